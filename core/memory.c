@@ -1,0 +1,54 @@
+#include "core/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *or_abort(void *memory)
+{
+    if (!memory)
+        abort();
+    return memory;
+}
+
+void *memory_zeroed(size_t count, size_t item_bytes)
+{
+    return or_abort(calloc(count ? count : 1, item_bytes));
+}
+
+void *memory_aligned(size_t bytes)
+{
+    size_t line_bytes = 64;
+    bytes = (bytes / line_bytes + 1) * line_bytes;
+    return memset(or_abort(aligned_alloc(line_bytes, bytes)), 0, bytes);
+}
+
+void *memory_copy(const void *from, size_t count, size_t item_bytes)
+{
+    void *copy = memory_zeroed(count, item_bytes);
+    return count ? memcpy(copy, from, count * item_bytes) : copy;
+}
+
+void *memory_reserve(void *array, size_t *capacity, size_t count, size_t item_bytes)
+{
+    if (array && count <= *capacity)
+        return array;
+    *capacity = count + count / 2 + 8;
+    return or_abort(reallocarray(array, *capacity, item_bytes));
+}
+
+char *memory_text(const char *text)
+{
+    return or_abort(strdup(text));
+}
+
+char *memory_format(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return or_abort(length < 0 ? NULL : text);
+}

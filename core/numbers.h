@@ -1,0 +1,97 @@
+/* Small numerical helpers, written so that loops over them vectorise. */
+#pragma once
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Compiles a function twice and picks the AVX2 copy at load time where the processor has it.
+ * ThreadSanitizer cannot start a program that chooses code that early. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
+#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#else
+#define VECTORISED
+#endif
+
+#define DB_PER_DOUBLING 3.0103F
+
+/* Unlike fmaxf and fminf these ignore NaN rules, and so become one instruction. */
+static inline float larger(float a, float b)
+{
+    return a > b ? a : b;
+}
+
+static inline float smaller(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+/* The larger of it and 0. GCC turns a comparison with a constant into a branch when more arithmetic
+ * follows, and that loop then does not vectorise. */
+static inline float positive_part(float value)
+{
+    return (value + fabsf(value)) / 2;
+}
+
+static inline size_t size_min(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline size_t size_max(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
+
+/* a - b, stopping at zero. */
+static inline size_t size_less(size_t a, size_t b)
+{
+    return a > b ? a - b : 0;
+}
+
+static inline double clamp(double value, double low, double high)
+{
+    return value < low ? low : value > high ? high : value;
+}
+
+/* log2 of a positive number within 0.005 (0.015 dB). */
+static inline float quick_log2(float value)
+{
+    int32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    float exponent = (float)((bits >> 23) - 127);
+    bits = (bits & 0x7fffff) | 0x3f800000;
+    float mantissa;
+    memcpy(&mantissa, &bits, sizeof mantissa);
+    return exponent + (-0.34484843F * mantissa + 2.02466578F) * mantissa - 1.67487759F;
+}
+
+/* 2 to a power from 0 to 126, within 0.35%. */
+static inline float quick_exp2(float power)
+{
+    int32_t whole = (int32_t)power;
+    float part = power - (float)whole;
+    int32_t bits = (whole + 127) << 23;
+    float scale;
+    memcpy(&scale, &bits, sizeof scale);
+    return scale * (1 + part * (0.6565F + 0.3435F * part));
+}
+
+static inline double power_to_db(double power)
+{
+    return 10 * log10(power > 1e-20 ? power : 1e-20);
+}
+
+static inline double db_to_power(double db)
+{
+    return pow(10, db / 10);
+}
+
+float vector_sum(const float *values, size_t count);
+float vector_dot(const float *a, const float *b, size_t count);
+/* Index of the first largest of `count` > 0 values, none of them negative. */
+size_t vector_peak(const float *values, size_t count);
+/* Scales to unit length and returns the length it had. Zeros stay zeros. */
+float vector_normalise(float *values, size_t count);
+/* The value below which `share` of `count` > 0 values lie, interpolated. Sorts them. */
+float vector_quantile(float *values, size_t count, double share);

@@ -1,0 +1,131 @@
+#include "core/signal/broadband.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <stdlib.h>
+
+enum {
+    GROUP = SPECTROGRAM_BIN_GROUP, /* about 4 kHz */
+    /* A group is compared with those from 12 to 35 kHz away. Nearer ones may hold the same call,
+     * which can be a hiss 20 kHz wide. */
+    NEAREST_GROUP = 3,
+    FARTHEST_GROUP = 9,
+};
+
+/* Levels are in doublings of power over the floor. */
+static const float log_bias = 0.17F; /* by which the logarithm of a group of noise falls short */
+static const float smoothing = 0.25F;
+/* One column's estimate is rough, so it counts only where it is well above the smoothed one. */
+static const float single_column_slack = 0.5F;
+static const float smoothed_slack = 0.1F;
+
+/* The mean level of the groups on one side of each group. */
+struct side {
+    float *share; /* of each in the mean; there are fewer near the ends of the spectrum */
+    float *smoothed;
+};
+
+struct broadband {
+    size_t n_bins, n_groups;
+    size_t end_group; /* only groups 1 up to this count: the first holds any DC offset */
+    float *whitened;
+    float *padded_level;
+    float *excess;
+    struct side below, above;
+};
+
+static struct side side_create(const struct broadband *self, long direction)
+{
+    struct side side = {NEW_ROWS(self->n_groups), NEW_ROWS(self->n_groups)};
+    for (long group = 0; group < (long)self->n_groups; group++) {
+        float count = 0;
+        for (long step = NEAREST_GROUP; step <= FARTHEST_GROUP; step++) {
+            long other = group + direction * step;
+            count += other >= 1 && other < (long)self->end_group ? 1.0F : 0.0F;
+        }
+        side.share[group] = 1 / larger(count, 2);
+    }
+    return side;
+}
+
+struct broadband *broadband_create(const struct spectrogram *spectrogram)
+{
+    struct broadband *self = NEW(struct broadband);
+    self->n_bins = spectrogram->n_bins;
+    self->n_groups = spectrogram->n_bins / GROUP;
+    self->end_group = spectrogram->window_frames / 2 / GROUP;
+    self->whitened = NEW_ROWS(self->n_bins);
+    self->padded_level = NEW_ROWS(FARTHEST_GROUP + self->n_groups + FARTHEST_GROUP);
+    self->excess = NEW_ROWS(self->n_groups);
+    self->below = side_create(self, -1);
+    self->above = side_create(self, 1);
+    return self;
+}
+
+void broadband_destroy(struct broadband *broadband)
+{
+    if (!broadband)
+        return;
+    free(broadband->whitened);
+    free(broadband->padded_level);
+    free(broadband->excess);
+    free(broadband->below.share);
+    free(broadband->below.smoothed);
+    free(broadband->above.share);
+    free(broadband->above.smoothed);
+    free(broadband);
+}
+
+void broadband_reset(struct broadband *broadband)
+{
+    memset(broadband->below.smoothed, 0, broadband->n_groups * sizeof(float));
+    memset(broadband->above.smoothed, 0, broadband->n_groups * sizeof(float));
+}
+
+/* The mean within a group is arithmetic, so that the close harmonics of a squeak count in full.
+ * Across groups it is geometric, so that a whistle in one of them counts for little. */
+VECTORISED static void find_levels(struct broadband *self, const float *floor, const float *power)
+{
+    float *restrict whitened = self->whitened;
+    float *restrict level = self->padded_level + FARTHEST_GROUP;
+    for (size_t bin = 0; bin < self->n_bins; bin++)
+        whitened[bin] = power[bin] / floor[bin];
+    for (size_t group = 0; group < self->end_group; group++) {
+        const float *bins = whitened + group * GROUP;
+        float sum = bins[0] + bins[1] + bins[2] + bins[3] + bins[4] + bins[5] + bins[6] + bins[7];
+        level[group] = quick_log2(sum / GROUP + 0.01F) + log_bias;
+    }
+    level[0] = 0;
+}
+
+/* The louder side decides: noise that falls off with pitch is then never a peak. */
+VECTORISED void broadband_estimate(struct broadband *self, const float *floor, struct column column)
+{
+    find_levels(self, floor, column.power);
+    const float *level = self->padded_level + FARTHEST_GROUP;
+    struct side below = self->below;
+    struct side above = self->above;
+    float *excess = self->excess;
+    size_t n_groups = self->n_groups;
+#pragma omp simd
+    for (size_t group = 0; group < n_groups; group++) {
+        float lower = 0;
+        float upper = 0;
+#pragma GCC unroll 8
+        for (int step = NEAREST_GROUP; step <= FARTHEST_GROUP; step++) {
+            lower += (level - step)[group];
+            upper += (level + step)[group];
+        }
+        lower *= below.share[group];
+        upper *= above.share[group];
+        below.smoothed[group] += smoothing * (lower - below.smoothed[group]);
+        above.smoothed[group] += smoothing * (upper - above.smoothed[group]);
+        float now = larger(lower, upper) - single_column_slack;
+        float lately = larger(below.smoothed[group], above.smoothed[group]) - smoothed_slack;
+        excess[group] = quick_exp2(positive_part(larger(now, lately)));
+    }
+    typedef float bin_group __attribute__((vector_size(GROUP * sizeof(float)), may_alias));
+    for (size_t group = 0; group < n_groups; group++)
+        ((bin_group *)column.noise)[group] = ((const bin_group *)floor)[group] * excess[group];
+}

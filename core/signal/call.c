@@ -1,0 +1,52 @@
+#include "core/signal/call.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_CONTOUR_POINTS = 128, /* bounds the size of an event */
+};
+
+static void thin_contour(struct call *call, const struct contour *contour, double hop_ms)
+{
+    size_t stride = size_max((size_t)lround(1 / hop_ms),
+                             (contour->n_points + MOST_CONTOUR_POINTS - 1) / MOST_CONTOUR_POINTS);
+    call->contour_step_ms = (double)stride * hop_ms;
+    call->n_contour = (contour->n_points + stride - 1) / stride;
+    call->contour_hz = NEW_ARRAY(float, call->n_contour);
+    for (size_t i = 0; i < call->n_contour; i++) {
+        const struct contour_point *point = &contour->points[i * stride];
+        call->contour_hz[i] = point->voiced ? point->pitch_hz : NAN;
+    }
+}
+
+struct call *call_describe(const struct voice *voice, const struct spectrogram *spectrogram,
+                           struct span span, uint64_t onset_frame, uint64_t offset_frame)
+{
+    struct call *call = NEW(struct call);
+    call->onset_frame = onset_frame;
+    call->offset_frame = offset_frame;
+    double duration_ms = 1e3 * (double)(offset_frame - onset_frame) / spectrogram->rate_hz;
+
+    struct contour contour = contour_trace(spectrogram, span);
+    thin_contour(call, &contour, spectrogram->hop_ms);
+    call->measures = measures_take(voice->kind, spectrogram, span, &contour, duration_ms);
+
+    struct picture picture = picture_draw(voice, spectrogram, span, &contour);
+    call->patch = picture_to_patch(&picture, duration_ms);
+    call->slices = picture_to_slices(&picture, duration_ms, &call->n_slices);
+    picture_free(&picture);
+    contour_free(&contour);
+    return call;
+}
+
+void call_destroy(struct call *call)
+{
+    if (!call)
+        return;
+    free(call->contour_hz);
+    free(call->slices);
+    free(call);
+}

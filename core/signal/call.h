@@ -1,0 +1,22 @@
+/* One call, and everything that is read from its sound. */
+#pragma once
+#include "core/signal/contour.h"
+#include "core/signal/measures.h"
+#include "core/signal/patch.h"
+
+struct call {
+    uint64_t onset_frame, offset_frame;
+    struct measures measures;
+    struct patch patch;
+    /* Pitch at even steps from the onset; NaN where the call is silent. */
+    float *contour_hz;
+    size_t n_contour;
+    double contour_step_ms;
+    struct slice *slices;
+    size_t n_slices;
+};
+
+/* The span is not empty, and its columns have been judged. The caller owns the result. */
+struct call *call_describe(const struct voice *voice, const struct spectrogram *spectrogram,
+                           struct span span, uint64_t onset_frame, uint64_t offset_frame);
+void call_destroy(struct call *call);

@@ -1,0 +1,20 @@
+/* The pitch of a call through time: its strongest ridge, followed through jumps. */
+#pragma once
+#include "core/signal/spectrogram.h"
+
+struct contour_point {
+    bool voiced; /* the other fields mean nothing without it */
+    size_t bin;
+    float pitch_hz;
+    float power; /* of the ridge's five bins */
+    float noise; /* of the same */
+};
+
+/* One point a column. At least one is voiced. */
+struct contour {
+    struct contour_point *points;
+    size_t n_points;
+};
+
+struct contour contour_trace(const struct spectrogram *spectrogram, struct span span);
+void contour_free(struct contour *contour);

@@ -1,0 +1,291 @@
+#include "core/signal/detector.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/signal/song.h"
+#include "core/signal/whistle.h"
+
+#include <stdlib.h>
+
+/* Room for a candidate's lead, and for the rounding of a given segment. */
+static const double spare_ms = 50;
+/* A silence this long ends a candidate that is still in doubt, so that specks never add up. */
+static const double doubtful_gap_ms = 2;
+static const float rim_share = 0.02F;
+
+/* A sound that may turn out to be a call. */
+struct candidate {
+    bool open;
+    bool announced;
+    bool overlong;        /* the rest of a sound that was too long for a call */
+    struct span span;     /* from its first voiced column to its last */
+    uint64_t heard_until; /* later than span.end while an echo or a faint tone lingers */
+    float certainty;
+};
+
+struct detector {
+    struct voice voice;
+    struct detector_listener listener;
+    struct spectrogram *spectrogram;
+    struct floor *floor;
+    struct whistle *whistle; /* NULL when listening for song */
+    struct song song;
+    size_t min_columns, max_columns, gap_columns, doubtful_gap_columns;
+
+    const struct segment *segments; /* those not yet described; NULL when searching */
+    size_t n_segments;
+
+    uint64_t first_frame;
+    bool has_floor;
+    uint64_t next_column;    /* to be judged */
+    uint64_t settled_until;  /* no candidate may begin before this column */
+    uint64_t relearned_from; /* the start of the latest span that the floor was relearned from */
+    struct candidate candidate;
+};
+
+struct detector *detector_create(const struct voice *voice, uint32_t rate_hz,
+                                 struct detector_listener listener)
+{
+    struct detector *self = NEW(struct detector);
+    self->voice = *voice;
+    self->listener = listener;
+    self->spectrogram =
+        spectrogram_create(voice, rate_hz, voice->max_duration_ms + voice->gap_ms + spare_ms);
+    self->floor = floor_create(self->spectrogram);
+    if (voice->kind == VOICE_WHISTLE)
+        self->whistle = whistle_create(self->spectrogram, voice->threshold_db);
+    self->song = song_start(self->spectrogram, voice->threshold_db);
+    self->min_columns = spectrogram_columns_in(self->spectrogram, voice->min_duration_ms);
+    self->max_columns = spectrogram_columns_in(self->spectrogram, voice->max_duration_ms);
+    self->gap_columns = spectrogram_columns_in(self->spectrogram, voice->gap_ms);
+    self->doubtful_gap_columns =
+        self->whistle ? size_min(self->gap_columns,
+                                 spectrogram_columns_in(self->spectrogram, doubtful_gap_ms))
+                      : self->gap_columns;
+    return self;
+}
+
+void detector_destroy(struct detector *detector)
+{
+    if (!detector)
+        return;
+    whistle_destroy(detector->whistle);
+    floor_destroy(detector->floor);
+    spectrogram_destroy(detector->spectrogram);
+    free(detector);
+}
+
+void detector_use_segments(struct detector *detector, const struct segment *segments, size_t count)
+{
+    detector->segments = segments;
+    detector->n_segments = count;
+}
+
+const struct floor *detector_floor(const struct detector *detector)
+{
+    return detector->has_floor ? detector->floor : NULL;
+}
+
+static uint64_t onset_frame(const struct detector *self, uint64_t column)
+{
+    return self->first_frame + (column ? spectrogram_frame_of(self->spectrogram, column) : 0);
+}
+
+static void report_call(struct detector *self, struct span span, struct segment segment)
+{
+    struct call *call = call_describe(&self->voice, self->spectrogram, span, segment.onset_frame,
+                                      segment.offset_frame);
+    self->listener.call(self->listener.user, call);
+}
+
+static float loudest_bin(const struct detector *self, uint64_t column)
+{
+    const struct spectrogram *spectrogram = self->spectrogram;
+    const float *power = spectrogram_column(spectrogram, column).power + spectrogram->low_bin;
+    return power[vector_peak(power, spectrogram->high_bin - spectrogram->low_bin)];
+}
+
+/* A loud whistle is heard as soon as the rim of a window touches it, and would seem the longer the
+ * louder it is. These columns are far weaker than the one that has the sound at its middle. */
+static size_t count_rim_columns(const struct detector *self, uint64_t edge, int direction)
+{
+    const struct spectrogram *spectrogram = self->spectrogram;
+    size_t reach = (spectrogram->window_frames / spectrogram->hop_frames + 1) / 2;
+    size_t count = 0;
+    for (size_t i = 0; self->whistle && i < 2 * reach && 2 * (i + reach) < span_length(self->candidate.span); i++) {
+        uint64_t column = direction > 0 ? edge + i : edge - i;
+        uint64_t inner = direction > 0 ? column + reach : column - reach;
+        if (loudest_bin(self, column) < rim_share * loudest_bin(self, inner))
+            count = i + 1;
+    }
+    return count;
+}
+
+static void close_candidate(struct detector *self)
+{
+    struct span span = self->candidate.span;
+    if (self->candidate.announced) {
+        span.end -= count_rim_columns(self, span.end - 1, -1);
+        uint64_t offset = self->first_frame + spectrogram_frame_of(self->spectrogram, span.end);
+        report_call(self, span, (struct segment){onset_frame(self, span.first), offset});
+        self->settled_until = span.end;
+    }
+    self->candidate = (struct candidate){0};
+}
+
+static void forget_recent_columns(struct detector *self)
+{
+    if (self->whistle)
+        whistle_reset(self->whistle);
+    self->song = song_start(self->spectrogram, self->voice.threshold_db);
+}
+
+static struct candidate overlong_from(uint64_t column)
+{
+    return (struct candidate){
+        .open = true, .overlong = true, .span = {column, column}, .heard_until = column};
+}
+
+/* A sound too long to be a call is a new background: a tone, a fan, a step in gain. Calls may
+ * have been made over it, so its columns are judged again against a floor that includes it. */
+static void absorb_candidate(struct detector *self)
+{
+    struct span heard = {self->candidate.span.first, self->next_column};
+    if (self->candidate.announced)
+        self->listener.retract(self->listener.user);
+
+    if (heard.first < self->relearned_from) { /* tried already: it is long, but not steady */
+        self->candidate = overlong_from(heard.end);
+        return;
+    }
+    /* The background may have changed some time after the candidate began. */
+    self->relearned_from = heard.first + span_length(heard) / 2;
+    floor_learn(self->floor, (struct span){self->relearned_from, heard.end});
+    forget_recent_columns(self);
+    self->candidate = self->candidate.overlong ? overlong_from(heard.first) : (struct candidate){0};
+    self->settled_until = self->next_column = heard.first;
+}
+
+/* Whether the silence after the candidate is long enough to end it. */
+static bool has_ended(struct detector *self)
+{
+    struct candidate *candidate = &self->candidate;
+    struct span silence = {candidate->heard_until, self->next_column};
+    if (!candidate->announced && !candidate->overlong)
+        return span_length(silence) >= self->doubtful_gap_columns;
+    if (span_length(silence) < self->gap_columns)
+        return false;
+    if (self->whistle && whistle_is_faint_tone(self->whistle, candidate->span, silence)) {
+        candidate->heard_until = silence.end;
+        return false;
+    }
+    return true;
+}
+
+static void follow_candidate(struct detector *self, uint64_t column, struct evidence evidence)
+{
+    struct candidate *candidate = &self->candidate;
+    if (!candidate->open) {
+        if (!evidence.heard)
+            return;
+        uint64_t first = column - size_min(evidence.lead_columns, column - self->settled_until);
+        *candidate = (struct candidate){.open = true, .span = {first, column + 1}};
+    }
+    if (evidence.heard)
+        candidate->heard_until = column + 1;
+    if (evidence.voiced)
+        candidate->span.end = column + 1;
+    candidate->certainty += evidence.certainty;
+
+    if (candidate->heard_until - candidate->span.first > self->max_columns) {
+        absorb_candidate(self);
+    } else if (has_ended(self)) {
+        close_candidate(self);
+    } else if (!candidate->announced && !candidate->overlong && candidate->certainty >= 1 &&
+               span_length(candidate->span) >= self->min_columns) {
+        candidate->announced = true;
+        candidate->span.first += count_rim_columns(self, candidate->span.first, 1);
+        self->listener.onset(self->listener.user, onset_frame(self, candidate->span.first));
+    }
+}
+
+static struct span span_of(const struct detector *self, struct segment segment)
+{
+    uint64_t first = spectrogram_column_at(self->spectrogram, segment.onset_frame);
+    uint64_t end = spectrogram_column_at(self->spectrogram, segment.offset_frame);
+    return (struct span){first, end > first ? end : first + 1};
+}
+
+/* Describes the given segments that have ended, or at the end of the audio all that are left. */
+static void describe_segments(struct detector *self, bool all)
+{
+    for (; self->n_segments; self->segments++, self->n_segments--) {
+        struct span span = span_of(self, *self->segments);
+        if (span.end > self->next_column) {
+            if (!all || !self->next_column)
+                return;
+            span.end = self->next_column;
+            span.first = span.first < span.end ? span.first : span.end - 1;
+        }
+        self->listener.onset(self->listener.user, self->segments->onset_frame);
+        report_call(self, span, *self->segments);
+    }
+}
+
+static void judge_new_columns(struct detector *self)
+{
+    while (self->next_column < self->spectrogram->n_columns) {
+        uint64_t column = self->next_column++;
+        const float *floor = floor_power(self->floor);
+        struct evidence evidence = self->whistle ? whistle_judge(self->whistle, floor, column)
+                                                 : song_judge(&self->song, floor, column);
+        bool in_call;
+        if (self->segments) {
+            in_call = self->n_segments && span_of(self, *self->segments).first <= column;
+            describe_segments(self, false);
+        } else {
+            in_call = self->candidate.open || evidence.heard;
+            follow_candidate(self, column, evidence);
+        }
+        if (!in_call)
+            floor_add(self->floor, spectrogram_column(self->spectrogram, column).power);
+    }
+}
+
+static void learn_first_floor(struct detector *self)
+{
+    uint64_t n_columns = self->spectrogram->n_columns;
+    floor_learn(self->floor, (struct span){0, n_columns});
+    if (self->whistle && n_columns < self->max_columns / 2)
+        floor_drop_peaks(self->floor);
+    self->has_floor = true;
+}
+
+void detector_push(struct detector *detector, const float *samples, size_t n_frames)
+{
+    while (n_frames) {
+        size_t taken = spectrogram_feed(detector->spectrogram, samples, n_frames);
+        samples += taken;
+        n_frames -= taken;
+        if (!detector->has_floor && detector->spectrogram->n_columns > detector->max_columns)
+            learn_first_floor(detector);
+        if (detector->has_floor)
+            judge_new_columns(detector);
+    }
+}
+
+void detector_finish(struct detector *detector, uint64_t next_frame)
+{
+    bool had_floor = detector->has_floor;
+    if (!had_floor)
+        learn_first_floor(detector);
+    judge_new_columns(detector);
+    describe_segments(detector, true);
+    close_candidate(detector);
+
+    spectrogram_reset(detector->spectrogram);
+    forget_recent_columns(detector);
+    detector->has_floor = had_floor;
+    detector->first_frame = next_frame;
+    detector->next_column = detector->settled_until = detector->relearned_from = 0;
+}

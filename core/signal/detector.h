@@ -1,0 +1,44 @@
+/* Finds calls in one channel of audio, causally. Use from one thread at a time.
+ *
+ * How the stream is cut into pushes never changes the result. The first max_duration_ms are held
+ * back to learn the background, and then searched like the rest. */
+#pragma once
+#include "core/signal/call.h"
+#include "core/signal/floor.h"
+#include "core/signal/voice.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct detector;
+
+/* Called from inside push and finish. Every onset is followed by one call or one retract. */
+struct detector_listener {
+    void (*onset)(void *user, uint64_t frame);
+    void (*retract)(void *user);
+    void (*call)(void *user, struct call *call); /* the listener now owns the call */
+    void *user;
+};
+
+struct segment {
+    uint64_t onset_frame, offset_frame;
+};
+
+/* The voice must fit the rate. */
+struct detector *detector_create(const struct voice *voice, uint32_t rate_hz,
+                                 struct detector_listener listener);
+void detector_destroy(struct detector *detector);
+
+/* Describes these segments instead of searching. They are borrowed, in order of onset, and none
+ * is longer than max_duration_ms. Call before the first push. */
+void detector_use_segments(struct detector *detector, const struct segment *segments, size_t count);
+
+/* NULL until the background has been learned. */
+const struct floor *detector_floor(const struct detector *detector);
+
+/* Samples are finite, and full scale is 1. */
+void detector_push(struct detector *detector, const float *samples, size_t n_frames);
+
+/* At the end of the audio or before a gap: reports what is still open. Only the background is
+ * remembered, and the next sample pushed is number next_frame. */
+void detector_finish(struct detector *detector, uint64_t next_frame);

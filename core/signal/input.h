@@ -1,0 +1,37 @@
+/* Watches raw samples for the faults that make a microphone look like a quiet animal. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum input_fault {
+    INPUT_SOUND,
+    INPUT_DEAD,  /* all zeros */
+    INPUT_STUCK, /* one other value, or one buffer over and over */
+    INPUT_CLIPPING,
+};
+
+enum {
+    INPUT_WINDOW_MS = 500,
+    INPUT_TAIL_FRAMES = 8192, /* a repeating buffer is noticed up to about this length */
+};
+
+struct input_reading {
+    enum input_fault fault;
+    float level_dbfs; /* without DC; a full-scale sine is 0 */
+};
+
+struct input_meter {
+    size_t window_frames, n_frames, n_clipped;
+    double sum, sum_of_squares;
+    float tail[INPUT_TAIL_FRAMES]; /* the end of the window */
+};
+
+void input_meter_start(struct input_meter *meter, uint32_t rate_hz);
+
+/* How many frames complete the current window. */
+size_t input_meter_room(const struct input_meter *meter);
+
+/* Takes at most that many. Returns true, with a reading, if they complete it. */
+bool input_meter_push(struct input_meter *meter, const float *samples, size_t n_frames,
+                      struct input_reading *reading);

@@ -1,0 +1,171 @@
+#include "core/signal/spectrogram.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <fftw3.h>
+#include <stdlib.h>
+
+enum {
+    SPARE_HOPS = 32, /* audio is moved to the front of its buffer once in so many hops */
+};
+
+struct transform {
+    fftwf_plan plan;
+    float *window, *windowed;
+    fftwf_complex *spectrum;
+    float *audio; /* the next window starts at audio[start] */
+    size_t start, filled, capacity;
+};
+
+/* Detectors are created on their sources' threads. */
+__attribute__((constructor)) static void allow_planning_on_any_thread(void)
+{
+    fftwf_make_planner_thread_safe();
+}
+
+static bool has_only_small_factors(size_t size)
+{
+    for (size_t factor = 2; factor <= 7; factor++)
+        while (size % factor == 0)
+            size /= factor;
+    return size == 1;
+}
+
+/* The even size nearest to `wanted` that FFTW transforms quickly. */
+static size_t quick_size(double wanted)
+{
+    size_t even = 2 * (size_t)lround(wanted / 2);
+    for (size_t step = 0;; step += 2) {
+        if (has_only_small_factors(even + step))
+            return even + step;
+        if (has_only_small_factors(even - step))
+            return even - step;
+    }
+}
+
+static struct transform *transform_create(size_t size, size_t hop_frames, size_t n_bins)
+{
+    struct transform *transform = NEW(struct transform);
+    transform->capacity = size + SPARE_HOPS * hop_frames;
+    transform->audio = NEW_ROWS(transform->capacity);
+    transform->window = NEW_ROWS(size);
+    transform->windowed = fftwf_alloc_real(size);
+    transform->spectrum = fftwf_alloc_complex(n_bins + 1);
+    /* A measured plan would make results depend on the machine's load. */
+    transform->plan =
+        fftwf_plan_dft_r2c_1d((int)size, transform->windowed, transform->spectrum, FFTW_ESTIMATE);
+    memset(transform->spectrum, 0, (n_bins + 1) * sizeof *transform->spectrum);
+
+    /* A Hann window's gain is size / 2 and its noise bandwidth 1.5 bins. */
+    double scale = 4 / ((double)size * sqrt(1.5));
+    for (size_t i = 0; i < size; i++)
+        transform->window[i] = (float)(scale * pow(sin(M_PI * (double)i / (double)size), 2));
+    return transform;
+}
+
+struct spectrogram *spectrogram_create(const struct voice *voice, uint32_t rate_hz, double kept_ms)
+{
+    struct spectrogram *self = NEW(struct spectrogram);
+    self->rate_hz = rate_hz;
+    self->window_frames = quick_size(fmax(voice->window_ms * rate_hz / 1e3, 32));
+    self->hop_frames = (size_t)lround(voice->hop_ms * rate_hz / 1e3);
+    self->hop_ms = 1e3 * (double)self->hop_frames / rate_hz;
+    self->bin_hz = rate_hz / (double)self->window_frames;
+    self->n_bins = (self->window_frames / 2 + SPECTROGRAM_BIN_GROUP - 1) / SPECTROGRAM_BIN_GROUP *
+                   SPECTROGRAM_BIN_GROUP;
+    /* A DC offset reaches bins 0 and 1, and no others. */
+    self->low_bin = size_max(2, (size_t)lround(voice->low_hz / self->bin_hz));
+    self->high_bin =
+        size_max(self->low_bin + 1, (size_t)lround(voice_high_hz(voice, rate_hz) / self->bin_hz));
+    /* Smoothing looks one bin further. */
+    self->high_bin = size_min(self->high_bin, self->n_bins - 1);
+    self->low_bin = size_min(self->low_bin, self->high_bin - 1);
+    self->kept_columns = spectrogram_columns_in(self, kept_ms);
+    self->cells = NEW_ROWS(self->kept_columns * (2 * self->n_bins + SPECTROGRAM_BIN_GROUP));
+    self->transform = transform_create(self->window_frames, self->hop_frames, self->n_bins);
+    return self;
+}
+
+void spectrogram_destroy(struct spectrogram *spectrogram)
+{
+    if (!spectrogram)
+        return;
+    struct transform *transform = spectrogram->transform;
+    fftwf_destroy_plan(transform->plan);
+    fftwf_free(transform->windowed);
+    fftwf_free(transform->spectrum);
+    free(transform->window);
+    free(transform->audio);
+    free(transform);
+    free(spectrogram->cells);
+    free(spectrogram);
+}
+
+VECTORISED static void add_column(struct spectrogram *self)
+{
+    struct transform *transform = self->transform;
+    const float *audio = transform->audio + transform->start;
+    for (size_t i = 0; i < self->window_frames; i++)
+        transform->windowed[i] = audio[i] * transform->window[i];
+    fftwf_execute(transform->plan);
+
+    struct column column = spectrogram_column(self, self->n_columns++);
+    const float *parts = (const float *)transform->spectrum;
+    for (size_t bin = 0; bin < self->n_bins; bin++)
+        column.power[bin] =
+            parts[2 * bin] * parts[2 * bin] + parts[2 * bin + 1] * parts[2 * bin + 1];
+
+    const float *hop = audio + (self->window_frames - self->hop_frames) / 2;
+    int32_t peak_bits = 0;
+    for (size_t i = 0; i < self->hop_frames; i++) {
+        int32_t bits;
+        memcpy(&bits, hop + i, sizeof bits);
+        bits &= INT32_MAX;
+        peak_bits = bits > peak_bits ? bits : peak_bits;
+    }
+    memcpy(column.peak, &peak_bits, sizeof peak_bits);
+    transform->start += self->hop_frames;
+}
+
+size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, size_t n_frames)
+{
+    struct transform *transform = spectrogram->transform;
+    if (transform->start + spectrogram->window_frames > transform->capacity) {
+        transform->filled -= transform->start;
+        memmove(transform->audio, transform->audio + transform->start,
+                transform->filled * sizeof(float));
+        transform->start = 0;
+    }
+    size_t missing = transform->start + spectrogram->window_frames - transform->filled;
+    size_t taken = size_min(missing, n_frames);
+    memcpy(transform->audio + transform->filled, samples, taken * sizeof *samples);
+    transform->filled += taken;
+    if (taken == missing)
+        add_column(spectrogram);
+    return taken;
+}
+
+void spectrogram_reset(struct spectrogram *spectrogram)
+{
+    spectrogram->n_columns = 0;
+    spectrogram->transform->start = spectrogram->transform->filled = 0;
+}
+
+size_t spectrogram_columns_in(const struct spectrogram *spectrogram, double duration_ms)
+{
+    return size_max(1, (size_t)lround(duration_ms / spectrogram->hop_ms));
+}
+
+uint64_t spectrogram_frame_of(const struct spectrogram *spectrogram, uint64_t column)
+{
+    return column * spectrogram->hop_frames +
+           (spectrogram->window_frames - spectrogram->hop_frames) / 2;
+}
+
+uint64_t spectrogram_column_at(const struct spectrogram *spectrogram, uint64_t frame)
+{
+    uint64_t origin = spectrogram_frame_of(spectrogram, 0);
+    uint64_t hop = spectrogram->hop_frames;
+    return frame < origin ? 0 : (frame - origin + hop / 2) / hop;
+}

@@ -1,0 +1,20 @@
+/* Tells when a frame was captured, on the clock that its arrivals are reported in.
+ *
+ * A sample clock is never exact: 100 ppm is nine seconds a day. Arrivals are late by varying
+ * amounts but never early, so the earliest of the last second or two fixes the time. */
+#pragma once
+#include <stdint.h>
+
+struct timeline {
+    uint32_t rate_hz;
+    uint64_t period;
+    double origin_s[2]; /* of frame 0, by the arrivals in this period and in the one before */
+};
+
+struct timeline timeline_start(uint32_t rate_hz);
+
+/* All frames before `end_frame` had arrived at this time. */
+void timeline_observe(struct timeline *timeline, uint64_t end_frame, double time_s);
+
+/* Right for recent frames, after at least one arrival. */
+double timeline_time_s(const struct timeline *timeline, uint64_t frame);

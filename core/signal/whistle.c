@@ -1,0 +1,260 @@
+#include "core/signal/whistle.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/signal/broadband.h"
+
+#include <stdlib.h>
+
+enum {
+    STEEPEST = 4, /* bins a column; one is about 1 kHz/ms */
+    N_SLOPES = 2 * STEEPEST + 1,
+    MARGIN_BINS = 8, /* one vector */
+    REMEMBERED_COLUMNS = 32,
+};
+
+/* Contrasts are ratios of power, 1 in plain noise. Rates are for a column of 0.5 ms. */
+static const float line_rate = 0.125F;
+static const float most_contrast = 12; /* on a line: a click cannot make up for its shortness */
+static const float least_line = 3.3F;
+static const float least_contrast = 4;
+static const float least_revival_contrast = 7;
+static const float least_lead_contrast = 2.8F;
+static const float certain_sum = 20; /* of a line's excess over least_line */
+/* A bin that has fallen 27 dB below its own slowly fading peak holds an echo. */
+static const float echo_share = 0.002F;
+static const float echo_fade = 0.97F;
+/* The end of a loud call needs more contrast than the end of a faint one. */
+static const float tail_share = 0.15F;
+static const float most_tail_contrast = 8;
+static const float tail_fade = 0.98F;
+static const float most_debt = 3;
+static const float least_tone_contrast = 2.2F;
+
+/* Rows cover the band, with a margin on both sides. */
+struct whistle {
+    const struct spectrogram *spectrogram;
+    struct broadband *broadband;
+    size_t n_bins, row_bins;
+    size_t n_line_bins; /* n_bins, rounded up to whole vectors */
+    float sensitivity;
+    float *scratch;   /* one row */
+    float *contrast;  /* a row for each remembered column */
+    float *lines;     /* a row for each slope, for even columns and for odd */
+    float *best_line; /* through each bin */
+    float *held_power;
+    float held_contrast;
+    float debt; /* doublings of contrast that the columns since the last voiced one lacked */
+};
+
+static float *row(const struct whistle *self, float *rows, size_t index)
+{
+    return rows + index * self->row_bins + MARGIN_BINS;
+}
+
+static float *contrast_of(const struct whistle *self, uint64_t column)
+{
+    return row(self, self->contrast, column % REMEMBERED_COLUMNS);
+}
+
+static float *line_of(const struct whistle *self, uint64_t column, int slope)
+{
+    return row(self, self->lines, column % 2 * N_SLOPES + (size_t)(slope + STEEPEST));
+}
+
+struct whistle *whistle_create(const struct spectrogram *spectrogram, double threshold_db)
+{
+    struct whistle *self = NEW(struct whistle);
+    self->spectrogram = spectrogram;
+    self->broadband = broadband_create(spectrogram);
+    self->n_bins = spectrogram->high_bin - spectrogram->low_bin;
+    self->n_line_bins = (self->n_bins + MARGIN_BINS - 1) / MARGIN_BINS * MARGIN_BINS;
+    self->row_bins = MARGIN_BINS + self->n_line_bins + MARGIN_BINS;
+    self->sensitivity = (float)db_to_power(-threshold_db);
+    self->scratch = NEW_ROWS(self->row_bins);
+    self->contrast = NEW_ROWS(self->row_bins * REMEMBERED_COLUMNS);
+    self->lines = NEW_ROWS(self->row_bins * 2 * N_SLOPES);
+    self->best_line = NEW_ROWS(self->n_line_bins);
+    self->held_power = NEW_ROWS(self->n_bins);
+    whistle_reset(self);
+    return self;
+}
+
+void whistle_destroy(struct whistle *whistle)
+{
+    if (!whistle)
+        return;
+    broadband_destroy(whistle->broadband);
+    free(whistle->scratch);
+    free(whistle->contrast);
+    free(whistle->lines);
+    free(whistle->best_line);
+    free(whistle->held_power);
+    free(whistle);
+}
+
+static void fill(float *cells, size_t count, float value)
+{
+    for (size_t i = 0; i < count; i++)
+        cells[i] = value;
+}
+
+void whistle_reset(struct whistle *whistle)
+{
+    broadband_reset(whistle->broadband);
+    fill(whistle->scratch, whistle->row_bins, 1);
+    fill(whistle->contrast, whistle->row_bins * REMEMBERED_COLUMNS, 1);
+    fill(whistle->lines, whistle->row_bins * 2 * N_SLOPES, 1);
+    fill(whistle->held_power, whistle->n_bins, 0);
+    whistle->held_contrast = 0;
+    whistle->debt = most_debt;
+}
+
+/* Smoothed over about the width of a moving ridge. */
+VECTORISED static void find_contrast(struct whistle *self, uint64_t column)
+{
+    struct column cells = spectrogram_column(self->spectrogram, column);
+    const float *power = cells.power + self->spectrogram->low_bin;
+    const float *noise = cells.noise + self->spectrogram->low_bin;
+    float *raw = row(self, self->scratch, 0);
+    float *contrast = contrast_of(self, column);
+    float sensitivity = self->sensitivity;
+#pragma omp simd
+    for (size_t bin = 0; bin < self->n_bins; bin++)
+        raw[bin] = sensitivity * power[bin] / noise[bin];
+#pragma omp simd
+    for (size_t bin = 0; bin < self->n_bins; bin++) {
+        contrast[bin] = 0.3125F * raw[bin] + 0.25F * ((raw - 1)[bin] + (raw + 1)[bin]) +
+                        0.09375F * ((raw - 2)[bin] + (raw + 2)[bin]);
+        self->held_power[bin] =
+            larger(echo_fade * self->held_power[bin], contrast[bin] * noise[bin]);
+    }
+}
+
+/* Returns whether any line is high enough to be looked at. */
+VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
+{
+    const float *contrast = contrast_of(self, column);
+    const float *before = line_of(self, column + 1, 0);
+    float *after = line_of(self, column, 0);
+    long row_bins = (long)self->row_bins;
+    float *best_line = self->best_line;
+    size_t n_bins = self->n_line_bins;
+    int n_high = 0;
+#pragma omp simd reduction(+ : n_high)
+    for (size_t bin = 0; bin < n_bins; bin++) {
+        float added = line_rate * smaller(contrast[bin], most_contrast);
+        float best = 0;
+#pragma GCC unroll 9
+        for (long slope = -STEEPEST; slope <= STEEPEST; slope++) {
+            float line = (1 - line_rate) * (before + slope * (row_bins - 1))[bin] + added;
+            (after + slope * row_bins)[bin] = line;
+            best = larger(best, line);
+        }
+        best_line[bin] = best;
+        n_high += best >= least_line;
+    }
+    return n_high > 0;
+}
+
+/* The bin with the most contrast, of those that are on a line and are no echo. */
+VECTORISED static size_t find_ridge(struct whistle *self, uint64_t column, float *ridge_contrast)
+{
+    const float *contrast = contrast_of(self, column);
+    const float *noise =
+        spectrogram_column(self->spectrogram, column).noise + self->spectrogram->low_bin;
+    float *eligible = row(self, self->scratch, 0);
+#pragma omp simd
+    for (size_t bin = 0; bin < self->n_bins; bin++) {
+        bool on_line = self->best_line[bin] >= least_line;
+        bool fresh = contrast[bin] * noise[bin] >= echo_share * self->held_power[bin];
+        eligible[bin] = on_line & fresh ? contrast[bin] : 0;
+    }
+    size_t bin = vector_peak(eligible, self->n_bins);
+    *ridge_contrast = eligible[bin];
+    return bin;
+}
+
+/* Walks back along the best line to where its contrast began. */
+static size_t find_lead(const struct whistle *self, uint64_t column, size_t bin)
+{
+    int slope = 0;
+    for (int other = -STEEPEST; other <= STEEPEST; other++)
+        if (line_of(self, column, other)[bin] > line_of(self, column, slope)[bin])
+            slope = other;
+
+    size_t lead = 0;
+    float gain = 0;
+    for (size_t back = 1; back < REMEMBERED_COLUMNS && back <= column; back++) {
+        long place = (long)bin - (long)back * slope;
+        if (place < 0 || place >= (long)self->n_bins)
+            break;
+        const float *near = contrast_of(self, column - back) + place;
+        float contrast = larger(near[0], larger(near[-1], near[1]));
+        gain += smaller(contrast, most_contrast) - least_lead_contrast;
+        if (gain > 0) {
+            lead = back;
+            gain = 0;
+        }
+    }
+    return lead;
+}
+
+/* A column is voiced once it has made up for the weak ones before it, so a lone speck of echo
+ * does not lengthen the call. */
+static bool pay_debt(struct whistle *self, float contrast)
+{
+    self->held_contrast = larger(tail_fade * self->held_contrast, contrast);
+    float needed =
+        larger(least_contrast, smaller(tail_share * self->held_contrast, most_tail_contrast));
+    float paid = contrast < least_contrast ? -1 : quick_log2(contrast / needed);
+    self->debt = smaller(larger(self->debt - paid, 0), most_debt);
+    return self->debt == 0;
+}
+
+struct evidence whistle_judge(struct whistle *whistle, const float *floor, uint64_t column)
+{
+    broadband_estimate(whistle->broadband, floor, spectrogram_column(whistle->spectrogram, column));
+    find_contrast(whistle, column);
+    float contrast = 0;
+    size_t bin = extend_lines(whistle, column) ? find_ridge(whistle, column, &contrast) : 0;
+    /* Lines stay high for a while after a call, and would let a peak of noise pass for more. */
+    if (whistle->debt == most_debt &&
+        contrast < smaller(least_revival_contrast, whistle->held_contrast / 2))
+        contrast = 0;
+    bool voiced = pay_debt(whistle, contrast);
+    if (contrast < least_contrast)
+        return (struct evidence){0};
+    return (struct evidence){
+        .heard = true,
+        .voiced = voiced,
+        .certainty = (whistle->best_line[bin] - least_line) / certain_sum,
+        .lead_columns = find_lead(whistle, column, bin),
+    };
+}
+
+VECTORISED static const float *mean_contrast(struct whistle *self, struct span span)
+{
+    size_t n_columns = span_length(span);
+    float *restrict mean = row(self, self->scratch, 0);
+    fill(mean, self->n_bins, 0);
+    for (uint64_t column = span.first; column < span.end; column++) {
+        struct column cells = spectrogram_column(self->spectrogram, column);
+        const float *power = cells.power + self->spectrogram->low_bin;
+        const float *noise = cells.noise + self->spectrogram->low_bin;
+        for (size_t bin = 0; bin < self->n_bins; bin++)
+            mean[bin] += power[bin] / (noise[bin] * (float)n_columns);
+    }
+    return mean;
+}
+
+bool whistle_is_faint_tone(struct whistle *whistle, struct span call, struct span silence)
+{
+    /* Its start, since real calls may have been made over it since. */
+    call.end = call.first + size_min(span_length(call), REMEMBERED_COLUMNS);
+    const float *during = mean_contrast(whistle, call);
+    size_t bin = vector_peak(during, whistle->n_bins);
+    float contrast_during = during[bin];
+    float contrast_after = mean_contrast(whistle, silence)[bin];
+    return contrast_after > larger(least_tone_contrast, 0.3F * contrast_during);
+}

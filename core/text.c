@@ -1,0 +1,61 @@
+#include "core/text.h"
+
+#include "core/numbers.h"
+
+#include <ctype.h>
+#include <strings.h>
+
+enum {
+    LONGEST_WORD = 40,
+};
+
+char *text_trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+/* Levenshtein's, without regard to case. */
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t n = strnlen(b, LONGEST_WORD);
+    size_t row[LONGEST_WORD + 1];
+    for (size_t j = 0; j <= n; j++)
+        row[j] = j;
+    for (size_t i = 0; a[i] && i < LONGEST_WORD; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= n; j++) {
+            size_t replaced =
+                diagonal + (tolower((unsigned char)a[i]) != tolower((unsigned char)b[j - 1]));
+            diagonal = row[j];
+            row[j] = size_min(replaced, size_min(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[n];
+}
+
+void suggestion_consider(struct suggestion *suggestion, const char *word)
+{
+    size_t length = strlen(suggestion->typed);
+    size_t distance = edit_distance(suggestion->typed, word);
+    /* Leaving off the unit is one slip, however long the unit. */
+    if (length >= 3 && strncasecmp(word, suggestion->typed, length) == 0)
+        distance = size_min(distance, 1);
+    if (distance <= size_max(2, length / 3) && distance < length &&
+        (!suggestion->best || distance < suggestion->distance)) {
+        suggestion->best = word;
+        suggestion->distance = distance;
+    }
+}
+
+uint64_t text_hash(uint64_t hash, const char *text)
+{
+    hash ^= 0xcbf29ce484222325U;
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    return hash ^ hash >> 32;
+}

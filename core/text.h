@@ -1,0 +1,19 @@
+/* Helpers for text that people type. */
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+/* Cuts white space off both ends, in place. */
+char *text_trim(char *text);
+
+/* Collects the known word that is nearest to a mistyped one. */
+struct suggestion {
+    const char *typed;
+    const char *best; /* NULL while none is near enough */
+    size_t distance;
+};
+
+void suggestion_consider(struct suggestion *suggestion, const char *word);
+
+/* Mixes text into a hash (FNV-1a). Start with 0. */
+uint64_t text_hash(uint64_t hash, const char *text);
