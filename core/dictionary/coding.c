@@ -1,0 +1,144 @@
+#include "core/dictionary/coding.h"
+
+#include "core/numbers.h"
+
+#include <lapacke.h>
+#include <stdbool.h>
+
+enum {
+    ADDED_PER_ROUND = 32,
+    MOST_ROUNDS = 50,
+    MOST_SWEEPS = 2000,
+};
+
+/* How well each call matches what the code leaves unexplained; 0 for the call and its terms. */
+VECTORISED static void correlate_residual(const struct gram *gram, size_t call,
+                                          const struct code *code, float *restrict strength)
+{
+    memcpy(strength, gram_row(gram, call), gram->n * sizeof *strength);
+    for (size_t term = 0; term < code->n_terms; term++) {
+        const float *row = gram_row(gram, code->calls[term]);
+        float weight = code->weights[term];
+        for (size_t other = 0; other < gram->n; other++)
+            strength[other] -= weight * row[other];
+    }
+    for (size_t other = 0; other < gram->n; other++)
+        strength[other] = fabsf(strength[other]);
+    for (size_t term = 0; term < code->n_terms; term++)
+        strength[code->calls[term]] = 0;
+    strength[call] = 0;
+}
+
+/* Appends, with weight 0, the calls that are strongest above `least`. Returns how many. */
+static size_t add_strongest(struct code *code, const float *strength, size_t n, float least)
+{
+    uint32_t *added = code->calls + code->n_terms;
+    size_t room = size_min(ADDED_PER_ROUND, CODE_MOST_TERMS - code->n_terms);
+    size_t n_added = 0;
+    for (size_t other = 0; room && other < n; other++) {
+        if (strength[other] <= least)
+            continue;
+        size_t place = n_added < room ? n_added++ : room - 1;
+        for (; place && strength[added[place - 1]] < strength[other]; place--)
+            added[place] = added[place - 1];
+        added[place] = (uint32_t)other;
+        if (n_added == room)
+            least = strength[added[room - 1]];
+    }
+    memset(code->weights + code->n_terms, 0, n_added * sizeof(float));
+    code->n_terms += n_added;
+    return n_added;
+}
+
+/* Coordinate descent on the code's own terms. */
+VECTORISED static void descend(const struct gram *gram, size_t call, float lambda,
+                               struct code *code)
+{
+    size_t n = code->n_terms;
+    float local[CODE_MOST_TERMS][CODE_MOST_TERMS];
+    float residual[CODE_MOST_TERMS];
+    for (size_t i = 0; i < n; i++) {
+        const float *row = gram_row(gram, code->calls[i]);
+        for (size_t j = 0; j <= i; j++)
+            local[i][j] = local[j][i] = row[code->calls[j]];
+    }
+    for (size_t i = 0; i < n; i++)
+        residual[i] = gram_row(gram, call)[code->calls[i]] - vector_dot(local[i], code->weights, n);
+
+    for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+        float total_change = 0;
+        for (size_t i = 0; i < n; i++) {
+            float pull = residual[i] + local[i][i] * code->weights[i];
+            float weight = copysignf(larger(fabsf(pull) - lambda, 0), pull) / local[i][i];
+            float change = weight - code->weights[i];
+            if (change == 0)
+                continue;
+            code->weights[i] = weight;
+            total_change += fabsf(change);
+            for (size_t j = 0; j < n; j++)
+                residual[j] -= change * local[i][j];
+        }
+        if (total_change < LASSO_TOLERANCE)
+            return;
+    }
+}
+
+static void drop_zero_terms(struct code *code)
+{
+    size_t n_kept = 0;
+    for (size_t term = 0; term < code->n_terms; term++)
+        if (code->weights[term] != 0) {
+            code->calls[n_kept] = code->calls[term];
+            code->weights[n_kept++] = code->weights[term];
+        }
+    code->n_terms = n_kept;
+}
+
+void code_by_lasso(const struct gram *gram, size_t call, float lambda, float *scratch,
+                   struct code *code)
+{
+    code->n_terms = 0;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        correlate_residual(gram, call, code, scratch);
+        if (!add_strongest(code, scratch, gram->n, lambda + LASSO_TOLERANCE))
+            return;
+        descend(gram, call, lambda, code);
+        drop_zero_terms(code);
+    }
+}
+
+/* Returns false, leaving the weights alone, if the terms are linearly dependent. */
+static bool fit_least_squares(const struct gram *gram, size_t call, struct code *code)
+{
+    size_t n = code->n_terms;
+    double local[CODE_MOST_TERMS * CODE_MOST_TERMS];
+    double weights[CODE_MOST_TERMS];
+    for (size_t i = 0; i < n; i++) {
+        const float *row = gram_row(gram, code->calls[i]);
+        weights[i] = row[call];
+        for (size_t j = 0; j < n; j++)
+            local[i * n + j] = row[code->calls[j]];
+    }
+    if (LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', (int)n, 1, local, (int)n, weights, (int)n))
+        return false;
+    for (size_t i = 0; i < n; i++)
+        code->weights[i] = (float)weights[i];
+    return true;
+}
+
+void code_by_pursuit(const struct gram *gram, size_t call, size_t n_terms, float *scratch,
+                     struct code *code)
+{
+    code->n_terms = 0;
+    while (code->n_terms < size_min(n_terms, CODE_MOST_TERMS)) {
+        correlate_residual(gram, call, code, scratch);
+        size_t best = vector_peak(scratch, gram->n);
+        if (scratch[best] < LASSO_TOLERANCE)
+            return;
+        code->calls[code->n_terms++] = (uint32_t)best;
+        if (!fit_least_squares(gram, call, code)) {
+            code->n_terms--;
+            return;
+        }
+    }
+}

@@ -1,0 +1,26 @@
+/* Writes each call as a sparse combination of the others. Needs only their Gram matrix. */
+#pragma once
+#include "core/dictionary/gram.h"
+
+#include <stdint.h>
+
+enum {
+    CODE_MOST_TERMS = 96,
+};
+
+struct code {
+    size_t n_terms;
+    uint32_t calls[CODE_MOST_TERMS];
+    float weights[CODE_MOST_TERMS];
+};
+
+/* Minimises 1/2 |s - Sy|^2 + lambda |y|_1 with y[call] = 0, to within LASSO_TOLERANCE in the
+ * optimality conditions, unless that takes more than CODE_MOST_TERMS.
+ * `scratch` holds gram->n values. */
+#define LASSO_TOLERANCE 1e-3F
+void code_by_lasso(const struct gram *gram, size_t call, float lambda, float *scratch,
+                   struct code *code);
+
+/* Orthogonal matching pursuit, with at most n_terms. */
+void code_by_pursuit(const struct gram *gram, size_t call, size_t n_terms, float *scratch,
+                     struct code *code);

@@ -1,0 +1,86 @@
+#include "core/dictionary/curation.h"
+
+#include "core/memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct lineage {
+    const struct change *changes;
+    size_t n_changes;
+};
+
+/* Where parents differ, a child takes the first name and merge, and is rejected only if all of
+ * them were: real calls must not vanish because noise joined them. */
+static void inherit(struct curation *curation, struct lineage lineage, int child)
+{
+    struct note *note = &curation->notes[child];
+    *note = (struct note){.announced_as = child};
+    bool has_parent = false;
+    for (size_t i = 0; i < lineage.n_changes; i++) {
+        const struct change *change = &lineage.changes[i];
+        if (change->to != child || !change->to_is_new || change->from == NO_LABEL)
+            continue;
+        const struct note *parent = &curation->notes[change->from];
+        if (parent->pinned && !note->pinned) {
+            note->pinned = true;
+            note->announced_as = parent->announced_as;
+        }
+        if (!note->name[0])
+            memcpy(note->name, parent->name, sizeof note->name);
+        note->rejected = parent->rejected && (note->rejected || !has_parent);
+        has_parent = true;
+    }
+}
+
+static void apply(struct note *note, int label, const struct edit *edit)
+{
+    if (edit->action == ACTION_MERGE && edit->target == label)
+        note->pinned = true;
+    if (edit->label != label)
+        return;
+    if (edit->action == ACTION_NAME)
+        memcpy(note->name, edit->name, sizeof note->name);
+    if (edit->action == ACTION_REJECT || edit->action == ACTION_ACCEPT)
+        note->rejected = edit->action == ACTION_REJECT;
+    if (edit->action == ACTION_MERGE) {
+        note->announced_as = edit->target;
+        note->pinned = true;
+    }
+}
+
+/* Follows merges of merges to their end. A ring, which only a damaged list holds, is cut. */
+static void resolve_chains(struct curation *curation)
+{
+    struct note *notes = curation->notes;
+    for (int label = 1; label < curation->next_label; label++) {
+        int end = label;
+        for (int hops = 0; notes[end].announced_as != end && hops < curation->next_label; hops++)
+            end = notes[end].announced_as;
+        notes[label].announced_as = notes[end].announced_as = end;
+    }
+}
+
+struct curation curation_derive(const struct edit *edits, size_t n_edits,
+                                const struct change *changes, size_t n_changes, int next_label)
+{
+    struct curation curation = {NEW_ARRAY(struct note, (size_t)next_label), next_label, false};
+    /* A child's label is always higher than its parents'. */
+    for (int label = 1; label < next_label; label++) {
+        inherit(&curation, (struct lineage){changes, n_changes}, label);
+        for (size_t i = 0; i < n_edits; i++)
+            if (!edits[i].call)
+                apply(&curation.notes[label], label, &edits[i]);
+    }
+    resolve_chains(&curation);
+    for (size_t i = 0; i < n_edits; i++)
+        if (edits[i].action == ACTION_FREEZE || edits[i].action == ACTION_UNFREEZE)
+            curation.frozen = edits[i].action == ACTION_FREEZE;
+    return curation;
+}
+
+void curation_free(struct curation *curation)
+{
+    free(curation->notes);
+    *curation = (struct curation){0};
+}

@@ -1,0 +1,51 @@
+/* What users have decided about a dictionary's types. It is worked out afresh from the list of
+ * edits and the family tree, so an edit outlives relearning, and undoing one is leaving it out. */
+#pragma once
+#include "core/dictionary/dictionary.h"
+
+enum {
+    TYPE_NAME_BYTES = 129,
+};
+
+enum action {
+    ACTION_NAME,    /* a label; or a call, as an example whose name spreads through the map */
+    ACTION_MERGE,   /* a label into the target */
+    ACTION_REJECT,  /* a label or a call */
+    ACTION_ACCEPT,  /* a label or a call */
+    ACTION_RELABEL, /* a call, as the target */
+    ACTION_FREEZE,
+    ACTION_UNFREEZE,
+    N_ACTIONS,
+};
+
+struct edit {
+    uint64_t id;
+    enum action action;
+    int label, target;
+    uint64_t call; /* 0 for an edit of a type */
+    char name[TYPE_NAME_BYTES];
+};
+
+struct note {
+    int announced_as; /* its own label, unless it was merged into another */
+    bool pinned;      /* part of a merge, which its descendants stay in too */
+    bool rejected;
+    char name[TYPE_NAME_BYTES];
+};
+
+struct curation {
+    struct note *notes; /* indexed by label */
+    int next_label;
+    bool frozen;
+};
+
+/* Edits are in the order made, and changes in order of version. */
+struct curation curation_derive(const struct edit *edits, size_t n_edits,
+                                const struct change *changes, size_t n_changes, int next_label);
+void curation_free(struct curation *curation);
+
+/* The note of the type that this label is announced as. */
+static inline const struct note *curation_note(const struct curation *curation, int label)
+{
+    return &curation->notes[curation->notes[label].announced_as];
+}

@@ -1,0 +1,69 @@
+#include "core/dictionary/dictionary.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <stdlib.h>
+
+struct dictionary *dictionary_create(enum shaping shaping, size_t n_prototypes)
+{
+    struct dictionary *dictionary = NEW(struct dictionary);
+    dictionary->references = 1;
+    dictionary->prototypes = features_create(shaping, n_prototypes);
+    dictionary->prototype_levels = NEW_ARRAY(uint8_t, n_prototypes * shaping_dimensions(shaping));
+    dictionary->prototype_labels = NEW_ARRAY(int, n_prototypes);
+    return dictionary;
+}
+
+void dictionary_apply_levels(struct dictionary *dictionary)
+{
+    struct features *prototypes = &dictionary->prototypes;
+    for (size_t i = 0; i < prototypes->n * prototypes->dimensions; i++)
+        prototypes->vectors[i] = dictionary->prototype_levels[i];
+    for (size_t index = 0; index < prototypes->n; index++)
+        vector_normalise(features_vector(prototypes, index), prototypes->dimensions);
+}
+
+struct dictionary *dictionary_retain(struct dictionary *dictionary)
+{
+    if (dictionary)
+        dictionary->references++;
+    return dictionary;
+}
+
+void dictionary_release(struct dictionary *dictionary)
+{
+    if (!dictionary || --dictionary->references)
+        return;
+    features_free(&dictionary->prototypes);
+    free(dictionary->prototype_levels);
+    free(dictionary->prototype_labels);
+    free(dictionary->entries);
+    free(dictionary->changes);
+    free(dictionary);
+}
+
+struct verdict dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
+                                       struct traits traits)
+{
+    struct verdict verdict;
+    size_t nearest = features_nearest(&dictionary->prototypes, vector, traits, &verdict.similarity);
+    verdict.label = dictionary->prototype_labels[nearest];
+    verdict.outlier = verdict.similarity < dictionary->outlier_similarity;
+    return verdict;
+}
+
+struct verdict dictionary_label(const struct dictionary *dictionary, const struct patch *patch)
+{
+    float vector[PATCH_CELLS];
+    struct traits traits = shape_patch(dictionary->prototypes.shaping, patch, vector);
+    return dictionary_label_vector(dictionary, vector, traits);
+}
+
+const struct entry *dictionary_entry(const struct dictionary *dictionary, int label)
+{
+    for (size_t i = 0; i < dictionary->n_entries; i++)
+        if (dictionary->entries[i].label == label)
+            return &dictionary->entries[i];
+    return NULL;
+}

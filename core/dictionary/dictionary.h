@@ -1,0 +1,75 @@
+/* One version of a dictionary of call types. Never changed once made, so any thread may read it. */
+#pragma once
+#include "core/dictionary/similarity.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum {
+    NO_LABEL = 0, /* labels count from 1 */
+    DICTIONARY_ID_BYTES = 80,
+    MOST_TYPES = 200,
+    PROTOTYPE_LEVELS = 255,
+};
+
+struct entry {
+    int label;
+    size_t n_calls; /* of those it was learned from */
+};
+
+enum change_kind {
+    CHANGE_BORN,
+    CHANGE_SPLIT,
+    CHANGE_MERGED,
+    CHANGE_RETIRED,
+};
+
+/* One link of the family tree: a split or merge is one of these for each pair. */
+struct change {
+    enum change_kind kind;
+    int from, to;   /* NO_LABEL where there is none */
+    bool to_is_new; /* and so descends from `from`, rather than taking it in */
+};
+
+struct dictionary {
+    atomic_int references;
+    char id[DICTIONARY_ID_BYTES];
+    int version;
+    bool provisional;
+    int next_label;
+    size_t n_distinct_calls; /* that it was learned from */
+    float outlier_similarity;
+
+    struct entry *entries; /* the most used first */
+    size_t n_entries;
+    struct change *changes; /* since the previous version */
+    size_t n_changes;
+
+    /* A type has one or more prototypes: the means of its compact parts. Their vectors are kept as
+     * whole numbers, so that a stored dictionary labels exactly as the learned one. */
+    struct features prototypes;
+    uint8_t *prototype_levels;
+    int *prototype_labels;
+};
+
+struct verdict {
+    int label;
+    float similarity; /* to the nearest prototype */
+    bool outlier;
+};
+
+/* With one reference, room for the prototypes, and nothing else set. */
+struct dictionary *dictionary_create(enum shaping shaping, size_t n_prototypes);
+/* Makes the prototypes' vectors from their levels. */
+void dictionary_apply_levels(struct dictionary *dictionary);
+
+/* Both accept NULL. */
+struct dictionary *dictionary_retain(struct dictionary *dictionary);
+void dictionary_release(struct dictionary *dictionary);
+
+struct verdict dictionary_label(const struct dictionary *dictionary, const struct patch *patch);
+struct verdict dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
+                                       struct traits traits);
+
+/* NULL if the label is not in this version. */
+const struct entry *dictionary_entry(const struct dictionary *dictionary, int label);

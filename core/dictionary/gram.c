@@ -1,0 +1,45 @@
+#include "core/dictionary/gram.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <cblas.h>
+#include <stdlib.h>
+
+enum {
+    TILE = 32, /* mirroring tile by tile stays in the cache */
+};
+
+struct gram gram_of(const float *vectors, size_t n, size_t dimensions)
+{
+    struct gram gram = {NEW_ARRAY(float, n *n), n};
+    if (n)
+        cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, (int)n, (int)dimensions, 1, vectors,
+                    (int)dimensions, 0, gram.cells, (int)n);
+    for (size_t top = 0; top < n; top += TILE)
+        for (size_t left = top; left < n; left += TILE)
+            for (size_t row = top; row < size_min(top + TILE, n); row++)
+                for (size_t column = size_max(left, row + 1); column < size_min(left + TILE, n);
+                     column++)
+                    gram.cells[row * n + column] = gram.cells[column * n + row];
+    return gram;
+}
+
+void gram_free(struct gram *gram)
+{
+    free(gram->cells);
+    *gram = (struct gram){0};
+}
+
+void gram_keep(struct gram *gram, const size_t *kept, size_t n_kept)
+{
+    if (n_kept == gram->n)
+        return;
+    float *to = gram->cells;
+    for (size_t row = 0; row < n_kept; row++) {
+        const float *from = gram_row(gram, kept[row]);
+        for (size_t column = 0; column < n_kept; column++)
+            *to++ = from[kept[column]];
+    }
+    gram->n = n_kept;
+}

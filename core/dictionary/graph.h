@@ -1,0 +1,29 @@
+/* The subspace similarity A = |Y| + |Y|^T of a set of calls, as a sparse symmetric matrix. */
+#pragma once
+#include "core/dictionary/gram.h"
+
+#include <stdint.h>
+
+struct edge {
+    uint32_t to;
+    float weight;
+};
+
+/* The edges of node i are those from starts[i] up to starts[i + 1]. A pair may occur twice, and
+ * its weights then add. */
+struct graph {
+    size_t n;
+    size_t *starts;
+    struct edge *edges;
+};
+
+enum coder {
+    CODER_LASSO,
+    CODER_PURSUIT,
+    CODER_COSINE, /* no coding: each call is joined to its most similar, the paper's baseline */
+};
+
+struct graph graph_of(const struct gram *gram, enum coder coder, float lambda);
+void graph_free(struct graph *graph);
+
+float graph_degree(const struct graph *graph, size_t node);

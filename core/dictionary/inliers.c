@@ -1,0 +1,92 @@
+#include "core/dictionary/inliers.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <stdbool.h>
+#include <stdlib.h>
+
+static const double outlier_share = 0.03;
+/* Whatever the rest are like, a call this unlike all others has no subspace. */
+static const float least_tau = 0.4F;
+
+/* Lists the distinct calls, and gives each call its place, or its original's, in that list. */
+static size_t find_originals(const struct features *features, const struct gram *gram,
+                             size_t *originals, size_t *distinct)
+{
+    size_t n_distinct = 0;
+    for (size_t call = 0; call < gram->n; call++) {
+        const float *row = gram_row(gram, call);
+        size_t index = 0;
+        while (index < n_distinct &&
+               (row[distinct[index]] < LEAST_COPY_SIMILARITY ||
+                !features_are_copies(features, call, distinct[index], row[distinct[index]])))
+            index++;
+        if (index == n_distinct)
+            distinct[n_distinct++] = call;
+        originals[call] = index;
+    }
+    return n_distinct;
+}
+
+static float *best_similarities(const struct gram *gram, const size_t *distinct, size_t n_distinct)
+{
+    float *best = NEW_ARRAY(float, n_distinct);
+    for (size_t a = 0; a < n_distinct; a++) {
+        const float *row = gram_row(gram, distinct[a]);
+        float own = 0;
+        for (size_t b = 0; b < a; b++) {
+            own = larger(own, row[distinct[b]]);
+            best[b] = larger(best[b], row[distinct[b]]);
+        }
+        best[a] = own;
+    }
+    return best;
+}
+
+static float tau_from(const float *best, size_t n)
+{
+    float *sorted = memory_copy(best, n, sizeof *best);
+    vector_quantile(sorted, n, 0);
+    float tau = larger(sorted[(size_t)(outlier_share * (double)n)], least_tau);
+    free(sorted);
+    return tau;
+}
+
+struct inliers inliers_find(const struct features *features, const struct gram *gram, double tau)
+{
+    size_t *originals = NEW_ARRAY(size_t, gram->n);
+    struct inliers inliers = {.calls = NEW_ARRAY(size_t, gram->n),
+                              .copies = NEW_ARRAY(float, gram->n),
+                              .nodes = NEW_ARRAY(int, gram->n)};
+    size_t n_distinct = inliers.n_distinct =
+        find_originals(features, gram, originals, inliers.calls);
+    for (size_t call = 0; call < gram->n; call++)
+        inliers.copies[originals[call]]++;
+
+    float *best = best_similarities(gram, inliers.calls, n_distinct);
+    float least = smaller(tau > 0 ? (float)tau : tau_from(best, n_distinct),
+                          best[vector_peak(best, n_distinct)]);
+    int *nodes = NEW_ARRAY(int, n_distinct);
+    for (size_t index = 0; index < n_distinct; index++) {
+        bool is_inlier = best[index] >= least || is_common(inliers.copies[index], (double)gram->n);
+        nodes[index] = is_inlier ? (int)inliers.n : -1;
+        if (nodes[index] >= 0) {
+            inliers.calls[inliers.n] = inliers.calls[index];
+            inliers.copies[inliers.n++] = inliers.copies[index];
+        }
+    }
+    for (size_t call = 0; call < gram->n; call++)
+        inliers.nodes[call] = nodes[originals[call]];
+    free(nodes);
+    free(best);
+    free(originals);
+    return inliers;
+}
+
+void inliers_free(struct inliers *inliers)
+{
+    free(inliers->calls);
+    free(inliers->copies);
+    free(inliers->nodes);
+}

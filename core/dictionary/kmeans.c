@@ -1,0 +1,152 @@
+#include "core/dictionary/kmeans.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/random.h"
+
+#include <cblas.h>
+#include <stdlib.h>
+
+enum {
+    N_RUNS = 4,
+    MOST_ITERATIONS = 50,
+    SEED_TRIALS = 4,
+};
+
+struct run {
+    const float *points;
+    size_t n, dimensions, k;
+    float *lengths; /* squared, of the points */
+    float *centres;
+    float *products; /* of each point with each centre */
+    int *groups;
+};
+
+/* Lowers each squared distance to that from point `seed`, and returns their sum. */
+static double approach(const struct run *run, size_t seed, float *distances)
+{
+    cblas_sgemv(CblasRowMajor, CblasNoTrans, (int)run->n, (int)run->dimensions, 1, run->points,
+                (int)run->dimensions, run->points + seed * run->dimensions, 1, 0, run->products, 1);
+    for (size_t i = 0; i < run->n; i++) {
+        float distance = run->lengths[i] + run->lengths[seed] - 2 * run->products[i];
+        distances[i] = smaller(distances[i], larger(distance, 0));
+    }
+    return vector_sum(distances, run->n);
+}
+
+static size_t draw_by_weight(const float *weights, size_t n, double total, struct random *random)
+{
+    double left = random_between(random, 0, total);
+    size_t drawn = 0;
+    while (drawn + 1 < n && (left -= weights[drawn]) >= 0)
+        drawn++;
+    return drawn;
+}
+
+static void seed_centres(struct run *run, struct random *random)
+{
+    float *distances = NEW_ARRAY(float, run->n);
+    float *trial = NEW_ARRAY(float, run->n);
+    for (size_t i = 0; i < run->n; i++)
+        distances[i] = INFINITY;
+    size_t seed = random_index(random, run->n);
+    for (size_t centre = 0; centre < run->k; centre++) {
+        memcpy(run->centres + centre * run->dimensions, run->points + seed * run->dimensions,
+               run->dimensions * sizeof(float));
+        double total = approach(run, seed, distances);
+        double least = INFINITY;
+        for (int attempt = 0; attempt < SEED_TRIALS; attempt++) {
+            size_t drawn = draw_by_weight(distances, run->n, total, random);
+            double cost = approach(run, drawn, memcpy(trial, distances, run->n * sizeof *trial));
+            if (cost < least) {
+                least = cost;
+                seed = drawn;
+            }
+        }
+    }
+    free(trial);
+    free(distances);
+}
+
+/* Returns the sum of squared distances. */
+static double assign(struct run *run)
+{
+    int dimensions = (int)run->dimensions;
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)run->n, (int)run->k, dimensions, 1,
+                run->points, dimensions, run->centres, dimensions, 0, run->products, (int)run->k);
+    float *lengths = NEW_ARRAY(float, run->k);
+    for (size_t centre = 0; centre < run->k; centre++) {
+        const float *vector = run->centres + centre * run->dimensions;
+        lengths[centre] = vector_dot(vector, vector, run->dimensions);
+    }
+    double cost = 0;
+    for (size_t i = 0; i < run->n; i++) {
+        float least = INFINITY;
+        for (size_t centre = 0; centre < run->k; centre++) {
+            float distance = lengths[centre] - 2 * run->products[i * run->k + centre];
+            if (distance < least) {
+                least = distance;
+                run->groups[i] = (int)centre;
+            }
+        }
+        cost += least + run->lengths[i];
+    }
+    free(lengths);
+    return cost;
+}
+
+static void move_centres(struct run *run)
+{
+    float *counts = NEW_ARRAY(float, run->k);
+    for (size_t i = 0; i < run->n; i++) {
+        size_t group = (size_t)run->groups[i];
+        float *centre = run->centres + group * run->dimensions;
+        const float *point = run->points + i * run->dimensions;
+        float share = 1 / ++counts[group];
+        for (size_t axis = 0; axis < run->dimensions; axis++)
+            centre[axis] += share * (point[axis] - centre[axis]);
+    }
+    free(counts);
+}
+
+static double converge(struct run *run)
+{
+    double cost = assign(run);
+    for (int iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
+        double before = cost;
+        move_centres(run);
+        cost = assign(run);
+        if (cost >= before * (1 - 1e-4))
+            break;
+    }
+    return cost;
+}
+
+void kmeans(const float *points, size_t n, size_t dimensions, size_t k, int *groups)
+{
+    struct run run = {points,
+                      n,
+                      dimensions,
+                      k,
+                      .lengths = NEW_ARRAY(float, n),
+                      .centres = NEW_ARRAY(float, k *dimensions),
+                      .products = NEW_ARRAY(float, n *k),
+                      .groups = NEW_ARRAY(int, n)};
+    for (size_t i = 0; i < n; i++)
+        run.lengths[i] = vector_dot(points + i * dimensions, points + i * dimensions, dimensions);
+
+    struct random random = {1};
+    double least = INFINITY;
+    for (int attempt = 0; attempt < N_RUNS; attempt++) {
+        seed_centres(&run, &random);
+        double cost = converge(&run);
+        if (cost < least) {
+            least = cost;
+            memcpy(groups, run.groups, n * sizeof *groups);
+        }
+    }
+    free(run.lengths);
+    free(run.centres);
+    free(run.products);
+    free(run.groups);
+}

@@ -1,0 +1,20 @@
+#include "core/dictionary/landscape.h"
+
+#include "core/map/tsne.h"
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+place *landscape_of(const struct graph *graph)
+{
+    struct links links = {graph->n, graph->starts, NEW_ARRAY(struct link, graph->starts[graph->n])};
+    for (size_t node = 0; node < graph->n; node++) {
+        float scale = 1 / (graph_degree(graph, node) * (float)graph->n);
+        for (size_t i = graph->starts[node]; i < graph->starts[node + 1]; i++)
+            links.items[i] = (struct link){graph->edges[i].to, scale * graph->edges[i].weight};
+    }
+    place *places = NEW_ARRAY(place, graph->n);
+    tsne_fit(&links, 2, places);
+    free(links.items);
+    return places;
+}

@@ -1,0 +1,137 @@
+#include "core/dictionary/learn.h"
+
+#include "core/dictionary/lineage.h"
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static struct verdict *judge_all(const struct dictionary *dictionary, const struct sample *sample,
+                                 const struct features *features)
+{
+    struct verdict *verdicts = NEW_ARRAY(struct verdict, sample->n);
+    for (size_t i = 0; dictionary && i < sample->n; i++)
+        verdicts[i] = dictionary->prototypes.shaping == features->shaping
+                          ? dictionary_label_vector(dictionary, features_vector(features, i),
+                                                    features->traits[i])
+                          : dictionary_label(dictionary, &sample->calls[i]->patch);
+    return verdicts;
+}
+
+static struct clustering cluster_after(const struct dictionary *previous,
+                                       const struct verdict *earlier,
+                                       const struct features *features,
+                                       const struct learning *learning)
+{
+    if (!previous || learning->afresh)
+        return cluster_calls(features, &learning->clustering, NULL);
+    int *labels = NEW_ARRAY(int, features->n);
+    for (size_t i = 0; i < features->n; i++)
+        labels[i] = earlier[i].label;
+    struct precedent precedent = {labels, previous->n_distinct_calls};
+    struct clustering clustering = cluster_calls(features, &learning->clustering, &precedent);
+    free(labels);
+    return clustering;
+}
+
+/* One prototype for each piece that has calls. For now their labels are the types' indices. */
+static struct dictionary *make_prototypes(const struct clustering *clustering,
+                                          const struct features *features)
+{
+    struct features means = features_create(features->shaping, clustering->n_pieces);
+    features_average(features, clustering->pieces, &means);
+    struct dictionary *dictionary = dictionary_create(features->shaping, clustering->n_pieces);
+    size_t n = 0;
+    for (size_t piece = 0; piece < clustering->n_pieces; piece++) {
+        if (clustering->piece_types[piece] < 0)
+            continue;
+        const float *mean = features_vector(&means, piece);
+        float scale = PROTOTYPE_LEVELS / mean[vector_peak(mean, means.dimensions)];
+        for (size_t i = 0; i < means.dimensions; i++)
+            dictionary->prototype_levels[n * means.dimensions + i] =
+                (uint8_t)lroundf(scale * mean[i]);
+        dictionary->prototypes.traits[n] = means.traits[piece];
+        dictionary->prototype_labels[n++] = clustering->piece_types[piece];
+    }
+    dictionary->prototypes.n = n;
+    dictionary_apply_levels(dictionary);
+    features_free(&means);
+    return dictionary;
+}
+
+/* Live calls are compared with prototypes and not with each other, so tau is turned into the
+ * similarity to a prototype that leaves out as many calls. */
+static float outlier_similarity(const struct clustering *clustering, const struct verdict *verdicts,
+                                size_t n)
+{
+    float *similarities = NEW_ARRAY(float, n);
+    double n_outliers = 0;
+    for (size_t i = 0; i < n; i++) {
+        similarities[i] = verdicts[i].similarity;
+        n_outliers += clustering->pieces[i] < 0;
+    }
+    /* The margin is for calls that are all alike, where any other would be an outlier. */
+    float similarity = smaller(vector_quantile(similarities, n, n_outliers / (double)n), 0.9F);
+    free(similarities);
+    return similarity;
+}
+
+static int most_used_first(const void *a, const void *b)
+{
+    const struct entry *left = a;
+    const struct entry *right = b;
+    if (left->n_calls != right->n_calls)
+        return left->n_calls > right->n_calls ? -1 : 1;
+    return left->label - right->label;
+}
+
+static void name_types(struct dictionary *next, const struct dictionary *previous,
+                       const struct verdict *earlier, const struct verdict *verdicts,
+                       struct sample *sample)
+{
+    int *types = NEW_ARRAY(int, sample->n);
+    int *labels = NEW_ARRAY(int, next->n_entries);
+    for (size_t i = 0; i < sample->n; i++)
+        types[i] = verdicts[i].label;
+    lineage_trace(previous, earlier, types, sample->n, next->n_entries, labels, next);
+
+    next->entries = NEW_ARRAY(struct entry, next->n_entries);
+    for (size_t type = 0; type < next->n_entries; type++)
+        next->entries[type].label = labels[type];
+    for (size_t i = 0; i < sample->n; i++) {
+        next->entries[types[i]].n_calls++;
+        float similarity = verdicts[i].similarity;
+        sample->calls[i]->verdict =
+            (struct verdict){labels[types[i]], similarity, similarity < next->outlier_similarity};
+    }
+    qsort(next->entries, next->n_entries, sizeof *next->entries, most_used_first);
+    for (size_t i = 0; i < next->prototypes.n; i++)
+        next->prototype_labels[i] = labels[next->prototype_labels[i]];
+    free(labels);
+    free(types);
+}
+
+struct dictionary *dictionary_learn(const char *id, const struct dictionary *previous,
+                                    struct sample *sample, const struct learning *learning)
+{
+    struct features features = sample_features(sample, learning->shaping);
+    struct verdict *earlier = judge_all(previous, sample, &features);
+    struct clustering clustering = cluster_after(previous, earlier, &features, learning);
+
+    struct dictionary *next = make_prototypes(&clustering, &features);
+    struct verdict *verdicts = judge_all(next, sample, &features);
+    snprintf(next->id, sizeof next->id, "%s", id);
+    next->version = previous ? previous->version + 1 : 1;
+    next->n_distinct_calls = clustering.n_distinct;
+    next->provisional = clustering.n_distinct < LEAST_SETTLED_CALLS;
+    next->outlier_similarity = outlier_similarity(&clustering, verdicts, sample->n);
+    next->n_entries = clustering.n_types;
+    name_types(next, previous, earlier, verdicts, sample);
+
+    free(verdicts);
+    free(earlier);
+    clustering_free(&clustering);
+    features_free(&features);
+    return next;
+}

@@ -1,0 +1,232 @@
+#include "core/dictionary/similarity.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <stdlib.h>
+
+enum {
+    SHAPED_COLUMNS = 16,
+    WHISTLE_ROWS = 32,
+};
+
+/* Widths are standard deviations, in rows and columns of the patch or in natural logarithms. */
+static const float song_column_blur = 2;
+static const float song_row_blur = 0.6F;
+static const float song_duration_width = 4;
+static const float whistle_column_blur = 2.5F;
+static const float whistle_row_blur = 2;
+static const float whistle_row_step = 1.5F;
+static const float whistle_duration_width = 1;
+static const float whistle_pitch_width = 20;
+/* A whistle's columns count alike down to this share of the strongest: its shape matters, and not
+ * how it swells. */
+static const float least_column_share = 0.3F;
+
+size_t shaping_dimensions(enum shaping shaping)
+{
+    if (shaping == SHAPING_PLAIN)
+        return PATCH_CELLS;
+    return (size_t)SHAPED_COLUMNS * (shaping == SHAPING_WHISTLE ? WHISTLE_ROWS : GRID_ROWS);
+}
+
+struct features features_create(enum shaping shaping, size_t n)
+{
+    size_t dimensions = shaping_dimensions(shaping);
+    return (struct features){shaping, n, dimensions, NEW_ARRAY(float, n *dimensions),
+                             NEW_ARRAY(struct traits, n)};
+}
+
+void features_free(struct features *features)
+{
+    free(features->vectors);
+    free(features->traits);
+}
+
+/* exp(-squared / 2), within 0.35%. */
+static inline float bell(float squared)
+{
+    return 1 / quick_exp2(60 - positive_part(60 - 0.72135F * squared));
+}
+
+/* Blurs in time and keeps SHAPED_COLUMNS columns, scaling each column of the patch first. */
+VECTORISED static void pool_columns(const struct patch *patch, const float *scales, float blur,
+                                    float pooled[SHAPED_COLUMNS][GRID_ROWS])
+{
+    memset(pooled, 0, SHAPED_COLUMNS * sizeof *pooled);
+    for (size_t out = 0; out < SHAPED_COLUMNS; out++) {
+        float centre = ((float)out + 0.5F) * PATCH_COLUMNS / SHAPED_COLUMNS - 0.5F;
+        float total = 0;
+        for (size_t column = 0; column < PATCH_COLUMNS; column++) {
+            float distance = ((float)column - centre) / blur;
+            if (fabsf(distance) > 3)
+                continue;
+            float weight = bell(distance * distance);
+            total += weight;
+            weight *= scales ? scales[column] : 1;
+            for (size_t row = 0; row < GRID_ROWS; row++)
+                pooled[out][row] += weight * (float)patch->cells[column][row];
+        }
+        for (size_t row = 0; row < GRID_ROWS; row++)
+            pooled[out][row] /= total;
+    }
+}
+
+/* Blurs in frequency, and samples n_rows rows from first_row on. */
+VECTORISED static void sample_rows(float pooled[SHAPED_COLUMNS][GRID_ROWS], float first_row,
+                                   float row_step, size_t n_rows, float blur, float *vector)
+{
+    for (size_t out = 0; out < n_rows; out++) {
+        float weights[GRID_ROWS];
+        for (int row = 0; row < GRID_ROWS; row++) {
+            float distance = ((float)row - first_row - (float)out * row_step) / blur;
+            weights[row] = fabsf(distance) < 4 ? bell(distance * distance) : 0;
+        }
+        for (size_t column = 0; column < SHAPED_COLUMNS; column++)
+            vector[column * n_rows + out] = vector_dot(weights, pooled[column], GRID_ROWS);
+    }
+}
+
+static void cut_off(float *vector, size_t count, float times_mean)
+{
+    float level = times_mean * vector_sum(vector, count) / (float)count;
+    for (size_t i = 0; i < count; i++)
+        vector[i] = larger(vector[i] - level, 0);
+}
+
+static struct traits shape_whistle(const struct patch *patch, float *vector)
+{
+    float scales[PATCH_COLUMNS];
+    for (size_t column = 0; column < PATCH_COLUMNS; column++) {
+        int sum = 1;
+        for (size_t row = 0; row < GRID_ROWS; row++)
+            sum += patch->cells[column][row];
+        scales[column] = (float)sum;
+    }
+    float least = least_column_share * scales[vector_peak(scales, PATCH_COLUMNS)];
+    for (size_t column = 0; column < PATCH_COLUMNS; column++)
+        scales[column] = 1 / larger(scales[column], least);
+    float pooled[SHAPED_COLUMNS][GRID_ROWS];
+    pool_columns(patch, scales, whistle_column_blur, pooled);
+
+    float mass = 1e-9F;
+    float moment = 0;
+    for (size_t column = 0; column < SHAPED_COLUMNS; column++)
+        for (size_t row = 0; row < GRID_ROWS; row++) {
+            mass += pooled[column][row];
+            moment += pooled[column][row] * (float)row;
+        }
+    float centre_row = moment / mass;
+    sample_rows(pooled, centre_row - whistle_row_step * (WHISTLE_ROWS - 1) / 2, whistle_row_step,
+                WHISTLE_ROWS, whistle_row_blur, vector);
+    return (struct traits){logf(patch->duration_ms) / whistle_duration_width,
+                           centre_row / whistle_pitch_width};
+}
+
+static struct traits shape_song(const struct patch *patch, float *vector)
+{
+    float pooled[SHAPED_COLUMNS][GRID_ROWS];
+    pool_columns(patch, NULL, song_column_blur, pooled);
+    sample_rows(pooled, 0, 1, GRID_ROWS, song_row_blur, vector);
+    cut_off(vector, shaping_dimensions(SHAPING_SONG), 1.1F);
+    return (struct traits){.duration = logf(patch->duration_ms) / song_duration_width};
+}
+
+static struct traits shape_plainly(const struct patch *patch, float *vector)
+{
+    for (size_t column = 0; column < PATCH_COLUMNS; column++)
+        for (size_t row = 0; row < GRID_ROWS; row++)
+            vector[column * GRID_ROWS + row] = patch->cells[column][row];
+    cut_off(vector, PATCH_CELLS, 1);
+    return (struct traits){0};
+}
+
+struct traits shape_patch(enum shaping shaping, const struct patch *patch, float *vector)
+{
+    struct traits traits = shaping == SHAPING_WHISTLE ? shape_whistle(patch, vector)
+                           : shaping == SHAPING_SONG  ? shape_song(patch, vector)
+                                                      : shape_plainly(patch, vector);
+    /* An empty patch still needs unit length. It gets a corner that calls hardly use. */
+    if (vector_normalise(vector, shaping_dimensions(shaping)) == 0)
+        vector[0] = 1;
+    return traits;
+}
+
+static inline float kernel(struct traits a, struct traits b)
+{
+    float duration = a.duration - b.duration;
+    float pitch = a.pitch - b.pitch;
+    /* (1 + x / 64)^-64 is a positive semidefinite kernel itself, close to exp(-x), and needs no
+     * call to the maths library. */
+    float factor = 1 / (1 + (duration * duration + pitch * pitch) / 128);
+    for (int squaring = 0; squaring < 6; squaring++)
+        factor *= factor;
+    return factor;
+}
+
+size_t features_nearest(const struct features *features, const float *vector, struct traits traits,
+                        float *similarity)
+{
+    size_t nearest = 0;
+    *similarity = 0;
+    for (size_t index = 0; index < features->n; index++) {
+        float cosine = vector_dot(features_vector(features, index), vector, features->dimensions);
+        float own = cosine * kernel(features->traits[index], traits);
+        if (own > *similarity) {
+            *similarity = own;
+            nearest = index;
+        }
+    }
+    return nearest;
+}
+
+bool features_are_copies(const struct features *features, size_t a, size_t b, float similarity)
+{
+    if (similarity >= 0.996F)
+        return true;
+    /* A thin contour comes out a little differently each time it is heard, but keeps its pitch to
+     * a quarter of a row and its duration to a few percent. */
+    struct traits first = features->traits[a];
+    struct traits second = features->traits[b];
+    return features->shaping == SHAPING_WHISTLE &&
+           fabsf(first.pitch - second.pitch) * whistle_pitch_width < 0.25F &&
+           fabsf(first.duration - second.duration) * whistle_duration_width < 0.04F;
+}
+
+VECTORISED static void apply_kernel(float *restrict row, const struct traits *traits, size_t n,
+                                    struct traits own)
+{
+    for (size_t other = 0; other < n; other++)
+        row[other] *= kernel(own, traits[other]);
+}
+
+struct gram features_gram(const struct features *features)
+{
+    struct gram gram = gram_of(features->vectors, features->n, features->dimensions);
+    for (size_t call = 0; call < features->n; call++)
+        apply_kernel(gram_row(&gram, call), features->traits, features->n, features->traits[call]);
+    return gram;
+}
+
+void features_average(const struct features *features, const int *groups, struct features *means)
+{
+    float *counts = NEW_ARRAY(float, means->n);
+    for (size_t call = 0; call < features->n; call++) {
+        if (groups[call] < 0)
+            continue;
+        size_t group = (size_t)groups[call];
+        const float *vector = features_vector(features, call);
+        float *sum = features_vector(means, group);
+        for (size_t i = 0; i < features->dimensions; i++)
+            sum[i] += vector[i];
+        means->traits[group].duration += features->traits[call].duration;
+        means->traits[group].pitch += features->traits[call].pitch;
+        counts[group]++;
+    }
+    for (size_t group = 0; group < means->n; group++) {
+        vector_normalise(features_vector(means, group), means->dimensions);
+        means->traits[group].duration /= larger(counts[group], 1);
+        means->traits[group].pitch /= larger(counts[group], 1);
+    }
+    free(counts);
+}

@@ -1,0 +1,58 @@
+/* How alike two calls are. The learner and live labelling share this one definition.
+ *
+ * It is the cosine of two unit vectors made from the patches, times Gaussian kernels on what a
+ * patch has lost: duration and, for whistles, pitch. Each factor is positive semidefinite, and so
+ * is their product. */
+#pragma once
+#include "core/dictionary/gram.h"
+#include "core/signal/patch.h"
+
+#include <stdbool.h>
+
+enum shaping {
+    SHAPING_WHISTLE, /* centred on its pitch and widened, so that thin contours overlap */
+    SHAPING_SONG,    /* lightly smoothed, and cut off near its mean level */
+    SHAPING_PLAIN,   /* all 64 x 64 cells, cut off at their mean, with no kernels: the paper's */
+};
+
+/* In units of each kernel's width. */
+struct traits {
+    float duration, pitch;
+};
+
+/* Calls as unit vectors, none of whose values is negative. */
+struct features {
+    enum shaping shaping;
+    size_t n, dimensions;
+    float *vectors;
+    struct traits *traits;
+};
+
+size_t shaping_dimensions(enum shaping shaping);
+
+/* All zero. */
+struct features features_create(enum shaping shaping, size_t n);
+void features_free(struct features *features);
+
+static inline float *features_vector(const struct features *features, size_t index)
+{
+    return features->vectors + index * features->dimensions;
+}
+
+/* Writes shaping_dimensions values to `vector`. */
+struct traits shape_patch(enum shaping shaping, const struct patch *patch, float *vector);
+
+/* Which of the features, at least one, is most similar to this call, and how similar. */
+size_t features_nearest(const struct features *features, const float *vector, struct traits traits,
+                        float *similarity);
+
+/* Whether two calls, whose similarity is at least LEAST_COPY_SIMILARITY, are one sound heard twice:
+ * a playback, or a file given again. */
+#define LEAST_COPY_SIMILARITY 0.95F
+bool features_are_copies(const struct features *features, size_t a, size_t b, float similarity);
+
+struct gram features_gram(const struct features *features);
+
+/* Adds the calls of each group to that group's entry in `means`, which start as zeros, and scales
+ * the sums to means of unit length. A call whose group is negative is left out. */
+void features_average(const struct features *features, const int *groups, struct features *means);

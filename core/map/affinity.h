@@ -1,0 +1,29 @@
+/* The high-dimensional side of t-SNE for points that come and go: each point's nearest neighbours
+ * and its conditional probabilities p(j|i). Only what a change touches is worked out again. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Points live in numbered slots. Slots 0 to n_slots - 1 are all that may be in use. */
+struct affinity;
+
+struct neighbours {
+    size_t n;
+    const uint32_t *slots; /* nearest first */
+    const float *probabilities;
+    float reach; /* the squared distance to the last */
+};
+
+struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perplexity);
+void affinity_destroy(struct affinity *affinity);
+
+/* Changes take effect at the next update. A slot may be removed and put again before it. */
+void affinity_remove(struct affinity *affinity, size_t slot);
+void affinity_put(struct affinity *affinity, size_t slot, const float *vector);
+void affinity_update(struct affinity *affinity);
+
+const float *affinity_vector(const struct affinity *affinity, size_t slot);
+
+/* Leaves out a far tail whose probabilities are too small to matter. */
+struct neighbours affinity_of(const struct affinity *affinity, size_t slot);

@@ -1,0 +1,11 @@
+#pragma once
+
+/* A point of the map, or a force on one, in one vector register. The third axis stays 0 in a flat
+ * map, and the fourth always does. */
+typedef float place __attribute__((vector_size(16)));
+
+static inline float place_squared(place p)
+{
+    place squares = p * p;
+    return squares[0] + squares[1] + squares[2];
+}

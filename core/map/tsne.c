@@ -1,0 +1,113 @@
+#include "core/map/tsne.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "core/random.h"
+
+#include <stdlib.h>
+
+static const float longest_move = 2;
+
+VECTORISED static void attract(const struct links *links, const place *places, float scale,
+                               place *gradient)
+{
+    for (size_t point = 0; point < links->n_points; point++) {
+        place own = places[point];
+        place pull = {0};
+        const struct link *end = links->items + links->starts[point + 1];
+        for (const struct link *link = links->items + links->starts[point]; link < end; link++) {
+            place apart = own - places[link->to];
+            place force = apart * (scale * link->probability / (1 + place_squared(apart)));
+            pull += force;
+            gradient[link->to] -= force;
+        }
+        gradient[point] += pull;
+    }
+}
+
+void tsne_gradient(const struct links *links, struct repulsion *repulsion, const place *places,
+                   float exaggeration, place *gradient)
+{
+    float scale = (float)(-4 / fmax(repulsion_push(repulsion, places, gradient), 1e-6));
+    for (size_t point = 0; point < links->n_points; point++)
+        gradient[point] *= scale;
+    attract(links, places, 2 * exaggeration, gradient);
+}
+
+void tsne_descend(const struct links *links, struct repulsion *repulsion, struct descent descent,
+                  place *places, place *velocities)
+{
+    size_t n = links->n_points;
+    place *gradient = NEW_ARRAY(place, n);
+    float rate = descent.rate * (float)n / descent.exaggeration;
+    repulsion_sort(repulsion, places, n);
+    for (int iteration = 0; iteration < descent.n_iterations; iteration++) {
+        tsne_gradient(links, repulsion, places, descent.exaggeration, gradient);
+        for (size_t point = 0; point < n; point++) {
+            place velocity = descent.momentum * velocities[point] - rate * gradient[point] -
+                             descent.gravity * places[point];
+            velocities[point] =
+                velocity * (longest_move / larger(sqrtf(place_squared(velocity)), longest_move));
+            places[point] += velocities[point];
+        }
+    }
+    free(gradient);
+}
+
+void tsne_fit(const struct links *links, int dimensions, place *places)
+{
+    size_t n = links->n_points;
+    struct random random = {1};
+    for (size_t point = 0; point < n; point++) {
+        places[point] = (place){0};
+        for (int axis = 0; axis < dimensions; axis++)
+            places[point][axis] = (float)(0.01 * random_normal(&random));
+    }
+    place *velocities = NEW_ARRAY(place, n);
+    struct repulsion *repulsion = repulsion_create(n, 0.3F);
+    for (int round = 0; round < 200; round++) {
+        struct descent descent = {.n_iterations = 5,
+                                  .exaggeration = round < 50 ? 12 : 1,
+                                  .rate = round < 50 ? 0.25F : 1,
+                                  .momentum = round < 50 ? 0.5F : 0.85F};
+        tsne_descend(links, repulsion, descent, places, velocities);
+    }
+    repulsion_destroy(repulsion);
+    free(velocities);
+}
+
+/* The probability of the pair in one direction, over all of its links. */
+static double pair_probability(const struct links *links, size_t a, size_t b)
+{
+    double sum = 0;
+    for (size_t i = links->starts[a]; i < links->starts[a + 1]; i++)
+        sum += links->items[i].to == b ? links->items[i].probability : 0;
+    for (size_t i = links->starts[b]; i < links->starts[b + 1]; i++)
+        sum += links->items[i].to == a ? links->items[i].probability : 0;
+    return sum / 2;
+}
+
+static double closeness(place a, place b)
+{
+    double squared = 0;
+    for (int axis = 0; axis < 3; axis++)
+        squared += ((double)a[axis] - b[axis]) * ((double)a[axis] - b[axis]);
+    return 1 / (1 + squared);
+}
+
+double tsne_divergence(const struct links *links, const place *places)
+{
+    double total = 0;
+    for (size_t a = 0; a < links->n_points; a++)
+        for (size_t b = 0; b < a; b++)
+            total += 2 * closeness(places[a], places[b]);
+    double divergence = 0;
+    for (size_t point = 0; point < links->n_points; point++)
+        for (size_t i = links->starts[point]; i < links->starts[point + 1]; i++) {
+            struct link link = links->items[i];
+            double q = closeness(places[point], places[link.to]) / total;
+            if (link.probability > 0)
+                divergence += link.probability * log(pair_probability(links, point, link.to) / q);
+        }
+    return divergence;
+}

@@ -1,0 +1,40 @@
+/* The t-SNE objective (van der Maaten and Hinton, 2008) and its descent. */
+#pragma once
+#include "core/map/place.h"
+#include "core/map/repulsion.h"
+
+#include <stdint.h>
+
+struct link {
+    uint32_t to;
+    float probability;
+};
+
+/* The links of point i are those from starts[i] up to starts[i + 1]. Each stands for both
+ * directions, a pair may occur twice, and all probabilities add up to 1. */
+struct links {
+    size_t n_points;
+    size_t *starts;
+    struct link *items;
+};
+
+struct descent {
+    int n_iterations;
+    float exaggeration; /* of the attraction; 1 for the true objective */
+    float rate;         /* as a share of the number of points */
+    float momentum;
+    float gravity; /* a pull to the centre, which stops separate islands drifting ever further */
+};
+
+/* Of the KL divergence, with the attraction exaggerated. The repulsion has been sorted. */
+void tsne_gradient(const struct links *links, struct repulsion *repulsion, const place *places,
+                   float exaggeration, place *gradient);
+
+void tsne_descend(const struct links *links, struct repulsion *repulsion, struct descent descent,
+                  place *places, place *velocities);
+
+/* From a random start, with early exaggeration. */
+void tsne_fit(const struct links *links, int dimensions, place *places);
+
+/* Exact, and slow. */
+double tsne_divergence(const struct links *links, const place *places);

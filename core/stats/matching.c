@@ -1,0 +1,59 @@
+#include "core/stats/matching.h"
+
+#include "core/memory.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <stdlib.h>
+
+static int largest_first(const void *a, const void *b)
+{
+    const struct pair *left = a;
+    const struct pair *right = b;
+    if (left->overlap_s != right->overlap_s)
+        return left->overlap_s > right->overlap_s ? -1 : 1;
+    if (left->reference != right->reference)
+        return left->reference > right->reference ? -1 : 1;
+    return left->found > right->found ? -1 : 1;
+}
+
+static struct pair *find_overlaps(const struct interval *reference, size_t n_reference,
+                                  const struct interval *found, size_t n_found, size_t *count)
+{
+    size_t capacity = 1;
+    struct pair *pairs = NEW_ARRAY(struct pair, capacity);
+    *count = 0;
+    for (size_t r = 0, first = 0; r < n_reference; r++) {
+        while (first < n_found && found[first].offset_s <= reference[r].onset_s)
+            first++;
+        for (size_t f = first; f < n_found && found[f].onset_s < reference[r].offset_s; f++) {
+            if (found[f].offset_s <= reference[r].onset_s)
+                continue;
+            RESERVE(pairs, capacity, *count + 1);
+            pairs[(*count)++] = (struct pair){r, f,
+                                              fmin(reference[r].offset_s, found[f].offset_s) -
+                                                  fmax(reference[r].onset_s, found[f].onset_s)};
+        }
+    }
+    return pairs;
+}
+
+struct pair *match_intervals(const struct interval *reference, size_t n_reference,
+                             const struct interval *found, size_t n_found, size_t *n_pairs)
+{
+    size_t n_overlaps;
+    struct pair *pairs = find_overlaps(reference, n_reference, found, n_found, &n_overlaps);
+    qsort(pairs, n_overlaps, sizeof *pairs, largest_first);
+    bool *reference_taken = NEW_ARRAY(bool, n_reference);
+    bool *found_taken = NEW_ARRAY(bool, n_found);
+    *n_pairs = 0;
+    for (size_t i = 0; i < n_overlaps; i++) {
+        if (reference_taken[pairs[i].reference] || found_taken[pairs[i].found])
+            continue;
+        reference_taken[pairs[i].reference] = found_taken[pairs[i].found] = true;
+        pairs[(*n_pairs)++] = pairs[i];
+    }
+    free(reference_taken);
+    free(found_taken);
+    return pairs;
+}
