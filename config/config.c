@@ -1,0 +1,179 @@
+#include "config/config.h"
+
+#include "config/settings.h"
+#include "core/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct config *config_create(void)
+{
+    struct config *config = NEW(struct config);
+    for (const struct section *section = sections; section->name; section++)
+        if (section != cage_section)
+            section_set_defaults(section, (char *)config + section->offset);
+    return config;
+}
+
+void config_destroy(struct config *config)
+{
+    if (!config)
+        return;
+    free(config->cages);
+    free(config);
+}
+
+struct cage_config *config_cage(const struct config *config, const char *name)
+{
+    for (size_t i = 0; i < config->n_cages; i++)
+        if (strcmp(config->cages[i].name, name) == 0)
+            return &config->cages[i];
+    return NULL;
+}
+
+struct cage_config cage_config_default(const char *name)
+{
+    struct cage_config cage = {0};
+    snprintf(cage.name, sizeof cage.name, "%s", name);
+    section_set_defaults(cage_section, &cage);
+    section_set_defaults(detection_section, &cage.detection);
+    return cage;
+}
+
+static void override(double *value, double setting)
+{
+    if (!isnan(setting))
+        *value = setting;
+}
+
+static void apply_detection(struct voice *voice, const struct detection_config *detection)
+{
+    override(&voice->low_hz, detection->low_hz);
+    override(&voice->high_hz, detection->high_hz);
+    override(&voice->min_duration_ms, detection->min_duration_ms);
+    override(&voice->max_duration_ms, detection->max_duration_ms);
+    override(&voice->gap_ms, detection->gap_ms);
+    override(&voice->threshold_db, detection->threshold_db);
+}
+
+bool cage_config_resolve(struct cage_config *cage, const struct config *config, struct error *error)
+{
+    struct voice *voice = &cage->voice;
+    *voice = preset_voices[cage->preset];
+    apply_detection(voice, &config->detection);
+    apply_detection(voice, &cage->detection);
+    if (voice->high_hz > 0 && voice->high_hz < 1.2 * voice->low_hz)
+        return error_set(error, "high_hz (%g) must be at least 1.2 times low_hz (%g)",
+                         voice->high_hz, voice->low_hz);
+    if (voice->min_duration_ms >= voice->max_duration_ms)
+        return error_set(error, "min_duration_ms (%g) must be less than max_duration_ms (%g)",
+                         voice->min_duration_ms, voice->max_duration_ms);
+
+    /* Song is individual, while rodents of one kind share a repertoire. */
+    char name[sizeof cage->dictionary];
+    if (voice->kind == VOICE_SONG)
+        snprintf(name, sizeof name, "%.16s-%s", preset_names[cage->preset], cage->name);
+    else
+        snprintf(name, sizeof name, "%s", preset_names[cage->preset]);
+    if (!cage->dictionary[0])
+        memcpy(cage->dictionary, name, sizeof name);
+    return true;
+}
+
+static bool source_config_is_shared(const struct source_config *a, const struct source_config *b)
+{
+    return a->kind == b->kind && strcmp(a->name, b->name) == 0;
+}
+
+bool source_config_is_equal(const struct source_config *a, const struct source_config *b)
+{
+    return source_config_is_shared(a, b) && a->rate_hz == b->rate_hz &&
+           a->channels == b->channels && a->format == b->format && a->loop == b->loop;
+}
+
+bool cage_config_is_equal(const struct cage_config *a, const struct cage_config *b)
+{
+    const struct voice *first = &a->voice;
+    const struct voice *second = &b->voice;
+    return source_config_is_equal(&a->source, &b->source) && a->channel == b->channel &&
+           a->preset == b->preset && strcmp(a->dictionary, b->dictionary) == 0 &&
+           strcmp(a->import, b->import) == 0 && first->low_hz == second->low_hz &&
+           first->high_hz == second->high_hz && first->min_duration_ms == second->min_duration_ms &&
+           first->max_duration_ms == second->max_duration_ms && first->gap_ms == second->gap_ms &&
+           first->threshold_db == second->threshold_db;
+}
+
+static bool check_source(struct cage_config *cage, struct error *error)
+{
+    struct source_config *source = &cage->source;
+    if (source->kind == SOURCE_NONE)
+        return error_set(error, "no source; give one of device, usb_port, serial, file, pipe or "
+                                "simulate (\"squeakd devices\" lists microphones)");
+    if (source->kind == SOURCE_PIPE && cage->channel > source->channels)
+        return error_set(error, "channel is %d, but channels says that the pipe has %d",
+                         cage->channel, source->channels);
+    if (source->kind == SOURCE_SIMULATOR && (cage->channel > 1 || cage->preset == PRESET_FINCH))
+        return error_set(error, "the simulator is a mouse cage with one channel");
+    if (source->kind == SOURCE_FILE && !source->rate_hz)
+        return true;
+    if (!source->rate_hz)
+        source->rate_hz = cage->preset == PRESET_FINCH ? 48000 : 250000;
+    return voice_fits_rate(&cage->voice, (uint32_t)source->rate_hz, error) ||
+           error_prefix(error, "preset %s", preset_names[cage->preset]);
+}
+
+static bool check_against(const struct cage_config *cage, const struct cage_config *other,
+                          struct error *error)
+{
+    if (strcmp(cage->dictionary, other->dictionary) == 0 && cage->preset != other->preset)
+        return error_set(error, "shares the dictionary %s with cage %s, whose preset differs",
+                         cage->dictionary, other->name);
+    const struct source_config *a = &cage->source;
+    const struct source_config *b = &other->source;
+    if (source_config_is_shared(a, b) && !source_config_is_equal(a, b))
+        return error_set(error,
+                         "shares %s with cage %s, so rate_hz, channels, format and loop "
+                         "must be the same in both",
+                         a->name, other->name);
+    /* Most likely a section was copied, and one animal would be counted as two. */
+    if (source_config_is_shared(a, b) && cage->channel == other->channel &&
+        cage->preset == other->preset)
+        return error_set(error, "listens to channel %d of %s, as cage %s does", cage->channel,
+                         a->name, other->name);
+    return true;
+}
+
+bool config_finish(struct config *config, const char *path, struct error *error)
+{
+    const struct dictionary_config *dictionary = &config->dictionary;
+    if (dictionary->method == METHOD_KMEANS && !dictionary->size)
+        return error_set(error, "[dictionary] method = kmeans needs a number for size");
+    if (dictionary->min_calls > dictionary->sample_calls)
+        return error_set(error, "[dictionary] min_calls (%d) must not exceed sample_calls (%d)",
+                         dictionary->min_calls, dictionary->sample_calls);
+    if (config->map.step_slices > config->map.window_slices)
+        return error_set(error, "[map] step_slices (%d) must not exceed window_slices (%d)",
+                         config->map.step_slices, config->map.window_slices);
+
+    for (struct cage_config *cage = config->cages; cage < config->cages + config->n_cages; cage++) {
+        bool valid = cage_config_resolve(cage, config, error) && check_source(cage, error);
+        for (const struct cage_config *other = config->cages; valid && other < cage; other++)
+            valid = check_against(cage, other, error);
+        if (!valid && path && cage->line)
+            return error_prefix(error, "%s:%d: [cage %s]", path, cage->line, cage->name);
+        if (!valid)
+            return error_prefix(error, "[cage %s]", cage->name);
+    }
+    return true;
+}
+
+struct learning config_learning(const struct dictionary_config *config, enum voice_kind kind)
+{
+    enum shaping shaped = kind == VOICE_SONG ? SHAPING_SONG : SHAPING_WHISTLE;
+    return (struct learning){
+        .shaping = config->plain_patches ? SHAPING_PLAIN : shaped,
+        .clustering = {(enum method)config->method, (size_t)config->size, config->tau,
+                       config->lambda},
+    };
+}

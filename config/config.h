@@ -1,0 +1,128 @@
+/* Everything that the user can set. A plain value that owns no memory but its cages. */
+#pragma once
+#include "config/presets.h"
+#include "core/dictionary/learn.h"
+#include "core/map/map.h"
+#include "core/sim/simulator.h"
+
+enum {
+    NAME_BYTES = 33,
+    TEXT_BYTES = 1024,
+    MOST_CAGES = 128,
+};
+
+enum source_kind {
+    SOURCE_NONE,
+    SOURCE_DEVICE,
+    SOURCE_USB_PORT,
+    SOURCE_SERIAL,
+    SOURCE_FILE,
+    SOURCE_PIPE,
+    SOURCE_SIMULATOR,
+};
+
+enum sample_format {
+    FORMAT_S16LE,
+    FORMAT_S24LE,
+    FORMAT_S32LE,
+    FORMAT_F32LE,
+};
+
+/* Cages whose kind and name are equal listen to one source. */
+struct source_config {
+    enum source_kind kind;
+    char name[TEXT_BYTES]; /* the device, port, serial number, path or seed */
+    int rate_hz;           /* 0: the file's own, or the preset's usual one */
+    int channels;
+    int format; /* enum sample_format */
+    bool loop;
+};
+
+/* NaN leaves the value as it was. */
+struct detection_config {
+    double low_hz, high_hz, min_duration_ms, max_duration_ms, gap_ms, threshold_db;
+};
+
+struct cage_config {
+    char name[NAME_BYTES];
+    struct source_config source;
+    int line;    /* of its section in the file, or 0 */
+    int channel; /* from 1 */
+    int preset;  /* enum preset */
+    char dictionary[2 * NAME_BYTES];
+    char import[TEXT_BYTES];
+    struct detection_config detection;
+    struct voice voice; /* the preset with all settings applied */
+};
+
+struct dictionary_config {
+    bool enabled;
+    int size; /* 0 for auto */
+    int min_calls, relearn_calls, sample_calls;
+    int method; /* enum method */
+    int plain_patches;
+    double tau; /* 0 for auto */
+    double lambda;
+    double cpu_share;
+};
+
+struct map_config {
+    bool enabled;
+    int window_slices, step_slices, dimensions;
+    double perplexity;
+    double max_age_s; /* 0 for off */
+    double snapshot_s;
+};
+
+struct audio_config {
+    bool clips, continuous, keep_speech;
+    double margin_ms, quota_mb, reserve_mb;
+};
+
+struct capture_config {
+    double period_ms;
+    char sysfs[TEXT_BYTES];
+};
+
+struct simulator_config {
+    struct simulation simulation;
+    double speed; /* 0 for as fast as it goes */
+};
+
+struct config {
+    char socket[TEXT_BYTES], state_dir[TEXT_BYTES], host[2 * NAME_BYTES];
+    double save_wait_ms;
+    char http_listen[TEXT_BYTES];
+    struct capture_config capture;
+    struct detection_config detection;
+    struct dictionary_config dictionary;
+    struct map_config map;
+    struct audio_config audio;
+    struct simulator_config simulator;
+    struct cage_config *cages;
+    size_t n_cages;
+};
+
+/* With every default, and no cages. Paths and the host name are left empty for the caller. */
+struct config *config_create(void);
+void config_destroy(struct config *config);
+
+/* NULL if there is none of that name. */
+struct cage_config *config_cage(const struct config *config, const char *name);
+
+/* A cage with every default and no source, which belongs to no configuration. */
+struct cage_config cage_config_default(const char *name);
+
+/* Works out the cage's voice and dictionary, and checks them. */
+bool cage_config_resolve(struct cage_config *cage, const struct config *config,
+                         struct error *error);
+
+/* After the last setting: resolves every cage, and checks what spans several settings. `path` is
+ * that of the file, for errors, or NULL. */
+bool config_finish(struct config *config, const char *path, struct error *error);
+
+bool source_config_is_equal(const struct source_config *a, const struct source_config *b);
+/* Of resolved cages. */
+bool cage_config_is_equal(const struct cage_config *a, const struct cage_config *b);
+
+struct learning config_learning(const struct dictionary_config *config, enum voice_kind kind);

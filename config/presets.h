@@ -1,0 +1,14 @@
+#pragma once
+#include "core/signal/voice.h"
+
+enum preset {
+    PRESET_MOUSE,
+    PRESET_MOUSE_PUP,
+    PRESET_RAT,
+    PRESET_FINCH,
+    N_PRESETS,
+};
+
+/* Ends with NULL. */
+extern const char *const preset_names[N_PRESETS + 1];
+extern const struct voice preset_voices[N_PRESETS];

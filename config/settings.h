@@ -1,0 +1,56 @@
+/* The one table of settings, behind parsing, checks, help and the docs. */
+#pragma once
+#include "config/config.h"
+
+enum setting_type {
+    SETTING_FLAG,   /* bool */
+    SETTING_WHOLE,  /* int */
+    SETTING_NUMBER, /* double */
+    SETTING_CHOICE, /* int: an index into `choices` */
+    SETTING_NAME,   /* char[], of letters, digits, "-" and "_" */
+    SETTING_TEXT,   /* char[TEXT_BYTES] */
+    SETTING_SOURCE, /* struct source_config: its kind and name */
+};
+
+struct setting {
+    const char *key;
+    enum setting_type type;
+    size_t offset;
+    const char *initial; /* NULL: empty, zero, or NaN for a number */
+    const char *help;
+    double least, most;
+    const char *zero_word; /* stands for 0, which the range need not include */
+    const char *const *choices;
+    enum source_kind source;
+};
+
+struct section {
+    const char *name;
+    size_t offset;                  /* in struct config */
+    const struct setting *settings; /* ends with a NULL key */
+    bool shapes_results; /* and so is stored with each recording, as the cage's own are */
+};
+
+/* Ends with a NULL name. */
+extern const struct section sections[];
+/* Its settings lie in a struct cage_config. A cage also takes those of detection_section. */
+extern const struct section *const cage_section;
+extern const struct section *const detection_section;
+
+/* In any letter case; NULL if there is none. */
+const struct setting *section_setting(const struct section *section, const char *key);
+
+/* `base` is the struct that the setting's offset counts in. */
+bool setting_parse(const struct setting *setting, const char *text, void *base,
+                   struct error *error);
+void section_set_defaults(const struct section *section, void *base);
+
+/* Both write text for people: what is allowed, and the value as it would be typed. */
+void setting_allowed(const struct setting *setting, char *text, size_t bytes);
+void setting_value(const struct setting *setting, const void *base, char *text, size_t bytes);
+
+bool is_name(const char *text);
+#define NAME_RULE "up to 32 letters, digits, \"-\" and \"_\", starting with a letter or digit"
+
+/* The first section that differs, other than those of cages and detection; or NULL. */
+const struct section *config_first_difference(const struct config *a, const struct config *b);

@@ -1,0 +1,28 @@
+/* Tables of call boundaries: squeakd's own, Raven selection tables and Audacity labels. */
+#pragma once
+#include "core/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MOST_ANNOTATED_CHANNELS = 64,
+};
+
+struct annotation {
+    double onset_s, offset_s;
+    int channel;        /* from 1; 0 if the table does not say */
+    uint64_t call;      /* 0 if the table does not say */
+    char *label, *file; /* empty if the table does not say */
+};
+
+/* In order of file, then onset. */
+struct annotations {
+    struct annotation *items;
+    size_t n, capacity;
+};
+
+/* Tells the format from the content. Errors name the line. */
+bool annotations_parse(const char *text, size_t bytes, struct annotations *annotations,
+                       struct error *error);
+void annotations_free(struct annotations *annotations);

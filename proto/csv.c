@@ -1,0 +1,31 @@
+#include "proto/csv.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+static void write_guarded(FILE *out, const char *text, const char *guard)
+{
+    bool needs_quotes = strpbrk(text, ",;\"\t\r\n");
+    char first = text[strspn(text, " ")];
+    if (needs_quotes)
+        fputc('"', out);
+    if (first && strchr("=+-@\t\r", first))
+        fputs(guard, out);
+    for (; *text; text++) {
+        if (*text == '"')
+            fputc('"', out);
+        fputc(*text, out);
+    }
+    if (needs_quotes)
+        fputc('"', out);
+}
+
+void csv_write_text(FILE *out, const char *text)
+{
+    write_guarded(out, text, "'");
+}
+
+void csv_write_path(FILE *out, const char *path)
+{
+    write_guarded(out, path, "./");
+}

@@ -1,0 +1,9 @@
+/* Writes CSV in which text stays text in a spreadsheet. */
+#pragma once
+#include <stdio.h>
+
+/* Quoted where needed. Text that a spreadsheet would run as a formula gets an apostrophe first. */
+void csv_write_text(FILE *out, const char *text);
+
+/* The same, but with "./" in place of the apostrophe, so that it is still the file's path. */
+void csv_write_path(FILE *out, const char *path);

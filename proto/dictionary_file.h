@@ -1,0 +1,24 @@
+/* A dictionary as one JSON document: how it is stored, exported and imported. */
+#pragma once
+#include "core/dictionary/curation.h"
+#include "proto/message.h"
+
+enum {
+    MOST_DICTIONARY_BYTES = 16 << 20,
+};
+
+/* The user's decisions come as the edits that would make them. */
+struct dictionary_file {
+    struct dictionary *dictionary; /* without its changes */
+    enum preset preset;
+    struct edit *edits;
+    size_t n_edits;
+};
+
+/* `curation` may be NULL. The caller frees the text. */
+char *dictionary_file_write(const struct dictionary *dictionary, enum preset preset,
+                            const struct curation *curation);
+
+/* Checks everything, since the text may come from anywhere. */
+bool dictionary_file_read(const char *text, struct dictionary_file *file, struct error *error);
+void dictionary_file_free(struct dictionary_file *file);

@@ -1,0 +1,22 @@
+#include "proto/health.h"
+
+const struct health_words health_words[N_HEALTHS] = {
+    [HEALTH_STARTING] = {"starting", "Waiting for the first audio."},
+    [HEALTH_OK] = {"ok", "Listening."},
+    [HEALTH_UNPLUGGED] = {"unplugged", "The source is absent. Check the cable and the hub."},
+    [HEALTH_STALLED] = {"stalled", "The source delivers no audio. Replug it, or check its writer."},
+    [HEALTH_BUSY] = {"busy", "Another program holds the microphone. Stop that program."},
+    [HEALTH_REFUSED] = {"refused", "The source cannot be used as configured."},
+    [HEALTH_ENDED] = {"ended", "The file or pipe has ended."},
+    [HEALTH_DEAD] = {"dead", "Every sample is zero. Check mute, gain and power."},
+    [HEALTH_STUCK] = {"stuck", "The same samples repeat. Replug the microphone."},
+    [HEALTH_CLIPPING] = {"clipping", "The input is overdriven. Lower the gain."},
+    [HEALTH_NO_ULTRASOUND] = {"no_ultrasound", "The band holds no sound at all. Check that the "
+                                               "microphone is ultrasonic and nothing resamples."},
+    [HEALTH_OVERRUN] = {"overrun", "Audio was lost lately. The computer or USB bus is overloaded."},
+    [HEALTH_HUNG] = {"hung", "The cage's thread has stopped. Restart the daemon."},
+    [HEALTH_DISK_SLOW] = {"disk_slow", "The disk is not keeping up. Events go out unsaved."},
+    [HEALTH_DISK_FULL] = {"disk_full", "The disk is full or nearly so. Free some space."},
+    [HEALTH_DISK_ERROR] = {"disk_error", "The store cannot be written. See the log."},
+    [HEALTH_REMOVED] = {"removed", "The cage is no longer in the configuration."},
+};

@@ -1,0 +1,145 @@
+#include "proto/json.h"
+
+#include "core/memory.h"
+#include "proto/timestamp.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_FLOAT_BYTES = 24,
+};
+
+cJSON *json_typed(const char *type)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddStringToObject(object, "type", type);
+    return object;
+}
+
+void json_add_rounded(cJSON *object, const char *key, double value, int decimals)
+{
+    double scale = pow(10, decimals);
+    /* Adding 0 turns -0 into 0. */
+    cJSON_AddNumberToObject(object, key, round(value * scale) / scale + 0.0);
+}
+
+void json_add_whole(cJSON *object, const char *key, uint64_t value)
+{
+    cJSON_AddNumberToObject(object, key, (double)value);
+}
+
+void json_add_id(cJSON *object, const char *key, uint64_t id)
+{
+    cJSON_AddNumberToObject(object, key, id ? (double)id : NAN);
+}
+
+void json_add_time(cJSON *object, const char *key, double unix_s)
+{
+    json_add_text(object, key, isnan(unix_s) ? NULL : timestamp_format(unix_s).text);
+}
+
+size_t utf8_length(const char *text)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    unsigned char lead = (unsigned char)text[0];
+    if (lead < 0xc0 || lead > 0xf4)
+        return lead < 0x80;
+    size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    uint32_t code = lead & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    bool is_surrogate = code >= 0xd800 && code < 0xe000;
+    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+bool utf8_is_valid(const char *text)
+{
+    while (*text && utf8_length(text))
+        text += utf8_length(text);
+    return !*text;
+}
+
+void json_add_text(cJSON *object, const char *key, const char *text)
+{
+    if (!text) {
+        cJSON_AddNullToObject(object, key);
+        return;
+    }
+    for (char *next = cJSON_AddStringToObject(object, key, text)->valuestring; *next;
+         next += utf8_length(next))
+        if (!utf8_length(next))
+            *next = '?';
+}
+
+static char *write_float(char *out, float value, int decimals, double scale)
+{
+    if (!(fabsf(value) < 1e9F))
+        return stpcpy(out, "null");
+    long long scaled = llround(value * scale);
+    if (scaled < 0)
+        *out++ = '-';
+    char digits[MOST_FLOAT_BYTES];
+    int n_digits = 0;
+    for (scaled = llabs(scaled); scaled || n_digits <= decimals; scaled /= 10)
+        digits[n_digits++] = (char)('0' + scaled % 10);
+    while (n_digits--) {
+        *out++ = digits[n_digits];
+        if (n_digits && n_digits == decimals)
+            *out++ = '.';
+    }
+    return out;
+}
+
+void json_add_floats(cJSON *object, const char *key, const float *values, size_t count,
+                     size_t group, size_t stride, int decimals)
+{
+    double scale = pow(10, decimals);
+    char *text = NEW_ARRAY(char, 3 + count * (3 + group * MOST_FLOAT_BYTES));
+    char *out = stpcpy(text, "[");
+    for (size_t i = 0; i < count; i++) {
+        out = stpcpy(stpcpy(out, i ? "," : ""), group > 1 ? "[" : "");
+        for (size_t member = 0; member < group; member++)
+            out = write_float(stpcpy(out, member ? "," : ""), values[i * stride + member], decimals,
+                              scale);
+        out = stpcpy(out, group > 1 ? "]" : "");
+    }
+    stpcpy(out, "]");
+    cJSON_AddRawToObject(object, key, text);
+    free(text);
+}
+
+const char *json_text(const cJSON *object, const char *key)
+{
+    return cJSON_GetStringValue(json_field(object, key));
+}
+
+double json_number(const cJSON *object, const char *key)
+{
+    const cJSON *item = json_field(object, key);
+    return cJSON_IsNumber(item) ? item->valuedouble : NAN;
+}
+
+bool json_flag(const cJSON *object, const char *key)
+{
+    return cJSON_IsTrue(json_field(object, key));
+}
+
+bool json_is_whole(const cJSON *item, double least, double most)
+{
+    return cJSON_IsNumber(item) && item->valuedouble >= least && item->valuedouble <= most &&
+           item->valuedouble == floor(item->valuedouble);
+}
+
+char *json_finish(cJSON *json)
+{
+    char *text = cJSON_PrintUnformatted(json);
+    cJSON_Delete(json);
+    if (!text)
+        abort();
+    return text;
+}

@@ -1,0 +1,41 @@
+/* What cJSON needs help with to write strict, compact JSON. */
+#pragma once
+#include <cjson/cJSON.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* cJSON prints whole numbers exactly below this. */
+#define JSON_MOST_WHOLE 999999999999999.0
+
+/* An object whose first field is "type". */
+cJSON *json_typed(const char *type);
+
+/* NaN becomes null, here and for times. */
+void json_add_rounded(cJSON *object, const char *key, double value, int decimals);
+void json_add_whole(cJSON *object, const char *key, uint64_t value);
+/* Null for 0. */
+void json_add_id(cJSON *object, const char *key, uint64_t id);
+void json_add_time(cJSON *object, const char *key, double unix_s);
+/* Bytes that are not UTF-8 become question marks, and NULL becomes null. */
+void json_add_text(cJSON *object, const char *key, const char *text);
+
+/* `count` values, `stride` apart, in groups of `group` if that is more than 1. Several times faster
+ * than an array of cJSON numbers. */
+void json_add_floats(cJSON *object, const char *key, const float *values, size_t count,
+                     size_t group, size_t stride, int decimals);
+
+/* The field, if it has that type; otherwise NULL, NaN and false. */
+const char *json_text(const cJSON *object, const char *key);
+double json_number(const cJSON *object, const char *key);
+bool json_flag(const cJSON *object, const char *key);
+#define json_field cJSON_GetObjectItemCaseSensitive
+
+bool json_is_whole(const cJSON *item, double least, double most);
+
+/* Prints and deletes. The caller frees the text. */
+char *json_finish(cJSON *json);
+
+/* The length of the UTF-8 character at `text`, or 0 if there is none. */
+size_t utf8_length(const char *text);
+bool utf8_is_valid(const char *text);

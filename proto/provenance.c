@@ -1,0 +1,38 @@
+#include "proto/provenance.h"
+
+#include "config/settings.h"
+#include "proto/json.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void add_section(cJSON *json, const struct section *section, const void *base)
+{
+    for (const struct setting *setting = section->settings; setting->key; setting++) {
+        char key[80];
+        char value[TEXT_BYTES];
+        snprintf(key, sizeof key, "%s.%s", section->name, setting->key);
+        setting_value(setting, base, value, sizeof value);
+        if (value[0])
+            json_add_text(json, key, value);
+    }
+}
+
+char *provenance_json(const struct config *config, const struct cage_config *cage,
+                      bool has_given_segments)
+{
+    const struct voice *voice = &cage->voice;
+    struct detection_config detection = {voice->low_hz,          voice->high_hz,
+                                         voice->min_duration_ms, voice->max_duration_ms,
+                                         voice->gap_ms,          voice->threshold_db};
+    cJSON *json = cJSON_CreateObject();
+    add_section(json, cage_section, cage);
+    add_section(json, detection_section, &detection);
+    cJSON_AddBoolToObject(json, "segments", has_given_segments);
+    for (const struct section *section = sections; section->name; section++) {
+        bool is_simulator = strcmp(section->name, "simulator") == 0;
+        if (section->shapes_results && (!is_simulator || cage->source.kind == SOURCE_SIMULATOR))
+            add_section(json, section, (const char *)config + section->offset);
+    }
+    return json_finish(json);
+}

@@ -1,0 +1,7 @@
+/* The settings that results were made with. */
+#pragma once
+#include "config/config.h"
+
+/* A JSON object of "section.key" and each value as it would be typed. The caller frees it. */
+char *provenance_json(const struct config *config, const struct cage_config *cage,
+                      bool has_given_segments);

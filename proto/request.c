@@ -1,0 +1,260 @@
+#include "proto/request.h"
+
+#include "config/settings.h"
+#include "core/memory.h"
+#include "core/text.h"
+#include "proto/timestamp.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char *const action_names[N_ACTIONS] = {"name",    "merge",  "reject",  "accept",
+                                             "relabel", "freeze", "unfreeze"};
+
+/* Each reader leaves *value alone if the field is absent. */
+static bool read_whole(const cJSON *json, const char *key, double least, double most,
+                       uint64_t *value, struct refusal *refusal)
+{
+    const cJSON *item = json_field(json, key);
+    if (item && !json_is_whole(item, least, most))
+        return refuse(refusal, "bad_field", "%s must be a whole number from %.0f to %.0f", key,
+                      least, most);
+    if (item)
+        *value = (uint64_t)item->valuedouble;
+    return true;
+}
+
+static bool read_label(const cJSON *json, const char *key, int *label, struct refusal *refusal)
+{
+    uint64_t value = NO_LABEL;
+    bool valid = read_whole(json, key, 1, INT_MAX, &value, refusal);
+    *label = (int)value;
+    return valid;
+}
+
+static bool read_text(const cJSON *json, const char *key, char *value, size_t bytes,
+                      struct refusal *refusal)
+{
+    const char *text = json_text(json, key);
+    if (!json_field(json, key))
+        return true;
+    bool is_printable = text;
+    for (const char *next = text; is_printable && *next; next++)
+        is_printable = (unsigned char)*next >= ' ' && *next != 0x7f;
+    if (!is_printable || strlen(text) >= bytes)
+        return refuse(refusal, "bad_field",
+                      "%s must be text of at most %zu bytes, without control characters", key,
+                      bytes - 1);
+    memcpy(value, text, strlen(text) + 1);
+    return true;
+}
+
+static bool read_time(const cJSON *json, const char *key, double *unix_s, struct refusal *refusal)
+{
+    const char *text = json_text(json, key);
+    return !json_field(json, key) || (text && timestamp_parse(text, unix_s)) ||
+           refuse(refusal, "bad_field", "%s must be a time such as 2026-01-05T21:00:00Z", key);
+}
+
+static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refusal)
+{
+    if (topics && !cJSON_IsArray(topics))
+        return refuse(refusal, "bad_field", "topics must be a list of names");
+    for (size_t topic = 0; topic < N_TOPICS; topic++)
+        wanted[topic] = !topics;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, topics) {
+        const char *name = cJSON_IsString(item) ? item->valuestring : "";
+        if (topic_named(name) == TOPIC_NONE)
+            return refuse(refusal, "unknown_topic",
+                          "there is no topic \"%.40s\"; the topics are onset, call, map, "
+                          "dictionary, gap and health",
+                          name);
+        wanted[topic_named(name)] = true;
+    }
+    return true;
+}
+
+static bool read_subscribe(const cJSON *json, struct request *request, struct refusal *refusal)
+{
+    struct subscription *subscription = &request->subscription;
+    const cJSON *cages = json_field(json, "cages");
+    int n_cages = cJSON_GetArraySize(cages);
+    if (cages && (!cJSON_IsArray(cages) || n_cages < 1 || n_cages > MOST_CAGES))
+        return refuse(refusal, "bad_field", "cages must be a list of 1 to %d names", MOST_CAGES);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, cages) {
+        if (!cJSON_IsString(item) || !is_name(item->valuestring))
+            return refuse(refusal, "bad_field", "a cage's name has %s", NAME_RULE);
+        snprintf(subscription->cages[subscription->n_cages++], NAME_BYTES, "%s", item->valuestring);
+    }
+    subscription->replays = json_field(json, "after");
+    return read_topics(json_field(json, "topics"), subscription->topics, refusal) &&
+           read_whole(json, "after", 0, JSON_MOST_WHOLE, &subscription->after_seq, refusal);
+}
+
+static bool read_calls(const cJSON *json, struct request *request, struct refusal *refusal)
+{
+    struct call_query *query = &request->query;
+    *query = (struct call_query){.from_s = -INFINITY,
+                                 .to_s = INFINITY,
+                                 .before_call = INT64_MAX,
+                                 .newest_first = json_flag(json, "newest_first")};
+    uint64_t limit = 100;
+    bool valid =
+        read_text(json, "cage", query->cage, sizeof query->cage, refusal) &&
+        read_time(json, "from", &query->from_s, refusal) &&
+        read_time(json, "to", &query->to_s, refusal) &&
+        read_label(json, "label", &query->label, refusal) &&
+        read_whole(json, "next", 1, JSON_MOST_WHOLE,
+                   query->newest_first ? &query->before_call : &query->after_call, refusal) &&
+        read_whole(json, "limit", 1, MOST_PAGE_CALLS, &limit, refusal);
+    query->limit = (size_t)limit;
+    return valid;
+}
+
+/* What the action lacks, or NULL. */
+static const char *missing_from(const struct edit *edit, bool has_name)
+{
+    bool has_one_subject = !edit->label != !edit->call;
+    switch (edit->action) {
+    case ACTION_NAME:
+        return has_one_subject && has_name ? NULL : "a name, and either a label or a call";
+    case ACTION_MERGE:
+        return edit->label && !edit->call && edit->target ? NULL : "a label and a target";
+    case ACTION_REJECT:
+    case ACTION_ACCEPT:
+        return has_one_subject ? NULL : "either a label or a call";
+    case ACTION_RELABEL:
+        return edit->call && !edit->label && edit->target ? NULL : "a call and a target";
+    default:
+        return edit->label || edit->call ? "no label or call" : NULL;
+    }
+}
+
+static bool read_edit(const cJSON *json, struct request *request, struct refusal *refusal)
+{
+    struct edit *edit = &request->edit;
+    const char *action = json_text(json, "action");
+    while (edit->action < N_ACTIONS && !(action && strcmp(action, action_names[edit->action]) == 0))
+        edit->action++;
+    if (edit->action == N_ACTIONS)
+        return refuse(refusal, "bad_field",
+                      "action must be name, merge, reject, accept, relabel, freeze or unfreeze");
+    if (!read_label(json, "label", &edit->label, refusal) ||
+        !read_label(json, "target", &edit->target, refusal) ||
+        !read_whole(json, "call", 1, JSON_MOST_WHOLE, &edit->call, refusal) ||
+        !read_text(json, "name", edit->name, sizeof edit->name, refusal))
+        return false;
+    const char *missing = missing_from(edit, json_field(json, "name"));
+    return !missing || refuse(refusal, "bad_field", "%s takes %s", action, missing);
+}
+
+static const struct {
+    const char *name;
+    bool (*read)(const cJSON *json, struct request *request, struct refusal *refusal);
+    const char *fields; /* each between spaces */
+} readers[N_REQUEST_TYPES] = {
+    [REQUEST_SUBSCRIBE] = {"subscribe", read_subscribe, " topics cages after "},
+    [REQUEST_STATUS] = {"status", NULL, " "},
+    [REQUEST_CALLS] = {"calls", read_calls,
+                       " cage from to dictionary label next limit newest_first "},
+    [REQUEST_TYPES] = {"types", NULL, " dictionary "},
+    [REQUEST_EXPORT] = {"export", NULL, " dictionary "},
+    [REQUEST_EDIT] = {"edit", read_edit, " dictionary action label target call name "},
+    [REQUEST_UNDO] = {"undo", NULL, " dictionary "},
+    [REQUEST_RELABEL_ALL] = {"relabel_all", NULL, " dictionary "},
+};
+
+/* A misspelt filter would otherwise be ignored, and give a wrong answer that looks right. */
+static bool check_fields(const cJSON *json, enum request_type type, struct refusal *refusal)
+{
+    const cJSON *field;
+    cJSON_ArrayForEach (field, json) {
+        char spaced[48];
+        snprintf(spaced, sizeof spaced, " %.40s ", field->string);
+        if (strchr(field->string, ' ') ||
+            (!strstr(" type id ", spaced) && !strstr(readers[type].fields, spaced)))
+            return refuse(refusal, "unknown_field", "%s has no field \"%.40s\"; it takes%sid",
+                          readers[type].name, field->string, readers[type].fields);
+        if (json_field(json, field->string) != field)
+            return refuse(refusal, "bad_field", "%s is given twice", field->string);
+    }
+    return true;
+}
+
+static bool read_request(const cJSON *json, struct request *request, struct refusal *refusal)
+{
+    const cJSON *id = json_field(json, "id");
+    if (id && !json_is_whole(id, -JSON_MOST_WHOLE, JSON_MOST_WHOLE) &&
+        !(cJSON_IsString(id) && strlen(id->valuestring) <= 200))
+        return refuse(refusal, "bad_field", "id must be a whole number or a short text");
+    request->id = cJSON_Duplicate(id, false);
+
+    const char *type = json_text(json, "type");
+    struct suggestion suggestion = {.typed = type ? type : ""};
+    for (; request->type < N_REQUEST_TYPES; request->type++) {
+        if (strcmp(suggestion.typed, readers[request->type].name) == 0)
+            return check_fields(json, request->type, refusal) &&
+                   read_text(json, "dictionary", request->dictionary, sizeof request->dictionary,
+                             refusal) &&
+                   (!readers[request->type].read ||
+                    readers[request->type].read(json, request, refusal));
+        suggestion_consider(&suggestion, readers[request->type].name);
+    }
+    return refuse(refusal, "unknown_type", "there is no request of type \"%.40s\"; try \"%s\"",
+                  suggestion.typed, suggestion.best ? suggestion.best : "subscribe");
+}
+
+bool request_parse(const char *line, size_t bytes, struct request *request, struct refusal *refusal)
+{
+    *request = (struct request){0};
+    char *text = memory_format("%.*s", (int)bytes, line);
+    /* cJSON would cut a text short at an escaped NUL. */
+    bool is_text = strlen(text) == bytes && utf8_is_valid(text) && !strstr(text, "\\u0000");
+    cJSON *json = is_text ? cJSON_ParseWithOpts(text, NULL, true) : NULL;
+    bool valid = cJSON_IsObject(json)
+                     ? read_request(json, request, refusal)
+                     : refuse(refusal, "bad_json", "a line must be one JSON object, in UTF-8");
+    cJSON_Delete(json);
+    free(text);
+    return valid;
+}
+
+void request_free(struct request *request)
+{
+    cJSON_Delete(request->id);
+    request->id = NULL;
+}
+
+bool subscription_covers(const struct subscription *subscription, enum topic topic,
+                         const char *cage)
+{
+    bool covers_cage = !subscription->n_cages || !cage[0];
+    for (size_t i = 0; !covers_cage && i < subscription->n_cages; i++)
+        covers_cage = strcmp(subscription->cages[i], cage) == 0;
+    return covers_cage && topic < N_TOPICS && subscription->topics[topic];
+}
+
+static cJSON *reply(const char *type, const struct request *request)
+{
+    cJSON *json = json_typed(type);
+    if (request && request->id)
+        cJSON_AddItemToObject(json, "id", cJSON_Duplicate(request->id, false));
+    return json;
+}
+
+cJSON *reply_ok(const struct request *request)
+{
+    return reply("ok", request);
+}
+
+cJSON *reply_error(const struct request *request, const struct refusal *refusal)
+{
+    cJSON *json = reply("error", request);
+    json_add_text(json, "code", refusal->code);
+    json_add_text(json, "message", refusal->error.message);
+    return json;
+}

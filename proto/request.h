@@ -1,0 +1,70 @@
+/* Requests from clients, checked and turned into structs, and the replies to them. */
+#pragma once
+#include "core/dictionary/curation.h"
+#include "proto/message.h"
+
+enum {
+    MOST_REQUEST_BYTES = 65536,
+    MOST_PAGE_CALLS = 1000,
+};
+
+enum request_type {
+    REQUEST_SUBSCRIBE,
+    REQUEST_STATUS,
+    REQUEST_CALLS,
+    REQUEST_TYPES,
+    REQUEST_EXPORT,
+    REQUEST_EDIT,
+    REQUEST_UNDO,
+    REQUEST_RELABEL_ALL,
+    N_REQUEST_TYPES,
+};
+
+struct subscription {
+    bool topics[N_TOPICS];
+    char cages[MOST_CAGES][NAME_BYTES];
+    size_t n_cages; /* 0 for all */
+    bool replays;
+    uint64_t after_seq;
+};
+
+struct call_query {
+    char cage[NAME_BYTES]; /* empty for all */
+    double from_s, to_s;
+    int label; /* NO_LABEL for all */
+    uint64_t after_call, before_call;
+    bool newest_first;
+    size_t limit;
+};
+
+struct request {
+    enum request_type type;
+    cJSON *id;                            /* to be echoed; may be NULL */
+    char dictionary[DICTIONARY_ID_BYTES]; /* an id or a name; empty if not given */
+    struct subscription subscription;
+    struct call_query query;
+    struct edit edit;
+};
+
+struct refusal {
+    const char *code;
+    struct error error;
+};
+
+#define refuse(refusal, code_name, ...)                                                            \
+    ((refusal)->code = (code_name), error_set(&(refusal)->error, __VA_ARGS__))
+
+extern const char *const action_names[N_ACTIONS];
+
+/* The line need not end in NUL. Whether it succeeds or not, free the request afterwards. */
+bool request_parse(const char *line, size_t bytes, struct request *request,
+                   struct refusal *refusal);
+void request_free(struct request *request);
+
+bool subscription_covers(const struct subscription *subscription, enum topic topic,
+                         const char *cage);
+
+/* An "ok" with the request's id, to which results can be added. */
+cJSON *reply_ok(const struct request *request);
+/* `request` may be NULL. */
+cJSON *reply_error(const struct request *request, const struct refusal *refusal);
