@@ -1,0 +1,19 @@
+/* Runs sound files through a cage, one recording for each channel. */
+#pragma once
+#include "daemon/cli/inputs.h"
+#include "daemon/cli/progress.h"
+#include "daemon/pipeline/cage.h"
+
+struct batch {
+    struct cage *cage;
+    bool uses_segments;
+    int channel;              /* 0 for all */
+    double time_expansion;    /* 0 to follow the metadata */
+    struct progress progress; /* in bytes of the files */
+    double audio_s;
+};
+
+/* The error names the file. What could be read of a damaged file is kept. */
+bool batch_analyse(struct batch *batch, const char *path, struct error *error);
+
+double file_bytes(const char *path);

@@ -1,0 +1,78 @@
+#include "daemon/cli/client.h"
+
+#include "core/memory.h"
+#include "daemon/cli/load.h"
+#include "daemon/cli/readable.h"
+#include "daemon/server/socket.h"
+#include "daemon/system/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/time.h>
+
+bool client_read(struct client *client)
+{
+    ssize_t length = getline(&client->line, &client->capacity, client->stream);
+    if (length <= 0 || client->line[length - 1] != '\n')
+        return false;
+    client->line[length - 1] = '\0';
+    return true;
+}
+
+void client_close(struct client *client)
+{
+    if (client->stream)
+        fclose(client->stream);
+    free(client->line);
+    *client = (struct client){0};
+}
+
+enum exit_status status_of_reply(const cJSON *reply)
+{
+    static const char *const not_the_callers_fault = "store_error too_slow too_many_clients";
+    if (strcmp(text_or(reply, "type", ""), "ok") == 0)
+        return EXIT_OK;
+    log_error("%s", text_or(reply, "message", "the daemon did not answer"));
+    return strstr(not_the_callers_fault, text_or(reply, "code", "")) ? EXIT_FAILED
+                                                                     : EXIT_WRONG_CALL;
+}
+
+static enum exit_status connect_to_daemon(struct client *client,
+                                          const struct invocation *invocation)
+{
+    struct error error;
+    struct config *config = load_config(invocation, CONFIG_FOR_CLIENT, &error);
+    if (!config)
+        return misconfigured(&error);
+    int fd = socket_connect(config->socket, &error);
+    config_destroy(config);
+    client->stream = fd < 0 ? NULL : fdopen(fd, "r");
+    return client->stream ? EXIT_OK : failed(&error);
+}
+
+enum exit_status client_ask(struct client *client, const struct invocation *invocation,
+                            cJSON *request, int timeout_s, cJSON **reply)
+{
+    *client = (struct client){0};
+    *reply = NULL;
+    char *text = json_finish(request);
+    enum exit_status status = connect_to_daemon(client, invocation);
+    if (status == EXIT_OK) {
+        int fd = fileno(client->stream);
+        setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){timeout_s, 0},
+                   sizeof(struct timeval));
+        send(fd, text, strlen(text), MSG_NOSIGNAL);
+        send(fd, "\n", 1, MSG_NOSIGNAL);
+        bool has_hello = client_read(client);
+        if (has_hello && client_read(client))
+            *reply = cJSON_Parse(client->line);
+        status = status_of_reply(*reply);
+    }
+    free(text);
+    if (status != EXIT_OK) {
+        cJSON_Delete(*reply);
+        client_close(client);
+    }
+    return status;
+}

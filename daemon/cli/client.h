@@ -1,0 +1,24 @@
+/* A blocking connection to a running daemon. */
+#pragma once
+#include "daemon/cli/command.h"
+#include "proto/json.h"
+
+#include <stdio.h>
+
+struct client {
+    FILE *stream;
+    char *line; /* the last one read, without its end */
+    size_t capacity;
+};
+
+/* Sends the request, which it takes over, to the daemon of the invocation's configuration. On
+ * success the caller deletes *reply and closes the client; a failure has been logged. With a
+ * timeout of 0 it waits for as long as it takes. */
+enum exit_status client_ask(struct client *client, const struct invocation *invocation,
+                            cJSON *request, int timeout_s, cJSON **reply);
+
+/* Logs a reply that is an error, and returns the status for it. */
+enum exit_status status_of_reply(const cJSON *reply);
+
+bool client_read(struct client *client);
+void client_close(struct client *client);

@@ -1,0 +1,58 @@
+/* What every subcommand has in common. */
+#pragma once
+#include "config/config.h"
+
+enum {
+    MOST_OPTIONS = 10,
+};
+
+enum exit_status {
+    EXIT_OK,
+    EXIT_FAILED,
+    EXIT_WRONG_CALL, /* or configuration */
+};
+
+struct command_option {
+    const char *name;
+    const char *value; /* what it takes, for the help; NULL for a flag */
+    const char *help;
+};
+
+struct invocation;
+
+struct command {
+    const char *name, *arguments, *summary;
+    const char *details; /* may be NULL */
+    struct command_option options[MOST_OPTIONS];
+    enum exit_status (*run)(const struct invocation *invocation);
+};
+
+struct invocation {
+    const struct command *command;
+    const char *config_path; /* may be NULL */
+    const char **assignments;
+    size_t n_assignments;
+    const char *values[MOST_OPTIONS];
+    char **arguments;
+    size_t n_arguments;
+};
+
+/* argv[0] is the command's name. Handles --help, --config and --set. */
+enum exit_status command_execute(const struct command *command, int argc, char **argv);
+
+/* NULL if it was not given. */
+const char *option_text(const struct invocation *invocation, const char *name);
+/* Leaves *number alone if it was not given. */
+bool option_number(const struct invocation *invocation, const char *name, double least, double most,
+                   double *number, struct error *error);
+
+/* Both log the error, and return the status. */
+enum exit_status failed(const struct error *error);
+enum exit_status misconfigured(const struct error *error);
+/* Also points to the help. */
+__attribute__((format(printf, 2, 3))) enum exit_status
+wrong_call(const struct invocation *invocation, const char *format, ...);
+
+extern const struct command run_command, demo_command, analyze_command, devices_command,
+    check_command, settings_command, status_command, watch_command, dictionary_command,
+    compare_command, score_command, simulate_command;

@@ -1,0 +1,180 @@
+/* Shows and edits dictionaries, through a running daemon or in a folder. */
+#include "daemon/cli/client.h"
+#include "daemon/cli/load.h"
+#include "daemon/cli/readable.h"
+#include "daemon/cli/results.h"
+#include "daemon/server/answers.h"
+#include "daemon/system/files.h"
+#include "daemon/system/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Each argument fills the field of that name. */
+static const struct verb {
+    const char *name, *type, *action;
+    const char *fields[2];
+} verbs[] = {
+    {"show", "types", NULL, {0}},
+    {"name", "edit", "name", {"label", "name"}},
+    {"merge", "edit", "merge", {"label", "target"}},
+    {"reject", "edit", "reject", {"label"}},
+    {"accept", "edit", "accept", {"label"}},
+    {"name-call", "edit", "name", {"call", "name"}},
+    {"relabel-call", "edit", "relabel", {"call", "target"}},
+    {"reject-call", "edit", "reject", {"call"}},
+    {"accept-call", "edit", "accept", {"call"}},
+    {"freeze", "edit", "freeze", {0}},
+    {"unfreeze", "edit", "unfreeze", {0}},
+    {"undo", "undo", NULL, {0}},
+    {"relabel-all", "relabel_all", NULL, {0}},
+    {"export", "export", NULL, {0}},
+};
+
+static cJSON *make_request(const struct verb *verb, const struct invocation *invocation)
+{
+    cJSON *request = json_typed(verb->type);
+    if (verb->action)
+        json_add_text(request, "action", verb->action);
+    if (option_text(invocation, "dictionary"))
+        json_add_text(request, "dictionary", option_text(invocation, "dictionary"));
+    for (size_t i = 1; i < invocation->n_arguments; i++) {
+        const char *field = verb->fields[i - 1];
+        char *end;
+        double number = strtod(invocation->arguments[i], &end);
+        /* What should be a number and is not goes as text, and is refused with the reason. */
+        if (strcmp(field, "name") == 0 || *end)
+            cJSON_AddStringToObject(request, field, invocation->arguments[i]);
+        else
+            cJSON_AddNumberToObject(request, field, number);
+    }
+    return request;
+}
+
+static cJSON *answer_in_folder(struct pipeline *pipeline, cJSON *json)
+{
+    char *line = json_finish(json);
+    struct request request;
+    struct refusal refusal = {.code = "store_error"};
+    cJSON *reply = request_parse(line, strlen(line), &request, &refusal)
+                       ? answer_from_store(pipeline, &request)
+                       : reply_error(&request, &refusal);
+    bool has_changed = !json_field(reply, "code") && request.type != REQUEST_TYPES &&
+                       request.type != REQUEST_EXPORT;
+    size_t n_calls;
+    if (has_changed && results_has(store_folder(pipeline->store), CALLS_FILE) &&
+        !results_write_calls(pipeline, &n_calls, &refusal.error)) {
+        cJSON_Delete(reply);
+        reply = reply_error(&request, &refusal);
+    }
+    request_free(&request);
+    free(line);
+    /* As a client would get it, without raw fragments. */
+    line = json_finish(reply);
+    reply = cJSON_Parse(line);
+    free(line);
+    return reply;
+}
+
+static enum exit_status ask_folder(const struct invocation *invocation, const char *folder,
+                                   cJSON *request, cJSON **reply)
+{
+    struct error error;
+    struct config *config = load_config(invocation, CONFIG_IF_GIVEN, &error);
+    struct database *existing = config ? database_open(folder, DATABASE_READ, &error) : NULL;
+    database_close(existing);
+    struct pipeline *pipeline =
+        existing ? pipeline_open(config, folder, NULL, PACE_FILES_UNWATCHED, no_outlet, &error)
+                 : NULL;
+    enum exit_status status;
+    if (pipeline) {
+        *reply = answer_in_folder(pipeline, request);
+        status = pipeline_close(pipeline, &error) ? status_of_reply(*reply) : failed(&error);
+        if (status != EXIT_OK)
+            cJSON_Delete(*reply);
+    } else {
+        cJSON_Delete(request);
+        status = config ? failed(&error) : misconfigured(&error);
+    }
+    config_destroy(config);
+    return status;
+}
+
+static void print_types(const cJSON *dictionaries)
+{
+    if (!cJSON_GetArraySize(dictionaries))
+        log_info("There is no dictionary yet.");
+    const cJSON *dictionary;
+    cJSON_ArrayForEach (dictionary, dictionaries) {
+        printf("%s, version %.0f%s%s\n  label  sampled calls  name\n",
+               text_or(dictionary, "dictionary", ""), json_number(dictionary, "version"),
+               json_flag(dictionary, "provisional") ? ", provisional" : "",
+               json_flag(dictionary, "frozen") ? ", frozen" : "");
+        const cJSON *entry;
+        cJSON_ArrayForEach (entry, json_field(dictionary, "entries"))
+            printf("%7.0f%15.0f  %s%s\n", json_number(entry, "label"), json_number(entry, "calls"),
+                   text_or(entry, "name", ""), json_flag(entry, "rejected") ? " (rejected)" : "");
+    }
+}
+
+static void print_reply(cJSON *reply)
+{
+    if (json_field(reply, "dictionaries"))
+        print_types(json_field(reply, "dictionaries"));
+    if (json_field(reply, "undone"))
+        log_info("Undid the last edit: %s.", text_or(json_field(reply, "undone"), "action", ""));
+    if (json_field(reply, "relabelled"))
+        log_info("Relabelled %.0f calls.", json_number(reply, "relabelled"));
+    if (json_field(reply, "file")) {
+        char *text = json_finish(cJSON_DetachItemFromObjectCaseSensitive(reply, "file"));
+        puts(text);
+        free(text);
+    }
+}
+
+static enum exit_status dictionary(const struct invocation *invocation)
+{
+    const char *name = invocation->n_arguments ? invocation->arguments[0] : "show";
+    const struct verb *verb = verbs;
+    while (verb < verbs + COUNT_OF(verbs) && strcmp(verb->name, name) != 0)
+        verb++;
+    if (verb == verbs + COUNT_OF(verbs))
+        return wrong_call(invocation, "there is no action \"%s\"", name);
+    size_t n_fields = (size_t) !!verb->fields[0] + !!verb->fields[1];
+    if (invocation->n_arguments && invocation->n_arguments != 1 + n_fields)
+        return wrong_call(invocation, "%s takes %zu argument%s", name, n_fields,
+                          n_fields == 1 ? "" : "s");
+
+    cJSON *request = make_request(verb, invocation);
+    cJSON *reply = NULL;
+    struct client client = {0};
+    const char *folder = option_text(invocation, "from");
+    enum exit_status status = folder ? ask_folder(invocation, folder, request, &reply)
+                                     : client_ask(&client, invocation, request, 0, &reply);
+    if (status == EXIT_OK) {
+        print_reply(reply);
+        cJSON_Delete(reply);
+    }
+    client_close(&client);
+    return status;
+}
+
+const struct command dictionary_command = {
+    "dictionary",
+    "[ACTION]",
+    "Show, edit or export a dictionary",
+    "Actions:\n"
+    "  show                      list the types (the default)\n"
+    "  name LABEL NAME\n"
+    "  merge LABEL INTO          treat two types as one\n"
+    "  reject LABEL              mark a type as noise; accept LABEL takes that back\n"
+    "  name-call CALL NAME       give an example, whose name spreads through the map\n"
+    "  relabel-call CALL LABEL\n"
+    "  reject-call CALL          and accept-call CALL\n"
+    "  undo                      take back the latest edit\n"
+    "  freeze                    stop learning; unfreeze goes on\n"
+    "  relabel-all               label old calls with the newest version, and spread names\n"
+    "  export                    print the dictionary as one file",
+    {{"dictionary", "NAME", "which one, by name or id, if there are several"},
+     {"from", "DIR", "work on this folder, and not through a running daemon"}},
+    dictionary};

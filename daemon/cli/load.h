@@ -1,0 +1,13 @@
+/* The configuration of one invocation: defaults, then the file, then --set. */
+#pragma once
+#include "daemon/cli/command.h"
+
+enum config_search {
+    CONFIG_IF_GIVEN,
+    CONFIG_OR_DEFAULT, /* without --config, the user's file or else the system's, if there is one */
+    CONFIG_FOR_CLIENT, /* the same, and the system's socket if the user has none */
+};
+
+/* NULL on failure. */
+struct config *load_config(const struct invocation *invocation, enum config_search search,
+                           struct error *error);

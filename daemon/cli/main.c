@@ -1,0 +1,59 @@
+#include "core/memory.h"
+#include "core/text.h"
+#include "daemon/cli/command.h"
+#include "daemon/system/log.h"
+
+#include <cblas.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command *const commands[] = {
+    &run_command,        &demo_command,     &analyze_command, &devices_command,
+    &check_command,      &settings_command, &status_command,  &watch_command,
+    &dictionary_command, &compare_command,  &score_command,   &simulate_command,
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Usage: squeakd COMMAND [OPTION...]\n\n"
+          "Finds, labels and maps the calls of mice, rats and finches.\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+    fputs("\n\"squeakd COMMAND --help\" says more.\n", out);
+}
+
+static enum exit_status dispatch(int argc, char **argv)
+{
+    const char *name = argc > 1 ? argv[1] : "";
+    if (strcmp(name, "--version") == 0) {
+        puts("squeakd " SQUEAKD_VERSION);
+        return EXIT_OK;
+    }
+    if (!name[0] || strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 ||
+        strcmp(name, "help") == 0) {
+        print_help(name[0] ? stdout : stderr);
+        return name[0] ? EXIT_OK : EXIT_WRONG_CALL;
+    }
+    struct suggestion suggestion = {.typed = name};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (strcmp(name, commands[i]->name) == 0)
+            return command_execute(commands[i], argc - 1, argv + 1);
+        suggestion_consider(&suggestion, commands[i]->name);
+    }
+    log_error("there is no command \"%s\"; try \"squeakd %s\"", name,
+              suggestion.best ? suggestion.best : "--help");
+    return EXIT_WRONG_CALL;
+}
+
+int main(int argc, char **argv)
+{
+    /* Its workers would spin between calls, at the cost of the cages. */
+    openblas_set_num_threads(1);
+    enum exit_status status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_error("cannot write to standard output");
+        return EXIT_FAILED;
+    }
+    return (int)status;
+}

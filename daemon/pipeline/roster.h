@@ -1,0 +1,27 @@
+/* The live cages and the stations that feed them. */
+#pragma once
+#include "daemon/pipeline/cage.h"
+
+struct roster;
+
+struct cage_report {
+    char name[NAME_BYTES];
+    struct source_config source;
+    enum preset preset;
+    struct lexicon *lexicon; /* may be NULL */
+    double open_s;           /* for how long */
+    struct cage_status status;
+};
+
+struct roster *roster_create(struct pipeline *pipeline);
+/* Stops every cage. Accepts NULL. */
+void roster_destroy(struct roster *roster);
+
+/* Makes the cages those of the configuration, leaving alone the ones that are unchanged. It waits
+ * for threads and the disk, and only one thread may be in it. A cage that cannot be opened is left
+ * out and reported, and the rest go on. */
+bool roster_apply(struct roster *roster, const struct config *config, struct error *error);
+
+/* Any thread; never waits for long. A cage that is otherwise well shows a fault of the disk. The
+ * caller frees the result. */
+struct cage_report *roster_report(struct roster *roster, size_t *count);

@@ -1,0 +1,177 @@
+#include "daemon/server/answers.h"
+
+#include "daemon/pipeline/relabel.h"
+#include "daemon/source/source.h"
+#include "daemon/store/calls.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static cJSON *describe_cage(const struct cage_report *report)
+{
+    const struct cage_status *status = &report->status;
+    cJSON *json = cJSON_CreateObject();
+    char *source = source_describe(&report->source);
+    json_add_text(json, "cage", report->name);
+    json_add_health(json, status->health, status->detail.message);
+    json_add_text(json, "source", source);
+    json_add_text(json, "preset", preset_names[report->preset]);
+    json_add_id(json, "rate_hz", status->rate_hz);
+    json_add_text(json, "dictionary",
+                  report->lexicon ? lexicon_identity(report->lexicon)->id : NULL);
+    json_add_rounded(json, "level_dbfs", status->level_dbfs, 1);
+    json_add_whole(json, "calls", status->n_calls);
+    json_add_time(json, "last_call", status->last_call_time_s);
+    json_add_rounded(json, "listened_s", status->listened_s, 1);
+    json_add_rounded(json, "calls_per_min", 60 * (double)status->n_calls / status->listened_s, 1);
+    json_add_rounded(json, "coverage", fmin(status->listened_s / report->open_s, 1), 3);
+    json_add_rounded(json, "backlog_ms", 1e3 * status->backlog_s, 0);
+    free(source);
+    return json;
+}
+
+cJSON *answer_status(struct pipeline *pipeline, struct roster *roster,
+                     const struct request *request)
+{
+    struct store_status store = store_status(pipeline->store);
+    cJSON *reply = reply_ok(request);
+    json_add_text(reply, "host", pipeline->config->host);
+    json_add_whole(reply, "last_seq", store.last_seq);
+    json_add_whole(reply, "unsaved", store.n_unsaved);
+    json_add_rounded(reply, "learn_s", learner_last_duration_s(pipeline->learner), 2);
+    cJSON *cages = cJSON_AddArrayToObject(reply, "cages");
+    size_t count;
+    struct cage_report *reports = roster_report(roster, &count);
+    for (size_t i = 0; i < count; i++)
+        cJSON_AddItemToArray(cages, describe_cage(&reports[i]));
+    free(reports);
+    return reply;
+}
+
+struct question {
+    struct pipeline *pipeline;
+    const struct request *request;
+    cJSON *reply;
+    struct refusal refusal; /* its code is "store_error" unless an answer says otherwise */
+};
+
+static bool answer_calls(struct question *question)
+{
+    struct error *error = &question->refusal.error;
+    const struct request *request = question->request;
+    if (request->dictionary[0] &&
+        !library_find(question->pipeline->library, request->dictionary, &question->refusal))
+        return false;
+    struct database *database = pipeline_read(question->pipeline, error);
+    if (!database)
+        return false;
+    stored_calls_page(database, &request->query, request->dictionary, question->reply);
+    return database_finish(database, error);
+}
+
+static bool answer_types(struct question *question)
+{
+    struct library *library = question->pipeline->library;
+    const char *wanted = question->request->dictionary;
+    struct lexicon *only = wanted[0] ? library_find(library, wanted, &question->refusal) : NULL;
+    if (wanted[0] && !only)
+        return false;
+    cJSON *dictionaries = cJSON_AddArrayToObject(question->reply, "dictionaries");
+    struct lexicon *lexicon;
+    for (size_t i = 0; (lexicon = library_at(library, i)); i++) {
+        struct message *event = !only || lexicon == only ? lexicon_describe(lexicon) : NULL;
+        if (event)
+            cJSON_AddItemToArray(dictionaries, cJSON_CreateRaw(event->text));
+        message_release(event);
+    }
+    return true;
+}
+
+static struct lexicon *find_lexicon(struct question *question)
+{
+    return library_find(question->pipeline->library, question->request->dictionary,
+                        &question->refusal);
+}
+
+static bool answer_export(struct question *question)
+{
+    struct lexicon *lexicon = find_lexicon(question);
+    char *text = lexicon ? lexicon_export(lexicon) : NULL;
+    if (lexicon && !text)
+        return refuse(&question->refusal, "unknown_dictionary", "%s has no version yet",
+                      lexicon_identity(lexicon)->id);
+    bool is_exported = text && cJSON_AddRawToObject(question->reply, "file", text);
+    free(text);
+    return is_exported;
+}
+
+static struct lexicon *find_lexicon_of_call(struct question *question, struct patch *patch)
+{
+    uint64_t call = question->request->edit.call;
+    struct refusal *refusal = &question->refusal;
+    struct database *database = pipeline_read(question->pipeline, &refusal->error);
+    if (!database)
+        return NULL;
+    char *id = stored_call_patch(database, call, patch);
+    bool is_found =
+        database_finish(database, &refusal->error) &&
+        (id || refuse(refusal, "unknown_call",
+                      "there is no call %" PRIu64 " that belongs to a dictionary", call));
+    struct lexicon *lexicon =
+        is_found ? library_find(question->pipeline->library, id, refusal) : NULL;
+    free(id);
+    return lexicon;
+}
+
+static bool wait_until_saved(struct question *question)
+{
+    return store_flush(question->pipeline->store, &question->refusal.error);
+}
+
+static bool answer_edit(struct question *question)
+{
+    struct patch patch;
+    const struct edit *edit = &question->request->edit;
+    struct lexicon *lexicon =
+        edit->call ? find_lexicon_of_call(question, &patch) : find_lexicon(question);
+    return lexicon && lexicon_edit(lexicon, *edit, &patch, &question->refusal) &&
+           wait_until_saved(question);
+}
+
+static bool answer_undo(struct question *question)
+{
+    struct lexicon *lexicon = find_lexicon(question);
+    struct edit edit;
+    if (!lexicon || !lexicon_undo(lexicon, &edit, &question->refusal))
+        return false;
+    cJSON *undone = cJSON_AddObjectToObject(question->reply, "undone");
+    json_add_text(undone, "action", action_names[edit.action]);
+    json_add_id(undone, "label", (uint64_t)edit.label);
+    json_add_id(undone, "call", edit.call);
+    return wait_until_saved(question);
+}
+
+static bool answer_relabel_all(struct question *question)
+{
+    struct lexicon *lexicon = find_lexicon(question);
+    struct error *error = &question->refusal.error;
+    size_t n_calls;
+    if (!lexicon || !relabel_calls(question->pipeline, lexicon, &n_calls, error))
+        return false;
+    json_add_whole(question->reply, "relabelled", n_calls);
+    return respread_names(question->pipeline, lexicon, error) && wait_until_saved(question);
+}
+
+cJSON *answer_from_store(struct pipeline *pipeline, const struct request *request)
+{
+    static bool (*const answers[N_REQUEST_TYPES])(struct question *) = {
+        [REQUEST_CALLS] = answer_calls,   [REQUEST_TYPES] = answer_types,
+        [REQUEST_EXPORT] = answer_export, [REQUEST_EDIT] = answer_edit,
+        [REQUEST_UNDO] = answer_undo,     [REQUEST_RELABEL_ALL] = answer_relabel_all,
+    };
+    struct question question = {pipeline, request, reply_ok(request), {.code = "store_error"}};
+    if (answers[request->type](&question))
+        return question.reply;
+    cJSON_Delete(question.reply);
+    return reply_error(request, &question.refusal);
+}

@@ -1,0 +1,90 @@
+#include "daemon/source/ring.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+#include "daemon/system/clock.h"
+
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum {
+    N_PACKETS = 8192,
+};
+
+struct packet {
+    uint64_t first_frame;
+    size_t n_frames;
+    double arrival_s;
+};
+
+/* The counters only grow, and each has one writer. */
+struct ring {
+    size_t capacity, channels;
+    float *samples;
+    struct packet packets[N_PACKETS];
+    _Atomic uint64_t packets_written, frames_written;
+    _Atomic uint64_t packets_read, frames_read;
+    sem_t arrived;
+};
+
+struct ring *ring_create(size_t n_frames, int channels)
+{
+    struct ring *ring = NEW(struct ring);
+    ring->capacity = n_frames;
+    ring->channels = (size_t)channels;
+    ring->samples = NEW_ARRAY(float, n_frames * ring->channels);
+    sem_init(&ring->arrived, 0, 0);
+    return ring;
+}
+
+void ring_destroy(struct ring *ring)
+{
+    if (!ring)
+        return;
+    sem_destroy(&ring->arrived);
+    free(ring->samples);
+    free(ring);
+}
+
+void ring_write(struct ring *ring, const float *frames, size_t n_frames, uint64_t first_frame,
+                double arrival_s)
+{
+    if (ring->packets_written - ring->packets_read == N_PACKETS ||
+        ring->frames_written - ring->frames_read + n_frames > ring->capacity)
+        return;
+    size_t frame_bytes = ring->channels * sizeof(float);
+    size_t index = (size_t)(ring->frames_written % ring->capacity);
+    size_t n_first = size_min(n_frames, ring->capacity - index);
+    memcpy(ring->samples + index * ring->channels, frames, n_first * frame_bytes);
+    memcpy(ring->samples, frames + n_first * ring->channels, (n_frames - n_first) * frame_bytes);
+    ring->packets[ring->packets_written % N_PACKETS] =
+        (struct packet){first_frame, n_frames, arrival_s};
+    ring->frames_written += n_frames;
+    ring->packets_written++;
+    sem_post(&ring->arrived);
+}
+
+size_t ring_read(struct ring *ring, struct block *block, double wait_s)
+{
+    block->n_frames = 0;
+    struct timespec until = clock_timespec(clock_steady_s() + wait_s);
+    while (ring->packets_read == ring->packets_written)
+        if (sem_clockwait(&ring->arrived, CLOCK_MONOTONIC, &until) != 0)
+            return 0;
+
+    struct packet *packet = &ring->packets[ring->packets_read % N_PACKETS];
+    size_t index = (size_t)(ring->frames_read % ring->capacity);
+    block->n_frames =
+        size_min(size_min(packet->n_frames, MOST_BLOCK_FRAMES), ring->capacity - index);
+    block->first_frame = packet->first_frame;
+    block->arrival_s = packet->arrival_s;
+    memcpy(block->samples, ring->samples + index * ring->channels,
+           block->n_frames * ring->channels * sizeof(float));
+    packet->first_frame += block->n_frames;
+    packet->n_frames -= block->n_frames;
+    ring->frames_read += block->n_frames;
+    if (!packet->n_frames)
+        ring->packets_read++;
+    return (size_t)(ring->frames_written - ring->frames_read);
+}

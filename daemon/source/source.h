@@ -1,0 +1,61 @@
+/* Live audio, from a microphone, a file, a pipe or the simulator. Use each from one thread. */
+#pragma once
+#include "config/config.h"
+#include "proto/health.h"
+
+enum {
+    MOST_BLOCK_FRAMES = 8192,
+};
+
+struct source_failure {
+    enum health health;
+    struct error error;
+};
+
+#define source_fail(failure, state, ...)                                                           \
+    ((failure)->health = (state), error_set(&(failure)->error, __VA_ARGS__))
+
+struct block {
+    float *samples; /* the caller's, with room for MOST_BLOCK_FRAMES of every channel */
+    size_t n_frames;
+    uint64_t first_frame; /* skips ahead where audio was lost */
+    double arrival_s;     /* of its last frame, on the steady clock */
+    double backlog_s;     /* of audio that is waiting behind it */
+    bool is_stalled;      /* there is no audio, but the source is worth keeping open */
+};
+
+struct source {
+    uint32_t rate_hz;
+    int channels;
+    /* Waits briefly for audio, and leaves n_frames 0 if none came. After a failure the source is
+     * fit only to be closed. */
+    bool (*read)(struct source *source, struct block *block, struct source_failure *failure);
+    void (*close)(struct source *source);
+};
+
+struct source_request {
+    struct source_config source;
+    int least_channels;
+    struct capture_config capture;
+    struct simulator_config simulator;
+};
+
+/* NULL on failure. */
+struct source *source_open(const struct source_request *request, struct source_failure *failure);
+
+/* Whether it could be opened, without taking any audio from it. Writes its rate. */
+bool source_check(const struct source_request *request, uint32_t *rate_hz,
+                  struct source_failure *failure);
+
+/* For the log and the store. The caller frees it. */
+char *source_describe(const struct source_config *source);
+
+size_t sample_bytes(enum sample_format format);
+void samples_decode(enum sample_format format, const uint8_t *bytes, size_t count, float *samples);
+
+/* Replaces what is not a finite number of a sane size by 0. */
+void samples_make_safe(float *samples, size_t count);
+
+/* Copies one channel, counted from 1, out of interleaved frames. */
+void samples_take_channel(const float *frames, size_t n_frames, int channels, int channel,
+                          float *samples);

@@ -1,0 +1,81 @@
+/* A connection to a store's SQLite file. Use each from one thread at a time.
+ *
+ * The first failure sticks: later statements do nothing, and the caller checks once at the end. */
+#pragma once
+#include "core/error.h"
+#include "core/memory.h"
+
+#include <sqlite3.h>
+#include <stdint.h>
+
+#define STORE_FILE "squeakd.db"
+
+struct database;
+
+struct value {
+    enum {
+        VALUE_NULL,
+        VALUE_WHOLE,
+        VALUE_REAL,
+        VALUE_TEXT,
+        VALUE_BLOB,
+        VALUE_SEQ
+    } type;
+    int64_t whole;
+    double real;
+    const void *data;
+    size_t bytes;
+};
+
+#define WHOLE(number) ((struct value){VALUE_WHOLE, .whole = (int64_t)(number)})
+/* NULL for 0. */
+#define ID(number) ((struct value){(number) ? VALUE_WHOLE : VALUE_NULL, .whole = (int64_t)(number)})
+/* NULL for NaN. */
+#define REAL(number) ((struct value){VALUE_REAL, .real = (number)})
+#define BLOB(pointer, size) ((struct value){VALUE_BLOB, .data = (pointer), .bytes = (size)})
+/* NULL for NULL or empty text. */
+struct value value_of_text(const char *text);
+#define TEXT(text) value_of_text(text)
+
+struct values {
+    const struct value *items;
+    size_t n;
+};
+#define VALUES(...)                                                                                \
+    ((struct values){(const struct value[]){__VA_ARGS__},                                          \
+                     COUNT_OF(((const struct value[]){__VA_ARGS__}))})
+#define NO_VALUES ((struct values){0})
+
+enum database_access {
+    DATABASE_READ,
+    DATABASE_WRITE, /* makes the store if there is none */
+};
+
+/* Returns NULL, having changed nothing, for a file that is damaged, newer or not a store. */
+struct database *database_open(const char *folder, enum database_access access,
+                               struct error *error);
+void database_close(struct database *database);
+
+/* `sql` must live as long as the database: its address finds the prepared statement again. The
+ * result is NULL after a failure, and is good until the same SQL is used again. */
+sqlite3_stmt *database_query(struct database *database, const char *sql, struct values values);
+bool database_row(struct database *database, sqlite3_stmt *rows);
+void database_run(struct database *database, const char *sql, struct values values);
+/* The first column of the first row; NaN for NULL or none. */
+double database_number(struct database *database, const char *sql, struct values values);
+/* The same as text, which the caller frees; or NULL. */
+char *database_text(struct database *database, const char *sql, struct values values);
+
+/* Ends all reading. Returns SQLite's code of the first failure since the last check, or 0. */
+int database_check(struct database *database, struct error *error);
+
+/* Checks and closes. Returns whether all went well. */
+bool database_finish(struct database *database, struct error *error);
+
+/* For what the caller finds wrong in a row. */
+void database_report_damage(struct database *database, const char *what);
+
+/* Empty for NULL. */
+const char *row_text(sqlite3_stmt *row, int column);
+/* NaN for NULL. */
+double row_number(sqlite3_stmt *row, int column);

@@ -1,0 +1,53 @@
+/* Dictionaries in the store: their versions, family trees, edits, samples and examples. */
+#pragma once
+#include "core/dictionary/curation.h"
+#include "core/dictionary/sample.h"
+#include "daemon/store/record.h"
+
+struct dictionary_identity {
+    char id[DICTIONARY_ID_BYTES], name[DICTIONARY_ID_BYTES];
+    enum preset preset;
+    bool imported;
+};
+
+/* By id or name. Empty text names any. */
+bool identity_is_named(const struct dictionary_identity *identity, const char *wanted);
+
+/* All that a curation is derived from. Edits of single calls are among the edits, to be undone. */
+struct history {
+    struct change *changes;
+    size_t n_changes, changes_capacity;
+    struct edit *edits;
+    size_t n_edits, edits_capacity;
+    uint64_t last_edit_id;
+};
+
+void history_add_change(struct history *history, struct change change);
+void history_add_edit(struct history *history, struct edit edit);
+void history_free(struct history *history);
+
+void record_add_identity(struct record *record, const struct dictionary_identity *identity);
+/* The record has the version's event. */
+void record_add_version(struct record *record, const struct dictionary *dictionary,
+                        enum preset preset, double time_s);
+/* Notes which calls were learned from, and picks examples for the types that lack them. */
+void record_add_sample(struct record *record, const struct dictionary *dictionary,
+                       const struct sample *sample);
+void record_add_edit(struct record *record, const char *id, const struct edit *edit, double time_s);
+void record_add_undo(struct record *record, const char *id, const struct edit *edit);
+void record_add_curation(struct record *record, const char *id, const struct curation *curation);
+
+/* The caller frees them. */
+struct dictionary_identity *stored_identities(struct database *database, size_t *count);
+/* NULL if there is no version yet. */
+struct dictionary *stored_dictionary(struct database *database, const char *id);
+struct history stored_history(struct database *database, const char *id);
+
+/* Adds the last version's sample, and the calls since up to `last_call`, at most `most` of them.
+ * Returns how many came since. Their verdicts are left empty. */
+size_t stored_sample(struct database *database, const char *id, uint64_t last_call, size_t most,
+                     struct sample *sample);
+
+/* Adds at most `most` of the dictionary's calls, spread evenly over all of them. */
+void stored_even_sample(struct database *database, const char *id, size_t most,
+                        struct sample *sample);

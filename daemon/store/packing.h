@@ -1,0 +1,10 @@
+/* Blobs in the store are zlib streams. */
+#pragma once
+#include "daemon/store/database.h"
+
+/* The caller frees the value's data. */
+struct value pack(const void *data, size_t bytes);
+
+/* The column's bytes and a NUL, which the caller frees; or NULL if they are damaged or more than
+ * most_bytes. */
+void *unpack(sqlite3_stmt *row, int column, size_t most_bytes, size_t *bytes);

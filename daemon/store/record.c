@@ -1,0 +1,62 @@
+#include "daemon/store/record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The bytes of texts and blobs follow the values. */
+struct statement {
+    struct statement *next;
+    const char *sql;
+    size_t n_values;
+    struct value values[];
+};
+
+struct record *record_create(struct message *event)
+{
+    struct record *record = NEW(struct record);
+    record->event = event;
+    record->end = &record->first;
+    record->bytes = sizeof *record + (event ? event->bytes : 0);
+    return record;
+}
+
+void record_destroy(struct record *record)
+{
+    for (struct statement *statement = record->first, *next; statement; statement = next) {
+        next = statement->next;
+        free(statement);
+    }
+    message_release(record->event);
+    free(record);
+}
+
+void record_add(struct record *record, const char *sql, struct values values)
+{
+    size_t bytes = sizeof(struct statement) + values.n * sizeof(struct value);
+    for (size_t i = 0; i < values.n; i++)
+        bytes += values.items[i].bytes;
+    struct statement *statement = memory_zeroed(1, bytes);
+    statement->sql = sql;
+    statement->n_values = values.n;
+    char *data = (char *)(statement->values + values.n);
+    for (size_t i = 0; i < values.n; i++) {
+        struct value *value = &statement->values[i];
+        *value = values.items[i];
+        value->data = value->bytes ? memcpy(data, value->data, value->bytes) : "";
+        data += value->bytes;
+    }
+    *record->end = statement;
+    record->end = &statement->next;
+    record->bytes += bytes;
+}
+
+void record_write(const struct record *record, struct database *database, uint64_t seq)
+{
+    for (struct statement *statement = record->first; statement; statement = statement->next) {
+        for (size_t i = 0; i < statement->n_values; i++)
+            if (statement->values[i].type == VALUE_SEQ)
+                statement->values[i].whole = (int64_t)seq;
+        database_run(database, statement->sql,
+                     (struct values){statement->values, statement->n_values});
+    }
+}

@@ -1,0 +1,162 @@
+-- The store, version 1. docs/store.md describes it. Times are seconds since 1970, in UTC.
+
+CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- Every event that has a seq, as it was sent.
+CREATE TABLE events (
+    seq INTEGER PRIMARY KEY,
+    type TEXT NOT NULL,
+    cage TEXT,
+    json TEXT NOT NULL
+);
+
+CREATE TABLE recordings (
+    recording INTEGER PRIMARY KEY,
+    cage TEXT NOT NULL,
+    source TEXT NOT NULL,
+    channel INTEGER NOT NULL,
+    rate_hz INTEGER NOT NULL,
+    preset TEXT NOT NULL,
+    dictionary TEXT,
+    start_time REAL NOT NULL,
+    squeakd TEXT NOT NULL,
+    settings TEXT NOT NULL
+);
+
+-- The stretches of each recording in which a call would have been heard.
+CREATE TABLE listening (
+    recording INTEGER NOT NULL REFERENCES recordings,
+    from_s REAL NOT NULL,
+    to_s REAL NOT NULL,
+    from_time REAL NOT NULL,
+    to_time REAL NOT NULL,
+    PRIMARY KEY (recording, from_s)
+) WITHOUT ROWID;
+
+CREATE TABLE gaps (
+    seq INTEGER PRIMARY KEY REFERENCES events,
+    cage TEXT NOT NULL,
+    from_time REAL NOT NULL,
+    to_time REAL NOT NULL,
+    reason TEXT NOT NULL
+);
+
+CREATE TABLE calls (
+    call INTEGER PRIMARY KEY,
+    seq INTEGER NOT NULL REFERENCES events,
+    cage TEXT NOT NULL,
+    recording INTEGER NOT NULL REFERENCES recordings,
+    onset_s REAL NOT NULL,
+    offset_s REAL NOT NULL,
+    time REAL NOT NULL,
+    dictionary TEXT,
+    announced_label INTEGER,
+    announced_version INTEGER,
+    -- As announced, until the call is relabelled with a newer version.
+    learned_label INTEGER,
+    version INTEGER,
+    similarity REAL,
+    outlier INTEGER NOT NULL,
+    jump_class TEXT,
+    harmonic INTEGER NOT NULL,
+    clipped INTEGER NOT NULL,
+    duration_ms REAL, interval_ms REAL,
+    start_hz REAL, end_hz REAL, min_hz REAL, max_hz REAL, mean_hz REAL, median_hz REAL,
+    peak_hz REAL, bandwidth_hz REAL, sd_hz REAL, slope_hz_per_ms REAL, sinuosity REAL,
+    peak_dbfs REAL, mean_dbfs REAL, energy_db REAL, density_db_per_hz REAL, snr_db REAL,
+    tonality REAL, purity REAL, wiener_entropy REAL, mean_frequency_hz REAL, fm_deg REAL,
+    user_label INTEGER,
+    user_rejected INTEGER,
+    spread_name TEXT
+);
+CREATE INDEX calls_by_time ON calls (cage, time);
+
+CREATE TABLE patches (
+    call INTEGER PRIMARY KEY REFERENCES calls,
+    grid INTEGER NOT NULL,
+    cells BLOB NOT NULL
+);
+
+CREATE TABLE dictionaries (
+    dictionary TEXT PRIMARY KEY,
+    name TEXT NOT NULL,
+    preset TEXT NOT NULL,
+    imported INTEGER NOT NULL,
+    sample TEXT NOT NULL DEFAULT '[]'
+);
+
+CREATE TABLE versions (
+    dictionary TEXT NOT NULL REFERENCES dictionaries,
+    version INTEGER NOT NULL,
+    seq INTEGER NOT NULL REFERENCES events,
+    time REAL NOT NULL,
+    body BLOB NOT NULL,
+    PRIMARY KEY (dictionary, version)
+);
+
+CREATE TABLE lineage (
+    dictionary TEXT NOT NULL REFERENCES dictionaries,
+    version INTEGER NOT NULL,
+    change TEXT NOT NULL,
+    from_label INTEGER,
+    to_label INTEGER,
+    to_is_new INTEGER NOT NULL
+);
+
+CREATE TABLE edits (
+    dictionary TEXT NOT NULL REFERENCES dictionaries,
+    edit INTEGER NOT NULL,
+    time REAL NOT NULL,
+    action TEXT NOT NULL,
+    label INTEGER,
+    target INTEGER,
+    call INTEGER,
+    name TEXT,
+    undone INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (dictionary, edit)
+);
+CREATE INDEX edits_by_call ON edits (call);
+
+-- What the edits amount to, for each label that they touch.
+CREATE TABLE types (
+    dictionary TEXT NOT NULL REFERENCES dictionaries,
+    label INTEGER NOT NULL,
+    announced_as INTEGER NOT NULL,
+    name TEXT,
+    rejected INTEGER NOT NULL,
+    PRIMARY KEY (dictionary, label)
+) WITHOUT ROWID;
+
+-- Typical calls of each type. Their clips are never deleted.
+CREATE TABLE examples (
+    call INTEGER PRIMARY KEY REFERENCES calls,
+    dictionary TEXT NOT NULL,
+    label INTEGER NOT NULL
+);
+CREATE INDEX examples_by_label ON examples (dictionary, label);
+
+CREATE TABLE map_snapshots (
+    cage TEXT NOT NULL,
+    time REAL NOT NULL,
+    event BLOB NOT NULL
+);
+CREATE INDEX map_snapshots_by_time ON map_snapshots (cage, time);
+
+CREATE TABLE map_states (
+    cage TEXT PRIMARY KEY,
+    preset TEXT NOT NULL,
+    step INTEGER NOT NULL,
+    first_slice INTEGER NOT NULL,
+    dimensions INTEGER NOT NULL,
+    points BLOB NOT NULL,
+    places BLOB NOT NULL
+);
+
+-- Calls with their labels as they stand after relabelling and edits.
+CREATE VIEW labelled_calls AS
+SELECT calls.*,
+    coalesce(types.announced_as, user_label, learned_label) AS label,
+    types.name AS name,
+    coalesce(user_rejected, types.rejected, 0) AS rejected
+FROM calls LEFT JOIN types
+    ON types.dictionary = calls.dictionary AND types.label = coalesce(user_label, learned_label);

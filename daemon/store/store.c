@@ -1,0 +1,346 @@
+#include "daemon/store/store.h"
+
+#include "daemon/system/clock.h"
+#include "daemon/system/files.h"
+#include "daemon/system/log.h"
+#include "daemon/system/worker.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MOST_BATCH_RECORDS = 500,
+    MOST_WAITING_BYTES = 128 << 20,
+    /* Ids are given out before anything about them is saved, so each commit reserves this many. */
+    RESERVED_IDS = 100000,
+};
+static const double retry_s = 0.5;
+static const double flush_wait_s = 5;
+static const double slow_alarm_s = 2;
+
+struct store {
+    char *folder, *id;
+    int lock_fd;
+    struct outlet outlet;
+    double save_wait_s;
+    struct worker *worker;
+    _Atomic uint64_t next_call, next_recording;
+
+    /* The writer's own. */
+    struct database *database;
+    double retry_at_s;
+
+    pthread_mutex_t lock;
+    struct record *oldest, **end;
+    struct record *first_unannounced;
+    uint64_t n_given, n_saved;
+    size_t waiting_bytes;
+    uint64_t last_seq;
+    int failure;
+    struct error cause;
+};
+
+static void write_counters(struct store *store, uint64_t n_reserved)
+{
+    database_run(store->database,
+                 "INSERT INTO meta VALUES ('next_call', ?), ('next_recording', ?) "
+                 "ON CONFLICT DO UPDATE SET value = excluded.value",
+                 VALUES(WHOLE(store->next_call + n_reserved),
+                        WHOLE(store->next_recording + n_reserved / 100)));
+}
+
+static uint64_t read_counter(struct database *database, const char *key)
+{
+    return (uint64_t)fmax(
+        1, database_number(database, "SELECT value FROM meta WHERE key = ?", VALUES(TEXT(key))));
+}
+
+static bool load(struct store *store, const char *id, struct error *error)
+{
+    struct database *database = store->database;
+    store->next_call = read_counter(database, "next_call");
+    store->next_recording = read_counter(database, "next_recording");
+    store->last_seq =
+        (uint64_t)fmax(0, database_number(database, "SELECT max(seq) FROM events", NO_VALUES));
+    database_run(
+        database,
+        "INSERT OR IGNORE INTO meta VALUES ('store', coalesce(?, lower(hex(randomblob(4)))))",
+        VALUES(TEXT(id)));
+    store->id = database_text(database, "SELECT value FROM meta WHERE key = 'store'", NO_VALUES);
+    write_counters(store, RESERVED_IDS);
+    return !database_check(database, error);
+}
+
+int store_lock_folder(const char *folder, struct error *error)
+{
+    char *path = memory_format("%s/lock", folder);
+    int fd = file_lock(path);
+    if (fd < 0 && errno == EWOULDBLOCK)
+        error_write(error, "another squeakd is using %s", folder);
+    else if (fd < 0)
+        error_write(error, "cannot write in %s: %s", folder, strerror(errno));
+    free(path);
+    return fd;
+}
+
+static void destroy(struct store *store)
+{
+    for (struct record *record = store->oldest, *next; record; record = next) {
+        next = record->next;
+        record_destroy(record);
+    }
+    database_close(store->database);
+    if (store->lock_fd >= 0)
+        close(store->lock_fd);
+    pthread_mutex_destroy(&store->lock);
+    free(store->folder);
+    free(store->id);
+    free(store);
+}
+
+struct store *store_open(const char *folder, const char *id, struct outlet outlet,
+                         struct error *error)
+{
+    struct store *store = NEW(struct store);
+    store->folder = memory_text(folder);
+    store->lock_fd = folder_make(folder, error) ? store_lock_folder(folder, error) : -1;
+    store->outlet = outlet;
+    store->end = &store->oldest;
+    pthread_mutex_init(&store->lock, NULL);
+    if (store->lock_fd >= 0)
+        store->database = database_open(folder, DATABASE_WRITE, error);
+    if (store->database && load(store, id, error))
+        return store;
+    destroy(store);
+    return NULL;
+}
+
+/* A batch stays in the queue while it is written, so that it can be announced if that is slow. */
+struct batch {
+    struct record *records[MOST_BATCH_RECORDS];
+    struct message *events[MOST_BATCH_RECORDS]; /* with their seq */
+    size_t n;
+    uint64_t last_seq;
+};
+
+static int write_batch(struct store *store, struct batch *batch, struct error *error)
+{
+    database_run(store->database, "BEGIN IMMEDIATE", NO_VALUES);
+    for (size_t i = 0; i < batch->n; i++) {
+        const struct record *record = batch->records[i];
+        if (record->event) {
+            struct message *event = batch->events[i] =
+                message_stamped(record->event, ++batch->last_seq);
+            database_run(store->database, "INSERT INTO events VALUES (?, ?, ?, ?)",
+                         VALUES(WHOLE(event->seq), TEXT(topic_names[event->topic]),
+                                TEXT(event->cage), TEXT(event->text)));
+        }
+        record_write(record, store->database, batch->last_seq);
+    }
+    write_counters(store, RESERVED_IDS);
+    database_run(store->database, "COMMIT", NO_VALUES);
+    return database_check(store->database, error);
+}
+
+/* Under the lock, so that an event is never announced as unsaved after it went out saved. */
+static void publish_batch(struct store *store, struct batch *batch)
+{
+    store->last_seq = batch->last_seq;
+    store->n_saved += batch->n;
+    for (size_t i = 0; i < batch->n; i++) {
+        struct record *record = batch->records[i];
+        store->oldest = record->next;
+        store->waiting_bytes -= record->bytes;
+        if (store->first_unannounced == record)
+            store->first_unannounced = record->next;
+        if (batch->events[i])
+            outlet_publish(store->outlet, message_retain(batch->events[i]));
+    }
+    if (!store->oldest)
+        store->end = &store->oldest;
+}
+
+/* Returns whether it saved anything. */
+static bool commit(struct store *store)
+{
+    struct batch batch = {0};
+    pthread_mutex_lock(&store->lock);
+    for (struct record *record = store->oldest; record && batch.n < MOST_BATCH_RECORDS;
+         record = record->next)
+        batch.records[batch.n++] = record;
+    batch.last_seq = store->last_seq;
+    int earlier_failure = store->failure;
+    pthread_mutex_unlock(&store->lock);
+    if (!batch.n)
+        return false;
+
+    struct error cause = {0};
+    int failure = write_batch(store, &batch, &cause);
+    pthread_mutex_lock(&store->lock);
+    store->failure = failure;
+    store->cause = cause;
+    if (!failure)
+        publish_batch(store, &batch);
+    pthread_mutex_unlock(&store->lock);
+
+    if (store->save_wait_s > 0 && failure != earlier_failure)
+        log_warning("%s", failure ? cause.message : "the store is being written again");
+    for (size_t i = 0; i < batch.n; i++) {
+        message_release(batch.events[i]);
+        if (!failure)
+            record_destroy(batch.records[i]);
+    }
+    store->retry_at_s = failure ? clock_steady_s() + retry_s : 0;
+    return !failure;
+}
+
+static double write_round(void *user)
+{
+    struct store *store = user;
+    if (clock_steady_s() >= store->retry_at_s && commit(store))
+        return 0;
+    return store->retry_at_s > 0 ? retry_s : INFINITY;
+}
+
+void store_go_live(struct store *store, double save_wait_s)
+{
+    store->save_wait_s = save_wait_s;
+    /* A restart would lose what is waiting, so a slow disk gets much patience. */
+    store->worker = worker_start((struct worker_job){"store", 0, 600, write_round, NULL, store});
+}
+
+static bool write_all(struct store *store, struct error *error)
+{
+    while (commit(store))
+        continue;
+    return !store->oldest || error_set(error, "cannot save: %.700s", store->cause.message);
+}
+
+bool store_close(struct store *store, struct error *error)
+{
+    if (!store)
+        return true;
+    worker_stop(store->worker);
+    bool saved = write_all(store, error);
+    write_counters(store, 0);
+    /* A store that nothing is writing can then be read on a read-only disk too. With a reader
+     * attached this fails, which does no harm. */
+    database_run(store->database, "PRAGMA busy_timeout = 0", NO_VALUES);
+    database_run(store->database, "PRAGMA journal_mode = DELETE", NO_VALUES);
+    destroy(store);
+    return saved;
+}
+
+const char *store_id(const struct store *store)
+{
+    return store->id;
+}
+
+const char *store_folder(const struct store *store)
+{
+    return store->folder;
+}
+
+uint64_t store_new_call(struct store *store)
+{
+    return store->next_call++;
+}
+
+uint64_t store_last_call(const struct store *store)
+{
+    return store->next_call - 1;
+}
+
+uint64_t store_new_recording(struct store *store)
+{
+    return store->next_recording++;
+}
+
+void store_save(struct store *store, struct record *record)
+{
+    record->queued_s = clock_steady_s();
+    pthread_mutex_lock(&store->lock);
+    *store->end = record;
+    store->end = &record->next;
+    if (!store->first_unannounced)
+        store->first_unannounced = record;
+    store->waiting_bytes += record->bytes;
+    bool fills_batch = ++store->n_given - store->n_saved == MOST_BATCH_RECORDS;
+    pthread_mutex_unlock(&store->lock);
+    if (store->worker)
+        worker_wake(store->worker);
+    else if (fills_batch)
+        commit(store);
+}
+
+bool store_has_room(struct store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    bool has_room = store->waiting_bytes < MOST_WAITING_BYTES;
+    pthread_mutex_unlock(&store->lock);
+    return has_room;
+}
+
+bool store_offer(struct store *store, struct record *record)
+{
+    if (store_has_room(store)) {
+        store_save(store, record);
+        return true;
+    }
+    if (record->event)
+        outlet_publish(store->outlet, message_stamped(record->event, 0));
+    record_destroy(record);
+    return false;
+}
+
+bool store_flush(struct store *store, struct error *error)
+{
+    if (!store->worker)
+        return write_all(store, error);
+    pthread_mutex_lock(&store->lock);
+    uint64_t n_given = store->n_given;
+    for (double until_s = clock_steady_s() + flush_wait_s;
+         store->n_saved < n_given && clock_steady_s() < until_s;) {
+        pthread_mutex_unlock(&store->lock);
+        clock_sleep(0.002);
+        pthread_mutex_lock(&store->lock);
+    }
+    bool saved = store->n_saved >= n_given;
+    pthread_mutex_unlock(&store->lock);
+    return saved || error_set(error, "the disk has not answered; this is saved as soon as it does");
+}
+
+void store_announce_overdue(struct store *store)
+{
+    double overdue_s = clock_steady_s() - store->save_wait_s;
+    pthread_mutex_lock(&store->lock);
+    struct record *record = store->first_unannounced;
+    for (; record && (store->failure || record->queued_s < overdue_s); record = record->next)
+        if (record->event)
+            outlet_publish(store->outlet, message_stamped(record->event, 0));
+    store->first_unannounced = record;
+    pthread_mutex_unlock(&store->lock);
+}
+
+struct store_status store_status(struct store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    struct store_status status = {HEALTH_OK, store->cause, store->last_seq,
+                                  (size_t)(store->n_given - store->n_saved)};
+    if (store->failure)
+        status.health = store->failure == SQLITE_FULL   ? HEALTH_DISK_FULL
+                        : store->failure == SQLITE_BUSY ? HEALTH_DISK_SLOW
+                                                        : HEALTH_DISK_ERROR;
+    else if (store->oldest && clock_steady_s() - store->oldest->queued_s > slow_alarm_s)
+        status.health = HEALTH_DISK_SLOW;
+    pthread_mutex_unlock(&store->lock);
+    return status;
+}
+
+bool store_is_hung(const struct store *store)
+{
+    return worker_is_hung(store->worker);
+}

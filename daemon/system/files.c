@@ -1,0 +1,128 @@
+#include "daemon/system/files.h"
+
+#include "core/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <libgen.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 65536,
+};
+
+char *file_read(const char *path, size_t most_bytes, size_t *bytes, struct error *error)
+{
+    FILE *file = fopen(path, "re");
+    if (!file) {
+        error_write(error, "%s: %s", path, strerror(errno));
+        return NULL;
+    }
+    char *text = NULL;
+    size_t capacity = 0;
+    size_t length = 0;
+    do {
+        RESERVE(text, capacity, length + READ_BYTES + 1);
+        length += fread(text + length, 1, READ_BYTES, file);
+    } while (length <= most_bytes && !feof(file) && !ferror(file));
+    text[length] = '\0';
+
+    bool is_whole = ferror(file)
+                        ? error_set(error, "%s: %s", path, strerror(errno))
+                        : length <= most_bytes ||
+                              error_set(error, "%s: larger than %zu bytes", path, most_bytes);
+    fclose(file);
+    if (bytes)
+        *bytes = length;
+    if (is_whole)
+        return text;
+    free(text);
+    return NULL;
+}
+
+bool file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+int file_lock(const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0660);
+    if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0)
+        return fd;
+    int cause = errno;
+    close(fd);
+    errno = cause;
+    return -1;
+}
+
+bool folder_make(const char *path, struct error *error)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return S_ISDIR(status.st_mode) || error_set(error, "%s: not a folder", path);
+    if (errno == ENOENT && path[0] && !folder_make_parent(path, error))
+        return false;
+    return mkdir(path, 0777) == 0 || errno == EEXIST ||
+           error_set(error, "cannot make the folder %s: %s", path, strerror(errno));
+}
+
+bool folder_make_parent(const char *path, struct error *error)
+{
+    char *copy = memory_text(path);
+    bool made = folder_make(dirname(copy), error);
+    free(copy);
+    return made;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status;
+    (void)kind;
+    (void)walk;
+    remove(path);
+    return 0;
+}
+
+void folder_remove(const char *path)
+{
+    nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
+}
+
+double folder_free_mb(const char *path)
+{
+    struct statvfs disk;
+    return statvfs(path, &disk) ? INFINITY : (double)disk.f_bavail * (double)disk.f_frsize / 1e6;
+}
+
+bool output_open(struct output *output, const char *path, struct error *error)
+{
+    *output = (struct output){NULL, memory_text(path), memory_format("%s.partial", path)};
+    output->file = fopen(output->partial_path, "we");
+    if (output->file)
+        return true;
+    error_write(error, "cannot write %s: %s", path, strerror(errno));
+    free(output->path);
+    free(output->partial_path);
+    return false;
+}
+
+bool output_close(struct output *output, bool complete, struct error *error)
+{
+    bool written = !ferror(output->file);
+    written = fclose(output->file) == 0 && written;
+    complete = complete && ((written && rename(output->partial_path, output->path) == 0) ||
+                            error_set(error, "cannot write %s: %s", output->path, strerror(errno)));
+    if (!complete)
+        unlink(output->partial_path);
+    free(output->path);
+    free(output->partial_path);
+    return complete;
+}

@@ -1,0 +1,33 @@
+/* Files and folders. Errors name the path. */
+#pragma once
+#include "core/error.h"
+
+#include <stddef.h>
+#include <stdio.h>
+
+/* The whole file and a NUL, which the caller frees; or NULL. `bytes` may be NULL. */
+char *file_read(const char *path, size_t most_bytes, size_t *bytes, struct error *error);
+
+bool file_exists(const char *path);
+
+/* Holds an exclusive lock on the file, made if need be, until the result is closed. Returns -1 with
+ * errno set, to EWOULDBLOCK if another process holds it. */
+int file_lock(const char *path);
+
+/* With any missing parents. */
+bool folder_make(const char *path, struct error *error);
+bool folder_make_parent(const char *path, struct error *error);
+void folder_remove(const char *path);
+
+/* Infinite if it cannot be told. */
+double folder_free_mb(const char *path);
+
+/* A file that appears under its name only once it is whole. */
+struct output {
+    FILE *file;
+    char *path, *partial_path;
+};
+
+bool output_open(struct output *output, const char *path, struct error *error);
+/* With `complete` false it throws the file away, and returns false leaving the error alone. */
+bool output_close(struct output *output, bool complete, struct error *error);
