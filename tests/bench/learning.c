@@ -1,0 +1,141 @@
+/* A full learn against one ssyrk, and how steady labels are: on the calls of the store given, or
+ * else on the simulator. */
+#include "core/dictionary/learn.h"
+#include "core/stats/agreement.h"
+#include "daemon/store/dictionaries.h"
+#include "daemon/system/clock.h"
+#include "tests/support/heard.h"
+
+#include <cblas.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+enum {
+    FIRST_CALLS = 50,
+    RELEARN_CALLS = 500,
+};
+
+static double cpu_s(void)
+{
+    return clock_read_s(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static int *labels_of(const struct sample *sample)
+{
+    int *labels = NEW_ARRAY(int, sample->n);
+    for (size_t i = 0; i < sample->n; i++)
+        labels[i] = sample->calls[i]->verdict.label;
+    return labels;
+}
+
+static double ssyrk_s(const struct sample *sample)
+{
+    struct features plain = sample_features(sample, SHAPING_PLAIN);
+    float *gram = NEW_ROWS(plain.n * plain.n);
+    double began_s = cpu_s();
+    cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, (int)plain.n, PATCH_CELLS, 1,
+                plain.vectors, PATCH_CELLS, 0, gram, (int)plain.n);
+    double taken_s = cpu_s() - began_s;
+    free(gram);
+    features_free(&plain);
+    return taken_s;
+}
+
+/* Returns the labels. */
+static int *learn_at_once(struct sample *sample, const struct learning *learning)
+{
+    double began_s = cpu_s();
+    struct dictionary *dictionary = dictionary_learn("bench", NULL, sample, learning);
+    double taken_s = cpu_s() - began_s;
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    printf("  %zu calls, %zu types: %.2f s, %.2f x one ssyrk; peak memory so far %.0f MB\n",
+           sample->n, dictionary->n_entries, taken_s, taken_s / ssyrk_s(sample),
+           (double)usage.ru_maxrss * 1024 / 1e6);
+    dictionary_release(dictionary);
+    return labels_of(sample);
+}
+
+/* As the daemon would. Versions that follow a provisional one are left out of both figures. */
+static void learn_as_they_come(const struct sample *all, const struct learning *learning,
+                               const int *final)
+{
+    struct dictionary *dictionary = NULL;
+    int *live = NEW_ARRAY(int, all->n);
+    size_t first_settled = 0;
+    double n_kept = 0, n_judged = 0;
+    for (size_t n = 1; n <= all->n; n++) {
+        if (dictionary)
+            all->calls[n - 1]->verdict = dictionary_label(dictionary, &all->calls[n - 1]->patch);
+        live[n - 1] = all->calls[n - 1]->verdict.label;
+        first_settled = !dictionary || dictionary->provisional ? n : first_settled;
+        if (n % RELEARN_CALLS != FIRST_CALLS)
+            continue;
+        struct sample so_far = {all->calls, n, n};
+        int *before = labels_of(&so_far);
+        struct dictionary *next = dictionary_learn("bench", dictionary, &so_far, learning);
+        for (size_t i = 0; n > first_settled && i < n; i++, n_judged++)
+            n_kept += before[i] == all->calls[i]->verdict.label;
+        free(before);
+        dictionary_release(dictionary);
+        dictionary = next;
+    }
+    printf("  keep their label at a relearn: %.3f; live labels agree with the full learn: %.3f\n",
+           n_kept / n_judged,
+           matched_agreement(live + first_settled, final + first_settled, all->n - first_settled));
+    dictionary_release(dictionary);
+    free(live);
+}
+
+static void bench_simulated(const char *title, double variation, size_t n_calls, bool also_live)
+{
+    puts(title);
+    struct heard heard =
+        hear_simulation((struct simulation){1, 0.4, .variation = variation}, (double)n_calls / 6);
+    struct sample sample = {0};
+    sample_add_heard(&sample, &heard, 0, n_calls);
+    int *shapes = memory_copy(heard.shapes, n_calls, sizeof *shapes);
+    heard_free(&heard);
+    struct learning learning = {SHAPING_WHISTLE, {.lambda = 0.3}, false};
+    int *labels = learn_at_once(&sample, &learning);
+    printf("  V-measure %.3f\n", v_measure(shapes, labels, n_calls));
+    if (also_live)
+        learn_as_they_come(&sample, &learning, labels);
+    free(labels);
+    free(shapes);
+    sample_free(&sample);
+}
+
+static int bench_store(const char *folder)
+{
+    struct error error;
+    struct database *database = database_open(folder, DATABASE_READ, &error);
+    size_t count = 0;
+    struct dictionary_identity *identities = database ? stored_identities(database, &count) : NULL;
+    if (!count) {
+        fprintf(stderr, "%s holds no calls\n", folder);
+        return 1;
+    }
+    struct sample sample = {0};
+    stored_even_sample(database, identities[0].id, 10000, &sample);
+    struct learning learning = config_learning(&(struct dictionary_config){.lambda = 0.3},
+                                               preset_voices[identities[0].preset].kind);
+    int *labels = learn_at_once(&sample, &learning);
+    learn_as_they_come(&sample, &learning, labels);
+    free(labels);
+    sample_free(&sample);
+    free(identities);
+    return !database_finish(database, &error);
+}
+
+int main(int argc, char **argv)
+{
+    openblas_set_num_threads(1);
+    if (argc > 1)
+        return bench_store(argv[1]);
+    bench_simulated("simulated, ten shapes", 1, 5000, true);
+    bench_simulated("simulated, shapes on a continuum", 2, 5000, true);
+    bench_simulated("simulated, for memory", 2, 10000, false);
+    return 0;
+}

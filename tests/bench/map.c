@@ -1,0 +1,149 @@
+/* The map on the calls of a store, heard over and over: the time of a step, its divergence against
+ * a fresh fit, and its steadiness. Writes one window's features and places, for a peer to start
+ * from. */
+#include "core/map/map.h"
+#include "core/numbers.h"
+#include "daemon/pipeline/chart.h"
+#include "daemon/system/clock.h"
+
+#include <cblas.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    WINDOW = 2000,
+    STEP_SLICES = 20,
+};
+
+struct stream {
+    struct map_point *points;
+    size_t n, capacity, next;
+    bool thin_ridges;
+};
+
+static struct stream read_stream(const char *folder)
+{
+    struct stream stream = {0};
+    struct database *database = database_open(folder, DATABASE_READ, &(struct error){0});
+    size_t count = 0;
+    struct dictionary_identity *identities = database ? stored_identities(database, &count) : NULL;
+    if (!count)
+        exit(1);
+    stream.thin_ridges = preset_voices[identities[0].preset].kind == VOICE_WHISTLE;
+    struct sample sample = {0};
+    stored_even_sample(database, identities[0].id, SIZE_MAX >> 40, &sample);
+    for (size_t i = 0; i < sample.n; i++) {
+        struct slice *slices = patch_to_slices(&sample.calls[i]->patch, &count);
+        RESERVE(stream.points, stream.capacity, stream.n + count);
+        points_of_call(stream.points + stream.n, slices, count, i, 0, 0);
+        stream.n += count;
+        free(slices);
+    }
+    sample_free(&sample);
+    free(identities);
+    database_close(database);
+    return stream;
+}
+
+/* Returns the CPU time. */
+static double step(struct map *map, struct stream *stream, size_t n_slices)
+{
+    if (stream->next + n_slices > stream->n)
+        stream->next = 0;
+    double began_s = clock_read_s(CLOCK_THREAD_CPUTIME_ID);
+    map_step(map, stream->points + stream->next, n_slices, -1);
+    stream->next += n_slices;
+    return clock_read_s(CLOCK_THREAD_CPUTIME_ID) - began_s;
+}
+
+static struct map *filled_map(struct stream *stream, size_t window)
+{
+    struct map *map = map_create(&(struct map_settings){window, 30, 2, stream->thin_ridges});
+    for (int i = 0; i < 100; i++)
+        step(map, stream, window / 100);
+    return map;
+}
+
+struct motion {
+    double cpu_s, move_share, radius, turn_rad;
+};
+
+/* Means over the steps, but for the turn, which is their sum. A flip would show as a large move. */
+static struct motion follow(struct map *map, struct stream *stream, size_t n_steps,
+                            double *worst_move)
+{
+    struct motion motion = {0};
+    for (size_t i = 0; i < n_steps; i++) {
+        static place before[WINDOW];
+        memcpy(before, map_view(map).places, sizeof before);
+        motion.cpu_s += step(map, stream, STEP_SLICES) / (double)n_steps;
+        const place *after = map_view(map).places;
+        float moves[WINDOW - STEP_SLICES];
+        double squares = 0, turn = 0;
+        for (size_t point = 0; point < COUNT_OF(moves); point++) {
+            place from = before[point + STEP_SLICES];
+            moves[point] = sqrtf(place_squared(after[point] - from));
+            squares += place_squared(from);
+            turn += from[0] * after[point][1] - from[1] * after[point][0];
+        }
+        double radius = sqrt(squares / (WINDOW - STEP_SLICES));
+        double move_share = vector_quantile(moves, COUNT_OF(moves), 0.5) / radius;
+        *worst_move = fmax(*worst_move, move_share);
+        motion.move_share += move_share / (double)n_steps;
+        motion.radius += radius / (double)n_steps;
+        motion.turn_rad += turn / squares;
+    }
+    return motion;
+}
+
+static void write_window(const struct map *map, const char *path)
+{
+    FILE *file = fopen(path, "wb");
+    struct map_view view = map_view(map);
+    for (size_t i = 0; file && i < view.n; i++) {
+        float row[MAP_FEATURES + 2] = {view.places[i][0], view.places[i][1]};
+        map_describe(map, &view.points[i], row + 2);
+        fwrite(row, sizeof row, 1, file);
+    }
+    if (!file || fclose(file) != 0)
+        exit(1);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4) {
+        fputs("usage: bench-map STORE_FOLDER N_STEPS WINDOW_FILE\n", stderr);
+        return 2;
+    }
+    openblas_set_num_threads(1);
+    struct stream stream = read_stream(argv[1]);
+    struct map *map = filled_map(&stream, WINDOW);
+    double worst_move = 0;
+    struct motion first = follow(map, &stream, 1000, &worst_move);
+    static place fresh[WINDOW];
+    tsne_fit(map_links(map), 2, fresh);
+    write_window(map, argv[3]);
+    printf("step: %.2f ms\n", 1e3 * first.cpu_s);
+    printf("KL divergence after 1,000 steps: %.3f x a fresh fit\n",
+           tsne_divergence(map_links(map), map_view(map).places) /
+               tsne_divergence(map_links(map), fresh));
+
+    struct map *wide = filled_map(&stream, 10 * (size_t)WINDOW);
+    double wide_s = 0;
+    for (int i = 0; i < 20; i++)
+        wide_s += step(wide, &stream, STEP_SLICES) / 20;
+    printf("a window ten times longer: %.1f x the time\n", wide_s / first.cpu_s);
+    map_destroy(wide);
+
+    size_t n_steps = strtoul(argv[2], NULL, 10);
+    for (int part = 1; part <= 5; part++) {
+        struct motion motion = follow(map, &stream, n_steps / 5, &worst_move);
+        printf("to step %zu: median move %.2f%% of the radius (worst step %.2f%%), radius %.1f, "
+               "turned %.2f degrees\n",
+               n_steps / 5 * (size_t)part, 100 * motion.move_share, 100 * worst_move, motion.radius,
+               motion.turn_rad * 180 / M_PI);
+    }
+    map_destroy(map);
+    free(stream.points);
+    return 0;
+}

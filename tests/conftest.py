@@ -1,0 +1,57 @@
+import json
+import tempfile
+from pathlib import Path
+
+import jsonschema
+import pytest
+from harness import ROOT, Daemon, chirps, simulate, write_wav
+
+
+def pytest_addoption(parser):
+    parser.addoption("--recordings", help="the folder of real recordings; see docs/figures.md")
+
+
+@pytest.fixture
+def recordings(request):
+    folder = request.config.getoption("--recordings")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("there is no folder of real recordings")
+    return Path(folder)
+
+
+@pytest.fixture
+def make_daemon():
+    """Each is stopped afterwards, and must then exit cleanly."""
+    daemons = []
+    with tempfile.TemporaryDirectory() as root:  # short, for the sake of the socket's path
+
+        def make(config, **options):
+            daemons.append(Daemon(tempfile.mkdtemp(dir=root), config, **options))
+            return daemons[-1]
+
+        yield make
+        try:
+            for daemon in daemons:
+                daemon.stop()
+        finally:
+            for daemon in daemons:
+                if daemon.process:
+                    daemon.kill()
+
+
+@pytest.fixture(scope="session")
+def validate():
+    schema = json.loads((ROOT / "proto/schema.json").read_text())
+    jsonschema.Draft202012Validator.check_schema(schema)
+    return jsonschema.Draft202012Validator(schema).validate
+
+
+@pytest.fixture(scope="session")
+def chirp_file(tmp_path_factory):
+    """Two seconds that loop seamlessly, with a call every 0.2 s from 0.1 s on."""
+    return write_wav(tmp_path_factory.mktemp("audio") / "chirps.wav", chirps(2))
+
+
+@pytest.fixture(scope="session")
+def mouse_file(tmp_path_factory):
+    return simulate(tmp_path_factory.mktemp("audio") / "mouse.wav", 30, vocal_share=0.35)

@@ -1,0 +1,312 @@
+"""Runs the real squeakd and talks to it, for the system tests and the benchmarks."""
+
+import csv
+import json
+import os
+import queue
+import signal
+import socket
+import sqlite3
+import struct
+import subprocess
+import threading
+import time
+import wave
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SQUEAKD_BUILD", ROOT / "build/tests")).resolve()
+SQUEAKD = BUILD / "squeakd"
+PATIENCE_S = 40
+RATE_HZ = 250000
+
+
+def squeakd(*arguments, status=0, **options):
+    done = subprocess.run(
+        [SQUEAKD, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=900,
+        **options,
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def settings(**values):
+    """settings(map__enabled="no") gives the arguments --set map.enabled=no."""
+    return [
+        part
+        for key, value in values.items()
+        for part in ("--set", f"{key.replace('__', '.')}={value}")
+    ]
+
+
+def simulate(path, seconds, seed=1, rate_hz=RATE_HZ, **simulator):
+    changes = {f"simulator__{key}": value for key, value in simulator.items()}
+    squeakd(
+        "simulate",
+        path,
+        "--seconds",
+        seconds,
+        "--seed",
+        seed,
+        "--rate",
+        rate_hz,
+        *settings(**changes),
+    )
+    return path
+
+
+def hiss(seconds, rate_hz=RATE_HZ, seed=1):
+    return np.random.default_rng(seed).normal(0, 0.002, round(seconds * rate_hz))
+
+
+def chirps(seconds, period_s=0.2, rate_hz=RATE_HZ, low_hz=55e3, high_hz=75e3):
+    """Hiss, with a clear call of 40 ms that starts 0.1 s into each period."""
+    audio = hiss(seconds, rate_hz)
+    t = np.arange(round(0.04 * rate_hz)) / rate_hz
+    edges = np.minimum(1, np.minimum(t, 0.04 - t) / 0.0005)
+    call = 0.05 * edges * np.sin(2 * np.pi * t * (low_hz + (high_hz - low_hz) * t / 0.08))
+    for onset_s in np.arange(0.1, seconds - 0.04, period_s):
+        audio[round(onset_s * rate_hz) :][: len(call)] += call
+    return audio
+
+
+def pcm16(audio):
+    return np.clip(np.round(np.asarray(audio) * 32768), -32768, 32767).astype("<i2").tobytes()
+
+
+def write_wav(path, audio, rate_hz=RATE_HZ):
+    """`audio` has a column for each channel, or is one channel."""
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1 if audio.ndim == 1 else audio.shape[1], 2, rate_hz, 0, "NONE", ""))
+        file.writeframes(pcm16(audio))
+    return path
+
+
+def read_wav(path):
+    with wave.open(str(path)) as file:
+        return np.frombuffer(file.readframes(file.getnframes()), "<i2") / 32768
+
+
+def read_flac(path):
+    options = "-scd", "--force-raw-format", "--endian=little", "--sign=signed"
+    return np.frombuffer(subprocess.check_output(["flac", *options, path]), "<i2") / 32768
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8", errors="replace") as file:
+        return list(csv.DictReader(file))
+
+
+def sql(folder, statement, *values):
+    with closing(sqlite3.connect(f"file:{folder}/squeakd.db?mode=ro", uri=True, timeout=20)) as db:
+        return db.execute(statement, values).fetchall()
+
+
+def add_old_events(folder, count):
+    """Fills the store with copies of its first call event."""
+    with closing(sqlite3.connect(folder / "squeakd.db")) as db, db:
+        db.execute(
+            """WITH RECURSIVE numbers(seq) AS (
+                   SELECT max(seq) + 1 FROM events
+                   UNION ALL SELECT seq + 1 FROM numbers WHERE seq < ?)
+               INSERT INTO events
+               SELECT numbers.seq, type, cage, json_set(json, '$.seq', numbers.seq)
+               FROM numbers, (SELECT * FROM events WHERE type = 'call' LIMIT 1)""",
+            [count],
+        )
+
+
+def unix_s(text):
+    return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()
+
+
+def gap_s(event):
+    return unix_s(event["to"]) - unix_s(event["from"])
+
+
+def until(condition, patience_s=PATIENCE_S):
+    deadline = time.monotonic() + patience_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it did not happen in time"
+        time.sleep(0.02)
+    return result
+
+
+def connect(path):
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.connect(str(path))
+    except OSError:
+        connection.close()
+        raise
+    return connection
+
+
+def refuse_constant(name):
+    raise ValueError(f"{name} is not JSON")
+
+
+class Client:
+    """Reads on a thread. `seen` has every message taken so far, each with its time of arrival."""
+
+    def __init__(self, path):
+        self.socket = connect(path)
+        self.inbox = queue.Queue()
+        self.seen = []
+        threading.Thread(target=self.read, daemon=True).start()
+        self.hello = self.next()
+
+    def read(self):
+        try:
+            for line in self.socket.makefile("rb"):
+                if line.endswith(b"\n"):
+                    self.inbox.put((time.monotonic(), line))
+        except ConnectionResetError:
+            pass
+        self.inbox.put(None)
+
+    def next(self):
+        """None once the daemon has closed the connection."""
+        item = self.inbox.get(timeout=PATIENCE_S)
+        if item is None:
+            self.inbox.put(None)
+            return None
+        message = json.loads(item[1].decode(), parse_constant=refuse_constant)
+        self.seen.append({**message, "arrived_s": item[0]})
+        return self.seen[-1]
+
+    def wait(self, kind, where=lambda message: True, **fields):
+        deadline = time.monotonic() + PATIENCE_S
+        while (message := self.next()) and time.monotonic() < deadline:
+            if {"type": kind, **fields}.items() <= message.items() and where(message):
+                return message
+        raise AssertionError(f"no {kind} with {fields}")
+
+    def take(self, count, kind, **fields):
+        return [self.wait(kind, **fields) for _ in range(count)]
+
+    def drain(self):
+        while self.next():
+            pass
+
+    def all(self, kind, **fields):
+        return [m for m in self.seen if {"type": kind, **fields}.items() <= m.items()]
+
+    def ask(self, kind, **fields):
+        self.socket.sendall(json.dumps({"type": kind, **fields}).encode() + b"\n")
+        while (message := self.next())["type"] not in ("ok", "error"):
+            pass
+        return message
+
+    def close(self):
+        self.socket.shutdown(socket.SHUT_RDWR)
+        self.socket.close()
+
+
+class Daemon:
+    """With `microphones`, those files are the ALSA devices vmic0, vmic1 and so on."""
+
+    def __init__(self, folder, config, microphones=(), loop=True, env=(), alsa=""):
+        self.folder = Path(folder)
+        self.state = self.folder / "state"
+        self.socket = self.folder / "s"
+        self.config = self.folder / "squeakd.ini"
+        self.process = None
+        self.configure(config)
+        self.set_faults()
+        self.env = {
+            **os.environ,
+            "LD_PRELOAD": str(BUILD / "tests/faults.so"),
+            "SQUEAKD_FAULTS": str(self.folder / "faults"),
+            **virtual_microphones(self.folder, microphones, loop, alsa),
+            **dict(env),
+        }
+
+    def configure(self, config):
+        http = "" if "[http]" in config else "[http]\nlisten = off\n"
+        self.config.write_text(
+            f"[daemon]\nsocket = {self.socket}\nstate_dir = {self.state}\n{http}{config}\n"
+        )
+
+    def set_faults(self, sync_delay_ms=0, disk_is_full=False, clock_offset_s=0):
+        fd = os.open(self.folder / "faults", os.O_WRONLY | os.O_CREAT)
+        os.write(fd, struct.pack("iii", sync_delay_ms, disk_is_full, clock_offset_s))
+        os.close(fd)
+
+    def fault(self, name):
+        """The file that, while it exists, gives a microphone a fault such as vmic0.unplug."""
+        return self.folder / name
+
+    def start(self, prefix=(), **options):
+        with open(self.folder / "log", "ab") as log:
+            self.process = subprocess.Popen(
+                [*prefix, SQUEAKD, "run", "--config", self.config],
+                stderr=log,
+                env=self.env,
+                **options,
+            )
+        until(self.is_listening)
+        return self
+
+    def is_listening(self):
+        assert self.process.poll() is None, self.log()
+        try:
+            with connect(self.socket) as connection:
+                return bool(connection.recv(1))
+        except OSError:
+            return False
+
+    def log(self):
+        return (self.folder / "log").read_text(errors="replace")
+
+    def subscribe(self, *topics, **fields):
+        client = Client(self.socket)
+        reply = client.ask("subscribe", **({"topics": topics} if topics else {}), **fields)
+        assert reply["type"] == "ok", reply
+        return client
+
+    def ask(self, kind, **fields):
+        with closing(Client(self.socket)) as client:
+            return client.ask(kind, **fields)
+
+    def command(self, *arguments, status=0):
+        return squeakd(*arguments, "--config", self.config, status=status, env=self.env)
+
+    def reload(self, config):
+        self.configure(config)
+        self.process.send_signal(signal.SIGHUP)
+
+    def stop(self):
+        if self.process and self.process.returncode is None:
+            self.process.terminate()
+            assert self.process.wait(PATIENCE_S) == 0, self.log()
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def memory_mb(self, field):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
+
+
+def virtual_microphones(folder, files, loop=True, alsa=""):
+    """The environment that tools/virtual-mic makes, without its shell between test and daemon."""
+    lines = [f'pcm_type.virtualmic.lib "{BUILD}/tests/virtual-mic.so"', alsa]
+    for number, file in enumerate(files):
+        (folder / f"vmic{number}").touch()
+        lines.append(
+            f'pcm.vmic{number} {{ type virtualmic file "{file}" control "{folder}/vmic{number}" '
+            f'at_end {"loop" if loop else "silence"} }}'
+        )
+    lines.append("pcm.default { type plug slave.pcm vmic0 }")
+    (folder / "alsa.conf").write_text("\n".join(lines))
+    return {"ALSA_CONFIG_PATH": str(folder / "alsa.conf"), "JACK_NO_START_SERVER": "1"}

@@ -1,0 +1,151 @@
+"""The figures of docs/figures.md on real recordings, against their targets."""
+
+import json
+import shutil
+from collections import Counter
+
+import numpy as np
+import pytest
+from harness import read_csv, read_flac, settings, squeakd, write_wav
+
+LEAN = settings(audio__clips="no", map__enabled="no")
+
+
+def score(folder, source, *arguments):
+    squeakd("analyze", "--out", folder, *LEAN, *arguments, source)
+    result = json.loads(squeakd("score", "--json", folder, source).stdout)
+    print(source.name, *arguments, result)
+    return result
+
+
+def test_mouse_detection(tmp_path, recordings):
+    result = score(tmp_path, recordings / "mouse")
+    assert result["f1"] >= 0.96
+    assert result["onset_error_ms"] <= 2.0 and result["offset_error_ms"] <= 2.5
+
+
+def test_few_mouse_onsets_are_retracted(tmp_path, recordings):
+    events = squeakd("analyze", "--json", "--out", tmp_path, *LEAN, recordings / "mouse").stdout
+    counts = Counter(json.loads(line)["type"] for line in events.splitlines())
+    print(counts)
+    assert counts["retract"] <= counts["onset"] / 10 and counts["onset"] > 100
+
+
+def with_tones(audio):
+    t = np.arange(len(audio)) / 250e3
+    return (
+        audio
+        + 0.02 * np.sin(2 * np.pi * 33e3 * t)
+        + 0.02 * np.sin(2 * np.pi * 112e3 * t) * (abs(t - 2.5) < 1)
+    )
+
+
+RIGS = {
+    "quieter, with an offset": (lambda audio: audio / 4 + 0.2, 250000),
+    "tones": (lambda audio: with_tones(audio) * 0.9, 250000),
+    "at 384 kHz": (lambda audio: np.fft.irfft(np.fft.rfft(audio), len(audio) * 384 // 250), 384000),
+    "at 192 kHz": (
+        lambda audio: np.fft.irfft(np.fft.rfft(audio), len(audio) * 192 // 250) / 2,
+        192000,
+    ),
+}
+
+
+@pytest.mark.parametrize("rig", RIGS)
+def test_mouse_detection_on_another_rig(tmp_path, recordings, rig):
+    change, rate_hz = RIGS[rig]
+    for path in recordings.glob("mouse/*.flac"):
+        write_wav(tmp_path / f"{path.stem}.wav", change(read_flac(path)), rate_hz)
+        shutil.copy(path.with_suffix(".labels.csv"), tmp_path)
+    print(rig)
+    assert score(tmp_path / "out", tmp_path)["f1"] >= 0.95
+
+
+def test_finch_detection_and_types(tmp_path, recordings):
+    names = "zebra-finch", "bengalese-finch", "bengalese-finch-large"
+    given = {
+        name: score(tmp_path / name, recordings / name, "--preset", "finch", "--segments")[
+            "v_measure"
+        ]
+        for name in names
+    }
+    assert np.mean(list(given.values())) >= 0.95 and min(given.values()) >= 0.91
+    for name in names[:2]:
+        own = score(tmp_path / f"own-{name}", recordings / name, "--preset", "finch")
+        assert own["f1"] >= 0.98 and own["v_measure"] >= given[name] - 0.03
+
+
+def test_the_finch_map_and_the_names_that_spread_through_it(tmp_path, recordings):
+    files = sorted(recordings.glob("bengalese-finch/*.flac"))
+    types = np.array(
+        [row["label"] for file in files for row in read_csv(file.with_suffix(".labels.csv"))]
+    )
+    events = squeakd(
+        "analyze",
+        "--json",
+        "--segments",
+        "--preset",
+        "finch",
+        "--out",
+        tmp_path,
+        "--set",
+        "audio.clips=no",
+        *files,
+    ).stdout
+    agreeing = []
+    for line in [line for line in events.splitlines() if line.startswith('{"type":"map"')][
+        100::100
+    ]:
+        event = json.loads(line)
+        points = np.array(event["points"])
+        calls = np.array(
+            [call["call"] - 1 for call in event["calls"] for _ in range(call["slices"])]
+        )
+        distances = ((points[:, None] - points) ** 2).sum(axis=2) + 1e9 * (calls[:, None] == calls)
+        agreeing.append(np.mean(types[calls[distances.argmin(axis=1)]] == types[calls]))
+
+    for name in set(types) - {"?"}:
+        for index in np.flatnonzero(types == name)[:3]:
+            squeakd("dictionary", "--from", tmp_path, "name-call", index + 1, name)
+    squeakd("dictionary", "--from", tmp_path, "relabel-all")
+    named = np.mean(types == [row["spread_name"] for row in read_csv(tmp_path / "calls.csv")])
+    print(f"nearest neighbours agree {np.mean(agreeing):.3f}, named rightly {named:.3f}")
+    assert np.mean(agreeing) >= 0.83 and named >= 0.95
+
+
+def test_the_other_presets_hear_their_animals(tmp_path, recordings):
+    squeakd(
+        "analyze",
+        "--preset",
+        "rat",
+        "--out",
+        tmp_path / "rat",
+        *LEAN,
+        recordings / "unlabelled/rat",
+    )
+    per_file = Counter(row["file"] for row in read_csv(tmp_path / "rat/calls.csv"))
+    print("rat files by their calls", Counter(per_file.values()))
+    assert len(per_file) == 135 and sum(per_file.values()) <= 140
+
+
+def test_recorders_files_are_read_or_refused_with_the_remedy(tmp_path, recordings):
+    done = squeakd("analyze", "--out", tmp_path, *LEAN, recordings / "recorder-files", status=1)
+    [refusal] = [
+        line for line in done.stderr.splitlines() if line.startswith(f"squeakd: {recordings}")
+    ]
+    assert "144000 Hz" in refusal and "detection.high_hz" in refusal
+    assert "8 files" in done.stderr
+
+
+def test_a_looping_microphone_streams_everything_and_types_do_not_grow(
+    tmp_path, recordings, make_daemon
+):
+    files = sorted(recordings.glob("mouse/*.flac"))
+    cages = "".join(f"[cage c{i}]\ndevice = vmic{i}\n" for i in range(len(files)))
+    daemon = make_daemon(f"{cages}[dictionary]\nrelearn_calls = 140", microphones=files).start()
+    client = daemon.subscribe()
+    sizes = [len(event["entries"]) for event in client.take(8, "dictionary")]
+    print("types after each loop", sizes)
+    assert max(sizes[4:]) <= max(sizes[:4])
+    assert client.all("onset") and client.all("map") and client.all("call")[-1]["label"]
+    assert not client.all("gap")

@@ -1,0 +1,30 @@
+/* cmocka, and the assertions that it lacks. */
+#pragma once
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+#include <math.h>
+#include <string.h>
+
+#define TEST(name) static void name(__attribute__((unused)) void **state)
+
+#define assert_between(value, least, most)                                                         \
+    check_between((double)(value), (double)(least), (double)(most), #value, __LINE__)
+#define assert_near(value, wanted, tolerance)                                                      \
+    assert_between(value, (wanted) - (tolerance), (wanted) + (tolerance))
+
+static inline void check_between(double value, double least, double most, const char *what,
+                                 int line)
+{
+    if (!(value >= least && value <= most))
+        fail_msg("line %d: %s is %g, and not from %g to %g", line, what, value, least, most);
+}
+
+static inline void assert_contains(const char *text, const char *part)
+{
+    if (!strstr(text, part))
+        fail_msg("\"%s\" does not contain \"%s\"", text, part);
+}

@@ -1,0 +1,131 @@
+#include "tests/support/heard.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <stdlib.h>
+
+struct audio audio_hiss(uint32_t rate_hz, double seconds, double rms, uint64_t seed)
+{
+    size_t n = (size_t)(seconds * rate_hz);
+    struct audio audio = {NEW_ARRAY(float, n), n, rate_hz};
+    struct random random = {seed};
+    for (size_t i = 0; i < n; i++)
+        audio.samples[i] = (float)(rms * random_normal(&random));
+    return audio;
+}
+
+void audio_add(struct audio *audio, struct sweep sweep)
+{
+    size_t first = (size_t)(sweep.onset_s * audio->rate_hz);
+    size_t end = size_min(audio->n, first + (size_t)(sweep.duration_s * audio->rate_hz));
+    double slope = (sweep.to_hz - sweep.from_hz) / sweep.duration_s;
+    for (size_t i = first; i < end; i++) {
+        double t = (double)(i - first) / audio->rate_hz;
+        double edge = clamp(fmin(t, sweep.duration_s - t) / 0.0005, 0, 1);
+        audio->samples[i] +=
+            (float)(edge * sweep.amplitude * sin(2 * M_PI * t * (sweep.from_hz + slope * t / 2)));
+    }
+}
+
+static void on_onset(void *user, uint64_t frame)
+{
+    (void)frame;
+    ((struct heard *)user)->n_onsets++;
+}
+
+static void on_retract(void *user)
+{
+    ((struct heard *)user)->n_retracts++;
+}
+
+static void on_call(void *user, struct call *call)
+{
+    struct heard *heard = user;
+    RESERVE(heard->calls, heard->capacity, heard->n + 1);
+    heard->calls[heard->n++] = call;
+}
+
+struct detector_listener heard_listener(struct heard *heard)
+{
+    return (struct detector_listener){on_onset, on_retract, on_call, heard};
+}
+
+void heard_free(struct heard *heard)
+{
+    for (size_t i = 0; i < heard->n; i++)
+        call_destroy(heard->calls[i]);
+    free(heard->calls);
+    free(heard->shapes);
+}
+
+struct heard hear_audio(const struct voice *voice, struct audio audio, size_t chunk_frames)
+{
+    struct heard heard = {0};
+    struct detector *detector = detector_create(voice, audio.rate_hz, heard_listener(&heard));
+    struct random random = {7};
+    for (size_t done = 0, count; done < audio.n; done += count) {
+        count = size_min(audio.n - done, chunk_frames ? chunk_frames : random_index(&random, 3000));
+        detector_push(detector, audio.samples + done, count);
+    }
+    detector_finish(detector, 0);
+    detector_destroy(detector);
+    return heard;
+}
+
+struct truths {
+    struct true_call *calls;
+    size_t n, capacity;
+};
+
+static void on_true_call(void *user, const struct true_call *call)
+{
+    struct truths *truths = user;
+    RESERVE(truths->calls, truths->capacity, truths->n + 1);
+    truths->calls[truths->n++] = *call;
+}
+
+static void find_shapes(struct heard *heard, const struct truths *truths)
+{
+    heard->shapes = NEW_ARRAY(int, heard->n);
+    heard->n_true = truths->n;
+    for (size_t i = 0, next = 0; i < heard->n; i++) {
+        while (next < truths->n && truths->calls[next].offset_frame <= heard->calls[i]->onset_frame)
+            next++;
+        bool overlaps =
+            next < truths->n && truths->calls[next].onset_frame < heard->calls[i]->offset_frame;
+        heard->shapes[i] = overlaps ? (int)truths->calls[next++].shape : -1;
+    }
+}
+
+struct heard hear_simulation(struct simulation simulation, double seconds)
+{
+    enum {
+        RATE_HZ = 250000,
+        BLOCK_FRAMES = 5000
+    };
+    struct heard heard = {0};
+    struct truths truths = {0};
+    struct simulator *simulator = simulator_create(&simulation, RATE_HZ, on_true_call, &truths);
+    struct detector *detector =
+        detector_create(&preset_voices[PRESET_MOUSE], RATE_HZ, heard_listener(&heard));
+    for (long block = 0; block < lround(seconds * RATE_HZ / BLOCK_FRAMES); block++) {
+        float samples[BLOCK_FRAMES];
+        simulator_render(simulator, samples, BLOCK_FRAMES);
+        detector_push(detector, samples, BLOCK_FRAMES);
+    }
+    detector_destroy(detector);
+    simulator_destroy(simulator);
+    find_shapes(&heard, &truths);
+    free(truths.calls);
+    return heard;
+}
+
+void sample_add_heard(struct sample *sample, const struct heard *heard, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        struct sampled_call *call = NEW(struct sampled_call);
+        *call = (struct sampled_call){i + 1, .patch = heard->calls[i]->patch};
+        sample_add(sample, call);
+    }
+}

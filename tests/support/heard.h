@@ -1,0 +1,39 @@
+/* Makes audio, and collects what the detector hears in it. For tests and benchmarks. */
+#pragma once
+#include "config/presets.h"
+#include "core/dictionary/sample.h"
+#include "core/signal/detector.h"
+#include "core/sim/simulator.h"
+
+struct audio {
+    float *samples;
+    size_t n;
+    uint32_t rate_hz;
+};
+
+/* White noise of this RMS. */
+struct audio audio_hiss(uint32_t rate_hz, double seconds, double rms, uint64_t seed);
+
+/* A straight sweep, with edges of half a millisecond. */
+struct sweep {
+    double onset_s, duration_s, from_hz, to_hz, amplitude;
+};
+void audio_add(struct audio *audio, struct sweep sweep);
+
+struct heard {
+    struct call **calls;
+    int *shapes; /* of simulated calls; -1 for a false call */
+    size_t n, capacity;
+    size_t n_onsets, n_retracts, n_true;
+};
+
+struct detector_listener heard_listener(struct heard *heard);
+void heard_free(struct heard *heard);
+
+/* Pushes so many frames at a time, or for 0 a seeded random number. */
+struct heard hear_audio(const struct voice *voice, struct audio audio, size_t chunk_frames);
+
+/* At 250 kHz, with the mouse preset. */
+struct heard hear_simulation(struct simulation simulation, double seconds);
+
+void sample_add_heard(struct sample *sample, const struct heard *heard, size_t first, size_t end);

@@ -1,0 +1,171 @@
+import json
+import shutil
+from collections import Counter
+
+import pytest
+from harness import read_csv, settings, simulate, sql, squeakd
+
+LIVE = """
+[cage a]
+simulate = 1
+[simulator]
+vocal_share = 0.4
+speed = 5
+[dictionary]
+min_calls = 100
+relearn_calls = 30
+[map]
+window_slices = 400
+[audio]
+clips = no
+"""
+
+
+@pytest.fixture(scope="module")
+def analysed(tmp_path_factory, mouse_file):
+    folder = tmp_path_factory.mktemp("analysed")
+    squeakd("analyze", "--out", folder, mouse_file, *settings(audio__clips="no", map__enabled="no"))
+    return folder
+
+
+@pytest.fixture
+def folder(analysed, tmp_path):
+    return shutil.copytree(analysed, tmp_path / "out")
+
+
+def edit(folder, *arguments, status=0):
+    return squeakd("dictionary", "--from", folder, *arguments, status=status)
+
+
+def labels(folder):
+    return {int(row["call"]): int(row["label"]) for row in read_csv(folder / "calls.csv")}
+
+
+def test_edits_change_the_table_and_can_all_be_undone(folder):
+    original = (folder / "calls.csv").read_text()
+    before = labels(folder)
+    first, second, third = [label for label, _ in Counter(before.values()).most_common(3)]
+    moved, dropped = [call for call, label in before.items() if label == first][:2]
+    edits = [
+        ("name", first, "=trill"),
+        ("merge", second, first),
+        ("reject", third),
+        ("relabel-call", moved, third),
+        ("accept-call", moved),
+        ("reject-call", dropped),
+    ]
+    for arguments in edits:
+        edit(folder, *arguments)
+
+    expected = {
+        call: first if label == second else label
+        for call, label in before.items()
+        if label != third and call != dropped
+    }
+    assert labels(folder) == {**expected, moved: third}
+    assert {row["name"] for row in read_csv(folder / "calls.csv")} == {"", "'=trill"}
+    assert "=trill" in edit(folder).stdout and "(rejected)" in edit(folder).stdout
+    for _ in edits:
+        edit(folder, "undo")
+    assert (folder / "calls.csv").read_text() == original
+    assert "no edit to undo" in edit(folder, "undo", status=2).stderr
+    assert "no label 99" in edit(folder, "reject", 99, status=2).stderr
+    assert "no call 9999" in edit(folder, "reject-call", 9999, status=2).stderr
+    assert "one type already" in edit(folder, "merge", first, first, status=2).stderr
+
+
+def test_an_exported_dictionary_labels_alike_in_analyze_and_another_daemon(
+    folder, tmp_path, mouse_file, make_daemon
+):
+    edit(folder, "name", 1, "first")
+    edit(folder, "merge", 2, 1)
+    exported = tmp_path / "mine.json"
+    exported.write_text(edit(folder, "export").stdout)
+    squeakd("analyze", "--out", tmp_path / "again", "--dictionary", exported, mouse_file)
+    assert labels(tmp_path / "again") == labels(folder)
+    assert "first" in (tmp_path / "again/calls.csv").read_text()
+
+    daemon = make_daemon(f"[cage a]\nfile = {mouse_file}\nimport = {exported}")
+    for _ in range(2):
+        client = daemon.start().subscribe("call", after=daemon.ask("status")["last_seq"])
+        calls = client.take(3, "call")
+        assert [call["label"] for call in calls] == list(labels(folder).values())[:3]
+        assert calls[0]["dictionary"] == json.loads(exported.read_text())["dictionary"]
+        daemon.stop()
+    refused = squeakd(
+        "analyze",
+        "--out",
+        tmp_path / "x",
+        "--preset",
+        "rat",
+        "--dictionary",
+        exported,
+        mouse_file,
+        status=2,
+    )
+    assert "for the preset mouse" in refused.stderr
+
+
+@pytest.mark.threads
+def test_edits_survive_relearning_and_restarts_and_freezing_holds(make_daemon, validate):
+    daemon = make_daemon(LIVE).start()
+    client = daemon.subscribe("call", "dictionary")
+    first, second = [entry["label"] for entry in client.wait("dictionary")["entries"][:2]]
+    assert daemon.ask("edit", action="merge", label=second, target=first)["type"] == "ok"
+    daemon.command("dictionary", "name", first, "<b>é</b>")
+    daemon.stop()
+
+    client = daemon.start().subscribe("call", "dictionary")
+    event = client.take(2, "dictionary")[-1]
+    validate(event)
+    assert {entry["label"]: entry.get("name") for entry in event["entries"]}[first] == "<b>é</b>"
+    announced = {call["label"] for call in client.all("call")}
+    assert first in announced and second not in announced
+
+    daemon.command("dictionary", "freeze")
+    version = client.wait("dictionary", frozen=True)["version"]
+    assert {call["version"] for call in client.take(60, "call")[5:]} == {version}
+    assert daemon.ask("relabel_all")["relabelled"] > 200
+    assert sql(daemon.state, "SELECT DISTINCT version FROM calls") == [(version,)]
+    oldest = daemon.ask("calls", limit=1)["calls"][0]
+    assert oldest["announced_label"] is None and oldest["label"]
+    daemon.command("dictionary", "unfreeze")
+    client.wait("dictionary", version=version + 1)
+
+
+@pytest.mark.threads
+def test_names_spread_from_a_few_calls_to_old_and_new_ones(make_daemon, tmp_path):
+    path = simulate(tmp_path / "a.wav", 12, vocal_share=0.4, variation=0.1)
+    shapes = [row["label"] for row in read_csv(tmp_path / "a.labels.csv")]
+    daemon = make_daemon(f"[cage a]\nfile = {path}")
+    squeakd("analyze", "--segments", "--out", daemon.state, path)
+    for shape in set(shapes):
+        for call in [i + 1 for i, own in enumerate(shapes) if own == shape][:2]:
+            edit(daemon.state, "name-call", call, shape)
+    edit(daemon.state, "relabel-all")
+    spread = [row["spread_name"] for row in read_csv(daemon.state / "calls.csv")]
+    assert sum(a == b for a, b in zip(spread, shapes)) >= 0.9 * len(shapes)
+
+    event = daemon.start().subscribe("map").wait("map", lambda event: len(event["calls"]) >= 25)
+    names = [call.get("name") for call in event["calls"]]
+    assert sum(a == b for a, b in zip(names, shapes)) >= 0.8 * len(names)
+
+
+def test_compare_runs_every_method_and_maps_the_calls(analysed, tmp_path):
+    lines = squeakd("compare", analysed, "--tsne", tmp_path / "map.csv").stdout.splitlines()
+    rows = {line[:28].strip(): [float(cell) for cell in line[28:].split()] for line in lines[1:]}
+    assert len(rows) == 6
+    assert rows["k-means"][0] == rows["SSC by LASSO, as published"][0] == 10
+    assert rows["squeakd"][3] > 0.85 > rows["k-means"][3]
+
+    points = read_csv(tmp_path / "map.csv")
+
+    def nearest(point):
+        return min(
+            (other for other in points if other is not point),
+            key=lambda other: sum((float(other[a]) - float(point[a])) ** 2 for a in "xy"),
+        )
+
+    assert sum(nearest(point)["cluster"] == point["cluster"] for point in points) > 0.9 * len(
+        points
+    )

@@ -1,0 +1,84 @@
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+from harness import ROOT, SQUEAKD, squeakd
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+def test_every_protocol_example_is_valid(validate):
+    lines = [
+        line for page in PAGES for block in blocks(page, "json") for line in block.splitlines()
+    ]
+    for line in lines:
+        validate(json.loads(line))
+    schema = json.loads((ROOT / "proto/schema.json").read_text())
+    kinds = {option["$ref"].split("/")[-1] for option in schema["oneOf"]}
+    assert {json.loads(line)["type"] for line in lines} == kinds
+
+
+def test_every_configuration_example_is_valid(tmp_path, make_daemon):
+    daemon = make_daemon("")
+    examples = [block for page in PAGES for block in blocks(page, "ini")]
+    for example in [(ROOT / "config/example.ini").read_text(), *examples]:
+        daemon.config.write_text(example)
+        assert "is valid" in daemon.command("check").stdout
+
+
+def test_the_tables_of_settings_measures_and_states_are_complete():
+    assert squeakd("settings").stdout in (ROOT / "docs/configuration.md").read_text()
+    schema = json.loads((ROOT / "proto/schema.json").read_text())["$defs"]
+    text = (ROOT / "docs/measures.md").read_text() + (ROOT / "docs/protocol.md").read_text()
+    assert [key for key in schema["call"]["properties"] if f"`{key}`" not in text] == []
+    text = (ROOT / "docs/operating.md").read_text()
+    assert [state for state in schema["state"]["enum"] if f"`{state}`" not in text] == []
+
+
+def test_links_lead_somewhere():
+    for page in PAGES:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+def test_the_readmes_subscriber_prints_calls(make_daemon):
+    [program] = blocks(ROOT / "README.md", "python")
+    assert len(program.splitlines()) <= 10
+    daemon = make_daemon("[cage a]\nsimulate = 1").start()
+    with subprocess.Popen(
+        [sys.executable, "-uc", program, daemon.socket], stdout=subprocess.PIPE, text=True
+    ) as subscriber:
+        assert subscriber.stdout.readline().startswith("a 20")
+        subscriber.terminate()
+
+
+def test_every_command_has_help():
+    commands = re.findall(r"^  (\w+) ", squeakd("--help").stdout, re.M)
+    assert len(commands) > 10
+    for command in commands:
+        assert f"Usage: squeakd {command}" in squeakd(command, "--help").stdout
+        assert "no option --nonsense" in squeakd(command, "--nonsense", status=2).stderr
+        assert f"`{command}" in (ROOT / "docs/commands.md").read_text()
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        (["analyse"], 'try "squeakd analyze"'),
+        (["analyze", "x.wav"], "give --out"),
+        (["analyze", "--out", "o", "missing.wav"], "missing.wav: No such file"),
+        (["analyze", "--out", "o", "--preset", "bat", SQUEAKD], "mouse, mouse-pup, rat or finch"),
+        (["run", "--config", "missing.ini"], "missing.ini: No such file"),
+        (["run", "--config", "/dev/null"], "no cage is configured"),
+        (["check", "--set", "map.perplexty=3"], 'did you mean "perplexity"'),
+    ],
+)
+def test_a_wrong_call_says_why(tmp_path, arguments, message):
+    assert message in squeakd(*arguments, status=2, cwd=tmp_path).stderr
+    assert not list(tmp_path.iterdir())

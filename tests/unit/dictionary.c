@@ -1,0 +1,246 @@
+#include "core/dictionary/curation.h"
+#include "core/dictionary/learn.h"
+#include "core/stats/agreement.h"
+#include "tests/support/check.h"
+#include "tests/support/drawn.h"
+
+#include <stdlib.h>
+
+static const struct learning usual = {SHAPING_WHISTLE, {METHOD_LASSO, .lambda = 0.3}, false};
+
+/* A call's id is its true shape. */
+struct study {
+    struct sample sample;
+    struct dictionary *dictionary;
+    struct random random;
+};
+
+static void add_calls(struct study *study, size_t count, size_t first_shape, size_t n_shapes,
+                      double shift_hz)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct rendition rendition = shape_vary(first_shape + i % n_shapes, 1, &study->random);
+        rendition.pitch_hz += shift_hz;
+        rendition.duration_ms *= 1 + shift_hz / 8e3;
+        struct sampled_call *call =
+            draw_call(&rendition, shift_hz > 0 ? N_SHAPES : rendition.shape);
+        if (study->dictionary)
+            call->verdict = dictionary_label(study->dictionary, &call->patch);
+        sample_add(&study->sample, call);
+    }
+}
+
+/* Returns the share of calls that kept their label. */
+static double relearn(struct study *study, const struct learning *learning)
+{
+    struct sample *sample = &study->sample;
+    int *before = NEW_ARRAY(int, sample->n);
+    for (size_t i = 0; i < sample->n; i++)
+        before[i] = sample->calls[i]->verdict.label;
+    struct dictionary *next = dictionary_learn("test", study->dictionary, sample, learning);
+    dictionary_release(study->dictionary);
+    study->dictionary = next;
+    double n_kept = 0;
+    for (size_t i = 0; i < sample->n; i++)
+        n_kept += before[i] == sample->calls[i]->verdict.label;
+    free(before);
+    return n_kept / (double)sample->n;
+}
+
+static double study_v_measure(const struct study *study)
+{
+    size_t n = study->sample.n;
+    int *labels = NEW_ARRAY(int, 2 * n);
+    for (size_t i = 0; i < n; i++) {
+        labels[i] = (int)study->sample.calls[i]->id;
+        labels[n + i] = dictionary_label(study->dictionary, &study->sample.calls[i]->patch).label;
+    }
+    double measure = v_measure(labels, labels + n, n);
+    free(labels);
+    return measure;
+}
+
+static void study_free(struct study *study)
+{
+    sample_free(&study->sample);
+    dictionary_release(study->dictionary);
+}
+
+TEST(ten_shapes_are_found_and_keep_their_labels)
+{
+    struct study study = {0};
+    add_calls(&study, 800, 0, N_SHAPES, 0);
+    relearn(&study, &usual);
+    for (int round = 0; round < 3; round++) {
+        add_calls(&study, 300, 0, N_SHAPES, 0);
+        sample_trim(&study.sample, 1000);
+        assert_between(relearn(&study, &usual), 0.98, 1);
+        assert_int_equal(study.dictionary->n_changes, 0);
+    }
+    assert_int_equal(study.dictionary->n_entries, N_SHAPES);
+    assert_int_equal(study.dictionary->version, 4);
+    assert_false(study.dictionary->provisional);
+    assert_between(study_v_measure(&study), 0.95, 1);
+    study_free(&study);
+}
+
+TEST(a_type_that_slowly_splits_is_one_parent_with_two_children)
+{
+    struct study study = {0};
+    size_t n_splits = 0;
+    for (int stage = 0; stage <= 12; stage++) {
+        add_calls(&study, 400, 2, 8, 0);
+        add_calls(&study, 50, 4, 1, 3e3 * stage);
+        sample_trim(&study.sample, 900);
+        int parent = study.sample.calls[study.sample.n - 1]->verdict.label;
+        relearn(&study, &usual);
+        const struct dictionary *dictionary = study.dictionary;
+        if (stage < 2 || !dictionary->n_changes)
+            continue;
+        n_splits++;
+        assert_int_equal(dictionary->n_changes, 2);
+        for (size_t i = 0; i < 2; i++) {
+            assert_int_equal(dictionary->changes[i].kind, CHANGE_SPLIT);
+            assert_int_equal(dictionary->changes[i].from, parent);
+            assert_int_equal(dictionary->changes[i].to, dictionary->next_label - 2 + (int)i);
+        }
+        assert_null(dictionary_entry(dictionary, parent));
+    }
+    assert_int_equal(n_splits, 1);
+    assert_int_equal(study.dictionary->n_entries, 9);
+    study_free(&study);
+}
+
+TEST(a_new_type_of_2_percent_is_born_and_an_unused_one_is_remembered)
+{
+    struct study study = {0};
+    add_calls(&study, 900, 0, N_SHAPES - 1, 0);
+    relearn(&study, &usual);
+    add_calls(&study, 980, 1, N_SHAPES - 2, 0);
+    add_calls(&study, 20, N_SHAPES - 1, 1, 0);
+    sample_trim(&study.sample, 1000);
+    relearn(&study, &usual);
+    assert_int_equal(study.sample.n, 1000);
+    assert_int_equal(study.dictionary->n_entries, N_SHAPES);
+    assert_int_equal(study.dictionary->n_changes, 1);
+    assert_int_equal(study.dictionary->changes[0].kind, CHANGE_BORN);
+    assert_int_equal(study.dictionary->changes[0].to, study.sample.calls[999]->verdict.label);
+    study_free(&study);
+}
+
+TEST(noise_and_strays_become_outliers_and_no_type)
+{
+    struct study study = {0};
+    add_calls(&study, 400, 2, 4, 0);
+    add_calls(&study, 3, 8, 1, 0);
+    for (int i = 0; i < 30; i++) {
+        struct sampled_call *noise = NEW(struct sampled_call);
+        noise->patch.duration_ms = (float)(5 + random_exponential(&study.random, 30));
+        for (size_t column = 0, row = 0; column < PATCH_COLUMNS; column++) {
+            row = column % 8 ? row : random_index(&study.random, GRID_ROWS);
+            noise->patch.cells[column][row] = 8;
+        }
+        sample_add(&study.sample, noise);
+    }
+    relearn(&study, &usual);
+    assert_int_equal(study.dictionary->n_entries, 4);
+    size_t n_outliers = 0;
+    for (size_t i = 403; i < study.sample.n; i++)
+        n_outliers += study.sample.calls[i]->verdict.outlier;
+    assert_between(n_outliers, 24, 30);
+    study_free(&study);
+}
+
+static void add_copies(struct study *study, size_t n_originals, size_t n_times)
+{
+    for (size_t i = 0; i < n_originals * n_times; i++)
+        sample_add(&study->sample, memory_copy(study->sample.calls[i % n_originals], 1,
+                                               sizeof(struct sampled_call)));
+}
+
+TEST(copies_do_not_shatter_the_types)
+{
+    struct study study = {0};
+    add_calls(&study, 150, 2, 5, 0);
+    relearn(&study, &usual);
+    assert_int_equal(study.dictionary->n_entries, 5);
+    add_copies(&study, 150, 4);
+    assert_near(relearn(&study, &usual), 1, 0);
+    assert_int_equal(study.dictionary->n_entries, 5);
+    assert_true(study.dictionary->provisional);
+    study_free(&study);
+}
+
+TEST(few_or_identical_calls_give_a_clear_result)
+{
+    static const struct {
+        size_t n_originals, n_copies, size, n_types;
+    } cases[] = {{1, 0, 0, 1}, {1, 60, 0, 1}, {1, 60, 20, 1},
+                 {3, 0, 0, 1}, {3, 30, 0, 3}, {1, 0, 20, 1}};
+    for (size_t c = 0; c < COUNT_OF(cases); c++)
+        for (enum method method = 0; method < (cases[c].size ? N_METHODS : METHOD_KMEANS);
+             method++) {
+            struct study study = {0};
+            add_calls(&study, cases[c].n_originals, 2, 3, 0);
+            add_copies(&study, cases[c].n_originals, cases[c].n_copies);
+            struct learning learning = usual;
+            learning.clustering = (struct clustering_settings){method, cases[c].size, 0, 0.3};
+            relearn(&study, &learning);
+            assert_int_equal(study.dictionary->n_entries, cases[c].n_types);
+            assert_true(study.dictionary->provisional);
+            study_free(&study);
+        }
+}
+
+TEST(the_papers_settings_give_the_size_asked_for)
+{
+    for (enum method method = 0; method < N_METHODS; method++) {
+        struct study study = {0};
+        add_calls(&study, 300, 0, N_SHAPES, 0);
+        relearn(&study, &(struct learning){SHAPING_PLAIN, {method, 20, 0.7, 0.3}, false});
+        assert_int_equal(study.dictionary->n_entries, 20);
+        study_free(&study);
+    }
+}
+
+TEST(edits_pass_down_the_family_tree)
+{
+    const struct change changes[] = {
+        {CHANGE_SPLIT, 1, 6, true},  {CHANGE_SPLIT, 1, 7, true},  {CHANGE_SPLIT, 3, 8, true},
+        {CHANGE_MERGED, 4, 9, true}, {CHANGE_MERGED, 5, 9, true}, {CHANGE_MERGED, 4, 2, false},
+    };
+    const struct edit edits[] = {
+        {1, ACTION_NAME, 1, .name = "trill"},
+        {2, ACTION_REJECT, 1},
+        {3, ACTION_ACCEPT, 7},
+        {4, ACTION_MERGE, 2, 3},
+        {5, ACTION_REJECT, 4},
+        {6, ACTION_FREEZE},
+    };
+    struct curation curation =
+        curation_derive(edits, COUNT_OF(edits), changes, COUNT_OF(changes), 10);
+    assert_string_equal(curation_note(&curation, 7)->name, "trill");
+    assert_true(curation_note(&curation, 6)->rejected);
+    assert_false(curation_note(&curation, 7)->rejected);
+    assert_int_equal(curation.notes[2].announced_as, 3);
+    assert_int_equal(curation.notes[8].announced_as, 3);
+    assert_false(curation_note(&curation, 9)->rejected); /* only one parent was noise */
+    assert_false(curation_note(&curation, 2)->rejected);
+    assert_true(curation.frozen);
+    curation_free(&curation);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(ten_shapes_are_found_and_keep_their_labels),
+        cmocka_unit_test(a_type_that_slowly_splits_is_one_parent_with_two_children),
+        cmocka_unit_test(a_new_type_of_2_percent_is_born_and_an_unused_one_is_remembered),
+        cmocka_unit_test(noise_and_strays_become_outliers_and_no_type),
+        cmocka_unit_test(copies_do_not_shatter_the_types),
+        cmocka_unit_test(few_or_identical_calls_give_a_clear_result),
+        cmocka_unit_test(the_papers_settings_give_the_size_asked_for),
+        cmocka_unit_test(edits_pass_down_the_family_tree),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
