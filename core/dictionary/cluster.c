@@ -62,8 +62,9 @@ static double least_type_copies(const struct inliers *inliers)
     double total = vector_sum(copies, inliers->n);
     vector_quantile(copies, inliers->n, 0);
     size_t middle = 0;
-    for (double below = copies[0]; below < total / 2; below += copies[middle])
-        middle++;
+    double below = copies[0];
+    while (below < total / 2)
+        below += copies[++middle];
     double repeats = fmin(copies[middle], total / (10 * LEAST_TYPE_CALLS));
     free(copies);
     return fmax(LEAST_TYPE_CALLS * fmax(repeats, 1), total / CALLS_PER_STRAY);

@@ -58,7 +58,7 @@ static void filter(struct solver *solver, float cutoff)
 {
     float centre = (cutoff - 1) / 2;
     float radius = (cutoff + 1) / 2;
-    double degree = clamp(acosh(most_gain) / acosh((1 - centre) / radius), 1, MOST_DEGREE);
+    double degree = clamp(acosh(most_gain) / acosh((1.0 - centre) / radius), 1, MOST_DEGREE);
     advance(solver, centre, 1 / radius, 0);
     for (int step = 1; step < (int)degree; step++)
         advance(solver, centre, 2 / radius, -1);

@@ -100,7 +100,7 @@ static double sinuosity(const struct contour *contour, double hop_ms)
     double path = 0;
     for (size_t from = first, to = first + 1; to <= last; to++)
         if (to == last || (contour->points[to].voiced &&
-                           (double)(to - from + 0.5) * hop_ms >= sinuosity_step_ms)) {
+                           ((double)(to - from) + 0.5) * hop_ms >= sinuosity_step_ms)) {
             path += distance(contour, from, to, hop_ms);
             from = to;
         }

@@ -168,7 +168,7 @@ VECTORISED static size_t find_ridge(struct whistle *self, uint64_t column, float
     for (size_t bin = 0; bin < self->n_bins; bin++) {
         bool on_line = self->best_line[bin] >= least_line;
         bool fresh = contrast[bin] * noise[bin] >= echo_share * self->held_power[bin];
-        eligible[bin] = on_line & fresh ? contrast[bin] : 0;
+        eligible[bin] = (on_line & fresh) ? contrast[bin] : 0;
     }
     size_t bin = vector_peak(eligible, self->n_bins);
     *ridge_contrast = eligible[bin];

@@ -29,7 +29,8 @@ static bool render(const char *path, const struct simulation *simulation, struct
 {
     SF_INFO info = {.samplerate = (int)truth->rate_hz,
                     .channels = 1,
-                    .format = SF_FORMAT_PCM_16 | (n_frames < 2e9 ? SF_FORMAT_WAV : SF_FORMAT_RF64)};
+                    .format = SF_FORMAT_PCM_16 |
+                              (n_frames < 2000000000 ? SF_FORMAT_WAV : SF_FORMAT_RF64)};
     SNDFILE *file = sound_file_open_handle(path, SFM_WRITE, &info, error);
     if (!file)
         return false;

@@ -138,7 +138,8 @@ static void on_signal(uv_signal_t *handle, int number)
         daemon->wants_reload = true;
     } else {
         sd_notify(false, "STOPPING=1");
-        daemon->wants_stop = daemon->services.pipeline->is_stopping = true;
+        daemon->wants_stop = true;
+        daemon->services.pipeline->is_stopping = true;
         supervisor_stop(&daemon->supervisor);
         uv_close((uv_handle_t *)&daemon->server, NULL);
         uv_timer_start(&daemon->stop_timer, give_up, LONGEST_STOP_MS, 0);

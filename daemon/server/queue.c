@@ -42,13 +42,12 @@ struct message *queue_pop(struct queue *queue)
 
 void queue_drop_cage(struct queue *queue, const char *cage)
 {
-    for (size_t n_left = queue->n; n_left; n_left--) {
-        struct message *message = queue_pop(queue);
-        if (strcmp(message->cage, cage) == 0)
-            message_release(message);
-        else
-            queue_push(queue, message);
-    }
+    struct queue kept = {0};
+    for (size_t i = 0; i < queue->n; i++)
+        if (strcmp(queue_at(queue, i)->cage, cage) != 0)
+            queue_push(&kept, message_retain(queue_at(queue, i)));
+    queue_clear(queue);
+    *queue = kept;
 }
 
 void queue_clear(struct queue *queue)

@@ -96,7 +96,7 @@ TEST(a_long_line_is_read_whole_or_refused)
     struct error error;
     char *text = memory_format(";%03000d\n[daemon]\nstate_dir = %0900d=x\n", 0, 0);
     struct config *config = parse(text, &error);
-    assert_int_equal(strlen(config->state_dir), 902);
+    assert_true(config && strlen(config->state_dir) == 902);
     config_destroy(config);
     free(text);
     text = memory_format("[daemon]\nstate_dir = %03000d\n", 0);

@@ -135,7 +135,7 @@ TEST(updated_affinities_equal_fresh_ones)
         for (size_t i = 0; i < size_min(a.n, b.n); i++) {
             assert_int_equal(a.slots[i], b.slots[i]);
             assert_near(a.probabilities[i], b.probabilities[i], 0.02);
-            entropy -= a.probabilities[i] * log(a.probabilities[i]);
+            entropy -= a.probabilities[i] * logf(a.probabilities[i]);
         }
         assert_between(exp(entropy), 8, 10.1); /* the perplexity, less the neglected tail */
     }
