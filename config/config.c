@@ -3,6 +3,7 @@
 #include "config/settings.h"
 #include "core/memory.h"
 
+#include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -144,9 +145,38 @@ static bool check_against(const struct cage_config *cage, const struct cage_conf
     return true;
 }
 
+bool config_http_address(const struct config *config, struct sockaddr_storage *address,
+                         struct error *error)
+{
+    *address = (struct sockaddr_storage){0};
+    if (strcasecmp(config->http_listen, "off") == 0)
+        return true;
+    char *host = memory_text(config->http_listen + (config->http_listen[0] == '['));
+    char *port = strrchr(host, ':');
+    if (port)
+        *port++ = '\0';
+    host[strcspn(host, "]")] = '\0';
+    struct addrinfo *found = NULL;
+    bool valid =
+        port && *port && strlen(port) <= 5 && strtoul(port, NULL, 10) <= UINT16_MAX &&
+        getaddrinfo(strcasecmp(host, "localhost") == 0 ? "127.0.0.1" : host, port,
+                    &(struct addrinfo){.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV}, &found) == 0;
+    if (valid) {
+        memcpy(address, found->ai_addr, found->ai_addrlen);
+        freeaddrinfo(found);
+    }
+    free(host);
+    return valid || error_set(error,
+                              "[http] listen is \"%.80s\", but must be off, or an address and port "
+                              "such as 127.0.0.1:8250",
+                              config->http_listen);
+}
+
 bool config_finish(struct config *config, const char *path, struct error *error)
 {
     const struct dictionary_config *dictionary = &config->dictionary;
+    if (!config_http_address(config, &(struct sockaddr_storage){0}, error))
+        return false;
     if (dictionary->method == METHOD_KMEANS && !dictionary->size)
         return error_set(error, "[dictionary] method = kmeans needs a number for size");
     if (dictionary->min_calls > dictionary->sample_calls)

@@ -5,6 +5,8 @@
 #include "core/map/map.h"
 #include "core/sim/simulator.h"
 
+#include <sys/socket.h>
+
 enum {
     NAME_BYTES = 33,
     TEXT_BYTES = 1024,
@@ -92,7 +94,7 @@ struct simulator_config {
 struct config {
     char socket[TEXT_BYTES], state_dir[TEXT_BYTES], host[2 * NAME_BYTES];
     double save_wait_ms;
-    char http_listen[TEXT_BYTES];
+    char http_listen[TEXT_BYTES], http_host[TEXT_BYTES];
     struct capture_config capture;
     struct detection_config detection;
     struct dictionary_config dictionary;
@@ -120,6 +122,10 @@ bool cage_config_resolve(struct cage_config *cage, const struct config *config,
 /* After the last setting: resolves every cage, and checks what spans several settings. `path` is
  * that of the file, for errors, or NULL. */
 bool config_finish(struct config *config, const char *path, struct error *error);
+
+/* The dashboard's address. Its family is 0 for "off". */
+bool config_http_address(const struct config *config, struct sockaddr_storage *address,
+                         struct error *error);
 
 bool source_config_is_equal(const struct source_config *a, const struct source_config *b);
 /* Of resolved cages. */

@@ -17,7 +17,8 @@ static const struct setting daemon_settings[] = {
 };
 
 static const struct setting http_settings[] = {
-    {"listen", SETTING_TEXT, AT(http_listen), "127.0.0.1:8250", .help = "The dashboard's address and port, or \"off\"."},
+    {"listen", SETTING_TEXT, AT(http_listen), "127.0.0.1:8250", .help = "The dashboard's address and port, or \"off\". If the port is taken, a free one is used."},
+    {"host", SETTING_TEXT, AT(http_host), .help = "One more name that browsers may reach it by, such as a reverse proxy's."},
     {0},
 };
 

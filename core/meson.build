@@ -45,6 +45,7 @@ core_library = static_library(
     'signal/song.c',
     'signal/spectrogram.c',
     'signal/speech.c',
+    'signal/strip.c',
     'signal/timbre.c',
     'signal/timeline.c',
     'signal/voice.c',

@@ -159,6 +159,19 @@ struct message *event_dictionary(const struct dictionary *dictionary,
     return message_of_json(TOPIC_DICTIONARY, NULL, json);
 }
 
+struct message *event_spectrum(const char *cage, uint64_t recording, const struct strip *strip)
+{
+    cJSON *json = of_cage("spectrum", cage);
+    json_add_whole(json, "recording", recording);
+    json_add_rounded(json, "start_s", strip->start_s, SECOND_DECIMALS);
+    json_add_rounded(json, "step_ms", strip->step_ms, SECOND_DECIMALS);
+    json_add_rounded(json, "low_hz", strip->low_hz, 0);
+    json_add_rounded(json, "high_hz", strip->high_hz, 0);
+    json_add_whole(json, "rows", strip->n_rows);
+    json_add_bytes(json, "cells", strip->cells, STRIP_COLUMNS * strip->n_rows);
+    return message_of_json(TOPIC_SPECTRUM, cage, json);
+}
+
 struct message *event_gap(const struct gap *gap)
 {
     cJSON *json = of_cage("gap", gap->cage);

@@ -4,6 +4,7 @@
 #include "core/dictionary/curation.h"
 #include "core/map/map.h"
 #include "core/signal/call.h"
+#include "core/signal/strip.h"
 #include "proto/health.h"
 #include "proto/message.h"
 
@@ -40,6 +41,7 @@ struct message *event_map(const char *cage, const struct map_view *view, spread_
 /* Without `changes` it announces an edit of the same version. */
 struct message *event_dictionary(const struct dictionary *dictionary,
                                  const struct curation *curation, bool with_changes);
+struct message *event_spectrum(const char *cage, uint64_t recording, const struct strip *strip);
 struct message *event_gap(const struct gap *gap);
 /* `detail` may be empty. */
 struct message *event_health(const char *cage, enum health health, const char *detail);

@@ -113,6 +113,23 @@ void json_add_floats(cJSON *object, const char *key, const float *values, size_t
     free(text);
 }
 
+void json_add_bytes(cJSON *object, const char *key, const void *data, size_t bytes)
+{
+    static const char digits[] =
+        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+    const uint8_t *in = data;
+    char *text = NEW_ARRAY(char, (bytes + 2) / 3 * 4 + 1);
+    for (size_t first = 0; first < bytes; first += 3) {
+        uint32_t bits = 0;
+        for (size_t i = first; i < first + 3; i++)
+            bits = bits << 8 | (i < bytes ? in[i] : 0U);
+        for (size_t i = 0; i < 4; i++)
+            text[first / 3 * 4 + i] = digits[first + i > bytes ? 64 : bits >> (18 - 6 * i) & 63];
+    }
+    cJSON_AddStringToObject(object, key, text);
+    free(text);
+}
+
 const char *json_text(const cJSON *object, const char *key)
 {
     return cJSON_GetStringValue(json_field(object, key));

@@ -25,6 +25,9 @@ void json_add_text(cJSON *object, const char *key, const char *text);
 void json_add_floats(cJSON *object, const char *key, const float *values, size_t count,
                      size_t group, size_t stride, int decimals);
 
+/* As Base64. */
+void json_add_bytes(cJSON *object, const char *key, const void *data, size_t bytes);
+
 /* The field, if it has that type; otherwise NULL, NaN and false. */
 const char *json_text(const cJSON *object, const char *key);
 double json_number(const cJSON *object, const char *key);

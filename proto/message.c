@@ -7,7 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const topic_names[N_TOPICS] = {"onset", "call", "map", "dictionary", "gap", "health"};
+const char *const topic_names[N_TOPICS] = {"onset", "call",   "map",     "dictionary",
+                                           "gap",   "health", "spectrum"};
 
 enum topic topic_named(const char *name)
 {

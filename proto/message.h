@@ -16,6 +16,7 @@ enum topic {
     TOPIC_DICTIONARY,
     TOPIC_GAP,
     TOPIC_HEALTH,
+    TOPIC_SPECTRUM, /* made only while someone subscribes to it by name */
     N_TOPICS,
     TOPIC_NONE = N_TOPICS, /* a reply */
 };

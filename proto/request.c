@@ -63,14 +63,14 @@ static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refus
     if (topics && !cJSON_IsArray(topics))
         return refuse(refusal, "bad_field", "topics must be a list of names");
     for (size_t topic = 0; topic < N_TOPICS; topic++)
-        wanted[topic] = !topics;
+        wanted[topic] = !topics && topic != TOPIC_SPECTRUM;
     const cJSON *item;
     cJSON_ArrayForEach (item, topics) {
         const char *name = cJSON_IsString(item) ? item->valuestring : "";
         if (topic_named(name) == TOPIC_NONE)
             return refuse(refusal, "unknown_topic",
                           "there is no topic \"%.40s\"; the topics are onset, call, map, "
-                          "dictionary, gap and health",
+                          "dictionary, gap, health and spectrum",
                           name);
         wanted[topic_named(name)] = true;
     }
@@ -113,6 +113,18 @@ static bool read_calls(const cJSON *json, struct request *request, struct refusa
         read_whole(json, "limit", 1, MOST_PAGE_CALLS, &limit, refusal);
     query->limit = (size_t)limit;
     return valid;
+}
+
+static bool read_of_cage(const cJSON *json, struct request *request, struct refusal *refusal)
+{
+    return read_calls(json, request, refusal) &&
+           (request->query.cage[0] || refuse(refusal, "bad_field", "say which cage"));
+}
+
+static bool read_clip(const cJSON *json, struct request *request, struct refusal *refusal)
+{
+    return read_whole(json, "call", 1, JSON_MOST_WHOLE, &request->call, refusal) &&
+           (request->call || refuse(refusal, "bad_field", "say which call"));
 }
 
 /* What the action lacks, or NULL. */
@@ -163,6 +175,12 @@ static const struct {
                        " cage from to dictionary label next limit newest_first "},
     [REQUEST_TYPES] = {"types", NULL, " dictionary "},
     [REQUEST_EXPORT] = {"export", NULL, " dictionary "},
+    [REQUEST_CAGES] = {"cages", NULL, " "},
+    [REQUEST_ACTIVITY] = {"activity", read_of_cage, " cage from to "},
+    [REQUEST_SNAPSHOT] = {"snapshot", read_of_cage, " cage to "},
+    [REQUEST_CLIP] = {"clip", read_clip, " call "},
+    [REQUEST_GALLERY] = {"gallery", NULL, " dictionary "},
+    [REQUEST_LANDSCAPE] = {"landscape", NULL, " dictionary "},
     [REQUEST_EDIT] = {"edit", read_edit, " dictionary action label target call name "},
     [REQUEST_UNDO] = {"undo", NULL, " dictionary "},
     [REQUEST_RELABEL_ALL] = {"relabel_all", NULL, " dictionary "},

@@ -14,6 +14,12 @@ enum request_type {
     REQUEST_CALLS,
     REQUEST_TYPES,
     REQUEST_EXPORT,
+    REQUEST_CAGES,
+    REQUEST_ACTIVITY,
+    REQUEST_SNAPSHOT,
+    REQUEST_CLIP,
+    REQUEST_GALLERY,
+    REQUEST_LANDSCAPE,
     REQUEST_EDIT,
     REQUEST_UNDO,
     REQUEST_RELABEL_ALL,
@@ -44,6 +50,7 @@ struct request {
     struct subscription subscription;
     struct call_query query;
     struct edit edit;
+    uint64_t call; /* whose clip is wanted */
 };
 
 struct refusal {

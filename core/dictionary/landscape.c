@@ -2,6 +2,7 @@
 
 #include "core/map/tsne.h"
 #include "core/memory.h"
+#include "core/numbers.h"
 
 #include <stdlib.h>
 
@@ -9,7 +10,7 @@ place *landscape_of(const struct graph *graph)
 {
     struct links links = {graph->n, graph->starts, NEW_ARRAY(struct link, graph->starts[graph->n])};
     for (size_t node = 0; node < graph->n; node++) {
-        float scale = 1 / (graph_degree(graph, node) * (float)graph->n);
+        float scale = 1 / (larger(graph_degree(graph, node), 1e-9F) * (float)graph->n);
         for (size_t i = graph->starts[node]; i < graph->starts[node + 1]; i++)
             links.items[i] = (struct link){graph->edges[i].to, scale * graph->edges[i].weight};
     }

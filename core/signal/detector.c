@@ -98,6 +98,20 @@ static void report_call(struct detector *self, struct span span, struct segment 
     self->listener.call(self->listener.user, call);
 }
 
+bool detector_draw_strip(const struct detector *detector, uint64_t *drawn_until,
+                         struct strip *strip)
+{
+    const struct spectrogram *spectrogram = detector->spectrogram;
+    if (spectrogram->n_columns - *drawn_until > spectrogram->kept_columns || !detector->has_floor)
+        *drawn_until = spectrogram->n_columns;
+    if (*drawn_until + strip_span_columns(spectrogram) > spectrogram->n_columns)
+        return false;
+    strip_draw(strip, spectrogram, floor_power(detector->floor), *drawn_until);
+    strip->start_s = (double)onset_frame(detector, *drawn_until) / spectrogram->rate_hz;
+    *drawn_until += strip_span_columns(spectrogram);
+    return true;
+}
+
 static float loudest_bin(const struct detector *self, uint64_t column)
 {
     const struct spectrogram *spectrogram = self->spectrogram;

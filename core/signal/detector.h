@@ -5,6 +5,7 @@
 #pragma once
 #include "core/signal/call.h"
 #include "core/signal/floor.h"
+#include "core/signal/strip.h"
 #include "core/signal/voice.h"
 
 #include <stddef.h>
@@ -35,6 +36,11 @@ void detector_use_segments(struct detector *detector, const struct segment *segm
 
 /* NULL until the background has been learned. */
 const struct floor *detector_floor(const struct detector *detector);
+
+/* Draws the next strip of the spectrogram after column *drawn_until, and moves that on; or skips
+ * to the present if that column is long gone. Returns false if there is not yet a whole strip. */
+bool detector_draw_strip(const struct detector *detector, uint64_t *drawn_until,
+                         struct strip *strip);
 
 /* Samples are finite, and full scale is 1. */
 void detector_push(struct detector *detector, const float *samples, size_t n_frames);

@@ -54,5 +54,5 @@ __attribute__((format(printf, 2, 3))) enum exit_status
 wrong_call(const struct invocation *invocation, const char *format, ...);
 
 extern const struct command run_command, demo_command, analyze_command, devices_command,
-    check_command, settings_command, status_command, watch_command, dictionary_command,
-    compare_command, score_command, simulate_command;
+    check_command, settings_command, status_command, watch_command, dashboard_command,
+    dictionary_command, compare_command, score_command, simulate_command;

@@ -8,7 +8,6 @@
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -153,17 +152,15 @@ static enum exit_status demo(const struct invocation *invocation)
     struct config *config = load_for_demo(invocation, &error);
     if (!config)
         return misconfigured(&error);
-    snprintf(config->state_dir, sizeof config->state_dir, "%s/squeakd-demo-XXXXXX",
-             getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    bool is_well = mkdtemp(config->state_dir) ||
-                   error_set(&error, "cannot make a temporary folder: %s", strerror(errno));
+    bool is_well = folder_make_temporary(config->state_dir, sizeof config->state_dir, &error);
     if (is_well) {
         choose_demo_socket(config);
         log_info("These cages are simulated, and nothing is kept. Labels begin after %d calls. "
                  "Ctrl-C stops.",
                  config->dictionary.min_calls);
         is_well = daemon_run(
-            &(struct daemon_plan){config, .listener = &(struct listener){show_event, NULL}},
+            &(struct daemon_plan){config, .listener = &(struct listener){.hear = show_event},
+                                  .prints_link = true},
             &error);
         folder_remove(config->state_dir);
     }

@@ -18,6 +18,7 @@ struct cage {
     struct course *course;
     struct lane *lane;
     struct coverage coverage;
+    atomic_bool is_watched;
 
     /* Of the recording. Its frames count from 0. */
     struct detector *detector; /* NULL between recordings */
@@ -26,7 +27,7 @@ struct cage {
     uint64_t recording, source_origin, next_frame;
     uint32_t rate_hz;
     double next_time_s;
-    uint64_t open_call;
+    uint64_t open_call, drawn_until;
     double last_offset_s; /* NaN after a gap */
 
     pthread_mutex_t lock;
@@ -97,6 +98,11 @@ struct cage_status cage_status(struct cage *cage)
     struct cage_status status = cage->status;
     pthread_mutex_unlock(&cage->lock);
     return status;
+}
+
+void cage_set_watched(struct cage *cage, bool is_watched)
+{
+    cage->is_watched = is_watched;
 }
 
 static struct moment moment_of(const struct cage *cage, uint64_t frame)
@@ -267,6 +273,10 @@ void cage_push(struct cage *cage, const float *samples, size_t n_frames, uint64_
         if (vigil_push(&cage->vigil, samples + done, count, detector_floor(cage->detector)))
             follow_vigil(cage);
     }
+    for (struct strip strip;
+         cage->is_watched && detector_draw_strip(cage->detector, &cage->drawn_until, &strip);)
+        outlet_publish(cage->pipeline->outlet,
+                       event_spectrum(cage->config.name, cage->recording, &strip));
     set_status(cage, vigil_health(&cage->vigil), "", backlog_s);
 }
 

@@ -26,6 +26,9 @@ const struct cage_config *cage_config(const struct cage *cage);
 struct lexicon *cage_lexicon(const struct cage *cage);
 struct cage_status cage_status(struct cage *cage);
 
+/* While it is watched, it publishes its spectrum. Any thread. */
+void cage_set_watched(struct cage *cage, bool is_watched);
+
 struct opening {
     const char *source;
     uint32_t rate_hz;

@@ -150,3 +150,12 @@ struct cage_report *roster_report(struct roster *roster, size_t *count)
     pthread_mutex_unlock(&roster->lock);
     return reports;
 }
+
+void roster_set_watched(struct roster *roster, const char *cage, bool is_watched)
+{
+    pthread_mutex_lock(&roster->lock);
+    for (size_t i = 0; i < roster->n_members; i++)
+        if (strcmp(cage_config(roster->members[i].cage)->name, cage) == 0)
+            cage_set_watched(roster->members[i].cage, is_watched);
+    pthread_mutex_unlock(&roster->lock);
+}

@@ -22,6 +22,9 @@ void roster_destroy(struct roster *roster);
  * out and reported, and the rest go on. */
 bool roster_apply(struct roster *roster, const struct config *config, struct error *error);
 
+/* Any thread. Does nothing if there is no such cage. */
+void roster_set_watched(struct roster *roster, const char *cage, bool is_watched);
+
 /* Any thread; never waits for long. A cage that is otherwise well shows a fault of the disk. The
  * caller frees the result. */
 struct cage_report *roster_report(struct roster *roster, size_t *count);

@@ -3,6 +3,10 @@
 #include "daemon/pipeline/relabel.h"
 #include "daemon/source/source.h"
 #include "daemon/store/calls.h"
+#include "daemon/store/clips.h"
+#include "daemon/store/gallery.h"
+#include "daemon/store/overviews.h"
+#include "daemon/system/files.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -30,23 +34,28 @@ static cJSON *describe_cage(const struct cage_report *report)
     return json;
 }
 
-cJSON *answer_status(struct pipeline *pipeline, struct roster *roster,
-                     const struct request *request)
+cJSON *answer_status(const struct services *services, const struct request *request)
 {
+    struct pipeline *pipeline = services->pipeline;
     struct store_status store = store_status(pipeline->store);
     cJSON *reply = reply_ok(request);
     json_add_text(reply, "host", pipeline->config->host);
+    json_add_text(reply, "dashboard", services->dashboard_link);
     json_add_whole(reply, "last_seq", store.last_seq);
     json_add_whole(reply, "unsaved", store.n_unsaved);
     json_add_rounded(reply, "learn_s", learner_last_duration_s(pipeline->learner), 2);
     cJSON *cages = cJSON_AddArrayToObject(reply, "cages");
     size_t count;
-    struct cage_report *reports = roster_report(roster, &count);
+    struct cage_report *reports = roster_report(services->roster, &count);
     for (size_t i = 0; i < count; i++)
         cJSON_AddItemToArray(cages, describe_cage(&reports[i]));
     free(reports);
     return reply;
 }
+
+enum {
+    MOST_CLIP_BYTES = 32 << 20,
+};
 
 struct question {
     struct pipeline *pipeline;
@@ -103,6 +112,53 @@ static bool answer_export(struct question *question)
     bool is_exported = text && cJSON_AddRawToObject(question->reply, "file", text);
     free(text);
     return is_exported;
+}
+
+static bool answer_overview(struct question *question)
+{
+    const struct request *request = question->request;
+    struct database *database = pipeline_read(question->pipeline, &question->refusal.error);
+    if (!database)
+        return false;
+    if (request->type == REQUEST_CAGES)
+        overview_cages(database, question->reply);
+    else if (request->type == REQUEST_ACTIVITY)
+        overview_activity(database, &request->query, question->reply);
+    else
+        overview_snapshot(database, request->query.cage, request->query.to_s, question->reply);
+    return database_finish(database, &question->refusal.error);
+}
+
+static bool answer_clip(struct question *question)
+{
+    char *path = clip_path(store_folder(question->pipeline->store), question->request->call);
+    size_t bytes;
+    char *wav = file_read(path, MOST_CLIP_BYTES, &bytes, &question->refusal.error);
+    bool is_found = wav || refuse(&question->refusal, "no_clip", "no clip of this call is kept");
+    if (wav)
+        json_add_bytes(question->reply, "wav", wav, bytes);
+    free(wav);
+    free(path);
+    return is_found;
+}
+
+static bool answer_gallery(struct question *question)
+{
+    struct lexicon *lexicon = find_lexicon(question);
+    struct database *database =
+        lexicon ? pipeline_read(question->pipeline, &question->refusal.error) : NULL;
+    if (!database)
+        return false;
+    struct gallery gallery = gallery_load(database, lexicon_identity(lexicon));
+    for (size_t i = 0; i < gallery.sample.n; i++)
+        gallery.sample.calls[i]->verdict =
+            lexicon_label(lexicon, &gallery.sample.calls[i]->patch).verdict;
+    if (question->request->type == REQUEST_GALLERY)
+        gallery_describe(&gallery, database, question->reply);
+    else
+        gallery_add_landscape(&gallery, &question->pipeline->config->dictionary, question->reply);
+    sample_free(&gallery.sample);
+    return database_finish(database, &question->refusal.error);
 }
 
 static struct lexicon *find_lexicon_of_call(struct question *question, struct patch *patch)
@@ -165,9 +221,12 @@ static bool answer_relabel_all(struct question *question)
 cJSON *answer_from_store(struct pipeline *pipeline, const struct request *request)
 {
     static bool (*const answers[N_REQUEST_TYPES])(struct question *) = {
-        [REQUEST_CALLS] = answer_calls,   [REQUEST_TYPES] = answer_types,
-        [REQUEST_EXPORT] = answer_export, [REQUEST_EDIT] = answer_edit,
-        [REQUEST_UNDO] = answer_undo,     [REQUEST_RELABEL_ALL] = answer_relabel_all,
+        [REQUEST_CALLS] = answer_calls,       [REQUEST_TYPES] = answer_types,
+        [REQUEST_EXPORT] = answer_export,     [REQUEST_CAGES] = answer_overview,
+        [REQUEST_ACTIVITY] = answer_overview, [REQUEST_SNAPSHOT] = answer_overview,
+        [REQUEST_CLIP] = answer_clip,         [REQUEST_GALLERY] = answer_gallery,
+        [REQUEST_LANDSCAPE] = answer_gallery, [REQUEST_EDIT] = answer_edit,
+        [REQUEST_UNDO] = answer_undo,         [REQUEST_RELABEL_ALL] = answer_relabel_all,
     };
     struct question question = {pipeline, request, reply_ok(request), {.code = "store_error"}};
     if (answers[request->type](&question))

@@ -6,8 +6,10 @@
 #include "daemon/server/supervisor.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/log.h"
+#include "daemon/web/web.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
@@ -27,6 +29,7 @@ struct daemon {
     struct socket_claim claim;
     uv_pipe_t server;
     struct connections connections;
+    struct web *web; /* may be NULL */
     struct supervisor supervisor;
     uv_signal_t signals[COUNT_OF(handled_signals)];
 
@@ -88,6 +91,8 @@ static void after_stop(uv_work_t *work, int status)
     (void)status;
     struct daemon *daemon = work->data;
     hub_close(daemon->services.hub);
+    daemon->services.dashboard_link = NULL;
+    web_stop(daemon->web);
     connections_drain(&daemon->connections);
     uv_timer_start(&daemon->stop_timer, check_drained, 0, DRAIN_CHECK_MS);
 }
@@ -172,6 +177,15 @@ static bool start(struct daemon *daemon, struct error *error)
     services->roster = roster_create(services->pipeline);
     if (!roster_apply(services->roster, config, error))
         return false;
+
+    /* The cages matter more than the page. */
+    if (!web_start(services, &daemon->web, error))
+        log_warning("there is no dashboard: %s", error->message);
+    services->dashboard_link = daemon->web ? web_link(daemon->web) : NULL;
+    if (daemon->web && daemon->plan->prints_link) {
+        printf("%s\n", services->dashboard_link);
+        fflush(stdout);
+    }
 
     uv_pipe_init(&daemon->loop, &daemon->server, 0);
     daemon->server.data = daemon;

@@ -8,6 +8,7 @@ struct daemon_plan {
     struct config *(*reload)(void *user, struct error *error);
     void *user;
     struct listener *listener; /* hears every event; may be NULL */
+    bool prints_link;          /* of the dashboard, with its token, on standard output */
 };
 
 /* Runs until SIGTERM or SIGINT. */

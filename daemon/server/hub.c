@@ -97,6 +97,14 @@ void hub_remove(struct hub *hub, struct listener *listener)
     *link = listener->next;
 }
 
+bool hub_has_subscriber(const struct hub *hub, enum topic topic, const char *cage)
+{
+    for (const struct listener *listener = hub->listeners; listener; listener = listener->next)
+        if (listener->subscription && subscription_covers(listener->subscription, topic, cage))
+            return true;
+    return false;
+}
+
 void hub_catch_up(struct hub *hub, struct listener *listener)
 {
     for (size_t i = 0; i < hub->states.n; i++)

@@ -1,7 +1,7 @@
 /* Brings messages from any thread to the loop, and hands them to its listeners. It remembers the
  * newest map and health of each cage. */
 #pragma once
-#include "proto/message.h"
+#include "proto/request.h"
 
 #include <uv.h>
 
@@ -11,6 +11,7 @@ struct hub;
 struct listener {
     void (*hear)(struct listener *listener, struct message *message); /* borrows the message */
     struct listener *next;
+    const struct subscription *subscription; /* NULL if it has none */
 };
 
 struct hub *hub_create(uv_loop_t *loop);
@@ -24,6 +25,8 @@ struct outlet hub_outlet(struct hub *hub);
 /* The rest are for the loop's thread. A listener must not be removed from within `hear`. */
 void hub_add(struct hub *hub, struct listener *listener);
 void hub_remove(struct hub *hub, struct listener *listener);
+
+bool hub_has_subscriber(const struct hub *hub, enum topic topic, const char *cage);
 
 /* Tells the listener the current state. */
 void hub_catch_up(struct hub *hub, struct listener *listener);

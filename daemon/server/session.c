@@ -26,7 +26,6 @@ struct session {
     bool has_failed;
 
     struct subscription subscription;
-    bool is_subscribed;
     uint64_t n_subscriptions;
     bool is_replaying;
     uint64_t sent_seq; /* stored events up to this one are not sent live */
@@ -64,7 +63,8 @@ void session_fail(struct session *session, const struct refusal *refusal)
     if (session->has_failed)
         return;
     session->has_failed = true;
-    session->is_subscribed = session->is_replaying = false;
+    session->listener.subscription = NULL;
+    session->is_replaying = false;
     queue_clear(&session->states);
     reply_with(session, reply_error(NULL, refusal));
 }
@@ -72,7 +72,7 @@ void session_fail(struct session *session, const struct refusal *refusal)
 static void hear(struct listener *listener, struct message *message)
 {
     struct session *session = (struct session *)listener;
-    if (!session->is_subscribed ||
+    if (!listener->subscription ||
         !subscription_covers(&session->subscription, message->topic, message->cage))
         return;
     if (topic_is_state(message->topic))
@@ -93,7 +93,8 @@ static void hear(struct listener *listener, struct message *message)
 struct session *session_create(const struct services *services, session_wake_fn *wake, void *user)
 {
     struct session *session = NEW(struct session);
-    *session = (struct session){{hear, NULL}, services, wake, .user = user, .n_unsent_replies = 1};
+    *session =
+        (struct session){{.hear = hear}, services, wake, .user = user, .n_unsent_replies = 1};
     queue_push(&session->events,
                event_hello(services->pipeline->config->host, store_id(services->pipeline->store)));
     hub_add(services->hub, &session->listener);
@@ -200,7 +201,7 @@ static void subscribe(struct session *session, const struct request *request)
     }
     queue_clear(&session->states);
     session->subscription = *wanted;
-    session->is_subscribed = true;
+    session->listener.subscription = &session->subscription;
     session->n_subscriptions++;
     session->is_replaying = wanted->replays;
     session->sent_seq = wanted->after_seq;
@@ -242,7 +243,7 @@ void session_take(struct session *session, const char *line, size_t bytes)
     } else if (job->request.type == REQUEST_SUBSCRIBE) {
         subscribe(session, &job->request);
     } else if (job->request.type == REQUEST_STATUS) {
-        reply_with(session, answer_status(services->pipeline, services->roster, &job->request));
+        reply_with(session, answer_status(services, &job->request));
     } else {
         session->is_answering = true;
         uv_queue_work(services->loop, &job->work, work_out_answer, take_answer);
@@ -271,5 +272,5 @@ bool session_has_failed(const struct session *session)
 
 bool session_expects_more(const struct session *session)
 {
-    return session->is_subscribed || session->is_answering;
+    return session->listener.subscription || session->is_answering;
 }

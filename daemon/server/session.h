@@ -13,6 +13,7 @@ struct services {
     struct hub *hub;
     struct pipeline *pipeline;
     struct roster *roster;
+    const char *dashboard_link; /* NULL if there is none */
 };
 
 /* Called when there is something new to send, or the session can take requests again. It must not

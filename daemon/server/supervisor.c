@@ -69,8 +69,11 @@ static void look_over(uv_timer_t *timer)
     bool is_hung = pipeline_is_hung(services->pipeline) ||
                    (supervisor->reloading_since_s > 0 &&
                     clock_steady_s() - supervisor->reloading_since_s > longest_reload_s);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         is_hung |= reports[i].status.health == HEALTH_HUNG;
+        roster_set_watched(services->roster, reports[i].name,
+                           hub_has_subscriber(services->hub, TOPIC_SPECTRUM, reports[i].name));
+    }
     if (supervisor->reloading_since_s > 0)
         free(reports);
     else

@@ -235,8 +235,7 @@ static size_t add_to_sample(struct database *database, sqlite3_stmt *rows, struc
     return count;
 }
 
-size_t stored_sample(struct database *database, const char *id, uint64_t last_call, size_t most,
-                     struct sample *sample)
+void stored_learned_sample(struct database *database, const char *id, struct sample *sample)
 {
     add_to_sample(database,
                   database_query(database,
@@ -246,6 +245,12 @@ size_t stored_sample(struct database *database, const char *id, uint64_t last_ca
                                  "  WHERE dictionary = ?) ORDER BY call",
                                  VALUES(TEXT(id))),
                   sample);
+}
+
+size_t stored_sample(struct database *database, const char *id, uint64_t last_call, size_t most,
+                     struct sample *sample)
+{
+    stored_learned_sample(database, id, sample);
     uint64_t last_sampled = sample->n ? sample->calls[sample->n - 1]->id : 0;
     return add_to_sample(
         database,

@@ -43,7 +43,10 @@ struct dictionary_identity *stored_identities(struct database *database, size_t 
 struct dictionary *stored_dictionary(struct database *database, const char *id);
 struct history stored_history(struct database *database, const char *id);
 
-/* Adds the last version's sample, and the calls since up to `last_call`, at most `most` of them.
+/* Adds the calls that the last version was learned from. */
+void stored_learned_sample(struct database *database, const char *id, struct sample *sample);
+
+/* Adds those, and the calls since up to `last_call`, at most `most` of them.
  * Returns how many came since. Their verdicts are left empty. */
 size_t stored_sample(struct database *database, const char *id, uint64_t last_call, size_t most,
                      struct sample *sample);

@@ -17,6 +17,8 @@ int file_lock(const char *path);
 /* With any missing parents. */
 bool folder_make(const char *path, struct error *error);
 bool folder_make_parent(const char *path, struct error *error);
+/* Writes its path. */
+bool folder_make_temporary(char *path, size_t bytes, struct error *error);
 void folder_remove(const char *path);
 
 /* Infinite if it cannot be told. */

@@ -209,4 +209,4 @@ def test_demo_shows_labelled_calls_and_keeps_nothing(tmp_path_factory):
             demo.terminate()
         demo.stdout.read()
     assert demo.returncode == 0
-    assert not list(folder.glob("squeakd-demo-*"))
+    assert not list(folder.glob("squeakd-*"))

@@ -1,0 +1,124 @@
+#include "daemon/store/gallery.h"
+
+#include "core/dictionary/landscape.h"
+#include "core/numbers.h"
+#include "daemon/store/overviews.h"
+
+#include <stdlib.h>
+
+enum {
+    SHOWN_EXAMPLES = 6,
+    SHOWN_OUTLIERS = 24,
+    MOST_LANDSCAPE_CALLS = 1500, /* about a second's work */
+};
+
+struct gallery gallery_load(struct database *database, const struct dictionary_identity *identity)
+{
+    struct gallery gallery = {.identity = identity};
+    stored_learned_sample(database, identity->id, &gallery.sample);
+    if (!gallery.sample.n) /* it was imported */
+        stored_even_sample(database, identity->id, MOST_LANDSCAPE_CALLS, &gallery.sample);
+    return gallery;
+}
+
+/* By label with the outliers last, and the most typical first. */
+static int by_label(const void *a, const void *b)
+{
+    struct verdict left = (*(struct sampled_call *const *)a)->verdict;
+    struct verdict right = (*(struct sampled_call *const *)b)->verdict;
+    if (left.outlier != right.outlier)
+        return left.outlier - right.outlier;
+    if (left.label != right.label && !left.outlier)
+        return left.label - right.label;
+    return (left.similarity < right.similarity) - (left.similarity > right.similarity);
+}
+
+/* Spread evenly, from the most typical to the least. */
+static void add_calls(cJSON *list, struct sampled_call *const *calls, size_t n, size_t most)
+{
+    size_t n_shown = size_min(n, most);
+    for (size_t i = 0; i < n_shown; i++) {
+        const struct sampled_call *call = calls[i * n / n_shown];
+        cJSON *item = cJSON_CreateObject();
+        json_add_whole(item, "call", call->id);
+        json_add_rounded(item, "duration_ms", call->patch.duration_ms, 0);
+        json_add_bytes(item, "patch", call->patch.cells, PATCH_CELLS);
+        cJSON_AddItemToArray(list, item);
+    }
+}
+
+static cJSON *describe_type(struct sampled_call *const *calls, size_t n)
+{
+    float sums[PATCH_CELLS] = {0};
+    float *durations_ms = NEW_ARRAY(float, n);
+    for (size_t i = 0; i < n; i++) {
+        durations_ms[i] = calls[i]->patch.duration_ms;
+        for (size_t cell = 0; cell < PATCH_CELLS; cell++)
+            sums[cell] += ((const uint8_t *)calls[i]->patch.cells)[cell];
+    }
+    uint8_t centroid[PATCH_CELLS];
+    float scale = UINT8_MAX / larger(sums[vector_peak(sums, PATCH_CELLS)], 1);
+    for (size_t cell = 0; cell < PATCH_CELLS; cell++)
+        centroid[cell] = (uint8_t)(scale * sums[cell]);
+
+    cJSON *type = cJSON_CreateObject();
+    json_add_id(type, "label", (uint64_t)calls[0]->verdict.label);
+    json_add_rounded(type, "duration_ms", vector_quantile(durations_ms, n, 0.5), 0);
+    json_add_bytes(type, "centroid", centroid, sizeof centroid);
+    add_calls(cJSON_AddArrayToObject(type, "examples"), calls, n, SHOWN_EXAMPLES);
+    free(durations_ms);
+    return type;
+}
+
+void gallery_describe(const struct gallery *gallery, struct database *database, cJSON *reply)
+{
+    size_t n = gallery->sample.n;
+    struct sampled_call **calls = memory_copy(gallery->sample.calls, n, sizeof *calls);
+    qsort(calls, n, sizeof *calls, by_label);
+    json_add_rounded(reply, "low_hz", preset_voices[gallery->identity->preset].grid_low_hz, 0);
+    json_add_rounded(reply, "high_hz", preset_voices[gallery->identity->preset].grid_high_hz, 0);
+    cJSON *types = cJSON_AddArrayToObject(reply, "types");
+    size_t first = 0;
+    for (size_t end = 0; first < n && !calls[first]->verdict.outlier; first = end) {
+        while (end < n && !calls[end]->verdict.outlier &&
+               calls[end]->verdict.label == calls[first]->verdict.label)
+            end++;
+        cJSON_AddItemToArray(types, describe_type(calls + first, end - first));
+    }
+    add_calls(cJSON_AddArrayToObject(reply, "outliers"), calls + first, n - first, SHOWN_OUTLIERS);
+    reply_add_query(reply, "lineage", database,
+                    "SELECT json_group_array(json_object('version', version, 'change', change, "
+                    "'from', from_label, 'to', to_label)) FROM lineage WHERE dictionary = ?",
+                    VALUES(TEXT(gallery->identity->id)));
+    free(calls);
+}
+
+void gallery_add_landscape(const struct gallery *gallery, const struct dictionary_config *config,
+                           cJSON *reply)
+{
+    size_t n = size_min(gallery->sample.n, MOST_LANDSCAPE_CALLS);
+    struct sample shown = {NEW_ARRAY(struct sampled_call *, n), n, n};
+    for (size_t i = 0; i < n; i++)
+        shown.calls[i] = gallery->sample.calls[i * gallery->sample.n / n];
+    struct learning learning =
+        config_learning(config, preset_voices[gallery->identity->preset].kind);
+    struct features features = sample_features(&shown, learning.shaping);
+    struct gram gram = features_gram(&features);
+    struct graph graph = graph_of(&gram, CODER_LASSO, (float)config->lambda);
+    place *places = n ? landscape_of(&graph) : NULL;
+
+    cJSON *points = cJSON_AddArrayToObject(reply, "points");
+    for (size_t i = 0; i < n; i++) {
+        cJSON *point = cJSON_CreateObject();
+        json_add_whole(point, "call", shown.calls[i]->id);
+        json_add_id(point, "label", (uint64_t)shown.calls[i]->verdict.label);
+        json_add_rounded(point, "x", places[i][0], 2);
+        json_add_rounded(point, "y", places[i][1], 2);
+        cJSON_AddItemToArray(points, point);
+    }
+    free(places);
+    graph_free(&graph);
+    gram_free(&gram);
+    features_free(&features);
+    free(shown.calls);
+}

@@ -1,0 +1,141 @@
+// One call: its spectrogram, contour and measures, to hear and to download.
+import { ask } from "./api.js";
+import { fetchClip, play, slowdownOf, spectrogramOf } from "./clip.js";
+import { heatImage } from "./colours.js";
+import { button, element, empty, localTime, row } from "./dom.js";
+import { typeChip } from "./model.js";
+import { canvasOf, Plot } from "./plot.js";
+
+const TOP_DB = 45;
+/** Field, title, divisor, decimals and unit. @type {[string, string, number, number, string][]} */
+const MEASURES = [
+  ["duration_ms", "duration", 1, 1, "ms"],
+  ["similarity", "similarity", 1, 2, ""],
+  ["start_hz", "start", 1e3, 1, "kHz"],
+  ["end_hz", "end", 1e3, 1, "kHz"],
+  ["mean_hz", "mean", 1e3, 1, "kHz"],
+  ["bandwidth_hz", "bandwidth", 1e3, 1, "kHz"],
+  ["peak_dbfs", "peak", 1, 1, "dBFS"],
+  ["snr_db", "signal to noise", 1, 1, "dB"],
+  ["sinuosity", "sinuosity", 1, 2, ""],
+  ["tonality", "tonality", 1, 2, ""],
+  ["wiener_entropy", "Wiener entropy", 1, 2, ""],
+  ["fm_deg", "modulation", 1, 0, "°"],
+];
+
+/** @param {Record<string, any>} call */
+function measureList(call) {
+  const numbers = MEASURES.filter(([field]) => typeof call[field] === "number").map(
+    ([field, title, divisor, decimals, unit]) => [
+      title,
+      `${(call[field] / divisor).toFixed(decimals)} ${unit}`,
+    ],
+  );
+  const flags = ["harmonic", "clipped", "outlier", "rejected"]
+    .filter((flag) => call[flag])
+    .join(", ");
+  const pairs = [
+    ...numbers,
+    ["jumps", call.jump_class],
+    ["flags", flags],
+    ["named", call.spread_name],
+  ];
+  return element(
+    "dl",
+    {},
+    ...pairs.flatMap(([title, text]) =>
+      text ? [element("dt", {}, title), element("dd", {}, text)] : [],
+    ),
+  );
+}
+
+export class CallPanel {
+  root = element("section", { className: "card" });
+  plot = new Plot("Spectrogram of the call", 220);
+  /** @type {CallEvent | undefined} */
+  call;
+  /** @type {import("./clip.js").Clip | undefined} */
+  clip;
+  /** @type {HTMLCanvasElement | undefined} */
+  image;
+  wanted = 0;
+
+  /**
+   * @param {string} hint shown until there is a call
+   * @param {(call: CallEvent) => Node} controls
+   * @param {AbortSignal} signal
+   */
+  constructor(hint, controls, signal) {
+    this.controls = controls;
+    this.root.append(empty(hint));
+    this.plot.keepDrawn(() => this.draw(), signal);
+  }
+
+  /** @param {number} id */
+  async show(id) {
+    this.wanted = id;
+    const page = ask("calls", { limit: 1, ...(id > 1 ? { next: id - 1 } : {}) });
+    const [{ calls }, clip] = await Promise.all([page, fetchClip(id)]);
+    if (this.wanted !== id || calls[0]?.call !== id) return;
+    /** @type {CallEvent} */
+    const call = (this.call = calls[0]);
+    this.clip = clip;
+    const spectrogram = clip?.samples.length ? spectrogramOf(clip) : undefined;
+    this.image = spectrogram && canvasOf(heatImage(spectrogram.cells, spectrogram.rows, TOP_DB));
+
+    const slowed = clip && slowdownOf(clip) > 1 ? `, ${slowdownOf(clip)} × slower` : "";
+    const audio = clip
+      ? [button(`Play${slowed}`, () => this.play()), button("Download", () => this.download())]
+      : [];
+    this.root.replaceChildren(
+      element(
+        "h2",
+        {},
+        `Call ${id} `,
+        typeChip(call.dictionary, call.label),
+        element("small", {}, `${call.cage}, ${localTime(call.time)}`),
+      ),
+      this.plot.canvas,
+      measureList(call),
+      row(...audio, this.controls(call)),
+    );
+    this.draw();
+  }
+
+  play() {
+    if (this.clip) play(this.clip);
+  }
+
+  download() {
+    if (!this.clip) return;
+    const href = URL.createObjectURL(new Blob([this.clip.wav], { type: "audio/wav" }));
+    element("a", { href, download: `call-${this.call?.call}.wav` }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 10000);
+  }
+
+  draw() {
+    const { plot, call, clip, image } = this;
+    if (!call) return;
+    const marginMs = clip
+      ? Math.max(0, (1e3 * clip.samples.length) / clip.rateHz - call.duration_ms) / 2
+      : 5;
+    const nyquistKhz = clip ? clip.rateHz / 2e3 : (1.3 * call.max_hz) / 1e3;
+    const [fromMs, toMs] = [-marginMs, call.duration_ms + marginMs];
+    plot.begin(
+      { from: fromMs, to: toMs, title: "time, ms" },
+      { from: 0, to: Math.min(nyquistKhz, call.jump_class ? 150 : 12), title: "frequency, kHz" },
+    );
+    if (image) plot.context.drawImage(image, ...plot.box(fromMs, toMs, 0, nyquistKhz));
+    else plot.explain("No clip of this call is kept; this is its contour.");
+    plot.context.fillStyle = "#56b4e9";
+    call.contour_hz.forEach((hz, i) => {
+      if (hz && (call.jump_class || !image))
+        plot.context.fillRect(
+          plot.x(i * call.contour_step_ms) - 0.75,
+          plot.y(hz / 1e3) - 0.75,
+          1.5,
+          1.5,
+        );
+    });
+  }
+}

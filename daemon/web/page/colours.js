@@ -1,0 +1,78 @@
+// From the palettes that Okabe and Ito, and Paul Tol, made for colour-blind readers.
+const TYPE_COLOURS = [
+  "#0072b2",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#999933",
+  "#aa4499",
+  "#44bb99",
+  "#eecc66",
+  "#7f6fd0",
+  "#ee99aa",
+  "#117733",
+  "#994455",
+];
+const NO_TYPE_COLOUR = "#8a8f9c";
+
+// Magma, by Smith and van der Walt, at nine even steps. Its lightness rises evenly.
+const MAGMA = [
+  [0, 0, 4],
+  [28, 16, 68],
+  [79, 18, 123],
+  [129, 37, 129],
+  [181, 54, 122],
+  [229, 80, 100],
+  [251, 135, 97],
+  [254, 194, 135],
+  [252, 253, 191],
+];
+
+/** @param {number | null} number from 1 */
+export const numberedColour = (number) =>
+  number ? TYPE_COLOURS[(number - 1) % TYPE_COLOURS.length] : NO_TYPE_COLOUR;
+
+/**
+ * Each label has the colour of its number, unless an older label here has that: then a free one.
+ * @param {number[]} labels
+ */
+export function distinctColours(labels) {
+  /** @type {Map<number | null, string>} */
+  const colours = new Map();
+  for (const label of labels.toSorted((a, b) => a - b)) {
+    const taken = [...colours.values()];
+    const choices = TYPE_COLOURS.map((_, step) => numberedColour(label + step));
+    colours.set(label, choices.find((colour) => !taken.includes(colour)) ?? choices[0]);
+  }
+  return colours;
+}
+
+const RAMP = Array.from({ length: 256 }, (_, level) => {
+  const place = (level / 256) * (MAGMA.length - 1);
+  const [low, high] = MAGMA.slice(Math.floor(place));
+  return [...low.map((value, i) => Math.round(value + (place % 1) * (high[i] - value))), 255];
+});
+
+/** @param {number} share from 0 to 1 */
+const ramp = (share) => RAMP[Math.round(255 * Math.min(1, Math.max(0, share)))];
+
+/** @param {number} share from 0 to 1 */
+export const heatColour = (share) => `rgb(${ramp(share).slice(0, 3).join(" ")})`;
+
+/**
+ * @param {ArrayLike<number>} cells column after column, lowest row first
+ * @param {number} rows
+ * @param {number} top the value that gets the lightest colour
+ */
+export function heatImage(cells, rows, top) {
+  const image = new ImageData(cells.length / rows, rows);
+  for (let i = 0; i < cells.length; i++) {
+    image.data.set(
+      ramp(cells[i] / top),
+      4 * ((rows - 1 - (i % rows)) * image.width + Math.floor(i / rows)),
+    );
+  }
+  return image;
+}

@@ -1,0 +1,110 @@
+// Builds elements. Text only ever goes in as text, never as markup.
+
+const NOTICE_MS = 6000;
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag
+ * @param {Partial<HTMLElementTagNameMap[Tag]>} [properties]
+ * @param {...(Node | string)} children
+ */
+export function element(tag, properties = {}, ...children) {
+  const made = document.createElement(tag);
+  Object.assign(made, properties);
+  made.append(...children);
+  return made;
+}
+
+/** @param {string} selector */
+export const find = (selector) => /** @type {HTMLElement} */ (document.querySelector(selector));
+
+/** @param {...(Node | string)} children */
+export const row = (...children) => element("div", { className: "row" }, ...children);
+
+/** @param {string} text */
+export const empty = (text) => element("p", { className: "empty" }, text);
+
+/**
+ * @param {string} title
+ * @param {Node | string} remark
+ * @param {...Node} children
+ */
+export function card(title, remark, ...children) {
+  const heading = element("h2", {}, title, element("small", {}, remark));
+  return element("section", { className: "card" }, heading, ...children);
+}
+
+let noticeTimer = 0;
+
+/** @param {unknown} error */
+export function notify(error) {
+  const notice = find("#notice");
+  notice.textContent = error instanceof Error ? error.message : String(error);
+  notice.hidden = false;
+  clearTimeout(noticeTimer);
+  noticeTimer = setTimeout(() => (notice.hidden = true), NOTICE_MS);
+}
+
+/** @param {() => unknown} action which may fail; the user is then told why */
+export const attempt = (action) => Promise.resolve().then(action).catch(notify);
+
+/**
+ * @param {string} text
+ * @param {() => unknown} action
+ */
+export const button = (text, action) =>
+  element("button", { type: "button", onclick: () => attempt(action) }, text);
+
+/**
+ * @param {string} title
+ * @param {[string, string][]} options values and their texts
+ * @param {string} chosen
+ * @param {(value: string) => unknown} choose
+ */
+export function select(title, options, chosen, choose) {
+  const items = options.map(([value, text]) =>
+    element("option", { value, selected: value === chosen }, text),
+  );
+  /** @type {HTMLSelectElement} */
+  const made = element(
+    "select",
+    { ariaLabel: title, onchange: () => attempt(() => choose(made.value)) },
+    ...items,
+  );
+  return made;
+}
+
+/**
+ * @param {string} title
+ * @param {HTMLElement} control
+ */
+export const labelled = (title, control) => element("label", {}, title, control);
+
+/**
+ * The address of a view.
+ * @param {string} view
+ * @param {Record<string, string | number>} [query]
+ */
+export function address(view, query = {}) {
+  const given = Object.entries(query).filter(([, value]) => value !== "");
+  return `#${view}?${new URLSearchParams(given.map(([key, value]) => [key, String(value)]))}`;
+}
+
+/**
+ * Goes to the current view with these parts of its address changed.
+ * @param {Record<string, string>} changes
+ */
+export function amendAddress(changes) {
+  const [view, query] = location.hash.slice(1).split("?");
+  location.hash = address(view, { ...Object.fromEntries(new URLSearchParams(query)), ...changes });
+}
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  if (seconds < 120) return `${Math.max(0, Math.round(seconds))} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+/** @param {string | number} time */
+export const localTime = (time) =>
+  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });

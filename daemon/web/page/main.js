@@ -1,0 +1,101 @@
+// Shows the view that the address names, and keeps the model and the header up to date.
+import { adoptToken, subscribe } from "./api.js";
+import { address, attempt, element, empty, find } from "./dom.js";
+import { adoptDictionary, model, refreshAll, refreshStatus } from "./model.js";
+import { showCages } from "./view-cages.js";
+import { showCalls } from "./view-calls.js";
+import { showDictionary } from "./view-dictionary.js";
+import { showHistory } from "./view-history.js";
+import { showLive } from "./view-live.js";
+
+const STATUS_EVERY_MS = 1000;
+/** @type {Record<string, [string, View]>} */
+const VIEWS = {
+  cages: ["Cages", showCages],
+  live: ["Live", showLive],
+  dictionary: ["Dictionary", showDictionary],
+  history: ["History", showHistory],
+  calls: ["Calls", showCalls],
+};
+
+let leaving = new AbortController();
+
+async function showView() {
+  adoptToken();
+  const [name, search] = location.hash.slice(1).split("?");
+  const current = Object.hasOwn(VIEWS, name) ? name : "cages";
+  const query = new URLSearchParams(search);
+  const links = Object.entries(VIEWS).map(([view, [title]]) =>
+    element(
+      "a",
+      {
+        href: address(view, { cage: query.get("cage") ?? "" }),
+        ariaCurrent: view === current ? "page" : null,
+      },
+      title,
+    ),
+  );
+  find("nav").replaceChildren(...links);
+  leaving.abort();
+  const { signal } = (leaving = new AbortController());
+  // The old view stays until the new one is ready, so that an edit does not scroll the page.
+  const root = element("main");
+  await VIEWS[current][1](root, query, signal);
+  if (!signal.aborted) find("main").replaceWith(root);
+}
+
+/** Asks for the status for ever. Whenever the daemon comes back, everything is fetched again. */
+async function stayConnected() {
+  const indicator = find("#connection");
+  for (let isConnected = false, hasView = false; ;) {
+    try {
+      await (isConnected ? refreshStatus() : refreshAll());
+      if (!hasView) attempt(showView);
+      isConnected = hasView = true;
+      Object.assign(indicator, { textContent: model.host, className: "" });
+    } catch (error) {
+      isConnected = false;
+      Object.assign(indicator, {
+        textContent: "⚠ not connected; trying again",
+        className: "alarm",
+      });
+      if (!hasView)
+        find("main").replaceChildren(
+          empty(
+            error instanceof TypeError
+              ? "The daemon does not answer."
+              : String(/** @type {Error} */ (error).message),
+          ),
+        );
+    }
+    await new Promise((resolve) => setTimeout(resolve, STATUS_EVERY_MS));
+  }
+}
+
+function setUpTheme() {
+  const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
+  const apply = () => {
+    document.documentElement.dataset.theme =
+      localStorage.getItem("theme") ?? (systemIsDark.matches ? "dark" : "light");
+    window.dispatchEvent(new Event("theme"));
+  };
+  find("#theme").onclick = () => {
+    localStorage.setItem(
+      "theme",
+      document.documentElement.dataset.theme === "dark" ? "light" : "dark",
+    );
+    apply();
+  };
+  systemIsDark.onchange = apply;
+  apply();
+}
+
+adoptToken();
+setUpTheme();
+window.onhashchange = () => attempt(showView);
+stayConnected();
+subscribe(
+  { topics: ["dictionary"] },
+  (message) => message.type === "dictionary" && adoptDictionary(message),
+  new AbortController().signal,
+);

@@ -1,0 +1,116 @@
+// The online t-SNE map, each call a trajectory. Points glide to where each step puts them.
+import { boundsOf, Plot, pointedAt } from "./plot.js";
+
+const GLIDE_MS = 150;
+
+export class MapPlot {
+  plot = new Plot("Map of the latest calls", 400);
+  /** @type {MapEvent | undefined} */
+  event;
+  /** Where the points are shown, on their way to the event's. @type {number[][]} */
+  shown = [];
+  /** @type {number[][]} */
+  pixels = [];
+  /** What is in view: left, right, bottom and top. */
+  bounds = [-1, 1, -1, 1];
+  yaw = 0.5;
+  pitch = 0.3;
+  /** @type {number | undefined} */
+  chosenCall;
+
+  /**
+   * @param {(call: MapCall) => string} colourOf
+   * @param {(call: number) => void} choose is told when the pointer comes to another call
+   */
+  constructor(colourOf, choose) {
+    this.colourOf = colourOf;
+    const point = (/** @type {PointerEvent} */ pointer) => {
+      if (pointer.buttons && this.isSolid()) {
+        this.yaw += pointer.movementX / 100;
+        this.pitch += pointer.movementY / 100;
+      }
+      let index = pointedAt(this.pixels, pointer);
+      const call =
+        index < 0 ? undefined : this.event?.calls.find(({ slices }) => (index -= slices) < 0);
+      if (call && call.call !== this.chosenCall) choose((this.chosenCall = call.call));
+    };
+    this.plot.canvas.onpointermove = this.plot.canvas.onpointerdown = point;
+  }
+
+  isSolid() {
+    return this.shown[0]?.length === 3;
+  }
+
+  /** @param {MapEvent} event */
+  show(event) {
+    const shift = event.first_slice - (this.event?.first_slice ?? 0);
+    this.shown = event.points.map((point, i) =>
+      this.shown[i + shift]?.length === point.length ? this.shown[i + shift] : [...point],
+    );
+    this.event = event;
+  }
+
+  /** @param {number[]} point */
+  project([x, y, z]) {
+    if (z === undefined) return [this.plot.x(x), this.plot.y(y)];
+    const depth = z * Math.cos(this.yaw) - x * Math.sin(this.yaw);
+    return [
+      this.plot.x(x * Math.cos(this.yaw) + z * Math.sin(this.yaw)),
+      this.plot.y(y * Math.cos(this.pitch) - depth * Math.sin(this.pitch)),
+    ];
+  }
+
+  /** @param {number} elapsedMs */
+  draw(elapsedMs) {
+    const { plot, event } = this;
+    const share = 1 - Math.exp(-elapsedMs / GLIDE_MS);
+    // A map that can be turned gets room for any angle.
+    const radius = this.shown.reduce((most, point) => Math.max(most, Math.hypot(...point)), 1);
+    const wanted = boundsOf(
+      this.isSolid()
+        ? [
+            [-radius, -radius],
+            [radius, radius],
+          ]
+        : this.shown,
+    );
+    this.bounds = this.bounds.map((bound, i) => bound + share * (wanted[i] - bound));
+    plot.beginSquare(this.bounds);
+    if (!event?.points.length) return plot.explain("The map begins with the first call.");
+    this.shown.forEach((point, i) =>
+      point.forEach((value, axis) => (point[axis] += share * (event.points[i][axis] - value))),
+    );
+    this.pixels = this.shown.map((point) => this.project(point));
+
+    let end = 0;
+    const paths = event.calls.map((call) => ({
+      call,
+      places: this.pixels.slice(end, (end += call.slices)),
+    }));
+    const isMarked = (/** @type {MapCall} */ call) =>
+      call.call === this.chosenCall || call === event.calls.at(-1);
+    for (const marked of [false, true]) {
+      for (const { call, places } of paths)
+        if (isMarked(call) === marked) this.drawCall(call, places, marked);
+    }
+  }
+
+  /**
+   * @param {MapCall} call
+   * @param {number[][]} places
+   * @param {boolean} isMarked
+   */
+  drawCall(call, places, isMarked) {
+    const { context } = this.plot;
+    context.strokeStyle = context.fillStyle = this.colourOf(call);
+    context.globalAlpha = isMarked ? 1 : 0.16;
+    context.lineWidth = isMarked ? 2.5 : 1;
+    context.lineJoin = "round";
+    context.beginPath();
+    for (const [x, y] of places) context.lineTo(x, y);
+    context.stroke();
+    context.globalAlpha = isMarked ? 1 : 0.85;
+    const size = isMarked ? 6 : 3.5;
+    for (const [x, y] of places) context.fillRect(x - size / 2, y - size / 2, size, size);
+  }
+}

@@ -1,0 +1,210 @@
+// A canvas with axes, sharp at any size and in the colours of the theme.
+import { element } from "./dom.js";
+
+/**
+ * @typedef {object} Axis
+ * @property {number} from
+ * @property {number} to
+ * @property {string} [title] without one, the axis is not drawn
+ * @property {[number, string][]} [ticks] by default at round numbers
+ */
+
+/**
+ * @param {Axis} axis
+ * @param {number} count about how many
+ * @returns {[number, string][]}
+ */
+function roundTicks({ from, to }, count) {
+  const rough = Math.abs(to - from) / count;
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  const first = Math.ceil(Math.min(from, to) / step);
+  const length = Math.floor(Math.max(from, to) / step) - first + 1;
+  return Array.from({ length }, (_, i) => [
+    (first + i) * step,
+    String(Number(((first + i) * step).toPrecision(8))),
+  ]);
+}
+
+export class Plot {
+  /**
+   * @param {string} description for screen readers
+   * @param {number} height in pixels
+   */
+  constructor(description, height) {
+    this.canvas = element("canvas", { className: "plot", role: "img", ariaLabel: description });
+    this.canvas.style.height = `${height}px`;
+    this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+    this.area = { left: 0, top: 0, width: 0, height: 0 };
+    this.theme = { ink: "", line: "", accent: "" };
+    /** @type {Axis[]} */
+    this.axes = [];
+  }
+
+  /**
+   * Calls `draw` now, and whenever the size or the theme changes.
+   * @param {() => void} draw
+   * @param {AbortSignal} signal
+   */
+  keepDrawn(draw, signal) {
+    const observer = new ResizeObserver(draw);
+    observer.observe(this.canvas);
+    signal.addEventListener("abort", () => observer.disconnect());
+    window.addEventListener("theme", draw, { signal });
+  }
+
+  /**
+   * Clears the plot and draws its axes. What is drawn next is clipped to the area between them.
+   * @param {Axis} across
+   * @param {Axis} up
+   */
+  begin(across, up) {
+    const { canvas, context } = this;
+    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+    const [pixelsAcross, pixelsUp] = [width, height].map((size) =>
+      Math.round(size * devicePixelRatio),
+    );
+    if (canvas.width !== pixelsAcross || canvas.height !== pixelsUp)
+      Object.assign(canvas, { width: pixelsAcross, height: pixelsUp });
+    context.reset();
+    context.scale(devicePixelRatio, devicePixelRatio);
+    const style = getComputedStyle(canvas);
+    this.theme = { ink: style.color, line: style.borderColor, accent: style.outlineColor };
+    const [left, bottom] = [up.title === undefined ? 0 : 58, across.title === undefined ? 0 : 38];
+    this.area = { left, top: 6, width: width - left - 10, height: height - bottom - 6 };
+    this.axes = [across, up];
+    context.font = "12px system-ui, sans-serif";
+    context.textBaseline = "middle";
+    context.fillStyle = this.theme.ink;
+    this.drawAxes(across, up);
+    context.beginPath();
+    context.rect(left, this.area.top, this.area.width, this.area.height);
+    context.clip();
+  }
+
+  /**
+   * @param {Axis} across
+   * @param {Axis} up
+   */
+  drawAxes(across, up) {
+    const { context, area } = this;
+    const bottom = area.top + area.height;
+    context.textAlign = "center";
+    if (across.title !== undefined) {
+      context.fillRect(area.left, bottom, area.width, 1);
+      for (const [value, text] of across.ticks ??
+        roundTicks(across, Math.max(2, area.width / 90))) {
+        context.fillRect(this.x(value), bottom, 1, 5);
+        context.fillText(text, this.x(value), bottom + 14);
+      }
+      context.fillText(across.title, area.left + area.width / 2, bottom + 30);
+    }
+    if (up.title === undefined) return;
+    context.save();
+    context.rotate(-Math.PI / 2);
+    context.fillText(up.title, -area.top - area.height / 2, 8);
+    context.restore();
+    context.textAlign = "right";
+    context.fillRect(area.left - 1, area.top, 1, area.height);
+    for (const [value, text] of up.ticks ?? roundTicks(up, Math.max(2, area.height / 40))) {
+      context.fillRect(area.left - 5, this.y(value), 5, 1);
+      context.fillText(text, area.left - 8, this.y(value));
+    }
+  }
+
+  /** @param {number} value */
+  x(value) {
+    const { from, to } = this.axes[0];
+    return this.area.left + (this.area.width * (value - from)) / (to - from);
+  }
+
+  /** @param {number} value */
+  y(value) {
+    const { from, to } = this.axes[1];
+    return this.area.top + (this.area.height * (to - value)) / (to - from);
+  }
+
+  /**
+   * A rectangle between these values, as the canvas takes it.
+   * @param {number} left
+   * @param {number} right
+   * @param {number} bottom
+   * @param {number} top
+   * @returns {[number, number, number, number]}
+   */
+  box(left, right, bottom, top) {
+    return [this.x(left), this.y(top), this.x(right) - this.x(left), this.y(bottom) - this.y(top)];
+  }
+
+  /** @param {string} text in the middle, to say why there is nothing else */
+  explain(text) {
+    const { context, area } = this;
+    context.fillStyle = this.theme.ink;
+    context.textAlign = "center";
+    context.fillText(text, area.left + area.width / 2, area.top + area.height / 2);
+  }
+
+  /**
+   * Draws with equal scales and no axes, as a t-SNE's have no meaning.
+   * @param {number[]} bounds left, right, bottom and top, which must fit
+   */
+  beginSquare([left, right, bottom, top]) {
+    const [width, height] = [this.canvas.clientWidth - 10, this.canvas.clientHeight - 6];
+    const perPixel = 1.1 * Math.max((right - left) / width, (top - bottom) / height);
+    /** @type {(middle: number, pixels: number) => Axis} */
+    const around = (middle, pixels) => ({
+      from: middle - (perPixel * pixels) / 2,
+      to: middle + (perPixel * pixels) / 2,
+    });
+    this.begin(around((left + right) / 2, width), around((bottom + top) / 2, height));
+  }
+}
+
+/**
+ * Left, right, bottom and top.
+ * @param {number[][]} points
+ */
+export const boundsOf = (points) =>
+  points.reduce(
+    ([left, right, bottom, top], [x, y]) => [
+      Math.min(left, x),
+      Math.max(right, x),
+      Math.min(bottom, y),
+      Math.max(top, y),
+    ],
+    [-1, 1, -1, 1],
+  );
+
+/**
+ * The index of the place that is nearest to the pointer, and near enough to be meant; or -1.
+ * @param {number[][]} places in pixels
+ * @param {MouseEvent} pointer
+ */
+export function pointedAt(places, pointer) {
+  const distances = places.map(([x, y]) => Math.hypot(x - pointer.offsetX, y - pointer.offsetY));
+  return distances.indexOf(distances.reduce((a, b) => Math.min(a, b), 16));
+}
+
+/**
+ * Calls `draw` for each frame that the screen shows.
+ * @param {(elapsedMs: number) => void} draw
+ * @param {AbortSignal} signal
+ */
+export function animate(draw, signal) {
+  let last = performance.now();
+  const frame = () => {
+    if (signal.aborted) return;
+    const now = performance.now();
+    draw(now - last);
+    last = now;
+    requestAnimationFrame(frame);
+  };
+  requestAnimationFrame(frame);
+}
+
+/** @param {ImageData} image */
+export function canvasOf(image) {
+  const canvas = element("canvas", { width: image.width, height: image.height });
+  canvas.getContext("2d")?.putImageData(image, 0, 0);
+  return canvas;
+}

@@ -1,0 +1,118 @@
+// The parts of the protocol that the page reads. proto/schema.json is the definition.
+
+interface CallEvent {
+  type: "call";
+  seq?: number;
+  cage: string;
+  call: number;
+  recording: number;
+  onset_s: number;
+  offset_s: number;
+  time: string;
+  label: number | null;
+  dictionary: string | null;
+  similarity: number | null;
+  outlier: boolean;
+  rejected?: boolean;
+  spread_name?: string | null;
+  duration_ms: number;
+  min_hz: number;
+  max_hz: number;
+  mean_hz: number;
+  snr_db: number;
+  jump_class?: string;
+  contour_hz: (number | null)[];
+  contour_step_ms: number;
+}
+
+interface MapCall {
+  call: number;
+  slices: number;
+  label: number | null;
+  name?: string;
+}
+
+interface MapEvent {
+  type: "map";
+  cage: string;
+  first_slice: number;
+  points: number[][];
+  calls: MapCall[];
+}
+
+interface Entry {
+  label: number;
+  calls: number;
+  name?: string;
+  rejected?: boolean;
+}
+
+interface DictionaryEvent {
+  type: "dictionary";
+  seq?: number;
+  dictionary: string;
+  version: number;
+  provisional: boolean;
+  frozen: boolean;
+  entries: Entry[];
+}
+
+interface SpectrumEvent {
+  type: "spectrum";
+  recording: number;
+  start_s: number;
+  step_ms: number;
+  low_hz: number;
+  high_hz: number;
+  rows: number;
+  cells: string;
+}
+
+type Message =
+  | CallEvent
+  | MapEvent
+  | DictionaryEvent
+  | SpectrumEvent
+  | { type: "hello"; host: string; store: string }
+  | { type: "ok" | "health" }
+  | { type: "error"; code: string; message: string };
+
+/** A cage as `status` tells of it, or with `state` "stored" as `cages` does. */
+interface Cage {
+  cage: string;
+  state: string;
+  preset: string;
+  dictionary: string | null;
+  calls: number;
+  listened_s: number;
+  advice?: string;
+  detail?: string;
+  level_dbfs?: number | null;
+  last_call?: string | null;
+  coverage?: number;
+  to?: string;
+}
+
+interface Example {
+  call: number;
+  duration_ms: number;
+  patch: string;
+}
+
+interface Change {
+  version: number;
+  change: string;
+  from: number | null;
+  to: number | null;
+}
+
+interface Gallery {
+  low_hz: number;
+  high_hz: number;
+  types: { label: number; duration_ms: number; centroid: string; examples: Example[] }[];
+  outliers: Example[];
+  lineage: Change[];
+}
+
+/** Fills `root` until `signal` aborts. */
+type View = (root: HTMLElement, query: URLSearchParams, signal: AbortSignal) => Promise<void>;

@@ -1,0 +1,195 @@
+// One cage as it is now: its spectrogram, and its map, which a slider takes back in time.
+import { ask, subscribe } from "./api.js";
+import { CallPanel } from "./call-panel.js";
+import { numberedColour } from "./colours.js";
+import {
+  amendAddress,
+  attempt,
+  button,
+  card,
+  element,
+  empty,
+  labelled,
+  localTime,
+  row,
+  select,
+} from "./dom.js";
+import { LiveSpectrogram, TOP_DB } from "./live-spectrogram.js";
+import { MapPlot } from "./map-plot.js";
+import { cageOptions, chip, chosenCage, model, typeChip, typeColour } from "./model.js";
+import { animate } from "./plot.js";
+
+const SLIDER_STEPS = 1000;
+
+/** The map, with its legend and the choice of what colour means. */
+class MapCard {
+  legend = row();
+  byName = false;
+  /** A name's place in this list gives its colour. @type {string[]} */
+  names = [];
+
+  /**
+   * @param {Cage} cage
+   * @param {(call: number) => void} choose
+   */
+  constructor(cage, choose) {
+    this.cage = cage;
+    /** @param {MapCall} call */
+    const colourOf = (call) =>
+      this.byName
+        ? numberedColour(this.names.indexOf(call.name ?? "") + 1)
+        : typeColour(cage.dictionary, call.label);
+    this.map = new MapPlot(colourOf, choose);
+    this.colouring = select(
+      "Colour",
+      [
+        ["type", "type"],
+        ["name", "name"],
+      ],
+      "type",
+      (value) => this.colourBy(value),
+    );
+    this.hint = element("span");
+  }
+
+  /** @param {string} what */
+  colourBy(what) {
+    this.byName = (this.colouring.value = what) === "name";
+    if (this.map.event) this.show(this.map.event);
+  }
+
+  /** @param {MapEvent} event */
+  show(event) {
+    this.map.show(event);
+    this.hint.textContent = `each line is a call, and each dot 5 ms of it${this.map.isSolid() ? "; drag to turn" : ""}`;
+    this.names = [...new Set([...this.names, ...event.calls.flatMap((call) => call.name ?? [])])];
+    const labels = [...new Set(event.calls.map((call) => call.label))].sort(
+      (a, b) => Number(a) - Number(b),
+    );
+    this.legend.replaceChildren(
+      ...(this.byName
+        ? [
+            ...this.names.map((name, i) => chip(numberedColour(i + 1), name)),
+            chip(numberedColour(null), "unnamed"),
+          ]
+        : labels.map((label) => typeChip(this.cage.dictionary, label))),
+    );
+  }
+}
+
+/**
+ * A slider over the cage's stored maps, whose right end is the present.
+ * @param {Cage} cage
+ * @param {(event: MapEvent | undefined) => void} show is given undefined for the present
+ */
+function replaySlider(cage, show) {
+  const isLive = cage.state !== "stored";
+  const when = element("span", { className: "faint" }, "now");
+  const slider = element("input", {
+    type: "range",
+    min: "0",
+    max: `${SLIDER_STEPS}`,
+    value: `${SLIDER_STEPS}`,
+    ariaLabel: "Time of the map",
+  });
+  const isAtPresent = () => isLive && slider.valueAsNumber === SLIDER_STEPS;
+  let isBusy = false;
+  const follow = async () => {
+    for (let shown; shown !== slider.value && !isAtPresent();) {
+      const share = Number((shown = slider.value)) / SLIDER_STEPS;
+      const newest = await ask("snapshot", { cage: cage.cage });
+      const [first, last] = [Date.parse(newest.from), Date.parse(newest.to) + 1];
+      const to = newest.map && new Date(first + share * (last - first)).toISOString();
+      const snapshot = to ? await ask("snapshot", { cage: cage.cage, to }) : newest;
+      when.textContent = snapshot.map ? localTime(snapshot.time) : "no map is stored";
+      if (snapshot.map) show(snapshot.map);
+    }
+    if (!isAtPresent()) return;
+    when.textContent = "now";
+    show(undefined);
+  };
+  const move = () => {
+    if (isBusy) return;
+    isBusy = true;
+    attempt(follow).finally(() => (isBusy = false));
+  };
+  slider.oninput = move;
+  move();
+  return {
+    root: row(element("span", { className: "faint" }, "Replay"), slider, when),
+    isAtPresent,
+  };
+}
+
+/**
+ * @param {CallEvent} call
+ * @param {() => void} named
+ */
+function nameControls(call, named) {
+  const input = element("input", { placeholder: "name", ariaLabel: "Name of this call", size: 10 });
+  const give = async () => {
+    await ask("edit", { action: "name", call: call.call, name: input.value.trim() });
+    input.value = "";
+    named();
+  };
+  input.onkeydown = (key) => key.key === "Enter" && attempt(give);
+  return row(input, button("Name as example", give));
+}
+
+/** @type {View} */
+export async function showLive(root, query, signal) {
+  const cage = chosenCage(query);
+  if (!cage) return root.append(empty("There are no cages."));
+  const panel = new CallPanel(
+    "Point at a trajectory to see its call. Name a few, and their names spread through the map.",
+    (call) => nameControls(call, () => mapCard.colourBy("name")),
+    signal,
+  );
+  const mapCard = new MapCard(cage, (call) => attempt(() => panel.show(call)));
+  const spectrogram = new LiveSpectrogram();
+  /** @type {MapEvent | undefined} */
+  let liveMap;
+  const slider = replaySlider(cage, (event = liveMap) => event && mapCard.show(event));
+  const health = element("span", { className: "alarm" });
+  const showHealth = () => (health.textContent = chosenCage(query)?.advice ?? "");
+  model.changes.addEventListener("cages", showHealth, { signal });
+
+  const spectrogramCard = card(
+    "Spectrogram",
+    `0 to ${TOP_DB} dB above the background`,
+    spectrogram.plot.canvas,
+  );
+  spectrogramCard.hidden = cage.state === "stored";
+  root.append(
+    row(
+      labelled(
+        "Cage",
+        select("Cage", cageOptions(), cage.cage, (name) => amendAddress({ cage: name })),
+      ),
+      labelled("Colour by", mapCard.colouring),
+      health,
+    ),
+    spectrogramCard,
+    element(
+      "div",
+      { className: "columns" },
+      card("Map", mapCard.hint, mapCard.map.plot.canvas, mapCard.legend, slider.root),
+      panel.root,
+    ),
+  );
+
+  subscribe(
+    { topics: ["spectrum", "call", "map"], cages: [cage.cage] },
+    (message) => {
+      if (message.type === "spectrum") spectrogram.addSpectrum(message);
+      if (message.type === "call") spectrogram.addCall(message);
+      if (message.type === "map") liveMap = message;
+      if (message.type === "map" && slider.isAtPresent()) mapCard.show(message);
+    },
+    signal,
+  );
+  animate((elapsedMs) => {
+    if (!spectrogramCard.hidden) spectrogram.draw(elapsedMs, "Waiting for audio.");
+    mapCard.map.draw(elapsedMs);
+  }, signal);
+}

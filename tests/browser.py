@@ -1,0 +1,61 @@
+"""Headless Chromium, for the dashboard's tests."""
+
+import os
+import shutil
+
+from harness import until
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+QUIET = (
+    "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync --window-size=1280,1000"
+)
+
+
+class Browser:
+    def __init__(self):
+        options = webdriver.ChromeOptions()
+        options.binary_location = shutil.which("chromium")
+        for argument in QUIET.split() + ["--no-sandbox"] * (os.geteuid() == 0):
+            options.add_argument(argument)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        self.driver = webdriver.Chrome(
+            service=Service(shutil.which("chromedriver")), options=options
+        )
+
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def go(self, address):
+        self.run("location.hash = arguments[0]", address)
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
+        return self.run(script, selector)
+
+    def wait(self, selector, text=""):
+        """The first such element that contains the text."""
+
+        def found():
+            try:
+                elements = self.driver.find_elements(By.CSS_SELECTOR, selector)
+                return next((e for e in elements if text in e.get_attribute("textContent")), None)
+            except StaleElementReferenceException:
+                return None
+
+        return until(found)
+
+    def colours(self, description):
+        """How many colours the plot with that description has."""
+        return self.run(
+            """const canvas = arguments[0];
+               const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
+               return new Set(new Uint32Array(image.data.buffer).filter((p) => p >>> 24 == 255)).size""",
+            self.wait(f'canvas[aria-label="{description}"]'),
+        )
+
+    def errors(self):
+        return [entry for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]

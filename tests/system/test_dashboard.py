@@ -1,0 +1,160 @@
+import os
+import shutil
+import subprocess
+
+import pytest
+from browser import Browser
+from harness import SQUEAKD, read_csv, sql, squeakd, until
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.support.select import Select
+
+LIVE = """
+[http]
+listen = 127.0.0.1:0
+[cage sim]
+simulate = 1
+[simulator]
+vocal_share = 0.4
+[dictionary]
+min_calls = 20
+[map]
+window_slices = 300
+snapshot_s = 1
+"""
+HOSTILE = '<img src=x onerror="document.title=1">'
+
+
+@pytest.fixture
+def browser():
+    browser = Browser()
+    yield browser
+    browser.driver.quit()
+
+
+def open_dashboard(browser, daemon):
+    link = daemon.command("dashboard").stdout.strip()
+    browser.driver.get(link)
+    return link
+
+
+def test_calls_arrive_and_can_be_named_on_the_map_and_replayed(browser, make_daemon):
+    daemon = make_daemon(LIVE + "dimensions = 3").start()
+    open_dashboard(browser, daemon)
+    browser.wait(".tile", "last call")
+    assert "token" not in browser.driver.current_url
+    browser.wait(".tile").click()
+    until(lambda: browser.colours("Live spectrogram") > 100)
+    browser.wait(".type", "1")
+    browser.wait("h2", "drag to turn")
+
+    plot = browser.wait('canvas[aria-label="Map of the latest calls"]')
+    browser.run(
+        """const box = arguments[0].getBoundingClientRect();
+           for (let y = box.top; y < box.bottom; y += 20) for (let x = box.left; x < box.right; x += 100)
+             arguments[0].dispatchEvent(new PointerEvent("pointermove", {clientX: x, clientY: y}))""",
+        plot,
+    )
+    browser.wait('input[aria-label="Name of this call"]').send_keys(HOSTILE, Keys.ENTER)
+    until(lambda: sql(daemon.state, "SELECT name FROM edits") == [(HOSTILE,)])
+    browser.wait(".type", HOSTILE)
+
+    browser.wait("input[type=range]").send_keys(Keys.HOME)
+    browser.wait(".faint", ":")
+    assert browser.run("return document.title") == "squeakd" and not browser.errors()
+
+
+def test_an_unplug_shows_and_the_page_outlives_a_restart(browser, make_daemon, chirp_file):
+    config = LIVE + "[cage mic]\ndevice = vmic0"
+    daemon = make_daemon(config, microphones=[chirp_file]).start()
+    link = open_dashboard(browser, daemon)
+    browser.wait(".tile", "last call")
+    daemon.fault("vmic0.unplug").touch()
+    assert "mic" in browser.wait(".tile.sick", "Check the cable").get_attribute("textContent")
+    assert not browser.errors()
+
+    browser.go("live?cage=sim")
+    browser.wait(".type")
+    daemon.stop()
+    browser.wait("#connection", "not connected")
+    daemon.configure(config.replace("127.0.0.1:0", link.split("/")[2]))
+    daemon.start().subscribe().wait("call", version=1)
+    daemon.command("dictionary", "name", 1, "afterwards")
+    browser.wait(".type", "afterwards")
+    assert "not connected" not in browser.texts("#connection")[0]
+
+
+def test_without_the_token_the_page_says_what_to_do(browser, make_daemon):
+    link = make_daemon(LIVE).start().ask("status")["dashboard"]
+    browser.driver.get(link.split("#")[0])
+    browser.wait(".empty", "squeakd dashboard")
+
+
+@pytest.fixture
+def served_folder(tmp_path, mouse_file, browser):
+    """The output of analyze, for two recordings that were made two days apart."""
+    for day in 1, 3:
+        os.utime(
+            shutil.copy(mouse_file, tmp_path / f"{day}.wav"), (0, 86400 * (20000 + day) + 4000)
+        )
+    squeakd("analyze", "--out", tmp_path / "out", tmp_path)
+    command = [SQUEAKD, "dashboard", tmp_path / "out", "--set", "http.listen=127.0.0.1:0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            browser.driver.get(server.stdout.readline())
+            yield tmp_path / "out", server
+        finally:
+            server.terminate()
+    assert server.returncode == 0
+
+
+def test_edits_survive_a_reload_and_names_stay_text(browser, served_folder):
+    folder, server = served_folder
+    browser.wait(".tile", "stored")
+    browser.go("dictionary")
+    browser.wait('input[aria-label="Name of type 1"]').send_keys(HOSTILE, Keys.ENTER)
+    browser.wait(".types h2", HOSTILE)
+    browser.driver.refresh()
+    browser.wait(".types h2", HOSTILE)
+    n_types = len(browser.texts(".types .card"))
+    until(lambda: browser.colours("t-SNE of calls") >= n_types)
+    assert browser.colours("Family tree of the types") >= n_types
+
+    Select(browser.wait('select[aria-label="Merge into"]')).select_by_index(1)
+    until(lambda: len(browser.texts(".types .card")) == n_types - 1)
+    browser.wait("button", "Undo").click()
+    until(lambda: len(browser.texts(".types .card")) == n_types)
+    browser.wait("button", "Freeze").click()
+    browser.wait("button", "Unfreeze")
+    assert not browser.run("return document.querySelector('main img')") and not browser.errors()
+    server.terminate()
+    server.wait()
+    assert HOSTILE in {row["name"] for row in read_csv(folder / "calls.csv")}
+
+
+def test_history_and_the_review_of_calls(browser, served_folder, tmp_path):
+    folder, _ = served_folder
+    browser.wait(".tile")
+    browser.go("history")
+    until(lambda: browser.colours("Calls per hour, by type") >= 10)
+    assert browser.colours("Actogram") >= 2
+    browser.go("live")
+    until(lambda: browser.colours("Map of the latest calls") >= 1 and browser.texts(".type"))
+
+    browser.go("calls?label=1")
+    browser.wait("h2", "Call ")
+    assert set(browser.texts("tbody .type")) == {"1"}
+    first, second, third = (int(text) for text in browser.texts("tbody td:first-child")[:3])
+    assert browser.colours("Spectrogram of the call") > 100
+    ActionChains(browser.driver).send_keys(" ", "r", "a").perform()
+    browser.wait("h2", f"Call {third} ")
+    browser.wait("tr.rejected", str(first))
+    judged = "SELECT call, user_rejected FROM calls WHERE user_rejected NOT NULL ORDER BY call"
+    until(lambda: sql(folder, judged) == [(second, 0), (first, 1)])
+
+    browser.driver.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
+    browser.wait("button", "Download").click()
+    download, clip = tmp_path / f"call-{third}.wav", folder / f"clips/0/{third}.wav"
+    until(lambda: download.exists() and download.read_bytes() == clip.read_bytes())
+    assert not browser.errors()
