@@ -157,13 +157,16 @@ static int on_setting(void *user, const char *section, const char *key, const ch
 {
     (void)section; /* inih cuts long names short, and never reports an empty section */
     struct parser *parser = user;
+    char *key_copy = memory_text(key);
     char *copy = memory_text(value);
     const struct setting *setting = NULL;
     if (parser->heading.section)
-        setting = assign(parser->config, parser->heading, key, clean_value(copy), parser->error);
+        setting = assign(parser->config, parser->heading, text_trim(key_copy),
+                         clean_value(text_trim(copy)), parser->error);
     else
         error_write(parser->error, "%.60s comes before any [section]", key);
     free(copy);
+    free(key_copy);
     if (!setting || !note_first_use(parser, setting))
         parser->failed_line = parser->line;
     return !parser->failed_line;

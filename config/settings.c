@@ -32,8 +32,7 @@ static bool parse_number(const struct setting *setting, const char *text, double
         return true;
     char *end;
     *number = strtod(text, &end);
-    /* "250.000" may be a quarter of a million, so a whole number has no point. */
-    bool is_whole = *number == floor(*number) && !strchr(text, '.');
+    bool is_whole = *number == floor(*number);
     return end != text && !*end && *number >= setting->least && *number <= setting->most &&
            (setting->type != SETTING_WHOLE || is_whole);
 }
@@ -77,8 +76,20 @@ static bool parse(const struct setting *setting, const char *text, void *field)
     return false;
 }
 
+/* "5.000" is five in some countries, and five thousand in others. */
+static bool is_ambiguous(const struct setting *setting, const char *text)
+{
+    size_t n_digits = strspn(text, "0123456789");
+    return setting->most >= 1000 && text[0] != '0' && n_digits >= 1 && n_digits <= 3 &&
+           (text[n_digits] == '.' || text[n_digits] == ',') && strlen(text) == n_digits + 4;
+}
+
 bool setting_parse(const struct setting *setting, const char *text, void *base, struct error *error)
 {
+    if (is_ambiguous(setting, text))
+        return error_set(error,
+                         "%s is \"%s\", which is ambiguous; write thousands without a separator",
+                         setting->key, text);
     if (parse(setting, text, (char *)base + setting->offset))
         return true;
     char allowed[200];

@@ -9,13 +9,20 @@ enum {
     LONGEST_WORD = 40,
 };
 
+/* The bytes of the space at `text`, or 0. Text that was pasted often has no-break spaces. */
+static size_t space_length(const char *text)
+{
+    return isspace((unsigned char)*text) ? 1 : strncmp(text, "\xc2\xa0", 2) == 0 ? 2 : 0;
+}
+
 char *text_trim(char *text)
 {
-    while (isspace((unsigned char)*text))
-        text++;
-    size_t length = strlen(text);
-    while (length && isspace((unsigned char)text[length - 1]))
-        text[--length] = '\0';
+    while (space_length(text))
+        text += space_length(text);
+    char *end = text;
+    for (char *next = text; *next; next += size_max(space_length(next), 1))
+        end = space_length(next) ? end : next + 1;
+    *end = '\0';
     return text;
 }
 

@@ -119,16 +119,14 @@ static float loudest_bin(const struct detector *self, uint64_t column)
     return power[vector_peak(power, spectrogram->high_bin - spectrogram->low_bin)];
 }
 
-/* A loud whistle is heard as soon as the rim of a window touches it, and would seem the longer the
+/* A loud sound is heard as soon as the rim of a window touches it, and would seem the longer the
  * louder it is. These columns are far weaker than the one that has the sound at its middle. */
 static size_t count_rim_columns(const struct detector *self, uint64_t edge, int direction)
 {
     const struct spectrogram *spectrogram = self->spectrogram;
     size_t reach = (spectrogram->window_frames / spectrogram->hop_frames + 1) / 2;
     size_t count = 0;
-    for (size_t i = 0;
-         self->whistle && i < 2 * reach && 2 * (i + reach) < span_length(self->candidate.span);
-         i++) {
+    for (size_t i = 0; i < 2 * reach && 2 * (i + reach) < span_length(self->candidate.span); i++) {
         uint64_t column = direction > 0 ? edge + i : edge - i;
         uint64_t inner = direction > 0 ? column + reach : column - reach;
         if (loudest_bin(self, column) < rim_share * loudest_bin(self, inner))

@@ -3,6 +3,7 @@
 #include "daemon/server/answers.h"
 #include "daemon/server/queue.h"
 #include "daemon/store/calls.h"
+#include "daemon/system/worker.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,6 +12,7 @@ enum {
     MOST_QUEUED_BYTES = 8 << 20,
     MOST_UNSENT_REPLIES = 4, /* a client that babbles is then read no faster than it reads */
     REPLAY_PAGE_EVENTS = 500,
+    ANSWER_NICENESS = 5,
 };
 
 struct session {
@@ -210,11 +212,18 @@ static void subscribe(struct session *session, const struct request *request)
     continue_replay(session);
 }
 
-static void work_out_answer(uv_work_t *work)
+static void answer(void *user)
 {
-    struct job *job = work->data;
+    struct job *job = user;
     job->reply = message_of_json(
         TOPIC_NONE, NULL, answer_from_store(job->session->services->pipeline, &job->request));
+}
+
+/* Some answers take seconds, and must not compete with capture. A thread cannot get its priority
+ * back, so libuv's own are left as they are. */
+static void work_out_answer(uv_work_t *work)
+{
+    worker_do(ANSWER_NICENESS, answer, work->data);
 }
 
 static void take_answer(uv_work_t *work, int status)

@@ -11,6 +11,7 @@ enum {
     SCHEMA_VERSION = 1,
     APPLICATION_ID = 0x73716b64, /* "sqkd" */
     BUSY_WAIT_MS = 2000,
+    MOST_CHECKED_PAGES = 16384, /* 128 MB */
 };
 
 struct prepared {
@@ -165,6 +166,17 @@ static void create_schema(struct database *database)
     free(script);
 }
 
+/* A large store would take too long at every start. Its damage shows when that part is used. */
+static void look_for_damage(struct database *database)
+{
+    if (database_number(database, "PRAGMA page_count", NO_VALUES) > MOST_CHECKED_PAGES)
+        return;
+    char *verdict = database_text(database, "PRAGMA quick_check(1)", NO_VALUES);
+    if (verdict && strcmp(verdict, "ok") != 0)
+        database_report_damage(database, "a page");
+    free(verdict);
+}
+
 static bool check_and_prepare(struct database *database, enum database_access access,
                               struct error *error)
 {
@@ -173,6 +185,8 @@ static bool check_and_prepare(struct database *database, enum database_access ac
         create_schema(database);
     double application = database_number(database, "PRAGMA application_id", NO_VALUES);
     double version = database_number(database, "PRAGMA user_version", NO_VALUES);
+    if (access == DATABASE_WRITE)
+        look_for_damage(database);
     int failure = database_check(database, error);
     if (failure == SQLITE_CORRUPT || failure == SQLITE_NOTADB)
         return error_prefix(error, "the store is damaged, and was left as it is; restore a backup "

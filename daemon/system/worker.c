@@ -111,6 +111,17 @@ void worker_stop(struct worker *worker)
     free(worker);
 }
 
+static double do_nothing(void *user)
+{
+    (void)user;
+    return INFINITY;
+}
+
+void worker_do(int niceness, void (*task)(void *user), void *user)
+{
+    worker_stop(worker_start((struct worker_job){"task", niceness, 0, do_nothing, task, user}));
+}
+
 bool worker_is_hung(const struct worker *worker)
 {
     return worker && !worker->stopped && clock_steady_s() > worker->deadline_s;

@@ -25,5 +25,8 @@ bool worker_has_stopped(const struct worker *worker);
 /* Waits for the thread, and frees it. Accepts NULL. */
 void worker_stop(struct worker *worker);
 
+/* Does one long task on a thread of this niceness, and waits for it. */
+void worker_do(int niceness, void (*task)(void *user), void *user);
+
 /* Accepts NULL. */
 bool worker_is_hung(const struct worker *worker);

@@ -80,7 +80,7 @@ def test_an_unplug_shows_and_the_page_outlives_a_restart(browser, make_daemon, c
     daemon.start().subscribe().wait("call", version=1)
     daemon.command("dictionary", "name", 1, "afterwards")
     browser.wait(".type", "afterwards")
-    assert "not connected" not in browser.texts("#connection")[0]
+    until(lambda: "not connected" not in browser.texts("#connection")[0])
 
 
 def test_without_the_token_the_page_says_what_to_do(browser, make_daemon):

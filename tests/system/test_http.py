@@ -111,3 +111,19 @@ def test_activity_divides_calls_and_listening_among_bins(make_daemon, chirp_file
     assert sum(n for _, _, n in reply["counts"]) == 10
     assert daemon.ask("clip", call=10**9)["code"] == "no_clip"
     until(lambda: {cage["cage"] for cage in daemon.ask("cages")["stored"]} == {"a", "files"})
+
+
+def test_the_gallery_and_landscape_cover_every_type(make_daemon, mouse_file):
+    daemon = make_daemon("[cage a]\nsimulate = 1\ndictionary = other")
+    squeakd("analyze", "--out", daemon.state, mouse_file)
+    [dictionary] = daemon.start().ask("types", dictionary="mouse")["dictionaries"]
+    labels = {entry["label"] for entry in dictionary["entries"]}
+    gallery = daemon.ask("gallery", dictionary="mouse")
+    assert {kind["label"] for kind in gallery["types"]} == labels
+    assert {len(base64.b64decode(kind["centroid"])) for kind in gallery["types"]} == {64 * 64}
+    assert {change["to"] for change in gallery["lineage"]} == labels
+    points = daemon.ask("landscape", dictionary="mouse")["points"]
+    assert {point["label"] for point in points} == labels
+    assert daemon.ask("gallery", dictionary="other")["types"] == []
+    assert daemon.ask("landscape", dictionary="other")["points"] == []
+    assert daemon.ask("snapshot", cage="files")["map"]["calls"][-1]["label"] in labels

@@ -214,11 +214,13 @@ def test_stored_audio_has_no_speech_unless_asked(make_daemon, keep_speech):
     daemon = make_daemon(
         f"[cage a]\npipe = -\n[audio]\ncontinuous = yes\nkeep_speech = {keep_speech}"
     )
-    client = daemon.start(stdin=subprocess.PIPE).subscribe("call")
+    client = daemon.start(stdin=subprocess.PIPE).subscribe("call", "health")
     daemon.process.stdin.write(pcm16(audio))
     daemon.process.stdin.close()
-    call = client.take(10, "call")[4]
+    client.wait("health", state="ended")
     daemon.stop()
+    client.drain()
+    call = client.all("call")[4]
 
     clip = read_wav(daemon.state / f"clips/0/{call['call']}.wav")
     assert len(clip) / 250 == pytest.approx(call["duration_ms"] + 40, abs=0.1)
@@ -254,3 +256,16 @@ def test_audio_stops_short_of_filling_the_disk(make_daemon):
     daemon.stop()
     assert sql(daemon.state, "SELECT count(*) FROM calls") == [(5,)]
     assert not list(daemon.state.glob("clips/*/*"))
+
+
+def test_damage_deep_in_the_store_is_found(make_daemon, mouse_file):
+    daemon = make_daemon(FAST)
+    squeakd("analyze", "--out", daemon.state, mouse_file)
+    [(page,)] = sql(
+        daemon.state, "SELECT min(pageno) FROM dbstat WHERE name = 'patches' AND pagetype = 'leaf'"
+    )
+    content = bytearray((daemon.state / "squeakd.db").read_bytes())
+    content[8192 * (page - 1) : 8192 * page] = bytes(8192)
+    (daemon.state / "squeakd.db").write_bytes(content)
+    assert "damaged" in daemon.command("run", status=1).stderr
+    assert (daemon.state / "squeakd.db").read_bytes() == content

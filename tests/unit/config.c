@@ -35,7 +35,8 @@ TEST(files_as_people_type_them_mean_the_same)
     static const char *const texts[] = {
         "[cage a1]\ndevice = hw:CARD=U,DEV=0\npreset = rat\nlow_hz = 20000\n[map]\nenabled = no",
         "\xef\xbb\xbf[cage "
-        "a1]\r\ndevice=hw:CARD=U,DEV=0\r\npreset=rat\r\nlow_hz=2e4\r\n\r\n[map]\r\nenabled=off\r\n",
+        "a1]\r\ndevice=hw:CARD=U,DEV=0\r\npreset\xc2\xa0=\xc2\xa0rat\r\nlow_hz=2e4\r\n\r\n[map]"
+        "\r\nenabled=off\r\n",
         "[cage a1]\rdevice = hw:CARD=U,DEV=0\rpreset = rat\rlow_hz = 20000\r[map]\renabled = 0\r",
         "# mine\n [ Cage  a1 ] ; left\n  Device = \"hw:CARD=U,DEV=0\" # usb\n\tPRESET: Rat ; "
         "big\n[MAP]\n  enabled = False\n[detection]\nlow_hz = 20000.0\n",
@@ -58,7 +59,9 @@ TEST(a_mistake_gets_its_place_and_what_is_allowed)
 {
     static const char *const cases[][3] = {
         {"[cage a]\n\nrate_hz = fast", "my.ini:3: [cage a]: rate_hz", "from 8000 to 1000000"},
-        {"[cage a]\nrate_hz = 250.000", "my.ini:2", "whole number"},
+        {"[cage a]\nrate_hz = 250.000", "my.ini:2", "ambiguous"},
+        {"[audio]\nquota_mb = 5.000", "my.ini:2", "ambiguous"},
+        {"[map]\ndimensions = 2.5", "my.ini:2", "whole number"},
         {"[cage a]\npreset = gerbil", "my.ini:2", "mouse, mouse-pup, rat or finch"},
         {"[cage a]\ndevise = x", "my.ini:2", "did you mean \"device\""},
         {"[cage a]\nrate = 1", "my.ini:2", "did you mean \"rate_hz\""},

@@ -132,7 +132,7 @@ function nameControls(call, named) {
     input.value = "";
     named();
   };
-  input.onkeydown = (key) => key.key === "Enter" && attempt(give);
+  input.addEventListener("keydown", (key) => key.key === "Enter" && attempt(give));
   return row(input, button("Name as example", give));
 }
 
