@@ -140,7 +140,6 @@ BOTH_ROUTES = pytest.mark.parametrize("rate_hz", [250000, 500000])
 
 @BOTH_ROUTES
 @pytest.mark.parametrize("fault, state", [("unplug", "unplugged"), ("stall", "stalled")])
-@pytest.mark.threads
 def test_a_lost_microphone_is_reported_and_resumes(
     make_daemon, tmp_path, chirp_file, fault, state, rate_hz
 ):
@@ -166,6 +165,7 @@ def test_a_lost_microphone_is_reported_and_resumes(
     assert not client.all("gap", cage="b")
 
 
+@pytest.mark.threads
 def test_a_microphone_that_is_absent_at_the_start(make_daemon, chirp_file):
     daemon = make_daemon(TWO, microphones=[chirp_file] * 2)
     daemon.fault("vmic1.unplug").touch()
@@ -175,6 +175,8 @@ def test_a_microphone_that_is_absent_at_the_start(make_daemon, chirp_file):
     daemon.fault("vmic1.unplug").unlink()
     client.wait("gap", cage="b", reason="unplugged")
     client.wait("call", cage="b")
+    daemon.fault("vmic1.unplug").touch()
+    client.wait("health", cage="b", state="unplugged")
 
 
 HW_BY_CARD = """

@@ -30,7 +30,7 @@ def test_every_event_is_valid_and_they_fit_together(make_daemon, validate):
     daemon = make_daemon(BUSY).start()
     client = daemon.subscribe()
     client.wait("dictionary", version=2)
-    client.take(5, "call", version=2)
+    client.take(5, "call")
     client.wait("map", lambda event: event["first_slice"] > 0)
     daemon.stop()
     client.drain()
@@ -42,8 +42,10 @@ def test_every_event_is_valid_and_they_fit_together(make_daemon, validate):
     assert seqs == list(range(seqs[0], seqs[-1] + 1))
     endings = {m["call"] for m in client.all("call") + client.all("retract")}
     assert {m["call"] for m in client.all("onset")} <= endings
-    labels = {entry["label"] for entry in client.all("dictionary", version=2)[0]["entries"]}
-    assert {call["label"] for call in client.all("call", version=2)} <= labels
+    assert client.all("call")[-1]["version"] >= 2
+    for dictionary in client.all("dictionary"):
+        labels = {call["label"] for call in client.all("call", version=dictionary["version"])}
+        assert labels <= {entry["label"] for entry in dictionary["entries"]}
     for event in client.all("map"):
         assert sum(call["slices"] for call in event["calls"]) == len(event["points"]) <= 300
     assert not daemon.socket.exists()
@@ -174,7 +176,7 @@ def test_a_live_socket_or_store_is_not_taken_but_a_stale_socket_is(make_daemon):
 def test_status_and_watch(make_daemon):
     daemon = make_daemon(BUSY)
     assert "no daemon is listening" in daemon.command("status", status=1).stderr
-    daemon.start().subscribe("call", after=0).wait("call", version=1)
+    daemon.start().subscribe("dictionary", after=0).wait("dictionary")
     lines = daemon.command("status").stdout.splitlines()
     assert [line.split()[:2] for line in lines[1:]] == [["a", "ok"], ["b", "ok"]]
     assert "no topic" in daemon.command("watch", "--topics", "x", status=2).stderr

@@ -73,15 +73,14 @@ def test_dictionary_and_map_resume_and_the_downtime_is_a_gap(make_daemon):
     stopped_s = time.time()
     before.drain()
     [(step,)] = sql(daemon.state, "SELECT step FROM map_states WHERE cage = 'a'")
+    [(dictionary, version)] = sql(daemon.state, "SELECT dictionary, max(version) FROM versions")
+    [(last_seq,)] = sql(daemon.state, "SELECT max(seq) FROM events")
 
-    after = daemon.start().subscribe(after=saved(before)[-1]["seq"])
-    dictionary = before.all("dictionary")[-1]
-    call = after.wait("call")
-    assert (call["dictionary"], call["version"]) == (
-        dictionary["dictionary"],
-        dictionary["version"],
-    )
-    assert after.wait("dictionary")["version"] == dictionary["version"] + 1
+    after = daemon.start().subscribe(after=last_seq)
+    assert after.wait("dictionary")["version"] == version + 1
+    call = after.all("call")[0]
+    assert (call["dictionary"], call["version"]) == (dictionary, version)
+    after.wait("map", cage="a")
     resumed = after.all("map", cage="a")[0]
     assert resumed["step"] >= step and len(resumed["points"]) > 50
     [gap] = after.all("gap", cage="a", reason="down")
@@ -126,9 +125,10 @@ def test_a_subscriber_that_falls_far_behind_is_told(make_daemon):
 @pytest.mark.threads
 def test_calls_are_queried_in_pages(make_daemon, validate):
     daemon = make_daemon(FAST).start()
-    client = daemon.subscribe("call", after=0)
-    client.take(30, "call", version=1)
-    calls = sorted((c for c in saved(client) if c["cage"] == "a"), key=lambda call: call["call"])
+    client = daemon.subscribe("call", "dictionary", after=0)
+    client.wait("dictionary")
+    client.take(30, "call")
+    calls = sorted((c for c in saved(client) if c.get("cage") == "a"), key=lambda call: call["call"])
 
     def query(**fields):
         found, page = [], {"next": None}

@@ -3,7 +3,6 @@ import shutil
 import subprocess
 
 import pytest
-from browser import Browser
 from harness import SQUEAKD, read_csv, sql, squeakd, until
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
@@ -22,13 +21,6 @@ window_slices = 300
 snapshot_s = 1
 """
 HOSTILE = '<img src=x onerror="document.title=1">'
-
-
-@pytest.fixture
-def browser():
-    browser = Browser()
-    yield browser
-    browser.driver.quit()
 
 
 def open_dashboard(browser, daemon):
