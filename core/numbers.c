@@ -55,9 +55,19 @@ static int ascending(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
-float vector_quantile(float *values, size_t count, double share)
+void vector_sort(float *values, size_t count)
 {
     qsort(values, count, sizeof *values, ascending);
+}
+
+float vector_quantile(float *values, size_t count, double share)
+{
+    vector_sort(values, count);
+    return sorted_quantile(values, count, share);
+}
+
+float sorted_quantile(const float *values, size_t count, double share)
+{
     double place = share * (double)(count - 1);
     size_t below = (size_t)place;
     size_t above = size_min(below + 1, count - 1);

@@ -93,5 +93,7 @@ float vector_dot(const float *a, const float *b, size_t count);
 size_t vector_peak(const float *values, size_t count);
 /* Scales to unit length and returns the length it had. Zeros stay zeros. */
 float vector_normalise(float *values, size_t count);
-/* The value below which `share` of `count` > 0 values lie, interpolated. Sorts them. */
+void vector_sort(float *values, size_t count);
+/* The value below which `share` of `count` > 0 values lie, interpolated. The second sorts them. */
+float sorted_quantile(const float *values, size_t count, double share);
 float vector_quantile(float *values, size_t count, double share);

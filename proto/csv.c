@@ -1,15 +1,19 @@
 #include "proto/csv.h"
 
-#include <stdbool.h>
 #include <string.h>
+
+bool csv_is_formula(const char *text)
+{
+    char first = text[strspn(text, " ")];
+    return first && strchr("=+-@\t\r", first);
+}
 
 static void write_guarded(FILE *out, const char *text, const char *guard)
 {
     bool needs_quotes = strpbrk(text, ",;\"\t\r\n");
-    char first = text[strspn(text, " ")];
     if (needs_quotes)
         fputc('"', out);
-    if (first && strchr("=+-@\t\r", first))
+    if (csv_is_formula(text))
         fputs(guard, out);
     for (; *text; text++) {
         if (*text == '"')

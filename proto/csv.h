@@ -1,6 +1,9 @@
 /* Writes CSV in which text stays text in a spreadsheet. */
 #pragma once
+#include <stdbool.h>
 #include <stdio.h>
+
+bool csv_is_formula(const char *text);
 
 /* Quoted where needed. Text that a spreadsheet would run as a formula gets an apostrophe first. */
 void csv_write_text(FILE *out, const char *text);

@@ -40,7 +40,8 @@ void json_add_time(cJSON *object, const char *key, double unix_s)
     json_add_text(object, key, isnan(unix_s) ? NULL : timestamp_format(unix_s).text);
 }
 
-size_t utf8_length(const char *text)
+/* Of the character at `text`, or 0 if there is none. */
+static size_t utf8_length(const char *text)
 {
     static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
     unsigned char lead = (unsigned char)text[0];
@@ -64,16 +65,19 @@ bool utf8_is_valid(const char *text)
     return !*text;
 }
 
+void utf8_repair(char *text)
+{
+    for (; *text; text += utf8_length(text))
+        if (!utf8_length(text))
+            *text = '?';
+}
+
 void json_add_text(cJSON *object, const char *key, const char *text)
 {
-    if (!text) {
+    if (text)
+        utf8_repair(cJSON_AddStringToObject(object, key, text)->valuestring);
+    else
         cJSON_AddNullToObject(object, key);
-        return;
-    }
-    for (char *next = cJSON_AddStringToObject(object, key, text)->valuestring; *next;
-         next += utf8_length(next))
-        if (!utf8_length(next))
-            *next = '?';
 }
 
 static char *write_float(char *out, float value, int decimals, double scale)

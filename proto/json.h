@@ -39,6 +39,6 @@ bool json_is_whole(const cJSON *item, double least, double most);
 /* Prints and deletes. The caller frees the text. */
 char *json_finish(cJSON *json);
 
-/* The length of the UTF-8 character at `text`, or 0 if there is none. */
-size_t utf8_length(const char *text);
 bool utf8_is_valid(const char *text);
+/* Turns each byte that is not UTF-8 into a question mark. */
+void utf8_repair(char *text);

@@ -9,6 +9,7 @@ proto_library = static_library(
     'health.c',
     'json.c',
     'message.c',
+    'metadata.c',
     'provenance.c',
     'request.c',
     'table.c',

@@ -3,6 +3,7 @@
 #include "config/settings.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "proto/metadata.h"
 #include "proto/timestamp.h"
 
 #include <limits.h>
@@ -127,6 +128,38 @@ static bool read_clip(const cJSON *json, struct request *request, struct refusal
            (request->call || refuse(refusal, "bad_field", "say which call"));
 }
 
+static bool read_metadata(const cJSON *metadata, cJSON *into, struct refusal *refusal)
+{
+    if (metadata && !cJSON_IsObject(metadata))
+        return refuse(refusal, "bad_field", "metadata must be an object");
+    const cJSON *item;
+    cJSON_ArrayForEach (item, metadata) {
+        char *number = cJSON_IsNumber(item) ? cJSON_PrintUnformatted(item) : NULL;
+        refusal->code = "bad_field";
+        bool valid = number || cJSON_IsString(item)
+                         ? metadata_add(into, item->string, number ? number : item->valuestring,
+                                        &refusal->error)
+                         : error_set(&refusal->error, "metadata must hold only texts and numbers");
+        free(number);
+        if (!valid)
+            return false;
+    }
+    return true;
+}
+
+static bool read_note(const cJSON *json, struct request *request, struct refusal *refusal)
+{
+    struct note_on_cage *note = &request->note;
+    const char *key = request->type == REQUEST_MARK ? "text" : "name";
+    note->metadata = cJSON_CreateObject();
+    return read_text(json, "cage", note->cage, sizeof note->cage, refusal) &&
+           read_text(json, key, note->text, sizeof note->text, refusal) &&
+           read_metadata(json_field(json, "metadata"), note->metadata, refusal) &&
+           (note->cage[0] || refuse(refusal, "bad_field", "say which cage")) &&
+           (note->text[0] || request->type == REQUEST_STOP_TRIAL ||
+            refuse(refusal, "bad_field", "give a %s", key));
+}
+
 /* What the action lacks, or NULL. */
 static const char *missing_from(const struct edit *edit, bool has_name)
 {
@@ -181,6 +214,10 @@ static const struct {
     [REQUEST_CLIP] = {"clip", read_clip, " call "},
     [REQUEST_GALLERY] = {"gallery", NULL, " dictionary "},
     [REQUEST_LANDSCAPE] = {"landscape", NULL, " dictionary "},
+    [REQUEST_TRIALS] = {"trials", NULL, " "},
+    [REQUEST_START_TRIAL] = {"start_trial", read_note, " cage name metadata "},
+    [REQUEST_STOP_TRIAL] = {"stop_trial", read_note, " cage "},
+    [REQUEST_MARK] = {"mark", read_note, " cage text "},
     [REQUEST_EDIT] = {"edit", read_edit, " dictionary action label target call name "},
     [REQUEST_UNDO] = {"undo", NULL, " dictionary "},
     [REQUEST_RELABEL_ALL] = {"relabel_all", NULL, " dictionary "},
@@ -244,7 +281,8 @@ bool request_parse(const char *line, size_t bytes, struct request *request, stru
 void request_free(struct request *request)
 {
     cJSON_Delete(request->id);
-    request->id = NULL;
+    cJSON_Delete(request->note.metadata);
+    request->id = request->note.metadata = NULL;
 }
 
 bool subscription_covers(const struct subscription *subscription, enum topic topic,

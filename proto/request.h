@@ -20,6 +20,10 @@ enum request_type {
     REQUEST_CLIP,
     REQUEST_GALLERY,
     REQUEST_LANDSCAPE,
+    REQUEST_TRIALS,
+    REQUEST_START_TRIAL,
+    REQUEST_STOP_TRIAL,
+    REQUEST_MARK,
     REQUEST_EDIT,
     REQUEST_UNDO,
     REQUEST_RELABEL_ALL,
@@ -43,6 +47,13 @@ struct call_query {
     size_t limit;
 };
 
+/* Of a trial or a mark. */
+struct note_on_cage {
+    char cage[NAME_BYTES];
+    char text[4 * TYPE_NAME_BYTES]; /* a trial's name */
+    cJSON *metadata;                /* may be NULL */
+};
+
 struct request {
     enum request_type type;
     cJSON *id;                            /* to be echoed; may be NULL */
@@ -50,6 +61,7 @@ struct request {
     struct subscription subscription;
     struct call_query query;
     struct edit edit;
+    struct note_on_cage note;
     uint64_t call; /* whose clip is wanted */
 };
 

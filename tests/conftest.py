@@ -1,10 +1,12 @@
 import json
+import shutil
 import tempfile
 from pathlib import Path
 
 import jsonschema
 import pytest
 from harness import ROOT, Daemon, chirps, simulate, write_wav
+from paper_study import make_study
 
 
 def pytest_addoption(parser):
@@ -55,3 +57,15 @@ def chirp_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def mouse_file(tmp_path_factory):
     return simulate(tmp_path_factory.mktemp("audio") / "mouse.wav", 30, vocal_share=0.35)
+
+
+@pytest.fixture(scope="session")
+def shared_study(tmp_path_factory):
+    return make_study(tmp_path_factory.mktemp("study"))
+
+
+@pytest.fixture
+def study(shared_study, tmp_path, monkeypatch):
+    """A copy that the test may change."""
+    monkeypatch.setenv("TZ", "UTC")
+    return Path(shutil.copytree(shared_study, tmp_path / "study"))

@@ -4,6 +4,7 @@ import csv
 import json
 import os
 import queue
+import re
 import signal
 import socket
 import sqlite3
@@ -108,6 +109,11 @@ def read_csv(path):
 def sql(folder, statement, *values):
     with closing(sqlite3.connect(f"file:{folder}/squeakd.db?mode=ro", uri=True, timeout=20)) as db:
         return db.execute(statement, values).fetchall()
+
+
+def change_store(folder, statement, *values):
+    with closing(sqlite3.connect(folder / "squeakd.db")) as db, db:
+        db.execute(statement, values)
 
 
 def add_old_events(folder, count):
@@ -310,3 +316,8 @@ def virtual_microphones(folder, files, loop=True, alsa=""):
     lines.append("pcm.default { type plug slave.pcm vmic0 }")
     (folder / "alsa.conf").write_text("\n".join(lines))
     return {"ALSA_CONFIG_PATH": str(folder / "alsa.conf"), "JACK_NO_START_SERVER": "1"}
+
+
+def blocks(text, language):
+    """The fenced examples of a page of the docs."""
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)

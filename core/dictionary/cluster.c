@@ -60,7 +60,7 @@ static double least_type_copies(const struct inliers *inliers)
 {
     float *copies = memory_copy(inliers->copies, inliers->n, sizeof *copies);
     double total = vector_sum(copies, inliers->n);
-    vector_quantile(copies, inliers->n, 0);
+    vector_sort(copies, inliers->n);
     size_t middle = 0;
     double below = copies[0];
     while (below < total / 2)

@@ -47,7 +47,7 @@ static float *best_similarities(const struct gram *gram, const size_t *distinct,
 static float tau_from(const float *best, size_t n)
 {
     float *sorted = memory_copy(best, n, sizeof *best);
-    vector_quantile(sorted, n, 0);
+    vector_sort(sorted, n);
     float tau = larger(sorted[(size_t)(outlier_share * (double)n)], least_tau);
     free(sorted);
     return tau;

@@ -275,6 +275,11 @@ static void learn_first_floor(struct detector *self)
     self->has_floor = true;
 }
 
+void detector_follow(struct detector *detector, const struct spectrogram *forerunner)
+{
+    detector->spectrogram->forerunner = forerunner;
+}
+
 void detector_push(struct detector *detector, const float *samples, size_t n_frames)
 {
     while (n_frames) {

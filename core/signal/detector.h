@@ -34,6 +34,10 @@ void detector_destroy(struct detector *detector);
  * is longer than max_duration_ms. Call before the first push. */
 void detector_use_segments(struct detector *detector, const struct segment *segments, size_t count);
 
+/* Takes its columns from this spectrogram of the same voice and rate, which has had every sample
+ * before the detector does, with no gap. Call before the first push. */
+void detector_follow(struct detector *detector, const struct spectrogram *forerunner);
+
 /* NULL until the background has been learned. */
 const struct floor *detector_floor(const struct detector *detector);
 

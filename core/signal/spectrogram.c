@@ -125,7 +125,14 @@ VECTORISED static void add_column(struct spectrogram *self)
         peak_bits = bits > peak_bits ? bits : peak_bits;
     }
     memcpy(column.peak, &peak_bits, sizeof peak_bits);
-    transform->start += self->hop_frames;
+}
+
+static void copy_column(struct spectrogram *self)
+{
+    struct column made = spectrogram_column(self->forerunner, self->n_columns);
+    struct column column = spectrogram_column(self, self->n_columns++);
+    memcpy(column.power, made.power, self->n_bins * sizeof *made.power);
+    *column.peak = *made.peak;
 }
 
 size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, size_t n_frames)
@@ -139,10 +146,16 @@ size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, s
     }
     size_t missing = transform->start + spectrogram->window_frames - transform->filled;
     size_t taken = size_min(missing, n_frames);
-    memcpy(transform->audio + transform->filled, samples, taken * sizeof *samples);
+    if (!spectrogram->forerunner)
+        memcpy(transform->audio + transform->filled, samples, taken * sizeof *samples);
     transform->filled += taken;
-    if (taken == missing)
+    if (taken < missing)
+        return taken;
+    if (spectrogram->forerunner)
+        copy_column(spectrogram);
+    else
         add_column(spectrogram);
+    transform->start += spectrogram->hop_frames;
     return taken;
 }
 

@@ -25,6 +25,8 @@ struct spectrogram {
     size_t kept_columns;      /* how many of the latest can be read */
     float *cells;
     struct transform *transform;
+    /* If set, columns are copied from this one, which another thread has fed the same audio. */
+    const struct spectrogram *forerunner;
 };
 
 struct column {

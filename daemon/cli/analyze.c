@@ -53,6 +53,9 @@ static bool prepare(struct analysis *analysis, const struct invocation *invocati
         return false;
     if (!analysis->files.n)
         return error_set(error, "there is no sound file in %s", invocation->arguments[0]);
+    const char *sheet = option_text(invocation, "metadata");
+    if (sheet && !(analysis->batch.sheet = sheet_read(sheet, &analysis->files, error)))
+        return false;
     if (!results_has(analysis->folder, CALLS_FILE) && !results_has(analysis->folder, STORE_FILE))
         return true;
     if (!option_text(invocation, "force"))
@@ -90,6 +93,7 @@ static bool read_files(struct analysis *analysis, struct pipeline *pipeline, str
         total_bytes += file_bytes(analysis->files.items[i]);
     analysis->batch.progress = progress_start(total_bytes);
     for (size_t i = 0; i < analysis->files.n; i++) {
+        analysis->batch.file = i;
         if (!batch_analyse(&analysis->batch, analysis->files.items[i], error)) {
             log_error("%s", error->message);
             analysis->n_unread++;
@@ -176,6 +180,7 @@ static enum exit_status analyze(const struct invocation *invocation)
     struct error error;
     enum exit_status status =
         prepare(&analysis, invocation, &error) ? run_analysis(&analysis) : misconfigured(&error);
+    sheet_destroy(analysis.batch.sheet);
     paths_free(&analysis.files);
     config_destroy(analysis.config);
     return status;
@@ -190,6 +195,7 @@ const struct command analyze_command = {
      {"preset", "NAME", "mouse (the default), mouse-pup, rat or finch"},
      {"segments", NULL, "take the calls from the table beside each file, NAME.labels.csv"},
      {"json", NULL, "print the events as the socket would carry them"},
+     {"metadata", "SHEET.csv", "a column \"file\", and others such as animal and group"},
      {"channel", "N", "only this one, and not each"},
      {"time-expansion", "N", "the files play this many times too slowly"},
      {"dictionary", "FILE", "label with this exported dictionary, and learn none"},

@@ -1,7 +1,6 @@
 #include "daemon/cli/batch.h"
 
-#include "daemon/source/sound_file.h"
-#include "daemon/source/source.h"
+#include "daemon/source/read_ahead.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
@@ -63,24 +62,25 @@ static size_t choose_segments(const struct annotations *table, int channel, bool
     return count;
 }
 
-static bool analyse_channel(struct batch *batch, struct sound_file *file,
-                            const struct opening *opening, double bytes_per_frame,
-                            struct error *error)
+static bool analyse_channel(struct batch *batch, struct sound_file *file, struct opening *opening,
+                            double bytes_per_frame, struct error *error)
 {
     if (file->n_read && !sound_file_rewind(file))
         return error_set(error, "cannot be read a second time, for its next channel");
-    if (!cage_begin_recording(batch->cage, opening, error))
+    struct read_ahead *reader =
+        read_ahead_start(file, opening->channel, &cage_config(batch->cage)->voice);
+    opening->forerunner = read_ahead_spectrogram(reader);
+    if (!cage_begin_recording(batch->cage, opening, error)) {
+        read_ahead_finish(reader);
         return false;
-    float *frames = NEW_ARRAY(float, (size_t)file->channels *MOST_BLOCK_FRAMES);
-    float samples[MOST_BLOCK_FRAMES];
-    for (size_t count; (count = sound_file_read(file, frames, MOST_BLOCK_FRAMES));) {
-        uint64_t first = file->n_read - count;
-        samples_take_channel(frames, count, file->channels, opening->channel, samples);
+    }
+    const float *samples;
+    for (uint64_t first = 0, count; (count = read_ahead_next(reader, &samples)); first += count) {
         cage_push(batch->cage, samples, count, first,
                   opening->time_s + (double)first / file->rate_hz, 0);
         progress_add(&batch->progress, (double)count * bytes_per_frame);
     }
-    free(frames);
+    read_ahead_finish(reader);
     enum health health = cage_status(batch->cage).health;
     if (file->n_read && health != HEALTH_OK)
         log_warning("%s, channel %d: %s: %s", opening->source, opening->channel,
@@ -122,7 +122,8 @@ static bool analyse_channels(struct batch *batch, const char *path, struct sound
             0,
             file->start_time_s,
             segments,
-            choose_segments(table, channel, channel == first, file->rate_hz, segments)};
+            choose_segments(table, channel, channel == first, file->rate_hz, segments),
+            sheet_metadata(batch->sheet, batch->file, channel)};
         is_well = analyse_channel(batch, file, &opening, bytes_per_frame, error);
     }
     free(segments);

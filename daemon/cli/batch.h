@@ -2,10 +2,13 @@
 #pragma once
 #include "daemon/cli/inputs.h"
 #include "daemon/cli/progress.h"
+#include "daemon/cli/sheet.h"
 #include "daemon/pipeline/cage.h"
 
 struct batch {
     struct cage *cage;
+    struct sheet *sheet; /* may be NULL */
+    size_t file;         /* the one at hand, as the sheet counts */
     bool uses_segments;
     int channel;              /* 0 for all */
     double time_expansion;    /* 0 to follow the metadata */

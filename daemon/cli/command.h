@@ -3,7 +3,7 @@
 #include "config/config.h"
 
 enum {
-    MOST_OPTIONS = 10,
+    MOST_OPTIONS = 12,
 };
 
 enum exit_status {
@@ -55,4 +55,5 @@ wrong_call(const struct invocation *invocation, const char *format, ...);
 
 extern const struct command run_command, demo_command, analyze_command, devices_command,
     check_command, settings_command, status_command, watch_command, dashboard_command,
-    dictionary_command, compare_command, score_command, simulate_command;
+    dictionary_command, compare_command, score_command, simulate_command, trial_command,
+    report_command, export_command;

@@ -176,7 +176,8 @@ static void save_recording(struct cage *cage, const struct opening *opening)
                                   opening->rate_hz,
                                   cage->lexicon ? lexicon_identity(cage->lexicon)->id : NULL,
                                   opening->time_s,
-                                  settings};
+                                  settings,
+                                  opening->metadata};
     store_save(cage->pipeline->store, record_of_recording(&recording));
     free(settings);
 }
@@ -201,6 +202,7 @@ bool cage_begin_recording(struct cage *cage, const struct opening *opening, stru
     cage->detector =
         detector_create(&fitted.voice, opening->rate_hz,
                         (struct detector_listener){on_onset, on_retract, on_call, cage});
+    detector_follow(cage->detector, opening->forerunner);
     if (opening->segments)
         detector_use_segments(cage->detector, opening->segments, opening->n_segments);
     struct audio_config audio = pipeline->config->audio;

@@ -38,6 +38,8 @@ struct opening {
     /* To describe instead of searching; NULL to search. Borrowed until the recording ends. */
     const struct segment *segments;
     size_t n_segments;
+    const char *metadata;                 /* JSON, or NULL */
+    const struct spectrogram *forerunner; /* see detector_follow; may be NULL */
 };
 
 /* Fails if the rate cannot carry the cage's band. */

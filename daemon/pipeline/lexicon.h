@@ -9,7 +9,8 @@
 
 struct lexicon;
 
-/* Takes up whatever the store has of it. Failures stick to the database. */
+/* Takes up whatever the store has of it. Failures stick to the database. With a NULL store it
+ * can only be read. */
 struct lexicon *lexicon_open(struct store *store, struct database *database,
                              const struct dictionary_identity *identity);
 void lexicon_destroy(struct lexicon *lexicon);

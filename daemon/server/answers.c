@@ -4,8 +4,10 @@
 #include "daemon/source/source.h"
 #include "daemon/store/calls.h"
 #include "daemon/store/clips.h"
-#include "daemon/store/gallery.h"
 #include "daemon/store/overviews.h"
+#include "daemon/store/trials.h"
+#include "daemon/study/gallery.h"
+#include "daemon/system/clock.h"
 #include "daemon/system/files.h"
 
 #include <inttypes.h>
@@ -52,10 +54,6 @@ cJSON *answer_status(const struct services *services, const struct request *requ
     free(reports);
     return reply;
 }
-
-enum {
-    MOST_CLIP_BYTES = 32 << 20,
-};
 
 struct question {
     struct pipeline *pipeline;
@@ -149,16 +147,33 @@ static bool answer_gallery(struct question *question)
         lexicon ? pipeline_read(question->pipeline, &question->refusal.error) : NULL;
     if (!database)
         return false;
-    struct gallery gallery = gallery_load(database, lexicon_identity(lexicon));
-    for (size_t i = 0; i < gallery.sample.n; i++)
-        gallery.sample.calls[i]->verdict =
-            lexicon_label(lexicon, &gallery.sample.calls[i]->patch).verdict;
+    struct gallery gallery = gallery_load(database, lexicon);
     if (question->request->type == REQUEST_GALLERY)
         gallery_describe(&gallery, database, question->reply);
     else
         gallery_add_landscape(&gallery, &question->pipeline->config->dictionary, question->reply);
     sample_free(&gallery.sample);
     return database_finish(database, &question->refusal.error);
+}
+
+static bool answer_trial(struct question *question)
+{
+    const struct request *request = question->request;
+    struct refusal *refusal = &question->refusal;
+    double time_s = clock_wall_s();
+    struct database *database = pipeline_read(question->pipeline, &refusal->error);
+    if (!database)
+        return false;
+    bool is_valid = request->type == REQUEST_TRIALS || trials_can_take(database, request, refusal);
+    if (request->type == REQUEST_TRIALS)
+        trials_describe(database, question->reply);
+    if (!database_finish(database, &refusal->error) || !is_valid)
+        return false;
+    if (request->type != REQUEST_TRIALS) {
+        store_save(question->pipeline->store, record_of_note(request, time_s));
+        json_add_time(question->reply, "time", time_s);
+    }
+    return store_flush(question->pipeline->store, &refusal->error);
 }
 
 static struct lexicon *find_lexicon_of_call(struct question *question, struct patch *patch)
@@ -225,7 +240,9 @@ cJSON *answer_from_store(struct pipeline *pipeline, const struct request *reques
         [REQUEST_EXPORT] = answer_export,     [REQUEST_CAGES] = answer_overview,
         [REQUEST_ACTIVITY] = answer_overview, [REQUEST_SNAPSHOT] = answer_overview,
         [REQUEST_CLIP] = answer_clip,         [REQUEST_GALLERY] = answer_gallery,
-        [REQUEST_LANDSCAPE] = answer_gallery, [REQUEST_EDIT] = answer_edit,
+        [REQUEST_LANDSCAPE] = answer_gallery, [REQUEST_TRIALS] = answer_trial,
+        [REQUEST_START_TRIAL] = answer_trial, [REQUEST_STOP_TRIAL] = answer_trial,
+        [REQUEST_MARK] = answer_trial,        [REQUEST_EDIT] = answer_edit,
         [REQUEST_UNDO] = answer_undo,         [REQUEST_RELABEL_ALL] = answer_relabel_all,
     };
     struct question question = {pipeline, request, reply_ok(request), {.code = "store_error"}};

@@ -36,6 +36,7 @@ struct archive {
     char *folder;
     struct audio_config config;
     struct worker *worker;
+    bool is_live;
     _Atomic double alarm_until_s;
     _Atomic enum health alarm;
     atomic_bool is_short_of_disk;
@@ -48,7 +49,7 @@ struct archive {
 
     pthread_mutex_t lock;
     struct take *oldest, **end;
-    size_t n_waiting_frames;
+    atomic_size_t n_waiting_frames;
 };
 
 static void raise_alarm(struct archive *archive, enum health health, const char *cause)
@@ -213,9 +214,9 @@ struct archive *archive_create(const char *store_folder, const struct audio_conf
     archive->clips_mb = NAN;
     archive->end = &archive->oldest;
     pthread_mutex_init(&archive->lock, NULL);
-    if (is_live)
-        archive->worker =
-            worker_start((struct worker_job){"audio", 2, 600, write_round, NULL, archive});
+    archive->is_live = is_live;
+    archive->worker =
+        worker_start((struct worker_job){"audio", 2, 600, write_round, NULL, archive});
     return archive;
 }
 
@@ -236,10 +237,8 @@ void archive_destroy(struct archive *archive)
 
 void archive_add(struct archive *archive, struct take *take)
 {
-    if (!archive->worker) {
-        write_take(archive, take);
-        return;
-    }
+    while (!archive->is_live && archive->n_waiting_frames >= MOST_WAITING_FRAMES / 8)
+        clock_sleep(0.002);
     pthread_mutex_lock(&archive->lock);
     bool has_room = archive->n_waiting_frames < MOST_WAITING_FRAMES;
     if (has_room) {

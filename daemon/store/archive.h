@@ -1,5 +1,5 @@
 /* Writes audio beside the store: clips of calls, and on request everything. Any thread may give it
- * audio, and live none of them waits for the disk. */
+ * audio, and live none of them waits for the disk. On files they wait rather than lose any. */
 #pragma once
 #include "config/config.h"
 #include "proto/health.h"

@@ -15,12 +15,12 @@ struct record *record_of_recording(const struct recording *recording)
 {
     const struct cage_config *cage = recording->cage;
     struct record *record = record_create(NULL);
-    record_add(record, "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-               VALUES(WHOLE(recording->id), TEXT(cage->name), TEXT(recording->source),
-                      WHOLE(cage->channel), WHOLE(recording->rate_hz),
-                      TEXT(preset_names[cage->preset]), TEXT(recording->dictionary),
-                      REAL(recording->start_time_s), TEXT(SQUEAKD_VERSION),
-                      TEXT(recording->settings)));
+    record_add(
+        record, "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'))",
+        VALUES(WHOLE(recording->id), TEXT(cage->name), TEXT(recording->source),
+               WHOLE(cage->channel), WHOLE(recording->rate_hz), TEXT(preset_names[cage->preset]),
+               TEXT(recording->dictionary), REAL(recording->start_time_s), TEXT(SQUEAKD_VERSION),
+               TEXT(recording->settings), TEXT(recording->metadata)));
     if (cage->source.kind != SOURCE_NONE)
         record_add(record, "INSERT OR IGNORE INTO meta VALUES ('live', 1)", NO_VALUES);
     return record;
@@ -134,11 +134,7 @@ char *stored_call_patch(struct database *database, uint64_t call, struct patch *
 }
 
 #define PAGE_SQL(order)                                                                            \
-    "SELECT call, json_set(json, '$.announced_label', announced_label, '$.label', label, "         \
-    "    '$.dictionary', iif(label, dictionary, NULL), '$.version', version, "                     \
-    "    '$.similarity', similarity, '$.outlier', json(iif(outlier, 'true', 'false')), "           \
-    "    '$.rejected', json(iif(rejected, 'true', 'false')), '$.name', name, "                     \
-    "    '$.spread_name', spread_name) "                                                           \
+    "SELECT call, " CURRENT_EVENT_SQL " "                                                          \
     "FROM labelled_calls AS calls JOIN events USING (seq) "                                        \
     "WHERE call > ?1 AND call < ?2 AND time >= ?3 AND time < ?4 "                                  \
     "    AND (?5 IS NULL OR calls.cage = ?5) AND (?6 IS NULL OR label = ?6) "                      \

@@ -11,7 +11,7 @@ struct recording {
     uint32_t rate_hz;
     const char *dictionary; /* may be NULL */
     double start_time_s;
-    const char *settings; /* JSON */
+    const char *settings, *metadata; /* JSON; the second may be NULL */
 };
 
 /* A stretch of a recording, so far. */
@@ -38,6 +38,14 @@ bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch
 /* Returns the id of the call's dictionary, which the caller frees; or NULL if there is no such call
  * or it has none. */
 char *stored_call_patch(struct database *database, uint64_t call, struct patch *patch);
+
+/* A call's event with its label as it now stands, from labelled_calls joined with events. */
+#define CURRENT_EVENT_SQL                                                                          \
+    "json_set(json, '$.announced_label', announced_label, '$.label', label, "                      \
+    "    '$.dictionary', iif(label, dictionary, NULL), '$.version', version, "                     \
+    "    '$.similarity', similarity, '$.outlier', json(iif(outlier, 'true', 'false')), "           \
+    "    '$.rejected', json(iif(rejected, 'true', 'false')), '$.name', name, "                     \
+    "    '$.spread_name', spread_name)"
 
 /* Adds "calls", a page of call events with their labels as they now stand, and "next". */
 void stored_calls_page(struct database *database, const struct call_query *query,

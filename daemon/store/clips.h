@@ -4,6 +4,10 @@
 
 #include <stdint.h>
 
+enum {
+    MOST_CLIP_BYTES = 32 << 20,
+};
+
 /* Where a call's clip is, if it has one. The caller frees it. */
 char *clip_path(const char *store_folder, uint64_t call);
 

@@ -150,7 +150,12 @@ double row_number(sqlite3_stmt *row, int column)
                                                            : sqlite3_column_double(row, column);
 }
 
-static void run_script(struct database *database, const char *script)
+sqlite3 *database_connection(struct database *database)
+{
+    return database->connection;
+}
+
+void database_script(struct database *database, const char *script)
 {
     if (!database->failure)
         note_result(database, sqlite3_exec(database->connection, script, NULL, NULL, NULL));
@@ -162,7 +167,7 @@ static void create_schema(struct database *database)
         "PRAGMA page_size = 8192; BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; "
         "COMMIT",
         embedded_file("schema.sql")->text, APPLICATION_ID, SCHEMA_VERSION);
-    run_script(database, script);
+    database_script(database, script);
     free(script);
 }
 
@@ -202,8 +207,8 @@ static bool check_and_prepare(struct database *database, enum database_access ac
                          database->path, version, SCHEMA_VERSION);
     /* FULL, so that a commit survives a power cut. */
     if (access == DATABASE_WRITE)
-        run_script(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-                             "PRAGMA journal_size_limit = 33554432");
+        database_script(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
+                                  "PRAGMA journal_size_limit = 33554432");
     return !database_check(database, error);
 }
 

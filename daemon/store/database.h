@@ -66,6 +66,12 @@ double database_number(struct database *database, const char *sql, struct values
 /* The same as text, which the caller frees; or NULL. */
 char *database_text(struct database *database, const char *sql, struct values values);
 
+/* Several statements, without values. */
+void database_script(struct database *database, const char *script);
+
+/* For adding functions to it. */
+sqlite3 *database_connection(struct database *database);
+
 /* Ends all reading. Returns SQLite's code of the first failure since the last check, or 0. */
 int database_check(struct database *database, struct error *error);
 

@@ -8,8 +8,6 @@ enum {
     BIN_S = 900, /* so that bins add up to the hours of any time zone */
 };
 
-#define ISO(time) "strftime('%Y-%m-%dT%H:%M:%fZ', " time ", 'unixepoch')"
-
 void reply_add_query(cJSON *reply, const char *key, struct database *database, const char *sql,
                      struct values values)
 {

@@ -3,6 +3,8 @@
 #include "daemon/store/database.h"
 #include "proto/request.h"
 
+#define ISO(time) "strftime('%Y-%m-%dT%H:%M:%fZ', " time ", 'unixepoch')"
+
 /* Every cage that has been listened to. */
 void overview_cages(struct database *database, cJSON *reply);
 

@@ -20,7 +20,24 @@ CREATE TABLE recordings (
     dictionary TEXT,
     start_time REAL NOT NULL,
     squeakd TEXT NOT NULL,
-    settings TEXT NOT NULL
+    settings TEXT NOT NULL,
+    metadata TEXT NOT NULL
+);
+
+-- A trial that is still running has no to_time.
+CREATE TABLE trials (
+    cage TEXT NOT NULL,
+    name TEXT NOT NULL,
+    from_time REAL NOT NULL,
+    to_time REAL,
+    metadata TEXT NOT NULL
+);
+CREATE INDEX trials_by_time ON trials (cage, from_time);
+
+CREATE TABLE marks (
+    cage TEXT NOT NULL,
+    time REAL NOT NULL,
+    text TEXT NOT NULL
 );
 
 -- The stretches of each recording in which a call would have been heard.
@@ -70,6 +87,7 @@ CREATE TABLE calls (
     spread_name TEXT
 );
 CREATE INDEX calls_by_time ON calls (cage, time);
+CREATE INDEX calls_by_recording ON calls (recording, onset_s);
 
 CREATE TABLE patches (
     call INTEGER PRIMARY KEY REFERENCES calls,
@@ -160,3 +178,12 @@ SELECT calls.*,
     coalesce(user_rejected, types.rejected, 0) AS rejected
 FROM calls LEFT JOIN types
     ON types.dictionary = calls.dictionary AND types.label = coalesce(user_label, learned_label);
+
+-- Each call's interval_ms as it is once rejected calls are left out.
+CREATE VIEW intervals AS
+SELECT call, round(1e3 * (onset_s - (
+    SELECT offset_s FROM labelled_calls AS earlier
+    WHERE recording = calls.recording AND NOT rejected AND onset_s < calls.onset_s AND onset_s >= (
+        SELECT max(from_s) FROM listening WHERE recording = calls.recording AND from_s <= calls.onset_s)
+    ORDER BY onset_s DESC LIMIT 1)), 2) AS silence_ms
+FROM calls;

@@ -52,8 +52,10 @@ class Browser:
         """How many colours the plot with that description has."""
         return self.run(
             """const canvas = arguments[0];
-               const image = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height);
-               return new Set(new Uint32Array(image.data.buffer).filter((p) => p >>> 24 == 255)).size""",
+               const { data } = canvas.getContext("2d")
+                   .getImageData(0, 0, canvas.width, canvas.height);
+               return new Set(new Uint32Array(data.buffer).filter((p) => p >>> 24 == 255)).size
+            """,
             self.wait(f'canvas[aria-label="{description}"]'),
         )
 

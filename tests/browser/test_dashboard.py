@@ -42,8 +42,9 @@ def test_calls_arrive_and_can_be_named_on_the_map_and_replayed(browser, make_dae
     plot = browser.wait('canvas[aria-label="Map of the latest calls"]')
     browser.run(
         """const box = arguments[0].getBoundingClientRect();
-           for (let y = box.top; y < box.bottom; y += 20) for (let x = box.left; x < box.right; x += 100)
-             arguments[0].dispatchEvent(new PointerEvent("pointermove", {clientX: x, clientY: y}))""",
+           for (let clientY = box.top; clientY < box.bottom; clientY += 20)
+             for (let clientX = box.left; clientX < box.right; clientX += 100)
+               arguments[0].dispatchEvent(new PointerEvent("pointermove", {clientX, clientY}))""",
         plot,
     )
     browser.wait('input[aria-label="Name of this call"]').send_keys(HOSTILE, Keys.ENTER)

@@ -4,18 +4,17 @@ import subprocess
 import sys
 
 import pytest
-from harness import ROOT, SQUEAKD, squeakd
+from harness import ROOT, SQUEAKD, blocks, squeakd
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
-
-
 def test_every_protocol_example_is_valid(validate):
     lines = [
-        line for page in PAGES for block in blocks(page, "json") for line in block.splitlines()
+        line
+        for page in PAGES
+        for block in blocks(page.read_text(), "json")
+        for line in block.splitlines()
     ]
     for line in lines:
         validate(json.loads(line))
@@ -26,7 +25,7 @@ def test_every_protocol_example_is_valid(validate):
 
 def test_every_configuration_example_is_valid(tmp_path, make_daemon):
     daemon = make_daemon("")
-    examples = [block for page in PAGES for block in blocks(page, "ini")]
+    examples = [block for page in PAGES for block in blocks(page.read_text(), "ini")]
     for example in [(ROOT / "config/example.ini").read_text(), *examples]:
         daemon.config.write_text(example)
         assert "is valid" in daemon.command("check").stdout
@@ -48,7 +47,7 @@ def test_links_lead_somewhere():
 
 
 def test_the_readmes_subscriber_prints_calls(make_daemon):
-    [program] = blocks(ROOT / "README.md", "python")
+    [program] = blocks((ROOT / "README.md").read_text(), "python")
     assert len(program.splitlines()) <= 10
     daemon = make_daemon("[cage a]\nsimulate = 1").start()
     with subprocess.Popen(

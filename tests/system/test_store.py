@@ -128,7 +128,9 @@ def test_calls_are_queried_in_pages(make_daemon, validate):
     client = daemon.subscribe("call", "dictionary", after=0)
     client.wait("dictionary")
     client.take(30, "call")
-    calls = sorted((c for c in saved(client) if c.get("cage") == "a"), key=lambda call: call["call"])
+    calls = sorted(
+        (c for c in saved(client) if c.get("cage") == "a"), key=lambda call: call["call"]
+    )
 
     def query(**fields):
         found, page = [], {"next": None}

@@ -38,8 +38,8 @@ TEST(files_as_people_type_them_mean_the_same)
         "a1]\r\ndevice=hw:CARD=U,DEV=0\r\npreset\xc2\xa0=\xc2\xa0rat\r\nlow_hz=2e4\r\n\r\n[map]"
         "\r\nenabled=off\r\n",
         "[cage a1]\rdevice = hw:CARD=U,DEV=0\rpreset = rat\rlow_hz = 20000\r[map]\renabled = 0\r",
-        "# mine\n [ Cage  a1 ] ; left\n  Device = \"hw:CARD=U,DEV=0\" # usb\n\tPRESET: Rat ; "
-        "big\n[MAP]\n  enabled = False\n[detection]\nlow_hz = 20000.0\n",
+        ("# mine\n [ Cage  a1 ] ; left\n  Device = \"hw:CARD=U,DEV=0\" # usb\n"
+         "\tPRESET: Rat ; big\n[MAP]\n  enabled = False\n[detection]\nlow_hz = 20000.0\n"),
     };
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         struct error error = {""};

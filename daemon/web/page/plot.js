@@ -1,4 +1,6 @@
 // A canvas with axes, sharp at any size and in the colours of the theme.
+import { decode } from "./api.js";
+import { heatImage } from "./colours.js";
 import { element } from "./dom.js";
 
 /**
@@ -207,4 +209,14 @@ export function canvasOf(image) {
   const canvas = element("canvas", { width: image.width, height: image.height });
   canvas.getContext("2d")?.putImageData(image, 0, 0);
   return canvas;
+}
+
+const PATCH_ROWS = 64;
+
+/** @param {string} base64 */
+export function patchPicture(base64) {
+  const cells = decode(base64);
+  return Object.assign(canvasOf(heatImage(cells, PATCH_ROWS, Math.max(1, ...cells))), {
+    className: "patch",
+  });
 }

@@ -1,6 +1,5 @@
 // The types of a dictionary, the most used first, and the edits that can be made to them.
-import { ask, decode } from "./api.js";
-import { heatImage } from "./colours.js";
+import { ask } from "./api.js";
 import {
   address,
   amendAddress,
@@ -15,17 +14,7 @@ import {
 } from "./dom.js";
 import { familyTree } from "./family-tree.js";
 import { model, refreshAll, typeChip, typeColour, typeOptions } from "./model.js";
-import { boundsOf, canvasOf, Plot, pointedAt } from "./plot.js";
-
-const PATCH_ROWS = 64;
-
-/** @param {string} base64 */
-function patchPicture(base64) {
-  const cells = decode(base64);
-  return Object.assign(canvasOf(heatImage(cells, PATCH_ROWS, Math.max(1, ...cells))), {
-    className: "patch",
-  });
-}
+import { boundsOf, patchPicture, Plot, pointedAt } from "./plot.js";
 
 /** @param {Example} example */
 function exampleLink({ call, duration_ms, patch }) {

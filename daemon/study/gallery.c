@@ -1,4 +1,4 @@
-#include "daemon/store/gallery.h"
+#include "daemon/study/gallery.h"
 
 #include "core/dictionary/landscape.h"
 #include "core/numbers.h"
@@ -12,12 +12,16 @@ enum {
     MOST_LANDSCAPE_CALLS = 1500, /* about a second's work */
 };
 
-struct gallery gallery_load(struct database *database, const struct dictionary_identity *identity)
+struct gallery gallery_load(struct database *database, struct lexicon *lexicon)
 {
+    const struct dictionary_identity *identity = lexicon_identity(lexicon);
     struct gallery gallery = {.identity = identity};
     stored_learned_sample(database, identity->id, &gallery.sample);
     if (!gallery.sample.n) /* it was imported */
         stored_even_sample(database, identity->id, MOST_LANDSCAPE_CALLS, &gallery.sample);
+    for (size_t i = 0; i < gallery.sample.n; i++)
+        gallery.sample.calls[i]->verdict =
+            lexicon_label(lexicon, &gallery.sample.calls[i]->patch).verdict;
     return gallery;
 }
 
@@ -54,7 +58,7 @@ static cJSON *describe_type(struct sampled_call *const *calls, size_t n)
     for (size_t i = 0; i < n; i++) {
         durations_ms[i] = calls[i]->patch.duration_ms;
         for (size_t cell = 0; cell < PATCH_CELLS; cell++)
-            sums[cell] += ((const uint8_t *)calls[i]->patch.cells)[cell];
+            sums[cell] += (float)((const uint8_t *)calls[i]->patch.cells)[cell];
     }
     uint8_t centroid[PATCH_CELLS];
     float scale = UINT8_MAX / larger(sums[vector_peak(sums, PATCH_CELLS)], 1);

@@ -1,0 +1,78 @@
+#include "core/memory.h"
+#include "daemon/cli/client.h"
+#include "daemon/cli/readable.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void print_trials(const cJSON *reply)
+{
+    const cJSON *item;
+    cJSON_ArrayForEach (item, json_field(reply, "trials")) {
+        char *metadata = cJSON_PrintUnformatted(json_field(item, "metadata"));
+        printf("%s  %-24s  %s  %s  %s\n", text_or(item, "from", ""), text_or(item, "to", "running"),
+               text_or(item, "cage", ""), text_or(item, "name", ""), metadata);
+        free(metadata);
+    }
+    cJSON_ArrayForEach (item, json_field(reply, "marks"))
+        printf("%s  %-24s  %s  %s\n", text_or(item, "time", ""), "mark", text_or(item, "cage", ""),
+               text_or(item, "text", ""));
+}
+
+static bool add_metadata(cJSON *request, char *const *pairs, size_t count)
+{
+    cJSON *metadata = cJSON_AddObjectToObject(request, "metadata");
+    for (size_t i = 0; i < count; i++) {
+        const char *equals = strchr(pairs[i], '=');
+        if (!equals)
+            return false;
+        char *key = memory_format("%.*s", (int)(equals - pairs[i]), pairs[i]);
+        cJSON_AddStringToObject(metadata, key, equals + 1);
+        free(key);
+    }
+    return true;
+}
+
+/* NULL if the words make none. */
+static cJSON *make_request(char *const *words, size_t count)
+{
+    if (!count)
+        return json_typed("trials");
+    bool starts = strcmp(words[0], "start") == 0 && count >= 3;
+    bool marks = strcmp(words[0], "mark") == 0 && count == 3;
+    if (!starts && !marks && !(strcmp(words[0], "stop") == 0 && count == 2))
+        return NULL;
+    cJSON *request = json_typed(starts ? "start_trial" : marks ? "mark" : "stop_trial");
+    cJSON_AddStringToObject(request, "cage", words[1]);
+    if (starts || marks)
+        cJSON_AddStringToObject(request, starts ? "name" : "text", words[2]);
+    if (!starts || add_metadata(request, words + 3, count - 3))
+        return request;
+    cJSON_Delete(request);
+    return NULL;
+}
+
+static enum exit_status trial(const struct invocation *invocation)
+{
+    cJSON *request = make_request(invocation->arguments, invocation->n_arguments);
+    if (!request)
+        return wrong_call(invocation,
+                          "expected start CAGE NAME [KEY=VALUE...], stop CAGE, or mark CAGE TEXT");
+    struct client client;
+    cJSON *reply;
+    enum exit_status status = client_ask(&client, invocation, request, 0, &reply);
+    if (status != EXIT_OK)
+        return status;
+    print_trials(reply);
+    cJSON_Delete(reply);
+    client_close(&client);
+    return EXIT_OK;
+}
+
+const struct command trial_command = {
+    "trial", "[ACTION]", "Start and stop trials in a running daemon, or drop a time mark",
+    "Without an action it lists them.\n"
+    "  start CAGE NAME [KEY=VALUE...]   such as animal=m17 genotype=ko; ends the trial before it\n"
+    "  stop CAGE\n"
+    "  mark CAGE TEXT",
+    .run = trial};

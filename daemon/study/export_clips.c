@@ -1,0 +1,79 @@
+#include "daemon/store/clips.h"
+#include "daemon/store/overviews.h"
+#include "daemon/study/export.h"
+#include "daemon/system/files.h"
+#include "daemon/system/log.h"
+#include "proto/json.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    RIFF_HEADER_BYTES = 8,
+};
+
+static void write_length(FILE *out, size_t bytes)
+{
+    uint32_t length = htole32((uint32_t)bytes);
+    fwrite(&length, sizeof length, 1, out);
+}
+
+/* The clip as it is, and a GUANO chunk after it, padded to an even length. */
+static bool write_clip(const char *path, const char *wav, size_t wav_bytes, const char *guano,
+                       struct error *error)
+{
+    struct output output;
+    if (!folder_make_parent(path, error) || !output_open(&output, path, error))
+        return false;
+    size_t guano_bytes = strlen(guano) + strlen(guano) % 2;
+    fputs("RIFF", output.file);
+    write_length(output.file, wav_bytes + guano_bytes);
+    fwrite(wav + RIFF_HEADER_BYTES, 1, wav_bytes - RIFF_HEADER_BYTES, output.file);
+    fputs("guan", output.file);
+    write_length(output.file, guano_bytes);
+    fprintf(output.file, "%-*s", (int)guano_bytes, guano);
+    return output_close(&output, true, error);
+}
+
+bool export_clips(struct study *study, struct error *error)
+{
+    sqlite3_stmt *rows =
+        database_query(study->database,
+                       "SELECT call, 'GUANO|Version: 1.0' || char(10) || 'Timestamp: ' "
+                       "|| " ISO("time - min(onset_s, (settings ->> '$.\"audio.margin_ms\"') / "
+                                 "1e3)") " || char(10) || "
+                                         "printf('Samplerate: %d\nFirmware Version: squeakd "
+                                         "%s\nOriginal Filename: %s\nSqueakd|Cage: %s\n"
+                                         "Squeakd|Call: %d\nSqueakd|Onset: "
+                                         "%.6f\nSqueakd|Dictionary: %s\nSqueakd|Label: "
+                                         "%s\nSqueakd|Name: %s\n', "
+                                         "  rate_hz, squeakd, replace(source, char(10), ' '), "
+                                         "calls.cage, call, onset_s, calls.dictionary, label, "
+                                         "name) "
+                                         "FROM cut CROSS JOIN labelled_calls AS calls USING "
+                                         "(call) JOIN recordings USING (recording)",
+                       NO_VALUES);
+    size_t n_missing = 0;
+    bool is_well = true;
+    while (is_well && database_row(study->database, rows)) {
+        uint64_t call = (uint64_t)sqlite3_column_int64(rows, 0);
+        char *stored = clip_path(study->store_folder, call);
+        char *exported = clip_path(study->out_folder, call);
+        char *guano = memory_text(row_text(rows, 1));
+        utf8_repair(guano);
+        size_t bytes = 0;
+        char *wav = file_read(stored, MOST_CLIP_BYTES, &bytes, error);
+        if (wav && bytes > RIFF_HEADER_BYTES)
+            is_well = write_clip(exported, wav, bytes, guano, error);
+        else
+            n_missing++;
+        free(wav);
+        free(guano);
+        free(exported);
+        free(stored);
+    }
+    if (n_missing)
+        log_warning("%zu calls have no clip, or one that cannot be read", n_missing);
+    return is_well && !database_check(study->database, error);
+}

@@ -1,0 +1,91 @@
+#include "daemon/study/study.h"
+
+#include "core/text.h"
+#include "daemon/store/calls_table.h"
+#include "daemon/system/embedded.h"
+#include "daemon/system/files.h"
+#include "daemon/system/log.h"
+#include "proto/metadata.h"
+
+#include <stdlib.h>
+
+static bool add_conditions(struct database *database, const char *where, struct error *error)
+{
+    char *copy = where ? memory_text(where) : NULL;
+    bool valid = true;
+    for (char *rest = copy; valid && rest;) {
+        char *value = strsep(&rest, ",");
+        char key[METADATA_KEY_BYTES];
+        metadata_key(strsep(&value, "="), key);
+        valid = (value && key[0]) || error_set(error, "--where must be like cage=a1,phase=dark");
+        if (valid)
+            database_run(database, "INSERT INTO conditions VALUES (?, ?)",
+                         VALUES(TEXT(key), TEXT(text_trim(value))));
+    }
+    free(copy);
+    return valid;
+}
+
+static bool check_cut(struct database *database, struct error *error)
+{
+    char *unknown = database_text(
+        database,
+        "SELECT key FROM (SELECT key FROM conditions UNION SELECT group_key FROM asked "
+        "UNION SELECT animal_key FROM asked) WHERE key NOT IN (SELECT key FROM known_keys) AND key "
+        "NOT NULL",
+        NO_VALUES);
+    char *known =
+        database_text(database, "SELECT group_concat(key, ', ') FROM known_keys", NO_VALUES);
+    double chosen_s =
+        database_number(database, "SELECT total(end_s - at_s) FROM chosen", NO_VALUES);
+    bool valid =
+        !database_check(database, error) &&
+        (!unknown || !known ||
+         error_set(error, "nothing has the key \"%s\"; the keys are %.500s", unknown, known)) &&
+        (chosen_s > 0 || error_set(error, "no time that was listened to fits these conditions"));
+    free(unknown);
+    free(known);
+    return valid;
+}
+
+bool study_make_cut(struct study *study, struct error *error)
+{
+    struct database *database = study->database;
+    const struct cut *cut = &study->cut;
+    char group_key[METADATA_KEY_BYTES];
+    char animal_key[METADATA_KEY_BYTES];
+    metadata_key(cut->group_key ? cut->group_key : "", group_key);
+    metadata_key(cut->animal_key ? cut->animal_key : "", animal_key);
+    database_script(database, "BEGIN; CREATE TEMP TABLE conditions (key, value)");
+    database_run(database,
+                 "CREATE TEMP TABLE asked AS SELECT ? AS group_key, ? AS animal_key, ? AS since, ? "
+                 "AS until, "
+                 "? AS lights_on, ? AS lights_off, ?7 AS bout_gap_ms, ?7 > 0 AS is_report",
+                 VALUES(TEXT(group_key), TEXT(animal_key), REAL(cut->since_s), REAL(cut->until_s),
+                        WHOLE(cut->lights_on_min), WHOLE(cut->lights_off_min),
+                        REAL(cut->bout_gap_ms)));
+    if (!add_conditions(database, cut->where, error))
+        return false;
+    database_script(database, embedded_file("cut.sql")->text);
+    if (!check_cut(database, error))
+        return false;
+    double left_out_s = database_number(
+        database,
+        "SELECT total(end_s - at_s) - (SELECT total(end_s - at_s) FROM chosen) FROM pieces",
+        NO_VALUES);
+    if (left_out_s > 0.001 && !cut->where)
+        log_warning("%.1f s that have no group or no animal are left out", left_out_s);
+    return true;
+}
+
+bool study_write_csv(struct study *study, const char *name, const char *sql, struct error *error)
+{
+    char *path = memory_format("%s/%s", study->out_folder, name);
+    struct output output;
+    bool is_open = output_open(&output, path, error);
+    free(path);
+    if (!is_open)
+        return false;
+    rows_write_csv(study->database, database_query(study->database, sql, NO_VALUES), output.file);
+    return output_close(&output, !database_check(study->database, error), error);
+}

@@ -1,0 +1,352 @@
+// Lays out a report from the tables that squeakd put in the page. It and the modules it imports are
+// joined into one script, so their top-level names must differ.
+import { numberedColour } from "./colours.js";
+import { card, duration, element, find, labelled, localTime, row, select } from "./dom.js";
+import { MapPlot } from "./map-plot.js";
+import { adoptDictionary, chip, typeChip, typeColour } from "./model.js";
+import { patchPicture } from "./plot.js";
+import { barChart, distinct, heatChart, lineChart, scatterChart } from "./report-charts.js";
+
+/** @typedef {Record<string, any>} Row */
+
+const data = JSON.parse(find("#data").textContent ?? "");
+/** @type {Row} */
+const about = data.about[0];
+/** @type {(name: string, wanted?: Row) => Row[]} */
+const rowsOf = (name, wanted = {}) =>
+  data[name].filter(
+    (/** @type {Row} */ own) =>
+      own.mean !== null &&
+      own.value !== null &&
+      Object.entries(wanted).every(([key, value]) => own[key] === value),
+  );
+const groups = distinct(rowsOf("profile").map((own) => own.group));
+/** @param {string} group */
+const groupColour = (group) => numberedColour(groups.indexOf(group) + 1);
+/** @type {(rows: Row[], key: string, scale?: number) => import("./report-charts.js").Mark[]} */
+const byGroup = (rows, key, scale) =>
+  rows.map((own) => ({
+    colour: groupColour(own.group),
+    x: scale ? scale * own[key] : own[key],
+    y: own.mean ?? own.value,
+    error: own.sem,
+  }));
+/** @param {string} type a label, after its dictionary if there are several */
+const colourOfType = (type) =>
+  typeColour(
+    type.includes(":") ? type.split(":")[0] : data.dictionaries[0].dictionary,
+    Number(type.split(":").at(-1)),
+  );
+/** @type {(title: string, ...cards: Node[]) => Node[]} */
+const part = (title, ...cards) =>
+  cards.length ? [element("h1", {}, title), element("div", { className: "charts" }, ...cards)] : [];
+/** @type {(rows: Row[], make: () => Node) => Node[]} */
+const ifAny = (rows, make) => (rows.length ? [make()] : []);
+
+/**
+ * A card whose figure depends on a choice.
+ * @param {string} title
+ * @param {string} file
+ * @param {string[]} choices
+ * @param {(choice: string) => Node} draw
+ */
+function choiceCard(title, file, choices, draw) {
+  const holder = element("div", {}, draw(choices[0]));
+  const choose = select(
+    title,
+    choices.map((choice) => [choice, choice]),
+    choices[0],
+    (choice) => holder.replaceChildren(draw(choice)),
+  );
+  return card(title, file, labelled("", choose), holder);
+}
+
+/** @param {Row[]} rows */
+function plainTable(rows) {
+  /** @type {(tag: "th" | "td", cells: unknown[]) => Node} */
+  const line = (tag, cells) =>
+    element("tr", {}, ...cells.map((cell) => element(tag, {}, String(cell))));
+  return element(
+    "div",
+    { className: "scroll" },
+    element(
+      "table",
+      {},
+      line("th", Object.keys(rows[0])),
+      ...rows.map((own) => line("td", Object.values(own))),
+    ),
+  );
+}
+
+function profile() {
+  const titles = {
+    calls_per_min: "calls per minute listened",
+    calls: "calls",
+    latency_s: "latency to the first call, s",
+    vocal_share: "share of time in calls",
+    calls_per_bout: "calls per bout",
+    entropy_bits: "transition entropy, bits",
+    stereotypy: "stereotypy",
+    listened_s: "time listened, s",
+  };
+  const cards = Object.entries(titles).flatMap(([measure, y]) => {
+    const [means, animals] = ["profile", "profile_by_animal"].map((name) =>
+      rowsOf(name, { measure }),
+    );
+    return ifAny(means, () =>
+      card(
+        y,
+        "",
+        barChart(
+          { x: about.group_key ?? "", y },
+          byGroup(means, "group"),
+          byGroup(animals, "group"),
+        ),
+      ),
+    );
+  });
+  return [
+    element("h1", {}, "Profile ", element("small", {}, "profile.csv")),
+    element("div", { className: "charts small" }, ...cards),
+  ];
+}
+
+function acoustics() {
+  const names = new Set(rowsOf("distributions").map((own) => own.measure));
+  const measures = [...new Set(["duration_ms", ...names])];
+  /** @type {(title: string, kind: string) => Node[]} */
+  const byClass = (title, kind) =>
+    ifAny(rowsOf("measures", { kind }), () =>
+      choiceCard(title, "measures.csv", measures, (measure) =>
+        barChart(
+          { x: kind, y: `median ${measure}` },
+          byGroup(rowsOf("measures", { kind, measure, statistic: "median" }), "class"),
+        ),
+      ),
+    );
+  if (!names.size) return [];
+  return part(
+    "Acoustics",
+    choiceCard("Distribution", "distributions.csv", measures, (measure) =>
+      lineChart(
+        { x: measure, y: "share of calls" },
+        byGroup(rowsOf("distributions", { measure }), "middle"),
+      ),
+    ),
+    card(
+      "Power spectrum of calls",
+      "spectrum.csv",
+      lineChart(
+        { x: "frequency, kHz", y: "dB above background" },
+        byGroup(rowsOf("spectrum"), "frequency_hz", 1e-3),
+      ),
+    ),
+    ...byClass("By type", "type"),
+    ...byClass("By pitch jumps", "jumps"),
+  );
+}
+
+function repertoire() {
+  /** @type {(title: string, x: string, rows: Row[], key: string, y: string, file: string) => Node[]} */
+  const bars = (title, x, rows, key, y, file) =>
+    ifAny(rows, () => card(title, file, barChart({ x, y }, byGroup(rows, key))));
+  const sized = rowsOf("fit_by_size");
+  const ids = distinct(sized.map((own) => own.dictionary));
+  const sizeMarks = sized.map((own) => ({
+    colour: numberedColour(ids.indexOf(own.dictionary) + 1),
+    x: own.size,
+    y: own.similarity,
+  }));
+  return part(
+    "Repertoire",
+    ...bars(
+      "Usage of types",
+      "type",
+      rowsOf("usage", { kind: "type" }),
+      "class",
+      "share of calls",
+      "usage.csv",
+    ),
+    ...bars(
+      "Usage of pitch jumps",
+      "jumps",
+      rowsOf("usage", { kind: "jumps" }),
+      "class",
+      "share of calls",
+      "usage.csv",
+    ),
+    ...bars("Fit of each type", "type", rowsOf("fit"), "type", "mean similarity", "fit.csv"),
+    ...ifAny(sized, () =>
+      card(
+        "Fit by size of dictionary",
+        "fit_by_size.csv",
+        lineChart({ x: "types", y: "mean similarity to centroid" }, sizeMarks),
+      ),
+    ),
+    ...ifAny(rowsOf("group_similarity"), () =>
+      card(
+        "Overlap between groups",
+        "group_similarity.csv",
+        plainTable(rowsOf("group_similarity")),
+      ),
+    ),
+    ...ifAny(rowsOf("best_matches"), () =>
+      card(
+        "Best matches in the other dictionary",
+        "best_matches.csv",
+        plainTable(rowsOf("best_matches")),
+      ),
+    ),
+  );
+}
+
+function syntax() {
+  const cards = groups.flatMap((group) => {
+    const cells = rowsOf("transitions", { group, statistic: "probability" }).map((own) => ({
+      x: own.to_type,
+      y: own.from_type,
+      value: own.mean,
+    }));
+    return ifAny(cells, () =>
+      card(
+        `Transition probabilities: ${group}`,
+        "transitions.csv",
+        heatChart({ x: "to type", y: "from type" }, cells),
+      ),
+    );
+  });
+  return part("Syntax", ...cards);
+}
+
+function development() {
+  if (distinct(rowsOf("development").map((own) => own.day)).length < 2) return [];
+  const cards = groups.flatMap((group) =>
+    ifAny(rowsOf("development", { group }), () =>
+      choiceCard(
+        `Types by day: ${group}`,
+        "development.csv",
+        ["share", "drift", "mean_hz", "duration_ms"],
+        (statistic) => {
+          const rows = rowsOf("development", { group, statistic });
+          const marks = rows.map((own) => ({
+            colour: colourOfType(own.type),
+            x: own.day,
+            y: own.mean,
+            error: own.sem,
+          }));
+          const legend = distinct(rows.map((own) => own.type)).map((type) =>
+            chip(colourOfType(type), type),
+          );
+          return element("div", {}, lineChart({ x: "day", y: statistic }, marks), row(...legend));
+        },
+      ),
+    ),
+  );
+  return part("Development", ...cards);
+}
+
+/** @param {DictionaryEvent & Gallery & {points: {x: number, y: number, label: number}[]}} shown */
+function galleryOf(shown) {
+  const accepted = shown.entries.filter((entry) => !entry.rejected).map((entry) => entry.label);
+  const cards = accepted
+    .flatMap((label) => shown.types.filter((type) => type.label === label))
+    .map((type) => {
+      const pictures = [type.centroid, ...type.examples.map((example) => example.patch)].map(
+        patchPicture,
+      );
+      const title = element(
+        "h2",
+        {},
+        typeChip(shown.dictionary, type.label),
+        element("small", {}, `${type.duration_ms} ms`),
+      );
+      return element(
+        "section",
+        { className: "card" },
+        title,
+        element("div", { className: "pictures" }, ...pictures),
+      );
+    });
+  const points = shown.points
+    .filter(({ label }) => accepted.includes(label))
+    .map((point) => ({ ...point, colour: typeColour(shown.dictionary, point.label) }));
+  return [
+    element(
+      "h1",
+      {},
+      `Types of ${shown.dictionary} `,
+      element(
+        "small",
+        {},
+        `centroids and examples, ${shown.low_hz / 1e3} to ${shown.high_hz / 1e3} kHz`,
+      ),
+    ),
+    element("div", { className: "charts small" }, ...cards),
+    card("Calls", "t-SNE from their subspace similarity", scatterChart(points)),
+  ];
+}
+
+function lastMap() {
+  if (!Object.keys(data.map_labels).length) return [];
+  const map = new MapPlot(
+    ({ call }) =>
+      call in data.map_labels
+        ? typeColour(data.map_labels[call][0], data.map_labels[call][1])
+        : "transparent",
+    () => {},
+  );
+  map.show(data.map);
+  map.plot.keepDrawn(() => map.draw(Infinity), new AbortController().signal);
+  return [
+    card(`Map of ${data.map.cage}`, "its last stored window; each line is a call", map.plot.canvas),
+  ];
+}
+
+/** @param {Row} setup */
+function describeSetup({ squeakd, preset, rate_hz, settings }) {
+  const set = JSON.parse(settings);
+  const top =
+    set["detection.high_hz"] === "auto"
+      ? "49% of the sample rate"
+      : `${set["detection.high_hz"]} Hz`;
+  const found = set.segments
+    ? "Call boundaries were taken from annotations"
+    : `Calls of ${set["detection.min_duration_ms"]} to ${set["detection.max_duration_ms"]} ms, at least ${set["detection.gap_ms"]} ms apart, were detected`;
+  const types = set["cage.import"]
+    ? "an imported dictionary"
+    : `a dictionary learned with method ${set["dictionary.method"]}, ${set["dictionary.patches"]} patches, size ${set["dictionary.size"]}, tau ${set["dictionary.tau"]} and lambda ${set["dictionary.lambda"]}`;
+  return `${found} in ${set["cage.simulate"] ? "simulated " : ""}audio at ${rate_hz} Hz, from ${set["detection.low_hz"]} Hz to ${top}, with squeakd ${squeakd} (preset ${preset}, threshold ${set["detection.threshold_db"]} dB)${set["dictionary.enabled"] === "yes" ? `, and labelled by ${types}` : ""}. `;
+}
+
+function methods() {
+  const clock = (/** @type {number} */ minutes) =>
+    new Date(60e3 * minutes).toISOString().slice(11, 16);
+  const dictionaries = data.dictionaries.map(
+    (/** @type {DictionaryEvent} */ own) =>
+      `${own.dictionary}, version ${own.version}${own.provisional ? " (provisional)" : ""}`,
+  );
+  const text =
+    [...new Set(data.setups.map(describeSetup))].join("") +
+    (dictionaries.length ? `Types are those of ${dictionaries.join("; ")}. ` : "") +
+    (about.mixes_versions ? "Some calls were labelled by earlier versions. " : "") +
+    `Rejected calls were left out${data.where ? `, and only time with ${data.where} was used` : ""}. Rates are per time listened. ` +
+    `A silence of over ${about.bout_gap_ms} ms ended a bout, and transitions were counted within bouts. ` +
+    `The light phase was ${clock(about.lights_on)} to ${clock(about.lights_off)} local time. ` +
+    `Each figure was worked out for each ${about.animal_key} first; groups show the mean and its standard error over those. The report was made with squeakd ${data.squeakd}.`;
+  return [element("h1", {}, "Methods"), element("p", { className: "prose" }, text)];
+}
+
+data.dictionaries.forEach(adoptDictionary);
+find("main").append(
+  element("h1", {}, `${about.calls} calls in ${duration(about.listened_s)} of listening`),
+  element(
+    "p",
+    { className: "prose faint" },
+    `From ${localTime(1e3 * about.from_s)} to ${localTime(1e3 * about.to_s)}. Means are over each ${about.animal_key} (${about.animals} in all), with their standard errors. Each figure names the file with its numbers.`,
+  ),
+  row(...groups.map((group) => chip(groupColour(group), group))),
+  ...[profile, acoustics, repertoire, syntax, development].flatMap((make) => make()),
+  ...data.dictionaries.flatMap(galleryOf),
+  ...lastMap(),
+  ...methods(),
+);

@@ -1,0 +1,55 @@
+#include "proto/metadata.h"
+
+#include "core/memory.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+/* Days must sort. Slashes are read only after a year: 05/01/2026 is another day in each country. */
+static bool read_day(const char *text, char *day, size_t bytes)
+{
+    static const char *const formats[] = {"%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y",
+                                          "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"};
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        struct tm date = {0};
+        const char *rest = strptime(text, formats[i], &date);
+        if (rest && !*rest && date.tm_year > 0)
+            return strftime(day, bytes, "%Y-%m-%d", &date);
+    }
+    return !text[strspn(text, "0123456789")] && (size_t)snprintf(day, bytes, "%s", text) < bytes;
+}
+
+void metadata_key(const char *text, char key[METADATA_KEY_BYTES])
+{
+    size_t length = 0;
+    if (isdigit((unsigned char)*text)) /* SQL would take it for an index */
+        key[length++] = '_';
+    for (; *text && length + 1 < METADATA_KEY_BYTES; text++) {
+        unsigned char character = (unsigned char)*text;
+        if (isalnum(character) || character > 127)
+            key[length++] = (char)tolower(character);
+        else if (length && key[length - 1] != '_')
+            key[length++] = '_';
+    }
+    key[length - (length && key[length - 1] == '_')] = '\0';
+}
+
+bool metadata_add(cJSON *metadata, const char *name, const char *value, struct error *error)
+{
+    char key[METADATA_KEY_BYTES];
+    metadata_key(name, key);
+    if (!utf8_is_valid(key) || !utf8_is_valid(value))
+        return error_set(error, "\"%.64s\" or its value is not UTF-8; save the file as that", name);
+    if (!key[0] || json_field(metadata, key))
+        return error_set(error, "the name \"%.64s\" is empty, or is given twice", name);
+    if (strcmp(key, "file") == 0 || strcmp(key, "channel") == 0)
+        return error_set(error, "\"%s\" is a key of squeakd's own; call yours my_%s", key, key);
+    char day[16] = "";
+    if (strcmp(key, "day") == 0 && !read_day(value, day, sizeof day))
+        return error_set(
+            error, "the day \"%.40s\" must be a whole number, or a date like 2026-01-05", value);
+    cJSON_AddStringToObject(metadata, key, day[0] ? day : value);
+    return true;
+}

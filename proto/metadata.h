@@ -1,0 +1,15 @@
+/* Free facts about a trial or a file, such as its animal and group, as a JSON object of texts. */
+#pragma once
+#include "core/error.h"
+#include "proto/json.h"
+
+enum {
+    METADATA_KEY_BYTES = 65,
+};
+
+/* In lower case, with "_" for each run of anything but letters and digits, so that "Animal ID" and
+ * "animal_id" are one key. */
+void metadata_key(const char *text, char key[METADATA_KEY_BYTES]);
+
+/* Refuses a key that is empty, given twice, "file" or "channel", and a "day" that is none. */
+bool metadata_add(cJSON *metadata, const char *name, const char *value, struct error *error);

@@ -1,0 +1,176 @@
+"""Expected values are worked out from the calls in paper_study.py."""
+
+from math import log2, sqrt
+
+import pytest
+from harness import change_store, read_csv, squeakd
+from pytest import approx
+
+
+@pytest.fixture
+def report(study, tmp_path):
+    """Runs a report, and returns a way to look up one number in its tables."""
+
+    def run(*arguments):
+        squeakd("report", "--from", study, "--out", tmp_path / "r", "--force", *arguments)
+
+        def number(table, column="value", **keys):
+            rows = read_csv(tmp_path / "r" / f"{table}.csv")
+            [row] = [row for row in rows if keys.items() <= row.items()]
+            return approx(float(row[column]), abs=1e-5) if row[column] else None
+
+        return number
+
+    return run
+
+
+def test_the_profile_of_each_animal(report):
+    number = report("--by", "genotype")
+    entropy_bits = 3 / 4 * (log2(3) - 2 / 3)  # three steps leave A, two of them for B
+    for measure, values in {
+        "listened_s": (12, 6, 6, 6),
+        "calls": (7, 1, 0, 4),
+        "calls_per_min": (35, 10, 0, 40),
+        "latency_s": (1, 2, None, 0.5),
+        "vocal_s": (0.28, 0.04, 0, 0.16),
+        "vocal_share": (0.28 / 12, 0.04 / 6, 0, 0.16 / 6),
+        "bouts": (3, 1, 0, 1),
+        "calls_per_bout": (7 / 3, 1, None, 4),
+        "entropy_bits": (entropy_bits, None, None, log2(3) - 2 / 3),
+        "stereotypy": (1 - entropy_bits, None, None, 5 / 3 - log2(3)),
+    }.items():
+        found = [number("profile_by_animal", animal=animal, measure=measure) for animal in "abcd"]
+        assert found == list(values), measure
+
+
+def test_groups_are_summarised_over_animals_and_not_calls(report):
+    number = report("--by", "Genotype")
+    rate = {"group": "WT", "measure": "calls_per_min"}
+    assert number("profile", "animals", **rate) == 3
+    assert number("profile", "mean", **rate) == 15
+    assert number("profile", "sem", **rate) == sqrt((20**2 + 5**2 + 15**2) / 2 / 3)
+    assert number("usage", "mean", group="WT", **{"class": "1"}) == (4 / 7 + 1) / 2
+    assert number("usage", "mean", group="ko", **{"class": "s"}) == 1
+    assert number("fit", "mean", group="WT", type="1") == (0.9 + 0.8) / 2
+    assert number("group_similarity", "overlap", aspect="usage") == 1 / 4 + 3 / 14
+    assert number("group_similarity", "overlap", aspect="syntax") == 1 / 4
+
+
+def test_transitions_stay_within_bouts_files_and_stretches_of_listening(report, study):
+    def steps(statistic, *arguments):
+        number = report(*arguments)
+        keys = {"animal": "a", "statistic": statistic}
+        return [
+            number("transitions_by_animal", from_type=a, to_type=b, **keys)
+            for a, b in ("11", "12", "21", "22")
+        ]
+
+    assert steps("count") == [1, 2, 1, 0]
+    assert steps("probability") == [1 / 3, 2 / 3, 1, 0]
+    assert steps("count", "--bout-gap", 1e6) == [1, 2, 2, 0]
+    change_store(
+        study, "UPDATE listening SET to_s = 2, to_time = from_time + 2 WHERE recording = 1"
+    )
+    change_store(
+        study,
+        "INSERT INTO listening SELECT 1, 2.5, 6, to_time + 0.5, to_time + 4 FROM listening "
+        "WHERE recording = 1",
+    )
+    assert steps("count", "--bout-gap", 1e6) == [1, 2, 1, 0]
+    assert report()("profile_by_animal", animal="a", measure="listened_s") == 11.5
+
+
+def test_measures_their_distributions_and_the_spectrum(report, tmp_path):
+    number = report()
+    intervals = {"animal": "d", "kind": "all", "measure": "interval_ms"}
+    for statistic, value in {  # of 60, 160 across the rejected call, and 60
+        "n": 3,
+        "mean": 280 / 3,
+        "sd": 100 / sqrt(3),
+        "median": 60,
+        "q3": 110,
+    }.items():
+        assert number("measures_by_animal", statistic=statistic, **intervals) == value
+    assert (
+        number("measures_by_animal", animal="d", measure="mean_hz", statistic="n", **{"class": "2"})
+        == 3
+    )
+
+    bins = read_csv(tmp_path / "r/distributions_by_animal.csv")
+    bins = [row for row in bins if (row["animal"], row["measure"]) == ("d", "mean_hz")]
+    filled = {round(float(row["middle"]), -4): row["value"] for row in bins if row["value"] != "0"}
+    assert len(bins) == 30 and filled == {50e3: "0.25", 80e3: "0.75"}
+
+    rows = [row for row in read_csv(tmp_path / "r/spectrum_by_animal.csv") if row["animal"] == "d"]
+    low_db, high_db, between_db = (
+        max(float(row["value"]) for row in rows if abs(float(row["frequency_hz"]) - hz) < 2e3)
+        for hz in (50e3, 80e3, 65e3)
+    )
+    assert high_db - low_db == approx(4.8, abs=1.5) and low_db > between_db + 20
+
+
+def test_development_follows_each_type_from_its_first_day(report):
+    number = report()
+
+    def of_b(day, statistic):
+        return number("development_by_animal", animal="a", type="2", day=day, statistic=statistic)
+
+    assert [of_b(day, "share") for day in ("2026-01-05", "2026-01-06")] == [1 / 3, 1]
+    assert of_b("2026-01-05", "drift") == 0
+    assert of_b("2026-01-06", "drift").expected > 0.95  # the two pitches hardly overlap
+    assert of_b("2026-01-06", "mean_hz").expected == approx(90e3, abs=200)
+
+
+@pytest.mark.parametrize(
+    "zone, arguments, group, listened_s, calls",
+    [
+        ("UTC", "--by phase", "dark", 4, 2),
+        ("UTC", "--by phase", "light", 8, 5),
+        ("UTC", "--by phase --lights 19:00-07:00", "dark", 8, 5),
+        ("UTC", "--by hour", "18", 2, 4),
+        ("UTC-5", "--by day", "2026-01-06", 10, 3),
+        ("UTC", "--by file", "./a2.wav", 6, 1),
+        ("UTC", "--where day=2026-01-05,genotype=wt", "all", 6, 6),
+        ("UTC", "--since 2026-01-05T18:59:59.15Z --until 2026-01-06", "all", 4.85, 4),
+    ],
+)
+def test_time_is_cut_where_a_key_changes(
+    report, monkeypatch, zone, arguments, group, listened_s, calls
+):
+    monkeypatch.setenv("TZ", zone)
+    number = report(*arguments.split())
+    assert number("profile_by_animal", animal="a", group=group, measure="listened_s") == listened_s
+    assert number("profile_by_animal", animal="a", group=group, measure="calls") == calls
+
+
+def test_fit_grows_with_size_and_a_dictionary_matches_itself(tmp_path, mouse_file):
+    squeakd("analyze", "--out", tmp_path / "out", mouse_file)
+    exported = squeakd("dictionary", "--from", tmp_path / "out", "export")
+    (tmp_path / "own.json").write_text(exported.stdout)
+    squeakd(*"report --from out --out r --against own.json".split(), cwd=tmp_path)
+    fits = [float(row["similarity"]) for row in read_csv(tmp_path / "r/fit_by_size.csv")]
+    assert len(fits) >= 3 and fits == sorted(fits) and fits[-1] > fits[0] + 0.1
+    matches = read_csv(tmp_path / "r/best_matches.csv")
+    assert len(matches) > 5
+    assert all((row["other_label"], row["similarity"]) == (row["label"], "1") for row in matches)
+
+
+@pytest.mark.parametrize(
+    "arguments, message",
+    [
+        ("--by sex", 'nothing has the key "sex"; the keys are animal, cage'),
+        ("--where genotype=het", "no time that was listened to fits"),
+        ("--where genotype", "must be like cage=a1"),
+        ("--since 05/01/2026", "must be like 2026-01-05"),
+        ("--lights 7-19", "must be like 07:00-19:00"),
+    ],
+)
+def test_a_wrong_cut_says_why_and_writes_nothing(study, tmp_path, arguments, message):
+    done = squeakd("report", "--from", study, "--out", tmp_path / "r", *arguments.split(), status=2)
+    assert message in done.stderr and not (tmp_path / "r").exists()
+
+
+def test_nothing_is_overwritten_unasked(study, tmp_path):
+    assert "--force" in squeakd("report", "--from", study, "--out", tmp_path, status=2).stderr
+    done = squeakd("export", "--format=csv", "--force", "--from", study, "--out", study, status=2)
+    assert "holds a store" in done.stderr

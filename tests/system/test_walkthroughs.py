@@ -1,0 +1,83 @@
+"""Runs the commands of docs/studies.md as they are written."""
+
+import os
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from harness import BUILD, ROOT, blocks, chirps, read_csv, simulate, unix_s, write_wav
+
+
+def section(title):
+    return (ROOT / "docs/studies.md").read_text().split(f"### {title}")[1].split("\n##")[0]
+
+
+@pytest.fixture
+def shell(tmp_path):
+    env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}", "XDG_CONFIG_HOME": str(tmp_path)}
+    return lambda script: subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env=env, check=True, timeout=300
+    )
+
+
+def rates(path):
+    return {row["group"]: row for row in read_csv(path) if row["measure"] == "calls_per_min"}
+
+
+def test_pup_isolation(tmp_path, shell):
+    text = section("A pup isolation assay")
+    (tmp_path / "pups.csv").write_text(*blocks(text, "csv"))
+    (tmp_path / "pups").mkdir()
+    for pup, share in enumerate([0.4, 0.4, 0.05, 0.05], 1):
+        simulate(tmp_path / f"pups/pup{pup}.wav", 8, seed=pup, vocal_share=share)
+    shell(*blocks(text, "sh"))
+    groups = rates(tmp_path / "report/profile.csv")
+    assert groups["wt"]["animals"] == groups["ko"]["animals"] == "2"
+    assert float(groups["wt"]["mean"]) > float(groups["ko"]["mean"]) > 0
+    assert len(list(tmp_path.glob("raven/pup?.Table.1.selections.txt"))) == 4
+
+
+def test_home_cage(tmp_path, shell, make_daemon):
+    daemon = make_daemon(
+        "[cage a1]\nsimulate = 1\n[cage a2]\nsimulate = 2\n"
+        "[dictionary]\nmin_calls = 10\n[simulator]\nvocal_share = 0.4"
+    )
+    (tmp_path / "squeakd").mkdir()
+    (tmp_path / "squeakd/squeakd.ini").symlink_to(daemon.config)
+    client = daemon.start().subscribe("call", "dictionary")
+    client.wait("dictionary")
+    first, later = blocks(section("A home-cage study"), "sh")
+    shell(first)
+    begun_s = time.time()
+    for cage in ["a1", "a2"] * 2:
+        client.wait("call", lambda call: unix_s(call["time"]) > begun_s + 0.1, cage=cage)
+    shell(later)
+    groups = rates(tmp_path / "by-genotype/profile.csv")
+    assert float(groups["ko"]["mean"]) > 0 and float(groups["wt"]["mean"]) > 0
+    assert rates(tmp_path / "by-phase/profile.csv").keys() & {"light", "dark"}
+    assert {(row["animal"], bool(row["label"])) for row in read_csv(tmp_path / "a1/calls.csv")} == {
+        ("m17", True)
+    }
+    assert list(tmp_path.glob("a1/clips/*/*.wav"))
+
+
+def song(low_hz):
+    """A rising and a falling syllable in turn."""
+    rising = chirps(8, 0.3, 48000, low_hz, 5000)
+    return rising + np.roll(chirps(8, 0.3, 48000, 8000, 6000), round(0.15 * 48000))
+
+
+def test_young_finch(tmp_path, shell):
+    text = section("A young finch's song")
+    (tmp_path / "pupil.csv").write_text(*blocks(text, "csv"))
+    for name, low_hz in ("tutor/song", 2000), ("pupil/early", 2300), ("pupil/late", 2000):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        write_wav(tmp_path / f"{name}.wav", song(low_hz), 48000)
+    shell(*blocks(text, "sh"))
+    rows = read_csv(tmp_path / "song/development_by_animal.csv")
+    drifts = [row for row in rows if row["statistic"] == "drift" and row["value"]]
+    assert {row["value"] for row in drifts if row["day"] == "55"} == {"0"}
+    assert any(float(row["value"]) > 0 for row in drifts if row["day"] == "100")
+    matches = read_csv(tmp_path / "song/best_matches.csv")
+    assert len({row["other_label"] for row in matches if float(row["similarity"]) > 0.8}) >= 2
