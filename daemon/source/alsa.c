@@ -131,6 +131,16 @@ bool alsa_choose(const struct source_request *request, struct alsa_choice *choic
     return is_native;
 }
 
+bool alsa_confirm(const struct source_request *request, const struct alsa_choice *choice,
+                  struct source_failure *failure)
+{
+    char name[TEXT_BYTES];
+    return request->source.kind == SOURCE_DEVICE ||
+           (find_on_usb(request, name, failure) &&
+            (strcmp(name, choice->name) == 0 ||
+             source_fail(failure, HEALTH_UNPLUGGED, "the microphone has just been replugged")));
+}
+
 struct device_list {
     struct alsa_device *items;
     size_t n, capacity;

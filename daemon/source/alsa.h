@@ -11,6 +11,10 @@ struct alsa_choice {
 bool alsa_choose(const struct source_request *request, struct alsa_choice *choice,
                  struct source_failure *failure);
 
+/* Once the device is open, and so keeps its card number: whether that is still the cage's. */
+bool alsa_confirm(const struct source_request *request, const struct alsa_choice *choice,
+                  struct source_failure *failure);
+
 struct alsa_device {
     char name[128], description[256];
     int card; /* -1 if it is not a sound card */

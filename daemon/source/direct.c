@@ -117,10 +117,11 @@ struct source *direct_open(const struct source_request *request, struct source_f
                               SND_PCM_NONBLOCK | SND_PCM_NO_AUTO_RESAMPLE);
     if (result == 0)
         result = configure(self, request->capture.period_ms);
-    if (result == 0)
+    if (result == 0 && alsa_confirm(request, &choice, failure))
         return &self->source;
-    (void)source_fail(failure, HEALTH_REFUSED, "cannot capture from %.200s: %s", choice.name,
-                      snd_strerror(result));
+    if (result != 0)
+        (void)source_fail(failure, HEALTH_REFUSED, "cannot capture from %.200s: %s", choice.name,
+                          snd_strerror(result));
     close_direct(&self->source);
     return NULL;
 }

@@ -149,9 +149,10 @@ static bool start(struct microphone *self, struct source_failure *failure)
     PaError result = start_stream(self, choice.name);
     pthread_mutex_unlock(&portaudio_lock);
     self->heard_s = clock_steady_s();
-    return result == paNoError ||
-           source_fail(failure, HEALTH_REFUSED, "cannot capture from %.200s: %s", choice.name,
-                       Pa_GetErrorText(result));
+    if (result != paNoError)
+        return source_fail(failure, HEALTH_REFUSED, "cannot capture from %.200s: %s", choice.name,
+                           Pa_GetErrorText(result));
+    return alsa_confirm(&self->request, &choice, failure);
 }
 
 struct source *microphone_open(const struct source_request *request, struct source_failure *failure)

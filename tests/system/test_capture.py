@@ -213,7 +213,12 @@ def test_cages_keep_their_microphones_when_card_numbers_swap(make_daemon, tmp_pa
     client = daemon.start().subscribe()
 
     def pitches_khz():
-        return [round(client.wait("call", cage=cage)["mean_hz"] / 1e3) for cage in "ab"]
+        now_s = time.time()
+        calls = (
+            client.wait("call", lambda call: unix_s(call["time"]) > now_s, cage=cage)
+            for cage in "ab"
+        )
+        return [round(call["mean_hz"] / 1e3) for call in calls]
 
     assert pitches_khz() == [40, 80]
     for card in 0, 1:
