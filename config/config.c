@@ -73,8 +73,12 @@ bool cage_config_resolve(struct cage_config *cage, const struct config *config, 
 
     /* Song is individual, while rodents of one kind share a repertoire. */
     char name[sizeof cage->dictionary];
-    if (voice->kind == VOICE_SONG)
-        snprintf(name, sizeof name, "%.16s-%s", preset_names[cage->preset], cage->name);
+    cage->follows_hub = config->mqtt.broker[0] && config->mqtt.hub[0] && !config_is_hub(config) &&
+                        cage->source.kind != SOURCE_NONE && !cage->import[0];
+    if (voice->kind == VOICE_SONG && cage->follows_hub)
+        snprintf(name, sizeof name, "%.32s.%.32s", config->host, cage->name);
+    else if (voice->kind == VOICE_SONG)
+        snprintf(name, sizeof name, "%.16s-%.32s", preset_names[cage->preset], cage->name);
     else
         snprintf(name, sizeof name, "%s", preset_names[cage->preset]);
     if (!cage->dictionary[0])
@@ -172,10 +176,38 @@ bool config_http_address(const struct config *config, struct sockaddr_storage *a
                               config->http_listen);
 }
 
+bool config_is_hub(const struct config *config)
+{
+    return config->mqtt.broker[0] && strcmp(config->mqtt.hub, config->host) == 0;
+}
+
+static bool finish_mqtt(struct config *config, struct error *error)
+{
+    struct mqtt_config *mqtt = &config->mqtt;
+    if (strcasecmp(mqtt->broker, "off") == 0)
+        mqtt->broker[0] = '\0';
+    if (!mqtt->broker[0])
+        return true;
+    if (!mqtt->port)
+        mqtt->port = mqtt->tls ? 8883 : 1883;
+    const char *colon = strchr(mqtt->broker, ':'); /* an IPv6 address has several */
+    if (strpbrk(mqtt->broker, "/[ ") || (colon && !strchr(colon + 1, ':')))
+        return error_set(error,
+                         "[mqtt] broker is \"%.80s\", but must be only a name or address; port and "
+                         "tls have their own keys",
+                         mqtt->broker);
+    if (mqtt->password_file[0] && !mqtt->user[0])
+        return error_set(error, "[mqtt] password_file needs a user");
+    if (mqtt->ca_file[0] && !mqtt->tls)
+        return error_set(error, "[mqtt] ca_file needs tls = yes");
+    return is_name(config->host) || error_set(error, "[mqtt] needs a [daemon] host of " NAME_RULE);
+}
+
 bool config_finish(struct config *config, const char *path, struct error *error)
 {
     const struct dictionary_config *dictionary = &config->dictionary;
-    if (!config_http_address(config, &(struct sockaddr_storage){0}, error))
+    if (!config_http_address(config, &(struct sockaddr_storage){0}, error) ||
+        !finish_mqtt(config, error))
         return false;
     if (dictionary->method == METHOD_KMEANS && !dictionary->size)
         return error_set(error, "[dictionary] method = kmeans needs a number for size");

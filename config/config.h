@@ -9,6 +9,7 @@
 
 enum {
     NAME_BYTES = 33,
+    CAGE_BYTES = 75, /* on a hub, with its host and perhaps its store before it */
     TEXT_BYTES = 1024,
     MOST_CAGES = 128,
 };
@@ -46,13 +47,14 @@ struct detection_config {
 };
 
 struct cage_config {
-    char name[NAME_BYTES];
+    char name[CAGE_BYTES];
     struct source_config source;
     int line;    /* of its section in the file, or 0 */
     int channel; /* from 1 */
     int preset;  /* enum preset */
     char dictionary[2 * NAME_BYTES];
     char import[TEXT_BYTES];
+    bool follows_hub; /* and so labels with the hub's dictionary of that name */
     struct detection_config detection;
     struct voice voice; /* the preset with all settings applied */
 };
@@ -86,6 +88,14 @@ struct capture_config {
     char sysfs[TEXT_BYTES];
 };
 
+struct mqtt_config {
+    char broker[TEXT_BYTES]; /* empty for off */
+    int port;                /* 0 for auto */
+    bool tls;
+    char ca_file[TEXT_BYTES], user[TEXT_BYTES], password_file[TEXT_BYTES];
+    char hub[NAME_BYTES];
+};
+
 struct simulator_config {
     struct simulation simulation;
     double speed; /* 0 for as fast as it goes */
@@ -95,6 +105,7 @@ struct config {
     char socket[TEXT_BYTES], state_dir[TEXT_BYTES], host[2 * NAME_BYTES];
     double save_wait_ms;
     char http_listen[TEXT_BYTES], http_host[TEXT_BYTES];
+    struct mqtt_config mqtt;
     struct capture_config capture;
     struct detection_config detection;
     struct dictionary_config dictionary;
@@ -126,6 +137,8 @@ bool config_finish(struct config *config, const char *path, struct error *error)
 /* The dashboard's address. Its family is 0 for "off". */
 bool config_http_address(const struct config *config, struct sockaddr_storage *address,
                          struct error *error);
+
+bool config_is_hub(const struct config *config);
 
 bool source_config_is_equal(const struct source_config *a, const struct source_config *b);
 /* Of resolved cages. */

@@ -9,12 +9,26 @@
 /* No and yes, in turn. */
 static const char *const flag_words[] = {"no", "yes", "off", "on", "false", "true", "0", "1", NULL};
 
-bool is_name(const char *text)
+static size_t name_length(const char *text)
 {
     size_t length = 0;
     while (isalnum((unsigned char)text[length]) || text[length] == '-' || text[length] == '_')
         length++;
-    return isalnum((unsigned char)text[0]) && !text[length] && length < NAME_BYTES;
+    return isalnum((unsigned char)text[0]) ? length : 0;
+}
+
+bool is_name(const char *text)
+{
+    size_t length = name_length(text);
+    return length && !text[length] && length < NAME_BYTES;
+}
+
+bool is_dotted_name(const char *text, size_t bytes)
+{
+    const char *rest = text + name_length(text);
+    if (rest > text && *rest == '.' && name_length(rest + 1))
+        rest += 1 + name_length(rest + 1);
+    return rest > text && !*rest && (size_t)(rest - text) < bytes;
 }
 
 static int find_word(const char *const *words, const char *text)

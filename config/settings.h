@@ -50,6 +50,8 @@ void setting_allowed(const struct setting *setting, char *text, size_t bytes);
 void setting_value(const struct setting *setting, const void *base, char *text, size_t bytes);
 
 bool is_name(const char *text);
+/* Made of the same characters, in one part or two with a dot between, and fits in `bytes`. */
+bool is_dotted_name(const char *text, size_t bytes);
 #define NAME_RULE "up to 32 letters, digits, \"-\" and \"_\", starting with a letter or digit"
 
 /* The first section that differs, other than those of cages and detection; or NULL. */

@@ -23,6 +23,19 @@ static const struct setting http_settings[] = {
 };
 
 #undef AT
+#define AT(field) offsetof(struct mqtt_config, field)
+static const struct setting mqtt_settings[] = {
+    {"broker", SETTING_TEXT, AT(broker), "off", .help = "The name or address of the MQTT broker to publish to."},
+    {"port", SETTING_WHOLE, AT(port), "auto", "Auto is 8883, or 1883 without TLS.", 1, 65535, .zero_word = "auto"},
+    {"tls", SETTING_FLAG, AT(tls), "yes", .help = "Encrypt, and check the broker's certificate."},
+    {"ca_file", SETTING_TEXT, AT(ca_file), .help = "The authority that signed it. By default the system's are trusted."},
+    {"user", SETTING_TEXT, AT(user), .help = "To log in with."},
+    {"password_file", SETTING_TEXT, AT(password_file), .help = "Holds that user's password on its first line."},
+    {"hub", SETTING_NAME, AT(hub), .help = "The host that gathers the facility's calls and learns its dictionary. It may be this one."},
+    {0},
+};
+
+#undef AT
 #define AT(field) offsetof(struct cage_config, field)
 static const struct setting cage_settings[] = {
     {"device", SETTING_SOURCE, AT(source), .help = "An ALSA name.", .source = SOURCE_DEVICE},
@@ -121,6 +134,7 @@ const struct section sections[] = {
     {"detection", offsetof(struct config, detection), detection_settings, false},
     {"daemon", 0, daemon_settings, false},
     {"http", 0, http_settings, false},
+    {"mqtt", offsetof(struct config, mqtt), mqtt_settings, false},
     {"capture", offsetof(struct config, capture), capture_settings, false},
     {"dictionary", offsetof(struct config, dictionary), dictionary_settings, true},
     {"map", offsetof(struct config, map), map_settings, true},

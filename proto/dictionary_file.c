@@ -1,6 +1,8 @@
 #include "proto/dictionary_file.h"
 
+#include "config/settings.h"
 #include "core/memory.h"
+#include "proto/fields.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -76,111 +78,65 @@ char *dictionary_file_write(const struct dictionary *dictionary, enum preset pre
     return json_finish(json);
 }
 
-/* Collects the first field that is wrong, and meanwhile gives values that are safe to use. */
-struct reader {
-    const char *bad_field;
-};
-
-static double number(struct reader *reader, const cJSON *json, const char *key, double least,
-                     double most)
-{
-    double value = json_number(json, key);
-    if (value >= least && value <= most)
-        return value;
-    reader->bad_field = reader->bad_field ? reader->bad_field : key;
-    return least;
-}
-
-static int choice(struct reader *reader, const cJSON *json, const char *key,
-                  const char *const *names)
-{
-    for (int i = 0; json_text(json, key) && names[i]; i++)
-        if (strcmp(json_text(json, key), names[i]) == 0)
-            return i;
-    reader->bad_field = key;
-    return 0;
-}
-
-/* NULL unless it is a list of a size in this range. */
-static const cJSON *list(struct reader *reader, const cJSON *json, const char *key, int least,
-                         int most)
-{
-    const cJSON *items = json_field(json, key);
-    if (cJSON_IsArray(items) && cJSON_GetArraySize(items) >= least &&
-        cJSON_GetArraySize(items) <= most)
-        return items;
-    reader->bad_field = key;
-    return NULL;
-}
-
-static void read_prototype(struct reader *reader, const cJSON *json, struct dictionary *dictionary,
+static void read_prototype(struct fields *fields, const cJSON *json, struct dictionary *dictionary,
                            size_t index)
 {
-    int label = (int)number(reader, json, "label", 1, dictionary->next_label - 1);
-    if (!dictionary_entry(dictionary, label))
-        reader->bad_field = "label";
+    int label = (int)field_number(fields, json, "label", 1, dictionary->next_label - 1);
+    field_require(fields, "label", dictionary_entry(dictionary, label));
     dictionary->prototype_labels[index] = label;
     dictionary->prototypes.traits[index] =
-        (struct traits){(float)number(reader, json, "duration", -100, 100),
-                        (float)number(reader, json, "pitch", -100, 100)};
+        (struct traits){(float)field_number(fields, json, "duration", -100, 100),
+                        (float)field_number(fields, json, "pitch", -100, 100)};
     size_t dimensions = dictionary->prototypes.dimensions;
-    const char *levels = json_text(json, "levels");
-    if (!levels || strlen(levels) != 2 * dimensions || levels[strspn(levels, hex_digits)]) {
-        reader->bad_field = "levels";
-        return;
-    }
-    for (size_t i = 0; i < dimensions; i++)
-        dictionary->prototype_levels[index * dimensions + i] =
-            (uint8_t)strtoul((char[]){levels[2 * i], levels[2 * i + 1], '\0'}, NULL, 16);
+    uint8_t *levels = dictionary->prototype_levels + index * dimensions;
+    field_require(fields, "levels",
+                  field_bytes(fields, json, "levels", levels, dimensions) == dimensions);
 }
 
-static void read_notes(struct reader *reader, const cJSON *notes, struct dictionary_file *file)
+static void read_notes(struct fields *fields, const cJSON *notes, struct dictionary_file *file)
 {
     file->edits = NEW_ARRAY(struct edit, 3 * (size_t)cJSON_GetArraySize(notes));
     const cJSON *note;
     cJSON_ArrayForEach (note, notes) {
         int last_label = file->dictionary->next_label - 1;
-        struct edit edit = {.label = (int)number(reader, note, "label", 1, last_label)};
-        int target = (int)number(reader, note, "announced_as", 1, last_label);
+        struct edit edit = {.label = (int)field_number(fields, note, "label", 1, last_label)};
+        int target = (int)field_number(fields, note, "announced_as", 1, last_label);
         if (json_flag(note, "rejected"))
             file->edits[file->n_edits++] = (struct edit){.action = ACTION_REJECT, edit.label};
         if (target != edit.label)
             file->edits[file->n_edits++] =
                 (struct edit){.action = ACTION_MERGE, edit.label, target};
-        const char *name = json_text(note, "name");
-        if (!name || snprintf(edit.name, sizeof edit.name, "%s", name) >= (int)sizeof edit.name)
-            reader->bad_field = "name";
-        else if (name[0])
+        if (snprintf(edit.name, sizeof edit.name, "%s",
+                     field_text(fields, note, "name", sizeof edit.name)))
             file->edits[file->n_edits++] = edit;
     }
 }
 
-static struct dictionary *read_dictionary(struct reader *reader, const cJSON *json)
+static struct dictionary *read_dictionary(struct fields *fields, const cJSON *json)
 {
-    const cJSON *prototypes = list(reader, json, "prototypes", 1, MOST_PROTOTYPES);
+    const cJSON *prototypes = field_list(fields, json, "prototypes", 1, MOST_PROTOTYPES);
     struct dictionary *dictionary =
-        dictionary_create((enum shaping)choice(reader, json, "shaping", shaping_names),
+        dictionary_create((enum shaping)field_choice(fields, json, "shaping", shaping_names),
                           (size_t)cJSON_GetArraySize(prototypes));
-    const char *id = json_text(json, "dictionary");
-    if (!id || !id[0] || !utf8_is_valid(id) ||
-        snprintf(dictionary->id, sizeof dictionary->id, "%s", id) >= (int)sizeof dictionary->id)
-        reader->bad_field = "dictionary";
-    dictionary->version = (int)number(reader, json, "version", 1, 1e9);
+    snprintf(dictionary->id, sizeof dictionary->id, "%s",
+             field_text(fields, json, "dictionary", sizeof dictionary->id));
+    field_require(fields, "dictionary", is_dotted_name(dictionary->id, sizeof dictionary->id));
+    dictionary->version = (int)field_number(fields, json, "version", 1, 1e9);
     dictionary->provisional = json_flag(json, "provisional");
-    dictionary->next_label = (int)number(reader, json, "next_label", 2, MOST_LABELS);
-    dictionary->n_distinct_calls = (size_t)number(reader, json, "distinct_calls", 0, 1e9);
-    dictionary->outlier_similarity = (float)number(reader, json, "outlier_similarity", 0, 1);
+    dictionary->next_label = (int)field_number(fields, json, "next_label", 2, MOST_LABELS);
+    dictionary->n_distinct_calls = (size_t)field_number(fields, json, "distinct_calls", 0, 1e9);
+    dictionary->outlier_similarity = (float)field_number(fields, json, "outlier_similarity", 0, 1);
 
-    const cJSON *entries = list(reader, json, "entries", 1, MOST_PROTOTYPES);
+    const cJSON *entries = field_list(fields, json, "entries", 1, MOST_PROTOTYPES);
     dictionary->entries = NEW_ARRAY(struct entry, (size_t)cJSON_GetArraySize(entries));
     const cJSON *item;
     cJSON_ArrayForEach (item, entries)
         dictionary->entries[dictionary->n_entries++] =
-            (struct entry){(int)number(reader, item, "label", 1, dictionary->next_label - 1),
-                           (size_t)number(reader, item, "calls", 0, 1e9)};
+            (struct entry){(int)field_number(fields, item, "label", 1, dictionary->next_label - 1),
+                           (size_t)field_number(fields, item, "calls", 0, 1e9)};
     size_t index = 0;
     cJSON_ArrayForEach (item, prototypes)
-        read_prototype(reader, item, dictionary, index++);
+        read_prototype(fields, item, dictionary, index++);
     dictionary_apply_levels(dictionary);
     return dictionary;
 }
@@ -191,13 +147,12 @@ static bool read_file(const cJSON *json, struct dictionary_file *file, struct er
         return error_set(error, "not a dictionary exported by squeakd");
     if (json_number(json, "format") != FORMAT_VERSION || json_number(json, "grid") != GRID_VERSION)
         return error_set(error, "the dictionary is in a format that this squeakd does not know");
-    struct reader reader = {0};
-    file->preset = (enum preset)choice(&reader, json, "preset", preset_names);
-    file->dictionary = read_dictionary(&reader, json);
-    read_notes(&reader, list(&reader, json, "notes", 0, MOST_PROTOTYPES), file);
-    return !reader.bad_field ||
-           error_set(error, "the dictionary is damaged: \"%s\" is missing or wrong",
-                     reader.bad_field);
+    struct fields fields = {0};
+    file->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
+    file->dictionary = read_dictionary(&fields, json);
+    read_notes(&fields, field_list(&fields, json, "notes", 0, MOST_PROTOTYPES), file);
+    return !fields.bad ||
+           error_set(error, "the dictionary is damaged: \"%s\" is missing or wrong", fields.bad);
 }
 
 bool dictionary_file_read(const char *text, struct dictionary_file *file, struct error *error)

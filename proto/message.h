@@ -34,7 +34,7 @@ static inline bool topic_is_state(enum topic topic)
 struct message {
     atomic_int references;
     enum topic topic;
-    char cage[NAME_BYTES]; /* empty if it concerns no one cage */
+    char cage[CAGE_BYTES]; /* empty if it concerns no one cage */
     uint64_t seq;          /* 0 unless stored */
     size_t bytes;          /* of the text, which has no line end */
     char text[];

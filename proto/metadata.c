@@ -4,8 +4,13 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
+
+enum {
+    MOST_KEYS = 256,
+};
 
 /* Days must sort. Slashes are read only after a year: 05/01/2026 is another day in each country. */
 static bool read_day(const char *text, char *day, size_t bytes)
@@ -51,5 +56,23 @@ bool metadata_add(cJSON *metadata, const char *name, const char *value, struct e
         return error_set(
             error, "the day \"%.40s\" must be a whole number, or a date like 2026-01-05", value);
     cJSON_AddStringToObject(metadata, key, day[0] ? day : value);
+    return true;
+}
+
+bool metadata_add_all(cJSON *metadata, const cJSON *given, struct error *error)
+{
+    if (given && (!cJSON_IsObject(given) || cJSON_GetArraySize(given) > MOST_KEYS))
+        return error_set(error, "metadata must be an object of up to %d keys", MOST_KEYS);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, given) {
+        char *number = cJSON_IsNumber(item) ? cJSON_PrintUnformatted(item) : NULL;
+        bool valid =
+            number || cJSON_IsString(item)
+                ? metadata_add(metadata, item->string, number ? number : item->valuestring, error)
+                : error_set(error, "metadata must hold only texts and numbers");
+        free(number);
+        if (!valid)
+            return false;
+    }
     return true;
 }

@@ -13,3 +13,5 @@ void metadata_key(const char *text, char key[METADATA_KEY_BYTES]);
 
 /* Refuses a key that is empty, given twice, "file" or "channel", and a "day" that is none. */
 bool metadata_add(cJSON *metadata, const char *name, const char *value, struct error *error);
+/* From an object of up to 256 texts and numbers, or NULL. */
+bool metadata_add_all(cJSON *metadata, const cJSON *given, struct error *error);

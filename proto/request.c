@@ -87,9 +87,9 @@ static bool read_subscribe(const cJSON *json, struct request *request, struct re
         return refuse(refusal, "bad_field", "cages must be a list of 1 to %d names", MOST_CAGES);
     const cJSON *item;
     cJSON_ArrayForEach (item, cages) {
-        if (!cJSON_IsString(item) || !is_name(item->valuestring))
+        if (!cJSON_IsString(item) || !is_dotted_name(item->valuestring, CAGE_BYTES))
             return refuse(refusal, "bad_field", "a cage's name has %s", NAME_RULE);
-        snprintf(subscription->cages[subscription->n_cages++], NAME_BYTES, "%s", item->valuestring);
+        snprintf(subscription->cages[subscription->n_cages++], CAGE_BYTES, "%s", item->valuestring);
     }
     subscription->replays = json_field(json, "after");
     return read_topics(json_field(json, "topics"), subscription->topics, refusal) &&
@@ -128,33 +128,15 @@ static bool read_clip(const cJSON *json, struct request *request, struct refusal
            (request->call || refuse(refusal, "bad_field", "say which call"));
 }
 
-static bool read_metadata(const cJSON *metadata, cJSON *into, struct refusal *refusal)
-{
-    if (metadata && !cJSON_IsObject(metadata))
-        return refuse(refusal, "bad_field", "metadata must be an object");
-    const cJSON *item;
-    cJSON_ArrayForEach (item, metadata) {
-        char *number = cJSON_IsNumber(item) ? cJSON_PrintUnformatted(item) : NULL;
-        refusal->code = "bad_field";
-        bool valid = number || cJSON_IsString(item)
-                         ? metadata_add(into, item->string, number ? number : item->valuestring,
-                                        &refusal->error)
-                         : error_set(&refusal->error, "metadata must hold only texts and numbers");
-        free(number);
-        if (!valid)
-            return false;
-    }
-    return true;
-}
-
 static bool read_note(const cJSON *json, struct request *request, struct refusal *refusal)
 {
     struct note_on_cage *note = &request->note;
     const char *key = request->type == REQUEST_MARK ? "text" : "name";
     note->metadata = cJSON_CreateObject();
+    refusal->code = "bad_field";
     return read_text(json, "cage", note->cage, sizeof note->cage, refusal) &&
            read_text(json, key, note->text, sizeof note->text, refusal) &&
-           read_metadata(json_field(json, "metadata"), note->metadata, refusal) &&
+           metadata_add_all(note->metadata, json_field(json, "metadata"), &refusal->error) &&
            (note->cage[0] || refuse(refusal, "bad_field", "say which cage")) &&
            (note->text[0] || request->type == REQUEST_STOP_TRIAL ||
             refuse(refusal, "bad_field", "give a %s", key));

@@ -6,6 +6,7 @@
 enum {
     MOST_REQUEST_BYTES = 65536,
     MOST_PAGE_CALLS = 1000,
+    NOTE_BYTES = 513,
 };
 
 enum request_type {
@@ -32,14 +33,14 @@ enum request_type {
 
 struct subscription {
     bool topics[N_TOPICS];
-    char cages[MOST_CAGES][NAME_BYTES];
+    char cages[MOST_CAGES][CAGE_BYTES];
     size_t n_cages; /* 0 for all */
     bool replays;
     uint64_t after_seq;
 };
 
 struct call_query {
-    char cage[NAME_BYTES]; /* empty for all */
+    char cage[CAGE_BYTES]; /* empty for all */
     double from_s, to_s;
     int label; /* NO_LABEL for all */
     uint64_t after_call, before_call;
@@ -49,9 +50,9 @@ struct call_query {
 
 /* Of a trial or a mark. */
 struct note_on_cage {
-    char cage[NAME_BYTES];
-    char text[4 * TYPE_NAME_BYTES]; /* a trial's name */
-    cJSON *metadata;                /* may be NULL */
+    char cage[CAGE_BYTES];
+    char text[NOTE_BYTES]; /* a trial's name */
+    cJSON *metadata;       /* may be NULL */
 };
 
 struct request {

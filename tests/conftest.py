@@ -5,6 +5,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+from broker import Broker, Watcher
 from harness import ROOT, Daemon, chirps, simulate, write_wav
 from paper_study import make_study
 
@@ -69,3 +70,18 @@ def study(shared_study, tmp_path, monkeypatch):
     """A copy that the test may change."""
     monkeypatch.setenv("TZ", "UTC")
     return Path(shutil.copytree(shared_study, tmp_path / "study"))
+
+
+@pytest.fixture
+def broker(tmp_path):
+    broker = Broker(tmp_path)
+    yield broker
+    broker.kill()
+
+
+@pytest.fixture
+def watch(broker):
+    watchers = []
+    yield lambda *topic: watchers.append(Watcher(broker, *topic)) or watchers[-1]
+    for watcher in watchers:
+        watcher.close()

@@ -12,6 +12,7 @@ import struct
 import subprocess
 import threading
 import time
+import urllib.request
 import wave
 from contextlib import closing
 from datetime import datetime
@@ -321,3 +322,13 @@ def virtual_microphones(folder, files, loop=True, alsa=""):
 def blocks(text, language):
     """The fenced examples of a page of the docs."""
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.S | re.M)
+
+
+def metrics(daemon):
+    address = daemon.ask("status")["dashboard"].split("#")[0]
+    token = (daemon.state / "dashboard.token").read_text()
+    request = urllib.request.Request(
+        f"{address}metrics", None, {"Authorization": f"Bearer {token}"}
+    )
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+        return response.read().decode()

@@ -48,6 +48,7 @@ static bool serve_folder(struct config *config, const char *folder, struct error
     if (!existing || !folder_make_temporary(scratch, sizeof scratch, error))
         return false;
     config->n_cages = 0;
+    config->mqtt.broker[0] = '\0';
     snprintf(config->state_dir, sizeof config->state_dir, "%s", folder);
     snprintf(config->socket, sizeof config->socket, "%s/squeakd.sock", scratch);
     log_info("Open this link. Ctrl-C stops.");

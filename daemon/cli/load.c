@@ -63,8 +63,11 @@ static bool complete_paths(struct config *config, enum config_search search, str
 {
     if (!config->host[0])
         gethostname(config->host, sizeof config->host - 1);
+    config->host[strcspn(config->host, ".")] = '\0';
     bool fits =
         expand_home(config->state_dir, error) && expand_home(config->socket, error) &&
+        expand_home(config->mqtt.ca_file, error) &&
+        expand_home(config->mqtt.password_file, error) &&
         (config->state_dir[0] || put_path(config->state_dir, default_state_dir(), error)) &&
         (config->socket[0] || put_path(config->socket, default_socket(config, search), error));
     for (size_t i = 0; fits && i < config->n_cages; i++)

@@ -2,6 +2,7 @@
 #include "config/parse.h"
 #include "daemon/cli/load.h"
 #include "daemon/cli/readable.h"
+#include "daemon/mqtt/broker.h"
 #include "daemon/pipeline/station.h"
 #include "daemon/server/daemon.h"
 #include "daemon/server/socket.h"
@@ -16,8 +17,8 @@ static struct config *load_for_daemon(void *invocation, struct error *error)
 {
     struct config *config = load_config(invocation, CONFIG_OR_DEFAULT, error);
     bool valid =
-        config && socket_check_path(config->socket, error) &&
-        (config->n_cages ||
+        config && socket_check_path(config->socket, error) && broker_check(&config->mqtt, error) &&
+        (config->n_cages || config_is_hub(config) ||
          error_set(error, "no cage is configured; \"squeakd devices\" prints a section for "
                           "each microphone, and \"squeakd demo\" needs none"));
     for (size_t i = 0; valid && i < config->n_cages; i++)
@@ -50,7 +51,7 @@ static bool can_any_cage_work(const struct config *config, struct error *error)
             return true;
         error_write(error, "[cage %s]: %.700s", config->cages[i].name, failure.error.message);
     }
-    return false;
+    return config_is_hub(config);
 }
 
 static enum exit_status run(const struct invocation *invocation)
@@ -97,6 +98,9 @@ static enum exit_status check(const struct invocation *invocation)
         }
         free(source);
     }
+    if (config->mqtt.broker[0])
+        printf("broker %s, port %d, as %s %s\n", config->mqtt.broker, config->mqtt.port,
+               config_is_hub(config) ? "the hub" : "host", config->host);
     if (status == EXIT_OK)
         printf("socket %s\nstate in %s\nThe configuration is valid.\n", config->socket,
                config->state_dir);
@@ -133,10 +137,12 @@ static struct config *load_for_demo(const struct invocation *invocation, struct 
         "cage.simulated-1.simulate=1", "cage.simulated-2.simulate=2", "cage.simulated-3.simulate=3",
         "dictionary.relearn_calls=150"};
     struct invocation demo = *invocation;
-    demo.n_assignments = COUNT_OF(first) + invocation->n_assignments;
+    demo.n_assignments = COUNT_OF(first) + invocation->n_assignments + 1;
     demo.assignments = memcpy(NEW_ARRAY(const char *, demo.n_assignments), first, sizeof first);
     memcpy(demo.assignments + COUNT_OF(first), invocation->assignments,
            invocation->n_assignments * sizeof *first);
+    demo.assignments[demo.n_assignments - 1] =
+        "mqtt.broker=off"; /* no hub should learn from these */
     struct config *config = load_config(&demo, CONFIG_IF_GIVEN, error);
     free(demo.assignments);
     /* Real cages would be recorded into state that is thrown away. */

@@ -38,6 +38,11 @@ static void print_last_call(const cJSON *cage)
     printf("%13s", text);
 }
 
+static bool is_cut_off(const cJSON *reply)
+{
+    return json_field(reply, "broker") && !json_flag(json_field(reply, "broker"), "connected");
+}
+
 static void print_status(const cJSON *reply)
 {
     const cJSON *cage;
@@ -57,6 +62,10 @@ static void print_status(const cJSON *reply)
         if (json_text(cage, "advice"))
             printf("\n%s: %s %s\n", text_or(cage, "cage", ""), json_text(cage, "advice"),
                    text_or(cage, "detail", ""));
+    const cJSON *broker = json_field(reply, "broker");
+    if (broker)
+        printf("\nbroker: %s; %.0f messages wait\n", text_or(broker, "detail", "connected"),
+               json_number(broker, "unsent"));
 }
 
 static enum exit_status status(const struct invocation *invocation)
@@ -75,6 +84,8 @@ static enum exit_status status(const struct invocation *invocation)
     cJSON_ArrayForEach (cage, json_field(reply, "cages"))
         if (strcmp(text_or(cage, "state", ""), "ok") != 0)
             result = EXIT_FAILED;
+    if (is_cut_off(reply))
+        result = EXIT_FAILED;
     cJSON_Delete(reply);
     client_close(&client);
     return result;
@@ -84,7 +95,8 @@ const struct command status_command = {
     "status",
     "",
     "Show how each cage is",
-    "Counts are since the cage was started. The exit status is 1 if any cage is unwell.",
+    "Counts are since the cage was started. The exit status is 1 if any cage is unwell,\n"
+    "or the broker is not connected.",
     {{"json", NULL, "print the daemon's reply"}},
     status};
 

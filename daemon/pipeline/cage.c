@@ -14,9 +14,7 @@
 struct cage {
     struct pipeline *pipeline;
     struct cage_config config;
-    struct lexicon *lexicon;
-    struct course *course;
-    struct lane *lane;
+    struct membership membership;
     struct coverage coverage;
     atomic_bool is_watched;
 
@@ -37,18 +35,11 @@ struct cage {
 static bool join_pipeline(struct cage *cage, const char *absence_reason, struct error *error)
 {
     struct pipeline *pipeline = cage->pipeline;
-    if (pipeline->config->dictionary.enabled || cage->config.import[0]) {
-        cage->lexicon = library_for_cage(pipeline->library, &cage->config, error);
-        if (!cage->lexicon)
-            return false;
-    }
-    if (pipeline->learner && !cage->config.import[0])
-        cage->course = learner_enrol(pipeline->learner, cage->lexicon);
-    struct database *database = pipeline_read(pipeline, error);
+    struct database *database = pipeline_join(pipeline, &cage->config, &cage->membership, error)
+                                    ? pipeline_read(pipeline, error)
+                                    : NULL;
     if (!database)
         return false;
-    if (pipeline->mapper)
-        cage->lane = mapper_open_lane(pipeline->mapper, &cage->config, cage->lexicon, database);
     cage->coverage =
         coverage_start(pipeline->store, cage->config.name,
                        stored_cage_until_s(database, cage->config.name), absence_reason);
@@ -76,8 +67,8 @@ void cage_close(struct cage *cage)
         return;
     cage_end_recording(cage);
     coverage_finish(&cage->coverage, clock_wall_s());
-    if (cage->lane)
-        mapper_close_lane(cage->lane);
+    if (cage->membership.lane)
+        mapper_close_lane(cage->membership.lane);
     pthread_mutex_destroy(&cage->lock);
     free(cage);
 }
@@ -89,7 +80,7 @@ const struct cage_config *cage_config(const struct cage *cage)
 
 struct lexicon *cage_lexicon(const struct cage *cage)
 {
-    return cage->lexicon;
+    return membership_lexicon(&cage->membership);
 }
 
 struct cage_status cage_status(struct cage *cage)
@@ -142,8 +133,9 @@ static void on_call(void *user, struct call *call)
                                .call = call};
     call->measures.values[MEASURE_INTERVAL_MS] = 1e3 * (heard.onset_s - cage->last_offset_s);
     cage->last_offset_s = heard.offset_s;
-    if (cage->lexicon)
-        heard.labelling = lexicon_label(cage->lexicon, &call->patch);
+    struct lexicon *lexicon = cage_lexicon(cage);
+    if (lexicon)
+        heard.labelling = lexicon_label(lexicon, &call->patch);
 
     struct record *record = record_of_call(&heard);
     if (cage->coverage.is_listening)
@@ -152,11 +144,7 @@ static void on_call(void *user, struct call *call)
         tape_want_clip(cage->tape, heard.id, call->onset_frame, call->offset_frame);
     else
         coverage_stop(&cage->coverage, onset, "unsaved");
-    if (cage->course)
-        learner_add(cage->course, heard.id, &call->patch,
-                    (struct verdict){.label = heard.labelling.learned_label});
-    if (cage->lane)
-        mapper_add(cage->lane, &heard);
+    membership_share(&cage->membership, &heard);
     call_destroy(call);
 
     pthread_mutex_lock(&cage->lock);
@@ -170,14 +158,16 @@ static void save_recording(struct cage *cage, const struct opening *opening)
     struct cage_config heard_as = cage->config;
     heard_as.channel = opening->channel;
     char *settings = provenance_json(cage->pipeline->config, &cage->config, opening->segments);
+    struct lexicon *lexicon = cage_lexicon(cage);
     struct recording recording = {cage->recording,
                                   &heard_as,
                                   opening->source,
                                   opening->rate_hz,
-                                  cage->lexicon ? lexicon_identity(cage->lexicon)->id : NULL,
+                                  lexicon ? lexicon_identity(lexicon)->id : NULL,
                                   opening->time_s,
                                   settings,
-                                  opening->metadata};
+                                  opening->metadata,
+                                  SQUEAKD_VERSION};
     store_save(cage->pipeline->store, record_of_recording(&recording));
     free(settings);
 }

@@ -4,7 +4,7 @@
 #include "daemon/pipeline/lexicon.h"
 
 struct chart {
-    char cage[NAME_BYTES];
+    char cage[CAGE_BYTES];
     enum preset preset;
     struct store *store;
     struct lexicon *lexicon; /* may be NULL */

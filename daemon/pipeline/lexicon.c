@@ -2,7 +2,6 @@
 
 #include "daemon/store/calls.h"
 #include "daemon/system/clock.h"
-#include "proto/dictionary_file.h"
 
 #include <pthread.h>
 #include <stdlib.h>
@@ -15,6 +14,8 @@ enum {
 struct lexicon {
     struct dictionary_identity identity;
     struct store *store;
+    atomic_bool is_hubs;
+    _Atomic uint64_t n_commits;
 
     /* Held through a whole change, so that changes are saved in the order they are made. */
     pthread_mutex_t change_lock;
@@ -108,6 +109,11 @@ bool lexicon_is_frozen(struct lexicon *lexicon)
     return frozen;
 }
 
+uint64_t lexicon_revision(const struct lexicon *lexicon)
+{
+    return lexicon->n_commits + 1;
+}
+
 struct labelling lexicon_label(struct lexicon *lexicon, const struct patch *patch)
 {
     struct labelling labelling = {.dictionary = lexicon->identity.id};
@@ -139,6 +145,7 @@ static void commit(struct lexicon *lexicon, struct record *record, struct dictio
     lexicon->newest = dictionary_retain(newest);
     lexicon->curation = curation;
     pthread_mutex_unlock(&lexicon->read_lock);
+    lexicon->n_commits++;
     dictionary_release(older);
     curation_free(&older_curation);
 }
@@ -160,6 +167,64 @@ bool lexicon_adopt(struct lexicon *lexicon, struct dictionary *dictionary,
     }
     pthread_mutex_unlock(&lexicon->change_lock);
     return is_wanted;
+}
+
+static bool has_edits_of(const struct history *history, const struct dictionary_file *file)
+{
+    bool is_same = history->n_edits == file->n_edits;
+    for (size_t i = 0; is_same && i < file->n_edits; i++) {
+        const struct edit *own = &history->edits[i];
+        const struct edit *given = &file->edits[i];
+        is_same = own->action == given->action && own->label == given->label &&
+                  own->target == given->target && strcmp(own->name, given->name) == 0;
+    }
+    return is_same;
+}
+
+static void take_file(struct lexicon *lexicon, const struct dictionary_file *file)
+{
+    struct history *history = &lexicon->history;
+    history->n_edits = lexicon->n_named = 0;
+    lexicon->named_generation++;
+    for (size_t i = 0; i < file->n_edits; i++) {
+        history_add_edit(history, file->edits[i]);
+        history->edits[i].id = ++history->last_edit_id;
+    }
+    struct curation curation = derive(lexicon, file->dictionary);
+    struct record *record = record_create(event_dictionary(file->dictionary, &curation, false));
+    record_add_forgetting(record, lexicon->identity.id);
+    record_add_version(record, file->dictionary, file->preset, clock_wall_s());
+    for (size_t i = 0; i < history->n_edits; i++)
+        record_add_edit(record, lexicon->identity.id, &history->edits[i], clock_wall_s());
+    commit(lexicon, record, file->dictionary, curation);
+}
+
+bool lexicon_follow(struct lexicon *lexicon, const struct dictionary_file *file,
+                    struct error *error)
+{
+    pthread_mutex_lock(&lexicon->change_lock);
+    const struct dictionary *known = lexicon->newest;
+    const struct dictionary *given = file->dictionary;
+    bool is_older =
+        known && (given->version < known->version || given->next_label < known->next_label);
+    if (is_older)
+        error_write(error, "version %d of %s is older than the %d in use", given->version,
+                    given->id, known->version);
+    else if (!known || given->version > known->version || !has_edits_of(&lexicon->history, file))
+        take_file(lexicon, file);
+    pthread_mutex_unlock(&lexicon->change_lock);
+    return !is_older;
+}
+
+void lexicon_leave_to_hub(struct lexicon *lexicon)
+{
+    lexicon->is_hubs = true;
+}
+
+static bool check_owner(const struct lexicon *lexicon, struct refusal *refusal)
+{
+    return !lexicon->is_hubs ||
+           refuse(refusal, "bad_edit", "%s is the hub's; edit it there", lexicon->identity.id);
 }
 
 /* Also turns a merged label into the one that it is announced as. */
@@ -207,7 +272,7 @@ bool lexicon_edit(struct lexicon *lexicon, struct edit edit, const struct patch 
                   struct refusal *refusal)
 {
     pthread_mutex_lock(&lexicon->change_lock);
-    bool valid = check_edit(lexicon, &edit, refusal);
+    bool valid = check_owner(lexicon, refusal) && check_edit(lexicon, &edit, refusal);
     if (valid) {
         edit.id = ++lexicon->history.last_edit_id;
         history_add_edit(&lexicon->history, edit);
@@ -221,6 +286,8 @@ bool lexicon_edit(struct lexicon *lexicon, struct edit edit, const struct patch 
 
 bool lexicon_undo(struct lexicon *lexicon, struct edit *undone, struct refusal *refusal)
 {
+    if (!check_owner(lexicon, refusal))
+        return false;
     pthread_mutex_lock(&lexicon->change_lock);
     bool has_edit = lexicon->history.n_edits;
     if (has_edit) {

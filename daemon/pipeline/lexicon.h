@@ -4,6 +4,7 @@
 #include "core/map/spread.h"
 #include "daemon/store/dictionaries.h"
 #include "daemon/store/store.h"
+#include "proto/dictionary_file.h"
 #include "proto/events.h"
 #include "proto/request.h"
 
@@ -20,6 +21,8 @@ const struct dictionary_identity *lexicon_identity(const struct lexicon *lexicon
 /* NULL before the first version. The caller releases it. */
 struct dictionary *lexicon_newest(struct lexicon *lexicon);
 bool lexicon_is_frozen(struct lexicon *lexicon);
+/* Above 0, and higher after every change. */
+uint64_t lexicon_revision(const struct lexicon *lexicon);
 
 struct labelling lexicon_label(struct lexicon *lexicon, const struct patch *patch);
 
@@ -27,6 +30,12 @@ struct labelling lexicon_label(struct lexicon *lexicon, const struct patch *patc
  * does nothing, if it was learned here and the dictionary has been frozen meanwhile. */
 bool lexicon_adopt(struct lexicon *lexicon, struct dictionary *dictionary,
                    const struct sample *sample);
+
+/* Takes the version and the edits of a hub's file in place of its own, unless that is older. */
+bool lexicon_follow(struct lexicon *lexicon, const struct dictionary_file *file,
+                    struct error *error);
+/* From now on edits are refused, since the hub's would replace them. */
+void lexicon_leave_to_hub(struct lexicon *lexicon);
 
 /* An edit of a call needs that call's patch; otherwise it may be NULL. */
 bool lexicon_edit(struct lexicon *lexicon, struct edit edit, const struct patch *patch,

@@ -8,9 +8,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    MOST_DICTIONARIES = 4096,
+};
+
 struct library {
     struct store *store;
-    pthread_mutex_t lock;
+    pthread_mutex_t making_lock, lock;
     struct lexicon **lexicons;
     size_t n, capacity;
 };
@@ -41,6 +45,7 @@ struct library *library_open(struct store *store, struct error *error)
         return NULL;
     struct library *library = NEW(struct library);
     library->store = store;
+    pthread_mutex_init(&library->making_lock, NULL);
     pthread_mutex_init(&library->lock, NULL);
     size_t count;
     struct dictionary_identity *identities = stored_identities(database, &count);
@@ -60,6 +65,7 @@ void library_destroy(struct library *library)
         return;
     for (size_t i = 0; i < library->n; i++)
         lexicon_destroy(library->lexicons[i]);
+    pthread_mutex_destroy(&library->making_lock);
     pthread_mutex_destroy(&library->lock);
     free(library->lexicons);
     free(library);
@@ -72,6 +78,10 @@ static struct lexicon *find_or_make(struct library *library,
     for (size_t i = 0; (lexicon = library_at(library, i)); i++)
         if (strcmp(lexicon_identity(lexicon)->id, identity->id) == 0)
             return lexicon;
+    if (library_at(library, MOST_DICTIONARIES - 1)) {
+        error_write(error, "a store can have %d dictionaries", MOST_DICTIONARIES);
+        return NULL;
+    }
     struct database *database = database_open(store_folder(library->store), DATABASE_READ, error);
     if (!database)
         return NULL;
@@ -80,6 +90,15 @@ static struct lexicon *find_or_make(struct library *library,
     store_save(library->store, record);
     lexicon = add(library, database, identity);
     return database_finish(database, error) ? lexicon : NULL;
+}
+
+struct lexicon *library_get(struct library *library, const struct dictionary_identity *identity,
+                            struct error *error)
+{
+    pthread_mutex_lock(&library->making_lock);
+    struct lexicon *lexicon = find_or_make(library, identity, error);
+    pthread_mutex_unlock(&library->making_lock);
+    return lexicon;
 }
 
 static bool read_import(const struct cage_config *cage, struct dictionary_file *file,
@@ -133,7 +152,7 @@ static struct lexicon *import(struct library *library, const struct cage_config 
         struct dictionary_identity identity = {.preset = file.preset, .imported = true};
         memcpy(identity.id, file.dictionary->id, sizeof identity.id);
         memcpy(identity.name, file.dictionary->id, sizeof identity.name);
-        lexicon = find_or_make(library, &identity, error);
+        lexicon = library_get(library, &identity, error);
     }
     bool imported = lexicon && take_in(lexicon, &file, error);
     dictionary_file_free(&file);
@@ -151,7 +170,7 @@ struct lexicon *library_for_cage(struct library *library, const struct cage_conf
     snprintf(identity.name, sizeof identity.name, "%s", cage->dictionary);
     snprintf(identity.id, sizeof identity.id, "%s-%08x", cage->dictionary,
              (uint32_t)text_hash(hash, cage->dictionary));
-    return find_or_make(library, &identity, error);
+    return library_get(library, &identity, error);
 }
 
 struct lexicon *library_find(struct library *library, const char *wanted, struct refusal *refusal)

@@ -7,6 +7,10 @@ struct library;
 struct library *library_open(struct store *store, struct error *error);
 void library_destroy(struct library *library);
 
+/* Takes up the dictionary of this id, or makes it. */
+struct lexicon *library_get(struct library *library, const struct dictionary_identity *identity,
+                            struct error *error);
+
 /* The dictionary that the cage labels with: made, or imported, if need be. One thread at a time. */
 struct lexicon *library_for_cage(struct library *library, const struct cage_config *cage,
                                  struct error *error);

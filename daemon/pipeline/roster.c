@@ -133,12 +133,11 @@ struct cage_report *roster_report(struct roster *roster, size_t *count)
         const struct member *member = &roster->members[i];
         const struct cage_config *config = cage_config(member->cage);
         struct cage_report *report = &reports[i];
-        *report = (struct cage_report){"",
-                                       config->source,
-                                       (enum preset)config->preset,
-                                       cage_lexicon(member->cage),
-                                       clock_steady_s() - member->opened_s,
-                                       cage_status(member->cage)};
+        *report =
+            (struct cage_report){"", config->source, (enum preset)config->preset,
+                                 cage_lexicon(member->cage), .status = cage_status(member->cage)};
+        report->coverage =
+            fmin(report->status.listened_s / (clock_steady_s() - member->opened_s), 1);
         memcpy(report->name, config->name, sizeof report->name);
         if (station_is_hung(member->station)) {
             report->status.health = HEALTH_HUNG;

@@ -1,17 +1,8 @@
 /* The live cages and the stations that feed them. */
 #pragma once
-#include "daemon/pipeline/cage.h"
+#include "daemon/pipeline/cage_report.h"
 
 struct roster;
-
-struct cage_report {
-    char name[NAME_BYTES];
-    struct source_config source;
-    enum preset preset;
-    struct lexicon *lexicon; /* may be NULL */
-    double open_s;           /* for how long */
-    struct cage_status status;
-};
 
 struct roster *roster_create(struct pipeline *pipeline);
 /* Stops every cage. Accepts NULL. */

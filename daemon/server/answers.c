@@ -1,7 +1,6 @@
 #include "daemon/server/answers.h"
 
 #include "daemon/pipeline/relabel.h"
-#include "daemon/source/source.h"
 #include "daemon/store/calls.h"
 #include "daemon/store/clips.h"
 #include "daemon/store/overviews.h"
@@ -12,48 +11,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-
-static cJSON *describe_cage(const struct cage_report *report)
-{
-    const struct cage_status *status = &report->status;
-    cJSON *json = cJSON_CreateObject();
-    char *source = source_describe(&report->source);
-    json_add_text(json, "cage", report->name);
-    json_add_health(json, status->health, status->detail.message);
-    json_add_text(json, "source", source);
-    json_add_text(json, "preset", preset_names[report->preset]);
-    json_add_id(json, "rate_hz", status->rate_hz);
-    json_add_text(json, "dictionary",
-                  report->lexicon ? lexicon_identity(report->lexicon)->id : NULL);
-    json_add_rounded(json, "level_dbfs", status->level_dbfs, 1);
-    json_add_whole(json, "calls", status->n_calls);
-    json_add_time(json, "last_call", status->last_call_time_s);
-    json_add_rounded(json, "listened_s", status->listened_s, 1);
-    json_add_rounded(json, "calls_per_min", 60 * (double)status->n_calls / status->listened_s, 1);
-    json_add_rounded(json, "coverage", fmin(status->listened_s / report->open_s, 1), 3);
-    json_add_rounded(json, "backlog_ms", 1e3 * status->backlog_s, 0);
-    free(source);
-    return json;
-}
-
-cJSON *answer_status(const struct services *services, const struct request *request)
-{
-    struct pipeline *pipeline = services->pipeline;
-    struct store_status store = store_status(pipeline->store);
-    cJSON *reply = reply_ok(request);
-    json_add_text(reply, "host", pipeline->config->host);
-    json_add_text(reply, "dashboard", services->dashboard_link);
-    json_add_whole(reply, "last_seq", store.last_seq);
-    json_add_whole(reply, "unsaved", store.n_unsaved);
-    json_add_rounded(reply, "learn_s", learner_last_duration_s(pipeline->learner), 2);
-    cJSON *cages = cJSON_AddArrayToObject(reply, "cages");
-    size_t count;
-    struct cage_report *reports = roster_report(services->roster, &count);
-    for (size_t i = 0; i < count; i++)
-        cJSON_AddItemToArray(cages, describe_cage(&reports[i]));
-    free(reports);
-    return reply;
-}
 
 struct question {
     struct pipeline *pipeline;

@@ -1,9 +1,5 @@
-/* Answers the requests that do not change a subscription. */
+/* Answers the requests that may wait for the disk: all but subscribe and status. */
 #pragma once
-#include "daemon/server/session.h"
+#include "daemon/pipeline/pipeline.h"
 
-/* Quick, and never touches the disk. */
-cJSON *answer_status(const struct services *services, const struct request *request);
-
-/* Any other request. It may wait for the disk. */
 cJSON *answer_from_store(struct pipeline *pipeline, const struct request *request);

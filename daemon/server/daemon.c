@@ -1,6 +1,7 @@
 #include "daemon/server/daemon.h"
 
 #include "config/settings.h"
+#include "daemon/mqtt/uplink.h"
 #include "daemon/server/connection.h"
 #include "daemon/server/socket.h"
 #include "daemon/server/supervisor.h"
@@ -90,7 +91,7 @@ static void after_stop(uv_work_t *work, int status)
 {
     (void)status;
     struct daemon *daemon = work->data;
-    hub_close(daemon->services.hub);
+    bus_close(daemon->services.bus);
     daemon->services.dashboard_link = NULL;
     web_stop(daemon->web);
     connections_drain(&daemon->connections);
@@ -170,12 +171,17 @@ static bool start(struct daemon *daemon, struct error *error)
     if (!socket_claim(&daemon->claim, config->socket, error))
         return false;
     services->pipeline =
-        pipeline_open(config, config->state_dir, NULL, PACE_LIVE, hub_outlet(services->hub), error);
+        pipeline_open(config, config->state_dir, NULL, PACE_LIVE, bus_outlet(services->bus), error);
     if (!services->pipeline)
         return false;
-    hub_set_last_seq(services->hub, store_status(services->pipeline->store).last_seq);
+    bus_set_last_seq(services->bus, store_status(services->pipeline->store).last_seq);
     services->roster = roster_create(services->pipeline);
     if (!roster_apply(services->roster, config, error))
+        return false;
+
+    if (config_is_hub(config) && !(services->facility = facility_open(services->pipeline, error)))
+        return false;
+    if (config->mqtt.broker[0] && !(services->uplink = uplink_start(services, error)))
         return false;
 
     /* The cages matter more than the page. */
@@ -209,16 +215,18 @@ bool daemon_run(const struct daemon_plan *plan, struct error *error)
     daemon->plan = plan;
     uv_loop_init(&daemon->loop);
     struct services *services = &daemon->services;
-    *services = (struct services){&daemon->loop, .hub = hub_create(&daemon->loop)};
+    *services = (struct services){&daemon->loop, .bus = bus_create(&daemon->loop)};
     if (plan->listener)
-        hub_add(services->hub, plan->listener);
+        bus_add(services->bus, plan->listener);
     catch_signals(daemon);
 
     bool has_started = start(daemon, error);
     if (!has_started)
-        hub_close(services->hub);
+        bus_close(services->bus);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
 
+    uplink_stop(services->uplink);
+    facility_close(services->facility);
     roster_destroy(services->roster);
     bool is_saved = pipeline_close(services->pipeline, has_started ? error : &(struct error){0});
     socket_release(&daemon->claim);
@@ -226,7 +234,7 @@ bool daemon_run(const struct daemon_plan *plan, struct error *error)
         uv_close((uv_handle_t *)&daemon->signals[i], NULL);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
-    hub_destroy(services->hub);
+    bus_destroy(services->bus);
     free(daemon);
     return has_started && is_saved;
 }

@@ -1,6 +1,6 @@
 /* The running daemon: its loop, its signals, and the order in which things start and stop. */
 #pragma once
-#include "daemon/server/hub.h"
+#include "daemon/server/bus.h"
 
 struct daemon_plan {
     const struct config *config;

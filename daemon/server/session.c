@@ -2,6 +2,7 @@
 
 #include "daemon/server/answers.h"
 #include "daemon/server/queue.h"
+#include "daemon/server/status.h"
 #include "daemon/store/calls.h"
 #include "daemon/system/worker.h"
 
@@ -99,7 +100,7 @@ struct session *session_create(const struct services *services, session_wake_fn 
         (struct session){{.hear = hear}, services, wake, .user = user, .n_unsent_replies = 1};
     queue_push(&session->events,
                event_hello(services->pipeline->config->host, store_id(services->pipeline->store)));
-    hub_add(services->hub, &session->listener);
+    bus_add(services->bus, &session->listener);
     return session;
 }
 
@@ -115,7 +116,7 @@ static bool free_if_destroyed(struct session *session)
 
 void session_destroy(struct session *session)
 {
-    hub_remove(session->services->hub, &session->listener);
+    bus_remove(session->services->bus, &session->listener);
     queue_clear(&session->events);
     queue_clear(&session->states);
     session->wake = NULL;
@@ -174,11 +175,11 @@ static void take_page(uv_work_t *work, int status)
     job_destroy(job);
 }
 
-/* Whatever the hub has handed out is in the store, so once the replay has reached that, the rest
- * will come from the hub. */
+/* Whatever the bus has handed out is in the store, so once the replay has reached that, the rest
+ * will come from the bus. */
 static void continue_replay(struct session *session)
 {
-    if (session->is_replaying && session->sent_seq >= hub_last_seq(session->services->hub))
+    if (session->is_replaying && session->sent_seq >= bus_last_seq(session->services->bus))
         session->is_replaying = false;
     if (!session->is_replaying || session->is_fetching || session->events.n > REPLAY_PAGE_EVENTS)
         return;
@@ -208,7 +209,7 @@ static void subscribe(struct session *session, const struct request *request)
     session->is_replaying = wanted->replays;
     session->sent_seq = wanted->after_seq;
     reply_with(session, reply_ok(request));
-    hub_catch_up(session->services->hub, &session->listener);
+    bus_catch_up(session->services->bus, &session->listener);
     continue_replay(session);
 }
 
@@ -252,7 +253,7 @@ void session_take(struct session *session, const char *line, size_t bytes)
     } else if (job->request.type == REQUEST_SUBSCRIBE) {
         subscribe(session, &job->request);
     } else if (job->request.type == REQUEST_STATUS) {
-        reply_with(session, answer_status(services, &job->request));
+        reply_with(session, status_reply(services, &job->request));
     } else {
         session->is_answering = true;
         uv_queue_work(services->loop, &job->work, work_out_answer, take_answer);

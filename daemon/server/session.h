@@ -4,15 +4,17 @@
  * nothing but a bounded queue. */
 #pragma once
 #include "daemon/pipeline/roster.h"
-#include "daemon/server/hub.h"
+#include "daemon/server/bus.h"
 
 struct session;
 
 struct services {
     uv_loop_t *loop;
-    struct hub *hub;
+    struct bus *bus;
     struct pipeline *pipeline;
     struct roster *roster;
+    struct uplink *uplink;      /* NULL without a broker */
+    struct facility *facility;  /* NULL unless this is a hub */
     const char *dashboard_link; /* NULL if there is none */
 };
 

@@ -1,5 +1,7 @@
 #include "daemon/server/supervisor.h"
 
+#include "daemon/mqtt/facility.h"
+#include "daemon/server/status.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/log.h"
 
@@ -12,20 +14,21 @@ enum {
 };
 static const double longest_reload_s = 60;
 
+/* From `guess` on, since a hub has many cages and their order seldom changes. */
 static const struct cage_report *find(const struct cage_report *reports, size_t count,
-                                      const char *name)
+                                      const char *name, size_t guess)
 {
-    for (size_t i = 0; i < count; i++)
-        if (strcmp(reports[i].name, name) == 0)
-            return &reports[i];
+    for (size_t i = guess; i < guess + count; i++)
+        if (strcmp(reports[i % count].name, name) == 0)
+            return &reports[i % count];
     return NULL;
 }
 
-static void announce(struct hub *hub, const struct cage_report *report)
+static void announce(struct bus *bus, const struct cage_report *report)
 {
     enum health health = report->status.health;
     const char *detail = report->status.detail.message;
-    outlet_publish(hub_outlet(hub), event_health(report->name, health, detail));
+    outlet_publish(bus_outlet(bus), event_health(report->name, health, detail));
     if (health == HEALTH_OK)
         log_info("cage %s: listening at %u Hz", report->name, report->status.rate_hz);
     else if (health != HEALTH_STARTING)
@@ -36,21 +39,21 @@ static void announce(struct hub *hub, const struct cage_report *report)
 static void announce_changes(struct supervisor *supervisor, struct cage_report *reports,
                              size_t count)
 {
-    struct hub *hub = supervisor->services->hub;
+    struct bus *bus = supervisor->services->bus;
     size_t n_well = 0;
     bool has_changed = false;
     for (const struct cage_report *report = reports; report < reports + count; report++) {
-        const struct cage_report *before =
-            find(supervisor->reports, supervisor->n_reports, report->name);
+        const struct cage_report *before = find(supervisor->reports, supervisor->n_reports,
+                                                report->name, (size_t)(report - reports));
         n_well += report->status.health == HEALTH_OK;
         if (!before || before->status.health != report->status.health) {
-            announce(hub, report);
+            announce(bus, report);
             has_changed = true;
         }
     }
     for (size_t i = 0; i < supervisor->n_reports; i++)
-        if (!find(reports, count, supervisor->reports[i].name))
-            hub_say_farewell(hub, event_health(supervisor->reports[i].name, HEALTH_REMOVED, ""));
+        if (!find(reports, count, supervisor->reports[i].name, i))
+            bus_say_farewell(bus, event_health(supervisor->reports[i].name, HEALTH_REMOVED, ""));
     if (has_changed || count != supervisor->n_reports)
         sd_notifyf(false, "STATUS=%zu of %zu cages are well", n_well, count);
     free(supervisor->reports);
@@ -65,14 +68,16 @@ static void look_over(uv_timer_t *timer)
     store_announce_overdue(services->pipeline->store);
 
     size_t count;
-    struct cage_report *reports = roster_report(services->roster, &count);
+    struct cage_report *reports = status_of_cages(services, &count);
     bool is_hung = pipeline_is_hung(services->pipeline) ||
                    (supervisor->reloading_since_s > 0 &&
                     clock_steady_s() - supervisor->reloading_since_s > longest_reload_s);
     for (size_t i = 0; i < count; i++) {
+        if (cage_is_remote(reports[i].name))
+            continue;
         is_hung |= reports[i].status.health == HEALTH_HUNG;
         roster_set_watched(services->roster, reports[i].name,
-                           hub_has_subscriber(services->hub, TOPIC_SPECTRUM, reports[i].name));
+                           bus_has_subscriber(services->bus, TOPIC_SPECTRUM, reports[i].name));
     }
     if (supervisor->reloading_since_s > 0)
         free(reports);

@@ -26,7 +26,7 @@ static const double fade_s = 0.001;
 
 /* A cage's open FLAC file. */
 struct reel {
-    char cage[NAME_BYTES];
+    char cage[CAGE_BYTES];
     SNDFILE *file;
     uint64_t recording, first_frame, next_frame;
     struct speech_filter filter;

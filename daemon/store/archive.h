@@ -10,7 +10,7 @@ struct archive;
 struct take {
     struct take *next;
     uint64_t call; /* 0 for continuous audio */
-    char cage[NAME_BYTES];
+    char cage[CAGE_BYTES];
     uint64_t recording, first_frame;
     double time_s;
     uint32_t rate_hz;

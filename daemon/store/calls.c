@@ -15,13 +15,14 @@ struct record *record_of_recording(const struct recording *recording)
 {
     const struct cage_config *cage = recording->cage;
     struct record *record = record_create(NULL);
-    record_add(
-        record, "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'))",
-        VALUES(WHOLE(recording->id), TEXT(cage->name), TEXT(recording->source),
-               WHOLE(cage->channel), WHOLE(recording->rate_hz), TEXT(preset_names[cage->preset]),
-               TEXT(recording->dictionary), REAL(recording->start_time_s), TEXT(SQUEAKD_VERSION),
-               TEXT(recording->settings), TEXT(recording->metadata)));
-    if (cage->source.kind != SOURCE_NONE)
+    record_add(record,
+               "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?)",
+               VALUES(WHOLE(recording->id), TEXT(cage->name), TEXT(recording->source),
+                      WHOLE(cage->channel), WHOLE(recording->rate_hz),
+                      TEXT(preset_names[cage->preset]), TEXT(recording->dictionary),
+                      REAL(recording->start_time_s), TEXT(recording->squeakd),
+                      TEXT(recording->settings), TEXT(recording->metadata), ID(recording->origin)));
+    if (cage->source.kind != SOURCE_NONE || recording->origin)
         record_add(record, "INSERT OR IGNORE INTO meta VALUES ('live', 1)", NO_VALUES);
     return record;
 }
@@ -108,16 +109,13 @@ double stored_cage_until_s(struct database *database, const char *cage)
 
 bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch)
 {
-    size_t bytes;
-    void *cells = unpack(row, 3, PATCH_CELLS, &bytes);
     patch->duration_ms = (float)row_number(row, 1);
-    bool is_whole = cells && bytes == PATCH_CELLS && row_number(row, 2) == GRID_VERSION &&
-                    patch->duration_ms > 0;
-    if (is_whole)
-        memcpy(patch->cells, cells, PATCH_CELLS);
-    else
+    bool is_whole =
+        unpack_exactly(sqlite3_column_blob(row, 3), (size_t)sqlite3_column_bytes(row, 3),
+                       patch->cells, PATCH_CELLS) &&
+        row_number(row, 2) == GRID_VERSION && patch->duration_ms > 0;
+    if (!is_whole)
         database_report_damage(database, "a call's patch");
-    free(cells);
     return is_whole;
 }
 

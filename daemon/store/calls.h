@@ -12,6 +12,8 @@ struct recording {
     const char *dictionary; /* may be NULL */
     double start_time_s;
     const char *settings, *metadata; /* JSON; the second may be NULL */
+    const char *squeakd;             /* the version that made it */
+    uint64_t origin;                 /* its id on another host, or 0 */
 };
 
 /* A stretch of a recording, so far. */

@@ -163,10 +163,11 @@ void database_script(struct database *database, const char *script)
 
 static void create_schema(struct database *database)
 {
-    char *script = memory_format(
-        "PRAGMA page_size = 8192; BEGIN; %s PRAGMA application_id = %d; PRAGMA user_version = %d; "
-        "COMMIT",
-        embedded_file("schema.sql")->text, APPLICATION_ID, SCHEMA_VERSION);
+    char *script = memory_format("PRAGMA page_size = 8192; BEGIN; %s %s PRAGMA application_id = "
+                                 "%d; PRAGMA user_version = %d; "
+                                 "COMMIT",
+                                 embedded_file("schema.sql")->text,
+                                 embedded_file("outbox.sql")->text, APPLICATION_ID, SCHEMA_VERSION);
     database_script(database, script);
     free(script);
 }

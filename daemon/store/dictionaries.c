@@ -99,6 +99,27 @@ void record_add_sample(struct record *record, const struct dictionary *dictionar
         add_examples(record, dictionary->id, dictionary->entries[i].label, sample);
 }
 
+void record_add_forgetting(struct record *record, const char *id)
+{
+    record_add(record, "DELETE FROM versions WHERE dictionary = ?", VALUES(TEXT(id)));
+    record_add(record, "DELETE FROM edits WHERE dictionary = ? AND call IS NULL", VALUES(TEXT(id)));
+}
+
+void record_add_following(struct record *record, const struct dictionary_identity *identity)
+{
+    struct values values =
+        VALUES(TEXT(identity->name), TEXT(preset_names[identity->preset]), TEXT(identity->id));
+    record_add(record, "REPLACE INTO followed VALUES (?, ?, ?)", values);
+    record_add(record,
+               "UPDATE recordings SET dictionary = ?3 WHERE dictionary IS NULL AND preset = ?2 AND "
+               "settings ->> '$.\"cage.dictionary\"' = ?1",
+               values);
+    record_add(record,
+               "UPDATE calls SET dictionary = ?1 WHERE dictionary IS NULL AND recording IN (SELECT "
+               "recording FROM recordings WHERE dictionary = ?1)",
+               VALUES(TEXT(identity->id)));
+}
+
 static void refresh_call(struct record *record, uint64_t call)
 {
     if (call)

@@ -33,6 +33,10 @@ void record_add_version(struct record *record, const struct dictionary *dictiona
 /* Notes which calls were learned from, and picks examples for the types that lack them. */
 void record_add_sample(struct record *record, const struct dictionary *dictionary,
                        const struct sample *sample);
+/* Drops the versions and the edits of types so far, of a dictionary whose hub keeps them. */
+void record_add_forgetting(struct record *record, const char *id);
+/* Notes that cages of this name label with it, and gives it their calls that have no dictionary. */
+void record_add_following(struct record *record, const struct dictionary_identity *identity);
 void record_add_edit(struct record *record, const char *id, const struct edit *edit, double time_s);
 void record_add_undo(struct record *record, const char *id, const struct edit *edit);
 void record_add_curation(struct record *record, const char *id, const struct curation *curation);

@@ -20,6 +20,12 @@ struct value pack(const void *data, size_t bytes)
     return BLOB(packed, stream.total_out);
 }
 
+bool unpack_exactly(const void *packed, size_t packed_bytes, void *data, size_t bytes)
+{
+    uLongf length = bytes;
+    return uncompress(data, &length, packed, packed_bytes) == Z_OK && length == bytes;
+}
+
 void *unpack(sqlite3_stmt *row, int column, size_t most_bytes, size_t *bytes)
 {
     const Bytef *packed = sqlite3_column_blob(row, column);

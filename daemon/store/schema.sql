@@ -21,11 +21,14 @@ CREATE TABLE recordings (
     start_time REAL NOT NULL,
     squeakd TEXT NOT NULL,
     settings TEXT NOT NULL,
-    metadata TEXT NOT NULL
+    metadata TEXT NOT NULL,
+    -- On a hub, its number on the host that made it.
+    origin INTEGER
 );
 
 -- A trial that is still running has no to_time.
 CREATE TABLE trials (
+    trial INTEGER PRIMARY KEY,
     cage TEXT NOT NULL,
     name TEXT NOT NULL,
     from_time REAL NOT NULL,
@@ -35,6 +38,7 @@ CREATE TABLE trials (
 CREATE INDEX trials_by_time ON trials (cage, from_time);
 
 CREATE TABLE marks (
+    mark INTEGER PRIMARY KEY,
     cage TEXT NOT NULL,
     time REAL NOT NULL,
     text TEXT NOT NULL
@@ -169,6 +173,23 @@ CREATE TABLE map_states (
     points BLOB NOT NULL,
     places BLOB NOT NULL
 );
+
+-- The hub's dictionary that cages of this name and preset label with.
+CREATE TABLE followed (
+    name TEXT NOT NULL,
+    preset TEXT NOT NULL,
+    dictionary TEXT NOT NULL REFERENCES dictionaries,
+    PRIMARY KEY (name, preset)
+);
+
+-- On a hub: how far each host's outbox has been taken. Its cages are called PREFIX.CAGE.
+CREATE TABLE senders (
+    host TEXT NOT NULL,
+    store TEXT NOT NULL,
+    prefix TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    PRIMARY KEY (host, store)
+) WITHOUT ROWID;
 
 -- Calls with their labels as they stand after relabelling and edits.
 CREATE VIEW labelled_calls AS

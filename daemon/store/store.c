@@ -16,6 +16,7 @@ enum {
     MOST_WAITING_BYTES = 128 << 20,
     /* Ids are given out before anything about them is saved, so each commit reserves this many. */
     RESERVED_IDS = 100000,
+    MOST_POSITIONS_PER_S = 100000,
 };
 static const double retry_s = 0.5;
 static const double flush_wait_s = 5;
@@ -28,6 +29,7 @@ struct store {
     double save_wait_s;
     struct worker *worker;
     _Atomic uint64_t next_call, next_recording;
+    _Atomic double free_mb;
 
     /* The writer's own. */
     struct database *database;
@@ -71,6 +73,7 @@ static bool load(struct store *store, const char *id, struct error *error)
         VALUES(TEXT(id)));
     store->id = database_text(database, "SELECT value FROM meta WHERE key = 'store'", NO_VALUES);
     write_counters(store, RESERVED_IDS);
+    store->free_mb = folder_free_mb(store->folder);
     return !database_check(database, error);
 }
 
@@ -193,6 +196,7 @@ static bool commit(struct store *store)
         if (!failure)
             record_destroy(batch.records[i]);
     }
+    store->free_mb = folder_free_mb(store->folder);
     store->retry_at_s = failure ? clock_steady_s() + retry_s : 0;
     return !failure;
 }
@@ -208,6 +212,11 @@ static double write_round(void *user)
 void store_go_live(struct store *store, double save_wait_s)
 {
     store->save_wait_s = save_wait_s;
+    /* Positions follow the clock, so that a store restored from a backup gives none out again. */
+    struct record *record = record_create(NULL);
+    record_add(record, "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'outbox'",
+               VALUES(WHOLE(clock_wall_s() * MOST_POSITIONS_PER_S)));
+    store_save(store, record);
     /* A restart would lose what is waiting, so a slow disk gets much patience. */
     store->worker = worker_start((struct worker_job){"store", 0, 600, write_round, NULL, store});
 }
@@ -329,7 +338,7 @@ struct store_status store_status(struct store *store)
 {
     pthread_mutex_lock(&store->lock);
     struct store_status status = {HEALTH_OK, store->cause, store->last_seq,
-                                  (size_t)(store->n_given - store->n_saved)};
+                                  (size_t)(store->n_given - store->n_saved), store->free_mb};
     if (store->failure)
         status.health = store->failure == SQLITE_FULL   ? HEALTH_DISK_FULL
                         : store->failure == SQLITE_BUSY ? HEALTH_DISK_SLOW

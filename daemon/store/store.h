@@ -11,6 +11,7 @@ struct store_status {
     struct error cause; /* of a failure */
     uint64_t last_seq;
     size_t n_unsaved;
+    double free_mb; /* on its disk, at the last commit */
 };
 
 /* Locks the folder against other writers. A new store gets this id, or for NULL a random one. */

@@ -40,8 +40,8 @@ SELECT recording, stretch, at_s, end_s, time,
         'phase', iif((minute - lights_on + 1440) % 1440 < (lights_off - lights_on + 1440) % 1440,
             'light', 'dark')
     ), timed.metadata), coalesce(trials.metadata, '{}')) AS keys
-FROM timed, asked LEFT JOIN trials ON trials.rowid = (
-    SELECT max(rowid) FROM trials
+FROM timed, asked LEFT JOIN trials ON trial = (
+    SELECT max(trial) FROM trials
     WHERE cage = timed.cage AND from_time <= time AND (to_time IS NULL OR time < to_time))
 WHERE time >= since AND time < until;
 

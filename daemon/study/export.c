@@ -41,7 +41,7 @@ static bool write_csv(struct study *study, struct error *error)
                            "SELECT cage, name, " ISO("from_time") " AS started, " ISO(
                                "to_time") " AS stopped, metadata FROM trials",
                            error) &&
-           study_write_csv(study, "marks.csv", "SELECT * FROM marks", error);
+           study_write_csv(study, "marks.csv", "SELECT cage, time, text FROM marks", error);
 }
 
 static bool write_jsonl(struct study *study, struct error *error)

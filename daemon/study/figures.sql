@@ -4,7 +4,7 @@
 
 CREATE TEMP TABLE heard AS
 SELECT "group", animal, stretch, piece, keys ->> 'day' AS day, calls.*,
-    iif((SELECT count(DISTINCT dictionary) > 1 FROM chosen JOIN recordings USING (recording)),
+    iif((SELECT count(DISTINCT dictionary) > 1 FROM cut JOIN calls USING (call)),
         dictionary || ':', '') || label AS type,
     -- Whether it follows the call before it in one bout. No bout spans a gap or two recordings.
     coalesce(onset_s - lag(offset_s) OVER run <= bout_gap_ms / 1e3 + 1e-9, 0) AS follows,

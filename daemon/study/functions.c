@@ -3,11 +3,11 @@
 #include "config/presets.h"
 #include "core/numbers.h"
 #include "core/signal/patch.h"
+#include "daemon/store/packing.h"
 #include "proto/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 struct gathered {
     float *values;
@@ -87,10 +87,8 @@ static void patch_step(sqlite3_context *context, int count, sqlite3_value **argu
         powers[level] = db_to_power(level * (double)PATCH_STEP_DB);
     struct patch_sum *sum = sqlite3_aggregate_context(context, sizeof *sum);
     uint8_t cells[PATCH_CELLS];
-    uLongf bytes = sizeof cells;
-    if (uncompress(cells, &bytes, sqlite3_value_blob(arguments[0]),
-                   (uLong)sqlite3_value_bytes(arguments[0])) != Z_OK ||
-        bytes != sizeof cells) {
+    if (!unpack_exactly(sqlite3_value_blob(arguments[0]), (size_t)sqlite3_value_bytes(arguments[0]),
+                        cells, sizeof cells)) {
         sqlite3_result_error(context, "a call's patch is damaged", -1);
         return;
     }

@@ -1,5 +1,6 @@
 #include "daemon/web/routes.h"
 
+#include "daemon/server/status.h"
 #include "daemon/system/embedded.h"
 
 #include <stdlib.h>
@@ -90,11 +91,17 @@ static enum MHD_Result begin(struct routes *routes, struct MHD_Connection *conne
     bool is_request = strcmp(url, "/request") == 0;
     if (strcmp(method, is_request ? "POST" : "GET") != 0)
         return turn_away(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Wrong method.\n");
-    if (!is_request && strcmp(url, "/events") != 0)
+    bool is_metrics = strcmp(url, "/metrics") == 0;
+    if (!is_request && !is_metrics && strcmp(url, "/events") != 0)
         return send_file(connection, url);
     if (!guard_admits_token(&routes->guard, token_of(connection)))
         return turn_away(connection, MHD_HTTP_UNAUTHORIZED,
                          "Use the link that \"squeakd dashboard\" prints.\n");
+    if (is_metrics) {
+        char *text = status_metrics(routes->services);
+        return respond(connection, MHD_HTTP_OK, "text/plain; version=0.0.4",
+                       MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
+    }
     if (!is_request) {
         const char *request = argument(connection, "request");
         request = request ? request : "{\"type\":\"subscribe\"}";

@@ -13,10 +13,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+from facility import hub
 from harness import (
     BUILD,
     ROOT,
-    SQUEAKD,
     Daemon,
     add_old_events,
     chirps,
@@ -26,6 +26,7 @@ from harness import (
     squeakd,
     write_wav,
 )
+from studies import exports, files
 
 FINCH_SETS = "zebra-finch", "bengalese-finch", "bengalese-finch-large"
 
@@ -190,7 +191,8 @@ def load(folder, recordings):
                 break
         print(
             f"{counts['call']} calls, {counts['gap']} gaps, {counts['unsaved']} late saves; "
-            f"longest wait for a map step {max(waits_s):.2f} s, for a dictionary "
+            f"wait for a map step: median {np.median(waits_s):.2f} s, 99th percentile "
+            f"{np.percentile(waits_s, 99):.2f} s, longest {max(waits_s):.2f} s; for a dictionary "
             f"{max(np.diff([*learned_s, now_s])):.0f} s; {daemon.memory_mb('VmHWM'):.0f} MB"
         )
 
@@ -268,51 +270,6 @@ def replay(folder, recordings):
         )
 
 
-def measure(title, *arguments):
-    """Through time(1), since a child of this process would start with its peak memory."""
-    done = subprocess.run(
-        ["time", "-f", "%e s, %P of a core, peak %M kB", SQUEAKD, *map(str, arguments)],
-        capture_output=True,
-        text=True,
-        check=True,
-    )
-    print(f"{title}: {done.stderr.splitlines()[-1]}")
-
-
-def files(folder, recordings):
-    for seconds in 60, 3600:
-        sound = simulate(folder / "a.wav", seconds, vocal_share=0.01)
-        measure(f"analyze {seconds} s", "analyze", "--out", folder / str(seconds), sound)
-
-
-def multiply_calls(store, count):
-    """Repeats the store's one recording, with its calls, every ten minutes."""
-    with closing(sqlite3.connect(store / "squeakd.db")) as db, db:
-        [(step,)] = db.execute("SELECT max(seq) FROM events")
-        [(calls,)] = db.execute("SELECT count(*) FROM calls")
-        db.execute("CREATE TEMP TABLE copies (copy)")
-        db.executemany("INSERT INTO copies VALUES (?)", zip(range(1, count // calls + 1)))
-        shifts = dict.fromkeys(["call", "seq"], step) | {"recording": 1}
-        shifts |= dict.fromkeys(["time", "from_time", "to_time", "start_time"], 600)
-        for table in "events", "recordings", "listening", "calls", "patches":
-            names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
-            values = [
-                f"{name} + copy * {shifts[name]}" if name in shifts else name for name in names
-            ]
-            db.execute(
-                f"INSERT INTO {table} SELECT {', '.join(values)} FROM copies CROSS JOIN {table}"
-            )
-
-
-def exports(folder, recordings):
-    store = folder / "store"
-    squeakd("analyze", "--out", store, simulate(folder / "a.wav", 300, vocal_share=0.4))
-    multiply_calls(store, int(os.environ.get("CALLS", 10**6)))
-    for format in "csv", "jsonl", "raven":
-        measure(format, "export", "--format", format, "--from", store, "--out", folder / format)
-    measure("report", "report", "--from", store, "--out", folder / "report")
-
-
 BENCHMARKS = {
     "detection": detection,
     "latency": latency,
@@ -326,6 +283,7 @@ BENCHMARKS = {
     "replay": replay,
     "files": files,
     "exports": exports,
+    "hub": hub,
 }
 
 if __name__ == "__main__":

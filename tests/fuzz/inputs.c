@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "proto/annotations.h"
 #include "proto/dictionary_file.h"
+#include "proto/relay.h"
 #include "proto/request.h"
 
 #include <stdlib.h>
@@ -47,6 +48,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     struct dictionary_file file;
     dictionary_file_read(ended, &file, &error);
     dictionary_file_free(&file);
+    cJSON *json = cJSON_Parse(ended);
+    struct relayed relayed;
+    relayed_read(json, &relayed, &error);
+    relayed_free(&relayed);
+    cJSON_Delete(json);
     free(ended);
     return 0;
 }

@@ -159,7 +159,8 @@ export async function showLive(root, query, signal) {
     `0 to ${TOP_DB} dB above the background`,
     spectrogram.plot.canvas,
   );
-  spectrogramCard.hidden = cage.state === "stored";
+  // A hub gets no audio from the cages of other hosts, which have a dot in their names.
+  spectrogramCard.hidden = cage.state === "stored" || cage.cage.includes(".");
   root.append(
     row(
       labelled(

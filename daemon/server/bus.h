@@ -5,7 +5,7 @@
 
 #include <uv.h>
 
-struct hub;
+struct bus;
 
 /* Embed it, and keep it in place while it is added. */
 struct listener {
@@ -14,25 +14,25 @@ struct listener {
     const struct subscription *subscription; /* NULL if it has none */
 };
 
-struct hub *hub_create(uv_loop_t *loop);
+struct bus *bus_create(uv_loop_t *loop);
 /* Delivers what is waiting. From then on messages are dropped, and the loop can end. */
-void hub_close(struct hub *hub);
+void bus_close(struct bus *bus);
 /* After the loop has ended and nothing publishes any more. */
-void hub_destroy(struct hub *hub);
+void bus_destroy(struct bus *bus);
 
-struct outlet hub_outlet(struct hub *hub);
+struct outlet bus_outlet(struct bus *bus);
 
 /* The rest are for the loop's thread. A listener must not be removed from within `hear`. */
-void hub_add(struct hub *hub, struct listener *listener);
-void hub_remove(struct hub *hub, struct listener *listener);
+void bus_add(struct bus *bus, struct listener *listener);
+void bus_remove(struct bus *bus, struct listener *listener);
 
-bool hub_has_subscriber(const struct hub *hub, enum topic topic, const char *cage);
+bool bus_has_subscriber(const struct bus *bus, enum topic topic, const char *cage);
 
 /* Tells the listener the current state. */
-void hub_catch_up(struct hub *hub, struct listener *listener);
+void bus_catch_up(struct bus *bus, struct listener *listener);
 /* Tells everyone at once, and then forgets the state of the message's cage. */
-void hub_say_farewell(struct hub *hub, struct message *message);
+void bus_say_farewell(struct bus *bus, struct message *message);
 
 /* Of the last stored event that was handed out, or that an earlier run stored. */
-uint64_t hub_last_seq(const struct hub *hub);
-void hub_set_last_seq(struct hub *hub, uint64_t seq);
+uint64_t bus_last_seq(const struct bus *bus);
+void bus_set_last_seq(struct bus *bus, uint64_t seq);

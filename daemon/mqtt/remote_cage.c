@@ -1,0 +1,127 @@
+#include "daemon/mqtt/remote_cage.h"
+
+#include "daemon/store/calls.h"
+#include "daemon/store/packing.h"
+#include "daemon/store/trials.h"
+#include "proto/provenance.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct cage_config config_of(const struct remote_cage *cage)
+{
+    struct cage_config config = cage_config_default(cage->name);
+    config.preset = (int)cage->preset;
+    memcpy(config.dictionary, cage->dictionary, sizeof config.dictionary);
+    return config;
+}
+
+static bool join(struct remote_cage *cage, struct pipeline *pipeline, struct error *error)
+{
+    if (!cage->has_joined) {
+        struct cage_config config = config_of(cage);
+        cage->has_joined = pipeline_join(pipeline, &config, &cage->membership, error);
+    }
+    return cage->has_joined;
+}
+
+/* The host found the calls, but it is the hub that labels them. */
+static char *merge_settings(cJSON *hosts, const struct config *config,
+                            const struct cage_config *cage)
+{
+    char *text = provenance_json(config, cage, false);
+    cJSON *hubs = cJSON_Parse(text);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, hubs)
+        if (strncmp(item->string, "dictionary.", strlen("dictionary.")) == 0) {
+            cJSON_DeleteItemFromObjectCaseSensitive(hosts, item->string);
+            json_add_text(hosts, item->string, item->valuestring);
+        }
+    cJSON_DeleteItemFromObjectCaseSensitive(hosts, "cage.import");
+    cJSON_Delete(hubs);
+    free(text);
+    return cJSON_PrintUnformatted(hosts);
+}
+
+static struct record *take_recording(struct remote_cage *cage, struct pipeline *pipeline,
+                                     const struct relayed *relayed, struct error *error)
+{
+    cage->has_joined &=
+        cage->preset == relayed->preset && strcmp(cage->dictionary, relayed->dictionary) == 0;
+    cage->preset = relayed->preset;
+    snprintf(cage->dictionary, sizeof cage->dictionary, "%s", relayed->dictionary);
+    if (!join(cage, pipeline, error))
+        return NULL;
+    cage->origin = relayed->recording;
+    cage->recording = store_new_recording(pipeline->store);
+    struct cage_config config = config_of(cage);
+    config.channel = relayed->channel;
+    struct lexicon *lexicon = cage->membership.lexicon;
+    char *settings = merge_settings(relayed->details, pipeline->config, &config);
+    struct record *record = record_of_recording(
+        &(struct recording){cage->recording, &config, relayed->text, relayed->rate_hz,
+                            lexicon ? lexicon_identity(lexicon)->id : NULL, relayed->from_time_s,
+                            settings, NULL, relayed->squeakd, cage->origin});
+    free(settings);
+    return record;
+}
+
+static struct record *take_call(struct remote_cage *cage, struct pipeline *pipeline,
+                                struct relayed *relayed, struct error *error)
+{
+    if (!join(cage, pipeline, error))
+        return NULL;
+    struct call *call = &relayed->call;
+    struct heard_call heard = {cage->name,      store_new_call(pipeline->store),
+                               cage->recording, relayed->from_s,
+                               relayed->to_s,   relayed->from_time_s,
+                               .call = call};
+    if (cage->membership.lexicon)
+        heard.labelling = lexicon_label(cage->membership.lexicon, &call->patch);
+    if (cage->membership.lane)
+        call->slices = patch_to_slices(&call->patch, &call->n_slices);
+    membership_share(&cage->membership, &heard);
+    free(call->slices);
+    return record_of_call(&heard);
+}
+
+static struct record *take_other(const struct remote_cage *cage, const struct relayed *relayed)
+{
+    if (relayed->type == RELAYED_GAP)
+        return record_of_gap(
+            &(struct gap){cage->name, relayed->text, relayed->from_time_s, relayed->to_time_s});
+    struct record *record = record_create(NULL);
+    if (relayed->type == RELAYED_LISTENING)
+        record_add_listening(record,
+                             &(struct listening){cage->recording, relayed->from_s, relayed->to_s,
+                                                 relayed->from_time_s, relayed->to_time_s});
+    else if (relayed->type == RELAYED_TRIAL)
+        record_add_trial(record, cage->name, relayed->text, relayed->from_time_s,
+                         relayed->to_time_s, relayed->details);
+    else
+        record_add_mark(record, cage->name, relayed->from_time_s, relayed->text);
+    return record;
+}
+
+static bool check(const struct remote_cage *cage, struct relayed *relayed, struct error *error)
+{
+    bool is_call = relayed->type == RELAYED_CALL;
+    if ((is_call || relayed->type == RELAYED_LISTENING) && relayed->recording != cage->origin)
+        return error_set(error, "it is not of the cage's latest recording");
+    return !is_call ||
+           unpack_exactly(relayed->packed_patch, relayed->packed_bytes, relayed->call.patch.cells,
+                          PATCH_CELLS) ||
+           error_set(error, "its patch is damaged");
+}
+
+enum outcome remote_cage_take(struct remote_cage *cage, struct pipeline *pipeline,
+                              struct relayed *relayed, struct record **record, struct error *error)
+{
+    if (!check(cage, relayed, error))
+        return OUTCOME_WRONG;
+    *record = relayed->type == RELAYED_RECORDING ? take_recording(cage, pipeline, relayed, error)
+              : relayed->type == RELAYED_CALL    ? take_call(cage, pipeline, relayed, error)
+                                                 : take_other(cage, relayed);
+    return *record ? OUTCOME_TAKEN : OUTCOME_LATER;
+}

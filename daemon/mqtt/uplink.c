@@ -1,0 +1,251 @@
+#include "daemon/mqtt/uplink.h"
+
+#include "daemon/mqtt/cursor.h"
+#include "daemon/mqtt/dictionaries.h"
+#include "daemon/server/queue.h"
+#include "daemon/system/clock.h"
+#include "daemon/system/worker.h"
+#include "proto/fields.h"
+
+#include <stdlib.h>
+
+enum {
+    WAIT_MS = 10, /* which is also the longest that an onset waits */
+    MOST_WAITING_EVENTS = 1000,
+    FIRST_ALLOWANCE = 8, /* until the hub has spoken */
+};
+static const double beat_s = 1;
+static const double longest_parting_s = 2;
+
+struct uplink {
+    struct listener listener; /* first, so that it leads to the uplink */
+    const struct services *services;
+    struct worker *worker;
+    char *will;
+    atomic_bool has_stored_event;
+
+    /* The thread's own. */
+    struct broker *broker;
+    struct cursor cursor;
+    struct dictionary_exchange dictionaries;
+    struct queue healths; /* of every cage, for a broker that has forgotten them */
+    double beat_at_s;
+    int beat_id; /* 0 once it is delivered */
+
+    pthread_mutex_t lock;
+    struct queue events, maps;
+    struct uplink_status status;
+};
+
+static void hear(struct listener *listener, struct message *message)
+{
+    struct uplink *uplink = (struct uplink *)listener;
+    if (cage_is_remote(message->cage))
+        return;
+    if (message->seq)
+        uplink->has_stored_event = true;
+    pthread_mutex_lock(&uplink->lock);
+    if (message->topic == TOPIC_MAP)
+        queue_replace(&uplink->maps, message_retain(message));
+    else if (message->topic == TOPIC_HEALTH)
+        queue_replace(&uplink->events, message_retain(message));
+    else if (uplink->events.n < MOST_WAITING_EVENTS && message->topic == TOPIC_ONSET)
+        queue_push(&uplink->events, message_retain(message));
+    pthread_mutex_unlock(&uplink->lock);
+}
+
+static cJSON *status_of_host(const struct pipeline *pipeline, bool is_online)
+{
+    cJSON *json = json_typed("host");
+    json_add_text(json, "host", pipeline->config->host);
+    json_add_text(json, "store", store_id(pipeline->store));
+    cJSON_AddBoolToObject(json, "online", is_online);
+    return json;
+}
+
+static void publish_status(struct uplink *uplink)
+{
+    struct pipeline *pipeline = uplink->services->pipeline;
+    cJSON *json = status_of_host(pipeline, true);
+    json_add_text(json, "hub", pipeline->config->mqtt.hub[0] ? pipeline->config->mqtt.hub : NULL);
+    json_add_whole(json, "protocol", PROTOCOL_VERSION);
+    json_add_whole(json, "grid", GRID_VERSION);
+    json_add_whole(json, "sent", uplink->cursor.sent);
+    json_add_rounded(json, "free_mb", store_status(pipeline->store).free_mb, 0);
+    size_t count;
+    struct cage_report *reports = roster_report(uplink->services->roster, &count);
+    json_add_cage_reports(json, reports, count);
+    free(reports);
+    char *text = json_finish(json);
+    uplink->beat_id = broker_publish(uplink->broker, NULL, "status", text, DELIVER_AND_RETAIN);
+    free(text);
+}
+
+static void publish_event(struct uplink *uplink, const struct message *event)
+{
+    const struct pipeline *pipeline = uplink->services->pipeline;
+    char *text = memory_format("%.*s,\"host\":\"%s\",\"store\":\"%s\"}", (int)event->bytes - 1,
+                               event->text, pipeline->config->host, store_id(pipeline->store));
+    broker_publish(uplink->broker, event->cage, topic_names[event->topic], text,
+                   event->topic == TOPIC_HEALTH ? DELIVER_AND_RETAIN : DELIVER_IF_IDLE);
+    free(text);
+}
+
+static void publish_waiting(struct uplink *uplink, struct queue *waiting)
+{
+    pthread_mutex_lock(&uplink->lock);
+    struct queue events = *waiting;
+    *waiting = (struct queue){0};
+    pthread_mutex_unlock(&uplink->lock);
+    for (struct message *event; (event = queue_pop(&events)); message_release(event)) {
+        if (event->topic == TOPIC_HEALTH)
+            queue_replace(&uplink->healths, message_retain(event));
+        publish_event(uplink, event);
+    }
+    queue_clear(&events);
+}
+
+static void on_connected(void *user)
+{
+    struct uplink *uplink = user;
+    const struct config *config = uplink->services->pipeline->config;
+    cursor_restart(&uplink->cursor);
+    dictionary_exchange_restart(&uplink->dictionaries);
+    if (uplink->services->facility) {
+        facility_subscribe(uplink->broker);
+    } else if (config->mqtt.hub[0]) {
+        char *rest = memory_format("progress/%s", config->host);
+        broker_subscribe(uplink->broker, config->mqtt.hub, "-", rest);
+        free(rest);
+        cursor_allow(&uplink->cursor, uplink->cursor.sent, FIRST_ALLOWANCE);
+    }
+    publish_status(uplink);
+    for (size_t i = 0; i < uplink->healths.n; i++)
+        publish_event(uplink, queue_at(&uplink->healths, i));
+}
+
+static void on_delivered(void *user, int id)
+{
+    struct uplink *uplink = user;
+    if (id == uplink->beat_id)
+        uplink->beat_id = 0;
+    cursor_note_delivery(&uplink->cursor, id);
+}
+
+static void take_progress(struct uplink *uplink, const char *text)
+{
+    struct fields fields = {0};
+    cJSON *json = cJSON_Parse(text);
+    uint64_t after = field_whole(&fields, json, "after", 0);
+    uint64_t room = field_whole(&fields, json, "room", 1);
+    if (strcmp(field_text(&fields, json, "store", NAME_BYTES), store_id(uplink->cursor.store)) ==
+            0 &&
+        !fields.bad) {
+        cursor_allow(&uplink->cursor, after, room);
+        if (json_flag(json, "resend"))
+            cursor_rewind(&uplink->cursor, after);
+    }
+    cJSON_Delete(json);
+}
+
+static void on_message(void *user, const char *topic, const char *text, size_t bytes)
+{
+    struct uplink *uplink = user;
+    if (uplink->services->facility)
+        facility_take(uplink->services->facility, uplink->broker, topic, text, bytes);
+    else if (!strstr(topic, "/-/progress/"))
+        dictionary_exchange_take(&uplink->dictionaries, topic, text, bytes);
+    else if (bytes < TEXT_BYTES)
+        take_progress(uplink, text);
+}
+
+static void beat(struct uplink *uplink)
+{
+    uplink->beat_at_s = clock_steady_s() + beat_s;
+    uplink->cursor.may_have_more = true; /* not all that is in the outbox has an event */
+    cursor_save(&uplink->cursor);
+    if (!uplink->beat_id)
+        publish_status(uplink);
+    publish_waiting(uplink, &uplink->maps);
+    if (broker_is_connected(uplink->broker))
+        dictionary_exchange_work(&uplink->dictionaries, uplink->broker);
+    struct uplink_status status = {broker_is_connected(uplink->broker),
+                                   *broker_trouble(uplink->broker),
+                                   cursor_count_unsent(&uplink->cursor)};
+    pthread_mutex_lock(&uplink->lock);
+    uplink->status = status;
+    pthread_mutex_unlock(&uplink->lock);
+}
+
+static double work(void *user)
+{
+    struct uplink *uplink = user;
+    bool was_connected = broker_is_connected(uplink->broker);
+    broker_work(uplink->broker, WAIT_MS);
+    publish_waiting(uplink, &uplink->events);
+    if (clock_steady_s() >= uplink->beat_at_s ||
+        was_connected != broker_is_connected(uplink->broker))
+        beat(uplink);
+    uplink->cursor.may_have_more |= atomic_exchange(&uplink->has_stored_event, false);
+    if (broker_is_connected(uplink->broker))
+        cursor_send(&uplink->cursor, uplink->broker);
+    return 0;
+}
+
+static void part(void *user)
+{
+    struct uplink *uplink = user;
+    double until_s = clock_steady_s() + longest_parting_s;
+    cursor_allow(&uplink->cursor, uplink->cursor.sent, MOST_WAITING_EVENTS);
+    while (broker_is_connected(uplink->broker) && clock_steady_s() < until_s &&
+           (uplink->cursor.may_have_more || uplink->cursor.n_under_way)) {
+        cursor_send(&uplink->cursor, uplink->broker);
+        broker_work(uplink->broker, WAIT_MS);
+    }
+    broker_destroy(uplink->broker);
+}
+
+struct uplink *uplink_start(const struct services *services, struct error *error)
+{
+    struct pipeline *pipeline = services->pipeline;
+    struct uplink *uplink = NEW(struct uplink);
+    *uplink = (struct uplink){
+        {hear}, services, .dictionaries = {pipeline}, .status.cause = {"not connected yet"}};
+    if (!cursor_open(&uplink->cursor, pipeline->store, pipeline->config->host, error)) {
+        cursor_close(&uplink->cursor);
+        free(uplink);
+        return NULL;
+    }
+    pthread_mutex_init(&uplink->lock, NULL);
+    uplink->will = json_finish(status_of_host(pipeline, false));
+    uplink->broker =
+        broker_create(pipeline->config, store_id(pipeline->store), uplink->will,
+                      (struct broker_listener){on_connected, on_delivered, on_message, uplink});
+    bus_add(services->bus, &uplink->listener);
+    uplink->worker = worker_start((struct worker_job){"mqtt", 3, INFINITY, work, part, uplink});
+    return uplink;
+}
+
+void uplink_stop(struct uplink *uplink)
+{
+    if (!uplink)
+        return;
+    worker_stop(uplink->worker);
+    bus_remove(uplink->services->bus, &uplink->listener);
+    cursor_close(&uplink->cursor);
+    dictionary_exchange_restart(&uplink->dictionaries);
+    queue_clear(&uplink->healths);
+    queue_clear(&uplink->events);
+    queue_clear(&uplink->maps);
+    pthread_mutex_destroy(&uplink->lock);
+    free(uplink->will);
+    free(uplink);
+}
+
+struct uplink_status uplink_status(struct uplink *uplink)
+{
+    pthread_mutex_lock(&uplink->lock);
+    struct uplink_status status = uplink->status;
+    pthread_mutex_unlock(&uplink->lock);
+    return status;
+}

@@ -1,0 +1,71 @@
+#include "proto/fields.h"
+
+#include <ctype.h>
+#include <string.h>
+
+void field_require(struct fields *fields, const char *key, bool is_right)
+{
+    if (!is_right && !fields->bad)
+        fields->bad = key;
+}
+
+double field_number(struct fields *fields, const cJSON *json, const char *key, double least,
+                    double most)
+{
+    double value = json_number(json, key);
+    bool is_right = value >= least && value <= most;
+    field_require(fields, key, is_right);
+    return is_right ? value : least;
+}
+
+uint64_t field_whole(struct fields *fields, const cJSON *json, const char *key, double least)
+{
+    return (uint64_t)field_number(fields, json, key, least, JSON_MOST_WHOLE);
+}
+
+const char *field_text(struct fields *fields, const cJSON *json, const char *key, size_t bytes)
+{
+    const char *text = json_text(json, key);
+    bool is_right = text && strlen(text) < bytes && utf8_is_valid(text);
+    for (const char *next = text; is_right && *next; next++)
+        is_right = !iscntrl((unsigned char)*next);
+    field_require(fields, key, is_right);
+    return is_right ? text : "";
+}
+
+int field_choice(struct fields *fields, const cJSON *json, const char *key,
+                 const char *const *names)
+{
+    for (int i = 0; json_text(json, key) && names[i]; i++)
+        if (strcmp(json_text(json, key), names[i]) == 0)
+            return i;
+    field_require(fields, key, false);
+    return 0;
+}
+
+const cJSON *field_list(struct fields *fields, const cJSON *json, const char *key, int least,
+                        int most)
+{
+    const cJSON *items = json_field(json, key);
+    bool is_right = cJSON_IsArray(items) && cJSON_GetArraySize(items) >= least &&
+                    cJSON_GetArraySize(items) <= most;
+    field_require(fields, key, is_right);
+    return is_right ? items : NULL;
+}
+
+static int value_of_digit(char digit)
+{
+    return isdigit((unsigned char)digit) ? digit - '0' : tolower((unsigned char)digit) - 'a' + 10;
+}
+
+size_t field_bytes(struct fields *fields, const cJSON *json, const char *key, uint8_t *data,
+                   size_t most_bytes)
+{
+    const char *text = json_text(json, key);
+    size_t length = text ? strspn(text, "0123456789abcdefABCDEF") : 0;
+    bool is_right = text && !text[length] && length % 2 == 0 && length / 2 <= most_bytes;
+    field_require(fields, key, is_right);
+    for (size_t i = 0; is_right && i < length / 2; i++)
+        data[i] = (uint8_t)(16 * value_of_digit(text[2 * i]) + value_of_digit(text[2 * i + 1]));
+    return is_right ? length / 2 : 0;
+}

@@ -1,0 +1,270 @@
+import json
+import random
+import shutil
+import signal
+import zlib
+from collections import Counter, defaultdict
+
+import pytest
+from harness import metrics, read_csv, simulate, sql, squeakd, until
+
+CALLS = "SELECT time, onset_s, duration_ms, mean_hz, cells FROM calls JOIN patches USING (call)"
+LISTENING = (
+    "SELECT round(from_s, 4), round(to_s, 4) FROM listening JOIN recordings USING (recording)"
+)
+
+
+@pytest.fixture
+def join(broker, make_daemon):
+    def make(name, config=""):
+        rest = "[map]\nwindow_slices = 100\n[audio]\nclips = no\n"
+        return make_daemon(f"[daemon]\nhost = {name}\n{broker.section('hub')}{rest}{config}")
+
+    broker.start()
+    return make
+
+
+def cage(seed, speed=2):
+    simulator = f"[simulator]\nvocal_share = 0.4\nspeed = {speed}\n"
+    return f"[cage a]\nsimulate = {seed}\nrate_hz = 192000\n{simulator}"
+
+
+def count(daemon, where="1"):
+    return sql(daemon.state, f"SELECT count(*) FROM calls WHERE {where}")[0][0]
+
+
+def wait_for_more(daemon, where="1"):
+    before = count(daemon, where)
+    until(lambda: count(daemon, where) > before + 3)
+
+
+def quiesce(host):
+    """Leaves it running with a pipe that nobody writes, so that its store stands still."""
+    host.stop()
+    text = host.config.read_text()
+    host.config.write_text(text[: text.index("[cage a]")] + f"[cage idle]\npipe = {host.folder}/no")
+    host.start()
+
+
+def assert_holds_all(hub, name, host):
+    def both(query, order):
+        return [
+            sql(daemon.state, f"{query} WHERE cage = ? ORDER BY {order}", cage)
+            for daemon, cage in ((hub, f"{name}.a"), (host, "a"))
+        ]
+
+    until(lambda: len(set(map(tuple, both(LISTENING, "recording, from_s")))) == 1)
+    until(lambda: count(hub, f"cage = '{name}.a'") >= count(host))
+    gathered, own = both(CALLS, "call")
+    assert gathered == own and len(own) > 3
+    gathered, own = both("SELECT reason FROM gaps", "seq")
+    assert gathered == own
+
+
+def test_three_hosts_give_a_type_one_label_and_keep_it_without_the_hub(join, tmp_path):
+    hub = join("hub", "[dictionary]\nmin_calls = 400\nrelearn_calls = 9999").start()
+    hosts = [join(f"h{seed}", cage(seed, speed=5)) for seed in (1, 2, 3)]
+    for host in hosts:
+        host.start()
+    for host in hosts:
+        until(lambda: count(host, "announced_label") > 60, 120)
+    assert "is the hub's" in hosts[0].ask("edit", action="reject", label=1)["message"]
+    client = hosts[0].subscribe("dictionary")
+    hub.command("dictionary", "name", "1", "trill")
+    assert {"label": 1, "name": "trill"}.items() < min(
+        client.wait("dictionary")["entries"], key=lambda entry: entry["label"]
+    ).items()
+    [(dictionary,)] = sql(hub.state, "SELECT dictionary FROM dictionaries")
+    hub.kill()
+
+    labels = defaultdict(lambda: defaultdict(Counter))
+    for seed, host in enumerate(hosts, 1):
+        host.stop()
+        calls = sql(host.state, "SELECT onset_s, announced_label FROM calls WHERE announced_label")
+        simulate(tmp_path / f"{seed}.wav", calls[-1][0] + 1, seed, 192000, vocal_share=0.4)
+        for row in read_csv(tmp_path / f"{seed}.labels.csv"):
+            labels[row["label"]][seed].update(
+                label for onset_s, label in calls if abs(onset_s - float(row["onset_s"])) < 0.005
+            )
+    usual = [
+        {counts.most_common(1)[0][0] for counts in of_shape.values() if counts.total() >= 3}
+        for of_shape in labels.values()
+    ]
+    agreed = [found.pop() for found in usual if len(found) == 1]
+    assert len(agreed) >= 9 and len(set(agreed)) >= 8
+
+    call = hosts[0].start().subscribe("call").wait("call")
+    assert call["dictionary"] == dictionary and call["label"]
+    assert sql(hosts[0].state, "SELECT DISTINCT dictionary FROM calls WHERE call > 1") == [
+        (dictionary,)
+    ]
+
+
+@pytest.mark.threads
+def test_the_hub_holds_every_call_once_after_each_part_is_killed(join, broker):
+    hub = join("hub", "[dictionary]\nmin_calls = 20\nrelearn_calls = 100").start()
+    hosts = {f"h{seed}": join(f"h{seed}", cage(seed)).start() for seed in (1, 2, 3)}
+    wait_for_more(hub, "cage = 'h1.a'")
+
+    hub.process.send_signal(
+        signal.SIGSTOP
+    )  # so that the broker dies with calls it has acknowledged
+    wait_for_more(hosts["h1"])
+    broker.kill()
+    hub.process.send_signal(signal.SIGCONT)
+    wait_for_more(hosts["h1"])
+    broker.start()
+    wait_for_more(hub, "cage = 'h2.a'")
+
+    client = hub.subscribe("health", cages=["h2.a"])
+    client.wait("health", lambda health: health["state"] != "unreachable")
+    hosts["h2"].kill()
+    client.wait("health", state="unreachable")
+    hosts["h2"].start()
+    client.wait("health", state="ok")
+
+    hub.kill()
+    wait_for_more(hosts["h3"])
+    hub.start()
+    for name, host in hosts.items():
+        quiesce(host)
+    for name, host in hosts.items():
+        assert_holds_all(hub, name, host)
+
+
+def test_the_hub_shows_every_cage_with_its_trials(join, tmp_path, validate):
+    hub = join("hub", "[http]\nlisten = 127.0.0.1:0\n" + cage(9)).start()
+    host = join("rack", cage(1)).start()
+    client = hub.subscribe("call", "map", cages=["rack.a"])
+    validate(client.wait("call"))
+    validate(client.wait("map"))
+    host.command("trial", "start", "a", "baseline", "animal=m17")
+    host.command("trial", "mark", "a", "door")
+    wait_for_more(host)
+    wait_for_more(host)
+    host.command("trial", "stop", "a")
+    until(lambda: [trial["to"] for trial in hub.ask("trials")["trials"] if trial["to"]])
+    assert [mark["cage"] for mark in hub.ask("trials")["marks"]] == ["rack.a"]
+    until(
+        lambda: [(c["cage"], c["state"]) for c in hub.ask("status")["cages"]]
+        == [("a", "ok"), ("rack.a", "ok")]
+    )
+    validate(hub.ask("status"))
+    assert 'squeakd_disk_free_bytes{host="rack"}' in metrics(hub)
+
+    quiesce(host)
+    assert_holds_all(hub, "rack", host)
+    profiles = []
+    for daemon in hub, host:
+        squeakd("report", "--from", daemon.state, "--out", tmp_path / "r", "--force")
+        rows = read_csv(tmp_path / "r/profile_by_animal.csv")
+        profiles.append({row["measure"]: row["value"] for row in rows if row["animal"] == "m17"})
+    assert profiles[0]["calls"] == profiles[1]["calls"] != "0"
+    assert float(profiles[0]["listened_s"]) == pytest.approx(
+        float(profiles[1]["listened_s"]), abs=0.01
+    )
+    hub.command("export", "--format", "csv", "--out", tmp_path / "e")
+    assert {row["cage"] for row in read_csv(tmp_path / "e/calls.csv")} == {"a", "rack.a"}
+
+
+def test_two_hosts_of_one_name_are_kept_apart(join):
+    hub = join("hub").start()
+    first = join("pi", cage(1)).start()
+    wait_for_more(hub)
+    second = join("pi", cage(2)).start()
+    name = f"pi-{second.subscribe().hello['store']}"
+    wait_for_more(hub, f"cage = '{name}.a'")
+    for prefix, host in ("pi", first), (name, second):
+        quiesce(host)
+        assert_holds_all(hub, prefix, host)
+
+
+def test_a_host_restored_from_a_backup_loses_no_new_call(join, tmp_path):
+    hub = join("hub").start()
+    host = join("rack", cage(1)).start()
+    wait_for_more(hub)
+    host.stop()
+    shutil.copytree(host.state, tmp_path / "backup")
+    host.start()
+    for _ in range(4):
+        wait_for_more(hub)
+    host.stop()
+    shutil.rmtree(host.state)
+    shutil.move(tmp_path / "backup", host.state)
+    wait_for_more(host.start())
+    quiesce(host)
+    until(lambda: set(sql(host.state, CALLS)) < set(sql(hub.state, CALLS)))
+    assert len(set(sql(hub.state, CALLS))) == count(hub)
+
+
+ODD_VALUES = [
+    None,
+    -1,
+    0,
+    1e300,
+    -1e300,
+    2**53,
+    "",
+    "x" * 5000,
+    "../x",
+    'a"\n',
+    [],
+    [[]],
+    {},
+    True,
+]
+
+
+def test_wrong_messages_harm_neither_the_hub_nor_a_host(join, watch):
+    watcher = watch("squeakd/+/-/labels/#")
+    source = watch("squeakd/rack/#")
+    hub = join("hub", "[dictionary]\nmin_calls = 10").start()
+    host = join("rack", cage(1)).start()
+    labels = watcher.wait("hub/-/labels/mouse/mouse")
+    host.command("trial", "start", "a", "x", "animal=m")
+    host.command("trial", "mark", "a", "x")
+    samples = [
+        source.wait(f"rack/a/{topic}") for topic in "recording call listening trial mark".split()
+    ]
+    status = {**source.wait("rack/-/status", online=True), "host": "odd", "sent": 0}
+    source.close()
+    watcher.close()
+
+    sender, chance, position = watch("none"), random.Random(1), 0
+
+    def spoilt(message):
+        return {**message, chance.choice(sorted(message)): chance.choice(ODD_VALUES)}
+
+    def send(message):
+        nonlocal position
+        position += 1
+        envelope = {
+            "host": "odd",
+            "store": status["store"],
+            "after": position - 1,
+            "position": position,
+        }
+        sender.publish("odd/a/call", {**message, **envelope})
+
+    for junk in b"\xff", b"[" * 10**5, b" " * 2 * 10**6, b"null":
+        for topic in "odd/a/call", "hub/-/labels/mouse/mouse", "hub/-/progress/rack":
+            sender.publish(topic, junk)
+    for _ in range(30):
+        sender.publish("odd/-/status", spoilt({**status, "cages": [*map(spoilt, status["cages"])]}))
+        sender.publish("hub/-/labels/mouse/mouse", spoilt(labels))
+    sender.publish("odd/-/status", status)
+    send(samples[0])
+    for _ in range(300):
+        send(spoilt(chance.choice(samples)))
+    send(samples[0])
+    send(
+        {**samples[1], "onset_s": 0, "offset_s": 0.1, "patch": zlib.compress(bytes(10**6)).hex()}
+    )
+    send({**samples[1], "onset_s": 777, "offset_s": 777.1})
+    until(lambda: count(hub, "cage = 'odd.a' AND onset_s = 777"))
+    assert count(hub, "cage = 'odd.a' AND onset_s = 0") == 0 and "refused a message" in hub.log()
+    assert "refused the hub's dictionary" in host.log()
+    wait_for_more(hub, "cage = 'rack.a'")
+    for (text,) in sql(hub.state, "SELECT json FROM events"):
+        json.loads(text)
+    hub.command("report", "--out", hub.folder / "report")
