@@ -31,6 +31,7 @@ subdir('proto')
 subdir('daemon')
 squeakd = executable('squeakd', 'daemon/cli/main.c', dependencies: daemon, install: true)
 subdir('systemd')
+subdir('packaging')
 if get_option('tests')
   subdir('tests')
 endif

@@ -1,4 +1,4 @@
-unit_dir = get_option('prefix') / 'lib/systemd/system'
+unit_dir = get_option('prefix') / get_option('unit_dir')
 configure_file(
   input: 'squeakd.service.in',
   output: 'squeakd.service',

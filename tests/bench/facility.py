@@ -54,11 +54,9 @@ def hub(folder, recordings):
             600,
         )
         taken_s = time.monotonic() - began_s
-        [(held, distinct, labelled)] = sql(
-            daemon.state,
-            "SELECT count(*), count(DISTINCT cage || time), count(version) FROM calls",
-        )
+        counts = "SELECT count(*), count(DISTINCT cage || onset_s), count(version) FROM calls"
+        [(held, distinct, labelled)] = sql(daemon.state, counts)
         print(
-            f"{total / taken_s:.0f} calls a second; of {total} it holds {held}, {distinct} distinct "
-            f"and {labelled} labelled; peak {daemon.memory_mb('VmHWM'):.0f} MB"
+            f"{total / taken_s:.0f} calls a second; it holds {held} of {total}, "
+            f"{distinct} distinct, {labelled} labelled; peak {daemon.memory_mb('VmHWM'):.0f} MB"
         )
