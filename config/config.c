@@ -218,7 +218,8 @@ bool config_finish(struct config *config, const char *path, struct error *error)
         return error_set(error, "[map] step_slices (%d) must not exceed window_slices (%d)",
                          config->map.step_slices, config->map.window_slices);
 
-    for (struct cage_config *cage = config->cages; cage < config->cages + config->n_cages; cage++) {
+    for (size_t i = 0; i < config->n_cages; i++) {
+        struct cage_config *cage = &config->cages[i];
         bool valid = cage_config_resolve(cage, config, error) && check_source(cage, error);
         for (const struct cage_config *other = config->cages; valid && other < cage; other++)
             valid = check_against(cage, other, error);

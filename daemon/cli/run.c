@@ -80,8 +80,8 @@ static enum exit_status check(const struct invocation *invocation)
     if (!config)
         return misconfigured(&error);
     enum exit_status status = EXIT_OK;
-    for (const struct cage_config *cage = config->cages; cage < config->cages + config->n_cages;
-         cage++) {
+    for (size_t i = 0; i < config->n_cages; i++) {
+        const struct cage_config *cage = &config->cages[i];
         uint32_t rate_hz;
         struct source_failure failure;
         char *source = source_describe(&cage->source);
