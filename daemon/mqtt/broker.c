@@ -28,6 +28,9 @@ struct broker {
     double attempted_s;
     struct error trouble, reason; /* the second is of this attempt */
     int parting_id;
+    /* The listener is told once libmosquitto holds none of its locks. */
+    struct mosquitto_message *received;
+    size_t n_received, capacity;
 };
 
 /* Empty if there is no such file. NULL on failure. */
@@ -65,8 +68,6 @@ static void on_connect(struct mosquitto *client, void *user, int result)
     }
     broker->is_connected = true;
     broker->trouble = (struct error){0};
-    log_info("connected to the broker %s", broker->config->mqtt.broker);
-    broker->listener.connected(broker->listener.user);
 }
 
 static void on_publish(struct mosquitto *client, void *user, int id)
@@ -78,15 +79,15 @@ static void on_publish(struct mosquitto *client, void *user, int id)
     broker->listener.delivered(broker->listener.user, id);
 }
 
-/* libmosquitto puts a NUL after each payload. */
 static void on_message(struct mosquitto *client, void *user,
                        const struct mosquitto_message *message)
 {
     (void)client;
     struct broker *broker = user;
-    if (message->payloadlen > 0)
-        broker->listener.message(broker->listener.user, message->topic, message->payload,
-                                 (size_t)message->payloadlen);
+    RESERVE(broker->received, broker->capacity, broker->n_received + 1);
+    if (message->payloadlen > 0 &&
+        mosquitto_message_copy(&broker->received[broker->n_received], message) == MOSQ_ERR_SUCCESS)
+        broker->n_received++;
 }
 
 /* Only the log says what is wrong with a certificate. */
@@ -163,6 +164,26 @@ static bool is_closed(struct mosquitto *client)
     return poll(&socket, 1, 0) > 0 && socket.revents & POLLHUP;
 }
 
+static int exchange(struct broker *broker, int wait_ms)
+{
+    bool was_connected = broker->is_connected;
+    int result = mosquitto_loop(broker->client, wait_ms, 1);
+    int cause = errno;
+    if (broker->is_connected && !was_connected) {
+        log_info("connected to the broker %s", broker->config->mqtt.broker);
+        broker->listener.connected(broker->listener.user);
+    }
+    for (size_t i = 0; i < broker->n_received; i++) {
+        struct mosquitto_message *message = &broker->received[i]; /* a copy ends with a NUL */
+        broker->listener.message(broker->listener.user, message->topic, message->payload,
+                                 (size_t)message->payloadlen);
+        mosquitto_message_free_contents(message);
+    }
+    broker->n_received = 0;
+    errno = cause;
+    return result;
+}
+
 void broker_work(struct broker *broker, int wait_ms)
 {
     double waited_s = clock_steady_s() - broker->attempted_s;
@@ -173,7 +194,7 @@ void broker_work(struct broker *broker, int wait_ms)
         errno = ETIMEDOUT;
         result = MOSQ_ERR_ERRNO;
     } else if (broker->client) {
-        result = mosquitto_loop(broker->client, wait_ms, 1);
+        result = exchange(broker, wait_ms);
     }
     if (!result && broker->client && !broker->is_connected && is_closed(broker->client)) {
         errno = ECONNREFUSED;
@@ -204,6 +225,7 @@ void broker_destroy(struct broker *broker)
         mosquitto_disconnect(broker->client);
     mosquitto_destroy(broker->client);
     mosquitto_lib_cleanup();
+    free(broker->received);
     free(broker);
 }
 

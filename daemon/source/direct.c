@@ -7,7 +7,7 @@
 #include <alsa/asoundlib.h>
 
 enum {
-    WAIT_MS = 10, /* after a stall, all the rest of a wait is lost */
+    WAIT_MS = 10,       /* after a stall, all the rest of a wait is lost */
     BUFFER_US = 300000, /* there is no ring behind it, so this is all the slack there is */
 };
 

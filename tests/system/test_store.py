@@ -163,10 +163,10 @@ def test_events_flow_unsaved_while_the_disk_fails(make_daemon, chirp_file, fault
     client.wait("call", lambda call: "seq" in call)
     daemon.set_faults(**fault)
     unsaved = client.take(3, "call", saved=False)
-    until(lambda: client.ask("status")["cages"][0]["state"] == state)
+    until(lambda: client.next() and client.all("health", state=state))
+    assert client.ask("status")["cages"][0]["state"] == state
     client.wait("map")
     client.wait("onset")
-    assert client.all("health", state=state)
     assert not {event.get("call") for event in saved(client)} & {call["call"] for call in unsaved}
 
     daemon.set_faults()
