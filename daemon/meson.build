@@ -37,12 +37,12 @@ daemon_dependencies = [
   dependency('portaudio-2.0'),
   dependency('alsa'),
   dependency('sndfile'),
-  dependency('sqlite3'),
+  dependency('sqlite3', version: '>= 3.38'),
   dependency('zlib'),
   dependency('libuv'),
   dependency('libsystemd'),
   dependency('libmicrohttpd'),
-  dependency('libmosquitto'),
+  dependency('libmosquitto', version: '>= 2.0'),
 ]
 daemon_library = static_library(
   'daemon',
