@@ -19,6 +19,8 @@ enum {
 static const struct merging whistle_merging = {.link_per_distance = 0.5, .least_distance = 0.1};
 static const struct merging song_merging = {.link_per_distance = 1.25, .least_distance = 0.03};
 
+static const double settled_song_reluctance = 4;
+
 /* Divides each piece among the earlier labels of its nodes, so that the earlier boundaries can be
  * kept. Too few nodes to be a piece go with the largest part. Returns each new piece's label. */
 static int *cut_along_earlier(int *pieces, size_t *n_pieces, const int *labels, size_t n)
@@ -106,7 +108,11 @@ static void find_types(struct clustering *result, const struct gram *gram,
     merging.copies = inliers->copies;
     merging.least_copies = least_type_copies(inliers);
     merging.earlier_labels = piece_labels;
-    merging.hysteresis = hysteresis(inliers);
+    merging.hysteresis = merging.reluctance = hysteresis(inliers);
+    /* One piece that straddles two syllables can join them by chance. Whistles get no such hold,
+     * since on their continuum the types would then only ever divide. */
+    if (shaping != SHAPING_WHISTLE && precedent && precedent->n_distinct >= LEAST_SETTLED_CALLS)
+        merging.reluctance = fmax(merging.reluctance, settled_song_reluctance);
     result->piece_types = NEW_ARRAY(int, result->n_pieces);
     result->n_types =
         merge_pieces(gram, &result->graph, pieces, result->n_pieces, &merging, result->piece_types);

@@ -75,7 +75,7 @@ static double attraction(const struct groups *groups, size_t a, size_t b,
     if (!merging->earlier_labels)
         return attraction;
     return first->earlier_label == second->earlier_label ? attraction * merging->hysteresis
-                                                         : attraction / merging->hysteresis;
+                                                         : attraction / merging->reluctance;
 }
 
 static bool is_stray(const struct groups *groups, size_t index, const struct merging *merging)

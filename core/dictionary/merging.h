@@ -12,11 +12,11 @@ struct merging {
     double least_distance; /* nearer groups join however the codes fell */
     const float *copies;   /* how many calls each node stands for */
     double least_copies;   /* a group that stands for fewer joins another in any case */
-    /* The label that the previous dictionary gives each piece, or NULL. Within a factor of
-     * `hysteresis` of the threshold the earlier decision stands, so that types do not come and go
-     * by chance. */
+    /* The label that the previous dictionary gives each piece, or NULL. So that types do not come
+     * and go by chance, groups of one label attract `hysteresis` times more, and others
+     * `reluctance` times less. */
     const int *earlier_labels;
-    double hysteresis;
+    double hysteresis, reluctance;
 };
 
 /* `pieces` gives each node's piece, from 0 to n_pieces - 1. Writes to `types` the type of each

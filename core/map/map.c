@@ -17,7 +17,7 @@ static const float bump_slices = 2; /* 10 ms */
 static const float position_weight = 0.3F;
 static const float openness = 0.5F;
 static const struct descent settling = {
-    .n_iterations = 6, .exaggeration = 1, .rate = 0.5F, .momentum = 0.8F, .gravity = 1.5e-5F};
+    .n_iterations = 6, .exaggeration = 1, .rate = 0.8F, .momentum = 0.87F, .gravity = 1e-5F};
 
 /* Slice number s has the slot s % window_slices in the affinities. */
 struct map {

@@ -120,13 +120,16 @@ int main(int argc, char **argv)
     struct map *map = filled_map(&stream, WINDOW);
     double worst_move = 0;
     struct motion first = follow(map, &stream, 1000, &worst_move);
-    static place fresh[WINDOW];
-    tsne_fit(map_links(map), 2, fresh);
     write_window(map, argv[3]);
     printf("step: %.2f ms\n", 1e3 * first.cpu_s);
-    printf("KL divergence after 1,000 steps: %.3f x a fresh fit\n",
-           tsne_divergence(map_links(map), map_view(map).places) /
-               tsne_divergence(map_links(map), fresh));
+    printf("KL divergence over a fresh fit's, after 1,000 steps and each 100 more:");
+    for (int i = 0; i < 6; i++, follow(map, &stream, 100, &worst_move)) {
+        static place fresh[WINDOW];
+        tsne_fit(map_links(map), 2, fresh);
+        printf(" %.2f", tsne_divergence(map_links(map), map_view(map).places) /
+                            tsne_divergence(map_links(map), fresh));
+    }
+    putchar('\n');
 
     struct map *wide = filled_map(&stream, 10 * (size_t)WINDOW);
     double wide_s = 0;
