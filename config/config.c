@@ -74,7 +74,11 @@ bool cage_config_resolve(struct cage_config *cage, const struct config *config, 
     /* Song is individual, while rodents of one kind share a repertoire. */
     char name[sizeof cage->dictionary];
     cage->follows_hub = config->mqtt.broker[0] && config->mqtt.hub[0] && !config_is_hub(config) &&
-                        cage->source.kind != SOURCE_NONE && !cage->import[0];
+                        cage->source.kind != SOURCE_NONE;
+    if (cage->follows_hub && cage->import[0])
+        return error_set(
+            error,
+            "labels with the hub's dictionary, and so takes no import; freeze that one instead");
     if (voice->kind == VOICE_SONG && cage->follows_hub)
         snprintf(name, sizeof name, "%.32s.%.32s", config->host, cage->name);
     else if (voice->kind == VOICE_SONG)

@@ -29,10 +29,10 @@ static bool read_day(const char *text, char *day, size_t bytes)
 void metadata_key(const char *text, char key[METADATA_KEY_BYTES])
 {
     size_t length = 0;
-    if (isdigit((unsigned char)*text)) /* SQL would take it for an index */
-        key[length++] = '_';
     for (; *text && length + 1 < METADATA_KEY_BYTES; text++) {
         unsigned char character = (unsigned char)*text;
+        if (!length && isdigit(character)) /* SQL would take it for an index */
+            key[length++] = '_';
         if (isalnum(character) || character > 127)
             key[length++] = (char)tolower(character);
         else if (length && key[length - 1] != '_')

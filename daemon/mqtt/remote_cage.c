@@ -13,7 +13,13 @@ static struct cage_config config_of(const struct remote_cage *cage)
 {
     struct cage_config config = cage_config_default(cage->name);
     config.preset = (int)cage->preset;
-    memcpy(config.dictionary, cage->dictionary, sizeof config.dictionary);
+    /* Before a host joins, its bird's dictionary has a name that other hosts' birds may have too.
+     */
+    char *local = memory_format("%s-%s", preset_names[PRESET_FINCH], strchr(cage->name, '.') + 1);
+    bool is_local = cage->preset == PRESET_FINCH && strcmp(cage->dictionary, local) == 0;
+    snprintf(config.dictionary, sizeof config.dictionary, "%.65s",
+             is_local ? cage->name : cage->dictionary);
+    free(local);
     return config;
 }
 

@@ -77,7 +77,10 @@ static void publish_status(struct uplink *uplink)
     json_add_cage_reports(json, reports, count);
     free(reports);
     char *text = json_finish(json);
-    uplink->beat_id = broker_publish(uplink->broker, NULL, "status", text, DELIVER_AND_RETAIN);
+    uplink->beat_id =
+        roster_is_changing(uplink->services->roster)
+            ? 0
+            : broker_publish(uplink->broker, NULL, "status", text, DELIVER_AND_RETAIN);
     free(text);
 }
 

@@ -2,6 +2,7 @@
 
 /* After a crash, at most this much listening after the last call is taken for a gap. */
 static const double save_every_s = 5;
+static const double least_clock_step_s = 1;
 
 struct coverage coverage_start(struct store *store, const char *cage, double absent_since_s,
                                const char *absence_reason)
@@ -46,6 +47,15 @@ void coverage_advance(struct coverage *coverage, struct moment moment)
 {
     if (!coverage->is_listening)
         return;
+    /* Times within a stretch are read off a straight line, so a step of the clock begins another.
+     */
+    struct listening last = coverage->stretch;
+    double step_s = moment.time_s - last.to_time_s - (moment.at_s - last.to_s);
+    if (fabs(step_s) > least_clock_step_s) {
+        coverage_stop(coverage, (struct moment){last.to_s, last.to_time_s}, NULL);
+        coverage_listen(coverage, last.recording,
+                        (struct moment){last.to_s, last.to_time_s + step_s});
+    }
     coverage->stretch.to_s = moment.at_s;
     coverage->stretch.to_time_s = moment.time_s;
     if (moment.at_s - coverage->saved_to_s >= save_every_s)

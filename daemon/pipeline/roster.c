@@ -16,6 +16,7 @@ struct member {
 struct roster {
     struct pipeline *pipeline;
     bool has_started;
+    atomic_bool is_changing;
     struct station *stations[MOST_CAGES];
     size_t n_stations;
 
@@ -101,6 +102,7 @@ static bool add_cage(struct roster *roster, const struct cage_config *config, st
 
 bool roster_apply(struct roster *roster, const struct config *config, struct error *error)
 {
+    roster->is_changing = true;
     remove_changed_cages(roster, config);
     remove_unneeded_stations(roster, config);
     bool has_all = true;
@@ -110,7 +112,13 @@ bool roster_apply(struct roster *roster, const struct config *config, struct err
     for (size_t i = 0; i < roster->n_stations; i++)
         station_start(roster->stations[i]);
     roster->has_started = true;
+    roster->is_changing = false;
     return has_all;
+}
+
+bool roster_is_changing(const struct roster *roster)
+{
+    return roster->is_changing || roster->pipeline->is_stopping;
 }
 
 void roster_destroy(struct roster *roster)

@@ -13,6 +13,9 @@ void roster_destroy(struct roster *roster);
  * out and reported, and the rest go on. */
 bool roster_apply(struct roster *roster, const struct config *config, struct error *error);
 
+/* Any thread. Meanwhile a cage may be absent that has not been removed. */
+bool roster_is_changing(const struct roster *roster);
+
 /* Any thread. Does nothing if there is no such cage. */
 void roster_set_watched(struct roster *roster, const char *cage, bool is_watched);
 

@@ -45,8 +45,12 @@ FROM timed, asked LEFT JOIN trials ON trial = (
     WHERE cage = timed.cage AND from_time <= time AND (to_time IS NULL OR time < to_time))
 WHERE time >= since AND time < until;
 
+CREATE TEMP VIEW wanted AS
+SELECT * FROM pieces WHERE NOT EXISTS (
+    SELECT * FROM conditions WHERE keys ->> conditions.key IS NOT conditions.value COLLATE NOCASE);
+
 CREATE TEMP TABLE known_keys AS
-SELECT key, min(pieces.rowid) AS first FROM pieces, json_each(keys) WHERE value NOT NULL GROUP BY key;
+SELECT DISTINCT key FROM pieces, json_each(keys) WHERE value NOT NULL ORDER BY key;
 
 -- What lacks the key of the groups, or of the animals, is left out.
 CREATE TEMP TABLE chosen AS
@@ -59,12 +63,11 @@ SELECT recording, stretch, at_s, end_s, time, keys, animal_key,
     min("group") OVER (PARTITION BY lower("group")) AS "group",
     min(animal) OVER (PARTITION BY iif(animal_key IN ('file', 'cage'), animal, lower(animal))) AS animal
 FROM (
-    SELECT pieces.*, animal.key AS animal_key,
+    SELECT wanted.*, animal.key AS animal_key,
         iif(group_key IS NULL, 'all', keys ->> group_key) AS "group",
         (keys ->> animal.key) || iif(animal.key = 'file' AND has_channels, ' ' || (keys ->> 'channel'), '') AS animal
-    FROM pieces, asked, animal, (SELECT min(channel) < max(channel) AS has_channels FROM recordings)
-    WHERE "group" NOT NULL AND animal NOT NULL AND NOT EXISTS (
-        SELECT * FROM conditions WHERE keys ->> conditions.key IS NOT conditions.value COLLATE NOCASE))
+    FROM wanted, asked, animal, (SELECT min(channel) < max(channel) AS has_channels FROM recordings)
+    WHERE "group" NOT NULL AND animal NOT NULL)
 ORDER BY recording, at_s;
 CREATE INDEX temp.chosen_by_recording ON chosen (recording, at_s);
 

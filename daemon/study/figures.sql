@@ -53,7 +53,9 @@ CREATE TEMP TABLE by_animal_profile AS
 WITH clocks AS (
     SELECT "group", animal, end_s - at_s AS listened_s,
         (SELECT min(onset_s) FROM heard WHERE piece = chosen.rowid) - end_s
-            + sum(end_s - at_s) OVER (PARTITION BY "group", animal ORDER BY recording, at_s) AS first_s
+            + sum(end_s - at_s) OVER (PARTITION BY "group", animal
+                -- Files count in the order given, since their times may be those of copying.
+                ORDER BY time * EXISTS (SELECT * FROM meta WHERE key = 'live'), recording, at_s) AS first_s
     FROM chosen
 ),
 totals AS (

@@ -71,9 +71,9 @@ bool study_make_cut(struct study *study, struct error *error)
         return false;
     double left_out_s = database_number(
         database,
-        "SELECT total(end_s - at_s) - (SELECT total(end_s - at_s) FROM chosen) FROM pieces",
+        "SELECT total(end_s - at_s) - (SELECT total(end_s - at_s) FROM chosen) FROM wanted",
         NO_VALUES);
-    if (left_out_s > 0.001 && !cut->where)
+    if (left_out_s > 0.001)
         log_warning("%.1f s that have no group or no animal are left out", left_out_s);
     return true;
 }

@@ -311,6 +311,10 @@ def test_times_follow_the_system_clock_while_seq_keeps_the_order(make_daemon, ch
     saved = [call for call in client.all("call") if "seq" in call]
     assert_none_missed(sorted(saved, key=lambda call: call["seq"]))
     assert not client.all("gap")
+    daemon.stop()
+    stretches = sql(daemon.state, "SELECT to_s - from_s, to_time - from_time FROM listening")
+    assert len(stretches) == 3
+    assert all(heard_s == pytest.approx(timed_s, abs=0.1) for heard_s, timed_s in stretches)
 
 
 def test_times_follow_the_system_clock_when_the_sample_clock_does_not(make_daemon):

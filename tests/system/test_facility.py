@@ -6,7 +6,7 @@ import zlib
 from collections import Counter, defaultdict
 
 import pytest
-from harness import metrics, read_csv, simulate, sql, squeakd, until
+from harness import chirps, metrics, read_csv, simulate, sql, squeakd, until, write_wav
 
 CALLS = "SELECT time, onset_s, duration_ms, mean_hz, cells FROM calls JOIN patches USING (call)"
 LISTENING = (
@@ -138,7 +138,7 @@ def test_the_hub_shows_every_cage_with_its_trials(join, tmp_path, validate):
     client = hub.subscribe("call", "map", cages=["rack.a"])
     validate(client.wait("call"))
     validate(client.wait("map"))
-    host.command("trial", "start", "a", "baseline", "animal=m17")
+    host.command("trial", "start", "a", "baseline", "animal=m17", "5ht=low")
     host.command("trial", "mark", "a", "door")
     wait_for_more(host)
     wait_for_more(host)
@@ -164,7 +164,24 @@ def test_the_hub_shows_every_cage_with_its_trials(join, tmp_path, validate):
         float(profiles[1]["listened_s"]), abs=0.01
     )
     hub.command("export", "--format", "csv", "--out", tmp_path / "e")
-    assert {row["cage"] for row in read_csv(tmp_path / "e/calls.csv")} == {"a", "rack.a"}
+    found = {(row["cage"], row["_5ht"]) for row in read_csv(tmp_path / "e/calls.csv")}
+    assert found == {("a", ""), ("rack.a", ""), ("rack.a", "low")}
+
+
+def test_finches_stay_apart_even_from_before_their_hosts_joined(join, make_daemon, tmp_path):
+    song = write_wav(tmp_path / "song.wav", chirps(2, 0.2, 48000, 2000, 5000), 48000)
+    bird = f"[cage a]\nfile = {song}\nloop = yes\npreset = finch\n"
+    hub = join("hub", "[dictionary]\nmin_calls = 3").start()
+    for name in "h1", "h2":
+        alone = make_daemon(bird).start()
+        alone.subscribe("call").wait("call")
+        alone.stop()
+        host = join(name, bird)
+        shutil.move(alone.state, host.state)
+        labelled = host.start().subscribe("call").wait("call", lambda call: call["label"])
+        assert labelled["dictionary"].startswith(f"{name}.a-")
+    assert sql(hub.state, "SELECT name FROM dictionaries ORDER BY 1") == [("h1.a",), ("h2.a",)]
+    assert "freeze that one" in join("h3", bird + "import = x").command("check", status=2).stderr
 
 
 def test_two_hosts_of_one_name_are_kept_apart(join):

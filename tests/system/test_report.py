@@ -170,6 +170,24 @@ def test_a_wrong_cut_says_why_and_writes_nothing(study, tmp_path, arguments, mes
     assert message in done.stderr and not (tmp_path / "r").exists()
 
 
+def test_live_latency_follows_time_and_not_the_order_of_recordings(report, study):
+    change_store(study, "INSERT INTO meta VALUES ('live', 1)")
+    shift = "from_time = from_time - 864000, to_time = to_time - 864000"
+    change_store(study, f"UPDATE listening SET {shift} WHERE recording = 2")
+    assert report()("profile_by_animal", animal="a", measure="latency_s") == 0.1
+
+
+def test_time_without_a_group_is_left_out_with_a_warning(study, tmp_path):
+    change_store(
+        study,
+        "UPDATE recordings SET metadata = json_remove(metadata, '$.genotype') WHERE recording = 3",
+    )
+    done = squeakd(
+        "report", "--from", study, "--out", tmp_path / "r", "--by=genotype", "--where=hour=12"
+    )
+    assert "6.0 s that have no group or no animal are left out" in done.stderr
+
+
 def test_nothing_is_overwritten_unasked(study, tmp_path):
     assert "--force" in squeakd("report", "--from", study, "--out", tmp_path, status=2).stderr
     done = squeakd("export", "--format=csv", "--force", "--from", study, "--out", study, status=2)
