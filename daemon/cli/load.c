@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 static const char system_config[] = "/etc/squeakd/squeakd.ini";
+static const char system_state[] = "/var/lib/squeakd";
 static const char system_socket[] = "/run/squeakd/squeakd.sock";
 
 static const char *variable(const char *name)
@@ -99,6 +100,10 @@ struct config *load_config(const struct invocation *invocation, enum config_sear
     bool valid = !path || read_file(config, path, error);
     for (size_t i = 0; valid && i < invocation->n_assignments; i++)
         valid = config_assign(config, invocation->assignments[i], error);
+    /* The service's configuration leaves this to systemd. */
+    if (search == CONFIG_FOR_CLIENT && path && strcmp(path, system_config) == 0 &&
+        !config->state_dir[0] && file_exists(system_state))
+        memcpy(config->state_dir, system_state, sizeof system_state);
     valid = valid && complete_paths(config, search, error) && config_finish(config, path, error);
     free(own_config);
     if (valid)

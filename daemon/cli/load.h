@@ -5,7 +5,7 @@
 enum config_search {
     CONFIG_IF_GIVEN,
     CONFIG_OR_DEFAULT, /* without --config, the user's file or else the system's, if there is one */
-    CONFIG_FOR_CLIENT, /* the same, and the system's socket if the user has none */
+    CONFIG_FOR_CLIENT, /* the same, and the service's socket and state if the user has none */
 };
 
 /* NULL on failure. */

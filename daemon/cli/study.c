@@ -76,7 +76,7 @@ static enum exit_status with_study(const struct invocation *invocation, struct c
                 read_time(invocation, "until", &cut.until_s, &error) &&
                 read_lights(option_text(invocation, "lights"), &cut, &error) &&
                 check_folder(invocation, &error)
-            ? load_config(invocation, from ? CONFIG_IF_GIVEN : CONFIG_OR_DEFAULT, &error)
+            ? load_config(invocation, from ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT, &error)
             : NULL;
     if (!config)
         return misconfigured(&error);

@@ -3,6 +3,7 @@
 #include "daemon/system/embedded.h"
 #include "daemon/system/files.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -226,7 +227,10 @@ struct database *database_open(const char *folder, enum database_access access, 
     if (check_and_prepare(database, access, error))
         return database;
     if (access == DATABASE_READ && !file_exists(database->path))
-        error_write(error, "%s holds no store: give a state folder, or the output of analyze",
+        error_write(error,
+                    errno == EACCES
+                        ? "no permission to read %s; join the daemon's group"
+                        : "%s holds no store: give a state folder, or the output of analyze",
                     folder);
     /* Closing would otherwise fold the write-ahead log into a file that was refused. */
     sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);

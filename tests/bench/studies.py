@@ -21,7 +21,7 @@ def measure(title, *arguments):
 
 def files(folder, recordings):
     for seconds in 60, 3600:
-        sound = simulate(folder / "a.wav", seconds, vocal_share=0.01)
+        sound = simulate(folder / f"{seconds}.wav", seconds, vocal_share=0.01)
         measure(f"analyze {seconds} s", "analyze", "--out", folder / str(seconds), sound)
 
 
