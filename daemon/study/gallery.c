@@ -16,6 +16,10 @@ struct gallery gallery_load(struct database *database, struct lexicon *lexicon)
 {
     const struct dictionary_identity *identity = lexicon_identity(lexicon);
     struct gallery gallery = {.identity = identity};
+    struct dictionary *newest = lexicon_newest(lexicon);
+    if (!newest)
+        return gallery;
+    dictionary_release(newest);
     stored_learned_sample(database, identity->id, &gallery.sample);
     if (!gallery.sample.n) /* it was imported */
         stored_even_sample(database, identity->id, MOST_LANDSCAPE_CALLS, &gallery.sample);

@@ -80,7 +80,13 @@ def test_three_hosts_give_a_type_one_label_and_keep_it_without_the_hub(join, tmp
     labels = defaultdict(lambda: defaultdict(Counter))
     for seed, host in enumerate(hosts, 1):
         host.stop()
-        calls = sql(host.state, "SELECT onset_s, announced_label FROM calls WHERE announced_label")
+        # The simulator stands still in a gap, so its own clock is the time listened.
+        calls = sql(
+            host.state,
+            """SELECT sum(min(to_s, onset_s) - from_s), announced_label
+               FROM calls JOIN listening USING (recording)
+               WHERE announced_label AND from_s <= onset_s GROUP BY call ORDER BY call""",
+        )
         simulate(tmp_path / f"{seed}.wav", calls[-1][0] + 1, seed, 192000, vocal_share=0.4)
         for row in read_csv(tmp_path / f"{seed}.labels.csv"):
             labels[row["label"]][seed].update(

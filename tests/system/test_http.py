@@ -114,7 +114,9 @@ def test_activity_divides_calls_and_listening_among_bins(make_daemon, chirp_file
 
 
 def test_the_gallery_and_landscape_cover_every_type(make_daemon, mouse_file):
-    daemon = make_daemon("[cage a]\nsimulate = 1\ndictionary = other")
+    daemon = make_daemon(
+        "[cage a]\nsimulate = 1\ndictionary = other\n[dictionary]\nmin_calls = 999"
+    )
     squeakd("analyze", "--out", daemon.state, mouse_file)
     [dictionary] = daemon.start().ask("types", dictionary="mouse")["dictionaries"]
     labels = {entry["label"] for entry in dictionary["entries"]}
@@ -124,6 +126,7 @@ def test_the_gallery_and_landscape_cover_every_type(make_daemon, mouse_file):
     assert {change["to"] for change in gallery["lineage"]} == labels
     points = daemon.ask("landscape", dictionary="mouse")["points"]
     assert {point["label"] for point in points} == labels
+    until(lambda: daemon.ask("calls", cage="a")["calls"])
     assert daemon.ask("gallery", dictionary="other")["types"] == []
     assert daemon.ask("landscape", dictionary="other")["points"] == []
     assert daemon.ask("snapshot", cage="files")["map"]["calls"][-1]["label"] in labels

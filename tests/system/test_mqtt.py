@@ -50,7 +50,7 @@ def test_a_broker_that_was_away_gets_everything_and_a_restart_does_not_start_ove
     broker.start()
     watcher = watch()
     host.start()
-    until(lambda: watcher.seen and watcher.seen[-1].get("seq", 0) > 3002)
+    watcher.wait("rack/a/call", seq=3005)
     host.stop()
     watcher.wait("rack/-/status", online=False)
     [(last,)] = sql(host.state, "SELECT max(seq) FROM events")
