@@ -1,0 +1,116 @@
+"""Freezes a release's stores and dictionary, with all that it says about them.
+
+Run it once for each new format, on a build of the release:
+
+    SQUEAKD_BUILD=BUILD PYTHONPATH=tests python3 tests/released/freeze.py tests/released/NAME
+"""
+
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from broker import Broker
+from harness import Daemon, simulate, sql, squeakd, until
+from released.observe import (
+    STORES,
+    export_tables,
+    label_sweeps,
+    pack,
+    serve_and_ask,
+    unpack_store,
+)
+
+SETTINGS = """
+[simulator]
+vocal_share = 0.3
+[dictionary]
+min_calls = 30
+relearn_calls = 30
+[map]
+window_slices = 100
+snapshot_s = 5
+[audio]
+clips = no
+"""
+
+
+def make_daemon(scratch, broker, name, cage):
+    config = f"[daemon]\nhost = {name}\n{broker.section('office')}{cage}{SETTINGS}"
+    return Daemon(tempfile.mkdtemp(dir=scratch), config).start()
+
+
+def change(daemon, kind, **fields):
+    assert daemon.ask(kind, **fields)["type"] == "ok"
+
+
+def edit_everything(hub):
+    entries = hub.ask("types")["dictionaries"][0]["entries"]
+    first, second, third = (entry["label"] for entry in entries[:3])
+    calls = [call for (call,) in sql(hub.state, "SELECT call FROM calls ORDER BY call DESC")]
+    change(hub, "edit", action="name", label=first, name='trill, "à la" mode')
+    change(hub, "edit", action="merge", label=second, target=first)
+    change(hub, "edit", action="reject", label=third)
+    change(hub, "edit", action="name", call=calls[0], name="example")
+    change(hub, "edit", action="relabel", call=calls[1], target=first)
+    change(hub, "edit", action="reject", call=calls[2])
+    change(hub, "edit", action="reject", call=calls[3])
+    change(hub, "undo")
+
+
+def wait_for_version(daemon, version):
+    until(lambda: sql(daemon.state, "SELECT 1 FROM versions WHERE version >= ?", version))
+
+
+def run_facility(scratch, broker):
+    hub = make_daemon(scratch, broker, "office", "[cage own]\nsimulate = 1\n")
+    host = make_daemon(scratch, broker, "rack", "[cage a]\nsimulate = 2\n")
+    wait_for_version(host, 1)
+    for daemon, cage in (hub, "own"), (host, "a"):
+        change(daemon, "start_trial", cage=cage, name="baseline", metadata={"animal": cage})
+        change(daemon, "mark", cage=cage, text="female added")
+    host.stop()
+    host.start()  # which leaves a gap
+    wait_for_version(host, 3)
+    change(host, "start_trial", cage="a", name="test", metadata={"animal": "a", "dose": 2})
+    edit_everything(hub)
+    wait_for_version(host, 4)
+    host.stop()
+    hub.stop()
+    return hub.state, host.state
+
+
+def analyse(scratch):
+    simulate(scratch / "mouse.wav", 12, seed=3, vocal_share=0.3)
+    (scratch / "sheet.csv").write_text("file,animal\nmouse,m3\n")
+    squeakd(*"analyze --metadata sheet.csv --out out mouse.wav".split(), cwd=scratch)
+    squeakd(*"dictionary --from out name 1 flat".split(), cwd=scratch)
+    return scratch / "out"
+
+
+def freeze(release, scratch):
+    broker = Broker(scratch).start()
+    try:
+        folders = *run_facility(scratch, broker), analyse(scratch)
+    finally:
+        broker.kill()
+    exported = squeakd("dictionary", "--from", folders[0], "export").stdout
+    (scratch / "dictionary.json").write_text(exported)
+    pack(release / "dictionary.json.xz", exported.encode())
+    said = {"sweeps": label_sweeps(scratch / "dictionary.json", scratch)}
+    for name, folder in zip(STORES, folders):
+        pack(release / f"{name}.db.xz", (folder / "squeakd.db").read_bytes())
+        copy = unpack_store(release, name, scratch / name)
+        said[name] = {
+            "tables": export_tables(copy, scratch),
+            "replies": serve_and_ask(copy, scratch),
+        }
+    pack(release / "said.json.xz", json.dumps(said).encode())
+
+
+if __name__ == "__main__":
+    os.environ["TZ"] = "UTC"
+    Path(sys.argv[1]).mkdir()
+    with tempfile.TemporaryDirectory() as temporary:
+        freeze(Path(sys.argv[1]), Path(temporary))

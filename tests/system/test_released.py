@@ -1,0 +1,65 @@
+"""What users stored with a release must mean the same to every later version."""
+
+import json
+
+import pytest
+from harness import ROOT
+from released.observe import (
+    STORES,
+    export_tables,
+    label_sweeps,
+    serve_and_ask,
+    unpack,
+    unpack_store,
+)
+
+RELEASED = ROOT / "tests/released"
+
+
+@pytest.fixture(params=sorted(path.parent.name for path in RELEASED.glob("*/said.json.xz")))
+def release(request, monkeypatch):
+    monkeypatch.setenv("TZ", "UTC")
+    return RELEASED / request.param
+
+
+@pytest.fixture
+def said(release):
+    return json.loads(unpack(release / "said.json.xz"))
+
+
+def assert_covers(now, then, path="."):
+    """A later version may add fields, but changes none."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert key in now, f"{path} lacks {key}"
+            assert_covers(now[key], value, f"{path}/{key}")
+    elif isinstance(then, list):
+        assert len(now) == len(then), path
+        for index, value in enumerate(then):
+            assert_covers(now[index], value, f"{path}/{index}")
+    elif path.endswith("similarity") and isinstance(then, float):
+        assert now == pytest.approx(then, abs=0.0011), path  # processors round differently
+    else:
+        assert now == then, path
+
+
+@pytest.mark.parametrize("name", STORES)
+def test_a_store_replays_answers_and_relabels_alike(release, said, name, tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("s")
+    replies = serve_and_ask(unpack_store(release, name, scratch / "store"), scratch)
+    assert replies["replay"] == said[name]["replies"]["replay"]
+    assert_covers(replies, said[name]["replies"])
+
+
+@pytest.mark.parametrize("name", STORES)
+def test_a_store_exports_alike(release, said, name, tmp_path):
+    folder = unpack_store(release, name, tmp_path / "store")
+    assert_covers(export_tables(folder, tmp_path), said[name]["tables"])
+
+
+def test_an_exported_dictionary_labels_alike(release, said, tmp_path):
+    (tmp_path / "types.json").write_bytes(unpack(release / "dictionary.json.xz"))
+    labelled = label_sweeps(tmp_path / "types.json", tmp_path)
+    assert [call[:3] for call in labelled] == [call[:3] for call in said["sweeps"]]
+    similarities = [call[3] for call in said["sweeps"]]
+    assert [call[3] for call in labelled] == pytest.approx(similarities, abs=0.03)
