@@ -240,7 +240,9 @@ struct learning config_learning(const struct dictionary_config *config, enum voi
     enum shaping shaped = kind == VOICE_SONG ? SHAPING_SONG : SHAPING_WHISTLE;
     return (struct learning){
         .shaping = config->plain_patches ? SHAPING_PLAIN : shaped,
-        .clustering = {(enum method)config->method, (size_t)config->size, config->tau,
-                       config->lambda},
+        .clustering = {.method = (enum method)config->method,
+                       .size = (size_t)config->size,
+                       .tau = config->tau,
+                       .lambda = config->lambda},
     };
 }

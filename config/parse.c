@@ -149,7 +149,7 @@ static bool note_first_use(struct parser *parser, const struct setting *setting)
     }
     RESERVE(parser->assigned, parser->capacity, parser->n_assigned + 1);
     parser->assigned[parser->n_assigned++] =
-        (struct assigned){parser->heading, setting, parser->line};
+        (struct assigned){.heading = parser->heading, .setting = setting, .line = parser->line};
     return true;
 }
 
@@ -215,7 +215,7 @@ bool config_parse(struct config *config, const char *path, const char *text, siz
 {
     if (memchr(text, '\0', bytes))
         return error_set(error, "%s: not plain text (UTF-16?); save it as UTF-8", path);
-    struct parser parser = {config, text, text + bytes, .error = error};
+    struct parser parser = {.config = config, .next = text, .end = text + bytes, .error = error};
     if (bytes >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
         parser.next += 3;
     ini_max_line = MOST_LINE_BYTES;

@@ -76,7 +76,14 @@ static bool open_table(struct table *table, const char *text, size_t bytes, stru
                error_set(error, "line %d: the header has no column offset_s", table->line);
     }
 
-    *columns = (struct columns){0, 1, 2, -1, -1, -1, -1, 0};
+    *columns = (struct columns){.onset = 0,
+                                .offset = 1,
+                                .label = 2,
+                                .channel = -1,
+                                .file = -1,
+                                .call = -1,
+                                .view = -1,
+                                .n_declared = 0};
     if (!table_open(table, text, bytes, '\t', error))
         return false;
     double onset_s;

@@ -102,10 +102,11 @@ static void read_notes(struct fields *fields, const cJSON *notes, struct diction
         struct edit edit = {.label = (int)field_number(fields, note, "label", 1, last_label)};
         int target = (int)field_number(fields, note, "announced_as", 1, last_label);
         if (json_flag(note, "rejected"))
-            file->edits[file->n_edits++] = (struct edit){.action = ACTION_REJECT, edit.label};
+            file->edits[file->n_edits++] =
+                (struct edit){.action = ACTION_REJECT, .label = edit.label};
         if (target != edit.label)
             file->edits[file->n_edits++] =
-                (struct edit){.action = ACTION_MERGE, edit.label, target};
+                (struct edit){.action = ACTION_MERGE, .label = edit.label, .target = target};
         if (snprintf(edit.name, sizeof edit.name, "%s",
                      field_text(fields, note, "name", sizeof edit.name)))
             file->edits[file->n_edits++] = edit;

@@ -22,9 +22,12 @@ char *provenance_json(const struct config *config, const struct cage_config *cag
                       bool has_given_segments)
 {
     const struct voice *voice = &cage->voice;
-    struct detection_config detection = {voice->low_hz,          voice->high_hz,
-                                         voice->min_duration_ms, voice->max_duration_ms,
-                                         voice->gap_ms,          voice->threshold_db};
+    struct detection_config detection = {.low_hz = voice->low_hz,
+                                         .high_hz = voice->high_hz,
+                                         .min_duration_ms = voice->min_duration_ms,
+                                         .max_duration_ms = voice->max_duration_ms,
+                                         .gap_ms = voice->gap_ms,
+                                         .threshold_db = voice->threshold_db};
     cJSON *json = cJSON_CreateObject();
     add_section(json, cage_section, cage);
     add_section(json, detection_section, &detection);

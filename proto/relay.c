@@ -134,8 +134,8 @@ bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *erro
         [RELAYED_RECORDING] = read_recording, [RELAYED_LISTENING] = read_listening,
         [RELAYED_TRIAL] = read_note,          [RELAYED_MARK] = read_note};
     struct fields fields = {0};
-    *relayed =
-        (struct relayed){(enum relayed_type)field_choice(&fields, json, "type", relayed_names)};
+    *relayed = (struct relayed){
+        .type = (enum relayed_type)field_choice(&fields, json, "type", relayed_names)};
     if (readers[relayed->type]) {
         relayed->cage = field_text(&fields, json, "cage", NAME_BYTES);
         field_require(&fields, "cage", is_name(relayed->cage));

@@ -64,7 +64,9 @@ static void resolve_chains(struct curation *curation)
 struct curation curation_derive(const struct edit *edits, size_t n_edits,
                                 const struct change *changes, size_t n_changes, int next_label)
 {
-    struct curation curation = {NEW_ARRAY(struct note, (size_t)next_label), next_label, false};
+    struct curation curation = {.notes = NEW_ARRAY(struct note, (size_t)next_label),
+                                .next_label = next_label,
+                                .frozen = false};
     /* A child's label is always higher than its parents'. */
     for (int label = 1; label < next_label; label++) {
         inherit(&curation, (struct lineage){changes, n_changes}, label);

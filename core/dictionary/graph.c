@@ -32,7 +32,8 @@ static void code_by_cosine(const struct gram *gram, size_t call, float *scratch,
 
 static struct graph symmetrise(const struct term *terms, size_t n_terms, size_t n)
 {
-    struct graph graph = {n, NEW_ARRAY(size_t, n + 2), NEW_ARRAY(struct edge, 2 * n_terms)};
+    struct graph graph = {
+        .n = n, .starts = NEW_ARRAY(size_t, n + 2), .edges = NEW_ARRAY(struct edge, 2 * n_terms)};
     /* Counted two places ahead, so that filling moves each start to where it belongs. */
     for (size_t i = 0; i < n_terms; i++) {
         graph.starts[terms[i].from + 2]++;

@@ -124,10 +124,10 @@ static double converge(struct run *run)
 
 void kmeans(const float *points, size_t n, size_t dimensions, size_t k, int *groups)
 {
-    struct run run = {points,
-                      n,
-                      dimensions,
-                      k,
+    struct run run = {.points = points,
+                      .n = n,
+                      .dimensions = dimensions,
+                      .k = k,
                       .lengths = NEW_ARRAY(float, n),
                       .centres = NEW_ARRAY(float, k *dimensions),
                       .products = NEW_ARRAY(float, n *k),

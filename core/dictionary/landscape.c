@@ -8,7 +8,9 @@
 
 place *landscape_of(const struct graph *graph)
 {
-    struct links links = {graph->n, graph->starts, NEW_ARRAY(struct link, graph->starts[graph->n])};
+    struct links links = {.n_points = graph->n,
+                          .starts = graph->starts,
+                          .items = NEW_ARRAY(struct link, graph->starts[graph->n])};
     for (size_t node = 0; node < graph->n; node++) {
         float scale = 1 / (larger(graph_degree(graph, node), 1e-9F) * (float)graph->n);
         for (size_t i = graph->starts[node]; i < graph->starts[node + 1]; i++)

@@ -103,7 +103,9 @@ static void name_types(struct dictionary *next, const struct dictionary *previou
         next->entries[types[i]].n_calls++;
         float similarity = verdicts[i].similarity;
         sample->calls[i]->verdict =
-            (struct verdict){labels[types[i]], similarity, similarity < next->outlier_similarity};
+            (struct verdict){.label = labels[types[i]],
+                             .similarity = similarity,
+                             .outlier = similarity < next->outlier_similarity};
     }
     qsort(next->entries, next->n_entries, sizeof *next->entries, most_used_first);
     for (size_t i = 0; i < next->prototypes.n; i++)

@@ -98,15 +98,19 @@ static void record_changes(const struct family *family, const struct dictionary 
         for (size_t child = 0; child < family->n_children; child++)
             n_kin += is_kin(family, parent, child);
         if (!n_kin)
-            *change++ = (struct change){CHANGE_RETIRED, from, NO_LABEL, false};
+            *change++ = (struct change){
+                .kind = CHANGE_RETIRED, .from = from, .to = NO_LABEL, .to_is_new = false};
         for (size_t child = 0; child < family->n_children; child++)
             if (is_kin(family, parent, child) && labels[child] != from)
-                *change++ = (struct change){n_kin > 1 ? CHANGE_SPLIT : CHANGE_MERGED, from,
-                                            labels[child], labels[child] >= previous->next_label};
+                *change++ = (struct change){.kind = n_kin > 1 ? CHANGE_SPLIT : CHANGE_MERGED,
+                                            .from = from,
+                                            .to = labels[child],
+                                            .to_is_new = labels[child] >= previous->next_label};
     }
     for (size_t child = 0; child < family->n_children; child++)
         if (family->origins[child] < 0)
-            *change++ = (struct change){CHANGE_BORN, NO_LABEL, labels[child], true};
+            *change++ = (struct change){
+                .kind = CHANGE_BORN, .from = NO_LABEL, .to = labels[child], .to_is_new = true};
     next->n_changes = (size_t)(change - next->changes);
 }
 
@@ -115,8 +119,8 @@ void lineage_trace(const struct dictionary *previous, const struct verdict *earl
                    struct dictionary *next)
 {
     size_t n_parents = previous ? previous->n_entries : 0;
-    struct family family = {n_parents,
-                            n_types,
+    struct family family = {.n_parents = n_parents,
+                            .n_children = n_types,
                             .shared = NEW_ARRAY(size_t, n_parents * n_types),
                             .parent_calls = NEW_ARRAY(size_t, n_parents),
                             .child_calls = NEW_ARRAY(size_t, n_types),

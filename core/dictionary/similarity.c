@@ -33,8 +33,11 @@ size_t shaping_dimensions(enum shaping shaping)
 struct features features_create(enum shaping shaping, size_t n)
 {
     size_t dimensions = shaping_dimensions(shaping);
-    return (struct features){shaping, n, dimensions, NEW_ARRAY(float, n *dimensions),
-                             NEW_ARRAY(struct traits, n)};
+    return (struct features){.shaping = shaping,
+                             .n = n,
+                             .dimensions = dimensions,
+                             .vectors = NEW_ARRAY(float, n *dimensions),
+                             .traits = NEW_ARRAY(struct traits, n)};
 }
 
 void features_free(struct features *features)

@@ -102,8 +102,8 @@ float *spectral_embed(const struct graph *graph, size_t k, float *eigenvalues)
 {
     size_t n = graph->n;
     size_t width = size_min(k + SPARE_VECTORS, n);
-    struct solver solver = {graph,
-                            width,
+    struct solver solver = {.graph = graph,
+                            .width = width,
                             .scales = NEW_ARRAY(float, n),
                             .block = NEW_ARRAY(float, n *width),
                             .next = NEW_ARRAY(float, n *width),

@@ -236,6 +236,8 @@ const float *affinity_vector(const struct affinity *affinity, size_t slot)
 struct neighbours affinity_of(const struct affinity *affinity, size_t slot)
 {
     const struct point *point = &affinity->points[slot];
-    return (struct neighbours){point->n_used, point->slots, point->probabilities,
-                               point->n_used ? point->distances[point->n_used - 1] : 0};
+    return (struct neighbours){.n = point->n_used,
+                               .slots = point->slots,
+                               .probabilities = point->probabilities,
+                               .reach = point->n_used ? point->distances[point->n_used - 1] : 0};
 }

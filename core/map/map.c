@@ -215,8 +215,12 @@ void map_skip(struct map *map, uint64_t n_slices)
 
 struct map_view map_view(const struct map *map)
 {
-    return (struct map_view){map->step,   map->first_slice, map->n, map->settings.dimensions,
-                             map->points, map->places};
+    return (struct map_view){.step = map->step,
+                             .first_slice = map->first_slice,
+                             .n = map->n,
+                             .dimensions = map->settings.dimensions,
+                             .points = map->points,
+                             .places = map->places};
 }
 
 void map_resume(struct map *map, const struct map_view *view)

@@ -49,7 +49,9 @@ struct spread *spread_create(const struct map *map, enum shaping shaping,
                              const struct named_call *examples, size_t count)
 {
     struct spread *spread = NEW(struct spread);
-    *spread = (struct spread){map, memory_copy(examples, count, sizeof *examples), count,
+    *spread = (struct spread){.map = map,
+                              .examples = memory_copy(examples, count, sizeof *examples),
+                              .n_examples = count,
                               .shapes = features_create(shaping, count)};
     size_t capacity = 0;
     for (size_t example = 0; example < count; example++) {
@@ -59,7 +61,7 @@ struct spread *spread_create(const struct map *map, enum shaping shaping,
         struct slice *slices = patch_to_slices(&examples[example].patch, &n_slices);
         RESERVE(spread->anchors, capacity, spread->n_anchors + n_slices);
         for (size_t i = 0; i < n_slices; i++)
-            map_describe(map, &(struct map_point){slices[i], .position = (uint32_t)i},
+            map_describe(map, &(struct map_point){.slice = slices[i], .position = (uint32_t)i},
                          spread->anchors[spread->n_anchors++]);
         free(slices);
     }
@@ -80,7 +82,11 @@ void spread_destroy(struct spread *spread)
 static struct member meet_call(const struct spread *spread, const struct map_point *points,
                                size_t first, size_t end)
 {
-    struct member member = {points[first].call, first, end, UNNAMED, .told_name = UNNAMED};
+    struct member member = {.call = points[first].call,
+                            .first = first,
+                            .end = end,
+                            .name = UNNAMED,
+                            .told_name = UNNAMED};
     for (size_t example = 0; example < spread->n_examples; example++)
         if (spread->examples[example].call == member.call) {
             member.name = name_of_example(spread, example);

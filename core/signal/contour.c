@@ -192,7 +192,11 @@ static struct step *search_steps(const struct spectrogram *spectrogram, struct s
 {
     size_t n_bins = spectrogram->high_bin - spectrogram->low_bin;
     float *rows = NEW_ROWS(3 * n_bins);
-    struct search search = {spectrogram, n_bins, rows, rows + n_bins, rows + 2 * n_bins};
+    struct search search = {.spectrogram = spectrogram,
+                            .n_bins = n_bins,
+                            .fresh = rows,
+                            .excess = rows + n_bins,
+                            .echo = rows + 2 * n_bins};
     struct step *steps = NEW_ARRAY(struct step, span_length(span));
     for (size_t i = 0; i < span_length(span); i++) {
         weigh_bins(&search, span.first + i, span.first + size_less(i, ECHO_DELAY_COLUMNS));

@@ -55,7 +55,7 @@ static inline struct column spectrogram_column(const struct spectrogram *spectro
     size_t n_bins = spectrogram->n_bins;
     float *cells = spectrogram->cells +
                    column % spectrogram->kept_columns * (2 * n_bins + SPECTROGRAM_BIN_GROUP);
-    return (struct column){cells, cells + n_bins, cells + 2 * n_bins};
+    return (struct column){.power = cells, .noise = cells + n_bins, .peak = cells + 2 * n_bins};
 }
 
 /* The nearest whole number of columns, at least one. */

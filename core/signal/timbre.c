@@ -21,7 +21,8 @@ VECTORISED static struct band sum_band(const struct spectrogram *spectrogram, st
         log2_power += quick_log2(column.power[bin] + 1e-30F);
         moment += column.power[bin] * (float)bin;
     }
-    return (struct band){power, noise, log2_power, moment};
+    return (struct band){
+        .power = power, .noise = noise, .log2_power = log2_power, .moment = moment};
 }
 
 /* The angle of the ridges, as in Sound Analysis Pro: the change of magnitude in time against its

@@ -101,7 +101,9 @@ static void next_call(struct simulator *self)
     }
 
     sound_begin(&self->sound, onset, (size_t)(rendition.duration_ms * self->rate_hz / 1e3));
-    self->truth = (struct true_call){onset, sound_end_frame(&self->sound), shape,
+    self->truth = (struct true_call){.onset_frame = onset,
+                                     .offset_frame = sound_end_frame(&self->sound),
+                                     .shape = shape,
                                      .harmonic = random_between(&self->random, 0, 1) < 0.25};
     render_call(self, &rendition);
 }
@@ -110,7 +112,11 @@ struct simulator *simulator_create(const struct simulation *simulation, uint32_t
                                    true_call_fn *on_call, void *user)
 {
     struct simulator *self = NEW(struct simulator);
-    *self = (struct simulator){*simulation, rate_hz, on_call, user, .random = {simulation->seed}};
+    *self = (struct simulator){.simulation = *simulation,
+                               .rate_hz = rate_hz,
+                               .on_call = on_call,
+                               .user = user,
+                               .random = {simulation->seed}};
     self->room = room_start(rate_hz, random_bits(&self->random), simulation->equipment);
     if (simulation->vocal_share > 0)
         next_call(self);

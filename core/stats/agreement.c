@@ -30,7 +30,7 @@ static struct cell *tabulate(const int *first, const int *second, size_t n, size
 {
     struct cell *cells = NEW_ARRAY(struct cell, n);
     for (size_t i = 0; i < n; i++)
-        cells[i] = (struct cell){first[i], second ? second[i] : 0, 1};
+        cells[i] = (struct cell){.first = first[i], .second = second ? second[i] : 0, .count = 1};
     qsort(cells, n, sizeof *cells, by_labels);
     *n_cells = 0;
     for (size_t i = 0; i < n; i++) {

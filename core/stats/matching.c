@@ -30,9 +30,11 @@ static struct pair *find_overlaps(const struct interval *reference, size_t n_ref
             if (found[f].offset_s <= reference[r].onset_s)
                 continue;
             RESERVE(pairs, capacity, *count + 1);
-            pairs[(*count)++] = (struct pair){r, f,
-                                              fmin(reference[r].offset_s, found[f].offset_s) -
-                                                  fmax(reference[r].onset_s, found[f].onset_s)};
+            pairs[(*count)++] =
+                (struct pair){.reference = r,
+                              .found = f,
+                              .overlap_s = fmin(reference[r].offset_s, found[f].offset_s) -
+                                           fmax(reference[r].onset_s, found[f].onset_s)};
         }
     }
     return pairs;

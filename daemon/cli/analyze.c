@@ -187,17 +187,18 @@ static enum exit_status analyze(const struct invocation *invocation)
 }
 
 const struct command analyze_command = {
-    "analyze",
-    "--out DIR FILE...",
-    "Find and label the calls in sound files or folders",
-    "The files are one cage, in the order given. DIR gets calls.csv, a store and clips.",
-    {{"out", "DIR", "where the results go"},
-     {"preset", "NAME", "mouse (the default), mouse-pup, rat or finch"},
-     {"segments", NULL, "take the calls from the table beside each file, NAME.labels.csv"},
-     {"json", NULL, "print the events as the socket would carry them"},
-     {"metadata", "SHEET.csv", "a column \"file\", and others such as animal and group"},
-     {"channel", "N", "only this one, and not each"},
-     {"time-expansion", "N", "the files play this many times too slowly"},
-     {"dictionary", "FILE", "label with this exported dictionary, and learn none"},
-     {"force", NULL, "replace an earlier result in DIR"}},
-    analyze};
+    .name = "analyze",
+    .arguments = "--out DIR FILE...",
+    .summary = "Find and label the calls in sound files or folders",
+    .details = "The files are one cage, in the order given. DIR gets calls.csv, a store and clips.",
+    .options = {{"out", "DIR", "where the results go"},
+                {"preset", "NAME", "mouse (the default), mouse-pup, rat or finch"},
+                {"segments", NULL,
+                 "take the calls from the table beside each file, NAME.labels.csv"},
+                {"json", NULL, "print the events as the socket would carry them"},
+                {"metadata", "SHEET.csv", "a column \"file\", and others such as animal and group"},
+                {"channel", "N", "only this one, and not each"},
+                {"time-expansion", "N", "the files play this many times too slowly"},
+                {"dictionary", "FILE", "label with this exported dictionary, and learn none"},
+                {"force", NULL, "replace an earlier result in DIR"}},
+    .run = analyze};

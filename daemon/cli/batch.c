@@ -115,15 +115,15 @@ static bool analyse_channels(struct batch *batch, const char *path, struct sound
     struct segment *segments = batch->uses_segments ? NEW_ARRAY(struct segment, table->n) : NULL;
     bool is_well = check_rate(batch, file, error);
     for (int channel = first; is_well && channel <= last; channel++) {
-        struct opening opening = {
-            path,
-            file->rate_hz,
-            channel,
-            0,
-            file->start_time_s,
-            segments,
-            choose_segments(table, channel, channel == first, file->rate_hz, segments),
-            sheet_metadata(batch->sheet, batch->file, channel)};
+        struct opening opening = {.source = path,
+                                  .rate_hz = file->rate_hz,
+                                  .channel = channel,
+                                  .first_frame = 0,
+                                  .time_s = file->start_time_s,
+                                  .segments = segments,
+                                  .n_segments = choose_segments(table, channel, channel == first,
+                                                                file->rate_hz, segments),
+                                  .metadata = sheet_metadata(batch->sheet, batch->file, channel)};
         is_well = analyse_channel(batch, file, &opening, bytes_per_frame, error);
     }
     free(segments);

@@ -48,8 +48,10 @@ static void list_options(const struct command *command, struct option *options)
     for (int i = 0; i < N_COMMON_OPTIONS + MOST_OPTIONS; i++) {
         const struct command_option *option =
             i < N_COMMON_OPTIONS ? &common_options[i] : &command->options[i - N_COMMON_OPTIONS];
-        options[i] = (struct option){option->name, option->value ? required_argument : no_argument,
-                                     NULL, FIRST_OPTION_CODE + i};
+        options[i] = (struct option){.name = option->name,
+                                     .has_arg = option->value ? required_argument : no_argument,
+                                     .flag = NULL,
+                                     .val = FIRST_OPTION_CODE + i};
     }
 }
 
@@ -86,7 +88,8 @@ static enum exit_status parse_and_run(struct invocation *invocation, int argc, c
 
 enum exit_status command_execute(const struct command *command, int argc, char **argv)
 {
-    struct invocation invocation = {command, .assignments = NEW_ARRAY(const char *, (size_t)argc)};
+    struct invocation invocation = {.command = command,
+                                    .assignments = NEW_ARRAY(const char *, (size_t)argc)};
     enum exit_status status = parse_and_run(&invocation, argc, argv);
     free(invocation.assignments);
     return status;

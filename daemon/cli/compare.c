@@ -189,7 +189,7 @@ static enum exit_status compare(const struct invocation *invocation)
     struct config *config = load_config(invocation, CONFIG_IF_GIVEN, &error);
     if (!config)
         return misconfigured(&error);
-    struct comparison comparison = {&config->dictionary,
+    struct comparison comparison = {.settings = &config->dictionary,
                                     .map_path = option_text(invocation, "tsne")};
     bool is_well = run_comparison(&comparison, invocation, &error);
     truth_free(&comparison.truth);
@@ -201,13 +201,15 @@ static enum exit_status compare(const struct invocation *invocation)
 }
 
 const struct command compare_command = {
-    "compare",
-    "DIR [ANNOTATIONS...]",
-    "Compare clustering methods on your calls",
-    "DIR is a state folder or the output of analyze. Methods that need a size get "
-    "dictionary.size,\n"
-    "or else the number of annotated types, or else as many as squeakd finds. \"distance\" is the\n"
-    "harmonic mean of the cosine distances between centroids of plain patches; larger is better.",
-    {{"dictionary", "NAME", "whose calls, if there are several"},
-     {"tsne", "FILE.csv", "also write a t-SNE of the calls from their subspace similarity"}},
-    compare};
+    .name = "compare",
+    .arguments = "DIR [ANNOTATIONS...]",
+    .summary = "Compare clustering methods on your calls",
+    .details =
+        "DIR is a state folder or the output of analyze. Methods that need a size get "
+        "dictionary.size,\n"
+        "or else the number of annotated types, or else as many as squeakd finds. \"distance\" is the\n"
+        "harmonic mean of the cosine distances between centroids of plain patches; larger is better.",
+    .options = {{"dictionary", "NAME", "whose calls, if there are several"},
+                {"tsne", "FILE.csv",
+                 "also write a t-SNE of the calls from their subspace similarity"}},
+    .run = compare};

@@ -52,7 +52,7 @@ static bool serve_folder(struct config *config, const char *folder, struct error
     snprintf(config->state_dir, sizeof config->state_dir, "%s", folder);
     snprintf(config->socket, sizeof config->socket, "%s/squeakd.sock", scratch);
     log_info("Open this link. Ctrl-C stops.");
-    bool is_well = daemon_run(&(struct daemon_plan){config, .prints_link = true}, error);
+    bool is_well = daemon_run(&(struct daemon_plan){.config = config, .prints_link = true}, error);
     folder_remove(scratch);
     return is_well && refresh_table(config, error);
 }
@@ -73,7 +73,8 @@ static enum exit_status dashboard(const struct invocation *invocation)
 }
 
 const struct command dashboard_command = {
-    "dashboard", "[DIR]",
-    "Print the link to a running daemon's dashboard, or serve one for a folder",
-    "DIR is the output of analyze, or the state of a daemon that is not running.",
+    .name = "dashboard",
+    .arguments = "[DIR]",
+    .summary = "Print the link to a running daemon's dashboard, or serve one for a folder",
+    .details = "DIR is the output of analyze, or the state of a daemon that is not running.",
     .run = dashboard};

@@ -47,7 +47,9 @@ static enum exit_status devices(const struct invocation *invocation)
 }
 
 const struct command devices_command = {
-    "devices", "", "List the microphones, each as a section to paste into the configuration",
+    .name = "devices",
+    .arguments = "",
+    .summary = "List the microphones, each as a section to paste into the configuration",
     .run = devices};
 
 static enum exit_status settings(const struct invocation *invocation)
@@ -71,4 +73,5 @@ static enum exit_status settings(const struct invocation *invocation)
     return EXIT_OK;
 }
 
-const struct command settings_command = {"settings", "", "List every setting", .run = settings};
+const struct command settings_command = {
+    .name = "settings", .arguments = "", .summary = "List every setting", .run = settings};

@@ -160,21 +160,22 @@ static enum exit_status dictionary(const struct invocation *invocation)
 }
 
 const struct command dictionary_command = {
-    "dictionary",
-    "[ACTION]",
-    "Show, edit or export a dictionary",
-    "Actions:\n"
-    "  show                      list the types (the default)\n"
-    "  name LABEL NAME\n"
-    "  merge LABEL INTO          treat two types as one\n"
-    "  reject LABEL              mark a type as noise; accept LABEL takes that back\n"
-    "  name-call CALL NAME       give an example, whose name spreads through the map\n"
-    "  relabel-call CALL LABEL\n"
-    "  reject-call CALL          and accept-call CALL\n"
-    "  undo                      take back the latest edit\n"
-    "  freeze                    stop learning; unfreeze goes on\n"
-    "  relabel-all               label old calls with the newest version, and spread names\n"
-    "  export                    print the dictionary as one file",
-    {{"dictionary", "NAME", "which one, by name or id, if there are several"},
-     {"from", "DIR", "work on this folder, and not through a running daemon"}},
-    dictionary};
+    .name = "dictionary",
+    .arguments = "[ACTION]",
+    .summary = "Show, edit or export a dictionary",
+    .details =
+        "Actions:\n"
+        "  show                      list the types (the default)\n"
+        "  name LABEL NAME\n"
+        "  merge LABEL INTO          treat two types as one\n"
+        "  reject LABEL              mark a type as noise; accept LABEL takes that back\n"
+        "  name-call CALL NAME       give an example, whose name spreads through the map\n"
+        "  relabel-call CALL LABEL\n"
+        "  reject-call CALL          and accept-call CALL\n"
+        "  undo                      take back the latest edit\n"
+        "  freeze                    stop learning; unfreeze goes on\n"
+        "  relabel-all               label old calls with the newest version, and spread names\n"
+        "  export                    print the dictionary as one file",
+    .options = {{"dictionary", "NAME", "which one, by name or id, if there are several"},
+                {"from", "DIR", "work on this folder, and not through a running daemon"}},
+    .run = dictionary};

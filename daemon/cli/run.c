@@ -68,9 +68,12 @@ static enum exit_status run(const struct invocation *invocation)
 }
 
 const struct command run_command = {
-    "run", "", "Listen to the configured cages, in the foreground",
-    "Without --config it reads ~/.config/squeakd/squeakd.ini, or else /etc/squeakd/squeakd.ini.\n"
-    "SIGHUP reloads the cages, and SIGTERM stops it.",
+    .name = "run",
+    .arguments = "",
+    .summary = "Listen to the configured cages, in the foreground",
+    .details =
+        "Without --config it reads ~/.config/squeakd/squeakd.ini, or else /etc/squeakd/squeakd.ini.\n"
+        "SIGHUP reloads the cages, and SIGTERM stops it.",
     .run = run};
 
 static enum exit_status check(const struct invocation *invocation)
@@ -108,9 +111,12 @@ static enum exit_status check(const struct invocation *invocation)
     return status;
 }
 
-const struct command check_command = {"check", "", "Test a configuration and its sources",
-                                      "A microphone that is absent or in use is only a warning.",
-                                      .run = check};
+const struct command check_command = {
+    .name = "check",
+    .arguments = "",
+    .summary = "Test a configuration and its sources",
+    .details = "A microphone that is absent or in use is only a warning.",
+    .run = check};
 
 static void show_event(struct listener *listener, struct message *message)
 {
@@ -164,15 +170,18 @@ static enum exit_status demo(const struct invocation *invocation)
         log_info("These cages are simulated, and nothing is kept. Labels begin after %d calls. "
                  "Ctrl-C stops.",
                  config->dictionary.min_calls);
-        is_well = daemon_run(
-            &(struct daemon_plan){config, .listener = &(struct listener){.hear = show_event},
-                                  .prints_link = true},
-            &error);
+        is_well =
+            daemon_run(&(struct daemon_plan){.config = config,
+                                             .listener = &(struct listener){.hear = show_event},
+                                             .prints_link = true},
+                       &error);
         folder_remove(config->state_dir);
     }
     config_destroy(config);
     return is_well ? EXIT_OK : failed(&error);
 }
 
-const struct command demo_command = {"demo", "", "Run the daemon on three simulated mouse cages",
+const struct command demo_command = {.name = "demo",
+                                     .arguments = "",
+                                     .summary = "Run the daemon on three simulated mouse cages",
                                      .run = demo};

@@ -32,7 +32,8 @@ static void median_errors(const struct truth *truth, bool of_offsets, double *er
 static struct score score_of(const struct truth *truth, const struct annotations *calls)
 {
     double n_matches = (double)truth->n_matches;
-    struct score score = {(double)truth->n_reference, .n_found = (double)truth->n_found};
+    struct score score = {.n_reference = (double)truth->n_reference,
+                          .n_found = (double)truth->n_found};
     score.precision = n_matches / score.n_found;
     score.recall = n_matches / score.n_reference;
     score.f1 = 2 * n_matches / (score.n_found + score.n_reference);
@@ -101,11 +102,12 @@ static enum exit_status score(const struct invocation *invocation)
 }
 
 const struct command score_command = {
-    "score",
-    "RUN [ANNOTATIONS...]",
-    "Compare a run with your own annotations",
-    "RUN is the output folder of analyze, or a calls.csv. Annotations are files or folders of\n"
-    "NAME.labels.csv (onset_s, offset_s, label), Raven selection tables or Audacity labels, each\n"
-    "named after its recording. Without any, they are looked for beside the recordings.",
-    {{"json", NULL, "print one JSON object"}},
-    score};
+    .name = "score",
+    .arguments = "RUN [ANNOTATIONS...]",
+    .summary = "Compare a run with your own annotations",
+    .details =
+        "RUN is the output folder of analyze, or a calls.csv. Annotations are files or folders of\n"
+        "NAME.labels.csv (onset_s, offset_s, label), Raven selection tables or Audacity labels, each\n"
+        "named after its recording. Without any, they are looked for beside the recordings.",
+    .options = {{"json", NULL, "print one JSON object"}},
+    .run = score};

@@ -83,15 +83,17 @@ static bool add_row(struct sheet *sheet, const struct reader *reader, size_t fil
                    error_set(error, "%s has a row already, on line %d", reader->files->items[file],
                              row->line);
     struct row *row = NEW(struct row);
-    *row = (struct row){sheet->rows[file], reader->table.line, (int)channel,
-                        read_cells(reader, error)};
+    *row = (struct row){.next = sheet->rows[file],
+                        .line = reader->table.line,
+                        .channel = (int)channel,
+                        .metadata = read_cells(reader, error)};
     sheet->rows[file] = row;
     return row->metadata;
 }
 
 static bool read_row(struct sheet *sheet, const struct reader *reader, struct error *error)
 {
-    struct alias typed = {memory_text(table_field(&reader->table, reader->file_column))};
+    struct alias typed = {.path = memory_text(table_field(&reader->table, reader->file_column))};
     for (char *backslash; (backslash = strchr(typed.path, '\\'));)
         *backslash = '/';
     const struct alias *end = reader->aliases + reader->n_aliases;
@@ -140,7 +142,7 @@ struct sheet *sheet_read(const char *path, const struct paths *files, struct err
 {
     struct sheet *sheet = NEW(struct sheet);
     *sheet = (struct sheet){NEW_ARRAY(struct row *, files->n), files->n};
-    struct reader reader = {.files = files, NEW_ARRAY(struct alias, 2 * files->n)};
+    struct reader reader = {.files = files, .aliases = NEW_ARRAY(struct alias, 2 * files->n)};
     for (size_t i = 0; i < files->n; i++) {
         reader.aliases[reader.n_aliases++] = (struct alias){memory_text(files->items[i]), i};
         reader.aliases[reader.n_aliases++] = (struct alias){path_beside(files->items[i], ""), i};

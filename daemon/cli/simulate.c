@@ -84,9 +84,11 @@ static enum exit_status simulate(const struct invocation *invocation)
 }
 
 const struct command simulate_command = {
-    "simulate",
-    "NAME.wav",
-    "Write a simulated mouse recording, and its true calls as NAME.labels.csv",
-    "The settings of [simulator] apply.",
-    {{"seconds", "N", "its length (60)"}, {"seed", "N", "(1)"}, {"rate", "HZ", "(250000)"}},
-    simulate};
+    .name = "simulate",
+    .arguments = "NAME.wav",
+    .summary = "Write a simulated mouse recording, and its true calls as NAME.labels.csv",
+    .details = "The settings of [simulator] apply.",
+    .options = {{"seconds", "N", "its length (60)"},
+                {"seed", "N", "(1)"},
+                {"rate", "HZ", "(250000)"}},
+    .run = simulate};

@@ -80,7 +80,9 @@ static enum exit_status with_study(const struct invocation *invocation, struct c
             : NULL;
     if (!config)
         return misconfigured(&error);
-    struct study study = {config, from ? from : config->state_dir, option_text(invocation, "out"),
+    struct study study = {.config = config,
+                          .store_folder = from ? from : config->state_dir,
+                          .out_folder = option_text(invocation, "out"),
                           .cut = cut};
     enum exit_status status = EXIT_FAILED;
     study.database = database_open(study.store_folder, DATABASE_READ, &error);
@@ -103,7 +105,8 @@ static bool write_report(struct study *study, const void *against, struct error 
 static enum exit_status report(const struct invocation *invocation)
 {
     struct error error;
-    struct cut cut = {option_text(invocation, "by"), option_text(invocation, "animal"),
+    struct cut cut = {.group_key = option_text(invocation, "by"),
+                      .animal_key = option_text(invocation, "animal"),
                       .bout_gap_ms = 250};
     if (!option_number(invocation, "bout-gap", 1, 1e6, &cut.bout_gap_ms, &error))
         return misconfigured(&error);
@@ -111,16 +114,16 @@ static enum exit_status report(const struct invocation *invocation)
 }
 
 const struct command report_command = {
-    "report",
-    "",
-    "Write a page of figures, with the numbers of each as CSV",
-    "A KEY is cage, file, channel, trial, hour, day, phase, or one from your metadata.",
-    {CUT_OPTIONS,
-     {"by", "KEY", "compare the groups of this key"},
-     {"animal", "KEY", "what tells animals apart: animal, or else the file or the cage"},
-     {"bout-gap", "MS", "a longer silence ends a bout (250)"},
-     {"against", "FILE", "match the types with those of this exported dictionary"}},
-    report};
+    .name = "report",
+    .arguments = "",
+    .summary = "Write a page of figures, with the numbers of each as CSV",
+    .details = "A KEY is cage, file, channel, trial, hour, day, phase, or one from your metadata.",
+    .options = {CUT_OPTIONS,
+                {"by", "KEY", "compare the groups of this key"},
+                {"animal", "KEY", "what tells animals apart: animal, or else the file or the cage"},
+                {"bout-gap", "MS", "a longer silence ends a bout (250)"},
+                {"against", "FILE", "match the types with those of this exported dictionary"}},
+    .run = report};
 
 static bool write_export(struct study *study, const void *invocation, struct error *error)
 {
@@ -137,11 +140,11 @@ static enum exit_status export(const struct invocation *invocation) {
 }
 
 const struct command export_command = {
-    "export",
-    "",
-    "Write the calls in another tool's format",
-    "A KEY is cage, file, channel, trial, hour, day, phase, or one from your metadata.",
-    {{"format", "NAME", "csv, jsonl, raven, audacity, mupet or das"},
-     {"clips", NULL, "also write each call's audio, as WAV with GUANO metadata"},
-     CUT_OPTIONS},
-    export};
+    .name = "export",
+    .arguments = "",
+    .summary = "Write the calls in another tool's format",
+    .details = "A KEY is cage, file, channel, trial, hour, day, phase, or one from your metadata.",
+    .options = {{"format", "NAME", "csv, jsonl, raven, audacity, mupet or das"},
+                {"clips", NULL, "also write each call's audio, as WAV with GUANO metadata"},
+                CUT_OPTIONS},
+    .run = export};

@@ -23,7 +23,8 @@ int vocabulary_index(struct vocabulary *vocabulary, const char *word)
 
 void vocabulary_free(struct vocabulary *vocabulary)
 {
-    paths_free(&(struct paths){vocabulary->words, vocabulary->n, vocabulary->capacity});
+    paths_free(&(struct paths){
+        .items = vocabulary->words, .n = vocabulary->n, .capacity = vocabulary->capacity});
 }
 
 static bool add_stored_files(const char *folder, struct run_calls *run, struct error *error)
@@ -71,7 +72,9 @@ struct selection {
 /* `file` is NULL for any. What has no channel is on every one. */
 static struct selection select_calls(const struct annotations *all, const char *file, int channel)
 {
-    struct selection selection = {NEW_ARRAY(struct interval, all->n), NEW_ARRAY(size_t, all->n), 0};
+    struct selection selection = {.intervals = NEW_ARRAY(struct interval, all->n),
+                                  .indices = NEW_ARRAY(size_t, all->n),
+                                  .n = 0};
     for (size_t i = 0; i < all->n; i++) {
         const struct annotation *item = &all->items[i];
         if ((item->channel ? item->channel : channel) == channel &&
@@ -97,9 +100,10 @@ static void match_channel(const struct run_calls *run, const char *file,
         struct interval detected = found.intervals[pair->found];
         bool has_type = annotated->label[0] && strcmp(annotated->label, "?") != 0;
         truth->matches[truth->n_matches++] = (struct match){
-            found.indices[pair->found],
-            has_type ? vocabulary_index(&truth->types, annotated->label) : -1,
-            detected.onset_s - annotated->onset_s, detected.offset_s - annotated->offset_s};
+            .call = found.indices[pair->found],
+            .type = has_type ? vocabulary_index(&truth->types, annotated->label) : -1,
+            .onset_error_s = detected.onset_s - annotated->onset_s,
+            .offset_error_s = detected.offset_s - annotated->offset_s};
     }
     truth->n_reference += reference.n;
     truth->n_found += found.n;

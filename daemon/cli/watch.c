@@ -92,13 +92,14 @@ static enum exit_status status(const struct invocation *invocation)
 }
 
 const struct command status_command = {
-    "status",
-    "",
-    "Show how each cage is",
-    "Counts are since the cage was started. The exit status is 1 if any cage is unwell,\n"
-    "or the broker is not connected.",
-    {{"json", NULL, "print the daemon's reply"}},
-    status};
+    .name = "status",
+    .arguments = "",
+    .summary = "Show how each cage is",
+    .details =
+        "Counts are since the cage was started. The exit status is 1 if any cage is unwell,\n"
+        "or the broker is not connected.",
+    .options = {{"json", NULL, "print the daemon's reply"}},
+    .run = status};
 
 static void add_list(cJSON *request, const char *key, const char *text)
 {
@@ -151,12 +152,12 @@ static enum exit_status watch(const struct invocation *invocation)
 }
 
 const struct command watch_command = {
-    "watch",
-    "",
-    "Follow a running daemon's events",
-    NULL,
-    {{"json", NULL, "print them as they come, and all topics unless told"},
-     {"topics", "LIST", "of onset, call, map, dictionary, gap and health, with commas"},
-     {"cages", "LIST", "only these"},
-     {"after", "SEQ", "first replay the stored events after this one"}},
-    watch};
+    .name = "watch",
+    .arguments = "",
+    .summary = "Follow a running daemon's events",
+    .details = NULL,
+    .options = {{"json", NULL, "print them as they come, and all topics unless told"},
+                {"topics", "LIST", "of onset, call, map, dictionary, gap and health, with commas"},
+                {"cages", "LIST", "only these"},
+                {"after", "SEQ", "first replay the stored events after this one"}},
+    .run = watch};

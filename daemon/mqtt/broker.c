@@ -160,7 +160,7 @@ static int attempt(struct broker *broker)
 /* With TLS, libmosquitto 2.0 takes a refused connection for a handshake that is not yet done. */
 static bool is_closed(struct mosquitto *client)
 {
-    struct pollfd socket = {mosquitto_socket(client)};
+    struct pollfd socket = {.fd = mosquitto_socket(client)};
     return poll(&socket, 1, 0) > 0 && socket.revents & POLLHUP;
 }
 
@@ -211,8 +211,12 @@ struct broker *broker_create(const struct config *config, const char *store, con
 {
     mosquitto_lib_init();
     struct broker *broker = NEW(struct broker);
-    *broker = (struct broker){
-        config, store, will, listener, .attempted_s = -INFINITY, .trouble = {"not connected yet"}};
+    *broker = (struct broker){.config = config,
+                              .store = store,
+                              .will = will,
+                              .listener = listener,
+                              .attempted_s = -INFINITY,
+                              .trouble = {"not connected yet"}};
     return broker;
 }
 

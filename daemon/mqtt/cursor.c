@@ -10,8 +10,9 @@ static const double allowance_lasts_s = 4;
 
 bool cursor_open(struct cursor *cursor, struct store *store, const char *host, struct error *error)
 {
-    *cursor =
-        (struct cursor){store, database_open(store_folder(store), DATABASE_READ, error), host};
+    *cursor = (struct cursor){.store = store,
+                              .database = database_open(store_folder(store), DATABASE_READ, error),
+                              .host = host};
     if (!cursor->database)
         return false;
     cursor->delivered = cursor->saved = (uint64_t)fmax(
@@ -41,7 +42,8 @@ void cursor_rewind(struct cursor *cursor, uint64_t position)
 
 void cursor_allow(struct cursor *cursor, uint64_t after, uint64_t n_messages)
 {
-    cursor->allowance = (struct allowance){after, n_messages, clock_steady_s() + allowance_lasts_s};
+    cursor->allowance = (struct allowance){
+        .after = after, .n_messages = n_messages, .until_s = clock_steady_s() + allowance_lasts_s};
     cursor->may_have_more = true;
 }
 

@@ -13,7 +13,7 @@ static char *rest_of_topic(enum preset preset, const char *name)
 void dictionary_exchange_restart(struct dictionary_exchange *exchange)
 {
     free(exchange->published);
-    *exchange = (struct dictionary_exchange){exchange->pipeline};
+    *exchange = (struct dictionary_exchange){.pipeline = exchange->pipeline};
 }
 
 static bool publish(struct pipeline *pipeline, struct lexicon *lexicon, struct broker *broker)

@@ -32,7 +32,7 @@ struct facility *facility_open(struct pipeline *pipeline, struct error *error)
     if (!database)
         return NULL;
     struct facility *facility = NEW(struct facility);
-    *facility = (struct facility){pipeline, .warned_s = -INFINITY};
+    *facility = (struct facility){.pipeline = pipeline, .warned_s = -INFINITY};
     senders_load(&facility->senders, database);
     if (database_finish(database, error))
         return facility;

@@ -66,9 +66,16 @@ static struct record *take_recording(struct remote_cage *cage, struct pipeline *
     struct lexicon *lexicon = cage->membership.lexicon;
     char *settings = merge_settings(relayed->details, pipeline->config, &config);
     struct record *record = record_of_recording(
-        &(struct recording){cage->recording, &config, relayed->text, relayed->rate_hz,
-                            lexicon ? lexicon_identity(lexicon)->id : NULL, relayed->from_time_s,
-                            settings, NULL, relayed->squeakd, cage->origin});
+        &(struct recording){.id = cage->recording,
+                            .cage = &config,
+                            .source = relayed->text,
+                            .rate_hz = relayed->rate_hz,
+                            .dictionary = lexicon ? lexicon_identity(lexicon)->id : NULL,
+                            .start_time_s = relayed->from_time_s,
+                            .settings = settings,
+                            .metadata = NULL,
+                            .squeakd = relayed->squeakd,
+                            .origin = cage->origin});
     free(settings);
     return record;
 }
@@ -79,9 +86,12 @@ static struct record *take_call(struct remote_cage *cage, struct pipeline *pipel
     if (!join(cage, pipeline, error))
         return NULL;
     struct call *call = &relayed->call;
-    struct heard_call heard = {cage->name,      store_new_call(pipeline->store),
-                               cage->recording, relayed->from_s,
-                               relayed->to_s,   relayed->from_time_s,
+    struct heard_call heard = {.cage = cage->name,
+                               .id = store_new_call(pipeline->store),
+                               .recording = cage->recording,
+                               .onset_s = relayed->from_s,
+                               .offset_s = relayed->to_s,
+                               .time_s = relayed->from_time_s,
                                .call = call};
     if (cage->membership.lexicon)
         heard.labelling = lexicon_label(cage->membership.lexicon, &call->patch);
@@ -95,13 +105,17 @@ static struct record *take_call(struct remote_cage *cage, struct pipeline *pipel
 static struct record *take_other(const struct remote_cage *cage, const struct relayed *relayed)
 {
     if (relayed->type == RELAYED_GAP)
-        return record_of_gap(
-            &(struct gap){cage->name, relayed->text, relayed->from_time_s, relayed->to_time_s});
+        return record_of_gap(&(struct gap){.cage = cage->name,
+                                           .reason = relayed->text,
+                                           .from_s = relayed->from_time_s,
+                                           .to_s = relayed->to_time_s});
     struct record *record = record_create(NULL);
     if (relayed->type == RELAYED_LISTENING)
-        record_add_listening(record,
-                             &(struct listening){cage->recording, relayed->from_s, relayed->to_s,
-                                                 relayed->from_time_s, relayed->to_time_s});
+        record_add_listening(record, &(struct listening){.recording = cage->recording,
+                                                         .from_s = relayed->from_s,
+                                                         .to_s = relayed->to_s,
+                                                         .from_time_s = relayed->from_time_s,
+                                                         .to_time_s = relayed->to_time_s});
     else if (relayed->type == RELAYED_TRIAL)
         record_add_trial(record, cage->name, relayed->text, relayed->from_time_s,
                          relayed->to_time_s, relayed->details);

@@ -41,8 +41,8 @@ struct sender *senders_get(struct senders *senders, const char *host, const char
         return NULL;
     }
     sender = NEW(struct sender);
-    *sender =
-        (struct sender){senders->first, .asked_s = -INFINITY, .heard_s = -INFINITY, .free_mb = NAN};
+    *sender = (struct sender){
+        .next = senders->first, .asked_s = -INFINITY, .heard_s = -INFINITY, .free_mb = NAN};
     snprintf(sender->host, sizeof sender->host, "%s", host);
     snprintf(sender->store, sizeof sender->store, "%s", store);
     choose_prefix(senders, sender, host, store);

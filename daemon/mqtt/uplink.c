@@ -172,9 +172,9 @@ static void beat(struct uplink *uplink)
     publish_waiting(uplink, &uplink->maps);
     if (broker_is_connected(uplink->broker))
         dictionary_exchange_work(&uplink->dictionaries, uplink->broker);
-    struct uplink_status status = {broker_is_connected(uplink->broker),
-                                   *broker_trouble(uplink->broker),
-                                   cursor_count_unsent(&uplink->cursor)};
+    struct uplink_status status = {.is_connected = broker_is_connected(uplink->broker),
+                                   .cause = *broker_trouble(uplink->broker),
+                                   .n_unsent = cursor_count_unsent(&uplink->cursor)};
     pthread_mutex_lock(&uplink->lock);
     uplink->status = status;
     pthread_mutex_unlock(&uplink->lock);
@@ -212,8 +212,10 @@ struct uplink *uplink_start(const struct services *services, struct error *error
 {
     struct pipeline *pipeline = services->pipeline;
     struct uplink *uplink = NEW(struct uplink);
-    *uplink = (struct uplink){
-        {hear}, services, .dictionaries = {pipeline}, .status.cause = {"not connected yet"}};
+    *uplink = (struct uplink){.listener = {.hear = hear},
+                              .services = services,
+                              .dictionaries = {.pipeline = pipeline},
+                              .status.cause = {"not connected yet"}};
     if (!cursor_open(&uplink->cursor, pipeline->store, pipeline->config->host, error)) {
         cursor_close(&uplink->cursor);
         free(uplink);
@@ -221,11 +223,18 @@ struct uplink *uplink_start(const struct services *services, struct error *error
     }
     pthread_mutex_init(&uplink->lock, NULL);
     uplink->will = json_finish(status_of_host(pipeline, false));
-    uplink->broker =
-        broker_create(pipeline->config, store_id(pipeline->store), uplink->will,
-                      (struct broker_listener){on_connected, on_delivered, on_message, uplink});
+    uplink->broker = broker_create(pipeline->config, store_id(pipeline->store), uplink->will,
+                                   (struct broker_listener){.connected = on_connected,
+                                                            .delivered = on_delivered,
+                                                            .message = on_message,
+                                                            .user = uplink});
     bus_add(services->bus, &uplink->listener);
-    uplink->worker = worker_start((struct worker_job){"mqtt", 3, INFINITY, work, part, uplink});
+    uplink->worker = worker_start((struct worker_job){.name = "mqtt",
+                                                      .niceness = 3,
+                                                      .patience_s = INFINITY,
+                                                      .round = work,
+                                                      .finish = part,
+                                                      .user = uplink});
     return uplink;
 }
 

@@ -124,12 +124,12 @@ static void on_call(void *user, struct call *call)
 {
     struct cage *cage = user;
     struct moment onset = moment_of(cage, call->onset_frame);
-    struct heard_call heard = {cage->config.name,
-                               cage->open_call,
-                               cage->recording,
-                               onset.at_s,
-                               moment_of(cage, call->offset_frame).at_s,
-                               onset.time_s,
+    struct heard_call heard = {.cage = cage->config.name,
+                               .id = cage->open_call,
+                               .recording = cage->recording,
+                               .onset_s = onset.at_s,
+                               .offset_s = moment_of(cage, call->offset_frame).at_s,
+                               .time_s = onset.time_s,
                                .call = call};
     call->measures.values[MEASURE_INTERVAL_MS] = 1e3 * (heard.onset_s - cage->last_offset_s);
     cage->last_offset_s = heard.offset_s;
@@ -159,15 +159,15 @@ static void save_recording(struct cage *cage, const struct opening *opening)
     heard_as.channel = opening->channel;
     char *settings = provenance_json(cage->pipeline->config, &cage->config, opening->segments);
     struct lexicon *lexicon = cage_lexicon(cage);
-    struct recording recording = {cage->recording,
-                                  &heard_as,
-                                  opening->source,
-                                  opening->rate_hz,
-                                  lexicon ? lexicon_identity(lexicon)->id : NULL,
-                                  opening->time_s,
-                                  settings,
-                                  opening->metadata,
-                                  SQUEAKD_VERSION};
+    struct recording recording = {.id = cage->recording,
+                                  .cage = &heard_as,
+                                  .source = opening->source,
+                                  .rate_hz = opening->rate_hz,
+                                  .dictionary = lexicon ? lexicon_identity(lexicon)->id : NULL,
+                                  .start_time_s = opening->time_s,
+                                  .settings = settings,
+                                  .metadata = opening->metadata,
+                                  .squeakd = SQUEAKD_VERSION};
     store_save(cage->pipeline->store, record_of_recording(&recording));
     free(settings);
 }
@@ -189,9 +189,10 @@ bool cage_begin_recording(struct cage *cage, const struct opening *opening, stru
     cage->next_frame = 0;
     cage->next_time_s = opening->time_s;
     cage->last_offset_s = NAN;
-    cage->detector =
-        detector_create(&fitted.voice, opening->rate_hz,
-                        (struct detector_listener){on_onset, on_retract, on_call, cage});
+    cage->detector = detector_create(
+        &fitted.voice, opening->rate_hz,
+        (struct detector_listener){
+            .onset = on_onset, .retract = on_retract, .call = on_call, .user = cage});
     detector_follow(cage->detector, opening->forerunner);
     if (opening->segments)
         detector_use_segments(cage->detector, opening->segments, opening->n_segments);

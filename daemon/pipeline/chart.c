@@ -11,10 +11,12 @@ static enum shaping shaping_of(enum preset preset)
 struct chart chart_create(const char *cage, enum preset preset, const struct map_config *config,
                           struct store *store, struct lexicon *lexicon)
 {
-    struct map_settings settings = {(size_t)config->window_slices, config->perplexity,
-                                    config->dimensions,
-                                    preset_voices[preset].kind == VOICE_WHISTLE};
-    struct chart chart = {.preset = preset, store, lexicon, map_create(&settings)};
+    struct map_settings settings = {.window_slices = (size_t)config->window_slices,
+                                    .perplexity = config->perplexity,
+                                    .dimensions = config->dimensions,
+                                    .thin_ridges = preset_voices[preset].kind == VOICE_WHISTLE};
+    struct chart chart = {
+        .preset = preset, .store = store, .lexicon = lexicon, .map = map_create(&settings)};
     snprintf(chart.cage, sizeof chart.cage, "%s", cage);
     chart.spread = spread_create(chart.map, shaping_of(preset), NULL, 0);
     return chart;
@@ -75,5 +77,9 @@ void points_of_call(struct map_point *points, const struct slice *slices, size_t
                     uint64_t call, int label, double time_s)
 {
     for (size_t i = 0; i < n_slices; i++)
-        points[i] = (struct map_point){slices[i], (uint32_t)i, label, call, time_s};
+        points[i] = (struct map_point){.slice = slices[i],
+                                       .position = (uint32_t)i,
+                                       .label = label,
+                                       .call = call,
+                                       .time_s = time_s};
 }

@@ -8,8 +8,11 @@ struct coverage coverage_start(struct store *store, const char *cage, double abs
                                const char *absence_reason)
 {
     bool was_known = !isnan(absent_since_s);
-    return (struct coverage){store, cage, .gap_reason = was_known ? absence_reason : NULL,
-                             .gap_from_s = absent_since_s, .gap_predates_cage = was_known};
+    return (struct coverage){.store = store,
+                             .cage = cage,
+                             .gap_reason = was_known ? absence_reason : NULL,
+                             .gap_from_s = absent_since_s,
+                             .gap_predates_cage = was_known};
 }
 
 void coverage_finish(struct coverage *coverage, double time_s)
@@ -17,8 +20,10 @@ void coverage_finish(struct coverage *coverage, double time_s)
     /* The clock may have been set back meanwhile. */
     if (coverage->gap_reason)
         store_save(coverage->store,
-                   record_of_gap(&(struct gap){coverage->cage, coverage->gap_reason,
-                                               fmin(coverage->gap_from_s, time_s), time_s}));
+                   record_of_gap(&(struct gap){.cage = coverage->cage,
+                                               .reason = coverage->gap_reason,
+                                               .from_s = fmin(coverage->gap_from_s, time_s),
+                                               .to_s = time_s}));
     coverage->n_gaps += coverage->gap_reason != NULL;
     coverage->gap_reason = NULL;
     coverage->gap_predates_cage = false;
@@ -30,8 +35,11 @@ void coverage_listen(struct coverage *coverage, uint64_t recording, struct momen
         return;
     coverage_finish(coverage, moment.time_s);
     coverage->is_listening = true;
-    coverage->stretch =
-        (struct listening){recording, moment.at_s, moment.at_s, moment.time_s, moment.time_s};
+    coverage->stretch = (struct listening){.recording = recording,
+                                           .from_s = moment.at_s,
+                                           .to_s = moment.at_s,
+                                           .from_time_s = moment.time_s,
+                                           .to_time_s = moment.time_s};
     coverage->saved_to_s = -INFINITY;
 }
 

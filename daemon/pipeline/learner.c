@@ -123,8 +123,12 @@ struct learner *learner_create(const struct dictionary_config *config, struct st
     learner->config = *config;
     learner->store = store;
     if (is_live)
-        learner->worker =
-            worker_start((struct worker_job){"learner", 19, 3600, learn_round, NULL, learner});
+        learner->worker = worker_start((struct worker_job){.name = "learner",
+                                                           .niceness = 19,
+                                                           .patience_s = 3600,
+                                                           .round = learn_round,
+                                                           .finish = NULL,
+                                                           .user = learner});
     return learner;
 }
 
@@ -163,7 +167,7 @@ void learner_add(struct course *course, uint64_t call, const struct patch *patch
 {
     struct learner *learner = course->learner;
     struct sampled_call *sampled = NEW(struct sampled_call);
-    *sampled = (struct sampled_call){call, verdict, *patch};
+    *sampled = (struct sampled_call){.id = call, .verdict = verdict, .patch = *patch};
     pthread_mutex_lock(&course->lock);
     sample_add(&course->inbox, sampled);
     /* In batches, since trimming looks at every call. */

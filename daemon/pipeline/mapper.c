@@ -123,9 +123,14 @@ struct mapper *mapper_create(const struct map_config *config, struct store *stor
                              struct outlet outlet, bool is_live)
 {
     struct mapper *mapper = NEW(struct mapper);
-    *mapper = (struct mapper){*config, store, outlet, .worker = NULL};
+    *mapper = (struct mapper){.config = *config, .store = store, .outlet = outlet, .worker = NULL};
     if (is_live)
-        mapper->worker = worker_start((struct worker_job){"map", 10, 300, map_round, NULL, mapper});
+        mapper->worker = worker_start((struct worker_job){.name = "map",
+                                                          .niceness = 10,
+                                                          .patience_s = 300,
+                                                          .round = map_round,
+                                                          .finish = NULL,
+                                                          .user = mapper});
     return mapper;
 }
 

@@ -15,7 +15,9 @@ struct pipeline *pipeline_open(const struct config *config, const char *folder,
                                struct error *error)
 {
     struct pipeline *pipeline = NEW(struct pipeline);
-    *pipeline = (struct pipeline){config, pace, outlet,
+    *pipeline = (struct pipeline){.config = config,
+                                  .pace = pace,
+                                  .outlet = outlet,
                                   .store = store_open(folder, store_id, outlet, error)};
     pthread_mutex_init(&pipeline->joining_lock, NULL);
     pipeline->library = pipeline->store ? library_open(pipeline->store, error) : NULL;

@@ -77,9 +77,13 @@ bool relabel_calls(struct pipeline *pipeline, struct lexicon *lexicon, size_t *n
 {
     struct dictionary *newest = lexicon_newest(lexicon);
     struct relabelling relabelling = {newest, 0};
-    bool is_done =
-        !newest ||
-        walk_calls(pipeline, (struct walk){newest->id, NULL, 0, relabel, &relabelling}, error);
+    bool is_done = !newest || walk_calls(pipeline,
+                                         (struct walk){.dictionary = newest->id,
+                                                       .cage = NULL,
+                                                       .after_call = 0,
+                                                       .visit = relabel,
+                                                       .user = &relabelling},
+                                         error);
     dictionary_release(newest);
     *n_calls = relabelling.n_calls;
     return is_done;
@@ -138,9 +142,9 @@ bool respread_names(struct pipeline *pipeline, struct lexicon *lexicon, struct e
     if (!n_named)
         return true;
 
-    struct replay replay = {
-        chart_create("", identity->preset, &pipeline->config->map, pipeline->store, lexicon),
-        .step_slices = SPREAD_STEP_SLICES};
+    struct replay replay = {.chart = chart_create("", identity->preset, &pipeline->config->map,
+                                                  pipeline->store, lexicon),
+                            .step_slices = SPREAD_STEP_SLICES};
     bool is_done = run_replay(pipeline, &replay, (struct walk){.dictionary = identity->id}, error);
     chart_free(&replay.chart);
     return is_done;
@@ -162,7 +166,8 @@ bool map_last_calls(struct pipeline *pipeline, const struct cage_config *cage, s
         return false;
 
     enum preset preset = (enum preset)cage->preset;
-    struct replay replay = {chart_create(cage->name, preset, config, pipeline->store, NULL),
+    struct replay replay = {.chart =
+                                chart_create(cage->name, preset, config, pipeline->store, NULL),
                             .step_slices = FRESH_MAP_STEP_SLICES};
     struct walk walk = {.cage = cage->name, .after_call = (uint64_t)fmax(last_left_out, 0)};
     bool is_done = run_replay(pipeline, &replay, walk, error);

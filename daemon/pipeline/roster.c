@@ -95,7 +95,8 @@ static bool add_cage(struct roster *roster, const struct cage_config *config, st
     struct station *station = station_for(roster, config);
     station_attach(station, cage);
     pthread_mutex_lock(&roster->lock);
-    roster->members[roster->n_members++] = (struct member){cage, station, clock_steady_s()};
+    roster->members[roster->n_members++] =
+        (struct member){.cage = cage, .station = station, .opened_s = clock_steady_s()};
     pthread_mutex_unlock(&roster->lock);
     return true;
 }
@@ -141,9 +142,11 @@ struct cage_report *roster_report(struct roster *roster, size_t *count)
         const struct member *member = &roster->members[i];
         const struct cage_config *config = cage_config(member->cage);
         struct cage_report *report = &reports[i];
-        *report =
-            (struct cage_report){"", config->source, (enum preset)config->preset,
-                                 cage_lexicon(member->cage), .status = cage_status(member->cage)};
+        *report = (struct cage_report){.name = "",
+                                       .source = config->source,
+                                       .preset = (enum preset)config->preset,
+                                       .lexicon = cage_lexicon(member->cage),
+                                       .status = cage_status(member->cage)};
         report->coverage =
             fmin(report->status.listened_s / (clock_steady_s() - member->opened_s), 1);
         memcpy(report->name, config->name, sizeof report->name);

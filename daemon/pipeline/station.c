@@ -33,7 +33,10 @@ struct station {
 struct source_request source_request_for(const struct config *config,
                                          const struct cage_config *cage)
 {
-    return (struct source_request){cage->source, cage->channel, config->capture, config->simulator};
+    return (struct source_request){.source = cage->source,
+                                   .least_channels = cage->channel,
+                                   .capture = config->capture,
+                                   .simulator = config->simulator};
 }
 
 static void tell_cages(struct station *station, enum health health, const char *detail)
@@ -86,7 +89,10 @@ static void feed_cage(struct station *station, struct cage *cage, const struct b
 {
     const struct source *source = station->source;
     int channel = cage_config(cage)->channel;
-    struct opening opening = {station->description, source->rate_hz, channel, block->first_frame,
+    struct opening opening = {.source = station->description,
+                              .rate_hz = source->rate_hz,
+                              .channel = channel,
+                              .first_frame = block->first_frame,
                               .time_s = time_s};
     struct error error;
     if (channel > source->channels)
@@ -160,8 +166,12 @@ struct station *station_create(const struct source_request *request)
 void station_start(struct station *station)
 {
     if (!station->worker)
-        station->worker = worker_start(
-            (struct worker_job){"signal", 0, patience_s, listen_round, close_source, station});
+        station->worker = worker_start((struct worker_job){.name = "signal",
+                                                           .niceness = 0,
+                                                           .patience_s = patience_s,
+                                                           .round = listen_round,
+                                                           .finish = close_source,
+                                                           .user = station});
 }
 
 void station_ask_to_stop(struct station *station)

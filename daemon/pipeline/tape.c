@@ -118,8 +118,10 @@ void tape_want_clip(struct tape *tape, uint64_t call, uint64_t onset_frame, uint
     if (!tape || !tape->config.clips)
         return;
     RESERVE(tape->wanted, tape->wanted_capacity, tape->n_wanted + 1);
-    tape->wanted[tape->n_wanted++] = (struct wanted_clip){
-        call, size_less(onset_frame, tape->margin_frames), offset_frame + tape->margin_frames};
+    tape->wanted[tape->n_wanted++] =
+        (struct wanted_clip){.call = call,
+                             .first_frame = size_less(onset_frame, tape->margin_frames),
+                             .end_frame = offset_frame + tape->margin_frames};
 }
 
 void tape_finish(struct tape *tape, uint64_t next_frame)

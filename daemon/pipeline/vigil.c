@@ -8,8 +8,8 @@ enum {
 
 void vigil_start(struct vigil *vigil, uint32_t rate_hz)
 {
-    *vigil =
-        (struct vigil){HEALTH_OK, .level_dbfs = NAN, .rate_hz = rate_hz, .suspected = HEALTH_OK};
+    *vigil = (struct vigil){
+        .health = HEALTH_OK, .level_dbfs = NAN, .rate_hz = rate_hz, .suspected = HEALTH_OK};
     input_meter_start(&vigil->meter, rate_hz);
 }
 

@@ -202,7 +202,10 @@ cJSON *answer_from_store(struct pipeline *pipeline, const struct request *reques
         [REQUEST_MARK] = answer_trial,        [REQUEST_EDIT] = answer_edit,
         [REQUEST_UNDO] = answer_undo,         [REQUEST_RELABEL_ALL] = answer_relabel_all,
     };
-    struct question question = {pipeline, request, reply_ok(request), {.code = "store_error"}};
+    struct question question = {.pipeline = pipeline,
+                                .request = request,
+                                .reply = reply_ok(request),
+                                .refusal = {.code = "store_error"}};
     if (answers[request->type](&question))
         return question.reply;
     cJSON_Delete(question.reply);

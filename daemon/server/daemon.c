@@ -215,7 +215,7 @@ bool daemon_run(const struct daemon_plan *plan, struct error *error)
     daemon->plan = plan;
     uv_loop_init(&daemon->loop);
     struct services *services = &daemon->services;
-    *services = (struct services){&daemon->loop, .bus = bus_create(&daemon->loop)};
+    *services = (struct services){.loop = &daemon->loop, .bus = bus_create(&daemon->loop)};
     if (plan->listener)
         bus_add(services->bus, plan->listener);
     catch_signals(daemon);

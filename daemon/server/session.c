@@ -96,8 +96,11 @@ static void hear(struct listener *listener, struct message *message)
 struct session *session_create(const struct services *services, session_wake_fn *wake, void *user)
 {
     struct session *session = NEW(struct session);
-    *session =
-        (struct session){{.hear = hear}, services, wake, .user = user, .n_unsent_replies = 1};
+    *session = (struct session){.listener = {.hear = hear},
+                                .services = services,
+                                .wake = wake,
+                                .user = user,
+                                .n_unsent_replies = 1};
     queue_push(&session->events,
                event_hello(services->pipeline->config->host, store_id(services->pipeline->store)));
     bus_add(services->bus, &session->listener);

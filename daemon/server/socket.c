@@ -70,7 +70,7 @@ static bool clear_the_way(struct socket_claim *claim, const char *path, struct e
 
 bool socket_claim(struct socket_claim *claim, const char *path, struct error *error)
 {
-    *claim = (struct socket_claim){-1, -1, NULL};
+    *claim = (struct socket_claim){.fd = -1, .lock_fd = -1, .path = NULL};
     if (sd_listen_fds(true) > 0) {
         claim->fd = SD_LISTEN_FDS_START;
         return sd_is_socket_unix(claim->fd, SOCK_STREAM, true, NULL, 0) > 0 ||
@@ -96,5 +96,5 @@ void socket_release(struct socket_claim *claim)
     if (claim->lock_fd >= 0)
         close(claim->lock_fd);
     free(claim->path);
-    *claim = (struct socket_claim){-1, -1, NULL};
+    *claim = (struct socket_claim){.fd = -1, .lock_fd = -1, .path = NULL};
 }

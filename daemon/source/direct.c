@@ -110,8 +110,10 @@ struct source *direct_open(const struct source_request *request, struct source_f
     if (!alsa_choose(request, &choice, failure))
         return NULL;
     struct direct *self = NEW(struct direct);
-    self->source = (struct source){(uint32_t)request->source.rate_hz, choice.channels, read_direct,
-                                   close_direct};
+    self->source = (struct source){.rate_hz = (uint32_t)request->source.rate_hz,
+                                   .channels = choice.channels,
+                                   .read = read_direct,
+                                   .close = close_direct};
     self->bytes = NEW_ARRAY(uint8_t, (size_t)choice.channels * MOST_BLOCK_FRAMES * sizeof(float));
     int result = snd_pcm_open(&self->pcm, choice.name, SND_PCM_STREAM_CAPTURE,
                               SND_PCM_NONBLOCK | SND_PCM_NO_AUTO_RESAMPLE);

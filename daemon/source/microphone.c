@@ -85,8 +85,11 @@ static PaError start_stream(struct microphone *self, const char *name)
     PaAlsaStreamInfo alsa;
     PaAlsa_InitializeStreamInfo(&alsa);
     alsa.deviceString = name;
-    PaStreamParameters input = {paUseHostApiSpecificDeviceSpecification, self->source.channels,
-                                paFloat32, device_buffer_s, &alsa};
+    PaStreamParameters input = {.device = paUseHostApiSpecificDeviceSpecification,
+                                .channelCount = self->source.channels,
+                                .sampleFormat = paFloat32,
+                                .suggestedLatency = device_buffer_s,
+                                .hostApiSpecificStreamInfo = &alsa};
     PaAlsa_SetNumPeriods((int)lround(1e3 * device_buffer_s / self->request.capture.period_ms));
     PaError result = Pa_OpenStream(&self->stream, &input, NULL, self->source.rate_hz,
                                    paFramesPerBufferUnspecified, paNoFlag, on_audio, self);
@@ -158,8 +161,10 @@ static bool start(struct microphone *self, struct source_failure *failure)
 struct source *microphone_open(const struct source_request *request, struct source_failure *failure)
 {
     struct microphone *self = NEW(struct microphone);
-    self->source =
-        (struct source){(uint32_t)request->source.rate_hz, 0, read_microphone, close_microphone};
+    self->source = (struct source){.rate_hz = (uint32_t)request->source.rate_hz,
+                                   .channels = 0,
+                                   .read = read_microphone,
+                                   .close = close_microphone};
     self->request = *request;
     if (start(self, failure))
         return &self->source;

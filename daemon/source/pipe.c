@@ -32,7 +32,7 @@ static bool read_pipe(struct source *source, struct block *block, struct source_
 {
     struct pipe *self = (struct pipe *)source;
     *block = (struct block){.samples = block->samples};
-    if (poll(&(struct pollfd){self->fd, POLLIN, 0}, 1, WAIT_MS) <= 0) {
+    if (poll(&(struct pollfd){.fd = self->fd, .events = POLLIN, .revents = 0}, 1, WAIT_MS) <= 0) {
         block->is_stalled = clock_steady_s() - self->heard_s > longest_silence_s;
         return true;
     }
@@ -88,8 +88,10 @@ struct source *pipe_open(const struct source_request *request, struct source_fai
         return NULL;
     }
     struct pipe *self = NEW(struct pipe);
-    self->source =
-        (struct source){(uint32_t)config->rate_hz, config->channels, read_pipe, close_pipe};
+    self->source = (struct source){.rate_hz = (uint32_t)config->rate_hz,
+                                   .channels = config->channels,
+                                   .read = read_pipe,
+                                   .close = close_pipe};
     self->fd = fd;
     self->format = (enum sample_format)config->format;
     self->frame_bytes = sample_bytes((enum sample_format)config->format) * (size_t)config->channels;

@@ -72,7 +72,8 @@ static struct playback *create(const struct source_request *request, uint32_t ra
                                double speed)
 {
     struct playback *self = NEW(struct playback);
-    self->source = (struct source){rate_hz, channels, read_playback, close_playback};
+    self->source = (struct source){
+        .rate_hz = rate_hz, .channels = channels, .read = read_playback, .close = close_playback};
     self->speed = speed;
     self->start_s = clock_steady_s();
     self->period_frames =

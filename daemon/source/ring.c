@@ -59,7 +59,7 @@ void ring_write(struct ring *ring, const float *frames, size_t n_frames, uint64_
     memcpy(ring->samples + index * ring->channels, frames, n_first * frame_bytes);
     memcpy(ring->samples, frames + n_first * ring->channels, (n_frames - n_first) * frame_bytes);
     ring->packets[ring->packets_written % N_PACKETS] =
-        (struct packet){first_frame, n_frames, arrival_s};
+        (struct packet){.first_frame = first_frame, .n_frames = n_frames, .arrival_s = arrival_s};
     ring->frames_written += n_frames;
     ring->packets_written++;
     sem_post(&ring->arrived);

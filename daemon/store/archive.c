@@ -215,8 +215,12 @@ struct archive *archive_create(const char *store_folder, const struct audio_conf
     archive->end = &archive->oldest;
     pthread_mutex_init(&archive->lock, NULL);
     archive->is_live = is_live;
-    archive->worker =
-        worker_start((struct worker_job){"audio", 2, 600, write_round, NULL, archive});
+    archive->worker = worker_start((struct worker_job){.name = "audio",
+                                                       .niceness = 2,
+                                                       .patience_s = 600,
+                                                       .round = write_round,
+                                                       .finish = NULL,
+                                                       .user = archive});
     return archive;
 }
 

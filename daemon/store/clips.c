@@ -80,7 +80,8 @@ double clips_evict(const char *store_folder, double wanted_mb)
         log_warning("cannot delete old clips: %s", error.message);
         return 0;
     }
-    double freed_mb = walk_clips(store_folder, (struct walk){database, wanted_mb, 0});
+    double freed_mb = walk_clips(
+        store_folder, (struct walk){.database = database, .wanted_mb = wanted_mb, .total_mb = 0});
     database_close(database);
     return freed_mb;
 }

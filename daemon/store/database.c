@@ -32,8 +32,8 @@ struct database {
 struct value value_of_text(const char *text)
 {
     if (!text || !text[0])
-        return (struct value){VALUE_NULL};
-    return (struct value){VALUE_TEXT, .data = text, .bytes = strlen(text)};
+        return (struct value){.type = VALUE_NULL};
+    return (struct value){.type = VALUE_TEXT, .data = text, .bytes = strlen(text)};
 }
 
 static void note_result(struct database *database, int result)

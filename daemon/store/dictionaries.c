@@ -217,11 +217,12 @@ struct history stored_history(struct database *database, const char *id)
                        "WHERE dictionary = ? ORDER BY rowid",
                        VALUES(TEXT(id)));
     while (database_row(database, rows))
-        history_add_change(
-            &history, (struct change){(enum change_kind)index_of(database, row_text(rows, 0),
-                                                                 change_names, CHANGE_RETIRED + 1),
-                                      sqlite3_column_int(rows, 1), sqlite3_column_int(rows, 2),
-                                      sqlite3_column_int(rows, 3)});
+        history_add_change(&history, (struct change){.kind = (enum change_kind)index_of(
+                                                         database, row_text(rows, 0), change_names,
+                                                         CHANGE_RETIRED + 1),
+                                                     .from = sqlite3_column_int(rows, 1),
+                                                     .to = sqlite3_column_int(rows, 2),
+                                                     .to_is_new = sqlite3_column_int(rows, 3)});
 
     rows = database_query(database,
                           "SELECT edit, action, label, target, call, name, undone FROM edits "

@@ -50,9 +50,12 @@ void stored_map_resume(struct database *database, const char *cage, enum preset 
     place *places = unpack(rows, 4, MOST_MAP_BYTES, &place_bytes);
     size_t n = point_bytes / sizeof *points;
     if (points && places && n == place_bytes / sizeof *places)
-        map_resume(map, &(struct map_view){(uint64_t)sqlite3_column_int64(rows, 0),
-                                           (uint64_t)sqlite3_column_int64(rows, 1), n,
-                                           sqlite3_column_int(rows, 2), points, places});
+        map_resume(map, &(struct map_view){.step = (uint64_t)sqlite3_column_int64(rows, 0),
+                                           .first_slice = (uint64_t)sqlite3_column_int64(rows, 1),
+                                           .n = n,
+                                           .dimensions = sqlite3_column_int(rows, 2),
+                                           .points = points,
+                                           .places = places});
     else
         database_report_damage(database, "a map");
     free(points);

@@ -218,7 +218,12 @@ void store_go_live(struct store *store, double save_wait_s)
                VALUES(WHOLE(clock_wall_s() * MOST_POSITIONS_PER_S)));
     store_save(store, record);
     /* A restart would lose what is waiting, so a slow disk gets much patience. */
-    store->worker = worker_start((struct worker_job){"store", 0, 600, write_round, NULL, store});
+    store->worker = worker_start((struct worker_job){.name = "store",
+                                                     .niceness = 0,
+                                                     .patience_s = 600,
+                                                     .round = write_round,
+                                                     .finish = NULL,
+                                                     .user = store});
 }
 
 static bool write_all(struct store *store, struct error *error)
@@ -337,8 +342,11 @@ void store_announce_overdue(struct store *store)
 struct store_status store_status(struct store *store)
 {
     pthread_mutex_lock(&store->lock);
-    struct store_status status = {HEALTH_OK, store->cause, store->last_seq,
-                                  (size_t)(store->n_given - store->n_saved), store->free_mb};
+    struct store_status status = {.health = HEALTH_OK,
+                                  .cause = store->cause,
+                                  .last_seq = store->last_seq,
+                                  .n_unsaved = (size_t)(store->n_given - store->n_saved),
+                                  .free_mb = store->free_mb};
     if (store->failure)
         status.health = store->failure == SQLITE_FULL   ? HEALTH_DISK_FULL
                         : store->failure == SQLITE_BUSY ? HEALTH_DISK_SLOW

@@ -102,20 +102,20 @@ static bool write_table(struct study *study, const struct format *format, struct
         VALUES(WHOLE(sound.recording), REAL(sound.from_s), REAL(sound.to_s)));
     fputs(format->header, output.file);
     for (size_t number = 1; database_row(study->database, rows); number++) {
-        struct exported_call call = {number,
-                                     sound.channel,
-                                     row_number(rows, 0),
-                                     row_number(rows, 1),
-                                     row_number(rows, 2),
-                                     row_number(rows, 3),
-                                     row_number(rows, 4),
-                                     row_number(rows, 5),
-                                     row_number(rows, 6),
-                                     row_number(rows, 7),
-                                     row_number(rows, 8),
-                                     row_number(rows, 9),
-                                     row_number(rows, 10),
-                                     row_text(rows, 11)};
+        struct exported_call call = {.number = number,
+                                     .channel = sound.channel,
+                                     .onset_s = row_number(rows, 0),
+                                     .offset_s = row_number(rows, 1),
+                                     .duration_ms = row_number(rows, 2),
+                                     .start_hz = row_number(rows, 3),
+                                     .end_hz = row_number(rows, 4),
+                                     .min_hz = row_number(rows, 5),
+                                     .max_hz = row_number(rows, 6),
+                                     .mean_hz = row_number(rows, 7),
+                                     .energy_db = row_number(rows, 8),
+                                     .peak_dbfs = row_number(rows, 9),
+                                     .silence_after_s = row_number(rows, 10),
+                                     .label = row_text(rows, 11)};
         format->write(output.file, &call);
     }
     return output_close(&output, true, error);
@@ -138,9 +138,11 @@ bool export_per_audio_file(struct study *study, const struct format *format, str
     bool is_well = true;
     while (is_well && database_row(database, rows))
         is_well = write_table(study, format,
-                              (struct sound){sqlite3_column_int64(rows, 0), row_number(rows, 1),
-                                             row_number(rows, 2), row_text(rows, 3),
-                                             sqlite3_column_int(rows, 4)},
+                              (struct sound){.recording = sqlite3_column_int64(rows, 0),
+                                             .from_s = row_number(rows, 1),
+                                             .to_s = row_number(rows, 2),
+                                             .name = row_text(rows, 3),
+                                             .channel = sqlite3_column_int(rows, 4)},
                               error);
     return is_well && !database_check(database, error);
 }

@@ -105,7 +105,7 @@ void gallery_add_landscape(const struct gallery *gallery, const struct dictionar
                            cJSON *reply)
 {
     size_t n = size_min(gallery->sample.n, MOST_LANDSCAPE_CALLS);
-    struct sample shown = {NEW_ARRAY(struct sampled_call *, n), n, n};
+    struct sample shown = {.calls = NEW_ARRAY(struct sampled_call *, n), .n = n, .capacity = n};
     for (size_t i = 0; i < n; i++)
         shown.calls[i] = gallery->sample.calls[i * gallery->sample.n / n];
     struct learning learning =

@@ -110,7 +110,8 @@ double folder_free_mb(const char *path)
 
 bool output_open(struct output *output, const char *path, struct error *error)
 {
-    *output = (struct output){NULL, memory_text(path), memory_format("%s.partial", path)};
+    *output = (struct output){
+        .file = NULL, .path = memory_text(path), .partial_path = memory_format("%s.partial", path)};
     output->file = fopen(output->partial_path, "we");
     if (output->file)
         return true;

@@ -119,7 +119,12 @@ static double do_nothing(void *user)
 
 void worker_do(int niceness, void (*task)(void *user), void *user)
 {
-    worker_stop(worker_start((struct worker_job){"task", niceness, 0, do_nothing, task, user}));
+    worker_stop(worker_start((struct worker_job){.name = "task",
+                                                 .niceness = niceness,
+                                                 .patience_s = 0,
+                                                 .round = do_nothing,
+                                                 .finish = task,
+                                                 .user = user}));
 }
 
 bool worker_is_hung(const struct worker *worker)

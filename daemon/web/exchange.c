@@ -81,7 +81,10 @@ struct MHD_Response *exchange_begin(struct exchanges *exchanges, const struct se
                                     size_t bytes, bool is_stream)
 {
     struct exchange *exchange = NEW(struct exchange);
-    *exchange = (struct exchange){exchanges, exchanges->first, connection, .is_stream = is_stream};
+    *exchange = (struct exchange){.owner = exchanges,
+                                  .next = exchanges->first,
+                                  .connection = connection,
+                                  .is_stream = is_stream};
     exchanges->first = exchange;
     exchange->session = session_create(services, wake, exchange);
     if (!is_stream)

@@ -94,8 +94,9 @@ bool web_start(const struct services *services, struct web **started, struct err
     if (!config_http_address(config, &address, error) || !address.ss_family)
         return !address.ss_family;
     struct web *web = NEW(struct web);
-    web->routes =
-        (struct routes){services, {.other_host = config->http_host}, {.resumed = on_resumed}};
+    web->routes = (struct routes){.services = services,
+                                  .guard = {.other_host = config->http_host},
+                                  .exchanges = {.resumed = on_resumed}};
     bool has_token = guard_load_token(&web->routes.guard, config->state_dir, error);
     for (int attempt = 0; has_token && attempt < 2 && !web->server; attempt++) {
         web->server = listen_on(web, &address);
