@@ -48,28 +48,29 @@ static void override(double *value, double setting)
         *value = setting;
 }
 
-static void apply_detection(struct voice *voice, const struct detection_config *detection)
+static void apply_detection(struct detector_config *detector,
+                            const struct detection_overrides *detection)
 {
-    override(&voice->low_hz, detection->low_hz);
-    override(&voice->high_hz, detection->high_hz);
-    override(&voice->min_duration_ms, detection->min_duration_ms);
-    override(&voice->max_duration_ms, detection->max_duration_ms);
-    override(&voice->gap_ms, detection->gap_ms);
-    override(&voice->threshold_db, detection->threshold_db);
+    override(&detector->low_hz, detection->low_hz);
+    override(&detector->high_hz, detection->high_hz);
+    override(&detector->min_duration_ms, detection->min_duration_ms);
+    override(&detector->max_duration_ms, detection->max_duration_ms);
+    override(&detector->gap_ms, detection->gap_ms);
+    override(&detector->threshold_db, detection->threshold_db);
 }
 
 bool cage_config_resolve(struct cage_config *cage, const struct config *config, struct error *error)
 {
-    struct voice *voice = &cage->voice;
-    *voice = preset_voices[cage->preset];
-    apply_detection(voice, &config->detection);
-    apply_detection(voice, &cage->detection);
-    if (voice->high_hz > 0 && voice->high_hz < 1.2 * voice->low_hz)
+    struct detector_config *detector = &cage->detector;
+    *detector = preset_detectors[cage->preset];
+    apply_detection(detector, &config->detection);
+    apply_detection(detector, &cage->detection);
+    if (detector->high_hz > 0 && detector->high_hz < 1.2 * detector->low_hz)
         return error_set(error, "high_hz (%g) must be at least 1.2 times low_hz (%g)",
-                         voice->high_hz, voice->low_hz);
-    if (voice->min_duration_ms >= voice->max_duration_ms)
+                         detector->high_hz, detector->low_hz);
+    if (detector->min_duration_ms >= detector->max_duration_ms)
         return error_set(error, "min_duration_ms (%g) must be less than max_duration_ms (%g)",
-                         voice->min_duration_ms, voice->max_duration_ms);
+                         detector->min_duration_ms, detector->max_duration_ms);
 
     /* Song is individual, while rodents of one kind share a repertoire. */
     char name[sizeof cage->dictionary];
@@ -79,9 +80,9 @@ bool cage_config_resolve(struct cage_config *cage, const struct config *config, 
         return error_set(
             error,
             "labels with the hub's dictionary, and so takes no import; freeze that one instead");
-    if (voice->kind == VOICE_SONG && cage->follows_hub)
+    if (detector->kind == CALL_SONG && cage->follows_hub)
         snprintf(name, sizeof name, "%.32s.%.32s", config->host, cage->name);
-    else if (voice->kind == VOICE_SONG)
+    else if (detector->kind == CALL_SONG)
         snprintf(name, sizeof name, "%.16s-%.32s", preset_names[cage->preset], cage->name);
     else
         snprintf(name, sizeof name, "%s", preset_names[cage->preset]);
@@ -103,8 +104,8 @@ bool source_config_is_equal(const struct source_config *a, const struct source_c
 
 bool cage_config_is_equal(const struct cage_config *a, const struct cage_config *b)
 {
-    const struct voice *first = &a->voice;
-    const struct voice *second = &b->voice;
+    const struct detector_config *first = &a->detector;
+    const struct detector_config *second = &b->detector;
     return source_config_is_equal(&a->source, &b->source) && a->channel == b->channel &&
            a->preset == b->preset && strcmp(a->dictionary, b->dictionary) == 0 &&
            strcmp(a->import, b->import) == 0 && first->low_hz == second->low_hz &&
@@ -128,7 +129,7 @@ static bool check_source(struct cage_config *cage, struct error *error)
         return true;
     if (!source->rate_hz)
         source->rate_hz = cage->preset == PRESET_FINCH ? 48000 : 250000;
-    return voice_fits_rate(&cage->voice, (uint32_t)source->rate_hz, error) ||
+    return detector_fits_rate(&cage->detector, (uint32_t)source->rate_hz, error) ||
            error_prefix(error, "preset %s", preset_names[cage->preset]);
 }
 
@@ -235,9 +236,9 @@ bool config_finish(struct config *config, const char *path, struct error *error)
     return true;
 }
 
-struct learning config_learning(const struct dictionary_config *config, enum voice_kind kind)
+struct learning config_learning(const struct dictionary_config *config, enum call_kind kind)
 {
-    enum shaping shaped = kind == VOICE_SONG ? SHAPING_SONG : SHAPING_WHISTLE;
+    enum shaping shaped = kind == CALL_SONG ? SHAPING_SONG : SHAPING_WHISTLE;
     return (struct learning){
         .shaping = config->plain_patches ? SHAPING_PLAIN : shaped,
         .clustering = {.method = (enum method)config->method,

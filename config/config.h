@@ -11,7 +11,7 @@ enum {
     NAME_BYTES = 33,
     CAGE_BYTES = 75, /* on a hub, with its host and perhaps its store before it */
     TEXT_BYTES = 1024,
-    MOST_CAGES = 128,
+    MAX_CAGES = 128,
 };
 
 enum source_kind {
@@ -42,7 +42,7 @@ struct source_config {
 };
 
 /* NaN leaves the value as it was. */
-struct detection_config {
+struct detection_overrides {
     double low_hz, high_hz, min_duration_ms, max_duration_ms, gap_ms, threshold_db;
 };
 
@@ -55,8 +55,8 @@ struct cage_config {
     char dictionary[2 * NAME_BYTES];
     char import[TEXT_BYTES];
     bool follows_hub; /* and so labels with the hub's dictionary of that name */
-    struct detection_config detection;
-    struct voice voice; /* the preset with all settings applied */
+    struct detection_overrides detection;
+    struct detector_config detector; /* the preset with all settings applied */
 };
 
 struct dictionary_config {
@@ -107,7 +107,7 @@ struct config {
     char http_listen[TEXT_BYTES], http_host[TEXT_BYTES];
     struct mqtt_config mqtt;
     struct capture_config capture;
-    struct detection_config detection;
+    struct detection_overrides detection;
     struct dictionary_config dictionary;
     struct map_config map;
     struct audio_config audio;
@@ -144,4 +144,4 @@ bool source_config_is_equal(const struct source_config *a, const struct source_c
 /* Of resolved cages. */
 bool cage_config_is_equal(const struct cage_config *a, const struct cage_config *b);
 
-struct learning config_learning(const struct dictionary_config *config, enum voice_kind kind);
+struct learning config_learning(const struct dictionary_config *config, enum call_kind kind);

@@ -12,7 +12,7 @@
 #include <strings.h>
 
 enum {
-    MOST_LINE_BYTES = 2 * TEXT_BYTES,
+    MAX_LINE_BYTES = 2 * TEXT_BYTES,
 };
 
 /* A section as it is named in a file. */
@@ -48,8 +48,8 @@ static bool find_cage(struct config *config, const char *name, struct heading *h
         (struct heading){cage_section, cage ? (size_t)(cage - config->cages) : config->n_cages};
     if (cage)
         return true;
-    if (config->n_cages == MOST_CAGES)
-        return error_set(error, "more than %d cages", MOST_CAGES);
+    if (config->n_cages == MAX_CAGES)
+        return error_set(error, "more than %d cages", MAX_CAGES);
     size_t capacity = config->n_cages;
     RESERVE(config->cages, capacity, config->n_cages + 1);
     config->cages[config->n_cages++] = cage_config_default(name);
@@ -218,7 +218,7 @@ bool config_parse(struct config *config, const char *path, const char *text, siz
     struct parser parser = {.config = config, .next = text, .end = text + bytes, .error = error};
     if (bytes >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
         parser.next += 3;
-    ini_max_line = MOST_LINE_BYTES;
+    ini_max_line = MAX_LINE_BYTES;
     int bad_line = ini_parse_stream(read_line, &parser, on_setting, &parser);
     free(parser.assigned);
     if (bad_line && bad_line != parser.failed_line)

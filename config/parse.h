@@ -4,7 +4,7 @@
 #include "config/config.h"
 
 enum {
-    MOST_CONFIG_BYTES = 1 << 20,
+    MAX_CONFIG_BYTES = 1 << 20,
 };
 
 /* Errors begin with "PATH:LINE". */

@@ -4,20 +4,20 @@
 
 const char *const preset_names[N_PRESETS + 1] = {"mouse", "mouse-pup", "rat", "finch", NULL};
 
-#define WHISTLE .kind = VOICE_WHISTLE, .window_ms = 2.048, .hop_ms = 0.5
+#define WHISTLE .kind = CALL_WHISTLE, .window_ms = 2.048, .hop_ms = 0.5
 
-const struct voice preset_voices[N_PRESETS] = {
-    [PRESET_MOUSE] = {WHISTLE, .low_hz = 30e3, .least_high_hz = 88e3, .min_duration_ms = 4,
+const struct detector_config preset_detectors[N_PRESETS] = {
+    [PRESET_MOUSE] = {WHISTLE, .low_hz = 30e3, .min_high_hz = 88e3, .min_duration_ms = 4,
                       .max_duration_ms = 500, .gap_ms = 16, .grid_low_hz = 30e3,
                       .grid_high_hz = 126e3},
     /* Pups call more slowly, and reach both lower and higher. */
-    [PRESET_MOUSE_PUP] = {WHISTLE, .low_hz = 25e3, .least_high_hz = 88e3, .min_duration_ms = 4,
+    [PRESET_MOUSE_PUP] = {WHISTLE, .low_hz = 25e3, .min_high_hz = 88e3, .min_duration_ms = 4,
                           .max_duration_ms = 600, .gap_ms = 16, .grid_low_hz = 25e3,
                           .grid_high_hz = 137e3},
-    [PRESET_RAT] = {WHISTLE, .low_hz = 18e3, .least_high_hz = 80e3, .min_duration_ms = 4,
+    [PRESET_RAT] = {WHISTLE, .low_hz = 18e3, .min_high_hz = 80e3, .min_duration_ms = 4,
                     .max_duration_ms = 3500, .gap_ms = 16, .grid_low_hz = 15e3,
                     .grid_high_hz = 111e3},
-    [PRESET_FINCH] = {.kind = VOICE_SONG,
+    [PRESET_FINCH] = {.kind = CALL_SONG,
                       .window_ms = 5.8,
                       .hop_ms = 1,
                       .low_hz = 500,

@@ -1,5 +1,5 @@
 #pragma once
-#include "core/signal/voice.h"
+#include "core/signal/detector_config.h"
 
 enum preset {
     PRESET_MOUSE,
@@ -11,4 +11,4 @@ enum preset {
 
 /* Ends with NULL. */
 extern const char *const preset_names[N_PRESETS + 1];
-extern const struct voice preset_voices[N_PRESETS];
+extern const struct detector_config preset_detectors[N_PRESETS];

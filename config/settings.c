@@ -47,7 +47,7 @@ static bool parse_number(const struct setting *setting, const char *text, double
     char *end;
     *number = strtod(text, &end);
     bool is_whole = *number == floor(*number);
-    return end != text && !*end && *number >= setting->least && *number <= setting->most &&
+    return end != text && !*end && *number >= setting->min && *number <= setting->max &&
            (setting->type != SETTING_WHOLE || is_whole);
 }
 
@@ -94,7 +94,7 @@ static bool parse(const struct setting *setting, const char *text, void *field)
 static bool is_ambiguous(const struct setting *setting, const char *text)
 {
     size_t n_digits = strspn(text, "0123456789");
-    return setting->most >= 1000 && text[0] != '0' && n_digits >= 1 && n_digits <= 3 &&
+    return setting->max >= 1000 && text[0] != '0' && n_digits >= 1 && n_digits <= 3 &&
            (text[n_digits] == '.' || text[n_digits] == ',') && strlen(text) == n_digits + 4;
 }
 
@@ -148,7 +148,7 @@ void setting_allowed(const struct setting *setting, char *text, size_t bytes)
     case SETTING_NUMBER:
         snprintf(text, bytes, "%s%sa %snumber from %.10g to %.10g",
                  setting->zero_word ? setting->zero_word : "", setting->zero_word ? " or " : "",
-                 setting->type == SETTING_WHOLE ? "whole " : "", setting->least, setting->most);
+                 setting->type == SETTING_WHOLE ? "whole " : "", setting->min, setting->max);
         break;
     case SETTING_CHOICE:
         list_choices(setting->choices, text, bytes);

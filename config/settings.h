@@ -18,7 +18,7 @@ struct setting {
     size_t offset;
     const char *initial; /* NULL: empty, zero, or NaN for a number */
     const char *help;
-    double least, most;
+    double min, max;
     const char *zero_word; /* stands for 0, which the range need not include */
     const char *const *choices;
     enum source_kind source;

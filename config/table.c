@@ -12,7 +12,7 @@ static const struct setting daemon_settings[] = {
     {"socket", SETTING_TEXT, AT(socket), .help = "The Unix socket. By default in the runtime folder."},
     {"state_dir", SETTING_TEXT, AT(state_dir), .help = "Holds the store and audio. By default the state folder."},
     {"host", SETTING_NAME, AT(host), .help = "This computer's name in events. By default its host name."},
-    {"save_wait_ms", SETTING_NUMBER, AT(save_wait_ms), "250", "How long an event waits for the disk before it goes out unsaved.", .least = 10, .most = 60000},
+    {"save_wait_ms", SETTING_NUMBER, AT(save_wait_ms), "250", "How long an event waits for the disk before it goes out unsaved.", .min = 10, .max = 60000},
     {0},
 };
 
@@ -45,8 +45,8 @@ static const struct setting cage_settings[] = {
     {"pipe", SETTING_SOURCE, AT(source), .help = "A named pipe of raw samples, or \"-\" for standard input.", .source = SOURCE_PIPE},
     {"simulate", SETTING_SOURCE, AT(source), .help = "A simulated mouse cage with this seed.", .source = SOURCE_SIMULATOR},
     {"rate_hz", SETTING_WHOLE, AT(source.rate_hz), "auto", "The sample rate. Auto is 250000, or 48000 for finch, or a file's own.", 8000, 1000000, .zero_word = "auto"},
-    {"channel", SETTING_WHOLE, AT(channel), "1", "Which channel of the source.", .least = 1, .most = 64},
-    {"channels", SETTING_WHOLE, AT(source.channels), "1", "How many channels a pipe carries.", .least = 1, .most = 64},
+    {"channel", SETTING_WHOLE, AT(channel), "1", "Which channel of the source.", .min = 1, .max = 64},
+    {"channels", SETTING_WHOLE, AT(source.channels), "1", "How many channels a pipe carries.", .min = 1, .max = 64},
     {"format", SETTING_CHOICE, AT(source.format), "s16le", "A pipe's samples.", .choices = formats},
     {"loop", SETTING_FLAG, AT(source.loop), "no", .help = "Play a file again when it ends."},
     {"preset", SETTING_CHOICE, AT(preset), "mouse", "The animal.", .choices = preset_names},
@@ -56,21 +56,21 @@ static const struct setting cage_settings[] = {
 };
 
 #undef AT
-#define AT(field) offsetof(struct detection_config, field)
+#define AT(field) offsetof(struct detection_overrides, field)
 static const struct setting detection_settings[] = {
-    {"low_hz", SETTING_NUMBER, AT(low_hz), .help = "The bottom of the band. By default the preset's, as are the next four.", .least = 100, .most = 400000},
+    {"low_hz", SETTING_NUMBER, AT(low_hz), .help = "The bottom of the band. By default the preset's, as are the next four.", .min = 100, .max = 400000},
     {"high_hz", SETTING_NUMBER, AT(high_hz), .help = "The top of the band. Auto is what the rate allows.", 1000, 500000, .zero_word = "auto"},
-    {"min_duration_ms", SETTING_NUMBER, AT(min_duration_ms), .help = "A shorter sound is no call.", .least = 1, .most = 5000},
-    {"max_duration_ms", SETTING_NUMBER, AT(max_duration_ms), .help = "A longer sound is no call, and becomes background if it is steady.", .least = 50, .most = 10000},
-    {"gap_ms", SETTING_NUMBER, AT(gap_ms), .help = "A silence this long ends a call.", .least = 1, .most = 500},
-    {"threshold_db", SETTING_NUMBER, AT(threshold_db), .help = "Raise it to ignore faint calls. By default 0.", .least = -2, .most = 40},
+    {"min_duration_ms", SETTING_NUMBER, AT(min_duration_ms), .help = "A shorter sound is no call.", .min = 1, .max = 5000},
+    {"max_duration_ms", SETTING_NUMBER, AT(max_duration_ms), .help = "A longer sound is no call, and becomes background if it is steady.", .min = 50, .max = 10000},
+    {"gap_ms", SETTING_NUMBER, AT(gap_ms), .help = "A silence this long ends a call.", .min = 1, .max = 500},
+    {"threshold_db", SETTING_NUMBER, AT(threshold_db), .help = "Raise it to ignore faint calls. By default 0.", .min = -2, .max = 40},
     {0},
 };
 
 #undef AT
 #define AT(field) offsetof(struct capture_config, field)
 static const struct setting capture_settings[] = {
-    {"period_ms", SETTING_NUMBER, AT(period_ms), "4", "How often a microphone delivers. Longer costs less CPU and delays onsets.", .least = 1, .most = 50},
+    {"period_ms", SETTING_NUMBER, AT(period_ms), "4", "How often a microphone delivers. Longer costs less CPU and delays onsets.", .min = 1, .max = 50},
     {"sysfs", SETTING_TEXT, AT(sysfs), "/sys", .help = "Where USB ports and serial numbers are looked up."},
     {0},
 };
@@ -79,15 +79,15 @@ static const struct setting capture_settings[] = {
 #define AT(field) offsetof(struct dictionary_config, field)
 static const struct setting dictionary_settings[] = {
     {"enabled", SETTING_FLAG, AT(enabled), "yes", .help = "Learn types and label calls."},
-    {"size", SETTING_WHOLE, AT(size), "auto", "The number of types.", 1, MOST_TYPES, .zero_word = "auto"},
-    {"min_calls", SETTING_WHOLE, AT(min_calls), "50", "Learn first at this many calls.", .least = 1, .most = 20000},
-    {"relearn_calls", SETTING_WHOLE, AT(relearn_calls), "500", "Learn again after this many new ones.", .least = 1, .most = 1e9},
-    {"sample_calls", SETTING_WHOLE, AT(sample_calls), "8000", "Learn from at most this many. Memory grows with its square.", .least = 10, .most = 20000},
-    {"cpu_share", SETTING_NUMBER, AT(cpu_share), "0.25", "The most of one core that live learning takes.", .least = 0.01, .most = 1},
+    {"size", SETTING_WHOLE, AT(size), "auto", "The number of types.", 1, MAX_TYPES, .zero_word = "auto"},
+    {"min_calls", SETTING_WHOLE, AT(min_calls), "50", "Learn first at this many calls.", .min = 1, .max = 20000},
+    {"relearn_calls", SETTING_WHOLE, AT(relearn_calls), "500", "Learn again after this many new ones.", .min = 1, .max = 1e9},
+    {"sample_calls", SETTING_WHOLE, AT(sample_calls), "8000", "Learn from at most this many. Memory grows with its square.", .min = 10, .max = 20000},
+    {"cpu_share", SETTING_NUMBER, AT(cpu_share), "0.25", "The most of one core that live learning takes.", .min = 0.01, .max = 1},
     {"method", SETTING_CHOICE, AT(method), "lasso", "Sparse subspace clustering by LASSO or orthogonal matching pursuit, or a baseline.", .choices = methods},
     {"patches", SETTING_CHOICE, AT(plain_patches), "shaped", "Plain compares the 64 x 64 patches as they are.", .choices = patches},
     {"tau", SETTING_NUMBER, AT(tau), "auto", "A call less similar than this to every other is an outlier.", 0.01, 0.99, .zero_word = "auto"},
-    {"lambda", SETTING_NUMBER, AT(lambda), "0.3", "The LASSO's penalty.", .least = 0.05, .most = 0.9},
+    {"lambda", SETTING_NUMBER, AT(lambda), "0.3", "The LASSO's penalty.", .min = 0.05, .max = 0.9},
     {0},
 };
 
@@ -95,12 +95,12 @@ static const struct setting dictionary_settings[] = {
 #define AT(field) offsetof(struct map_config, field)
 static const struct setting map_settings[] = {
     {"enabled", SETTING_FLAG, AT(enabled), "yes", .help = "Keep a t-SNE map of each cage."},
-    {"window_slices", SETTING_WHOLE, AT(window_slices), "2000", "The map holds this many of the latest 5 ms slices of calls.", .least = 50, .most = 50000},
-    {"step_slices", SETTING_WHOLE, AT(step_slices), "20", "Step when this many are waiting. Live, fewer wait no longer than they would last.", .least = 1, .most = 50000},
-    {"perplexity", SETTING_NUMBER, AT(perplexity), "30", "About how many neighbours a slice has.", .least = 2, .most = 100},
-    {"dimensions", SETTING_WHOLE, AT(dimensions), "2", "Of the map.", .least = 2, .most = 3},
+    {"window_slices", SETTING_WHOLE, AT(window_slices), "2000", "The map holds this many of the latest 5 ms slices of calls.", .min = 50, .max = 50000},
+    {"step_slices", SETTING_WHOLE, AT(step_slices), "20", "Step when this many are waiting. Live, fewer wait no longer than they would last.", .min = 1, .max = 50000},
+    {"perplexity", SETTING_NUMBER, AT(perplexity), "30", "About how many neighbours a slice has.", .min = 2, .max = 100},
+    {"dimensions", SETTING_WHOLE, AT(dimensions), "2", "Of the map.", .min = 2, .max = 3},
     {"max_age_s", SETTING_NUMBER, AT(max_age_s), "off", "Drop slices older than this.", 1, 1e8, .zero_word = "off"},
-    {"snapshot_s", SETTING_NUMBER, AT(snapshot_s), "600", "How often a map that has changed is stored, for replay.", .least = 1, .most = 1e6},
+    {"snapshot_s", SETTING_NUMBER, AT(snapshot_s), "600", "How often a map that has changed is stored, for replay.", .min = 1, .max = 1e6},
     {0},
 };
 
@@ -108,10 +108,10 @@ static const struct setting map_settings[] = {
 #define AT(field) offsetof(struct audio_config, field)
 static const struct setting audio_settings[] = {
     {"clips", SETTING_FLAG, AT(clips), "yes", .help = "Keep a WAV clip of each call."},
-    {"margin_ms", SETTING_NUMBER, AT(margin_ms), "20", "Before and after the call.", .least = 0, .most = 1000},
-    {"quota_mb", SETTING_NUMBER, AT(quota_mb), "5000", "Past this the oldest clips go.", .least = 1, .most = 1e9},
+    {"margin_ms", SETTING_NUMBER, AT(margin_ms), "20", "Before and after the call.", .min = 0, .max = 1000},
+    {"quota_mb", SETTING_NUMBER, AT(quota_mb), "5000", "Past this the oldest clips go.", .min = 1, .max = 1e9},
     {"continuous", SETTING_FLAG, AT(continuous), "no", .help = "Also keep all live audio, as FLAC. It is never deleted."},
-    {"reserve_mb", SETTING_NUMBER, AT(reserve_mb), "500", "No audio is written with less disk than this left for the store.", .least = 0, .most = 1e9},
+    {"reserve_mb", SETTING_NUMBER, AT(reserve_mb), "500", "No audio is written with less disk than this left for the store.", .min = 0, .max = 1e9},
     {"keep_speech", SETTING_FLAG, AT(keep_speech), "no", .help = "Keep sound below 14 kHz in stored rodent audio."},
     {0},
 };
@@ -119,9 +119,9 @@ static const struct setting audio_settings[] = {
 #undef AT
 #define AT(field) offsetof(struct simulator_config, field)
 static const struct setting simulator_settings[] = {
-    {"vocal_share", SETTING_NUMBER, AT(simulation.vocal_share), "0.2", "How much of the time the animal calls.", .least = 0, .most = 0.4},
-    {"variation", SETTING_NUMBER, AT(simulation.variation), "1", "Between calls of one shape. At 2 the shapes run into each other.", .least = 0, .most = 3},
-    {"drift_hz_per_h", SETTING_NUMBER, AT(simulation.drift_hz_per_h), "0", "Of every shape's pitch.", .least = -1e5, .most = 1e5},
+    {"vocal_share", SETTING_NUMBER, AT(simulation.vocal_share), "0.2", "How much of the time the animal calls.", .min = 0, .max = 0.4},
+    {"variation", SETTING_NUMBER, AT(simulation.variation), "1", "Between calls of one shape. At 2 the shapes run into each other.", .min = 0, .max = 3},
+    {"drift_hz_per_h", SETTING_NUMBER, AT(simulation.drift_hz_per_h), "0", "Of every shape's pitch.", .min = -1e5, .max = 1e5},
     {"split_s", SETTING_NUMBER, AT(simulation.split_s), "off", "One shape splits in two over this time.", 1, 1e8, .zero_word = "off"},
     {"newcomer_s", SETTING_NUMBER, AT(simulation.newcomer_s), "off", "One shape is first heard after this time, as 2% of calls.", 1, 1e8, .zero_word = "off"},
     {"equipment", SETTING_FLAG, AT(simulation.equipment), "no", .help = "Add tones that come and go, and steps in gain."},

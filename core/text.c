@@ -6,7 +6,7 @@
 #include <strings.h>
 
 enum {
-    LONGEST_WORD = 40,
+    MAX_WORD = 40,
 };
 
 /* The bytes of the space at `text`, or 0. Text that was pasted often has no-break spaces. */
@@ -29,11 +29,11 @@ char *text_trim(char *text)
 /* Levenshtein's, without regard to case. */
 static size_t edit_distance(const char *a, const char *b)
 {
-    size_t n = strnlen(b, LONGEST_WORD);
-    size_t row[LONGEST_WORD + 1];
+    size_t n = strnlen(b, MAX_WORD);
+    size_t row[MAX_WORD + 1];
     for (size_t j = 0; j <= n; j++)
         row[j] = j;
-    for (size_t i = 0; a[i] && i < LONGEST_WORD; i++) {
+    for (size_t i = 0; a[i] && i < MAX_WORD; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= n; j++) {
             size_t replaced =

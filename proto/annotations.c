@@ -31,7 +31,7 @@ static bool read_row(const struct table *table, const struct columns *columns,
     if (item.onset_s < 0 || item.offset_s <= item.onset_s || item.offset_s > latest_s)
         return error_set(error, "line %d: %g to %g s is not a stretch of a recording", table->line,
                          item.onset_s, item.offset_s);
-    if (channel < 0 || channel > MOST_ANNOTATED_CHANNELS)
+    if (channel < 0 || channel > MAX_ANNOTATED_CHANNELS)
         return error_set(error, "line %d: there is no channel %g", table->line, channel);
     item.channel = (int)channel;
     item.call = strtoull(table_field(table, columns->call), NULL, 10);

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum {
-    MOST_ANNOTATED_CHANNELS = 64,
+    MAX_ANNOTATED_CHANNELS = 64,
 };
 
 struct annotation {

@@ -10,8 +10,8 @@
 
 enum {
     FORMAT_VERSION = 1,
-    MOST_PROTOTYPES = 1000,
-    MOST_LABELS = 100000,
+    MAX_PROTOTYPES = 1000,
+    MAX_LABELS = 100000,
 };
 static const char format_name[] = "squeakd dictionary";
 static const char *const shaping_names[] = {"whistle", "song", "plain", NULL};
@@ -38,7 +38,7 @@ static cJSON *write_prototype(const struct dictionary *dictionary, size_t index)
 static void write_notes(cJSON *notes, const struct curation *curation)
 {
     for (int label = 1; curation && label < curation->next_label; label++) {
-        const struct note *note = &curation->notes[label];
+        const struct type_note *note = &curation->notes[label];
         if (!note->name[0] && !note->rejected && note->announced_as == label)
             continue;
         cJSON *json = cJSON_CreateObject();
@@ -115,7 +115,7 @@ static void read_notes(struct fields *fields, const cJSON *notes, struct diction
 
 static struct dictionary *read_dictionary(struct fields *fields, const cJSON *json)
 {
-    const cJSON *prototypes = field_list(fields, json, "prototypes", 1, MOST_PROTOTYPES);
+    const cJSON *prototypes = field_list(fields, json, "prototypes", 1, MAX_PROTOTYPES);
     struct dictionary *dictionary =
         dictionary_create((enum shaping)field_choice(fields, json, "shaping", shaping_names),
                           (size_t)cJSON_GetArraySize(prototypes));
@@ -124,11 +124,11 @@ static struct dictionary *read_dictionary(struct fields *fields, const cJSON *js
     field_require(fields, "dictionary", is_dotted_name(dictionary->id, sizeof dictionary->id));
     dictionary->version = (int)field_number(fields, json, "version", 1, 1e9);
     dictionary->provisional = json_flag(json, "provisional");
-    dictionary->next_label = (int)field_number(fields, json, "next_label", 2, MOST_LABELS);
+    dictionary->next_label = (int)field_number(fields, json, "next_label", 2, MAX_LABELS);
     dictionary->n_distinct_calls = (size_t)field_number(fields, json, "distinct_calls", 0, 1e9);
     dictionary->outlier_similarity = (float)field_number(fields, json, "outlier_similarity", 0, 1);
 
-    const cJSON *entries = field_list(fields, json, "entries", 1, MOST_PROTOTYPES);
+    const cJSON *entries = field_list(fields, json, "entries", 1, MAX_PROTOTYPES);
     dictionary->entries = NEW_ARRAY(struct entry, (size_t)cJSON_GetArraySize(entries));
     const cJSON *item;
     cJSON_ArrayForEach (item, entries)
@@ -151,7 +151,7 @@ static bool read_file(const cJSON *json, struct dictionary_file *file, struct er
     struct fields fields = {0};
     file->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
     file->dictionary = read_dictionary(&fields, json);
-    read_notes(&fields, field_list(&fields, json, "notes", 0, MOST_PROTOTYPES), file);
+    read_notes(&fields, field_list(&fields, json, "notes", 0, MAX_PROTOTYPES), file);
     return !fields.bad ||
            error_set(error, "the dictionary is damaged: \"%s\" is missing or wrong", fields.bad);
 }

@@ -4,7 +4,7 @@
 #include "proto/message.h"
 
 enum {
-    MOST_DICTIONARY_BYTES = 16 << 20,
+    MAX_DICTIONARY_BYTES = 16 << 20,
 };
 
 /* The user's decisions come as the edits that would make them. */

@@ -121,7 +121,7 @@ static void add_entries(cJSON *json, const struct dictionary *dictionary,
 
     cJSON *entries = cJSON_AddArrayToObject(json, "entries");
     for (const struct entry *entry = dictionary->entries; entry < end; entry++) {
-        const struct note *note = curation_note(curation, entry->label);
+        const struct type_note *note = curation_note(curation, entry->label);
         if (listed[note->announced_as])
             continue;
         listed[note->announced_as] = true;

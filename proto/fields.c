@@ -9,18 +9,18 @@ void field_require(struct fields *fields, const char *key, bool is_right)
         fields->bad = key;
 }
 
-double field_number(struct fields *fields, const cJSON *json, const char *key, double least,
-                    double most)
+double field_number(struct fields *fields, const cJSON *json, const char *key, double min,
+                    double max)
 {
     double value = json_number(json, key);
-    bool is_right = value >= least && value <= most;
+    bool is_right = value >= min && value <= max;
     field_require(fields, key, is_right);
-    return is_right ? value : least;
+    return is_right ? value : min;
 }
 
-uint64_t field_whole(struct fields *fields, const cJSON *json, const char *key, double least)
+uint64_t field_whole(struct fields *fields, const cJSON *json, const char *key, double min)
 {
-    return (uint64_t)field_number(fields, json, key, least, JSON_MOST_WHOLE);
+    return (uint64_t)field_number(fields, json, key, min, JSON_MAX_WHOLE);
 }
 
 const char *field_text(struct fields *fields, const cJSON *json, const char *key, size_t bytes)
@@ -43,12 +43,11 @@ int field_choice(struct fields *fields, const cJSON *json, const char *key,
     return 0;
 }
 
-const cJSON *field_list(struct fields *fields, const cJSON *json, const char *key, int least,
-                        int most)
+const cJSON *field_list(struct fields *fields, const cJSON *json, const char *key, int min, int max)
 {
     const cJSON *items = json_field(json, key);
-    bool is_right = cJSON_IsArray(items) && cJSON_GetArraySize(items) >= least &&
-                    cJSON_GetArraySize(items) <= most;
+    bool is_right = cJSON_IsArray(items) && cJSON_GetArraySize(items) >= min &&
+                    cJSON_GetArraySize(items) <= max;
     field_require(fields, key, is_right);
     return is_right ? items : NULL;
 }
@@ -59,11 +58,11 @@ static int value_of_digit(char digit)
 }
 
 size_t field_bytes(struct fields *fields, const cJSON *json, const char *key, uint8_t *data,
-                   size_t most_bytes)
+                   size_t max_bytes)
 {
     const char *text = json_text(json, key);
     size_t length = text ? strspn(text, "0123456789abcdefABCDEF") : 0;
-    bool is_right = text && !text[length] && length % 2 == 0 && length / 2 <= most_bytes;
+    bool is_right = text && !text[length] && length % 2 == 0 && length / 2 <= max_bytes;
     field_require(fields, key, is_right);
     for (size_t i = 0; is_right && i < length / 2; i++)
         data[i] = (uint8_t)(16 * value_of_digit(text[2 * i]) + value_of_digit(text[2 * i + 1]));

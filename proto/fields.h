@@ -9,17 +9,17 @@ struct fields {
 
 void field_require(struct fields *fields, const char *key, bool is_right);
 
-double field_number(struct fields *fields, const cJSON *json, const char *key, double least,
-                    double most);
-uint64_t field_whole(struct fields *fields, const cJSON *json, const char *key, double least);
+double field_number(struct fields *fields, const cJSON *json, const char *key, double min,
+                    double max);
+uint64_t field_whole(struct fields *fields, const cJSON *json, const char *key, double min);
 /* In UTF-8, without control characters, and fits in `bytes`. Empty if it is wrong. */
 const char *field_text(struct fields *fields, const cJSON *json, const char *key, size_t bytes);
 /* `names` ends with NULL. */
 int field_choice(struct fields *fields, const cJSON *json, const char *key,
                  const char *const *names);
 /* NULL unless it is a list of a size in this range. */
-const cJSON *field_list(struct fields *fields, const cJSON *json, const char *key, int least,
-                        int most);
+const cJSON *field_list(struct fields *fields, const cJSON *json, const char *key, int min,
+                        int max);
 /* Decodes hexadecimal text. Returns the number of bytes. */
 size_t field_bytes(struct fields *fields, const cJSON *json, const char *key, uint8_t *data,
-                   size_t most_bytes);
+                   size_t max_bytes);

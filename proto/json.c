@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    MOST_FLOAT_BYTES = 24,
+    MAX_FLOAT_BYTES = 24,
 };
 
 cJSON *json_typed(const char *type)
@@ -43,7 +43,7 @@ void json_add_time(cJSON *object, const char *key, double unix_s)
 /* Of the character at `text`, or 0 if there is none. */
 static size_t utf8_length(const char *text)
 {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    static const uint32_t min[] = {0, 0, 0x80, 0x800, 0x10000};
     unsigned char lead = (unsigned char)text[0];
     if (lead < 0xc0 || lead > 0xf4)
         return lead < 0x80;
@@ -55,7 +55,7 @@ static size_t utf8_length(const char *text)
         code = code << 6 | (text[i] & 0x3fU);
     }
     bool is_surrogate = code >= 0xd800 && code < 0xe000;
-    return code >= least[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+    return code >= min[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
 }
 
 bool utf8_is_valid(const char *text)
@@ -87,7 +87,7 @@ static char *write_float(char *out, float value, int decimals, double scale)
     long long scaled = llround(value * scale);
     if (scaled < 0)
         *out++ = '-';
-    char digits[MOST_FLOAT_BYTES];
+    char digits[MAX_FLOAT_BYTES];
     int n_digits = 0;
     for (scaled = llabs(scaled); scaled || n_digits <= decimals; scaled /= 10)
         digits[n_digits++] = (char)('0' + scaled % 10);
@@ -103,7 +103,7 @@ void json_add_floats(cJSON *object, const char *key, const float *values, size_t
                      size_t group, size_t stride, int decimals)
 {
     double scale = pow(10, decimals);
-    char *text = NEW_ARRAY(char, 3 + count * (3 + group * MOST_FLOAT_BYTES));
+    char *text = NEW_ARRAY(char, 3 + count * (3 + group * MAX_FLOAT_BYTES));
     char *out = stpcpy(text, "[");
     for (size_t i = 0; i < count; i++) {
         out = stpcpy(stpcpy(out, i ? "," : ""), group > 1 ? "[" : "");
@@ -150,9 +150,9 @@ bool json_flag(const cJSON *object, const char *key)
     return cJSON_IsTrue(json_field(object, key));
 }
 
-bool json_is_whole(const cJSON *item, double least, double most)
+bool json_is_whole(const cJSON *item, double min, double max)
 {
-    return cJSON_IsNumber(item) && item->valuedouble >= least && item->valuedouble <= most &&
+    return cJSON_IsNumber(item) && item->valuedouble >= min && item->valuedouble <= max &&
            item->valuedouble == floor(item->valuedouble);
 }
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* cJSON prints whole numbers exactly below this. */
-#define JSON_MOST_WHOLE 999999999999999.0
+#define JSON_MAX_WHOLE 999999999999999.0
 
 /* An object whose first field is "type". */
 cJSON *json_typed(const char *type);
@@ -34,7 +34,7 @@ double json_number(const cJSON *object, const char *key);
 bool json_flag(const cJSON *object, const char *key);
 #define json_field cJSON_GetObjectItemCaseSensitive
 
-bool json_is_whole(const cJSON *item, double least, double most);
+bool json_is_whole(const cJSON *item, double min, double max);
 
 /* Prints and deletes. The caller frees the text. */
 char *json_finish(cJSON *json);

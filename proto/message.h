@@ -52,12 +52,12 @@ struct message *message_retain(struct message *message);
 void message_release(struct message *message);
 
 /* Where messages go. `publish` takes over the reference, and may be called on any thread. */
-struct outlet {
+struct event_sink {
     void (*publish)(void *user, struct message *message);
     void *user;
 };
 
-static inline void outlet_publish(struct outlet outlet, struct message *message)
+static inline void event_sink_publish(struct event_sink sink, struct message *message)
 {
-    outlet.publish(outlet.user, message);
+    sink.publish(sink.user, message);
 }

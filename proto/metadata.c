@@ -9,7 +9,7 @@
 #include <time.h>
 
 enum {
-    MOST_KEYS = 256,
+    MAX_KEYS = 256,
 };
 
 /* Days must sort. Slashes are read only after a year: 05/01/2026 is another day in each country. */
@@ -61,8 +61,8 @@ bool metadata_add(cJSON *metadata, const char *name, const char *value, struct e
 
 bool metadata_add_all(cJSON *metadata, const cJSON *given, struct error *error)
 {
-    if (given && (!cJSON_IsObject(given) || cJSON_GetArraySize(given) > MOST_KEYS))
-        return error_set(error, "metadata must be an object of up to %d keys", MOST_KEYS);
+    if (given && (!cJSON_IsObject(given) || cJSON_GetArraySize(given) > MAX_KEYS))
+        return error_set(error, "metadata must be an object of up to %d keys", MAX_KEYS);
     const cJSON *item;
     cJSON_ArrayForEach (item, given) {
         char *number = cJSON_IsNumber(item) ? cJSON_PrintUnformatted(item) : NULL;

@@ -10,11 +10,11 @@
 #include <string.h>
 
 enum {
-    MOST_CONTOUR_POINTS = 20000,
-    MOST_SETTINGS = 200,
+    MAX_CONTOUR_POINTS = 20000,
+    MAX_SETTINGS = 200,
 };
 static const double latest_time_s = 0x1p32;
-static const double longest_call_ms = 20000;
+static const double max_call_ms = 20000;
 
 const char *const relayed_names[] = {"call",      "gap",   "dictionary", "recording",
                                      "listening", "trial", "mark",       NULL};
@@ -50,16 +50,15 @@ static void read_call(struct fields *fields, const cJSON *json, struct relayed *
     relayed->recording = field_whole(fields, json, "recording", 1);
     relayed->from_s = field_number(fields, json, "onset_s", 0, latest_time_s);
     relayed->to_s = field_number(fields, json, "offset_s", relayed->from_s,
-                                 relayed->from_s + longest_call_ms / 1e3);
+                                 relayed->from_s + max_call_ms / 1e3);
     relayed->from_time_s = read_time(fields, json, "time");
     read_measures(fields, json, &call->measures);
-    call->patch.duration_ms =
-        (float)field_number(fields, json, "duration_ms", 0.01, longest_call_ms);
+    call->patch.duration_ms = (float)field_number(fields, json, "duration_ms", 0.01, max_call_ms);
     relayed->packed_bytes =
         field_bytes(fields, json, "patch", relayed->packed_patch, sizeof relayed->packed_patch);
 
-    call->contour_step_ms = field_number(fields, json, "contour_step_ms", 0, longest_call_ms);
-    const cJSON *contour = field_list(fields, json, "contour_hz", 0, MOST_CONTOUR_POINTS);
+    call->contour_step_ms = field_number(fields, json, "contour_step_ms", 0, max_call_ms);
+    const cJSON *contour = field_list(fields, json, "contour_hz", 0, MAX_CONTOUR_POINTS);
     call->contour_hz = NEW_ARRAY(float, (size_t)cJSON_GetArraySize(contour));
     const cJSON *point;
     cJSON_ArrayForEach (point, contour) {
@@ -94,7 +93,7 @@ static void read_recording(struct fields *fields, const cJSON *json, struct rela
     relayed->dictionary = field_text(fields, settings, "cage.dictionary", 2 * NAME_BYTES);
     field_require(fields, "settings",
                   is_dotted_name(relayed->dictionary, 2 * NAME_BYTES) &&
-                      cJSON_GetArraySize(settings) <= MOST_SETTINGS);
+                      cJSON_GetArraySize(settings) <= MAX_SETTINGS);
     relayed->details = cJSON_CreateObject();
     for (const cJSON *item = fields->bad ? NULL : settings->child; item; item = item->next)
         if (cJSON_IsString(item) && is_dotted_name(item->string, TEXT_BYTES) &&

@@ -5,7 +5,7 @@
 #include "proto/fields.h"
 
 enum {
-    MOST_RELAYED_BYTES = 1 << 20,
+    MAX_RELAYED_BYTES = 1 << 20,
 };
 
 enum relayed_type {

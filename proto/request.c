@@ -15,13 +15,13 @@ const char *const action_names[N_ACTIONS] = {"name",    "merge",  "reject",  "ac
                                              "relabel", "freeze", "unfreeze"};
 
 /* Each reader leaves *value alone if the field is absent. */
-static bool read_whole(const cJSON *json, const char *key, double least, double most,
-                       uint64_t *value, struct refusal *refusal)
+static bool read_whole(const cJSON *json, const char *key, double min, double max, uint64_t *value,
+                       struct refusal *refusal)
 {
     const cJSON *item = json_field(json, key);
-    if (item && !json_is_whole(item, least, most))
-        return refuse(refusal, "bad_field", "%s must be a whole number from %.0f to %.0f", key,
-                      least, most);
+    if (item && !json_is_whole(item, min, max))
+        return refuse(refusal, "bad_field", "%s must be a whole number from %.0f to %.0f", key, min,
+                      max);
     if (item)
         *value = (uint64_t)item->valuedouble;
     return true;
@@ -83,8 +83,8 @@ static bool read_subscribe(const cJSON *json, struct request *request, struct re
     struct subscription *subscription = &request->subscription;
     const cJSON *cages = json_field(json, "cages");
     int n_cages = cJSON_GetArraySize(cages);
-    if (cages && (!cJSON_IsArray(cages) || n_cages < 1 || n_cages > MOST_CAGES))
-        return refuse(refusal, "bad_field", "cages must be a list of 1 to %d names", MOST_CAGES);
+    if (cages && (!cJSON_IsArray(cages) || n_cages < 1 || n_cages > MAX_CAGES))
+        return refuse(refusal, "bad_field", "cages must be a list of 1 to %d names", MAX_CAGES);
     const cJSON *item;
     cJSON_ArrayForEach (item, cages) {
         if (!cJSON_IsString(item) || !is_dotted_name(item->valuestring, CAGE_BYTES))
@@ -93,7 +93,7 @@ static bool read_subscribe(const cJSON *json, struct request *request, struct re
     }
     subscription->replays = json_field(json, "after");
     return read_topics(json_field(json, "topics"), subscription->topics, refusal) &&
-           read_whole(json, "after", 0, JSON_MOST_WHOLE, &subscription->after_seq, refusal);
+           read_whole(json, "after", 0, JSON_MAX_WHOLE, &subscription->after_seq, refusal);
 }
 
 static bool read_calls(const cJSON *json, struct request *request, struct refusal *refusal)
@@ -109,9 +109,9 @@ static bool read_calls(const cJSON *json, struct request *request, struct refusa
         read_time(json, "from", &query->from_s, refusal) &&
         read_time(json, "to", &query->to_s, refusal) &&
         read_label(json, "label", &query->label, refusal) &&
-        read_whole(json, "next", 1, JSON_MOST_WHOLE,
+        read_whole(json, "next", 1, JSON_MAX_WHOLE,
                    query->newest_first ? &query->before_call : &query->after_call, refusal) &&
-        read_whole(json, "limit", 1, MOST_PAGE_CALLS, &limit, refusal);
+        read_whole(json, "limit", 1, MAX_PAGE_CALLS, &limit, refusal);
     query->limit = (size_t)limit;
     return valid;
 }
@@ -124,7 +124,7 @@ static bool read_of_cage(const cJSON *json, struct request *request, struct refu
 
 static bool read_clip(const cJSON *json, struct request *request, struct refusal *refusal)
 {
-    return read_whole(json, "call", 1, JSON_MOST_WHOLE, &request->call, refusal) &&
+    return read_whole(json, "call", 1, JSON_MAX_WHOLE, &request->call, refusal) &&
            (request->call || refuse(refusal, "bad_field", "say which call"));
 }
 
@@ -172,7 +172,7 @@ static bool read_edit(const cJSON *json, struct request *request, struct refusal
                       "action must be name, merge, reject, accept, relabel, freeze or unfreeze");
     if (!read_label(json, "label", &edit->label, refusal) ||
         !read_label(json, "target", &edit->target, refusal) ||
-        !read_whole(json, "call", 1, JSON_MOST_WHOLE, &edit->call, refusal) ||
+        !read_whole(json, "call", 1, JSON_MAX_WHOLE, &edit->call, refusal) ||
         !read_text(json, "name", edit->name, sizeof edit->name, refusal))
         return false;
     const char *missing = missing_from(edit, json_field(json, "name"));
@@ -225,7 +225,7 @@ static bool check_fields(const cJSON *json, enum request_type type, struct refus
 static bool read_request(const cJSON *json, struct request *request, struct refusal *refusal)
 {
     const cJSON *id = json_field(json, "id");
-    if (id && !json_is_whole(id, -JSON_MOST_WHOLE, JSON_MOST_WHOLE) &&
+    if (id && !json_is_whole(id, -JSON_MAX_WHOLE, JSON_MAX_WHOLE) &&
         !(cJSON_IsString(id) && strlen(id->valuestring) <= 200))
         return refuse(refusal, "bad_field", "id must be a whole number or a short text");
     request->id = cJSON_Duplicate(id, false);

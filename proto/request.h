@@ -4,8 +4,8 @@
 #include "proto/message.h"
 
 enum {
-    MOST_REQUEST_BYTES = 65536,
-    MOST_PAGE_CALLS = 1000,
+    MAX_REQUEST_BYTES = 65536,
+    MAX_PAGE_CALLS = 1000,
     NOTE_BYTES = 513,
 };
 
@@ -33,7 +33,7 @@ enum request_type {
 
 struct subscription {
     bool topics[N_TOPICS];
-    char cages[MOST_CAGES][CAGE_BYTES];
+    char cages[MAX_CAGES][CAGE_BYTES];
     size_t n_cages; /* 0 for all */
     bool replays;
     uint64_t after_seq;

@@ -10,7 +10,7 @@
 #include <string.h>
 
 enum {
-    MOST_TITLE_ROWS = 30,
+    MAX_TITLE_ROWS = 30,
 };
 
 bool table_open(struct table *table, const char *text, size_t bytes, char separator,
@@ -70,9 +70,9 @@ bool table_next(struct table *table)
         for (size_t column = 0; ending == table->separator; column++) {
             char *field;
             ending = cut_field(table, &field);
-            if (column < MOST_TABLE_COLUMNS)
+            if (column < MAX_TABLE_COLUMNS)
                 table->fields[column] = field;
-            if (field[0] && column >= MOST_TABLE_COLUMNS)
+            if (field[0] && column >= MAX_TABLE_COLUMNS)
                 table->fault = "there are more than 256 columns";
             else if (field[0])
                 table->n_fields = column + 1;
@@ -87,7 +87,7 @@ bool table_open_at_header(struct table *table, const char *text, size_t bytes,
     for (const char *separator = ",;\t|"; *separator; separator++) {
         if (!table_open(table, text, bytes, *separator, error))
             return false;
-        for (int row = 0; row < MOST_TITLE_ROWS && table_next(table); row++)
+        for (int row = 0; row < MAX_TITLE_ROWS && table_next(table); row++)
             if (table->n_fields > 1 && table_column(table, names) >= 0)
                 return true;
         table_close(table);

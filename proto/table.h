@@ -6,7 +6,7 @@
 #include <stddef.h>
 
 enum {
-    MOST_TABLE_COLUMNS = 256,
+    MAX_TABLE_COLUMNS = 256,
 };
 
 struct table {
@@ -17,7 +17,7 @@ struct table {
 
     /* The current row. Fields are trimmed. */
     int line;
-    char *fields[MOST_TABLE_COLUMNS];
+    char *fields[MAX_TABLE_COLUMNS];
     size_t n_fields;
     const char *fault; /* why the last row could not be read, or NULL at a clean end */
 };

@@ -10,14 +10,14 @@
 #include <stdlib.h>
 
 enum {
-    MOST_PIECES = 48,
-    LEAST_TYPE_CALLS = 5,
+    MAX_PIECES = 48,
+    MIN_TYPE_CALLS = 5,
     CALLS_PER_STRAY = 400, /* a type has at least one call in so many */
 };
 
 /* Whistles lie on smooth sheets, where fewer codes cross any one line than in a cloud of song. */
-static const struct merging whistle_merging = {.link_per_distance = 0.5, .least_distance = 0.1};
-static const struct merging song_merging = {.link_per_distance = 1.25, .least_distance = 0.03};
+static const struct merging whistle_merging = {.link_per_distance = 0.5, .min_distance = 0.1};
+static const struct merging song_merging = {.link_per_distance = 1.25, .min_distance = 0.03};
 
 static const double settled_song_reluctance = 4;
 
@@ -46,7 +46,7 @@ static int *cut_along_earlier(int *pieces, size_t *n_pieces, const int *labels, 
         }
         for (size_t node = 0; node < n; node++)
             if (pieces[node] == piece &&
-                sizes[cut[node]] < size_max(LEAST_TYPE_CALLS, sizes[largest] / 10))
+                sizes[cut[node]] < size_max(MIN_TYPE_CALLS, sizes[largest] / 10))
                 cut[node] = (int)largest;
     }
     memcpy(pieces, cut, n * sizeof *pieces);
@@ -58,7 +58,7 @@ static int *cut_along_earlier(int *pieces, size_t *n_pieces, const int *labels, 
 
 /* If everything was heard ten times over, it takes ten times the calls to make a type. But a sound
  * that is a tenth of all is a type even if every one is a copy. */
-static double least_type_copies(const struct inliers *inliers)
+static double min_type_copies(const struct inliers *inliers)
 {
     float *copies = memory_copy(inliers->copies, inliers->n, sizeof *copies);
     double total = vector_sum(copies, inliers->n);
@@ -67,15 +67,15 @@ static double least_type_copies(const struct inliers *inliers)
     double below = copies[0];
     while (below < total / 2)
         below += copies[++middle];
-    double repeats = fmin(copies[middle], total / (10 * LEAST_TYPE_CALLS));
+    double repeats = fmin(copies[middle], total / (10 * MIN_TYPE_CALLS));
     free(copies);
-    return fmax(LEAST_TYPE_CALLS * fmax(repeats, 1), total / CALLS_PER_STRAY);
+    return fmax(MIN_TYPE_CALLS * fmax(repeats, 1), total / CALLS_PER_STRAY);
 }
 
 /* Hearing the same few calls yet again is no reason to change one's mind. */
 static double hysteresis(const struct inliers *inliers)
 {
-    bool is_repetition = inliers->n < LEAST_SETTLED_CALLS &&
+    bool is_repetition = inliers->n < MIN_SETTLED_CALLS &&
                          vector_sum(inliers->copies, inliers->n) > 1.5F * (float)inliers->n;
     return is_repetition ? 6 : 1.6;
 }
@@ -85,18 +85,18 @@ static void find_types(struct clustering *result, const struct gram *gram,
                        const struct precedent *precedent, int *pieces)
 {
     size_t n = gram->n;
-    if (n <= MOST_PIECES) {
+    if (n <= MAX_PIECES) {
         result->n_pieces = n;
         for (size_t node = 0; node < n; node++)
             pieces[node] = (int)node;
     } else {
-        result->n_pieces = size_min(MOST_PIECES, (size_t)lround(sqrt((double)n)));
+        result->n_pieces = size_min(MAX_PIECES, (size_t)lround(sqrt((double)n)));
         spectral_cluster(&result->graph, result->n_pieces, pieces);
     }
 
     int *piece_labels = NULL;
     /* A guess from few calls is not worth holding on to once there are many more. */
-    if (precedent && (precedent->n_distinct >= LEAST_SETTLED_CALLS ||
+    if (precedent && (precedent->n_distinct >= MIN_SETTLED_CALLS ||
                       2 * precedent->n_distinct > inliers->n_distinct)) {
         int *labels = NEW_ARRAY(int, n);
         for (size_t node = 0; node < n; node++)
@@ -106,12 +106,12 @@ static void find_types(struct clustering *result, const struct gram *gram,
     }
     struct merging merging = shaping == SHAPING_WHISTLE ? whistle_merging : song_merging;
     merging.copies = inliers->copies;
-    merging.least_copies = least_type_copies(inliers);
+    merging.min_copies = min_type_copies(inliers);
     merging.earlier_labels = piece_labels;
     merging.hysteresis = merging.reluctance = hysteresis(inliers);
     /* One piece that straddles two syllables can join them by chance. Whistles get no such hold,
      * since on their continuum the types would then only ever divide. */
-    if (shaping != SHAPING_WHISTLE && precedent && precedent->n_distinct >= LEAST_SETTLED_CALLS)
+    if (shaping != SHAPING_WHISTLE && precedent && precedent->n_distinct >= MIN_SETTLED_CALLS)
         merging.reluctance = fmax(merging.reluctance, settled_song_reluctance);
     result->piece_types = NEW_ARRAY(int, result->n_pieces);
     result->n_types =

@@ -5,7 +5,7 @@
 #include "core/dictionary/similarity.h"
 
 enum {
-    LEAST_SETTLED_CALLS = 500, /* types found in fewer distinct calls are provisional */
+    MIN_SETTLED_CALLS = 500, /* types found in fewer distinct calls are provisional */
 };
 
 enum method {

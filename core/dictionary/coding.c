@@ -7,8 +7,8 @@
 
 enum {
     ADDED_PER_ROUND = 32,
-    MOST_ROUNDS = 50,
-    MOST_SWEEPS = 2000,
+    MAX_ROUNDS = 50,
+    MAX_SWEEPS = 2000,
 };
 
 /* How well each call matches what the code leaves unexplained; 0 for the call and its terms. */
@@ -29,21 +29,21 @@ VECTORISED static void correlate_residual(const struct gram *gram, size_t call,
     strength[call] = 0;
 }
 
-/* Appends, with weight 0, the calls that are strongest above `least`. Returns how many. */
-static size_t add_strongest(struct code *code, const float *strength, size_t n, float least)
+/* Appends, with weight 0, the calls that are strongest above `min`. Returns how many. */
+static size_t add_strongest(struct code *code, const float *strength, size_t n, float min)
 {
     uint32_t *added = code->calls + code->n_terms;
-    size_t room = size_min(ADDED_PER_ROUND, CODE_MOST_TERMS - code->n_terms);
+    size_t room = size_min(ADDED_PER_ROUND, CODE_MAX_TERMS - code->n_terms);
     size_t n_added = 0;
     for (size_t other = 0; room && other < n; other++) {
-        if (strength[other] <= least)
+        if (strength[other] <= min)
             continue;
         size_t place = n_added < room ? n_added++ : room - 1;
         for (; place && strength[added[place - 1]] < strength[other]; place--)
             added[place] = added[place - 1];
         added[place] = (uint32_t)other;
         if (n_added == room)
-            least = strength[added[room - 1]];
+            min = strength[added[room - 1]];
     }
     memset(code->weights + code->n_terms, 0, n_added * sizeof(float));
     code->n_terms += n_added;
@@ -55,8 +55,8 @@ VECTORISED static void descend(const struct gram *gram, size_t call, float lambd
                                struct code *code)
 {
     size_t n = code->n_terms;
-    float local[CODE_MOST_TERMS][CODE_MOST_TERMS];
-    float residual[CODE_MOST_TERMS];
+    float local[CODE_MAX_TERMS][CODE_MAX_TERMS];
+    float residual[CODE_MAX_TERMS];
     for (size_t i = 0; i < n; i++) {
         const float *row = gram_row(gram, code->calls[i]);
         for (size_t j = 0; j <= i; j++)
@@ -65,7 +65,7 @@ VECTORISED static void descend(const struct gram *gram, size_t call, float lambd
     for (size_t i = 0; i < n; i++)
         residual[i] = gram_row(gram, call)[code->calls[i]] - vector_dot(local[i], code->weights, n);
 
-    for (int sweep = 0; sweep < MOST_SWEEPS; sweep++) {
+    for (int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
         float total_change = 0;
         for (size_t i = 0; i < n; i++) {
             float pull = residual[i] + local[i][i] * code->weights[i];
@@ -98,7 +98,7 @@ void code_by_lasso(const struct gram *gram, size_t call, float lambda, float *sc
                    struct code *code)
 {
     code->n_terms = 0;
-    for (int round = 0; round < MOST_ROUNDS; round++) {
+    for (int round = 0; round < MAX_ROUNDS; round++) {
         correlate_residual(gram, call, code, scratch);
         if (!add_strongest(code, scratch, gram->n, lambda + LASSO_TOLERANCE))
             return;
@@ -111,8 +111,8 @@ void code_by_lasso(const struct gram *gram, size_t call, float lambda, float *sc
 static bool fit_least_squares(const struct gram *gram, size_t call, struct code *code)
 {
     size_t n = code->n_terms;
-    double local[CODE_MOST_TERMS * CODE_MOST_TERMS];
-    double weights[CODE_MOST_TERMS];
+    double local[CODE_MAX_TERMS * CODE_MAX_TERMS];
+    double weights[CODE_MAX_TERMS];
     for (size_t i = 0; i < n; i++) {
         const float *row = gram_row(gram, code->calls[i]);
         weights[i] = row[call];
@@ -130,7 +130,7 @@ void code_by_pursuit(const struct gram *gram, size_t call, size_t n_terms, float
                      struct code *code)
 {
     code->n_terms = 0;
-    while (code->n_terms < size_min(n_terms, CODE_MOST_TERMS)) {
+    while (code->n_terms < size_min(n_terms, CODE_MAX_TERMS)) {
         correlate_residual(gram, call, code, scratch);
         size_t best = vector_peak(scratch, gram->n);
         if (scratch[best] < LASSO_TOLERANCE)

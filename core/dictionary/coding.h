@@ -5,17 +5,17 @@
 #include <stdint.h>
 
 enum {
-    CODE_MOST_TERMS = 96,
+    CODE_MAX_TERMS = 96,
 };
 
 struct code {
     size_t n_terms;
-    uint32_t calls[CODE_MOST_TERMS];
-    float weights[CODE_MOST_TERMS];
+    uint32_t calls[CODE_MAX_TERMS];
+    float weights[CODE_MAX_TERMS];
 };
 
 /* Minimises 1/2 |s - Sy|^2 + lambda |y|_1 with y[call] = 0, to within LASSO_TOLERANCE in the
- * optimality conditions, unless that takes more than CODE_MOST_TERMS.
+ * optimality conditions, unless that takes more than CODE_MAX_TERMS.
  * `scratch` holds gram->n values. */
 #define LASSO_TOLERANCE 1e-3F
 void code_by_lasso(const struct gram *gram, size_t call, float lambda, float *scratch,

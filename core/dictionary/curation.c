@@ -14,14 +14,14 @@ struct lineage {
  * them were: real calls must not vanish because noise joined them. */
 static void inherit(struct curation *curation, struct lineage lineage, int child)
 {
-    struct note *note = &curation->notes[child];
-    *note = (struct note){.announced_as = child};
+    struct type_note *note = &curation->notes[child];
+    *note = (struct type_note){.announced_as = child};
     bool has_parent = false;
     for (size_t i = 0; i < lineage.n_changes; i++) {
         const struct change *change = &lineage.changes[i];
         if (change->to != child || !change->to_is_new || change->from == NO_LABEL)
             continue;
-        const struct note *parent = &curation->notes[change->from];
+        const struct type_note *parent = &curation->notes[change->from];
         if (parent->pinned && !note->pinned) {
             note->pinned = true;
             note->announced_as = parent->announced_as;
@@ -33,7 +33,7 @@ static void inherit(struct curation *curation, struct lineage lineage, int child
     }
 }
 
-static void apply(struct note *note, int label, const struct edit *edit)
+static void apply(struct type_note *note, int label, const struct edit *edit)
 {
     if (edit->action == ACTION_MERGE && edit->target == label)
         note->pinned = true;
@@ -52,7 +52,7 @@ static void apply(struct note *note, int label, const struct edit *edit)
 /* Follows merges of merges to their end. A ring, which only a damaged list holds, is cut. */
 static void resolve_chains(struct curation *curation)
 {
-    struct note *notes = curation->notes;
+    struct type_note *notes = curation->notes;
     for (int label = 1; label < curation->next_label; label++) {
         int end = label;
         for (int hops = 0; notes[end].announced_as != end && hops < curation->next_label; hops++)
@@ -64,7 +64,7 @@ static void resolve_chains(struct curation *curation)
 struct curation curation_derive(const struct edit *edits, size_t n_edits,
                                 const struct change *changes, size_t n_changes, int next_label)
 {
-    struct curation curation = {.notes = NEW_ARRAY(struct note, (size_t)next_label),
+    struct curation curation = {.notes = NEW_ARRAY(struct type_note, (size_t)next_label),
                                 .next_label = next_label,
                                 .frozen = false};
     /* A child's label is always higher than its parents'. */

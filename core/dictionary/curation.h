@@ -26,7 +26,7 @@ struct edit {
     char name[TYPE_NAME_BYTES];
 };
 
-struct note {
+struct type_note {
     int announced_as; /* its own label, unless it was merged into another */
     bool pinned;      /* part of a merge, which its descendants stay in too */
     bool rejected;
@@ -34,7 +34,7 @@ struct note {
 };
 
 struct curation {
-    struct note *notes; /* indexed by label */
+    struct type_note *notes; /* indexed by label */
     int next_label;
     bool frozen;
 };
@@ -45,7 +45,7 @@ struct curation curation_derive(const struct edit *edits, size_t n_edits,
 void curation_free(struct curation *curation);
 
 /* The note of the type that this label is announced as. */
-static inline const struct note *curation_note(const struct curation *curation, int label)
+static inline const struct type_note *curation_note(const struct curation *curation, int label)
 {
     return &curation->notes[curation->notes[label].announced_as];
 }

@@ -8,7 +8,7 @@
 enum {
     NO_LABEL = 0, /* labels count from 1 */
     DICTIONARY_ID_BYTES = 80,
-    MOST_TYPES = 200,
+    MAX_TYPES = 200,
     PROTOTYPE_LEVELS = 255,
 };
 

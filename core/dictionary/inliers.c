@@ -8,7 +8,7 @@
 
 static const double outlier_share = 0.03;
 /* Whatever the rest are like, a call this unlike all others has no subspace. */
-static const float least_tau = 0.4F;
+static const float min_tau = 0.4F;
 
 /* Lists the distinct calls, and gives each call its place, or its original's, in that list. */
 static size_t find_originals(const struct features *features, const struct gram *gram,
@@ -19,7 +19,7 @@ static size_t find_originals(const struct features *features, const struct gram 
         const float *row = gram_row(gram, call);
         size_t index = 0;
         while (index < n_distinct &&
-               (row[distinct[index]] < LEAST_COPY_SIMILARITY ||
+               (row[distinct[index]] < MIN_COPY_SIMILARITY ||
                 !features_are_copies(features, call, distinct[index], row[distinct[index]])))
             index++;
         if (index == n_distinct)
@@ -48,7 +48,7 @@ static float tau_from(const float *best, size_t n)
 {
     float *sorted = memory_copy(best, n, sizeof *best);
     vector_sort(sorted, n);
-    float tau = larger(sorted[(size_t)(outlier_share * (double)n)], least_tau);
+    float tau = larger(sorted[(size_t)(outlier_share * (double)n)], min_tau);
     free(sorted);
     return tau;
 }
@@ -65,11 +65,11 @@ struct inliers inliers_find(const struct features *features, const struct gram *
         inliers.copies[originals[call]]++;
 
     float *best = best_similarities(gram, inliers.calls, n_distinct);
-    float least = smaller(tau > 0 ? (float)tau : tau_from(best, n_distinct),
-                          best[vector_peak(best, n_distinct)]);
+    float min = smaller(tau > 0 ? (float)tau : tau_from(best, n_distinct),
+                        best[vector_peak(best, n_distinct)]);
     int *nodes = NEW_ARRAY(int, n_distinct);
     for (size_t index = 0; index < n_distinct; index++) {
-        bool is_inlier = best[index] >= least || is_common(inliers.copies[index], (double)gram->n);
+        bool is_inlier = best[index] >= min || is_common(inliers.copies[index], (double)gram->n);
         nodes[index] = is_inlier ? (int)inliers.n : -1;
         if (nodes[index] >= 0) {
             inliers.calls[inliers.n] = inliers.calls[index];

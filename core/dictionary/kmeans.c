@@ -9,7 +9,7 @@
 
 enum {
     N_RUNS = 4,
-    MOST_ITERATIONS = 50,
+    MAX_ITERATIONS = 50,
     SEED_TRIALS = 4,
 };
 
@@ -54,12 +54,12 @@ static void seed_centres(struct run *run, struct random *random)
         memcpy(run->centres + centre * run->dimensions, run->points + seed * run->dimensions,
                run->dimensions * sizeof(float));
         double total = approach(run, seed, distances);
-        double least = INFINITY;
+        double min = INFINITY;
         for (int attempt = 0; attempt < SEED_TRIALS; attempt++) {
             size_t drawn = draw_by_weight(distances, run->n, total, random);
             double cost = approach(run, drawn, memcpy(trial, distances, run->n * sizeof *trial));
-            if (cost < least) {
-                least = cost;
+            if (cost < min) {
+                min = cost;
                 seed = drawn;
             }
         }
@@ -81,15 +81,15 @@ static double assign(struct run *run)
     }
     double cost = 0;
     for (size_t i = 0; i < run->n; i++) {
-        float least = INFINITY;
+        float min = INFINITY;
         for (size_t centre = 0; centre < run->k; centre++) {
             float distance = lengths[centre] - 2 * run->products[i * run->k + centre];
-            if (distance < least) {
-                least = distance;
+            if (distance < min) {
+                min = distance;
                 run->groups[i] = (int)centre;
             }
         }
-        cost += least + run->lengths[i];
+        cost += min + run->lengths[i];
     }
     free(lengths);
     return cost;
@@ -112,7 +112,7 @@ static void move_centres(struct run *run)
 static double converge(struct run *run)
 {
     double cost = assign(run);
-    for (int iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
+    for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
         double before = cost;
         move_centres(run);
         cost = assign(run);
@@ -136,12 +136,12 @@ void kmeans(const float *points, size_t n, size_t dimensions, size_t k, int *gro
         run.lengths[i] = vector_dot(points + i * dimensions, points + i * dimensions, dimensions);
 
     struct random random = {1};
-    double least = INFINITY;
+    double min = INFINITY;
     for (int attempt = 0; attempt < N_RUNS; attempt++) {
         seed_centres(&run, &random);
         double cost = converge(&run);
-        if (cost < least) {
-            least = cost;
+        if (cost < min) {
+            min = cost;
             memcpy(groups, run.groups, n * sizeof *groups);
         }
     }

@@ -7,15 +7,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static struct verdict *judge_all(const struct dictionary *dictionary, const struct sample *sample,
+static struct verdict *judge_all(const struct dictionary *dictionary,
+                                 const struct training_set *training_set,
                                  const struct features *features)
 {
-    struct verdict *verdicts = NEW_ARRAY(struct verdict, sample->n);
-    for (size_t i = 0; dictionary && i < sample->n; i++)
+    struct verdict *verdicts = NEW_ARRAY(struct verdict, training_set->n);
+    for (size_t i = 0; dictionary && i < training_set->n; i++)
         verdicts[i] = dictionary->prototypes.shaping == features->shaping
                           ? dictionary_label_vector(dictionary, features_vector(features, i),
                                                     features->traits[i])
-                          : dictionary_label(dictionary, &sample->calls[i]->patch);
+                          : dictionary_label(dictionary, &training_set->calls[i]->patch);
     return verdicts;
 }
 
@@ -77,7 +78,7 @@ static float outlier_similarity(const struct clustering *clustering, const struc
     return similarity;
 }
 
-static int most_used_first(const void *a, const void *b)
+static int by_use(const void *a, const void *b)
 {
     const struct entry *left = a;
     const struct entry *right = b;
@@ -88,26 +89,26 @@ static int most_used_first(const void *a, const void *b)
 
 static void name_types(struct dictionary *next, const struct dictionary *previous,
                        const struct verdict *earlier, const struct verdict *verdicts,
-                       struct sample *sample)
+                       struct training_set *training_set)
 {
-    int *types = NEW_ARRAY(int, sample->n);
+    int *types = NEW_ARRAY(int, training_set->n);
     int *labels = NEW_ARRAY(int, next->n_entries);
-    for (size_t i = 0; i < sample->n; i++)
+    for (size_t i = 0; i < training_set->n; i++)
         types[i] = verdicts[i].label;
-    lineage_trace(previous, earlier, types, sample->n, next->n_entries, labels, next);
+    lineage_trace(previous, earlier, types, training_set->n, next->n_entries, labels, next);
 
     next->entries = NEW_ARRAY(struct entry, next->n_entries);
     for (size_t type = 0; type < next->n_entries; type++)
         next->entries[type].label = labels[type];
-    for (size_t i = 0; i < sample->n; i++) {
+    for (size_t i = 0; i < training_set->n; i++) {
         next->entries[types[i]].n_calls++;
         float similarity = verdicts[i].similarity;
-        sample->calls[i]->verdict =
+        training_set->calls[i]->verdict =
             (struct verdict){.label = labels[types[i]],
                              .similarity = similarity,
                              .outlier = similarity < next->outlier_similarity};
     }
-    qsort(next->entries, next->n_entries, sizeof *next->entries, most_used_first);
+    qsort(next->entries, next->n_entries, sizeof *next->entries, by_use);
     for (size_t i = 0; i < next->prototypes.n; i++)
         next->prototype_labels[i] = labels[next->prototype_labels[i]];
     free(labels);
@@ -115,21 +116,22 @@ static void name_types(struct dictionary *next, const struct dictionary *previou
 }
 
 struct dictionary *dictionary_learn(const char *id, const struct dictionary *previous,
-                                    struct sample *sample, const struct learning *learning)
+                                    struct training_set *training_set,
+                                    const struct learning *learning)
 {
-    struct features features = sample_features(sample, learning->shaping);
-    struct verdict *earlier = judge_all(previous, sample, &features);
+    struct features features = training_set_features(training_set, learning->shaping);
+    struct verdict *earlier = judge_all(previous, training_set, &features);
     struct clustering clustering = cluster_after(previous, earlier, &features, learning);
 
     struct dictionary *next = make_prototypes(&clustering, &features);
-    struct verdict *verdicts = judge_all(next, sample, &features);
+    struct verdict *verdicts = judge_all(next, training_set, &features);
     snprintf(next->id, sizeof next->id, "%s", id);
     next->version = previous ? previous->version + 1 : 1;
     next->n_distinct_calls = clustering.n_distinct;
-    next->provisional = clustering.n_distinct < LEAST_SETTLED_CALLS;
-    next->outlier_similarity = outlier_similarity(&clustering, verdicts, sample->n);
+    next->provisional = clustering.n_distinct < MIN_SETTLED_CALLS;
+    next->outlier_similarity = outlier_similarity(&clustering, verdicts, training_set->n);
     next->n_entries = clustering.n_types;
-    name_types(next, previous, earlier, verdicts, sample);
+    name_types(next, previous, earlier, verdicts, training_set);
 
     free(verdicts);
     free(earlier);

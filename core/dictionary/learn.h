@@ -1,7 +1,7 @@
 /* Learns the next version of a dictionary. */
 #pragma once
 #include "core/dictionary/cluster.h"
-#include "core/dictionary/sample.h"
+#include "core/dictionary/training_set.h"
 
 struct learning {
     enum shaping shaping;
@@ -13,4 +13,5 @@ struct learning {
 /* The sample has at least one call; its labels are brought up to date. `previous` is NULL for the
  * first version. The caller releases the result. */
 struct dictionary *dictionary_learn(const char *id, const struct dictionary *previous,
-                                    struct sample *sample, const struct learning *learning);
+                                    struct training_set *training_set,
+                                    const struct learning *learning);

@@ -41,19 +41,19 @@ static void find_kin(struct family *family)
 {
     for (size_t parent = 0; parent < family->n_parents; parent++) {
         family->heirs[parent] = -1;
-        for (size_t child = 0, most = 0; child < family->n_children; child++)
-            if (shared(family, parent, child) > most) {
-                most = shared(family, parent, child);
+        for (size_t child = 0, max = 0; child < family->n_children; child++)
+            if (shared(family, parent, child) > max) {
+                max = shared(family, parent, child);
                 family->heirs[parent] = (int)child;
             }
     }
     for (size_t child = 0; child < family->n_children; child++) {
         family->origins[child] = -1;
         size_t n_known = 0;
-        for (size_t parent = 0, most = 0; parent < family->n_parents; parent++) {
+        for (size_t parent = 0, max = 0; parent < family->n_parents; parent++) {
             n_known += shared(family, parent, child);
-            if (shared(family, parent, child) > most) {
-                most = shared(family, parent, child);
+            if (shared(family, parent, child) > max) {
+                max = shared(family, parent, child);
                 family->origins[child] = (int)parent;
             }
         }

@@ -70,8 +70,8 @@ static double attraction(const struct groups *groups, size_t a, size_t b,
                     sqrt(mean_length(groups, a) * mean_length(groups, b));
     double distance = fmax(1 - cosine, 0.01);
     double link = first->affinity[b] / fmax(fmin(first->degree, second->degree), 1e-9);
-    double attraction = (link / merging->link_per_distance + pow(merging->least_distance, 2)) /
-                        (distance * distance);
+    double attraction =
+        (link / merging->link_per_distance + pow(merging->min_distance, 2)) / (distance * distance);
     if (!merging->earlier_labels)
         return attraction;
     return first->earlier_label == second->earlier_label ? attraction * merging->hysteresis
@@ -80,7 +80,7 @@ static double attraction(const struct groups *groups, size_t a, size_t b,
 
 static bool is_stray(const struct groups *groups, size_t index, const struct merging *merging)
 {
-    return groups->items[index].n_copies < merging->least_copies;
+    return groups->items[index].n_copies < merging->min_copies;
 }
 
 /* The order in which pairs are tried. Rebuilding the earlier types first keeps their boundaries
@@ -106,14 +106,14 @@ static bool find_pair(const struct groups *groups, const struct merging *merging
 {
     bool found = false;
     for (enum stage stage = 0; stage < N_STAGES && !found; stage++) {
-        double most = stage == STAGE_STRAYS ? 0 : 1;
+        double max = stage == STAGE_STRAYS ? 0 : 1;
         for (size_t a = 0; a < groups->n; a++)
             for (size_t b = a + 1; b < groups->n; b++) {
                 if (!is_eligible(groups, a, b, stage, merging))
                     continue;
                 double pull = attraction(groups, a, b, merging);
-                if (pull > most) {
-                    most = pull;
+                if (pull > max) {
+                    max = pull;
                     pair[0] = a;
                     pair[1] = b;
                     found = true;

@@ -9,9 +9,9 @@ struct merging {
     /* Groups join when the share of the smaller one's affinity that goes to the other exceeds
      * this, times the square of the cosine distance between their means. */
     double link_per_distance;
-    double least_distance; /* nearer groups join however the codes fell */
-    const float *copies;   /* how many calls each node stands for */
-    double least_copies;   /* a group that stands for fewer joins another in any case */
+    double min_distance; /* nearer groups join however the codes fell */
+    const float *copies; /* how many calls each node stands for */
+    double min_copies;   /* a group that stands for fewer joins another in any case */
     /* The label that the previous dictionary gives each piece, or NULL. So that types do not come
      * and go by chance, groups of one label attract `hysteresis` times more, and others
      * `reluctance` times less. */

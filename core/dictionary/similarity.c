@@ -21,7 +21,7 @@ static const float whistle_duration_width = 1;
 static const float whistle_pitch_width = 20;
 /* A whistle's columns count alike down to this share of the strongest: its shape matters, and not
  * how it swells. */
-static const float least_column_share = 0.3F;
+static const float min_column_share = 0.3F;
 
 size_t shaping_dimensions(enum shaping shaping)
 {
@@ -106,9 +106,9 @@ static struct traits shape_whistle(const struct patch *patch, float *vector)
             sum += patch->cells[column][row];
         scales[column] = (float)sum;
     }
-    float least = least_column_share * scales[vector_peak(scales, PATCH_COLUMNS)];
+    float min = min_column_share * scales[vector_peak(scales, PATCH_COLUMNS)];
     for (size_t column = 0; column < PATCH_COLUMNS; column++)
-        scales[column] = 1 / larger(scales[column], least);
+        scales[column] = 1 / larger(scales[column], min);
     float pooled[SHAPED_COLUMNS][GRID_ROWS];
     pool_columns(patch, scales, whistle_column_blur, pooled);
 

@@ -46,9 +46,9 @@ struct traits shape_patch(enum shaping shaping, const struct patch *patch, float
 size_t features_nearest(const struct features *features, const float *vector, struct traits traits,
                         float *similarity);
 
-/* Whether two calls, whose similarity is at least LEAST_COPY_SIMILARITY, are one sound heard twice:
+/* Whether two calls, whose similarity is at least MIN_COPY_SIMILARITY, are one sound heard twice:
  * a playback, or a file given again. */
-#define LEAST_COPY_SIMILARITY 0.95F
+#define MIN_COPY_SIMILARITY 0.95F
 bool features_are_copies(const struct features *features, size_t a, size_t b, float similarity);
 
 struct gram features_gram(const struct features *features);

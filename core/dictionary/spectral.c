@@ -14,11 +14,11 @@
 
 enum {
     SPARE_VECTORS = 12, /* the last vectors of a block converge slowly, and are not used */
-    MOST_ROUNDS = 30,
-    MOST_DEGREE = 40,
+    MAX_ROUNDS = 30,
+    MAX_DEGREE = 40,
 };
 /* Of the leading vector over the last, in one filter: more would drown the last in rounding. */
-static const double most_gain = 300;
+static const double max_gain = 300;
 static const float tolerance = 1e-5F;
 
 /* Works on D^-1/2 A D^-1/2, which is symmetric and has the same eigenvalues. */
@@ -58,7 +58,7 @@ static void filter(struct solver *solver, float cutoff)
 {
     float centre = (cutoff - 1) / 2;
     float radius = (cutoff + 1) / 2;
-    double degree = clamp(acosh(most_gain) / acosh((1.0 - centre) / radius), 1, MOST_DEGREE);
+    double degree = clamp(acosh(max_gain) / acosh((1.0 - centre) / radius), 1, MAX_DEGREE);
     advance(solver, centre, 1 / radius, 0);
     for (int step = 1; step < (int)degree; step++)
         advance(solver, centre, 2 / radius, -1);
@@ -89,7 +89,7 @@ static void solve(struct solver *solver, size_t k)
         solver->block[i] = (float)random_between(&random, -1, 1);
     rotate(solver);
     const float *last_wanted = &solver->eigenvalues[solver->width - k];
-    for (int round = 0; round < MOST_ROUNDS && solver->width < solver->graph->n; round++) {
+    for (int round = 0; round < MAX_ROUNDS && solver->width < solver->graph->n; round++) {
         float before = *last_wanted;
         filter(solver, (float)clamp(solver->eigenvalues[0], -0.5, 0.995));
         rotate(solver);

@@ -8,7 +8,7 @@
 
 enum {
     BATCH = 64, /* points whose distances to all others are taken in one product */
-    MOST_NEWTON_STEPS = 60,
+    MAX_NEWTON_STEPS = 60,
 };
 static const float entropy_tolerance = 0.01F;
 static const float neglected_probability = 0.02F;
@@ -34,7 +34,7 @@ struct point {
 
 struct affinity {
     size_t n_slots, dimensions, n_points;
-    size_t most_neighbours, least_neighbours;
+    size_t max_neighbours, min_neighbours;
     double perplexity;
     struct point *points;
     bool *removed; /* since the last update */
@@ -48,8 +48,8 @@ struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perpl
     *self = (struct affinity){
         .n_slots = n_slots,
         .dimensions = dimensions,
-        .most_neighbours = (size_t)(3.5 * perplexity),
-        .least_neighbours = (size_t)(2.5 * perplexity),
+        .max_neighbours = (size_t)(3.5 * perplexity),
+        .min_neighbours = (size_t)(2.5 * perplexity),
         .perplexity = perplexity,
         .points = NEW_ARRAY(struct point, n_slots),
         .removed = NEW_ARRAY(bool, n_slots),
@@ -58,12 +58,12 @@ struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perpl
         .batch_vectors = NEW_ARRAY(float, BATCH *dimensions),
         .batch_distances = NEW_ARRAY(float, BATCH *n_slots),
     };
-    uint32_t *slots = NEW_ARRAY(uint32_t, n_slots * self->most_neighbours);
-    float *values = NEW_ARRAY(float, 2 * n_slots * self->most_neighbours);
+    uint32_t *slots = NEW_ARRAY(uint32_t, n_slots * self->max_neighbours);
+    float *values = NEW_ARRAY(float, 2 * n_slots * self->max_neighbours);
     for (size_t slot = 0; slot < n_slots; slot++) {
-        self->points[slot].slots = slots + slot * self->most_neighbours;
-        self->points[slot].distances = values + 2 * slot * self->most_neighbours;
-        self->points[slot].probabilities = self->points[slot].distances + self->most_neighbours;
+        self->points[slot].slots = slots + slot * self->max_neighbours;
+        self->points[slot].distances = values + 2 * slot * self->max_neighbours;
+        self->points[slot].probabilities = self->points[slot].distances + self->max_neighbours;
     }
     return self;
 }
@@ -113,14 +113,14 @@ static void forget_removed(struct affinity *self, struct point *point)
         n_kept += !self->removed[point->slots[i]];
     }
     point->n = n_kept;
-    if (point->n < self->least_neighbours)
+    if (point->n < self->min_neighbours)
         point->state = UNLISTED;
 }
 
 /* The caller has checked that it belongs in the list. */
 static void insert(const struct affinity *self, struct point *point, size_t slot, float distance)
 {
-    size_t place = point->n < self->most_neighbours ? point->n++ : point->n - 1;
+    size_t place = point->n < self->max_neighbours ? point->n++ : point->n - 1;
     for (; place && point->distances[place - 1] > distance; place--) {
         point->distances[place] = point->distances[place - 1];
         point->slots[place] = point->slots[place - 1];
@@ -140,7 +140,7 @@ static void list_neighbours(struct affinity *self, size_t slot, const float *pro
             continue;
         float distance =
             larger(0, self->lengths[slot] + self->lengths[other] - 2 * products[other]);
-        if (point->n < self->most_neighbours || distance < point->distances[point->n - 1])
+        if (point->n < self->max_neighbours || distance < point->distances[point->n - 1])
             insert(self, point, other, distance);
         if (point->state == NEW && neighbour->state <= CHANGED &&
             distance < neighbour->distances[neighbour->n - 1]) {
@@ -188,7 +188,7 @@ VECTORISED static float weigh(struct point *point, float *slope)
 static void calibrate(const struct affinity *self, struct point *point)
 {
     float wanted = log2f((float)clamp((double)(self->n_points - 1) / 3, 1, self->perplexity));
-    for (int step = 0; point->n && step < MOST_NEWTON_STEPS; step++) {
+    for (int step = 0; point->n && step < MAX_NEWTON_STEPS; step++) {
         float slope;
         float excess = weigh(point, &slope) - wanted;
         if (fabsf(excess) < entropy_tolerance)

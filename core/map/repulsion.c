@@ -26,14 +26,14 @@ struct repulsion {
     size_t n_sources;
 };
 
-struct repulsion *repulsion_create(size_t most_points, float openness)
+struct repulsion *repulsion_create(size_t max_points, float openness)
 {
     struct repulsion *self = NEW(struct repulsion);
     self->openness = openness;
-    self->order = NEW_ARRAY(uint32_t, most_points);
-    self->sorted = NEW_ARRAY(place, most_points);
-    self->nodes = NEW_ARRAY(struct node, 4 * (most_points / LEAF_POINTS + 1));
-    self->sources = NEW_ARRAY(place, most_points);
+    self->order = NEW_ARRAY(uint32_t, max_points);
+    self->sorted = NEW_ARRAY(place, max_points);
+    self->nodes = NEW_ARRAY(struct node, 4 * (max_points / LEAF_POINTS + 1));
+    self->sources = NEW_ARRAY(place, max_points);
     return self;
 }
 

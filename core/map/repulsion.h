@@ -12,7 +12,7 @@ struct repulsion;
 
 /* A branch counts as one mass when its radius is less than `openness` times its distance. With 0
  * the result is exact. */
-struct repulsion *repulsion_create(size_t most_points, float openness);
+struct repulsion *repulsion_create(size_t max_points, float openness);
 void repulsion_destroy(struct repulsion *repulsion);
 
 /* Builds the tree. It stays good enough while the points move a little. */

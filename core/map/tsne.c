@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static const float longest_move = 2;
+static const float max_move = 2;
 
 VECTORISED static void attract(const struct links *links, const place *places, float scale,
                                place *gradient)
@@ -47,7 +47,7 @@ void tsne_descend(const struct links *links, struct repulsion *repulsion, struct
             place velocity = descent.momentum * velocities[point] - rate * gradient[point] -
                              descent.gravity * places[point];
             velocities[point] =
-                velocity * (longest_move / larger(sqrtf(place_squared(velocity)), longest_move));
+                velocity * (max_move / larger(sqrtf(place_squared(velocity)), max_move));
             places[point] += velocities[point];
         }
     }

@@ -85,12 +85,13 @@ void broadband_reset(struct broadband *broadband)
 
 /* The mean within a group is arithmetic, so that the close harmonics of a squeak count in full.
  * Across groups it is geometric, so that a whistle in one of them counts for little. */
-VECTORISED static void find_levels(struct broadband *self, const float *floor, const float *power)
+VECTORISED static void find_levels(struct broadband *self, const float *noise_floor,
+                                   const float *power)
 {
     float *restrict whitened = self->whitened;
     float *restrict level = self->padded_level + FARTHEST_GROUP;
     for (size_t bin = 0; bin < self->n_bins; bin++)
-        whitened[bin] = power[bin] / floor[bin];
+        whitened[bin] = power[bin] / noise_floor[bin];
     for (size_t group = 0; group < self->end_group; group++) {
         const float *bins = whitened + group * GROUP;
         float sum = bins[0] + bins[1] + bins[2] + bins[3] + bins[4] + bins[5] + bins[6] + bins[7];
@@ -100,9 +101,10 @@ VECTORISED static void find_levels(struct broadband *self, const float *floor, c
 }
 
 /* The louder side decides: noise that falls off with pitch is then never a peak. */
-VECTORISED void broadband_estimate(struct broadband *self, const float *floor, struct column column)
+VECTORISED void broadband_estimate(struct broadband *self, const float *noise_floor,
+                                   struct column column)
 {
-    find_levels(self, floor, column.power);
+    find_levels(self, noise_floor, column.power);
     const float *level = self->padded_level + FARTHEST_GROUP;
     struct side below = self->below;
     struct side above = self->above;
@@ -127,5 +129,6 @@ VECTORISED void broadband_estimate(struct broadband *self, const float *floor, s
     }
     typedef float bin_group __attribute__((vector_size(GROUP * sizeof(float)), may_alias));
     for (size_t group = 0; group < n_groups; group++)
-        ((bin_group *)column.noise)[group] = ((const bin_group *)floor)[group] * excess[group];
+        ((bin_group *)column.noise)[group] =
+            ((const bin_group *)noise_floor)[group] * excess[group];
 }

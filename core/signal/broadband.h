@@ -10,4 +10,5 @@ void broadband_destroy(struct broadband *broadband);
 void broadband_reset(struct broadband *broadband);
 
 /* Takes consecutive columns. Sets each one's noise to the floor times the broadband excess. */
-void broadband_estimate(struct broadband *broadband, const float *floor, struct column column);
+void broadband_estimate(struct broadband *broadband, const float *noise_floor,
+                        struct column column);

@@ -6,13 +6,13 @@
 #include <stdlib.h>
 
 enum {
-    MOST_CONTOUR_POINTS = 128, /* bounds the size of an event */
+    MAX_CONTOUR_POINTS = 128, /* bounds the size of an event */
 };
 
 static void thin_contour(struct call *call, const struct contour *contour, double hop_ms)
 {
     size_t stride = size_max((size_t)lround(1 / hop_ms),
-                             (contour->n_points + MOST_CONTOUR_POINTS - 1) / MOST_CONTOUR_POINTS);
+                             (contour->n_points + MAX_CONTOUR_POINTS - 1) / MAX_CONTOUR_POINTS);
     call->contour_step_ms = (double)stride * hop_ms;
     call->n_contour = (contour->n_points + stride - 1) / stride;
     call->contour_hz = NEW_ARRAY(float, call->n_contour);
@@ -22,8 +22,9 @@ static void thin_contour(struct call *call, const struct contour *contour, doubl
     }
 }
 
-struct call *call_describe(const struct voice *voice, const struct spectrogram *spectrogram,
-                           struct span span, uint64_t onset_frame, uint64_t offset_frame)
+struct call *call_describe(const struct detector_config *config,
+                           const struct spectrogram *spectrogram, struct span span,
+                           uint64_t onset_frame, uint64_t offset_frame)
 {
     struct call *call = NEW(struct call);
     call->onset_frame = onset_frame;
@@ -32,9 +33,9 @@ struct call *call_describe(const struct voice *voice, const struct spectrogram *
 
     struct contour contour = contour_trace(spectrogram, span);
     thin_contour(call, &contour, spectrogram->hop_ms);
-    call->measures = measures_take(voice->kind, spectrogram, span, &contour, duration_ms);
+    call->measures = measures_take(config->kind, spectrogram, span, &contour, duration_ms);
 
-    struct picture picture = picture_draw(voice, spectrogram, span, &contour);
+    struct picture picture = picture_draw(config, spectrogram, span, &contour);
     call->patch = picture_to_patch(&picture, duration_ms);
     call->slices = picture_to_slices(&picture, duration_ms, &call->n_slices);
     picture_free(&picture);

@@ -17,6 +17,7 @@ struct call {
 };
 
 /* The span is not empty, and its columns have been judged. The caller owns the result. */
-struct call *call_describe(const struct voice *voice, const struct spectrogram *spectrogram,
-                           struct span span, uint64_t onset_frame, uint64_t offset_frame);
+struct call *call_describe(const struct detector_config *config,
+                           const struct spectrogram *spectrogram, struct span span,
+                           uint64_t onset_frame, uint64_t offset_frame);
 void call_destroy(struct call *call);

@@ -71,15 +71,15 @@ VECTORISED static void weigh_bins(const struct search *search, uint64_t column, 
 
 static void find_peaks(const struct search *search, struct column column, struct step *step)
 {
-    float best_contrast = 0;
+    float best_snr = 0;
     for (size_t peak = 0; peak < N_PEAKS; peak++) {
         size_t place = vector_peak(search->excess, search->n_bins);
         size_t bin = step->bin[peak] = search->spectrogram->low_bin + place;
-        float contrast = (smooth(column.power + bin) + 1e-30F) / column.noise[bin];
-        best_contrast = peak ? best_contrast : contrast;
+        float snr = (smooth(column.power + bin) + 1e-30F) / column.noise[bin];
+        best_snr = peak ? best_snr : snr;
         float share =
             search->fresh[place] / search->fresh[step->bin[0] - search->spectrogram->low_bin];
-        step->score[peak] = quick_log2(smaller(contrast, best_contrast * share)) - noise_peak_score;
+        step->score[peak] = quick_log2(smaller(snr, best_snr * share)) - noise_peak_score;
         size_t first = size_less(place, RIDGE_REACH_BINS + 1);
         size_t end = size_min(place + RIDGE_REACH_BINS + 2, search->n_bins);
         memset(search->excess + first, 0, (end - first) * sizeof(float));

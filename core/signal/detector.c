@@ -24,10 +24,10 @@ struct candidate {
 };
 
 struct detector {
-    struct voice voice;
+    struct detector_config config;
     struct detector_listener listener;
     struct spectrogram *spectrogram;
-    struct floor *floor;
+    struct noise_floor *noise_floor;
     struct whistle *whistle; /* NULL when listening for song */
     struct song song;
     size_t min_columns, max_columns, gap_columns, doubtful_gap_columns;
@@ -36,28 +36,28 @@ struct detector {
     size_t n_segments;
 
     uint64_t first_frame;
-    bool has_floor;
+    bool has_noise_floor;
     uint64_t next_column;    /* to be judged */
     uint64_t settled_until;  /* no candidate may begin before this column */
     uint64_t relearned_from; /* the start of the latest span that the floor was relearned from */
     struct candidate candidate;
 };
 
-struct detector *detector_create(const struct voice *voice, uint32_t rate_hz,
+struct detector *detector_create(const struct detector_config *config, uint32_t rate_hz,
                                  struct detector_listener listener)
 {
     struct detector *self = NEW(struct detector);
-    self->voice = *voice;
+    self->config = *config;
     self->listener = listener;
     self->spectrogram =
-        spectrogram_create(voice, rate_hz, voice->max_duration_ms + voice->gap_ms + spare_ms);
-    self->floor = floor_create(self->spectrogram);
-    if (voice->kind == VOICE_WHISTLE)
-        self->whistle = whistle_create(self->spectrogram, voice->threshold_db);
-    self->song = song_start(self->spectrogram, voice->threshold_db);
-    self->min_columns = spectrogram_columns_in(self->spectrogram, voice->min_duration_ms);
-    self->max_columns = spectrogram_columns_in(self->spectrogram, voice->max_duration_ms);
-    self->gap_columns = spectrogram_columns_in(self->spectrogram, voice->gap_ms);
+        spectrogram_create(config, rate_hz, config->max_duration_ms + config->gap_ms + spare_ms);
+    self->noise_floor = noise_floor_create(self->spectrogram);
+    if (config->kind == CALL_WHISTLE)
+        self->whistle = whistle_create(self->spectrogram, config->threshold_db);
+    self->song = song_start(self->spectrogram, config->threshold_db);
+    self->min_columns = spectrogram_columns_in(self->spectrogram, config->min_duration_ms);
+    self->max_columns = spectrogram_columns_in(self->spectrogram, config->max_duration_ms);
+    self->gap_columns = spectrogram_columns_in(self->spectrogram, config->gap_ms);
     self->doubtful_gap_columns =
         self->whistle ? size_min(self->gap_columns,
                                  spectrogram_columns_in(self->spectrogram, doubtful_gap_ms))
@@ -70,7 +70,7 @@ void detector_destroy(struct detector *detector)
     if (!detector)
         return;
     whistle_destroy(detector->whistle);
-    floor_destroy(detector->floor);
+    noise_floor_destroy(detector->noise_floor);
     spectrogram_destroy(detector->spectrogram);
     free(detector);
 }
@@ -81,9 +81,9 @@ void detector_use_segments(struct detector *detector, const struct segment *segm
     detector->n_segments = count;
 }
 
-const struct floor *detector_floor(const struct detector *detector)
+const struct noise_floor *detector_noise_floor(const struct detector *detector)
 {
-    return detector->has_floor ? detector->floor : NULL;
+    return detector->has_noise_floor ? detector->noise_floor : NULL;
 }
 
 static uint64_t onset_frame(const struct detector *self, uint64_t column)
@@ -93,7 +93,7 @@ static uint64_t onset_frame(const struct detector *self, uint64_t column)
 
 static void report_call(struct detector *self, struct span span, struct segment segment)
 {
-    struct call *call = call_describe(&self->voice, self->spectrogram, span, segment.onset_frame,
+    struct call *call = call_describe(&self->config, self->spectrogram, span, segment.onset_frame,
                                       segment.offset_frame);
     self->listener.call(self->listener.user, call);
 }
@@ -102,11 +102,12 @@ bool detector_draw_strip(const struct detector *detector, uint64_t *drawn_until,
                          struct strip *strip)
 {
     const struct spectrogram *spectrogram = detector->spectrogram;
-    if (spectrogram->n_columns - *drawn_until > spectrogram->kept_columns || !detector->has_floor)
+    if (spectrogram->n_columns - *drawn_until > spectrogram->kept_columns ||
+        !detector->has_noise_floor)
         *drawn_until = spectrogram->n_columns;
     if (*drawn_until + strip_span_columns(spectrogram) > spectrogram->n_columns)
         return false;
-    strip_draw(strip, spectrogram, floor_power(detector->floor), *drawn_until);
+    strip_draw(strip, spectrogram, noise_floor_power(detector->noise_floor), *drawn_until);
     strip->start_s = (double)onset_frame(detector, *drawn_until) / spectrogram->rate_hz;
     *drawn_until += strip_span_columns(spectrogram);
     return true;
@@ -151,7 +152,7 @@ static void forget_recent_columns(struct detector *self)
 {
     if (self->whistle)
         whistle_reset(self->whistle);
-    self->song = song_start(self->spectrogram, self->voice.threshold_db);
+    self->song = song_start(self->spectrogram, self->config.threshold_db);
 }
 
 static struct candidate overlong_from(uint64_t column)
@@ -174,7 +175,7 @@ static void absorb_candidate(struct detector *self)
     }
     /* The background may have changed some time after the candidate began. */
     self->relearned_from = heard.first + span_length(heard) / 2;
-    floor_learn(self->floor, (struct span){self->relearned_from, heard.end});
+    noise_floor_learn(self->noise_floor, (struct span){self->relearned_from, heard.end});
     forget_recent_columns(self);
     self->candidate = self->candidate.overlong ? overlong_from(heard.first) : (struct candidate){0};
     self->settled_until = self->next_column = heard.first;
@@ -250,9 +251,9 @@ static void judge_new_columns(struct detector *self)
 {
     while (self->next_column < self->spectrogram->n_columns) {
         uint64_t column = self->next_column++;
-        const float *floor = floor_power(self->floor);
-        struct evidence evidence = self->whistle ? whistle_judge(self->whistle, floor, column)
-                                                 : song_judge(&self->song, floor, column);
+        const float *noise_floor = noise_floor_power(self->noise_floor);
+        struct evidence evidence = self->whistle ? whistle_judge(self->whistle, noise_floor, column)
+                                                 : song_judge(&self->song, noise_floor, column);
         bool in_call;
         if (self->segments) {
             in_call = self->n_segments && span_of(self, *self->segments).first <= column;
@@ -262,17 +263,17 @@ static void judge_new_columns(struct detector *self)
             follow_candidate(self, column, evidence);
         }
         if (!in_call)
-            floor_add(self->floor, spectrogram_column(self->spectrogram, column).power);
+            noise_floor_add(self->noise_floor, spectrogram_column(self->spectrogram, column).power);
     }
 }
 
-static void learn_first_floor(struct detector *self)
+static void learn_first_noise_floor(struct detector *self)
 {
     uint64_t n_columns = self->spectrogram->n_columns;
-    floor_learn(self->floor, (struct span){0, n_columns});
+    noise_floor_learn(self->noise_floor, (struct span){0, n_columns});
     if (self->whistle && n_columns < self->max_columns / 2)
-        floor_drop_peaks(self->floor);
-    self->has_floor = true;
+        noise_floor_drop_peaks(self->noise_floor);
+    self->has_noise_floor = true;
 }
 
 void detector_follow(struct detector *detector, const struct spectrogram *forerunner)
@@ -286,25 +287,25 @@ void detector_push(struct detector *detector, const float *samples, size_t n_fra
         size_t taken = spectrogram_feed(detector->spectrogram, samples, n_frames);
         samples += taken;
         n_frames -= taken;
-        if (!detector->has_floor && detector->spectrogram->n_columns > detector->max_columns)
-            learn_first_floor(detector);
-        if (detector->has_floor)
+        if (!detector->has_noise_floor && detector->spectrogram->n_columns > detector->max_columns)
+            learn_first_noise_floor(detector);
+        if (detector->has_noise_floor)
             judge_new_columns(detector);
     }
 }
 
 void detector_finish(struct detector *detector, uint64_t next_frame)
 {
-    bool had_floor = detector->has_floor;
-    if (!had_floor)
-        learn_first_floor(detector);
+    bool had_noise_floor = detector->has_noise_floor;
+    if (!had_noise_floor)
+        learn_first_noise_floor(detector);
     judge_new_columns(detector);
     describe_segments(detector, true);
     close_candidate(detector);
 
     spectrogram_reset(detector->spectrogram);
     forget_recent_columns(detector);
-    detector->has_floor = had_floor;
+    detector->has_noise_floor = had_noise_floor;
     detector->first_frame = next_frame;
     detector->next_column = detector->settled_until = detector->relearned_from = 0;
 }

@@ -4,9 +4,9 @@
  * back to learn the background, and then searched like the rest. */
 #pragma once
 #include "core/signal/call.h"
-#include "core/signal/floor.h"
+#include "core/signal/detector_config.h"
+#include "core/signal/noise_floor.h"
 #include "core/signal/strip.h"
-#include "core/signal/voice.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -26,7 +26,7 @@ struct segment {
 };
 
 /* The voice must fit the rate. */
-struct detector *detector_create(const struct voice *voice, uint32_t rate_hz,
+struct detector *detector_create(const struct detector_config *config, uint32_t rate_hz,
                                  struct detector_listener listener);
 void detector_destroy(struct detector *detector);
 
@@ -39,7 +39,7 @@ void detector_use_segments(struct detector *detector, const struct segment *segm
 void detector_follow(struct detector *detector, const struct spectrogram *forerunner);
 
 /* NULL until the background has been learned. */
-const struct floor *detector_floor(const struct detector *detector);
+const struct noise_floor *detector_noise_floor(const struct detector *detector);
 
 /* Draws the next strip of the spectrogram after column *drawn_until, and moves that on; or skips
  * to the present if that column is long gone. Returns false if there is not yet a whole strip. */

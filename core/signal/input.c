@@ -5,7 +5,7 @@
 enum {
     PROBE_FRAMES = 256, /* so many samples never recur by chance, even in a very quiet input */
 };
-static const double most_clipped_share = 0.01;
+static const double max_clipped_share = 0.01;
 
 void input_meter_start(struct input_meter *meter, uint32_t rate_hz)
 {
@@ -55,7 +55,7 @@ static struct input_reading read_window(const struct input_meter *meter)
         reading.fault = INPUT_DEAD;
     else if (variance < 1e-11 * mean_square)
         reading.fault = INPUT_STUCK;
-    else if ((double)meter->n_clipped > most_clipped_share * n)
+    else if ((double)meter->n_clipped > max_clipped_share * n)
         reading.fault = INPUT_CLIPPING;
     else
         reading.fault = tail_repeats(meter) ? INPUT_STUCK : INPUT_SOUND;

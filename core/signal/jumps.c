@@ -2,10 +2,10 @@
 
 #include <math.h>
 
-static const float least_jump_hz = 8000;
+static const float min_jump_hz = 8000;
 /* A shorter piece of contour is the click of a jump, an echo or noise. */
-static const double least_note_ms = 3;
-static const double longest_dropout_ms = 1.5;
+static const double min_note_ms = 3;
+static const double max_dropout_ms = 1.5;
 
 /* An unbroken piece of contour. */
 struct note {
@@ -22,8 +22,8 @@ static bool next_note(const struct contour *contour, double hop_ms, size_t from,
     for (size_t i = from + 1; i < contour->n_points; i++) {
         if (!points[i].voiced)
             continue;
-        if (fabsf(points[i].pitch_hz - points[note->last].pitch_hz) >= least_jump_hz ||
-            (double)(i - note->last - 1) * hop_ms > longest_dropout_ms)
+        if (fabsf(points[i].pitch_hz - points[note->last].pitch_hz) >= min_jump_hz ||
+            (double)(i - note->last - 1) * hop_ms > max_dropout_ms)
             break;
         note->last = i;
     }
@@ -40,21 +40,21 @@ static float final_slope(const struct contour *contour, struct note note)
            (float)(note.last - from);
 }
 
-void jumps_classify(const struct contour *contour, double hop_ms, char *name, size_t most_jumps)
+void jumps_classify(const struct contour *contour, double hop_ms, char *name, size_t max_jumps)
 {
     size_t n_jumps = 0;
     bool has_previous = false;
     struct note previous = {0};
     struct note note;
     for (size_t from = 0; next_note(contour, hop_ms, from, &note); from = note.last + 1) {
-        if ((double)(note.last - note.first + 1) * hop_ms < least_note_ms)
+        if ((double)(note.last - note.first + 1) * hop_ms < min_note_ms)
             continue;
-        if (has_previous && n_jumps < most_jumps) {
+        if (has_previous && n_jumps < max_jumps) {
             float step_hz =
                 contour->points[note.first].pitch_hz - contour->points[previous.last].pitch_hz;
             /* A sweep that fades and comes back further along its line has not jumped. */
             float swept_hz = final_slope(contour, previous) * (float)(note.first - previous.last);
-            if (fabsf(step_hz) >= least_jump_hz && fabsf(step_hz - swept_hz) >= least_jump_hz)
+            if (fabsf(step_hz) >= min_jump_hz && fabsf(step_hz - swept_hz) >= min_jump_hz)
                 name[n_jumps++] = step_hz > 0 ? 'u' : 'd';
         }
         previous = note;

@@ -115,7 +115,7 @@ static bool is_clipped(const struct spectrogram *spectrogram, struct span span)
     return false;
 }
 
-struct measures measures_take(enum voice_kind kind, const struct spectrogram *spectrogram,
+struct measures measures_take(enum call_kind kind, const struct spectrogram *spectrogram,
                               struct span span, const struct contour *contour, double duration_ms)
 {
     struct measures measures = {.clipped = is_clipped(spectrogram, span)};
@@ -128,7 +128,7 @@ struct measures measures_take(enum voice_kind kind, const struct spectrogram *sp
     values[MEASURE_SINUOSITY] = sinuosity(contour, spectrogram->hop_ms);
     timbre_measure(kind, spectrogram, span, contour, values);
     measures.harmonic = timbre_has_harmonic(spectrogram, span, contour);
-    if (kind == VOICE_WHISTLE)
-        jumps_classify(contour, spectrogram->hop_ms, measures.jump_class, MOST_JUMPS);
+    if (kind == CALL_WHISTLE)
+        jumps_classify(contour, spectrogram->hop_ms, measures.jump_class, MAX_JUMPS);
     return measures;
 }

@@ -38,15 +38,15 @@ struct measure_format {
 extern const struct measure_format measure_formats[N_MEASURES];
 
 enum {
-    MOST_JUMPS = 15,
+    MAX_JUMPS = 15,
 };
 
 struct measures {
     double values[N_MEASURES];
-    char jump_class[MOST_JUMPS + 1]; /* "s", or a "u" or "d" for each jump; empty for song */
+    char jump_class[MAX_JUMPS + 1]; /* "s", or a "u" or "d" for each jump; empty for song */
     bool harmonic;
     bool clipped;
 };
 
-struct measures measures_take(enum voice_kind kind, const struct spectrogram *spectrogram,
+struct measures measures_take(enum call_kind kind, const struct spectrogram *spectrogram,
                               struct span span, const struct contour *contour, double duration_ms);

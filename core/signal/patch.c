@@ -47,13 +47,13 @@ struct bin_rows {
     float weights[GRID_ROWS];
 };
 
-static struct bin_rows *spread_bins(const struct voice *voice,
+static struct bin_rows *spread_bins(const struct detector_config *config,
                                     const struct spectrogram *spectrogram)
 {
     struct bin_rows *bins = NEW_ARRAY(struct bin_rows, spectrogram->n_bins);
-    double row_hz = (voice->grid_high_hz - voice->grid_low_hz) / GRID_ROWS;
+    double row_hz = (config->grid_high_hz - config->grid_low_hz) / GRID_ROWS;
     for (size_t row = 0; row < GRID_ROWS; row++) {
-        double centre_hz = voice->grid_low_hz + ((double)row + 0.5) * row_hz;
+        double centre_hz = config->grid_low_hz + ((double)row + 0.5) * row_hz;
         struct taps taps = taps_at(centre_hz / spectrogram->bin_hz, row_hz / spectrogram->bin_hz,
                                    spectrogram->low_bin, spectrogram->high_bin);
         for (size_t bin = taps.first; bin < taps.end; bin++) {
@@ -66,19 +66,20 @@ static struct bin_rows *spread_bins(const struct voice *voice,
     return bins;
 }
 
-struct picture picture_draw(const struct voice *voice, const struct spectrogram *spectrogram,
-                            struct span span, const struct contour *contour)
+struct picture picture_draw(const struct detector_config *config,
+                            const struct spectrogram *spectrogram, struct span span,
+                            const struct contour *contour)
 {
     struct picture picture = {.n_columns = span_length(span)};
     picture.columns = memory_zeroed(picture.n_columns, sizeof *picture.columns);
-    struct bin_rows *bins = spread_bins(voice, spectrogram);
+    struct bin_rows *bins = spread_bins(config, spectrogram);
     for (size_t i = 0; i < picture.n_columns; i++) {
         struct column column = spectrogram_column(spectrogram, span.first + i);
         size_t first = spectrogram->low_bin;
         size_t end = spectrogram->high_bin;
         /* Of a whistle only the ridge is kept. Whether its harmonic or its echo is heard depends
          * on where the animal sits, and must not decide its type. */
-        if (voice->kind == VOICE_WHISTLE) {
+        if (config->kind == CALL_WHISTLE) {
             if (!contour->points[i].voiced)
                 continue;
             first = size_max(first, size_less(contour->points[i].bin, RIDGE_REACH_BINS));

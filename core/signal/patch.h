@@ -29,8 +29,9 @@ struct picture {
     size_t n_columns;
 };
 
-struct picture picture_draw(const struct voice *voice, const struct spectrogram *spectrogram,
-                            struct span span, const struct contour *contour);
+struct picture picture_draw(const struct detector_config *config,
+                            const struct spectrogram *spectrogram, struct span span,
+                            const struct contour *contour);
 void picture_free(struct picture *picture);
 
 struct patch picture_to_patch(const struct picture *picture, double duration_ms);

@@ -12,4 +12,4 @@ struct song {
 struct song song_start(const struct spectrogram *spectrogram, double threshold_db);
 
 /* Takes consecutive columns, and writes their noise. */
-struct evidence song_judge(struct song *song, const float *floor, uint64_t column);
+struct evidence song_judge(struct song *song, const float *noise_floor, uint64_t column);

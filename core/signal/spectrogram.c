@@ -64,20 +64,21 @@ static struct transform *transform_create(size_t size, size_t hop_frames, size_t
     return transform;
 }
 
-struct spectrogram *spectrogram_create(const struct voice *voice, uint32_t rate_hz, double kept_ms)
+struct spectrogram *spectrogram_create(const struct detector_config *config, uint32_t rate_hz,
+                                       double kept_ms)
 {
     struct spectrogram *self = NEW(struct spectrogram);
     self->rate_hz = rate_hz;
-    self->window_frames = quick_size(fmax(voice->window_ms * rate_hz / 1e3, 32));
-    self->hop_frames = (size_t)lround(voice->hop_ms * rate_hz / 1e3);
+    self->window_frames = quick_size(fmax(config->window_ms * rate_hz / 1e3, 32));
+    self->hop_frames = (size_t)lround(config->hop_ms * rate_hz / 1e3);
     self->hop_ms = 1e3 * (double)self->hop_frames / rate_hz;
     self->bin_hz = rate_hz / (double)self->window_frames;
     self->n_bins = (self->window_frames / 2 + SPECTROGRAM_BIN_GROUP - 1) / SPECTROGRAM_BIN_GROUP *
                    SPECTROGRAM_BIN_GROUP;
     /* A DC offset reaches bins 0 and 1, and no others. */
-    self->low_bin = size_max(2, (size_t)lround(voice->low_hz / self->bin_hz));
-    self->high_bin =
-        size_max(self->low_bin + 1, (size_t)lround(voice_high_hz(voice, rate_hz) / self->bin_hz));
+    self->low_bin = size_max(2, (size_t)lround(config->low_hz / self->bin_hz));
+    self->high_bin = size_max(self->low_bin + 1,
+                              (size_t)lround(detector_high_hz(config, rate_hz) / self->bin_hz));
     /* Smoothing looks one bin further. */
     self->high_bin = size_min(self->high_bin, self->n_bins - 1);
     self->low_bin = size_min(self->low_bin, self->high_bin - 1);

@@ -4,7 +4,7 @@
  * set in time, so bins are about equally wide at every sample rate. Power is scaled so that the
  * bins of a full-scale sine add up to 1. */
 #pragma once
-#include "core/signal/voice.h"
+#include "core/signal/detector_config.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -40,7 +40,8 @@ struct span {
     uint64_t first, end;
 };
 
-struct spectrogram *spectrogram_create(const struct voice *voice, uint32_t rate_hz, double kept_ms);
+struct spectrogram *spectrogram_create(const struct detector_config *config, uint32_t rate_hz,
+                                       double kept_ms);
 void spectrogram_destroy(struct spectrogram *spectrogram);
 
 /* Takes frames until they complete a column, or run out. Returns how many it took. */

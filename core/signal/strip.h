@@ -4,7 +4,7 @@
 
 enum {
     STRIP_COLUMNS = 25,
-    MOST_STRIP_ROWS = 128,
+    MAX_STRIP_ROWS = 128,
 };
 
 struct strip {
@@ -12,12 +12,12 @@ struct strip {
     double low_hz, high_hz;
     size_t n_rows;
     /* Column after column, lowest row first, in dB above the floor. */
-    uint8_t cells[STRIP_COLUMNS * MOST_STRIP_ROWS];
+    uint8_t cells[STRIP_COLUMNS * MAX_STRIP_ROWS];
 };
 
 /* How many of the spectrogram's columns make a strip. */
 size_t strip_span_columns(const struct spectrogram *spectrogram);
 
 /* Fills in all but start_s. */
-void strip_draw(struct strip *strip, const struct spectrogram *spectrogram, const float *floor,
-                uint64_t first_column);
+void strip_draw(struct strip *strip, const struct spectrogram *spectrogram,
+                const float *noise_floor, uint64_t first_column);

@@ -3,8 +3,8 @@
 #include "core/numbers.h"
 #include "core/signal/measures.h"
 
-static const float least_harmonic_contrast = 10;
-static const double least_harmonic_ms = 5;
+static const float min_harmonic_snr = 10;
+static const double min_harmonic_ms = 5;
 
 /* Sums over the band, in one column. */
 struct band {
@@ -51,7 +51,7 @@ static double modulation_deg(const struct spectrogram *spectrogram, struct span 
     return total_weight > 0 ? weighted_deg / total_weight : 0;
 }
 
-void timbre_measure(enum voice_kind kind, const struct spectrogram *spectrogram, struct span span,
+void timbre_measure(enum call_kind kind, const struct spectrogram *spectrogram, struct span span,
                     const struct contour *contour, double *values)
 {
     float n_bins = (float)(spectrogram->high_bin - spectrogram->low_bin);
@@ -63,12 +63,12 @@ void timbre_measure(enum voice_kind kind, const struct spectrogram *spectrogram,
             continue;
         struct band band = sum_band(spectrogram, spectrogram_column(spectrogram, span.first + i));
         /* A whistle is its ridge, and the rest of its wide band is noise. Song fills its band. */
-        float own_power = kind == VOICE_SONG ? band.power : point->power;
+        float own_power = kind == CALL_SONG ? band.power : point->power;
         float log2_ratio = smaller(0, band.log2_power / n_bins - quick_log2(band.power / n_bins));
         n_voiced++;
         peak = fmax(peak, own_power);
         power += own_power;
-        noise += kind == VOICE_SONG ? band.noise : point->noise;
+        noise += kind == CALL_SONG ? band.noise : point->noise;
         ridge += point->power;
         log2_flatness += log2_ratio;
         flatness += exp2f(log2_ratio);
@@ -82,7 +82,7 @@ void timbre_measure(enum voice_kind kind, const struct spectrogram *spectrogram,
     values[MEASURE_SNR_DB] = power_to_db(power / noise);
     values[MEASURE_TONALITY] = 1 - flatness / n_voiced;
     values[MEASURE_PURITY] = purity / n_voiced;
-    if (kind == VOICE_SONG) {
+    if (kind == CALL_SONG) {
         values[MEASURE_WIENER_ENTROPY] = M_LN2 * log2_flatness / n_voiced;
         values[MEASURE_MEAN_FREQUENCY_HZ] = centre_bin / n_voiced * spectrogram->bin_hz;
         values[MEASURE_FM_DEG] = modulation_deg(spectrogram, span);
@@ -100,7 +100,7 @@ static bool has_ridge_at(const struct spectrogram *spectrogram, struct column co
         return false;
     float ridge = larger(column.power[bin], larger(column.power[bin - 1], column.power[bin + 1]));
     float beside = (column.power[bin - aside] + column.power[bin + aside]) / 2;
-    return ridge > least_harmonic_contrast * larger(column.noise[bin], beside);
+    return ridge > min_harmonic_snr * larger(column.noise[bin], beside);
 }
 
 bool timbre_has_harmonic(const struct spectrogram *spectrogram, struct span span,
@@ -108,7 +108,7 @@ bool timbre_has_harmonic(const struct spectrogram *spectrogram, struct span span
 {
     /* Counts up with a harmonic and down without, so that scattered chance peaks never add up. */
     double run_ms = 0;
-    for (size_t i = 0; i < contour->n_points && run_ms < least_harmonic_ms; i++) {
+    for (size_t i = 0; i < contour->n_points && run_ms < min_harmonic_ms; i++) {
         struct column column = spectrogram_column(spectrogram, span.first + i);
         float pitch_hz = contour->points[i].pitch_hz;
         bool found = contour->points[i].voiced &&
@@ -116,5 +116,5 @@ bool timbre_has_harmonic(const struct spectrogram *spectrogram, struct span span
                       has_ridge_at(spectrogram, column, pitch_hz / 2, pitch_hz / 2));
         run_ms = fmax(0, run_ms + (found ? spectrogram->hop_ms : -spectrogram->hop_ms));
     }
-    return run_ms >= least_harmonic_ms;
+    return run_ms >= min_harmonic_ms;
 }

@@ -3,7 +3,7 @@
 #include "core/signal/contour.h"
 
 /* Fills in its share of `values`, which is indexed by enum measure. */
-void timbre_measure(enum voice_kind kind, const struct spectrogram *spectrogram, struct span span,
+void timbre_measure(enum call_kind kind, const struct spectrogram *spectrogram, struct span span,
                     const struct contour *contour, double *values);
 
 /* Whether a second ridge runs at twice or half the pitch for part of the call. */

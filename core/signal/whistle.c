@@ -15,21 +15,21 @@ enum {
 
 /* Contrasts are ratios of power, 1 in plain noise. Rates are for a column of 0.5 ms. */
 static const float line_rate = 0.125F;
-static const float most_contrast = 12; /* on a line: a click cannot make up for its shortness */
-static const float least_line = 3.3F;
-static const float least_contrast = 4;
-static const float least_revival_contrast = 7;
-static const float least_lead_contrast = 2.8F;
-static const float certain_sum = 20; /* of a line's excess over least_line */
+static const float max_snr = 12; /* on a line: a click cannot make up for its shortness */
+static const float min_line = 3.3F;
+static const float min_snr = 4;
+static const float min_revival_snr = 7;
+static const float min_lead_snr = 2.8F;
+static const float certain_sum = 20; /* of a line's excess over min_line */
 /* A bin that has fallen 27 dB below its own slowly fading peak holds an echo. */
 static const float echo_share = 0.002F;
 static const float echo_fade = 0.97F;
 /* The end of a loud call needs more contrast than the end of a faint one. */
 static const float tail_share = 0.15F;
-static const float most_tail_contrast = 8;
+static const float max_tail_snr = 8;
 static const float tail_fade = 0.98F;
-static const float most_debt = 3;
-static const float least_tone_contrast = 2.2F;
+static const float max_debt = 3;
+static const float min_tone_snr = 2.2F;
 
 /* Rows cover the band, with a margin on both sides. */
 struct whistle {
@@ -39,11 +39,11 @@ struct whistle {
     size_t n_line_bins; /* n_bins, rounded up to whole vectors */
     float sensitivity;
     float *scratch;   /* one row */
-    float *contrast;  /* a row for each remembered column */
+    float *snr;       /* a row for each remembered column */
     float *lines;     /* a row for each slope, for even columns and for odd */
     float *best_line; /* through each bin */
     float *held_power;
-    float held_contrast;
+    float held_snr;
     float debt; /* doublings of contrast that the columns since the last voiced one lacked */
 };
 
@@ -52,9 +52,9 @@ static float *row(const struct whistle *self, float *rows, size_t index)
     return rows + index * self->row_bins + MARGIN_BINS;
 }
 
-static float *contrast_of(const struct whistle *self, uint64_t column)
+static float *snr_of(const struct whistle *self, uint64_t column)
 {
-    return row(self, self->contrast, column % REMEMBERED_COLUMNS);
+    return row(self, self->snr, column % REMEMBERED_COLUMNS);
 }
 
 static float *line_of(const struct whistle *self, uint64_t column, int slope)
@@ -72,7 +72,7 @@ struct whistle *whistle_create(const struct spectrogram *spectrogram, double thr
     self->row_bins = MARGIN_BINS + self->n_line_bins + MARGIN_BINS;
     self->sensitivity = (float)db_to_power(-threshold_db);
     self->scratch = NEW_ROWS(self->row_bins);
-    self->contrast = NEW_ROWS(self->row_bins * REMEMBERED_COLUMNS);
+    self->snr = NEW_ROWS(self->row_bins * REMEMBERED_COLUMNS);
     self->lines = NEW_ROWS(self->row_bins * 2 * N_SLOPES);
     self->best_line = NEW_ROWS(self->n_line_bins);
     self->held_power = NEW_ROWS(self->n_bins);
@@ -86,7 +86,7 @@ void whistle_destroy(struct whistle *whistle)
         return;
     broadband_destroy(whistle->broadband);
     free(whistle->scratch);
-    free(whistle->contrast);
+    free(whistle->snr);
     free(whistle->lines);
     free(whistle->best_line);
     free(whistle->held_power);
@@ -103,38 +103,37 @@ void whistle_reset(struct whistle *whistle)
 {
     broadband_reset(whistle->broadband);
     fill(whistle->scratch, whistle->row_bins, 1);
-    fill(whistle->contrast, whistle->row_bins * REMEMBERED_COLUMNS, 1);
+    fill(whistle->snr, whistle->row_bins * REMEMBERED_COLUMNS, 1);
     fill(whistle->lines, whistle->row_bins * 2 * N_SLOPES, 1);
     fill(whistle->held_power, whistle->n_bins, 0);
-    whistle->held_contrast = 0;
-    whistle->debt = most_debt;
+    whistle->held_snr = 0;
+    whistle->debt = max_debt;
 }
 
 /* Smoothed over about the width of a moving ridge. */
-VECTORISED static void find_contrast(struct whistle *self, uint64_t column)
+VECTORISED static void find_snr(struct whistle *self, uint64_t column)
 {
     struct column cells = spectrogram_column(self->spectrogram, column);
     const float *power = cells.power + self->spectrogram->low_bin;
     const float *noise = cells.noise + self->spectrogram->low_bin;
     float *raw = row(self, self->scratch, 0);
-    float *contrast = contrast_of(self, column);
+    float *snr = snr_of(self, column);
     float sensitivity = self->sensitivity;
 #pragma omp simd
     for (size_t bin = 0; bin < self->n_bins; bin++)
         raw[bin] = sensitivity * power[bin] / noise[bin];
 #pragma omp simd
     for (size_t bin = 0; bin < self->n_bins; bin++) {
-        contrast[bin] = 0.3125F * raw[bin] + 0.25F * ((raw - 1)[bin] + (raw + 1)[bin]) +
-                        0.09375F * ((raw - 2)[bin] + (raw + 2)[bin]);
-        self->held_power[bin] =
-            larger(echo_fade * self->held_power[bin], contrast[bin] * noise[bin]);
+        snr[bin] = 0.3125F * raw[bin] + 0.25F * ((raw - 1)[bin] + (raw + 1)[bin]) +
+                   0.09375F * ((raw - 2)[bin] + (raw + 2)[bin]);
+        self->held_power[bin] = larger(echo_fade * self->held_power[bin], snr[bin] * noise[bin]);
     }
 }
 
 /* Returns whether any line is high enough to be looked at. */
 VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
 {
-    const float *contrast = contrast_of(self, column);
+    const float *snr = snr_of(self, column);
     const float *before = line_of(self, column + 1, 0);
     float *after = line_of(self, column, 0);
     long row_bins = (long)self->row_bins;
@@ -143,7 +142,7 @@ VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
     int n_high = 0;
 #pragma omp simd reduction(+ : n_high)
     for (size_t bin = 0; bin < n_bins; bin++) {
-        float added = line_rate * smaller(contrast[bin], most_contrast);
+        float added = line_rate * smaller(snr[bin], max_snr);
         float best = 0;
 #pragma GCC unroll 9
         for (long slope = -STEEPEST; slope <= STEEPEST; slope++) {
@@ -152,26 +151,26 @@ VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
             best = larger(best, line);
         }
         best_line[bin] = best;
-        n_high += best >= least_line;
+        n_high += best >= min_line;
     }
     return n_high > 0;
 }
 
 /* The bin with the most contrast, of those that are on a line and are no echo. */
-VECTORISED static size_t find_ridge(struct whistle *self, uint64_t column, float *ridge_contrast)
+VECTORISED static size_t find_ridge(struct whistle *self, uint64_t column, float *ridge_snr)
 {
-    const float *contrast = contrast_of(self, column);
+    const float *snr = snr_of(self, column);
     const float *noise =
         spectrogram_column(self->spectrogram, column).noise + self->spectrogram->low_bin;
     float *eligible = row(self, self->scratch, 0);
 #pragma omp simd
     for (size_t bin = 0; bin < self->n_bins; bin++) {
-        bool on_line = self->best_line[bin] >= least_line;
-        bool fresh = contrast[bin] * noise[bin] >= echo_share * self->held_power[bin];
-        eligible[bin] = (on_line & fresh) ? contrast[bin] : 0;
+        bool on_line = self->best_line[bin] >= min_line;
+        bool fresh = snr[bin] * noise[bin] >= echo_share * self->held_power[bin];
+        eligible[bin] = (on_line & fresh) ? snr[bin] : 0;
     }
     size_t bin = vector_peak(eligible, self->n_bins);
-    *ridge_contrast = eligible[bin];
+    *ridge_snr = eligible[bin];
     return bin;
 }
 
@@ -189,9 +188,9 @@ static size_t find_lead(const struct whistle *self, uint64_t column, size_t bin)
         long place = (long)bin - (long)back * slope;
         if (place < 0 || place >= (long)self->n_bins)
             break;
-        const float *near = contrast_of(self, column - back) + place;
-        float contrast = larger(near[0], larger(near[-1], near[1]));
-        gain += smaller(contrast, most_contrast) - least_lead_contrast;
+        const float *near = snr_of(self, column - back) + place;
+        float snr = larger(near[0], larger(near[-1], near[1]));
+        gain += smaller(snr, max_snr) - min_lead_snr;
         if (gain > 0) {
             lead = back;
             gain = 0;
@@ -202,38 +201,37 @@ static size_t find_lead(const struct whistle *self, uint64_t column, size_t bin)
 
 /* A column is voiced once it has made up for the weak ones before it, so a lone speck of echo
  * does not lengthen the call. */
-static bool pay_debt(struct whistle *self, float contrast)
+static bool pay_debt(struct whistle *self, float snr)
 {
-    self->held_contrast = larger(tail_fade * self->held_contrast, contrast);
-    float needed =
-        larger(least_contrast, smaller(tail_share * self->held_contrast, most_tail_contrast));
-    float paid = contrast < least_contrast ? -1 : quick_log2(contrast / needed);
-    self->debt = smaller(larger(self->debt - paid, 0), most_debt);
+    self->held_snr = larger(tail_fade * self->held_snr, snr);
+    float needed = larger(min_snr, smaller(tail_share * self->held_snr, max_tail_snr));
+    float paid = snr < min_snr ? -1 : quick_log2(snr / needed);
+    self->debt = smaller(larger(self->debt - paid, 0), max_debt);
     return self->debt == 0;
 }
 
-struct evidence whistle_judge(struct whistle *whistle, const float *floor, uint64_t column)
+struct evidence whistle_judge(struct whistle *whistle, const float *noise_floor, uint64_t column)
 {
-    broadband_estimate(whistle->broadband, floor, spectrogram_column(whistle->spectrogram, column));
-    find_contrast(whistle, column);
-    float contrast = 0;
-    size_t bin = extend_lines(whistle, column) ? find_ridge(whistle, column, &contrast) : 0;
+    broadband_estimate(whistle->broadband, noise_floor,
+                       spectrogram_column(whistle->spectrogram, column));
+    find_snr(whistle, column);
+    float snr = 0;
+    size_t bin = extend_lines(whistle, column) ? find_ridge(whistle, column, &snr) : 0;
     /* Lines stay high for a while after a call, and would let a peak of noise pass for more. */
-    if (whistle->debt == most_debt &&
-        contrast < smaller(least_revival_contrast, whistle->held_contrast / 2))
-        contrast = 0;
-    bool voiced = pay_debt(whistle, contrast);
-    if (contrast < least_contrast)
+    if (whistle->debt == max_debt && snr < smaller(min_revival_snr, whistle->held_snr / 2))
+        snr = 0;
+    bool voiced = pay_debt(whistle, snr);
+    if (snr < min_snr)
         return (struct evidence){0};
     return (struct evidence){
         .heard = true,
         .voiced = voiced,
-        .certainty = (whistle->best_line[bin] - least_line) / certain_sum,
+        .certainty = (whistle->best_line[bin] - min_line) / certain_sum,
         .lead_columns = find_lead(whistle, column, bin),
     };
 }
 
-VECTORISED static const float *mean_contrast(struct whistle *self, struct span span)
+VECTORISED static const float *mean_snr(struct whistle *self, struct span span)
 {
     size_t n_columns = span_length(span);
     float *restrict mean = row(self, self->scratch, 0);
@@ -252,9 +250,9 @@ bool whistle_is_faint_tone(struct whistle *whistle, struct span call, struct spa
 {
     /* Its start, since real calls may have been made over it since. */
     call.end = call.first + size_min(span_length(call), REMEMBERED_COLUMNS);
-    const float *during = mean_contrast(whistle, call);
+    const float *during = mean_snr(whistle, call);
     size_t bin = vector_peak(during, whistle->n_bins);
-    float contrast_during = during[bin];
-    float contrast_after = mean_contrast(whistle, silence)[bin];
-    return contrast_after > larger(least_tone_contrast, 0.3F * contrast_during);
+    float snr_during = during[bin];
+    float snr_after = mean_snr(whistle, silence)[bin];
+    return snr_after > larger(min_tone_snr, 0.3F * snr_during);
 }

@@ -13,7 +13,7 @@ void whistle_destroy(struct whistle *whistle);
 void whistle_reset(struct whistle *whistle);
 
 /* Takes consecutive columns, and writes their noise. */
-struct evidence whistle_judge(struct whistle *whistle, const float *floor, uint64_t column);
+struct evidence whistle_judge(struct whistle *whistle, const float *noise_floor, uint64_t column);
 
 /* Whether what seemed a call, and the silence after it, are one faint tone that wavers about the
  * threshold. The silence ends with the latest column judged. */

@@ -60,7 +60,7 @@ static void next_bedding_noise(struct room *room)
         is_click ? 1 : 1 - exp(-2 * M_PI * random_between(random, 8e3, 40e3) / rate_hz);
     double decay = exp(-1 / (rate_hz * random_between(random, 1e-4, is_click ? 4e-4 : 2e-3)));
     double grain = 1;
-    double sample = 0;
+    double training_set = 0;
     size_t next_grain = is_click ? sound->n_frames : 0;
     for (size_t i = 0; i < sound->n_frames; i++) {
         if (i >= next_grain) {
@@ -68,8 +68,9 @@ static void next_bedding_noise(struct room *room)
             next_grain = i + (size_t)random_exponential(random, 0.002 * rate_hz);
         }
         grain *= decay;
-        sample += smoothing * (loudness * grain * random_between(random, -1.7, 1.7) - sample);
-        sound->samples[i] = (float)sample;
+        training_set +=
+            smoothing * (loudness * grain * random_between(random, -1.7, 1.7) - training_set);
+        sound->samples[i] = (float)training_set;
     }
 }
 

@@ -29,7 +29,7 @@ const char *shape_name(size_t shape)
     return shapes[shape].name;
 }
 
-static double spread(struct random *random, double deviation)
+static double propagation(struct random *random, double deviation)
 {
     return deviation * fmax(-2.5, fmin(2.5, random_normal(random)));
 }
@@ -37,11 +37,11 @@ static double spread(struct random *random, double deviation)
 struct rendition shape_vary(size_t shape, double variation, struct random *random)
 {
     struct rendition rendition = {.shape = shape};
-    rendition.duration_ms = shapes[shape].duration_ms * exp(spread(random, 0.18 * variation));
-    rendition.pitch_hz = 1e3 * shapes[shape].pitch_khz + spread(random, 4000 * variation);
-    rendition.depth = exp(spread(random, 0.18 * variation));
-    rendition.warp = exp(spread(random, 0.12 * variation));
-    rendition.bend_hz = spread(random, 800 * variation);
+    rendition.duration_ms = shapes[shape].duration_ms * exp(propagation(random, 0.18 * variation));
+    rendition.pitch_hz = 1e3 * shapes[shape].pitch_khz + propagation(random, 4000 * variation);
+    rendition.depth = exp(propagation(random, 0.18 * variation));
+    rendition.warp = exp(propagation(random, 0.12 * variation));
+    rendition.bend_hz = propagation(random, 800 * variation);
     rendition.wobble_hz = random_between(random, 100, 600 * fmax(variation, 0.2));
     rendition.wobble_cycles = rendition.duration_ms / random_between(random, 15, 40);
     rendition.wobble_phase = random_between(random, 0, 2 * M_PI);

@@ -12,7 +12,7 @@ enum {
     CONTROL_FRAMES = 16, /* pitch and loudness are worked out once in so many */
 };
 static const double mean_call_s = 0.058;
-static const double least_gap_s = 0.035;
+static const double min_gap_s = 0.035;
 static const double mean_gap_s = 0.07;
 static const double mean_bout_calls = 12;
 static const double split_shift_hz = 16000;
@@ -37,7 +37,7 @@ const char *true_call_name(const struct true_call *call)
 
 static double next_pause_s(struct simulator *self)
 {
-    double pause_s = least_gap_s + random_exponential(&self->random, mean_gap_s - least_gap_s);
+    double pause_s = min_gap_s + random_exponential(&self->random, mean_gap_s - min_gap_s);
     double rest_per_call_s = mean_call_s / self->simulation.vocal_share - mean_call_s - mean_gap_s;
     if (random_between(&self->random, 0, mean_bout_calls) < 1)
         pause_s += random_between(&self->random, 0.3, 1.7) * mean_bout_calls * rest_per_call_s;

@@ -1,9 +1,9 @@
 #include "config/settings.h"
 #include "core/text.h"
-#include "daemon/cli/batch.h"
+#include "daemon/analysis/file_reader.h"
+#include "daemon/analysis/results.h"
 #include "daemon/cli/load.h"
-#include "daemon/cli/results.h"
-#include "daemon/pipeline/relabel.h"
+#include "daemon/dictionary/relabel.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/log.h"
 #include "proto/provenance.h"
@@ -33,7 +33,8 @@ static bool choose_cage(struct analysis *analysis, const struct invocation *invo
             setting_parse(section_setting(cage_section, "preset"), preset, cage, error)) &&
            (!import ||
             setting_parse(section_setting(cage_section, "import"), import, cage, error)) &&
-           cage_config_resolve(cage, analysis->config, error) && library_check_import(cage, error);
+           cage_config_resolve(cage, analysis->config, error) &&
+           dictionary_registry_check_import(cage, error);
 }
 
 static bool prepare(struct analysis *analysis, const struct invocation *invocation,
@@ -86,7 +87,7 @@ static void print_event(void *user, struct message *message)
     message_release(message);
 }
 
-static bool read_files(struct analysis *analysis, struct pipeline *pipeline, struct error *error)
+static bool read_files(struct analysis *analysis, struct engine *engine, struct error *error)
 {
     double total_bytes = 0;
     for (size_t i = 0; i < analysis->files.n; i++)
@@ -98,14 +99,14 @@ static bool read_files(struct analysis *analysis, struct pipeline *pipeline, str
             log_error("%s", error->message);
             analysis->n_unread++;
         }
-        if (!store_flush(pipeline->store, error))
+        if (!store_flush(engine->store, error))
             return false;
     }
     progress_clear();
     return true;
 }
 
-static void summarise(const struct analysis *analysis, struct lexicon *lexicon, size_t n_calls,
+static void summarise(const struct analysis *analysis, struct live_dictionary *live, size_t n_calls,
                       double began_s)
 {
     size_t n_read = analysis->files.n - analysis->n_unread;
@@ -113,7 +114,7 @@ static void summarise(const struct analysis *analysis, struct lexicon *lexicon, 
     log_info("%zu file%s, %.1f s of audio, in %.1f s (%.0f x real time)", n_read,
              n_read == 1 ? "" : "s", analysis->batch.audio_s, taken_s,
              analysis->batch.audio_s / taken_s);
-    struct dictionary *dictionary = lexicon ? lexicon_newest(lexicon) : NULL;
+    struct dictionary *dictionary = live ? live_dictionary_newest(live) : NULL;
     if (dictionary)
         log_info("%zu calls of %zu types%s: %s/" CALLS_FILE, n_calls, dictionary->n_entries,
                  dictionary->provisional ? " (provisional, from so few calls)" : "",
@@ -126,27 +127,27 @@ static void summarise(const struct analysis *analysis, struct lexicon *lexicon, 
                   analysis->n_unread == 1 ? "" : "s");
 }
 
-static bool analyse(struct analysis *analysis, struct pipeline *pipeline, struct error *error)
+static bool analyse(struct analysis *analysis, struct engine *engine, struct error *error)
 {
     double began_s = clock_steady_s();
     const struct config *config = analysis->config;
-    struct cage *cage = analysis->batch.cage = cage_open(pipeline, &analysis->cage, NULL, error);
+    struct cage *cage = analysis->batch.cage = cage_open(engine, &analysis->cage, NULL, error);
     if (!cage)
         return false;
-    struct lexicon *lexicon = cage_lexicon(cage);
-    bool is_well = read_files(analysis, pipeline, error);
+    struct live_dictionary *live = cage_dictionary(cage);
+    bool is_well = read_files(analysis, engine, error);
     cage_close(cage);
 
     size_t n_calls = 0;
-    bool learns = lexicon && !lexicon_is_frozen(lexicon);
+    bool learns = live && !live_dictionary_is_frozen(live);
     is_well = is_well &&
-              (!learns || (learn_from_store(lexicon, &config->dictionary, pipeline->store, error) &&
-                           relabel_calls(pipeline, lexicon, &n_calls, error))) &&
-              (pipeline->mapper || !config->map.enabled ||
-               map_last_calls(pipeline, &analysis->cage, error)) &&
-              results_write_calls(pipeline, &n_calls, error);
+              (!learns || (learn_from_store(live, &config->dictionary, engine->store, error) &&
+                           relabel_calls(engine, live, &n_calls, error))) &&
+              (engine->mapper || !config->map.enabled ||
+               map_last_calls(engine, &analysis->cage, error)) &&
+              results_write_calls(engine, &n_calls, error);
     if (is_well)
-        summarise(analysis, lexicon, n_calls, began_s);
+        summarise(analysis, live, n_calls, began_s);
     return is_well;
 }
 
@@ -156,13 +157,13 @@ static enum exit_status run_analysis(struct analysis *analysis)
     char *id = make_store_id(analysis);
     if (analysis->prints_events)
         print_event(NULL, event_hello(analysis->config->host, id));
-    struct pipeline *pipeline = pipeline_open(
+    struct engine *engine = engine_open(
         analysis->config, analysis->folder, id,
         analysis->prints_events ? PACE_FILES : PACE_FILES_UNWATCHED,
-        analysis->prints_events ? (struct outlet){print_event, NULL} : no_outlet, &error);
+        analysis->prints_events ? (struct event_sink){print_event, NULL} : no_event_sink, &error);
     free(id);
-    bool is_well = pipeline && analyse(analysis, pipeline, &error);
-    is_well = pipeline_close(pipeline, is_well ? &error : &(struct error){0}) && is_well;
+    bool is_well = engine && analyse(analysis, engine, &error);
+    is_well = engine_close(engine, is_well ? &error : &(struct error){0}) && is_well;
     if (!is_well)
         return failed(&error);
     /* An empty result would only stand in the way of the corrected call. */

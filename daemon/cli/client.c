@@ -3,7 +3,7 @@
 #include "core/memory.h"
 #include "daemon/cli/load.h"
 #include "daemon/cli/readable.h"
-#include "daemon/server/socket.h"
+#include "daemon/socket/socket.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>

@@ -24,9 +24,9 @@ static const struct command_option common_options[N_COMMON_OPTIONS] = {
     {"help", NULL, "show this"},
 };
 
-static void print_options(const struct command_option *options, size_t most)
+static void print_options(const struct command_option *options, size_t max)
 {
-    for (size_t i = 0; i < most && options[i].name; i++) {
+    for (size_t i = 0; i < max && options[i].name; i++) {
         int width = printf("  --%s %s", options[i].name, options[i].value ? options[i].value : "");
         printf("%*s%s\n", 28 - width, "", options[i].help);
     }
@@ -39,13 +39,13 @@ static void print_help(const struct command *command)
     if (command->details)
         printf("\n%s\n", command->details);
     puts("\nOptions:");
-    print_options(command->options, MOST_OPTIONS);
+    print_options(command->options, MAX_OPTIONS);
     print_options(common_options, N_COMMON_OPTIONS);
 }
 
 static void list_options(const struct command *command, struct option *options)
 {
-    for (int i = 0; i < N_COMMON_OPTIONS + MOST_OPTIONS; i++) {
+    for (int i = 0; i < N_COMMON_OPTIONS + MAX_OPTIONS; i++) {
         const struct command_option *option =
             i < N_COMMON_OPTIONS ? &common_options[i] : &command->options[i - N_COMMON_OPTIONS];
         options[i] = (struct option){.name = option->name,
@@ -58,7 +58,7 @@ static void list_options(const struct command *command, struct option *options)
 static enum exit_status parse_and_run(struct invocation *invocation, int argc, char **argv)
 {
     const struct command *command = invocation->command;
-    struct option options[N_COMMON_OPTIONS + MOST_OPTIONS + 1] = {0};
+    struct option options[N_COMMON_OPTIONS + MAX_OPTIONS + 1] = {0};
     list_options(command, options);
     for (int code; (code = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         int index = code == 'h' ? OPTION_HELP : code - FIRST_OPTION_CODE;
@@ -98,14 +98,14 @@ enum exit_status command_execute(const struct command *command, int argc, char *
 const char *option_text(const struct invocation *invocation, const char *name)
 {
     const struct command_option *options = invocation->command->options;
-    for (size_t i = 0; i < MOST_OPTIONS && options[i].name; i++)
+    for (size_t i = 0; i < MAX_OPTIONS && options[i].name; i++)
         if (strcmp(options[i].name, name) == 0)
             return invocation->values[i];
     assert(!"the command has no such option");
     return NULL;
 }
 
-bool option_number(const struct invocation *invocation, const char *name, double least, double most,
+bool option_number(const struct invocation *invocation, const char *name, double min, double max,
                    double *number, struct error *error)
 {
     const char *text = option_text(invocation, name);
@@ -113,9 +113,9 @@ bool option_number(const struct invocation *invocation, const char *name, double
         return true;
     char *end;
     *number = strtod(text, &end);
-    return (end != text && !*end && *number >= least && *number <= most) ||
+    return (end != text && !*end && *number >= min && *number <= max) ||
            error_set(error, "--%s is \"%.40s\", but must be a number from %.15g to %.15g", name,
-                     text, least, most);
+                     text, min, max);
 }
 
 enum exit_status failed(const struct error *error)

@@ -3,7 +3,7 @@
 #include "config/config.h"
 
 enum {
-    MOST_OPTIONS = 12,
+    MAX_OPTIONS = 12,
 };
 
 enum exit_status {
@@ -23,7 +23,7 @@ struct invocation;
 struct command {
     const char *name, *arguments, *summary;
     const char *details; /* may be NULL */
-    struct command_option options[MOST_OPTIONS];
+    struct command_option options[MAX_OPTIONS];
     enum exit_status (*run)(const struct invocation *invocation);
 };
 
@@ -32,7 +32,7 @@ struct invocation {
     const char *config_path; /* may be NULL */
     const char **assignments;
     size_t n_assignments;
-    const char *values[MOST_OPTIONS];
+    const char *values[MAX_OPTIONS];
     char **arguments;
     size_t n_arguments;
 };
@@ -43,7 +43,7 @@ enum exit_status command_execute(const struct command *command, int argc, char *
 /* NULL if it was not given. */
 const char *option_text(const struct invocation *invocation, const char *name);
 /* Leaves *number alone if it was not given. */
-bool option_number(const struct invocation *invocation, const char *name, double least, double most,
+bool option_number(const struct invocation *invocation, const char *name, double min, double max,
                    double *number, struct error *error);
 
 /* Both log the error, and return the status. */

@@ -1,8 +1,8 @@
 /* Runs the paper's methods and baselines on the calls of a store. */
-#include "core/dictionary/landscape.h"
+#include "core/dictionary/call_tsne.h"
+#include "daemon/analysis/annotation_match.h"
+#include "daemon/analysis/results.h"
 #include "daemon/cli/load.h"
-#include "daemon/cli/results.h"
-#include "daemon/cli/truth.h"
 #include "daemon/store/dictionaries.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/files.h"
@@ -14,10 +14,10 @@
 struct comparison {
     const struct dictionary_config *settings;
     struct dictionary_identity identity;
-    struct sample sample;
+    struct training_set training_set;
     struct features plain; /* on which every method's centroids are measured */
     struct run_calls run;
-    struct truth truth;
+    struct annotation_match matched;
     size_t size;
     const char *map_path; /* may be NULL */
 };
@@ -36,8 +36,8 @@ static const struct contender {
     {"k-means", METHOD_KMEANS, true, false, 0},
 };
 
-static bool read_sample(struct comparison *comparison, const char *folder, const char *wanted,
-                        struct error *error)
+static bool read_training_set(struct comparison *comparison, const char *folder, const char *wanted,
+                              struct error *error)
 {
     struct database *database = database_open(folder, DATABASE_READ, error);
     if (!database)
@@ -52,34 +52,36 @@ static bool read_sample(struct comparison *comparison, const char *folder, const
         }
     free(identities);
     if (n_found == 1)
-        stored_even_sample(database, comparison->identity.id,
-                           (size_t)comparison->settings->sample_calls, &comparison->sample);
+        stored_even_training_set(database, comparison->identity.id,
+                                 (size_t)comparison->settings->sample_calls,
+                                 &comparison->training_set);
     return database_finish(database, error) &&
            (n_found == 1 ||
             error_set(error, "%s has %zu such dictionaries; name one with --dictionary", folder,
                       n_found)) &&
-           (comparison->sample.n > 1 ||
+           (comparison->training_set.n > 1 ||
             error_set(error, "%s has too few calls to compare on", folder));
 }
 
 static int by_id(const void *id, const void *call)
 {
     uint64_t left = *(const uint64_t *)id;
-    uint64_t right = (*(struct sampled_call *const *)call)->id;
+    uint64_t right = (*(struct training_call *const *)call)->id;
     return (left > right) - (left < right);
 }
 
 static double score_types(const struct comparison *comparison, const int *types)
 {
     const struct annotations *calls = &comparison->run.calls;
-    struct sampled_call **sampled = comparison->sample.calls;
+    struct training_call **sampled = comparison->training_set.calls;
     int *run_types = NEW_ARRAY(int, calls->n);
     for (size_t i = 0; i < calls->n; i++) {
-        struct sampled_call **found = bsearch(&calls->items[i].call, sampled, comparison->sample.n,
-                                              sizeof(struct sampled_call *), by_id);
+        struct training_call **found =
+            bsearch(&calls->items[i].call, sampled, comparison->training_set.n,
+                    sizeof(struct training_call *), by_id);
         run_types[i] = found ? types[found - sampled] : -1;
     }
-    double measure = truth_v_measure(&comparison->truth, run_types);
+    double measure = annotation_match_v_measure(&comparison->matched, run_types);
     free(run_types);
     return measure;
 }
@@ -100,11 +102,11 @@ static bool write_map(const struct comparison *comparison, const struct clusteri
     struct output output;
     if (!output_open(&output, comparison->map_path, error))
         return false;
-    place *places = landscape_of(&clustering->graph);
+    place *places = call_tsne(&clustering->graph);
     fputs("call,x,y,cluster\n", output.file);
     for (size_t node = 0; node < clustering->graph.n; node++) {
         size_t call = clustering->node_calls[node];
-        fprintf(output.file, "%" PRIu64 ",%.2f,%.2f,%d\n", comparison->sample.calls[call]->id,
+        fprintf(output.file, "%" PRIu64 ",%.2f,%.2f,%d\n", comparison->training_set.calls[call]->id,
                 places[node][0], places[node][1], types[call] + 1);
     }
     free(places);
@@ -128,10 +130,10 @@ static bool try_contender(struct comparison *comparison, const struct contender 
     settings.size = contender->finds_size ? 0 : (int)comparison->size;
     settings.tau = settings.tau > 0 ? settings.tau : contender->tau;
     struct learning learning =
-        config_learning(&settings, preset_voices[comparison->identity.preset].kind);
+        config_learning(&settings, preset_detectors[comparison->identity.preset].kind);
 
     double began_s = clock_steady_s();
-    struct features features = sample_features(&comparison->sample, learning.shaping);
+    struct features features = training_set_features(&comparison->training_set, learning.shaping);
     struct clustering clustering = cluster_calls(&features, &learning.clustering, NULL);
     struct features centroids;
     int *types = clustering_types(&clustering, &features, &centroids);
@@ -161,18 +163,18 @@ static bool run_comparison(struct comparison *comparison, const struct invocatio
                            struct error *error)
 {
     const char *folder = invocation->arguments[0];
-    if (!read_sample(comparison, folder, option_text(invocation, "dictionary"), error))
+    if (!read_training_set(comparison, folder, option_text(invocation, "dictionary"), error))
         return false;
     if (results_has(folder, CALLS_FILE) &&
         !(run_calls_read(folder, &comparison->run, error) &&
-          truth_gather(&comparison->run, invocation->arguments + 1, invocation->n_arguments - 1,
-                       &comparison->truth, error)))
+          annotation_match_gather(&comparison->run, invocation->arguments + 1,
+                                  invocation->n_arguments - 1, &comparison->matched, error)))
         return false;
-    size_t n_annotated = comparison->truth.types.n;
+    size_t n_annotated = comparison->matched.types.n;
     comparison->size = comparison->settings->size ? (size_t)comparison->settings->size
-                       : n_annotated > 1 && n_annotated <= MOST_TYPES ? n_annotated
-                                                                      : 0;
-    comparison->plain = sample_features(&comparison->sample, SHAPING_PLAIN);
+                       : n_annotated > 1 && n_annotated <= MAX_TYPES ? n_annotated
+                                                                     : 0;
+    comparison->plain = training_set_features(&comparison->training_set, SHAPING_PLAIN);
     printf("%-28s%6s%12s%12s%12s%10s\n", "method", "types", "outliers %", "distance", "V-measure",
            "seconds");
     bool is_well = true;
@@ -192,10 +194,10 @@ static enum exit_status compare(const struct invocation *invocation)
     struct comparison comparison = {.settings = &config->dictionary,
                                     .map_path = option_text(invocation, "tsne")};
     bool is_well = run_comparison(&comparison, invocation, &error);
-    truth_free(&comparison.truth);
+    annotation_match_free(&comparison.matched);
     run_calls_free(&comparison.run);
     features_free(&comparison.plain);
-    sample_free(&comparison.sample);
+    training_set_free(&comparison.training_set);
     config_destroy(config);
     return is_well ? EXIT_OK : failed(&error);
 }

@@ -1,7 +1,7 @@
+#include "daemon/analysis/results.h"
+#include "daemon/app/daemon.h"
 #include "daemon/cli/client.h"
 #include "daemon/cli/load.h"
-#include "daemon/cli/results.h"
-#include "daemon/server/daemon.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
@@ -33,10 +33,10 @@ static bool refresh_table(const struct config *config, struct error *error)
     if (!results_has(config->state_dir, CALLS_FILE))
         return true;
     size_t n_calls;
-    struct pipeline *pipeline =
-        pipeline_open(config, config->state_dir, NULL, PACE_FILES_UNWATCHED, no_outlet, error);
-    bool is_written = pipeline && results_write_calls(pipeline, &n_calls, error);
-    return pipeline_close(pipeline, error) && is_written;
+    struct engine *engine =
+        engine_open(config, config->state_dir, NULL, PACE_FILES_UNWATCHED, no_event_sink, error);
+    bool is_written = engine && results_write_calls(engine, &n_calls, error);
+    return engine_close(engine, error) && is_written;
 }
 
 /* A daemon without cages. */

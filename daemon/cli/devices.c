@@ -11,13 +11,13 @@
 static void print_device(const struct alsa_device *device, size_t number, const char *sysfs)
 {
     printf("; %s: %s\n", device->name, device->description);
-    if (!device->most_rate_hz) {
+    if (!device->max_rate_hz) {
         printf("; %s\n\n", device->failure.error.message);
         return;
     }
-    bool is_ultrasonic = device->most_rate_hz >= 2 * preset_voices[PRESET_MOUSE].least_high_hz;
-    printf("; %u to %u Hz, up to %u channel%s%s\n[cage a%zu]\n", device->least_rate_hz,
-           device->most_rate_hz, device->most_channels, device->most_channels == 1 ? "" : "s",
+    bool is_ultrasonic = device->max_rate_hz >= 2 * preset_detectors[PRESET_MOUSE].min_high_hz;
+    printf("; %u to %u Hz, up to %u channel%s%s\n[cage a%zu]\n", device->min_rate_hz,
+           device->max_rate_hz, device->max_channels, device->max_channels == 1 ? "" : "s",
            is_ultrasonic ? "" : "; too slow for ultrasound", number);
     struct usb_identity usb;
     if (device->card >= 0 && usb_identify(sysfs, device->card, &usb))
@@ -25,7 +25,7 @@ static void print_device(const struct alsa_device *device, size_t number, const 
                usb.serial, usb.serial[0] ? "\n" : "");
     else
         printf("device = %s\n", device->name);
-    printf("rate_hz = %u\npreset = %s\n\n", device->has_250_khz ? 250000 : device->most_rate_hz,
+    printf("rate_hz = %u\npreset = %s\n\n", device->has_250_khz ? 250000 : device->max_rate_hz,
            preset_names[is_ultrasonic ? PRESET_MOUSE : PRESET_FINCH]);
 }
 

@@ -1,9 +1,9 @@
 /* Shows and edits dictionaries, through a running daemon or in a folder. */
+#include "daemon/analysis/results.h"
+#include "daemon/api/handlers.h"
 #include "daemon/cli/client.h"
 #include "daemon/cli/load.h"
 #include "daemon/cli/readable.h"
-#include "daemon/cli/results.h"
-#include "daemon/server/answers.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
@@ -51,19 +51,19 @@ static cJSON *make_request(const struct verb *verb, const struct invocation *inv
     return request;
 }
 
-static cJSON *answer_in_folder(struct pipeline *pipeline, cJSON *json)
+static cJSON *answer_in_folder(struct engine *engine, cJSON *json)
 {
     char *line = json_finish(json);
     struct request request;
     struct refusal refusal = {.code = "store_error"};
     cJSON *reply = request_parse(line, strlen(line), &request, &refusal)
-                       ? answer_from_store(pipeline, &request)
+                       ? answer_from_store(engine, &request)
                        : reply_error(&request, &refusal);
     bool has_changed = !json_field(reply, "code") && request.type != REQUEST_TYPES &&
                        request.type != REQUEST_EXPORT;
     size_t n_calls;
-    if (has_changed && results_has(store_folder(pipeline->store), CALLS_FILE) &&
-        !results_write_calls(pipeline, &n_calls, &refusal.error)) {
+    if (has_changed && results_has(store_folder(engine->store), CALLS_FILE) &&
+        !results_write_calls(engine, &n_calls, &refusal.error)) {
         cJSON_Delete(reply);
         reply = reply_error(&request, &refusal);
     }
@@ -83,13 +83,13 @@ static enum exit_status ask_folder(const struct invocation *invocation, const ch
     struct config *config = load_config(invocation, CONFIG_IF_GIVEN, &error);
     struct database *existing = config ? database_open(folder, DATABASE_READ, &error) : NULL;
     database_close(existing);
-    struct pipeline *pipeline =
-        existing ? pipeline_open(config, folder, NULL, PACE_FILES_UNWATCHED, no_outlet, &error)
+    struct engine *engine =
+        existing ? engine_open(config, folder, NULL, PACE_FILES_UNWATCHED, no_event_sink, &error)
                  : NULL;
     enum exit_status status;
-    if (pipeline) {
-        *reply = answer_in_folder(pipeline, request);
-        status = pipeline_close(pipeline, &error) ? status_of_reply(*reply) : failed(&error);
+    if (engine) {
+        *reply = answer_in_folder(engine, request);
+        status = engine_close(engine, &error) ? status_of_reply(*reply) : failed(&error);
         if (status != EXIT_OK)
             cJSON_Delete(*reply);
     } else {

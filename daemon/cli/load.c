@@ -80,7 +80,7 @@ static bool complete_paths(struct config *config, enum config_search search, str
 static bool read_file(struct config *config, const char *path, struct error *error)
 {
     size_t bytes;
-    char *text = file_read(path, MOST_CONFIG_BYTES, &bytes, error);
+    char *text = file_read(path, MAX_CONFIG_BYTES, &bytes, error);
     bool valid = text && config_parse(config, path, text, bytes, error);
     free(text);
     return valid;

@@ -1,11 +1,11 @@
 /* The commands that start the daemon, or try its configuration. */
 #include "config/parse.h"
+#include "daemon/app/daemon.h"
+#include "daemon/capture/capture_thread.h"
 #include "daemon/cli/load.h"
 #include "daemon/cli/readable.h"
 #include "daemon/mqtt/broker.h"
-#include "daemon/pipeline/station.h"
-#include "daemon/server/daemon.h"
-#include "daemon/server/socket.h"
+#include "daemon/socket/socket.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
@@ -22,7 +22,7 @@ static struct config *load_for_daemon(void *invocation, struct error *error)
          error_set(error, "no cage is configured; \"squeakd devices\" prints a section for "
                           "each microphone, and \"squeakd demo\" needs none"));
     for (size_t i = 0; valid && i < config->n_cages; i++)
-        valid = library_check_import(&config->cages[i], error);
+        valid = dictionary_registry_check_import(&config->cages[i], error);
     if (valid)
         return config;
     config_destroy(config);
@@ -36,7 +36,7 @@ static bool check_cage(const struct config *config, const struct cage_config *ca
     if (!source_check(&request, rate_hz, failure))
         return false;
     failure->health = HEALTH_REFUSED;
-    return voice_fits_rate(&cage->voice, *rate_hz, &failure->error) ||
+    return detector_fits_rate(&cage->detector, *rate_hz, &failure->error) ||
            error_prefix(&failure->error, "preset %s", preset_names[cage->preset]);
 }
 
@@ -90,8 +90,8 @@ static enum exit_status check(const struct invocation *invocation)
         char *source = source_describe(&cage->source);
         if (check_cage(config, cage, &rate_hz, &failure)) {
             printf("cage %s: %s, channel %d, %u Hz, %s (%g to %g kHz)\n", cage->name, source,
-                   cage->channel, rate_hz, preset_names[cage->preset], cage->voice.low_hz / 1e3,
-                   voice_high_hz(&cage->voice, rate_hz) / 1e3);
+                   cage->channel, rate_hz, preset_names[cage->preset], cage->detector.low_hz / 1e3,
+                   detector_high_hz(&cage->detector, rate_hz) / 1e3);
         } else if (failure.health == HEALTH_REFUSED) {
             log_error("[cage %s]: %s", cage->name, failure.error.message);
             status = EXIT_WRONG_CALL;

@@ -1,8 +1,8 @@
 /* Compares the calls of a run with the user's own annotations. */
 #include "core/numbers.h"
+#include "daemon/analysis/annotation_match.h"
+#include "daemon/analysis/results.h"
 #include "daemon/cli/command.h"
-#include "daemon/cli/results.h"
-#include "daemon/cli/truth.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,38 +13,39 @@ struct score {
     double v_measure;
 };
 
-static void median_errors(const struct truth *truth, bool of_offsets, double *error_ms,
+static void median_errors(const struct annotation_match *matched, bool of_offsets, double *error_ms,
                           double *bias_ms)
 {
-    float *signed_ms = NEW_ARRAY(float, truth->n_matches);
-    float *absolute_ms = NEW_ARRAY(float, truth->n_matches);
-    for (size_t i = 0; i < truth->n_matches; i++) {
-        signed_ms[i] = (float)(1e3 * (of_offsets ? truth->matches[i].offset_error_s
-                                                 : truth->matches[i].onset_error_s));
+    float *signed_ms = NEW_ARRAY(float, matched->n_matches);
+    float *absolute_ms = NEW_ARRAY(float, matched->n_matches);
+    for (size_t i = 0; i < matched->n_matches; i++) {
+        signed_ms[i] = (float)(1e3 * (of_offsets ? matched->matches[i].offset_error_s
+                                                 : matched->matches[i].onset_error_s));
         absolute_ms[i] = fabsf(signed_ms[i]);
     }
-    *error_ms = truth->n_matches ? vector_quantile(absolute_ms, truth->n_matches, 0.5) : NAN;
-    *bias_ms = truth->n_matches ? vector_quantile(signed_ms, truth->n_matches, 0.5) : NAN;
+    *error_ms = matched->n_matches ? vector_quantile(absolute_ms, matched->n_matches, 0.5) : NAN;
+    *bias_ms = matched->n_matches ? vector_quantile(signed_ms, matched->n_matches, 0.5) : NAN;
     free(signed_ms);
     free(absolute_ms);
 }
 
-static struct score score_of(const struct truth *truth, const struct annotations *calls)
+static struct score score_of(const struct annotation_match *matched,
+                             const struct annotations *calls)
 {
-    double n_matches = (double)truth->n_matches;
-    struct score score = {.n_reference = (double)truth->n_reference,
-                          .n_found = (double)truth->n_found};
+    double n_matches = (double)matched->n_matches;
+    struct score score = {.n_reference = (double)matched->n_reference,
+                          .n_found = (double)matched->n_found};
     score.precision = n_matches / score.n_found;
     score.recall = n_matches / score.n_reference;
     score.f1 = 2 * n_matches / (score.n_found + score.n_reference);
-    median_errors(truth, false, &score.onset_error_ms, &score.onset_bias_ms);
-    median_errors(truth, true, &score.offset_error_ms, &score.offset_bias_ms);
+    median_errors(matched, false, &score.onset_error_ms, &score.onset_bias_ms);
+    median_errors(matched, true, &score.offset_error_ms, &score.offset_bias_ms);
 
     struct vocabulary labels = {0};
     int *types = NEW_ARRAY(int, calls->n);
     for (size_t i = 0; i < calls->n; i++)
         types[i] = vocabulary_index(&labels, calls->items[i].label);
-    score.v_measure = truth_v_measure(truth, types);
+    score.v_measure = annotation_match_v_measure(matched, types);
     free(types);
     vocabulary_free(&labels);
     return score;
@@ -86,17 +87,17 @@ static enum exit_status score(const struct invocation *invocation)
         return wrong_call(invocation, "name the output folder of analyze, or its calls.csv");
     struct error error;
     struct run_calls run;
-    struct truth truth = {0};
+    struct annotation_match matched = {0};
     bool is_well = run_calls_read(invocation->arguments[0], &run, &error) &&
-                   truth_gather(&run, invocation->arguments + 1, invocation->n_arguments - 1,
-                                &truth, &error) &&
-                   (truth.n_tables ||
+                   annotation_match_gather(&run, invocation->arguments + 1,
+                                           invocation->n_arguments - 1, &matched, &error) &&
+                   (matched.n_tables ||
                     error_set(&error, "no annotations lie beside the recordings; name them"));
     if (is_well) {
-        struct score result = score_of(&truth, &run.calls);
+        struct score result = score_of(&matched, &run.calls);
         print_score(&result, option_text(invocation, "json"));
     }
-    truth_free(&truth);
+    annotation_match_free(&matched);
     run_calls_free(&run);
     return is_well ? EXIT_OK : failed(&error);
 }

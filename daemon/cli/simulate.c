@@ -1,9 +1,9 @@
 /* Writes a simulated recording and its true calls. */
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "daemon/cli/inputs.h"
+#include "daemon/analysis/inputs.h"
+#include "daemon/audio/sound_file.h"
 #include "daemon/cli/load.h"
-#include "daemon/source/sound_file.h"
 #include "daemon/system/files.h"
 
 #include <stdlib.h>
@@ -12,22 +12,22 @@ enum {
     BLOCK_FRAMES = 16384,
 };
 
-struct truth {
+struct true_calls {
     FILE *file;
     double rate_hz;
 };
 
 static void write_true_call(void *user, const struct true_call *call)
 {
-    const struct truth *truth = user;
-    fprintf(truth->file, "%.6f,%.6f,%s\n", (double)call->onset_frame / truth->rate_hz,
-            (double)call->offset_frame / truth->rate_hz, true_call_name(call));
+    const struct true_calls *true_calls = user;
+    fprintf(true_calls->file, "%.6f,%.6f,%s\n", (double)call->onset_frame / true_calls->rate_hz,
+            (double)call->offset_frame / true_calls->rate_hz, true_call_name(call));
 }
 
-static bool render(const char *path, const struct simulation *simulation, struct truth *truth,
-                   uint64_t n_frames, struct error *error)
+static bool render(const char *path, const struct simulation *simulation,
+                   struct true_calls *true_calls, uint64_t n_frames, struct error *error)
 {
-    SF_INFO info = {.samplerate = (int)truth->rate_hz,
+    SF_INFO info = {.samplerate = (int)true_calls->rate_hz,
                     .channels = 1,
                     .format = SF_FORMAT_PCM_16 |
                               (n_frames < 2000000000 ? SF_FORMAT_WAV : SF_FORMAT_RF64)};
@@ -35,8 +35,8 @@ static bool render(const char *path, const struct simulation *simulation, struct
     if (!file)
         return false;
     struct simulator *simulator =
-        simulator_create(simulation, (uint32_t)truth->rate_hz, write_true_call, truth);
-    fputs("onset_s,offset_s,label\n", truth->file);
+        simulator_create(simulation, (uint32_t)true_calls->rate_hz, write_true_call, true_calls);
+    fputs("onset_s,offset_s,label\n", true_calls->file);
     bool is_written = true;
     for (size_t count; n_frames && is_written; n_frames -= count) {
         float block[BLOCK_FRAMES];
@@ -75,7 +75,8 @@ static enum exit_status simulate(const struct invocation *invocation)
             wrong_call(invocation, "%s exists already", file_exists(path) ? path : labels_path);
     else if (!output_open(&labels, labels_path, &error) ||
              !output_close(&labels,
-                           render(path, &simulation, &(struct truth){labels.file, round(rate_hz)},
+                           render(path, &simulation,
+                                  &(struct true_calls){labels.file, round(rate_hz)},
                                   (uint64_t)(seconds * rate_hz), &error),
                            &error))
         status = failed(&error);

@@ -1,6 +1,6 @@
 /* The commands that turn a store into tables and figures. */
+#include "daemon/analysis/results.h"
 #include "daemon/cli/load.h"
-#include "daemon/cli/results.h"
 #include "daemon/study/export.h"
 #include "daemon/study/report.h"
 #include "daemon/system/files.h"
@@ -12,7 +12,7 @@
 #include <string.h>
 #include <time.h>
 
-#define CUT_OPTIONS                                                                                \
+#define SELECTION_OPTIONS                                                                          \
     {"from", "FOLDER", "the output of analyze, or a state folder; by default the daemon's"},       \
         {"out", "DIR", "a new or empty folder"},                                                   \
         {"where", "KEY=VALUE,...", "only what has these, such as cage=a1,phase=dark"},             \
@@ -32,14 +32,14 @@ static bool read_time(const struct invocation *invocation, const char *name, dou
                      name, text);
 }
 
-static bool read_lights(const char *text, struct cut *cut, struct error *error)
+static bool read_lights(const char *text, struct selection *selection, struct error *error)
 {
     struct tm on = {0};
     struct tm off = {0};
     const char *rest = strptime(text ? text : "07:00-19:00", "%H:%M-", &on);
     rest = rest ? strptime(rest, "%H:%M", &off) : NULL;
-    cut->lights_on_min = 60 * on.tm_hour + on.tm_min;
-    cut->lights_off_min = 60 * off.tm_hour + off.tm_min;
+    selection->lights_on_min = 60 * on.tm_hour + on.tm_min;
+    selection->lights_off_min = 60 * off.tm_hour + off.tm_min;
     return (rest && !*rest && on.tm_min % 15 == 0 && off.tm_min % 15 == 0) ||
            error_set(error, "--lights must be like 07:00-19:00, in whole quarters of an hour");
 }
@@ -62,19 +62,19 @@ static bool check_folder(const struct invocation *invocation, struct error *erro
 }
 
 /* Does what the two commands share, and then `work` on the opened study. */
-static enum exit_status with_study(const struct invocation *invocation, struct cut cut,
+static enum exit_status with_study(const struct invocation *invocation, struct selection selection,
                                    bool (*work)(struct study *, const void *, struct error *),
                                    const void *plan)
 {
     struct error error;
-    cut.since_s = -INFINITY;
-    cut.until_s = INFINITY;
-    cut.where = option_text(invocation, "where");
+    selection.since_s = -INFINITY;
+    selection.until_s = INFINITY;
+    selection.where = option_text(invocation, "where");
     const char *from = option_text(invocation, "from");
     struct config *config =
-        read_time(invocation, "since", &cut.since_s, &error) &&
-                read_time(invocation, "until", &cut.until_s, &error) &&
-                read_lights(option_text(invocation, "lights"), &cut, &error) &&
+        read_time(invocation, "since", &selection.since_s, &error) &&
+                read_time(invocation, "until", &selection.until_s, &error) &&
+                read_lights(option_text(invocation, "lights"), &selection, &error) &&
                 check_folder(invocation, &error)
             ? load_config(invocation, from ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT, &error)
             : NULL;
@@ -83,10 +83,10 @@ static enum exit_status with_study(const struct invocation *invocation, struct c
     struct study study = {.config = config,
                           .store_folder = from ? from : config->state_dir,
                           .out_folder = option_text(invocation, "out"),
-                          .cut = cut};
+                          .selection = selection};
     enum exit_status status = EXIT_FAILED;
     study.database = database_open(study.store_folder, DATABASE_READ, &error);
-    if (study.database && !study_make_cut(&study, &error))
+    if (study.database && !study_make_selection(&study, &error))
         status = EXIT_WRONG_CALL;
     else if (study.database && folder_make(study.out_folder, &error) && work(&study, plan, &error))
         status = EXIT_OK;
@@ -105,12 +105,12 @@ static bool write_report(struct study *study, const void *against, struct error 
 static enum exit_status report(const struct invocation *invocation)
 {
     struct error error;
-    struct cut cut = {.group_key = option_text(invocation, "by"),
-                      .animal_key = option_text(invocation, "animal"),
-                      .bout_gap_ms = 250};
-    if (!option_number(invocation, "bout-gap", 1, 1e6, &cut.bout_gap_ms, &error))
+    struct selection selection = {.group_key = option_text(invocation, "by"),
+                                  .animal_key = option_text(invocation, "animal"),
+                                  .bout_gap_ms = 250};
+    if (!option_number(invocation, "bout-gap", 1, 1e6, &selection.bout_gap_ms, &error))
         return misconfigured(&error);
-    return with_study(invocation, cut, write_report, option_text(invocation, "against"));
+    return with_study(invocation, selection, write_report, option_text(invocation, "against"));
 }
 
 const struct command report_command = {
@@ -118,7 +118,7 @@ const struct command report_command = {
     .arguments = "",
     .summary = "Write a page of figures, with the numbers of each as CSV",
     .details = "A KEY is cage, file, channel, trial, hour, day, phase, or one from your metadata.",
-    .options = {CUT_OPTIONS,
+    .options = {SELECTION_OPTIONS,
                 {"by", "KEY", "compare the groups of this key"},
                 {"animal", "KEY", "what tells animals apart: animal, or else the file or the cage"},
                 {"bout-gap", "MS", "a longer silence ends a bout (250)"},
@@ -136,7 +136,7 @@ static enum exit_status export(const struct invocation *invocation) {
         !export_knows(option_text(
             invocation, "format"))) return wrong_call(invocation, "--format must be csv, jsonl, "
                                                                   "raven, audacity, mupet or das");
-        return with_study(invocation, (struct cut){0}, write_export, invocation);
+        return with_study(invocation, (struct selection){0}, write_export, invocation);
 }
 
 const struct command export_command = {
@@ -146,5 +146,5 @@ const struct command export_command = {
     .details = "A KEY is cage, file, channel, trial, hour, day, phase, or one from your metadata.",
     .options = {{"format", "NAME", "csv, jsonl, raven, audacity, mupet or das"},
                 {"clips", NULL, "also write each call's audio, as WAV with GUANO metadata"},
-                CUT_OPTIONS},
+                SELECTION_OPTIONS},
     .run = export};

@@ -118,7 +118,7 @@ static enum exit_status watch(const struct invocation *invocation)
     const char *topics = option_text(invocation, "topics");
     double after = NAN;
     struct error error;
-    if (!option_number(invocation, "after", 0, JSON_MOST_WHOLE, &after, &error))
+    if (!option_number(invocation, "after", 0, JSON_MAX_WHOLE, &after, &error))
         return misconfigured(&error);
     cJSON *request = json_typed("subscribe");
     add_list(request, "topics", topics || as_json ? topics : "call,dictionary,gap,health");

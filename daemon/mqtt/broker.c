@@ -13,11 +13,11 @@
 
 enum {
     KEEPALIVE_S = 15,
-    MOST_SECRET_BYTES = 1 << 20,
-    MOST_PARTING_ROUNDS = 100,
+    MAX_SECRET_BYTES = 1 << 20,
+    MAX_PARTING_ROUNDS = 100,
 };
 static const double retry_s = 1;
-static const double longest_connect_s = 10;
+static const double max_connect_s = 10;
 
 struct broker {
     const struct config *config;
@@ -37,7 +37,7 @@ struct broker {
 static char *read_password(const struct mqtt_config *config, struct error *error)
 {
     char *text = config->password_file[0]
-                     ? file_read(config->password_file, MOST_SECRET_BYTES, NULL, error)
+                     ? file_read(config->password_file, MAX_SECRET_BYTES, NULL, error)
                      : memory_text("");
     if (text)
         text[strcspn(text, "\r\n")] = '\0';
@@ -49,9 +49,8 @@ bool broker_check(const struct mqtt_config *config, struct error *error)
     if (!config->broker[0])
         return true;
     char *password = read_password(config, error);
-    char *authority = config->ca_file[0]
-                          ? file_read(config->ca_file, MOST_SECRET_BYTES, NULL, error)
-                          : memory_text("");
+    char *authority = config->ca_file[0] ? file_read(config->ca_file, MAX_SECRET_BYTES, NULL, error)
+                                         : memory_text("");
     bool is_readable = password && authority;
     free(password);
     free(authority);
@@ -190,7 +189,7 @@ void broker_work(struct broker *broker, int wait_ms)
     int result = MOSQ_ERR_SUCCESS;
     if (!broker->client && waited_s >= retry_s) {
         result = attempt(broker);
-    } else if (broker->client && !broker->is_connected && waited_s > longest_connect_s) {
+    } else if (broker->client && !broker->is_connected && waited_s > max_connect_s) {
         errno = ETIMEDOUT;
         result = MOSQ_ERR_ERRNO;
     } else if (broker->client) {
@@ -223,7 +222,7 @@ struct broker *broker_create(const struct config *config, const char *store, con
 void broker_destroy(struct broker *broker)
 {
     broker->parting_id = broker_publish(broker, "-", "status", broker->will, DELIVER_AND_RETAIN);
-    for (int i = 0; broker->parting_id && broker->is_connected && i < MOST_PARTING_ROUNDS; i++)
+    for (int i = 0; broker->parting_id && broker->is_connected && i < MAX_PARTING_ROUNDS; i++)
         broker_work(broker, 10);
     if (broker->is_connected && !broker->parting_id)
         mosquitto_disconnect(broker->client);

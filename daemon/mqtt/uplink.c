@@ -1,8 +1,8 @@
 #include "daemon/mqtt/uplink.h"
 
-#include "daemon/mqtt/cursor.h"
-#include "daemon/mqtt/dictionaries.h"
-#include "daemon/server/queue.h"
+#include "daemon/events/message_queue.h"
+#include "daemon/mqtt/dictionary_exchange.h"
+#include "daemon/mqtt/outbox_sender.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/worker.h"
 #include "proto/fields.h"
@@ -11,11 +11,11 @@
 
 enum {
     WAIT_MS = 10, /* which is also the longest that an onset waits */
-    MOST_WAITING_EVENTS = 1000,
+    MAX_WAITING_EVENTS = 1000,
     FIRST_ALLOWANCE = 8, /* until the hub has spoken */
 };
 static const double beat_s = 1;
-static const double longest_parting_s = 2;
+static const double max_parting_s = 2;
 
 struct uplink {
     struct listener listener; /* first, so that it leads to the uplink */
@@ -28,12 +28,12 @@ struct uplink {
     struct broker *broker;
     struct cursor cursor;
     struct dictionary_exchange dictionaries;
-    struct queue healths; /* of every cage, for a broker that has forgotten them */
+    struct message_queue healths; /* of every cage, for a broker that has forgotten them */
     double beat_at_s;
     int beat_id; /* 0 once it is delivered */
 
     pthread_mutex_t lock;
-    struct queue events, maps;
+    struct message_queue events, maps;
     struct uplink_status status;
 };
 
@@ -46,39 +46,39 @@ static void hear(struct listener *listener, struct message *message)
         uplink->has_stored_event = true;
     pthread_mutex_lock(&uplink->lock);
     if (message->topic == TOPIC_MAP)
-        queue_replace(&uplink->maps, message_retain(message));
+        message_queue_replace(&uplink->maps, message_retain(message));
     else if (message->topic == TOPIC_HEALTH)
-        queue_replace(&uplink->events, message_retain(message));
-    else if (uplink->events.n < MOST_WAITING_EVENTS && message->topic == TOPIC_ONSET)
-        queue_push(&uplink->events, message_retain(message));
+        message_queue_replace(&uplink->events, message_retain(message));
+    else if (uplink->events.n < MAX_WAITING_EVENTS && message->topic == TOPIC_ONSET)
+        message_queue_push(&uplink->events, message_retain(message));
     pthread_mutex_unlock(&uplink->lock);
 }
 
-static cJSON *status_of_host(const struct pipeline *pipeline, bool is_online)
+static cJSON *status_of_host(const struct engine *engine, bool is_online)
 {
     cJSON *json = json_typed("host");
-    json_add_text(json, "host", pipeline->config->host);
-    json_add_text(json, "store", store_id(pipeline->store));
+    json_add_text(json, "host", engine->config->host);
+    json_add_text(json, "store", store_id(engine->store));
     cJSON_AddBoolToObject(json, "online", is_online);
     return json;
 }
 
 static void publish_status(struct uplink *uplink)
 {
-    struct pipeline *pipeline = uplink->services->pipeline;
-    cJSON *json = status_of_host(pipeline, true);
-    json_add_text(json, "hub", pipeline->config->mqtt.hub[0] ? pipeline->config->mqtt.hub : NULL);
+    struct engine *engine = uplink->services->engine;
+    cJSON *json = status_of_host(engine, true);
+    json_add_text(json, "hub", engine->config->mqtt.hub[0] ? engine->config->mqtt.hub : NULL);
     json_add_whole(json, "protocol", PROTOCOL_VERSION);
     json_add_whole(json, "grid", GRID_VERSION);
     json_add_whole(json, "sent", uplink->cursor.sent);
-    json_add_rounded(json, "free_mb", store_status(pipeline->store).free_mb, 0);
+    json_add_rounded(json, "free_mb", store_status(engine->store).free_mb, 0);
     size_t count;
-    struct cage_report *reports = roster_report(uplink->services->roster, &count);
+    struct cage_report *reports = cage_set_report(uplink->services->cage_set, &count);
     json_add_cage_reports(json, reports, count);
     free(reports);
     char *text = json_finish(json);
     uplink->beat_id =
-        roster_is_changing(uplink->services->roster)
+        cage_set_is_changing(uplink->services->cage_set)
             ? 0
             : broker_publish(uplink->broker, NULL, "status", text, DELIVER_AND_RETAIN);
     free(text);
@@ -86,36 +86,36 @@ static void publish_status(struct uplink *uplink)
 
 static void publish_event(struct uplink *uplink, const struct message *event)
 {
-    const struct pipeline *pipeline = uplink->services->pipeline;
+    const struct engine *engine = uplink->services->engine;
     char *text = memory_format("%.*s,\"host\":\"%s\",\"store\":\"%s\"}", (int)event->bytes - 1,
-                               event->text, pipeline->config->host, store_id(pipeline->store));
+                               event->text, engine->config->host, store_id(engine->store));
     broker_publish(uplink->broker, event->cage, topic_names[event->topic], text,
                    event->topic == TOPIC_HEALTH ? DELIVER_AND_RETAIN : DELIVER_IF_IDLE);
     free(text);
 }
 
-static void publish_waiting(struct uplink *uplink, struct queue *waiting)
+static void publish_waiting(struct uplink *uplink, struct message_queue *waiting)
 {
     pthread_mutex_lock(&uplink->lock);
-    struct queue events = *waiting;
-    *waiting = (struct queue){0};
+    struct message_queue events = *waiting;
+    *waiting = (struct message_queue){0};
     pthread_mutex_unlock(&uplink->lock);
-    for (struct message *event; (event = queue_pop(&events)); message_release(event)) {
+    for (struct message *event; (event = message_queue_pop(&events)); message_release(event)) {
         if (event->topic == TOPIC_HEALTH)
-            queue_replace(&uplink->healths, message_retain(event));
+            message_queue_replace(&uplink->healths, message_retain(event));
         publish_event(uplink, event);
     }
-    queue_clear(&events);
+    message_queue_clear(&events);
 }
 
 static void on_connected(void *user)
 {
     struct uplink *uplink = user;
-    const struct config *config = uplink->services->pipeline->config;
+    const struct config *config = uplink->services->engine->config;
     cursor_restart(&uplink->cursor);
     dictionary_exchange_restart(&uplink->dictionaries);
-    if (uplink->services->facility) {
-        facility_subscribe(uplink->broker);
+    if (uplink->services->ingest) {
+        ingest_subscribe(uplink->broker);
     } else if (config->mqtt.hub[0]) {
         char *rest = memory_format("progress/%s", config->host);
         broker_subscribe(uplink->broker, config->mqtt.hub, "-", rest);
@@ -124,7 +124,7 @@ static void on_connected(void *user)
     }
     publish_status(uplink);
     for (size_t i = 0; i < uplink->healths.n; i++)
-        publish_event(uplink, queue_at(&uplink->healths, i));
+        publish_event(uplink, message_queue_at(&uplink->healths, i));
 }
 
 static void on_delivered(void *user, int id)
@@ -154,8 +154,8 @@ static void take_progress(struct uplink *uplink, const char *text)
 static void on_message(void *user, const char *topic, const char *text, size_t bytes)
 {
     struct uplink *uplink = user;
-    if (uplink->services->facility)
-        facility_take(uplink->services->facility, uplink->broker, topic, text, bytes);
+    if (uplink->services->ingest)
+        ingest_take(uplink->services->ingest, uplink->broker, topic, text, bytes);
     else if (!strstr(topic, "/-/progress/"))
         dictionary_exchange_take(&uplink->dictionaries, topic, text, bytes);
     else if (bytes < TEXT_BYTES)
@@ -198,8 +198,8 @@ static double work(void *user)
 static void part(void *user)
 {
     struct uplink *uplink = user;
-    double until_s = clock_steady_s() + longest_parting_s;
-    cursor_allow(&uplink->cursor, uplink->cursor.sent, MOST_WAITING_EVENTS);
+    double until_s = clock_steady_s() + max_parting_s;
+    cursor_allow(&uplink->cursor, uplink->cursor.sent, MAX_WAITING_EVENTS);
     while (broker_is_connected(uplink->broker) && clock_steady_s() < until_s &&
            (uplink->cursor.may_have_more || uplink->cursor.n_under_way)) {
         cursor_send(&uplink->cursor, uplink->broker);
@@ -210,20 +210,20 @@ static void part(void *user)
 
 struct uplink *uplink_start(const struct services *services, struct error *error)
 {
-    struct pipeline *pipeline = services->pipeline;
+    struct engine *engine = services->engine;
     struct uplink *uplink = NEW(struct uplink);
     *uplink = (struct uplink){.listener = {.hear = hear},
                               .services = services,
-                              .dictionaries = {.pipeline = pipeline},
+                              .dictionaries = {.engine = engine},
                               .status.cause = {"not connected yet"}};
-    if (!cursor_open(&uplink->cursor, pipeline->store, pipeline->config->host, error)) {
+    if (!cursor_open(&uplink->cursor, engine->store, engine->config->host, error)) {
         cursor_close(&uplink->cursor);
         free(uplink);
         return NULL;
     }
     pthread_mutex_init(&uplink->lock, NULL);
-    uplink->will = json_finish(status_of_host(pipeline, false));
-    uplink->broker = broker_create(pipeline->config, store_id(pipeline->store), uplink->will,
+    uplink->will = json_finish(status_of_host(engine, false));
+    uplink->broker = broker_create(engine->config, store_id(engine->store), uplink->will,
                                    (struct broker_listener){.connected = on_connected,
                                                             .delivered = on_delivered,
                                                             .message = on_message,
@@ -246,9 +246,9 @@ void uplink_stop(struct uplink *uplink)
     bus_remove(uplink->services->bus, &uplink->listener);
     cursor_close(&uplink->cursor);
     dictionary_exchange_restart(&uplink->dictionaries);
-    queue_clear(&uplink->healths);
-    queue_clear(&uplink->events);
-    queue_clear(&uplink->maps);
+    message_queue_clear(&uplink->healths);
+    message_queue_clear(&uplink->events);
+    message_queue_clear(&uplink->maps);
     pthread_mutex_destroy(&uplink->lock);
     free(uplink->will);
     free(uplink);

@@ -1,7 +1,7 @@
 /* The daemon's link to a broker. It has a thread of its own, which nothing waits for. */
 #pragma once
-#include "daemon/mqtt/facility.h"
-#include "daemon/server/session.h"
+#include "daemon/api/session.h"
+#include "daemon/hub/ingest.h"
 
 struct uplink_status {
     bool is_connected;

@@ -71,30 +71,30 @@ static bool check_native(const struct probe *probe, const struct source_request 
                          struct alsa_choice *choice, struct source_failure *failure)
 {
     unsigned rate_hz = (unsigned)request->source.rate_hz;
-    unsigned most;
+    unsigned max;
     if (rate_hz > 48000 && is_sound_server(probe))
         return source_fail(failure, HEALTH_REFUSED,
                            "%.200s is a sound server, which would resample unseen; name the "
                            "hardware, as \"squeakd devices\" lists it",
                            choice->name);
     if (snd_pcm_hw_params_set_rate(probe->pcm, probe->params, rate_hz, 0) < 0) {
-        unsigned least;
-        snd_pcm_hw_params_get_rate_min(probe->params, &least, NULL);
-        snd_pcm_hw_params_get_rate_max(probe->params, &most, NULL);
+        unsigned min;
+        snd_pcm_hw_params_get_rate_min(probe->params, &min, NULL);
+        snd_pcm_hw_params_get_rate_max(probe->params, &max, NULL);
         return source_fail(failure, HEALTH_REFUSED,
                            "%.200s cannot deliver %u Hz natively (its rates run from %u to %u Hz), "
                            "and resampled audio would miss calls; set rate_hz, or name another "
                            "device",
-                           choice->name, rate_hz, least, most);
+                           choice->name, rate_hz, min, max);
     }
-    snd_pcm_hw_params_get_channels_max(probe->params, &most);
-    for (choice->channels = request->least_channels; (unsigned)choice->channels <= most;
+    snd_pcm_hw_params_get_channels_max(probe->params, &max);
+    for (choice->channels = request->min_channels; (unsigned)choice->channels <= max;
          choice->channels++)
         if (snd_pcm_hw_params_test_channels(probe->pcm, probe->params,
                                             (unsigned)choice->channels) == 0)
             return true;
     return source_fail(failure, HEALTH_REFUSED, "%.200s has no channel %d: it has %u", choice->name,
-                       request->least_channels, most);
+                       request->min_channels, max);
 }
 
 static bool find_on_usb(const struct source_request *request, char *name,
@@ -103,7 +103,7 @@ static bool find_on_usb(const struct source_request *request, char *name,
     bool by_port = request->source.kind == SOURCE_USB_PORT;
     const char *wanted = request->source.name;
     int n_found = 0;
-    for (int card = 0; card < MOST_CARDS; card++) {
+    for (int card = 0; card < MAX_CARDS; card++) {
         struct usb_identity identity;
         if (usb_identify(request->capture.sysfs, card, &identity) &&
             strcmp(by_port ? identity.port : identity.serial, wanted) == 0 && !n_found++)
@@ -150,9 +150,9 @@ static void add_device(struct device_list *list, struct alsa_device device)
 {
     struct probe probe;
     if (probe_open(&probe, device.name, &device.failure)) {
-        snd_pcm_hw_params_get_rate_min(probe.params, &device.least_rate_hz, NULL);
-        snd_pcm_hw_params_get_rate_max(probe.params, &device.most_rate_hz, NULL);
-        snd_pcm_hw_params_get_channels_max(probe.params, &device.most_channels);
+        snd_pcm_hw_params_get_rate_min(probe.params, &device.min_rate_hz, NULL);
+        snd_pcm_hw_params_get_rate_max(probe.params, &device.max_rate_hz, NULL);
+        snd_pcm_hw_params_get_channels_max(probe.params, &device.max_channels);
         device.has_250_khz = snd_pcm_hw_params_test_rate(probe.pcm, probe.params, 250000, 0) == 0;
         bool is_own = snd_pcm_type(probe.pcm) == SND_PCM_TYPE_IOPLUG && !is_sound_server(&probe);
         probe_close(&probe);

@@ -19,7 +19,7 @@ struct alsa_device {
     char name[128], description[256];
     int card; /* -1 if it is not a sound card */
     /* Zero if it could not be opened, which `failure` then explains. */
-    unsigned least_rate_hz, most_rate_hz, most_channels;
+    unsigned min_rate_hz, max_rate_hz, max_channels;
     bool has_250_khz;
     struct source_failure failure;
 };
@@ -32,7 +32,7 @@ struct alsa_device *alsa_devices(size_t *count);
 void alsa_silence(void);
 
 /* After this long without audio a device counts as lost. */
-#define LONGEST_DEVICE_SILENCE_S 0.7
+#define MAX_DEVICE_SILENCE_S 0.7
 
 /* When a frame was captured, from when it was due and what the device says. A device's stamps can
  * be late but not early, so a later one moves the time only as fast as clocks drift. */

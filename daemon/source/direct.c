@@ -46,7 +46,7 @@ static bool read_direct(struct source *source, struct block *block, struct sourc
     struct direct *self = (struct direct *)source;
     snd_pcm_sframes_t count = snd_pcm_wait(self->pcm, WAIT_MS);
     if (count > 0)
-        count = snd_pcm_readi(self->pcm, self->bytes, MOST_BLOCK_FRAMES);
+        count = snd_pcm_readi(self->pcm, self->bytes, MAX_BLOCK_FRAMES);
     if (count == -EPIPE || count == -ESTRPIPE)
         count = start(self);
     if (count < 0 && count != -EAGAIN)
@@ -54,7 +54,7 @@ static bool read_direct(struct source *source, struct block *block, struct sourc
                            snd_strerror((int)count));
     block->n_frames = count > 0 ? (size_t)count : 0;
     if (!block->n_frames)
-        return clock_steady_s() - self->heard_s < LONGEST_DEVICE_SILENCE_S ||
+        return clock_steady_s() - self->heard_s < MAX_DEVICE_SILENCE_S ||
                source_fail(failure, HEALTH_STALLED, "the device delivers no audio");
 
     samples_decode(self->format, self->bytes, block->n_frames * (size_t)source->channels,
@@ -114,7 +114,7 @@ struct source *direct_open(const struct source_request *request, struct source_f
                                    .channels = choice.channels,
                                    .read = read_direct,
                                    .close = close_direct};
-    self->bytes = NEW_ARRAY(uint8_t, (size_t)choice.channels * MOST_BLOCK_FRAMES * sizeof(float));
+    self->bytes = NEW_ARRAY(uint8_t, (size_t)choice.channels * MAX_BLOCK_FRAMES * sizeof(float));
     int result = snd_pcm_open(&self->pcm, choice.name, SND_PCM_STREAM_CAPTURE,
                               SND_PCM_NONBLOCK | SND_PCM_NO_AUTO_RESAMPLE);
     if (result == 0)

@@ -3,7 +3,7 @@
 #include "daemon/source/source.h"
 
 enum {
-    MOST_PORTAUDIO_RATE_HZ = 384000,
+    MAX_PORTAUDIO_RATE_HZ = 384000,
 };
 
 struct source *direct_open(const struct source_request *request, struct source_failure *failure);

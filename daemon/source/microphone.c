@@ -124,7 +124,7 @@ static bool read_microphone(struct source *source, struct block *block,
     block->backlog_s = (double)ring_read(self->ring, block, read_wait_s) / source->rate_hz;
     if (block->n_frames)
         self->heard_s = clock_steady_s();
-    if (block->n_frames || clock_steady_s() - self->heard_s < LONGEST_DEVICE_SILENCE_S)
+    if (block->n_frames || clock_steady_s() - self->heard_s < MAX_DEVICE_SILENCE_S)
         return true;
     /* PortAudio does not report an unplug: the callbacks just stop, and its thread spins. */
     stop_stream(self);

@@ -14,7 +14,7 @@
 enum {
     WAIT_MS = 100,
 };
-static const double longest_silence_s = 1.5;
+static const double max_silence_s = 1.5;
 
 /* Closing a pipe would end its writer, so it stays open through a stall. */
 struct pipe {
@@ -33,11 +33,11 @@ static bool read_pipe(struct source *source, struct block *block, struct source_
     struct pipe *self = (struct pipe *)source;
     *block = (struct block){.samples = block->samples};
     if (poll(&(struct pollfd){.fd = self->fd, .events = POLLIN, .revents = 0}, 1, WAIT_MS) <= 0) {
-        block->is_stalled = clock_steady_s() - self->heard_s > longest_silence_s;
+        block->is_stalled = clock_steady_s() - self->heard_s > max_silence_s;
         return true;
     }
     ssize_t got = read(self->fd, self->bytes + self->n_bytes,
-                       MOST_BLOCK_FRAMES * self->frame_bytes - self->n_bytes);
+                       MAX_BLOCK_FRAMES * self->frame_bytes - self->n_bytes);
     if (got < 0)
         return errno == EAGAIN ||
                source_fail(failure, HEALTH_ENDED, "cannot read the pipe: %s", strerror(errno));
@@ -95,7 +95,7 @@ struct source *pipe_open(const struct source_request *request, struct source_fai
     self->fd = fd;
     self->format = (enum sample_format)config->format;
     self->frame_bytes = sample_bytes((enum sample_format)config->format) * (size_t)config->channels;
-    self->bytes = NEW_ARRAY(uint8_t, MOST_BLOCK_FRAMES * self->frame_bytes);
+    self->bytes = NEW_ARRAY(uint8_t, MAX_BLOCK_FRAMES * self->frame_bytes);
     self->heard_s = clock_steady_s();
     return &self->source;
 }

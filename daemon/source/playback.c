@@ -2,13 +2,13 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "daemon/source/sound_file.h"
+#include "daemon/audio/sound_file.h"
 #include "daemon/system/clock.h"
 
 #include <stdlib.h>
 
 /* A simulated microphone loses audio that is not taken in time, as a real one does. */
-static const double longest_backlog_s = 2;
+static const double max_backlog_s = 2;
 
 struct playback {
     struct source source;
@@ -26,17 +26,17 @@ static size_t await_frames(struct playback *self, struct block *block)
 {
     block->backlog_s = 0;
     if (self->speed == 0)
-        return MOST_BLOCK_FRAMES;
+        return MAX_BLOCK_FRAMES;
     double pace_hz = self->speed * self->source.rate_hz;
     clock_sleep(self->start_s + (double)(self->next_frame + self->period_frames) / pace_hz -
                 clock_steady_s());
     double n_due = (clock_steady_s() - self->start_s) * pace_hz - (double)self->next_frame;
-    if (self->simulator && n_due > longest_backlog_s * pace_hz) {
+    if (self->simulator && n_due > max_backlog_s * pace_hz) {
         self->next_frame += (uint64_t)n_due;
         return 0;
     }
-    block->backlog_s = fmax(0, n_due - MOST_BLOCK_FRAMES) / self->source.rate_hz;
-    return (size_t)clamp(n_due, 1, MOST_BLOCK_FRAMES);
+    block->backlog_s = fmax(0, n_due - MAX_BLOCK_FRAMES) / self->source.rate_hz;
+    return (size_t)clamp(n_due, 1, MAX_BLOCK_FRAMES);
 }
 
 static bool read_playback(struct source *source, struct block *block,
@@ -77,7 +77,7 @@ static struct playback *create(const struct source_request *request, uint32_t ra
     self->speed = speed;
     self->start_s = clock_steady_s();
     self->period_frames =
-        size_min((size_t)(request->capture.period_ms * speed * rate_hz / 1e3), MOST_BLOCK_FRAMES);
+        size_min((size_t)(request->capture.period_ms * speed * rate_hz / 1e3), MAX_BLOCK_FRAMES);
     return self;
 }
 
@@ -88,9 +88,9 @@ static bool check_file(const struct source_request *request, const struct sound_
     if (config->rate_hz && (uint32_t)config->rate_hz != file->rate_hz)
         return source_fail(failure, HEALTH_REFUSED, "%.500s has %u Hz, but rate_hz is %d",
                            config->name, file->rate_hz, config->rate_hz);
-    return request->least_channels <= file->channels ||
+    return request->min_channels <= file->channels ||
            source_fail(failure, HEALTH_REFUSED, "%.500s has no channel %d: it has %d", config->name,
-                       request->least_channels, file->channels);
+                       request->min_channels, file->channels);
 }
 
 struct source *playback_open_file(const struct source_request *request,

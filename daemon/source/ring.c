@@ -76,7 +76,7 @@ size_t ring_read(struct ring *ring, struct block *block, double wait_s)
     struct packet *packet = &ring->packets[ring->packets_read % N_PACKETS];
     size_t index = (size_t)(ring->frames_read % ring->capacity);
     block->n_frames =
-        size_min(size_min(packet->n_frames, MOST_BLOCK_FRAMES), ring->capacity - index);
+        size_min(size_min(packet->n_frames, MAX_BLOCK_FRAMES), ring->capacity - index);
     block->first_frame = packet->first_frame;
     block->arrival_s = packet->arrival_s;
     memcpy(block->samples, ring->samples + index * ring->channels,

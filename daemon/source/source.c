@@ -18,8 +18,8 @@ struct source *source_open(const struct source_request *request, struct source_f
     case SOURCE_PIPE:
         return pipe_open(request, failure);
     default:
-        return request->source.rate_hz > MOST_PORTAUDIO_RATE_HZ ? direct_open(request, failure)
-                                                                : microphone_open(request, failure);
+        return request->source.rate_hz > MAX_PORTAUDIO_RATE_HZ ? direct_open(request, failure)
+                                                               : microphone_open(request, failure);
     }
 }
 

@@ -4,7 +4,7 @@
 #include "proto/health.h"
 
 enum {
-    MOST_BLOCK_FRAMES = 8192,
+    MAX_BLOCK_FRAMES = 8192,
 };
 
 struct source_failure {
@@ -16,7 +16,7 @@ struct source_failure {
     ((failure)->health = (state), error_set(&(failure)->error, __VA_ARGS__))
 
 struct block {
-    float *samples; /* the caller's, with room for MOST_BLOCK_FRAMES of every channel */
+    float *samples; /* the caller's, with room for MAX_BLOCK_FRAMES of every channel */
     size_t n_frames;
     uint64_t first_frame; /* skips ahead where audio was lost */
     double arrival_s;     /* of its last frame, on the steady clock */
@@ -35,7 +35,7 @@ struct source {
 
 struct source_request {
     struct source_config source;
-    int least_channels;
+    int min_channels;
     struct capture_config capture;
     struct simulator_config simulator;
 };

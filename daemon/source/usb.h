@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 enum {
-    MOST_CARDS = 256,
+    MAX_CARDS = 256,
 };
 
 struct usb_identity {

@@ -11,31 +11,32 @@ static double rounded(double value, int decimals)
     return round(value * scale) / scale + 0.0;
 }
 
-struct record *record_of_recording(const struct recording *recording)
+struct transaction *transaction_of_recording(const struct recording *recording)
 {
     const struct cage_config *cage = recording->cage;
-    struct record *record = record_create(NULL);
-    record_add(record,
-               "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?)",
-               VALUES(WHOLE(recording->id), TEXT(cage->name), TEXT(recording->source),
-                      WHOLE(cage->channel), WHOLE(recording->rate_hz),
-                      TEXT(preset_names[cage->preset]), TEXT(recording->dictionary),
-                      REAL(recording->start_time_s), TEXT(recording->squeakd),
-                      TEXT(recording->settings), TEXT(recording->metadata), ID(recording->origin)));
+    struct transaction *transaction = transaction_create(NULL);
+    transaction_add(
+        transaction,
+        "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?)",
+        VALUES(WHOLE(recording->id), TEXT(cage->name), TEXT(recording->source),
+               WHOLE(cage->channel), WHOLE(recording->rate_hz), TEXT(preset_names[cage->preset]),
+               TEXT(recording->dictionary), REAL(recording->start_time_s), TEXT(recording->squeakd),
+               TEXT(recording->settings), TEXT(recording->metadata), ID(recording->origin)));
     if (cage->source.kind != SOURCE_NONE || recording->origin)
-        record_add(record, "INSERT OR IGNORE INTO meta VALUES ('live', 1)", NO_VALUES);
-    return record;
+        transaction_add(transaction, "INSERT OR IGNORE INTO meta VALUES ('live', 1)", NO_VALUES);
+    return transaction;
 }
 
-struct record *record_of_gap(const struct gap *gap)
+struct transaction *transaction_of_gap(const struct gap *gap)
 {
-    struct record *record = record_create(event_gap(gap));
-    record_add(record, "INSERT INTO gaps VALUES (?, ?, ?, ?, ?)",
-               VALUES(SEQ, TEXT(gap->cage), REAL(gap->from_s), REAL(gap->to_s), TEXT(gap->reason)));
-    return record;
+    struct transaction *transaction = transaction_create(event_gap(gap));
+    transaction_add(
+        transaction, "INSERT INTO gaps VALUES (?, ?, ?, ?, ?)",
+        VALUES(SEQ, TEXT(gap->cage), REAL(gap->from_s), REAL(gap->to_s), TEXT(gap->reason)));
+    return transaction;
 }
 
-struct record *record_of_call(const struct heard_call *heard)
+struct transaction *transaction_of_call(const struct heard_call *heard)
 {
     const struct measures *measures = &heard->call->measures;
     const struct labelling *labelling = &heard->labelling;
@@ -65,34 +66,36 @@ struct record *record_of_call(const struct heard_call *heard)
     for (size_t i = 0; i < N_MEASURES; i++)
         values[N_FIRST + i] = REAL(rounded(measures->values[i], measure_formats[i].decimals));
 
-    struct record *record = record_create(event_call(heard));
-    record_add(
-        record,
+    struct transaction *transaction = transaction_create(event_call(heard));
+    transaction_add(
+        transaction,
         "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
         "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
         (struct values){values, COUNT_OF(values)});
     struct value cells = pack(heard->call->patch.cells, PATCH_CELLS);
-    record_add(record, "INSERT INTO patches VALUES (?, ?, ?)",
-               VALUES(WHOLE(heard->id), WHOLE(GRID_VERSION), cells));
+    transaction_add(transaction, "INSERT INTO patches VALUES (?, ?, ?)",
+                    VALUES(WHOLE(heard->id), WHOLE(GRID_VERSION), cells));
     free((void *)cells.data);
-    return record;
+    return transaction;
 }
 
-void record_add_listening(struct record *record, const struct listening *listening)
+void transaction_add_listening(struct transaction *transaction, const struct listening *listening)
 {
-    record_add(record, "INSERT OR REPLACE INTO listening VALUES (?, ?, ?, ?, ?)",
-               VALUES(WHOLE(listening->recording), REAL(listening->from_s), REAL(listening->to_s),
-                      REAL(listening->from_time_s), REAL(listening->to_time_s)));
+    transaction_add(transaction, "INSERT OR REPLACE INTO listening VALUES (?, ?, ?, ?, ?)",
+                    VALUES(WHOLE(listening->recording), REAL(listening->from_s),
+                           REAL(listening->to_s), REAL(listening->from_time_s),
+                           REAL(listening->to_time_s)));
 }
 
-void record_add_relabelling(struct record *record, uint64_t call, struct verdict verdict,
-                            int version)
+void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
+                                 struct verdict verdict, int version)
 {
-    record_add(record,
-               "UPDATE calls SET learned_label = ?, version = ?, similarity = ?, outlier = ? "
-               "WHERE call = ?",
-               VALUES(WHOLE(verdict.label), WHOLE(version), REAL(rounded(verdict.similarity, 3)),
-                      WHOLE(verdict.outlier), WHOLE(call)));
+    transaction_add(transaction,
+                    "UPDATE calls SET learned_label = ?, version = ?, similarity = ?, outlier = ? "
+                    "WHERE call = ?",
+                    VALUES(WHOLE(verdict.label), WHOLE(version),
+                           REAL(rounded(verdict.similarity, 3)), WHOLE(verdict.outlier),
+                           WHOLE(call)));
 }
 
 double stored_cage_until_s(struct database *database, const char *cage)
@@ -159,11 +162,11 @@ void stored_calls_page(struct database *database, const struct call_query *query
 }
 
 size_t stored_events(struct database *database, const struct subscription *subscription,
-                     uint64_t *seq, struct message **messages, size_t most)
+                     uint64_t *seq, struct message **messages, size_t max)
 {
     sqlite3_stmt *rows = database_query(
         database, "SELECT seq, type, cage, json FROM events WHERE seq > ? ORDER BY seq LIMIT ?",
-        VALUES(WHOLE(*seq), WHOLE(most)));
+        VALUES(WHOLE(*seq), WHOLE(max)));
     size_t count = 0;
     while (database_row(database, rows)) {
         *seq = (uint64_t)sqlite3_column_int64(rows, 0);

@@ -1,6 +1,6 @@
 /* Recordings, listening time, gaps and calls in the store. */
 #pragma once
-#include "daemon/store/record.h"
+#include "daemon/store/transaction.h"
 #include "proto/events.h"
 #include "proto/request.h"
 
@@ -22,12 +22,12 @@ struct listening {
     double from_s, to_s, from_time_s, to_time_s;
 };
 
-struct record *record_of_recording(const struct recording *recording);
-struct record *record_of_gap(const struct gap *gap);
-struct record *record_of_call(const struct heard_call *heard);
-void record_add_listening(struct record *record, const struct listening *listening);
-void record_add_relabelling(struct record *record, uint64_t call, struct verdict verdict,
-                            int version);
+struct transaction *transaction_of_recording(const struct recording *recording);
+struct transaction *transaction_of_gap(const struct gap *gap);
+struct transaction *transaction_of_call(const struct heard_call *heard);
+void transaction_add_listening(struct transaction *transaction, const struct listening *listening);
+void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
+                                 struct verdict verdict, int version);
 
 /* The time up to which the cage's listening and gaps are known; NaN for a new cage. */
 double stored_cage_until_s(struct database *database, const char *cage);
@@ -53,7 +53,7 @@ char *stored_call_patch(struct database *database, uint64_t call, struct patch *
 void stored_calls_page(struct database *database, const struct call_query *query,
                        const char *dictionary, cJSON *reply);
 
-/* The events of the subscription among the next `most` after *seq, which moves past them. Writes
+/* The events of the subscription among the next `max` after *seq, which moves past them. Writes
  * that many messages at most, and returns how many. */
 size_t stored_events(struct database *database, const struct subscription *subscription,
-                     uint64_t *seq, struct message **messages, size_t most);
+                     uint64_t *seq, struct message **messages, size_t max);

@@ -12,7 +12,7 @@ enum {
     SCHEMA_VERSION = 1,
     APPLICATION_ID = 0x73716b64, /* "sqkd" */
     BUSY_WAIT_MS = 2000,
-    MOST_CHECKED_PAGES = 16384, /* 128 MB */
+    MAX_CHECKED_PAGES = 16384, /* 128 MB */
 };
 
 struct prepared {
@@ -176,7 +176,7 @@ static void create_schema(struct database *database)
 /* A large store would take too long at every start. Its damage shows when that part is used. */
 static void look_for_damage(struct database *database)
 {
-    if (database_number(database, "PRAGMA page_count", NO_VALUES) > MOST_CHECKED_PAGES)
+    if (database_number(database, "PRAGMA page_count", NO_VALUES) > MAX_CHECKED_PAGES)
         return;
     char *verdict = database_text(database, "PRAGMA quick_check(1)", NO_VALUES);
     if (verdict && strcmp(verdict, "ok") != 0)

@@ -37,126 +37,138 @@ void history_free(struct history *history)
     free(history->edits);
 }
 
-void record_add_identity(struct record *record, const struct dictionary_identity *identity)
+void transaction_add_identity(struct transaction *transaction,
+                              const struct dictionary_identity *identity)
 {
-    record_add(record,
-               "INSERT OR IGNORE INTO dictionaries (dictionary, name, preset, imported) "
-               "VALUES (?, ?, ?, ?)",
-               VALUES(TEXT(identity->id), TEXT(identity->name),
-                      TEXT(preset_names[identity->preset]), WHOLE(identity->imported)));
+    transaction_add(transaction,
+                    "INSERT OR IGNORE INTO dictionaries (dictionary, name, preset, imported) "
+                    "VALUES (?, ?, ?, ?)",
+                    VALUES(TEXT(identity->id), TEXT(identity->name),
+                           TEXT(preset_names[identity->preset]), WHOLE(identity->imported)));
 }
 
-void record_add_version(struct record *record, const struct dictionary *dictionary,
-                        enum preset preset, double time_s)
+void transaction_add_version(struct transaction *transaction, const struct dictionary *dictionary,
+                             enum preset preset, double time_s)
 {
     char *text = dictionary_file_write(dictionary, preset, NULL);
     struct value body = pack(text, strlen(text));
-    record_add(record, "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?)",
-               VALUES(TEXT(dictionary->id), WHOLE(dictionary->version), SEQ, REAL(time_s), body));
+    transaction_add(
+        transaction, "INSERT OR REPLACE INTO versions VALUES (?, ?, ?, ?, ?)",
+        VALUES(TEXT(dictionary->id), WHOLE(dictionary->version), SEQ, REAL(time_s), body));
     free((void *)body.data);
     free(text);
     for (size_t i = 0; i < dictionary->n_changes; i++) {
         struct change change = dictionary->changes[i];
-        record_add(record, "INSERT INTO lineage VALUES (?, ?, ?, ?, ?, ?)",
-                   VALUES(TEXT(dictionary->id), WHOLE(dictionary->version),
-                          TEXT(change_names[change.kind]), ID(change.from), ID(change.to),
-                          WHOLE(change.to_is_new)));
+        transaction_add(transaction, "INSERT INTO lineage VALUES (?, ?, ?, ?, ?, ?)",
+                        VALUES(TEXT(dictionary->id), WHOLE(dictionary->version),
+                               TEXT(change_names[change.kind]), ID(change.from), ID(change.to),
+                               WHOLE(change.to_is_new)));
     }
 }
 
-static void add_examples(struct record *record, const char *id, int label,
-                         const struct sample *sample)
+static void add_examples(struct transaction *transaction, const char *id, int label,
+                         const struct training_set *training_set)
 {
     uint64_t calls[EXAMPLE_CANDIDATES];
     float similarities[EXAMPLE_CANDIDATES];
     size_t n = 0;
-    for (size_t i = sample->n; i-- && n < EXAMPLE_CANDIDATES;)
-        if (sample->calls[i]->verdict.label == label) {
-            calls[n] = sample->calls[i]->id;
-            similarities[n++] = sample->calls[i]->verdict.similarity;
+    for (size_t i = training_set->n; i-- && n < EXAMPLE_CANDIDATES;)
+        if (training_set->calls[i]->verdict.label == label) {
+            calls[n] = training_set->calls[i]->id;
+            similarities[n++] = training_set->calls[i]->verdict.similarity;
         }
     for (size_t n_chosen = 0; n_chosen < size_min(n, EXAMPLES_PER_TYPE); n_chosen++) {
         size_t best = vector_peak(similarities, n);
         similarities[best] = 0;
-        record_add(record,
-                   "INSERT OR IGNORE INTO examples SELECT ?1, ?2, ?3 WHERE ?4 > "
-                   "(SELECT count(*) FROM examples WHERE dictionary = ?2 AND label = ?3)",
-                   VALUES(WHOLE(calls[best]), TEXT(id), WHOLE(label), WHOLE(EXAMPLES_PER_TYPE)));
+        transaction_add(
+            transaction,
+            "INSERT OR IGNORE INTO examples SELECT ?1, ?2, ?3 WHERE ?4 > "
+            "(SELECT count(*) FROM examples WHERE dictionary = ?2 AND label = ?3)",
+            VALUES(WHOLE(calls[best]), TEXT(id), WHOLE(label), WHOLE(EXAMPLES_PER_TYPE)));
     }
 }
 
-void record_add_sample(struct record *record, const struct dictionary *dictionary,
-                       const struct sample *sample)
+void transaction_add_training_set(struct transaction *transaction,
+                                  const struct dictionary *dictionary,
+                                  const struct training_set *training_set)
 {
     cJSON *ids = cJSON_CreateArray();
-    for (size_t i = 0; i < sample->n; i++)
-        cJSON_AddItemToArray(ids, cJSON_CreateNumber((double)sample->calls[i]->id));
+    for (size_t i = 0; i < training_set->n; i++)
+        cJSON_AddItemToArray(ids, cJSON_CreateNumber((double)training_set->calls[i]->id));
     char *text = json_finish(ids);
-    record_add(record, "UPDATE dictionaries SET sample = ? WHERE dictionary = ?",
-               VALUES(TEXT(text), TEXT(dictionary->id)));
+    transaction_add(transaction, "UPDATE dictionaries SET sample = ? WHERE dictionary = ?",
+                    VALUES(TEXT(text), TEXT(dictionary->id)));
     free(text);
     for (size_t i = 0; i < dictionary->n_entries; i++)
-        add_examples(record, dictionary->id, dictionary->entries[i].label, sample);
+        add_examples(transaction, dictionary->id, dictionary->entries[i].label, training_set);
 }
 
-void record_add_forgetting(struct record *record, const char *id)
+void transaction_add_forgetting(struct transaction *transaction, const char *id)
 {
-    record_add(record, "DELETE FROM versions WHERE dictionary = ?", VALUES(TEXT(id)));
-    record_add(record, "DELETE FROM edits WHERE dictionary = ? AND call IS NULL", VALUES(TEXT(id)));
+    transaction_add(transaction, "DELETE FROM versions WHERE dictionary = ?", VALUES(TEXT(id)));
+    transaction_add(transaction, "DELETE FROM edits WHERE dictionary = ? AND call IS NULL",
+                    VALUES(TEXT(id)));
 }
 
-void record_add_following(struct record *record, const struct dictionary_identity *identity)
+void transaction_add_hub_dictionary(struct transaction *transaction,
+                                    const struct dictionary_identity *identity)
 {
     struct values values =
         VALUES(TEXT(identity->name), TEXT(preset_names[identity->preset]), TEXT(identity->id));
-    record_add(record, "REPLACE INTO followed VALUES (?, ?, ?)", values);
-    record_add(record,
-               "UPDATE recordings SET dictionary = ?3 WHERE dictionary IS NULL AND preset = ?2 AND "
-               "settings ->> '$.\"cage.dictionary\"' = ?1",
-               values);
-    record_add(record,
-               "UPDATE calls SET dictionary = ?1 WHERE dictionary IS NULL AND recording IN (SELECT "
-               "recording FROM recordings WHERE dictionary = ?1)",
-               VALUES(TEXT(identity->id)));
+    transaction_add(transaction, "REPLACE INTO followed VALUES (?, ?, ?)", values);
+    transaction_add(
+        transaction,
+        "UPDATE recordings SET dictionary = ?3 WHERE dictionary IS NULL AND preset = ?2 AND "
+        "settings ->> '$.\"cage.dictionary\"' = ?1",
+        values);
+    transaction_add(
+        transaction,
+        "UPDATE calls SET dictionary = ?1 WHERE dictionary IS NULL AND recording IN (SELECT "
+        "recording FROM recordings WHERE dictionary = ?1)",
+        VALUES(TEXT(identity->id)));
 }
 
-static void refresh_call(struct record *record, uint64_t call)
+static void refresh_call(struct transaction *transaction, uint64_t call)
 {
     if (call)
-        record_add(record,
-                   "UPDATE calls SET "
-                   "  user_label = (SELECT target FROM edits WHERE call = ?1 AND NOT undone "
-                   "    AND action = 'relabel' ORDER BY edit DESC),"
-                   "  user_rejected = (SELECT action = 'reject' FROM edits WHERE call = ?1 AND NOT "
-                   "    undone AND action IN ('reject', 'accept') ORDER BY edit DESC) "
-                   "WHERE call = ?1",
-                   VALUES(WHOLE(call)));
+        transaction_add(
+            transaction,
+            "UPDATE calls SET "
+            "  user_label = (SELECT target FROM edits WHERE call = ?1 AND NOT undone "
+            "    AND action = 'relabel' ORDER BY edit DESC),"
+            "  user_rejected = (SELECT action = 'reject' FROM edits WHERE call = ?1 AND NOT "
+            "    undone AND action IN ('reject', 'accept') ORDER BY edit DESC) "
+            "WHERE call = ?1",
+            VALUES(WHOLE(call)));
 }
 
-void record_add_edit(struct record *record, const char *id, const struct edit *edit, double time_s)
+void transaction_add_edit(struct transaction *transaction, const char *id, const struct edit *edit,
+                          double time_s)
 {
-    record_add(record, "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",
-               VALUES(TEXT(id), WHOLE(edit->id), REAL(time_s), TEXT(action_names[edit->action]),
-                      ID(edit->label), ID(edit->target), ID(edit->call), TEXT(edit->name)));
-    refresh_call(record, edit->call);
+    transaction_add(transaction, "INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0)",
+                    VALUES(TEXT(id), WHOLE(edit->id), REAL(time_s),
+                           TEXT(action_names[edit->action]), ID(edit->label), ID(edit->target),
+                           ID(edit->call), TEXT(edit->name)));
+    refresh_call(transaction, edit->call);
 }
 
-void record_add_undo(struct record *record, const char *id, const struct edit *edit)
+void transaction_add_undo(struct transaction *transaction, const char *id, const struct edit *edit)
 {
-    record_add(record, "UPDATE edits SET undone = 1 WHERE dictionary = ? AND edit = ?",
-               VALUES(TEXT(id), WHOLE(edit->id)));
-    refresh_call(record, edit->call);
+    transaction_add(transaction, "UPDATE edits SET undone = 1 WHERE dictionary = ? AND edit = ?",
+                    VALUES(TEXT(id), WHOLE(edit->id)));
+    refresh_call(transaction, edit->call);
 }
 
-void record_add_curation(struct record *record, const char *id, const struct curation *curation)
+void transaction_add_curation(struct transaction *transaction, const char *id,
+                              const struct curation *curation)
 {
-    record_add(record, "DELETE FROM types WHERE dictionary = ?", VALUES(TEXT(id)));
+    transaction_add(transaction, "DELETE FROM types WHERE dictionary = ?", VALUES(TEXT(id)));
     for (int label = 1; label < curation->next_label; label++) {
-        const struct note *note = curation_note(curation, label);
+        const struct type_note *note = curation_note(curation, label);
         if (note->announced_as != label || note->name[0] || note->rejected)
-            record_add(record, "INSERT INTO types VALUES (?, ?, ?, ?, ?)",
-                       VALUES(TEXT(id), WHOLE(label), WHOLE(note->announced_as), TEXT(note->name),
-                              WHOLE(note->rejected)));
+            transaction_add(transaction, "INSERT INTO types VALUES (?, ?, ?, ?, ?)",
+                            VALUES(TEXT(id), WHOLE(label), WHOLE(note->announced_as),
+                                   TEXT(note->name), WHOLE(note->rejected)));
     }
 }
 
@@ -197,7 +209,7 @@ struct dictionary *stored_dictionary(struct database *database, const char *id)
     if (!database_row(database, rows))
         return NULL;
     size_t bytes;
-    char *text = unpack(rows, 0, MOST_DICTIONARY_BYTES, &bytes);
+    char *text = unpack(rows, 0, MAX_DICTIONARY_BYTES, &bytes);
     struct dictionary_file file = {0};
     struct error error;
     if (!text || !dictionary_file_read(text, &file, &error))
@@ -244,50 +256,52 @@ struct history stored_history(struct database *database, const char *id)
     return history;
 }
 
-static size_t add_to_sample(struct database *database, sqlite3_stmt *rows, struct sample *sample)
+static size_t add_to_training_set(struct database *database, sqlite3_stmt *rows,
+                                  struct training_set *training_set)
 {
     size_t count = 0;
     for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);
          count++) {
-        struct sampled_call *call = NEW(struct sampled_call);
+        struct training_call *call = NEW(struct training_call);
         call->id = (uint64_t)sqlite3_column_int64(rows, 0);
         call->patch = patch;
-        sample_add(sample, call);
+        training_set_add(training_set, call);
     }
     return count;
 }
 
-void stored_learned_sample(struct database *database, const char *id, struct sample *sample)
+void stored_learned_training_set(struct database *database, const char *id,
+                                 struct training_set *training_set)
 {
-    add_to_sample(database,
-                  database_query(database,
-                                 "SELECT " PATCH_COLUMNS_SQL
-                                 " FROM calls JOIN patches USING (call) "
-                                 "WHERE call IN (SELECT value FROM dictionaries, json_each(sample) "
-                                 "  WHERE dictionary = ?) ORDER BY call",
-                                 VALUES(TEXT(id))),
-                  sample);
+    add_to_training_set(
+        database,
+        database_query(database,
+                       "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
+                       "WHERE call IN (SELECT value FROM dictionaries, json_each(sample) "
+                       "  WHERE dictionary = ?) ORDER BY call",
+                       VALUES(TEXT(id))),
+        training_set);
 }
 
-size_t stored_sample(struct database *database, const char *id, uint64_t last_call, size_t most,
-                     struct sample *sample)
+size_t stored_training_set(struct database *database, const char *id, uint64_t last_call,
+                           size_t max, struct training_set *training_set)
 {
-    stored_learned_sample(database, id, sample);
-    uint64_t last_sampled = sample->n ? sample->calls[sample->n - 1]->id : 0;
-    return add_to_sample(
+    stored_learned_training_set(database, id, training_set);
+    uint64_t last_sampled = training_set->n ? training_set->calls[training_set->n - 1]->id : 0;
+    return add_to_training_set(
         database,
         database_query(database,
                        "SELECT * FROM (SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING "
                        "(call) WHERE dictionary = ? AND call > ? AND call <= ? "
                        "ORDER BY call DESC LIMIT ?) ORDER BY call",
-                       VALUES(TEXT(id), WHOLE(last_sampled), WHOLE(last_call), WHOLE(most))),
-        sample);
+                       VALUES(TEXT(id), WHOLE(last_sampled), WHOLE(last_call), WHOLE(max))),
+        training_set);
 }
 
-void stored_even_sample(struct database *database, const char *id, size_t most,
-                        struct sample *sample)
+void stored_even_training_set(struct database *database, const char *id, size_t max,
+                              struct training_set *training_set)
 {
-    add_to_sample(
+    add_to_training_set(
         database,
         database_query(database,
                        "WITH ranked AS (SELECT call, row_number() OVER (ORDER BY call) AS rank, "
@@ -295,6 +309,6 @@ void stored_even_sample(struct database *database, const char *id, size_t most,
                        "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
                        "WHERE call IN (SELECT call FROM ranked "
                        "  WHERE rank * ?2 / n > (rank - 1) * ?2 / n) ORDER BY call",
-                       VALUES(TEXT(id), WHOLE(most))),
-        sample);
+                       VALUES(TEXT(id), WHOLE(max))),
+        training_set);
 }

@@ -1,8 +1,8 @@
 /* Dictionaries in the store: their versions, family trees, edits, samples and examples. */
 #pragma once
 #include "core/dictionary/curation.h"
-#include "core/dictionary/sample.h"
-#include "daemon/store/record.h"
+#include "core/dictionary/training_set.h"
+#include "daemon/store/transaction.h"
 
 struct dictionary_identity {
     char id[DICTIONARY_ID_BYTES], name[DICTIONARY_ID_BYTES];
@@ -26,20 +26,25 @@ void history_add_change(struct history *history, struct change change);
 void history_add_edit(struct history *history, struct edit edit);
 void history_free(struct history *history);
 
-void record_add_identity(struct record *record, const struct dictionary_identity *identity);
+void transaction_add_identity(struct transaction *transaction,
+                              const struct dictionary_identity *identity);
 /* The record has the version's event. */
-void record_add_version(struct record *record, const struct dictionary *dictionary,
-                        enum preset preset, double time_s);
+void transaction_add_version(struct transaction *transaction, const struct dictionary *dictionary,
+                             enum preset preset, double time_s);
 /* Notes which calls were learned from, and picks examples for the types that lack them. */
-void record_add_sample(struct record *record, const struct dictionary *dictionary,
-                       const struct sample *sample);
+void transaction_add_training_set(struct transaction *transaction,
+                                  const struct dictionary *dictionary,
+                                  const struct training_set *training_set);
 /* Drops the versions and the edits of types so far, of a dictionary whose hub keeps them. */
-void record_add_forgetting(struct record *record, const char *id);
+void transaction_add_forgetting(struct transaction *transaction, const char *id);
 /* Notes that cages of this name label with it, and gives it their calls that have no dictionary. */
-void record_add_following(struct record *record, const struct dictionary_identity *identity);
-void record_add_edit(struct record *record, const char *id, const struct edit *edit, double time_s);
-void record_add_undo(struct record *record, const char *id, const struct edit *edit);
-void record_add_curation(struct record *record, const char *id, const struct curation *curation);
+void transaction_add_hub_dictionary(struct transaction *transaction,
+                                    const struct dictionary_identity *identity);
+void transaction_add_edit(struct transaction *transaction, const char *id, const struct edit *edit,
+                          double time_s);
+void transaction_add_undo(struct transaction *transaction, const char *id, const struct edit *edit);
+void transaction_add_curation(struct transaction *transaction, const char *id,
+                              const struct curation *curation);
 
 /* The caller frees them. */
 struct dictionary_identity *stored_identities(struct database *database, size_t *count);
@@ -48,13 +53,14 @@ struct dictionary *stored_dictionary(struct database *database, const char *id);
 struct history stored_history(struct database *database, const char *id);
 
 /* Adds the calls that the last version was learned from. */
-void stored_learned_sample(struct database *database, const char *id, struct sample *sample);
+void stored_learned_training_set(struct database *database, const char *id,
+                                 struct training_set *training_set);
 
-/* Adds those, and the calls since up to `last_call`, at most `most` of them.
+/* Adds those, and the calls since up to `last_call`, at most `max` of them.
  * Returns how many came since. Their verdicts are left empty. */
-size_t stored_sample(struct database *database, const char *id, uint64_t last_call, size_t most,
-                     struct sample *sample);
+size_t stored_training_set(struct database *database, const char *id, uint64_t last_call,
+                           size_t max, struct training_set *training_set);
 
-/* Adds at most `most` of the dictionary's calls, spread evenly over all of them. */
-void stored_even_sample(struct database *database, const char *id, size_t most,
-                        struct sample *sample);
+/* Adds at most `max` of the dictionary's calls, spread evenly over all of them. */
+void stored_even_training_set(struct database *database, const char *id, size_t max,
+                              struct training_set *training_set);

@@ -5,34 +5,34 @@
 #include <stdlib.h>
 
 enum {
-    MOST_MAP_BYTES = 16 << 20,
+    MAX_MAP_BYTES = 16 << 20,
 };
 
 /* The points are stored as they lie in memory, which is alike on every little-endian machine. */
 _Static_assert(sizeof(struct map_point) == 88, "the store's layout of a map has changed");
 
-struct record *record_of_map_snapshot(const struct message *event, double time_s)
+struct transaction *transaction_of_map_snapshot(const struct message *event, double time_s)
 {
-    struct record *record = record_create(NULL);
+    struct transaction *transaction = transaction_create(NULL);
     struct value packed = pack(event->text, event->bytes);
-    record_add(record, "INSERT INTO map_snapshots VALUES (?, ?, ?)",
-               VALUES(TEXT(event->cage), REAL(time_s), packed));
+    transaction_add(transaction, "INSERT INTO map_snapshots VALUES (?, ?, ?)",
+                    VALUES(TEXT(event->cage), REAL(time_s), packed));
     free((void *)packed.data);
-    return record;
+    return transaction;
 }
 
-struct record *record_of_map_state(const char *cage, enum preset preset,
-                                   const struct map_view *view)
+struct transaction *transaction_of_map_state(const char *cage, enum preset preset,
+                                             const struct map_view *view)
 {
-    struct record *record = record_create(NULL);
+    struct transaction *transaction = transaction_create(NULL);
     struct value points = pack(view->points, view->n * sizeof *view->points);
     struct value places = pack(view->places, view->n * sizeof *view->places);
-    record_add(record, "INSERT OR REPLACE INTO map_states VALUES (?, ?, ?, ?, ?, ?, ?)",
-               VALUES(TEXT(cage), TEXT(preset_names[preset]), WHOLE(view->step),
-                      WHOLE(view->first_slice), WHOLE(view->dimensions), points, places));
+    transaction_add(transaction, "INSERT OR REPLACE INTO map_states VALUES (?, ?, ?, ?, ?, ?, ?)",
+                    VALUES(TEXT(cage), TEXT(preset_names[preset]), WHOLE(view->step),
+                           WHOLE(view->first_slice), WHOLE(view->dimensions), points, places));
     free((void *)points.data);
     free((void *)places.data);
-    return record;
+    return transaction;
 }
 
 void stored_map_resume(struct database *database, const char *cage, enum preset preset,
@@ -46,8 +46,8 @@ void stored_map_resume(struct database *database, const char *cage, enum preset 
         return;
     size_t point_bytes;
     size_t place_bytes;
-    struct map_point *points = unpack(rows, 3, MOST_MAP_BYTES, &point_bytes);
-    place *places = unpack(rows, 4, MOST_MAP_BYTES, &place_bytes);
+    struct map_point *points = unpack(rows, 3, MAX_MAP_BYTES, &point_bytes);
+    place *places = unpack(rows, 4, MAX_MAP_BYTES, &place_bytes);
     size_t n = point_bytes / sizeof *points;
     if (points && places && n == place_bytes / sizeof *places)
         map_resume(map, &(struct map_view){.step = (uint64_t)sqlite3_column_int64(rows, 0),
@@ -73,5 +73,5 @@ char *stored_map_snapshot(struct database *database, const char *cage, double *t
         return NULL;
     *time_s = row_number(rows, 0);
     size_t bytes;
-    return unpack(rows, 1, MOST_MAP_BYTES, &bytes);
+    return unpack(rows, 1, MAX_MAP_BYTES, &bytes);
 }

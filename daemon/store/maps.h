@@ -1,11 +1,11 @@
 /* Maps in the store: snapshots for replay, and the state that a restart resumes from. */
 #pragma once
 #include "core/map/map.h"
-#include "daemon/store/record.h"
+#include "daemon/store/transaction.h"
 
-struct record *record_of_map_snapshot(const struct message *event, double time_s);
-struct record *record_of_map_state(const char *cage, enum preset preset,
-                                   const struct map_view *view);
+struct transaction *transaction_of_map_snapshot(const struct message *event, double time_s);
+struct transaction *transaction_of_map_state(const char *cage, enum preset preset,
+                                             const struct map_view *view);
 
 /* Resumes the map if the cage has a state from the same preset. */
 void stored_map_resume(struct database *database, const char *cage, enum preset preset,

@@ -26,11 +26,11 @@ bool unpack_exactly(const void *packed, size_t packed_bytes, void *data, size_t 
     return uncompress(data, &length, packed, packed_bytes) == Z_OK && length == bytes;
 }
 
-void *unpack(sqlite3_stmt *row, int column, size_t most_bytes, size_t *bytes)
+void *unpack(sqlite3_stmt *row, int column, size_t max_bytes, size_t *bytes)
 {
     const Bytef *packed = sqlite3_column_blob(row, column);
     uLong packed_bytes = (uLong)sqlite3_column_bytes(row, column);
-    for (size_t room = size_min(1 << 18, most_bytes);; room = size_min(4 * room, most_bytes)) {
+    for (size_t room = size_min(1 << 18, max_bytes);; room = size_min(4 * room, max_bytes)) {
         Bytef *data = NEW_ARRAY(Bytef, room + 1);
         uLongf length = room;
         int result = uncompress(data, &length, packed, packed_bytes);
@@ -38,7 +38,7 @@ void *unpack(sqlite3_stmt *row, int column, size_t most_bytes, size_t *bytes)
         if (result == Z_OK)
             return data;
         free(data);
-        if (result != Z_BUF_ERROR || room == most_bytes)
+        if (result != Z_BUF_ERROR || room == max_bytes)
             return NULL;
     }
 }

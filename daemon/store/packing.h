@@ -9,5 +9,5 @@ struct value pack(const void *data, size_t bytes);
 bool unpack_exactly(const void *packed, size_t packed_bytes, void *data, size_t bytes);
 
 /* The column's bytes and a NUL, which the caller frees; or NULL if they are damaged or more than
- * most_bytes. */
-void *unpack(sqlite3_stmt *row, int column, size_t most_bytes, size_t *bytes);
+ * max_bytes. */
+void *unpack(sqlite3_stmt *row, int column, size_t max_bytes, size_t *bytes);

@@ -12,11 +12,11 @@
 #include <unistd.h>
 
 enum {
-    MOST_BATCH_RECORDS = 500,
-    MOST_WAITING_BYTES = 128 << 20,
+    MAX_BATCH_TRANSACTIONS = 500,
+    MAX_WAITING_BYTES = 128 << 20,
     /* Ids are given out before anything about them is saved, so each commit reserves this many. */
     RESERVED_IDS = 100000,
-    MOST_POSITIONS_PER_S = 100000,
+    MAX_POSITIONS_PER_S = 100000,
 };
 static const double retry_s = 0.5;
 static const double flush_wait_s = 5;
@@ -25,7 +25,7 @@ static const double slow_alarm_s = 2;
 struct store {
     char *folder, *id;
     int lock_fd;
-    struct outlet outlet;
+    struct event_sink sink;
     double save_wait_s;
     struct worker *worker;
     _Atomic uint64_t next_call, next_recording;
@@ -36,8 +36,8 @@ struct store {
     double retry_at_s;
 
     pthread_mutex_t lock;
-    struct record *oldest, **end;
-    struct record *first_unannounced;
+    struct transaction *oldest, **end;
+    struct transaction *first_unannounced;
     uint64_t n_given, n_saved;
     size_t waiting_bytes;
     uint64_t last_seq;
@@ -91,9 +91,9 @@ int store_lock_folder(const char *folder, struct error *error)
 
 static void destroy(struct store *store)
 {
-    for (struct record *record = store->oldest, *next; record; record = next) {
-        next = record->next;
-        record_destroy(record);
+    for (struct transaction *transaction = store->oldest, *next; transaction; transaction = next) {
+        next = transaction->next;
+        transaction_destroy(transaction);
     }
     database_close(store->database);
     if (store->lock_fd >= 0)
@@ -104,13 +104,13 @@ static void destroy(struct store *store)
     free(store);
 }
 
-struct store *store_open(const char *folder, const char *id, struct outlet outlet,
+struct store *store_open(const char *folder, const char *id, struct event_sink sink,
                          struct error *error)
 {
     struct store *store = NEW(struct store);
     store->folder = memory_text(folder);
     store->lock_fd = folder_make(folder, error) ? store_lock_folder(folder, error) : -1;
-    store->outlet = outlet;
+    store->sink = sink;
     store->end = &store->oldest;
     pthread_mutex_init(&store->lock, NULL);
     if (store->lock_fd >= 0)
@@ -123,8 +123,8 @@ struct store *store_open(const char *folder, const char *id, struct outlet outle
 
 /* A batch stays in the queue while it is written, so that it can be announced if that is slow. */
 struct batch {
-    struct record *records[MOST_BATCH_RECORDS];
-    struct message *events[MOST_BATCH_RECORDS]; /* with their seq */
+    struct transaction *transactions[MAX_BATCH_TRANSACTIONS];
+    struct message *events[MAX_BATCH_TRANSACTIONS]; /* with their seq */
     size_t n;
     uint64_t last_seq;
 };
@@ -133,15 +133,15 @@ static int write_batch(struct store *store, struct batch *batch, struct error *e
 {
     database_run(store->database, "BEGIN IMMEDIATE", NO_VALUES);
     for (size_t i = 0; i < batch->n; i++) {
-        const struct record *record = batch->records[i];
-        if (record->event) {
+        const struct transaction *transaction = batch->transactions[i];
+        if (transaction->event) {
             struct message *event = batch->events[i] =
-                message_stamped(record->event, ++batch->last_seq);
+                message_stamped(transaction->event, ++batch->last_seq);
             database_run(store->database, "INSERT INTO events VALUES (?, ?, ?, ?)",
                          VALUES(WHOLE(event->seq), TEXT(topic_names[event->topic]),
                                 TEXT(event->cage), TEXT(event->text)));
         }
-        record_write(record, store->database, batch->last_seq);
+        transaction_write(transaction, store->database, batch->last_seq);
     }
     write_counters(store, RESERVED_IDS);
     database_run(store->database, "COMMIT", NO_VALUES);
@@ -154,13 +154,13 @@ static void publish_batch(struct store *store, struct batch *batch)
     store->last_seq = batch->last_seq;
     store->n_saved += batch->n;
     for (size_t i = 0; i < batch->n; i++) {
-        struct record *record = batch->records[i];
-        store->oldest = record->next;
-        store->waiting_bytes -= record->bytes;
-        if (store->first_unannounced == record)
-            store->first_unannounced = record->next;
+        struct transaction *transaction = batch->transactions[i];
+        store->oldest = transaction->next;
+        store->waiting_bytes -= transaction->bytes;
+        if (store->first_unannounced == transaction)
+            store->first_unannounced = transaction->next;
         if (batch->events[i])
-            outlet_publish(store->outlet, message_retain(batch->events[i]));
+            event_sink_publish(store->sink, message_retain(batch->events[i]));
     }
     if (!store->oldest)
         store->end = &store->oldest;
@@ -171,9 +171,9 @@ static bool commit(struct store *store)
 {
     struct batch batch = {0};
     pthread_mutex_lock(&store->lock);
-    for (struct record *record = store->oldest; record && batch.n < MOST_BATCH_RECORDS;
-         record = record->next)
-        batch.records[batch.n++] = record;
+    for (struct transaction *transaction = store->oldest;
+         transaction && batch.n < MAX_BATCH_TRANSACTIONS; transaction = transaction->next)
+        batch.transactions[batch.n++] = transaction;
     batch.last_seq = store->last_seq;
     int earlier_failure = store->failure;
     pthread_mutex_unlock(&store->lock);
@@ -194,7 +194,7 @@ static bool commit(struct store *store)
     for (size_t i = 0; i < batch.n; i++) {
         message_release(batch.events[i]);
         if (!failure)
-            record_destroy(batch.records[i]);
+            transaction_destroy(batch.transactions[i]);
     }
     store->free_mb = folder_free_mb(store->folder);
     store->retry_at_s = failure ? clock_steady_s() + retry_s : 0;
@@ -213,10 +213,11 @@ void store_go_live(struct store *store, double save_wait_s)
 {
     store->save_wait_s = save_wait_s;
     /* Positions follow the clock, so that a store restored from a backup gives none out again. */
-    struct record *record = record_create(NULL);
-    record_add(record, "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'outbox'",
-               VALUES(WHOLE(clock_wall_s() * MOST_POSITIONS_PER_S)));
-    store_save(store, record);
+    struct transaction *transaction = transaction_create(NULL);
+    transaction_add(transaction,
+                    "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'outbox'",
+                    VALUES(WHOLE(clock_wall_s() * MAX_POSITIONS_PER_S)));
+    store_save(store, transaction);
     /* A restart would lose what is waiting, so a slow disk gets much patience. */
     store->worker = worker_start((struct worker_job){.name = "store",
                                                      .niceness = 0,
@@ -273,16 +274,16 @@ uint64_t store_new_recording(struct store *store)
     return store->next_recording++;
 }
 
-void store_save(struct store *store, struct record *record)
+void store_save(struct store *store, struct transaction *transaction)
 {
-    record->queued_s = clock_steady_s();
+    transaction->queued_s = clock_steady_s();
     pthread_mutex_lock(&store->lock);
-    *store->end = record;
-    store->end = &record->next;
+    *store->end = transaction;
+    store->end = &transaction->next;
     if (!store->first_unannounced)
-        store->first_unannounced = record;
-    store->waiting_bytes += record->bytes;
-    bool fills_batch = ++store->n_given - store->n_saved == MOST_BATCH_RECORDS;
+        store->first_unannounced = transaction;
+    store->waiting_bytes += transaction->bytes;
+    bool fills_batch = ++store->n_given - store->n_saved == MAX_BATCH_TRANSACTIONS;
     pthread_mutex_unlock(&store->lock);
     if (store->worker)
         worker_wake(store->worker);
@@ -293,20 +294,20 @@ void store_save(struct store *store, struct record *record)
 bool store_has_room(struct store *store)
 {
     pthread_mutex_lock(&store->lock);
-    bool has_room = store->waiting_bytes < MOST_WAITING_BYTES;
+    bool has_room = store->waiting_bytes < MAX_WAITING_BYTES;
     pthread_mutex_unlock(&store->lock);
     return has_room;
 }
 
-bool store_offer(struct store *store, struct record *record)
+bool store_offer(struct store *store, struct transaction *transaction)
 {
     if (store_has_room(store)) {
-        store_save(store, record);
+        store_save(store, transaction);
         return true;
     }
-    if (record->event)
-        outlet_publish(store->outlet, message_stamped(record->event, 0));
-    record_destroy(record);
+    if (transaction->event)
+        event_sink_publish(store->sink, message_stamped(transaction->event, 0));
+    transaction_destroy(transaction);
     return false;
 }
 
@@ -331,11 +332,12 @@ void store_announce_overdue(struct store *store)
 {
     double overdue_s = clock_steady_s() - store->save_wait_s;
     pthread_mutex_lock(&store->lock);
-    struct record *record = store->first_unannounced;
-    for (; record && (store->failure || record->queued_s < overdue_s); record = record->next)
-        if (record->event)
-            outlet_publish(store->outlet, message_stamped(record->event, 0));
-    store->first_unannounced = record;
+    struct transaction *transaction = store->first_unannounced;
+    for (; transaction && (store->failure || transaction->queued_s < overdue_s);
+         transaction = transaction->next)
+        if (transaction->event)
+            event_sink_publish(store->sink, message_stamped(transaction->event, 0));
+    store->first_unannounced = transaction;
     pthread_mutex_unlock(&store->lock);
 }
 

@@ -1,7 +1,7 @@
 /* The one writer of a store. Records are saved in the order given, many to a commit, and each
  * event is published with its seq once it is safe. Any thread may call these. */
 #pragma once
-#include "daemon/store/record.h"
+#include "daemon/store/transaction.h"
 #include "proto/health.h"
 
 struct store;
@@ -15,7 +15,7 @@ struct store_status {
 };
 
 /* Locks the folder against other writers. A new store gets this id, or for NULL a random one. */
-struct store *store_open(const char *folder, const char *id, struct outlet outlet,
+struct store *store_open(const char *folder, const char *id, struct event_sink sink,
                          struct error *error);
 
 /* The lock that store_open takes, held until the result is closed; or -1. */
@@ -37,11 +37,11 @@ uint64_t store_new_recording(struct store *store);
 uint64_t store_last_call(const struct store *store);
 
 /* Takes over the record. Live, it never waits for the disk. */
-void store_save(struct store *store, struct record *record);
+void store_save(struct store *store, struct transaction *transaction);
 
 /* The same, unless so much is waiting that memory would run out. Then it returns false, and only
  * publishes the event as unsaved. */
-bool store_offer(struct store *store, struct record *record);
+bool store_offer(struct store *store, struct transaction *transaction);
 bool store_has_room(struct store *store);
 
 /* Waits until everything given so far is saved, for at most a few seconds. */

@@ -17,35 +17,37 @@ bool trials_can_take(struct database *database, const struct request *request,
            refuse(refusal, "no_trial", "no trial is running in cage %s", cage);
 }
 
-void record_add_mark(struct record *record, const char *cage, double time_s, const char *text)
+void transaction_add_mark(struct transaction *transaction, const char *cage, double time_s,
+                          const char *text)
 {
-    record_add(record, "INSERT INTO marks VALUES (NULL, ?, ?, ?)",
-               VALUES(TEXT(cage), REAL(time_s), TEXT(text)));
+    transaction_add(transaction, "INSERT INTO marks VALUES (NULL, ?, ?, ?)",
+                    VALUES(TEXT(cage), REAL(time_s), TEXT(text)));
 }
 
-void record_add_trial(struct record *record, const char *cage, const char *name, double from_s,
-                      double to_s, const cJSON *metadata)
+void transaction_add_trial(struct transaction *transaction, const char *cage, const char *name,
+                           double from_s, double to_s, const cJSON *metadata)
 {
     char *text = cJSON_PrintUnformatted(metadata);
-    record_add(record,
-               "REPLACE INTO trials VALUES ((SELECT trial FROM trials WHERE cage = ?1 AND "
-               "from_time = ?3), ?1, ?2, ?3, ?4, ?5)",
-               VALUES(TEXT(cage), TEXT(name), REAL(from_s), REAL(to_s), TEXT(text)));
+    transaction_add(transaction,
+                    "REPLACE INTO trials VALUES ((SELECT trial FROM trials WHERE cage = ?1 AND "
+                    "from_time = ?3), ?1, ?2, ?3, ?4, ?5)",
+                    VALUES(TEXT(cage), TEXT(name), REAL(from_s), REAL(to_s), TEXT(text)));
     free(text);
 }
 
-struct record *record_of_note(const struct request *request, double time_s)
+struct transaction *transaction_of_note(const struct request *request, double time_s)
 {
     const struct note_on_cage *note = &request->note;
-    struct record *record = record_create(NULL);
+    struct transaction *transaction = transaction_create(NULL);
     if (request->type == REQUEST_MARK)
-        record_add_mark(record, note->cage, time_s, note->text);
+        transaction_add_mark(transaction, note->cage, time_s, note->text);
     else
-        record_add(record, "UPDATE trials SET to_time = ? WHERE cage = ? AND to_time IS NULL",
-                   VALUES(REAL(time_s), TEXT(note->cage)));
+        transaction_add(transaction,
+                        "UPDATE trials SET to_time = ? WHERE cage = ? AND to_time IS NULL",
+                        VALUES(REAL(time_s), TEXT(note->cage)));
     if (request->type == REQUEST_START_TRIAL)
-        record_add_trial(record, note->cage, note->text, time_s, NAN, note->metadata);
-    return record;
+        transaction_add_trial(transaction, note->cage, note->text, time_s, NAN, note->metadata);
+    return transaction;
 }
 
 void trials_describe(struct database *database, cJSON *reply)

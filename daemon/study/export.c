@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define CUT_CALLS_SQL                                                                              \
-    "cut CROSS JOIN labelled_calls AS calls USING (call) CROSS JOIN chosen ON chosen.rowid = "     \
+#define SELECTION_CALLS_SQL                                                                          \
+    "selection CROSS JOIN labelled_calls AS calls USING (call) CROSS JOIN chosen ON chosen.rowid = " \
     "piece "
 
 /* With a column for the trial and for each key of the metadata. */
@@ -25,9 +25,9 @@ static bool write_csv(struct study *study, struct error *error)
         "NULL))",
         NO_VALUES);
     char *view = memory_format("CREATE TEMP VIEW exported AS SELECT " CALLS_TABLE_COLUMNS
-                               "%s FROM cut CROSS JOIN labelled_calls AS calls USING (call) "
+                               "%s FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
                                "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
-                               "JOIN recordings USING (recording) ORDER BY cut.call",
+                               "JOIN recordings USING (recording) ORDER BY selection.call",
                                keys ? keys : "");
     database_script(study->database, view);
     free(view);
@@ -52,10 +52,11 @@ static bool write_jsonl(struct study *study, struct error *error)
     free(path);
     if (!is_open)
         return false;
-    sqlite3_stmt *rows = database_query(study->database,
-                                        "SELECT " CURRENT_EVENT_SQL ", keys FROM " CUT_CALLS_SQL
-                                        "JOIN events USING (seq) ORDER BY cut.call",
-                                        NO_VALUES);
+    sqlite3_stmt *rows =
+        database_query(study->database,
+                       "SELECT " CURRENT_EVENT_SQL ", keys FROM " SELECTION_CALLS_SQL
+                       "JOIN events USING (seq) ORDER BY selection.call",
+                       NO_VALUES);
     while (database_row(study->database, rows)) {
         /* A file's name need not be UTF-8. */
         char *keys = memory_text(row_text(rows, 1));
@@ -80,7 +81,7 @@ bool export_tables(struct study *study, const char *format, struct error *error)
                                                    : write_jsonl(study, error);
     if (is_written)
         log_info("wrote %.0f calls to %s",
-                 database_number(study->database, "SELECT count(*) FROM cut", NO_VALUES),
+                 database_number(study->database, "SELECT count(*) FROM selection", NO_VALUES),
                  study->out_folder);
     return is_written;
 }

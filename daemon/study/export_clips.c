@@ -1,4 +1,4 @@
-#include "daemon/store/clips.h"
+#include "daemon/audio/clips.h"
 #include "daemon/store/overviews.h"
 #include "daemon/study/export.h"
 #include "daemon/system/files.h"
@@ -51,7 +51,7 @@ bool export_clips(struct study *study, struct error *error)
                                          "  rate_hz, squeakd, replace(source, char(10), ' '), "
                                          "calls.cage, call, onset_s, calls.dictionary, label, "
                                          "name) "
-                                         "FROM cut CROSS JOIN labelled_calls AS calls USING "
+                                         "FROM selection CROSS JOIN labelled_calls AS calls USING "
                                          "(call) JOIN recordings USING (recording)",
                        NO_VALUES);
     size_t n_missing = 0;
@@ -63,7 +63,7 @@ bool export_clips(struct study *study, struct error *error)
         char *guano = memory_text(row_text(rows, 1));
         utf8_repair(guano);
         size_t bytes = 0;
-        char *wav = file_read(stored, MOST_CLIP_BYTES, &bytes, error);
+        char *wav = file_read(stored, MAX_CLIP_BYTES, &bytes, error);
         if (wav && bytes > RIFF_HEADER_BYTES)
             is_well = write_clip(exported, wav, bytes, guano, error);
         else

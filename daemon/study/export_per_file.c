@@ -98,7 +98,7 @@ static bool write_table(struct study *study, const struct format *format, struct
         "    SELECT calls.*, lead(silence_ms) OVER (ORDER BY onset_s) AS silence_after_ms "
         "    FROM labelled_calls AS calls JOIN intervals USING (call) "
         "    WHERE recording = ?1 AND onset_s >= ?2 AND onset_s < ?3 AND NOT rejected) "
-        "JOIN cut USING (call) ORDER BY onset_s",
+        "JOIN selection USING (call) ORDER BY onset_s",
         VALUES(WHOLE(sound.recording), REAL(sound.from_s), REAL(sound.to_s)));
     fputs(format->header, output.file);
     for (size_t number = 1; database_row(study->database, rows); number++) {

@@ -1,15 +1,15 @@
--- The numbers of the report, from the tables of cut.sql. docs/studies.md defines each.
+-- The numbers of the report, from the tables of selection.sql. docs/studies.md defines each.
 -- Every table named by_animal_* has a group, an animal, some keys and a value.
 -- A line that has the word measure after a dollar sign is repeated for each, with commas between.
 
 CREATE TEMP TABLE heard AS
 SELECT "group", animal, stretch, piece, keys ->> 'day' AS day, calls.*,
-    iif((SELECT count(DISTINCT dictionary) > 1 FROM cut JOIN calls USING (call)),
+    iif((SELECT count(DISTINCT dictionary) > 1 FROM selection JOIN calls USING (call)),
         dictionary || ':', '') || label AS type,
     -- Whether it follows the call before it in one bout. No bout spans a gap or two recordings.
     coalesce(onset_s - lag(offset_s) OVER run <= bout_gap_ms / 1e3 + 1e-9, 0) AS follows,
     lag(call) OVER run AS previous_call
-FROM cut JOIN chosen ON chosen.rowid = piece JOIN labelled_calls AS calls USING (call), asked
+FROM selection JOIN chosen ON chosen.rowid = piece JOIN labelled_calls AS calls USING (call), asked
 WINDOW run AS (PARTITION BY "group", animal, calls.recording, stretch ORDER BY onset_s);
 UPDATE heard SET interval_ms = (SELECT silence_ms FROM intervals WHERE call = heard.call);
 CREATE INDEX temp.heard_by_call ON heard (call);

@@ -104,7 +104,7 @@ static void patch_step(sqlite3_context *context, int count, sqlite3_value **argu
 static void spectrum_finish(sqlite3_context *context)
 {
     const struct patch_sum *sum = sqlite3_aggregate_context(context, sizeof *sum);
-    const struct voice *voice = &preset_voices[sum->preset];
+    const struct detector_config *detector = &preset_detectors[sum->preset];
     cJSON *json = cJSON_CreateObject();
     for (size_t row = 0; row < GRID_ROWS; row++) {
         double power = 0;
@@ -112,8 +112,9 @@ static void spectrum_finish(sqlite3_context *context)
             power += sum->cells[column * GRID_ROWS + row] / (PATCH_COLUMNS * sum->weight);
         char hz[16];
         snprintf(hz, sizeof hz, "%.0f",
-                 voice->grid_low_hz +
-                     ((double)row + 0.5) * (voice->grid_high_hz - voice->grid_low_hz) / GRID_ROWS);
+                 detector->grid_low_hz + ((double)row + 0.5) *
+                                             (detector->grid_high_hz - detector->grid_low_hz) /
+                                             GRID_ROWS);
         json_add_rounded(json, hz, power_to_db(power), 2);
     }
     sqlite3_result_text(context, json_finish(json), -1, free);

@@ -1,6 +1,6 @@
 #include "daemon/study/gallery.h"
 
-#include "core/dictionary/landscape.h"
+#include "core/dictionary/call_tsne.h"
 #include "core/numbers.h"
 #include "daemon/store/overviews.h"
 
@@ -9,31 +9,31 @@
 enum {
     SHOWN_EXAMPLES = 6,
     SHOWN_OUTLIERS = 24,
-    MOST_LANDSCAPE_CALLS = 1500, /* about a second's work */
+    MAX_TSNE_CALLS = 1500, /* about a second's work */
 };
 
-struct gallery gallery_load(struct database *database, struct lexicon *lexicon)
+struct gallery gallery_load(struct database *database, struct live_dictionary *live)
 {
-    const struct dictionary_identity *identity = lexicon_identity(lexicon);
+    const struct dictionary_identity *identity = live_dictionary_identity(live);
     struct gallery gallery = {.identity = identity};
-    struct dictionary *newest = lexicon_newest(lexicon);
+    struct dictionary *newest = live_dictionary_newest(live);
     if (!newest)
         return gallery;
     dictionary_release(newest);
-    stored_learned_sample(database, identity->id, &gallery.sample);
-    if (!gallery.sample.n) /* it was imported */
-        stored_even_sample(database, identity->id, MOST_LANDSCAPE_CALLS, &gallery.sample);
-    for (size_t i = 0; i < gallery.sample.n; i++)
-        gallery.sample.calls[i]->verdict =
-            lexicon_label(lexicon, &gallery.sample.calls[i]->patch).verdict;
+    stored_learned_training_set(database, identity->id, &gallery.training_set);
+    if (!gallery.training_set.n) /* it was imported */
+        stored_even_training_set(database, identity->id, MAX_TSNE_CALLS, &gallery.training_set);
+    for (size_t i = 0; i < gallery.training_set.n; i++)
+        gallery.training_set.calls[i]->verdict =
+            live_dictionary_label(live, &gallery.training_set.calls[i]->patch).verdict;
     return gallery;
 }
 
 /* By label with the outliers last, and the most typical first. */
 static int by_label(const void *a, const void *b)
 {
-    struct verdict left = (*(struct sampled_call *const *)a)->verdict;
-    struct verdict right = (*(struct sampled_call *const *)b)->verdict;
+    struct verdict left = (*(struct training_call *const *)a)->verdict;
+    struct verdict right = (*(struct training_call *const *)b)->verdict;
     if (left.outlier != right.outlier)
         return left.outlier - right.outlier;
     if (left.label != right.label && !left.outlier)
@@ -42,11 +42,11 @@ static int by_label(const void *a, const void *b)
 }
 
 /* Spread evenly, from the most typical to the least. */
-static void add_calls(cJSON *list, struct sampled_call *const *calls, size_t n, size_t most)
+static void add_calls(cJSON *list, struct training_call *const *calls, size_t n, size_t max)
 {
-    size_t n_shown = size_min(n, most);
+    size_t n_shown = size_min(n, max);
     for (size_t i = 0; i < n_shown; i++) {
-        const struct sampled_call *call = calls[i * n / n_shown];
+        const struct training_call *call = calls[i * n / n_shown];
         cJSON *item = cJSON_CreateObject();
         json_add_whole(item, "call", call->id);
         json_add_rounded(item, "duration_ms", call->patch.duration_ms, 0);
@@ -55,7 +55,7 @@ static void add_calls(cJSON *list, struct sampled_call *const *calls, size_t n, 
     }
 }
 
-static cJSON *describe_type(struct sampled_call *const *calls, size_t n)
+static cJSON *describe_type(struct training_call *const *calls, size_t n)
 {
     float sums[PATCH_CELLS] = {0};
     float *durations_ms = NEW_ARRAY(float, n);
@@ -80,11 +80,11 @@ static cJSON *describe_type(struct sampled_call *const *calls, size_t n)
 
 void gallery_describe(const struct gallery *gallery, struct database *database, cJSON *reply)
 {
-    size_t n = gallery->sample.n;
-    struct sampled_call **calls = memory_copy(gallery->sample.calls, n, sizeof *calls);
+    size_t n = gallery->training_set.n;
+    struct training_call **calls = memory_copy(gallery->training_set.calls, n, sizeof *calls);
     qsort(calls, n, sizeof *calls, by_label);
-    json_add_rounded(reply, "low_hz", preset_voices[gallery->identity->preset].grid_low_hz, 0);
-    json_add_rounded(reply, "high_hz", preset_voices[gallery->identity->preset].grid_high_hz, 0);
+    json_add_rounded(reply, "low_hz", preset_detectors[gallery->identity->preset].grid_low_hz, 0);
+    json_add_rounded(reply, "high_hz", preset_detectors[gallery->identity->preset].grid_high_hz, 0);
     cJSON *types = cJSON_AddArrayToObject(reply, "types");
     size_t first = 0;
     for (size_t end = 0; first < n && !calls[first]->verdict.outlier; first = end) {
@@ -101,19 +101,20 @@ void gallery_describe(const struct gallery *gallery, struct database *database, 
     free(calls);
 }
 
-void gallery_add_landscape(const struct gallery *gallery, const struct dictionary_config *config,
-                           cJSON *reply)
+void gallery_add_tsne(const struct gallery *gallery, const struct dictionary_config *config,
+                      cJSON *reply)
 {
-    size_t n = size_min(gallery->sample.n, MOST_LANDSCAPE_CALLS);
-    struct sample shown = {.calls = NEW_ARRAY(struct sampled_call *, n), .n = n, .capacity = n};
+    size_t n = size_min(gallery->training_set.n, MAX_TSNE_CALLS);
+    struct training_set shown = {
+        .calls = NEW_ARRAY(struct training_call *, n), .n = n, .capacity = n};
     for (size_t i = 0; i < n; i++)
-        shown.calls[i] = gallery->sample.calls[i * gallery->sample.n / n];
+        shown.calls[i] = gallery->training_set.calls[i * gallery->training_set.n / n];
     struct learning learning =
-        config_learning(config, preset_voices[gallery->identity->preset].kind);
-    struct features features = sample_features(&shown, learning.shaping);
+        config_learning(config, preset_detectors[gallery->identity->preset].kind);
+    struct features features = training_set_features(&shown, learning.shaping);
     struct gram gram = features_gram(&features);
     struct graph graph = graph_of(&gram, CODER_LASSO, (float)config->lambda);
-    place *places = n ? landscape_of(&graph) : NULL;
+    place *places = n ? call_tsne(&graph) : NULL;
 
     cJSON *points = cJSON_AddArrayToObject(reply, "points");
     for (size_t i = 0; i < n; i++) {

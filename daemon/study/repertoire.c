@@ -1,26 +1,26 @@
 #include "daemon/study/repertoire.h"
 
-#include "daemon/pipeline/lexicon.h"
+#include "daemon/dictionary/live_dictionary.h"
 #include "daemon/study/gallery.h"
 
 #include <stdlib.h>
 
 enum {
-    MOST_SIZING_CALLS = 1500,
-    LEAST_CALLS_PER_TYPE = 5,
+    MAX_SIZING_CALLS = 1500,
+    MIN_CALLS_PER_TYPE = 5,
 };
 static const size_t sizes[] = {2, 5, 10, 20, 40, 60};
 
-static void drop_rejected(struct database *database, struct sample *sample)
+static void drop_rejected(struct database *database, struct training_set *training_set)
 {
     size_t n_kept = 0;
-    for (size_t i = 0; i < sample->n; i++)
+    for (size_t i = 0; i < training_set->n; i++)
         if (database_number(database, "SELECT rejected FROM labelled_calls WHERE call = ?",
-                            VALUES(WHOLE(sample->calls[i]->id))) == 1)
-            free(sample->calls[i]);
+                            VALUES(WHOLE(training_set->calls[i]->id))) == 1)
+            free(training_set->calls[i]);
         else
-            sample->calls[n_kept++] = sample->calls[i];
-    sample->n = n_kept;
+            training_set->calls[n_kept++] = training_set->calls[i];
+    training_set->n = n_kept;
 }
 
 static void fit_size(struct study *study, const char *id, const struct features *features,
@@ -45,18 +45,19 @@ static void fit_size(struct study *study, const char *id, const struct features 
 
 static void fit_sizes(struct study *study, const struct dictionary_identity *identity)
 {
-    struct sample sample = {0};
-    stored_even_sample(study->database, identity->id, MOST_SIZING_CALLS, &sample);
-    drop_rejected(study->database, &sample);
+    struct training_set training_set = {0};
+    stored_even_training_set(study->database, identity->id, MAX_SIZING_CALLS, &training_set);
+    drop_rejected(study->database, &training_set);
     struct learning learning =
-        config_learning(&study->config->dictionary, preset_voices[identity->preset].kind);
-    struct features features = sample_features(&sample, learning.shaping);
-    for (size_t i = 0; i < COUNT_OF(sizes) && sizes[i] * LEAST_CALLS_PER_TYPE <= sample.n; i++) {
+        config_learning(&study->config->dictionary, preset_detectors[identity->preset].kind);
+    struct features features = training_set_features(&training_set, learning.shaping);
+    for (size_t i = 0; i < COUNT_OF(sizes) && sizes[i] * MIN_CALLS_PER_TYPE <= training_set.n;
+         i++) {
         learning.clustering.size = sizes[i];
         fit_size(study, identity->id, &features, learning.clustering);
     }
     features_free(&features);
-    sample_free(&sample);
+    training_set_free(&training_set);
 }
 
 /* A row for each prototype; the table is later reduced to the best of each type. */
@@ -72,11 +73,11 @@ static void match_types(struct study *study, const struct dictionary *own,
     }
 }
 
-static void describe(struct study *study, struct lexicon *lexicon,
+static void describe(struct study *study, struct live_dictionary *live,
                      const struct dictionary_file *other, cJSON *list)
 {
-    const struct dictionary_identity *identity = lexicon_identity(lexicon);
-    struct dictionary *newest = lexicon_newest(lexicon);
+    const struct dictionary_identity *identity = live_dictionary_identity(live);
+    struct dictionary *newest = live_dictionary_newest(live);
     if (!newest)
         return;
     if (other && other->preset == identity->preset &&
@@ -85,14 +86,14 @@ static void describe(struct study *study, struct lexicon *lexicon,
     dictionary_release(newest);
     fit_sizes(study, identity);
 
-    struct message *event = lexicon_describe(lexicon);
+    struct message *event = live_dictionary_describe(live);
     cJSON *json = cJSON_Parse(event->text);
     message_release(event);
-    struct gallery gallery = gallery_load(study->database, lexicon);
-    drop_rejected(study->database, &gallery.sample);
+    struct gallery gallery = gallery_load(study->database, live);
+    drop_rejected(study->database, &gallery.training_set);
     gallery_describe(&gallery, study->database, json);
-    gallery_add_landscape(&gallery, &study->config->dictionary, json);
-    sample_free(&gallery.sample);
+    gallery_add_tsne(&gallery, &study->config->dictionary, json);
+    training_set_free(&gallery.training_set);
     cJSON_AddItemToArray(list, json);
 }
 
@@ -104,9 +105,9 @@ void repertoire_describe(struct study *study, const struct dictionary_file *othe
         if (database_number(study->database, "SELECT 1 FROM heard WHERE dictionary = ?",
                             VALUES(TEXT(identities[i].id))) != 1)
             continue;
-        struct lexicon *lexicon = lexicon_open(NULL, study->database, &identities[i]);
-        describe(study, lexicon, other, list);
-        lexicon_destroy(lexicon);
+        struct live_dictionary *live = live_dictionary_open(NULL, study->database, &identities[i]);
+        describe(study, live, other, list);
+        live_dictionary_destroy(live);
     }
     free(identities);
 }

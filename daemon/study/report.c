@@ -85,7 +85,7 @@ static void add_context(struct study *study, cJSON *data)
 {
     struct database *database = study->database;
     json_add_text(data, "squeakd", SQUEAKD_VERSION);
-    json_add_text(data, "where", study->cut.where);
+    json_add_text(data, "where", study->selection.where);
     cJSON_AddItemToObject(
         data, "about",
         rows_as_json(database,
@@ -185,7 +185,7 @@ static bool write_files(struct study *study, cJSON *data, struct error *error)
 bool report_write(struct study *study, const char *against, struct error *error)
 {
     struct dictionary_file other = {0};
-    char *text = against ? file_read(against, MOST_DICTIONARY_BYTES, NULL, error) : NULL;
+    char *text = against ? file_read(against, MAX_DICTIONARY_BYTES, NULL, error) : NULL;
     bool is_well =
         !against ||
         (text && (dictionary_file_read(text, &other, error) || error_prefix(error, "%s", against)));

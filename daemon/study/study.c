@@ -26,7 +26,7 @@ static bool add_conditions(struct database *database, const char *where, struct 
     return valid;
 }
 
-static bool check_cut(struct database *database, struct error *error)
+static bool check_selection(struct database *database, struct error *error)
 {
     char *unknown = database_text(
         database,
@@ -48,26 +48,26 @@ static bool check_cut(struct database *database, struct error *error)
     return valid;
 }
 
-bool study_make_cut(struct study *study, struct error *error)
+bool study_make_selection(struct study *study, struct error *error)
 {
     struct database *database = study->database;
-    const struct cut *cut = &study->cut;
+    const struct selection *selection = &study->selection;
     char group_key[METADATA_KEY_BYTES];
     char animal_key[METADATA_KEY_BYTES];
-    metadata_key(cut->group_key ? cut->group_key : "", group_key);
-    metadata_key(cut->animal_key ? cut->animal_key : "", animal_key);
+    metadata_key(selection->group_key ? selection->group_key : "", group_key);
+    metadata_key(selection->animal_key ? selection->animal_key : "", animal_key);
     database_script(database, "BEGIN; CREATE TEMP TABLE conditions (key, value)");
     database_run(database,
                  "CREATE TEMP TABLE asked AS SELECT ? AS group_key, ? AS animal_key, ? AS since, ? "
                  "AS until, "
                  "? AS lights_on, ? AS lights_off, ?7 AS bout_gap_ms, ?7 > 0 AS is_report",
-                 VALUES(TEXT(group_key), TEXT(animal_key), REAL(cut->since_s), REAL(cut->until_s),
-                        WHOLE(cut->lights_on_min), WHOLE(cut->lights_off_min),
-                        REAL(cut->bout_gap_ms)));
-    if (!add_conditions(database, cut->where, error))
+                 VALUES(TEXT(group_key), TEXT(animal_key), REAL(selection->since_s),
+                        REAL(selection->until_s), WHOLE(selection->lights_on_min),
+                        WHOLE(selection->lights_off_min), REAL(selection->bout_gap_ms)));
+    if (!add_conditions(database, selection->where, error))
         return false;
-    database_script(database, embedded_file("cut.sql")->text);
-    if (!check_cut(database, error))
+    database_script(database, embedded_file("selection.sql")->text);
+    if (!check_selection(database, error))
         return false;
     double left_out_s = database_number(
         database,

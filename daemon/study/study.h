@@ -1,9 +1,9 @@
-/* A store, cut by the user's keys into the temporary tables of cut.sql. */
+/* A store, cut by the user's keys into the temporary tables of selection.sql. */
 #pragma once
 #include "config/config.h"
 #include "daemon/store/database.h"
 
-struct cut {
+struct selection {
     const char *group_key, *animal_key; /* may be NULL */
     const char *where;                  /* "key=value,...", or NULL */
     double since_s, until_s;
@@ -15,12 +15,12 @@ struct study {
     const struct config *config;
     const char *store_folder, *out_folder;
     struct database *database;
-    struct cut cut;
+    struct selection selection;
 };
 
 /* From here on the database shows the store as it was at this moment. Fails for a key that nothing
  * has, and for a cut that leaves no time. */
-bool study_make_cut(struct study *study, struct error *error);
+bool study_make_selection(struct study *study, struct error *error);
 
 /* Writes a query as a CSV file in the output folder. `sql` must outlive the database. */
 bool study_write_csv(struct study *study, const char *name, const char *sql, struct error *error);

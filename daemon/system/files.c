@@ -18,7 +18,7 @@ enum {
     READ_BYTES = 65536,
 };
 
-char *file_read(const char *path, size_t most_bytes, size_t *bytes, struct error *error)
+char *file_read(const char *path, size_t max_bytes, size_t *bytes, struct error *error)
 {
     FILE *file = fopen(path, "re");
     if (!file) {
@@ -31,13 +31,13 @@ char *file_read(const char *path, size_t most_bytes, size_t *bytes, struct error
     do {
         RESERVE(text, capacity, length + READ_BYTES + 1);
         length += fread(text + length, 1, READ_BYTES, file);
-    } while (length <= most_bytes && !feof(file) && !ferror(file));
+    } while (length <= max_bytes && !feof(file) && !ferror(file));
     text[length] = '\0';
 
-    bool is_whole = ferror(file)
-                        ? error_set(error, "%s: %s", path, strerror(errno))
-                        : length <= most_bytes ||
-                              error_set(error, "%s: larger than %zu bytes", path, most_bytes);
+    bool is_whole =
+        ferror(file)
+            ? error_set(error, "%s: %s", path, strerror(errno))
+            : length <= max_bytes || error_set(error, "%s: larger than %zu bytes", path, max_bytes);
     fclose(file);
     if (bytes)
         *bytes = length;

@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 /* The whole file and a NUL, which the caller frees; or NULL. `bytes` may be NULL. */
-char *file_read(const char *path, size_t most_bytes, size_t *bytes, struct error *error);
+char *file_read(const char *path, size_t max_bytes, size_t *bytes, struct error *error);
 
 bool file_exists(const char *path);
 

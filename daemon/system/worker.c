@@ -11,7 +11,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static const double longest_rest_s = 3600;
+static const double max_rest_s = 3600;
 
 struct worker {
     struct worker_job job;
@@ -25,7 +25,7 @@ struct worker {
 
 static void rest(struct worker *worker, double seconds)
 {
-    double until_s = clock_steady_s() + fmin(seconds, longest_rest_s);
+    double until_s = clock_steady_s() + fmin(seconds, max_rest_s);
     struct timespec until = clock_timespec(until_s);
     worker->deadline_s = until_s + worker->job.patience_s;
     pthread_mutex_lock(&worker->lock);

@@ -1,7 +1,7 @@
 /* Detection with measures against a bare STFT, on the simulator and on any files given; and the
  * false calls of an idle hour. */
 #include "core/memory.h"
-#include "daemon/source/sound_file.h"
+#include "daemon/audio/sound_file.h"
 #include "daemon/system/clock.h"
 #include "tests/support/bare_stft.h"
 #include "tests/support/heard.h"
@@ -27,19 +27,19 @@ static void race(const char *title, struct audio *pieces, size_t n_pieces)
     bare_stft_start(&stft);
     double audio_s = 0, bare_s = 0, own_s = 0;
     for (struct audio *audio = pieces; audio < pieces + n_pieces; audio++) {
-        double least_bare_s = INFINITY, least_own_s = INFINITY;
+        double min_bare_s = INFINITY, min_own_s = INFINITY;
         for (int repeat = 0; repeat < N_REPEATS; repeat++) {
             double began_s = cpu_s();
             bare_stft_run(&stft, audio->samples, audio->n);
             double between_s = cpu_s();
-            struct heard heard = hear_audio(&preset_voices[PRESET_MOUSE], *audio, 1000);
-            least_own_s = fmin(least_own_s, cpu_s() - between_s);
-            least_bare_s = fmin(least_bare_s, between_s - began_s);
+            struct heard heard = hear_audio(&preset_detectors[PRESET_MOUSE], *audio, 1000);
+            min_own_s = fmin(min_own_s, cpu_s() - between_s);
+            min_bare_s = fmin(min_bare_s, between_s - began_s);
             heard_free(&heard);
         }
         audio_s += (double)audio->n / RATE_HZ;
-        bare_s += least_bare_s;
-        own_s += least_own_s;
+        bare_s += min_bare_s;
+        own_s += min_own_s;
         free(audio->samples);
     }
     printf("%s: %.2f x the bare STFT (%.0f against %.0f x real time)\n", title, own_s / bare_s,

@@ -21,17 +21,17 @@ static double cpu_s(void)
     return clock_read_s(CLOCK_THREAD_CPUTIME_ID);
 }
 
-static int *labels_of(const struct sample *sample)
+static int *labels_of(const struct training_set *training_set)
 {
-    int *labels = NEW_ARRAY(int, sample->n);
-    for (size_t i = 0; i < sample->n; i++)
-        labels[i] = sample->calls[i]->verdict.label;
+    int *labels = NEW_ARRAY(int, training_set->n);
+    for (size_t i = 0; i < training_set->n; i++)
+        labels[i] = training_set->calls[i]->verdict.label;
     return labels;
 }
 
-static double ssyrk_s(const struct sample *sample)
+static double ssyrk_s(const struct training_set *training_set)
 {
-    struct features plain = sample_features(sample, SHAPING_PLAIN);
+    struct features plain = training_set_features(training_set, SHAPING_PLAIN);
     float *gram = NEW_ROWS(plain.n * plain.n);
     double began_s = cpu_s();
     cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, (int)plain.n, PATCH_CELLS, 1,
@@ -43,22 +43,22 @@ static double ssyrk_s(const struct sample *sample)
 }
 
 /* Returns the labels. */
-static int *learn_at_once(struct sample *sample, const struct learning *learning)
+static int *learn_at_once(struct training_set *training_set, const struct learning *learning)
 {
     double began_s = cpu_s();
-    struct dictionary *dictionary = dictionary_learn("bench", NULL, sample, learning);
+    struct dictionary *dictionary = dictionary_learn("bench", NULL, training_set, learning);
     double taken_s = cpu_s() - began_s;
     struct rusage usage;
     getrusage(RUSAGE_SELF, &usage);
     printf("  %zu calls, %zu types: %.2f s, %.2f x one ssyrk; peak memory so far %.0f MB\n",
-           sample->n, dictionary->n_entries, taken_s, taken_s / ssyrk_s(sample),
+           training_set->n, dictionary->n_entries, taken_s, taken_s / ssyrk_s(training_set),
            (double)usage.ru_maxrss * 1024 / 1e6);
     dictionary_release(dictionary);
-    return labels_of(sample);
+    return labels_of(training_set);
 }
 
 /* As the daemon would. Versions that follow a provisional one are left out of both figures. */
-static void learn_as_they_come(const struct sample *all, const struct learning *learning,
+static void learn_as_they_come(const struct training_set *all, const struct learning *learning,
                                const int *final)
 {
     struct dictionary *dictionary = NULL;
@@ -72,7 +72,7 @@ static void learn_as_they_come(const struct sample *all, const struct learning *
         first_settled = !dictionary || dictionary->provisional ? n : first_settled;
         if (n % RELEARN_CALLS != FIRST_CALLS)
             continue;
-        struct sample so_far = {all->calls, n, n};
+        struct training_set so_far = {all->calls, n, n};
         int *before = labels_of(&so_far);
         struct dictionary *next = dictionary_learn("bench", dictionary, &so_far, learning);
         for (size_t i = 0; n > first_settled && i < n; i++, n_judged++)
@@ -93,18 +93,18 @@ static void bench_simulated(const char *title, double variation, size_t n_calls,
     puts(title);
     struct heard heard =
         hear_simulation((struct simulation){1, 0.4, .variation = variation}, (double)n_calls / 6);
-    struct sample sample = {0};
-    sample_add_heard(&sample, &heard, 0, n_calls);
+    struct training_set training_set = {0};
+    training_set_add_heard(&training_set, &heard, 0, n_calls);
     int *shapes = memory_copy(heard.shapes, n_calls, sizeof *shapes);
     heard_free(&heard);
     struct learning learning = {SHAPING_WHISTLE, {.lambda = 0.3}, false};
-    int *labels = learn_at_once(&sample, &learning);
+    int *labels = learn_at_once(&training_set, &learning);
     printf("  V-measure %.3f\n", v_measure(shapes, labels, n_calls));
     if (also_live)
-        learn_as_they_come(&sample, &learning, labels);
+        learn_as_they_come(&training_set, &learning, labels);
     free(labels);
     free(shapes);
-    sample_free(&sample);
+    training_set_free(&training_set);
 }
 
 static int bench_store(const char *folder)
@@ -117,14 +117,14 @@ static int bench_store(const char *folder)
         fprintf(stderr, "%s holds no calls\n", folder);
         return 1;
     }
-    struct sample sample = {0};
-    stored_even_sample(database, identities[0].id, 10000, &sample);
+    struct training_set training_set = {0};
+    stored_even_training_set(database, identities[0].id, 10000, &training_set);
     struct learning learning = config_learning(&(struct dictionary_config){.lambda = 0.3},
-                                               preset_voices[identities[0].preset].kind);
-    int *labels = learn_at_once(&sample, &learning);
-    learn_as_they_come(&sample, &learning, labels);
+                                               preset_detectors[identities[0].preset].kind);
+    int *labels = learn_at_once(&training_set, &learning);
+    learn_as_they_come(&training_set, &learning, labels);
     free(labels);
-    sample_free(&sample);
+    training_set_free(&training_set);
     free(identities);
     return !database_finish(database, &error);
 }

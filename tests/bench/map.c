@@ -3,7 +3,7 @@
  * from. */
 #include "core/map/map.h"
 #include "core/numbers.h"
-#include "daemon/pipeline/chart.h"
+#include "daemon/map/cage_map.h"
 #include "daemon/system/clock.h"
 
 #include <cblas.h>
@@ -29,17 +29,17 @@ static struct stream read_stream(const char *folder)
     struct dictionary_identity *identities = database ? stored_identities(database, &count) : NULL;
     if (!count)
         exit(1);
-    stream.thin_ridges = preset_voices[identities[0].preset].kind == VOICE_WHISTLE;
-    struct sample sample = {0};
-    stored_even_sample(database, identities[0].id, SIZE_MAX >> 40, &sample);
-    for (size_t i = 0; i < sample.n; i++) {
-        struct slice *slices = patch_to_slices(&sample.calls[i]->patch, &count);
+    stream.thin_ridges = preset_detectors[identities[0].preset].kind == CALL_WHISTLE;
+    struct training_set training_set = {0};
+    stored_even_training_set(database, identities[0].id, SIZE_MAX >> 40, &training_set);
+    for (size_t i = 0; i < training_set.n; i++) {
+        struct slice *slices = patch_to_slices(&training_set.calls[i]->patch, &count);
         RESERVE(stream.points, stream.capacity, stream.n + count);
         points_of_call(stream.points + stream.n, slices, count, i, 0, 0);
         stream.n += count;
         free(slices);
     }
-    sample_free(&sample);
+    training_set_free(&training_set);
     free(identities);
     database_close(database);
     return stream;

@@ -11,16 +11,15 @@
 
 #define TEST(name) static void name(__attribute__((unused)) void **state)
 
-#define assert_between(value, least, most)                                                         \
-    check_between((double)(value), (double)(least), (double)(most), #value, __LINE__)
+#define assert_between(value, min, max)                                                            \
+    check_between((double)(value), (double)(min), (double)(max), #value, __LINE__)
 #define assert_near(value, wanted, tolerance)                                                      \
     assert_between(value, (wanted) - (tolerance), (wanted) + (tolerance))
 
-static inline void check_between(double value, double least, double most, const char *what,
-                                 int line)
+static inline void check_between(double value, double min, double max, const char *what, int line)
 {
-    if (!(value >= least && value <= most))
-        fail_msg("line %d: %s is %g, and not from %g to %g", line, what, value, least, most);
+    if (!(value >= min && value <= max))
+        fail_msg("line %d: %s is %g, and not from %g to %g", line, what, value, min, max);
 }
 
 static inline void assert_contains(const char *text, const char *part)

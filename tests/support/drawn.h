@@ -1,12 +1,12 @@
 /* Patches drawn straight from the simulator's shapes: thousands of calls without their audio. */
 #pragma once
-#include "core/dictionary/sample.h"
+#include "core/dictionary/training_set.h"
 #include "core/memory.h"
 #include "core/sim/shapes.h"
 
-static inline struct sampled_call *draw_call(const struct rendition *rendition, uint64_t id)
+static inline struct training_call *draw_call(const struct rendition *rendition, uint64_t id)
 {
-    struct sampled_call *call = NEW(struct sampled_call);
+    struct training_call *call = NEW(struct training_call);
     call->id = id;
     call->patch.duration_ms = (float)rendition->duration_ms;
     for (int column = 0; column < PATCH_COLUMNS; column++) {

@@ -59,10 +59,11 @@ void heard_free(struct heard *heard)
     free(heard->shapes);
 }
 
-struct heard hear_audio(const struct voice *voice, struct audio audio, size_t chunk_frames)
+struct heard hear_audio(const struct detector_config *config, struct audio audio,
+                        size_t chunk_frames)
 {
     struct heard heard = {0};
-    struct detector *detector = detector_create(voice, audio.rate_hz, heard_listener(&heard));
+    struct detector *detector = detector_create(config, audio.rate_hz, heard_listener(&heard));
     struct random random = {7};
     for (size_t done = 0, count; done < audio.n; done += count) {
         count = size_min(audio.n - done, chunk_frames ? chunk_frames : random_index(&random, 3000));
@@ -108,7 +109,7 @@ struct heard hear_simulation(struct simulation simulation, double seconds)
     struct truths truths = {0};
     struct simulator *simulator = simulator_create(&simulation, RATE_HZ, on_true_call, &truths);
     struct detector *detector =
-        detector_create(&preset_voices[PRESET_MOUSE], RATE_HZ, heard_listener(&heard));
+        detector_create(&preset_detectors[PRESET_MOUSE], RATE_HZ, heard_listener(&heard));
     for (long block = 0; block < lround(seconds * RATE_HZ / BLOCK_FRAMES); block++) {
         float samples[BLOCK_FRAMES];
         simulator_render(simulator, samples, BLOCK_FRAMES);
@@ -121,11 +122,12 @@ struct heard hear_simulation(struct simulation simulation, double seconds)
     return heard;
 }
 
-void sample_add_heard(struct sample *sample, const struct heard *heard, size_t first, size_t end)
+void training_set_add_heard(struct training_set *training_set, const struct heard *heard,
+                            size_t first, size_t end)
 {
     for (size_t i = first; i < end; i++) {
-        struct sampled_call *call = NEW(struct sampled_call);
-        *call = (struct sampled_call){i + 1, .patch = heard->calls[i]->patch};
-        sample_add(sample, call);
+        struct training_call *call = NEW(struct training_call);
+        *call = (struct training_call){i + 1, .patch = heard->calls[i]->patch};
+        training_set_add(training_set, call);
     }
 }

@@ -1,7 +1,7 @@
 /* Makes audio, and collects what the detector hears in it. For tests and benchmarks. */
 #pragma once
 #include "config/presets.h"
-#include "core/dictionary/sample.h"
+#include "core/dictionary/training_set.h"
 #include "core/signal/detector.h"
 #include "core/sim/simulator.h"
 
@@ -31,9 +31,11 @@ struct detector_listener heard_listener(struct heard *heard);
 void heard_free(struct heard *heard);
 
 /* Pushes so many frames at a time, or for 0 a seeded random number. */
-struct heard hear_audio(const struct voice *voice, struct audio audio, size_t chunk_frames);
+struct heard hear_audio(const struct detector_config *config, struct audio audio,
+                        size_t chunk_frames);
 
 /* At 250 kHz, with the mouse preset. */
 struct heard hear_simulation(struct simulation simulation, double seconds);
 
-void sample_add_heard(struct sample *sample, const struct heard *heard, size_t first, size_t end);
+void training_set_add_heard(struct training_set *training_set, const struct heard *heard,
+                            size_t first, size_t end);

@@ -49,7 +49,7 @@ TEST(files_as_people_type_them_mean_the_same)
         assert_string_equal(config->cages[0].name, "a1");
         assert_string_equal(config->cages[0].source.name, "hw:CARD=U,DEV=0");
         assert_string_equal(config->cages[0].dictionary, "rat");
-        assert_near(config->cages[0].voice.low_hz, 20000, 0);
+        assert_near(config->cages[0].detector.low_hz, 20000, 0);
         assert_false(config->map.enabled);
         config_destroy(config);
     }

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 static const double hiss_rms = 0.002;
-static const struct voice *const mouse = &preset_voices[PRESET_MOUSE];
+static const struct detector_config *const mouse = &preset_detectors[PRESET_MOUSE];
 
 /* `count` calls of 40 ms, one every period. */
 struct train {
@@ -23,7 +23,8 @@ static struct audio audio_with_train(uint32_t rate_hz, double seconds, struct tr
 }
 
 /* Frees the audio, and returns how many onsets were retracted. */
-static size_t assert_hears_train(const struct voice *voice, struct audio audio, struct train train)
+static size_t assert_hears_train(const struct detector_config *voice, struct audio audio,
+                                 struct train train)
 {
     struct heard heard = hear_audio(voice, audio, 0);
     assert_int_equal(heard.n, train.count);
@@ -135,12 +136,13 @@ TEST(a_pitch_jump_stays_one_call)
 
 TEST(limits_on_band_duration_and_gap_apply)
 {
-    struct voice narrow = *mouse, long_only = *mouse, short_only = *mouse, joining = *mouse;
+    struct detector_config narrow = *mouse, long_only = *mouse, short_only = *mouse,
+                           joining = *mouse;
     narrow.high_hz = 45e3;
     long_only.min_duration_ms = 60;
     joining.gap_ms = 80;
     struct audio audio = audio_with_train(250000, 1.2, (struct train){3, 0.6, 0.1});
-    const struct voice *voices[] = {mouse, &narrow, &long_only, &joining};
+    const struct detector_config *voices[] = {mouse, &narrow, &long_only, &joining};
     static const size_t counts[] = {3, 0, 0, 1};
     for (size_t i = 0; i < COUNT_OF(voices); i++) {
         struct heard heard = hear_audio(voices[i], audio, 0);
@@ -160,7 +162,7 @@ TEST(a_bout_of_long_rat_calls_never_becomes_background)
     struct audio audio = audio_hiss(192000, 10, hiss_rms, 1);
     for (int i = 0; i < 3; i++)
         audio_add(&audio, (struct sweep){3.2 * i, 3, 22e3, 22e3, 0.05});
-    struct heard heard = hear_audio(&preset_voices[PRESET_RAT], audio, 0);
+    struct heard heard = hear_audio(&preset_detectors[PRESET_RAT], audio, 0);
     assert_int_equal(heard.n, 3);
     for (size_t i = 0; i < heard.n; i++)
         assert_near(heard.calls[i]->measures.values[MEASURE_DURATION_MS], 3000, 5);
@@ -181,7 +183,7 @@ TEST(syllables_are_found_and_clicks_are_not)
                           (struct sweep){onset_s, 0.04, 700 * harmonic, 600 * harmonic, 0.01});
             audio.samples[(size_t)((onset_s + 0.07) * audio.rate_hz)] = 0.9F;
         }
-        assert_hears_train(&preset_voices[PRESET_FINCH], audio, train);
+        assert_hears_train(&preset_detectors[PRESET_FINCH], audio, train);
     }
 }
 

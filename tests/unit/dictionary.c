@@ -10,7 +10,7 @@ static const struct learning usual = {SHAPING_WHISTLE, {METHOD_LASSO, .lambda = 
 
 /* A call's id is its true shape. */
 struct study {
-    struct sample sample;
+    struct training_set training_set;
     struct dictionary *dictionary;
     struct random random;
 };
@@ -22,38 +22,39 @@ static void add_calls(struct study *study, size_t count, size_t first_shape, siz
         struct rendition rendition = shape_vary(first_shape + i % n_shapes, 1, &study->random);
         rendition.pitch_hz += shift_hz;
         rendition.duration_ms *= 1 + shift_hz / 8e3;
-        struct sampled_call *call =
+        struct training_call *call =
             draw_call(&rendition, shift_hz > 0 ? N_SHAPES : rendition.shape);
         if (study->dictionary)
             call->verdict = dictionary_label(study->dictionary, &call->patch);
-        sample_add(&study->sample, call);
+        training_set_add(&study->training_set, call);
     }
 }
 
 /* Returns the share of calls that kept their label. */
 static double relearn(struct study *study, const struct learning *learning)
 {
-    struct sample *sample = &study->sample;
-    int *before = NEW_ARRAY(int, sample->n);
-    for (size_t i = 0; i < sample->n; i++)
-        before[i] = sample->calls[i]->verdict.label;
-    struct dictionary *next = dictionary_learn("test", study->dictionary, sample, learning);
+    struct training_set *training_set = &study->training_set;
+    int *before = NEW_ARRAY(int, training_set->n);
+    for (size_t i = 0; i < training_set->n; i++)
+        before[i] = training_set->calls[i]->verdict.label;
+    struct dictionary *next = dictionary_learn("test", study->dictionary, training_set, learning);
     dictionary_release(study->dictionary);
     study->dictionary = next;
     double n_kept = 0;
-    for (size_t i = 0; i < sample->n; i++)
-        n_kept += before[i] == sample->calls[i]->verdict.label;
+    for (size_t i = 0; i < training_set->n; i++)
+        n_kept += before[i] == training_set->calls[i]->verdict.label;
     free(before);
-    return n_kept / (double)sample->n;
+    return n_kept / (double)training_set->n;
 }
 
 static double study_v_measure(const struct study *study)
 {
-    size_t n = study->sample.n;
+    size_t n = study->training_set.n;
     int *labels = NEW_ARRAY(int, 2 * n);
     for (size_t i = 0; i < n; i++) {
-        labels[i] = (int)study->sample.calls[i]->id;
-        labels[n + i] = dictionary_label(study->dictionary, &study->sample.calls[i]->patch).label;
+        labels[i] = (int)study->training_set.calls[i]->id;
+        labels[n + i] =
+            dictionary_label(study->dictionary, &study->training_set.calls[i]->patch).label;
     }
     double measure = v_measure(labels, labels + n, n);
     free(labels);
@@ -62,7 +63,7 @@ static double study_v_measure(const struct study *study)
 
 static void study_free(struct study *study)
 {
-    sample_free(&study->sample);
+    training_set_free(&study->training_set);
     dictionary_release(study->dictionary);
 }
 
@@ -73,7 +74,7 @@ TEST(ten_shapes_are_found_and_keep_their_labels)
     relearn(&study, &usual);
     for (int round = 0; round < 3; round++) {
         add_calls(&study, 300, 0, N_SHAPES, 0);
-        sample_trim(&study.sample, 1000);
+        training_set_trim(&study.training_set, 1000);
         assert_between(relearn(&study, &usual), 0.98, 1);
         assert_int_equal(study.dictionary->n_changes, 0);
     }
@@ -91,8 +92,8 @@ TEST(a_type_that_slowly_splits_is_one_parent_with_two_children)
     for (int stage = 0; stage <= 12; stage++) {
         add_calls(&study, 400, 2, 8, 0);
         add_calls(&study, 50, 4, 1, 3e3 * stage);
-        sample_trim(&study.sample, 900);
-        int parent = study.sample.calls[study.sample.n - 1]->verdict.label;
+        training_set_trim(&study.training_set, 900);
+        int parent = study.training_set.calls[study.training_set.n - 1]->verdict.label;
         relearn(&study, &usual);
         const struct dictionary *dictionary = study.dictionary;
         if (stage < 2 || !dictionary->n_changes)
@@ -118,13 +119,13 @@ TEST(a_new_type_of_2_percent_is_born_and_an_unused_one_is_remembered)
     relearn(&study, &usual);
     add_calls(&study, 980, 1, N_SHAPES - 2, 0);
     add_calls(&study, 20, N_SHAPES - 1, 1, 0);
-    sample_trim(&study.sample, 1000);
+    training_set_trim(&study.training_set, 1000);
     relearn(&study, &usual);
-    assert_int_equal(study.sample.n, 1000);
+    assert_int_equal(study.training_set.n, 1000);
     assert_int_equal(study.dictionary->n_entries, N_SHAPES);
     assert_int_equal(study.dictionary->n_changes, 1);
     assert_int_equal(study.dictionary->changes[0].kind, CHANGE_BORN);
-    assert_int_equal(study.dictionary->changes[0].to, study.sample.calls[999]->verdict.label);
+    assert_int_equal(study.dictionary->changes[0].to, study.training_set.calls[999]->verdict.label);
     study_free(&study);
 }
 
@@ -134,19 +135,19 @@ TEST(noise_and_strays_become_outliers_and_no_type)
     add_calls(&study, 400, 2, 4, 0);
     add_calls(&study, 3, 8, 1, 0);
     for (int i = 0; i < 30; i++) {
-        struct sampled_call *noise = NEW(struct sampled_call);
+        struct training_call *noise = NEW(struct training_call);
         noise->patch.duration_ms = (float)(5 + random_exponential(&study.random, 30));
         for (size_t column = 0, row = 0; column < PATCH_COLUMNS; column++) {
             row = column % 8 ? row : random_index(&study.random, GRID_ROWS);
             noise->patch.cells[column][row] = 8;
         }
-        sample_add(&study.sample, noise);
+        training_set_add(&study.training_set, noise);
     }
     relearn(&study, &usual);
     assert_int_equal(study.dictionary->n_entries, 4);
     size_t n_outliers = 0;
-    for (size_t i = 403; i < study.sample.n; i++)
-        n_outliers += study.sample.calls[i]->verdict.outlier;
+    for (size_t i = 403; i < study.training_set.n; i++)
+        n_outliers += study.training_set.calls[i]->verdict.outlier;
     assert_between(n_outliers, 24, 30);
     study_free(&study);
 }
@@ -154,8 +155,9 @@ TEST(noise_and_strays_become_outliers_and_no_type)
 static void add_copies(struct study *study, size_t n_originals, size_t n_times)
 {
     for (size_t i = 0; i < n_originals * n_times; i++)
-        sample_add(&study->sample, memory_copy(study->sample.calls[i % n_originals], 1,
-                                               sizeof(struct sampled_call)));
+        training_set_add(&study->training_set,
+                         memory_copy(study->training_set.calls[i % n_originals], 1,
+                                     sizeof(struct training_call)));
 }
 
 TEST(copies_do_not_shatter_the_types)

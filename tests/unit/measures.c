@@ -13,7 +13,7 @@ static struct call *hear(enum preset preset, uint32_t rate_hz, const struct swee
         audio_add(&audio, sweeps[i]);
     for (size_t i = 0; i < audio.n; i++)
         audio.samples[i] = fmaxf(-1, fminf(1, audio.samples[i]));
-    struct heard heard = hear_audio(&preset_voices[preset], audio, 0);
+    struct heard heard = hear_audio(&preset_detectors[preset], audio, 0);
     assert_int_equal(heard.n, 1);
     struct call *call = heard.calls[--heard.n];
     heard_free(&heard);
@@ -134,7 +134,7 @@ TEST(song_has_entropy_mean_frequency_and_modulation)
     struct audio audio = audio_hiss(44100, 1, 0.001, 1);
     for (size_t i = 10000; i < 20000; i++)
         audio.samples[i] *= 100;
-    struct heard noise = hear_audio(&preset_voices[PRESET_FINCH], audio, 0);
+    struct heard noise = hear_audio(&preset_detectors[PRESET_FINCH], audio, 0);
     assert_int_equal(noise.n, 1);
     /* For white noise it is minus Euler's constant. */
     assert_near(noise.calls[0]->measures.values[MEASURE_WIENER_ENTROPY], -0.577, 0.05);

@@ -120,22 +120,23 @@ TEST(text_stays_text_in_a_spreadsheet)
 
 TEST(a_written_dictionary_labels_exactly_as_the_learned_one)
 {
-    struct sample sample = {0};
+    struct training_set training_set = {0};
     struct random random = {1};
     for (size_t i = 0; i < 200; i++) {
         struct rendition rendition = shape_vary(i % N_SHAPES, 1, &random);
-        sample_add(&sample, draw_call(&rendition, i));
+        training_set_add(&training_set, draw_call(&rendition, i));
     }
-    struct dictionary *learned = dictionary_learn(
-        "mouse-1", NULL, &sample, &(struct learning){SHAPING_WHISTLE, {.lambda = 0.3}, false});
+    struct dictionary *learned =
+        dictionary_learn("mouse-1", NULL, &training_set,
+                         &(struct learning){SHAPING_WHISTLE, {.lambda = 0.3}, false});
     char *text = dictionary_file_write(learned, PRESET_MOUSE, NULL);
     struct dictionary_file file;
     struct error error;
     assert_true(dictionary_file_read(text, &file, &error));
-    for (size_t i = 0; i < sample.n; i++) {
-        struct verdict verdict = dictionary_label(file.dictionary, &sample.calls[i]->patch);
-        assert_int_equal(verdict.label, sample.calls[i]->verdict.label);
-        assert_near(verdict.similarity, sample.calls[i]->verdict.similarity, 0);
+    for (size_t i = 0; i < training_set.n; i++) {
+        struct verdict verdict = dictionary_label(file.dictionary, &training_set.calls[i]->patch);
+        assert_int_equal(verdict.label, training_set.calls[i]->verdict.label);
+        assert_near(verdict.similarity, training_set.calls[i]->verdict.similarity, 0);
     }
     dictionary_file_free(&file);
     strstr(text, "\"levels\":\"")[12] = 'x';
@@ -143,7 +144,7 @@ TEST(a_written_dictionary_labels_exactly_as_the_learned_one)
     assert_contains(error.message, "\"levels\"");
     free(text);
     dictionary_release(learned);
-    sample_free(&sample);
+    training_set_free(&training_set);
 }
 
 int main(void)

@@ -29,7 +29,7 @@ static void *write_counted_frames(void *ring)
 
 TEST(frames_cross_threads_in_order_with_their_numbers)
 {
-    static float samples[MOST_BLOCK_FRAMES][2];
+    static float samples[MAX_BLOCK_FRAMES][2];
     struct ring *ring = ring_create(5000, 2);
     pthread_t writer;
     pthread_create(&writer, NULL, write_counted_frames, ring);
@@ -50,7 +50,7 @@ TEST(frames_cross_threads_in_order_with_their_numbers)
 
 TEST(what_does_not_fit_shows_as_a_jump)
 {
-    static float samples[MOST_BLOCK_FRAMES];
+    static float samples[MAX_BLOCK_FRAMES];
     struct ring *ring = ring_create(100, 1);
     struct block block = {samples};
     ring_write(ring, samples, 60, 0, 0);

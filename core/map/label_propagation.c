@@ -1,0 +1,195 @@
+#include "core/map/label_propagation.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <stdlib.h>
+
+enum {
+    UNNAMED = -1,
+    MAX_PASSES = 10,
+};
+/* A call has one vote, shared among its slices' neighbours, and two for the example that it is most
+ * like, in so far as it is like that. With fewer votes than this it stays unnamed. */
+static const float min_support = 0.05F;
+static const float example_weight = 2;
+static const double unlike = 0.7, alike = 0.9; /* similarities */
+
+/* A call in the window. Names are indices of examples: the first with that name. */
+struct mapped_call {
+    uint64_t call;
+    size_t first, end; /* its points */
+    int name, told_name;
+    bool is_example;
+    int likest_name;
+    float likeness;
+    float near_share; /* of its slices that have a slice of an example among their neighbours */
+};
+
+struct label_propagation {
+    const struct map *map;
+    struct named_call *examples;
+    size_t n_examples;
+    struct features shapes;         /* of the examples */
+    float (*anchors)[MAP_FEATURES]; /* their slices */
+    size_t n_anchors;
+    struct mapped_call *calls;
+    size_t n_calls;
+};
+
+static int name_of_example(const struct label_propagation *propagation, size_t example)
+{
+    int first = 0;
+    while (strcmp(propagation->examples[first].name, propagation->examples[example].name) != 0)
+        first++;
+    return first;
+}
+
+struct label_propagation *label_propagation_create(const struct map *map, enum shaping shaping,
+                                                   const struct named_call *examples, size_t count)
+{
+    struct label_propagation *propagation = NEW(struct label_propagation);
+    *propagation =
+        (struct label_propagation){.map = map,
+                                   .examples = memory_copy(examples, count, sizeof *examples),
+                                   .n_examples = count,
+                                   .shapes = features_create(shaping, count)};
+    size_t capacity = 0;
+    for (size_t example = 0; example < count; example++) {
+        propagation->shapes.traits[example] = shape_patch(
+            shaping, &examples[example].patch, features_vector(&propagation->shapes, example));
+        size_t n_slices;
+        struct slice *slices = patch_to_slices(&examples[example].patch, &n_slices);
+        RESERVE(propagation->anchors, capacity, propagation->n_anchors + n_slices);
+        for (size_t i = 0; i < n_slices; i++)
+            map_describe(map, &(struct map_point){.slice = slices[i], .position = (uint32_t)i},
+                         propagation->anchors[propagation->n_anchors++]);
+        free(slices);
+    }
+    return propagation;
+}
+
+void label_propagation_destroy(struct label_propagation *propagation)
+{
+    if (!propagation)
+        return;
+    free(propagation->calls);
+    free(propagation->examples);
+    free(propagation->anchors);
+    features_free(&propagation->shapes);
+    free(propagation);
+}
+
+static struct mapped_call meet_call(const struct label_propagation *propagation,
+                                    const struct map_point *points, size_t first, size_t end)
+{
+    struct mapped_call mapped_call = {.call = points[first].call,
+                                      .first = first,
+                                      .end = end,
+                                      .name = UNNAMED,
+                                      .told_name = UNNAMED};
+    for (size_t example = 0; example < propagation->n_examples; example++)
+        if (propagation->examples[example].call == mapped_call.call) {
+            mapped_call.name = name_of_example(propagation, example);
+            mapped_call.is_example = true;
+        }
+
+    struct patch patch = slices_to_patch(&points[first].slice, end - first, sizeof *points);
+    float vector[PATCH_CELLS];
+    float similarity;
+    struct traits traits = shape_patch(propagation->shapes.shaping, &patch, vector);
+    mapped_call.likest_name = name_of_example(
+        propagation, features_nearest(&propagation->shapes, vector, traits, &similarity));
+    mapped_call.likeness = (float)clamp((similarity - unlike) / (alike - unlike), 0, 1);
+    for (size_t point = first; point < end; point++) {
+        size_t anchor = 0;
+        while (anchor < propagation->n_anchors &&
+               !map_is_near(propagation->map, point, propagation->anchors[anchor]))
+            anchor++;
+        mapped_call.near_share += anchor < propagation->n_anchors ? 1 / (float)(end - first) : 0;
+    }
+    return mapped_call;
+}
+
+/* Lists the window's calls anew, keeping what is known of those that stayed. Returns each point's
+ * member. */
+static size_t *refresh_calls(struct label_propagation *propagation, struct map_view view)
+{
+    struct mapped_call *calls = NEW_ARRAY(struct mapped_call, view.n);
+    size_t *point_calls = NEW_ARRAY(size_t, view.n);
+    size_t n_calls = 0;
+    size_t old = 0;
+    for (size_t first = 0, end; first < view.n; first = end, n_calls++) {
+        uint64_t call = view.points[first].call;
+        for (end = first; end < view.n && view.points[end].call == call; end++)
+            point_calls[end] = n_calls;
+        while (old < propagation->n_calls && propagation->calls[old].call != call)
+            old++;
+        if (old == propagation->n_calls) {
+            calls[n_calls] = meet_call(propagation, view.points, first, end);
+            continue;
+        }
+        calls[n_calls] = propagation->calls[old];
+        calls[n_calls].first = first;
+        calls[n_calls].end = end;
+    }
+    free(propagation->calls);
+    propagation->calls = calls;
+    propagation->n_calls = n_calls;
+    return point_calls;
+}
+
+static int elect(const struct label_propagation *propagation, const struct mapped_call *mapped_call,
+                 const size_t *point_calls, float *votes)
+{
+    const struct links *links = map_links(propagation->map);
+    memset(votes, 0, propagation->n_examples * sizeof *votes);
+    votes[mapped_call->likest_name] =
+        example_weight * mapped_call->likeness * mapped_call->near_share;
+    float scale = (float)links->n_points / (float)(mapped_call->end - mapped_call->first);
+    for (size_t i = links->starts[mapped_call->first]; i < links->starts[mapped_call->end]; i++) {
+        const struct mapped_call *neighbour = &propagation->calls[point_calls[links->items[i].to]];
+        if (neighbour != mapped_call && neighbour->name != UNNAMED)
+            votes[neighbour->name] += scale * links->items[i].probability;
+    }
+    size_t best = vector_peak(votes, propagation->n_examples);
+    return votes[best] >= min_support ? (int)best : mapped_call->name;
+}
+
+void label_propagation_update(struct label_propagation *propagation,
+                              label_propagation_listener_fn *listener, void *user)
+{
+    if (!propagation->n_examples)
+        return;
+    struct map_view view = map_view(propagation->map);
+    size_t *point_calls = refresh_calls(propagation, view);
+    float *votes = NEW_ARRAY(float, propagation->n_examples);
+    struct mapped_call *end = propagation->calls + propagation->n_calls;
+    for (int pass = 0, n_changed = 1; pass < MAX_PASSES && n_changed; pass++) {
+        n_changed = 0;
+        for (struct mapped_call *mapped_call = propagation->calls; mapped_call < end;
+             mapped_call++) {
+            /* What is left of a call that is leaving the window may be like anything. */
+            if (mapped_call->is_example || view.points[mapped_call->first].position > 0)
+                continue;
+            int name = elect(propagation, mapped_call, point_calls, votes);
+            n_changed += name != mapped_call->name;
+            mapped_call->name = name;
+        }
+    }
+    for (struct mapped_call *mapped_call = propagation->calls; mapped_call < end; mapped_call++) {
+        if (mapped_call->name != mapped_call->told_name)
+            listener(user, mapped_call->call, propagation->examples[mapped_call->name].name);
+        mapped_call->told_name = mapped_call->name;
+    }
+    free(votes);
+    free(point_calls);
+}
+
+const char *label_propagation_name(const struct label_propagation *propagation, uint64_t call)
+{
+    for (size_t i = 0; i < propagation->n_calls; i++)
+        if (propagation->calls[i].call == call && propagation->calls[i].name != UNNAMED)
+            return propagation->examples[propagation->calls[i].name].name;
+    return NULL;
+}

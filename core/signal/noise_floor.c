@@ -1,0 +1,193 @@
+#include "core/signal/noise_floor.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <stdlib.h>
+
+enum {
+    RECENT_BLOCKS = 32,
+    PEAK_REACH_BINS = 24,
+};
+static const double block_ms = 16;
+/* Far below the noise of any converter; keeps ratios finite in digital silence. */
+static const float min_power = 1e-22F;
+/* In a block. Just after a step in gain the estimate rests on a block or two and is ragged, and
+ * its dips would pass for whistles. */
+static const float max_change = 1.3F;
+
+struct noise_floor {
+    const struct spectrogram *spectrogram;
+    size_t block_columns;
+    float *power;
+    float *recent; /* RECENT_BLOCKS mean spectra */
+    size_t oldest_block;
+    float *sum; /* of the block being gathered */
+    size_t n_summed;
+    float *kept_sum, *kept_count, *before; /* scratch */
+};
+
+struct noise_floor *noise_floor_create(const struct spectrogram *spectrogram)
+{
+    struct noise_floor *noise_floor = NEW(struct noise_floor);
+    size_t n_bins = spectrogram->n_bins;
+    noise_floor->spectrogram = spectrogram;
+    noise_floor->block_columns = spectrogram_columns_in(spectrogram, block_ms);
+    noise_floor->power = NEW_ROWS(n_bins);
+    noise_floor->recent = NEW_ROWS(RECENT_BLOCKS * n_bins);
+    noise_floor->sum = NEW_ROWS(n_bins);
+    noise_floor->kept_sum = NEW_ROWS(n_bins);
+    noise_floor->kept_count = NEW_ROWS(n_bins);
+    noise_floor->before = NEW_ROWS(n_bins);
+    return noise_floor;
+}
+
+void noise_floor_destroy(struct noise_floor *noise_floor)
+{
+    if (!noise_floor)
+        return;
+    free(noise_floor->power);
+    free(noise_floor->recent);
+    free(noise_floor->sum);
+    free(noise_floor->kept_sum);
+    free(noise_floor->kept_count);
+    free(noise_floor->before);
+    free(noise_floor);
+}
+
+/* Replaces each bin's estimate by the mean of the blocks below `limit` times it. */
+VECTORISED static void average_below(struct noise_floor *noise_floor, const float *blocks,
+                                     size_t n_blocks, float limit)
+{
+    size_t n_bins = noise_floor->spectrogram->n_bins;
+    float *restrict power = noise_floor->power;
+    float *restrict sum = memset(noise_floor->kept_sum, 0, n_bins * sizeof(float));
+    float *restrict count = memset(noise_floor->kept_count, 0, n_bins * sizeof(float));
+    for (const float *block = blocks; block < blocks + n_blocks * n_bins; block += n_bins)
+        for (size_t bin = 0; bin < n_bins; bin++) {
+            float kept = block[bin] <= limit * power[bin] ? 1.0F : 0.0F;
+            sum[bin] += kept * block[bin];
+            count[bin] += kept;
+        }
+    for (size_t bin = 0; bin < n_bins; bin++)
+        power[bin] = larger(sum[bin] / larger(count[bin], 1), min_power);
+}
+
+VECTORISED static void estimate(struct noise_floor *noise_floor, const float *blocks,
+                                size_t n_blocks)
+{
+    size_t n_bins = noise_floor->spectrogram->n_bins;
+    float *restrict power = memcpy(noise_floor->power, blocks, n_bins * sizeof(float));
+    for (const float *block = blocks; block < blocks + n_blocks * n_bins; block += n_bins)
+        for (size_t bin = 0; bin < n_bins; bin++)
+            power[bin] = smaller(power[bin], block[bin]);
+    /* In plain noise the quietest block has about half the mean power. The first pass undoes
+     * most of that bias, and the second the rest. */
+    average_below(noise_floor, blocks, n_blocks, 4);
+    average_below(noise_floor, blocks, n_blocks, 2);
+}
+
+/* Returns whether the column completed a block, which it then writes. Digital silence says
+ * nothing of the background, and is passed over. */
+VECTORISED static bool gather(struct noise_floor *noise_floor, const float *power,
+                              size_t block_columns, float *block)
+{
+    size_t n_bins = noise_floor->spectrogram->n_bins;
+    if (power[noise_floor->spectrogram->low_bin] == 0)
+        return false;
+    for (size_t bin = 0; bin < n_bins; bin++)
+        noise_floor->sum[bin] += power[bin];
+    if (++noise_floor->n_summed < block_columns)
+        return false;
+    for (size_t bin = 0; bin < n_bins; bin++) {
+        block[bin] = noise_floor->sum[bin] / (float)block_columns;
+        noise_floor->sum[bin] = 0;
+    }
+    noise_floor->n_summed = 0;
+    return true;
+}
+
+static void drop_partial_block(struct noise_floor *noise_floor)
+{
+    memset(noise_floor->sum, 0, noise_floor->spectrogram->n_bins * sizeof(float));
+    noise_floor->n_summed = 0;
+}
+
+static void make_history_match(struct noise_floor *noise_floor)
+{
+    size_t n_bins = noise_floor->spectrogram->n_bins;
+    for (size_t block = 0; block < RECENT_BLOCKS; block++)
+        memcpy(noise_floor->recent + block * n_bins, noise_floor->power, n_bins * sizeof(float));
+}
+
+void noise_floor_learn(struct noise_floor *noise_floor, struct span span)
+{
+    size_t n_bins = noise_floor->spectrogram->n_bins;
+    size_t block_columns = size_max(1, size_min(noise_floor->block_columns, span_length(span)));
+    float *blocks = NEW_ROWS((span_length(span) / block_columns + 1) * n_bins);
+    size_t n_blocks = 0;
+    drop_partial_block(noise_floor);
+    for (uint64_t column = span.first; column < span.end; column++)
+        n_blocks += gather(noise_floor, spectrogram_column(noise_floor->spectrogram, column).power,
+                           block_columns, blocks + n_blocks * n_bins);
+    drop_partial_block(noise_floor);
+    estimate(noise_floor, blocks, size_max(n_blocks, 1));
+    make_history_match(noise_floor);
+    free(blocks);
+}
+
+void noise_floor_drop_peaks(struct noise_floor *noise_floor)
+{
+    size_t n_bins = noise_floor->spectrogram->n_bins;
+    const float *peaked = memcpy(noise_floor->kept_sum, noise_floor->power, n_bins * sizeof(float));
+    for (size_t bin = 0; bin < n_bins; bin++) {
+        float near[2 * PEAK_REACH_BINS + 1];
+        size_t first = size_less(bin, PEAK_REACH_BINS);
+        size_t count = size_min(bin + PEAK_REACH_BINS + 1, n_bins) - first;
+        memcpy(near, peaked + first, count * sizeof *near);
+        noise_floor->power[bin] = vector_quantile(near, count, 0.5);
+    }
+    make_history_match(noise_floor);
+}
+
+void noise_floor_add(struct noise_floor *noise_floor, const float *power)
+{
+    float *oldest =
+        noise_floor->recent + noise_floor->oldest_block * noise_floor->spectrogram->n_bins;
+    if (!gather(noise_floor, power, noise_floor->block_columns, oldest))
+        return;
+    noise_floor->oldest_block = (noise_floor->oldest_block + 1) % RECENT_BLOCKS;
+    size_t n_bins = noise_floor->spectrogram->n_bins;
+    const float *before = memcpy(noise_floor->before, noise_floor->power, n_bins * sizeof(float));
+    estimate(noise_floor, noise_floor->recent, RECENT_BLOCKS);
+    for (size_t bin = 0; bin < n_bins; bin++)
+        noise_floor->power[bin] = smaller(larger(noise_floor->power[bin], before[bin] / max_change),
+                                          before[bin] * max_change);
+}
+
+const float *noise_floor_power(const struct noise_floor *noise_floor)
+{
+    return noise_floor->power;
+}
+
+static float median_power(const struct noise_floor *noise_floor, size_t first_bin, size_t end_bin)
+{
+    size_t count = end_bin - first_bin;
+    float *powers = memory_copy(noise_floor->power + first_bin, count, sizeof *powers);
+    float median = vector_quantile(powers, count, 0.5);
+    free(powers);
+    return median;
+}
+
+bool noise_floor_band_is_empty(const struct noise_floor *noise_floor)
+{
+    const struct spectrogram *spectrogram = noise_floor->spectrogram;
+    size_t audible_end = size_min((size_t)(12e3 / spectrogram->bin_hz), spectrogram->low_bin);
+    if (audible_end < 8)
+        return false;
+    float audible = median_power(noise_floor, 2, audible_end);
+    float band = median_power(noise_floor, spectrogram->low_bin, spectrogram->high_bin);
+    /* What rounding to 16 bits leaves in a bin. Any working microphone hisses more. */
+    float rounding = 0x1p-30F / 12 * 4 / (float)spectrogram->window_frames;
+    return band < 1e-6F * audible || (band < 4 * rounding && band < 0.01F * audible);
+}

@@ -1,0 +1,28 @@
+/* The steady background of each frequency bin: hiss, hum and equipment tones.
+ *
+ * It is a mean over recent short blocks that leaves out those well above the quietest. Only
+ * columns outside calls are added, so it does not climb during a bout. */
+#pragma once
+#include "core/signal/spectrogram.h"
+
+struct noise_floor;
+
+struct noise_floor *noise_floor_create(const struct spectrogram *spectrogram);
+void noise_floor_destroy(struct noise_floor *noise_floor);
+
+/* Starts afresh from a span that may be full of calls: whatever fills a bin for all of it is
+ * background. */
+void noise_floor_learn(struct noise_floor *noise_floor, struct span span);
+
+/* Cuts narrow peaks out, after learning from a span so short that a call could fill it. */
+void noise_floor_drop_peaks(struct noise_floor *noise_floor);
+
+/* Takes the power of a column that is not part of a call. */
+void noise_floor_add(struct noise_floor *noise_floor, const float *power);
+
+/* One positive value a bin, aligned as a column is. */
+const float *noise_floor_power(const struct noise_floor *noise_floor);
+
+/* Whether the band holds no real sound at all while lower frequencies do, as when audio has been
+ * resampled from a lower rate or the microphone hears no ultrasound. */
+bool noise_floor_band_is_empty(const struct noise_floor *noise_floor);

@@ -1,0 +1,264 @@
+#include "daemon/analysis/annotation_match.h"
+
+#include "core/stats/agreement.h"
+#include "core/stats/matching.h"
+#include "daemon/analysis/results.h"
+#include "daemon/system/log.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+int vocabulary_index(struct vocabulary *vocabulary, const char *word)
+{
+    /* From the end, since a word mostly repeats the last. */
+    for (size_t i = vocabulary->n; i--;)
+        if (strcmp(vocabulary->words[i], word) == 0)
+            return (int)i;
+    RESERVE(vocabulary->words, vocabulary->capacity, vocabulary->n + 1);
+    vocabulary->words[vocabulary->n] = memory_text(word);
+    return (int)vocabulary->n++;
+}
+
+void vocabulary_free(struct vocabulary *vocabulary)
+{
+    paths_free(&(struct paths){
+        .items = vocabulary->words, .n = vocabulary->n, .capacity = vocabulary->capacity});
+}
+
+static bool add_stored_files(const char *folder, struct run_calls *run, struct error *error)
+{
+    struct database *database = database_open(folder, DATABASE_READ, error);
+    if (!database)
+        return false;
+    /* Those with calls are listed already, as the table spells them. */
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT source FROM recordings EXCEPT SELECT source FROM recordings "
+                       "JOIN labelled_calls USING (recording) WHERE NOT rejected",
+                       NO_VALUES);
+    while (database_row(database, rows))
+        vocabulary_index(&run->files, row_text(rows, 0));
+    return database_finish(database, error);
+}
+
+bool run_calls_read(const char *path, struct run_calls *run, struct error *error)
+{
+    *run = (struct run_calls){0};
+    struct stat status;
+    bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    char *table = memory_format("%s%s", path, is_folder ? "/" CALLS_FILE : "");
+    bool is_read = annotations_read(table, &run->calls, error);
+    free(table);
+    for (size_t i = 0; i < run->calls.n; i++)
+        vocabulary_index(&run->files, run->calls.items[i].file);
+    run->knows_all_files = is_folder && results_has(path, STORE_FILE);
+    return is_read && (!run->knows_all_files || add_stored_files(path, run, error));
+}
+
+void run_calls_free(struct run_calls *run)
+{
+    annotations_free(&run->calls);
+    vocabulary_free(&run->files);
+}
+
+struct channel_calls {
+    struct interval *intervals;
+    size_t *indices;
+    size_t n;
+};
+
+/* `file` is NULL for any. What has no channel is on every one. */
+static struct channel_calls select_calls(const struct annotations *all, const char *file,
+                                         int channel)
+{
+    struct channel_calls channel_calls = {.intervals = NEW_ARRAY(struct interval, all->n),
+                                          .indices = NEW_ARRAY(size_t, all->n),
+                                          .n = 0};
+    for (size_t i = 0; i < all->n; i++) {
+        const struct annotation *item = &all->items[i];
+        if ((item->channel ? item->channel : channel) == channel &&
+            (!file || strcmp(item->file, file) == 0)) {
+            channel_calls.intervals[channel_calls.n] =
+                (struct interval){item->onset_s, item->offset_s};
+            channel_calls.indices[channel_calls.n++] = i;
+        }
+    }
+    return channel_calls;
+}
+
+static void match_channel(const struct run_calls *run, const char *file,
+                          const struct annotations *table, int channel,
+                          struct annotation_match *matched)
+{
+    struct channel_calls reference = select_calls(table, NULL, channel);
+    struct channel_calls found = select_calls(&run->calls, file, channel);
+    size_t n_pairs;
+    struct pair *pairs =
+        match_intervals(reference.intervals, reference.n, found.intervals, found.n, &n_pairs);
+    RESERVE(matched->matches, matched->capacity, matched->n_matches + n_pairs);
+    for (const struct pair *pair = pairs; pair < pairs + n_pairs; pair++) {
+        const struct annotation *annotated = &table->items[reference.indices[pair->reference]];
+        struct interval detected = found.intervals[pair->found];
+        bool has_type = annotated->label[0] && strcmp(annotated->label, "?") != 0;
+        matched->matches[matched->n_matches++] = (struct matched_call){
+            .call = found.indices[pair->found],
+            .type = has_type ? vocabulary_index(&matched->types, annotated->label) : -1,
+            .onset_error_s = detected.onset_s - annotated->onset_s,
+            .offset_error_s = detected.offset_s - annotated->offset_s};
+    }
+    matched->n_reference += reference.n;
+    matched->n_found += found.n;
+    free(pairs);
+    free(reference.intervals);
+    free(reference.indices);
+    free(found.intervals);
+    free(found.indices);
+}
+
+/* The channels that the table names, or else the lowest that the run has for the file. */
+static void match_table(const struct run_calls *run, const char *file,
+                        const struct annotations *table, struct annotation_match *matched)
+{
+    bool is_named[MAX_ANNOTATED_CHANNELS + 1] = {false};
+    for (size_t i = 0; i < table->n; i++)
+        is_named[table->items[i].channel] = true;
+    int lowest = 0;
+    for (size_t i = 0; i < run->calls.n; i++)
+        if ((!lowest || run->calls.items[i].channel < lowest) &&
+            strcmp(run->calls.items[i].file, file) == 0)
+            lowest = run->calls.items[i].channel;
+    if (is_named[0] || !table->n) {
+        match_channel(run, file, table, lowest ? lowest : 1, matched);
+        return;
+    }
+    for (int channel = 1; channel <= MAX_ANNOTATED_CHANNELS; channel++)
+        if (is_named[channel])
+            match_channel(run, file, table, channel, matched);
+}
+
+static bool add_table(const struct run_calls *run, const char *file, const char *path,
+                      struct annotation_match *matched, struct error *error)
+{
+    struct annotations table;
+    if (!annotations_read(path, &table, error))
+        return false;
+    match_table(run, file, &table, matched);
+    annotations_free(&table);
+    matched->n_tables++;
+    return true;
+}
+
+/* How many characters the two paths share at their ends, without their endings; 0 unless that
+ * covers the whole name. */
+static size_t likeness(const char *table, const char *file)
+{
+    char *first =
+        ending_length(table, annotation_endings)
+            ? memory_format("%.*s", (int)(strlen(table) - ending_length(table, annotation_endings)),
+                            table)
+            : path_beside(table, "");
+    char *second = path_beside(file, "");
+    size_t a = strlen(first);
+    size_t b = strlen(second);
+    size_t shared = 0;
+    if (strcasecmp(basename(first), basename(second)) == 0)
+        while (shared < a && shared < b &&
+               strncasecmp(first + a - shared - 1, second + b - shared - 1, 1) == 0)
+            shared++;
+    free(first);
+    free(second);
+    return shared;
+}
+
+/* Writes the index of the table's recording, or -1. */
+static bool find_recording(const struct run_calls *run, const char *table, int *index,
+                           struct error *error)
+{
+    size_t best = 0;
+    bool is_tied = false;
+    *index = -1;
+    for (size_t i = 0; i < run->files.n; i++) {
+        size_t own = likeness(table, run->files.words[i]);
+        is_tied = own > best ? false : is_tied || (own && own == best);
+        if (own > best) {
+            best = own;
+            *index = (int)i;
+        }
+    }
+    return !is_tied || error_set(error,
+                                 "%s: several recordings have this name; keep each table "
+                                 "beside its recording",
+                                 table);
+}
+
+static bool add_named_tables(const struct run_calls *run, const struct paths *tables,
+                             bool *has_table, struct annotation_match *matched, struct error *error)
+{
+    for (size_t i = 0; i < tables->n; i++) {
+        const char *path = tables->items[i];
+        int index = 0;
+        if ((tables->n > 1 || run->files.n != 1) && !find_recording(run, path, &index, error))
+            return false;
+        if (index >= 0 && has_table[index])
+            return error_set(error, "%s is a second table for %s", path, run->files.words[index]);
+        if (index >= 0)
+            has_table[index] = true;
+        else
+            log_warning(run->knows_all_files ? "%s is for no recording of this run, and is left out"
+                                             : "%s: the run has no calls in this recording",
+                        path);
+        if ((index >= 0 || !run->knows_all_files) &&
+            !add_table(run, index >= 0 ? run->files.words[index] : "/", path, matched, error))
+            return false;
+    }
+    return true;
+}
+
+bool annotation_match_gather(const struct run_calls *run, char *const *paths, size_t n_paths,
+                             struct annotation_match *matched, struct error *error)
+{
+    struct paths tables = {0};
+    bool *has_table = NEW_ARRAY(bool, run->files.n);
+    bool is_well = true;
+    for (size_t i = 0; is_well && i < n_paths; i++)
+        is_well = paths_add(&tables, paths[i], annotation_endings, error);
+    is_well = is_well && add_named_tables(run, &tables, has_table, matched, error);
+
+    size_t n_without = 0;
+    for (size_t i = 0; is_well && i < run->files.n; i++) {
+        char *beside = n_paths ? NULL : annotations_beside(run->files.words[i]);
+        is_well = !beside || add_table(run, run->files.words[i], beside, matched, error);
+        n_without += !beside && !has_table[i];
+        free(beside);
+    }
+    if (is_well && n_without && matched->n_tables)
+        log_warning("%zu of %zu recordings have no annotations, and are left out", n_without,
+                    run->files.n);
+    free(has_table);
+    paths_free(&tables);
+    return is_well;
+}
+
+void annotation_match_free(struct annotation_match *matched)
+{
+    free(matched->matches);
+    vocabulary_free(&matched->types);
+}
+
+double annotation_match_v_measure(const struct annotation_match *matched, const int *types)
+{
+    int *annotated = NEW_ARRAY(int, matched->n_matches);
+    int *found = NEW_ARRAY(int, matched->n_matches);
+    size_t n = 0;
+    for (size_t i = 0; i < matched->n_matches; i++) {
+        annotated[n] = matched->matches[i].type;
+        found[n] = types[matched->matches[i].call];
+        n += annotated[n] >= 0 && found[n] >= 0;
+    }
+    double measure = matched->types.n > 1 ? v_measure(annotated, found, n) : NAN;
+    free(annotated);
+    free(found);
+    return measure;
+}

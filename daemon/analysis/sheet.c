@@ -1,0 +1,186 @@
+#include "daemon/analysis/sheet.h"
+
+#include "core/memory.h"
+#include "daemon/system/files.h"
+#include "proto/metadata.h"
+#include "proto/table.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    MAX_SHEET_BYTES = 16 << 20,
+    MAX_CHANNELS = 64,
+};
+
+struct row {
+    struct row *next; /* of the same file */
+    int line;
+    int channel; /* 0 for all */
+    char *metadata;
+};
+
+struct sheet {
+    struct row **rows; /* of each file */
+    size_t n_files;
+};
+
+/* Each file has two: its path with and without the extension. */
+struct alias {
+    char *path;
+    size_t file;
+};
+
+struct reader {
+    struct table table, header;
+    int file_column, channel_column;
+    const struct paths *files;
+    struct alias *aliases; /* by_name */
+    size_t n_aliases;
+};
+
+static int by_name(const void *a, const void *b)
+{
+    return strcasecmp(basename(((const struct alias *)a)->path),
+                      basename(((const struct alias *)b)->path));
+}
+
+static bool ends_with_part(const char *path, const char *part)
+{
+    if (strlen(path) < strlen(part))
+        return false;
+    const char *tail = path + strlen(path) - strlen(part);
+    return strcasecmp(tail, part) == 0 && (tail == path || tail[-1] == '/');
+}
+
+static char *read_cells(const struct reader *reader, struct error *error)
+{
+    cJSON *metadata = cJSON_CreateObject();
+    bool valid = true;
+    for (int column = 0; valid && (size_t)column < reader->table.n_fields; column++) {
+        const char *value = table_field(&reader->table, column);
+        if (column != reader->file_column && column != reader->channel_column && value[0])
+            valid = metadata_add(metadata, table_field(&reader->header, column), value, error);
+    }
+    if (valid)
+        return json_finish(metadata);
+    cJSON_Delete(metadata);
+    return NULL;
+}
+
+static bool add_row(struct sheet *sheet, const struct reader *reader, size_t file,
+                    struct error *error)
+{
+    const char *text = table_field(&reader->table, reader->channel_column);
+    char *end;
+    long channel = strtol(text, &end, 10);
+    if (text[0] && (*end || channel < 1 || channel > MAX_CHANNELS))
+        return error_set(error, "the channel \"%.20s\" must be from 1 to %d", text, MAX_CHANNELS);
+    for (const struct row *row = sheet->rows[file]; row; row = row->next)
+        if (!row->channel || !channel || row->channel == channel)
+            return row->line == reader->table.line ||
+                   error_set(error, "%s has a row already, on line %d", reader->files->items[file],
+                             row->line);
+    struct row *row = NEW(struct row);
+    *row = (struct row){.next = sheet->rows[file],
+                        .line = reader->table.line,
+                        .channel = (int)channel,
+                        .metadata = read_cells(reader, error)};
+    sheet->rows[file] = row;
+    return row->metadata;
+}
+
+static bool read_row(struct sheet *sheet, const struct reader *reader, struct error *error)
+{
+    struct alias typed = {.path = memory_text(table_field(&reader->table, reader->file_column))};
+    for (char *backslash; (backslash = strchr(typed.path, '\\'));)
+        *backslash = '/';
+    const struct alias *end = reader->aliases + reader->n_aliases;
+    const struct alias *alias =
+        bsearch(&typed, reader->aliases, reader->n_aliases, sizeof typed, by_name);
+    while (alias && alias > reader->aliases && by_name(alias - 1, &typed) == 0)
+        alias--;
+    const char *matched = NULL;
+    bool valid = true;
+    for (; valid && alias && alias < end && by_name(alias, &typed) == 0; alias++) {
+        const char *path = reader->files->items[alias->file];
+        if (!ends_with_part(alias->path, typed.path) && !ends_with_part(typed.path, alias->path))
+            continue;
+        valid = matched && strcmp(matched, path) != 0
+                    ? error_set(error, "\"%.100s\" fits both %.250s and %.250s; add the folder",
+                                typed.path, matched, path)
+                    : add_row(sheet, reader, alias->file, error);
+        matched = path;
+    }
+    free(typed.path);
+    return valid || error_prefix(error, "line %d", reader->table.line);
+}
+
+static bool read_rows(struct sheet *sheet, struct reader *reader, const char *text, size_t bytes,
+                      struct error *error)
+{
+    const char *const *names = TABLE_NAMES("file", "filename", "file_name", "path");
+    struct table *table = &reader->table;
+    if (!table_open_at_header(table, text, bytes, names, error))
+        return false;
+    reader->header = *table;
+    reader->file_column = table_column(table, names);
+    reader->channel_column = table_column(table, TABLE_NAMES("channel"));
+    while (table_next(table))
+        if (!read_row(sheet, reader, error))
+            return false;
+    if (table->fault)
+        return error_set(error, "line %d: %s", table->line, table->fault);
+    for (size_t i = 0; i < sheet->n_files; i++)
+        if (!sheet->rows[i])
+            return error_set(error, "there is no row for %s", reader->files->items[i]);
+    return true;
+}
+
+struct sheet *sheet_read(const char *path, const struct paths *files, struct error *error)
+{
+    struct sheet *sheet = NEW(struct sheet);
+    *sheet = (struct sheet){NEW_ARRAY(struct row *, files->n), files->n};
+    struct reader reader = {.files = files, .aliases = NEW_ARRAY(struct alias, 2 * files->n)};
+    for (size_t i = 0; i < files->n; i++) {
+        reader.aliases[reader.n_aliases++] = (struct alias){memory_text(files->items[i]), i};
+        reader.aliases[reader.n_aliases++] = (struct alias){path_beside(files->items[i], ""), i};
+    }
+    qsort(reader.aliases, reader.n_aliases, sizeof *reader.aliases, by_name);
+    size_t bytes;
+    char *text = file_read(path, MAX_SHEET_BYTES, &bytes, error);
+    bool valid =
+        text && (read_rows(sheet, &reader, text, bytes, error) || error_prefix(error, "%s", path));
+    table_close(&reader.table);
+    free(text);
+    for (size_t i = 0; i < reader.n_aliases; i++)
+        free(reader.aliases[i].path);
+    free(reader.aliases);
+    if (valid)
+        return sheet;
+    sheet_destroy(sheet);
+    return NULL;
+}
+
+void sheet_destroy(struct sheet *sheet)
+{
+    if (!sheet)
+        return;
+    for (size_t i = 0; i < sheet->n_files; i++)
+        for (struct row *row = sheet->rows[i], *next; row; row = next) {
+            next = row->next;
+            free(row->metadata);
+            free(row);
+        }
+    free(sheet->rows);
+    free(sheet);
+}
+
+const char *sheet_metadata(const struct sheet *sheet, size_t file, int channel)
+{
+    for (const struct row *row = sheet ? sheet->rows[file] : NULL; row; row = row->next)
+        if (!row->channel || row->channel == channel)
+            return row->metadata;
+    return NULL;
+}

@@ -1,0 +1,14 @@
+/* The dashboard's HTTP server: libmicrohttpd, run by the libuv loop. */
+#pragma once
+#include "daemon/api/session.h"
+
+struct http_server;
+
+/* Sets *web to NULL if it is turned off, or fails. */
+bool http_server_start(const struct services *services, struct http_server **http,
+                       struct error *error);
+/* Accepts NULL. The loop frees it. */
+void http_server_stop(struct http_server *http);
+
+/* With the token. */
+const char *http_server_link(const struct http_server *http);

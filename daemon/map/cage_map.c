@@ -1,0 +1,89 @@
+#include "daemon/map/cage_map.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static enum shaping shaping_of(enum preset preset)
+{
+    return preset_detectors[preset].kind == CALL_SONG ? SHAPING_SONG : SHAPING_WHISTLE;
+}
+
+struct cage_map cage_map_create(const char *cage, enum preset preset,
+                                const struct map_config *config, struct store *store,
+                                struct live_dictionary *live)
+{
+    struct map_settings settings = {.window_slices = (size_t)config->window_slices,
+                                    .perplexity = config->perplexity,
+                                    .dimensions = config->dimensions,
+                                    .thin_ridges = preset_detectors[preset].kind == CALL_WHISTLE};
+    struct cage_map cage_map = {
+        .preset = preset, .store = store, .live = live, .map = map_create(&settings)};
+    snprintf(cage_map.cage, sizeof cage_map.cage, "%s", cage);
+    cage_map.propagation = label_propagation_create(cage_map.map, shaping_of(preset), NULL, 0);
+    return cage_map;
+}
+
+void cage_map_free(struct cage_map *cage_map)
+{
+    label_propagation_destroy(cage_map->propagation);
+    map_destroy(cage_map->map);
+}
+
+static void save_name(void *user, uint64_t call, const char *name)
+{
+    transaction_add(user, "UPDATE calls SET spread_name = ? WHERE call = ?",
+                    VALUES(TEXT(name), WHOLE(call)));
+}
+
+static bool renew_examples(struct cage_map *cage_map)
+{
+    size_t count;
+    struct named_call *named =
+        cage_map->live
+            ? live_dictionary_named_calls(cage_map->live, &cage_map->named_generation, &count)
+            : NULL;
+    if (!named)
+        return false;
+    label_propagation_destroy(cage_map->propagation);
+    cage_map->propagation =
+        label_propagation_create(cage_map->map, shaping_of(cage_map->preset), named, count);
+    free(named);
+    return true;
+}
+
+bool cage_map_step(struct cage_map *cage_map, const struct map_point *points, size_t n,
+                   double oldest_s)
+{
+    bool has_moved = map_step(cage_map->map, points, n, oldest_s);
+    if (!renew_examples(cage_map) && !has_moved)
+        return false;
+    struct transaction *transaction = transaction_create(NULL);
+    label_propagation_update(cage_map->propagation, save_name, transaction);
+    if (transaction->first)
+        store_offer(cage_map->store, transaction);
+    else
+        transaction_destroy(transaction);
+    return true;
+}
+
+static const char *name_of(const void *user, uint64_t call)
+{
+    return label_propagation_name(user, call);
+}
+
+struct message *cage_map_event(const struct cage_map *cage_map)
+{
+    struct map_view view = map_view(cage_map->map);
+    return event_map(cage_map->cage, &view, name_of, cage_map->propagation);
+}
+
+void points_of_call(struct map_point *points, const struct slice *slices, size_t n_slices,
+                    uint64_t call, int label, double time_s)
+{
+    for (size_t i = 0; i < n_slices; i++)
+        points[i] = (struct map_point){.slice = slices[i],
+                                       .position = (uint32_t)i,
+                                       .label = label,
+                                       .call = call,
+                                       .time_s = time_s};
+}

@@ -1,0 +1,31 @@
+/* One cage's map, with the names that spread through it and its place in the store. Use from one
+ * thread at a time. */
+#pragma once
+#include "daemon/dictionary/live_dictionary.h"
+
+struct cage_map {
+    char cage[CAGE_BYTES];
+    enum preset preset;
+    struct store *store;
+    struct live_dictionary *live; /* may be NULL */
+    struct map *map;
+    struct label_propagation *propagation;
+    uint64_t named_generation;
+};
+
+/* With an empty map. */
+struct cage_map cage_map_create(const char *cage, enum preset preset,
+                                const struct map_config *config, struct store *store,
+                                struct live_dictionary *live);
+void cage_map_free(struct cage_map *cage_map);
+
+/* Takes a step as map_step does, spreads names and saves those. Returns whether anything changed.
+ */
+bool cage_map_step(struct cage_map *cage_map, const struct map_point *points, size_t n,
+                   double oldest_s);
+
+struct message *cage_map_event(const struct cage_map *cage_map);
+
+/* Writes a point for each slice of a call. */
+void points_of_call(struct map_point *points, const struct slice *slices, size_t n_slices,
+                    uint64_t call, int label, double time_s);

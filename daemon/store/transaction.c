@@ -1,0 +1,63 @@
+#include "daemon/store/transaction.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The bytes of texts and blobs follow the values. */
+struct statement {
+    struct statement *next;
+    const char *sql;
+    size_t n_values;
+    struct value values[];
+};
+
+struct transaction *transaction_create(struct message *event)
+{
+    struct transaction *transaction = NEW(struct transaction);
+    transaction->event = event;
+    transaction->end = &transaction->first;
+    transaction->bytes = sizeof *transaction + (event ? event->bytes : 0);
+    return transaction;
+}
+
+void transaction_destroy(struct transaction *transaction)
+{
+    for (struct statement *statement = transaction->first, *next; statement; statement = next) {
+        next = statement->next;
+        free(statement);
+    }
+    message_release(transaction->event);
+    free(transaction);
+}
+
+void transaction_add(struct transaction *transaction, const char *sql, struct values values)
+{
+    size_t bytes = sizeof(struct statement) + values.n * sizeof(struct value);
+    for (size_t i = 0; i < values.n; i++)
+        bytes += values.items[i].bytes;
+    struct statement *statement = memory_zeroed(1, bytes);
+    statement->sql = sql;
+    statement->n_values = values.n;
+    char *data = (char *)(statement->values + values.n);
+    for (size_t i = 0; i < values.n; i++) {
+        struct value *value = &statement->values[i];
+        *value = values.items[i];
+        value->data = value->bytes ? memcpy(data, value->data, value->bytes) : "";
+        data += value->bytes;
+    }
+    *transaction->end = statement;
+    transaction->end = &statement->next;
+    transaction->bytes += bytes;
+}
+
+void transaction_write(const struct transaction *transaction, struct database *database,
+                       uint64_t seq)
+{
+    for (struct statement *statement = transaction->first; statement; statement = statement->next) {
+        for (size_t i = 0; i < statement->n_values; i++)
+            if (statement->values[i].type == VALUE_SEQ)
+                statement->values[i].whole = (int64_t)seq;
+        database_run(database, statement->sql,
+                     (struct values){statement->values, statement->n_values});
+    }
+}

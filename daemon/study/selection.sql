@@ -1,0 +1,78 @@
+-- Cuts the time listened into pieces that each have one value of every key, and puts the calls in
+-- them. Reads temp.asked, which has one row, and temp.conditions.
+
+CREATE TEMP TABLE pieces AS
+WITH RECURSIVE
+stretches AS (
+    SELECT listening.*, cage, source, channel, metadata FROM listening JOIN recordings USING (recording)
+),
+-- The hours and days of every time zone begin on a quarter of an hour.
+quarters (recording, from_s, time, to_time) AS (
+    SELECT recording, from_s, CAST(from_time / 900 AS INTEGER) * 900 + 900, to_time FROM stretches
+    UNION ALL
+    SELECT recording, from_s, time + 900, to_time FROM quarters WHERE time + 900 < to_time
+),
+inner_edges AS (
+    SELECT recording, from_s, time FROM quarters
+    UNION SELECT recording, from_s, trials.from_time FROM stretches JOIN trials USING (cage)
+    UNION SELECT recording, from_s, trials.to_time FROM stretches JOIN trials USING (cage)
+    UNION SELECT recording, from_s, since FROM stretches, asked
+    UNION SELECT recording, from_s, until FROM stretches, asked
+),
+edges AS (
+    SELECT recording, from_s AS stretch, from_s AS at_s, from_time AS time FROM stretches
+    UNION ALL
+    SELECT recording, from_s, from_s + (to_s - from_s) * (time - from_time) / (to_time - from_time), time
+    FROM inner_edges JOIN stretches USING (recording, from_s)
+    WHERE time > from_time AND time < to_time
+),
+timed AS (
+    SELECT edges.*, cage, source, channel, metadata,
+        lead(at_s, 1, to_s) OVER (PARTITION BY edges.recording, stretch ORDER BY at_s) AS end_s,
+        60 * strftime('%H', time, 'unixepoch', 'localtime')
+            + strftime('%M', time, 'unixepoch', 'localtime') AS minute
+    FROM edges JOIN stretches ON stretches.recording = edges.recording AND from_s = stretch
+)
+SELECT recording, stretch, at_s, end_s, time,
+    json_patch(json_patch(json_object(
+        'cage', timed.cage, 'file', source, 'channel', CAST(channel AS TEXT), 'trial', trials.name,
+        'hour', printf('%02d', minute / 60), 'day', date(time, 'unixepoch', 'localtime'),
+        'phase', iif((minute - lights_on + 1440) % 1440 < (lights_off - lights_on + 1440) % 1440,
+            'light', 'dark')
+    ), timed.metadata), coalesce(trials.metadata, '{}')) AS keys
+FROM timed, asked LEFT JOIN trials ON trial = (
+    SELECT max(trial) FROM trials
+    WHERE cage = timed.cage AND from_time <= time AND (to_time IS NULL OR time < to_time))
+WHERE time >= since AND time < until;
+
+CREATE TEMP VIEW wanted AS
+SELECT * FROM pieces WHERE NOT EXISTS (
+    SELECT * FROM conditions WHERE keys ->> conditions.key IS NOT conditions.value COLLATE NOCASE);
+
+CREATE TEMP TABLE known_keys AS
+SELECT DISTINCT key FROM pieces, json_each(keys) WHERE value NOT NULL ORDER BY key;
+
+-- What lacks the key of the groups, or of the animals, is left out.
+CREATE TEMP TABLE chosen AS
+WITH animal AS (
+    SELECT coalesce(animal_key, (SELECT key FROM known_keys WHERE key = 'animal' AND is_report),
+        iif(EXISTS (SELECT * FROM meta WHERE key = 'live'), 'cage', 'file')) AS key FROM asked
+)
+SELECT recording, stretch, at_s, end_s, time, keys, animal_key,
+    -- A name that was typed again in another letter case is the same name.
+    min("group") OVER (PARTITION BY lower("group")) AS "group",
+    min(animal) OVER (PARTITION BY iif(animal_key IN ('file', 'cage'), animal, lower(animal))) AS animal
+FROM (
+    SELECT wanted.*, animal.key AS animal_key,
+        iif(group_key IS NULL, 'all', keys ->> group_key) AS "group",
+        (keys ->> animal.key) || iif(animal.key = 'file' AND has_channels, ' ' || (keys ->> 'channel'), '') AS animal
+    FROM wanted, asked, animal, (SELECT min(channel) < max(channel) AS has_channels FROM recordings)
+    WHERE "group" NOT NULL AND animal NOT NULL)
+ORDER BY recording, at_s;
+CREATE INDEX temp.chosen_by_recording ON chosen (recording, at_s);
+
+CREATE TEMP TABLE selection (call INTEGER PRIMARY KEY, piece INTEGER);
+INSERT INTO selection
+SELECT call, chosen.rowid FROM chosen CROSS JOIN labelled_calls AS calls
+    ON calls.recording = chosen.recording AND onset_s >= at_s AND onset_s < end_s
+WHERE NOT rejected;
