@@ -14,7 +14,7 @@ enum {
     MAX_LABELS = 100000,
 };
 static const char format_name[] = "squeakd dictionary";
-static const char *const shaping_names[] = {"whistle", "song", "plain", NULL};
+
 static const char hex_digits[] = "0123456789abcdef";
 
 static cJSON *write_prototype(const struct dictionary *dictionary, size_t index)
@@ -55,9 +55,11 @@ char *dictionary_file_write(const struct dictionary *dictionary, enum preset pre
 {
     cJSON *json = json_typed(format_name);
     json_add_whole(json, "format", FORMAT_VERSION);
-    json_add_whole(json, "grid", GRID_VERSION);
+    json_add_whole(json, "grid", (uint64_t)dictionary->grid_version);
     json_add_text(json, "preset", preset_names[preset]);
-    json_add_text(json, "shaping", shaping_names[dictionary->prototypes.shaping]);
+    struct shaping_id shaping = shaping_ids[dictionary->prototypes.shaping];
+    json_add_text(json, "shaping", shaping.name);
+    json_add_whole(json, "shaping_version", (uint64_t)shaping.version);
     json_add_text(json, "dictionary", dictionary->id);
     json_add_whole(json, "version", (uint64_t)dictionary->version);
     cJSON_AddBoolToObject(json, "provisional", dictionary->provisional);
@@ -113,16 +115,31 @@ static void read_notes(struct fields *fields, const cJSON *notes, struct diction
     }
 }
 
-static struct dictionary *read_dictionary(struct fields *fields, const cJSON *json)
+/* N_SHAPINGS if it is unknown. The first release wrote no version, and had only the first. */
+static enum shaping read_shaping(struct fields *fields, const cJSON *json)
+{
+    const char *name = field_text(fields, json, "shaping", NAME_BYTES);
+    double version = json_field(json, "shaping_version")
+                         ? field_number(fields, json, "shaping_version", 1, 1e9)
+                         : 1;
+    enum shaping shaping = 0;
+    while (shaping < N_SHAPINGS && (strcmp(shaping_ids[shaping].name, name) != 0 ||
+                                    shaping_ids[shaping].version != version))
+        shaping++;
+    return shaping;
+}
+
+static struct dictionary *read_dictionary(struct fields *fields, const cJSON *json,
+                                          enum shaping shaping)
 {
     const cJSON *prototypes = field_list(fields, json, "prototypes", 1, MAX_PROTOTYPES);
     struct dictionary *dictionary =
-        dictionary_create((enum shaping)field_choice(fields, json, "shaping", shaping_names),
-                          (size_t)cJSON_GetArraySize(prototypes));
+        dictionary_create(shaping, (size_t)cJSON_GetArraySize(prototypes));
     snprintf(dictionary->id, sizeof dictionary->id, "%s",
              field_text(fields, json, "dictionary", sizeof dictionary->id));
     field_require(fields, "dictionary", is_dotted_name(dictionary->id, sizeof dictionary->id));
     dictionary->version = (int)field_number(fields, json, "version", 1, 1e9);
+    dictionary->grid_version = (int)field_number(fields, json, "grid", 1, 1e9);
     dictionary->provisional = json_flag(json, "provisional");
     dictionary->next_label = (int)field_number(fields, json, "next_label", 2, MAX_LABELS);
     dictionary->n_distinct_calls = (size_t)field_number(fields, json, "distinct_calls", 0, 1e9);
@@ -146,11 +163,16 @@ static bool read_file(const cJSON *json, struct dictionary_file *file, struct er
 {
     if (!json_text(json, "type") || strcmp(json_text(json, "type"), format_name) != 0)
         return error_set(error, "not a dictionary exported by squeakd");
-    if (json_number(json, "format") != FORMAT_VERSION || json_number(json, "grid") != GRID_VERSION)
+    if (json_number(json, "format") != FORMAT_VERSION)
         return error_set(error, "the dictionary is in a format that this squeakd does not know");
     struct fields fields = {0};
+    enum shaping shaping = read_shaping(&fields, json);
+    if (shaping == N_SHAPINGS && !fields.bad)
+        return error_set(
+            error,
+            "the dictionary shapes its patches in a way that this squeakd does not know; it was learned by a newer one");
     file->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
-    file->dictionary = read_dictionary(&fields, json);
+    file->dictionary = read_dictionary(&fields, json, fields.bad ? SHAPING_PLAIN : shaping);
     read_notes(&fields, field_list(&fields, json, "notes", 0, MAX_PROTOTYPES), file);
     return !fields.bad ||
            error_set(error, "the dictionary is damaged: \"%s\" is missing or wrong", fields.bad);

@@ -54,6 +54,7 @@ static void read_call(struct fields *fields, const cJSON *json, struct relayed *
     relayed->from_time_s = read_time(fields, json, "time");
     read_measures(fields, json, &call->measures);
     call->patch.duration_ms = (float)field_number(fields, json, "duration_ms", 0.01, max_call_ms);
+    call->patch.grid_version = GRID_VERSION; /* a host of another is not admitted */
     relayed->packed_bytes =
         field_bytes(fields, json, "patch", relayed->packed_patch, sizeof relayed->packed_patch);
 

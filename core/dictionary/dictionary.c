@@ -55,6 +55,8 @@ struct verdict dictionary_label_vector(const struct dictionary *dictionary, cons
 
 struct verdict dictionary_label(const struct dictionary *dictionary, const struct patch *patch)
 {
+    if (patch->grid_version != dictionary->grid_version)
+        return (struct verdict){.label = NO_LABEL};
     float vector[PATCH_CELLS];
     struct traits traits = shape_patch(dictionary->prototypes.shaping, patch, vector);
     return dictionary_label_vector(dictionary, vector, traits);

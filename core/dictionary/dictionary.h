@@ -35,6 +35,7 @@ struct dictionary {
     atomic_int references;
     char id[DICTIONARY_ID_BYTES];
     int version;
+    int grid_version; /* of the patches that it was learned on, and can label */
     bool provisional;
     int next_label;
     size_t n_distinct_calls; /* that it was learned from */
@@ -67,6 +68,7 @@ void dictionary_apply_levels(struct dictionary *dictionary);
 struct dictionary *dictionary_retain(struct dictionary *dictionary);
 void dictionary_release(struct dictionary *dictionary);
 
+/* NO_LABEL for a patch of another grid version. */
 struct verdict dictionary_label(const struct dictionary *dictionary, const struct patch *patch);
 struct verdict dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
                                        struct traits traits);

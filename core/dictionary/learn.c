@@ -12,11 +12,17 @@ static struct verdict *judge_all(const struct dictionary *dictionary,
                                  const struct features *features)
 {
     struct verdict *verdicts = NEW_ARRAY(struct verdict, training_set->n);
-    for (size_t i = 0; dictionary && i < training_set->n; i++)
-        verdicts[i] = dictionary->prototypes.shaping == features->shaping
-                          ? dictionary_label_vector(dictionary, features_vector(features, i),
-                                                    features->traits[i])
-                          : dictionary_label(dictionary, &training_set->calls[i]->patch);
+    for (size_t i = 0; dictionary && i < training_set->n; i++) {
+        const struct patch *patch = &training_set->calls[i]->patch;
+        /* An outlier passes no label on, so a dictionary of another grid has its types retired. */
+        if (patch->grid_version != dictionary->grid_version)
+            verdicts[i].outlier = true;
+        else if (dictionary->prototypes.shaping != features->shaping)
+            verdicts[i] = dictionary_label(dictionary, patch);
+        else
+            verdicts[i] = dictionary_label_vector(dictionary, features_vector(features, i),
+                                                  features->traits[i]);
+    }
     return verdicts;
 }
 
@@ -121,9 +127,13 @@ struct dictionary *dictionary_learn(const char *id, const struct dictionary *pre
 {
     struct features features = training_set_features(training_set, learning->shaping);
     struct verdict *earlier = judge_all(previous, training_set, &features);
-    struct clustering clustering = cluster_after(previous, earlier, &features, learning);
+    int grid_version = training_set->calls[0]->patch.grid_version;
+    bool is_comparable = previous && previous->grid_version == grid_version;
+    struct clustering clustering =
+        cluster_after(is_comparable ? previous : NULL, earlier, &features, learning);
 
     struct dictionary *next = make_prototypes(&clustering, &features);
+    next->grid_version = grid_version;
     struct verdict *verdicts = judge_all(next, training_set, &features);
     snprintf(next->id, sizeof next->id, "%s", id);
     next->version = previous ? previous->version + 1 : 1;

@@ -10,8 +10,8 @@ struct learning {
     bool afresh;
 };
 
-/* The sample has at least one call; its labels are brought up to date. `previous` is NULL for the
- * first version. The caller releases the result. */
+/* The sample has at least one call, all of one grid version; its labels are brought up to date.
+ * `previous` is NULL for the first version. The caller releases the result. */
 struct dictionary *dictionary_learn(const char *id, const struct dictionary *previous,
                                     struct training_set *training_set,
                                     const struct learning *learning);

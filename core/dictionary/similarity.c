@@ -10,6 +10,12 @@ enum {
     WHISTLE_ROWS = 32,
 };
 
+const struct shaping_id shaping_ids[N_SHAPINGS] = {
+    [SHAPING_WHISTLE] = {"whistle", 1},
+    [SHAPING_SONG] = {"song", 1},
+    [SHAPING_PLAIN] = {"plain", 1},
+};
+
 /* Widths are standard deviations, in rows and columns of the patch or in natural logarithms. */
 static const float song_column_blur = 2;
 static const float song_row_blur = 0.6F;

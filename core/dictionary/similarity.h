@@ -9,11 +9,21 @@
 
 #include <stdbool.h>
 
+/* A shaping gives a dictionary's prototypes their meaning, so one that has been released never
+ * changes. To retune one, add a member with the same name and the next version. */
 enum shaping {
     SHAPING_WHISTLE, /* centred on its pitch and widened, so that thin contours overlap */
     SHAPING_SONG,    /* lightly smoothed, and cut off near its mean level */
     SHAPING_PLAIN,   /* all 64 x 64 cells, cut off at their mean, with no kernels: the paper's */
+    N_SHAPINGS,
 };
+
+/* How dictionary files name a shaping. */
+struct shaping_id {
+    const char *name;
+    int version;
+};
+extern const struct shaping_id shaping_ids[N_SHAPINGS];
 
 /* In units of each kernel's width. */
 struct traits {

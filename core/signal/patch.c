@@ -122,7 +122,8 @@ VECTORISED static void resize_column(const struct picture *picture, size_t index
 
 struct patch picture_to_patch(const struct picture *picture, double duration_ms)
 {
-    struct patch patch = {.duration_ms = (float)(round(duration_ms * 100) / 100)};
+    struct patch patch = {.duration_ms = (float)(round(duration_ms * 100) / 100),
+                          .grid_version = GRID_VERSION};
     for (size_t column = 0; column < PATCH_COLUMNS; column++)
         resize_column(picture, column, PATCH_COLUMNS, patch.cells[column]);
     return patch;

@@ -6,7 +6,9 @@
 #include "core/signal/contour.h"
 
 enum {
-    GRID_VERSION = 1, /* changes whenever the same sound would give another patch */
+    /* Raise it whenever the same sound would give another patch. Patches and dictionaries of
+     * other versions stay readable, but are never compared with each other. */
+    GRID_VERSION = 1,
     GRID_ROWS = 64,
     PATCH_COLUMNS = 64,
     PATCH_CELLS = GRID_ROWS * PATCH_COLUMNS,
@@ -17,6 +19,7 @@ enum {
 struct patch {
     uint8_t cells[PATCH_COLUMNS][GRID_ROWS]; /* stretched to the call's duration */
     float duration_ms;                       /* rounded as it is stored */
+    int grid_version;                        /* the GRID_VERSION that drew it */
 };
 
 struct slice {

@@ -69,7 +69,7 @@ struct live_dictionary *live_dictionary_open(struct store *store, struct databas
     live->curation = derive(live, live->newest);
     for (size_t i = 0; i < live->history.n_edits; i++) {
         const struct edit *edit = &live->history.edits[i];
-        struct patch patch = {.duration_ms = SLICE_MS};
+        struct patch patch = {.duration_ms = SLICE_MS, .grid_version = GRID_VERSION};
         if (!names_call(edit))
             continue;
         free(stored_call_patch(database, edit->call, &patch));

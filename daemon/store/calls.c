@@ -113,10 +113,11 @@ double stored_cage_until_s(struct database *database, const char *cage)
 bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch)
 {
     patch->duration_ms = (float)row_number(row, 1);
+    patch->grid_version = sqlite3_column_int(row, 2);
     bool is_whole =
         unpack_exactly(sqlite3_column_blob(row, 3), (size_t)sqlite3_column_bytes(row, 3),
                        patch->cells, PATCH_CELLS) &&
-        row_number(row, 2) == GRID_VERSION && patch->duration_ms > 0;
+        patch->duration_ms > 0;
     if (!is_whole)
         database_report_damage(database, "a call's patch");
     return is_whole;

@@ -8,6 +8,7 @@ static inline struct training_call *draw_call(const struct rendition *rendition,
 {
     struct training_call *call = NEW(struct training_call);
     call->id = id;
+    call->patch.grid_version = GRID_VERSION;
     call->patch.duration_ms = (float)rendition->duration_ms;
     for (int column = 0; column < PATCH_COLUMNS; column++) {
         double centre_row =

@@ -136,6 +136,7 @@ TEST(noise_and_strays_become_outliers_and_no_type)
     add_calls(&study, 3, 8, 1, 0);
     for (int i = 0; i < 30; i++) {
         struct training_call *noise = NEW(struct training_call);
+        noise->patch.grid_version = GRID_VERSION;
         noise->patch.duration_ms = (float)(5 + random_exponential(&study.random, 30));
         for (size_t column = 0, row = 0; column < PATCH_COLUMNS; column++) {
             row = column % 8 ? row : random_index(&study.random, GRID_ROWS);
