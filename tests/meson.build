@@ -14,6 +14,7 @@ unit_tests = {
   'measures': support,
   'proto': proto,
   'ring': daemon,
+  'versions': support,
 }
 foreach name, layer : unit_tests
   test(
