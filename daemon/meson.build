@@ -1,35 +1,11 @@
-embedded = custom_target(
-  input: [
-    'page/api.js',
-    'page/call-panel.js',
-    'page/clip.js',
-    'page/colours.js',
-    'page/dom.js',
-    'page/family-tree.js',
-    'page/icon.svg',
-    'page/index.html',
-    'page/live-spectrogram.js',
-    'page/main.js',
-    'page/map-plot.js',
-    'page/model.js',
-    'page/plot.js',
-    'page/report-charts.js',
-    'page/report.js',
-    'page/style.css',
-    'page/view-cages.js',
-    'page/view-calls.js',
-    'page/view-dictionary.js',
-    'page/view-history.js',
-    'page/view-live.js',
-    'store/outbox.sql',
-    'store/schema.sql',
-    'study/figures.sql',
-    'study/selection.sql',
-  ],
-  output: 'embedded.c',
-  command: [find_program('system/embed.sh'), '@INPUT@'],
-  capture: true,
-)
+embedded = []
+foreach table, inputs : {
+  'migration_files': files('store/migrations/001-first-release.sql', 'store/migrations/002-remote-cages.sql'),
+  'study_files': files('study/selection.sql', 'study/figures.sql'),
+  'page_files': files('page/api.js', 'page/call-panel.js', 'page/clip.js', 'page/colours.js', 'page/dom.js', 'page/family-tree.js', 'page/live-spectrogram.js', 'page/main.js', 'page/map-plot.js', 'page/model.js', 'page/plot.js', 'page/report-charts.js', 'page/report.js', 'page/view-cages.js', 'page/view-calls.js', 'page/view-dictionary.js', 'page/view-history.js', 'page/view-live.js', 'page/style.css', 'page/icon.svg', 'page/index.html'),
+}
+  embedded += custom_target(input: inputs, output: table + '.c', command: [find_program('system/embed.sh'), table, '@INPUT@'], capture: true)
+endforeach
 
 daemon_dependencies = [
   proto,
@@ -121,6 +97,8 @@ daemon_library = static_library(
     'store/database.c',
     'store/dictionaries.c',
     'store/maps.c',
+    'store/migrations.c',
+    'store/open.c',
     'store/overviews.c',
     'store/packing.c',
     'store/store.c',
@@ -135,7 +113,9 @@ daemon_library = static_library(
     'study/repertoire.c',
     'study/report.c',
     'study/study.c',
+    'system/clock.c',
     'system/files.c',
+    'system/handoff.c',
     'system/log.c',
     'system/worker.c',
   ),

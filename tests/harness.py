@@ -27,9 +27,9 @@ PATIENCE_S = 40
 RATE_HZ = 250000
 
 
-def squeakd(*arguments, status=0, **options):
+def squeakd(*arguments, status=0, prefix=(), **options):
     done = subprocess.run(
-        [SQUEAKD, *map(str, arguments)],
+        [*prefix, SQUEAKD, *map(str, arguments)],
         capture_output=True,
         text=True,
         errors="replace",
@@ -243,9 +243,10 @@ class Daemon:
             f"[daemon]\nsocket = {self.socket}\nstate_dir = {self.state}\n{http}{config}\n"
         )
 
-    def set_faults(self, sync_delay_ms=0, disk_is_full=False, clock_offset_s=0):
+    def set_faults(self, sync_delay_ms=0, disk_is_full=False, clock_offset_s=0, kill_at_write=0):
         fd = os.open(self.folder / "faults", os.O_WRONLY | os.O_CREAT)
-        os.write(fd, struct.pack("iii", sync_delay_ms, disk_is_full, clock_offset_s))
+        faults = sync_delay_ms, disk_is_full, clock_offset_s, kill_at_write
+        os.write(fd, struct.pack("iiii", *faults))
         os.close(fd)
 
     def fault(self, name):

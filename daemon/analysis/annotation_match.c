@@ -3,6 +3,7 @@
 #include "core/stats/agreement.h"
 #include "core/stats/matching.h"
 #include "daemon/analysis/results.h"
+#include "daemon/store/open.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
@@ -29,7 +30,7 @@ void vocabulary_free(struct vocabulary *vocabulary)
 
 static bool add_stored_files(const char *folder, struct run_calls *run, struct error *error)
 {
-    struct database *database = database_open(folder, DATABASE_READ, error);
+    struct database *database = database_open_to_read(folder, error);
     if (!database)
         return false;
     /* Those with calls are listed already, as the table spells them. */

@@ -1,6 +1,7 @@
 #include "daemon/analysis/inputs.h"
 
 #include "daemon/store/database.h"
+#include "daemon/store/open.h"
 #include "daemon/system/files.h"
 
 #include <dirent.h>

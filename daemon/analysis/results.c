@@ -1,6 +1,7 @@
 #include "daemon/analysis/results.h"
 
 #include "daemon/store/calls_table.h"
+#include "daemon/store/open.h"
 #include "daemon/system/files.h"
 
 #include <stdlib.h>
@@ -30,7 +31,7 @@ bool results_has(const char *folder, const char *name)
 
 static bool is_made_by_analyze(const char *folder, struct error *error)
 {
-    struct database *database = database_open(folder, DATABASE_READ, error);
+    struct database *database = database_open_to_read(folder, error);
     if (!database)
         return false;
     bool was_live =

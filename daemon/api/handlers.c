@@ -119,7 +119,7 @@ static bool answer_trial(struct question *question)
 {
     const struct request *request = question->request;
     struct refusal *refusal = &question->refusal;
-    double time_s = clock_wall_s();
+    double time_s = clock_wall_s(system_clock);
     struct database *database = engine_read(question->engine, &refusal->error);
     if (!database)
         return false;

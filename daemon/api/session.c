@@ -4,6 +4,7 @@
 #include "daemon/app/status.h"
 #include "daemon/events/message_queue.h"
 #include "daemon/store/calls.h"
+#include "daemon/store/open.h"
 #include "daemon/system/worker.h"
 
 #include <inttypes.h>
@@ -13,7 +14,6 @@ enum {
     MAX_QUEUED_BYTES = 8 << 20,
     MAX_UNSENT_REPLIES = 4, /* a client that babbles is then read no faster than it reads */
     REPLAY_PAGE_EVENTS = 500,
-    ANSWER_NICENESS = 5,
 };
 
 struct session {
@@ -147,8 +147,8 @@ static void fetch_page(uv_work_t *work)
 {
     struct job *job = work->data;
     job->refusal.code = "store_error";
-    struct database *database = database_open(store_folder(job->session->services->engine->store),
-                                              DATABASE_READ, &job->refusal.error);
+    struct database *database = database_open_to_read(
+        store_folder(job->session->services->engine->store), &job->refusal.error);
     if (database)
         job->n_page = stored_events(database, &job->request.subscription, &job->seq, job->page,
                                     REPLAY_PAGE_EVENTS);
@@ -216,18 +216,11 @@ static void subscribe(struct session *session, const struct request *request)
     continue_replay(session);
 }
 
-static void answer(void *user)
-{
-    struct job *job = user;
-    job->reply = message_of_json(TOPIC_NONE, NULL,
-                                 answer_from_store(job->session->services->engine, &job->request));
-}
-
-/* Some answers take seconds, and must not compete with capture. A thread cannot get its priority
- * back, so libuv's own are left as they are. */
 static void work_out_answer(uv_work_t *work)
 {
-    worker_do(ANSWER_NICENESS, answer, work->data);
+    struct job *job = work->data;
+    job->reply = message_of_json(TOPIC_NONE, NULL,
+                                 answer_from_store(job->session->services->engine, &job->request));
 }
 
 static void take_answer(uv_work_t *work, int status)

@@ -123,7 +123,7 @@ static void begin_change(struct daemon *daemon)
         return;
     }
     sd_notify(false, "RELOADING=1");
-    daemon->supervisor.reloading_since_s = clock_steady_s();
+    daemon->supervisor.reloading_since_s = clock_steady_s(system_clock);
     uv_queue_work(&daemon->loop, &daemon->change, reload, after_reload);
 }
 

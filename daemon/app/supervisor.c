@@ -71,7 +71,7 @@ static void look_over(uv_timer_t *timer)
     struct cage_report *reports = status_of_cages(services, &count);
     bool is_hung = engine_is_hung(services->engine) ||
                    (supervisor->reloading_since_s > 0 &&
-                    clock_steady_s() - supervisor->reloading_since_s > max_reload_s);
+                    clock_steady_s(system_clock) - supervisor->reloading_since_s > max_reload_s);
     for (size_t i = 0; i < count; i++) {
         if (cage_is_remote(reports[i].name))
             continue;
@@ -85,9 +85,9 @@ static void look_over(uv_timer_t *timer)
         announce_changes(supervisor, reports, count);
 
     if (supervisor->feed_every_s > 0 && !is_hung &&
-        clock_steady_s() - supervisor->fed_s >= supervisor->feed_every_s) {
+        clock_steady_s(system_clock) - supervisor->fed_s >= supervisor->feed_every_s) {
         sd_notify(false, "WATCHDOG=1");
-        supervisor->fed_s = clock_steady_s();
+        supervisor->fed_s = clock_steady_s(system_clock);
     }
 }
 

@@ -54,10 +54,10 @@ struct audio_writer {
 
 static void raise_alarm(struct audio_writer *audio_writer, enum health health, const char *cause)
 {
-    if (clock_steady_s() > audio_writer->alarm_until_s)
+    if (clock_steady_s(system_clock) > audio_writer->alarm_until_s)
         log_warning("audio is not being kept: %s", cause);
     audio_writer->alarm = health;
-    audio_writer->alarm_until_s = clock_steady_s() + alarm_s;
+    audio_writer->alarm_until_s = clock_steady_s(system_clock) + alarm_s;
 }
 
 static SNDFILE *create_file(const char *path, int container, uint32_t rate_hz, struct error *error)
@@ -70,12 +70,12 @@ static SNDFILE *create_file(const char *path, int container, uint32_t rate_hz, s
 
 static void evict(struct audio_writer *audio_writer, double wanted_mb)
 {
-    if (clock_steady_s() < audio_writer->evict_after_s)
+    if (clock_steady_s(system_clock) < audio_writer->evict_after_s)
         return;
     double freed_mb = clips_evict(audio_writer->folder, wanted_mb);
     audio_writer->clips_mb -= freed_mb;
     /* If only examples are left, looking again at once would find nothing. */
-    audio_writer->evict_after_s = freed_mb > 0 ? 0 : clock_steady_s() + alarm_s;
+    audio_writer->evict_after_s = freed_mb > 0 ? 0 : clock_steady_s(system_clock) + alarm_s;
 }
 
 static bool write_clip(struct audio_writer *audio_writer, struct audio_chunk *chunk,
@@ -172,9 +172,9 @@ static bool write_continuous(struct audio_writer *audio_writer, struct audio_chu
 
 static void check_disk(struct audio_writer *audio_writer)
 {
-    if (clock_steady_s() < audio_writer->disk_checked_s + 1)
+    if (clock_steady_s(system_clock) < audio_writer->disk_checked_s + 1)
         return;
-    audio_writer->disk_checked_s = clock_steady_s();
+    audio_writer->disk_checked_s = clock_steady_s(system_clock);
     audio_writer->is_short_of_disk =
         folder_free_mb(audio_writer->folder) < audio_writer->config.reserve_mb;
 }
@@ -224,7 +224,7 @@ struct audio_writer *audio_writer_create(const char *store_folder,
     audio_writer->is_live = is_live;
     audio_writer->worker = worker_start((struct worker_job){.name = "audio",
                                                             .niceness = 2,
-                                                            .patience_s = 600,
+                                                            .max_round_s = 600,
                                                             .round = write_round,
                                                             .finish = NULL,
                                                             .user = audio_writer});
@@ -249,7 +249,7 @@ void audio_writer_destroy(struct audio_writer *audio_writer)
 void audio_writer_add(struct audio_writer *audio_writer, struct audio_chunk *chunk)
 {
     while (!audio_writer->is_live && audio_writer->n_waiting_frames >= MAX_WAITING_FRAMES / 8)
-        clock_sleep(0.002);
+        thread_sleep(0.002);
     pthread_mutex_lock(&audio_writer->lock);
     bool has_room = audio_writer->n_waiting_frames < MAX_WAITING_FRAMES;
     if (has_room) {
@@ -270,7 +270,8 @@ enum health audio_writer_health(const struct audio_writer *audio_writer)
 {
     if (audio_writer->is_short_of_disk)
         return HEALTH_DISK_FULL;
-    return clock_steady_s() < audio_writer->alarm_until_s ? audio_writer->alarm : HEALTH_OK;
+    return clock_steady_s(system_clock) < audio_writer->alarm_until_s ? audio_writer->alarm
+                                                                      : HEALTH_OK;
 }
 
 bool audio_writer_is_hung(const struct audio_writer *audio_writer)

@@ -1,6 +1,7 @@
 #include "daemon/audio/clips.h"
 
 #include "daemon/store/database.h"
+#include "daemon/store/open.h"
 #include "daemon/system/log.h"
 
 #include <dirent.h>
@@ -75,7 +76,7 @@ double clips_size_mb(const char *store_folder)
 double clips_evict(const char *store_folder, double wanted_mb)
 {
     struct error error;
-    struct database *database = database_open(store_folder, DATABASE_READ, &error);
+    struct database *database = database_open_to_read(store_folder, &error);
     if (!database) {
         log_warning("cannot delete old clips: %s", error.message);
         return 0;

@@ -66,7 +66,7 @@ void cage_close(struct cage *cage)
     if (!cage)
         return;
     cage_end_recording(cage);
-    listening_time_finish(&cage->listening, clock_wall_s());
+    listening_time_finish(&cage->listening, clock_wall_s(system_clock));
     if (cage->call_path.map_queue)
         mapper_close_map_queue(cage->call_path.map_queue);
     pthread_mutex_destroy(&cage->lock);
@@ -110,7 +110,7 @@ static void on_onset(void *user, uint64_t frame)
     cage->open_call = store_new_call(engine->store);
     event_sink_publish(engine->sink, event_onset(cage->config.name, cage->open_call, onset.at_s));
     pthread_mutex_lock(&cage->lock);
-    cage->status.latency_s = clock_wall_s() - onset.time_s;
+    cage->status.latency_s = clock_wall_s(system_clock) - onset.time_s;
     pthread_mutex_unlock(&cage->lock);
 }
 
@@ -280,7 +280,8 @@ void cage_push(struct cage *cage, const float *samples, size_t n_frames, uint64_
 static void end_recording(struct cage *cage, const char *gap_reason)
 {
     if (!cage->detector) {
-        listening_time_stop(&cage->listening, (struct moment){0, clock_wall_s()}, gap_reason);
+        listening_time_stop(&cage->listening, (struct moment){0, clock_wall_s(system_clock)},
+                            gap_reason);
         return;
     }
     detector_finish(cage->detector, 0);

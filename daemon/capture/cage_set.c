@@ -99,7 +99,7 @@ static bool add_cage(struct cage_set *cage_set, const struct cage_config *config
     capture_thread_attach(capture_thread, cage);
     pthread_mutex_lock(&cage_set->lock);
     cage_set->members[cage_set->n_members++] = (struct member){
-        .cage = cage, .capture_thread = capture_thread, .opened_s = clock_steady_s()};
+        .cage = cage, .capture_thread = capture_thread, .opened_s = clock_steady_s(system_clock)};
     pthread_mutex_unlock(&cage_set->lock);
     return true;
 }
@@ -151,7 +151,7 @@ struct cage_report *cage_set_report(struct cage_set *cage_set, size_t *count)
                                        .live = cage_dictionary(member->cage),
                                        .status = cage_status(member->cage)};
         report->coverage =
-            fmin(report->status.listened_s / (clock_steady_s() - member->opened_s), 1);
+            fmin(report->status.listened_s / (clock_steady_s(system_clock) - member->opened_s), 1);
         memcpy(report->name, config->name, sizeof report->name);
         if (capture_thread_is_hung(member->capture_thread)) {
             report->status.health = HEALTH_HUNG;

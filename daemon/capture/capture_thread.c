@@ -116,8 +116,8 @@ static void feed_cages(struct capture_thread *capture_thread, const struct block
     timeline_observe(&capture_thread->timeline, block->first_frame + block->n_frames,
                      block->arrival_s);
     /* Looked up each time, so that times follow the system clock when it is set. */
-    double time_s =
-        timeline_time_s(&capture_thread->timeline, block->first_frame) + clock_wall_offset_s();
+    double time_s = timeline_time_s(&capture_thread->timeline, block->first_frame) +
+                    clock_wall_offset_s(system_clock);
     pthread_mutex_lock(&capture_thread->lock);
     for (size_t i = 0; i < capture_thread->n_cages; i++)
         feed_cage(capture_thread, capture_thread->cages[i], block, time_s);
@@ -173,7 +173,7 @@ void capture_thread_start(struct capture_thread *capture_thread)
     if (!capture_thread->worker)
         capture_thread->worker = worker_start((struct worker_job){.name = "signal",
                                                                   .niceness = 0,
-                                                                  .patience_s = patience_s,
+                                                                  .max_round_s = patience_s,
                                                                   .round = listen_round,
                                                                   .finish = close_source,
                                                                   .user = capture_thread});

@@ -4,6 +4,7 @@
 #include "daemon/analysis/results.h"
 #include "daemon/cli/load.h"
 #include "daemon/dictionary/relabel.h"
+#include "daemon/store/open.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/log.h"
 #include "proto/provenance.h"
@@ -110,7 +111,7 @@ static void summarise(const struct analysis *analysis, struct live_dictionary *l
                       double began_s)
 {
     size_t n_read = analysis->files.n - analysis->n_unread;
-    double taken_s = clock_steady_s() - began_s;
+    double taken_s = clock_steady_s(system_clock) - began_s;
     log_info("%zu file%s, %.1f s of audio, in %.1f s (%.0f x real time)", n_read,
              n_read == 1 ? "" : "s", analysis->batch.audio_s, taken_s,
              analysis->batch.audio_s / taken_s);
@@ -129,7 +130,7 @@ static void summarise(const struct analysis *analysis, struct live_dictionary *l
 
 static bool analyse(struct analysis *analysis, struct engine *engine, struct error *error)
 {
-    double began_s = clock_steady_s();
+    double began_s = clock_steady_s(system_clock);
     const struct config *config = analysis->config;
     struct cage *cage = analysis->batch.cage = cage_open(engine, &analysis->cage, NULL, error);
     if (!cage)

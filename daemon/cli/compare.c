@@ -4,6 +4,7 @@
 #include "daemon/analysis/results.h"
 #include "daemon/cli/load.h"
 #include "daemon/store/dictionaries.h"
+#include "daemon/store/open.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/files.h"
 
@@ -39,7 +40,7 @@ static const struct contender {
 static bool read_training_set(struct comparison *comparison, const char *folder, const char *wanted,
                               struct error *error)
 {
-    struct database *database = database_open(folder, DATABASE_READ, error);
+    struct database *database = database_open_to_read(folder, error);
     if (!database)
         return false;
     size_t count;
@@ -132,12 +133,12 @@ static bool try_contender(struct comparison *comparison, const struct contender 
     struct learning learning =
         config_learning(&settings, preset_detectors[comparison->identity.preset].kind);
 
-    double began_s = clock_steady_s();
+    double began_s = clock_steady_s(system_clock);
     struct features features = training_set_features(&comparison->training_set, learning.shaping);
     struct clustering clustering = cluster_calls(&features, &learning.clustering, NULL);
     struct features centroids;
     int *types = clustering_types(&clustering, &features, &centroids);
-    double taken_s = clock_steady_s() - began_s;
+    double taken_s = clock_steady_s(system_clock) - began_s;
     size_t n_outliers = 0;
     for (size_t i = 0; i < features.n; i++)
         n_outliers += clustering.pieces[i] < 0;

@@ -2,6 +2,7 @@
 #include "daemon/app/daemon.h"
 #include "daemon/cli/client.h"
 #include "daemon/cli/load.h"
+#include "daemon/store/open.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
@@ -42,7 +43,7 @@ static bool refresh_table(const struct config *config, struct error *error)
 /* A daemon without cages. */
 static bool serve_folder(struct config *config, const char *folder, struct error *error)
 {
-    struct database *existing = database_open(folder, DATABASE_READ, error);
+    struct database *existing = database_open_to_read(folder, error);
     database_close(existing);
     char scratch[TEXT_BYTES / 2];
     if (!existing || !folder_make_temporary(scratch, sizeof scratch, error))

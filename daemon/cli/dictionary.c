@@ -4,6 +4,7 @@
 #include "daemon/cli/client.h"
 #include "daemon/cli/load.h"
 #include "daemon/cli/readable.h"
+#include "daemon/store/open.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
@@ -81,7 +82,7 @@ static enum exit_status ask_folder(const struct invocation *invocation, const ch
 {
     struct error error;
     struct config *config = load_config(invocation, CONFIG_IF_GIVEN, &error);
-    struct database *existing = config ? database_open(folder, DATABASE_READ, &error) : NULL;
+    struct database *existing = config ? database_open_to_read(folder, &error) : NULL;
     database_close(existing);
     struct engine *engine =
         existing ? engine_open(config, folder, NULL, PACE_FILES_UNWATCHED, no_event_sink, &error)

@@ -11,13 +11,13 @@ static const char full_bar[] = "########################################";
 
 struct progress progress_start(double total)
 {
-    return (struct progress){.total = total, .began_s = clock_steady_s()};
+    return (struct progress){.total = total, .began_s = clock_steady_s(system_clock)};
 }
 
 void progress_add(struct progress *progress, double amount)
 {
     progress->done += amount;
-    double now_s = clock_steady_s();
+    double now_s = clock_steady_s(system_clock);
     if (now_s < progress->drawn_s + redraw_s)
         return;
     progress->drawn_s = now_s;

@@ -16,7 +16,7 @@ const char *text_or(const cJSON *object, const char *key, const char *otherwise)
 static double time_of(const cJSON *event, const char *key)
 {
     double time_s;
-    return timestamp_parse(text_or(event, key, ""), &time_s) ? time_s : clock_wall_s();
+    return timestamp_parse(text_or(event, key, ""), &time_s) ? time_s : clock_wall_s(system_clock);
 }
 
 static void print_call(const cJSON *event)

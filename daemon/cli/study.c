@@ -1,6 +1,7 @@
 /* The commands that turn a store into tables and figures. */
 #include "daemon/analysis/results.h"
 #include "daemon/cli/load.h"
+#include "daemon/store/open.h"
 #include "daemon/study/export.h"
 #include "daemon/study/report.h"
 #include "daemon/system/files.h"
@@ -85,7 +86,7 @@ static enum exit_status with_study(const struct invocation *invocation, struct s
                           .out_folder = option_text(invocation, "out"),
                           .selection = selection};
     enum exit_status status = EXIT_FAILED;
-    study.database = database_open(study.store_folder, DATABASE_READ, &error);
+    study.database = database_open_to_read(study.store_folder, &error);
     if (study.database && !study_make_selection(&study, &error))
         status = EXIT_WRONG_CALL;
     else if (study.database && folder_make(study.out_folder, &error) && work(&study, plan, &error))

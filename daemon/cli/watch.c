@@ -26,7 +26,7 @@ static void print_last_call(const cJSON *cage)
     double time_s;
     char text[32] = "-";
     if (timestamp_parse(text_or(cage, "last_call", ""), &time_s)) {
-        double ago_s = fmax(0, clock_wall_s() - time_s);
+        double ago_s = fmax(0, clock_wall_s(system_clock) - time_s);
         snprintf(text, sizeof text, "%.0f %s ago",
                  ago_s / (ago_s < 120    ? 1
                           : ago_s < 7200 ? 60

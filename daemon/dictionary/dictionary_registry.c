@@ -1,6 +1,7 @@
 #include "daemon/dictionary/dictionary_registry.h"
 
 #include "core/text.h"
+#include "daemon/store/open.h"
 #include "daemon/system/files.h"
 #include "proto/dictionary_file.h"
 
@@ -40,7 +41,7 @@ static struct live_dictionary *add(struct dictionary_registry *registry, struct 
 
 struct dictionary_registry *dictionary_registry_open(struct store *store, struct error *error)
 {
-    struct database *database = database_open(store_folder(store), DATABASE_READ, error);
+    struct database *database = database_open_to_read(store_folder(store), error);
     if (!database)
         return NULL;
     struct dictionary_registry *registry = NEW(struct dictionary_registry);
@@ -83,7 +84,7 @@ static struct live_dictionary *find_or_make(struct dictionary_registry *registry
         error_write(error, "a store can have %d dictionaries", MAX_DICTIONARIES);
         return NULL;
     }
-    struct database *database = database_open(store_folder(registry->store), DATABASE_READ, error);
+    struct database *database = database_open_to_read(store_folder(registry->store), error);
     if (!database)
         return NULL;
     struct transaction *transaction = transaction_create(NULL);

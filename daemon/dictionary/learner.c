@@ -1,5 +1,6 @@
 #include "daemon/dictionary/learner.h"
 
+#include "daemon/store/open.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/log.h"
 #include "daemon/system/worker.h"
@@ -54,7 +55,7 @@ static void load_training_set(struct learner_queue *queue)
 {
     struct learner *learner = queue->learner;
     struct error error;
-    struct database *database = database_open(store_folder(learner->store), DATABASE_READ, &error);
+    struct database *database = database_open_to_read(store_folder(learner->store), &error);
     if (database)
         queue->n_unlearned = stored_training_set(
             database, live_dictionary_identity(queue->live)->id, queue->last_stored_call,
@@ -101,16 +102,16 @@ static double learn_round(void *user)
             next_due = queue;
     if (!next_due)
         return INFINITY;
-    if (learner->worker && clock_steady_s() < learner->rest_until_s)
-        return learner->rest_until_s - clock_steady_s();
+    if (learner->worker && clock_steady_s(system_clock) < learner->rest_until_s)
+        return learner->rest_until_s - clock_steady_s(system_clock);
 
-    double began_s = clock_steady_s();
-    double cpu_before_s = clock_read_s(CLOCK_THREAD_CPUTIME_ID);
+    double began_s = clock_steady_s(system_clock);
+    double cpu_before_s = thread_cpu_s();
     learn(next_due->live, &next_due->training_set, learning_for(next_due->live, &learner->config));
     malloc_trim(0); /* hands the working memory back */
     next_due->n_unlearned = 0;
-    next_due->learned_at_s = clock_steady_s();
-    learner->last_duration_s = clock_read_s(CLOCK_THREAD_CPUTIME_ID) - cpu_before_s;
+    next_due->learned_at_s = clock_steady_s(system_clock);
+    learner->last_duration_s = thread_cpu_s() - cpu_before_s;
     learner->rest_until_s = began_s + learner->last_duration_s / learner->config.cpu_share;
     return 0;
 }
@@ -124,7 +125,7 @@ struct learner *learner_create(const struct dictionary_config *config, struct st
     if (is_live)
         learner->worker = worker_start((struct worker_job){.name = "learner",
                                                            .niceness = 19,
-                                                           .patience_s = 3600,
+                                                           .max_round_s = 3600,
                                                            .round = learn_round,
                                                            .finish = NULL,
                                                            .user = learner});
@@ -193,7 +194,7 @@ bool learn_from_store(struct live_dictionary *live, const struct dictionary_conf
                       struct store *store, struct error *error)
 {
     struct database *database =
-        store_flush(store, error) ? database_open(store_folder(store), DATABASE_READ, error) : NULL;
+        store_flush(store, error) ? database_open_to_read(store_folder(store), error) : NULL;
     if (!database)
         return false;
     struct training_set training_set = {0};

@@ -162,7 +162,8 @@ bool live_dictionary_adopt(struct live_dictionary *live, struct dictionary *dict
         struct curation curation = derive(live, dictionary);
         struct transaction *transaction =
             transaction_create(event_dictionary(dictionary, &curation, true));
-        transaction_add_version(transaction, dictionary, live->identity.preset, clock_wall_s());
+        transaction_add_version(transaction, dictionary, live->identity.preset,
+                                clock_wall_s(system_clock));
         if (training_set)
             transaction_add_training_set(transaction, dictionary, training_set);
         commit(live, transaction, dictionary, curation);
@@ -196,9 +197,11 @@ static void take_file(struct live_dictionary *live, const struct dictionary_file
     struct transaction *transaction =
         transaction_create(event_dictionary(file->dictionary, &curation, false));
     transaction_add_forgetting(transaction, live->identity.id);
-    transaction_add_version(transaction, file->dictionary, file->preset, clock_wall_s());
+    transaction_add_version(transaction, file->dictionary, file->preset,
+                            clock_wall_s(system_clock));
     for (size_t i = 0; i < history->n_edits; i++)
-        transaction_add_edit(transaction, live->identity.id, &history->edits[i], clock_wall_s());
+        transaction_add_edit(transaction, live->identity.id, &history->edits[i],
+                             clock_wall_s(system_clock));
     commit(live, transaction, file->dictionary, curation);
 }
 
@@ -267,7 +270,7 @@ static void commit_edit(struct live_dictionary *live, const struct edit *edit, b
     if (is_undone)
         transaction_add_undo(transaction, live->identity.id, edit);
     else
-        transaction_add_edit(transaction, live->identity.id, edit, clock_wall_s());
+        transaction_add_edit(transaction, live->identity.id, edit, clock_wall_s(system_clock));
     commit(live, transaction, newest, curation);
 }
 

@@ -45,7 +45,7 @@ static bool walk_calls(struct engine *engine, struct walk walk, struct error *er
         struct stored_call call;
         for (count = 0; database_row(database, rows) && row_patch(database, rows, &call.patch);
              count++) {
-            walk.after_call = call.id = (uint64_t)sqlite3_column_int64(rows, 0);
+            walk.after_call = call.id = row_whole(rows, 0);
             call.label = sqlite3_column_int(rows, 4);
             call.time_s = row_number(rows, 5);
             walk.visit(walk.user, &call, transaction);

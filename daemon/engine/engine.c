@@ -1,4 +1,5 @@
 #include "daemon/engine/engine.h"
+#include "daemon/store/open.h"
 
 #include <stdlib.h>
 
@@ -99,7 +100,7 @@ struct database *engine_read(struct engine *engine, struct error *error)
 {
     if (store_status(engine->store).health == HEALTH_OK)
         store_flush(engine->store, error);
-    return database_open(store_folder(engine->store), DATABASE_READ, error);
+    return database_open_to_read(store_folder(engine->store), error);
 }
 
 enum health engine_disk_health(struct engine *engine, struct error *cause)

@@ -1,7 +1,7 @@
 #include "daemon/http/routes.h"
 
 #include "daemon/app/status.h"
-#include "daemon/system/embedded.h"
+#include "daemon/page/page.h"
 
 #include <stdlib.h>
 
@@ -53,7 +53,7 @@ static enum MHD_Result turn_away(struct MHD_Connection *connection, unsigned sta
 static enum MHD_Result send_file(struct MHD_Connection *connection, const char *url)
 {
     const struct embedded_file *file =
-        embedded_file(strcmp(url, "/") == 0 ? "index.html" : url + (url[0] == '/'));
+        embedded_find(page_files, strcmp(url, "/") == 0 ? "index.html" : url + (url[0] == '/'));
     for (size_t i = 0; file && i < COUNT_OF(media_types); i++)
         if (strcmp(strrchr(file->name, '.'), media_types[i][0]) == 0)
             return respond(connection, MHD_HTTP_OK, media_types[i][1], of_text(file->text));

@@ -84,13 +84,13 @@ static void load_resident(struct senders *senders, sqlite3_stmt *row)
     if (!resident)
         return;
     struct remote_cage *cage = &resident->cage;
-    cage->recording = (uint64_t)sqlite3_column_int64(row, 3);
-    cage->origin = (uint64_t)sqlite3_column_int64(row, 4);
+    cage->recording = row_whole(row, 3);
+    cage->origin = row_whole(row, 4);
     for (enum preset preset = 0; preset < N_PRESETS; preset++)
         if (strcmp(preset_names[preset], row_text(row, 5)) == 0)
             resident->report.preset = cage->preset = preset;
     snprintf(cage->dictionary, sizeof cage->dictionary, "%s", row_text(row, 6));
-    resident->is_shown = row_number(row, 7) > clock_wall_s() - MISSED_FOR_S;
+    resident->is_shown = row_number(row, 7) > clock_wall_s(system_clock) - MISSED_FOR_S;
 }
 
 void senders_load(struct senders *senders, struct database *database)
@@ -102,7 +102,7 @@ void senders_load(struct senders *senders, struct database *database)
                                 (sender = senders_get(senders, row_text(rows, 0), row_text(rows, 1),
                                                       &(struct error){0}));) {
         snprintf(sender->prefix, sizeof sender->prefix, "%s", row_text(rows, 2));
-        sender->position = (uint64_t)sqlite3_column_int64(rows, 3);
+        sender->position = row_whole(rows, 3);
     }
     rows = database_query(
         database,

@@ -63,10 +63,10 @@ static void tell_progress(const struct senders *senders, struct sender *sender,
                           struct broker *broker, bool lacks_some)
 {
     bool asks = lacks_some && (sender->asked_position != sender->position ||
-                               clock_steady_s() - sender->asked_s > ask_again_s);
+                               clock_steady_s(system_clock) - sender->asked_s > ask_again_s);
     if (asks) {
         sender->asked_position = sender->position;
-        sender->asked_s = clock_steady_s();
+        sender->asked_s = clock_steady_s(system_clock);
     } else if (lacks_some) {
         return;
     }
@@ -107,7 +107,7 @@ static bool show_cages(struct senders *senders, struct sender *sender, const cJS
         residents[i]->report.live = residents[i]->cage.call_path.live;
         residents[i]->is_shown = true;
     }
-    sender->heard_s = clock_steady_s();
+    sender->heard_s = clock_steady_s(system_clock);
     sender->free_mb = json_number(status, "free_mb");
     pthread_mutex_unlock(&senders->lock);
     return true;
@@ -147,11 +147,12 @@ static bool take_status(struct ingest *ingest, struct broker *broker, const char
 /* Slows the broker down to the disk's pace. What cannot be taken now is asked for again. */
 static bool wait_for_room(struct store *store)
 {
-    for (double until_s = clock_steady_s() + max_wait_for_disk_s;; clock_sleep(0.002)) {
+    for (double until_s = clock_steady_s(system_clock) + max_wait_for_disk_s;;
+         thread_sleep(0.002)) {
         struct store_status status = store_status(store);
         if (status.n_unsaved < MAX_UNSAVED_TRANSACTIONS)
             return true;
-        if (status.health != HEALTH_OK || clock_steady_s() > until_s)
+        if (status.health != HEALTH_OK || clock_steady_s(system_clock) > until_s)
             return false;
     }
 }
@@ -227,16 +228,16 @@ void ingest_take(struct ingest *ingest, struct broker *broker, const char *topic
     bool is_fit = bytes <= MAX_RELAYED_BYTES && strncmp(topic, "squeakd/", strlen("squeakd/")) == 0;
     cJSON *json = is_fit ? cJSON_ParseWithOpts(text, NULL, true) : NULL;
     if (!take_json(ingest, broker, topic, json, &error) &&
-        clock_steady_s() - ingest->warned_s > warn_again_s) {
+        clock_steady_s(system_clock) - ingest->warned_s > warn_again_s) {
         log_warning("refused a message on %.200s: %s", topic, error.message);
-        ingest->warned_s = clock_steady_s();
+        ingest->warned_s = clock_steady_s(system_clock);
     }
     cJSON_Delete(json);
 }
 
 static bool is_heard(const struct sender *sender)
 {
-    return clock_steady_s() - sender->heard_s < max_silence_s;
+    return clock_steady_s(system_clock) - sender->heard_s < max_silence_s;
 }
 
 struct cage_report *ingest_add_reports(struct ingest *ingest, struct cage_report *reports,

@@ -74,11 +74,11 @@ static void step(struct map_queue *map_queue, bool is_last)
     map_queue->n_waiting = map_queue->n_skipped = 0;
     pthread_mutex_unlock(&map_queue->lock);
 
-    map_queue->stepped_at_s = clock_steady_s();
+    map_queue->stepped_at_s = clock_steady_s(system_clock);
     if (n)
         map_queue->latest_call_s = points[n - 1].time_s;
-    double now_s =
-        mapper->worker ? fmax(clock_wall_s(), map_queue->latest_call_s) : map_queue->latest_call_s;
+    double now_s = mapper->worker ? fmax(clock_wall_s(system_clock), map_queue->latest_call_s)
+                                  : map_queue->latest_call_s;
     map_skip(map_queue->cage_map.map, n_skipped);
     bool has_changed =
         cage_map_step(&map_queue->cage_map, points, n,
@@ -114,11 +114,11 @@ static double map_round(void *user)
     struct mapper *mapper = user;
     double soonest_s = INFINITY;
     for (struct map_queue *map_queue = mapper->queues; map_queue; map_queue = map_queue->next) {
-        if (next_step_s(map_queue) <= clock_steady_s())
+        if (next_step_s(map_queue) <= clock_steady_s(system_clock))
             step(map_queue, false);
         soonest_s = fmin(soonest_s, next_step_s(map_queue));
     }
-    return soonest_s - clock_steady_s();
+    return soonest_s - clock_steady_s(system_clock);
 }
 
 struct mapper *mapper_create(const struct map_config *config, struct store *store,
@@ -129,7 +129,7 @@ struct mapper *mapper_create(const struct map_config *config, struct store *stor
     if (is_live)
         mapper->worker = worker_start((struct worker_job){.name = "map",
                                                           .niceness = 10,
-                                                          .patience_s = 300,
+                                                          .max_round_s = 300,
                                                           .round = map_round,
                                                           .finish = NULL,
                                                           .user = mapper});
@@ -170,7 +170,8 @@ struct map_queue *mapper_open_map_queue(struct mapper *mapper, const struct cage
         mapper->queues = map_queue;
     }
     map_queue->is_open = map_queue->wants_announcing = true;
-    worker_wake(mapper->worker);
+    if (mapper->worker)
+        worker_wake(mapper->worker);
     return map_queue;
 }
 
@@ -186,7 +187,7 @@ void mapper_add(struct map_queue *map_queue, const struct heard_call *heard)
     size_t window = (size_t)mapper->config.window_slices;
     pthread_mutex_lock(&map_queue->lock);
     if (!map_queue->n_waiting)
-        map_queue->waiting_since_s = clock_steady_s();
+        map_queue->waiting_since_s = clock_steady_s(system_clock);
     if (map_queue->n_waiting > 2 * window) {
         size_t n_dropped = map_queue->n_waiting - window;
         memmove(map_queue->waiting, map_queue->waiting + n_dropped,

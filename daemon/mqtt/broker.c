@@ -136,7 +136,7 @@ static int attempt(struct broker *broker)
     char *id = memory_format("squeakd-%s-%s", config->host, broker->store);
     char *topic = memory_format("squeakd/%s/-/status", config->host);
     struct mosquitto *client = broker->client = mosquitto_new(id, true, broker);
-    broker->attempted_s = clock_steady_s();
+    broker->attempted_s = clock_steady_s(system_clock);
     broker->reason = (struct error){0};
     int result =
         client ? mosquitto_will_set(client, topic, (int)strlen(broker->will), broker->will, 1, true)
@@ -185,7 +185,7 @@ static int exchange(struct broker *broker, int wait_ms)
 
 void broker_work(struct broker *broker, int wait_ms)
 {
-    double waited_s = clock_steady_s() - broker->attempted_s;
+    double waited_s = clock_steady_s(system_clock) - broker->attempted_s;
     int result = MOSQ_ERR_SUCCESS;
     if (!broker->client && waited_s >= retry_s) {
         result = attempt(broker);
@@ -202,7 +202,7 @@ void broker_work(struct broker *broker, int wait_ms)
     if (result)
         drop(broker, result);
     if (!broker->is_connected) /* a handshake that cannot go on would spin */
-        clock_sleep(0.01);
+        thread_sleep(0.01);
 }
 
 struct broker *broker_create(const struct config *config, const char *store, const char *will,

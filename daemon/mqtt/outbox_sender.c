@@ -1,5 +1,6 @@
 #include "daemon/mqtt/outbox_sender.h"
 
+#include "daemon/store/open.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/log.h"
 
@@ -11,7 +12,7 @@ static const double allowance_lasts_s = 4;
 bool cursor_open(struct cursor *cursor, struct store *store, const char *host, struct error *error)
 {
     *cursor = (struct cursor){.store = store,
-                              .database = database_open(store_folder(store), DATABASE_READ, error),
+                              .database = database_open_to_read(store_folder(store), error),
                               .host = host};
     if (!cursor->database)
         return false;
@@ -42,8 +43,10 @@ void cursor_rewind(struct cursor *cursor, uint64_t position)
 
 void cursor_allow(struct cursor *cursor, uint64_t after, uint64_t n_messages)
 {
-    cursor->allowance = (struct allowance){
-        .after = after, .n_messages = n_messages, .until_s = clock_steady_s() + allowance_lasts_s};
+    cursor->allowance =
+        (struct allowance){.after = after,
+                           .n_messages = n_messages,
+                           .until_s = clock_steady_s(system_clock) + allowance_lasts_s};
     cursor->may_have_more = true;
 }
 
@@ -51,7 +54,7 @@ static double last_allowed(struct cursor *cursor)
 {
     struct allowance allowance = cursor->allowance;
     double last =
-        clock_steady_s() > allowance.until_s
+        clock_steady_s(system_clock) > allowance.until_s
             ? NAN
             : database_number(cursor->database,
                               "SELECT position FROM outbox WHERE position > ? ORDER BY position "
@@ -95,7 +98,7 @@ void cursor_send(struct cursor *cursor, struct broker *broker)
          database_row(cursor->database, rows) && (id = publish_row(cursor, broker, rows));) {
         size_t last = (cursor->first + cursor->n_under_way++) % MAX_UNDER_WAY;
         cursor->under_way[last].id = id;
-        cursor->under_way[last].position = cursor->sent = (uint64_t)sqlite3_column_int64(rows, 0);
+        cursor->under_way[last].position = cursor->sent = row_whole(rows, 0);
     }
     cursor->may_have_more = cursor->n_under_way == MAX_UNDER_WAY;
     end_reading(cursor);

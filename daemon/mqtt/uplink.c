@@ -164,7 +164,7 @@ static void on_message(void *user, const char *topic, const char *text, size_t b
 
 static void beat(struct uplink *uplink)
 {
-    uplink->beat_at_s = clock_steady_s() + beat_s;
+    uplink->beat_at_s = clock_steady_s(system_clock) + beat_s;
     uplink->cursor.may_have_more = true; /* not all that is in the outbox has an event */
     cursor_save(&uplink->cursor);
     if (!uplink->beat_id)
@@ -186,7 +186,7 @@ static double work(void *user)
     bool was_connected = broker_is_connected(uplink->broker);
     broker_work(uplink->broker, WAIT_MS);
     publish_waiting(uplink, &uplink->events);
-    if (clock_steady_s() >= uplink->beat_at_s ||
+    if (clock_steady_s(system_clock) >= uplink->beat_at_s ||
         was_connected != broker_is_connected(uplink->broker))
         beat(uplink);
     uplink->cursor.may_have_more |= atomic_exchange(&uplink->has_stored_event, false);
@@ -198,9 +198,9 @@ static double work(void *user)
 static void part(void *user)
 {
     struct uplink *uplink = user;
-    double until_s = clock_steady_s() + max_parting_s;
+    double until_s = clock_steady_s(system_clock) + max_parting_s;
     cursor_allow(&uplink->cursor, uplink->cursor.sent, MAX_WAITING_EVENTS);
-    while (broker_is_connected(uplink->broker) && clock_steady_s() < until_s &&
+    while (broker_is_connected(uplink->broker) && clock_steady_s(system_clock) < until_s &&
            (uplink->cursor.may_have_more || uplink->cursor.n_under_way)) {
         cursor_send(&uplink->cursor, uplink->broker);
         broker_work(uplink->broker, WAIT_MS);
@@ -231,7 +231,7 @@ struct uplink *uplink_start(const struct services *services, struct error *error
     bus_add(services->bus, &uplink->listener);
     uplink->worker = worker_start((struct worker_job){.name = "mqtt",
                                                       .niceness = 3,
-                                                      .patience_s = INFINITY,
+                                                      .max_round_s = INFINITY,
                                                       .round = work,
                                                       .finish = part,
                                                       .user = uplink});

@@ -33,7 +33,7 @@ struct direct {
 static int start(struct direct *self)
 {
     int result = snd_pcm_prepare(self->pcm);
-    double now_s = clock_steady_s();
+    double now_s = clock_steady_s(system_clock);
     if (self->next_frame)
         self->next_frame +=
             (uint64_t)fmax(1, (now_s - self->next_capture_s) * self->source.rate_hz);
@@ -54,14 +54,14 @@ static bool read_direct(struct source *source, struct block *block, struct sourc
                            snd_strerror((int)count));
     block->n_frames = count > 0 ? (size_t)count : 0;
     if (!block->n_frames)
-        return clock_steady_s() - self->heard_s < MAX_DEVICE_SILENCE_S ||
+        return clock_steady_s(system_clock) - self->heard_s < MAX_DEVICE_SILENCE_S ||
                source_fail(failure, HEALTH_STALLED, "the device delivers no audio");
 
     samples_decode(self->format, self->bytes, block->n_frames * (size_t)source->channels,
                    block->samples);
     block->first_frame = self->next_frame;
     block->backlog_s = fmax(0, (double)snd_pcm_avail_update(self->pcm)) / source->rate_hz;
-    self->heard_s = clock_steady_s();
+    self->heard_s = clock_steady_s(system_clock);
     block->arrival_s = self->heard_s - block->backlog_s;
     self->next_frame += block->n_frames;
     self->next_capture_s =

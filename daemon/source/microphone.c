@@ -38,7 +38,7 @@ static int on_audio(const void *input, void *output, unsigned long n_frames,
     (void)output;
     struct microphone *self = user;
     double rate_hz = self->source.rate_hz;
-    double now_s = clock_steady_s();
+    double now_s = clock_steady_s(system_clock);
     /* The flag can repeat for one overrun, while the capture time jumps once, by what was lost. */
     bool is_overflowing = flags & paInputOverflow;
     double lost_s = time->inputBufferAdcTime - self->next_capture_s;
@@ -123,8 +123,8 @@ static bool read_microphone(struct source *source, struct block *block,
     struct microphone *self = (struct microphone *)source;
     block->backlog_s = (double)ring_read(self->ring, block, read_wait_s) / source->rate_hz;
     if (block->n_frames)
-        self->heard_s = clock_steady_s();
-    if (block->n_frames || clock_steady_s() - self->heard_s < MAX_DEVICE_SILENCE_S)
+        self->heard_s = clock_steady_s(system_clock);
+    if (block->n_frames || clock_steady_s(system_clock) - self->heard_s < MAX_DEVICE_SILENCE_S)
         return true;
     /* PortAudio does not report an unplug: the callbacks just stop, and its thread spins. */
     stop_stream(self);
@@ -151,7 +151,7 @@ static bool start(struct microphone *self, struct source_failure *failure)
     pthread_mutex_lock(&portaudio_lock);
     PaError result = start_stream(self, choice.name);
     pthread_mutex_unlock(&portaudio_lock);
-    self->heard_s = clock_steady_s();
+    self->heard_s = clock_steady_s(system_clock);
     if (result != paNoError)
         return source_fail(failure, HEALTH_REFUSED, "cannot capture from %.200s: %s", choice.name,
                            Pa_GetErrorText(result));

@@ -33,7 +33,7 @@ static bool read_pipe(struct source *source, struct block *block, struct source_
     struct pipe *self = (struct pipe *)source;
     *block = (struct block){.samples = block->samples};
     if (poll(&(struct pollfd){.fd = self->fd, .events = POLLIN, .revents = 0}, 1, WAIT_MS) <= 0) {
-        block->is_stalled = clock_steady_s() - self->heard_s > max_silence_s;
+        block->is_stalled = clock_steady_s(system_clock) - self->heard_s > max_silence_s;
         return true;
     }
     ssize_t got = read(self->fd, self->bytes + self->n_bytes,
@@ -47,7 +47,7 @@ static bool read_pipe(struct source *source, struct block *block, struct source_
     self->n_bytes += (size_t)got;
     block->n_frames = self->n_bytes / self->frame_bytes;
     block->first_frame = self->next_frame;
-    block->arrival_s = self->heard_s = clock_steady_s();
+    block->arrival_s = self->heard_s = clock_steady_s(system_clock);
     samples_decode(self->format, self->bytes, block->n_frames * (size_t)source->channels,
                    block->samples);
     self->n_bytes %= self->frame_bytes;
@@ -96,6 +96,6 @@ struct source *pipe_open(const struct source_request *request, struct source_fai
     self->format = (enum sample_format)config->format;
     self->frame_bytes = sample_bytes((enum sample_format)config->format) * (size_t)config->channels;
     self->bytes = NEW_ARRAY(uint8_t, MAX_BLOCK_FRAMES * self->frame_bytes);
-    self->heard_s = clock_steady_s();
+    self->heard_s = clock_steady_s(system_clock);
     return &self->source;
 }

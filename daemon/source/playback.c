@@ -28,9 +28,10 @@ static size_t await_frames(struct playback *self, struct block *block)
     if (self->speed == 0)
         return MAX_BLOCK_FRAMES;
     double pace_hz = self->speed * self->source.rate_hz;
-    clock_sleep(self->start_s + (double)(self->next_frame + self->period_frames) / pace_hz -
-                clock_steady_s());
-    double n_due = (clock_steady_s() - self->start_s) * pace_hz - (double)self->next_frame;
+    thread_sleep(self->start_s + (double)(self->next_frame + self->period_frames) / pace_hz -
+                 clock_steady_s(system_clock));
+    double n_due =
+        (clock_steady_s(system_clock) - self->start_s) * pace_hz - (double)self->next_frame;
     if (self->simulator && n_due > max_backlog_s * pace_hz) {
         self->next_frame += (uint64_t)n_due;
         return 0;
@@ -75,7 +76,7 @@ static struct playback *create(const struct source_request *request, uint32_t ra
     self->source = (struct source){
         .rate_hz = rate_hz, .channels = channels, .read = read_playback, .close = close_playback};
     self->speed = speed;
-    self->start_s = clock_steady_s();
+    self->start_s = clock_steady_s(system_clock);
     self->period_frames =
         size_min((size_t)(request->capture.period_ms * speed * rate_hz / 1e3), MAX_BLOCK_FRAMES);
     return self;

@@ -68,7 +68,7 @@ void ring_write(struct ring *ring, const float *frames, size_t n_frames, uint64_
 size_t ring_read(struct ring *ring, struct block *block, double wait_s)
 {
     block->n_frames = 0;
-    struct timespec until = clock_timespec(clock_steady_s() + wait_s);
+    struct timespec until = timespec_of(clock_steady_s(system_clock) + wait_s);
     while (ring->packets_read == ring->packets_written)
         if (sem_clockwait(&ring->arrived, CLOCK_MONOTONIC, &until) != 0)
             return 0;

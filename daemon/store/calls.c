@@ -156,7 +156,7 @@ void stored_calls_page(struct database *database, const struct call_query *query
     uint64_t last = 0;
     size_t count = 0;
     for (; database_row(database, rows) && count++ < query->limit;) {
-        last = (uint64_t)sqlite3_column_int64(rows, 0);
+        last = row_whole(rows, 0);
         cJSON_AddItemToArray(calls, cJSON_CreateRaw(row_text(rows, 1)));
     }
     json_add_id(reply, "next", count > query->limit ? last : 0);
@@ -170,7 +170,7 @@ size_t stored_events(struct database *database, const struct subscription *subsc
         VALUES(WHOLE(*seq), WHOLE(max)));
     size_t count = 0;
     while (database_row(database, rows)) {
-        *seq = (uint64_t)sqlite3_column_int64(rows, 0);
+        *seq = row_whole(rows, 0);
         enum topic topic = topic_named(row_text(rows, 1));
         if (subscription_covers(subscription, topic, row_text(rows, 2)))
             messages[count++] = message_of_text(topic, row_text(rows, 2), *seq, row_text(rows, 3));

@@ -1,18 +1,13 @@
 #include "daemon/store/database.h"
 
-#include "daemon/system/embedded.h"
-#include "daemon/system/files.h"
-
-#include <errno.h>
+#include <assert.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SCHEMA_VERSION = 1,
-    APPLICATION_ID = 0x73716b64, /* "sqkd" */
     BUSY_WAIT_MS = 2000,
-    MAX_CHECKED_PAGES = 16384, /* 128 MB */
+    STEPS_BETWEEN_CHECKS = 10000, /* of SQLite's virtual machine: well under a millisecond */
 };
 
 struct prepared {
@@ -87,6 +82,7 @@ sqlite3_stmt *database_query(struct database *database, const char *sql, struct 
 {
     sqlite3_stmt *statement = database->failure ? NULL : prepare(database, sql);
     sqlite3_reset(statement);
+    assert(!statement || sqlite3_bind_parameter_count(statement) == (int)values.n);
     for (size_t i = 0; statement && i < values.n; i++)
         note_result(database, bind(statement, (int)i + 1, &values.items[i]));
     return statement;
@@ -145,6 +141,11 @@ const char *row_text(sqlite3_stmt *row, int column)
     return text ? (const char *)text : "";
 }
 
+uint64_t row_whole(sqlite3_stmt *row, int column)
+{
+    return (uint64_t)sqlite3_column_int64(row, column);
+}
+
 double row_number(sqlite3_stmt *row, int column)
 {
     return sqlite3_column_type(row, column) == SQLITE_NULL ? NAN
@@ -162,80 +163,58 @@ void database_script(struct database *database, const char *script)
         note_result(database, sqlite3_exec(database->connection, script, NULL, NULL, NULL));
 }
 
-static void create_schema(struct database *database)
+/* A URI, in which no character of the path has a meaning of its own. The caller frees it. */
+static char *uri_of(const char *path, bool is_immutable)
 {
-    char *script = memory_format("PRAGMA page_size = 8192; BEGIN; %s %s PRAGMA application_id = "
-                                 "%d; PRAGMA user_version = %d; "
-                                 "COMMIT",
-                                 embedded_file("schema.sql")->text,
-                                 embedded_file("outbox.sql")->text, APPLICATION_ID, SCHEMA_VERSION);
-    database_script(database, script);
-    free(script);
+    sqlite3_str *uri = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(uri, "file:");
+    for (; *path; path++)
+        sqlite3_str_appendf(uri, "%%%02x", (unsigned char)*path);
+    sqlite3_str_appendall(uri, is_immutable ? "?immutable=1" : "");
+    return sqlite3_str_finish(uri);
 }
 
-/* A large store would take too long at every start. Its damage shows when that part is used. */
-static void look_for_damage(struct database *database)
-{
-    if (database_number(database, "PRAGMA page_count", NO_VALUES) > MAX_CHECKED_PAGES)
-        return;
-    char *verdict = database_text(database, "PRAGMA quick_check(1)", NO_VALUES);
-    if (verdict && strcmp(verdict, "ok") != 0)
-        database_report_damage(database, "a page");
-    free(verdict);
-}
-
-static bool check_and_prepare(struct database *database, enum database_access access,
-                              struct error *error)
-{
-    bool is_blank = database_number(database, "SELECT count(*) FROM sqlite_schema", NO_VALUES) == 0;
-    if (is_blank && access == DATABASE_WRITE)
-        create_schema(database);
-    double application = database_number(database, "PRAGMA application_id", NO_VALUES);
-    double version = database_number(database, "PRAGMA user_version", NO_VALUES);
-    if (access == DATABASE_WRITE)
-        look_for_damage(database);
-    int failure = database_check(database, error);
-    if (failure == SQLITE_CORRUPT || failure == SQLITE_NOTADB)
-        return error_prefix(error, "the store is damaged, and was left as it is; restore a backup "
-                                   "or move it away");
-    if (failure)
-        return false;
-    if (application != APPLICATION_ID)
-        return error_set(error, "%s is not a squeakd store, and was left as it is", database->path);
-    if (version != SCHEMA_VERSION)
-        return error_set(error,
-                         "%s was made by a newer squeakd (store version %.0f, and this one "
-                         "knows %d), and was left as it is",
-                         database->path, version, SCHEMA_VERSION);
-    /* FULL, so that a commit survives a power cut. */
-    if (access == DATABASE_WRITE)
-        database_script(database, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; "
-                                  "PRAGMA journal_size_limit = 33554432");
-    return !database_check(database, error);
-}
-
-struct database *database_open(const char *folder, enum database_access access, struct error *error)
+struct database *database_connect(const char *path, enum database_access access)
 {
     struct database *database = NEW(struct database);
-    /* With "./" a folder named "file:..." is not taken for a URI. */
-    database->path = memory_format("%s%s/" STORE_FILE, folder[0] == '/' ? "" : "./", folder);
+    database->path = memory_text(path);
     int flags = access == DATABASE_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
                                          : SQLITE_OPEN_READONLY;
-    note_result(database, sqlite3_open_v2(database->path, &database->connection,
-                                          flags | SQLITE_OPEN_NOMUTEX, NULL));
+    char *uri = uri_of(path, access == DATABASE_READ_IMMUTABLE);
+    note_result(database, sqlite3_open_v2(uri, &database->connection,
+                                          flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL));
+    sqlite3_free(uri);
     sqlite3_busy_timeout(database->connection, BUSY_WAIT_MS);
-    if (check_and_prepare(database, access, error))
-        return database;
-    if (access == DATABASE_READ && !file_exists(database->path))
-        error_write(error,
-                    errno == EACCES
-                        ? "no permission to read %s; join the daemon's group"
-                        : "%s holds no store: give a state folder, or the output of analyze",
-                    folder);
-    /* Closing would otherwise fold the write-ahead log into a file that was refused. */
-    sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    database_close(database);
-    return NULL;
+    return database;
+}
+
+struct database *database_copy_to_temporary(struct database *database)
+{
+    /* SQLite keeps a database with no name in a file that is already deleted. */
+    struct database *copy = database_connect("", DATABASE_WRITE);
+    free(copy->path);
+    copy->path = memory_text(database->path);
+    sqlite3_backup *backup =
+        sqlite3_backup_init(copy->connection, "main", database->connection, "main");
+    int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy->connection);
+    sqlite3_backup_finish(backup);
+    note_result(copy, result);
+    return copy;
+}
+
+static int is_raised(void *flag)
+{
+    return *(atomic_bool *)flag;
+}
+
+void database_interrupt_when(struct database *database, atomic_bool *flag)
+{
+    sqlite3_progress_handler(database->connection, STEPS_BETWEEN_CHECKS, is_raised, flag);
+}
+
+const char *database_path(const struct database *database)
+{
+    return database->path;
 }
 
 void database_close(struct database *database)

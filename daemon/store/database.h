@@ -6,9 +6,8 @@
 #include "core/memory.h"
 
 #include <sqlite3.h>
+#include <stdatomic.h>
 #include <stdint.h>
-
-#define STORE_FILE "squeakd.db"
 
 struct database;
 
@@ -48,13 +47,20 @@ struct values {
 
 enum database_access {
     DATABASE_READ,
-    DATABASE_WRITE, /* makes the store if there is none */
+    DATABASE_READ_IMMUTABLE, /* takes no locks, since nothing can be writing */
+    DATABASE_WRITE,          /* makes the file if there is none */
 };
 
-/* Returns NULL, having changed nothing, for a file that is damaged, newer or not a store. */
-struct database *database_open(const char *folder, enum database_access access,
-                               struct error *error);
+/* These two know nothing of the schema; see open.h. A failure sticks to the result. */
+struct database *database_connect(const char *path, enum database_access access);
+struct database *database_copy_to_temporary(struct database *database);
+/* Accepts NULL. */
 void database_close(struct database *database);
+
+const char *database_path(const struct database *database);
+
+/* Once another thread sets the flag, even a running statement fails. */
+void database_interrupt_when(struct database *database, atomic_bool *flag);
 
 /* `sql` must live as long as the database: its address finds the prepared statement again. The
  * result is NULL after a failure, and is good until the same SQL is used again. */
@@ -83,5 +89,7 @@ void database_report_damage(struct database *database, const char *what);
 
 /* Empty for NULL. */
 const char *row_text(sqlite3_stmt *row, int column);
+/* 0 for NULL. */
+uint64_t row_whole(sqlite3_stmt *row, int column);
 /* NaN for NULL. */
 double row_number(sqlite3_stmt *row, int column);

@@ -242,11 +242,11 @@ struct history stored_history(struct database *database, const char *id)
                           VALUES(TEXT(id)));
     while (database_row(database, rows)) {
         struct edit edit = {
-            .id = (uint64_t)sqlite3_column_int64(rows, 0),
+            .id = row_whole(rows, 0),
             .action = (enum action)index_of(database, row_text(rows, 1), action_names, N_ACTIONS),
             .label = sqlite3_column_int(rows, 2),
             .target = sqlite3_column_int(rows, 3),
-            .call = (uint64_t)sqlite3_column_int64(rows, 4),
+            .call = row_whole(rows, 4),
         };
         snprintf(edit.name, sizeof edit.name, "%s", row_text(rows, 5));
         history.last_edit_id = edit.id;
@@ -263,7 +263,7 @@ static size_t add_to_training_set(struct database *database, sqlite3_stmt *rows,
     for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);
          count++) {
         struct training_call *call = NEW(struct training_call);
-        call->id = (uint64_t)sqlite3_column_int64(rows, 0);
+        call->id = row_whole(rows, 0);
         call->patch = patch;
         training_set_add(training_set, call);
     }

@@ -50,8 +50,8 @@ void stored_map_resume(struct database *database, const char *cage, enum preset 
     place *places = unpack(rows, 4, MAX_MAP_BYTES, &place_bytes);
     size_t n = point_bytes / sizeof *points;
     if (points && places && n == place_bytes / sizeof *places)
-        map_resume(map, &(struct map_view){.step = (uint64_t)sqlite3_column_int64(rows, 0),
-                                           .first_slice = (uint64_t)sqlite3_column_int64(rows, 1),
+        map_resume(map, &(struct map_view){.step = row_whole(rows, 0),
+                                           .first_slice = row_whole(rows, 1),
                                            .n = n,
                                            .dimensions = sqlite3_column_int(rows, 2),
                                            .points = points,

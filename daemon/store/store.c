@@ -1,5 +1,6 @@
 #include "daemon/store/store.h"
 
+#include "daemon/store/open.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
@@ -114,7 +115,7 @@ struct store *store_open(const char *folder, const char *id, struct event_sink s
     store->end = &store->oldest;
     pthread_mutex_init(&store->lock, NULL);
     if (store->lock_fd >= 0)
-        store->database = database_open(folder, DATABASE_WRITE, error);
+        store->database = database_open_to_write(folder, error);
     if (store->database && load(store, id, error))
         return store;
     destroy(store);
@@ -197,14 +198,14 @@ static bool commit(struct store *store)
             transaction_destroy(batch.transactions[i]);
     }
     store->free_mb = folder_free_mb(store->folder);
-    store->retry_at_s = failure ? clock_steady_s() + retry_s : 0;
+    store->retry_at_s = failure ? clock_steady_s(system_clock) + retry_s : 0;
     return !failure;
 }
 
 static double write_round(void *user)
 {
     struct store *store = user;
-    if (clock_steady_s() >= store->retry_at_s && commit(store))
+    if (clock_steady_s(system_clock) >= store->retry_at_s && commit(store))
         return 0;
     return store->retry_at_s > 0 ? retry_s : INFINITY;
 }
@@ -216,12 +217,12 @@ void store_go_live(struct store *store, double save_wait_s)
     struct transaction *transaction = transaction_create(NULL);
     transaction_add(transaction,
                     "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'outbox'",
-                    VALUES(WHOLE(clock_wall_s() * MAX_POSITIONS_PER_S)));
+                    VALUES(WHOLE(clock_wall_s(system_clock) * MAX_POSITIONS_PER_S)));
     store_save(store, transaction);
     /* A restart would lose what is waiting, so a slow disk gets much patience. */
     store->worker = worker_start((struct worker_job){.name = "store",
                                                      .niceness = 0,
-                                                     .patience_s = 600,
+                                                     .max_round_s = 600,
                                                      .round = write_round,
                                                      .finish = NULL,
                                                      .user = store});
@@ -276,7 +277,7 @@ uint64_t store_new_recording(struct store *store)
 
 void store_save(struct store *store, struct transaction *transaction)
 {
-    transaction->queued_s = clock_steady_s();
+    transaction->queued_s = clock_steady_s(system_clock);
     pthread_mutex_lock(&store->lock);
     *store->end = transaction;
     store->end = &transaction->next;
@@ -317,10 +318,10 @@ bool store_flush(struct store *store, struct error *error)
         return write_all(store, error);
     pthread_mutex_lock(&store->lock);
     uint64_t n_given = store->n_given;
-    for (double until_s = clock_steady_s() + flush_wait_s;
-         store->n_saved < n_given && clock_steady_s() < until_s;) {
+    for (double until_s = clock_steady_s(system_clock) + flush_wait_s;
+         store->n_saved < n_given && clock_steady_s(system_clock) < until_s;) {
         pthread_mutex_unlock(&store->lock);
-        clock_sleep(0.002);
+        thread_sleep(0.002);
         pthread_mutex_lock(&store->lock);
     }
     bool saved = store->n_saved >= n_given;
@@ -330,7 +331,7 @@ bool store_flush(struct store *store, struct error *error)
 
 void store_announce_overdue(struct store *store)
 {
-    double overdue_s = clock_steady_s() - store->save_wait_s;
+    double overdue_s = clock_steady_s(system_clock) - store->save_wait_s;
     pthread_mutex_lock(&store->lock);
     struct transaction *transaction = store->first_unannounced;
     for (; transaction && (store->failure || transaction->queued_s < overdue_s);
@@ -353,7 +354,7 @@ struct store_status store_status(struct store *store)
         status.health = store->failure == SQLITE_FULL   ? HEALTH_DISK_FULL
                         : store->failure == SQLITE_BUSY ? HEALTH_DISK_SLOW
                                                         : HEALTH_DISK_ERROR;
-    else if (store->oldest && clock_steady_s() - store->oldest->queued_s > slow_alarm_s)
+    else if (store->oldest && clock_steady_s(system_clock) - store->oldest->queued_s > slow_alarm_s)
         status.health = HEALTH_DISK_SLOW;
     pthread_mutex_unlock(&store->lock);
     return status;

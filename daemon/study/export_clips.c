@@ -57,7 +57,7 @@ bool export_clips(struct study *study, struct error *error)
     size_t n_missing = 0;
     bool is_well = true;
     while (is_well && database_row(study->database, rows)) {
-        uint64_t call = (uint64_t)sqlite3_column_int64(rows, 0);
+        uint64_t call = row_whole(rows, 0);
         char *stored = clip_path(study->store_folder, call);
         char *exported = clip_path(study->out_folder, call);
         char *guano = memory_text(row_text(rows, 1));

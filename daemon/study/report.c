@@ -1,11 +1,11 @@
 #include "daemon/study/report.h"
 
 #include "core/signal/measures.h"
+#include "daemon/page/page.h"
 #include "daemon/store/maps.h"
 #include "daemon/store/overviews.h"
 #include "daemon/study/functions.h"
 #include "daemon/study/repertoire.h"
-#include "daemon/system/embedded.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
@@ -47,7 +47,7 @@ static void work_out_figures(struct database *database)
 {
     static const char placeholder[] = "$measure";
     sqlite3_str *script = sqlite3_str_new(NULL);
-    char *text = memory_text(embedded_file("figures.sql")->text);
+    char *text = memory_text(embedded_find(study_files, "figures.sql")->text);
     for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         for (size_t i = 0; i < (strstr(line, placeholder) ? N_MEASURES : 1); i++) {
             sqlite3_str_appendall(script, i ? "," : "\n");
@@ -146,12 +146,12 @@ static void write_page(FILE *out, const char *data)
             "script-src 'unsafe-inline'; require-trusted-types-for 'script'\">\n"
             "<style>%s</style></head><body><main></main>\n<script type=\"application/json\" "
             "id=\"data\">",
-            embedded_file("style.css")->text);
+            embedded_find(page_files, "style.css")->text);
     for (; *data; data++) /* no name may end the script */
         *data == '<' ? fputs("\\u003c", out) : fputc(*data, out);
     fputs("</script>\n<script type=\"module\">\n", out);
     for (size_t i = 0; i < COUNT_OF(modules); i++)
-        write_module(out, embedded_file(modules[i])->text);
+        write_module(out, embedded_find(page_files, modules[i])->text);
     fputs("</script></body></html>\n", out);
 }
 

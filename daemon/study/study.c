@@ -2,7 +2,6 @@
 
 #include "core/text.h"
 #include "daemon/store/calls_table.h"
-#include "daemon/system/embedded.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 #include "proto/metadata.h"
@@ -66,7 +65,7 @@ bool study_make_selection(struct study *study, struct error *error)
                         WHOLE(selection->lights_off_min), REAL(selection->bout_gap_ms)));
     if (!add_conditions(database, selection->where, error))
         return false;
-    database_script(database, embedded_file("selection.sql")->text);
+    database_script(database, embedded_find(study_files, "selection.sql")->text);
     if (!check_selection(database, error))
         return false;
     double left_out_s = database_number(

@@ -2,6 +2,10 @@
 #pragma once
 #include "config/config.h"
 #include "daemon/store/database.h"
+#include "daemon/system/embedded.h"
+
+/* selection.sql and figures.sql. */
+extern const struct embedded_file study_files[];
 
 struct selection {
     const char *group_key, *animal_key; /* may be NULL */

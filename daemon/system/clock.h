@@ -1,44 +1,35 @@
+/* Time. Whatever decides by it is given a clock, so that a test can let days pass at once. */
 #pragma once
 #include <time.h>
 
-static inline double clock_read_s(clockid_t clock)
+struct clock {
+    double (*steady_s)(const struct clock *clock);
+    double (*wall_s)(const struct clock *clock);
+};
+
+extern const struct clock *const system_clock;
+/* Always reads 0, so that nothing ever falls due by time alone. */
+extern const struct clock *const stopped_clock;
+
+/* Never steps, and counts from no particular time. */
+static inline double clock_steady_s(const struct clock *clock)
 {
-    struct timespec now;
-    clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+    return clock->steady_s(clock);
 }
 
-/* Never steps. */
-static inline double clock_steady_s(void)
+/* Since 1970. It steps when it is set. */
+static inline double clock_wall_s(const struct clock *clock)
 {
-    return clock_read_s(CLOCK_MONOTONIC);
+    return clock->wall_s(clock);
 }
 
-/* Since 1970. */
-static inline double clock_wall_s(void)
-{
-    return clock_read_s(CLOCK_REALTIME);
-}
+/* What to add to the steady time for the wall time. */
+double clock_wall_offset_s(const struct clock *clock);
 
-/* What to add to the steady clock for the wall clock. */
-static inline double clock_wall_offset_s(void)
-{
-    for (;;) { /* until no other thread has run between the readings */
-        double before_s = clock_steady_s();
-        double wall_s = clock_wall_s();
-        if (clock_steady_s() - before_s < 1e-3)
-            return wall_s - before_s;
-    }
-}
+/* The processor time that the calling thread has used. */
+double thread_cpu_s(void);
 
-static inline struct timespec clock_timespec(double seconds)
-{
-    time_t whole = (time_t)seconds;
-    return (struct timespec){whole, (long)(1e9 * (seconds - (double)whole))};
-}
+/* Really waits, whichever clock is in use. */
+void thread_sleep(double seconds);
 
-static inline void clock_sleep(double seconds)
-{
-    struct timespec duration = clock_timespec(seconds > 0 ? seconds : 0);
-    nanosleep(&duration, NULL);
-}
+struct timespec timespec_of(double seconds);

@@ -1,7 +1,9 @@
 #!/bin/sh
-# Prints the C table of embedded.h for the given files.
+# Prints a C table of files; see embedded.h. Usage: embed.sh TABLE FILE...
 set -eu
 
+table=$1
+shift
 echo '#include "daemon/system/embedded.h"'
 number=0
 for path; do
@@ -10,10 +12,10 @@ for path; do
     od -An -v -tu1 "$path" | sed 's/[0-9][0-9]*/&,/g'
     echo '0};'
 done
-echo 'const struct embedded_file embedded_files[] = {'
+echo "const struct embedded_file ${table}[] = {"
 number=0
 for path; do
     number=$((number + 1))
-    echo "{\"${path##*/}\", (const char *)file_$number, sizeof file_$number - 1},"
+    echo "{\"${path##*/}\", (const char *)file_$number},"
 done
 echo '{0}};'

@@ -3,8 +3,10 @@
 #include "core/memory.h"
 #include "daemon/system/clock.h"
 
+#include <assert.h>
 #include <math.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -15,57 +17,21 @@ static const double max_rest_s = 3600;
 
 struct worker {
     struct worker_job job;
+    struct worker *next; /* in the list of all that have a thread */
     pthread_t thread;
-    pthread_mutex_t lock;
-    pthread_cond_t alarm;
-    bool woken; /* under the lock */
-    atomic_bool stopping, stopped;
+    sem_t alarm;
+    atomic_bool is_woken, is_stopping;
     _Atomic double deadline_s;
 };
 
-static void rest(struct worker *worker, double seconds)
-{
-    double until_s = clock_steady_s() + fmin(seconds, max_rest_s);
-    struct timespec until = clock_timespec(until_s);
-    worker->deadline_s = until_s + worker->job.patience_s;
-    pthread_mutex_lock(&worker->lock);
-    while (!worker->woken && pthread_cond_timedwait(&worker->alarm, &worker->lock, &until) == 0)
-        continue;
-    worker->woken = false;
-    pthread_mutex_unlock(&worker->lock);
-}
+/* One list for the process, so that no thread can be left out of the watchdog's round. */
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct worker *all_workers;
+static _Thread_local struct worker *own_worker;
 
-static void *run(void *user)
+/* Signals would interrupt its reads and sleeps, so they go to other threads. */
+static pthread_t start_thread(const char *name, void *(*run)(void *user), void *user)
 {
-    struct worker *worker = user;
-    pthread_setname_np(pthread_self(), worker->job.name);
-    /* On Linux a thread has its own niceness. */
-    id_t self = (id_t)gettid();
-    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + worker->job.niceness);
-    while (!worker->stopping) {
-        worker->deadline_s = clock_steady_s() + worker->job.patience_s;
-        double rest_s = worker->job.round(worker->job.user);
-        if (rest_s > 0)
-            rest(worker, rest_s);
-    }
-    if (worker->job.finish)
-        worker->job.finish(worker->job.user);
-    worker->stopped = true;
-    return NULL;
-}
-
-struct worker *worker_start(struct worker_job job)
-{
-    struct worker *worker = NEW(struct worker);
-    worker->job = job;
-    worker->deadline_s = clock_steady_s() + job.patience_s;
-    pthread_mutex_init(&worker->lock, NULL);
-    pthread_condattr_t steady;
-    pthread_condattr_init(&steady);
-    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
-    pthread_cond_init(&worker->alarm, &steady);
-
-    /* Signals are the loop's business, and must not interrupt reads here. */
     sigset_t blocked;
     sigset_t before;
     sigemptyset(&blocked);
@@ -73,31 +39,89 @@ struct worker *worker_start(struct worker_job job)
     sigaddset(&blocked, SIGTERM);
     sigaddset(&blocked, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    if (pthread_create(&worker->thread, NULL, run, worker))
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, run, user))
         abort();
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_setname_np(thread, name);
+    return thread;
+}
+
+void thread_start_detached(const char *name, void *(*run)(void *user), void *user)
+{
+    pthread_detach(start_thread(name, run, user));
+}
+
+static void rest(struct worker *worker, double seconds)
+{
+    double until_s = clock_steady_s(system_clock) + fmin(seconds, max_rest_s);
+    struct timespec until = timespec_of(until_s);
+    worker->deadline_s = until_s + worker->job.max_round_s;
+    sem_clockwait(&worker->alarm, CLOCK_MONOTONIC, &until);
+    worker->is_woken = false;
+}
+
+static void *run(void *user)
+{
+    struct worker *worker = own_worker = user;
+    /* On Linux a thread has its own niceness. */
+    id_t self = (id_t)gettid();
+    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + worker->job.niceness);
+    while (!worker->is_stopping) {
+        worker->deadline_s = clock_steady_s(system_clock) + worker->job.max_round_s;
+        double rest_s = worker->job.round(worker->job.user);
+        if (rest_s > 0)
+            rest(worker, rest_s);
+    }
+    if (worker->job.finish)
+        worker->job.finish(worker->job.user);
+    worker->deadline_s = INFINITY;
+    return NULL;
+}
+
+struct worker *worker_start(struct worker_job job)
+{
+    assert(job.name && job.round && job.max_round_s > 0);
+    struct worker *worker = NEW(struct worker);
+    worker->job = job;
+    worker->deadline_s = INFINITY;
+    if (job.threading == CALLERS_THREAD)
+        return worker;
+    sem_init(&worker->alarm, 0, 0);
+    pthread_mutex_lock(&list_lock);
+    worker->next = all_workers;
+    all_workers = worker;
+    pthread_mutex_unlock(&list_lock);
+    worker->thread = start_thread(job.name, run, worker);
     return worker;
 }
 
 void worker_wake(struct worker *worker)
 {
-    if (!worker)
-        return;
-    pthread_mutex_lock(&worker->lock);
-    worker->woken = true;
-    pthread_cond_signal(&worker->alarm);
-    pthread_mutex_unlock(&worker->lock);
+    if (worker->job.threading == CALLERS_THREAD) {
+        while (!worker->is_stopping && worker->job.round(worker->job.user) <= 0)
+            continue;
+    } else if (!atomic_exchange(&worker->is_woken, true)) {
+        sem_post(&worker->alarm);
+    }
 }
 
 void worker_ask_to_stop(struct worker *worker)
 {
-    worker->stopping = true;
+    worker->is_stopping = true;
     worker_wake(worker);
 }
 
-bool worker_has_stopped(const struct worker *worker)
+static void join(struct worker *worker)
 {
-    return worker->stopped;
+    pthread_join(worker->thread, NULL);
+    sem_destroy(&worker->alarm);
+    pthread_mutex_lock(&list_lock);
+    struct worker **link = &all_workers;
+    while (*link != worker)
+        link = &(*link)->next;
+    *link = worker->next;
+    pthread_mutex_unlock(&list_lock);
 }
 
 void worker_stop(struct worker *worker)
@@ -105,29 +129,32 @@ void worker_stop(struct worker *worker)
     if (!worker)
         return;
     worker_ask_to_stop(worker);
-    pthread_join(worker->thread, NULL);
-    pthread_cond_destroy(&worker->alarm);
-    pthread_mutex_destroy(&worker->lock);
+    if (worker->job.threading == OWN_THREAD)
+        join(worker);
+    else if (worker->job.finish)
+        worker->job.finish(worker->job.user);
     free(worker);
 }
 
-static double do_nothing(void *user)
+void worker_allow_wait(double seconds)
 {
-    (void)user;
-    return INFINITY;
-}
-
-void worker_do(int niceness, void (*task)(void *user), void *user)
-{
-    worker_stop(worker_start((struct worker_job){.name = "task",
-                                                 .niceness = niceness,
-                                                 .patience_s = 0,
-                                                 .round = do_nothing,
-                                                 .finish = task,
-                                                 .user = user}));
+    if (own_worker)
+        own_worker->deadline_s =
+            clock_steady_s(system_clock) + seconds + own_worker->job.max_round_s;
 }
 
 bool worker_is_hung(const struct worker *worker)
 {
-    return worker && !worker->stopped && clock_steady_s() > worker->deadline_s;
+    return worker && clock_steady_s(system_clock) > worker->deadline_s;
+}
+
+const char *workers_find_hung(double now_s)
+{
+    pthread_mutex_lock(&list_lock);
+    const struct worker *worker = all_workers;
+    while (worker && now_s <= worker->deadline_s)
+        worker = worker->next;
+    const char *name = worker ? worker->job.name : NULL;
+    pthread_mutex_unlock(&list_lock);
+    return name;
 }

@@ -1,32 +1,45 @@
-/* A named thread that does one job until it is stopped, and shows the watchdog that it is alive. */
+/* Does one job in rounds until it is stopped, as a rule on a named thread of its own. Every such
+ * thread is watched: see workers_find_hung. */
 #pragma once
 #include <stdbool.h>
 
 struct worker;
 
+enum threading {
+    OWN_THREAD,
+    /* The rounds run within worker_wake, so that the same input gives the same output. */
+    CALLERS_THREAD,
+};
+
 struct worker_job {
-    const char *name; /* up to 15 characters */
+    const char *name; /* up to 15 characters, and never freed */
+    enum threading threading;
     int niceness;
-    double patience_s; /* it counts as hung if one round takes longer */
+    double max_round_s; /* it counts as hung if one round takes longer */
     /* Does a piece of the work. Returns how long to rest, which worker_wake cuts short. */
     double (*round)(void *user);
-    void (*finish)(void *user); /* on the thread, after the last round; may be NULL */
+    void (*finish)(void *user); /* after the last round, on the same thread; may be NULL */
     void *user;
 };
 
 struct worker *worker_start(struct worker_job job);
 
-/* Accepts NULL. */
+/* Any thread. It takes no lock, and does not wait for a worker that has its own thread. */
 void worker_wake(struct worker *worker);
 
 /* Does not wait. */
 void worker_ask_to_stop(struct worker *worker);
-bool worker_has_stopped(const struct worker *worker);
 /* Waits for the thread, and frees it. Accepts NULL. */
 void worker_stop(struct worker *worker);
 
-/* Does one long task on a thread of this niceness, and waits for it. */
-void worker_do(int niceness, void (*task)(void *user), void *user);
+/* Before a wait that is known to end: gives the calling thread's round this much longer. */
+void worker_allow_wait(double seconds);
 
 /* Accepts NULL. */
 bool worker_is_hung(const struct worker *worker);
+/* The name of a worker that is hung at this time of the system's steady clock, or NULL. */
+const char *workers_find_hung(double now_s);
+
+/* Starts a thread that no signal interrupts, that nothing watches, and that ends with the process.
+ */
+void thread_start_detached(const char *name, void *(*run)(void *user), void *user);

@@ -17,7 +17,7 @@ enum {
 
 static double cpu_s(void)
 {
-    return clock_read_s(CLOCK_THREAD_CPUTIME_ID);
+    return thread_cpu_s();
 }
 
 /* Frees the audio. Each time is the best of several, taken in turn. */

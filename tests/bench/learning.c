@@ -3,6 +3,7 @@
 #include "core/dictionary/learn.h"
 #include "core/stats/agreement.h"
 #include "daemon/store/dictionaries.h"
+#include "daemon/store/open.h"
 #include "daemon/system/clock.h"
 #include "tests/support/heard.h"
 
@@ -18,7 +19,7 @@ enum {
 
 static double cpu_s(void)
 {
-    return clock_read_s(CLOCK_THREAD_CPUTIME_ID);
+    return thread_cpu_s();
 }
 
 static int *labels_of(const struct training_set *training_set)
@@ -110,7 +111,7 @@ static void bench_simulated(const char *title, double variation, size_t n_calls,
 static int bench_store(const char *folder)
 {
     struct error error;
-    struct database *database = database_open(folder, DATABASE_READ, &error);
+    struct database *database = database_open_to_read(folder, &error);
     size_t count = 0;
     struct dictionary_identity *identities = database ? stored_identities(database, &count) : NULL;
     if (!count) {

@@ -4,6 +4,7 @@
 #include "core/map/map.h"
 #include "core/numbers.h"
 #include "daemon/map/cage_map.h"
+#include "daemon/store/open.h"
 #include "daemon/system/clock.h"
 
 #include <cblas.h>
@@ -24,7 +25,7 @@ struct stream {
 static struct stream read_stream(const char *folder)
 {
     struct stream stream = {0};
-    struct database *database = database_open(folder, DATABASE_READ, &(struct error){0});
+    struct database *database = database_open_to_read(folder, &(struct error){0});
     size_t count = 0;
     struct dictionary_identity *identities = database ? stored_identities(database, &count) : NULL;
     if (!count)
@@ -50,10 +51,10 @@ static double step(struct map *map, struct stream *stream, size_t n_slices)
 {
     if (stream->next + n_slices > stream->n)
         stream->next = 0;
-    double began_s = clock_read_s(CLOCK_THREAD_CPUTIME_ID);
+    double began_s = thread_cpu_s();
     map_step(map, stream->points + stream->next, n_slices, -1);
     stream->next += n_slices;
-    return clock_read_s(CLOCK_THREAD_CPUTIME_ID) - began_s;
+    return thread_cpu_s() - began_s;
 }
 
 static struct map *filled_map(struct stream *stream, size_t window)

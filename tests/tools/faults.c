@@ -1,9 +1,11 @@
-/* Preloaded into the daemon by tests: a slow or full disk, and a system clock that is set.
+/* Preloaded into the daemon by tests: a slow or full disk, a system clock that is set, and a kill.
  * $SQUEAKD_FAULTS names a file that holds struct faults, which a test rewrites at any time. */
 #undef _FILE_OFFSET_BITS /* which would rename the functions that are replaced here */
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -12,6 +14,7 @@
 
 struct faults {
     volatile int sync_delay_ms, disk_is_full, clock_offset_s;
+    volatile int kill_at_write; /* counted from 1; 0 for never */
 };
 
 static const struct faults *faults = &(const struct faults){0};
@@ -40,6 +43,9 @@ int fsync(int fd)
 
 ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
 {
+    static atomic_int n_writes;
+    if (++n_writes == faults->kill_at_write)
+        raise(SIGKILL);
     if (!faults->disk_is_full)
         return syscall(SYS_pwrite64, fd, buf, n, offset);
     errno = ENOSPC;

@@ -1,0 +1,19 @@
+/* How far a long piece of work has got, and whether it is still wanted. Any thread may look. */
+#pragma once
+#include <stdatomic.h>
+#include <stdint.h>
+
+/* Starts as all zeros, but for any listener. */
+struct progress {
+    _Atomic uint64_t done, total; /* in the work's own unit */
+    atomic_bool is_cancelled;
+    /* Called on the working thread after each advance. May be NULL. */
+    void (*advanced)(struct progress *progress);
+};
+
+static inline void progress_advance(struct progress *progress, uint64_t amount)
+{
+    progress->done += amount;
+    if (progress->advanced)
+        progress->advanced(progress);
+}
