@@ -186,8 +186,9 @@ static bool preset_matches(enum preset preset)
     for (size_t sound = 0; sound < N_SOUNDS; sound++) {
         const struct patch *patch = &heard.calls[sound]->patch;
         assert_int_equal(patch->grid_version, GRID_VERSION);
-        for (size_t i = 0; i < PATCH_CELLS; i++)
-            cells[sound * PATCH_CELLS + i] = patch->cells[i / GRID_ROWS][i % GRID_ROWS];
+        for (size_t column = 0; column < PATCH_COLUMNS; column++)
+            for (size_t row = 0; row < GRID_ROWS; row++)
+                cells[sound * PATCH_CELLS + column * GRID_ROWS + row] = patch->cells[column][row];
         durations_ms[sound] = patch->duration_ms;
     }
     heard_free(&heard);
