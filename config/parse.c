@@ -21,7 +21,7 @@ struct heading {
     size_t cage; /* its index, in the cage section */
 };
 
-struct assigned {
+struct assignment {
     struct heading heading;
     const struct setting *setting;
     int line;
@@ -32,7 +32,7 @@ struct parser {
     const char *next, *end;
     int line;
     struct heading heading;
-    struct assigned *assigned;
+    struct assignment *assigned;
     size_t n_assigned, capacity;
     struct error *error;
     int failed_line;
@@ -77,7 +77,7 @@ static bool find_section(struct config *config, char *name, struct heading *head
     return error_set(error, "there is no section [%.60s]; \"squeakd settings\" lists them", name);
 }
 
-static bool refuse_key(const struct section *section, const char *key, struct error *error)
+static bool report_unknown_key(const struct section *section, const char *key, struct error *error)
 {
     for (const struct section *other = sections; other->name; other++)
         if (section_setting(other, key))
@@ -110,7 +110,7 @@ static const struct setting *assign(struct config *config, struct heading headin
         base = &cage->detection;
     }
     if (setting ? setting_parse(setting, value, base, error)
-                : refuse_key(heading.section, key, error))
+                : report_unknown_key(heading.section, key, error))
         return setting;
     error_prepend(error, "[%s%s%s]", heading.section->name, cage ? " " : "",
                   cage ? cage->name : "");
@@ -133,9 +133,9 @@ static char *clean_value(char *value)
     return value + 1;
 }
 
-static bool note_first_use(struct parser *parser, const struct setting *setting)
+static bool record_if_not_duplicate(struct parser *parser, const struct setting *setting)
 {
-    for (const struct assigned *earlier = parser->assigned;
+    for (const struct assignment *earlier = parser->assigned;
          earlier && earlier < parser->assigned + parser->n_assigned; earlier++) {
         if (earlier->heading.section != parser->heading.section ||
             earlier->heading.cage != parser->heading.cage)
@@ -149,7 +149,7 @@ static bool note_first_use(struct parser *parser, const struct setting *setting)
     }
     RESERVE(parser->assigned, parser->capacity, parser->n_assigned + 1);
     parser->assigned[parser->n_assigned++] =
-        (struct assigned){.heading = parser->heading, .setting = setting, .line = parser->line};
+        (struct assignment){.heading = parser->heading, .setting = setting, .line = parser->line};
     return true;
 }
 
@@ -167,7 +167,7 @@ static int on_setting(void *user, const char *section, const char *key, const ch
         error_write(parser->error, "%.60s comes before any [section]", key);
     free(copy);
     free(key_copy);
-    if (!setting || !note_first_use(parser, setting))
+    if (!setting || !record_if_not_duplicate(parser, setting))
         parser->failed_line = parser->line;
     return !parser->failed_line;
 }
@@ -216,6 +216,7 @@ bool config_parse(struct config *config, const char *path, const char *text, siz
     if (memchr(text, '\0', bytes))
         return error_set(error, "%s: not plain text (UTF-16?); save it as UTF-8", path);
     struct parser parser = {.config = config, .next = text, .end = text + bytes, .error = error};
+    /* Skips a UTF-8 byte order mark. */
     if (bytes >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
         parser.next += 3;
     ini_max_line = MAX_LINE_BYTES;

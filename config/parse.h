@@ -1,5 +1,5 @@
-/* Reads settings from INI text and from the command line. After a failure the configuration is
- * fit only to be destroyed. */
+/* Reads settings from INI text, with inih, and from the command line. After a failure the
+ * configuration may only be destroyed. */
 #pragma once
 #include "config/config.h"
 

@@ -10,7 +10,7 @@ const struct detector_config preset_detectors[N_PRESETS] = {
     [PRESET_MOUSE] = {WHISTLE, .low_hz = 30e3, .min_high_hz = 88e3, .min_duration_ms = 4,
                       .max_duration_ms = 500, .gap_ms = 16, .grid_low_hz = 30e3,
                       .grid_high_hz = 126e3},
-    /* Pups call more slowly, and reach both lower and higher. */
+    /* Pups' calls are longer, and reach both lower and higher. */
     [PRESET_MOUSE_PUP] = {WHISTLE, .low_hz = 25e3, .min_high_hz = 88e3, .min_duration_ms = 4,
                           .max_duration_ms = 600, .gap_ms = 16, .grid_low_hz = 25e3,
                           .grid_high_hz = 137e3},

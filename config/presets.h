@@ -1,3 +1,5 @@
+/* The detector's settings for each kind of animal. A change to a preset's grid, window or hop
+ * changes its patches, and needs a new GRID_VERSION. */
 #pragma once
 #include "core/signal/detector_config.h"
 

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-/* No and yes, in turn. */
+/* Even indices mean no, and odd ones yes. */
 static const char *const flag_words[] = {"no", "yes", "off", "on", "false", "true", "0", "1", NULL};
 
 static size_t name_length(const char *text)
@@ -59,7 +59,7 @@ static bool parse_text(const char *text, char *field)
     return true;
 }
 
-static bool parse(const struct setting *setting, const char *text, void *field)
+static bool parse_value(const struct setting *setting, const char *text, void *field)
 {
     double number;
     int index;
@@ -91,7 +91,7 @@ static bool parse(const struct setting *setting, const char *text, void *field)
 }
 
 /* "5.000" is five in some countries, and five thousand in others. */
-static bool is_ambiguous(const struct setting *setting, const char *text)
+static bool has_ambiguous_separator(const struct setting *setting, const char *text)
 {
     size_t n_digits = strspn(text, "0123456789");
     return setting->max >= 1000 && text[0] != '0' && n_digits >= 1 && n_digits <= 3 &&
@@ -100,11 +100,11 @@ static bool is_ambiguous(const struct setting *setting, const char *text)
 
 bool setting_parse(const struct setting *setting, const char *text, void *base, struct error *error)
 {
-    if (is_ambiguous(setting, text))
+    if (has_ambiguous_separator(setting, text))
         return error_set(error,
                          "%s is \"%s\", which is ambiguous; write thousands without a separator",
                          setting->key, text);
-    if (parse(setting, text, (char *)base + setting->offset))
+    if (parse_value(setting, text, (char *)base + setting->offset))
         return true;
     char allowed[200];
     setting_allowed(setting, allowed, sizeof allowed);
@@ -124,7 +124,7 @@ void section_set_defaults(const struct section *section, void *base)
     for (const struct setting *setting = section->settings; setting->key; setting++) {
         void *field = (char *)base + setting->offset;
         if (setting->initial)
-            parse(setting, setting->initial, field);
+            parse_value(setting, setting->initial, field);
         else if (setting->type == SETTING_NUMBER)
             *(double *)field = NAN;
     }

@@ -1,4 +1,4 @@
-/* The one table of settings, behind parsing, checks, help and the docs. */
+/* The table of all settings, which drives parsing, validation, help and the docs. */
 #pragma once
 #include "config/config.h"
 
@@ -28,12 +28,13 @@ struct section {
     const char *name;
     size_t offset;                  /* in struct config */
     const struct setting *settings; /* ends with a NULL key */
-    bool shapes_results; /* and so is stored with each recording, as the cage's own are */
+    bool shapes_results;            /* it affects results, so it is stored with each recording */
 };
 
 /* Ends with a NULL name. */
 extern const struct section sections[];
-/* Its settings lie in a struct cage_config. A cage also takes those of detection_section. */
+/* The offsets of cage_section count in a struct cage_config. A cage also takes the settings of
+ * detection_section. */
 extern const struct section *const cage_section;
 extern const struct section *const detection_section;
 
@@ -49,8 +50,9 @@ void section_set_defaults(const struct section *section, void *base);
 void setting_allowed(const struct setting *setting, char *text, size_t bytes);
 void setting_value(const struct setting *setting, const void *base, char *text, size_t bytes);
 
+/* Whether it follows NAME_RULE. */
 bool is_name(const char *text);
-/* Made of the same characters, in one part or two with a dot between, and fits in `bytes`. */
+/* Whether it is one name, or two joined by a dot, and fits in `bytes` with its NUL. */
 bool is_dotted_name(const char *text, size_t bytes);
 #define NAME_RULE "up to 32 letters, digits, \"-\" and \"_\", starting with a letter or digit"
 

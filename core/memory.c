@@ -19,9 +19,9 @@ void *memory_zeroed(size_t count, size_t item_bytes)
 
 void *memory_aligned(size_t bytes)
 {
-    size_t line_bytes = 64;
-    bytes = (bytes / line_bytes + 1) * line_bytes;
-    return memset(or_abort(aligned_alloc(line_bytes, bytes)), 0, bytes);
+    size_t cache_line_bytes = 64;
+    bytes = (bytes / cache_line_bytes + 1) * cache_line_bytes;
+    return memset(or_abort(aligned_alloc(cache_line_bytes, bytes)), 0, bytes);
 }
 
 void *memory_copy(const void *from, size_t count, size_t item_bytes)

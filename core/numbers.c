@@ -1,5 +1,6 @@
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 VECTORISED float vector_sum(const float *values, size_t count)
@@ -22,6 +23,7 @@ VECTORISED float vector_dot(const float *a, const float *b, size_t count)
 
 VECTORISED size_t vector_peak(const float *values, size_t count)
 {
+    assert(count > 0);
     /* Positive floats order like their bits, and integer reductions vectorise. */
     int32_t top = 0;
     for (size_t i = 0; i < count; i++) {
@@ -68,6 +70,7 @@ float vector_quantile(float *values, size_t count, double share)
 
 float sorted_quantile(const float *values, size_t count, double share)
 {
+    assert(count > 0 && share >= 0 && share <= 1);
     double place = share * (double)(count - 1);
     size_t below = (size_t)place;
     size_t above = size_min(below + 1, count - 1);

@@ -13,7 +13,9 @@
 #define VECTORISED
 #endif
 
-#define DB_PER_DOUBLING 3.0103F
+#define DB_PER_DOUBLING 3.0103F /* of power */
+/* A sample of this magnitude counts as clipped. Full scale is 1. */
+#define CLIPPED_SAMPLE 0.999F
 
 /* Unlike fmaxf and fminf these ignore NaN rules, and so become one instruction. */
 static inline float larger(float a, float b)
@@ -26,8 +28,8 @@ static inline float smaller(float a, float b)
     return a < b ? a : b;
 }
 
-/* The larger of it and 0. GCC turns a comparison with a constant into a branch when more arithmetic
- * follows, and that loop then does not vectorise. */
+/* max(value, 0) without a comparison. GCC turns a comparison with a constant into a branch when
+ * more arithmetic follows, and that loop then does not vectorise. */
 static inline float positive_part(float value)
 {
     return (value + fabsf(value)) / 2;
@@ -94,6 +96,7 @@ size_t vector_peak(const float *values, size_t count);
 /* Scales to unit length and returns the length it had. Zeros stay zeros. */
 float vector_normalise(float *values, size_t count);
 void vector_sort(float *values, size_t count);
-/* The value below which `share` of `count` > 0 values lie, interpolated. The second sorts them. */
+/* The value below which `share` of `count` > 0 values lie, interpolated. sorted_quantile needs them
+ * sorted, and vector_quantile sorts them in place. */
 float sorted_quantile(const float *values, size_t count, double share);
 float vector_quantile(float *values, size_t count, double share);

@@ -6,7 +6,7 @@
 #include <strings.h>
 
 enum {
-    MAX_WORD = 40,
+    MAX_WORD_BYTES = 40,
 };
 
 /* The bytes of the space at `text`, or 0. Text that was pasted often has no-break spaces. */
@@ -26,14 +26,14 @@ char *text_trim(char *text)
     return text;
 }
 
-/* Levenshtein's, without regard to case. */
+/* The Levenshtein distance, without regard to case. */
 static size_t edit_distance(const char *a, const char *b)
 {
-    size_t n = strnlen(b, MAX_WORD);
-    size_t row[MAX_WORD + 1];
+    size_t n = strnlen(b, MAX_WORD_BYTES);
+    size_t row[MAX_WORD_BYTES + 1];
     for (size_t j = 0; j <= n; j++)
         row[j] = j;
-    for (size_t i = 0; a[i] && i < MAX_WORD; i++) {
+    for (size_t i = 0; a[i] && i < MAX_WORD_BYTES; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= n; j++) {
             size_t replaced =
@@ -49,7 +49,7 @@ void suggestion_consider(struct suggestion *suggestion, const char *word)
 {
     size_t length = strlen(suggestion->typed);
     size_t distance = edit_distance(suggestion->typed, word);
-    /* Leaving off the unit is one slip, however long the unit. */
+    /* A prefix, such as a key without its unit, counts as one edit however much is missing. */
     if (length >= 3 && strncasecmp(word, suggestion->typed, length) == 0)
         distance = size_min(distance, 1);
     if (distance <= size_max(2, length / 3) && distance < length &&

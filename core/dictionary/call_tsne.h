@@ -1,8 +1,8 @@
-/* The paper's picture of a clustering: a t-SNE of calls whose affinities are their subspace
- * similarities. */
+/* A t-SNE of whole calls with their subspace similarity as the affinity, as Wang et al. (ICASSP
+ * 2020) show a clustering. */
 #pragma once
 #include "core/dictionary/graph.h"
 #include "core/map/place.h"
 
-/* A flat place for each node, which the caller frees. */
+/* A 2-D position for each node. The caller frees the array. */
 place *call_tsne(const struct graph *graph);

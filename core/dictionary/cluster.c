@@ -7,23 +7,31 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
     MAX_PIECES = 48,
     MIN_TYPE_CALLS = 5,
-    CALLS_PER_STRAY = 400, /* a type has at least one call in so many */
+    RAREST_TYPE_ONE_IN = 400,  /* a type has at least one call in so many */
+    SMALLEST_PART_ONE_IN = 10, /* of the largest part, when a piece is split */
 };
 
-/* Whistles lie on smooth sheets, where fewer codes cross any one line than in a cloud of song. */
-static const struct merging whistle_merging = {.link_per_distance = 0.5, .min_distance = 0.1};
-static const struct merging song_merging = {.link_per_distance = 1.25, .min_distance = 0.03};
+/* Whistles vary along few dimensions, so fewer codes cross a cut through one of their types than
+ * through a type of song. They therefore merge on a weaker link. */
+static const struct merging whistle_merging = {.min_link_ratio = 0.5, .min_distance = 0.1};
+static const struct merging song_merging = {.min_link_ratio = 1.25, .min_distance = 0.03};
 
-static const double settled_song_reluctance = 4;
+/* Factors on the merge score; see struct merging. */
+static const double usual_hysteresis = 1.6;
+static const double playback_hysteresis = 6;
+static const double settled_song_apart_hysteresis = 4;
+/* Few distinct calls, heard more often than this on average, are taken for a playback. */
+static const float min_playback_repeats = 1.5F;
 
-/* Divides each piece among the earlier labels of its nodes, so that the earlier boundaries can be
- * kept. Too few nodes to be a piece go with the largest part. Returns each new piece's label. */
-static int *cut_along_earlier(int *pieces, size_t *n_pieces, const int *labels, size_t n)
+/* Splits each piece by the previous labels of its nodes, so that merging can restore the previous
+ * boundaries. A part that is too small stays with the largest. Returns each new piece's label. */
+static int *split_by_previous_labels(int *pieces, size_t *n_pieces, const int *labels, size_t n)
 {
     int *cut = NEW_ARRAY(int, n);
     int *cut_labels = NEW_ARRAY(int, n);
@@ -46,7 +54,7 @@ static int *cut_along_earlier(int *pieces, size_t *n_pieces, const int *labels, 
         }
         for (size_t node = 0; node < n; node++)
             if (pieces[node] == piece &&
-                sizes[cut[node]] < size_max(MIN_TYPE_CALLS, sizes[largest] / 10))
+                sizes[cut[node]] < size_max(MIN_TYPE_CALLS, sizes[largest] / SMALLEST_PART_ONE_IN))
                 cut[node] = (int)largest;
     }
     memcpy(pieces, cut, n * sizeof *pieces);
@@ -56,8 +64,9 @@ static int *cut_along_earlier(int *pieces, size_t *n_pieces, const int *labels, 
     return cut_labels;
 }
 
-/* If everything was heard ten times over, it takes ten times the calls to make a type. But a sound
- * that is a tenth of all is a type even if every one is a copy. */
+/* The fewest calls, copies included, that make a type. It scales with the median number of copies,
+ * or a looped playback would make a type of every sound. The cap lets a common sound (see
+ * is_common) be a type even so. */
 static double min_type_copies(const struct inliers *inliers)
 {
     float *copies = memory_copy(inliers->copies, inliers->n, sizeof *copies);
@@ -67,22 +76,24 @@ static double min_type_copies(const struct inliers *inliers)
     double below = copies[0];
     while (below < total / 2)
         below += copies[++middle];
-    double repeats = fmin(copies[middle], total / (10 * MIN_TYPE_CALLS));
+    double repeats = fmin(copies[middle], total / (COMMON_ONE_IN * MIN_TYPE_CALLS));
     free(copies);
-    return fmax(MIN_TYPE_CALLS * fmax(repeats, 1), total / CALLS_PER_STRAY);
+    return fmax(MIN_TYPE_CALLS * fmax(repeats, 1), total / RAREST_TYPE_ONE_IN);
 }
 
-/* Hearing the same few calls yet again is no reason to change one's mind. */
+/* Hysteresis is stronger in a playback of few calls. Repeats add no evidence, and without this the
+ * types would change by chance at each relearn. */
 static double hysteresis(const struct inliers *inliers)
 {
-    bool is_repetition = inliers->n < MIN_SETTLED_CALLS &&
-                         vector_sum(inliers->copies, inliers->n) > 1.5F * (float)inliers->n;
-    return is_repetition ? 6 : 1.6;
+    bool is_playback =
+        inliers->n < MIN_SETTLED_CALLS &&
+        vector_sum(inliers->copies, inliers->n) > min_playback_repeats * (float)inliers->n;
+    return is_playback ? playback_hysteresis : usual_hysteresis;
 }
 
 static void find_types(struct clustering *result, const struct gram *gram,
                        const struct inliers *inliers, enum shaping shaping,
-                       const struct precedent *precedent, int *pieces)
+                       const struct prior *prior, int *pieces)
 {
     size_t n = gram->n;
     if (n <= MAX_PIECES) {
@@ -95,24 +106,26 @@ static void find_types(struct clustering *result, const struct gram *gram,
     }
 
     int *piece_labels = NULL;
-    /* A guess from few calls is not worth holding on to once there are many more. */
-    if (precedent && (precedent->n_distinct >= MIN_SETTLED_CALLS ||
-                      2 * precedent->n_distinct > inliers->n_distinct)) {
+    /* No hysteresis towards a provisional version once the distinct calls have doubled: it would
+     * preserve the errors of a small training set. */
+    if (prior &&
+        (prior->n_distinct >= MIN_SETTLED_CALLS || 2 * prior->n_distinct > inliers->n_distinct)) {
         int *labels = NEW_ARRAY(int, n);
         for (size_t node = 0; node < n; node++)
-            labels[node] = precedent->labels[inliers->calls[node]];
-        piece_labels = cut_along_earlier(pieces, &result->n_pieces, labels, n);
+            labels[node] = prior->labels[inliers->calls[node]];
+        piece_labels = split_by_previous_labels(pieces, &result->n_pieces, labels, n);
         free(labels);
     }
     struct merging merging = shaping == SHAPING_WHISTLE ? whistle_merging : song_merging;
     merging.copies = inliers->copies;
     merging.min_copies = min_type_copies(inliers);
-    merging.earlier_labels = piece_labels;
-    merging.hysteresis = merging.reluctance = hysteresis(inliers);
-    /* One piece that straddles two syllables can join them by chance. Whistles get no such hold,
-     * since on their continuum the types would then only ever divide. */
-    if (shaping != SHAPING_WHISTLE && precedent && precedent->n_distinct >= MIN_SETTLED_CALLS)
-        merging.reluctance = fmax(merging.reluctance, settled_song_reluctance);
+    merging.previous_labels = piece_labels;
+    merging.together_hysteresis = merging.apart_hysteresis = hysteresis(inliers);
+    /* One piece that straddles two syllables can merge them by chance, so settled song types need
+     * more evidence to merge. Whistles do not: on their continuum, types would then only ever
+     * split. */
+    if (shaping != SHAPING_WHISTLE && prior && prior->n_distinct >= MIN_SETTLED_CALLS)
+        merging.apart_hysteresis = fmax(merging.apart_hysteresis, settled_song_apart_hysteresis);
     result->piece_types = NEW_ARRAY(int, result->n_pieces);
     result->n_types =
         merge_pieces(gram, &result->graph, pieces, result->n_pieces, &merging, result->piece_types);
@@ -141,8 +154,10 @@ static struct clustering cluster_by_kmeans(const struct features *features, size
 
 struct clustering cluster_calls(const struct features *features,
                                 const struct clustering_settings *settings,
-                                const struct precedent *precedent)
+                                const struct prior *prior)
 {
+    assert(features->n > 0);
+    assert(settings->method != METHOD_KMEANS || settings->size > 0);
     static const enum coder coders[] = {[METHOD_LASSO] = CODER_LASSO,
                                         [METHOD_PURSUIT] = CODER_PURSUIT,
                                         [METHOD_COSINE_SPECTRAL] = CODER_COSINE};
@@ -164,7 +179,7 @@ struct clustering cluster_calls(const struct features *features,
         spectral_cluster(&result.graph, result.n_pieces, pieces);
         number_types(&result, pieces, gram.n);
     } else {
-        find_types(&result, &gram, &inliers, features->shaping, precedent, pieces);
+        find_types(&result, &gram, &inliers, features->shaping, prior, pieces);
     }
     result.pieces = NEW_ARRAY(int, features->n);
     for (size_t call = 0; call < features->n; call++)

@@ -1,7 +1,11 @@
+/* The LASSO is solved on a working set: add the calls that most violate the optimality conditions,
+ * run coordinate descent on the set, and repeat until no call violates them. Descent over all calls
+ * would spend nearly all its time on weights that stay zero. */
 #include "core/dictionary/coding.h"
 
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <lapacke.h>
 #include <stdbool.h>
 
@@ -11,72 +15,74 @@ enum {
     MAX_SWEEPS = 2000,
 };
 
-/* How well each call matches what the code leaves unexplained; 0 for the call and its terms. */
+/* The absolute correlation of each call with the code's residual; 0 for the call and its terms. */
 VECTORISED static void correlate_residual(const struct gram *gram, size_t call,
-                                          const struct code *code, float *restrict strength)
+                                          const struct code *code, float *restrict correlation)
 {
-    memcpy(strength, gram_row(gram, call), gram->n * sizeof *strength);
+    memcpy(correlation, gram_row(gram, call), gram->n * sizeof *correlation);
     for (size_t term = 0; term < code->n_terms; term++) {
         const float *row = gram_row(gram, code->calls[term]);
         float weight = code->weights[term];
         for (size_t other = 0; other < gram->n; other++)
-            strength[other] -= weight * row[other];
+            correlation[other] -= weight * row[other];
     }
     for (size_t other = 0; other < gram->n; other++)
-        strength[other] = fabsf(strength[other]);
+        correlation[other] = fabsf(correlation[other]);
     for (size_t term = 0; term < code->n_terms; term++)
-        strength[code->calls[term]] = 0;
-    strength[call] = 0;
+        correlation[code->calls[term]] = 0;
+    correlation[call] = 0;
 }
 
-/* Appends, with weight 0, the calls that are strongest above `min`. Returns how many. */
-static size_t add_strongest(struct code *code, const float *strength, size_t n, float min)
+/* Appends, with weight 0, the calls of highest correlation above `min`. Returns how many. */
+static size_t grow_working_set(struct code *code, const float *correlation, size_t n, float min)
 {
     uint32_t *added = code->calls + code->n_terms;
     size_t room = size_min(ADDED_PER_ROUND, CODE_MAX_TERMS - code->n_terms);
     size_t n_added = 0;
     for (size_t other = 0; room && other < n; other++) {
-        if (strength[other] <= min)
+        if (correlation[other] <= min)
             continue;
         size_t place = n_added < room ? n_added++ : room - 1;
-        for (; place && strength[added[place - 1]] < strength[other]; place--)
+        for (; place && correlation[added[place - 1]] < correlation[other]; place--)
             added[place] = added[place - 1];
         added[place] = (uint32_t)other;
         if (n_added == room)
-            min = strength[added[room - 1]];
+            min = correlation[added[room - 1]];
     }
     memset(code->weights + code->n_terms, 0, n_added * sizeof(float));
     code->n_terms += n_added;
     return n_added;
 }
 
-/* Coordinate descent on the code's own terms. */
-VECTORISED static void descend(const struct gram *gram, size_t call, float lambda,
-                               struct code *code)
+/* Cyclic coordinate descent with soft thresholding, on the code's own terms. */
+VECTORISED static void coordinate_descent(const struct gram *gram, size_t call, float lambda,
+                                          struct code *code)
 {
     size_t n = code->n_terms;
-    float local[CODE_MAX_TERMS][CODE_MAX_TERMS];
+    float sub_gram[CODE_MAX_TERMS][CODE_MAX_TERMS];
     float residual[CODE_MAX_TERMS];
     for (size_t i = 0; i < n; i++) {
         const float *row = gram_row(gram, code->calls[i]);
         for (size_t j = 0; j <= i; j++)
-            local[i][j] = local[j][i] = row[code->calls[j]];
+            sub_gram[i][j] = sub_gram[j][i] = row[code->calls[j]];
     }
     for (size_t i = 0; i < n; i++)
-        residual[i] = gram_row(gram, call)[code->calls[i]] - vector_dot(local[i], code->weights, n);
+        residual[i] =
+            gram_row(gram, call)[code->calls[i]] - vector_dot(sub_gram[i], code->weights, n);
 
     for (int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
         float total_change = 0;
         for (size_t i = 0; i < n; i++) {
-            float pull = residual[i] + local[i][i] * code->weights[i];
-            float weight = copysignf(larger(fabsf(pull) - lambda, 0), pull) / local[i][i];
+            float unpenalised = residual[i] + sub_gram[i][i] * code->weights[i];
+            float weight =
+                copysignf(larger(fabsf(unpenalised) - lambda, 0), unpenalised) / sub_gram[i][i];
             float change = weight - code->weights[i];
             if (change == 0)
                 continue;
             code->weights[i] = weight;
             total_change += fabsf(change);
             for (size_t j = 0; j < n; j++)
-                residual[j] -= change * local[i][j];
+                residual[j] -= change * sub_gram[i][j];
         }
         if (total_change < LASSO_TOLERANCE)
             return;
@@ -97,12 +103,13 @@ static void drop_zero_terms(struct code *code)
 void code_by_lasso(const struct gram *gram, size_t call, float lambda, float *scratch,
                    struct code *code)
 {
+    assert(call < gram->n);
     code->n_terms = 0;
     for (int round = 0; round < MAX_ROUNDS; round++) {
         correlate_residual(gram, call, code, scratch);
-        if (!add_strongest(code, scratch, gram->n, lambda + LASSO_TOLERANCE))
+        if (!grow_working_set(code, scratch, gram->n, lambda + LASSO_TOLERANCE))
             return;
-        descend(gram, call, lambda, code);
+        coordinate_descent(gram, call, lambda, code);
         drop_zero_terms(code);
     }
 }
@@ -111,15 +118,15 @@ void code_by_lasso(const struct gram *gram, size_t call, float lambda, float *sc
 static bool fit_least_squares(const struct gram *gram, size_t call, struct code *code)
 {
     size_t n = code->n_terms;
-    double local[CODE_MAX_TERMS * CODE_MAX_TERMS];
+    double sub_gram[CODE_MAX_TERMS * CODE_MAX_TERMS];
     double weights[CODE_MAX_TERMS];
     for (size_t i = 0; i < n; i++) {
         const float *row = gram_row(gram, code->calls[i]);
         weights[i] = row[call];
         for (size_t j = 0; j < n; j++)
-            local[i * n + j] = row[code->calls[j]];
+            sub_gram[i * n + j] = row[code->calls[j]];
     }
-    if (LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', (int)n, 1, local, (int)n, weights, (int)n))
+    if (LAPACKE_dposv(LAPACK_COL_MAJOR, 'L', (int)n, 1, sub_gram, (int)n, weights, (int)n))
         return false;
     for (size_t i = 0; i < n; i++)
         code->weights[i] = (float)weights[i];
@@ -129,6 +136,7 @@ static bool fit_least_squares(const struct gram *gram, size_t call, struct code 
 void code_by_pursuit(const struct gram *gram, size_t call, size_t n_terms, float *scratch,
                      struct code *code)
 {
+    assert(call < gram->n);
     code->n_terms = 0;
     while (code->n_terms < size_min(n_terms, CODE_MAX_TERMS)) {
         correlate_residual(gram, call, code, scratch);

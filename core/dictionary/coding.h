@@ -1,4 +1,5 @@
-/* Writes each call as a sparse combination of the others. Needs only their Gram matrix. */
+/* Sparse self-expression, the first step of sparse subspace clustering (Elhamifar and Vidal, CVPR
+ * 2009): each call is written as a combination of a few others. Needs only their Gram matrix. */
 #pragma once
 #include "core/dictionary/gram.h"
 

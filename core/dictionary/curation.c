@@ -33,7 +33,7 @@ static void inherit(struct curation *curation, struct lineage lineage, int child
     }
 }
 
-static void apply(struct type_note *note, int label, const struct edit *edit)
+static void apply_edit(struct type_note *note, int label, const struct edit *edit)
 {
     if (edit->action == ACTION_MERGE && edit->target == label)
         note->pinned = true;
@@ -49,8 +49,8 @@ static void apply(struct type_note *note, int label, const struct edit *edit)
     }
 }
 
-/* Follows merges of merges to their end. A ring, which only a damaged list holds, is cut. */
-static void resolve_chains(struct curation *curation)
+/* Follows merges of merges to their end. A cycle, which only a damaged list holds, is cut. */
+static void resolve_merge_chains(struct curation *curation)
 {
     struct type_note *notes = curation->notes;
     for (int label = 1; label < curation->next_label; label++) {
@@ -67,14 +67,14 @@ struct curation curation_derive(const struct edit *edits, size_t n_edits,
     struct curation curation = {.notes = NEW_ARRAY(struct type_note, (size_t)next_label),
                                 .next_label = next_label,
                                 .frozen = false};
-    /* A child's label is always higher than its parents'. */
+    /* A child's label is always higher than its parents', so they are complete before it. */
     for (int label = 1; label < next_label; label++) {
         inherit(&curation, (struct lineage){changes, n_changes}, label);
         for (size_t i = 0; i < n_edits; i++)
             if (!edits[i].call)
-                apply(&curation.notes[label], label, &edits[i]);
+                apply_edit(&curation.notes[label], label, &edits[i]);
     }
-    resolve_chains(&curation);
+    resolve_merge_chains(&curation);
     for (size_t i = 0; i < n_edits; i++)
         if (edits[i].action == ACTION_FREEZE || edits[i].action == ACTION_UNFREEZE)
             curation.frozen = edits[i].action == ACTION_FREEZE;

@@ -1,5 +1,6 @@
-/* What users have decided about a dictionary's types. It is worked out afresh from the list of
- * edits and the family tree, so an edit outlives relearning, and undoing one is leaving it out. */
+/* Users' names, merges and rejections of a dictionary's types. They are derived by replaying the
+ * edits over the lineage of labels, so an edit outlives relearning, and undo is a replay without
+ * it. */
 #pragma once
 #include "core/dictionary/dictionary.h"
 
@@ -8,7 +9,7 @@ enum {
 };
 
 enum action {
-    ACTION_NAME,    /* a label; or a call, as an example whose name spreads through the map */
+    ACTION_NAME,    /* a label; or a call, as an example for label propagation */
     ACTION_MERGE,   /* a label into the target */
     ACTION_REJECT,  /* a label or a call */
     ACTION_ACCEPT,  /* a label or a call */
@@ -28,7 +29,7 @@ struct edit {
 
 struct type_note {
     int announced_as; /* its own label, unless it was merged into another */
-    bool pinned;      /* part of a merge, which its descendants stay in too */
+    bool pinned;      /* in a user's merge, which its descendants inherit */
     bool rejected;
     char name[TYPE_NAME_BYTES];
 };

@@ -1,4 +1,5 @@
-/* One version of a dictionary of call types. Never changed once made, so any thread may read it. */
+/* One version of a dictionary of call types: a nearest-prototype classifier. It never changes once
+ * made, so any thread may read it. */
 #pragma once
 #include "core/dictionary/similarity.h"
 
@@ -9,12 +10,12 @@ enum {
     NO_LABEL = 0, /* labels count from 1 */
     DICTIONARY_ID_BYTES = 80,
     MAX_TYPES = 200,
-    PROTOTYPE_LEVELS = 255,
+    PROTOTYPE_LEVELS = 255, /* a prototype's largest value, once quantised */
 };
 
 struct entry {
     int label;
-    size_t n_calls; /* of those it was learned from */
+    size_t n_calls; /* in the training set */
 };
 
 enum change_kind {
@@ -24,11 +25,11 @@ enum change_kind {
     CHANGE_RETIRED,
 };
 
-/* One link of the family tree: a split or merge is one of these for each pair. */
+/* One edge of the lineage of labels. A split or merge has one for each parent and child. */
 struct change {
     enum change_kind kind;
     int from, to;   /* NO_LABEL where there is none */
-    bool to_is_new; /* and so descends from `from`, rather than taking it in */
+    bool to_is_new; /* `to` descends from `from`; otherwise it existed, and absorbs `from` */
 };
 
 struct dictionary {
@@ -36,18 +37,18 @@ struct dictionary {
     char id[DICTIONARY_ID_BYTES];
     int version;
     int grid_version; /* of the patches that it was learned on, and can label */
-    bool provisional;
+    bool provisional; /* learned from fewer than MIN_SETTLED_CALLS distinct calls */
     int next_label;
-    size_t n_distinct_calls; /* that it was learned from */
-    float outlier_similarity;
+    size_t n_distinct_calls;  /* in the training set, with copies counted once */
+    float outlier_similarity; /* a call less similar to every prototype is an outlier */
 
     struct entry *entries; /* the most used first */
     size_t n_entries;
     struct change *changes; /* since the previous version */
     size_t n_changes;
 
-    /* A type has one or more prototypes: the means of its compact parts. Their vectors are kept as
-     * whole numbers, so that a stored dictionary labels exactly as the learned one. */
+    /* A type has one or more prototypes: the means of its pieces. They are quantised to bytes when
+     * learned, so that a stored dictionary labels exactly as the one in memory did. */
     struct features prototypes;
     uint8_t *prototype_levels;
     int *prototype_labels;

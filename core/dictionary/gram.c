@@ -3,11 +3,12 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <cblas.h>
 #include <stdlib.h>
 
 enum {
-    TILE = 32, /* mirroring tile by tile stays in the cache */
+    TILE = 32, /* the triangle is mirrored in tiles of this size, which fit the cache */
 };
 
 struct gram gram_of(const float *vectors, size_t n, size_t dimensions)
@@ -37,6 +38,7 @@ void gram_keep(struct gram *gram, const size_t *kept, size_t n_kept)
         return;
     float *to = gram->cells;
     for (size_t row = 0; row < n_kept; row++) {
+        assert(kept[row] < gram->n && (!row || kept[row - 1] < kept[row]));
         const float *from = gram_row(gram, kept[row]);
         for (size_t column = 0; column < n_kept; column++)
             *to++ = from[kept[column]];

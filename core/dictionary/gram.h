@@ -1,4 +1,4 @@
-/* The similarity of every pair of calls, as a full symmetric matrix. */
+/* The Gram matrix: the similarity of every pair of calls, stored in full. */
 #pragma once
 #include <stddef.h>
 

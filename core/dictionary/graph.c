@@ -34,7 +34,8 @@ static struct graph symmetrise(const struct term *terms, size_t n_terms, size_t 
 {
     struct graph graph = {
         .n = n, .starts = NEW_ARRAY(size_t, n + 2), .edges = NEW_ARRAY(struct edge, 2 * n_terms)};
-    /* Counted two places ahead, so that filling moves each start to where it belongs. */
+    /* A counting sort. Counts are kept two places ahead, so that filling leaves each start in its
+     * own place. */
     for (size_t i = 0; i < n_terms; i++) {
         graph.starts[terms[i].from + 2]++;
         graph.starts[terms[i].edge.to + 2]++;

@@ -1,4 +1,5 @@
-/* The subspace similarity A = |Y| + |Y|^T of a set of calls, as a sparse symmetric matrix. */
+/* The subspace similarity A = |Y| + |Y|^T of Wang et al. (ICASSP 2020), where Y holds the calls'
+ * sparse codes. It is a symmetric matrix in compressed sparse rows. */
 #pragma once
 #include "core/dictionary/gram.h"
 

@@ -3,16 +3,18 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdlib.h>
 
+/* An automatic tau is this quantile of the calls' similarities to their nearest neighbours. */
 static const double outlier_share = 0.03;
-/* Whatever the rest are like, a call this unlike all others has no subspace. */
+/* Its lower bound: a call this unlike all others shares a subspace with none. */
 static const float min_tau = 0.4F;
 
 /* Lists the distinct calls, and gives each call its place, or its original's, in that list. */
-static size_t find_originals(const struct features *features, const struct gram *gram,
-                             size_t *originals, size_t *distinct)
+static size_t deduplicate(const struct features *features, const struct gram *gram,
+                          size_t *originals, size_t *distinct)
 {
     size_t n_distinct = 0;
     for (size_t call = 0; call < gram->n; call++) {
@@ -29,7 +31,8 @@ static size_t find_originals(const struct features *features, const struct gram 
     return n_distinct;
 }
 
-static float *best_similarities(const struct gram *gram, const size_t *distinct, size_t n_distinct)
+static float *nearest_similarities(const struct gram *gram, const size_t *distinct,
+                                   size_t n_distinct)
 {
     float *best = NEW_ARRAY(float, n_distinct);
     for (size_t a = 0; a < n_distinct; a++) {
@@ -44,7 +47,7 @@ static float *best_similarities(const struct gram *gram, const size_t *distinct,
     return best;
 }
 
-static float tau_from(const float *best, size_t n)
+static float automatic_tau(const float *best, size_t n)
 {
     float *sorted = memory_copy(best, n, sizeof *best);
     vector_sort(sorted, n);
@@ -55,17 +58,18 @@ static float tau_from(const float *best, size_t n)
 
 struct inliers inliers_find(const struct features *features, const struct gram *gram, double tau)
 {
+    assert(gram->n > 0 && gram->n == features->n);
     size_t *originals = NEW_ARRAY(size_t, gram->n);
     struct inliers inliers = {.calls = NEW_ARRAY(size_t, gram->n),
                               .copies = NEW_ARRAY(float, gram->n),
                               .nodes = NEW_ARRAY(int, gram->n)};
-    size_t n_distinct = inliers.n_distinct =
-        find_originals(features, gram, originals, inliers.calls);
+    size_t n_distinct = inliers.n_distinct = deduplicate(features, gram, originals, inliers.calls);
     for (size_t call = 0; call < gram->n; call++)
         inliers.copies[originals[call]]++;
 
-    float *best = best_similarities(gram, inliers.calls, n_distinct);
-    float min = smaller(tau > 0 ? (float)tau : tau_from(best, n_distinct),
+    float *best = nearest_similarities(gram, inliers.calls, n_distinct);
+    /* Capped at the highest similarity, so that at least one call is an inlier. */
+    float min = smaller(tau > 0 ? (float)tau : automatic_tau(best, n_distinct),
                         best[vector_peak(best, n_distinct)]);
     int *nodes = NEW_ARRAY(int, n_distinct);
     for (size_t index = 0; index < n_distinct; index++) {

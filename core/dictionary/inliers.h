@@ -1,7 +1,13 @@
-/* Chooses the calls to cluster: one of each set of copies, and no outliers. Copies would code only
- * each other, and so break the graph into crumbs. */
+/* Chooses the calls to cluster: one of each set of copies, and no outliers. As in Wang et al.
+ * (ICASSP 2020), an outlier is a call whose similarity to every other is below tau. Copies would
+ * code only each other, and so split the graph into tiny components. */
 #pragma once
 #include "core/dictionary/similarity.h"
+
+enum {
+    COMMON_ONE_IN = 10, /* see is_common */
+    MIN_COMMON_COPIES = 3,
+};
 
 struct inliers {
     size_t n;          /* at least 1 */
@@ -11,12 +17,14 @@ struct inliers {
     size_t n_distinct; /* inliers and outliers */
 };
 
-/* With tau 0, the few calls that are least like any other are the outliers. */
+/* Needs at least one call. With tau 0, a fixed share of the calls are the outliers: those least
+ * similar to any other. */
 struct inliers inliers_find(const struct features *features, const struct gram *gram, double tau);
 void inliers_free(struct inliers *inliers);
 
-/* One sound that is this much of what was heard can be a type, though nothing else is like it. */
+/* Whether the copies of one sound are so large a share of all calls that it can be a type, even
+ * with no similar call. */
 static inline bool is_common(double n_copies, double n_calls)
 {
-    return n_copies >= 3 && n_copies >= n_calls / 10;
+    return n_copies >= MIN_COMMON_COPIES && n_copies >= n_calls / COMMON_ONE_IN;
 }

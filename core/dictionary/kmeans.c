@@ -4,31 +4,35 @@
 #include "core/numbers.h"
 #include "core/random.h"
 
+#include <assert.h>
 #include <cblas.h>
 #include <stdlib.h>
 
 enum {
     N_RUNS = 4,
     MAX_ITERATIONS = 50,
-    SEED_TRIALS = 4,
+    SEED_TRIALS = 4, /* candidates for each centre, of which the best is kept */
 };
+/* A run has converged when an iteration lowers the cost by less than this share. */
+static const double cost_tolerance = 1e-4;
 
-struct run {
+struct kmeans_run {
     const float *points;
     size_t n, dimensions, k;
-    float *lengths; /* squared, of the points */
+    float *squared_norms; /* of the points */
     float *centres;
     float *products; /* of each point with each centre */
     int *groups;
 };
 
-/* Lowers each squared distance to that from point `seed`, and returns their sum. */
-static double approach(const struct run *run, size_t seed, float *distances)
+/* Lowers each point's squared distance to its nearest centre, given a new centre at point `seed`.
+ * Returns their sum. */
+static double update_nearest_distances(const struct kmeans_run *run, size_t seed, float *distances)
 {
     cblas_sgemv(CblasRowMajor, CblasNoTrans, (int)run->n, (int)run->dimensions, 1, run->points,
                 (int)run->dimensions, run->points + seed * run->dimensions, 1, 0, run->products, 1);
     for (size_t i = 0; i < run->n; i++) {
-        float distance = run->lengths[i] + run->lengths[seed] - 2 * run->products[i];
+        float distance = run->squared_norms[i] + run->squared_norms[seed] - 2 * run->products[i];
         distances[i] = smaller(distances[i], larger(distance, 0));
     }
     return vector_sum(distances, run->n);
@@ -43,7 +47,7 @@ static size_t draw_by_weight(const float *weights, size_t n, double total, struc
     return drawn;
 }
 
-static void seed_centres(struct run *run, struct random *random)
+static void seed_centres(struct kmeans_run *run, struct random *random)
 {
     float *distances = NEW_ARRAY(float, run->n);
     float *trial = NEW_ARRAY(float, run->n);
@@ -53,11 +57,12 @@ static void seed_centres(struct run *run, struct random *random)
     for (size_t centre = 0; centre < run->k; centre++) {
         memcpy(run->centres + centre * run->dimensions, run->points + seed * run->dimensions,
                run->dimensions * sizeof(float));
-        double total = approach(run, seed, distances);
+        double total = update_nearest_distances(run, seed, distances);
         double min = INFINITY;
         for (int attempt = 0; attempt < SEED_TRIALS; attempt++) {
             size_t drawn = draw_by_weight(distances, run->n, total, random);
-            double cost = approach(run, drawn, memcpy(trial, distances, run->n * sizeof *trial));
+            double cost = update_nearest_distances(
+                run, drawn, memcpy(trial, distances, run->n * sizeof *trial));
             if (cost < min) {
                 min = cost;
                 seed = drawn;
@@ -68,34 +73,34 @@ static void seed_centres(struct run *run, struct random *random)
     free(distances);
 }
 
-/* Returns the sum of squared distances. */
-static double assign(struct run *run)
+/* Gives each point to its nearest centre. Returns the sum of squared distances. */
+static double assign_points(struct kmeans_run *run)
 {
     int dimensions = (int)run->dimensions;
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)run->n, (int)run->k, dimensions, 1,
                 run->points, dimensions, run->centres, dimensions, 0, run->products, (int)run->k);
-    float *lengths = NEW_ARRAY(float, run->k);
+    float *squared_norms = NEW_ARRAY(float, run->k);
     for (size_t centre = 0; centre < run->k; centre++) {
         const float *vector = run->centres + centre * run->dimensions;
-        lengths[centre] = vector_dot(vector, vector, run->dimensions);
+        squared_norms[centre] = vector_dot(vector, vector, run->dimensions);
     }
     double cost = 0;
     for (size_t i = 0; i < run->n; i++) {
         float min = INFINITY;
         for (size_t centre = 0; centre < run->k; centre++) {
-            float distance = lengths[centre] - 2 * run->products[i * run->k + centre];
+            float distance = squared_norms[centre] - 2 * run->products[i * run->k + centre];
             if (distance < min) {
                 min = distance;
                 run->groups[i] = (int)centre;
             }
         }
-        cost += min + run->lengths[i];
+        cost += min + run->squared_norms[i];
     }
-    free(lengths);
+    free(squared_norms);
     return cost;
 }
 
-static void move_centres(struct run *run)
+static void move_centres(struct kmeans_run *run)
 {
     float *counts = NEW_ARRAY(float, run->k);
     for (size_t i = 0; i < run->n; i++) {
@@ -109,14 +114,14 @@ static void move_centres(struct run *run)
     free(counts);
 }
 
-static double converge(struct run *run)
+static double run_lloyd(struct kmeans_run *run)
 {
-    double cost = assign(run);
+    double cost = assign_points(run);
     for (int iteration = 0; iteration < MAX_ITERATIONS; iteration++) {
         double before = cost;
         move_centres(run);
-        cost = assign(run);
-        if (cost >= before * (1 - 1e-4))
+        cost = assign_points(run);
+        if (cost >= before * (1 - cost_tolerance))
             break;
     }
     return cost;
@@ -124,28 +129,30 @@ static double converge(struct run *run)
 
 void kmeans(const float *points, size_t n, size_t dimensions, size_t k, int *groups)
 {
-    struct run run = {.points = points,
-                      .n = n,
-                      .dimensions = dimensions,
-                      .k = k,
-                      .lengths = NEW_ARRAY(float, n),
-                      .centres = NEW_ARRAY(float, k *dimensions),
-                      .products = NEW_ARRAY(float, n *k),
-                      .groups = NEW_ARRAY(int, n)};
+    assert(k > 0 && k <= n);
+    struct kmeans_run run = {.points = points,
+                             .n = n,
+                             .dimensions = dimensions,
+                             .k = k,
+                             .squared_norms = NEW_ARRAY(float, n),
+                             .centres = NEW_ARRAY(float, k *dimensions),
+                             .products = NEW_ARRAY(float, n *k),
+                             .groups = NEW_ARRAY(int, n)};
     for (size_t i = 0; i < n; i++)
-        run.lengths[i] = vector_dot(points + i * dimensions, points + i * dimensions, dimensions);
+        run.squared_norms[i] =
+            vector_dot(points + i * dimensions, points + i * dimensions, dimensions);
 
     struct random random = {1};
     double min = INFINITY;
     for (int attempt = 0; attempt < N_RUNS; attempt++) {
         seed_centres(&run, &random);
-        double cost = converge(&run);
+        double cost = run_lloyd(&run);
         if (cost < min) {
             min = cost;
             memcpy(groups, run.groups, n * sizeof *groups);
         }
     }
-    free(run.lengths);
+    free(run.squared_norms);
     free(run.centres);
     free(run.products);
     free(run.groups);

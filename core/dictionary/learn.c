@@ -4,17 +4,21 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static struct verdict *judge_all(const struct dictionary *dictionary,
+/* Without this cap, a training set of near-identical calls would make any new call an outlier. */
+static const float max_outlier_similarity = 0.9F;
+
+static struct verdict *label_all(const struct dictionary *dictionary,
                                  const struct training_set *training_set,
                                  const struct features *features)
 {
     struct verdict *verdicts = NEW_ARRAY(struct verdict, training_set->n);
     for (size_t i = 0; dictionary && i < training_set->n; i++) {
         const struct patch *patch = &training_set->calls[i]->patch;
-        /* An outlier passes no label on, so a dictionary of another grid has its types retired. */
+        /* Lineage ignores outliers, so every type of another grid version is retired. */
         if (patch->grid_version != dictionary->grid_version)
             verdicts[i].outlier = true;
         else if (dictionary->prototypes.shaping != features->shaping)
@@ -26,23 +30,24 @@ static struct verdict *judge_all(const struct dictionary *dictionary,
     return verdicts;
 }
 
-static struct clustering cluster_after(const struct dictionary *previous,
-                                       const struct verdict *earlier,
-                                       const struct features *features,
-                                       const struct learning *learning)
+static struct clustering cluster_with_prior(const struct dictionary *previous,
+                                            const struct verdict *previous_verdicts,
+                                            const struct features *features,
+                                            const struct learning *learning)
 {
     if (!previous || learning->afresh)
         return cluster_calls(features, &learning->clustering, NULL);
     int *labels = NEW_ARRAY(int, features->n);
     for (size_t i = 0; i < features->n; i++)
-        labels[i] = earlier[i].label;
-    struct precedent precedent = {labels, previous->n_distinct_calls};
-    struct clustering clustering = cluster_calls(features, &learning->clustering, &precedent);
+        labels[i] = previous_verdicts[i].label;
+    struct prior prior = {labels, previous->n_distinct_calls};
+    struct clustering clustering = cluster_calls(features, &learning->clustering, &prior);
     free(labels);
     return clustering;
 }
 
-/* One prototype for each piece that has calls. For now their labels are the types' indices. */
+/* One prototype for each piece that has calls. Until assign_labels, their labels are the types'
+ * indices. */
 static struct dictionary *make_prototypes(const struct clustering *clustering,
                                           const struct features *features)
 {
@@ -67,8 +72,8 @@ static struct dictionary *make_prototypes(const struct clustering *clustering,
     return dictionary;
 }
 
-/* Live calls are compared with prototypes and not with each other, so tau is turned into the
- * similarity to a prototype that leaves out as many calls. */
+/* Live calls are compared with prototypes and not with each other, so tau does not apply to them.
+ * This is the threshold that makes as many of the training calls outliers. */
 static float outlier_similarity(const struct clustering *clustering, const struct verdict *verdicts,
                                 size_t n)
 {
@@ -78,13 +83,13 @@ static float outlier_similarity(const struct clustering *clustering, const struc
         similarities[i] = verdicts[i].similarity;
         n_outliers += clustering->pieces[i] < 0;
     }
-    /* The margin is for calls that are all alike, where any other would be an outlier. */
-    float similarity = smaller(vector_quantile(similarities, n, n_outliers / (double)n), 0.9F);
+    float similarity =
+        smaller(vector_quantile(similarities, n, n_outliers / (double)n), max_outlier_similarity);
     free(similarities);
     return similarity;
 }
 
-static int by_use(const void *a, const void *b)
+static int by_descending_calls(const void *a, const void *b)
 {
     const struct entry *left = a;
     const struct entry *right = b;
@@ -93,15 +98,16 @@ static int by_use(const void *a, const void *b)
     return left->label - right->label;
 }
 
-static void name_types(struct dictionary *next, const struct dictionary *previous,
-                       const struct verdict *earlier, const struct verdict *verdicts,
-                       struct training_set *training_set)
+static void assign_labels(struct dictionary *next, const struct dictionary *previous,
+                          const struct verdict *previous_verdicts, const struct verdict *verdicts,
+                          struct training_set *training_set)
 {
     int *types = NEW_ARRAY(int, training_set->n);
     int *labels = NEW_ARRAY(int, next->n_entries);
     for (size_t i = 0; i < training_set->n; i++)
         types[i] = verdicts[i].label;
-    lineage_trace(previous, earlier, types, training_set->n, next->n_entries, labels, next);
+    lineage_trace(previous, previous_verdicts, types, training_set->n, next->n_entries, labels,
+                  next);
 
     next->entries = NEW_ARRAY(struct entry, next->n_entries);
     for (size_t type = 0; type < next->n_entries; type++)
@@ -114,7 +120,7 @@ static void name_types(struct dictionary *next, const struct dictionary *previou
                              .similarity = similarity,
                              .outlier = similarity < next->outlier_similarity};
     }
-    qsort(next->entries, next->n_entries, sizeof *next->entries, by_use);
+    qsort(next->entries, next->n_entries, sizeof *next->entries, by_descending_calls);
     for (size_t i = 0; i < next->prototypes.n; i++)
         next->prototype_labels[i] = labels[next->prototype_labels[i]];
     free(labels);
@@ -125,26 +131,27 @@ struct dictionary *dictionary_learn(const char *id, const struct dictionary *pre
                                     struct training_set *training_set,
                                     const struct learning *learning)
 {
+    assert(training_set->n > 0);
     struct features features = training_set_features(training_set, learning->shaping);
-    struct verdict *earlier = judge_all(previous, training_set, &features);
+    struct verdict *previous_verdicts = label_all(previous, training_set, &features);
     int grid_version = training_set->calls[0]->patch.grid_version;
     bool is_comparable = previous && previous->grid_version == grid_version;
     struct clustering clustering =
-        cluster_after(is_comparable ? previous : NULL, earlier, &features, learning);
+        cluster_with_prior(is_comparable ? previous : NULL, previous_verdicts, &features, learning);
 
     struct dictionary *next = make_prototypes(&clustering, &features);
     next->grid_version = grid_version;
-    struct verdict *verdicts = judge_all(next, training_set, &features);
+    struct verdict *verdicts = label_all(next, training_set, &features);
     snprintf(next->id, sizeof next->id, "%s", id);
     next->version = previous ? previous->version + 1 : 1;
     next->n_distinct_calls = clustering.n_distinct;
     next->provisional = clustering.n_distinct < MIN_SETTLED_CALLS;
     next->outlier_similarity = outlier_similarity(&clustering, verdicts, training_set->n);
     next->n_entries = clustering.n_types;
-    name_types(next, previous, earlier, verdicts, training_set);
+    assign_labels(next, previous, previous_verdicts, verdicts, training_set);
 
     free(verdicts);
-    free(earlier);
+    free(previous_verdicts);
     clustering_free(&clustering);
     features_free(&features);
     return next;

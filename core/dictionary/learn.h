@@ -1,4 +1,5 @@
-/* Learns the next version of a dictionary. */
+/* Learns the next version of a dictionary: clusters the training set (cluster.h), takes each
+ * piece's mean as a prototype, and carries labels over from the previous version (lineage.h). */
 #pragma once
 #include "core/dictionary/cluster.h"
 #include "core/dictionary/training_set.h"
@@ -6,11 +7,11 @@
 struct learning {
     enum shaping shaping;
     struct clustering_settings clustering;
-    /* Finds the types without regard to the previous version, which then only lends its labels. */
+    /* Clusters without hysteresis. The previous version is then used only to carry labels over. */
     bool afresh;
 };
 
-/* The sample has at least one call, all of one grid version; its labels are brought up to date.
+/* The training set has at least one call, all of one grid version; their verdicts are updated.
  * `previous` is NULL for the first version. The caller releases the result. */
 struct dictionary *dictionary_learn(const char *id, const struct dictionary *previous,
                                     struct training_set *training_set,

@@ -7,12 +7,15 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+/* Keeps the score finite for groups whose means coincide. */
+static const double min_cosine_distance = 0.01;
+
 struct group {
-    double n_calls, n_copies;
-    int earlier_label;
+    double n_calls, n_copies; /* distinct calls, and all that they stand for */
+    int previous_label;
     size_t n_labelled;             /* the size of the piece that the label came from */
     double *similarity, *affinity; /* summed over all pairs with each group */
-    double degree;
+    double degree;                 /* the affinity of its calls to all calls */
 };
 
 struct groups {
@@ -41,7 +44,8 @@ static struct group sum_piece(const struct gram *gram, const struct graph *graph
         for (size_t i = graph->starts[node]; i < graph->starts[node + 1]; i++)
             group.affinity[pieces[graph->edges[i].to]] += graph->edges[i].weight;
         group.degree += graph_degree(graph, node);
-        /* A sound that is played over and over would have coded itself. */
+        /* Copies were left out of the graph, where they would have coded each other. Without this
+         * self-affinity, a common sound would merge into whatever codes it. */
         if (is_common(copies[node], n_copies))
             group.degree += copies[node];
     }
@@ -52,43 +56,43 @@ static struct group sum_piece(const struct gram *gram, const struct graph *graph
     return group;
 }
 
-/* The squared length of the group's true mean. Leaving out each call's similarity to itself makes
- * the estimate the same for small groups and large. */
-static double mean_length(const struct groups *groups, size_t index)
+/* An unbiased estimate of the squared norm of the group's mean. It leaves out each call's
+ * similarity to itself, which would inflate it for small groups. */
+static double mean_squared_norm(const struct groups *groups, size_t index)
 {
     double n = groups->items[index].n_calls;
     return n > 1 ? fmax((groups->items[index].similarity[index] - n) / (n * (n - 1)), 1e-6) : 1;
 }
 
-/* Above 1, the two belong together. */
-static double attraction(const struct groups *groups, size_t a, size_t b,
-                         const struct merging *merging)
+/* Above 1, the two groups merge. */
+static double merge_score(const struct groups *groups, size_t a, size_t b,
+                          const struct merging *merging)
 {
     const struct group *first = &groups->items[a];
     const struct group *second = &groups->items[b];
     double cosine = first->similarity[b] / (first->n_calls * second->n_calls) /
-                    sqrt(mean_length(groups, a) * mean_length(groups, b));
-    double distance = fmax(1 - cosine, 0.01);
+                    sqrt(mean_squared_norm(groups, a) * mean_squared_norm(groups, b));
+    double distance = fmax(1 - cosine, min_cosine_distance);
     double link = first->affinity[b] / fmax(fmin(first->degree, second->degree), 1e-9);
-    double attraction =
-        (link / merging->link_per_distance + pow(merging->min_distance, 2)) / (distance * distance);
-    if (!merging->earlier_labels)
-        return attraction;
-    return first->earlier_label == second->earlier_label ? attraction * merging->hysteresis
-                                                         : attraction / merging->reluctance;
+    double score =
+        (link / merging->min_link_ratio + pow(merging->min_distance, 2)) / (distance * distance);
+    if (!merging->previous_labels)
+        return score;
+    return first->previous_label == second->previous_label ? score * merging->together_hysteresis
+                                                           : score / merging->apart_hysteresis;
 }
 
-static bool is_stray(const struct groups *groups, size_t index, const struct merging *merging)
+static bool is_too_small(const struct groups *groups, size_t index, const struct merging *merging)
 {
     return groups->items[index].n_copies < merging->min_copies;
 }
 
-/* The order in which pairs are tried. Rebuilding the earlier types first keeps their boundaries
- * where they were, which on a continuum nothing else would. */
+/* The order in which pairs are tried. The previous types are rebuilt first, or on a continuum their
+ * boundaries would move at every relearn. */
 enum stage {
     STAGE_SAME_LABEL,
     STAGE_ANY,
-    STAGE_STRAYS,
+    STAGE_TOO_SMALL,
     N_STAGES,
 };
 
@@ -98,22 +102,23 @@ static bool is_eligible(const struct groups *groups, size_t a, size_t b, enum st
     if (groups->items[a].n_calls == 0 || groups->items[b].n_calls == 0)
         return false;
     if (stage == STAGE_SAME_LABEL)
-        return groups->items[a].earlier_label == groups->items[b].earlier_label;
-    return stage == STAGE_ANY || is_stray(groups, a, merging) || is_stray(groups, b, merging);
+        return groups->items[a].previous_label == groups->items[b].previous_label;
+    return stage == STAGE_ANY || is_too_small(groups, a, merging) ||
+           is_too_small(groups, b, merging);
 }
 
 static bool find_pair(const struct groups *groups, const struct merging *merging, size_t pair[2])
 {
     bool found = false;
     for (enum stage stage = 0; stage < N_STAGES && !found; stage++) {
-        double max = stage == STAGE_STRAYS ? 0 : 1;
+        double max = stage == STAGE_TOO_SMALL ? 0 : 1;
         for (size_t a = 0; a < groups->n; a++)
             for (size_t b = a + 1; b < groups->n; b++) {
                 if (!is_eligible(groups, a, b, stage, merging))
                     continue;
-                double pull = attraction(groups, a, b, merging);
-                if (pull > max) {
-                    max = pull;
+                double score = merge_score(groups, a, b, merging);
+                if (score > max) {
+                    max = score;
                     pair[0] = a;
                     pair[1] = b;
                     found = true;
@@ -123,7 +128,7 @@ static bool find_pair(const struct groups *groups, const struct merging *merging
     return found;
 }
 
-static void join(struct groups *groups, size_t kept, size_t joined)
+static void merge_groups(struct groups *groups, size_t kept, size_t joined)
 {
     struct group *into = &groups->items[kept];
     struct group *from = &groups->items[joined];
@@ -135,10 +140,10 @@ static void join(struct groups *groups, size_t kept, size_t joined)
         other->similarity[kept] += other->similarity[joined];
         other->affinity[kept] += other->affinity[joined];
     }
-    if (from->earlier_label == into->earlier_label) {
+    if (from->previous_label == into->previous_label) {
         into->n_labelled += from->n_labelled;
     } else if (from->n_labelled > into->n_labelled) {
-        into->earlier_label = from->earlier_label;
+        into->previous_label = from->previous_label;
         into->n_labelled = from->n_labelled;
     }
     into->n_calls += from->n_calls;
@@ -155,11 +160,11 @@ size_t merge_pieces(const struct gram *gram, const struct graph *graph, const in
     for (size_t piece = 0; piece < n_pieces; piece++) {
         struct group *group = &groups.items[piece];
         *group = sum_piece(gram, graph, pieces, n_pieces, (int)piece, merging->copies, n_copies);
-        group->earlier_label = merging->earlier_labels ? merging->earlier_labels[piece] : 0;
+        group->previous_label = merging->previous_labels ? merging->previous_labels[piece] : 0;
         types[piece] = group->n_calls > 0 ? (int)piece : -1;
     }
     for (size_t pair[2]; find_pair(&groups, merging, pair);) {
-        join(&groups, pair[0], pair[1]);
+        merge_groups(&groups, pair[0], pair[1]);
         for (size_t piece = 0; piece < n_pieces; piece++)
             if (types[piece] == (int)pair[1])
                 types[piece] = (int)pair[0];

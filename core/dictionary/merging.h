@@ -1,22 +1,25 @@
-/* Finds the number of types: small pieces are joined for as long as two belong together.
+/* Finds the number of types by agglomerative clustering: groups of pieces merge, best pair first,
+ * while a pair scores above 1.
  *
- * Two groups belong together when many of their calls code each other, and the more so the more
- * alike their means are. A type that varies widely has no gap in it; two types do. */
+ * The score rises with the affinity between two groups, and falls with the distance between their
+ * means. Distance alone would split a type that varies widely; affinity shows that there is no gap
+ * in it. */
 #pragma once
 #include "core/dictionary/graph.h"
 
 struct merging {
-    /* Groups join when the share of the smaller one's affinity that goes to the other exceeds
+    /* Groups merge when the share of the smaller one's affinity that goes to the other exceeds
      * this, times the square of the cosine distance between their means. */
-    double link_per_distance;
-    double min_distance; /* nearer groups join however the codes fell */
+    double min_link_ratio;
+    double min_distance; /* cosine distance; nearer groups merge even with no affinity */
     const float *copies; /* how many calls each node stands for */
-    double min_copies;   /* a group that stands for fewer joins another in any case */
-    /* The label that the previous dictionary gives each piece, or NULL. So that types do not come
-     * and go by chance, groups of one label attract `hysteresis` times more, and others
-     * `reluctance` times less. */
-    const int *earlier_labels;
-    double hysteresis, reluctance;
+    double min_copies;   /* a group that stands for fewer calls always merges */
+    /* The label that the previous version gives each piece, or NULL. */
+    const int *previous_labels;
+    /* The score of two groups with one previous label is multiplied by the first, and that of
+     * others divided by the second. Without them, types near the threshold would split and merge
+     * again at every relearn. */
+    double together_hysteresis, apart_hysteresis;
 };
 
 /* `pieces` gives each node's piece, from 0 to n_pieces - 1. Writes to `types` the type of each

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -16,18 +17,30 @@ const struct shaping_id shaping_ids[N_SHAPINGS] = {
     [SHAPING_PLAIN] = {"plain", 1},
 };
 
-/* Widths are standard deviations, in rows and columns of the patch or in natural logarithms. */
-static const float song_column_blur = 2;
-static const float song_row_blur = 0.6F;
-static const float song_duration_width = 4;
-static const float whistle_column_blur = 2.5F;
-static const float whistle_row_blur = 2;
-static const float whistle_row_step = 1.5F;
-static const float whistle_duration_width = 1;
-static const float whistle_pitch_width = 20;
-/* A whistle's columns count alike down to this share of the strongest: its shape matters, and not
- * how it swells. */
+/* Blurs and widths are standard deviations. Logarithms are natural. */
+static const float song_blur_columns = 2;
+static const float song_blur_rows = 0.6F;
+static const float song_log_duration_width = 4;
+/* Times the mean level. Without the cut-off, the level that all syllables share would dominate the
+ * cosine. */
+static const float song_cutoff = 1.1F;
+static const float whistle_blur_columns = 2.5F;
+static const float whistle_blur_rows = 2;
+static const float whistle_step_rows = 1.5F;
+static const float whistle_log_duration_width = 1;
+static const float whistle_pitch_width_rows = 20;
+/* A whistle's columns are normalised, down to this share of the strongest, so that types follow its
+ * contour and not its loudness envelope. */
 static const float min_column_share = 0.3F;
+/* Where the blurs are truncated, in standard deviations. */
+static const float column_blur_reach = 3;
+static const float row_blur_reach = 4;
+
+/* Calls this similar are copies. */
+static const float sure_copy_similarity = 0.996F;
+/* A thin contour's patch differs at each playback, but its pitch and duration hardly do. */
+static const float max_copy_pitch_rows = 0.25F;
+static const float max_copy_log_duration = 0.04F;
 
 size_t shaping_dimensions(enum shaping shaping)
 {
@@ -52,8 +65,9 @@ void features_free(struct features *features)
     free(features->traits);
 }
 
-/* exp(-squared / 2), within 0.35%. */
-static inline float bell(float squared)
+/* exp(-squared / 2), within 0.35%. The factor is log2(e) / 2, and the exponent is capped at 60 to
+ * stay in the range of quick_exp2. */
+static inline float gaussian(float squared)
 {
     return 1 / quick_exp2(60 - positive_part(60 - 0.72135F * squared));
 }
@@ -68,9 +82,9 @@ VECTORISED static void pool_columns(const struct patch *patch, const float *scal
         float total = 0;
         for (size_t column = 0; column < PATCH_COLUMNS; column++) {
             float distance = ((float)column - centre) / blur;
-            if (fabsf(distance) > 3)
+            if (fabsf(distance) > column_blur_reach)
                 continue;
-            float weight = bell(distance * distance);
+            float weight = gaussian(distance * distance);
             total += weight;
             weight *= scales ? scales[column] : 1;
             for (size_t row = 0; row < GRID_ROWS; row++)
@@ -89,14 +103,15 @@ VECTORISED static void sample_rows(float pooled[SHAPED_COLUMNS][GRID_ROWS], floa
         float weights[GRID_ROWS];
         for (int row = 0; row < GRID_ROWS; row++) {
             float distance = ((float)row - first_row - (float)out * row_step) / blur;
-            weights[row] = fabsf(distance) < 4 ? bell(distance * distance) : 0;
+            weights[row] = fabsf(distance) < row_blur_reach ? gaussian(distance * distance) : 0;
         }
         for (size_t column = 0; column < SHAPED_COLUMNS; column++)
             vector[column * n_rows + out] = vector_dot(weights, pooled[column], GRID_ROWS);
     }
 }
 
-static void cut_off(float *vector, size_t count, float times_mean)
+/* Subtracts a multiple of the mean, and clips at zero. */
+static void subtract_mean_level(float *vector, size_t count, float times_mean)
 {
     float level = times_mean * vector_sum(vector, count) / (float)count;
     for (size_t i = 0; i < count; i++)
@@ -116,7 +131,7 @@ static struct traits shape_whistle(const struct patch *patch, float *vector)
     for (size_t column = 0; column < PATCH_COLUMNS; column++)
         scales[column] = 1 / larger(scales[column], min);
     float pooled[SHAPED_COLUMNS][GRID_ROWS];
-    pool_columns(patch, scales, whistle_column_blur, pooled);
+    pool_columns(patch, scales, whistle_blur_columns, pooled);
 
     float mass = 1e-9F;
     float moment = 0;
@@ -126,27 +141,27 @@ static struct traits shape_whistle(const struct patch *patch, float *vector)
             moment += pooled[column][row] * (float)row;
         }
     float centre_row = moment / mass;
-    sample_rows(pooled, centre_row - whistle_row_step * (WHISTLE_ROWS - 1) / 2, whistle_row_step,
-                WHISTLE_ROWS, whistle_row_blur, vector);
-    return (struct traits){logf(patch->duration_ms) / whistle_duration_width,
-                           centre_row / whistle_pitch_width};
+    sample_rows(pooled, centre_row - whistle_step_rows * (WHISTLE_ROWS - 1) / 2, whistle_step_rows,
+                WHISTLE_ROWS, whistle_blur_rows, vector);
+    return (struct traits){logf(patch->duration_ms) / whistle_log_duration_width,
+                           centre_row / whistle_pitch_width_rows};
 }
 
 static struct traits shape_song(const struct patch *patch, float *vector)
 {
     float pooled[SHAPED_COLUMNS][GRID_ROWS];
-    pool_columns(patch, NULL, song_column_blur, pooled);
-    sample_rows(pooled, 0, 1, GRID_ROWS, song_row_blur, vector);
-    cut_off(vector, shaping_dimensions(SHAPING_SONG), 1.1F);
-    return (struct traits){.duration = logf(patch->duration_ms) / song_duration_width};
+    pool_columns(patch, NULL, song_blur_columns, pooled);
+    sample_rows(pooled, 0, 1, GRID_ROWS, song_blur_rows, vector);
+    subtract_mean_level(vector, shaping_dimensions(SHAPING_SONG), song_cutoff);
+    return (struct traits){.duration = logf(patch->duration_ms) / song_log_duration_width};
 }
 
-static struct traits shape_plainly(const struct patch *patch, float *vector)
+static struct traits shape_plain(const struct patch *patch, float *vector)
 {
     for (size_t column = 0; column < PATCH_COLUMNS; column++)
         for (size_t row = 0; row < GRID_ROWS; row++)
             vector[column * GRID_ROWS + row] = patch->cells[column][row];
-    cut_off(vector, PATCH_CELLS, 1);
+    subtract_mean_level(vector, PATCH_CELLS, 1);
     return (struct traits){0};
 }
 
@@ -154,8 +169,8 @@ struct traits shape_patch(enum shaping shaping, const struct patch *patch, float
 {
     struct traits traits = shaping == SHAPING_WHISTLE ? shape_whistle(patch, vector)
                            : shaping == SHAPING_SONG  ? shape_song(patch, vector)
-                                                      : shape_plainly(patch, vector);
-    /* An empty patch still needs unit length. It gets a corner that calls hardly use. */
+                                                      : shape_plain(patch, vector);
+    /* An empty patch still needs unit length. It gets a corner cell, which calls hardly use. */
     if (vector_normalise(vector, shaping_dimensions(shaping)) == 0)
         vector[0] = 1;
     return traits;
@@ -165,8 +180,8 @@ static inline float kernel(struct traits a, struct traits b)
 {
     float duration = a.duration - b.duration;
     float pitch = a.pitch - b.pitch;
-    /* (1 + x / 64)^-64 is a positive semidefinite kernel itself, close to exp(-x), and needs no
-     * call to the maths library. */
+    /* The rational quadratic kernel (1 + x / 64)^-64, with x half the squared distance. It is
+     * positive semidefinite, close to exp(-x), and needs no call to the maths library. */
     float factor = 1 / (1 + (duration * duration + pitch * pitch) / 128);
     for (int squaring = 0; squaring < 6; squaring++)
         factor *= factor;
@@ -176,6 +191,7 @@ static inline float kernel(struct traits a, struct traits b)
 size_t features_nearest(const struct features *features, const float *vector, struct traits traits,
                         float *similarity)
 {
+    assert(features->n > 0);
     size_t nearest = 0;
     *similarity = 0;
     for (size_t index = 0; index < features->n; index++) {
@@ -191,15 +207,14 @@ size_t features_nearest(const struct features *features, const float *vector, st
 
 bool features_are_copies(const struct features *features, size_t a, size_t b, float similarity)
 {
-    if (similarity >= 0.996F)
+    if (similarity >= sure_copy_similarity)
         return true;
-    /* A thin contour comes out a little differently each time it is heard, but keeps its pitch to
-     * a quarter of a row and its duration to a few percent. */
     struct traits first = features->traits[a];
     struct traits second = features->traits[b];
     return features->shaping == SHAPING_WHISTLE &&
-           fabsf(first.pitch - second.pitch) * whistle_pitch_width < 0.25F &&
-           fabsf(first.duration - second.duration) * whistle_duration_width < 0.04F;
+           fabsf(first.pitch - second.pitch) * whistle_pitch_width_rows < max_copy_pitch_rows &&
+           fabsf(first.duration - second.duration) * whistle_log_duration_width <
+               max_copy_log_duration;
 }
 
 VECTORISED static void apply_kernel(float *restrict row, const struct traits *traits, size_t n,

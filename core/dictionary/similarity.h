@@ -1,16 +1,17 @@
-/* How alike two calls are. The learner and live labelling share this one definition.
+/* The similarity of two calls. The learner and live labelling share this one definition.
  *
- * It is the cosine of two unit vectors made from the patches, times Gaussian kernels on what a
- * patch has lost: duration and, for whistles, pitch. Each factor is positive semidefinite, and so
- * is their product. */
+ * It is the cosine of two unit vectors made from the patches, as in Wang et al. (ICASSP 2020),
+ * times near-Gaussian kernels on what those vectors leave out: duration and, for whistles, pitch.
+ * Each factor is positive semidefinite, and so is their product, which keeps the LASSO convex. */
 #pragma once
 #include "core/dictionary/gram.h"
 #include "core/signal/patch.h"
 
 #include <stdbool.h>
 
-/* A shaping gives a dictionary's prototypes their meaning, so one that has been released never
- * changes. To retune one, add a member with the same name and the next version. */
+/* A shaping turns a patch into a vector and traits. Stored prototypes depend on it, so one that has
+ * been released never changes, as tests/unit/versions.c checks. To retune one, add a member with
+ * the same name and the next version. */
 enum shaping {
     SHAPING_WHISTLE, /* centred on its pitch and widened, so that thin contours overlap */
     SHAPING_SONG,    /* lightly smoothed, and cut off near its mean level */
@@ -25,7 +26,7 @@ struct shaping_id {
 };
 extern const struct shaping_id shaping_ids[N_SHAPINGS];
 
-/* In units of each kernel's width. */
+/* The kernels' inputs: log duration and centre row, each divided by its kernel's width. */
 struct traits {
     float duration, pitch;
 };

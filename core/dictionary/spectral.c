@@ -1,6 +1,5 @@
-/* The eigenvectors come from subspace iteration with a Chebyshev filter. It moves a whole block at
- * once, so the repeated eigenvalue 1 of a graph in several parts, which defeats Lanczos, is no
- * trouble. */
+/* The eigenvectors come from Chebyshev-filtered subspace iteration. A disconnected graph has the
+ * eigenvalue 1 several times over: a block method finds them all, where plain Lanczos would not. */
 #include "core/dictionary/spectral.h"
 
 #include "core/dictionary/kmeans.h"
@@ -8,6 +7,7 @@
 #include "core/numbers.h"
 #include "core/random.h"
 
+#include <assert.h>
 #include <cblas.h>
 #include <lapacke.h>
 #include <stdlib.h>
@@ -17,9 +17,13 @@ enum {
     MAX_ROUNDS = 30,
     MAX_DEGREE = 40,
 };
-/* Of the leading vector over the last, in one filter: more would drown the last in rounding. */
-static const double max_gain = 300;
-static const float tolerance = 1e-5F;
+/* The most that one filter may amplify the leading vector over the last. With more, the last would
+ * be lost in rounding. */
+static const double max_filter_gain = 300;
+static const float eigenvalue_tolerance = 1e-5F;
+/* The filter's cutoff stays clear of -1 and 1, where its interval or its gain would vanish. */
+static const double min_cutoff = -0.5;
+static const double max_cutoff = 0.995;
 
 /* Works on D^-1/2 A D^-1/2, which is symmetric and has the same eigenvalues. */
 struct solver {
@@ -31,7 +35,7 @@ struct solver {
 };
 
 /* next = factor * (matrix - shift) block + carry * next; then the two change places. */
-VECTORISED static void advance(struct solver *solver, float shift, float factor, float carry)
+VECTORISED static void multiply_block(struct solver *solver, float shift, float factor, float carry)
 {
     const struct graph *graph = solver->graph;
     size_t width = solver->width;
@@ -48,38 +52,38 @@ VECTORISED static void advance(struct solver *solver, float shift, float factor,
                 out[i] += weight * other[i];
         }
     }
-    float *advanced = solver->next;
+    float *product = solver->next;
     solver->next = solver->block;
-    solver->block = advanced;
+    solver->block = product;
 }
 
 /* Damps the eigenvalues from -1 to `cutoff`. */
-static void filter(struct solver *solver, float cutoff)
+static void chebyshev_filter(struct solver *solver, float cutoff)
 {
     float centre = (cutoff - 1) / 2;
     float radius = (cutoff + 1) / 2;
-    double degree = clamp(acosh(max_gain) / acosh((1.0 - centre) / radius), 1, MAX_DEGREE);
-    advance(solver, centre, 1 / radius, 0);
+    double degree = clamp(acosh(max_filter_gain) / acosh((1.0 - centre) / radius), 1, MAX_DEGREE);
+    multiply_block(solver, centre, 1 / radius, 0);
     for (int step = 1; step < (int)degree; step++)
-        advance(solver, centre, 2 / radius, -1);
+        multiply_block(solver, centre, 2 / radius, -1);
 }
 
 /* Rayleigh-Ritz: turns the block into the best orthonormal eigenvectors within its span. */
-static void rotate(struct solver *solver)
+static void rayleigh_ritz(struct solver *solver)
 {
     int n = (int)solver->graph->n;
     int width = (int)solver->width;
-    float *small = NEW_ARRAY(float, solver->width * solver->width);
-    LAPACKE_sgeqrf(LAPACK_ROW_MAJOR, n, width, solver->block, width, small);
-    LAPACKE_sorgqr(LAPACK_ROW_MAJOR, n, width, width, solver->block, width, small);
-    advance(solver, 0, 1, 0);
+    float *projected = NEW_ARRAY(float, solver->width * solver->width);
+    LAPACKE_sgeqrf(LAPACK_ROW_MAJOR, n, width, solver->block, width, projected);
+    LAPACKE_sorgqr(LAPACK_ROW_MAJOR, n, width, width, solver->block, width, projected);
+    multiply_block(solver, 0, 1, 0);
     const float *basis = solver->next;
     cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, width, width, n, 1, basis, width,
-                solver->block, width, 0, small, width);
-    LAPACKE_ssyev(LAPACK_ROW_MAJOR, 'V', 'U', width, small, width, solver->eigenvalues);
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, width, width, 1, basis, width, small,
-                width, 0, solver->block, width);
-    free(small);
+                solver->block, width, 0, projected, width);
+    LAPACKE_ssyev(LAPACK_ROW_MAJOR, 'V', 'U', width, projected, width, solver->eigenvalues);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n, width, width, 1, basis, width,
+                projected, width, 0, solver->block, width);
+    free(projected);
 }
 
 static void solve(struct solver *solver, size_t k)
@@ -87,19 +91,20 @@ static void solve(struct solver *solver, size_t k)
     struct random random = {1};
     for (size_t i = 0; i < solver->graph->n * solver->width; i++)
         solver->block[i] = (float)random_between(&random, -1, 1);
-    rotate(solver);
+    rayleigh_ritz(solver);
     const float *last_wanted = &solver->eigenvalues[solver->width - k];
     for (int round = 0; round < MAX_ROUNDS && solver->width < solver->graph->n; round++) {
         float before = *last_wanted;
-        filter(solver, (float)clamp(solver->eigenvalues[0], -0.5, 0.995));
-        rotate(solver);
-        if (*last_wanted - before < tolerance)
+        chebyshev_filter(solver, (float)clamp(solver->eigenvalues[0], min_cutoff, max_cutoff));
+        rayleigh_ritz(solver);
+        if (*last_wanted - before < eigenvalue_tolerance)
             return;
     }
 }
 
 float *spectral_embed(const struct graph *graph, size_t k, float *eigenvalues)
 {
+    assert(k > 0 && k <= graph->n);
     size_t n = graph->n;
     size_t width = size_min(k + SPARE_VECTORS, n);
     struct solver solver = {.graph = graph,
@@ -132,7 +137,8 @@ void spectral_cluster(const struct graph *graph, size_t k, int *groups)
 {
     float *eigenvalues = NEW_ARRAY(float, k);
     float *rows = spectral_embed(graph, k, eigenvalues);
-    /* On the sphere, a few weakly joined calls cannot lie far out and claim a group. */
+    /* Rows are normalised, or a few weakly linked calls would lie far out and take a group of their
+     * own. */
     for (size_t node = 0; node < graph->n; node++)
         vector_normalise(rows + node * k, k);
     kmeans(rows, graph->n, k, k, groups);

@@ -1,4 +1,5 @@
-/* Spectral clustering with the random-walk Laplacian (Shi and Malik). */
+/* Spectral clustering with the random-walk Laplacian (Shi and Malik, 2000; see von Luxburg, "A
+ * tutorial on spectral clustering", 2007). */
 #pragma once
 #include "core/dictionary/graph.h"
 

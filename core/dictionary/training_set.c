@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* This much of the sample is divided evenly among the types. */
+/* This share of the training set is reserved, in equal parts, for the labels. */
 static const double reserved_share = 0.25;
 
 void training_set_add(struct training_set *training_set, struct training_call *call)

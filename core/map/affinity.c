@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <cblas.h>
 #include <stdlib.h>
 
@@ -10,36 +11,46 @@ enum {
     BATCH = 64, /* points whose distances to all others are taken in one product */
     MAX_NEWTON_STEPS = 60,
 };
-static const float entropy_tolerance = 0.01F;
+static const float entropy_tolerance_bits = 0.01F;
+/* The farthest neighbours are left out while their probabilities add up to less than this. */
 static const float neglected_probability = 0.02F;
+/* The length of a list, in multiples of the perplexity. The slack between them lets neighbours
+ * leave without a new search each time. */
+static const double min_list_perplexities = 2.5;
+static const double max_list_perplexities = 3.5;
+static const float initial_precision = 10;
+/* Reached only among identical points, whose entropy no precision can change. */
+static const double min_precision = 1e-2;
+static const double max_precision = 1e7;
 
+/* In rising order of the work that an update must do. */
 enum state {
     EMPTY,
-    SETTLED,
-    CHANGED,  /* its list is right, but not its probabilities */
-    UNLISTED, /* its list must be made from scratch */
-    NEW,      /* as UNLISTED, and the others' lists do not have it yet */
+    CURRENT,
+    STALE_PROBABILITIES, /* its list is right */
+    STALE_NEIGHBOURS,    /* its list must be made from scratch */
+    NEW,                 /* the same, and the others' lists do not have it yet */
 };
 
 /* The list is always exactly the point's n nearest. It shrinks as neighbours leave, grows as nearer
  * ones come, and is made afresh when it has become too short. */
-struct point {
+struct neighbour_list {
     enum state state;
     size_t n, n_used;
     uint32_t *slots;
     float *distances; /* squared */
     float *probabilities;
-    float precision;
+    float precision; /* p(j|i) is proportional to 2^(-precision * squared distance) */
 };
 
 struct affinity {
     size_t n_slots, dimensions, n_points;
     size_t max_neighbours, min_neighbours;
     double perplexity;
-    struct point *points;
+    struct neighbour_list *points;
     bool *removed; /* since the last update */
-    float *vectors, *lengths;
-    float *batch_vectors, *batch_distances;
+    float *vectors, *squared_norms;
+    float *batch_vectors, *batch_products;
 };
 
 struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perplexity)
@@ -48,15 +59,15 @@ struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perpl
     *self = (struct affinity){
         .n_slots = n_slots,
         .dimensions = dimensions,
-        .max_neighbours = (size_t)(3.5 * perplexity),
-        .min_neighbours = (size_t)(2.5 * perplexity),
+        .max_neighbours = (size_t)(max_list_perplexities * perplexity),
+        .min_neighbours = (size_t)(min_list_perplexities * perplexity),
         .perplexity = perplexity,
-        .points = NEW_ARRAY(struct point, n_slots),
+        .points = NEW_ARRAY(struct neighbour_list, n_slots),
         .removed = NEW_ARRAY(bool, n_slots),
         .vectors = NEW_ARRAY(float, n_slots *dimensions),
-        .lengths = NEW_ARRAY(float, n_slots),
+        .squared_norms = NEW_ARRAY(float, n_slots),
         .batch_vectors = NEW_ARRAY(float, BATCH *dimensions),
-        .batch_distances = NEW_ARRAY(float, BATCH *n_slots),
+        .batch_products = NEW_ARRAY(float, BATCH *n_slots),
     };
     uint32_t *slots = NEW_ARRAY(uint32_t, n_slots * self->max_neighbours);
     float *values = NEW_ARRAY(float, 2 * n_slots * self->max_neighbours);
@@ -77,14 +88,15 @@ void affinity_destroy(struct affinity *affinity)
     free(affinity->points);
     free(affinity->removed);
     free(affinity->vectors);
-    free(affinity->lengths);
+    free(affinity->squared_norms);
     free(affinity->batch_vectors);
-    free(affinity->batch_distances);
+    free(affinity->batch_products);
     free(affinity);
 }
 
 void affinity_remove(struct affinity *affinity, size_t slot)
 {
+    assert(slot < affinity->n_slots && affinity->points[slot].state != EMPTY);
     affinity->points[slot].state = EMPTY;
     affinity->removed[slot] = true;
     affinity->n_points--;
@@ -92,21 +104,22 @@ void affinity_remove(struct affinity *affinity, size_t slot)
 
 void affinity_put(struct affinity *affinity, size_t slot, const float *vector)
 {
+    assert(slot < affinity->n_slots && affinity->points[slot].state == EMPTY);
     memcpy(affinity->vectors + slot * affinity->dimensions, vector,
            affinity->dimensions * sizeof *vector);
-    affinity->lengths[slot] = vector_dot(vector, vector, affinity->dimensions);
+    affinity->squared_norms[slot] = vector_dot(vector, vector, affinity->dimensions);
     affinity->points[slot].state = NEW;
-    affinity->points[slot].precision = 10;
+    affinity->points[slot].precision = initial_precision;
     affinity->n_points++;
 }
 
-static void forget_removed(struct affinity *self, struct point *point)
+static void drop_removed_neighbours(struct affinity *self, struct neighbour_list *point)
 {
     size_t n_kept = 0;
     while (n_kept < point->n && !self->removed[point->slots[n_kept]])
         n_kept++;
     if (n_kept < point->n)
-        point->state = CHANGED;
+        point->state = STALE_PROBABILITIES;
     for (size_t i = n_kept; i < point->n; i++) {
         point->slots[n_kept] = point->slots[i];
         point->distances[n_kept] = point->distances[i];
@@ -114,11 +127,12 @@ static void forget_removed(struct affinity *self, struct point *point)
     }
     point->n = n_kept;
     if (point->n < self->min_neighbours)
-        point->state = UNLISTED;
+        point->state = STALE_NEIGHBOURS;
 }
 
 /* The caller has checked that it belongs in the list. */
-static void insert(const struct affinity *self, struct point *point, size_t slot, float distance)
+static void insert_neighbour(const struct affinity *self, struct neighbour_list *point, size_t slot,
+                             float distance)
 {
     size_t place = point->n < self->max_neighbours ? point->n++ : point->n - 1;
     for (; place && point->distances[place - 1] > distance; place--) {
@@ -129,23 +143,24 @@ static void insert(const struct affinity *self, struct point *point, size_t slot
     point->slots[place] = (uint32_t)slot;
 }
 
-/* Makes one point's list from its products with all, and offers a new point to the others. */
+/* Makes one point's list from its inner products with all points. A new point is also inserted in
+ * the lists of those that it is near. */
 static void list_neighbours(struct affinity *self, size_t slot, const float *products)
 {
-    struct point *point = &self->points[slot];
+    struct neighbour_list *point = &self->points[slot];
     point->n = 0;
     for (size_t other = 0; other < self->n_slots; other++) {
-        struct point *neighbour = &self->points[other];
+        struct neighbour_list *neighbour = &self->points[other];
         if (other == slot || neighbour->state == EMPTY)
             continue;
         float distance =
-            larger(0, self->lengths[slot] + self->lengths[other] - 2 * products[other]);
+            larger(0, self->squared_norms[slot] + self->squared_norms[other] - 2 * products[other]);
         if (point->n < self->max_neighbours || distance < point->distances[point->n - 1])
-            insert(self, point, other, distance);
-        if (point->state == NEW && neighbour->state <= CHANGED &&
+            insert_neighbour(self, point, other, distance);
+        if (point->state == NEW && neighbour->state <= STALE_PROBABILITIES &&
             distance < neighbour->distances[neighbour->n - 1]) {
-            insert(self, neighbour, slot, distance);
-            neighbour->state = CHANGED;
+            insert_neighbour(self, neighbour, slot, distance);
+            neighbour->state = STALE_PROBABILITIES;
         }
     }
 }
@@ -158,14 +173,14 @@ static void list_batch(struct affinity *self, const size_t *slots, size_t count)
                self->vectors + slots[i] * self->dimensions, self->dimensions * sizeof(float));
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)count, (int)self->n_slots, dimensions,
                 1, self->batch_vectors, dimensions, self->vectors, dimensions, 0,
-                self->batch_distances, (int)self->n_slots);
+                self->batch_products, (int)self->n_slots);
     for (size_t i = 0; i < count; i++)
-        list_neighbours(self, slots[i], self->batch_distances + i * self->n_slots);
+        list_neighbours(self, slots[i], self->batch_products + i * self->n_slots);
 }
 
 /* Sets the probabilities at the point's precision. Returns their entropy in bits, and in *slope
  * how fast that falls with the logarithm of the precision. */
-VECTORISED static float weigh(struct point *point, float *slope)
+VECTORISED static float set_probabilities(struct neighbour_list *point, float *slope)
 {
     float total = 0, mean = 0, square = 0;
     float nearest = point->distances[0];
@@ -185,17 +200,19 @@ VECTORISED static float weigh(struct point *point, float *slope)
     return log2f(total) + mean;
 }
 
-static void calibrate(const struct affinity *self, struct point *point)
+/* Newton's method on the logarithm of the precision, from its last value. With few points the
+ * perplexity is lowered to a third of them, or all would be equally near. */
+static void fit_perplexity(const struct affinity *self, struct neighbour_list *point)
 {
     float wanted = log2f((float)clamp((double)(self->n_points - 1) / 3, 1, self->perplexity));
     for (int step = 0; point->n && step < MAX_NEWTON_STEPS; step++) {
         float slope;
-        float excess = weigh(point, &slope) - wanted;
-        if (fabsf(excess) < entropy_tolerance)
+        float excess = set_probabilities(point, &slope) - wanted;
+        if (fabsf(excess) < entropy_tolerance_bits)
             break;
-        /* The bounds are met only among equal points, whose entropy nothing can lower. */
-        point->precision = (float)clamp(
-            point->precision * exp(clamp(excess / larger(slope, 1e-6F), -1, 1)), 1e-2, 1e7);
+        point->precision =
+            (float)clamp(point->precision * exp(clamp(excess / larger(slope, 1e-6F), -1, 1)),
+                         min_precision, max_precision);
     }
     point->n_used = point->n;
     for (float tail = 0; point->n_used > 1 &&
@@ -205,16 +222,16 @@ static void calibrate(const struct affinity *self, struct point *point)
 
 void affinity_update(struct affinity *affinity)
 {
-    struct point *points = affinity->points;
+    struct neighbour_list *points = affinity->points;
     for (size_t slot = 0; slot < affinity->n_slots; slot++)
-        if (points[slot].state == SETTLED)
-            forget_removed(affinity, &points[slot]);
+        if (points[slot].state == CURRENT)
+            drop_removed_neighbours(affinity, &points[slot]);
     memset(affinity->removed, 0, affinity->n_slots * sizeof *affinity->removed);
 
     size_t batch[BATCH];
     size_t count = 0;
     for (size_t slot = 0; slot < affinity->n_slots; slot++) {
-        if (points[slot].state >= UNLISTED)
+        if (points[slot].state >= STALE_NEIGHBOURS)
             batch[count++] = slot;
         if (count == BATCH || (count && slot + 1 == affinity->n_slots)) {
             list_batch(affinity, batch, count);
@@ -222,9 +239,9 @@ void affinity_update(struct affinity *affinity)
         }
     }
     for (size_t slot = 0; slot < affinity->n_slots; slot++)
-        if (points[slot].state >= CHANGED) {
-            calibrate(affinity, &points[slot]);
-            points[slot].state = SETTLED;
+        if (points[slot].state >= STALE_PROBABILITIES) {
+            fit_perplexity(affinity, &points[slot]);
+            points[slot].state = CURRENT;
         }
 }
 
@@ -235,9 +252,10 @@ const float *affinity_vector(const struct affinity *affinity, size_t slot)
 
 struct neighbours affinity_of(const struct affinity *affinity, size_t slot)
 {
-    const struct point *point = &affinity->points[slot];
+    const struct neighbour_list *point = &affinity->points[slot];
     return (struct neighbours){.n = point->n_used,
                                .slots = point->slots,
                                .probabilities = point->probabilities,
-                               .reach = point->n_used ? point->distances[point->n_used - 1] : 0};
+                               .squared_radius =
+                                   point->n_used ? point->distances[point->n_used - 1] : 0};
 }

@@ -1,5 +1,6 @@
-/* The high-dimensional side of t-SNE for points that come and go: each point's nearest neighbours
- * and its conditional probabilities p(j|i). Only what a change touches is worked out again. */
+/* The input affinities of t-SNE (van der Maaten and Hinton, 2008) for points that come and go: each
+ * point's nearest neighbours and its conditional probabilities p(j|i). An update recomputes only
+ * the points whose neighbours changed. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,7 +13,7 @@ struct neighbours {
     size_t n;
     const uint32_t *slots; /* nearest first */
     const float *probabilities;
-    float reach; /* the squared distance to the last */
+    float squared_radius; /* the squared distance to the last */
 };
 
 struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perplexity);

@@ -9,20 +9,22 @@ enum {
     UNNAMED = -1,
     MAX_PASSES = 10,
 };
-/* A call has one vote, shared among its slices' neighbours, and two for the example that it is most
- * like, in so far as it is like that. With fewer votes than this it stays unnamed. */
-static const float min_support = 0.05F;
-static const float example_weight = 2;
-static const double unlike = 0.7, alike = 0.9; /* similarities */
+/* A call's neighbours share one vote, and its nearest example has up to example_votes. With fewer
+ * than min_votes for any name, the call stays as it was. */
+static const float min_votes = 0.05F;
+static const float example_votes = 2;
+/* The example's vote rises from nothing to its full weight between these similarities. */
+static const double no_vote_similarity = 0.7;
+static const double full_vote_similarity = 0.9;
 
 /* A call in the window. Names are indices of examples: the first with that name. */
 struct mapped_call {
     uint64_t call;
     size_t first, end; /* its points */
-    int name, told_name;
+    int name, reported_name;
     bool is_example;
-    int likest_name;
-    float likeness;
+    int nearest_example_name;
+    float example_confidence; /* 0 to 1, from the similarity to that example */
     float near_share; /* of its slices that have a slice of an example among their neighbours */
 };
 
@@ -30,9 +32,9 @@ struct label_propagation {
     const struct map *map;
     struct named_call *examples;
     size_t n_examples;
-    struct features shapes;         /* of the examples */
-    float (*anchors)[MAP_FEATURES]; /* their slices */
-    size_t n_anchors;
+    struct features example_features;
+    float (*example_slices)[MAP_FEATURES];
+    size_t n_example_slices;
     struct mapped_call *calls;
     size_t n_calls;
 };
@@ -53,17 +55,18 @@ struct label_propagation *label_propagation_create(const struct map *map, enum s
         (struct label_propagation){.map = map,
                                    .examples = memory_copy(examples, count, sizeof *examples),
                                    .n_examples = count,
-                                   .shapes = features_create(shaping, count)};
+                                   .example_features = features_create(shaping, count)};
     size_t capacity = 0;
     for (size_t example = 0; example < count; example++) {
-        propagation->shapes.traits[example] = shape_patch(
-            shaping, &examples[example].patch, features_vector(&propagation->shapes, example));
+        propagation->example_features.traits[example] =
+            shape_patch(shaping, &examples[example].patch,
+                        features_vector(&propagation->example_features, example));
         size_t n_slices;
         struct slice *slices = patch_to_slices(&examples[example].patch, &n_slices);
-        RESERVE(propagation->anchors, capacity, propagation->n_anchors + n_slices);
+        RESERVE(propagation->example_slices, capacity, propagation->n_example_slices + n_slices);
         for (size_t i = 0; i < n_slices; i++)
             map_describe(map, &(struct map_point){.slice = slices[i], .position = (uint32_t)i},
-                         propagation->anchors[propagation->n_anchors++]);
+                         propagation->example_slices[propagation->n_example_slices++]);
         free(slices);
     }
     return propagation;
@@ -75,19 +78,20 @@ void label_propagation_destroy(struct label_propagation *propagation)
         return;
     free(propagation->calls);
     free(propagation->examples);
-    free(propagation->anchors);
-    features_free(&propagation->shapes);
+    free(propagation->example_slices);
+    features_free(&propagation->example_features);
     free(propagation);
 }
 
-static struct mapped_call meet_call(const struct label_propagation *propagation,
-                                    const struct map_point *points, size_t first, size_t end)
+static struct mapped_call compare_with_examples(const struct label_propagation *propagation,
+                                                const struct map_point *points, size_t first,
+                                                size_t end)
 {
     struct mapped_call mapped_call = {.call = points[first].call,
                                       .first = first,
                                       .end = end,
                                       .name = UNNAMED,
-                                      .told_name = UNNAMED};
+                                      .reported_name = UNNAMED};
     for (size_t example = 0; example < propagation->n_examples; example++)
         if (propagation->examples[example].call == mapped_call.call) {
             mapped_call.name = name_of_example(propagation, example);
@@ -97,22 +101,24 @@ static struct mapped_call meet_call(const struct label_propagation *propagation,
     struct patch patch = slices_to_patch(&points[first].slice, end - first, sizeof *points);
     float vector[PATCH_CELLS];
     float similarity;
-    struct traits traits = shape_patch(propagation->shapes.shaping, &patch, vector);
-    mapped_call.likest_name = name_of_example(
-        propagation, features_nearest(&propagation->shapes, vector, traits, &similarity));
-    mapped_call.likeness = (float)clamp((similarity - unlike) / (alike - unlike), 0, 1);
+    struct traits traits = shape_patch(propagation->example_features.shaping, &patch, vector);
+    mapped_call.nearest_example_name = name_of_example(
+        propagation, features_nearest(&propagation->example_features, vector, traits, &similarity));
+    mapped_call.example_confidence = (float)clamp(
+        (similarity - no_vote_similarity) / (full_vote_similarity - no_vote_similarity), 0, 1);
     for (size_t point = first; point < end; point++) {
-        size_t anchor = 0;
-        while (anchor < propagation->n_anchors &&
-               !map_is_near(propagation->map, point, propagation->anchors[anchor]))
-            anchor++;
-        mapped_call.near_share += anchor < propagation->n_anchors ? 1 / (float)(end - first) : 0;
+        size_t slice = 0;
+        while (slice < propagation->n_example_slices &&
+               !map_is_near(propagation->map, point, propagation->example_slices[slice]))
+            slice++;
+        mapped_call.near_share +=
+            slice < propagation->n_example_slices ? 1 / (float)(end - first) : 0;
     }
     return mapped_call;
 }
 
-/* Lists the window's calls anew, keeping what is known of those that stayed. Returns each point's
- * member. */
+/* Lists the window's calls anew, keeping what is known of those that stayed. Returns the index of
+ * each point's call, which the caller frees. */
 static size_t *refresh_calls(struct label_propagation *propagation, struct map_view view)
 {
     struct mapped_call *calls = NEW_ARRAY(struct mapped_call, view.n);
@@ -126,7 +132,7 @@ static size_t *refresh_calls(struct label_propagation *propagation, struct map_v
         while (old < propagation->n_calls && propagation->calls[old].call != call)
             old++;
         if (old == propagation->n_calls) {
-            calls[n_calls] = meet_call(propagation, view.points, first, end);
+            calls[n_calls] = compare_with_examples(propagation, view.points, first, end);
             continue;
         }
         calls[n_calls] = propagation->calls[old];
@@ -139,13 +145,14 @@ static size_t *refresh_calls(struct label_propagation *propagation, struct map_v
     return point_calls;
 }
 
-static int elect(const struct label_propagation *propagation, const struct mapped_call *mapped_call,
-                 const size_t *point_calls, float *votes)
+static int vote_on_name(const struct label_propagation *propagation,
+                        const struct mapped_call *mapped_call, const size_t *point_calls,
+                        float *votes)
 {
     const struct links *links = map_links(propagation->map);
     memset(votes, 0, propagation->n_examples * sizeof *votes);
-    votes[mapped_call->likest_name] =
-        example_weight * mapped_call->likeness * mapped_call->near_share;
+    votes[mapped_call->nearest_example_name] =
+        example_votes * mapped_call->example_confidence * mapped_call->near_share;
     float scale = (float)links->n_points / (float)(mapped_call->end - mapped_call->first);
     for (size_t i = links->starts[mapped_call->first]; i < links->starts[mapped_call->end]; i++) {
         const struct mapped_call *neighbour = &propagation->calls[point_calls[links->items[i].to]];
@@ -153,7 +160,7 @@ static int elect(const struct label_propagation *propagation, const struct mappe
             votes[neighbour->name] += scale * links->items[i].probability;
     }
     size_t best = vector_peak(votes, propagation->n_examples);
-    return votes[best] >= min_support ? (int)best : mapped_call->name;
+    return votes[best] >= min_votes ? (int)best : mapped_call->name;
 }
 
 void label_propagation_update(struct label_propagation *propagation,
@@ -169,18 +176,19 @@ void label_propagation_update(struct label_propagation *propagation,
         n_changed = 0;
         for (struct mapped_call *mapped_call = propagation->calls; mapped_call < end;
              mapped_call++) {
-            /* What is left of a call that is leaving the window may be like anything. */
+            /* A call whose first slices have left the window keeps its name: the rest of it could
+             * resemble another type. */
             if (mapped_call->is_example || view.points[mapped_call->first].position > 0)
                 continue;
-            int name = elect(propagation, mapped_call, point_calls, votes);
+            int name = vote_on_name(propagation, mapped_call, point_calls, votes);
             n_changed += name != mapped_call->name;
             mapped_call->name = name;
         }
     }
     for (struct mapped_call *mapped_call = propagation->calls; mapped_call < end; mapped_call++) {
-        if (mapped_call->name != mapped_call->told_name)
+        if (mapped_call->name != mapped_call->reported_name)
             listener(user, mapped_call->call, propagation->examples[mapped_call->name].name);
-        mapped_call->told_name = mapped_call->name;
+        mapped_call->reported_name = mapped_call->name;
     }
     free(votes);
     free(point_calls);

@@ -1,7 +1,9 @@
-/* Spreads the names of a few example calls through a map, to its other calls and to new ones.
+/* Label propagation: the names of a few example calls pass along the map's neighbour graph to its
+ * other calls, and to new ones.
  *
- * A call takes its name from its slices' neighbours and from the example that it is most like. The
- * examples count after they have left the window, and names follow a type that drifts from them. */
+ * A call takes the weighted vote of its slices' neighbours and of its most similar example. The
+ * neighbours let a name follow a type that drifts; the examples keep it alive when no named call is
+ * left in the window. */
 #pragma once
 #include "core/dictionary/curation.h"
 #include "core/map/map.h"
@@ -14,14 +16,14 @@ struct named_call {
     struct patch patch;
 };
 
-/* Told when a call gets a name, or another. */
+/* Called when a call's name is first set, or changes. */
 typedef void label_propagation_listener_fn(void *user, uint64_t call, const char *name);
 
 struct label_propagation *label_propagation_create(const struct map *map, enum shaping shaping,
                                                    const struct named_call *examples, size_t count);
 void label_propagation_destroy(struct label_propagation *propagation);
 
-/* After each step of the map. */
+/* Call after each step of the map. */
 void label_propagation_update(struct label_propagation *propagation,
                               label_propagation_listener_fn *listener, void *user);
 

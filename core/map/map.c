@@ -6,17 +6,22 @@
 #include "core/numbers.h"
 #include "core/random.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
-    POSITION_BUMPS = MAP_FEATURES - GRID_ROWS,
+    POSITION_FEATURES = MAP_FEATURES - GRID_ROWS,
     STARTING_NEIGHBOURS = 4,
-    WIDENING_PASSES = 24, /* a blur of 4 rows */
+    MAX_EXTRA_ROUNDS = 8, /* of descent, when the whole window is new */
+    BLUR_PASSES = 24,     /* of a 3-row box, which make a Gaussian of 4 rows' deviation */
 };
-static const float bump_slices = 2; /* 10 ms */
-static const float position_weight = 0.3F;
-static const float openness = 0.5F;
-static const struct descent settling = {
+static const float slices_per_position_feature = 2; /* 10 ms */
+static const float position_weight = 0.3F;          /* the spectrum has 1 */
+static const float barnes_hut_theta = 0.5F;
+/* Both in map units. The jitter keeps a new point from coinciding with its neighbour. */
+static const float medoid_kernel_width = 5;
+static const double start_jitter = 0.05;
+static const struct descent step_descent = {
     .n_iterations = 6, .exaggeration = 1, .rate = 0.8F, .momentum = 0.87F, .gravity = 1e-5F};
 
 /* Slice number s has the slot s % window_slices in the affinities. */
@@ -35,6 +40,8 @@ struct map {
 
 struct map *map_create(const struct map_settings *settings)
 {
+    assert(settings->dimensions == 2 || settings->dimensions == 3);
+    assert(settings->window_slices > 0);
     struct map *map = NEW(struct map);
     size_t window = settings->window_slices;
     map->settings = *settings;
@@ -42,7 +49,7 @@ struct map *map_create(const struct map_settings *settings)
     map->places = NEW_ARRAY(place, window);
     map->velocities = NEW_ARRAY(place, window);
     map->affinity = affinity_create(window, MAP_FEATURES, settings->perplexity);
-    map->repulsion = repulsion_create(window, openness);
+    map->repulsion = repulsion_create(window, barnes_hut_theta);
     map->links.starts = NEW_ARRAY(size_t, window + 1);
     return map;
 }
@@ -66,7 +73,7 @@ static size_t slot_of(const struct map *map, size_t index)
     return (size_t)((map->first_slice + index) % map->settings.window_slices);
 }
 
-static void widen(float rows[GRID_ROWS])
+static void box_blur(float rows[GRID_ROWS])
 {
     float below = 0;
     for (size_t row = 0; row < GRID_ROWS; row++) {
@@ -76,26 +83,27 @@ static void widen(float rows[GRID_ROWS])
     }
 }
 
-/* The spectrum at unit length, and Gaussian bumps that say how far into its call the slice is.
- * Beyond half of them the bumps spread out, so that seconds still fit. */
+/* The spectrum at unit length, and the slice's position in its call as Gaussian radial basis
+ * functions. The first half of those are evenly spaced in time, and the rest ever wider apart, so
+ * that a call of seconds still fits. */
 void map_describe(const struct map *map, const struct map_point *point,
                   float features[MAP_FEATURES])
 {
     for (size_t row = 0; row < GRID_ROWS; row++)
         features[row] = point->slice.cells[row];
-    for (int pass = 0; map->settings.thin_ridges && pass < WIDENING_PASSES; pass++)
-        widen(features);
+    for (int pass = 0; map->settings.thin_ridges && pass < BLUR_PASSES; pass++)
+        box_blur(features);
     vector_normalise(features, GRID_ROWS);
 
     float *code = features + GRID_ROWS;
-    float even = POSITION_BUMPS / 2.0F;
-    float bump = (float)point->position / bump_slices;
-    if (bump > even)
-        bump = even + even * (1 - even / bump);
-    for (size_t i = 0; i < POSITION_BUMPS; i++)
-        code[i] = expf(-smaller(((float)i - bump) * ((float)i - bump) / 2, 30));
-    vector_normalise(code, POSITION_BUMPS);
-    for (size_t i = 0; i < POSITION_BUMPS; i++)
+    float n_linear = POSITION_FEATURES / 2.0F;
+    float centre = (float)point->position / slices_per_position_feature;
+    if (centre > n_linear)
+        centre = n_linear + n_linear * (1 - n_linear / centre);
+    for (size_t i = 0; i < POSITION_FEATURES; i++)
+        code[i] = expf(-smaller(((float)i - centre) * ((float)i - centre) / 2, 30));
+    vector_normalise(code, POSITION_FEATURES);
+    for (size_t i = 0; i < POSITION_FEATURES; i++)
         code[i] *= position_weight;
 }
 
@@ -141,8 +149,8 @@ static void make_links(struct map *map)
     links->n_points = map->n;
 }
 
-/* Among its nearest neighbours that have a place already. Those may lie on different islands, so
- * it takes the place of the one that is closest to the rest, and not their mean. */
+/* A new point starts at the medoid of its nearest neighbours that have a place. They may lie in
+ * different clusters, so their mean could be in empty space. */
 static place starting_place(struct map *map, size_t index)
 {
     const struct links *links = &map->links;
@@ -155,21 +163,22 @@ static place starting_place(struct map *map, size_t index)
     place start = index ? map->places[index - 1] : (place){0};
     float best = 0;
     for (size_t a = 0; a < n_near; a++) {
-        float support = 0;
+        float density = 0;
         for (size_t b = 0; b < n_near; b++)
-            support += near[b].probability /
-                       (1 + place_squared(map->places[near[a].to] - map->places[near[b].to]) / 25);
-        if (support > best) {
-            best = support;
+            density += near[b].probability /
+                       (1 + place_squared(map->places[near[a].to] - map->places[near[b].to]) /
+                                (medoid_kernel_width * medoid_kernel_width));
+        if (density > best) {
+            best = density;
             start = map->places[near[a].to];
         }
     }
     for (int axis = 0; axis < map->settings.dimensions; axis++)
-        start[axis] += (float)(0.05 * random_normal(&map->random));
+        start[axis] += (float)(start_jitter * random_normal(&map->random));
     return start;
 }
 
-static void settle(struct map *map, size_t n_stayed)
+static void optimise_places(struct map *map, size_t n_stayed)
 {
     for (size_t index = n_stayed; index < map->n; index++)
         map->places[index] = starting_place(map, index);
@@ -177,9 +186,9 @@ static void settle(struct map *map, size_t n_stayed)
         return;
     place *before = memory_copy(map->places, n_stayed, sizeof(place));
     /* A window that is mostly new needs longer. */
-    size_t n_rounds = 1 + 8 * (map->n - n_stayed) / map->n;
+    size_t n_rounds = 1 + MAX_EXTRA_ROUNDS * (map->n - n_stayed) / map->n;
     for (size_t round = 0; round < n_rounds; round++)
-        tsne_descend(&map->links, map->repulsion, settling, map->places, map->velocities);
+        tsne_descend(&map->links, map->repulsion, step_descent, map->places, map->velocities);
     align_places(before, n_stayed, map->places, map->velocities, map->n);
     free(before);
 }
@@ -200,7 +209,7 @@ bool map_step(struct map *map, const struct map_point *points, size_t n, double 
     append(map, points + n_unseen, n - n_unseen);
     affinity_update(map->affinity);
     make_links(map);
-    settle(map, n_stayed);
+    optimise_places(map, n_stayed);
     map->step++;
     return true;
 }
@@ -225,6 +234,7 @@ struct map_view map_view(const struct map *map)
 
 void map_resume(struct map *map, const struct map_view *view)
 {
+    assert(map->n == 0);
     size_t n_dropped = size_less(view->n, map->settings.window_slices);
     map->step = view->step;
     map->first_slice = view->first_slice + n_dropped;
@@ -246,9 +256,10 @@ const struct links *map_links(const struct map *map)
 
 bool map_is_near(const struct map *map, size_t index, const float features[MAP_FEATURES])
 {
+    assert(index < map->n);
     const float *own = affinity_vector(map->affinity, slot_of(map, index));
     float distance = vector_dot(own, own, MAP_FEATURES) +
                      vector_dot(features, features, MAP_FEATURES) -
                      2 * vector_dot(own, features, MAP_FEATURES);
-    return distance <= affinity_of(map->affinity, slot_of(map, index)).reach;
+    return distance <= affinity_of(map->affinity, slot_of(map, index)).squared_radius;
 }

@@ -1,11 +1,12 @@
-/* Online t-SNE (Deny, Mackevicius, Okubo, Berman, Shaevitz and Fee) of the latest slices of calls.
- * Each step starts from where the last one ended. Use from one thread at a time. */
+/* Online t-SNE of the latest slices of calls, after Deny, Mackevicius, Okubo, Berman, Shaevitz and
+ * Fee, "Learning stable representations in a changing world with on-line t-SNE". Each step starts
+ * from where the last one ended. Use from one thread at a time. */
 #pragma once
 #include "core/map/tsne.h"
 #include "core/signal/patch.h"
 
 enum {
-    MAP_FEATURES = GRID_ROWS + 32,
+    MAP_FEATURES = GRID_ROWS + 32, /* a slice's spectrum, and a code for its position */
 };
 
 struct map;
@@ -14,7 +15,8 @@ struct map_settings {
     size_t window_slices;
     double perplexity;
     int dimensions; /* 2 or 3 */
-    /* Whistles a few kHz apart do not overlap at all, and would string out along pitch alone. */
+    /* Blurs slices in frequency. Without it, whistles a few kHz apart would not overlap at all, and
+     * the map would order them by pitch alone. */
     bool thin_ridges;
 };
 
@@ -38,8 +40,8 @@ struct map_view {
 struct map *map_create(const struct map_settings *settings);
 void map_destroy(struct map *map);
 
-/* Drops the points older than `oldest_s`, adds these, drops what no longer fits, and lets the map
- * settle. Returns false, doing nothing, if no point comes or goes. */
+/* Drops the points older than `oldest_s`, adds these, drops what no longer fits, and runs gradient
+ * descent. Returns false, doing nothing, if no point comes or goes. */
 bool map_step(struct map *map, const struct map_point *points, size_t n, double oldest_s);
 
 /* Empties the window, and numbers the coming slices as if this many more had passed through it.
@@ -48,13 +50,13 @@ void map_skip(struct map *map, uint64_t n_slices);
 
 struct map_view map_view(const struct map *map);
 
-/* Takes up an earlier view, in a map that has not stepped yet. The settings may have changed. */
+/* Restores an earlier view, in a map that has not stepped yet. The settings may have changed. */
 void map_resume(struct map *map, const struct map_view *view);
 
-/* The objective of the latest step. */
+/* The affinities of the latest step. */
 const struct links *map_links(const struct map *map);
 
-/* The point as the vector that its neighbours are found by. */
+/* The point's feature vector, in which its neighbours are found. */
 void map_describe(const struct map *map, const struct map_point *point,
                   float features[MAP_FEATURES]);
 

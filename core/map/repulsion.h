@@ -1,8 +1,9 @@
-/* The repulsion between all points of a t-SNE map, in time n log n.
+/* The repulsive forces of t-SNE in time n log n, by the Barnes-Hut approximation (van der Maaten,
+ * "Accelerating t-SNE using tree-based algorithms", 2014).
  *
- * Points are sorted into the leaves of a k-d tree. Each leaf lists what pushes it: the points of
- * near leaves one by one, and far branches as single masses (Barnes and Hut). One vectorised loop
- * then serves both. */
+ * Points are sorted into the leaves of a k-d tree. Each leaf lists its sources of force: the points
+ * of near leaves one by one, and far branches as single masses. One vectorised loop then serves
+ * both. */
 #pragma once
 #include "core/map/place.h"
 
@@ -10,9 +11,9 @@
 
 struct repulsion;
 
-/* A branch counts as one mass when its radius is less than `openness` times its distance. With 0
- * the result is exact. */
-struct repulsion *repulsion_create(size_t max_points, float openness);
+/* A branch counts as one mass when its radius is less than `theta` times its distance. With 0 the
+ * result is exact. */
+struct repulsion *repulsion_create(size_t max_points, float theta);
 void repulsion_destroy(struct repulsion *repulsion);
 
 /* Builds the tree. It stays good enough while the points move a little. */

@@ -6,10 +6,23 @@
 
 #include <stdlib.h>
 
-static const float max_move = 2;
+/* Map units an iteration. Without a limit, a large gradient would throw a point far out. */
+static const float max_speed = 2;
 
-VECTORISED static void attract(const struct links *links, const place *places, float scale,
-                               place *gradient)
+/* The schedule of tsne_fit. The tree is built again for each round. */
+enum {
+    FIT_ROUNDS = 200,
+    EARLY_ROUNDS = 50,
+};
+static const struct descent early_descent = {
+    .n_iterations = 5, .exaggeration = 12, .rate = 0.25F, .momentum = 0.5F};
+static const struct descent late_descent = {
+    .n_iterations = 5, .exaggeration = 1, .rate = 1, .momentum = 0.85F};
+static const float fit_theta = 0.3F;
+static const double initial_deviation = 0.01;
+
+VECTORISED static void add_attraction(const struct links *links, const place *places, float scale,
+                                      place *gradient)
 {
     for (size_t point = 0; point < links->n_points; point++) {
         place own = places[point];
@@ -31,7 +44,7 @@ void tsne_gradient(const struct links *links, struct repulsion *repulsion, const
     float scale = (float)(-4 / fmax(repulsion_push(repulsion, places, gradient), 1e-6));
     for (size_t point = 0; point < links->n_points; point++)
         gradient[point] *= scale;
-    attract(links, places, 2 * exaggeration, gradient);
+    add_attraction(links, places, 2 * exaggeration, gradient);
 }
 
 void tsne_descend(const struct links *links, struct repulsion *repulsion, struct descent descent,
@@ -47,7 +60,7 @@ void tsne_descend(const struct links *links, struct repulsion *repulsion, struct
             place velocity = descent.momentum * velocities[point] - rate * gradient[point] -
                              descent.gravity * places[point];
             velocities[point] =
-                velocity * (max_move / larger(sqrtf(place_squared(velocity)), max_move));
+                velocity * (max_speed / larger(sqrtf(place_squared(velocity)), max_speed));
             places[point] += velocities[point];
         }
     }
@@ -61,22 +74,18 @@ void tsne_fit(const struct links *links, int dimensions, place *places)
     for (size_t point = 0; point < n; point++) {
         places[point] = (place){0};
         for (int axis = 0; axis < dimensions; axis++)
-            places[point][axis] = (float)(0.01 * random_normal(&random));
+            places[point][axis] = (float)(initial_deviation * random_normal(&random));
     }
     place *velocities = NEW_ARRAY(place, n);
-    struct repulsion *repulsion = repulsion_create(n, 0.3F);
-    for (int round = 0; round < 200; round++) {
-        struct descent descent = {.n_iterations = 5,
-                                  .exaggeration = round < 50 ? 12 : 1,
-                                  .rate = round < 50 ? 0.25F : 1,
-                                  .momentum = round < 50 ? 0.5F : 0.85F};
-        tsne_descend(links, repulsion, descent, places, velocities);
-    }
+    struct repulsion *repulsion = repulsion_create(n, fit_theta);
+    for (int round = 0; round < FIT_ROUNDS; round++)
+        tsne_descend(links, repulsion, round < EARLY_ROUNDS ? early_descent : late_descent, places,
+                     velocities);
     repulsion_destroy(repulsion);
     free(velocities);
 }
 
-/* The probability of the pair in one direction, over all of its links. */
+/* The symmetrised probability p_ij, summed over all of the pair's links. */
 static double pair_probability(const struct links *links, size_t a, size_t b)
 {
     double sum = 0;
@@ -87,7 +96,7 @@ static double pair_probability(const struct links *links, size_t a, size_t b)
     return sum / 2;
 }
 
-static double closeness(place a, place b)
+static double student_t_kernel(place a, place b)
 {
     double squared = 0;
     for (int axis = 0; axis < 3; axis++)
@@ -100,12 +109,12 @@ double tsne_divergence(const struct links *links, const place *places)
     double total = 0;
     for (size_t a = 0; a < links->n_points; a++)
         for (size_t b = 0; b < a; b++)
-            total += 2 * closeness(places[a], places[b]);
+            total += 2 * student_t_kernel(places[a], places[b]);
     double divergence = 0;
     for (size_t point = 0; point < links->n_points; point++)
         for (size_t i = links->starts[point]; i < links->starts[point + 1]; i++) {
             struct link link = links->items[i];
-            double q = closeness(places[point], places[link.to]) / total;
+            double q = student_t_kernel(places[point], places[link.to]) / total;
             if (link.probability > 0)
                 divergence += link.probability * log(pair_probability(links, point, link.to) / q);
         }

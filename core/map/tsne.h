@@ -1,4 +1,4 @@
-/* The t-SNE objective (van der Maaten and Hinton, 2008) and its descent. */
+/* The t-SNE objective (van der Maaten and Hinton, 2008), and its gradient descent with momentum. */
 #pragma once
 #include "core/map/place.h"
 #include "core/map/repulsion.h"
@@ -21,12 +21,12 @@ struct links {
 struct descent {
     int n_iterations;
     float exaggeration; /* of the attraction; 1 for the true objective */
-    float rate;         /* as a share of the number of points */
+    float rate;         /* the learning rate, as a share of the number of points */
     float momentum;
-    float gravity; /* a pull to the centre, which stops separate islands drifting ever further */
+    float gravity; /* a pull to the origin, without which separate clusters drift ever further */
 };
 
-/* Of the KL divergence, with the attraction exaggerated. The repulsion has been sorted. */
+/* The gradient of the KL divergence, with the attraction exaggerated. Call repulsion_sort first. */
 void tsne_gradient(const struct links *links, struct repulsion *repulsion, const place *places,
                    float exaggeration, place *gradient);
 
@@ -36,5 +36,5 @@ void tsne_descend(const struct links *links, struct repulsion *repulsion, struct
 /* From a random start, with early exaggeration. */
 void tsne_fit(const struct links *links, int dimensions, place *places);
 
-/* Exact, and slow. */
+/* The KL divergence. Exact, and quadratic in the number of points. */
 double tsne_divergence(const struct links *links, const place *places);

@@ -13,16 +13,17 @@ enum {
     FARTHEST_GROUP = 9,
 };
 
-/* Levels are in doublings of power over the floor. */
-static const float log_bias = 0.17F; /* by which the logarithm of a group of noise falls short */
-static const float smoothing = 0.25F;
+/* Levels are log2 of power over the noise floor. */
+static const float log_bias = 0.17F;      /* cancels the mean log2 of a group of plain noise */
+static const float smoothing = 0.25F;     /* the newest column's weight in the moving average */
+static const float min_group_snr = 0.01F; /* keeps the logarithm finite in digital silence */
 /* One column's estimate is rough, so it counts only where it is well above the smoothed one. */
-static const float single_column_slack = 0.5F;
-static const float smoothed_slack = 0.1F;
+static const float single_column_margin = 0.5F;
+static const float smoothed_margin = 0.1F;
 
 /* The mean level of the groups on one side of each group. */
 struct side {
-    float *share; /* of each in the mean; there are fewer near the ends of the spectrum */
+    float *share; /* 1 / the number of groups, which falls near the ends of the spectrum */
     float *smoothed;
 };
 
@@ -95,12 +96,13 @@ VECTORISED static void find_levels(struct broadband *self, const float *noise_fl
     for (size_t group = 0; group < self->end_group; group++) {
         const float *bins = whitened + group * GROUP;
         float sum = bins[0] + bins[1] + bins[2] + bins[3] + bins[4] + bins[5] + bins[6] + bins[7];
-        level[group] = quick_log2(sum / GROUP + 0.01F) + log_bias;
+        level[group] = quick_log2(sum / GROUP + min_group_snr) + log_bias;
     }
     level[0] = 0;
 }
 
-/* The louder side decides: noise that falls off with pitch is then never a peak. */
+/* The louder side decides ("greatest of"), or noise that falls off with frequency would pass for a
+ * peak. */
 VECTORISED void broadband_estimate(struct broadband *self, const float *noise_floor,
                                    struct column column)
 {
@@ -123,9 +125,9 @@ VECTORISED void broadband_estimate(struct broadband *self, const float *noise_fl
         upper *= above.share[group];
         below.smoothed[group] += smoothing * (lower - below.smoothed[group]);
         above.smoothed[group] += smoothing * (upper - above.smoothed[group]);
-        float now = larger(lower, upper) - single_column_slack;
-        float lately = larger(below.smoothed[group], above.smoothed[group]) - smoothed_slack;
-        excess[group] = quick_exp2(positive_part(larger(now, lately)));
+        float now = larger(lower, upper) - single_column_margin;
+        float smoothed = larger(below.smoothed[group], above.smoothed[group]) - smoothed_margin;
+        excess[group] = quick_exp2(positive_part(larger(now, smoothed)));
     }
     typedef float bin_group __attribute__((vector_size(GROUP * sizeof(float)), may_alias));
     for (size_t group = 0; group < n_groups; group++)

@@ -1,5 +1,6 @@
-/* Estimates, within one column, the noise that is spread over many frequencies: bedding, claws,
- * clicks and the skirts of audible squeaks. A whistle stands out above it. */
+/* Estimates the broadband noise in one column: bedding, claws, clicks and the skirts of audible
+ * squeaks. As in a CFAR detector, each frequency's noise comes from its neighbours on either side,
+ * beyond a guard band. Without it, every click would look like a whistle. */
 #pragma once
 #include "core/signal/spectrogram.h"
 
@@ -9,6 +10,7 @@ struct broadband *broadband_create(const struct spectrogram *spectrogram);
 void broadband_destroy(struct broadband *broadband);
 void broadband_reset(struct broadband *broadband);
 
-/* Takes consecutive columns. Sets each one's noise to the floor times the broadband excess. */
+/* Takes consecutive columns. Sets each one's noise to the noise floor times the broadband
+ * excess. */
 void broadband_estimate(struct broadband *broadband, const float *noise_floor,
                         struct column column);

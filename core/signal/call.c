@@ -3,13 +3,14 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
     MAX_CONTOUR_POINTS = 128, /* bounds the size of an event */
 };
 
-static void thin_contour(struct call *call, const struct contour *contour, double hop_ms)
+static void decimate_contour(struct call *call, const struct contour *contour, double hop_ms)
 {
     size_t stride = size_max((size_t)lround(1 / hop_ms),
                              (contour->n_points + MAX_CONTOUR_POINTS - 1) / MAX_CONTOUR_POINTS);
@@ -26,13 +27,14 @@ struct call *call_describe(const struct detector_config *config,
                            const struct spectrogram *spectrogram, struct span span,
                            uint64_t onset_frame, uint64_t offset_frame)
 {
+    assert(span.first < span.end);
     struct call *call = NEW(struct call);
     call->onset_frame = onset_frame;
     call->offset_frame = offset_frame;
     double duration_ms = 1e3 * (double)(offset_frame - onset_frame) / spectrogram->rate_hz;
 
     struct contour contour = contour_trace(spectrogram, span);
-    thin_contour(call, &contour, spectrogram->hop_ms);
+    decimate_contour(call, &contour, spectrogram->hop_ms);
     call->measures = measures_take(config->kind, spectrogram, span, &contour, duration_ms);
 
     struct picture picture = picture_draw(config, spectrogram, span, &contour);

@@ -1,4 +1,4 @@
-/* One call, and everything that is read from its sound. */
+/* One detected call, with its measures, patch, contour and slices. */
 #pragma once
 #include "core/signal/contour.h"
 #include "core/signal/measures.h"
@@ -16,7 +16,7 @@ struct call {
     size_t n_slices;
 };
 
-/* The span is not empty, and its columns have been judged. The caller owns the result. */
+/* The span is not empty, and its columns have their noise set. The caller owns the result. */
 struct call *call_describe(const struct detector_config *config,
                            const struct spectrogram *spectrogram, struct span span,
                            uint64_t onset_frame, uint64_t offset_frame);

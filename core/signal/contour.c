@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -11,35 +12,37 @@ enum {
     N_STATES = N_PEAKS + 1,
     RIDGE_REACH_BINS = 2,
     ECHO_DELAY_COLUMNS = 4,
-    STEEPEST_BINS = 16, /* from one column to the next, without a break */
-    SPECK_COLUMNS = 2,
+    MAX_SLOPE_BINS = 16, /* from one column to the next, without a break */
+    MAX_FRAGMENT_COLUMNS = 2,
 };
 
-/* Scores are in doublings of power. */
+/* Scores and costs are in log2 of power. */
 static const float noise_peak_score = 2.6F; /* what the highest peak of plain noise scores */
 static const float glide_cost_per_bin = 0.25F;
 static const float jump_cost = 8;
 static const float silence_cost = 3; /* of falling silent, and of sounding again */
 
-static const float echo_fade = 0.92F;
+static const float echo_decay = 0.92F; /* of power, in a column */
 static const float echo_discount = 0.7F;
-static const float octave_tolerance = 0.1F;
-/* Of the power of the loudest point. */
+static const float octave_tolerance = 0.1F; /* a share of the pitch */
+static const float min_peak_snr = 4;        /* power over noise; a weaker bin is a last resort */
+static const float min_octave_snr = 2;      /* for the contour to move to the other octave */
+/* Points below these shares of the loudest point's power are unvoiced: after it, and before it. */
 static const float echo_share = 3e-3F;
 static const float splatter_share = 1e-4F;
 
 /* A column of the Viterbi search. */
-struct step {
+struct viterbi_step {
     size_t bin[N_PEAKS];
     float score[N_STATES];
     uint8_t came_from[N_STATES];
 };
 
 /* What the peaks of a column are chosen from. Each row covers the band. */
-struct search {
+struct peak_search {
     const struct spectrogram *spectrogram;
     size_t n_bins;
-    float *fresh;  /* smoothed power, less what may be an echo */
+    float *direct; /* smoothed power, less what may be an echo */
     float *excess; /* the same above the noise, or next to nothing where noise explains it */
     float *echo;   /* the fading peak of each bin, up to ECHO_DELAY_COLUMNS ago */
 };
@@ -49,27 +52,30 @@ static inline float smooth(const float *power)
     return 0.5F * power[0] + 0.25F * (power[-1] + power[1]);
 }
 
-/* The pitch is the loudest ridge, which is not always the one with the best contrast. A sweep in a
- * small cage drags a wash of echo behind it, so power that was there before counts for less. */
-VECTORISED static void weigh_bins(const struct search *search, uint64_t column, uint64_t earlier)
+/* The pitch is the loudest ridge, which is not always the one with the best SNR. Power that a bin
+ * had before is discounted, or the contour would follow the echo that trails a sweep. */
+VECTORISED static void discount_echo(const struct peak_search *search, uint64_t column,
+                                     uint64_t earlier)
 {
     size_t low_bin = search->spectrogram->low_bin;
     struct column cells = spectrogram_column(search->spectrogram, column);
     const float *before = spectrogram_column(search->spectrogram, earlier).power + low_bin;
     const float *power = cells.power + low_bin;
     const float *noise = cells.noise + low_bin;
-    struct search rows = *search;
+    struct peak_search rows = *search;
 #pragma omp simd
     for (size_t bin = 0; bin < rows.n_bins; bin++) {
         float now = smooth(power + bin) + 1e-30F;
-        rows.echo[bin] = larger(echo_fade * rows.echo[bin], smooth(before + bin));
-        rows.fresh[bin] = now - echo_discount * smaller(now, rows.echo[bin]);
-        float above_noise = larger(1 - 4 * noise[bin] / now, 1e-6F * now / (now + noise[bin]));
-        rows.excess[bin] = rows.fresh[bin] * above_noise;
+        rows.echo[bin] = larger(echo_decay * rows.echo[bin], smooth(before + bin));
+        rows.direct[bin] = now - echo_discount * smaller(now, rows.echo[bin]);
+        float above_noise =
+            larger(1 - min_peak_snr * noise[bin] / now, 1e-6F * now / (now + noise[bin]));
+        rows.excess[bin] = rows.direct[bin] * above_noise;
     }
 }
 
-static void find_peaks(const struct search *search, struct column column, struct step *step)
+static void find_peaks(const struct peak_search *search, struct column column,
+                       struct viterbi_step *step)
 {
     float best_snr = 0;
     for (size_t peak = 0; peak < N_PEAKS; peak++) {
@@ -78,7 +84,7 @@ static void find_peaks(const struct search *search, struct column column, struct
         float snr = (smooth(column.power + bin) + 1e-30F) / column.noise[bin];
         best_snr = peak ? best_snr : snr;
         float share =
-            search->fresh[place] / search->fresh[step->bin[0] - search->spectrogram->low_bin];
+            search->direct[place] / search->direct[step->bin[0] - search->spectrogram->low_bin];
         step->score[peak] = quick_log2(smaller(snr, best_snr * share)) - noise_peak_score;
         size_t first = size_less(place, RIDGE_REACH_BINS + 1);
         size_t end = size_min(place + RIDGE_REACH_BINS + 2, search->n_bins);
@@ -87,7 +93,8 @@ static void find_peaks(const struct search *search, struct column column, struct
     step->score[SILENT] = 0;
 }
 
-static float move_cost(const struct step *before, size_t from, const struct step *step, size_t to)
+static float move_cost(const struct viterbi_step *before, size_t from,
+                       const struct viterbi_step *step, size_t to)
 {
     if (from == SILENT || to == SILENT)
         return from == to ? 0 : silence_cost;
@@ -95,7 +102,7 @@ static float move_cost(const struct step *before, size_t from, const struct step
     return smaller(glide_cost_per_bin * distance, jump_cost);
 }
 
-static void link_step(const struct step *before, struct step *step)
+static void link_step(const struct viterbi_step *before, struct viterbi_step *step)
 {
     for (size_t to = 0; to < N_STATES; to++) {
         float best = -INFINITY;
@@ -136,9 +143,9 @@ static size_t find_loudest(const struct contour *contour)
     return (size_t)(loudest - contour->points);
 }
 
-/* A ridge and its harmonic take turns at being the louder. That is no jump, so from its loudest
- * point outwards the contour stays on one of them for as long as that can be heard. */
-static void undo_octave_leaps(const struct spectrogram *spectrogram, struct span span,
+/* A fundamental and its harmonic take turns at being the louder, which would look like jumps. From
+ * its loudest point outwards, the contour stays on one of them while that is above the noise. */
+static void fix_octave_errors(const struct spectrogram *spectrogram, struct span span,
                               struct contour *contour, size_t loudest, long direction)
 {
     float previous_hz = contour->points[loudest].pitch_hz;
@@ -152,7 +159,7 @@ static void undo_octave_leaps(const struct spectrogram *spectrogram, struct span
                                   spectrogram->n_bins - 1);
             struct contour_point folded = point_at(
                 spectrogram, spectrogram_column(spectrogram, span.first + (uint64_t)i), bin);
-            if (folded.power > 2 * folded.noise)
+            if (folded.power > min_octave_snr * folded.noise)
                 *point = folded;
         }
         previous_hz = point->pitch_hz;
@@ -169,8 +176,8 @@ static void silence_faint_points(struct contour *contour, struct contour_point *
     loudest->voiced = true;
 }
 
-/* A point or two far from the rest would set the call's range of pitch. */
-static void silence_specks(struct contour *contour)
+/* Unvoices isolated points, which would otherwise set the call's minimum or maximum pitch. */
+static void silence_fragments(struct contour *contour)
 {
     struct contour_point *points = contour->points;
     size_t n_voiced = 0;
@@ -179,27 +186,27 @@ static void silence_specks(struct contour *contour)
     for (size_t first = 0, end; first < contour->n_points; first = end) {
         end = first + 1;
         while (end < contour->n_points && points[end].voiced == points[first].voiced &&
-               fabsf((float)points[end].bin - (float)points[end - 1].bin) <= STEEPEST_BINS)
+               fabsf((float)points[end].bin - (float)points[end - 1].bin) <= MAX_SLOPE_BINS)
             end++;
-        if (!points[first].voiced || end - first > SPECK_COLUMNS || end - first == n_voiced)
+        if (!points[first].voiced || end - first > MAX_FRAGMENT_COLUMNS || end - first == n_voiced)
             continue;
         for (size_t i = first; i < end; i++, n_voiced--)
             points[i].voiced = false;
     }
 }
 
-static struct step *search_steps(const struct spectrogram *spectrogram, struct span span)
+static struct viterbi_step *search_steps(const struct spectrogram *spectrogram, struct span span)
 {
     size_t n_bins = spectrogram->high_bin - spectrogram->low_bin;
     float *rows = NEW_ROWS(3 * n_bins);
-    struct search search = {.spectrogram = spectrogram,
-                            .n_bins = n_bins,
-                            .fresh = rows,
-                            .excess = rows + n_bins,
-                            .echo = rows + 2 * n_bins};
-    struct step *steps = NEW_ARRAY(struct step, span_length(span));
+    struct peak_search search = {.spectrogram = spectrogram,
+                                 .n_bins = n_bins,
+                                 .direct = rows,
+                                 .excess = rows + n_bins,
+                                 .echo = rows + 2 * n_bins};
+    struct viterbi_step *steps = NEW_ARRAY(struct viterbi_step, span_length(span));
     for (size_t i = 0; i < span_length(span); i++) {
-        weigh_bins(&search, span.first + i, span.first + size_less(i, ECHO_DELAY_COLUMNS));
+        discount_echo(&search, span.first + i, span.first + size_less(i, ECHO_DELAY_COLUMNS));
         find_peaks(&search, spectrogram_column(spectrogram, span.first + i), &steps[i]);
         if (i)
             link_step(&steps[i - 1], &steps[i]);
@@ -210,8 +217,9 @@ static struct step *search_steps(const struct spectrogram *spectrogram, struct s
 
 struct contour contour_trace(const struct spectrogram *spectrogram, struct span span)
 {
+    assert(span.first < span.end);
     size_t n_points = span_length(span);
-    struct step *steps = search_steps(spectrogram, span);
+    struct viterbi_step *steps = search_steps(spectrogram, span);
     size_t state = SILENT;
     for (size_t peak = 0; peak < N_PEAKS; peak++)
         if (steps[n_points - 1].score[peak] > steps[n_points - 1].score[state])
@@ -224,10 +232,10 @@ struct contour contour_trace(const struct spectrogram *spectrogram, struct span 
     }
     free(steps);
     size_t loudest = find_loudest(&contour);
-    undo_octave_leaps(spectrogram, span, &contour, loudest, -1);
-    undo_octave_leaps(spectrogram, span, &contour, loudest, 1);
+    fix_octave_errors(spectrogram, span, &contour, loudest, -1);
+    fix_octave_errors(spectrogram, span, &contour, loudest, 1);
     silence_faint_points(&contour, &contour.points[loudest]);
-    silence_specks(&contour);
+    silence_fragments(&contour);
     return contour;
 }
 

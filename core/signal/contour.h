@@ -1,4 +1,5 @@
-/* The pitch of a call through time: its strongest ridge, followed through jumps. */
+/* The pitch of a call through time: ridge tracking by a Viterbi search over each column's strongest
+ * peaks, which allows jumps and silences. */
 #pragma once
 #include "core/signal/spectrogram.h"
 
@@ -16,5 +17,6 @@ struct contour {
     size_t n_points;
 };
 
+/* The span is not empty. */
 struct contour contour_trace(const struct spectrogram *spectrogram, struct span span);
 void contour_free(struct contour *contour);

@@ -5,13 +5,16 @@
 #include "core/signal/song.h"
 #include "core/signal/whistle.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 /* Room for a candidate's lead, and for the rounding of a given segment. */
 static const double spare_ms = 50;
-/* A silence this long ends a candidate that is still in doubt, so that specks never add up. */
-static const double doubtful_gap_ms = 2;
-static const float rim_share = 0.02F;
+/* A silence this long ends a candidate that is not yet announced, so that scattered peaks of noise
+ * never add up to a call. */
+static const double unconfirmed_gap_ms = 2;
+/* Of the power half a window further into the sound. */
+static const float window_edge_share = 0.02F;
 
 /* A sound that may turn out to be a call. */
 struct candidate {
@@ -20,7 +23,7 @@ struct candidate {
     bool overlong;        /* the rest of a sound that was too long for a call */
     struct span span;     /* from its first voiced column to its last */
     uint64_t heard_until; /* later than span.end while an echo or a faint tone lingers */
-    float certainty;
+    float confidence;
 };
 
 struct detector {
@@ -30,16 +33,16 @@ struct detector {
     struct noise_floor *noise_floor;
     struct whistle *whistle; /* NULL when listening for song */
     struct song song;
-    size_t min_columns, max_columns, gap_columns, doubtful_gap_columns;
+    size_t min_columns, max_columns, gap_columns, unconfirmed_gap_columns;
 
     const struct segment *segments; /* those not yet described; NULL when searching */
     size_t n_segments;
 
     uint64_t first_frame;
     bool has_noise_floor;
-    uint64_t next_column;    /* to be judged */
-    uint64_t settled_until;  /* no candidate may begin before this column */
-    uint64_t relearned_from; /* the start of the latest span that the floor was relearned from */
+    uint64_t next_column;    /* to be processed */
+    uint64_t earliest_onset; /* no candidate may begin before this column */
+    uint64_t relearned_from; /* the first column of the noise floor's latest relearning */
     struct candidate candidate;
 };
 
@@ -58,9 +61,9 @@ struct detector *detector_create(const struct detector_config *config, uint32_t 
     self->min_columns = spectrogram_columns_in(self->spectrogram, config->min_duration_ms);
     self->max_columns = spectrogram_columns_in(self->spectrogram, config->max_duration_ms);
     self->gap_columns = spectrogram_columns_in(self->spectrogram, config->gap_ms);
-    self->doubtful_gap_columns =
+    self->unconfirmed_gap_columns =
         self->whistle ? size_min(self->gap_columns,
-                                 spectrogram_columns_in(self->spectrogram, doubtful_gap_ms))
+                                 spectrogram_columns_in(self->spectrogram, unconfirmed_gap_ms))
                       : self->gap_columns;
     return self;
 }
@@ -77,6 +80,7 @@ void detector_destroy(struct detector *detector)
 
 void detector_use_segments(struct detector *detector, const struct segment *segments, size_t count)
 {
+    assert(detector->spectrogram->n_columns == 0);
     detector->segments = segments;
     detector->n_segments = count;
 }
@@ -113,16 +117,16 @@ bool detector_draw_strip(const struct detector *detector, uint64_t *drawn_until,
     return true;
 }
 
-static float loudest_bin(const struct detector *self, uint64_t column)
+static float peak_power(const struct detector *self, uint64_t column)
 {
     const struct spectrogram *spectrogram = self->spectrogram;
     const float *power = spectrogram_column(spectrogram, column).power + spectrogram->low_bin;
     return power[vector_peak(power, spectrogram->high_bin - spectrogram->low_bin)];
 }
 
-/* A loud sound is heard as soon as the rim of a window touches it, and would seem the longer the
- * louder it is. These columns are far weaker than the one that has the sound at its middle. */
-static size_t count_rim_columns(const struct detector *self, uint64_t edge, int direction)
+/* Counts the columns at one end of a candidate where only the edge of the window overlaps the
+ * sound. They are trimmed, or a call would measure longer the louder it is. */
+static size_t count_window_edge_columns(const struct detector *self, uint64_t edge, int direction)
 {
     const struct spectrogram *spectrogram = self->spectrogram;
     size_t reach = (spectrogram->window_frames / spectrogram->hop_frames + 1) / 2;
@@ -130,7 +134,7 @@ static size_t count_rim_columns(const struct detector *self, uint64_t edge, int 
     for (size_t i = 0; i < 2 * reach && 2 * (i + reach) < span_length(self->candidate.span); i++) {
         uint64_t column = direction > 0 ? edge + i : edge - i;
         uint64_t inner = direction > 0 ? column + reach : column - reach;
-        if (loudest_bin(self, column) < rim_share * loudest_bin(self, inner))
+        if (peak_power(self, column) < window_edge_share * peak_power(self, inner))
             count = i + 1;
     }
     return count;
@@ -140,15 +144,15 @@ static void close_candidate(struct detector *self)
 {
     struct span span = self->candidate.span;
     if (self->candidate.announced) {
-        span.end -= count_rim_columns(self, span.end - 1, -1);
+        span.end -= count_window_edge_columns(self, span.end - 1, -1);
         uint64_t offset = self->first_frame + spectrogram_frame_of(self->spectrogram, span.end);
         report_call(self, span, (struct segment){onset_frame(self, span.first), offset});
-        self->settled_until = span.end;
+        self->earliest_onset = span.end;
     }
     self->candidate = (struct candidate){0};
 }
 
-static void forget_recent_columns(struct detector *self)
+static void reset_evidence(struct detector *self)
 {
     if (self->whistle)
         whistle_reset(self->whistle);
@@ -161,24 +165,24 @@ static struct candidate overlong_from(uint64_t column)
         .open = true, .overlong = true, .span = {column, column}, .heard_until = column};
 }
 
-/* A sound too long to be a call is a new background: a tone, a fan, a step in gain. Calls may
- * have been made over it, so its columns are judged again against a floor that includes it. */
-static void absorb_candidate(struct detector *self)
+/* A sound too long to be a call is new background: a tone, a fan, a step in gain. Calls may have
+ * been made over it, so its columns are searched again, against a noise floor that includes it. */
+static void retract_into_noise_floor(struct detector *self)
 {
     struct span heard = {self->candidate.span.first, self->next_column};
     if (self->candidate.announced)
         self->listener.retract(self->listener.user);
 
-    if (heard.first < self->relearned_from) { /* tried already: it is long, but not steady */
+    if (heard.first < self->relearned_from) { /* already relearned: it is long, but not steady */
         self->candidate = overlong_from(heard.end);
         return;
     }
     /* The background may have changed some time after the candidate began. */
     self->relearned_from = heard.first + span_length(heard) / 2;
     noise_floor_learn(self->noise_floor, (struct span){self->relearned_from, heard.end});
-    forget_recent_columns(self);
+    reset_evidence(self);
     self->candidate = self->candidate.overlong ? overlong_from(heard.first) : (struct candidate){0};
-    self->settled_until = self->next_column = heard.first;
+    self->earliest_onset = self->next_column = heard.first;
 }
 
 /* Whether the silence after the candidate is long enough to end it. */
@@ -187,7 +191,7 @@ static bool has_ended(struct detector *self)
     struct candidate *candidate = &self->candidate;
     struct span silence = {candidate->heard_until, self->next_column};
     if (!candidate->announced && !candidate->overlong)
-        return span_length(silence) >= self->doubtful_gap_columns;
+        return span_length(silence) >= self->unconfirmed_gap_columns;
     if (span_length(silence) < self->gap_columns)
         return false;
     if (self->whistle && whistle_is_faint_tone(self->whistle, candidate->span, silence)) {
@@ -197,29 +201,29 @@ static bool has_ended(struct detector *self)
     return true;
 }
 
-static void follow_candidate(struct detector *self, uint64_t column, struct evidence evidence)
+static void update_candidate(struct detector *self, uint64_t column, struct evidence evidence)
 {
     struct candidate *candidate = &self->candidate;
     if (!candidate->open) {
         if (!evidence.heard)
             return;
-        uint64_t first = column - size_min(evidence.lead_columns, column - self->settled_until);
+        uint64_t first = column - size_min(evidence.lead_columns, column - self->earliest_onset);
         *candidate = (struct candidate){.open = true, .span = {first, column + 1}};
     }
     if (evidence.heard)
         candidate->heard_until = column + 1;
     if (evidence.voiced)
         candidate->span.end = column + 1;
-    candidate->certainty += evidence.certainty;
+    candidate->confidence += evidence.confidence;
 
     if (candidate->heard_until - candidate->span.first > self->max_columns) {
-        absorb_candidate(self);
+        retract_into_noise_floor(self);
     } else if (has_ended(self)) {
         close_candidate(self);
-    } else if (!candidate->announced && !candidate->overlong && candidate->certainty >= 1 &&
+    } else if (!candidate->announced && !candidate->overlong && candidate->confidence >= 1 &&
                span_length(candidate->span) >= self->min_columns) {
         candidate->announced = true;
-        candidate->span.first += count_rim_columns(self, candidate->span.first, 1);
+        candidate->span.first += count_window_edge_columns(self, candidate->span.first, 1);
         self->listener.onset(self->listener.user, onset_frame(self, candidate->span.first));
     }
 }
@@ -247,20 +251,21 @@ static void describe_segments(struct detector *self, bool all)
     }
 }
 
-static void judge_new_columns(struct detector *self)
+static void process_new_columns(struct detector *self)
 {
     while (self->next_column < self->spectrogram->n_columns) {
         uint64_t column = self->next_column++;
         const float *noise_floor = noise_floor_power(self->noise_floor);
-        struct evidence evidence = self->whistle ? whistle_judge(self->whistle, noise_floor, column)
-                                                 : song_judge(&self->song, noise_floor, column);
+        struct evidence evidence = self->whistle
+                                       ? whistle_evidence(self->whistle, noise_floor, column)
+                                       : song_evidence(&self->song, noise_floor, column);
         bool in_call;
         if (self->segments) {
             in_call = self->n_segments && span_of(self, *self->segments).first <= column;
             describe_segments(self, false);
         } else {
             in_call = self->candidate.open || evidence.heard;
-            follow_candidate(self, column, evidence);
+            update_candidate(self, column, evidence);
         }
         if (!in_call)
             noise_floor_add(self->noise_floor, spectrogram_column(self->spectrogram, column).power);
@@ -278,6 +283,9 @@ static void learn_first_noise_floor(struct detector *self)
 
 void detector_follow(struct detector *detector, const struct spectrogram *forerunner)
 {
+    assert(detector->spectrogram->n_columns == 0);
+    assert(!forerunner || (forerunner->n_bins == detector->spectrogram->n_bins &&
+                           forerunner->hop_frames == detector->spectrogram->hop_frames));
     detector->spectrogram->forerunner = forerunner;
 }
 
@@ -290,7 +298,7 @@ void detector_push(struct detector *detector, const float *samples, size_t n_fra
         if (!detector->has_noise_floor && detector->spectrogram->n_columns > detector->max_columns)
             learn_first_noise_floor(detector);
         if (detector->has_noise_floor)
-            judge_new_columns(detector);
+            process_new_columns(detector);
     }
 }
 
@@ -299,13 +307,13 @@ void detector_finish(struct detector *detector, uint64_t next_frame)
     bool had_noise_floor = detector->has_noise_floor;
     if (!had_noise_floor)
         learn_first_noise_floor(detector);
-    judge_new_columns(detector);
+    process_new_columns(detector);
     describe_segments(detector, true);
     close_candidate(detector);
 
     spectrogram_reset(detector->spectrogram);
-    forget_recent_columns(detector);
+    reset_evidence(detector);
     detector->has_noise_floor = had_noise_floor;
     detector->first_frame = next_frame;
-    detector->next_column = detector->settled_until = detector->relearned_from = 0;
+    detector->next_column = detector->earliest_onset = detector->relearned_from = 0;
 }

@@ -1,7 +1,8 @@
-/* Finds calls in one channel of audio, causally. Use from one thread at a time.
+/* Finds calls in one channel of audio, causally. A state machine opens, announces and closes
+ * candidates on the evidence of each column (whistle.h or song.h). Use from one thread at a time.
  *
  * How the stream is cut into pushes never changes the result. The first max_duration_ms are held
- * back to learn the background, and then searched like the rest. */
+ * back to learn the noise floor, and then searched like the rest. */
 #pragma once
 #include "core/signal/call.h"
 #include "core/signal/detector_config.h"
@@ -25,7 +26,7 @@ struct segment {
     uint64_t onset_frame, offset_frame;
 };
 
-/* The voice must fit the rate. */
+/* The config must fit the rate: see detector_fits_rate. */
 struct detector *detector_create(const struct detector_config *config, uint32_t rate_hz,
                                  struct detector_listener listener);
 void detector_destroy(struct detector *detector);
@@ -34,11 +35,11 @@ void detector_destroy(struct detector *detector);
  * is longer than max_duration_ms. Call before the first push. */
 void detector_use_segments(struct detector *detector, const struct segment *segments, size_t count);
 
-/* Takes its columns from this spectrogram of the same voice and rate, which has had every sample
- * before the detector does, with no gap. Call before the first push. */
+/* Copies its columns from this spectrogram instead of computing them. That has the same config and
+ * rate, and is fed every sample before the detector is, with no gap. Call before the first push. */
 void detector_follow(struct detector *detector, const struct spectrogram *forerunner);
 
-/* NULL until the background has been learned. */
+/* NULL until the noise floor has been learned. */
 const struct noise_floor *detector_noise_floor(const struct detector *detector);
 
 /* Draws the next strip of the spectrogram after column *drawn_until, and moves that on; or skips
@@ -49,6 +50,6 @@ bool detector_draw_strip(const struct detector *detector, uint64_t *drawn_until,
 /* Samples are finite, and full scale is 1. */
 void detector_push(struct detector *detector, const float *samples, size_t n_frames);
 
-/* At the end of the audio or before a gap: reports what is still open. Only the background is
- * remembered, and the next sample pushed is number next_frame. */
+/* At the end of the audio or before a gap: reports what is still open. Only the noise floor is
+ * kept, and the next sample pushed is number next_frame. */
 void detector_finish(struct detector *detector, uint64_t next_frame);

@@ -4,6 +4,8 @@
 
 /* Converters roll off, and alias, just below half the rate. */
 static const double usable_share_of_rate = 0.49;
+/* An automatic top of the band must be at least this many times its bottom. */
+static const double min_band_ratio = 1.2;
 
 double detector_high_hz(const struct detector_config *config, uint32_t rate_hz)
 {
@@ -13,8 +15,9 @@ double detector_high_hz(const struct detector_config *config, uint32_t rate_hz)
 
 bool detector_fits_rate(const struct detector_config *config, uint32_t rate_hz, struct error *error)
 {
-    double needed_hz =
-        config->high_hz > 0 ? config->high_hz : fmax(config->min_high_hz, 1.2 * config->low_hz);
+    double needed_hz = config->high_hz > 0
+                           ? config->high_hz
+                           : fmax(config->min_high_hz, min_band_ratio * config->low_hz);
     if (rate_hz >= 2 * needed_hz)
         return true;
     return error_set(error,

@@ -1,4 +1,5 @@
-/* What kind of sound to listen for. A preset fills this in, and settings may change it. */
+/* The detector's band, durations and analysis window. A preset fills this in, and settings may
+ * change it. */
 #pragma once
 #include "core/error.h"
 
@@ -28,6 +29,6 @@ struct detector_config {
 /* The top of the band at this rate. */
 double detector_high_hz(const struct detector_config *config, uint32_t rate_hz);
 
-/* Fails, naming the band and the rate, unless audio at this rate can carry the voice. */
+/* Fails, naming the band and the rate, unless audio at this rate can carry the band. */
 bool detector_fits_rate(const struct detector_config *config, uint32_t rate_hz,
                         struct error *error);

@@ -2,10 +2,14 @@
 
 #include "core/numbers.h"
 
+#include <assert.h>
+
 enum {
     PROBE_FRAMES = 256, /* so many samples never recur by chance, even in a very quiet input */
 };
 static const double max_clipped_share = 0.01;
+/* Of the mean square. Less variance than this is rounding error on a constant value. */
+static const double min_variance_share = 1e-11;
 
 void input_meter_start(struct input_meter *meter, uint32_t rate_hz)
 {
@@ -19,7 +23,7 @@ size_t input_meter_room(const struct input_meter *meter)
     return meter->window_frames - meter->n_frames;
 }
 
-VECTORISED static void add_up(struct input_meter *meter, const float *samples, size_t n_frames)
+VECTORISED static void accumulate(struct input_meter *meter, const float *samples, size_t n_frames)
 {
     double sum = 0;
     double sum_of_squares = 0;
@@ -28,13 +32,15 @@ VECTORISED static void add_up(struct input_meter *meter, const float *samples, s
     for (size_t i = 0; i < n_frames; i++) {
         sum += samples[i];
         sum_of_squares += (double)samples[i] * samples[i];
-        n_clipped += fabsf(samples[i]) >= 0.999F;
+        n_clipped += fabsf(samples[i]) >= CLIPPED_SAMPLE;
     }
     meter->sum += sum;
     meter->sum_of_squares += sum_of_squares;
     meter->n_clipped += (size_t)n_clipped;
 }
 
+/* Whether the last PROBE_FRAMES samples occur earlier in the tail. A probe that hardly changes is
+ * not used, since near-silence could match by chance. */
 static bool tail_repeats(const struct input_meter *meter)
 {
     const float *probe = meter->tail + INPUT_TAIL_FRAMES - PROBE_FRAMES;
@@ -53,7 +59,7 @@ static struct input_reading read_window(const struct input_meter *meter)
     struct input_reading reading = {INPUT_SOUND, (float)power_to_db(2 * variance)};
     if (mean_square == 0)
         reading.fault = INPUT_DEAD;
-    else if (variance < 1e-11 * mean_square)
+    else if (variance < min_variance_share * mean_square)
         reading.fault = INPUT_STUCK;
     else if ((double)meter->n_clipped > max_clipped_share * n)
         reading.fault = INPUT_CLIPPING;
@@ -65,7 +71,8 @@ static struct input_reading read_window(const struct input_meter *meter)
 bool input_meter_push(struct input_meter *meter, const float *samples, size_t n_frames,
                       struct input_reading *reading)
 {
-    add_up(meter, samples, n_frames);
+    assert(n_frames <= input_meter_room(meter));
+    accumulate(meter, samples, n_frames);
     size_t tail_start = meter->window_frames - INPUT_TAIL_FRAMES;
     size_t n_early = size_min(size_less(tail_start, meter->n_frames), n_frames);
     if (n_early < n_frames)

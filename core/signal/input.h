@@ -1,11 +1,12 @@
-/* Watches raw samples for the faults that make a microphone look like a quiet animal. */
+/* Measures the level of raw samples, and detects dead, stuck and clipping inputs. A broken
+ * microphone would otherwise look like a quiet animal. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 enum input_fault {
-    INPUT_SOUND,
+    INPUT_SOUND, /* no fault */
     INPUT_DEAD,  /* all zeros */
     INPUT_STUCK, /* one other value, or one buffer over and over */
     INPUT_CLIPPING,

@@ -2,23 +2,27 @@
 
 #include <math.h>
 
+enum {
+    SLOPE_COLUMNS = 6, /* a note's final slope is taken over so many */
+};
 static const float min_jump_hz = 8000;
 /* A shorter piece of contour is the click of a jump, an echo or noise. */
 static const double min_note_ms = 3;
 static const double max_dropout_ms = 1.5;
 
 /* An unbroken piece of contour. */
-struct note {
+struct contour_note {
     size_t first, last;
 };
 
 /* Finds the next note from point `from` on. */
-static bool next_note(const struct contour *contour, double hop_ms, size_t from, struct note *note)
+static bool next_note(const struct contour *contour, double hop_ms, size_t from,
+                      struct contour_note *note)
 {
     const struct contour_point *points = contour->points;
     while (from < contour->n_points && !points[from].voiced)
         from++;
-    *note = (struct note){from, from};
+    *note = (struct contour_note){from, from};
     for (size_t i = from + 1; i < contour->n_points; i++) {
         if (!points[i].voiced)
             continue;
@@ -30,10 +34,10 @@ static bool next_note(const struct contour *contour, double hop_ms, size_t from,
     return from < contour->n_points;
 }
 
-/* In Hz a column, over the note's last few. */
-static float final_slope(const struct contour *contour, struct note note)
+/* In Hz a column. */
+static float final_slope_hz(const struct contour *contour, struct contour_note note)
 {
-    size_t from = note.last - note.first > 6 ? note.last - 6 : note.first;
+    size_t from = note.last - note.first > SLOPE_COLUMNS ? note.last - SLOPE_COLUMNS : note.first;
     while (!contour->points[from].voiced)
         from--;
     return (contour->points[note.last].pitch_hz - contour->points[from].pitch_hz) /
@@ -44,8 +48,8 @@ void jumps_classify(const struct contour *contour, double hop_ms, char *name, si
 {
     size_t n_jumps = 0;
     bool has_previous = false;
-    struct note previous = {0};
-    struct note note;
+    struct contour_note previous = {0};
+    struct contour_note note;
     for (size_t from = 0; next_note(contour, hop_ms, from, &note); from = note.last + 1) {
         if ((double)(note.last - note.first + 1) * hop_ms < min_note_ms)
             continue;
@@ -53,7 +57,8 @@ void jumps_classify(const struct contour *contour, double hop_ms, char *name, si
             float step_hz =
                 contour->points[note.first].pitch_hz - contour->points[previous.last].pitch_hz;
             /* A sweep that fades and comes back further along its line has not jumped. */
-            float swept_hz = final_slope(contour, previous) * (float)(note.first - previous.last);
+            float swept_hz =
+                final_slope_hz(contour, previous) * (float)(note.first - previous.last);
             if (fabsf(step_hz) >= min_jump_hz && fabsf(step_hz - swept_hz) >= min_jump_hz)
                 name[n_jumps++] = step_hz > 0 ? 'u' : 'd';
         }

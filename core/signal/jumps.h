@@ -1,4 +1,4 @@
-/* Names a whistle by its pitch jumps, as Mouse Song Analyzer does. */
+/* Classifies a whistle by its pitch jumps, as Mouse Song Analyzer does. */
 #pragma once
 #include "core/signal/contour.h"
 

@@ -60,6 +60,7 @@ static void measure_pitch_range(const struct contour *contour, double *values)
     free(pitches_hz);
 }
 
+/* The mean, the standard deviation and the least-squares slope. */
 static void measure_pitch_trend(const struct contour *contour, double hop_ms, double *values)
 {
     double n = 0, time = 0, pitch = 0, time_squared = 0, pitch_squared = 0, product = 0;
@@ -81,7 +82,7 @@ static void measure_pitch_trend(const struct contour *contour, double hop_ms, do
         n > 1 ? (n * product - time * pitch) / (n * time_squared - time * time) : 0;
 }
 
-/* In ms and kHz. */
+/* The Euclidean distance between two points, in a plane of ms and kHz. */
 static double distance(const struct contour *contour, size_t from, size_t to, double hop_ms)
 {
     double rise_khz = (contour->points[to].pitch_hz - contour->points[from].pitch_hz) / 1e3;
@@ -110,7 +111,7 @@ static double sinuosity(const struct contour *contour, double hop_ms)
 static bool is_clipped(const struct spectrogram *spectrogram, struct span span)
 {
     for (uint64_t column = span.first; column < span.end; column++)
-        if (*spectrogram_column(spectrogram, column).peak >= 0.999F)
+        if (*spectrogram_column(spectrogram, column).peak >= CLIPPED_SAMPLE)
             return true;
     return false;
 }

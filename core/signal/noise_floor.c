@@ -7,14 +7,25 @@
 
 enum {
     RECENT_BLOCKS = 32,
-    PEAK_REACH_BINS = 24,
+    PEAK_REACH_BINS = 24, /* half the width of the median filter */
+    MIN_AUDIBLE_BINS = 8, /* fewer below the band are too few to compare it with */
 };
 static const double block_ms = 16;
 /* Far below the noise of any converter; keeps ratios finite in digital silence. */
 static const float min_power = 1e-22F;
-/* In a block. Just after a step in gain the estimate rests on a block or two and is ragged, and
- * its dips would pass for whistles. */
-static const float max_change = 1.3F;
+/* A ratio of power. Just after a step in gain the estimate rests on a block or two and is noisy.
+ * Without this limit, its dips would be detected as whistles. */
+static const float max_change_per_block = 1.3F;
+/* Blocks above these multiples of the estimate so far are trimmed. */
+static const float first_trim_ratio = 4;
+static const float second_trim_ratio = 2;
+
+/* The band is empty if its power is below a share of that under audible_high_hz: a tiny share, or
+ * a small one if it is also within a few times the quantisation noise. */
+static const double audible_high_hz = 12e3;
+static const float empty_band_share = 1e-6F;
+static const float quantised_band_share = 0.01F;
+static const float quantisation_margin = 4;
 
 struct noise_floor {
     const struct spectrogram *spectrogram;
@@ -73,8 +84,8 @@ VECTORISED static void average_below(struct noise_floor *noise_floor, const floa
         power[bin] = larger(sum[bin] / larger(count[bin], 1), min_power);
 }
 
-VECTORISED static void estimate(struct noise_floor *noise_floor, const float *blocks,
-                                size_t n_blocks)
+VECTORISED static void estimate_trimmed_mean(struct noise_floor *noise_floor, const float *blocks,
+                                             size_t n_blocks)
 {
     size_t n_bins = noise_floor->spectrogram->n_bins;
     float *restrict power = memcpy(noise_floor->power, blocks, n_bins * sizeof(float));
@@ -83,14 +94,14 @@ VECTORISED static void estimate(struct noise_floor *noise_floor, const float *bl
             power[bin] = smaller(power[bin], block[bin]);
     /* In plain noise the quietest block has about half the mean power. The first pass undoes
      * most of that bias, and the second the rest. */
-    average_below(noise_floor, blocks, n_blocks, 4);
-    average_below(noise_floor, blocks, n_blocks, 2);
+    average_below(noise_floor, blocks, n_blocks, first_trim_ratio);
+    average_below(noise_floor, blocks, n_blocks, second_trim_ratio);
 }
 
 /* Returns whether the column completed a block, which it then writes. Digital silence says
  * nothing of the background, and is passed over. */
-VECTORISED static bool gather(struct noise_floor *noise_floor, const float *power,
-                              size_t block_columns, float *block)
+VECTORISED static bool add_to_block(struct noise_floor *noise_floor, const float *power,
+                                    size_t block_columns, float *block)
 {
     size_t n_bins = noise_floor->spectrogram->n_bins;
     if (power[noise_floor->spectrogram->low_bin] == 0)
@@ -113,7 +124,7 @@ static void drop_partial_block(struct noise_floor *noise_floor)
     noise_floor->n_summed = 0;
 }
 
-static void make_history_match(struct noise_floor *noise_floor)
+static void fill_history(struct noise_floor *noise_floor)
 {
     size_t n_bins = noise_floor->spectrogram->n_bins;
     for (size_t block = 0; block < RECENT_BLOCKS; block++)
@@ -128,11 +139,12 @@ void noise_floor_learn(struct noise_floor *noise_floor, struct span span)
     size_t n_blocks = 0;
     drop_partial_block(noise_floor);
     for (uint64_t column = span.first; column < span.end; column++)
-        n_blocks += gather(noise_floor, spectrogram_column(noise_floor->spectrogram, column).power,
-                           block_columns, blocks + n_blocks * n_bins);
+        n_blocks +=
+            add_to_block(noise_floor, spectrogram_column(noise_floor->spectrogram, column).power,
+                         block_columns, blocks + n_blocks * n_bins);
     drop_partial_block(noise_floor);
-    estimate(noise_floor, blocks, size_max(n_blocks, 1));
-    make_history_match(noise_floor);
+    estimate_trimmed_mean(noise_floor, blocks, size_max(n_blocks, 1));
+    fill_history(noise_floor);
     free(blocks);
 }
 
@@ -147,22 +159,23 @@ void noise_floor_drop_peaks(struct noise_floor *noise_floor)
         memcpy(near, peaked + first, count * sizeof *near);
         noise_floor->power[bin] = vector_quantile(near, count, 0.5);
     }
-    make_history_match(noise_floor);
+    fill_history(noise_floor);
 }
 
 void noise_floor_add(struct noise_floor *noise_floor, const float *power)
 {
     float *oldest =
         noise_floor->recent + noise_floor->oldest_block * noise_floor->spectrogram->n_bins;
-    if (!gather(noise_floor, power, noise_floor->block_columns, oldest))
+    if (!add_to_block(noise_floor, power, noise_floor->block_columns, oldest))
         return;
     noise_floor->oldest_block = (noise_floor->oldest_block + 1) % RECENT_BLOCKS;
     size_t n_bins = noise_floor->spectrogram->n_bins;
     const float *before = memcpy(noise_floor->before, noise_floor->power, n_bins * sizeof(float));
-    estimate(noise_floor, noise_floor->recent, RECENT_BLOCKS);
+    estimate_trimmed_mean(noise_floor, noise_floor->recent, RECENT_BLOCKS);
     for (size_t bin = 0; bin < n_bins; bin++)
-        noise_floor->power[bin] = smaller(larger(noise_floor->power[bin], before[bin] / max_change),
-                                          before[bin] * max_change);
+        noise_floor->power[bin] =
+            smaller(larger(noise_floor->power[bin], before[bin] / max_change_per_block),
+                    before[bin] * max_change_per_block);
 }
 
 const float *noise_floor_power(const struct noise_floor *noise_floor)
@@ -182,12 +195,14 @@ static float median_power(const struct noise_floor *noise_floor, size_t first_bi
 bool noise_floor_band_is_empty(const struct noise_floor *noise_floor)
 {
     const struct spectrogram *spectrogram = noise_floor->spectrogram;
-    size_t audible_end = size_min((size_t)(12e3 / spectrogram->bin_hz), spectrogram->low_bin);
-    if (audible_end < 8)
+    size_t audible_end =
+        size_min((size_t)(audible_high_hz / spectrogram->bin_hz), spectrogram->low_bin);
+    if (audible_end < MIN_AUDIBLE_BINS)
         return false;
     float audible = median_power(noise_floor, 2, audible_end);
     float band = median_power(noise_floor, spectrogram->low_bin, spectrogram->high_bin);
-    /* What rounding to 16 bits leaves in a bin. Any working microphone hisses more. */
-    float rounding = 0x1p-30F / 12 * 4 / (float)spectrogram->window_frames;
-    return band < 1e-6F * audible || (band < 4 * rounding && band < 0.01F * audible);
+    /* The quantisation noise of 16 bits in one bin. Any working microphone hisses more. */
+    float quantisation = 0x1p-30F / 12 * 4 / (float)spectrogram->window_frames;
+    return band < empty_band_share * audible ||
+           (band < quantisation_margin * quantisation && band < quantised_band_share * audible);
 }

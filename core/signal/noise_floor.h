@@ -1,7 +1,7 @@
-/* The steady background of each frequency bin: hiss, hum and equipment tones.
+/* The noise floor: the steady power of each frequency bin, from hiss, hum and equipment tones.
  *
- * It is a mean over recent short blocks that leaves out those well above the quietest. Only
- * columns outside calls are added, so it does not climb during a bout. */
+ * It is a trimmed mean over recent short blocks, which leaves out those well above the quietest.
+ * Only columns outside calls are added, so it does not climb during a bout. */
 #pragma once
 #include "core/signal/spectrogram.h"
 
@@ -14,7 +14,8 @@ void noise_floor_destroy(struct noise_floor *noise_floor);
  * background. */
 void noise_floor_learn(struct noise_floor *noise_floor, struct span span);
 
-/* Cuts narrow peaks out, after learning from a span so short that a call could fill it. */
+/* Median-filters it across frequency. For use after learning from a span so short that a call could
+ * fill it. */
 void noise_floor_drop_peaks(struct noise_floor *noise_floor);
 
 /* Takes the power of a column that is not part of a call. */

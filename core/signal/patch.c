@@ -3,13 +3,14 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
-    RIDGE_REACH_BINS = 4,
+    RIDGE_REACH_BINS = 4, /* kept on each side of a whistle's contour */
 };
 
-/* Keys' bicubic kernel, a = -0.5. */
+/* The cubic convolution kernel (Keys, 1981), with a = -0.5. */
 static float cubic(float distance)
 {
     float x = fabsf(distance);
@@ -47,8 +48,8 @@ struct bin_rows {
     float weights[GRID_ROWS];
 };
 
-static struct bin_rows *spread_bins(const struct detector_config *config,
-                                    const struct spectrogram *spectrogram)
+static struct bin_rows *bin_to_row_weights(const struct detector_config *config,
+                                           const struct spectrogram *spectrogram)
 {
     struct bin_rows *bins = NEW_ARRAY(struct bin_rows, spectrogram->n_bins);
     double row_hz = (config->grid_high_hz - config->grid_low_hz) / GRID_ROWS;
@@ -72,7 +73,7 @@ struct picture picture_draw(const struct detector_config *config,
 {
     struct picture picture = {.n_columns = span_length(span)};
     picture.columns = memory_zeroed(picture.n_columns, sizeof *picture.columns);
-    struct bin_rows *bins = spread_bins(config, spectrogram);
+    struct bin_rows *bins = bin_to_row_weights(config, spectrogram);
     for (size_t i = 0; i < picture.n_columns; i++) {
         struct column column = spectrogram_column(spectrogram, span.first + i);
         size_t first = spectrogram->low_bin;
@@ -149,6 +150,7 @@ struct slice *patch_to_slices(const struct patch *patch, size_t *count)
 
 struct patch slices_to_patch(const struct slice *slices, size_t count, size_t stride_bytes)
 {
+    assert(count > 0);
     struct picture picture = {memory_zeroed(count, sizeof *picture.columns), count};
     for (size_t i = 0; i < count; i++) {
         const struct slice *slice = (const struct slice *)((const char *)slices + i * stride_bytes);

@@ -1,13 +1,15 @@
-/* A call as a small denoised image: the patch for the dictionary, and slices for the map.
+/* A call as a small denoised spectrogram: the patch for the dictionary, resized bicubically as in
+ * Wang et al. (ICASSP 2020), and slices for the map.
  *
- * Both have GRID_ROWS rows spread evenly over the voice's grid, lowest first, and zero above what
- * the sample rate carries. A cell is the level above the noise, in steps of PATCH_STEP_DB. */
+ * Both have GRID_ROWS rows, evenly spaced from grid_low_hz to grid_high_hz, and zero above what the
+ * sample rate carries. A cell is the SNR in steps of PATCH_STEP_DB. */
 #pragma once
 #include "core/signal/contour.h"
 
 enum {
-    /* Raise it whenever the same sound would give another patch. Patches and dictionaries of
-     * other versions stay readable, but are never compared with each other. */
+    /* Raise it whenever the same sound would give another patch, as tests/unit/versions.c checks.
+     * Patches and dictionaries of other versions stay readable, but are never compared with each
+     * other. */
     GRID_VERSION = 1,
     GRID_ROWS = 64,
     PATCH_COLUMNS = 64,
@@ -26,7 +28,7 @@ struct slice {
     uint8_t cells[GRID_ROWS];
 };
 
-/* The call on the grid's rows, still with one column for each of the spectrogram's. */
+/* The call resampled in frequency but not yet in time: one column for each of the spectrogram's. */
 struct picture {
     float (*columns)[GRID_ROWS]; /* in dB above the noise */
     size_t n_columns;
@@ -42,5 +44,5 @@ struct patch picture_to_patch(const struct picture *picture, double duration_ms)
 struct slice *picture_to_slices(const struct picture *picture, double duration_ms, size_t *count);
 /* The same, as nearly as a stored patch allows. */
 struct slice *patch_to_slices(const struct patch *patch, size_t *count);
-/* And back, from slices that lie this far apart. */
+/* The reverse, from count > 0 slices that lie stride_bytes apart. */
 struct patch slices_to_patch(const struct slice *slices, size_t count, size_t stride_bytes);

@@ -1,4 +1,5 @@
-/* Finds syllables of birdsong, tonal or noisy, by the power in the band. */
+/* An energy detector for syllables of birdsong, tonal or noisy: a threshold on the band's mean SNR,
+ * which rises after loud sound. */
 #pragma once
 #include "core/signal/evidence.h"
 #include "core/signal/spectrogram.h"
@@ -6,10 +7,10 @@
 struct song {
     const struct spectrogram *spectrogram;
     float threshold_db;
-    float held_db; /* the loudest level lately, fading */
+    float peak_db; /* the recent peak level, decaying */
 };
 
 struct song song_start(const struct spectrogram *spectrogram, double threshold_db);
 
 /* Takes consecutive columns, and writes their noise. */
-struct evidence song_judge(struct song *song, const float *noise_floor, uint64_t column);
+struct evidence song_evidence(struct song *song, const float *noise_floor, uint64_t column);

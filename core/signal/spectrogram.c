@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum {
+    MIN_WINDOW_FRAMES = 32,
     SPARE_HOPS = 32, /* audio is moved to the front of its buffer once in so many hops */
 };
 
@@ -33,7 +34,7 @@ static bool has_only_small_factors(size_t size)
 }
 
 /* The even size nearest to `wanted` that FFTW transforms quickly. */
-static size_t quick_size(double wanted)
+static size_t fast_fft_size(double wanted)
 {
     size_t even = 2 * (size_t)lround(wanted / 2);
     for (size_t step = 0;; step += 2) {
@@ -57,8 +58,9 @@ static struct transform *transform_create(size_t size, size_t hop_frames, size_t
         fftwf_plan_dft_r2c_1d((int)size, transform->windowed, transform->spectrum, FFTW_ESTIMATE);
     memset(transform->spectrum, 0, (n_bins + 1) * sizeof *transform->spectrum);
 
-    /* A Hann window's gain is size / 2 and its noise bandwidth 1.5 bins. */
-    double scale = 4 / ((double)size * sqrt(1.5));
+    /* A Hann window's gain is size / 2, and half of a sine's amplitude is at its negative
+     * frequency. */
+    double scale = 4 / ((double)size * sqrt(HANN_NOISE_BANDWIDTH_BINS));
     for (size_t i = 0; i < size; i++)
         transform->window[i] = (float)(scale * pow(sin(M_PI * (double)i / (double)size), 2));
     return transform;
@@ -69,7 +71,7 @@ struct spectrogram *spectrogram_create(const struct detector_config *config, uin
 {
     struct spectrogram *self = NEW(struct spectrogram);
     self->rate_hz = rate_hz;
-    self->window_frames = quick_size(fmax(config->window_ms * rate_hz / 1e3, 32));
+    self->window_frames = fast_fft_size(fmax(config->window_ms * rate_hz / 1e3, MIN_WINDOW_FRAMES));
     self->hop_frames = (size_t)lround(config->hop_ms * rate_hz / 1e3);
     self->hop_ms = 1e3 * (double)self->hop_frames / rate_hz;
     self->bin_hz = rate_hz / (double)self->window_frames;
@@ -118,6 +120,7 @@ VECTORISED static void add_column(struct spectrogram *self)
             parts[2 * bin] * parts[2 * bin] + parts[2 * bin + 1] * parts[2 * bin + 1];
 
     const float *hop = audio + (self->window_frames - self->hop_frames) / 2;
+    /* Magnitudes order like their bits, and an integer maximum vectorises. */
     int32_t peak_bits = 0;
     for (size_t i = 0; i < self->hop_frames; i++) {
         int32_t bits;

@@ -1,4 +1,4 @@
-/* The latest columns of a stream's short-time spectrum. Use from one thread at a time.
+/* The latest columns of a stream's short-time Fourier transform. Use from one thread at a time.
  *
  * Column c is the Hann-windowed spectrum of the frames from c * hop_frames on. Window and hop are
  * set in time, so bins are about equally wide at every sample rate. Power is scaled so that the
@@ -12,6 +12,7 @@
 enum {
     SPECTROGRAM_BIN_GROUP = 8, /* n_bins is a multiple of this, and columns are aligned to it */
 };
+#define HANN_NOISE_BANDWIDTH_BINS 1.5
 
 struct transform;
 
@@ -20,7 +21,7 @@ struct spectrogram {
     size_t window_frames, hop_frames;
     double bin_hz, hop_ms;
     size_t n_bins;            /* from 0 Hz to half the rate */
-    size_t low_bin, high_bin; /* the voice's band; high_bin is just past it */
+    size_t low_bin, high_bin; /* the detector's band; high_bin is just past it */
     uint64_t n_columns;       /* made so far */
     size_t kept_columns;      /* how many of the latest can be read */
     float *cells;

@@ -11,7 +11,7 @@ struct strip {
     double start_s, step_ms;
     double low_hz, high_hz;
     size_t n_rows;
-    /* Column after column, lowest row first, in dB above the floor. */
+    /* Column after column, lowest row first, in dB above the noise floor. */
     uint8_t cells[STRIP_COLUMNS * MAX_STRIP_ROWS];
 };
 

@@ -3,15 +3,18 @@
 #include "core/numbers.h"
 #include "core/signal/measures.h"
 
-static const float min_harmonic_snr = 10;
+static const float min_harmonic_snr = 10; /* a ratio of power */
 static const double min_harmonic_ms = 5;
+/* The sweep whose frequency modulation is 45 degrees. */
+static const double diagonal_hz_per_ms = 100;
 
 /* Sums over the band, in one column. */
-struct band {
+struct band_sums {
     float power, noise, log2_power, moment;
 };
 
-VECTORISED static struct band sum_band(const struct spectrogram *spectrogram, struct column column)
+VECTORISED static struct band_sums sum_band(const struct spectrogram *spectrogram,
+                                            struct column column)
 {
     float power = 1e-30F, noise = 0, log2_power = 0, moment = 0;
 #pragma omp simd reduction(+ : power, noise, log2_power, moment)
@@ -21,12 +24,12 @@ VECTORISED static struct band sum_band(const struct spectrogram *spectrogram, st
         log2_power += quick_log2(column.power[bin] + 1e-30F);
         moment += column.power[bin] * (float)bin;
     }
-    return (struct band){
+    return (struct band_sums){
         .power = power, .noise = noise, .log2_power = log2_power, .moment = moment};
 }
 
-/* The angle of the ridges, as in Sound Analysis Pro: the change of magnitude in time against its
- * change in frequency. A sweep of 100 Hz/ms lies at 45 degrees. */
+/* Frequency modulation as in Sound Analysis Pro: the angle whose tangent is the change of magnitude
+ * in time over its change in frequency. */
 static double modulation_deg(const struct spectrogram *spectrogram, struct span span)
 {
     double weighted_deg = 0;
@@ -45,7 +48,7 @@ static double modulation_deg(const struct spectrogram *spectrogram, struct span 
         double weight = sqrt(in_time + in_frequency);
         weighted_deg += weight * 180 / M_PI *
                         atan2(sqrt(in_time) / spectrogram->hop_ms,
-                              sqrt(in_frequency) / spectrogram->bin_hz * 100);
+                              sqrt(in_frequency) / spectrogram->bin_hz * diagonal_hz_per_ms);
         total_weight += weight;
     }
     return total_weight > 0 ? weighted_deg / total_weight : 0;
@@ -61,8 +64,10 @@ void timbre_measure(enum call_kind kind, const struct spectrogram *spectrogram, 
         const struct contour_point *point = &contour->points[i];
         if (!point->voiced)
             continue;
-        struct band band = sum_band(spectrogram, spectrogram_column(spectrogram, span.first + i));
-        /* A whistle is its ridge, and the rest of its wide band is noise. Song fills its band. */
+        struct band_sums band =
+            sum_band(spectrogram, spectrogram_column(spectrogram, span.first + i));
+        /* A whistle's power is that of its ridge, since the rest of its wide band is noise. Song's
+         * is that of the whole band. */
         float own_power = kind == CALL_SONG ? band.power : point->power;
         float log2_ratio = smaller(0, band.log2_power / n_bins - quick_log2(band.power / n_bins));
         n_voiced++;
@@ -78,7 +83,8 @@ void timbre_measure(enum call_kind kind, const struct spectrogram *spectrogram, 
     values[MEASURE_PEAK_DBFS] = power_to_db(peak);
     values[MEASURE_MEAN_DBFS] = power_to_db(power / n_voiced);
     values[MEASURE_ENERGY_DB] = power_to_db(power * spectrogram->hop_ms / 1e3);
-    values[MEASURE_DENSITY_DB_PER_HZ] = power_to_db(ridge / n_voiced / (1.5 * spectrogram->bin_hz));
+    values[MEASURE_DENSITY_DB_PER_HZ] =
+        power_to_db(ridge / n_voiced / (HANN_NOISE_BANDWIDTH_BINS * spectrogram->bin_hz));
     values[MEASURE_SNR_DB] = power_to_db(power / noise);
     values[MEASURE_TONALITY] = 1 - flatness / n_voiced;
     values[MEASURE_PURITY] = purity / n_voiced;

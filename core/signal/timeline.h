@@ -1,13 +1,14 @@
-/* Tells when a frame was captured, on the clock that its arrivals are reported in.
+/* Maps frames to capture times, on the clock that their arrivals are reported in.
  *
- * A sample clock is never exact: 100 ppm is nine seconds a day. Arrivals are late by varying
- * amounts but never early, so the earliest of the last second or two fixes the time. */
+ * Counting frames is not enough: a sample clock that is 100 ppm off drifts nine seconds a day.
+ * Arrivals are late by varying amounts but never early, so a minimum filter over the last second or
+ * two gives the offset. */
 #pragma once
 #include <stdint.h>
 
 struct timeline {
     uint32_t rate_hz;
-    uint64_t period;
+    uint64_t period;    /* the second of audio that the latest arrival ended in */
     double origin_s[2]; /* of frame 0, by the arrivals in this period and in the one before */
 };
 

@@ -7,29 +7,31 @@
 #include <stdlib.h>
 
 enum {
-    STEEPEST = 4, /* bins a column; one is about 1 kHz/ms */
-    N_SLOPES = 2 * STEEPEST + 1,
+    MAX_SLOPE = 4, /* bins a column; one is about 1 kHz/ms */
+    N_SLOPES = 2 * MAX_SLOPE + 1,
     MARGIN_BINS = 8, /* one vector */
-    REMEMBERED_COLUMNS = 32,
+    HISTORY_COLUMNS = 32,
 };
 
-/* Contrasts are ratios of power, 1 in plain noise. Rates are for a column of 0.5 ms. */
-static const float line_rate = 0.125F;
-static const float max_snr = 12; /* on a line: a click cannot make up for its shortness */
-static const float min_line = 3.3F;
+/* SNRs are ratios of power, 1 in plain noise. Smoothing and decays are for a column of 0.5 ms. */
+static const float line_smoothing = 0.125F;
+static const float max_snr = 12; /* a cap, or one loud click would lift a whole line */
+static const float min_line_snr = 3.3F;
 static const float min_snr = 4;
-static const float min_revival_snr = 7;
+static const float min_restart_snr = 7;
 static const float min_lead_snr = 2.8F;
-static const float certain_sum = 20; /* of a line's excess over min_line */
-/* A bin that has fallen 27 dB below its own slowly fading peak holds an echo. */
+static const float confirming_sum = 20; /* of a line's excess over min_line_snr */
+/* A bin 27 dB below its own decaying peak is taken for an echo. */
 static const float echo_share = 0.002F;
-static const float echo_fade = 0.97F;
-/* The end of a loud call needs more contrast than the end of a faint one. */
+static const float echo_decay = 0.97F;
+/* The offset's threshold rises with the call's peak SNR, or echo would lengthen loud calls. */
 static const float tail_share = 0.15F;
 static const float max_tail_snr = 8;
-static const float tail_fade = 0.98F;
-static const float max_debt = 3;
+static const float tail_decay = 0.98F;
+static const float max_snr_deficit = 3; /* in log2 of SNR */
+/* A tone goes on through a silence if its bin keeps this SNR, and this share of what it had. */
 static const float min_tone_snr = 2.2F;
+static const float min_tone_share = 0.3F;
 
 /* Rows cover the band, with a margin on both sides. */
 struct whistle {
@@ -42,9 +44,9 @@ struct whistle {
     float *snr;       /* a row for each remembered column */
     float *lines;     /* a row for each slope, for even columns and for odd */
     float *best_line; /* through each bin */
-    float *held_power;
-    float held_snr;
-    float debt; /* doublings of contrast that the columns since the last voiced one lacked */
+    float *peak_power;
+    float peak_snr;
+    float snr_deficit; /* log2 of the SNR that columns have lacked since the last voiced one */
 };
 
 static float *row(const struct whistle *self, float *rows, size_t index)
@@ -54,12 +56,12 @@ static float *row(const struct whistle *self, float *rows, size_t index)
 
 static float *snr_of(const struct whistle *self, uint64_t column)
 {
-    return row(self, self->snr, column % REMEMBERED_COLUMNS);
+    return row(self, self->snr, column % HISTORY_COLUMNS);
 }
 
 static float *line_of(const struct whistle *self, uint64_t column, int slope)
 {
-    return row(self, self->lines, column % 2 * N_SLOPES + (size_t)(slope + STEEPEST));
+    return row(self, self->lines, column % 2 * N_SLOPES + (size_t)(slope + MAX_SLOPE));
 }
 
 struct whistle *whistle_create(const struct spectrogram *spectrogram, double threshold_db)
@@ -72,10 +74,10 @@ struct whistle *whistle_create(const struct spectrogram *spectrogram, double thr
     self->row_bins = MARGIN_BINS + self->n_line_bins + MARGIN_BINS;
     self->sensitivity = (float)db_to_power(-threshold_db);
     self->scratch = NEW_ROWS(self->row_bins);
-    self->snr = NEW_ROWS(self->row_bins * REMEMBERED_COLUMNS);
+    self->snr = NEW_ROWS(self->row_bins * HISTORY_COLUMNS);
     self->lines = NEW_ROWS(self->row_bins * 2 * N_SLOPES);
     self->best_line = NEW_ROWS(self->n_line_bins);
-    self->held_power = NEW_ROWS(self->n_bins);
+    self->peak_power = NEW_ROWS(self->n_bins);
     whistle_reset(self);
     return self;
 }
@@ -89,7 +91,7 @@ void whistle_destroy(struct whistle *whistle)
     free(whistle->snr);
     free(whistle->lines);
     free(whistle->best_line);
-    free(whistle->held_power);
+    free(whistle->peak_power);
     free(whistle);
 }
 
@@ -103,14 +105,14 @@ void whistle_reset(struct whistle *whistle)
 {
     broadband_reset(whistle->broadband);
     fill(whistle->scratch, whistle->row_bins, 1);
-    fill(whistle->snr, whistle->row_bins * REMEMBERED_COLUMNS, 1);
+    fill(whistle->snr, whistle->row_bins * HISTORY_COLUMNS, 1);
     fill(whistle->lines, whistle->row_bins * 2 * N_SLOPES, 1);
-    fill(whistle->held_power, whistle->n_bins, 0);
-    whistle->held_snr = 0;
-    whistle->debt = max_debt;
+    fill(whistle->peak_power, whistle->n_bins, 0);
+    whistle->peak_snr = 0;
+    whistle->snr_deficit = max_snr_deficit;
 }
 
-/* Smoothed over about the width of a moving ridge. */
+/* Smoothed across five bins, about the width of a moving ridge. */
 VECTORISED static void find_snr(struct whistle *self, uint64_t column)
 {
     struct column cells = spectrogram_column(self->spectrogram, column);
@@ -126,11 +128,11 @@ VECTORISED static void find_snr(struct whistle *self, uint64_t column)
     for (size_t bin = 0; bin < self->n_bins; bin++) {
         snr[bin] = 0.3125F * raw[bin] + 0.25F * ((raw - 1)[bin] + (raw + 1)[bin]) +
                    0.09375F * ((raw - 2)[bin] + (raw + 2)[bin]);
-        self->held_power[bin] = larger(echo_fade * self->held_power[bin], snr[bin] * noise[bin]);
+        self->peak_power[bin] = larger(echo_decay * self->peak_power[bin], snr[bin] * noise[bin]);
     }
 }
 
-/* Returns whether any line is high enough to be looked at. */
+/* Returns whether any line reaches min_line_snr. */
 VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
 {
     const float *snr = snr_of(self, column);
@@ -142,21 +144,21 @@ VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
     int n_high = 0;
 #pragma omp simd reduction(+ : n_high)
     for (size_t bin = 0; bin < n_bins; bin++) {
-        float added = line_rate * smaller(snr[bin], max_snr);
+        float added = line_smoothing * smaller(snr[bin], max_snr);
         float best = 0;
 #pragma GCC unroll 9
-        for (long slope = -STEEPEST; slope <= STEEPEST; slope++) {
-            float line = (1 - line_rate) * (before + slope * (row_bins - 1))[bin] + added;
+        for (long slope = -MAX_SLOPE; slope <= MAX_SLOPE; slope++) {
+            float line = (1 - line_smoothing) * (before + slope * (row_bins - 1))[bin] + added;
             (after + slope * row_bins)[bin] = line;
             best = larger(best, line);
         }
         best_line[bin] = best;
-        n_high += best >= min_line;
+        n_high += best >= min_line_snr;
     }
     return n_high > 0;
 }
 
-/* The bin with the most contrast, of those that are on a line and are no echo. */
+/* The bin of highest SNR, among those that are on a line and are not echo. */
 VECTORISED static size_t find_ridge(struct whistle *self, uint64_t column, float *ridge_snr)
 {
     const float *snr = snr_of(self, column);
@@ -165,26 +167,26 @@ VECTORISED static size_t find_ridge(struct whistle *self, uint64_t column, float
     float *eligible = row(self, self->scratch, 0);
 #pragma omp simd
     for (size_t bin = 0; bin < self->n_bins; bin++) {
-        bool on_line = self->best_line[bin] >= min_line;
-        bool fresh = snr[bin] * noise[bin] >= echo_share * self->held_power[bin];
-        eligible[bin] = (on_line & fresh) ? snr[bin] : 0;
+        bool on_line = self->best_line[bin] >= min_line_snr;
+        bool is_direct = snr[bin] * noise[bin] >= echo_share * self->peak_power[bin];
+        eligible[bin] = (on_line & is_direct) ? snr[bin] : 0;
     }
     size_t bin = vector_peak(eligible, self->n_bins);
     *ridge_snr = eligible[bin];
     return bin;
 }
 
-/* Walks back along the best line to where its contrast began. */
+/* Backtracks along the best line to where its SNR rose. Returns how many columns ago that was. */
 static size_t find_lead(const struct whistle *self, uint64_t column, size_t bin)
 {
     int slope = 0;
-    for (int other = -STEEPEST; other <= STEEPEST; other++)
+    for (int other = -MAX_SLOPE; other <= MAX_SLOPE; other++)
         if (line_of(self, column, other)[bin] > line_of(self, column, slope)[bin])
             slope = other;
 
     size_t lead = 0;
     float gain = 0;
-    for (size_t back = 1; back < REMEMBERED_COLUMNS && back <= column; back++) {
+    for (size_t back = 1; back < HISTORY_COLUMNS && back <= column; back++) {
         long place = (long)bin - (long)back * slope;
         if (place < 0 || place >= (long)self->n_bins)
             break;
@@ -199,34 +201,36 @@ static size_t find_lead(const struct whistle *self, uint64_t column, size_t bin)
     return lead;
 }
 
-/* A column is voiced once it has made up for the weak ones before it, so a lone speck of echo
- * does not lengthen the call. */
-static bool pay_debt(struct whistle *self, float snr)
+/* A CUSUM test for the offset: a column is voiced only once its surplus of SNR has cancelled the
+ * deficit of the weak ones before it. Without it, one peak of echo would lengthen the call. */
+static bool update_voicing(struct whistle *self, float snr)
 {
-    self->held_snr = larger(tail_fade * self->held_snr, snr);
-    float needed = larger(min_snr, smaller(tail_share * self->held_snr, max_tail_snr));
-    float paid = snr < min_snr ? -1 : quick_log2(snr / needed);
-    self->debt = smaller(larger(self->debt - paid, 0), max_debt);
-    return self->debt == 0;
+    self->peak_snr = larger(tail_decay * self->peak_snr, snr);
+    float needed = larger(min_snr, smaller(tail_share * self->peak_snr, max_tail_snr));
+    float surplus = snr < min_snr ? -1 : quick_log2(snr / needed);
+    self->snr_deficit = smaller(larger(self->snr_deficit - surplus, 0), max_snr_deficit);
+    return self->snr_deficit == 0;
 }
 
-struct evidence whistle_judge(struct whistle *whistle, const float *noise_floor, uint64_t column)
+struct evidence whistle_evidence(struct whistle *whistle, const float *noise_floor, uint64_t column)
 {
     broadband_estimate(whistle->broadband, noise_floor,
                        spectrogram_column(whistle->spectrogram, column));
     find_snr(whistle, column);
     float snr = 0;
     size_t bin = extend_lines(whistle, column) ? find_ridge(whistle, column, &snr) : 0;
-    /* Lines stay high for a while after a call, and would let a peak of noise pass for more. */
-    if (whistle->debt == max_debt && snr < smaller(min_revival_snr, whistle->held_snr / 2))
+    /* Lines stay high for a while after a call, so restarting needs a higher SNR. Otherwise a peak
+     * of noise would extend the call. */
+    if (whistle->snr_deficit == max_snr_deficit &&
+        snr < smaller(min_restart_snr, whistle->peak_snr / 2))
         snr = 0;
-    bool voiced = pay_debt(whistle, snr);
+    bool voiced = update_voicing(whistle, snr);
     if (snr < min_snr)
         return (struct evidence){0};
     return (struct evidence){
         .heard = true,
         .voiced = voiced,
-        .certainty = (whistle->best_line[bin] - min_line) / certain_sum,
+        .confidence = (whistle->best_line[bin] - min_line_snr) / confirming_sum,
         .lead_columns = find_lead(whistle, column, bin),
     };
 }
@@ -248,11 +252,11 @@ VECTORISED static const float *mean_snr(struct whistle *self, struct span span)
 
 bool whistle_is_faint_tone(struct whistle *whistle, struct span call, struct span silence)
 {
-    /* Its start, since real calls may have been made over it since. */
-    call.end = call.first + size_min(span_length(call), REMEMBERED_COLUMNS);
+    /* Only its start is used, since real calls may have been made over it later. */
+    call.end = call.first + size_min(span_length(call), HISTORY_COLUMNS);
     const float *during = mean_snr(whistle, call);
     size_t bin = vector_peak(during, whistle->n_bins);
     float snr_during = during[bin];
     float snr_after = mean_snr(whistle, silence)[bin];
-    return snr_after > larger(min_tone_snr, 0.3F * snr_during);
+    return snr_after > larger(min_tone_snr, min_tone_share * snr_during);
 }

@@ -1,7 +1,8 @@
-/* Finds whistles: sound that is narrow in frequency and continuous in time.
+/* Detects whistles: sound that is narrow in frequency and continuous in time.
  *
- * Contrast (power over noise) is averaged along straight lines through the spectrogram, with a
- * range of slopes. A faint sweep adds up along its own line, while noise does not. */
+ * SNR (power over noise) is integrated along straight lines through the spectrogram, by an
+ * exponential moving average for each of a range of slopes. A faint sweep adds up along its own
+ * line, while noise does not. */
 #pragma once
 #include "core/signal/evidence.h"
 #include "core/signal/spectrogram.h"
@@ -13,8 +14,9 @@ void whistle_destroy(struct whistle *whistle);
 void whistle_reset(struct whistle *whistle);
 
 /* Takes consecutive columns, and writes their noise. */
-struct evidence whistle_judge(struct whistle *whistle, const float *noise_floor, uint64_t column);
+struct evidence whistle_evidence(struct whistle *whistle, const float *noise_floor,
+                                 uint64_t column);
 
-/* Whether what seemed a call, and the silence after it, are one faint tone that wavers about the
- * threshold. The silence ends with the latest column judged. */
+/* Whether a candidate and the silence after it are one faint tone that wavers about the threshold.
+ * The silence ends with the latest column given. */
 bool whistle_is_faint_tone(struct whistle *whistle, struct span call, struct span silence);

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+static const double hiss_reference_rate_hz = 250e3; /* at which the RMS is ROOM_HISS_RMS */
 static const double mean_bedding_pause_s = 0.4;
 /* Between changes of equipment: a tone starts, a tone stops, or the gain steps. */
 static const double mean_equipment_pause_s = 180;
@@ -25,10 +26,11 @@ void room_free(struct room *room)
 
 static float hiss_rms(const struct room *room)
 {
-    return (float)(ROOM_HISS_RMS * sqrt(room->rate_hz / 250e3));
+    return (float)(ROOM_HISS_RMS * sqrt(room->rate_hz / hiss_reference_rate_hz));
 }
 
-/* A hash of the frame number, so that it vectorises and does not depend on the blocks. */
+/* White noise from a hash of the frame number, so that it vectorises and does not depend on the
+ * blocks. The difference of the hash's halves is triangular, with an RMS of 65536 / sqrt(6). */
 VECTORISED static void add_hiss(const struct room *room, uint64_t first_frame, float *block,
                                 size_t n_frames)
 {
@@ -43,7 +45,8 @@ VECTORISED static void add_hiss(const struct room *room, uint64_t first_frame, f
     }
 }
 
-/* A click is white and brief. A scratch is a crackle of such grains that falls off with pitch. */
+/* A click is one decaying burst of white noise. A scratch is a train of such bursts, through a
+ * one-pole low-pass filter. */
 static void next_bedding_noise(struct room *room)
 {
     struct random *random = &room->bedding_random;
@@ -60,7 +63,7 @@ static void next_bedding_noise(struct room *room)
         is_click ? 1 : 1 - exp(-2 * M_PI * random_between(random, 8e3, 40e3) / rate_hz);
     double decay = exp(-1 / (rate_hz * random_between(random, 1e-4, is_click ? 4e-4 : 2e-3)));
     double grain = 1;
-    double training_set = 0;
+    double filtered = 0;
     size_t next_grain = is_click ? sound->n_frames : 0;
     for (size_t i = 0; i < sound->n_frames; i++) {
         if (i >= next_grain) {
@@ -68,9 +71,8 @@ static void next_bedding_noise(struct room *room)
             next_grain = i + (size_t)random_exponential(random, 0.002 * rate_hz);
         }
         grain *= decay;
-        training_set +=
-            smoothing * (loudness * grain * random_between(random, -1.7, 1.7) - training_set);
-        sound->samples[i] = (float)training_set;
+        filtered += smoothing * (loudness * grain * random_between(random, -1.7, 1.7) - filtered);
+        sound->samples[i] = (float)filtered;
     }
 }
 

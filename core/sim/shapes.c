@@ -1,7 +1,9 @@
 #include "core/sim/shapes.h"
 
-/* The pitch runs through the knots, which end at progress 1. Two at the same progress are a jump.
- */
+#include <assert.h>
+
+/* The pitch is interpolated between knots, the last of which is at progress 1. Two at the same
+ * progress are a jump. */
 struct knot {
     double progress, offset_khz;
 };
@@ -9,7 +11,7 @@ struct knot {
 static const struct shape {
     const char *name;
     double duration_ms, pitch_khz;
-    bool rounded; /* level at every knot */
+    bool rounded; /* cosine interpolation, instead of linear */
     struct knot knots[SHAPE_KNOTS];
 } shapes[N_SHAPES] = {
     {"flat", 50, 66, false, {{0, 0}, {1, 1}}},
@@ -24,24 +26,30 @@ static const struct shape {
     {"wave", 110, 70, true, {{0, -7}, {0.25, 7}, {0.5, -6}, {0.75, 7}, {1, -6}}},
 };
 
+/* In standard deviations. */
+static const double max_deviations = 2.5;
+
 const char *shape_name(size_t shape)
 {
+    assert(shape < N_SHAPES);
     return shapes[shape].name;
 }
 
-static double propagation(struct random *random, double deviation)
+static double clipped_normal(struct random *random, double deviation)
 {
-    return deviation * fmax(-2.5, fmin(2.5, random_normal(random)));
+    return deviation * fmax(-max_deviations, fmin(max_deviations, random_normal(random)));
 }
 
 struct rendition shape_vary(size_t shape, double variation, struct random *random)
 {
+    assert(shape < N_SHAPES);
     struct rendition rendition = {.shape = shape};
-    rendition.duration_ms = shapes[shape].duration_ms * exp(propagation(random, 0.18 * variation));
-    rendition.pitch_hz = 1e3 * shapes[shape].pitch_khz + propagation(random, 4000 * variation);
-    rendition.depth = exp(propagation(random, 0.18 * variation));
-    rendition.warp = exp(propagation(random, 0.12 * variation));
-    rendition.bend_hz = propagation(random, 800 * variation);
+    rendition.duration_ms =
+        shapes[shape].duration_ms * exp(clipped_normal(random, 0.18 * variation));
+    rendition.pitch_hz = 1e3 * shapes[shape].pitch_khz + clipped_normal(random, 4000 * variation);
+    rendition.depth = exp(clipped_normal(random, 0.18 * variation));
+    rendition.warp = exp(clipped_normal(random, 0.12 * variation));
+    rendition.bend_hz = clipped_normal(random, 800 * variation);
     rendition.wobble_hz = random_between(random, 100, 600 * fmax(variation, 0.2));
     rendition.wobble_cycles = rendition.duration_ms / random_between(random, 15, 40);
     rendition.wobble_phase = random_between(random, 0, 2 * M_PI);

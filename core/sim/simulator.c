@@ -17,6 +17,10 @@ static const double mean_gap_s = 0.07;
 static const double mean_bout_calls = 12;
 static const double split_shift_hz = 16000;
 static const double ramp_ms = 1.5;
+/* Shares of all calls. */
+static const double newcomer_share = 0.02;
+static const double faint_share = 0.1;
+static const double harmonic_share = 0.25;
 
 struct simulator {
     struct simulation simulation;
@@ -48,7 +52,7 @@ static size_t choose_shape(struct simulator *self, double now_s)
 {
     if (self->simulation.newcomer_s == 0)
         return random_index(&self->random, N_SHAPES);
-    bool is_newcomer = random_between(&self->random, 0, 1) < 0.02;
+    bool is_newcomer = random_between(&self->random, 0, 1) < newcomer_share;
     size_t usual = random_index(&self->random, N_SHAPES - 1);
     return is_newcomer && now_s >= self->simulation.newcomer_s ? NEWCOMER_SHAPE : usual;
 }
@@ -56,8 +60,8 @@ static size_t choose_shape(struct simulator *self, double now_s)
 static void render_call(struct simulator *self, const struct rendition *rendition)
 {
     struct random *random = &self->random;
-    /* One call in ten is faint: 12 to 18 dB above the hiss in its own bin, the rest up to 45. */
-    bool is_faint = random_between(random, 0, 1) < 0.1;
+    /* A faint call is 12 to 18 dB above the hiss in its own bin, and the rest up to 45. */
+    bool is_faint = random_between(random, 0, 1) < faint_share;
     double level_db = is_faint ? random_between(random, -7, -1) : random_between(random, 0, 26);
     double amplitude = ROOM_HISS_RMS * pow(10, level_db / 20);
     double overtone = self->truth.harmonic ? random_between(random, 0.15, 0.5) : 0;
@@ -94,17 +98,18 @@ static void next_call(struct simulator *self)
     struct rendition rendition = shape_vary(shape, simulation->variation, &self->random);
     rendition.pitch_hz += simulation->drift_hz_per_h * now_s / 3600;
     if (shape == SPLITTING_SHAPE && simulation->split_s > 0 && random_index(&self->random, 2)) {
-        double parted = fmin(now_s / simulation->split_s, 1);
-        rendition.pitch_hz += parted * split_shift_hz;
-        rendition.duration_ms *= 1 + 1.5 * parted;
+        double split_progress = fmin(now_s / simulation->split_s, 1);
+        rendition.pitch_hz += split_progress * split_shift_hz;
+        rendition.duration_ms *= 1 + 1.5 * split_progress;
         shape = N_SHAPES;
     }
 
     sound_begin(&self->sound, onset, (size_t)(rendition.duration_ms * self->rate_hz / 1e3));
-    self->truth = (struct true_call){.onset_frame = onset,
-                                     .offset_frame = sound_end_frame(&self->sound),
-                                     .shape = shape,
-                                     .harmonic = random_between(&self->random, 0, 1) < 0.25};
+    self->truth =
+        (struct true_call){.onset_frame = onset,
+                           .offset_frame = sound_end_frame(&self->sound),
+                           .shape = shape,
+                           .harmonic = random_between(&self->random, 0, 1) < harmonic_share};
     render_call(self, &rendition);
 }
 

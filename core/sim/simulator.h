@@ -1,5 +1,5 @@
-/* A simulated mouse cage with known truth. The same seed gives the same audio, however it is cut
- * into blocks. */
+/* A simulated mouse cage whose true calls are known. The same seed gives the same audio, however it
+ * is cut into blocks. */
 #pragma once
 #include "core/sim/shapes.h"
 

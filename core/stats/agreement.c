@@ -6,31 +6,33 @@
 #include <stdlib.h>
 
 /* How many calls have one pair of labels. */
-struct cell {
+struct label_pair_count {
     int first, second;
     size_t count;
 };
 
 static int by_labels(const void *a, const void *b)
 {
-    const struct cell *left = a;
-    const struct cell *right = b;
+    const struct label_pair_count *left = a;
+    const struct label_pair_count *right = b;
     return left->first != right->first ? left->first - right->first : left->second - right->second;
 }
 
-static int fullest_first(const void *a, const void *b)
+static int by_descending_count(const void *a, const void *b)
 {
-    const struct cell *left = a;
-    const struct cell *right = b;
+    const struct label_pair_count *left = a;
+    const struct label_pair_count *right = b;
     return left->count == right->count ? by_labels(a, b) : left->count > right->count ? -1 : 1;
 }
 
-/* The cells that are not empty. Without `second`, those of `first` alone. */
-static struct cell *tabulate(const int *first, const int *second, size_t n, size_t *n_cells)
+/* The table's cells that are not empty. Without `second`, the counts of `first` alone. */
+static struct label_pair_count *contingency_table(const int *first, const int *second, size_t n,
+                                                  size_t *n_cells)
 {
-    struct cell *cells = NEW_ARRAY(struct cell, n);
+    struct label_pair_count *cells = NEW_ARRAY(struct label_pair_count, n);
     for (size_t i = 0; i < n; i++)
-        cells[i] = (struct cell){.first = first[i], .second = second ? second[i] : 0, .count = 1};
+        cells[i] = (struct label_pair_count){
+            .first = first[i], .second = second ? second[i] : 0, .count = 1};
     qsort(cells, n, sizeof *cells, by_labels);
     *n_cells = 0;
     for (size_t i = 0; i < n; i++) {
@@ -45,7 +47,7 @@ static struct cell *tabulate(const int *first, const int *second, size_t n, size
 static double entropy(const int *first, const int *second, size_t n)
 {
     size_t n_cells;
-    struct cell *cells = tabulate(first, second, n, &n_cells);
+    struct label_pair_count *cells = contingency_table(first, second, n, &n_cells);
     double sum = 0;
     for (size_t i = 0; i < n_cells; i++) {
         double share = (double)cells[i].count / (double)n;
@@ -57,15 +59,17 @@ static double entropy(const int *first, const int *second, size_t n)
 
 double v_measure(const int *first, const int *second, size_t n)
 {
-    double apart = entropy(first, NULL, n) + entropy(second, NULL, n);
-    return apart > 0 ? 2 * (apart - entropy(first, second, n)) / apart : 1;
+    double marginal_entropies = entropy(first, NULL, n) + entropy(second, NULL, n);
+    return marginal_entropies > 0
+               ? 2 * (marginal_entropies - entropy(first, second, n)) / marginal_entropies
+               : 1;
 }
 
 double matched_agreement(const int *first, const int *second, size_t n)
 {
     size_t n_cells;
-    struct cell *cells = tabulate(first, second, n, &n_cells);
-    qsort(cells, n_cells, sizeof *cells, fullest_first);
+    struct label_pair_count *cells = contingency_table(first, second, n, &n_cells);
+    qsort(cells, n_cells, sizeof *cells, by_descending_count);
     size_t n_paired = 0;
     size_t n_agreeing = 0;
     for (size_t i = 0; i < n_cells; i++) {

@@ -2,8 +2,8 @@
 #pragma once
 #include <stddef.h>
 
-/* Rosenberg and Hirschberg's V-measure: 1 when the two divide the calls alike, 0 when one says
- * nothing of the other. */
+/* The V-measure (Rosenberg and Hirschberg, 2007): 1 when the two partition the calls alike, 0 when
+ * they are independent. */
 double v_measure(const int *first, const int *second, size_t n);
 
 /* The share of calls that agree when labels are paired one to one, largest overlap first. */

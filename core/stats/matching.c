@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-static int largest_first(const void *a, const void *b)
+static int by_descending_overlap(const void *a, const void *b)
 {
     const struct pair *left = a;
     const struct pair *right = b;
@@ -45,7 +45,7 @@ struct pair *match_intervals(const struct interval *reference, size_t n_referenc
 {
     size_t n_overlaps;
     struct pair *pairs = find_overlaps(reference, n_reference, found, n_found, &n_overlaps);
-    qsort(pairs, n_overlaps, sizeof *pairs, largest_first);
+    qsort(pairs, n_overlaps, sizeof *pairs, by_descending_overlap);
     bool *reference_taken = NEW_ARRAY(bool, n_reference);
     bool *found_taken = NEW_ARRAY(bool, n_found);
     *n_pairs = 0;

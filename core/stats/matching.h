@@ -1,4 +1,4 @@
-/* Pairs detected calls with annotated ones: one to one, largest overlap first. */
+/* Greedy one-to-one matching of detected calls with annotated ones, largest overlap first. */
 #pragma once
 #include <stddef.h>
 
