@@ -29,7 +29,12 @@ subdir('core')
 subdir('config')
 subdir('proto')
 subdir('daemon')
-squeakd = executable('squeakd', 'daemon/cli/main.c', dependencies: daemon, install: true)
+squeakd = executable(
+  'squeakd',
+  'daemon/cli/main.c',
+  dependencies: layers['cli'],
+  install: true,
+)
 subdir('systemd')
 subdir('packaging')
 if get_option('tests')

@@ -42,6 +42,27 @@ struct cage_config cage_config_default(const char *name)
     return cage;
 }
 
+/* The name of a bird's dictionary, unless its cage gives one or follows a hub. */
+static void name_own_dictionary(enum preset preset, const char *cage, char name[2 * NAME_BYTES])
+{
+    snprintf(name, 2 * NAME_BYTES, "%.16s-%.32s", preset_names[preset], cage);
+}
+
+struct cage_config cage_config_of_remote(const char *name, const char *host,
+                                         const char *name_on_host, enum preset preset,
+                                         const char *dictionary)
+{
+    struct cage_config cage = cage_config_default(name);
+    snprintf(cage.host, sizeof cage.host, "%s", host);
+    cage.preset = (int)preset;
+    /* Birds that were recorded before their hosts joined may all have the same default name. */
+    char own[sizeof cage.dictionary];
+    name_own_dictionary(preset, name_on_host, own);
+    bool is_own = preset_detectors[preset].kind == CALL_SONG && strcmp(dictionary, own) == 0;
+    snprintf(cage.dictionary, sizeof cage.dictionary, "%.65s", is_own ? name : dictionary);
+    return cage;
+}
+
 static void override(double *value, double setting)
 {
     if (!isnan(setting))
@@ -83,7 +104,7 @@ bool cage_config_resolve(struct cage_config *cage, const struct config *config, 
     if (detector->kind == CALL_SONG && cage->follows_hub)
         snprintf(name, sizeof name, "%.32s.%.32s", config->host, cage->name);
     else if (detector->kind == CALL_SONG)
-        snprintf(name, sizeof name, "%.16s-%.32s", preset_names[cage->preset], cage->name);
+        name_own_dictionary((enum preset)cage->preset, cage->name, name);
     else
         snprintf(name, sizeof name, "%s", preset_names[cage->preset]);
     if (!cage->dictionary[0])

@@ -48,6 +48,7 @@ struct detection_overrides {
 
 struct cage_config {
     char name[CAGE_BYTES];
+    char host[NAME_BYTES]; /* on a hub, of a remote cage; otherwise empty */
     struct source_config source;
     int line;    /* of its section in the file, or 0 */
     int channel; /* from 1 */
@@ -126,7 +127,13 @@ struct cage_config *config_cage(const struct config *config, const char *name);
 /* A cage with every default and no source, which belongs to no configuration. */
 struct cage_config cage_config_default(const char *name);
 
-/* Works out the cage's voice and dictionary, and checks them. */
+/* A hub's settings for another host's cage. That is called `name` here, and on its host
+ * `name_on_host`, where it names this dictionary. */
+struct cage_config cage_config_of_remote(const char *name, const char *host,
+                                         const char *name_on_host, enum preset preset,
+                                         const char *dictionary);
+
+/* Works out the cage's detector and dictionary, and checks them. */
 bool cage_config_resolve(struct cage_config *cage, const struct config *config,
                          struct error *error);
 

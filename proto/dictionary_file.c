@@ -15,23 +15,15 @@ enum {
 };
 static const char format_name[] = "squeakd dictionary";
 
-static const char hex_digits[] = "0123456789abcdef";
-
 static cJSON *write_prototype(const struct dictionary *dictionary, size_t index)
 {
     size_t dimensions = dictionary->prototypes.dimensions;
-    char *levels = NEW_ARRAY(char, 2 * dimensions + 1);
-    for (size_t i = 0; i < dimensions; i++) {
-        uint8_t level = dictionary->prototype_levels[index * dimensions + i];
-        levels[2 * i] = hex_digits[level / 16];
-        levels[2 * i + 1] = hex_digits[level % 16];
-    }
     cJSON *json = cJSON_CreateObject();
     json_add_whole(json, "label", (uint64_t)dictionary->prototype_labels[index]);
     cJSON_AddNumberToObject(json, "duration", dictionary->prototypes.traits[index].duration);
     cJSON_AddNumberToObject(json, "pitch", dictionary->prototypes.traits[index].pitch);
-    json_add_text(json, "levels", levels);
-    free(levels);
+    json_add_hex(json, "levels", dictionary->prototype_levels + index * dimensions, dimensions,
+                 "0123456789abcdef");
     return json;
 }
 

@@ -18,21 +18,59 @@ cJSON *json_typed(const char *type)
     return object;
 }
 
-void json_add_rounded(cJSON *object, const char *key, double value, int decimals)
+cJSON *json_append_object(cJSON *list)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(list, object);
+    return object;
+}
+
+double rounded(double value, int decimals)
 {
     double scale = pow(10, decimals);
-    /* Adding 0 turns -0 into 0. */
-    cJSON_AddNumberToObject(object, key, round(value * scale) / scale + 0.0);
+    return round(value * scale) / scale + 0.0; /* adding 0 turns -0 into 0 */
+}
+
+/* Writes scaled / 10^decimals with all its decimals, and returns the end. */
+static char *write_fixed(char *out, long long scaled, int decimals)
+{
+    if (scaled < 0)
+        *out++ = '-';
+    char digits[MAX_FLOAT_BYTES];
+    int n_digits = 0;
+    for (scaled = llabs(scaled); scaled || n_digits <= decimals; scaled /= 10)
+        digits[n_digits++] = (char)('0' + scaled % 10);
+    while (n_digits--) {
+        *out++ = digits[n_digits];
+        if (n_digits && n_digits == decimals)
+            *out++ = '.';
+    }
+    return out;
+}
+
+void json_add_rounded(cJSON *object, const char *key, double value, int decimals)
+{
+    double scaled = value * pow(10, decimals);
+    if (!(fabs(scaled) <= JSON_MAX_WHOLE)) {
+        cJSON_AddNumberToObject(object, key, rounded(value, decimals));
+        return;
+    }
+    long long digits = llround(scaled);
+    for (; decimals && digits % 10 == 0; decimals--)
+        digits /= 10;
+    char text[MAX_FLOAT_BYTES];
+    *write_fixed(text, digits, decimals) = '\0';
+    cJSON_AddRawToObject(object, key, text);
 }
 
 void json_add_whole(cJSON *object, const char *key, uint64_t value)
 {
-    cJSON_AddNumberToObject(object, key, (double)value);
+    json_add_rounded(object, key, (double)value, 0);
 }
 
 void json_add_id(cJSON *object, const char *key, uint64_t id)
 {
-    cJSON_AddNumberToObject(object, key, id ? (double)id : NAN);
+    json_add_rounded(object, key, id ? (double)id : NAN, 0);
 }
 
 void json_add_time(cJSON *object, const char *key, double unix_s)
@@ -82,21 +120,8 @@ void json_add_text(cJSON *object, const char *key, const char *text)
 
 static char *write_float(char *out, float value, int decimals, double scale)
 {
-    if (!(fabsf(value) < 1e9F))
-        return stpcpy(out, "null");
-    long long scaled = llround(value * scale);
-    if (scaled < 0)
-        *out++ = '-';
-    char digits[MAX_FLOAT_BYTES];
-    int n_digits = 0;
-    for (scaled = llabs(scaled); scaled || n_digits <= decimals; scaled /= 10)
-        digits[n_digits++] = (char)('0' + scaled % 10);
-    while (n_digits--) {
-        *out++ = digits[n_digits];
-        if (n_digits && n_digits == decimals)
-            *out++ = '.';
-    }
-    return out;
+    return fabsf(value) < 1e9F ? write_fixed(out, llround(value * scale), decimals)
+                               : stpcpy(out, "null");
 }
 
 void json_add_floats(cJSON *object, const char *key, const float *values, size_t count,
@@ -114,6 +139,18 @@ void json_add_floats(cJSON *object, const char *key, const float *values, size_t
     }
     stpcpy(out, "]");
     cJSON_AddRawToObject(object, key, text);
+    free(text);
+}
+
+void json_add_hex(cJSON *object, const char *key, const uint8_t *data, size_t bytes,
+                  const char *digits)
+{
+    char *text = NEW_ARRAY(char, 2 * bytes + 1);
+    for (size_t i = 0; i < bytes; i++) {
+        text[2 * i] = digits[data[i] / 16];
+        text[2 * i + 1] = digits[data[i] % 16];
+    }
+    cJSON_AddStringToObject(object, key, text);
     free(text);
 }
 

@@ -11,7 +11,14 @@
 /* An object whose first field is "type". */
 cJSON *json_typed(const char *type);
 
-/* NaN becomes null, here and for times. */
+/* A new object at the end of the list. */
+cJSON *json_append_object(cJSON *list);
+
+/* As json_add_rounded would print it. */
+double rounded(double value, int decimals);
+
+/* NaN becomes null, here and for times. Numbers are added as raw text, which is ten times faster
+ * to print, and so cannot be read back from the object. */
 void json_add_rounded(cJSON *object, const char *key, double value, int decimals);
 void json_add_whole(cJSON *object, const char *key, uint64_t value);
 /* Null for 0. */
@@ -25,6 +32,9 @@ void json_add_text(cJSON *object, const char *key, const char *text);
 void json_add_floats(cJSON *object, const char *key, const float *values, size_t count,
                      size_t group, size_t stride, int decimals);
 
+/* With these sixteen digits. */
+void json_add_hex(cJSON *object, const char *key, const uint8_t *data, size_t bytes,
+                  const char *digits);
 /* As Base64. */
 void json_add_bytes(cJSON *object, const char *key, const void *data, size_t bytes);
 

@@ -31,33 +31,33 @@ static inline bool topic_is_state(enum topic topic)
     return topic == TOPIC_MAP || topic == TOPIC_HEALTH;
 }
 
+/* A cage of this computer, or on a hub one of another host. */
+struct cage_id {
+    char name[CAGE_BYTES]; /* unique in the store */
+    char host[NAME_BYTES]; /* empty for this computer's own */
+};
+
+struct cage_id cage_id_of(const char *name, const char *host);
+
+static inline bool cage_is_remote(const struct cage_id *cage)
+{
+    return cage->host[0];
+}
+
 struct message {
     atomic_int references;
     enum topic topic;
-    char cage[CAGE_BYTES]; /* empty if it concerns no one cage */
-    uint64_t seq;          /* 0 unless stored */
-    size_t bytes;          /* of the text, which has no line end */
+    struct cage_id cage; /* empty if it concerns no one cage */
+    uint64_t seq;        /* 0 unless stored */
+    size_t bytes;        /* of the text, which has no line end */
     char text[];
 };
 
 /* `cage` may be NULL. The first takes over the JSON. */
-struct message *message_of_json(enum topic topic, const char *cage, cJSON *json);
-struct message *message_of_text(enum topic topic, const char *cage, uint64_t seq, const char *text);
-
-/* A copy with "seq" after its type, or for seq 0 with "saved":false. */
-struct message *message_stamped(const struct message *message, uint64_t seq);
+struct message *message_of_json(enum topic topic, const struct cage_id *cage, cJSON *json);
+struct message *message_of_text(enum topic topic, const struct cage_id *cage, uint64_t seq,
+                                const char *text);
 
 /* Both accept NULL. */
 struct message *message_retain(struct message *message);
 void message_release(struct message *message);
-
-/* Where messages go. `publish` takes over the reference, and may be called on any thread. */
-struct event_sink {
-    void (*publish)(void *user, struct message *message);
-    void *user;
-};
-
-static inline void event_sink_publish(struct event_sink sink, struct message *message)
-{
-    sink.publish(sink.user, message);
-}

@@ -4,6 +4,7 @@
 #include "proto/json.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void add_section(cJSON *json, const struct section *section, const void *base)
@@ -38,4 +39,22 @@ char *provenance_json(const struct config *config, const struct cage_config *cag
             add_section(json, section, (const char *)config + section->offset);
     }
     return json_finish(json);
+}
+
+char *provenance_json_on_hub(const char *hosts_json, const struct config *config,
+                             const struct cage_config *cage)
+{
+    char *hubs_json = provenance_json(config, cage, false);
+    cJSON *hubs = cJSON_Parse(hubs_json);
+    cJSON *merged = cJSON_Parse(hosts_json);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, hubs)
+        if (strncmp(item->string, "dictionary.", strlen("dictionary.")) == 0) {
+            cJSON_DeleteItemFromObjectCaseSensitive(merged, item->string);
+            json_add_text(merged, item->string, item->valuestring);
+        }
+    cJSON_DeleteItemFromObjectCaseSensitive(merged, "cage.import");
+    cJSON_Delete(hubs);
+    free(hubs_json);
+    return json_finish(merged);
 }

@@ -2,10 +2,12 @@
 
 #include "config/settings.h"
 #include "core/memory.h"
+#include "proto/fields.h"
 #include "proto/metadata.h"
 #include "proto/request.h"
 #include "proto/timestamp.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +20,64 @@ static const double max_call_ms = 20000;
 
 const char *const relayed_names[] = {"call",      "gap",   "dictionary", "recording",
                                      "listening", "trial", "mark",       NULL};
+
+/* Always with 15 digits: a hub finds the row that it already has by the exact time of its start. */
+static void add_seconds(cJSON *json, const char *key, double seconds)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.15g", seconds);
+    cJSON_AddRawToObject(json, key, isnan(seconds) ? "null" : text);
+}
+
+static cJSON *of_cage(enum relayed_type type, const char *cage)
+{
+    cJSON *json = json_typed(relayed_names[type]);
+    json_add_text(json, "cage", cage);
+    return json;
+}
+
+char *relay_write_recording(const struct recording *recording)
+{
+    cJSON *json = of_cage(RELAYED_RECORDING, recording->cage);
+    json_add_whole(json, "recording", recording->id);
+    json_add_text(json, "source", recording->source);
+    json_add_whole(json, "channel", (uint64_t)recording->channel);
+    json_add_whole(json, "rate_hz", recording->rate_hz);
+    json_add_text(json, "preset", preset_names[recording->preset]);
+    add_seconds(json, "start_time", recording->start_time_s);
+    json_add_text(json, "squeakd", recording->squeakd);
+    cJSON_AddRawToObject(json, "settings", recording->settings);
+    return json_finish(json);
+}
+
+char *relay_write_listening(const char *cage, const struct listening *listening)
+{
+    cJSON *json = of_cage(RELAYED_LISTENING, cage);
+    json_add_whole(json, "recording", listening->recording);
+    add_seconds(json, "from_s", listening->from_s);
+    add_seconds(json, "to_s", listening->to_s);
+    add_seconds(json, "from_time", listening->from_time_s);
+    add_seconds(json, "to_time", listening->to_time_s);
+    return json_finish(json);
+}
+
+char *relay_write_trial(const struct trial *trial)
+{
+    cJSON *json = of_cage(RELAYED_TRIAL, trial->cage);
+    json_add_text(json, "name", trial->name);
+    add_seconds(json, "from_time", trial->from_time_s);
+    add_seconds(json, "to_time", trial->to_time_s);
+    cJSON_AddRawToObject(json, "metadata", trial->metadata);
+    return json_finish(json);
+}
+
+char *relay_write_mark(const struct mark *mark)
+{
+    cJSON *json = of_cage(RELAYED_MARK, mark->cage);
+    add_seconds(json, "time", mark->time_s);
+    json_add_text(json, "text", mark->text);
+    return json_finish(json);
+}
 
 static double read_time(struct fields *fields, const cJSON *json, const char *key)
 {
@@ -44,87 +104,118 @@ static void read_measures(struct fields *fields, const cJSON *json, struct measu
     measures->clipped = json_flag(json, "clipped");
 }
 
-static void read_call(struct fields *fields, const cJSON *json, struct relayed *relayed)
+static double read_seconds(struct fields *fields, const cJSON *json, const char *key)
 {
-    struct call *call = &relayed->call;
-    relayed->recording = field_whole(fields, json, "recording", 1);
-    relayed->from_s = field_number(fields, json, "onset_s", 0, latest_time_s);
-    relayed->to_s = field_number(fields, json, "offset_s", relayed->from_s,
-                                 relayed->from_s + max_call_ms / 1e3);
-    relayed->from_time_s = read_time(fields, json, "time");
-    read_measures(fields, json, &call->measures);
-    call->patch.duration_ms = (float)field_number(fields, json, "duration_ms", 0.01, max_call_ms);
-    call->patch.grid_version = GRID_VERSION; /* a host of another is not admitted */
-    relayed->packed_bytes =
-        field_bytes(fields, json, "patch", relayed->packed_patch, sizeof relayed->packed_patch);
+    return field_number(fields, json, key, 0, latest_time_s);
+}
 
+static const char *read_filled_text(struct fields *fields, const cJSON *json, const char *key,
+                                    size_t bytes)
+{
+    const char *text = field_text(fields, json, key, bytes);
+    field_require(fields, key, text[0]);
+    return text;
+}
+
+static void read_contour(struct fields *fields, const cJSON *json, struct relayed *relayed)
+{
+    struct call_row *call = &relayed->call;
     call->contour_step_ms = field_number(fields, json, "contour_step_ms", 0, max_call_ms);
-    const cJSON *contour = field_list(fields, json, "contour_hz", 0, MAX_CONTOUR_POINTS);
-    call->contour_hz = NEW_ARRAY(float, (size_t)cJSON_GetArraySize(contour));
+    const cJSON *points = field_list(fields, json, "contour_hz", 0, MAX_CONTOUR_POINTS);
+    float *contour_hz = NEW_ARRAY(float, (size_t)cJSON_GetArraySize(points));
+    call->contour_hz = relayed->owned = contour_hz;
     const cJSON *point;
-    cJSON_ArrayForEach (point, contour) {
+    cJSON_ArrayForEach (point, points) {
         bool is_pitch =
             cJSON_IsNumber(point) && point->valuedouble >= 0 && point->valuedouble < 1e7;
         field_require(fields, "contour_hz", is_pitch || cJSON_IsNull(point));
-        call->contour_hz[call->n_contour++] = is_pitch ? (float)point->valuedouble : NAN;
+        contour_hz[call->n_contour++] = is_pitch ? (float)point->valuedouble : NAN;
     }
+}
+
+static void read_call(struct fields *fields, const cJSON *json, struct relayed *relayed)
+{
+    struct call_row *call = &relayed->call;
+    call->recording = field_whole(fields, json, "recording", 1);
+    call->onset_s = read_seconds(fields, json, "onset_s");
+    call->offset_s =
+        field_number(fields, json, "offset_s", call->onset_s, call->onset_s + max_call_ms / 1e3);
+    call->time_s = read_time(fields, json, "time");
+    read_measures(fields, json, &call->measures);
+    field_number(fields, json, "duration_ms", 0.01, max_call_ms);
+    relayed->packed_bytes =
+        field_bytes(fields, json, "patch", relayed->packed_patch, sizeof relayed->packed_patch);
+    read_contour(fields, json, relayed);
 }
 
 static void read_gap(struct fields *fields, const cJSON *json, struct relayed *relayed)
 {
-    relayed->from_time_s = read_time(fields, json, "from");
-    relayed->to_time_s = read_time(fields, json, "to");
-    relayed->text = field_text(fields, json, "reason", NAME_BYTES);
-    field_require(fields, "reason", is_name(relayed->text));
+    struct gap *gap = &relayed->gap;
+    gap->from_time_s = read_time(fields, json, "from");
+    gap->to_time_s = read_time(fields, json, "to");
+    snprintf(gap->reason, sizeof gap->reason, "%s",
+             field_text(fields, json, "reason", sizeof gap->reason));
+    field_require(fields, "reason", is_name(gap->reason));
+}
+
+/* Only the texts with plain keys, which is all that a host writes there. */
+static char *clean_settings(const cJSON *settings)
+{
+    cJSON *kept = cJSON_CreateObject();
+    const cJSON *item;
+    cJSON_ArrayForEach (item, settings)
+        if (cJSON_IsString(item) && is_dotted_name(item->string, TEXT_BYTES) &&
+            strlen(item->valuestring) < TEXT_BYTES)
+            json_add_text(kept, item->string, item->valuestring);
+    return json_finish(kept);
 }
 
 static void read_recording(struct fields *fields, const cJSON *json, struct relayed *relayed)
 {
-    relayed->recording = field_whole(fields, json, "recording", 1);
-    relayed->from_time_s = field_number(fields, json, "start_time", 0, latest_time_s);
-    relayed->preset = (enum preset)field_choice(fields, json, "preset", preset_names);
-    relayed->channel = (int)field_number(fields, json, "channel", 1, 64);
-    relayed->rate_hz = (uint32_t)field_number(fields, json, "rate_hz", 1, 1e7);
-    relayed->squeakd = field_text(fields, json, "squeakd", NAME_BYTES);
-    relayed->text = field_text(fields, json, "source", 2 * TEXT_BYTES);
-    field_require(fields, "source", relayed->text[0]);
-    field_require(fields, "squeakd", relayed->squeakd[0]);
+    struct recording *recording = &relayed->recording;
+    recording->id = field_whole(fields, json, "recording", 1);
+    recording->start_time_s = read_seconds(fields, json, "start_time");
+    recording->preset = (enum preset)field_choice(fields, json, "preset", preset_names);
+    recording->channel = (int)field_number(fields, json, "channel", 1, 64);
+    recording->rate_hz = (uint32_t)field_number(fields, json, "rate_hz", 1, 1e7);
+    recording->squeakd = read_filled_text(fields, json, "squeakd", NAME_BYTES);
+    recording->source = read_filled_text(fields, json, "source", 2 * TEXT_BYTES);
 
     const cJSON *settings = json_field(json, "settings");
-    relayed->dictionary = field_text(fields, settings, "cage.dictionary", 2 * NAME_BYTES);
+    recording->dictionary = field_text(fields, settings, "cage.dictionary", 2 * NAME_BYTES);
     field_require(fields, "settings",
-                  is_dotted_name(relayed->dictionary, 2 * NAME_BYTES) &&
+                  is_dotted_name(recording->dictionary, 2 * NAME_BYTES) &&
                       cJSON_GetArraySize(settings) <= MAX_SETTINGS);
-    relayed->details = cJSON_CreateObject();
-    for (const cJSON *item = fields->bad ? NULL : settings->child; item; item = item->next)
-        if (cJSON_IsString(item) && is_dotted_name(item->string, TEXT_BYTES) &&
-            strlen(item->valuestring) < TEXT_BYTES)
-            json_add_text(relayed->details, item->string, item->valuestring);
+    recording->settings = relayed->owned = clean_settings(fields->bad ? NULL : settings);
 }
 
 static void read_listening(struct fields *fields, const cJSON *json, struct relayed *relayed)
 {
-    relayed->recording = field_whole(fields, json, "recording", 1);
-    relayed->from_s = field_number(fields, json, "from_s", 0, latest_time_s);
-    relayed->to_s = field_number(fields, json, "to_s", relayed->from_s, latest_time_s);
-    relayed->from_time_s = field_number(fields, json, "from_time", 0, latest_time_s);
-    relayed->to_time_s = field_number(fields, json, "to_time", 0, latest_time_s);
+    struct listening *listening = &relayed->listening;
+    listening->recording = field_whole(fields, json, "recording", 1);
+    listening->from_s = read_seconds(fields, json, "from_s");
+    listening->to_s = field_number(fields, json, "to_s", listening->from_s, latest_time_s);
+    listening->from_time_s = read_seconds(fields, json, "from_time");
+    listening->to_time_s = read_seconds(fields, json, "to_time");
 }
 
-static void read_note(struct fields *fields, const cJSON *json, struct relayed *relayed)
+static void read_trial(struct fields *fields, const cJSON *json, struct relayed *relayed)
 {
-    bool is_mark = relayed->type == RELAYED_MARK;
-    relayed->text = field_text(fields, json, is_mark ? "text" : "name", NOTE_BYTES);
-    field_require(fields, is_mark ? "text" : "name", relayed->text[0]);
-    relayed->from_time_s =
-        field_number(fields, json, is_mark ? "time" : "from_time", 0, latest_time_s);
-    relayed->to_time_s = isnan(json_number(json, "to_time"))
-                             ? NAN
-                             : field_number(fields, json, "to_time", 0, latest_time_s);
-    relayed->details = cJSON_CreateObject();
-    field_require(
-        fields, "metadata",
-        metadata_add_all(relayed->details, json_field(json, "metadata"), &(struct error){0}));
+    struct trial *trial = &relayed->trial;
+    trial->name = read_filled_text(fields, json, "name", NOTE_BYTES);
+    trial->from_time_s = read_seconds(fields, json, "from_time");
+    trial->to_time_s =
+        isnan(json_number(json, "to_time")) ? NAN : read_seconds(fields, json, "to_time");
+    cJSON *metadata = cJSON_CreateObject();
+    field_require(fields, "metadata",
+                  metadata_add_all(metadata, json_field(json, "metadata"), &(struct error){0}));
+    trial->metadata = relayed->owned = json_finish(metadata);
+}
+
+static void read_mark(struct fields *fields, const cJSON *json, struct relayed *relayed)
+{
+    relayed->mark.text = read_filled_text(fields, json, "text", NOTE_BYTES);
+    relayed->mark.time_s = read_seconds(fields, json, "time");
 }
 
 bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *error)
@@ -132,7 +223,7 @@ bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *erro
     static void (*const readers[])(struct fields *, const cJSON *, struct relayed *) = {
         [RELAYED_CALL] = read_call,           [RELAYED_GAP] = read_gap,
         [RELAYED_RECORDING] = read_recording, [RELAYED_LISTENING] = read_listening,
-        [RELAYED_TRIAL] = read_note,          [RELAYED_MARK] = read_note};
+        [RELAYED_TRIAL] = read_trial,         [RELAYED_MARK] = read_mark};
     struct fields fields = {0};
     *relayed = (struct relayed){
         .type = (enum relayed_type)field_choice(&fields, json, "type", relayed_names)};
@@ -146,6 +237,5 @@ bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *erro
 
 void relayed_free(struct relayed *relayed)
 {
-    cJSON_Delete(relayed->details);
-    free(relayed->call.contour_hz);
+    free(relayed->owned);
 }

@@ -1,8 +1,8 @@
-/* What a host publishes from its outbox, checked and turned into a struct. docs/facility.md has the
- * format, and the view `outgoing` of outbox.sql writes it. */
+/* The rows that a host publishes from its outbox, to and from JSON. docs/facility.md has the
+ * format. Calls, gaps and dictionaries go as their events. */
 #pragma once
-#include "proto/events.h"
-#include "proto/fields.h"
+#include "proto/rows.h"
+#include "proto/saved_event.h"
 
 enum {
     MAX_RELAYED_BYTES = 1 << 20,
@@ -20,26 +20,30 @@ enum relayed_type {
 /* Also the last parts of their topics. Ends with NULL. */
 extern const char *const relayed_names[];
 
-/* Which fields are set depends on the type. Texts are borrowed from the JSON. */
+/* The caller frees each text. */
+char *relay_write_recording(const struct recording *recording);
+char *relay_write_listening(const char *cage, const struct listening *listening);
+char *relay_write_trial(const struct trial *trial);
+char *relay_write_mark(const struct mark *mark);
+
+/* As the host has it: ids and names are the host's own. Texts are borrowed from the JSON, and the
+ * rows' own names of the cage are left empty. */
 struct relayed {
     enum relayed_type type;
-    const char *cage;
-    uint64_t recording;
-    double from_s, to_s;           /* in the recording */
-    double from_time_s, to_time_s; /* a running trial has NaN for the second */
-    const char *text; /* a gap's reason, a recording's source, a trial's name, or a mark's text */
-    cJSON *details;   /* a recording's settings, or a trial's metadata */
-
-    enum preset preset;
-    int channel;
-    uint32_t rate_hz;
-    const char *dictionary, *squeakd;
-
-    struct call call;                      /* without its patch's cells, or slices */
-    uint8_t packed_patch[2 * PATCH_CELLS]; /* a zlib stream */
+    const char *cage; /* NULL for a dictionary, which a hub passes over */
+    union {
+        struct call_row call; /* without its labelling */
+        struct gap gap;
+        struct recording recording; /* `dictionary` is the name that the cage was given */
+        struct listening listening;
+        struct trial trial;
+        struct mark mark;
+    };
+    uint8_t packed_patch[2 * PATCH_CELLS]; /* a call's, as a zlib stream */
     size_t packed_bytes;
+    void *owned; /* a call's contour, a recording's settings or a trial's metadata */
 };
 
-/* Whether it succeeds or not, free it afterwards. */
+/* Checks everything. Whether it succeeds or not, free it afterwards. */
 bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *error);
 void relayed_free(struct relayed *relayed);

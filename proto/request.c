@@ -3,6 +3,7 @@
 #include "config/settings.h"
 #include "core/memory.h"
 #include "core/text.h"
+#include "proto/fields.h"
 #include "proto/metadata.h"
 #include "proto/timestamp.h"
 
@@ -38,13 +39,11 @@ static bool read_label(const cJSON *json, const char *key, int *label, struct re
 static bool read_text(const cJSON *json, const char *key, char *value, size_t bytes,
                       struct refusal *refusal)
 {
-    const char *text = json_text(json, key);
     if (!json_field(json, key))
         return true;
-    bool is_printable = text;
-    for (const char *next = text; is_printable && *next; next++)
-        is_printable = (unsigned char)*next >= ' ' && *next != 0x7f;
-    if (!is_printable || strlen(text) >= bytes)
+    struct fields fields = {0};
+    const char *text = field_text(&fields, json, key, bytes);
+    if (fields.bad)
         return refuse(refusal, "bad_field",
                       "%s must be text of at most %zu bytes, without control characters", key,
                       bytes - 1);
@@ -122,10 +121,17 @@ static bool read_of_cage(const cJSON *json, struct request *request, struct refu
            (request->query.cage[0] || refuse(refusal, "bad_field", "say which cage"));
 }
 
-static bool read_clip(const cJSON *json, struct request *request, struct refusal *refusal)
+static bool read_call_number(const cJSON *json, struct request *request, struct refusal *refusal)
 {
     return read_whole(json, "call", 1, JSON_MAX_WHOLE, &request->call, refusal) &&
            (request->call || refuse(refusal, "bad_field", "say which call"));
+}
+
+static bool read_job(const cJSON *json, struct request *request, struct refusal *refusal)
+{
+    request->wants_progress = json_flag(json, "progress");
+    return !json_field(json, "progress") || cJSON_IsBool(json_field(json, "progress")) ||
+           refuse(refusal, "bad_field", "progress must be true or false");
 }
 
 static bool read_note(const cJSON *json, struct request *request, struct refusal *refusal)
@@ -188,12 +194,13 @@ static const struct {
     [REQUEST_STATUS] = {"status", NULL, " "},
     [REQUEST_CALLS] = {"calls", read_calls,
                        " cage from to dictionary label next limit newest_first "},
+    [REQUEST_GET_CALL] = {"get_call", read_call_number, " call "},
     [REQUEST_TYPES] = {"types", NULL, " dictionary "},
     [REQUEST_EXPORT] = {"export", NULL, " dictionary "},
     [REQUEST_CAGES] = {"cages", NULL, " "},
     [REQUEST_ACTIVITY] = {"activity", read_of_cage, " cage from to "},
     [REQUEST_SNAPSHOT] = {"snapshot", read_of_cage, " cage to "},
-    [REQUEST_CLIP] = {"clip", read_clip, " call "},
+    [REQUEST_CLIP] = {"clip", read_call_number, " call "},
     [REQUEST_GALLERY] = {"gallery", NULL, " dictionary "},
     [REQUEST_LANDSCAPE] = {"landscape", NULL, " dictionary "},
     [REQUEST_TRIALS] = {"trials", NULL, " "},
@@ -202,8 +209,14 @@ static const struct {
     [REQUEST_MARK] = {"mark", read_note, " cage text "},
     [REQUEST_EDIT] = {"edit", read_edit, " dictionary action label target call name "},
     [REQUEST_UNDO] = {"undo", NULL, " dictionary "},
-    [REQUEST_RELABEL_ALL] = {"relabel_all", NULL, " dictionary "},
+    [REQUEST_RELABEL_ALL] = {"relabel_all", read_job, " dictionary progress "},
+    [REQUEST_CANCEL] = {"cancel", NULL, " "},
 };
+
+const char *request_name(enum request_type type)
+{
+    return readers[type].name;
+}
 
 /* A misspelt filter would otherwise be ignored, and give a wrong answer that looks right. */
 static bool check_fields(const cJSON *json, enum request_type type, struct refusal *refusal)
@@ -276,7 +289,7 @@ bool subscription_covers(const struct subscription *subscription, enum topic top
     return covers_cage && topic < N_TOPICS && subscription->topics[topic];
 }
 
-static cJSON *reply(const char *type, const struct request *request)
+cJSON *reply_typed(const char *type, const struct request *request)
 {
     cJSON *json = json_typed(type);
     if (request && request->id)
@@ -286,12 +299,12 @@ static cJSON *reply(const char *type, const struct request *request)
 
 cJSON *reply_ok(const struct request *request)
 {
-    return reply("ok", request);
+    return reply_typed("ok", request);
 }
 
 cJSON *reply_error(const struct request *request, const struct refusal *refusal)
 {
-    cJSON *json = reply("error", request);
+    cJSON *json = reply_typed("error", request);
     json_add_text(json, "code", refusal->code);
     json_add_text(json, "message", refusal->error.message);
     return json;

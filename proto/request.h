@@ -13,6 +13,7 @@ enum request_type {
     REQUEST_SUBSCRIBE,
     REQUEST_STATUS,
     REQUEST_CALLS,
+    REQUEST_GET_CALL,
     REQUEST_TYPES,
     REQUEST_EXPORT,
     REQUEST_CAGES,
@@ -28,6 +29,7 @@ enum request_type {
     REQUEST_EDIT,
     REQUEST_UNDO,
     REQUEST_RELABEL_ALL,
+    REQUEST_CANCEL,
     N_REQUEST_TYPES,
 };
 
@@ -63,7 +65,9 @@ struct request {
     struct call_query query;
     struct edit edit;
     struct note_on_cage note;
-    uint64_t call; /* whose clip is wanted */
+    uint64_t call; /* that is wanted, or whose clip is */
+    bool wants_progress;
+    double arrived_time_s; /* since 1970; for whoever receives it to set */
 };
 
 struct refusal {
@@ -84,6 +88,10 @@ void request_free(struct request *request);
 bool subscription_covers(const struct subscription *subscription, enum topic topic,
                          const char *cage);
 
+const char *request_name(enum request_type type);
+
+/* An object of this type with the request's id. `request` may be NULL. */
+cJSON *reply_typed(const char *type, const struct request *request);
 /* An "ok" with the request's id, to which results can be added. */
 cJSON *reply_ok(const struct request *request);
 /* `request` may be NULL. */

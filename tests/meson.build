@@ -13,7 +13,7 @@ unit_tests = {
   'map': core,
   'measures': support,
   'proto': proto,
-  'ring': daemon,
+  'ring': layers['source'],
   'versions': support,
 }
 foreach name, layer : unit_tests
@@ -25,8 +25,13 @@ foreach name, layer : unit_tests
   )
 endforeach
 
+# All of each folder is linked with only what it says it needs, so a call to any other fails here.
+foreach folder, library : libraries
+  executable('link-' + folder, 'support/empty.c', link_whole: library, dependencies: layers[folder])
+endforeach
+
 foreach name : ['bare_capture', 'detection', 'learning', 'map']
-  executable('bench-' + name, 'bench' / name + '.c', dependencies: [support, daemon])
+  executable('bench-' + name, 'bench' / name + '.c', dependencies: [support, layers['capture']])
 endforeach
 
 shared_module('faults', 'tools/faults.c', name_prefix: '')

@@ -4,6 +4,8 @@
 #include "core/stats/matching.h"
 #include "daemon/analysis/results.h"
 #include "daemon/store/open.h"
+#include "daemon/store/recordings.h"
+#include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
@@ -28,19 +30,18 @@ void vocabulary_free(struct vocabulary *vocabulary)
         .items = vocabulary->words, .n = vocabulary->n, .capacity = vocabulary->capacity});
 }
 
+static void add_file(void *files, const char *source)
+{
+    vocabulary_index(files, source);
+}
+
 static bool add_stored_files(const char *folder, struct run_calls *run, struct error *error)
 {
     struct database *database = database_open_to_read(folder, error);
     if (!database)
         return false;
     /* Those with calls are listed already, as the table spells them. */
-    sqlite3_stmt *rows =
-        database_query(database,
-                       "SELECT source FROM recordings EXCEPT SELECT source FROM recordings "
-                       "JOIN labelled_calls USING (recording) WHERE NOT rejected",
-                       NO_VALUES);
-    while (database_row(database, rows))
-        vocabulary_index(&run->files, row_text(rows, 0));
+    stored_sources_without_calls(database, add_file, &run->files);
     return database_finish(database, error);
 }
 
@@ -54,7 +55,7 @@ bool run_calls_read(const char *path, struct run_calls *run, struct error *error
     free(table);
     for (size_t i = 0; i < run->calls.n; i++)
         vocabulary_index(&run->files, run->calls.items[i].file);
-    run->knows_all_files = is_folder && results_has(path, STORE_FILE);
+    run->knows_all_files = is_folder && folder_has(path, STORE_FILE);
     return is_read && (!run->knows_all_files || add_stored_files(path, run, error));
 }
 
@@ -153,7 +154,7 @@ static bool add_table(const struct run_calls *run, const char *file, const char 
 
 /* How many characters the two paths share at their ends, without their endings; 0 unless that
  * covers the whole name. */
-static size_t likeness(const char *table, const char *file)
+static size_t shared_path_length(const char *table, const char *file)
 {
     char *first =
         ending_length(table, annotation_endings)
@@ -181,7 +182,7 @@ static bool find_recording(const struct run_calls *run, const char *table, int *
     bool is_tied = false;
     *index = -1;
     for (size_t i = 0; i < run->files.n; i++) {
-        size_t own = likeness(table, run->files.words[i]);
+        size_t own = shared_path_length(table, run->files.words[i]);
         is_tied = own > best ? false : is_tied || (own && own == best);
         if (own > best) {
             best = own;

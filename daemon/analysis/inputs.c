@@ -45,22 +45,13 @@ static int is_visible(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-/* Its clips are not recordings. */
-static bool is_store(const char *folder)
-{
-    char *path = memory_format("%s/" STORE_FILE, folder);
-    bool found = file_exists(path);
-    free(path);
-    return found;
-}
-
 static bool add_folder(struct paths *paths, const char *folder, const char *const *endings,
                        struct error *error)
 {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_visible, versionsort);
     bool is_read = count >= 0 || error_set(error, "%s: %s", folder, strerror(errno));
-    bool skips_clips = is_store(folder);
+    bool skips_clips = folder_has(folder, STORE_FILE); /* which are not recordings */
     for (int i = 0; i < count; i++) {
         const char *name = entries[i]->d_name;
         char *path =

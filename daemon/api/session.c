@@ -1,273 +1,289 @@
 #include "daemon/api/session.h"
 
-#include "daemon/api/handlers.h"
-#include "daemon/app/status.h"
-#include "daemon/events/message_queue.h"
-#include "daemon/store/calls.h"
-#include "daemon/store/open.h"
-#include "daemon/system/worker.h"
+#include "daemon/api/subscriber.h"
+#include "daemon/store/events.h"
+#include "proto/events.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    MAX_QUEUED_BYTES = 8 << 20,
-    MAX_UNSENT_REPLIES = 4, /* a client that babbles is then read no faster than it reads */
-    REPLAY_PAGE_EVENTS = 500,
+    /* A client that babbles is then read no faster than it reads. */
+    MAX_UNSENT_REPLIES = 4,
+    MAX_WAITING_BYTES = MAX_REQUEST_BYTES,
+};
+
+/* A request that has arrived, and waits for its turn. */
+struct waiting_line {
+    struct waiting_line *next;
+    double arrived_time_s;
+    size_t bytes;
+    char text[];
 };
 
 struct session {
-    struct listener listener;
-    const struct services *services;
-    session_wake_fn *wake; /* NULL once destroyed */
-    void *user;
+    struct listener listener; /* first, so that it leads to the session */
+    struct api *api;
+    struct carrier carrier;
+    bool is_destroyed; /* and is freed once its work is done */
+    struct subscriber subscriber;
 
-    struct message_queue events; /* and replies */
-    struct message_queue states;
-    bool sends_state_next;
-    size_t n_unsent_replies;
+    struct waiting_line *oldest, **end;
+    size_t waiting_bytes;
+    struct api_work *work;  /* NULL unless a request is being answered */
+    bool is_fetching;       /* a page of a replay */
+    struct refusal failure; /* to be sent in its turn, once it has a code */
     bool has_failed;
-
-    struct subscription subscription;
-    uint64_t n_subscriptions;
-    bool is_replaying;
-    uint64_t sent_seq; /* stored events up to this one are not sent live */
-    bool is_answering, is_fetching;
 };
 
-/* Work for libuv's threads, since the loop never touches the disk. */
-struct job {
-    uv_work_t work;
+struct page_fetch {
+    struct task task;
     struct session *session;
-    struct request request;
-    struct message *reply;
-
-    uint64_t subscription_number, seq;
-    struct message *page[REPLAY_PAGE_EVENTS];
-    size_t n_page;
-    bool has_failed;
-    struct refusal refusal;
+    const char *folder;
+    struct replay_page *page;
+    struct refusal failure; /* has a code if it failed */
 };
-
-static void push_reply(struct session *session, struct message *reply)
-{
-    message_queue_push(&session->events, reply);
-    session->n_unsent_replies++;
-    session->wake(session->user);
-}
 
 static void reply_with(struct session *session, cJSON *reply)
 {
-    push_reply(session, message_of_json(TOPIC_NONE, NULL, reply));
+    subscriber_add_reply(&session->subscriber, message_of_json(TOPIC_NONE, NULL, reply));
 }
 
-void session_fail(struct session *session, const struct refusal *refusal)
+static void fail_now(struct session *session, const struct refusal *refusal)
 {
-    if (session->has_failed)
-        return;
     session->has_failed = true;
     session->listener.subscription = NULL;
-    session->is_replaying = false;
-    message_queue_clear(&session->states);
+    subscriber_unsubscribe(&session->subscriber);
     reply_with(session, reply_error(NULL, refusal));
 }
 
 static void hear(struct listener *listener, struct message *message)
 {
     struct session *session = (struct session *)listener;
-    if (!listener->subscription ||
-        !subscription_covers(&session->subscription, message->topic, message->cage))
-        return;
-    if (topic_is_state(message->topic))
-        message_queue_replace(&session->states, message_retain(message));
-    else if (!session->is_replaying && (!message->seq || message->seq > session->sent_seq))
-        message_queue_push(&session->events, message_retain(message));
-    if (session->events.bytes > MAX_QUEUED_BYTES) {
-        struct refusal refusal;
-        (void)refuse(&refusal, "too_slow",
-                     "events were not read in time; subscribe again with "
-                     "\"after\" and the last seq, and none is missed");
-        message_queue_clear(&session->events);
-        session_fail(session, &refusal);
-    }
-    session->wake(session->user);
+    enum hearing hearing = subscriber_hear(&session->subscriber, message);
+    if (hearing == HEARING_TOO_SLOW)
+        fail_now(session, &(struct refusal){"too_slow",
+                                            {"events were not read in time; subscribe again with "
+                                             "\"after\" and the last seq, and none is missed"}});
+    if (hearing != HEARING_UNWANTED)
+        session->carrier.wake(session->carrier.user);
 }
 
-struct session *session_create(const struct services *services, session_wake_fn *wake, void *user)
-{
-    struct session *session = NEW(struct session);
-    *session = (struct session){.listener = {.hear = hear},
-                                .services = services,
-                                .wake = wake,
-                                .user = user,
-                                .n_unsent_replies = 1};
-    message_queue_push(&session->events, event_hello(services->engine->config->host,
-                                                     store_id(services->engine->store)));
-    bus_add(services->bus, &session->listener);
-    return session;
-}
+static void advance(struct session *session);
 
-/* Returns whether the session is gone, or soon will be. */
-static bool free_if_destroyed(struct session *session)
+/* After work off the loop has ended. */
+static void resume(struct session *session)
 {
-    if (session->wake)
-        return false;
-    if (!session->is_answering && !session->is_fetching)
+    advance(session);
+    if (!session->is_destroyed)
+        session->carrier.wake(session->carrier.user);
+    else if (!session->work && !session->is_fetching)
         free(session);
-    return true;
 }
 
-void session_destroy(struct session *session)
+static void fetch_page(struct task *task)
 {
-    bus_remove(session->services->bus, &session->listener);
-    message_queue_clear(&session->events);
-    message_queue_clear(&session->states);
-    session->wake = NULL;
-    free_if_destroyed(session);
-}
-
-static struct job *job_create(struct session *session)
-{
-    struct job *job = NEW(struct job);
-    job->work.data = job;
-    job->session = session;
-    return job;
-}
-
-static void job_destroy(struct job *job)
-{
-    for (size_t i = 0; i < job->n_page; i++)
-        message_release(job->page[i]);
-    message_release(job->reply);
-    request_free(&job->request);
-    free(job);
-}
-
-static void fetch_page(uv_work_t *work)
-{
-    struct job *job = work->data;
-    job->refusal.code = "store_error";
-    struct database *database = database_open_to_read(
-        store_folder(job->session->services->engine->store), &job->refusal.error);
+    struct page_fetch *fetch = (struct page_fetch *)task;
+    struct replay_page *page = fetch->page;
+    struct database *database = database_open_to_read(fetch->folder, &fetch->failure.error);
     if (database)
-        job->n_page = stored_events(database, &job->request.subscription, &job->seq, job->page,
-                                    REPLAY_PAGE_EVENTS);
-    job->has_failed = !database || !database_finish(database, &job->refusal.error);
+        page->n_events = stored_events(database, &page->subscription, &page->seq, page->events,
+                                       REPLAY_PAGE_EVENTS);
+    if (!database || !database_finish(database, &fetch->failure.error))
+        fetch->failure.code = "store_error";
 }
 
-static void continue_replay(struct session *session);
-
-static void take_page(uv_work_t *work, int status)
+static void take_page(struct task *task)
 {
-    (void)status;
-    struct job *job = work->data;
-    struct session *session = job->session;
+    struct page_fetch *fetch = (struct page_fetch *)task;
+    struct session *session = fetch->session;
     session->is_fetching = false;
-    if (!free_if_destroyed(session)) {
-        bool is_wanted =
-            session->is_replaying && job->subscription_number == session->n_subscriptions;
-        for (size_t i = 0; is_wanted && i < job->n_page; i++)
-            message_queue_push(&session->events, message_retain(job->page[i]));
-        if (is_wanted)
-            session->sent_seq = job->seq;
-        if (is_wanted && job->has_failed)
-            session_fail(session, &job->refusal);
-        continue_replay(session);
-        session->wake(session->user);
-    }
-    job_destroy(job);
+    if (subscriber_take_page(&session->subscriber, fetch->page) && fetch->failure.code)
+        fail_now(session, &fetch->failure);
+    free(fetch);
+    resume(session);
 }
 
-/* Whatever the bus has handed out is in the store, so once the replay has reached that, the rest
- * will come from the bus. */
 static void continue_replay(struct session *session)
 {
-    if (session->is_replaying && session->sent_seq >= bus_last_seq(session->services->bus))
-        session->is_replaying = false;
-    if (!session->is_replaying || session->is_fetching || session->events.n > REPLAY_PAGE_EVENTS)
+    struct api *api = session->api;
+    struct replay_page *page =
+        session->is_fetching ? NULL
+                             : subscriber_next_page(&session->subscriber, bus_last_seq(api->bus));
+    if (!page)
         return;
-    struct job *job = job_create(session);
-    job->request.subscription = session->subscription;
-    job->subscription_number = session->n_subscriptions;
-    job->seq = session->sent_seq;
+    struct page_fetch *fetch = NEW(struct page_fetch);
+    *fetch = (struct page_fetch){.task = {.run = fetch_page, .done = take_page},
+                                 .session = session,
+                                 .folder = store_folder(api->engine->store),
+                                 .page = page};
     session->is_fetching = true;
-    uv_queue_work(session->services->loop, &job->work, fetch_page, take_page);
+    task_queue_add(api->queues[WORK_LOOKUP], &fetch->task);
 }
 
 static void subscribe(struct session *session, const struct request *request)
 {
     const struct subscription *wanted = &request->subscription;
-    uint64_t last_seq = store_status(session->services->engine->store).last_seq;
-    struct refusal refusal;
+    uint64_t last_seq = store_status(session->api->engine->store).last_seq;
     if (wanted->replays && wanted->after_seq > last_seq) {
+        struct refusal refusal;
         (void)refuse(&refusal, "unknown_seq",
                      "this store ends at seq %" PRIu64 "; is yours from another store?", last_seq);
         reply_with(session, reply_error(request, &refusal));
         return;
     }
-    message_queue_clear(&session->states);
-    session->subscription = *wanted;
-    session->listener.subscription = &session->subscription;
-    session->n_subscriptions++;
-    session->is_replaying = wanted->replays;
-    session->sent_seq = wanted->after_seq;
+    subscriber_subscribe(&session->subscriber, wanted);
+    session->listener.subscription = &session->subscriber.subscription;
     reply_with(session, reply_ok(request));
-    bus_catch_up(session->services->bus, &session->listener);
+    size_t n_states;
+    struct message *const *states = bus_states(session->api->bus, &n_states);
+    for (size_t i = 0; i < n_states; i++)
+        subscriber_hear(&session->subscriber, states[i]);
+}
+
+/* Returns false for a request that may have to wait for the disk. */
+static bool answer_at_once(struct session *session, const struct request *request)
+{
+    if (request->type == REQUEST_SUBSCRIBE) {
+        subscribe(session, request);
+    } else if (request->type == REQUEST_STATUS) {
+        struct daemon_status status = api_status(session->api);
+        cJSON *reply = reply_ok(request);
+        reply_add_status(reply, &status);
+        reply_with(session, reply);
+        daemon_status_free(&status);
+    } else if (request->type == REQUEST_CANCEL) {
+        cJSON *reply = reply_ok(request);
+        json_add_whole(reply, "cancelled", api_cancel_jobs(session->api));
+        reply_with(session, reply);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void on_answered(void *user, struct message *reply)
+{
+    struct session *session = user;
+    session->work = NULL;
+    if (session->has_failed)
+        message_release(reply);
+    else
+        subscriber_add_reply(&session->subscriber, reply);
+    resume(session);
+}
+
+static void on_waiting(void *user)
+{
+    struct session *session = user;
+    if (session->has_failed)
+        return;
+    const struct api_work *work = session->work;
+    struct job_status job = api_job_status(work);
+    if (work->request.wants_progress && !session->carrier.carries_one_reply &&
+        !session->subscriber.n_unsent_replies)
+        reply_with(session, progress_json(&work->request, &job));
+    session->carrier.wake(session->carrier.user);
+}
+
+static void answer_line(struct session *session, const struct waiting_line *line)
+{
+    struct api_work *work = NEW(struct api_work);
+    struct request *request = &work->request;
+    struct refusal refusal;
+    bool is_valid = request_parse(line->text, line->bytes, request, &refusal);
+    request->arrived_time_s = line->arrived_time_s;
+    bool needs_work;
+    if (session->has_failed) {
+        needs_work = is_valid && handler_is_change(request->type);
+    } else {
+        if (!is_valid)
+            reply_with(session, reply_error(request, &refusal));
+        needs_work = is_valid && !answer_at_once(session, request);
+    }
+    if (!needs_work) {
+        request_free(request);
+        free(work);
+        return;
+    }
+    work->answered = on_answered;
+    work->waiting = on_waiting;
+    work->user = session;
+    session->work = work;
+    api_add_work(session->api, work);
+}
+
+/* Does all that it can without waiting. */
+static void advance(struct session *session)
+{
+    while (session->oldest && !session->work &&
+           (session->has_failed || session->subscriber.n_unsent_replies < MAX_UNSENT_REPLIES)) {
+        struct waiting_line *line = session->oldest;
+        session->oldest = line->next;
+        if (!session->oldest)
+            session->end = &session->oldest;
+        session->waiting_bytes -= sizeof *line + line->bytes;
+        answer_line(session, line);
+        free(line);
+    }
+    if (session->failure.code && !session->has_failed && !session_is_answering(session))
+        fail_now(session, &session->failure);
     continue_replay(session);
 }
 
-static void work_out_answer(uv_work_t *work)
+struct session *session_create(struct api *api, struct carrier carrier)
 {
-    struct job *job = work->data;
-    job->reply = message_of_json(TOPIC_NONE, NULL,
-                                 answer_from_store(job->session->services->engine, &job->request));
+    struct session *session = NEW(struct session);
+    session->listener.hear = hear;
+    session->api = api;
+    session->carrier = carrier;
+    session->end = &session->oldest;
+    if (!carrier.carries_one_reply)
+        subscriber_add_reply(&session->subscriber,
+                             event_hello(api->engine->config->host, store_id(api->engine->store)));
+    bus_add(api->bus, &session->listener);
+    return session;
 }
 
-static void take_answer(uv_work_t *work, int status)
+void session_destroy(struct session *session)
 {
-    (void)status;
-    struct job *job = work->data;
-    struct session *session = job->session;
-    session->is_answering = false;
-    if (!free_if_destroyed(session))
-        push_reply(session, message_retain(job->reply));
-    job_destroy(job);
+    bus_remove(session->api->bus, &session->listener);
+    subscriber_free(&session->subscriber);
+    session->is_destroyed = session->has_failed = true;
+    if (session->work)
+        api_cancel_work(session->work);
+    resume(session);
 }
 
 bool session_can_take(const struct session *session)
 {
-    return !session->has_failed && !session->is_answering &&
-           session->n_unsent_replies < MAX_UNSENT_REPLIES;
+    return !session->has_failed && !session->failure.code &&
+           session->waiting_bytes < MAX_WAITING_BYTES;
 }
 
 void session_take(struct session *session, const char *line, size_t bytes)
 {
-    const struct services *services = session->services;
-    struct job *job = job_create(session);
-    if (!request_parse(line, bytes, &job->request, &job->refusal)) {
-        reply_with(session, reply_error(&job->request, &job->refusal));
-    } else if (job->request.type == REQUEST_SUBSCRIBE) {
-        subscribe(session, &job->request);
-    } else if (job->request.type == REQUEST_STATUS) {
-        reply_with(session, status_reply(services, &job->request));
-    } else {
-        session->is_answering = true;
-        uv_queue_work(services->loop, &job->work, work_out_answer, take_answer);
-        return;
-    }
-    job_destroy(job);
+    struct waiting_line *waiting = memory_zeroed(1, sizeof *waiting + bytes);
+    waiting->arrived_time_s = clock_wall_s(session->api->engine->clock);
+    waiting->bytes = bytes;
+    memcpy(waiting->text, line, bytes);
+    *session->end = waiting;
+    session->end = &waiting->next;
+    session->waiting_bytes += sizeof *waiting + bytes;
+    advance(session);
+}
+
+void session_fail(struct session *session, const struct refusal *refusal)
+{
+    session->failure = *refusal;
+    advance(session);
 }
 
 struct message *session_next(struct session *session)
 {
-    /* In turn, so that neither kind starves the other; but never a state before its "ok". */
-    bool takes_state = session->states.n && !session->n_unsent_replies &&
-                       (session->sends_state_next || !session->events.n);
-    session->sends_state_next = !takes_state;
-    struct message *message = message_queue_pop(takes_state ? &session->states : &session->events);
-    if (message && message->topic == TOPIC_NONE)
-        session->n_unsent_replies--;
-    continue_replay(session);
+    struct message *message = subscriber_next(&session->subscriber);
+    advance(session);
     return message;
 }
 
@@ -276,7 +292,12 @@ bool session_has_failed(const struct session *session)
     return session->has_failed;
 }
 
+bool session_is_answering(const struct session *session)
+{
+    return session->work || session->oldest;
+}
+
 bool session_expects_more(const struct session *session)
 {
-    return session->listener.subscription || session->is_answering;
+    return session->subscriber.is_subscribed || session_is_answering(session);
 }

@@ -3,40 +3,34 @@
  * The carrier asks for messages when it can send them, so a client that does not read holds
  * nothing but a bounded queue. */
 #pragma once
-#include "daemon/capture/cage_set.h"
-#include "daemon/events/bus.h"
+#include "daemon/api/api.h"
 
 struct session;
 
-struct services {
-    uv_loop_t *loop;
-    struct bus *bus;
-    struct engine *engine;
-    struct cage_set *cage_set;
-    struct uplink *uplink;      /* NULL without a broker */
-    struct ingest *ingest;      /* NULL unless this is a hub */
-    const char *dashboard_link; /* NULL if there is none */
+struct carrier {
+    /* Called when there may be something new to send, or room for more requests; and now and then
+     * during a job, to look whether the client is still there. It must not destroy the session. */
+    void (*wake)(void *user);
+    void *user;
+    bool carries_one_reply; /* and so gets no hello, and no progress */
 };
 
-/* Called when there is something new to send, or the session can take requests again. It must not
- * destroy the session. */
-typedef void session_wake_fn(void *user);
-
-/* Its first message is the hello. */
-struct session *session_create(const struct services *services, session_wake_fn *wake, void *user);
-/* Work that is under way finishes unheard. */
+struct session *session_create(struct api *api, struct carrier carrier);
+/* Changes that it has taken are still made. Its other work is cancelled. */
 void session_destroy(struct session *session);
 
-/* Requests are answered in order, one at a time. */
+/* Requests are answered in order, one at a time. Those that come meanwhile are still taken, up to a
+ * limit, so that each has the time of its arrival. */
 bool session_can_take(const struct session *session);
 void session_take(struct session *session, const char *line, size_t bytes);
+
+/* Sends this error after the replies to what it has taken, and then nothing more. */
+void session_fail(struct session *session, const struct refusal *refusal);
 
 /* The caller releases it. NULL if there is none for now. */
 struct message *session_next(struct session *session);
 
-/* Sends this error after what is queued, and then nothing more. */
-void session_fail(struct session *session, const struct refusal *refusal);
-
 bool session_has_failed(const struct session *session);
+bool session_is_answering(const struct session *session);
 /* Whether more may come without another request. */
 bool session_expects_more(const struct session *session);

@@ -1,57 +1,65 @@
 #include "daemon/app/daemon.h"
 
 #include "config/settings.h"
+#include "daemon/app/signals.h"
 #include "daemon/app/supervisor.h"
 #include "daemon/http/http_server.h"
-#include "daemon/mqtt/uplink.h"
 #include "daemon/socket/connection.h"
 #include "daemon/socket/socket.h"
-#include "daemon/system/clock.h"
 #include "daemon/system/log.h"
 
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 enum {
-    MAX_STOP_MS = 20000,
     DRAIN_CHECK_MS = 10,
     MAX_DRAIN_CHECKS = 100,
 };
-static const int handled_signals[] = {SIGTERM, SIGINT, SIGHUP};
+static const double max_reload_s = 60;
+
+/* How far the daemon has got, for when a stop runs out of time. */
+enum phase {
+    PHASE_STARTING,
+    PHASE_LISTENING,
+    PHASE_SAVING,
+    PHASE_SAVED,
+};
 
 struct daemon {
     const struct daemon_plan *plan;
     uv_loop_t loop;
     struct services services;
+    struct api api;
     struct socket_claim claim;
     uv_pipe_t server;
     struct connections connections;
     struct http_server *http; /* may be NULL */
     struct supervisor supervisor;
-    uv_signal_t signals[COUNT_OF(handled_signals)];
 
-    /* Reloading and stopping wait for threads and the disk, so they are done off the loop, one
-     * after the other. */
-    uv_work_t change;
-    bool is_changing, wants_reload, wants_stop;
-    uv_timer_t stop_timer;
+    /* Set by the thread that takes signals. */
+    uv_async_t signalled;
+    atomic_bool wants_reload, wants_stop;
+    _Atomic enum phase phase;
+
+    /* Reloading and stopping wait for threads and the disk, so they are done off the loop. */
+    struct task_queue *control;
+    struct task change;
+    bool is_changing, is_stopping;
+    uv_timer_t drain_timer;
     int n_drain_checks;
 };
 
-static void on_connection(uv_stream_t *server, int status)
+static struct daemon *daemon_of(struct task *change)
 {
-    struct daemon *daemon = server->data;
-    if (status == 0)
-        connections_accept(&daemon->connections, server, &daemon->services);
+    return (struct daemon *)((char *)change - offsetof(struct daemon, change));
 }
 
-static void reload(uv_work_t *work)
+static void reload(struct task *task)
 {
-    struct daemon *daemon = work->data;
+    struct daemon *daemon = daemon_of(task);
     const struct daemon_plan *plan = daemon->plan;
     struct error error;
     struct config *config = plan->reload(plan->user, &error);
@@ -69,11 +77,23 @@ static void reload(uv_work_t *work)
     config_destroy(config);
 }
 
-static void stop_cages(uv_work_t *work)
+static void begin_change(struct daemon *daemon);
+
+static void after_reload(struct task *task)
 {
-    struct daemon *daemon = work->data;
+    struct daemon *daemon = daemon_of(task);
+    daemon->is_changing = daemon->supervisor.is_reloading = false;
+    if (!daemon->is_stopping)
+        sd_notify(false, "READY=1");
+    begin_change(daemon);
+}
+
+static void stop_cages(struct task *task)
+{
+    struct daemon *daemon = daemon_of(task);
     struct error error;
     cage_set_apply(daemon->services.cage_set, &(struct config){0}, &error);
+    daemon->phase = PHASE_SAVING;
     store_flush(daemon->services.engine->store, &error);
 }
 
@@ -86,124 +106,205 @@ static void check_drained(uv_timer_t *timer)
     uv_close((uv_handle_t *)timer, NULL);
 }
 
-/* Subscribers get the last calls before they are closed. */
-static void after_stop(uv_work_t *work, int status)
+/* Subscribers get the last calls before they are closed. The loop then runs out. */
+static void after_cages_stopped(struct task *task)
 {
-    (void)status;
-    struct daemon *daemon = work->data;
+    struct daemon *daemon = daemon_of(task);
     bus_close(daemon->services.bus);
     daemon->services.dashboard_link = NULL;
     http_server_stop(daemon->http);
     connections_drain(&daemon->connections);
-    uv_timer_start(&daemon->stop_timer, check_drained, 0, DRAIN_CHECK_MS);
+    uv_timer_init(&daemon->loop, &daemon->drain_timer);
+    daemon->drain_timer.data = daemon;
+    uv_timer_start(&daemon->drain_timer, check_drained, 0, DRAIN_CHECK_MS);
 }
 
-static void begin_change(struct daemon *daemon);
-
-static void after_reload(uv_work_t *work, int status)
-{
-    (void)status;
-    struct daemon *daemon = work->data;
-    daemon->is_changing = false;
-    daemon->supervisor.reloading_since_s = 0;
-    if (!daemon->wants_stop)
-        sd_notify(false, "READY=1");
-    begin_change(daemon);
-}
-
+/* One change at a time. A stop is the last. */
 static void begin_change(struct daemon *daemon)
 {
-    if (daemon->is_changing || (!daemon->wants_stop && !daemon->wants_reload))
+    if (daemon->is_changing)
         return;
-    daemon->is_changing = true;
-    daemon->wants_reload = false;
-    daemon->change.data = daemon;
-    if (daemon->wants_stop) {
-        uv_queue_work(&daemon->loop, &daemon->change, stop_cages, after_stop);
+    if (daemon->is_stopping) {
+        daemon->change = (struct task){.run = stop_cages, .done = after_cages_stopped};
+    } else if (atomic_exchange(&daemon->wants_reload, false)) {
+        sd_notify(false, "RELOADING=1");
+        daemon->supervisor.is_reloading = true;
+        daemon->change = (struct task){.run = reload, .done = after_reload};
+    } else {
         return;
     }
-    sd_notify(false, "RELOADING=1");
-    daemon->supervisor.reloading_since_s = clock_steady_s(system_clock);
-    uv_queue_work(&daemon->loop, &daemon->change, reload, after_reload);
+    daemon->is_changing = true;
+    task_queue_add(daemon->control, &daemon->change);
 }
 
-/* PortAudio can hang for ever on a device that lost power. */
-static void give_up(uv_timer_t *timer)
+static void on_signalled(uv_async_t *signalled)
 {
-    (void)timer;
-    log_error("a thread did not stop in time");
-    _exit(1);
-}
-
-static void on_signal(uv_signal_t *handle, int number)
-{
-    struct daemon *daemon = handle->data;
-    if (daemon->wants_stop)
+    struct daemon *daemon = signalled->data;
+    if (daemon->phase == PHASE_STARTING) /* and so it has failed to */
         return;
-    if (number == SIGHUP && daemon->plan->reload) {
-        daemon->wants_reload = true;
-    } else {
+    if (daemon->wants_stop && !daemon->is_stopping) {
+        daemon->is_stopping = true;
         sd_notify(false, "STOPPING=1");
-        daemon->wants_stop = true;
-        daemon->services.engine->is_stopping = true;
+        api_stop(&daemon->api);
         supervisor_stop(&daemon->supervisor);
         uv_close((uv_handle_t *)&daemon->server, NULL);
-        uv_timer_start(&daemon->stop_timer, give_up, MAX_STOP_MS, 0);
     }
     begin_change(daemon);
 }
 
-/* They do not keep the loop alive, and stay until the end, so that a second one kills nothing. */
-static void catch_signals(struct daemon *daemon)
+static void ask_to_reload(void *user)
 {
-    for (size_t i = 0; i < COUNT_OF(handled_signals); i++) {
-        uv_signal_init(&daemon->loop, &daemon->signals[i]);
-        daemon->signals[i].data = daemon;
-        uv_signal_start(&daemon->signals[i], on_signal, handled_signals[i]);
-        uv_unref((uv_handle_t *)&daemon->signals[i]);
-    }
+    struct daemon *daemon = user;
+    daemon->wants_reload = true;
+    uv_async_send(&daemon->signalled);
 }
 
-static bool start(struct daemon *daemon, struct error *error)
+static void ask_to_stop(void *user)
 {
-    const struct config *config = daemon->plan->config;
-    struct services *services = &daemon->services;
-    if (!socket_claim(&daemon->claim, config->socket, error))
-        return false;
-    services->engine = engine_open(config, config->state_dir, NULL, PACE_LIVE,
-                                   bus_event_sink(services->bus), error);
+    struct daemon *daemon = user;
+    daemon->wants_stop = true;
+    uv_async_send(&daemon->signalled);
+}
+
+static int give_up(void *user)
+{
+    static const char *const causes[] = {
+        [PHASE_STARTING] = "it was still starting; nothing that was stored is lost",
+        /* PortAudio can hang for ever on a device that has lost power. */
+        [PHASE_LISTENING] = "a cage did not stop, so its last calls may be lost",
+        [PHASE_SAVING] = "the disk did not answer, so whatever was not yet saved is lost",
+    };
+    const struct daemon *daemon = user;
+    enum phase phase = daemon->phase;
+    if (phase == PHASE_SAVED) {
+        log_info("stopped without waiting any longer; every call is saved");
+        return EXIT_SUCCESS;
+    }
+    log_error("stopped without waiting any longer: %s", causes[phase]);
+    return EXIT_FAILURE;
+}
+
+static void on_connection(uv_stream_t *server, int status)
+{
+    struct daemon *daemon = server->data;
+    if (status == 0)
+        connections_accept(&daemon->connections, server, &daemon->api);
+}
+
+static void gather_status(void *services, struct daemon_status *status)
+{
+    services_gather_status(services, status);
+}
+
+static bool start_listening(struct services *services, const struct config *config,
+                            struct error *error)
+{
+    services->engine = engine_open(config,
+                                   (struct engine_options){.folder = config->state_dir,
+                                                           .mode = ENGINE_LIVE,
+                                                           .clock = system_clock,
+                                                           .sink = bus_sink(services->bus)},
+                                   error);
     if (!services->engine)
         return false;
     bus_set_last_seq(services->bus, store_status(services->engine->store).last_seq);
     services->cage_set = cage_set_create(services->engine);
     if (!cage_set_apply(services->cage_set, config, error))
         return false;
+    if (config_is_hub(config) && !(services->hub = hub_open(services->engine, error)))
+        return false;
+    if (config->mqtt.broker[0])
+        services->uplink =
+            uplink_start(services->engine, services->bus, hub_for_uplink(services->hub),
+                         services_own_cages(services), error);
+    return !config->mqtt.broker[0] || services->uplink;
+}
 
-    if (config_is_hub(config) && !(services->ingest = ingest_open(services->engine, error)))
-        return false;
-    if (config->mqtt.broker[0] && !(services->uplink = uplink_start(services, error)))
-        return false;
+static void start_serving(struct daemon *daemon)
+{
+    struct services *services = &daemon->services;
+    daemon->api = (struct api){.loop = &daemon->loop,
+                               .bus = services->bus,
+                               .engine = services->engine,
+                               .gather_status = gather_status,
+                               .user = services};
+    api_start(&daemon->api);
 
     /* The cages matter more than the page. */
-    if (!http_server_start(services, &daemon->http, error))
-        log_warning("there is no dashboard: %s", error->message);
+    struct error error;
+    if (!http_server_start(&daemon->api, &daemon->http, &error))
+        log_warning("there is no dashboard: %s", error.message);
     services->dashboard_link = daemon->http ? http_server_link(daemon->http) : NULL;
-    if (daemon->http && daemon->plan->prints_link) {
-        printf("%s\n", services->dashboard_link);
-        fflush(stdout);
-    }
+    if (daemon->http && daemon->plan->show_link)
+        daemon->plan->show_link(services->dashboard_link);
 
     uv_pipe_init(&daemon->loop, &daemon->server, 0);
     daemon->server.data = daemon;
     uv_pipe_open(&daemon->server, daemon->claim.fd);
     uv_listen((uv_stream_t *)&daemon->server, SOMAXCONN, on_connection);
-    uv_timer_init(&daemon->loop, &daemon->stop_timer);
-    daemon->stop_timer.data = daemon;
-    supervisor_start(&daemon->supervisor, services);
+}
+
+static bool start(struct daemon *daemon, struct error *error)
+{
+    const struct config *config = daemon->plan->config;
+    if (!socket_claim(&daemon->claim, config->socket, error) ||
+        !start_listening(&daemon->services, config, error))
+        return false;
+    start_serving(daemon);
+    daemon->control = task_queue_create(
+        &daemon->loop,
+        (struct task_queue_options){.name = "control", .n_threads = 1, .max_task_s = max_reload_s});
+    supervisor_start(&daemon->supervisor, &daemon->services);
+    daemon->phase = PHASE_LISTENING;
     log_info("squeakd %s: socket %s, state in %s", SQUEAKD_VERSION, config->socket,
              config->state_dir);
     sd_notify(false, "READY=1");
     return true;
+}
+
+/* After the loop has ended. Returns whether all was saved. */
+static bool stop_services(struct daemon *daemon, struct error *error)
+{
+    struct services *services = &daemon->services;
+    uplink_stop(services->uplink);
+    hub_close(services->hub);
+    cage_set_destroy(services->cage_set);
+    if (services->engine && engine_save_all(services->engine, error))
+        daemon->phase = PHASE_SAVED;
+    bool is_saved = engine_close(services->engine, error);
+    socket_release(&daemon->claim);
+    return is_saved;
+}
+
+static struct daemon *create(const struct daemon_plan *plan)
+{
+    struct daemon *daemon = NEW(struct daemon);
+    daemon->plan = plan;
+    uv_loop_init(&daemon->loop);
+    daemon->services = (struct services){.loop = &daemon->loop, .bus = bus_create(&daemon->loop)};
+    if (plan->listener)
+        bus_add(daemon->services.bus, plan->listener);
+    uv_async_init(&daemon->loop, &daemon->signalled, on_signalled);
+    uv_unref((uv_handle_t *)&daemon->signalled);
+    daemon->signalled.data = daemon;
+    signals_catch((struct signal_listener){.reload = plan->reload ? ask_to_reload : NULL,
+                                           .stop = ask_to_stop,
+                                           .give_up = give_up,
+                                           .user = daemon});
+    return daemon;
+}
+
+static void destroy(struct daemon *daemon)
+{
+    signals_release();
+    uv_close((uv_handle_t *)&daemon->signalled, NULL);
+    task_queue_close(daemon->control);
+    if (daemon->api.loop)
+        api_close(&daemon->api);
+    uv_run(&daemon->loop, UV_RUN_DEFAULT);
+    uv_loop_close(&daemon->loop);
+    bus_destroy(daemon->services.bus);
+    free(daemon);
 }
 
 bool daemon_run(const struct daemon_plan *plan, struct error *error)
@@ -211,30 +312,13 @@ bool daemon_run(const struct daemon_plan *plan, struct error *error)
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then a full disk like any other */
     umask(umask(0) | 0007);   /* what is heard in the room is not for every user */
-    struct daemon *daemon = NEW(struct daemon);
-    daemon->plan = plan;
-    uv_loop_init(&daemon->loop);
-    struct services *services = &daemon->services;
-    *services = (struct services){.loop = &daemon->loop, .bus = bus_create(&daemon->loop)};
-    if (plan->listener)
-        bus_add(services->bus, plan->listener);
-    catch_signals(daemon);
-
+    log_start_queue();
+    struct daemon *daemon = create(plan);
     bool has_started = start(daemon, error);
     if (!has_started)
-        bus_close(services->bus);
+        bus_close(daemon->services.bus);
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
-
-    uplink_stop(services->uplink);
-    ingest_close(services->ingest);
-    cage_set_destroy(services->cage_set);
-    bool is_saved = engine_close(services->engine, has_started ? error : &(struct error){0});
-    socket_release(&daemon->claim);
-    for (size_t i = 0; i < COUNT_OF(handled_signals); i++)
-        uv_close((uv_handle_t *)&daemon->signals[i], NULL);
-    uv_run(&daemon->loop, UV_RUN_DEFAULT);
-    uv_loop_close(&daemon->loop);
-    bus_destroy(services->bus);
-    free(daemon);
+    bool is_saved = stop_services(daemon, has_started ? error : &(struct error){0});
+    destroy(daemon);
     return has_started && is_saved;
 }

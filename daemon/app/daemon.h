@@ -1,4 +1,5 @@
-/* The running daemon: its loop, its signals, and the order in which things start and stop. */
+/* The running daemon: where its parts are put together, and the order in which they start and stop.
+ */
 #pragma once
 #include "daemon/events/bus.h"
 
@@ -7,9 +8,10 @@ struct daemon_plan {
     /* On SIGHUP, on another thread: the configuration as it is now, or NULL. May be NULL itself. */
     struct config *(*reload)(void *user, struct error *error);
     void *user;
-    struct listener *listener; /* hears every event; may be NULL */
-    bool prints_link;          /* of the dashboard, with its token, on standard output */
+    struct listener *listener; /* hears every event, and must not wait; may be NULL */
+    /* Told the dashboard's link, with its token, at the start. May be NULL. */
+    void (*show_link)(const char *link);
 };
 
-/* Runs until SIGTERM or SIGINT. */
+/* Runs until SIGTERM or SIGINT. Once in a process, which then calls log_flush before it ends. */
 bool daemon_run(const struct daemon_plan *plan, struct error *error);

@@ -1,7 +1,11 @@
 #include "daemon/audio/clips.h"
 
-#include "daemon/store/database.h"
+#include "core/numbers.h"
+#include "core/signal/speech.h"
+#include "daemon/audio/sound_file.h"
 #include "daemon/store/open.h"
+#include "daemon/store/training_sets.h"
+#include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
 #include <dirent.h>
@@ -13,7 +17,10 @@
 
 enum {
     CALLS_PER_FOLDER = 1000,
+    MAX_CLIP_BYTES = 32 << 20,
+    WAV_HEADER_BYTES = 44,
 };
+static const double fade_s = 0.001;
 
 char *clip_path(const char *store_folder, uint64_t call)
 {
@@ -21,7 +28,45 @@ char *clip_path(const char *store_folder, uint64_t call)
                          call / CALLS_PER_FOLDER, call);
 }
 
-struct walk {
+char *clip_read(const char *store_folder, uint64_t call, size_t *bytes)
+{
+    char *path = clip_path(store_folder, call);
+    char *wav = file_read(path, MAX_CLIP_BYTES, bytes, &(struct error){0});
+    free(path);
+    return wav;
+}
+
+static void remove_speech(struct audio_chunk *chunk)
+{
+    /* An abrupt start would ring through the filter as a click. */
+    size_t n_faded = size_min((size_t)(fade_s * chunk->rate_hz), chunk->n_frames);
+    for (size_t i = 0; i < n_faded; i++)
+        chunk->samples[i] *= (float)i / (float)n_faded;
+    struct speech_filter filter = speech_filter_start(chunk->rate_hz);
+    speech_filter_apply(&filter, chunk->samples, chunk->n_frames);
+}
+
+bool clip_write(const char *store_folder, struct audio_chunk *chunk, struct error *error)
+{
+    if (chunk->without_speech)
+        remove_speech(chunk);
+    char *path = clip_path(store_folder, chunk->call);
+    SNDFILE *file = sound_file_create(path, SF_FORMAT_WAV, chunk->rate_hz, error);
+    bool is_written = file && sound_file_write(file, chunk->samples, chunk->n_frames, error);
+    if (file)
+        sf_close(file);
+    if (!is_written)
+        unlink(path);
+    free(path);
+    return is_written;
+}
+
+double clip_size_mb(const struct audio_chunk *chunk)
+{
+    return (WAV_HEADER_BYTES + 2 * (double)chunk->n_frames) / 1e6;
+}
+
+struct clip_scan {
     struct database *database; /* NULL to measure without deleting */
     double wanted_mb, total_mb;
 };
@@ -31,46 +76,41 @@ static int is_numbered(const struct dirent *entry)
     return entry->d_name[0] >= '0' && entry->d_name[0] <= '9';
 }
 
-static bool may_delete(const struct walk *walk, const char *name)
-{
-    /* A failed query gives NaN, and so keeps the clip. */
-    return database_number(walk->database, "SELECT count(*) FROM examples WHERE call = ?",
-                           VALUES(WHOLE(strtoll(name, NULL, 10)))) == 0;
-}
-
 /* Oldest first: folders and files are numbered by call. */
-static void walk_folder(struct walk *walk, const char *folder, int depth)
+static void scan_folder(struct clip_scan *scan, const char *folder, int depth)
 {
     struct dirent **entries = NULL;
     int count = scandir(folder, &entries, is_numbered, versionsort);
     for (int i = 0; i < count; i++) {
         char *path = memory_format("%s/%s", folder, entries[i]->d_name);
         struct stat status;
-        bool wants_more = walk->total_mb < walk->wanted_mb;
+        bool wants_more = scan->total_mb < scan->wanted_mb;
         if (wants_more && depth == 0)
-            walk_folder(walk, path, 1);
+            scan_folder(scan, path, 1);
         else if (wants_more && lstat(path, &status) == 0 &&
-                 (!walk->database || (may_delete(walk, entries[i]->d_name) && unlink(path) == 0)))
-            walk->total_mb += (double)status.st_size / 1e6;
+                 (!scan->database ||
+                  (!stored_is_example(scan->database, strtoull(entries[i]->d_name, NULL, 10)) &&
+                   unlink(path) == 0)))
+            scan->total_mb += (double)status.st_size / 1e6;
         free(path);
         free(entries[i]);
     }
     free(entries);
-    if (walk->database && depth > 0)
+    if (scan->database && depth > 0)
         rmdir(folder); /* fails unless it is empty */
 }
 
-static double walk_clips(const char *store_folder, struct walk walk)
+static double scan_clips(const char *store_folder, struct clip_scan scan)
 {
     char *folder = memory_format("%s/clips", store_folder);
-    walk_folder(&walk, folder, 0);
+    scan_folder(&scan, folder, 0);
     free(folder);
-    return walk.total_mb;
+    return scan.total_mb;
 }
 
 double clips_size_mb(const char *store_folder)
 {
-    return walk_clips(store_folder, (struct walk){.wanted_mb = INFINITY});
+    return scan_clips(store_folder, (struct clip_scan){.wanted_mb = INFINITY});
 }
 
 double clips_evict(const char *store_folder, double wanted_mb)
@@ -81,8 +121,9 @@ double clips_evict(const char *store_folder, double wanted_mb)
         log_warning("cannot delete old clips: %s", error.message);
         return 0;
     }
-    double freed_mb = walk_clips(
-        store_folder, (struct walk){.database = database, .wanted_mb = wanted_mb, .total_mb = 0});
+    double freed_mb =
+        scan_clips(store_folder,
+                   (struct clip_scan){.database = database, .wanted_mb = wanted_mb, .total_mb = 0});
     database_close(database);
     return freed_mb;
 }

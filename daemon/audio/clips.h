@@ -1,15 +1,16 @@
-/* The folder of clips, one WAV file for each call, and its quota. Use from one thread. */
+/* The folder of clips, one WAV file for each call, and its quota. */
 #pragma once
-#include "core/error.h"
-
-#include <stdint.h>
-
-enum {
-    MAX_CLIP_BYTES = 32 << 20,
-};
+#include "daemon/audio/audio_chunk.h"
 
 /* Where a call's clip is, if it has one. The caller frees it. */
 char *clip_path(const char *store_folder, uint64_t call);
+
+/* The whole WAV file, which the caller frees; or NULL. */
+char *clip_read(const char *store_folder, uint64_t call, size_t *bytes);
+
+/* The rest are for one thread. This one changes the chunk's samples. */
+bool clip_write(const char *store_folder, struct audio_chunk *chunk, struct error *error);
+double clip_size_mb(const struct audio_chunk *chunk);
 
 double clips_size_mb(const char *store_folder);
 

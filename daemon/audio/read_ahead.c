@@ -1,7 +1,7 @@
 #include "daemon/audio/read_ahead.h"
 
 #include "core/memory.h"
-#include "daemon/source/source.h"
+#include "daemon/audio/samples.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -3,7 +3,8 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "daemon/audio/riff.h"
-#include "daemon/source/source.h"
+#include "daemon/audio/samples.h"
+#include "daemon/system/files.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -19,7 +20,7 @@ enum {
 /* libsndfile keeps the error of a failed open in a global. */
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
 
-SNDFILE *sound_file_open_handle(const char *path, int mode, SF_INFO *info, struct error *error)
+static SNDFILE *open_handle(const char *path, int mode, SF_INFO *info, struct error *error)
 {
     pthread_mutex_lock(&open_lock);
     SNDFILE *handle = sf_open(path, mode, info);
@@ -34,7 +35,7 @@ static SNDFILE *open_unclosed(const char *path, SF_INFO *info, sf_count_t offset
                               struct error *error)
 {
     info->format = SF_FORMAT_RAW | SF_ENDIAN_LITTLE | (info->format & SF_FORMAT_SUBMASK);
-    SNDFILE *handle = sound_file_open_handle(path, SFM_READ, info, error);
+    SNDFILE *handle = open_handle(path, SFM_READ, info, error);
     if (!handle || !info->frames)
         return handle;
     sf_command(handle, SFC_SET_RAW_START_OFFSET, &offset, sizeof offset);
@@ -64,7 +65,7 @@ static bool open_into(struct sound_file *file, const char *path, double time_exp
         return error_set(error, "%s: %s", path, S_ISREG(status.st_mode) ? "empty" : "not a file");
     SF_INFO info = {0};
     struct riff_facts facts = riff_inspect(path);
-    file->handle = sound_file_open_handle(path, SFM_READ, &info, error);
+    file->handle = open_handle(path, SFM_READ, &info, error);
     file->was_unclosed = facts.unclosed_data_offset;
     if (file->handle && file->was_unclosed) {
         sf_close(file->handle);
@@ -123,6 +124,13 @@ bool sound_file_check_end(const struct sound_file *file, struct error *error)
     return file->n_read >= file->n_frames ||
            error_set(error, "damaged or cut short: only %.3f of its %.3f s could be read",
                      (double)file->n_read / file->rate_hz, (double)file->n_frames / file->rate_hz);
+}
+
+SNDFILE *sound_file_create(const char *path, int container, uint32_t rate_hz, struct error *error)
+{
+    SF_INFO info = {
+        .samplerate = (int)rate_hz, .channels = 1, .format = container | SF_FORMAT_PCM_16};
+    return folder_make_parent(path, error) ? open_handle(path, SFM_WRITE, &info, error) : NULL;
 }
 
 VECTORISED bool sound_file_write(SNDFILE *handle, const float *samples, size_t n_frames,

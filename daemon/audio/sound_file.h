@@ -27,8 +27,9 @@ bool sound_file_rewind(struct sound_file *file);
 /* After the end: fails if that came early. */
 bool sound_file_check_end(const struct sound_file *file, struct error *error);
 
-/* sf_open, safe on any thread. */
-SNDFILE *sound_file_open_handle(const char *path, int mode, SF_INFO *info, struct error *error);
+/* For 16-bit mono samples in this SF_FORMAT container, with any missing folders. NULL on failure.
+ */
+SNDFILE *sound_file_create(const char *path, int container, uint32_t rate_hz, struct error *error);
 
 /* As 16-bit mono samples, with the scale that they are read with, so that those are kept exactly.
  */

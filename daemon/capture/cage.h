@@ -1,19 +1,12 @@
-/* One cage, from samples to published calls. One thread at a time feeds it; any may ask how it is.
- */
+/* One cage: what its channel hears becomes calls on its call path, and time listened. It outlasts
+ * its channel, which is opened anew for each recording. One thread at a time feeds it; any may ask
+ * how it is. */
 #pragma once
-#include "core/signal/detector.h"
-#include "daemon/engine/engine.h"
+#include "daemon/capture/channel.h"
+#include "daemon/engine/call_path.h"
+#include "proto/cage_report.h"
 
 struct cage;
-
-struct cage_status {
-    enum health health;
-    struct error detail;
-    uint32_t rate_hz;
-    /* Since the cage was opened. NaN where there is nothing to tell yet. */
-    double level_dbfs, last_call_time_s, listened_s, backlog_s, latency_s;
-    uint64_t n_calls, n_gaps;
-};
 
 /* `absence_reason` explains the gap since the cage was last heard. It is borrowed. */
 struct cage *cage_open(struct engine *engine, const struct cage_config *config,
@@ -22,32 +15,17 @@ struct cage *cage_open(struct engine *engine, const struct cage_config *config,
 void cage_close(struct cage *cage);
 
 const struct cage_config *cage_config(const struct cage *cage);
-/* NULL if it has no dictionary. */
-struct live_dictionary *cage_dictionary(const struct cage *cage);
+const struct call_path *cage_call_path(const struct cage *cage);
 struct cage_status cage_status(struct cage *cage);
 
 /* While it is watched, it publishes its spectrum. Any thread. */
 void cage_set_watched(struct cage *cage, bool is_watched);
 
-struct opening {
-    const char *source;
-    uint32_t rate_hz;
-    int channel;
-    uint64_t first_frame; /* as the source counts */
-    double time_s;
-    /* To describe instead of searching; NULL to search. Borrowed until the recording ends. */
-    const struct segment *segments;
-    size_t n_segments;
-    const char *metadata;                 /* JSON, or NULL */
-    const struct spectrogram *forerunner; /* see detector_follow; may be NULL */
-};
-
 /* Fails if the rate cannot carry the cage's band. */
 bool cage_begin_recording(struct cage *cage, const struct opening *opening, struct error *error);
 bool cage_is_recording(const struct cage *cage);
 
-/* Frames that were skipped since the last push become a gap. `time_s` is that of the first frame.
- */
+/* As channel_push, while it is recording. `backlog_s` of audio waits behind these frames. */
 void cage_push(struct cage *cage, const float *samples, size_t n_frames, uint64_t first_frame,
                double time_s, double backlog_s);
 

@@ -16,17 +16,17 @@ struct input_health {
     enum health suspected;
 };
 
-void input_health_start(struct input_health *input_health, uint32_t rate_hz);
+void input_health_start(struct input_health *self, uint32_t rate_hz);
 
 /* The most frames that the next push may have. */
-size_t input_health_room(const struct input_health *input_health);
+size_t input_health_room(const struct input_health *self);
 
 /* `noise_floor` may be NULL. Returns whether it has judged another stretch. */
-bool input_health_push(struct input_health *input_health, const float *samples, size_t n_frames,
+bool input_health_push(struct input_health *self, const float *samples, size_t n_frames,
                        const struct noise_floor *noise_floor);
 
 /* Audio was lost, and goes on at this frame. */
-void input_health_note_overrun(struct input_health *input_health, uint64_t next_frame);
+void input_health_note_overrun(struct input_health *self, uint64_t next_frame);
 
-bool input_health_can_hear(const struct input_health *input_health);
-enum health input_health_health(const struct input_health *input_health);
+bool input_health_can_hear(const struct input_health *self);
+enum health input_health_state(const struct input_health *self);

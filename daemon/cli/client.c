@@ -1,7 +1,7 @@
 #include "daemon/cli/client.h"
 
 #include "core/memory.h"
-#include "daemon/cli/load.h"
+
 #include "daemon/cli/readable.h"
 #include "daemon/socket/socket.h"
 #include "daemon/system/log.h"
@@ -30,7 +30,8 @@ void client_close(struct client *client)
 
 enum exit_status status_of_reply(const cJSON *reply)
 {
-    static const char *const not_the_callers_fault = "store_error too_slow too_many_clients";
+    static const char *const not_the_callers_fault =
+        "store_error too_slow too_many_clients cancelled";
     if (strcmp(text_or(reply, "type", ""), "ok") == 0)
         return EXIT_OK;
     log_error("%s", text_or(reply, "message", "the daemon did not answer"));
@@ -42,7 +43,7 @@ static enum exit_status connect_to_daemon(struct client *client,
                                           const struct invocation *invocation)
 {
     struct error error;
-    struct config *config = load_config(invocation, CONFIG_FOR_CLIENT, &error);
+    struct config *config = config_load(&invocation->config, CONFIG_FOR_CLIENT, &error);
     if (!config)
         return misconfigured(&error);
     int fd = socket_connect(config->socket, &error);
@@ -51,10 +52,23 @@ static enum exit_status connect_to_daemon(struct client *client,
     return client->stream ? EXIT_OK : failed(&error);
 }
 
+static cJSON *read_reply(struct client *client)
+{
+    while (client_read(client)) {
+        cJSON *message = cJSON_Parse(client->line);
+        if (!client->progress || strcmp(text_or(message, "type", ""), "progress") != 0)
+            return message;
+        client->progress->total = (uint64_t)json_number(message, "total");
+        progress_advance(client->progress,
+                         (uint64_t)json_number(message, "done") - client->progress->done);
+        cJSON_Delete(message);
+    }
+    return NULL;
+}
+
 enum exit_status client_ask(struct client *client, const struct invocation *invocation,
                             cJSON *request, int timeout_s, cJSON **reply)
 {
-    *client = (struct client){0};
     *reply = NULL;
     char *text = json_finish(request);
     enum exit_status status = connect_to_daemon(client, invocation);
@@ -65,8 +79,7 @@ enum exit_status client_ask(struct client *client, const struct invocation *invo
         send(fd, text, strlen(text), MSG_NOSIGNAL);
         send(fd, "\n", 1, MSG_NOSIGNAL);
         bool has_hello = client_read(client);
-        if (has_hello && client_read(client))
-            *reply = cJSON_Parse(client->line);
+        *reply = has_hello ? read_reply(client) : NULL;
         status = status_of_reply(*reply);
     }
     free(text);

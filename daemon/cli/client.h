@@ -1,11 +1,14 @@
 /* A blocking connection to a running daemon. */
 #pragma once
 #include "daemon/cli/command.h"
+#include "daemon/system/progress.h"
 #include "proto/json.h"
 
 #include <stdio.h>
 
+/* Starts as all zeros, but for any progress. */
 struct client {
+    struct progress *progress; /* follows what the daemon says of the request; may be NULL */
     FILE *stream;
     char *line; /* the last one read, without its end */
     size_t capacity;

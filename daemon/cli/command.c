@@ -71,9 +71,9 @@ static enum exit_status parse_and_run(struct invocation *invocation, int argc, c
             return EXIT_OK;
         }
         if (index == OPTION_CONFIG)
-            invocation->config_path = optarg;
+            invocation->config.path = optarg;
         else if (index == OPTION_SET)
-            invocation->assignments[invocation->n_assignments++] = optarg;
+            invocation->config.assignments[invocation->config.n_assignments++] = optarg;
         else if (invocation->values[index - N_COMMON_OPTIONS] && optarg)
             return wrong_call(invocation, "--%s is given twice", options[index].name);
         else
@@ -89,9 +89,9 @@ static enum exit_status parse_and_run(struct invocation *invocation, int argc, c
 enum exit_status command_execute(const struct command *command, int argc, char **argv)
 {
     struct invocation invocation = {.command = command,
-                                    .assignments = NEW_ARRAY(const char *, (size_t)argc)};
+                                    .config.assignments = NEW_ARRAY(const char *, (size_t)argc)};
     enum exit_status status = parse_and_run(&invocation, argc, argv);
-    free(invocation.assignments);
+    free(invocation.config.assignments);
     return status;
 }
 

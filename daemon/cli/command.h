@@ -1,6 +1,6 @@
 /* What every subcommand has in common. */
 #pragma once
-#include "config/config.h"
+#include "daemon/app/config_files.h"
 
 enum {
     MAX_OPTIONS = 12,
@@ -29,9 +29,7 @@ struct command {
 
 struct invocation {
     const struct command *command;
-    const char *config_path; /* may be NULL */
-    const char **assignments;
-    size_t n_assignments;
+    struct config_sources config; /* from --config and --set */
     const char *values[MAX_OPTIONS];
     char **arguments;
     size_t n_arguments;

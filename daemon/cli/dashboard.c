@@ -1,9 +1,6 @@
-#include "daemon/analysis/results.h"
-#include "daemon/app/daemon.h"
+#include "daemon/app/folder.h"
 #include "daemon/cli/client.h"
-#include "daemon/cli/load.h"
-#include "daemon/store/open.h"
-#include "daemon/system/files.h"
+#include "daemon/cli/readable.h"
 #include "daemon/system/log.h"
 
 enum {
@@ -12,7 +9,7 @@ enum {
 
 static enum exit_status print_link(const struct invocation *invocation)
 {
-    struct client client;
+    struct client client = {0};
     cJSON *reply;
     enum exit_status status =
         client_ask(&client, invocation, json_typed("status"), TIMEOUT_S, &reply);
@@ -28,34 +25,10 @@ static enum exit_status print_link(const struct invocation *invocation)
     return status;
 }
 
-/* Edits were made in the store, and the table must show them too. */
-static bool refresh_table(const struct config *config, struct error *error)
+static void show_link(const char *link)
 {
-    if (!results_has(config->state_dir, CALLS_FILE))
-        return true;
-    size_t n_calls;
-    struct engine *engine =
-        engine_open(config, config->state_dir, NULL, PACE_FILES_UNWATCHED, no_event_sink, error);
-    bool is_written = engine && results_write_calls(engine, &n_calls, error);
-    return engine_close(engine, error) && is_written;
-}
-
-/* A daemon without cages. */
-static bool serve_folder(struct config *config, const char *folder, struct error *error)
-{
-    struct database *existing = database_open_to_read(folder, error);
-    database_close(existing);
-    char scratch[TEXT_BYTES / 2];
-    if (!existing || !folder_make_temporary(scratch, sizeof scratch, error))
-        return false;
-    config->n_cages = 0;
-    config->mqtt.broker[0] = '\0';
-    snprintf(config->state_dir, sizeof config->state_dir, "%s", folder);
-    snprintf(config->socket, sizeof config->socket, "%s/squeakd.sock", scratch);
     log_info("Open this link. Ctrl-C stops.");
-    bool is_well = daemon_run(&(struct daemon_plan){.config = config, .prints_link = true}, error);
-    folder_remove(scratch);
-    return is_well && refresh_table(config, error);
+    print_line(link);
 }
 
 static enum exit_status dashboard(const struct invocation *invocation)
@@ -65,10 +38,11 @@ static enum exit_status dashboard(const struct invocation *invocation)
     if (!invocation->n_arguments)
         return print_link(invocation);
     struct error error;
-    struct config *config = load_config(invocation, CONFIG_IF_GIVEN, &error);
+    struct config *config = config_load(&invocation->config, CONFIG_IF_GIVEN, &error);
     if (!config)
         return misconfigured(&error);
-    bool is_well = serve_folder(config, invocation->arguments[0], &error);
+    bool is_well = folder_serve(invocation->arguments[0], config,
+                                (struct daemon_plan){.show_link = show_link}, &error);
     config_destroy(config);
     return is_well ? EXIT_OK : failed(&error);
 }

@@ -1,6 +1,4 @@
-/* The commands that help to write a configuration. */
-#include "config/settings.h"
-#include "daemon/cli/load.h"
+#include "daemon/cli/command.h"
 #include "daemon/source/alsa.h"
 #include "daemon/source/usb.h"
 #include "daemon/system/log.h"
@@ -32,7 +30,7 @@ static void print_device(const struct alsa_device *device, size_t number, const 
 static enum exit_status devices(const struct invocation *invocation)
 {
     struct error error;
-    struct config *config = load_config(invocation, CONFIG_IF_GIVEN, &error);
+    struct config *config = config_load(&invocation->config, CONFIG_IF_GIVEN, &error);
     if (!config)
         return misconfigured(&error);
     size_t count;
@@ -51,27 +49,3 @@ const struct command devices_command = {
     .arguments = "",
     .summary = "List the microphones, each as a section to paste into the configuration",
     .run = devices};
-
-static enum exit_status settings(const struct invocation *invocation)
-{
-    (void)invocation;
-    for (const struct section *section = sections; section->name; section++) {
-        printf("%s### [%s%s]\n\n| Key | Default | Allowed | Meaning |\n| --- | --- | --- | --- |\n",
-               section == sections ? "" : "\n", section->name,
-               section == cage_section ? " NAME" : "");
-        for (const struct setting *setting = section->settings; setting->key; setting++) {
-            char allowed[200];
-            setting_allowed(setting, allowed, sizeof allowed);
-            printf("| `%s` | %s | %s | %s |\n", setting->key,
-                   setting->initial ? setting->initial : "",
-                   setting->type == SETTING_NAME                                      ? "a name"
-                   : setting->type == SETTING_TEXT || setting->type == SETTING_SOURCE ? "text"
-                                                                                      : allowed,
-                   setting->help);
-        }
-    }
-    return EXIT_OK;
-}
-
-const struct command settings_command = {
-    .name = "settings", .arguments = "", .summary = "List every setting", .run = settings};

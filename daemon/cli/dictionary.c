@@ -1,11 +1,9 @@
 /* Shows and edits dictionaries, through a running daemon or in a folder. */
-#include "daemon/analysis/results.h"
-#include "daemon/api/handlers.h"
+#include "core/memory.h"
+#include "daemon/app/folder.h"
 #include "daemon/cli/client.h"
-#include "daemon/cli/load.h"
+#include "daemon/cli/progress_bar.h"
 #include "daemon/cli/readable.h"
-#include "daemon/store/open.h"
-#include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
@@ -30,6 +28,11 @@ static const struct verb {
     {"undo", "undo", NULL, {0}},
     {"relabel-all", "relabel_all", NULL, {0}},
     {"export", "export", NULL, {0}},
+    {"  cancel                    stop that, as Ctrl-C does; what is done stays\n"
+     "  export ",
+     "export",
+     NULL,
+     {0}},
 };
 
 static cJSON *make_request(const struct verb *verb, const struct invocation *invocation)
@@ -39,6 +42,8 @@ static cJSON *make_request(const struct verb *verb, const struct invocation *inv
         json_add_text(request, "action", verb->action);
     if (option_text(invocation, "dictionary"))
         json_add_text(request, "dictionary", option_text(invocation, "dictionary"));
+    if (strcmp(verb->type, "relabel_all") == 0)
+        cJSON_AddTrueToObject(request, "progress");
     for (size_t i = 1; i < invocation->n_arguments; i++) {
         const char *field = verb->fields[i - 1];
         char *end;
@@ -52,52 +57,20 @@ static cJSON *make_request(const struct verb *verb, const struct invocation *inv
     return request;
 }
 
-static cJSON *answer_in_folder(struct engine *engine, cJSON *json)
-{
-    char *line = json_finish(json);
-    struct request request;
-    struct refusal refusal = {.code = "store_error"};
-    cJSON *reply = request_parse(line, strlen(line), &request, &refusal)
-                       ? answer_from_store(engine, &request)
-                       : reply_error(&request, &refusal);
-    bool has_changed = !json_field(reply, "code") && request.type != REQUEST_TYPES &&
-                       request.type != REQUEST_EXPORT;
-    size_t n_calls;
-    if (has_changed && results_has(store_folder(engine->store), CALLS_FILE) &&
-        !results_write_calls(engine, &n_calls, &refusal.error)) {
-        cJSON_Delete(reply);
-        reply = reply_error(&request, &refusal);
-    }
-    request_free(&request);
-    free(line);
-    /* As a client would get it, without raw fragments. */
-    line = json_finish(reply);
-    reply = cJSON_Parse(line);
-    free(line);
-    return reply;
-}
-
 static enum exit_status ask_folder(const struct invocation *invocation, const char *folder,
-                                   cJSON *request, cJSON **reply)
+                                   cJSON *request, struct progress *progress, cJSON **reply)
 {
     struct error error;
-    struct config *config = load_config(invocation, CONFIG_IF_GIVEN, &error);
-    struct database *existing = config ? database_open_to_read(folder, &error) : NULL;
-    database_close(existing);
-    struct engine *engine =
-        existing ? engine_open(config, folder, NULL, PACE_FILES_UNWATCHED, no_event_sink, &error)
-                 : NULL;
-    enum exit_status status;
-    if (engine) {
-        *reply = answer_in_folder(engine, request);
-        status = engine_close(engine, &error) ? status_of_reply(*reply) : failed(&error);
-        if (status != EXIT_OK)
-            cJSON_Delete(*reply);
-    } else {
-        cJSON_Delete(request);
-        status = config ? failed(&error) : misconfigured(&error);
-    }
+    char *line = json_finish(request);
+    struct config *config = config_load(&invocation->config, CONFIG_IF_GIVEN, &error);
+    *reply = config ? folder_answer(folder, config, line, progress, &error) : NULL;
+    enum exit_status status = !config  ? misconfigured(&error)
+                              : *reply ? status_of_reply(*reply)
+                                       : failed(&error);
+    if (status != EXIT_OK)
+        cJSON_Delete(*reply);
     config_destroy(config);
+    free(line);
     return status;
 }
 
@@ -126,6 +99,9 @@ static void print_reply(cJSON *reply)
         log_info("Undid the last edit: %s.", text_or(json_field(reply, "undone"), "action", ""));
     if (json_field(reply, "relabelled"))
         log_info("Relabelled %.0f calls.", json_number(reply, "relabelled"));
+    if (json_field(reply, "cancelled"))
+        log_info("Cancelled %.0f job%s.", json_number(reply, "cancelled"),
+                 json_number(reply, "cancelled") == 1 ? "" : "s");
     if (json_field(reply, "file")) {
         char *text = json_finish(cJSON_DetachItemFromObjectCaseSensitive(reply, "file"));
         puts(text);
@@ -146,12 +122,21 @@ static enum exit_status dictionary(const struct invocation *invocation)
         return wrong_call(invocation, "%s takes %zu argument%s", name, n_fields,
                           n_fields == 1 ? "" : "s");
 
+    const char *folder = option_text(invocation, "from");
+    if (strcmp(name, "cancel") == 0 && (folder || option_text(invocation, "dictionary")))
+        return wrong_call(
+            invocation,
+            "cancel stops all the jobs of a running daemon, and takes no --from or --dictionary");
+
     cJSON *request = make_request(verb, invocation);
     cJSON *reply = NULL;
-    struct client client = {0};
-    const char *folder = option_text(invocation, "from");
-    enum exit_status status = folder ? ask_folder(invocation, folder, request, &reply)
-                                     : client_ask(&client, invocation, request, 0, &reply);
+    struct progress_bar bar;
+    progress_bar_start(&bar);
+    struct client client = {.progress = &bar.progress};
+    enum exit_status status = folder
+                                  ? ask_folder(invocation, folder, request, &bar.progress, &reply)
+                                  : client_ask(&client, invocation, request, 0, &reply);
+    progress_bar_clear();
     if (status == EXIT_OK) {
         print_reply(reply);
         cJSON_Delete(reply);
@@ -176,6 +161,7 @@ const struct command dictionary_command = {
         "  undo                      take back the latest edit\n"
         "  freeze                    stop learning; unfreeze goes on\n"
         "  relabel-all               label old calls with the newest version, and spread names\n"
+        "  cancel                    stop that, as Ctrl-C does; what is done stays\n"
         "  export                    print the dictionary as one file",
     .options = {{"dictionary", "NAME", "which one, by name or id, if there are several"},
                 {"from", "DIR", "work on this folder, and not through a running daemon"}},

@@ -54,7 +54,8 @@ int main(int argc, char **argv)
     enum exit_status status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         log_error("cannot write to standard output");
-        return EXIT_FAILED;
+        status = EXIT_FAILED;
     }
+    log_flush();
     return (int)status;
 }

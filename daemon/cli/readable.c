@@ -95,3 +95,9 @@ void print_readable(const char *event)
     }
     cJSON_Delete(json);
 }
+
+void print_line(const char *text)
+{
+    puts(text);
+    fflush(stdout);
+}

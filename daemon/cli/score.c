@@ -1,55 +1,10 @@
-/* Compares the calls of a run with the user's own annotations. */
-#include "core/numbers.h"
-#include "daemon/analysis/annotation_match.h"
-#include "daemon/analysis/results.h"
+#include "daemon/analysis/score.h"
+#include "core/memory.h"
 #include "daemon/cli/command.h"
+#include "proto/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-struct score {
-    double n_reference, n_found, precision, recall, f1;
-    double onset_error_ms, offset_error_ms, onset_bias_ms, offset_bias_ms;
-    double v_measure;
-};
-
-static void median_errors(const struct annotation_match *matched, bool of_offsets, double *error_ms,
-                          double *bias_ms)
-{
-    float *signed_ms = NEW_ARRAY(float, matched->n_matches);
-    float *absolute_ms = NEW_ARRAY(float, matched->n_matches);
-    for (size_t i = 0; i < matched->n_matches; i++) {
-        signed_ms[i] = (float)(1e3 * (of_offsets ? matched->matches[i].offset_error_s
-                                                 : matched->matches[i].onset_error_s));
-        absolute_ms[i] = fabsf(signed_ms[i]);
-    }
-    *error_ms = matched->n_matches ? vector_quantile(absolute_ms, matched->n_matches, 0.5) : NAN;
-    *bias_ms = matched->n_matches ? vector_quantile(signed_ms, matched->n_matches, 0.5) : NAN;
-    free(signed_ms);
-    free(absolute_ms);
-}
-
-static struct score score_of(const struct annotation_match *matched,
-                             const struct annotations *calls)
-{
-    double n_matches = (double)matched->n_matches;
-    struct score score = {.n_reference = (double)matched->n_reference,
-                          .n_found = (double)matched->n_found};
-    score.precision = n_matches / score.n_found;
-    score.recall = n_matches / score.n_reference;
-    score.f1 = 2 * n_matches / (score.n_found + score.n_reference);
-    median_errors(matched, false, &score.onset_error_ms, &score.onset_bias_ms);
-    median_errors(matched, true, &score.offset_error_ms, &score.offset_bias_ms);
-
-    struct vocabulary labels = {0};
-    int *types = NEW_ARRAY(int, calls->n);
-    for (size_t i = 0; i < calls->n; i++)
-        types[i] = vocabulary_index(&labels, calls->items[i].label);
-    score.v_measure = annotation_match_v_measure(matched, types);
-    free(types);
-    vocabulary_free(&labels);
-    return score;
-}
 
 static void print_score(const struct score *score, bool as_json)
 {
@@ -86,20 +41,12 @@ static enum exit_status score(const struct invocation *invocation)
     if (!invocation->n_arguments)
         return wrong_call(invocation, "name the output folder of analyze, or its calls.csv");
     struct error error;
-    struct run_calls run;
-    struct annotation_match matched = {0};
-    bool is_well = run_calls_read(invocation->arguments[0], &run, &error) &&
-                   annotation_match_gather(&run, invocation->arguments + 1,
-                                           invocation->n_arguments - 1, &matched, &error) &&
-                   (matched.n_tables ||
-                    error_set(&error, "no annotations lie beside the recordings; name them"));
-    if (is_well) {
-        struct score result = score_of(&matched, &run.calls);
-        print_score(&result, option_text(invocation, "json"));
-    }
-    annotation_match_free(&matched);
-    run_calls_free(&run);
-    return is_well ? EXIT_OK : failed(&error);
+    struct score result;
+    if (!score_run(invocation->arguments[0], invocation->arguments + 1, invocation->n_arguments - 1,
+                   &result, &error))
+        return failed(&error);
+    print_score(&result, option_text(invocation, "json"));
+    return EXIT_OK;
 }
 
 const struct command score_command = {

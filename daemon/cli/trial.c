@@ -58,7 +58,7 @@ static enum exit_status trial(const struct invocation *invocation)
     if (!request)
         return wrong_call(invocation,
                           "expected start CAGE NAME [KEY=VALUE...], stop CAGE, or mark CAGE TEXT");
-    struct client client;
+    struct client client = {0};
     cJSON *reply;
     enum exit_status status = client_ask(&client, invocation, request, 0, &reply);
     if (status != EXIT_OK)

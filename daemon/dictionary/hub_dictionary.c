@@ -1,5 +1,8 @@
 #include "daemon/dictionary/hub_dictionary.h"
 
+#include "daemon/dictionary/import.h"
+#include "daemon/dictionary/live_state.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,19 +14,19 @@ struct hub_dictionary *hub_dictionary_for(struct hub_dictionary *_Atomic *list,
     for (struct hub_dictionary *known = *list; known; known = known->next)
         if (strcmp(known->name, cage->dictionary) == 0 && (int)known->preset == cage->preset)
             return known;
-    struct hub_dictionary *hub_dictionary = NEW(struct hub_dictionary);
-    memcpy(hub_dictionary->name, cage->dictionary, sizeof hub_dictionary->name);
-    hub_dictionary->preset = (enum preset)cage->preset;
-    char *id =
-        database_text(database, "SELECT dictionary FROM followed WHERE name = ? AND preset = ?",
-                      VALUES(TEXT(cage->dictionary), TEXT(preset_names[cage->preset])));
-    hub_dictionary->live = id ? dictionary_registry_find(registry, id, &(struct refusal){0}) : NULL;
-    if (hub_dictionary->live)
-        live_dictionary_leave_to_hub(hub_dictionary->live);
+    struct hub_dictionary *followed = NEW(struct hub_dictionary);
+    memcpy(followed->name, cage->dictionary, sizeof followed->name);
+    followed->preset = (enum preset)cage->preset;
+    char *id = stored_hub_dictionary(database, followed->name, followed->preset);
+    struct live_dictionary *live =
+        id ? dictionary_registry_find(registry, id, &(struct refusal){0}) : NULL;
+    if (live)
+        live->is_hubs = true;
     free(id);
-    hub_dictionary->next = *list;
-    *list = hub_dictionary;
-    return hub_dictionary;
+    followed->live = live;
+    followed->next = *list;
+    *list = followed;
+    return followed;
 }
 
 void hub_dictionary_free_all(struct hub_dictionary *list)
@@ -34,39 +37,88 @@ void hub_dictionary_free_all(struct hub_dictionary *list)
     }
 }
 
-static bool take_file(struct hub_dictionary *hub_dictionary, const struct dictionary_file *file,
-                      struct dictionary_registry *registry, struct store *store,
-                      struct error *error)
+static bool has_edits_of(const struct history *history, const struct dictionary_file *file)
 {
-    struct dictionary_identity identity = {.preset = hub_dictionary->preset, .imported = true};
+    bool is_same = history->n_edits == file->n_edits;
+    for (size_t i = 0; is_same && i < file->n_edits; i++) {
+        const struct edit *own = &history->edits[i];
+        const struct edit *given = &file->edits[i];
+        is_same = own->action == given->action && own->label == given->label &&
+                  own->target == given->target && strcmp(own->name, given->name) == 0;
+    }
+    return is_same;
+}
+
+static void replace_by_file(struct live_dictionary *live, const struct dictionary_file *file)
+{
+    struct history *history = &live->history;
+    history->n_edits = live->n_named = 0;
+    live->named_generation++;
+    for (size_t i = 0; i < file->n_edits; i++) {
+        history_add_edit(history, file->edits[i]);
+        history->edits[i].id = ++history->last_edit_id;
+    }
+    double time_s = clock_wall_s(store_clock(live->store));
+    struct dictionary_snapshot *snapshot = snapshot_create(live, file->dictionary);
+    struct transaction *transaction = transaction_create();
+    transaction_announce(transaction,
+                         saved_event_of_dictionary(file->dictionary, &snapshot->curation, false));
+    transaction_drop_versions(transaction, live->identity.id);
+    transaction_add_version(transaction, file->dictionary, file->preset, time_s);
+    for (size_t i = 0; i < history->n_edits; i++)
+        transaction_add_edit(transaction, live->identity.id, &history->edits[i], time_s);
+    live_dictionary_commit(live, transaction, snapshot);
+}
+
+static bool follow(struct live_dictionary *live, const struct dictionary_file *file,
+                   struct error *error)
+{
+    pthread_mutex_lock(&live->lock);
+    const struct dictionary *known = live->snapshot->newest;
+    const struct dictionary *given = file->dictionary;
+    bool is_older =
+        known && (given->version < known->version || given->next_label < known->next_label);
+    if (is_older)
+        error_write(error, "version %d of %s is older than the %d in use", given->version,
+                    given->id, known->version);
+    else if (!known || given->version > known->version || !has_edits_of(&live->history, file))
+        replace_by_file(live, file);
+    pthread_mutex_unlock(&live->lock);
+    return !is_older;
+}
+
+static bool take_file(struct hub_dictionary *followed, const struct dictionary_file *file,
+                      struct dictionary_registry *registry, struct error *error)
+{
+    struct dictionary_identity identity = {.preset = followed->preset, .imported = true};
     memcpy(identity.id, file->dictionary->id, sizeof identity.id);
-    memcpy(identity.name, hub_dictionary->name, sizeof hub_dictionary->name);
-    if (file->preset != hub_dictionary->preset)
+    memcpy(identity.name, followed->name, sizeof followed->name);
+    if (file->preset != followed->preset)
         return error_set(error, "%s is for another preset", identity.id);
-    struct live_dictionary *live = dictionary_registry_get(registry, &identity, error);
+    struct live_dictionary *live = import_check_grid(file->dictionary, error)
+                                       ? dictionary_registry_get(registry, &identity, error)
+                                       : NULL;
     if (!live)
         return false;
-    if (!live_dictionary_identity(live)->imported ||
-        live_dictionary_identity(live)->preset != file->preset)
+    if (!live->identity.imported || live->identity.preset != file->preset)
         return error_set(error, "%s is the id of another dictionary here", identity.id);
-    live_dictionary_leave_to_hub(live);
-    if (!live_dictionary_follow(live, file, error))
+    live->is_hubs = true;
+    if (!follow(live, file, error))
         return false;
-    if (atomic_exchange(&hub_dictionary->live, live) != live) {
-        struct transaction *transaction = transaction_create(NULL);
+    if (atomic_exchange(&followed->live, live) != live) {
+        struct transaction *transaction = transaction_create();
         transaction_add_hub_dictionary(transaction, &identity);
-        store_save(store, transaction);
+        store_save(live->store, transaction);
     }
     return true;
 }
 
-bool hub_dictionary_take(struct hub_dictionary *hub_dictionary, const char *text,
-                         struct dictionary_registry *registry, struct store *store,
-                         struct error *error)
+bool hub_dictionary_take(struct hub_dictionary *followed, const char *text,
+                         struct dictionary_registry *registry, struct error *error)
 {
     struct dictionary_file file;
-    bool is_taken = dictionary_file_read(text, &file, error) &&
-                    take_file(hub_dictionary, &file, registry, store, error);
+    bool is_taken =
+        dictionary_file_read(text, &file, error) && take_file(followed, &file, registry, error);
     dictionary_file_free(&file);
     return is_taken;
 }

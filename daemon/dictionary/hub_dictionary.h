@@ -18,7 +18,7 @@ struct hub_dictionary *hub_dictionary_for(struct hub_dictionary *_Atomic *list,
                                           struct database *database);
 void hub_dictionary_free_all(struct hub_dictionary *list);
 
-/* Takes in a dictionary file from the hub. One thread at a time. */
-bool hub_dictionary_take(struct hub_dictionary *hub_dictionary, const char *text,
-                         struct dictionary_registry *registry, struct store *store,
-                         struct error *error);
+/* Takes the version and the edits of a dictionary file from the hub in place of its own, unless
+ * that is older. One thread at a time. */
+bool hub_dictionary_take(struct hub_dictionary *followed, const char *text,
+                         struct dictionary_registry *registry, struct error *error);

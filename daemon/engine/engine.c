@@ -1,106 +1,140 @@
 #include "daemon/engine/engine.h"
-#include "daemon/store/open.h"
+
+#include "daemon/store/outbox.h"
 
 #include <stdlib.h>
 
-static void discard(void *user, struct message *message)
+static const double min_live_map_step_s = 0.05; /* no subscriber wants more maps than this allows */
+
+/* All that differs between the modes. The parts are told what to do, and never which mode it is. */
+struct mode_rules {
+    bool is_live, learns_on_the_way, keeps_continuous_audio;
+    enum threading threading;
+    size_t min_commit_transactions;
+    enum audio_backlog audio_backlog;
+    double learner_cpu_share;
+    const struct clock *map_clock;
+    double min_map_step_s;
+};
+
+static struct mode_rules rules_for(const struct config *config,
+                                   const struct engine_options *options)
 {
-    (void)user;
-    message_release(message);
+    if (options->mode == ENGINE_LIVE)
+        return (struct mode_rules){.is_live = true,
+                                   .learns_on_the_way = true,
+                                   .keeps_continuous_audio = config->audio.continuous,
+                                   .threading = OWN_THREAD,
+                                   .min_commit_transactions = 1,
+                                   .audio_backlog = AUDIO_IS_DROPPED,
+                                   .learner_cpu_share = config->dictionary.cpu_share,
+                                   .map_clock = options->clock,
+                                   .min_map_step_s = min_live_map_step_s};
+    return (struct mode_rules){.learns_on_the_way = options->mode == ENGINE_BATCH,
+                               .threading = CALLERS_THREAD,
+                               .min_commit_transactions = MAX_COMMIT_TRANSACTIONS,
+                               .audio_backlog = AUDIO_WAITS,
+                               .learner_cpu_share = INFINITY,
+                               .map_clock = stopped_clock};
 }
 
-const struct event_sink no_event_sink = {discard, NULL};
+static bool open_registry(struct engine *engine, const char *folder, struct error *error)
+{
+    struct database *database = database_open_to_read(folder, error);
+    if (!database)
+        return false;
+    engine->registry = dictionary_registry_open(engine->store, database);
+    return database_finish(database, error);
+}
 
-struct engine *engine_open(const struct config *config, const char *folder, const char *store_id,
-                           enum pace pace, struct event_sink sink, struct error *error)
+static void start_workers(struct engine *engine, const struct mode_rules *rules)
+{
+    const struct config *config = engine->config;
+    engine->audio_writer = audio_writer_create(store_folder(engine->store), &engine->audio,
+                                               rules->audio_backlog, engine->clock);
+    if (config->dictionary.enabled && rules->learns_on_the_way)
+        engine->learner = learner_create(
+            &config->dictionary, (struct learner_options){.store = engine->store,
+                                                          .clock = engine->clock,
+                                                          .threading = rules->threading,
+                                                          .cpu_share = rules->learner_cpu_share});
+    if (config->map.enabled && rules->learns_on_the_way)
+        engine->mapper = mapper_create(
+            &config->map, (struct mapper_options){.store = engine->store,
+                                                  .sink = engine->sink,
+                                                  .clock = rules->map_clock,
+                                                  .threading = rules->threading,
+                                                  .min_step_s = rules->min_map_step_s});
+}
+
+static bool open_to_write(struct engine *engine, const struct engine_options *options,
+                          struct error *error)
+{
+    struct mode_rules rules = rules_for(engine->config, options);
+    engine->marks_store_live = rules.is_live;
+    engine->audio = engine->config->audio;
+    engine->audio.continuous = rules.keeps_continuous_audio;
+    engine->store =
+        store_open(options->folder,
+                   (struct store_options){.id = options->store_id,
+                                          .sink = options->sink,
+                                          .clock = options->clock,
+                                          .threading = rules.threading,
+                                          .min_commit_transactions = rules.min_commit_transactions,
+                                          .save_wait_s = engine->config->save_wait_ms / 1e3},
+                   error);
+    if (!engine->store || !open_registry(engine, options->folder, error))
+        return false;
+    if (rules.is_live) {
+        struct transaction *transaction = transaction_create();
+        transaction_advance_outbox(transaction, clock_wall_s(engine->clock));
+        store_save(engine->store, transaction);
+    }
+    start_workers(engine, &rules);
+    return true;
+}
+
+struct engine *engine_open(const struct config *config, struct engine_options options,
+                           struct error *error)
 {
     struct engine *engine = NEW(struct engine);
-    *engine = (struct engine){.config = config,
-                              .pace = pace,
-                              .sink = sink,
-                              .store = store_open(folder, store_id, sink, error)};
-    pthread_mutex_init(&engine->joining_lock, NULL);
-    engine->registry = engine->store ? dictionary_registry_open(engine->store, error) : NULL;
-    if (!engine->registry) {
-        engine_close(engine, &(struct error){0});
-        return NULL;
-    }
-    bool is_live = pace == PACE_LIVE;
-    if (is_live)
-        store_go_live(engine->store, config->save_wait_ms / 1e3);
-    engine->audio_writer = audio_writer_create(folder, &config->audio, is_live);
-    if (config->dictionary.enabled && pace != PACE_FILES_UNWATCHED)
-        engine->learner = learner_create(&config->dictionary, engine->store, is_live);
-    if (config->map.enabled && pace != PACE_FILES_UNWATCHED)
-        engine->mapper = mapper_create(&config->map, engine->store, sink, is_live);
-    return engine;
+    engine->config = config;
+    engine->clock = options.clock;
+    engine->sink = options.sink;
+    pthread_mutex_init(&engine->opening_lock, NULL);
+    if (options.mode == ENGINE_READ_ONLY ? open_registry(engine, options.folder, error)
+                                         : open_to_write(engine, &options, error))
+        return engine;
+    engine_close(engine, &(struct error){0});
+    return NULL;
+}
+
+static void stop_map_and_audio(struct engine *engine)
+{
+    mapper_destroy(engine->mapper);
+    audio_writer_destroy(engine->audio_writer);
+    engine->mapper = NULL;
+    engine->audio_writer = NULL;
+}
+
+bool engine_save_all(struct engine *engine, struct error *error)
+{
+    stop_map_and_audio(engine);
+    return store_flush(engine->store, error);
 }
 
 bool engine_close(struct engine *engine, struct error *error)
 {
     if (!engine)
         return true;
-    mapper_destroy(engine->mapper);
-    audio_writer_destroy(engine->audio_writer);
+    stop_map_and_audio(engine);
     learner_destroy(engine->learner);
     dictionary_registry_destroy(engine->registry);
     bool saved = store_close(engine->store, error);
     hub_dictionary_free_all(engine->hub_dictionaries);
-    pthread_mutex_destroy(&engine->joining_lock);
+    pthread_mutex_destroy(&engine->opening_lock);
     free(engine);
     return saved;
-}
-
-static bool join(struct engine *engine, const struct cage_config *cage, struct call_path *call_path,
-                 struct error *error)
-{
-    bool is_labelled = engine->config->dictionary.enabled || cage->import[0];
-    *call_path = (struct call_path){0};
-    if (is_labelled && !cage->follows_hub &&
-        !(call_path->live = dictionary_registry_for_cage(engine->registry, cage, error)))
-        return false;
-    if (engine->learner && call_path->live && !cage->import[0])
-        call_path->queue = learner_enrol(engine->learner, call_path->live);
-    struct database *database = engine_read(engine, error);
-    if (!database)
-        return false;
-    if (is_labelled && cage->follows_hub)
-        call_path->hub_dictionary =
-            hub_dictionary_for(&engine->hub_dictionaries, cage, engine->registry, database);
-    if (engine->mapper)
-        call_path->map_queue =
-            mapper_open_map_queue(engine->mapper, cage, call_path->live, database);
-    return database_finish(database, error);
-}
-
-bool engine_join(struct engine *engine, const struct cage_config *cage, struct call_path *call_path,
-                 struct error *error)
-{
-    pthread_mutex_lock(&engine->joining_lock);
-    bool has_joined = join(engine, cage, call_path, error);
-    pthread_mutex_unlock(&engine->joining_lock);
-    return has_joined;
-}
-
-struct live_dictionary *call_path_dictionary(const struct call_path *call_path)
-{
-    return call_path->hub_dictionary ? call_path->hub_dictionary->live : call_path->live;
-}
-
-void call_path_share(const struct call_path *call_path, const struct heard_call *heard)
-{
-    if (call_path->queue)
-        learner_add(call_path->queue, heard->id, &heard->call->patch,
-                    (struct verdict){.label = heard->labelling.learned_label});
-    if (call_path->map_queue)
-        mapper_add(call_path->map_queue, heard);
-}
-
-struct database *engine_read(struct engine *engine, struct error *error)
-{
-    if (store_status(engine->store).health == HEALTH_OK)
-        store_flush(engine->store, error);
-    return database_open_to_read(store_folder(engine->store), error);
 }
 
 enum health engine_disk_health(struct engine *engine, struct error *cause)
@@ -108,10 +142,4 @@ enum health engine_disk_health(struct engine *engine, struct error *cause)
     struct store_status status = store_status(engine->store);
     *cause = status.cause;
     return status.health == HEALTH_OK ? audio_writer_health(engine->audio_writer) : status.health;
-}
-
-bool engine_is_hung(const struct engine *engine)
-{
-    return store_is_hung(engine->store) || audio_writer_is_hung(engine->audio_writer) ||
-           mapper_is_hung(engine->mapper) || learner_is_hung(engine->learner);
 }

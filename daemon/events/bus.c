@@ -3,18 +3,21 @@
 #include "core/memory.h"
 #include "daemon/events/message_queue.h"
 
-#include <pthread.h>
+#include "daemon/system/handoff.h"
+
+#include <sched.h>
 #include <stdlib.h>
 
 struct bus {
-    uv_async_t bell;
+    uv_async_t wakeup;
     struct listener *listeners;
     struct message_queue states;
     uint64_t last_seq;
 
-    pthread_mutex_t lock;
-    struct message_queue mailbox;
-    bool is_closed;
+    /* Shared with the threads that publish, none of which may have to wait for another. */
+    struct handoff incoming;
+    atomic_bool is_closed;
+    atomic_int n_publishing;
 };
 
 static void deliver(struct bus *bus, struct message *message)
@@ -28,59 +31,54 @@ static void deliver(struct bus *bus, struct message *message)
     message_release(message);
 }
 
-static void deliver_mail(uv_async_t *bell)
+static void deliver_incoming(uv_async_t *wakeup)
 {
-    struct bus *bus = bell->data;
-    pthread_mutex_lock(&bus->lock);
-    struct message_queue mail = bus->mailbox;
-    bus->mailbox = (struct message_queue){0};
-    pthread_mutex_unlock(&bus->lock);
-    for (struct message *message; (message = message_queue_pop(&mail));)
+    struct bus *bus = wakeup->data;
+    for (struct message *message; (message = handoff_pop(&bus->incoming));)
         deliver(bus, message);
-    message_queue_clear(&mail);
 }
 
-static void post(void *user, struct message *message)
+static void publish(void *user, struct message *message)
 {
     struct bus *bus = user;
-    pthread_mutex_lock(&bus->lock);
+    bus->n_publishing++;
     if (bus->is_closed) {
         message_release(message);
     } else {
-        message_queue_push(&bus->mailbox, message);
-        uv_async_send(&bus->bell);
+        handoff_push(&bus->incoming, message);
+        uv_async_send(&bus->wakeup);
     }
-    pthread_mutex_unlock(&bus->lock);
+    bus->n_publishing--;
 }
 
 struct bus *bus_create(uv_loop_t *loop)
 {
     struct bus *bus = NEW(struct bus);
-    pthread_mutex_init(&bus->lock, NULL);
-    uv_async_init(loop, &bus->bell, deliver_mail);
-    bus->bell.data = bus;
+
+    uv_async_init(loop, &bus->wakeup, deliver_incoming);
+    bus->wakeup.data = bus;
     return bus;
 }
 
 void bus_close(struct bus *bus)
 {
-    pthread_mutex_lock(&bus->lock);
     bus->is_closed = true;
-    pthread_mutex_unlock(&bus->lock);
-    deliver_mail(&bus->bell);
-    uv_close((uv_handle_t *)&bus->bell, NULL);
+    while (bus->n_publishing) /* one may be about to use the handle */
+        sched_yield();
+    deliver_incoming(&bus->wakeup);
+    uv_close((uv_handle_t *)&bus->wakeup, NULL);
 }
 
 void bus_destroy(struct bus *bus)
 {
     message_queue_clear(&bus->states);
-    pthread_mutex_destroy(&bus->lock);
+
     free(bus);
 }
 
-struct event_sink bus_event_sink(struct bus *bus)
+struct event_sink bus_sink(struct bus *bus)
 {
-    return (struct event_sink){post, bus};
+    return (struct event_sink){publish, bus};
 }
 
 void bus_add(struct bus *bus, struct listener *listener)
@@ -105,17 +103,17 @@ bool bus_has_subscriber(const struct bus *bus, enum topic topic, const char *cag
     return false;
 }
 
-void bus_catch_up(struct bus *bus, struct listener *listener)
+struct message *const *bus_states(const struct bus *bus, size_t *count)
 {
-    for (size_t i = 0; i < bus->states.n; i++)
-        listener->hear(listener, message_queue_at(&bus->states, i));
+    *count = bus->states.n;
+    return *count ? bus->states.items + bus->states.first : NULL;
 }
 
-void bus_say_farewell(struct bus *bus, struct message *message)
+void bus_remove_cage(struct bus *bus, struct message *message)
 {
-    deliver_mail(&bus->bell);
+    deliver_incoming(&bus->wakeup);
     deliver(bus, message_retain(message));
-    message_queue_drop_cage(&bus->states, message->cage);
+    message_queue_drop_cage(&bus->states, message->cage.name);
     message_release(message);
 }
 

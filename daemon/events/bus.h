@@ -1,6 +1,7 @@
 /* Brings messages from any thread to the loop, and hands them to its listeners. It remembers the
  * newest map and health of each cage. */
 #pragma once
+#include "daemon/events/sink.h"
 #include "proto/request.h"
 
 #include <uv.h>
@@ -20,7 +21,7 @@ void bus_close(struct bus *bus);
 /* After the loop has ended and nothing publishes any more. */
 void bus_destroy(struct bus *bus);
 
-struct event_sink bus_event_sink(struct bus *bus);
+struct event_sink bus_sink(struct bus *bus);
 
 /* The rest are for the loop's thread. A listener must not be removed from within `hear`. */
 void bus_add(struct bus *bus, struct listener *listener);
@@ -28,10 +29,10 @@ void bus_remove(struct bus *bus, struct listener *listener);
 
 bool bus_has_subscriber(const struct bus *bus, enum topic topic, const char *cage);
 
-/* Tells the listener the current state. */
-void bus_catch_up(struct bus *bus, struct listener *listener);
-/* Tells everyone at once, and then forgets the state of the message's cage. */
-void bus_say_farewell(struct bus *bus, struct message *message);
+/* The newest map and health of each cage, until the next message is handed out. */
+struct message *const *bus_states(const struct bus *bus, size_t *count);
+/* Hands out this last message of a cage at once, and then forgets the cage's state. */
+void bus_remove_cage(struct bus *bus, struct message *message);
 
 /* Of the last stored event that was handed out, or that an earlier run stored. */
 uint64_t bus_last_seq(const struct bus *bus);

@@ -20,7 +20,7 @@ void message_queue_replace(struct message_queue *queue, struct message *message)
 {
     for (size_t i = 0; i < queue->n; i++) {
         struct message *older = message_queue_at(queue, i);
-        if (older->topic == message->topic && strcmp(older->cage, message->cage) == 0) {
+        if (older->topic == message->topic && strcmp(older->cage.name, message->cage.name) == 0) {
             queue->items[queue->first + i] = message;
             queue->bytes += message->bytes - older->bytes;
             message_release(older);
@@ -44,7 +44,7 @@ void message_queue_drop_cage(struct message_queue *queue, const char *cage)
 {
     struct message_queue kept = {0};
     for (size_t i = 0; i < queue->n; i++)
-        if (strcmp(message_queue_at(queue, i)->cage, cage) != 0)
+        if (strcmp(message_queue_at(queue, i)->cage.name, cage) != 0)
             message_queue_push(&kept, message_retain(message_queue_at(queue, i)));
     message_queue_clear(queue);
     *queue = kept;

@@ -87,18 +87,16 @@ static void make_link(struct http_server *http, const struct sockaddr_storage *a
     log_info("dashboard on %s:%u; \"squeakd dashboard\" prints its link", auth->own_address, port);
 }
 
-bool http_server_start(const struct services *services, struct http_server **started,
-                       struct error *error)
+bool http_server_start(struct api *api, struct http_server **started, struct error *error)
 {
-    const struct config *config = services->engine->config;
+    const struct config *config = api->engine->config;
     struct sockaddr_storage address;
     *started = NULL;
     if (!config_http_address(config, &address, error) || !address.ss_family)
         return !address.ss_family;
     struct http_server *http = NEW(struct http_server);
-    http->routes = (struct routes){.services = services,
-                                   .auth = {.other_host = config->http_host},
-                                   .streams = {.resumed = on_resumed}};
+    http->routes = (struct routes){
+        .api = api, .auth = {.other_host = config->http_host}, .streams = {.resumed = on_resumed}};
     bool has_token = auth_load_token(&http->routes.auth, config->state_dir, error);
     for (int attempt = 0; has_token && attempt < 2 && !http->server; attempt++) {
         http->server = listen_on(http, &address);
@@ -111,10 +109,10 @@ bool http_server_start(const struct services *services, struct http_server **sta
     }
     make_link(http, &address);
 
-    uv_poll_init(services->loop, &http->readiness,
+    uv_poll_init(api->loop, &http->readiness,
                  MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
-    uv_timer_init(services->loop, &http->due);
-    uv_timer_init(services->loop, &http->beat);
+    uv_timer_init(api->loop, &http->due);
+    uv_timer_init(api->loop, &http->beat);
     http->readiness.data = http->due.data = http->beat.data = http;
     http->n_open_handles = 3;
     uv_poll_start(&http->readiness, UV_READABLE, on_ready);

@@ -5,8 +5,7 @@
 struct http_server;
 
 /* Sets *web to NULL if it is turned off, or fails. */
-bool http_server_start(const struct services *services, struct http_server **http,
-                       struct error *error);
+bool http_server_start(struct api *api, struct http_server **http, struct error *error);
 /* Accepts NULL. The loop frees it. */
 void http_server_stop(struct http_server *http);
 

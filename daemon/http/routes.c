@@ -1,9 +1,10 @@
 #include "daemon/http/routes.h"
 
-#include "daemon/app/status.h"
 #include "daemon/page/page.h"
+#include "proto/metrics.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static const char *const media_types[][2] = {
     {".html", "text/html; charset=utf-8"},
@@ -60,6 +61,15 @@ static enum MHD_Result send_file(struct MHD_Connection *connection, const char *
     return turn_away(connection, MHD_HTTP_NOT_FOUND, "There is no such page.\n");
 }
 
+static enum MHD_Result send_metrics(struct api *api, struct MHD_Connection *connection)
+{
+    struct daemon_status status = api_status(api);
+    char *text = metrics_text(&status);
+    daemon_status_free(&status);
+    return respond(connection, MHD_HTTP_OK, "text/plain; version=0.0.4",
+                   MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
+}
+
 static const char *header(struct MHD_Connection *connection, const char *name)
 {
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
@@ -96,16 +106,13 @@ static enum MHD_Result begin(struct routes *routes, struct MHD_Connection *conne
     if (!auth_admits_token(&routes->auth, token_of(connection)))
         return turn_away(connection, MHD_HTTP_UNAUTHORIZED,
                          "Use the link that \"squeakd dashboard\" prints.\n");
-    if (is_metrics) {
-        char *text = status_metrics(routes->services);
-        return respond(connection, MHD_HTTP_OK, "text/plain; version=0.0.4",
-                       MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
-    }
+    if (is_metrics)
+        return send_metrics(routes->api, connection);
     if (!is_request) {
         const char *request = argument(connection, "request");
         request = request ? request : "{\"type\":\"subscribe\"}";
         return respond(connection, MHD_HTTP_OK, "text/event-stream",
-                       stream_begin(&routes->streams, routes->services, connection, request,
+                       stream_begin(&routes->streams, routes->api, connection, request,
                                     strlen(request), true));
     }
     const char *length = header(connection, "Content-Length");
@@ -126,7 +133,7 @@ enum MHD_Result routes_answer(void *user, struct MHD_Connection *connection, con
         return begin(routes, connection, url, method, state);
     if (!*upload_bytes)
         return respond(connection, MHD_HTTP_OK, "application/json",
-                       stream_begin(&routes->streams, routes->services, connection, body->text,
+                       stream_begin(&routes->streams, routes->api, connection, body->text,
                                     body->bytes, false));
     if (*upload_bytes > sizeof body->text - body->bytes)
         return MHD_NO;

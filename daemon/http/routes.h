@@ -4,7 +4,7 @@
 #include "daemon/http/stream.h"
 
 struct routes {
-    const struct services *services;
+    struct api *api;
     struct auth auth;
     struct streams streams;
 };

@@ -76,7 +76,7 @@ static void destroy(void *user)
     free(stream);
 }
 
-struct MHD_Response *stream_begin(struct streams *streams, const struct services *services,
+struct MHD_Response *stream_begin(struct streams *streams, struct api *api,
                                   struct MHD_Connection *connection, const char *request,
                                   size_t bytes, bool sends_events)
 {
@@ -86,9 +86,8 @@ struct MHD_Response *stream_begin(struct streams *streams, const struct services
                               .connection = connection,
                               .sends_events = sends_events};
     streams->first = stream;
-    stream->session = session_create(services, wake, stream);
-    if (!sends_events)
-        message_release(session_next(stream->session)); /* the hello */
+    stream->session = session_create(
+        api, (struct carrier){.wake = wake, .user = stream, .carries_one_reply = !sends_events});
     session_take(stream->session, request, bytes);
     return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, BLOCK_BYTES, read_text, stream,
                                              destroy);

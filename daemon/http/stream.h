@@ -15,7 +15,7 @@ struct streams {
 };
 
 /* The response owns the exchange. */
-struct MHD_Response *stream_begin(struct streams *streams, const struct services *services,
+struct MHD_Response *stream_begin(struct streams *streams, struct api *api,
                                   struct MHD_Connection *connection, const char *request,
                                   size_t bytes, bool sends_events);
 

@@ -1,138 +1,206 @@
 #include "daemon/hub/hosts.h"
 
-#include "daemon/system/clock.h"
+#include "daemon/store/hosts.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    MAX_SENDERS = 1024,
-    MAX_RESIDENTS = 2048,
-    MISSED_FOR_S = 86400, /* after a restart, a cage that was heard this lately is expected */
+    MAX_HOSTS = 1024,
+    MAX_REMOTE_CAGES = 2048,
 };
+static const double max_silence_s = 20; /* after which a host's cages are unreachable */
+/* After a restart, a cage that was heard this lately is shown as missing until its host speaks. */
+static const double expected_for_s = 86400;
 
-struct sender *senders_find(const struct senders *senders, const char *host, const char *store)
+struct host *hosts_find(const struct hosts *hosts, struct origin origin)
 {
-    struct sender *sender = senders->first;
-    while (sender && (strcmp(sender->host, host) != 0 || strcmp(sender->store, store) != 0))
-        sender = sender->next;
-    return sender;
+    struct host *host = hosts->first;
+    while (host && (strcmp(host->name, origin.host) != 0 || strcmp(host->store, origin.store) != 0))
+        host = host->next;
+    return host;
 }
 
 /* Two computers that were left with one name must not have their animals mixed. */
-static void choose_prefix(const struct senders *senders, struct sender *sender, const char *host,
-                          const char *store)
+static void choose_prefix(const struct hosts *hosts, struct host *host, struct origin origin)
 {
     bool is_taken = false;
-    for (const struct sender *other = senders->first; other; other = other->next)
-        is_taken |= strcmp(other->prefix, host) == 0;
-    snprintf(sender->prefix, sizeof sender->prefix, is_taken ? "%.32s-%.8s" : "%.32s", host, store);
+    for (const struct host *other = hosts->first; other; other = other->next)
+        is_taken |= strcmp(other->prefix, origin.host) == 0;
+    snprintf(host->prefix, sizeof host->prefix, is_taken ? "%.32s-%.8s" : "%.32s", origin.host,
+             origin.store);
 }
 
-struct sender *senders_get(struct senders *senders, const char *host, const char *store,
-                           struct error *error)
+struct host *hosts_get(struct hosts *hosts, struct origin origin, struct error *error)
 {
-    struct sender *sender = senders_find(senders, host, store);
-    if (sender)
-        return sender;
-    if (senders->n == MAX_SENDERS) {
-        error_write(error, "a hub takes up to %d hosts", MAX_SENDERS);
+    struct host *host = hosts_find(hosts, origin);
+    if (host)
+        return host;
+    if (hosts->n == MAX_HOSTS) {
+        error_write(error, "a hub takes up to %d hosts", MAX_HOSTS);
         return NULL;
     }
-    sender = NEW(struct sender);
-    *sender = (struct sender){
-        .next = senders->first, .asked_s = -INFINITY, .heard_s = -INFINITY, .free_mb = NAN};
-    snprintf(sender->host, sizeof sender->host, "%s", host);
-    snprintf(sender->store, sizeof sender->store, "%s", store);
-    choose_prefix(senders, sender, host, store);
-    pthread_mutex_lock(&senders->lock);
-    senders->first = sender;
-    senders->n++;
-    pthread_mutex_unlock(&senders->lock);
-    return sender;
+    host = NEW(struct host);
+    *host = (struct host){
+        .next = hosts->first, .asked_s = -INFINITY, .heard_s = -INFINITY, .free_mb = NAN};
+    snprintf(host->name, sizeof host->name, "%s", origin.host);
+    snprintf(host->store, sizeof host->store, "%s", origin.store);
+    choose_prefix(hosts, host, origin);
+    pthread_mutex_lock(&hosts->lock);
+    hosts->first = host;
+    hosts->n++;
+    pthread_mutex_unlock(&hosts->lock);
+    return host;
 }
 
-struct resident *senders_resident(struct senders *senders, struct sender *sender, const char *cage,
-                                  struct error *error)
+struct remote_cage *hosts_get_cage(struct hosts *hosts, struct host *host, const char *name_on_host,
+                                   struct error *error)
 {
-    struct resident **link = &sender->residents;
-    while (*link && strcmp(strchr((*link)->cage.name, '.') + 1, cage) != 0)
+    struct remote_cage **link = &host->cages;
+    while (*link && strcmp((*link)->name_on_host, name_on_host) != 0)
         link = &(*link)->next;
     if (*link)
         return *link;
-    if (senders->n_residents == MAX_RESIDENTS) {
-        error_write(error, "a hub takes up to %d cages", MAX_RESIDENTS);
+    if (hosts->n_cages == MAX_REMOTE_CAGES) {
+        error_write(error, "a hub takes up to %d cages", MAX_REMOTE_CAGES);
         return NULL;
     }
-    struct resident *resident = NEW(struct resident);
-    snprintf(resident->cage.name, CAGE_BYTES, "%s.%.32s", sender->prefix, cage);
-    memcpy(resident->report.name, resident->cage.name, CAGE_BYTES);
-    cage_report_read(NULL, &resident->report);
-    pthread_mutex_lock(&senders->lock);
-    *link = resident;
-    senders->n_residents++;
-    pthread_mutex_unlock(&senders->lock);
-    return resident;
+    struct remote_cage *cage = NEW(struct remote_cage);
+    char name[CAGE_BYTES];
+    snprintf(name, sizeof name, "%s.%.32s", host->prefix, name_on_host);
+    snprintf(cage->name_on_host, sizeof cage->name_on_host, "%s", name_on_host);
+    cage->id = cage->report.cage = cage_id_of(name, host->name);
+    cage_report_read(NULL, &cage->report);
+    pthread_mutex_lock(&hosts->lock);
+    *link = cage;
+    hosts->n_cages++;
+    pthread_mutex_unlock(&hosts->lock);
+    return cage;
 }
 
-static void load_resident(struct senders *senders, sqlite3_stmt *row)
+static void load_host(void *hosts, const struct host_row *row)
 {
-    struct sender *sender = senders_find(senders, row_text(row, 0), row_text(row, 1));
-    struct resident *resident =
-        sender ? senders_resident(senders, sender, row_text(row, 2), &(struct error){0}) : NULL;
-    if (!resident)
+    struct host *host =
+        hosts_get(hosts, (struct origin){row->host, row->store}, &(struct error){0});
+    if (!host)
         return;
-    struct remote_cage *cage = &resident->cage;
-    cage->recording = row_whole(row, 3);
-    cage->origin = row_whole(row, 4);
-    for (enum preset preset = 0; preset < N_PRESETS; preset++)
-        if (strcmp(preset_names[preset], row_text(row, 5)) == 0)
-            resident->report.preset = cage->preset = preset;
-    snprintf(cage->dictionary, sizeof cage->dictionary, "%s", row_text(row, 6));
-    resident->is_shown = row_number(row, 7) > clock_wall_s(system_clock) - MISSED_FOR_S;
+    snprintf(host->prefix, sizeof host->prefix, "%s", row->prefix);
+    host->position = row->position;
 }
 
-void senders_load(struct senders *senders, struct database *database)
+static void load_cage(void *user, const struct remote_cage_row *row)
 {
-    pthread_mutex_init(&senders->lock, NULL);
-    sqlite3_stmt *rows =
-        database_query(database, "SELECT host, store, prefix, position FROM senders", NO_VALUES);
-    for (struct sender *sender; database_row(database, rows) &&
-                                (sender = senders_get(senders, row_text(rows, 0), row_text(rows, 1),
-                                                      &(struct error){0}));) {
-        snprintf(sender->prefix, sizeof sender->prefix, "%s", row_text(rows, 2));
-        sender->position = row_whole(rows, 3);
-    }
-    rows = database_query(
-        database,
-        "SELECT host, store, substr(cage, length(prefix) + 2), recording, origin, preset, settings "
-        "->> '$.\"cage.dictionary\"', "
-        "  (SELECT max(to_time) FROM listening WHERE recording = recordings.recording) "
-        "FROM recordings JOIN senders ON prefix = substr(cage, 1, instr(cage, '.') - 1) "
-        "WHERE recording IN (SELECT max(recording) FROM recordings GROUP BY cage) ORDER BY cage",
-        NO_VALUES);
-    while (database_row(database, rows))
-        load_resident(senders, rows);
+    struct hosts *hosts = user;
+    struct host *host = hosts_find(hosts, (struct origin){row->host, row->store});
+    struct remote_cage *cage =
+        host ? hosts_get_cage(hosts, host, row->name_on_host, &(struct error){0}) : NULL;
+    if (!cage)
+        return;
+    cage->is_stored = true;
+    cage->recording = row->recording;
+    cage->recording_on_host = row->recording_on_host;
+    cage->report.preset = cage->preset = row->preset;
+    snprintf(cage->dictionary_name, sizeof cage->dictionary_name, "%s", row->dictionary_name);
+    cage->is_shown = row->listened_until_s > clock_wall_s(hosts->clock) - expected_for_s;
 }
 
-void senders_free(struct senders *senders)
+void hosts_load(struct hosts *hosts, const struct clock *clock, struct database *database)
 {
-    for (struct sender *sender = senders->first, *next; sender; sender = next) {
-        next = sender->next;
-        for (struct resident *resident = sender->residents, *neighbour; resident;
-             resident = neighbour) {
-            neighbour = resident->next;
-            free(resident);
+    *hosts = (struct hosts){.clock = clock};
+    pthread_mutex_init(&hosts->lock, NULL);
+    stored_hosts(database, load_host, hosts);
+    stored_remote_cages(database, load_cage, hosts);
+}
+
+void hosts_free(struct hosts *hosts)
+{
+    for (struct host *host = hosts->first, *next_host; host; host = next_host) {
+        next_host = host->next;
+        for (struct remote_cage *cage = host->cages, *next_cage; cage; cage = next_cage) {
+            next_cage = cage->next;
+            free(cage);
         }
-        free(sender);
+        free(host);
     }
-    pthread_mutex_destroy(&senders->lock);
+    pthread_mutex_destroy(&hosts->lock);
 }
 
-void transaction_add_position(struct transaction *transaction, const struct sender *sender)
+struct transaction *host_transaction(const struct host *host, uint64_t position)
 {
-    transaction_add(transaction, "REPLACE INTO senders VALUES (?, ?, ?, ?)",
-                    VALUES(TEXT(sender->host), TEXT(sender->store), TEXT(sender->prefix),
-                           WHOLE(sender->position)));
+    struct transaction *transaction = transaction_create();
+    transaction_add_host(transaction, &(struct host_row){.host = host->name,
+                                                         .store = host->store,
+                                                         .prefix = host->prefix,
+                                                         .position = position});
+    return transaction;
+}
+
+void host_save_cage(const struct host *host, struct remote_cage *cage, struct store *store)
+{
+    if (cage->is_stored)
+        return;
+    struct transaction *transaction = host_transaction(host, host->position);
+    transaction_add_remote_cage(transaction,
+                                &(struct remote_cage_row){.cage = cage->id.name,
+                                                          .host = host->name,
+                                                          .store = host->store,
+                                                          .name_on_host = cage->name_on_host});
+    store_save(store, transaction);
+    cage->is_stored = true;
+}
+
+bool hosts_show_cages(struct hosts *hosts, struct host *host, const struct cage_reports *cages,
+                      double free_mb, struct error *error)
+{
+    assert(cages->n <= MAX_CAGES);
+    struct remote_cage *shown[MAX_CAGES];
+    size_t n_shown = 0;
+    for (; n_shown < cages->n; n_shown++)
+        if (!(shown[n_shown] = hosts_get_cage(hosts, host, cages->items[n_shown].cage.name, error)))
+            return false;
+    pthread_mutex_lock(&hosts->lock);
+    for (struct remote_cage *cage = host->cages; cage; cage = cage->next)
+        cage->is_shown = false;
+    for (size_t i = 0; i < n_shown; i++) {
+        struct cage_report *report = &shown[i]->report;
+        *report = cages->items[i];
+        report->cage = shown[i]->id;
+        snprintf(report->dictionary, sizeof report->dictionary, "%s",
+                 call_path_dictionary_id(&shown[i]->path));
+        shown[i]->is_shown = true;
+    }
+    host->heard_s = clock_steady_s(hosts->clock);
+    host->free_mb = free_mb;
+    pthread_mutex_unlock(&hosts->lock);
+    return true;
+}
+
+void hosts_set_offline(struct hosts *hosts, struct host *host)
+{
+    host->is_admitted = false;
+    pthread_mutex_lock(&hosts->lock);
+    host->heard_s = -INFINITY;
+    pthread_mutex_unlock(&hosts->lock);
+}
+
+void hosts_add_to_status(struct hosts *hosts, struct daemon_status *status)
+{
+    pthread_mutex_lock(&hosts->lock);
+    for (const struct host *host = hosts->first; host; host = host->next) {
+        bool is_heard = clock_steady_s(hosts->clock) - host->heard_s < max_silence_s;
+        if (is_heard)
+            daemon_status_add_disk(status, host->prefix, host->free_mb);
+        for (const struct remote_cage *cage = host->cages; cage; cage = cage->next) {
+            struct cage_report report = cage->report;
+            if (!is_heard) {
+                report.status.health = HEALTH_UNREACHABLE;
+                report.status.detail.message[0] = '\0';
+            }
+            if (cage->is_shown)
+                cage_reports_add(&status->cages, &report);
+        }
+    }
+    pthread_mutex_unlock(&hosts->lock);
 }

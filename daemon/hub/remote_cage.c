@@ -1,149 +1,131 @@
 #include "daemon/hub/remote_cage.h"
 
-#include "daemon/store/calls.h"
 #include "daemon/store/packing.h"
+#include "daemon/store/recordings.h"
 #include "daemon/store/trials.h"
 #include "proto/provenance.h"
 
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 static struct cage_config config_of(const struct remote_cage *cage)
 {
-    struct cage_config config = cage_config_default(cage->name);
-    config.preset = (int)cage->preset;
-    /* Before a host joins, its bird's dictionary has a name that other hosts' birds may have too.
-     */
-    char *local = memory_format("%s-%s", preset_names[PRESET_FINCH], strchr(cage->name, '.') + 1);
-    bool is_local = cage->preset == PRESET_FINCH && strcmp(cage->dictionary, local) == 0;
-    snprintf(config.dictionary, sizeof config.dictionary, "%.65s",
-             is_local ? cage->name : cage->dictionary);
-    free(local);
-    return config;
+    return cage_config_of_remote(cage->id.name, cage->id.host, cage->name_on_host, cage->preset,
+                                 cage->dictionary_name);
 }
 
-static bool join(struct remote_cage *cage, struct engine *engine, struct error *error)
+static bool open_path(struct remote_cage *cage, struct engine *engine, struct error *error)
 {
-    if (!cage->has_joined) {
-        struct cage_config config = config_of(cage);
-        cage->has_joined = engine_join(engine, &config, &cage->call_path, error);
-    }
-    return cage->has_joined;
-}
-
-/* The host found the calls, but it is the hub that labels them. */
-static char *merge_settings(cJSON *hosts, const struct config *config,
-                            const struct cage_config *cage)
-{
-    char *text = provenance_json(config, cage, false);
-    cJSON *hubs = cJSON_Parse(text);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, hubs)
-        if (strncmp(item->string, "dictionary.", strlen("dictionary.")) == 0) {
-            cJSON_DeleteItemFromObjectCaseSensitive(hosts, item->string);
-            json_add_text(hosts, item->string, item->valuestring);
-        }
-    cJSON_DeleteItemFromObjectCaseSensitive(hosts, "cage.import");
-    cJSON_Delete(hubs);
-    free(text);
-    return cJSON_PrintUnformatted(hosts);
-}
-
-static struct transaction *take_recording(struct remote_cage *cage, struct engine *engine,
-                                          const struct relayed *relayed, struct error *error)
-{
-    cage->has_joined &=
-        cage->preset == relayed->preset && strcmp(cage->dictionary, relayed->dictionary) == 0;
-    cage->preset = relayed->preset;
-    snprintf(cage->dictionary, sizeof cage->dictionary, "%s", relayed->dictionary);
-    if (!join(cage, engine, error))
-        return NULL;
-    cage->origin = relayed->recording;
-    cage->recording = store_new_recording(engine->store);
+    if (cage->has_path)
+        return true;
     struct cage_config config = config_of(cage);
-    config.channel = relayed->channel;
-    struct live_dictionary *live = cage->call_path.live;
-    char *settings = merge_settings(relayed->details, engine->config, &config);
-    struct transaction *transaction = transaction_of_recording(
-        &(struct recording){.id = cage->recording,
-                            .cage = &config,
-                            .source = relayed->text,
-                            .rate_hz = relayed->rate_hz,
-                            .dictionary = live ? live_dictionary_identity(live)->id : NULL,
-                            .start_time_s = relayed->from_time_s,
-                            .settings = settings,
-                            .metadata = NULL,
-                            .squeakd = relayed->squeakd,
-                            .origin = cage->origin});
+    struct database *database = store_read(engine->store, error);
+    bool is_open = database && call_path_open(&cage->path, engine, &config, database, error);
+    cage->has_path = database && database_finish(database, error) && is_open;
+    return cage->has_path;
+}
+
+static bool add_recording(struct remote_cage *cage, struct engine *engine,
+                          struct recording recording, struct transaction *transaction,
+                          struct error *error)
+{
+    cage->has_path &= cage->preset == recording.preset &&
+                      strcmp(cage->dictionary_name, recording.dictionary) == 0;
+    cage->preset = recording.preset;
+    snprintf(cage->dictionary_name, sizeof cage->dictionary_name, "%s", recording.dictionary);
+    if (!open_path(cage, engine, error))
+        return false;
+    struct cage_config config = config_of(cage);
+    char *settings = provenance_json_on_hub(recording.settings, engine->config, &config);
+    recording.settings = settings;
+    recording.origin = cage->recording_on_host = recording.id;
+    cage->recording = call_path_add_recording(&cage->path, recording, transaction);
     free(settings);
-    return transaction;
+    return true;
 }
 
-static struct transaction *take_call(struct remote_cage *cage, struct engine *engine,
-                                     struct relayed *relayed, struct error *error)
+/* Under the hub's name for the cage, and its id for the recording. */
+static void add_plain_row(const struct remote_cage *cage, struct relayed *row,
+                          struct transaction *transaction)
 {
-    if (!join(cage, engine, error))
-        return NULL;
-    struct call *call = &relayed->call;
-    struct heard_call heard = {.cage = cage->name,
-                               .id = store_new_call(engine->store),
-                               .recording = cage->recording,
-                               .onset_s = relayed->from_s,
-                               .offset_s = relayed->to_s,
-                               .time_s = relayed->from_time_s,
-                               .call = call};
-    if (cage->call_path.live)
-        heard.labelling = live_dictionary_label(cage->call_path.live, &call->patch);
-    if (cage->call_path.map_queue)
-        call->slices = patch_to_slices(&call->patch, &call->n_slices);
-    call_path_share(&cage->call_path, &heard);
-    free(call->slices);
-    return transaction_of_call(&heard);
+    switch (row->type) {
+    case RELAYED_GAP:
+        row->gap.cage = cage->id;
+        transaction_add_gap(transaction, &row->gap);
+        break;
+    case RELAYED_LISTENING:
+        row->listening.recording = cage->recording;
+        transaction_add_listening(transaction, &row->listening);
+        break;
+    case RELAYED_TRIAL:
+        row->trial.cage = cage->id.name;
+        transaction_add_trial(transaction, &row->trial);
+        break;
+    default:
+        assert(row->type == RELAYED_MARK);
+        row->mark.cage = cage->id.name;
+        transaction_add_mark(transaction, &row->mark);
+    }
 }
 
-static struct transaction *take_other(const struct remote_cage *cage, const struct relayed *relayed)
+static enum outcome send_call(const struct remote_cage *cage, const struct call_row *row,
+                              const struct patch *patch, struct transaction *transaction,
+                              struct error *error)
 {
-    if (relayed->type == RELAYED_GAP)
-        return transaction_of_gap(&(struct gap){.cage = cage->name,
-                                                .reason = relayed->text,
-                                                .from_s = relayed->from_time_s,
-                                                .to_s = relayed->to_time_s});
-    struct transaction *transaction = transaction_create(NULL);
-    if (relayed->type == RELAYED_LISTENING)
-        transaction_add_listening(transaction,
-                                  &(struct listening){.recording = cage->recording,
-                                                      .from_s = relayed->from_s,
-                                                      .to_s = relayed->to_s,
-                                                      .from_time_s = relayed->from_time_s,
-                                                      .to_time_s = relayed->to_time_s});
-    else if (relayed->type == RELAYED_TRIAL)
-        transaction_add_trial(transaction, cage->name, relayed->text, relayed->from_time_s,
-                              relayed->to_time_s, relayed->details);
-    else
-        transaction_add_mark(transaction, cage->name, relayed->from_time_s, relayed->text);
-    return transaction;
+    struct heard_call heard = {.row = *row, .patch = patch, .transaction = transaction};
+    heard.row.id = store_new_call(cage->path.engine->store);
+    heard.row.recording = cage->recording;
+    call_path_send(&cage->path, &heard);
+    if (heard.is_kept)
+        return OUTCOME_SAVED;
+    error_write(error, "the hub's disk is too far behind");
+    return OUTCOME_LATER;
 }
 
-static bool check(const struct remote_cage *cage, struct relayed *relayed, struct error *error)
+static bool check_recording(const struct remote_cage *cage, uint64_t recording_on_host,
+                            struct error *error)
 {
-    bool is_call = relayed->type == RELAYED_CALL;
-    if ((is_call || relayed->type == RELAYED_LISTENING) && relayed->recording != cage->origin)
-        return error_set(error, "it is not of the cage's latest recording");
-    return !is_call ||
-           unpack_exactly(relayed->packed_patch, relayed->packed_bytes, relayed->call.patch.cells,
+    return recording_on_host == cage->recording_on_host ||
+           error_set(error, "it is not of the cage's latest recording");
+}
+
+static bool unpack_patch(const struct relayed *relayed, struct patch *patch, struct error *error)
+{
+    patch->duration_ms = (float)relayed->call.measures.values[MEASURE_DURATION_MS];
+    patch->grid_version = GRID_VERSION; /* a host of another is not admitted */
+    return unpack_exactly(relayed->packed_patch, relayed->packed_bytes, patch->cells,
                           PATCH_CELLS) ||
            error_set(error, "its patch is damaged");
 }
 
+static enum outcome drop(struct transaction *transaction, enum outcome outcome)
+{
+    transaction_destroy(transaction);
+    return outcome;
+}
+
 enum outcome remote_cage_take(struct remote_cage *cage, struct engine *engine,
-                              struct relayed *relayed, struct transaction **transaction,
+                              struct relayed *relayed, struct transaction *transaction,
                               struct error *error)
 {
-    if (!check(cage, relayed, error))
-        return OUTCOME_WRONG;
-    *transaction = relayed->type == RELAYED_RECORDING ? take_recording(cage, engine, relayed, error)
-                   : relayed->type == RELAYED_CALL    ? take_call(cage, engine, relayed, error)
-                                                      : take_other(cage, relayed);
-    return *transaction ? OUTCOME_TAKEN : OUTCOME_LATER;
+    if (relayed->type == RELAYED_CALL) {
+        struct patch patch;
+        if (!check_recording(cage, relayed->call.recording, error) ||
+            !unpack_patch(relayed, &patch, error))
+            return drop(transaction, OUTCOME_WRONG);
+        return open_path(cage, engine, error)
+                   ? send_call(cage, &relayed->call, &patch, transaction, error)
+                   : drop(transaction, OUTCOME_LATER);
+    }
+    if (relayed->type == RELAYED_LISTENING &&
+        !check_recording(cage, relayed->listening.recording, error))
+        return drop(transaction, OUTCOME_WRONG);
+    if (relayed->type != RELAYED_RECORDING)
+        add_plain_row(cage, relayed, transaction);
+    else if (!add_recording(cage, engine, relayed->recording, transaction, error))
+        return drop(transaction, OUTCOME_LATER);
+    store_save(engine->store, transaction);
+    return OUTCOME_SAVED;
 }

@@ -1,26 +1,36 @@
-/* Another host's cage, as a hub keeps it. Its calls get the hub's own ids and labels, and go to the
- * hub's learner and map like any others. */
+/* Another host's cage, as a hub keeps it. Its calls get the hub's own ids, and then take the same
+ * path as any others. */
 #pragma once
-#include "daemon/capture/cage_report.h"
+#include "daemon/engine/call_path.h"
+#include "proto/cage_report.h"
 #include "proto/relay.h"
 
 struct remote_cage {
-    char name[CAGE_BYTES];
-    /* Of its latest recording. The origin is that one's id on its host, and 0 before the first. */
-    uint64_t recording, origin;
+    struct remote_cage *next; /* of the same host */
+    struct cage_id id;
+    char name_on_host[NAME_BYTES];
+    bool is_stored;
+
+    /* Of its latest recording. The ids are 0 before the first. */
+    uint64_t recording, recording_on_host;
     enum preset preset;
-    char dictionary[2 * NAME_BYTES];
-    bool has_joined;
-    struct call_path call_path;
+    char dictionary_name[2 * NAME_BYTES];
+    bool has_path;
+    struct call_path path;
+
+    /* Under the lock of the hosts. */
+    struct cage_report report;
+    bool is_shown;
 };
 
 enum outcome {
-    OUTCOME_TAKEN,
+    OUTCOME_SAVED,
     OUTCOME_WRONG,
     OUTCOME_LATER, /* the fault is the hub's */
 };
 
-/* If it is taken, writes the record that saves it. The error is for the other outcomes. */
+/* Saves what was relayed together with the transaction, which it takes over. With any other outcome
+ * neither is saved, and the error says why. */
 enum outcome remote_cage_take(struct remote_cage *cage, struct engine *engine,
-                              struct relayed *relayed, struct transaction **transaction,
+                              struct relayed *relayed, struct transaction *transaction,
                               struct error *error);

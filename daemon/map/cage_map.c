@@ -1,6 +1,9 @@
 #include "daemon/map/cage_map.h"
 
-#include <stdio.h>
+#include "daemon/dictionary/edits.h"
+#include "daemon/store/calls.h"
+#include "proto/events.h"
+
 #include <stdlib.h>
 
 static enum shaping shaping_of(enum preset preset)
@@ -8,7 +11,7 @@ static enum shaping shaping_of(enum preset preset)
     return preset_detectors[preset].kind == CALL_SONG ? SHAPING_SONG : SHAPING_WHISTLE;
 }
 
-struct cage_map cage_map_create(const char *cage, enum preset preset,
+struct cage_map cage_map_create(struct cage_id cage, enum preset preset,
                                 const struct map_config *config, struct store *store,
                                 struct live_dictionary *live)
 {
@@ -17,8 +20,8 @@ struct cage_map cage_map_create(const char *cage, enum preset preset,
                                     .dimensions = config->dimensions,
                                     .thin_ridges = preset_detectors[preset].kind == CALL_WHISTLE};
     struct cage_map cage_map = {
-        .preset = preset, .store = store, .live = live, .map = map_create(&settings)};
-    snprintf(cage_map.cage, sizeof cage_map.cage, "%s", cage);
+        .cage = cage, .preset = preset, .store = store, .live = live, .map = map_create(&settings)};
+
     cage_map.propagation = label_propagation_create(cage_map.map, shaping_of(preset), NULL, 0);
     return cage_map;
 }
@@ -31,8 +34,7 @@ void cage_map_free(struct cage_map *cage_map)
 
 static void save_name(void *user, uint64_t call, const char *name)
 {
-    transaction_add(user, "UPDATE calls SET spread_name = ? WHERE call = ?",
-                    VALUES(TEXT(name), WHOLE(call)));
+    transaction_add_spread_name(user, call, name);
 }
 
 static bool renew_examples(struct cage_map *cage_map)
@@ -57,7 +59,7 @@ bool cage_map_step(struct cage_map *cage_map, const struct map_point *points, si
     bool has_moved = map_step(cage_map->map, points, n, oldest_s);
     if (!renew_examples(cage_map) && !has_moved)
         return false;
-    struct transaction *transaction = transaction_create(NULL);
+    struct transaction *transaction = transaction_create();
     label_propagation_update(cage_map->propagation, save_name, transaction);
     if (transaction->first)
         store_offer(cage_map->store, transaction);
@@ -74,7 +76,7 @@ static const char *name_of(const void *user, uint64_t call)
 struct message *cage_map_event(const struct cage_map *cage_map)
 {
     struct map_view view = map_view(cage_map->map);
-    return event_map(cage_map->cage, &view, name_of, cage_map->propagation);
+    return event_map(&cage_map->cage, &view, name_of, cage_map->propagation);
 }
 
 void points_of_call(struct map_point *points, const struct slice *slices, size_t n_slices,

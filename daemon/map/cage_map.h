@@ -1,10 +1,11 @@
 /* One cage's map, with the names that spread through it and its place in the store. Use from one
  * thread at a time. */
 #pragma once
+#include "core/map/label_propagation.h"
 #include "daemon/dictionary/live_dictionary.h"
 
 struct cage_map {
-    char cage[CAGE_BYTES];
+    struct cage_id cage;
     enum preset preset;
     struct store *store;
     struct live_dictionary *live; /* may be NULL */
@@ -14,7 +15,7 @@ struct cage_map {
 };
 
 /* With an empty map. */
-struct cage_map cage_map_create(const char *cage, enum preset preset,
+struct cage_map cage_map_create(struct cage_id cage, enum preset preset,
                                 const struct map_config *config, struct store *store,
                                 struct live_dictionary *live);
 void cage_map_free(struct cage_map *cage_map);

@@ -1,24 +1,32 @@
-/* Steps the maps of all cages in turn. Live, it does so on one thread of low priority, and a cage
- * that has to wait simply takes a longer step. Otherwise it works within mapper_add. */
+/* Steps the maps of all cages in turn, at low priority. A cage that has to wait simply takes a
+ * longer step. */
 #pragma once
-#include "daemon/dictionary/live_dictionary.h"
+#include "daemon/map/cage_map.h"
 
 struct mapper;
 /* One cage's map, and the slices that wait for it. */
 struct map_queue;
 
-struct mapper *mapper_create(const struct map_config *config, struct store *store,
-                             struct event_sink sink, bool is_live);
+struct mapper_options {
+    struct store *store;
+    struct event_sink sink;
+    /* With the stopped clock a map steps only when step_slices are waiting. */
+    const struct clock *clock;
+    enum threading threading;
+    double min_step_s; /* from one step of a map to its next */
+};
+
+struct mapper *mapper_create(const struct map_config *config, struct mapper_options options);
 /* Takes the last steps, and saves the maps. Accepts NULL. */
 void mapper_destroy(struct mapper *mapper);
 
-/* Resumes the cage's map. The lane lives as long as the mapper, and serves the cage again if that
- * is opened again. Failures stick to the database. One thread at a time. */
-struct map_queue *mapper_open_map_queue(struct mapper *mapper, const struct cage_config *cage,
-                                        struct live_dictionary *live, struct database *database);
-void mapper_close_map_queue(struct map_queue *map_queue);
+/* Resumes the cage's map. The queue lives as long as the mapper, and serves the cage again if that
+ * is opened again. `live` may be NULL. Failures stick to the database. One thread at a time. */
+struct map_queue *mapper_open_queue(struct mapper *mapper, const struct cage_config *cage,
+                                    struct live_dictionary *live, struct database *database);
+/* Its map is no longer announced. */
+void mapper_close_queue(struct map_queue *queue);
 
-/* Any thread. Live, it never waits for a step. */
-void mapper_add(struct map_queue *map_queue, const struct heard_call *heard);
-
-bool mapper_is_hung(const struct mapper *mapper);
+/* Any thread. It never waits for a mapper that has its own. */
+void mapper_add(struct map_queue *queue, const struct call_row *call, const struct slice *slices,
+                size_t n_slices);

@@ -4,6 +4,7 @@
 #include "daemon/system/clock.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
+#include "daemon/system/worker.h"
 
 #include <errno.h>
 #include <mosquitto.h>
@@ -18,6 +19,7 @@ enum {
 };
 static const double retry_s = 1;
 static const double max_connect_s = 10;
+static const double max_name_lookup_s = 300; /* of several name servers, each tried several times */
 
 struct broker {
     const struct config *config;
@@ -151,6 +153,7 @@ static int attempt(struct broker *broker)
     mosquitto_log_callback_set(client, on_log);
     mosquitto_int_option(client, MOSQ_OPT_TCP_NODELAY, 1);
     result = set_credentials(broker);
+    worker_allow_wait(max_name_lookup_s); /* even the asynchronous call waits for that */
     return result ? result
                   : mosquitto_connect_async(client, config->mqtt.broker, config->mqtt.port,
                                             KEEPALIVE_S);

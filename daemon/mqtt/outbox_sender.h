@@ -1,25 +1,24 @@
-/* Publishes the store's outbox in order, and remembers how far the broker has taken it. */
+/* Publishes the store's outbox in order, at the pace that a hub allows, and remembers how far the
+ * broker has taken it. Use from one thread at a time. */
 #pragma once
-#include "daemon/mqtt/broker.h"
 #include "daemon/store/store.h"
+#include "proto/mqtt.h"
 
 enum {
     MAX_UNDER_WAY = 64,
 };
 
-/* A hub has room for this many messages after that position. Without word from it, that lapses. */
-struct allowance {
-    uint64_t after, n_messages;
-    double until_s;
-};
+/* Returns the id under which its delivery will be noted, or 0 if it was not sent. */
+typedef int outbox_publish_fn(void *user, const char *cage, const char *type, const char *text);
 
-struct cursor {
+struct outbox_sender {
     struct store *store;
     struct database *database;
-    const char *host;
+    struct origin origin;
     uint64_t sent, delivered, saved; /* positions in the outbox */
-    struct allowance allowance;
-    bool may_have_more;
+    struct hub_progress allowance;
+    double allowance_until_s;
+    bool may_have_more; /* set it when the store may have gained a row */
     struct {
         int id;
         uint64_t position;
@@ -27,19 +26,21 @@ struct cursor {
     size_t first, n_under_way;
 };
 
-bool cursor_open(struct cursor *cursor, struct store *store, const char *host, struct error *error);
-void cursor_close(struct cursor *cursor);
+/* The host's name is borrowed. Close it whether it succeeds or not. */
+bool outbox_sender_open(struct outbox_sender *sender, struct store *store, const char *host,
+                        struct error *error);
+void outbox_sender_close(struct outbox_sender *sender);
 
 /* For a new connection: what was not delivered is sent again. */
-void cursor_restart(struct cursor *cursor);
-/* Sends everything after this position again. */
-void cursor_rewind(struct cursor *cursor, uint64_t position);
+void outbox_sender_restart(struct outbox_sender *sender);
 
-void cursor_allow(struct cursor *cursor, uint64_t after, uint64_t n_messages);
+/* Keeps within the hub's room, and goes back to its position if it asks. Without further word from
+ * the hub the limit lapses after a few seconds, so that other subscribers are still served. */
+void outbox_sender_follow(struct outbox_sender *sender, struct hub_progress progress);
 
-void cursor_send(struct cursor *cursor, struct broker *broker);
-void cursor_note_delivery(struct cursor *cursor, int id);
+void outbox_sender_send(struct outbox_sender *sender, outbox_publish_fn *publish, void *user);
+void outbox_sender_note_delivery(struct outbox_sender *sender, int id);
 
-void cursor_save(struct cursor *cursor);
+void outbox_sender_save(struct outbox_sender *sender);
 /* It stops counting at 100,000. */
-size_t cursor_count_unsent(struct cursor *cursor);
+size_t outbox_sender_count_unsent(struct outbox_sender *sender);

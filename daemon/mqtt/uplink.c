@@ -1,46 +1,50 @@
 #include "daemon/mqtt/uplink.h"
 
 #include "daemon/events/message_queue.h"
-#include "daemon/mqtt/dictionary_exchange.h"
+#include "daemon/mqtt/dictionary_subscriber.h"
 #include "daemon/mqtt/outbox_sender.h"
-#include "daemon/system/clock.h"
-#include "daemon/system/worker.h"
-#include "proto/fields.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     WAIT_MS = 10, /* which is also the longest that an onset waits */
     MAX_WAITING_EVENTS = 1000,
     FIRST_ALLOWANCE = 8, /* until the hub has spoken */
 };
-static const double beat_s = 1;
+static const double heartbeat_s = 1;
 static const double max_parting_s = 2;
+/* Waits for the disk and for a name server are allowed on top of this. */
+static const double max_round_s = 10;
 
 struct uplink {
     struct listener listener; /* first, so that it leads to the uplink */
-    const struct services *services;
+    struct engine *engine;
+    struct bus *bus;
+    struct uplink_hub hub;
     struct worker *worker;
     char *will;
     atomic_bool has_stored_event;
 
     /* The thread's own. */
     struct broker *broker;
-    struct cursor cursor;
-    struct dictionary_exchange dictionaries;
+    struct outbox_sender outbox;
+    struct dictionary_subscriber dictionaries;
     struct message_queue healths; /* of every cage, for a broker that has forgotten them */
-    double beat_at_s;
-    int beat_id; /* 0 once it is delivered */
+    double next_heartbeat_s;
+    int heartbeat_id; /* 0 once it is delivered */
 
     pthread_mutex_t lock;
     struct message_queue events, maps;
-    struct uplink_status status;
+    struct cage_reports cages;
+    struct broker_status status;
 };
 
+/* Stored events go out from the outbox, and only the others from here. */
 static void hear(struct listener *listener, struct message *message)
 {
     struct uplink *uplink = (struct uplink *)listener;
-    if (cage_is_remote(message->cage))
+    if (cage_is_remote(&message->cage))
         return;
     if (message->seq)
         uplink->has_stored_event = true;
@@ -54,44 +58,31 @@ static void hear(struct listener *listener, struct message *message)
     pthread_mutex_unlock(&uplink->lock);
 }
 
-static cJSON *status_of_host(const struct engine *engine, bool is_online)
-{
-    cJSON *json = json_typed("host");
-    json_add_text(json, "host", engine->config->host);
-    json_add_text(json, "store", store_id(engine->store));
-    cJSON_AddBoolToObject(json, "online", is_online);
-    return json;
-}
-
 static void publish_status(struct uplink *uplink)
 {
-    struct engine *engine = uplink->services->engine;
-    cJSON *json = status_of_host(engine, true);
-    json_add_text(json, "hub", engine->config->mqtt.hub[0] ? engine->config->mqtt.hub : NULL);
-    json_add_whole(json, "protocol", PROTOCOL_VERSION);
-    json_add_whole(json, "grid", GRID_VERSION);
-    json_add_whole(json, "sent", uplink->cursor.sent);
-    json_add_rounded(json, "free_mb", store_status(engine->store).free_mb, 0);
-    size_t count;
-    struct cage_report *reports = cage_set_report(uplink->services->cage_set, &count);
-    json_add_cage_reports(json, reports, count);
-    free(reports);
-    char *text = json_finish(json);
-    uplink->beat_id =
-        cage_set_is_changing(uplink->services->cage_set)
-            ? 0
-            : broker_publish(uplink->broker, NULL, "status", text, DELIVER_AND_RETAIN);
+    const char *hub = uplink->engine->config->mqtt.hub;
+    struct host_status status = {.is_online = true,
+                                 .hub = hub[0] ? hub : NULL,
+                                 .sent_position = (double)uplink->outbox.sent,
+                                 .free_mb = store_status(uplink->engine->store).free_mb};
+    pthread_mutex_lock(&uplink->lock);
+    char *text = host_status_write(uplink->outbox.origin, &status, &uplink->cages);
+    pthread_mutex_unlock(&uplink->lock);
+    uplink->heartbeat_id = broker_publish(uplink->broker, NULL, "status", text, DELIVER_AND_RETAIN);
     free(text);
 }
 
 static void publish_event(struct uplink *uplink, const struct message *event)
 {
-    const struct engine *engine = uplink->services->engine;
-    char *text = memory_format("%.*s,\"host\":\"%s\",\"store\":\"%s\"}", (int)event->bytes - 1,
-                               event->text, engine->config->host, store_id(engine->store));
-    broker_publish(uplink->broker, event->cage, topic_names[event->topic], text,
+    char *text = mqtt_payload(event->text, uplink->outbox.origin, NULL, NULL, 0);
+    broker_publish(uplink->broker, event->cage.name, topic_names[event->topic], text,
                    event->topic == TOPIC_HEALTH ? DELIVER_AND_RETAIN : DELIVER_IF_IDLE);
     free(text);
+}
+
+static int publish_from_outbox(void *broker, const char *cage, const char *type, const char *text)
+{
+    return broker_publish(broker, cage, type, text, DELIVER_SURELY);
 }
 
 static void publish_waiting(struct uplink *uplink, struct message_queue *waiting)
@@ -108,19 +99,25 @@ static void publish_waiting(struct uplink *uplink, struct message_queue *waiting
     message_queue_clear(&events);
 }
 
+static void allow_unasked(struct uplink *uplink, uint64_t n_messages)
+{
+    outbox_sender_follow(&uplink->outbox, (struct hub_progress){.position = uplink->outbox.sent,
+                                                                .n_allowed = n_messages});
+}
+
 static void on_connected(void *user)
 {
     struct uplink *uplink = user;
-    const struct config *config = uplink->services->engine->config;
-    cursor_restart(&uplink->cursor);
-    dictionary_exchange_restart(&uplink->dictionaries);
-    if (uplink->services->ingest) {
-        ingest_subscribe(uplink->broker);
+    const struct config *config = uplink->engine->config;
+    outbox_sender_restart(&uplink->outbox);
+    uplink->dictionaries = (struct dictionary_subscriber){.engine = uplink->engine};
+    if (uplink->hub.connected) {
+        uplink->hub.connected(uplink->hub.user, uplink->broker);
     } else if (config->mqtt.hub[0]) {
-        char *rest = memory_format("progress/%s", config->host);
+        char *rest = mqtt_progress_topic(config->host);
         broker_subscribe(uplink->broker, config->mqtt.hub, "-", rest);
         free(rest);
-        cursor_allow(&uplink->cursor, uplink->cursor.sent, FIRST_ALLOWANCE);
+        allow_unasked(uplink, FIRST_ALLOWANCE);
     }
     publish_status(uplink);
     for (size_t i = 0; i < uplink->healths.n; i++)
@@ -130,110 +127,110 @@ static void on_connected(void *user)
 static void on_delivered(void *user, int id)
 {
     struct uplink *uplink = user;
-    if (id == uplink->beat_id)
-        uplink->beat_id = 0;
-    cursor_note_delivery(&uplink->cursor, id);
-}
-
-static void take_progress(struct uplink *uplink, const char *text)
-{
-    struct fields fields = {0};
-    cJSON *json = cJSON_Parse(text);
-    uint64_t after = field_whole(&fields, json, "after", 0);
-    uint64_t room = field_whole(&fields, json, "room", 1);
-    if (strcmp(field_text(&fields, json, "store", NAME_BYTES), store_id(uplink->cursor.store)) ==
-            0 &&
-        !fields.bad) {
-        cursor_allow(&uplink->cursor, after, room);
-        if (json_flag(json, "resend"))
-            cursor_rewind(&uplink->cursor, after);
-    }
-    cJSON_Delete(json);
+    if (id == uplink->heartbeat_id)
+        uplink->heartbeat_id = 0;
+    outbox_sender_note_delivery(&uplink->outbox, id);
 }
 
 static void on_message(void *user, const char *topic, const char *text, size_t bytes)
 {
     struct uplink *uplink = user;
-    if (uplink->services->ingest)
-        ingest_take(uplink->services->ingest, uplink->broker, topic, text, bytes);
+    struct hub_progress progress;
+    if (uplink->hub.message)
+        uplink->hub.message(uplink->hub.user, uplink->broker, topic, text, bytes);
     else if (!strstr(topic, "/-/progress/"))
-        dictionary_exchange_take(&uplink->dictionaries, topic, text, bytes);
-    else if (bytes < TEXT_BYTES)
-        take_progress(uplink, text);
+        dictionary_subscriber_take(&uplink->dictionaries, topic, text, bytes);
+    else if (hub_progress_read(text, uplink->outbox.origin.store, &progress))
+        outbox_sender_follow(&uplink->outbox, progress);
 }
 
-static void beat(struct uplink *uplink)
+static void every_second(struct uplink *uplink)
 {
-    uplink->beat_at_s = clock_steady_s(system_clock) + beat_s;
-    uplink->cursor.may_have_more = true; /* not all that is in the outbox has an event */
-    cursor_save(&uplink->cursor);
-    if (!uplink->beat_id)
+    uplink->next_heartbeat_s = clock_steady_s(uplink->engine->clock) + heartbeat_s;
+    uplink->outbox.may_have_more = true; /* not all that is in the outbox has an event */
+    outbox_sender_save(&uplink->outbox);
+    if (!uplink->heartbeat_id)
         publish_status(uplink);
     publish_waiting(uplink, &uplink->maps);
-    if (broker_is_connected(uplink->broker))
-        dictionary_exchange_work(&uplink->dictionaries, uplink->broker);
-    struct uplink_status status = {.is_connected = broker_is_connected(uplink->broker),
+    if (broker_is_connected(uplink->broker) && uplink->hub.every_second)
+        uplink->hub.every_second(uplink->hub.user, uplink->broker);
+    else if (broker_is_connected(uplink->broker))
+        dictionary_subscriber_update(&uplink->dictionaries, uplink->broker);
+    struct broker_status status = {.is_connected = broker_is_connected(uplink->broker),
                                    .cause = *broker_trouble(uplink->broker),
-                                   .n_unsent = cursor_count_unsent(&uplink->cursor)};
+                                   .n_unsent = outbox_sender_count_unsent(&uplink->outbox)};
     pthread_mutex_lock(&uplink->lock);
     uplink->status = status;
     pthread_mutex_unlock(&uplink->lock);
 }
 
-static double work(void *user)
+static double exchange_round(void *user)
 {
     struct uplink *uplink = user;
     bool was_connected = broker_is_connected(uplink->broker);
     broker_work(uplink->broker, WAIT_MS);
     publish_waiting(uplink, &uplink->events);
-    if (clock_steady_s(system_clock) >= uplink->beat_at_s ||
+    if (clock_steady_s(uplink->engine->clock) >= uplink->next_heartbeat_s ||
         was_connected != broker_is_connected(uplink->broker))
-        beat(uplink);
-    uplink->cursor.may_have_more |= atomic_exchange(&uplink->has_stored_event, false);
+        every_second(uplink);
+    uplink->outbox.may_have_more |= atomic_exchange(&uplink->has_stored_event, false);
     if (broker_is_connected(uplink->broker))
-        cursor_send(&uplink->cursor, uplink->broker);
+        outbox_sender_send(&uplink->outbox, publish_from_outbox, uplink->broker);
     return 0;
 }
 
-static void part(void *user)
+static void send_the_rest(void *user)
 {
     struct uplink *uplink = user;
     double until_s = clock_steady_s(system_clock) + max_parting_s;
-    cursor_allow(&uplink->cursor, uplink->cursor.sent, MAX_WAITING_EVENTS);
+    allow_unasked(uplink, MAX_WAITING_EVENTS);
     while (broker_is_connected(uplink->broker) && clock_steady_s(system_clock) < until_s &&
-           (uplink->cursor.may_have_more || uplink->cursor.n_under_way)) {
-        cursor_send(&uplink->cursor, uplink->broker);
+           (uplink->outbox.may_have_more || uplink->outbox.n_under_way)) {
+        outbox_sender_send(&uplink->outbox, publish_from_outbox, uplink->broker);
         broker_work(uplink->broker, WAIT_MS);
     }
     broker_destroy(uplink->broker);
 }
 
-struct uplink *uplink_start(const struct services *services, struct error *error)
+static void destroy(struct uplink *uplink)
 {
-    struct engine *engine = services->engine;
+    outbox_sender_close(&uplink->outbox);
+    message_queue_clear(&uplink->healths);
+    message_queue_clear(&uplink->events);
+    message_queue_clear(&uplink->maps);
+    pthread_mutex_destroy(&uplink->lock);
+    free(uplink->cages.items);
+    free(uplink->will);
+    free(uplink);
+}
+
+struct uplink *uplink_start(struct engine *engine, struct bus *bus, struct uplink_hub hub,
+                            struct cage_reports cages, struct error *error)
+{
     struct uplink *uplink = NEW(struct uplink);
     *uplink = (struct uplink){.listener = {.hear = hear},
-                              .services = services,
-                              .dictionaries = {.engine = engine},
+                              .engine = engine,
+                              .bus = bus,
+                              .hub = hub,
+                              .cages = cages,
                               .status.cause = {"not connected yet"}};
-    if (!cursor_open(&uplink->cursor, engine->store, engine->config->host, error)) {
-        cursor_close(&uplink->cursor);
-        free(uplink);
+    pthread_mutex_init(&uplink->lock, NULL);
+    if (!outbox_sender_open(&uplink->outbox, engine->store, engine->config->host, error)) {
+        destroy(uplink);
         return NULL;
     }
-    pthread_mutex_init(&uplink->lock, NULL);
-    uplink->will = json_finish(status_of_host(engine, false));
+    uplink->will = host_status_write(uplink->outbox.origin, &(struct host_status){0}, NULL);
     uplink->broker = broker_create(engine->config, store_id(engine->store), uplink->will,
                                    (struct broker_listener){.connected = on_connected,
                                                             .delivered = on_delivered,
                                                             .message = on_message,
                                                             .user = uplink});
-    bus_add(services->bus, &uplink->listener);
+    bus_add(bus, &uplink->listener);
     uplink->worker = worker_start((struct worker_job){.name = "mqtt",
                                                       .niceness = 3,
-                                                      .max_round_s = INFINITY,
-                                                      .round = work,
-                                                      .finish = part,
+                                                      .max_round_s = max_round_s,
+                                                      .round = exchange_round,
+                                                      .finish = send_the_rest,
                                                       .user = uplink});
     return uplink;
 }
@@ -243,21 +240,22 @@ void uplink_stop(struct uplink *uplink)
     if (!uplink)
         return;
     worker_stop(uplink->worker);
-    bus_remove(uplink->services->bus, &uplink->listener);
-    cursor_close(&uplink->cursor);
-    dictionary_exchange_restart(&uplink->dictionaries);
-    message_queue_clear(&uplink->healths);
-    message_queue_clear(&uplink->events);
-    message_queue_clear(&uplink->maps);
-    pthread_mutex_destroy(&uplink->lock);
-    free(uplink->will);
-    free(uplink);
+    bus_remove(uplink->bus, &uplink->listener);
+    destroy(uplink);
 }
 
-struct uplink_status uplink_status(struct uplink *uplink)
+void uplink_set_cages(struct uplink *uplink, struct cage_reports cages)
 {
     pthread_mutex_lock(&uplink->lock);
-    struct uplink_status status = uplink->status;
+    free(uplink->cages.items);
+    uplink->cages = cages;
+    pthread_mutex_unlock(&uplink->lock);
+}
+
+struct broker_status uplink_status(struct uplink *uplink)
+{
+    pthread_mutex_lock(&uplink->lock);
+    struct broker_status status = uplink->status;
     pthread_mutex_unlock(&uplink->lock);
     return status;
 }

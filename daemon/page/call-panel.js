@@ -74,11 +74,9 @@ export class CallPanel {
   /** @param {number} id */
   async show(id) {
     this.wanted = id;
-    const page = ask("calls", { limit: 1, ...(id > 1 ? { next: id - 1 } : {}) });
-    const [{ calls }, clip] = await Promise.all([page, fetchClip(id)]);
-    if (this.wanted !== id || calls[0]?.call !== id) return;
-    /** @type {CallEvent} */
-    const call = (this.call = calls[0]);
+    const [{ call }, clip] = await Promise.all([ask("get_call", { call: id }), fetchClip(id)]);
+    if (this.wanted !== id) return;
+    this.call = call;
     this.clip = clip;
     const spectrogram = clip?.samples.length ? spectrogramOf(clip) : undefined;
     this.image = spectrogram && canvasOf(heatImage(spectrogram.cells, spectrogram.rows, TOP_DB));

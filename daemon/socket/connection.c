@@ -132,12 +132,13 @@ static void on_read(uv_stream_t *stream, ssize_t count, const uv_buf_t *buffer)
     serve(connection);
 }
 
-/* A client that has only finished asking, as in `echo ... | socat`, still gets its answers. */
+/* A client that has only finished asking, as in `echo ... | socat`, still gets its answers.
+ * While it is being read from, its last requests may be still to come. */
 static bool has_hung_up(const struct connection *connection)
 {
     struct pollfd peer = {.fd = -1};
     uv_fileno((const uv_handle_t *)&connection->pipe, &peer.fd);
-    return connection->has_input_ended && poll(&peer, 1, 0) > 0;
+    return !connection->is_reading && poll(&peer, 1, 0) > 0;
 }
 
 static void serve(void *user)
@@ -162,25 +163,26 @@ static void serve(void *user)
 
     bool is_over = connection->is_draining || session_has_failed(session) ||
                    (connection->has_input_ended && !session_expects_more(session));
-    if (is_over && !connection->n_sending)
+    /* Closing cancels the work that nobody is left to hear of. */
+    if ((is_over && !connection->n_sending) ||
+        (session_is_answering(session) && has_hung_up(connection)))
         close_connection(connection);
 }
 
-void connections_accept(struct connections *connections, uv_stream_t *server,
-                        const struct services *services)
+void connections_accept(struct connections *connections, uv_stream_t *server, struct api *api)
 {
     for (struct connection *other = connections->first; other; other = other->next)
         if (has_hung_up(other))
             close_connection(other);
 
     struct connection *connection = NEW(struct connection);
-    uv_pipe_init(services->loop, &connection->pipe, 0);
+    uv_pipe_init(api->loop, &connection->pipe, 0);
     connection->pipe.data = connection;
     connection->owner = connections;
     connection->next = connections->first;
     connections->first = connection;
     connections->count++;
-    connection->session = session_create(services, serve, connection);
+    connection->session = session_create(api, (struct carrier){.wake = serve, .user = connection});
     if (uv_accept(server, (uv_stream_t *)&connection->pipe) < 0) {
         close_connection(connection);
     } else if (connections->count > MAX_CLIENTS) {

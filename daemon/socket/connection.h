@@ -11,8 +11,7 @@ struct connections {
 };
 
 /* Accepts a client. Past the limit of clients it is told so, and closed. */
-void connections_accept(struct connections *connections, uv_stream_t *server,
-                        const struct services *services);
+void connections_accept(struct connections *connections, uv_stream_t *server, struct api *api);
 
 /* Closes each once it has sent what it has. */
 void connections_drain(struct connections *connections);

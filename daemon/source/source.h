@@ -1,6 +1,6 @@
 /* Live audio, from a microphone, a file, a pipe or the simulator. Use each from one thread. */
 #pragma once
-#include "config/config.h"
+#include "daemon/audio/samples.h"
 #include "proto/health.h"
 
 enum {
@@ -49,13 +49,3 @@ bool source_check(const struct source_request *request, uint32_t *rate_hz,
 
 /* For the log and the store. The caller frees it. */
 char *source_describe(const struct source_config *source);
-
-size_t sample_bytes(enum sample_format format);
-void samples_decode(enum sample_format format, const uint8_t *bytes, size_t count, float *samples);
-
-/* Replaces what is not a finite number of a sane size by 0. */
-void samples_make_safe(float *samples, size_t count);
-
-/* Copies one channel, counted from 1, out of interleaved frames. */
-void samples_take_channel(const float *frames, size_t n_frames, int channels, int channel,
-                          float *samples);

@@ -1,90 +1,98 @@
 #include "daemon/store/calls.h"
 
-#include "daemon/store/packing.h"
+#include "daemon/store/patches.h"
 
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-static double rounded(double value, int decimals)
+/* The columns that are written, and read, before those of the measures. */
+#define WRITTEN_COLUMNS                                                                            \
+    "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "           \
+    "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "       \
+    "clipped"
+#define READ_COLUMNS                                                                               \
+    "call, seq, calls.cage, host, calls.recording, onset_s, offset_s, calls.time, "                \
+    "calls.dictionary, label, learned_label, version, similarity, outlier, rejected, "             \
+    "announced_label, calls.name, spread_name, step_ms, contour_hz, jump_class, harmonic, clipped"
+enum {
+    N_WRITTEN_COLUMNS = 17,
+};
+
+/* Made once from measure_formats, so that a new measure needs no change here. */
+static struct {
+    char *insert, *columns, *one;
+    char *page[2]; /* oldest first, and newest first */
+} sql;
+
+static char *page_sql(const char *order)
 {
-    double scale = pow(10, decimals);
-    return round(value * scale) / scale + 0.0;
+    return memory_format(
+        "SELECT %s FROM labelled_calls AS calls " CALL_JOINS_SQL
+        "WHERE call > ?1 AND call < ?2 AND time >= ?3 AND time < ?4 "
+        "  AND (?5 IS NULL OR calls.cage = ?5) AND (?6 IS NULL OR label = ?6) "
+        "  AND (?7 IS NULL OR dictionary = ?7 "
+        "    OR dictionary IN (SELECT dictionary FROM dictionaries WHERE name = ?7)) "
+        "ORDER BY call %s LIMIT ?8",
+        sql.columns, order);
 }
 
-struct transaction *transaction_of_recording(const struct recording *recording)
+static void make_sql(void)
 {
-    const struct cage_config *cage = recording->cage;
-    struct transaction *transaction = transaction_create(NULL);
-    transaction_add(
-        transaction,
-        "INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?)",
-        VALUES(WHOLE(recording->id), TEXT(cage->name), TEXT(recording->source),
-               WHOLE(cage->channel), WHOLE(recording->rate_hz), TEXT(preset_names[cage->preset]),
-               TEXT(recording->dictionary), REAL(recording->start_time_s), TEXT(recording->squeakd),
-               TEXT(recording->settings), TEXT(recording->metadata), ID(recording->origin)));
-    if (cage->source.kind != SOURCE_NONE || recording->origin)
-        transaction_add(transaction, "INSERT OR IGNORE INTO meta VALUES ('live', 1)", NO_VALUES);
-    return transaction;
+    sqlite3_str *names = sqlite3_str_new(NULL);
+    sqlite3_str *slots = sqlite3_str_new(NULL);
+    for (size_t i = 0; i < N_MEASURES; i++)
+        sqlite3_str_appendf(names, ", %s", measure_formats[i].name);
+    for (size_t i = 0; i < N_WRITTEN_COLUMNS + N_MEASURES; i++)
+        sqlite3_str_appendall(slots, i ? ", ?" : "?");
+    sql.insert = memory_format("INSERT INTO calls (" WRITTEN_COLUMNS "%s) VALUES (%s)",
+                               sqlite3_str_value(names), sqlite3_str_value(slots));
+    sql.columns = memory_format(READ_COLUMNS "%s", sqlite3_str_value(names));
+    sql.one = memory_format(
+        "SELECT %s FROM labelled_calls AS calls " CALL_JOINS_SQL "WHERE call = ?", sql.columns);
+    sql.page[false] = page_sql("ASC");
+    sql.page[true] = page_sql("DESC");
+    sqlite3_free(sqlite3_str_finish(names));
+    sqlite3_free(sqlite3_str_finish(slots));
 }
 
-struct transaction *transaction_of_gap(const struct gap *gap)
+static void need_sql(void)
 {
-    struct transaction *transaction = transaction_create(event_gap(gap));
-    transaction_add(
-        transaction, "INSERT INTO gaps VALUES (?, ?, ?, ?, ?)",
-        VALUES(SEQ, TEXT(gap->cage), REAL(gap->from_s), REAL(gap->to_s), TEXT(gap->reason)));
-    return transaction;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_sql);
 }
 
-struct transaction *transaction_of_call(const struct heard_call *heard)
+void transaction_add_call(struct transaction *transaction, const struct call_row *call,
+                          const struct patch *patch)
 {
-    const struct measures *measures = &heard->call->measures;
-    const struct labelling *labelling = &heard->labelling;
+    const struct measures *measures = &call->measures;
+    const struct labelling *labelling = &call->labelling;
     struct verdict verdict = labelling->verdict;
-    enum {
-        N_FIRST = 17
-    };
-    struct value values[N_FIRST + N_MEASURES] = {
-        WHOLE(heard->id),
+    struct value values[N_WRITTEN_COLUMNS + N_MEASURES] = {
+        WHOLE(call->id),
         SEQ,
-        TEXT(heard->cage),
-        WHOLE(heard->recording),
-        REAL(rounded(heard->onset_s, 6)),
-        REAL(rounded(heard->offset_s, 6)),
-        REAL(rounded(heard->time_s, 3)),
+        TEXT(call->cage.name),
+        WHOLE(call->recording),
+        REAL(rounded(call->onset_s, ONSET_DECIMALS)),
+        REAL(rounded(call->offset_s, ONSET_DECIMALS)),
+        REAL(rounded(call->time_s, TIME_DECIMALS)),
         TEXT(labelling->dictionary),
         ID(verdict.label),
         ID(labelling->version),
         ID(labelling->learned_label),
         ID(labelling->version),
-        REAL(verdict.label ? rounded(verdict.similarity, 3) : NAN),
+        REAL(verdict.label ? rounded(verdict.similarity, SIMILARITY_DECIMALS) : NAN),
         WHOLE(verdict.outlier),
         TEXT(measures->jump_class),
         WHOLE(measures->harmonic),
         WHOLE(measures->clipped),
     };
     for (size_t i = 0; i < N_MEASURES; i++)
-        values[N_FIRST + i] = REAL(rounded(measures->values[i], measure_formats[i].decimals));
-
-    struct transaction *transaction = transaction_create(event_call(heard));
-    transaction_add(
-        transaction,
-        "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)",
-        (struct values){values, COUNT_OF(values)});
-    struct value cells = pack(heard->call->patch.cells, PATCH_CELLS);
-    transaction_add(transaction, "INSERT INTO patches VALUES (?, ?, ?)",
-                    VALUES(WHOLE(heard->id), WHOLE(GRID_VERSION), cells));
-    free((void *)cells.data);
-    return transaction;
-}
-
-void transaction_add_listening(struct transaction *transaction, const struct listening *listening)
-{
-    transaction_add(transaction, "INSERT OR REPLACE INTO listening VALUES (?, ?, ?, ?, ?)",
-                    VALUES(WHOLE(listening->recording), REAL(listening->from_s),
-                           REAL(listening->to_s), REAL(listening->from_time_s),
-                           REAL(listening->to_time_s)));
+        values[N_WRITTEN_COLUMNS + i] =
+            REAL(rounded(measures->values[i], measure_formats[i].decimals));
+    need_sql();
+    transaction_add(transaction, sql.insert, (struct values){values, COUNT_OF(values)});
+    transaction_add_patch(transaction, call->id, patch);
 }
 
 void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
@@ -94,86 +102,139 @@ void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
                     "UPDATE calls SET learned_label = ?, version = ?, similarity = ?, outlier = ? "
                     "WHERE call = ?",
                     VALUES(WHOLE(verdict.label), WHOLE(version),
-                           REAL(rounded(verdict.similarity, 3)), WHOLE(verdict.outlier),
-                           WHOLE(call)));
+                           REAL(rounded(verdict.similarity, SIMILARITY_DECIMALS)),
+                           WHOLE(verdict.outlier), WHOLE(call)));
 }
 
-double stored_cage_until_s(struct database *database, const char *cage)
+void transaction_add_spread_name(struct transaction *transaction, uint64_t call, const char *name)
 {
-    return database_number(database,
-                           "SELECT max(time) FROM ("
-                           "  SELECT to_time AS time FROM listening WHERE recording ="
-                           "    (SELECT max(recording) FROM recordings JOIN listening USING "
-                           "(recording) WHERE cage = ?1)"
-                           "  UNION ALL SELECT * FROM (SELECT to_time FROM gaps WHERE cage = ?1 "
-                           "ORDER BY seq DESC LIMIT 1))",
-                           VALUES(TEXT(cage)));
+    transaction_add(transaction, "UPDATE calls SET spread_name = ? WHERE call = ?",
+                    VALUES(TEXT(name), WHOLE(call)));
 }
 
-bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch)
+void transaction_clear_spread_names(struct transaction *transaction, const char *dictionary,
+                                    uint64_t first_call, uint64_t last_call)
 {
-    patch->duration_ms = (float)row_number(row, 1);
-    patch->grid_version = sqlite3_column_int(row, 2);
-    bool is_whole =
-        unpack_exactly(sqlite3_column_blob(row, 3), (size_t)sqlite3_column_bytes(row, 3),
-                       patch->cells, PATCH_CELLS) &&
-        patch->duration_ms > 0;
-    if (!is_whole)
-        database_report_damage(database, "a call's patch");
-    return is_whole;
+    transaction_add(transaction,
+                    "UPDATE calls SET spread_name = NULL "
+                    "WHERE dictionary = ? AND call BETWEEN ? AND ? AND spread_name NOT NULL",
+                    VALUES(TEXT(dictionary), WHOLE(first_call), WHOLE(last_call)));
 }
 
-char *stored_call_patch(struct database *database, uint64_t call, struct patch *patch)
+const char *call_columns_sql(void)
 {
+    need_sql();
+    return sql.columns;
+}
+
+/* Each of these reads the next columns of READ_COLUMNS, and moves *column past them. */
+static void read_labelling(sqlite3_stmt *row, int *column, struct labelling *labelling)
+{
+    snprintf(labelling->dictionary, sizeof labelling->dictionary, "%s", row_text(row, (*column)++));
+    labelling->verdict.label = sqlite3_column_int(row, (*column)++);
+    labelling->learned_label = sqlite3_column_int(row, (*column)++);
+    labelling->version = sqlite3_column_int(row, (*column)++);
+    labelling->verdict.similarity = (float)row_number(row, (*column)++);
+    labelling->verdict.outlier = sqlite3_column_int(row, (*column)++);
+    labelling->rejected = sqlite3_column_int(row, (*column)++);
+}
+
+/* The caller frees the result. */
+static float *read_contour(sqlite3_stmt *row, int *column, struct call_row *call)
+{
+    call->contour_step_ms = row_number(row, (*column)++);
+    cJSON *points = cJSON_Parse(row_text(row, (*column)++));
+    float *contour_hz = NEW_ARRAY(float, (size_t)cJSON_GetArraySize(points));
+    const cJSON *point;
+    cJSON_ArrayForEach (point, points)
+        contour_hz[call->n_contour++] = (float)cJSON_GetNumberValue(point);
+    cJSON_Delete(points);
+    call->contour_hz = contour_hz;
+    return contour_hz;
+}
+
+static void read_measures(sqlite3_stmt *row, int *column, struct measures *measures)
+{
+    snprintf(measures->jump_class, sizeof measures->jump_class, "%s", row_text(row, (*column)++));
+    measures->harmonic = sqlite3_column_int(row, (*column)++);
+    measures->clipped = sqlite3_column_int(row, (*column)++);
+    for (size_t i = 0; i < N_MEASURES; i++)
+        measures->values[i] = row_number(row, (*column)++);
+}
+
+void row_visit_call(sqlite3_stmt *row, stored_call_fn *visit, void *user)
+{
+    struct stored_call call = {
+        .row = {.id = row_whole(row, 0),
+                .cage = cage_id_of(row_text(row, 2), row_text(row, 3)),
+                .recording = row_whole(row, 4),
+                .onset_s = row_number(row, 5),
+                .offset_s = row_number(row, 6),
+                .time_s = row_number(row, 7)},
+        .seq = row_whole(row, 1),
+    };
+    int column = 8;
+    read_labelling(row, &column, &call.row.labelling);
+    call.announced_label = sqlite3_column_int(row, column++);
+    call.name = row_text_or_null(row, column++);
+    call.spread_name = row_text_or_null(row, column++);
+    float *contour_hz = read_contour(row, &column, &call.row);
+    read_measures(row, &column, &call.row.measures);
+    visit(user, &call);
+    free(contour_hz);
+}
+
+bool stored_call(struct database *database, uint64_t call, stored_call_fn *visit, void *user)
+{
+    need_sql();
+    sqlite3_stmt *row = database_query(database, sql.one, VALUES(WHOLE(call)));
+    bool is_found = database_row(database, row);
+    if (is_found)
+        row_visit_call(row, visit, user);
+    return is_found;
+}
+
+uint64_t stored_calls_page(struct database *database, const struct call_query *query,
+                           const char *dictionary, stored_call_fn *visit, void *user)
+{
+    need_sql();
     sqlite3_stmt *rows =
-        database_query(database,
-                       "SELECT " PATCH_COLUMNS_SQL ", dictionary FROM calls JOIN "
-                       "patches USING (call) WHERE call = ? AND dictionary NOT NULL",
-                       VALUES(WHOLE(call)));
-    return database_row(database, rows) && row_patch(database, rows, patch)
-               ? memory_text(row_text(rows, 4))
-               : NULL;
-}
-
-#define PAGE_SQL(order)                                                                            \
-    "SELECT call, " CURRENT_EVENT_SQL " "                                                          \
-    "FROM labelled_calls AS calls JOIN events USING (seq) "                                        \
-    "WHERE call > ?1 AND call < ?2 AND time >= ?3 AND time < ?4 "                                  \
-    "    AND (?5 IS NULL OR calls.cage = ?5) AND (?6 IS NULL OR label = ?6) "                      \
-    "    AND (?7 IS NULL OR dictionary = ?7 "                                                      \
-    "        OR dictionary IN (SELECT dictionary FROM dictionaries WHERE name = ?7)) "             \
-    "ORDER BY call " order " LIMIT ?8"
-
-void stored_calls_page(struct database *database, const struct call_query *query,
-                       const char *dictionary, cJSON *reply)
-{
-    sqlite3_stmt *rows =
-        database_query(database, query->newest_first ? PAGE_SQL("DESC") : PAGE_SQL("ASC"),
+        database_query(database, sql.page[query->newest_first],
                        VALUES(WHOLE(query->after_call), WHOLE(query->before_call),
                               REAL(query->from_s), REAL(query->to_s), TEXT(query->cage),
                               ID(query->label), TEXT(dictionary), WHOLE(query->limit + 1)));
-    cJSON *calls = cJSON_AddArrayToObject(reply, "calls");
     uint64_t last = 0;
-    size_t count = 0;
-    for (; database_row(database, rows) && count++ < query->limit;) {
+    for (size_t count = 0; database_row(database, rows); count++) {
+        if (count == query->limit)
+            return last;
         last = row_whole(rows, 0);
-        cJSON_AddItemToArray(calls, cJSON_CreateRaw(row_text(rows, 1)));
+        row_visit_call(rows, visit, user);
     }
-    json_add_id(reply, "next", count > query->limit ? last : 0);
+    return 0;
 }
 
-size_t stored_events(struct database *database, const struct subscription *subscription,
-                     uint64_t *seq, struct message **messages, size_t max)
+bool stored_has_spread_names(struct database *database, const char *dictionary)
 {
-    sqlite3_stmt *rows = database_query(
-        database, "SELECT seq, type, cage, json FROM events WHERE seq > ? ORDER BY seq LIMIT ?",
-        VALUES(WHOLE(*seq), WHOLE(max)));
-    size_t count = 0;
-    while (database_row(database, rows)) {
-        *seq = row_whole(rows, 0);
-        enum topic topic = topic_named(row_text(rows, 1));
-        if (subscription_covers(subscription, topic, row_text(rows, 2)))
-            messages[count++] = message_of_text(topic, row_text(rows, 2), *seq, row_text(rows, 3));
-    }
-    return count;
+    return database_has_row(database,
+                            "SELECT 1 FROM calls WHERE dictionary = ? AND spread_name NOT NULL",
+                            VALUES(TEXT(dictionary)));
+}
+
+uint64_t stored_call_count(struct database *database, const char *dictionary)
+{
+    return (uint64_t)fmax(0, database_number(database,
+                                             "SELECT count(*) FROM calls WHERE dictionary = ?",
+                                             VALUES(TEXT(dictionary))));
+}
+
+uint64_t stored_call_before_last(struct database *database, const char *cage, double duration_ms)
+{
+    double call = database_number(
+        database,
+        "SELECT call FROM ("
+        "  SELECT call, sum(duration_ms) OVER (ORDER BY call DESC) - duration_ms AS later_ms "
+        "  FROM calls WHERE cage = ?) "
+        "WHERE later_ms > ?",
+        VALUES(TEXT(cage), REAL(duration_ms)));
+    return (uint64_t)fmax(0, call);
 }

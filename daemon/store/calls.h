@@ -1,59 +1,37 @@
-/* Recordings, listening time, gaps and calls in the store. */
+/* Calls in the store. Failures of reading stick to the database. */
 #pragma once
 #include "daemon/store/transaction.h"
-#include "proto/events.h"
 #include "proto/request.h"
 
-struct recording {
-    uint64_t id;
-    const struct cage_config *cage;
-    const char *source;
-    uint32_t rate_hz;
-    const char *dictionary; /* may be NULL */
-    double start_time_s;
-    const char *settings, *metadata; /* JSON; the second may be NULL */
-    const char *squeakd;             /* the version that made it */
-    uint64_t origin;                 /* its id on another host, or 0 */
-};
-
-/* A stretch of a recording, so far. */
-struct listening {
-    uint64_t recording;
-    double from_s, to_s, from_time_s, to_time_s;
-};
-
-struct transaction *transaction_of_recording(const struct recording *recording);
-struct transaction *transaction_of_gap(const struct gap *gap);
-struct transaction *transaction_of_call(const struct heard_call *heard);
-void transaction_add_listening(struct transaction *transaction, const struct listening *listening);
+/* The transaction announces this call. */
+void transaction_add_call(struct transaction *transaction, const struct call_row *call,
+                          const struct patch *patch);
 void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
                                  struct verdict verdict, int version);
+void transaction_add_spread_name(struct transaction *transaction, uint64_t call, const char *name);
+/* Of the dictionary's calls from the first to the last. */
+void transaction_clear_spread_names(struct transaction *transaction, const char *dictionary,
+                                    uint64_t first_call, uint64_t last_call);
 
-/* The time up to which the cage's listening and gaps are known; NaN for a new cage. */
-double stored_cage_until_s(struct database *database, const char *cage);
+/* The call is good only meanwhile. */
+typedef void stored_call_fn(void *user, const struct stored_call *call);
 
-/* What to select, from calls joined with patches, for row_patch. */
-#define PATCH_COLUMNS_SQL "call, duration_ms, grid, cells"
-/* Reads a row that starts with those. A failure sticks to the database. */
-bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch);
+/* Returns whether there is such a call. */
+bool stored_call(struct database *database, uint64_t call, stored_call_fn *visit, void *user);
 
-/* Returns the id of the call's dictionary, which the caller frees; or NULL if there is no such call
- * or it has none. */
-char *stored_call_patch(struct database *database, uint64_t call, struct patch *patch);
+/* Visits one page. `dictionary` is an id or a name, or empty for all. Returns the last call of the
+ * page if more follow, and otherwise 0. */
+uint64_t stored_calls_page(struct database *database, const struct call_query *query,
+                           const char *dictionary, stored_call_fn *visit, void *user);
 
-/* A call's event with its label as it now stands, from labelled_calls joined with events. */
-#define CURRENT_EVENT_SQL                                                                          \
-    "json_set(json, '$.announced_label', announced_label, '$.label', label, "                      \
-    "    '$.dictionary', iif(label, dictionary, NULL), '$.version', version, "                     \
-    "    '$.similarity', similarity, '$.outlier', json(iif(outlier, 'true', 'false')), "           \
-    "    '$.rejected', json(iif(rejected, 'true', 'false')), '$.name', name, "                     \
-    "    '$.spread_name', spread_name)"
+/* What to select for row_visit_call, from labelled_calls as `calls` with these joins. Never freed.
+ */
+const char *call_columns_sql(void);
+#define CALL_JOINS_SQL "CROSS JOIN contours USING (call) LEFT JOIN remote_cages USING (cage) "
+/* For a row that starts with those columns. */
+void row_visit_call(sqlite3_stmt *row, stored_call_fn *visit, void *user);
 
-/* Adds "calls", a page of call events with their labels as they now stand, and "next". */
-void stored_calls_page(struct database *database, const struct call_query *query,
-                       const char *dictionary, cJSON *reply);
-
-/* The events of the subscription among the next `max` after *seq, which moves past them. Writes
- * that many messages at most, and returns how many. */
-size_t stored_events(struct database *database, const struct subscription *subscription,
-                     uint64_t *seq, struct message **messages, size_t max);
+bool stored_has_spread_names(struct database *database, const char *dictionary);
+uint64_t stored_call_count(struct database *database, const char *dictionary);
+/* The call after which the cage's calls last this long together; 0 if they all do not. */
+uint64_t stored_call_before_last(struct database *database, const char *cage, double duration_ms);

@@ -38,11 +38,11 @@ size_t rows_write_csv(struct database *database, sqlite3_stmt *rows, FILE *out)
 
 size_t calls_table_write(struct database *database, FILE *out)
 {
-    return rows_write_csv(database,
-                          database_query(database,
-                                         "SELECT " CALLS_TABLE_COLUMNS
-                                         " FROM labelled_calls AS calls JOIN recordings USING "
-                                         "(recording) WHERE NOT rejected ORDER BY call",
-                                         NO_VALUES),
-                          out);
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT " CALLS_TABLE_COLUMNS " "
+                       "FROM labelled_calls AS calls JOIN recordings USING (recording) "
+                       "WHERE NOT rejected ORDER BY call",
+                       NO_VALUES);
+    return rows_write_csv(database, rows, out);
 }

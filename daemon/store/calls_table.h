@@ -7,9 +7,8 @@
 /* From labelled_calls as `calls`, joined with recordings. */
 #define CALLS_TABLE_COLUMNS                                                                        \
     "source AS file, channel, call, onset_s, offset_s, label, name, spread_name, similarity, "     \
-    "outlier, "                                                                                    \
-    "calls.dictionary, version, calls.cage, calls.recording, time, duration_ms, (SELECT "          \
-    "silence_ms FROM intervals WHERE call = calls.call) AS interval_ms, start_hz, "                \
+    "outlier, calls.dictionary, version, calls.cage, calls.recording, time, duration_ms, "         \
+    "(SELECT silence_ms FROM intervals WHERE call = calls.call) AS interval_ms, start_hz, "        \
     "end_hz, min_hz, max_hz, mean_hz, median_hz, peak_hz, bandwidth_hz, sd_hz, slope_hz_per_ms, "  \
     "sinuosity, peak_dbfs, mean_dbfs, energy_db, density_db_per_hz, snr_db, tonality, purity, "    \
     "jump_class, harmonic, clipped, wiener_entropy, mean_frequency_hz, fm_deg"

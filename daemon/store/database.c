@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,7 +32,7 @@ struct value value_of_text(const char *text)
     return (struct value){.type = VALUE_TEXT, .data = text, .bytes = strlen(text)};
 }
 
-static void note_result(struct database *database, int result)
+static void check_result(struct database *database, int result)
 {
     if (database->failure || result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
         return;
@@ -51,7 +52,7 @@ static sqlite3_stmt *prepare(struct database *database, const char *sql)
         if (database->prepared[i].sql == sql)
             return database->prepared[i].statement;
     sqlite3_stmt *statement = NULL;
-    note_result(database, sqlite3_prepare_v2(database->connection, sql, -1, &statement, NULL));
+    check_result(database, sqlite3_prepare_v2(database->connection, sql, -1, &statement, NULL));
     if (statement) {
         RESERVE(database->prepared, database->capacity, database->n_prepared + 1);
         database->prepared[database->n_prepared++] = (struct prepared){sql, statement};
@@ -84,7 +85,7 @@ sqlite3_stmt *database_query(struct database *database, const char *sql, struct 
     sqlite3_reset(statement);
     assert(!statement || sqlite3_bind_parameter_count(statement) == (int)values.n);
     for (size_t i = 0; statement && i < values.n; i++)
-        note_result(database, bind(statement, (int)i + 1, &values.items[i]));
+        check_result(database, bind(statement, (int)i + 1, &values.items[i]));
     return statement;
 }
 
@@ -93,7 +94,7 @@ bool database_row(struct database *database, sqlite3_stmt *rows)
     if (database->failure)
         return false;
     int result = sqlite3_step(rows);
-    note_result(database, result);
+    check_result(database, result);
     return result == SQLITE_ROW;
 }
 
@@ -102,6 +103,14 @@ void database_run(struct database *database, const char *sql, struct values valu
     sqlite3_stmt *statement = database_query(database, sql, values);
     while (database_row(database, statement))
         continue;
+}
+
+bool database_has_row(struct database *database, const char *sql, struct values values)
+{
+    sqlite3_stmt *rows = database_query(database, sql, values);
+    bool has_row = database_row(database, rows);
+    sqlite3_reset(rows);
+    return has_row;
 }
 
 double database_number(struct database *database, const char *sql, struct values values)
@@ -141,6 +150,23 @@ const char *row_text(sqlite3_stmt *row, int column)
     return text ? (const char *)text : "";
 }
 
+const char *row_text_or_null(sqlite3_stmt *row, int column)
+{
+    return (const char *)sqlite3_column_text(row, column);
+}
+
+int row_choice(struct database *database, sqlite3_stmt *row, int column, const char *const *words,
+               size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (strcmp(row_text(row, column), words[i]) == 0)
+            return (int)i;
+    char what[80];
+    snprintf(what, sizeof what, "a value of %s", sqlite3_column_name(row, column));
+    database_report_damage(database, what);
+    return 0;
+}
+
 uint64_t row_whole(sqlite3_stmt *row, int column)
 {
     return (uint64_t)sqlite3_column_int64(row, column);
@@ -160,7 +186,7 @@ sqlite3 *database_connection(struct database *database)
 void database_script(struct database *database, const char *script)
 {
     if (!database->failure)
-        note_result(database, sqlite3_exec(database->connection, script, NULL, NULL, NULL));
+        check_result(database, sqlite3_exec(database->connection, script, NULL, NULL, NULL));
 }
 
 /* A URI, in which no character of the path has a meaning of its own. The caller frees it. */
@@ -181,8 +207,8 @@ struct database *database_connect(const char *path, enum database_access access)
     int flags = access == DATABASE_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
                                          : SQLITE_OPEN_READONLY;
     char *uri = uri_of(path, access == DATABASE_READ_IMMUTABLE);
-    note_result(database, sqlite3_open_v2(uri, &database->connection,
-                                          flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL));
+    check_result(database, sqlite3_open_v2(uri, &database->connection,
+                                           flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL));
     sqlite3_free(uri);
     sqlite3_busy_timeout(database->connection, BUSY_WAIT_MS);
     return database;
@@ -198,7 +224,7 @@ struct database *database_copy_to_temporary(struct database *database)
         sqlite3_backup_init(copy->connection, "main", database->connection, "main");
     int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy->connection);
     sqlite3_backup_finish(backup);
-    note_result(copy, result);
+    check_result(copy, result);
     return copy;
 }
 

@@ -67,6 +67,7 @@ void database_interrupt_when(struct database *database, atomic_bool *flag);
 sqlite3_stmt *database_query(struct database *database, const char *sql, struct values values);
 bool database_row(struct database *database, sqlite3_stmt *rows);
 void database_run(struct database *database, const char *sql, struct values values);
+bool database_has_row(struct database *database, const char *sql, struct values values);
 /* The first column of the first row; NaN for NULL or none. */
 double database_number(struct database *database, const char *sql, struct values values);
 /* The same as text, which the caller frees; or NULL. */
@@ -89,6 +90,10 @@ void database_report_damage(struct database *database, const char *what);
 
 /* Empty for NULL. */
 const char *row_text(sqlite3_stmt *row, int column);
+const char *row_text_or_null(sqlite3_stmt *row, int column);
+/* The index of the column's text among the words. Reports damage if it is none of them. */
+int row_choice(struct database *database, sqlite3_stmt *row, int column, const char *const *words,
+               size_t count);
 /* 0 for NULL. */
 uint64_t row_whole(sqlite3_stmt *row, int column);
 /* NaN for NULL. */

@@ -11,28 +11,28 @@ enum {
 /* The points are stored as they lie in memory, which is alike on every little-endian machine. */
 _Static_assert(sizeof(struct map_point) == 88, "the store's layout of a map has changed");
 
-struct transaction *transaction_of_map_snapshot(const struct message *event, double time_s)
+void transaction_add_map_snapshot(struct transaction *transaction, const struct message *event,
+                                  double time_s)
 {
-    struct transaction *transaction = transaction_create(NULL);
     struct value packed = pack(event->text, event->bytes);
-    transaction_add(transaction, "INSERT INTO map_snapshots VALUES (?, ?, ?)",
-                    VALUES(TEXT(event->cage), REAL(time_s), packed));
+    transaction_add(transaction, "INSERT INTO map_snapshots (cage, time, event) VALUES (?, ?, ?)",
+                    VALUES(TEXT(event->cage.name), REAL(time_s), packed));
     free((void *)packed.data);
-    return transaction;
 }
 
-struct transaction *transaction_of_map_state(const char *cage, enum preset preset,
-                                             const struct map_view *view)
+void transaction_add_map_state(struct transaction *transaction, const char *cage,
+                               enum preset preset, const struct map_view *view)
 {
-    struct transaction *transaction = transaction_create(NULL);
     struct value points = pack(view->points, view->n * sizeof *view->points);
     struct value places = pack(view->places, view->n * sizeof *view->places);
-    transaction_add(transaction, "INSERT OR REPLACE INTO map_states VALUES (?, ?, ?, ?, ?, ?, ?)",
+    transaction_add(transaction,
+                    "REPLACE INTO map_states "
+                    "  (cage, preset, step, first_slice, dimensions, points, places) "
+                    "VALUES (?, ?, ?, ?, ?, ?, ?)",
                     VALUES(TEXT(cage), TEXT(preset_names[preset]), WHOLE(view->step),
                            WHOLE(view->first_slice), WHOLE(view->dimensions), points, places));
     free((void *)points.data);
     free((void *)places.data);
-    return transaction;
 }
 
 void stored_map_resume(struct database *database, const char *cage, enum preset preset,
@@ -62,16 +62,23 @@ void stored_map_resume(struct database *database, const char *cage, enum preset 
     free(places);
 }
 
-char *stored_map_snapshot(struct database *database, const char *cage, double *time_s)
+struct map_snapshot stored_map_snapshot(struct database *database, const char *cage, double time_s)
 {
-    sqlite3_stmt *rows = database_query(
-        database,
-        "SELECT time, event FROM map_snapshots WHERE cage = ?1 AND time <= "
-        "max(?2, (SELECT min(time) FROM map_snapshots WHERE cage = ?1)) ORDER BY time DESC LIMIT 1",
-        VALUES(TEXT(cage), REAL(*time_s)));
-    if (!database_row(database, rows))
-        return NULL;
-    *time_s = row_number(rows, 0);
-    size_t bytes;
-    return unpack(rows, 1, MAX_MAP_BYTES, &bytes);
+    struct map_snapshot snapshot = {
+        .time_s = NAN,
+        .first_time_s = database_number(
+            database, "SELECT min(time) FROM map_snapshots WHERE cage = ?", VALUES(TEXT(cage))),
+        .last_time_s = database_number(
+            database, "SELECT max(time) FROM map_snapshots WHERE cage = ?", VALUES(TEXT(cage))),
+    };
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT time, event FROM map_snapshots WHERE cage = ? AND time <= ? "
+                       "ORDER BY time DESC LIMIT 1",
+                       VALUES(TEXT(cage), REAL(fmax(time_s, snapshot.first_time_s))));
+    if (database_row(database, rows))
+        snapshot.event = unpack(rows, 1, MAX_MAP_BYTES, &(size_t){0});
+    if (snapshot.event)
+        snapshot.time_s = row_number(rows, 0);
+    return snapshot;
 }

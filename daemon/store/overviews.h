@@ -1,19 +1,22 @@
-/* Summaries of the store, added to a reply. Failures stick to the database. */
+/* Summaries of the store. Each visits rows that are good only meanwhile. Failures stick to the
+ * database. */
 #pragma once
 #include "daemon/store/database.h"
 #include "proto/request.h"
+#include "proto/rows.h"
 
-#define ISO(time) "strftime('%Y-%m-%dT%H:%M:%fZ', " time ", 'unixepoch')"
+enum {
+    ACTIVITY_BIN_S = 900, /* so that bins add up to the hours of any time zone */
+};
 
 /* Every cage that has been listened to. */
-void overview_cages(struct database *database, cJSON *reply);
+void stored_cage_summaries(struct database *database,
+                           void (*visit)(void *user, const struct cage_summary *cage), void *user);
 
-/* A cage's calls by quarter of an hour and label, and the time listened. */
-void overview_activity(struct database *database, const struct call_query *query, cJSON *reply);
-
-/* The cage's map as it was at that time, and the times between which there are any. */
-void overview_snapshot(struct database *database, const char *cage, double time_s, cJSON *reply);
-
-/* Adds the JSON that a query makes. */
-void reply_add_query(cJSON *reply, const char *key, struct database *database, const char *sql,
-                     struct values values);
+/* The query's cage from one time to another: its calls by bin and label, and the time listened. */
+void stored_activity_counts(struct database *database, const struct call_query *query,
+                            void (*visit)(void *user, const struct activity_count *count),
+                            void *user);
+void stored_activity_listened(struct database *database, const struct call_query *query,
+                              void (*visit)(void *user, const struct activity_listened *listened),
+                              void *user);

@@ -1,11 +1,11 @@
 #include "daemon/store/store.h"
 
-#include "daemon/store/open.h"
-#include "daemon/system/clock.h"
+#include "daemon/store/events.h"
 #include "daemon/system/files.h"
+#include "daemon/system/handoff.h"
 #include "daemon/system/log.h"
-#include "daemon/system/worker.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -13,24 +13,27 @@
 #include <unistd.h>
 
 enum {
-    MAX_BATCH_TRANSACTIONS = 500,
     MAX_WAITING_BYTES = 128 << 20,
     /* Ids are given out before anything about them is saved, so each commit reserves this many. */
-    RESERVED_IDS = 100000,
-    MAX_POSITIONS_PER_S = 100000,
+    RESERVED_CALLS = 100000,
+    CALLS_PER_RESERVED_RECORDING = 100,
 };
 static const double retry_s = 0.5;
-static const double flush_wait_s = 5;
-static const double slow_alarm_s = 2;
+static const double max_flush_s = 5;
+static const double flush_check_s = 0.002;
+static const double slow_disk_s = 2;
+/* A restart would lose what is waiting, so the watchdog gives a slow disk this long. */
+static const double max_commit_s = 600;
 
 struct store {
     char *folder, *id;
     int lock_fd;
-    struct event_sink sink;
-    double save_wait_s;
+    struct store_options options;
     struct worker *worker;
     _Atomic uint64_t next_call, next_recording;
     _Atomic double free_mb;
+    struct handoff incoming; /* read under the lock */
+    atomic_size_t waiting_bytes;
 
     /* The writer's own. */
     struct database *database;
@@ -39,20 +42,31 @@ struct store {
     pthread_mutex_t lock;
     struct transaction *oldest, **end;
     struct transaction *first_unannounced;
-    uint64_t n_given, n_saved;
-    size_t waiting_bytes;
+    uint64_t n_queued, n_saved;
     uint64_t last_seq;
     int failure;
     struct error cause;
 };
 
+/* Takes the lock, and moves what has been given meanwhile to the end of the queue. */
+static void lock_queue(struct store *store)
+{
+    pthread_mutex_lock(&store->lock);
+    for (struct transaction *transaction; (transaction = handoff_pop(&store->incoming));) {
+        *store->end = transaction;
+        store->end = &transaction->next;
+        if (!store->first_unannounced)
+            store->first_unannounced = transaction;
+        store->n_queued++;
+    }
+}
+
 static void write_counters(struct store *store, uint64_t n_reserved)
 {
     database_run(store->database,
-                 "INSERT INTO meta VALUES ('next_call', ?), ('next_recording', ?) "
-                 "ON CONFLICT DO UPDATE SET value = excluded.value",
+                 "REPLACE INTO meta (key, value) VALUES ('next_call', ?), ('next_recording', ?)",
                  VALUES(WHOLE(store->next_call + n_reserved),
-                        WHOLE(store->next_recording + n_reserved / 100)));
+                        WHOLE(store->next_recording + n_reserved / CALLS_PER_RESERVED_RECORDING)));
 }
 
 static uint64_t read_counter(struct database *database, const char *key)
@@ -61,19 +75,18 @@ static uint64_t read_counter(struct database *database, const char *key)
         1, database_number(database, "SELECT value FROM meta WHERE key = ?", VALUES(TEXT(key))));
 }
 
-static bool load(struct store *store, const char *id, struct error *error)
+static bool load(struct store *store, struct error *error)
 {
     struct database *database = store->database;
     store->next_call = read_counter(database, "next_call");
     store->next_recording = read_counter(database, "next_recording");
-    store->last_seq =
-        (uint64_t)fmax(0, database_number(database, "SELECT max(seq) FROM events", NO_VALUES));
-    database_run(
-        database,
-        "INSERT OR IGNORE INTO meta VALUES ('store', coalesce(?, lower(hex(randomblob(4)))))",
-        VALUES(TEXT(id)));
+    store->last_seq = stored_last_seq(database);
+    database_run(database,
+                 "INSERT OR IGNORE INTO meta (key, value) "
+                 "VALUES ('store', coalesce(?, lower(hex(randomblob(4)))))",
+                 VALUES(TEXT(store->options.id)));
     store->id = database_text(database, "SELECT value FROM meta WHERE key = 'store'", NO_VALUES);
-    write_counters(store, RESERVED_IDS);
+    write_counters(store, RESERVED_CALLS);
     store->free_mb = folder_free_mb(store->folder);
     return !database_check(database, error);
 }
@@ -88,6 +101,111 @@ int store_lock_folder(const char *folder, struct error *error)
         error_write(error, "cannot write in %s: %s", folder, strerror(errno));
     free(path);
     return fd;
+}
+
+/* The transactions of one commit. They stay in the queue while they are written, so that they can
+ * be announced if that is slow. */
+struct commit {
+    struct transaction *transactions[MAX_COMMIT_TRANSACTIONS];
+    struct message *events[MAX_COMMIT_TRANSACTIONS]; /* with their seq */
+    size_t n;
+    uint64_t last_seq;
+};
+
+static int write_commit(struct store *store, struct commit *commit, struct error *error)
+{
+    database_run(store->database, "BEGIN IMMEDIATE", NO_VALUES);
+    for (size_t i = 0; i < commit->n; i++) {
+        const struct transaction *transaction = commit->transactions[i];
+        if (transaction->event) {
+            commit->events[i] = saved_event_message(transaction->event, ++commit->last_seq);
+            events_insert(store->database, commit->events[i]);
+        }
+        transaction_write(transaction, store->database, commit->last_seq);
+    }
+    write_counters(store, RESERVED_CALLS);
+    database_run(store->database, "COMMIT", NO_VALUES);
+    return database_check(store->database, error);
+}
+
+/* Under the lock, so that an event is never announced as unsaved after it went out saved. */
+static void publish_commit(struct store *store, const struct commit *commit)
+{
+    store->last_seq = commit->last_seq;
+    store->n_saved += commit->n;
+    for (size_t i = 0; i < commit->n; i++) {
+        const struct transaction *transaction = commit->transactions[i];
+        assert(store->oldest == transaction);
+        store->oldest = transaction->next;
+        store->waiting_bytes -= transaction->bytes;
+        if (store->first_unannounced == transaction)
+            store->first_unannounced = transaction->next;
+        if (commit->events[i])
+            event_sink_publish(store->options.sink, message_retain(commit->events[i]));
+    }
+    if (!store->oldest)
+        store->end = &store->oldest;
+}
+
+static void gather_commit(struct store *store, size_t min_transactions, struct commit *commit)
+{
+    lock_queue(store);
+    commit->n = 0;
+    commit->last_seq = store->last_seq;
+    bool has_enough = store->n_queued - store->n_saved >= min_transactions;
+    for (struct transaction *transaction = has_enough ? store->oldest : NULL;
+         transaction && commit->n < MAX_COMMIT_TRANSACTIONS; transaction = transaction->next) {
+        commit->events[commit->n] = NULL;
+        commit->transactions[commit->n++] = transaction;
+    }
+    pthread_mutex_unlock(&store->lock);
+}
+
+/* Commits the oldest transactions, if at least so many wait. Returns whether it saved any. */
+static bool commit_oldest(struct store *store, size_t min_transactions)
+{
+    struct commit commit;
+    gather_commit(store, min_transactions, &commit);
+    if (!commit.n)
+        return false;
+
+    struct error cause = {0};
+    int failure = write_commit(store, &commit, &cause);
+    pthread_mutex_lock(&store->lock);
+    bool has_changed = failure != store->failure;
+    store->failure = failure;
+    store->cause = cause;
+    if (!failure)
+        publish_commit(store, &commit);
+    pthread_mutex_unlock(&store->lock);
+
+    if (has_changed)
+        log_warning("%s", failure ? cause.message : "the store is being written again");
+    for (size_t i = 0; i < commit.n; i++) {
+        message_release(commit.events[i]);
+        if (!failure)
+            transaction_destroy(commit.transactions[i]);
+    }
+    store->free_mb = folder_free_mb(store->folder);
+    store->retry_at_s = failure ? clock_steady_s(store->options.clock) + retry_s : -INFINITY;
+    return !failure;
+}
+
+static double write_round(void *user)
+{
+    struct store *store = user;
+    if (clock_steady_s(store->options.clock) >= store->retry_at_s &&
+        commit_oldest(store, store->options.min_commit_transactions))
+        return 0;
+    return isfinite(store->retry_at_s) ? retry_s : INFINITY;
+}
+
+/* On the calling thread, while the store's own is not running. */
+static bool write_all(struct store *store, struct error *error)
+{
+    while (commit_oldest(store, 1))
+        continue;
+    return !store->oldest || error_set(error, "cannot save: %.700s", store->cause.message);
 }
 
 static void destroy(struct store *store)
@@ -105,134 +223,26 @@ static void destroy(struct store *store)
     free(store);
 }
 
-struct store *store_open(const char *folder, const char *id, struct event_sink sink,
-                         struct error *error)
+struct store *store_open(const char *folder, struct store_options options, struct error *error)
 {
     struct store *store = NEW(struct store);
     store->folder = memory_text(folder);
-    store->lock_fd = folder_make(folder, error) ? store_lock_folder(folder, error) : -1;
-    store->sink = sink;
+    store->options = options;
     store->end = &store->oldest;
+    store->retry_at_s = -INFINITY;
     pthread_mutex_init(&store->lock, NULL);
-    if (store->lock_fd >= 0)
-        store->database = database_open_to_write(folder, error);
-    if (store->database && load(store, id, error))
-        return store;
-    destroy(store);
-    return NULL;
-}
-
-/* A batch stays in the queue while it is written, so that it can be announced if that is slow. */
-struct batch {
-    struct transaction *transactions[MAX_BATCH_TRANSACTIONS];
-    struct message *events[MAX_BATCH_TRANSACTIONS]; /* with their seq */
-    size_t n;
-    uint64_t last_seq;
-};
-
-static int write_batch(struct store *store, struct batch *batch, struct error *error)
-{
-    database_run(store->database, "BEGIN IMMEDIATE", NO_VALUES);
-    for (size_t i = 0; i < batch->n; i++) {
-        const struct transaction *transaction = batch->transactions[i];
-        if (transaction->event) {
-            struct message *event = batch->events[i] =
-                message_stamped(transaction->event, ++batch->last_seq);
-            database_run(store->database, "INSERT INTO events VALUES (?, ?, ?, ?)",
-                         VALUES(WHOLE(event->seq), TEXT(topic_names[event->topic]),
-                                TEXT(event->cage), TEXT(event->text)));
-        }
-        transaction_write(transaction, store->database, batch->last_seq);
+    store->lock_fd = folder_make(folder, error) ? store_lock_folder(folder, error) : -1;
+    store->database = store->lock_fd < 0 ? NULL : database_open_to_write(folder, error);
+    if (!store->database || !load(store, error)) {
+        destroy(store);
+        return NULL;
     }
-    write_counters(store, RESERVED_IDS);
-    database_run(store->database, "COMMIT", NO_VALUES);
-    return database_check(store->database, error);
-}
-
-/* Under the lock, so that an event is never announced as unsaved after it went out saved. */
-static void publish_batch(struct store *store, struct batch *batch)
-{
-    store->last_seq = batch->last_seq;
-    store->n_saved += batch->n;
-    for (size_t i = 0; i < batch->n; i++) {
-        struct transaction *transaction = batch->transactions[i];
-        store->oldest = transaction->next;
-        store->waiting_bytes -= transaction->bytes;
-        if (store->first_unannounced == transaction)
-            store->first_unannounced = transaction->next;
-        if (batch->events[i])
-            event_sink_publish(store->sink, message_retain(batch->events[i]));
-    }
-    if (!store->oldest)
-        store->end = &store->oldest;
-}
-
-/* Returns whether it saved anything. */
-static bool commit(struct store *store)
-{
-    struct batch batch = {0};
-    pthread_mutex_lock(&store->lock);
-    for (struct transaction *transaction = store->oldest;
-         transaction && batch.n < MAX_BATCH_TRANSACTIONS; transaction = transaction->next)
-        batch.transactions[batch.n++] = transaction;
-    batch.last_seq = store->last_seq;
-    int earlier_failure = store->failure;
-    pthread_mutex_unlock(&store->lock);
-    if (!batch.n)
-        return false;
-
-    struct error cause = {0};
-    int failure = write_batch(store, &batch, &cause);
-    pthread_mutex_lock(&store->lock);
-    store->failure = failure;
-    store->cause = cause;
-    if (!failure)
-        publish_batch(store, &batch);
-    pthread_mutex_unlock(&store->lock);
-
-    if (store->save_wait_s > 0 && failure != earlier_failure)
-        log_warning("%s", failure ? cause.message : "the store is being written again");
-    for (size_t i = 0; i < batch.n; i++) {
-        message_release(batch.events[i]);
-        if (!failure)
-            transaction_destroy(batch.transactions[i]);
-    }
-    store->free_mb = folder_free_mb(store->folder);
-    store->retry_at_s = failure ? clock_steady_s(system_clock) + retry_s : 0;
-    return !failure;
-}
-
-static double write_round(void *user)
-{
-    struct store *store = user;
-    if (clock_steady_s(system_clock) >= store->retry_at_s && commit(store))
-        return 0;
-    return store->retry_at_s > 0 ? retry_s : INFINITY;
-}
-
-void store_go_live(struct store *store, double save_wait_s)
-{
-    store->save_wait_s = save_wait_s;
-    /* Positions follow the clock, so that a store restored from a backup gives none out again. */
-    struct transaction *transaction = transaction_create(NULL);
-    transaction_add(transaction,
-                    "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'outbox'",
-                    VALUES(WHOLE(clock_wall_s(system_clock) * MAX_POSITIONS_PER_S)));
-    store_save(store, transaction);
-    /* A restart would lose what is waiting, so a slow disk gets much patience. */
     store->worker = worker_start((struct worker_job){.name = "store",
-                                                     .niceness = 0,
-                                                     .max_round_s = 600,
+                                                     .threading = options.threading,
+                                                     .max_round_s = max_commit_s,
                                                      .round = write_round,
-                                                     .finish = NULL,
                                                      .user = store});
-}
-
-static bool write_all(struct store *store, struct error *error)
-{
-    while (commit(store))
-        continue;
-    return !store->oldest || error_set(error, "cannot save: %.700s", store->cause.message);
+    return store;
 }
 
 bool store_close(struct store *store, struct error *error)
@@ -260,6 +270,11 @@ const char *store_folder(const struct store *store)
     return store->folder;
 }
 
+const struct clock *store_clock(const struct store *store)
+{
+    return store->options.clock;
+}
+
 uint64_t store_new_call(struct store *store)
 {
     return store->next_call++;
@@ -277,27 +292,21 @@ uint64_t store_new_recording(struct store *store)
 
 void store_save(struct store *store, struct transaction *transaction)
 {
-    transaction->queued_s = clock_steady_s(system_clock);
-    pthread_mutex_lock(&store->lock);
-    *store->end = transaction;
-    store->end = &transaction->next;
-    if (!store->first_unannounced)
-        store->first_unannounced = transaction;
+    transaction->queued_s = clock_steady_s(store->options.clock);
     store->waiting_bytes += transaction->bytes;
-    bool fills_batch = ++store->n_given - store->n_saved == MAX_BATCH_TRANSACTIONS;
-    pthread_mutex_unlock(&store->lock);
-    if (store->worker)
-        worker_wake(store->worker);
-    else if (fills_batch)
-        commit(store);
+    handoff_push(&store->incoming, transaction);
+    worker_wake(store->worker);
 }
 
-bool store_has_room(struct store *store)
+bool store_has_room(const struct store *store)
 {
-    pthread_mutex_lock(&store->lock);
-    bool has_room = store->waiting_bytes < MAX_WAITING_BYTES;
-    pthread_mutex_unlock(&store->lock);
-    return has_room;
+    return store->waiting_bytes < MAX_WAITING_BYTES;
+}
+
+static void announce_unsaved(const struct store *store, const struct transaction *transaction)
+{
+    if (transaction->event)
+        event_sink_publish(store->options.sink, saved_event_message(transaction->event, 0));
 }
 
 bool store_offer(struct store *store, struct transaction *transaction)
@@ -306,61 +315,63 @@ bool store_offer(struct store *store, struct transaction *transaction)
         store_save(store, transaction);
         return true;
     }
-    if (transaction->event)
-        event_sink_publish(store->sink, message_stamped(transaction->event, 0));
+    announce_unsaved(store, transaction);
     transaction_destroy(transaction);
     return false;
 }
 
 bool store_flush(struct store *store, struct error *error)
 {
-    if (!store->worker)
+    if (store->options.threading == CALLERS_THREAD)
         return write_all(store, error);
-    pthread_mutex_lock(&store->lock);
-    uint64_t n_given = store->n_given;
-    for (double until_s = clock_steady_s(system_clock) + flush_wait_s;
-         store->n_saved < n_given && clock_steady_s(system_clock) < until_s;) {
+    worker_allow_wait(max_flush_s);
+    double until_s = clock_steady_s(system_clock) + max_flush_s;
+    lock_queue(store);
+    uint64_t n_wanted = store->n_queued;
+    while (store->n_saved < n_wanted && clock_steady_s(system_clock) < until_s) {
         pthread_mutex_unlock(&store->lock);
-        thread_sleep(0.002);
+        thread_sleep(flush_check_s);
         pthread_mutex_lock(&store->lock);
     }
-    bool saved = store->n_saved >= n_given;
+    bool saved = store->n_saved >= n_wanted;
     pthread_mutex_unlock(&store->lock);
     return saved || error_set(error, "the disk has not answered; this is saved as soon as it does");
 }
 
+struct database *store_read(struct store *store, struct error *error)
+{
+    if (store_status(store).health == HEALTH_OK)
+        store_flush(store, error);
+    return database_open_to_read(store->folder, error);
+}
+
 void store_announce_overdue(struct store *store)
 {
-    double overdue_s = clock_steady_s(system_clock) - store->save_wait_s;
-    pthread_mutex_lock(&store->lock);
+    double overdue_s = clock_steady_s(store->options.clock) - store->options.save_wait_s;
+    lock_queue(store);
     struct transaction *transaction = store->first_unannounced;
     for (; transaction && (store->failure || transaction->queued_s < overdue_s);
          transaction = transaction->next)
-        if (transaction->event)
-            event_sink_publish(store->sink, message_stamped(transaction->event, 0));
+        announce_unsaved(store, transaction);
     store->first_unannounced = transaction;
     pthread_mutex_unlock(&store->lock);
 }
 
 struct store_status store_status(struct store *store)
 {
-    pthread_mutex_lock(&store->lock);
+    lock_queue(store);
     struct store_status status = {.health = HEALTH_OK,
                                   .cause = store->cause,
                                   .last_seq = store->last_seq,
-                                  .n_unsaved = (size_t)(store->n_given - store->n_saved),
+                                  .n_unsaved = (size_t)(store->n_queued - store->n_saved),
                                   .free_mb = store->free_mb};
     if (store->failure)
         status.health = store->failure == SQLITE_FULL   ? HEALTH_DISK_FULL
                         : store->failure == SQLITE_BUSY ? HEALTH_DISK_SLOW
                                                         : HEALTH_DISK_ERROR;
-    else if (store->oldest && clock_steady_s(system_clock) - store->oldest->queued_s > slow_alarm_s)
+    else if (store->oldest &&
+             clock_steady_s(store->options.clock) - store->oldest->queued_s > slow_disk_s)
         status.health = HEALTH_DISK_SLOW;
     pthread_mutex_unlock(&store->lock);
     return status;
-}
-
-bool store_is_hung(const struct store *store)
-{
-    return worker_is_hung(store->worker);
 }

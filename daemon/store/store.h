@@ -1,10 +1,27 @@
-/* The one writer of a store. Records are saved in the order given, many to a commit, and each
+/* The one writer of a store. Transactions are saved in the order given, many to a commit, and each
  * event is published with its seq once it is safe. Any thread may call these. */
 #pragma once
+#include "daemon/events/sink.h"
+#include "daemon/store/open.h"
 #include "daemon/store/transaction.h"
+#include "daemon/system/clock.h"
+#include "daemon/system/worker.h"
 #include "proto/health.h"
 
+enum {
+    MAX_COMMIT_TRANSACTIONS = 500,
+};
+
 struct store;
+
+struct store_options {
+    const char *id; /* for a new store; NULL for a random one */
+    struct event_sink sink;
+    const struct clock *clock;
+    enum threading threading;
+    size_t min_commit_transactions; /* fewer wait for a flush */
+    double save_wait_s;             /* see store_announce_overdue */
+};
 
 struct store_status {
     enum health health;
@@ -14,21 +31,18 @@ struct store_status {
     double free_mb; /* on its disk, at the last commit */
 };
 
-/* Locks the folder against other writers. A new store gets this id, or for NULL a random one. */
-struct store *store_open(const char *folder, const char *id, struct event_sink sink,
-                         struct error *error);
+/* Locks the folder against other writers. */
+struct store *store_open(const char *folder, struct store_options options, struct error *error);
 
 /* The lock that store_open takes, held until the result is closed; or -1. */
 int store_lock_folder(const char *folder, struct error *error);
-
-/* Moves the writing to a thread of its own. Without it, store_save and store_flush write. */
-void store_go_live(struct store *store, double save_wait_s);
 
 /* Returns false if something could not be saved. Accepts NULL. */
 bool store_close(struct store *store, struct error *error);
 
 const char *store_id(const struct store *store);
 const char *store_folder(const struct store *store);
+const struct clock *store_clock(const struct store *store);
 
 /* Never the same twice, even after a crash. */
 uint64_t store_new_call(struct store *store);
@@ -36,19 +50,22 @@ uint64_t store_new_recording(struct store *store);
 /* No call so far has a higher id. */
 uint64_t store_last_call(const struct store *store);
 
-/* Takes over the record. Live, it never waits for the disk. */
+/* Takes over the transaction. It takes no lock, and waits for the disk only if the store has no
+ * thread of its own. */
 void store_save(struct store *store, struct transaction *transaction);
 
 /* The same, unless so much is waiting that memory would run out. Then it returns false, and only
  * publishes the event as unsaved. */
 bool store_offer(struct store *store, struct transaction *transaction);
-bool store_has_room(struct store *store);
+bool store_has_room(const struct store *store);
 
 /* Waits until everything given so far is saved, for at most a few seconds. */
 bool store_flush(struct store *store, struct error *error);
 
-/* Publishes, as unsaved, the events that have waited too long. Call it often. */
+/* A connection that sees everything given so far, if the disk is well. The caller closes it. */
+struct database *store_read(struct store *store, struct error *error);
+
+/* Publishes, as unsaved, the events that have waited longer than save_wait_s. Call it often. */
 void store_announce_overdue(struct store *store);
 
 struct store_status store_status(struct store *store);
-bool store_is_hung(const struct store *store);

@@ -1,5 +1,6 @@
 #include "daemon/store/transaction.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -11,12 +12,12 @@ struct statement {
     struct value values[];
 };
 
-struct transaction *transaction_create(struct message *event)
+struct transaction *transaction_create(void)
 {
     struct transaction *transaction = NEW(struct transaction);
-    transaction->event = event;
+
     transaction->end = &transaction->first;
-    transaction->bytes = sizeof *transaction + (event ? event->bytes : 0);
+    transaction->bytes = sizeof *transaction;
     return transaction;
 }
 
@@ -26,8 +27,15 @@ void transaction_destroy(struct transaction *transaction)
         next = statement->next;
         free(statement);
     }
-    message_release(transaction->event);
+    saved_event_destroy(transaction->event);
     free(transaction);
+}
+
+void transaction_announce(struct transaction *transaction, struct saved_event *event)
+{
+    assert(!transaction->event);
+    transaction->event = event;
+    transaction->bytes += saved_event_bytes(event);
 }
 
 void transaction_add(struct transaction *transaction, const char *sql, struct values values)
@@ -55,8 +63,10 @@ void transaction_write(const struct transaction *transaction, struct database *d
 {
     for (struct statement *statement = transaction->first; statement; statement = statement->next) {
         for (size_t i = 0; i < statement->n_values; i++)
-            if (statement->values[i].type == VALUE_SEQ)
+            if (statement->values[i].type == VALUE_SEQ) {
+                assert(transaction->event);
                 statement->values[i].whole = (int64_t)seq;
+            }
         database_run(database, statement->sql,
                      (struct values){statement->values, statement->n_values});
     }

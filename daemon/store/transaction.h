@@ -1,27 +1,31 @@
 /* Something to be saved as a whole: SQL statements with copies of their values, and the event that
- * announces it. Made on any thread, and written on the store's. */
+ * announces it. Made on any thread, and written on the store's, many to a commit.
+ *
+ * The transaction_add_* functions of this folder fill it in. */
 #pragma once
 #include "daemon/store/database.h"
-#include "proto/message.h"
+#include "proto/saved_event.h"
 
-/* Stands for the seq that the record's event gets. */
-#define SEQ ((struct value){VALUE_SEQ})
+/* Stands for the seq that the transaction's event gets. */
+#define SEQ ((struct value){.type = VALUE_SEQ})
 
 struct statement;
 
 struct transaction {
-    struct message *event; /* may be NULL */
+    struct saved_event *event; /* may be NULL */
     struct statement *first, **end;
-    size_t bytes;
+    size_t bytes; /* of memory */
 
     /* The store's own. */
     struct transaction *next;
     double queued_s;
 };
 
-/* Takes over the event. */
-struct transaction *transaction_create(struct message *event);
+struct transaction *transaction_create(void);
 void transaction_destroy(struct transaction *transaction);
+
+/* Takes over the event. A transaction has one at most. */
+void transaction_announce(struct transaction *transaction, struct saved_event *event);
 
 /* `sql` must never be freed. */
 void transaction_add(struct transaction *transaction, const char *sql, struct values values);

@@ -1,64 +1,75 @@
 #include "daemon/store/trials.h"
 
-#include "daemon/store/overviews.h"
-
-#include <stdlib.h>
-
-bool trials_can_take(struct database *database, const struct request *request,
-                     struct refusal *refusal)
+void transaction_add_trial(struct transaction *transaction, const struct trial *trial)
 {
-    const char *cage = request->note.cage;
-    if (database_number(database, "SELECT 1 FROM recordings WHERE cage = ?", VALUES(TEXT(cage))) !=
-        1)
-        return refuse(refusal, "unknown_cage", "no cage %s has been listened to", cage);
-    return request->type != REQUEST_STOP_TRIAL ||
-           database_number(database, "SELECT 1 FROM trials WHERE cage = ? AND to_time IS NULL",
-                           VALUES(TEXT(cage))) == 1 ||
-           refuse(refusal, "no_trial", "no trial is running in cage %s", cage);
-}
-
-void transaction_add_mark(struct transaction *transaction, const char *cage, double time_s,
-                          const char *text)
-{
-    transaction_add(transaction, "INSERT INTO marks VALUES (NULL, ?, ?, ?)",
-                    VALUES(TEXT(cage), REAL(time_s), TEXT(text)));
-}
-
-void transaction_add_trial(struct transaction *transaction, const char *cage, const char *name,
-                           double from_s, double to_s, const cJSON *metadata)
-{
-    char *text = cJSON_PrintUnformatted(metadata);
     transaction_add(transaction,
-                    "REPLACE INTO trials VALUES ((SELECT trial FROM trials WHERE cage = ?1 AND "
-                    "from_time = ?3), ?1, ?2, ?3, ?4, ?5)",
-                    VALUES(TEXT(cage), TEXT(name), REAL(from_s), REAL(to_s), TEXT(text)));
-    free(text);
+                    "REPLACE INTO trials (trial, cage, name, from_time, to_time, metadata) "
+                    "VALUES ((SELECT trial FROM trials WHERE cage = ?1 AND from_time = ?3), "
+                    "  ?1, ?2, ?3, ?4, ?5)",
+                    VALUES(TEXT(trial->cage), TEXT(trial->name), REAL(trial->from_time_s),
+                           REAL(trial->to_time_s), TEXT(trial->metadata)));
 }
 
-struct transaction *transaction_of_note(const struct request *request, double time_s)
+void transaction_end_trial(struct transaction *transaction, const char *cage, double time_s)
 {
-    const struct note_on_cage *note = &request->note;
-    struct transaction *transaction = transaction_create(NULL);
-    if (request->type == REQUEST_MARK)
-        transaction_add_mark(transaction, note->cage, time_s, note->text);
-    else
-        transaction_add(transaction,
-                        "UPDATE trials SET to_time = ? WHERE cage = ? AND to_time IS NULL",
-                        VALUES(REAL(time_s), TEXT(note->cage)));
-    if (request->type == REQUEST_START_TRIAL)
-        transaction_add_trial(transaction, note->cage, note->text, time_s, NAN, note->metadata);
-    return transaction;
+    /* The request may have arrived before that trial began, and waited behind a long job. */
+    transaction_add(
+        transaction,
+        "UPDATE trials SET to_time = max(?, from_time) WHERE cage = ? AND to_time IS NULL",
+        VALUES(REAL(time_s), TEXT(cage)));
 }
 
-void trials_describe(struct database *database, cJSON *reply)
+void transaction_add_mark(struct transaction *transaction, const struct mark *mark)
 {
-    reply_add_query(reply, "trials", database,
-                    "SELECT json_group_array(json_object('cage', cage, 'name', name, 'metadata', "
-                    "json(metadata), "
-                    "'from', " ISO("from_time") ", 'to', " ISO("to_time") ")) FROM trials",
-                    NO_VALUES);
-    reply_add_query(reply, "marks", database,
-                    "SELECT json_group_array(json_object('cage', cage, 'text', text, 'time', " ISO(
-                        "time") ")) FROM marks",
-                    NO_VALUES);
+    transaction_add(transaction, "INSERT INTO marks (cage, time, text) VALUES (?, ?, ?)",
+                    VALUES(TEXT(mark->cage), REAL(mark->time_s), TEXT(mark->text)));
+}
+
+bool stored_has_cage(struct database *database, const char *cage)
+{
+    return database_has_row(database, "SELECT 1 FROM recordings WHERE cage = ?",
+                            VALUES(TEXT(cage)));
+}
+
+bool stored_has_running_trial(struct database *database, const char *cage)
+{
+    return database_has_row(database, "SELECT 1 FROM trials WHERE cage = ? AND to_time IS NULL",
+                            VALUES(TEXT(cage)));
+}
+
+struct trial row_trial(sqlite3_stmt *row)
+{
+    return (struct trial){.cage = row_text(row, 0),
+                          .name = row_text(row, 1),
+                          .from_time_s = row_number(row, 2),
+                          .to_time_s = row_number(row, 3),
+                          .metadata = row_text(row, 4)};
+}
+
+struct mark row_mark(sqlite3_stmt *row)
+{
+    return (struct mark){
+        .cage = row_text(row, 0), .text = row_text(row, 1), .time_s = row_number(row, 2)};
+}
+
+void stored_trials(struct database *database, void (*visit)(void *user, const struct trial *trial),
+                   void *user)
+{
+    sqlite3_stmt *rows =
+        database_query(database, "SELECT " TRIAL_COLUMNS_SQL " FROM trials", NO_VALUES);
+    while (database_row(database, rows)) {
+        struct trial trial = row_trial(rows);
+        visit(user, &trial);
+    }
+}
+
+void stored_marks(struct database *database, void (*visit)(void *user, const struct mark *mark),
+                  void *user)
+{
+    sqlite3_stmt *rows =
+        database_query(database, "SELECT " MARK_COLUMNS_SQL " FROM marks", NO_VALUES);
+    while (database_row(database, rows)) {
+        struct mark mark = row_mark(rows);
+        visit(user, &mark);
+    }
 }

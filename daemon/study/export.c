@@ -2,70 +2,88 @@
 
 #include "daemon/store/calls.h"
 #include "daemon/store/calls_table.h"
-#include "daemon/store/overviews.h"
-#include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#define SELECTION_CALLS_SQL                                                                          \
-    "selection CROSS JOIN labelled_calls AS calls USING (call) CROSS JOIN chosen ON chosen.rowid = " \
-    "piece "
-
 /* With a column for the trial and for each key of the metadata. */
-static bool write_csv(struct study *study, struct error *error)
+static void make_calls_view(struct database *database)
 {
     char *keys = database_text(
-        study->database,
-        "SELECT group_concat(printf(', keys ->> %Q AS \"%w\"', key, iif(key IN (SELECT name FROM "
-        "pragma_table_info('labelled_calls')), 'my_' || key, key)), '') FROM known_keys WHERE key "
-        "NOT IN ('file', 'channel') "
-        "AND (key <> 'cage' OR EXISTS (SELECT * FROM recordings WHERE metadata ->> 'cage' NOT "
-        "NULL))",
+        database,
+        "SELECT group_concat(printf(', keys ->> %Q AS \"%w\"', key, "
+        "  iif(key IN (SELECT name FROM pragma_table_info('labelled_calls')), 'my_' || key, key)"
+        "), '') FROM known_keys "
+        "WHERE key NOT IN ('file', 'channel') AND (key <> 'cage' "
+        "  OR EXISTS (SELECT * FROM recordings WHERE metadata ->> 'cage' NOT NULL))",
         NO_VALUES);
-    char *view = memory_format("CREATE TEMP VIEW exported AS SELECT " CALLS_TABLE_COLUMNS
-                               "%s FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
+    char *view = memory_format("CREATE TEMP VIEW exported AS SELECT " CALLS_TABLE_COLUMNS "%s "
+                               "FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
                                "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
                                "JOIN recordings USING (recording) ORDER BY selection.call",
                                keys ? keys : "");
-    database_script(study->database, view);
+    database_script(database, view);
     free(view);
     free(keys);
-    return study_write_csv(study, "calls.csv", "SELECT * FROM exported", error) &&
-           study_write_csv(study, "listening.csv",
-                           "SELECT cage, source AS file, channel, recording, at_s AS from_s, end_s "
-                           "AS to_s, time FROM chosen JOIN recordings USING (recording)",
-                           error) &&
-           study_write_csv(study, "trials.csv",
-                           "SELECT cage, name, " ISO("from_time") " AS started, " ISO(
-                               "to_time") " AS stopped, metadata FROM trials",
-                           error) &&
-           study_write_csv(study, "marks.csv", "SELECT cage, time, text FROM marks", error);
+}
+
+static bool write_csv(struct study *study, struct error *error)
+{
+    /* clang-format off */
+    static const char *const tables[][2] = {
+        {"calls.csv", "SELECT * FROM exported"},
+        {"listening.csv",
+         "SELECT cage, source AS file, channel, recording, at_s AS from_s, end_s AS to_s, time "
+         "FROM chosen JOIN recordings USING (recording)"},
+        {"trials.csv",
+         "SELECT cage, name, " ISO_SQL("from_time") " AS started, " ISO_SQL("to_time") " AS stopped, "
+         "metadata FROM trials"},
+        {"marks.csv", "SELECT cage, time, text FROM marks"},
+    };
+    /* clang-format on */
+    make_calls_view(study->database);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        if (!study_write_csv(study, tables[i][0], tables[i][1], error))
+            return false;
+    return true;
+}
+
+struct json_line {
+    FILE *out;
+    const char *keys; /* a JSON object */
+};
+
+static void write_json_line(void *user, const struct stored_call *call)
+{
+    const struct json_line *line = user;
+    cJSON *json = stored_call_json(call);
+    cJSON_AddRawToObject(json, "keys", line->keys);
+    char *text = json_finish(json);
+    utf8_repair(text); /* a file's name need not be UTF-8 */
+    fprintf(line->out, "%s\n", text);
+    free(text);
 }
 
 static bool write_jsonl(struct study *study, struct error *error)
 {
-    char *path = memory_format("%s/calls.jsonl", study->out_folder);
     struct output output;
-    bool is_open = output_open(&output, path, error);
-    free(path);
-    if (!is_open)
+    if (!study_open_output(study, "calls.jsonl", &output, error))
         return false;
-    sqlite3_stmt *rows =
-        database_query(study->database,
-                       "SELECT " CURRENT_EVENT_SQL ", keys FROM " SELECTION_CALLS_SQL
-                       "JOIN events USING (seq) ORDER BY selection.call",
-                       NO_VALUES);
+    char *view = memory_format(
+        "CREATE TEMP VIEW exported AS SELECT %s, keys "
+        "FROM selection CROSS JOIN labelled_calls AS calls USING (call) " CALL_JOINS_SQL
+        "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
+        "ORDER BY selection.call",
+        call_columns_sql());
+    database_script(study->database, view);
+    free(view);
+    sqlite3_stmt *rows = database_query(study->database, "SELECT * FROM exported", NO_VALUES);
     while (database_row(study->database, rows)) {
-        /* A file's name need not be UTF-8. */
-        char *keys = memory_text(row_text(rows, 1));
-        utf8_repair(keys);
-        fprintf(output.file, "%.*s,\"keys\":%s}\n", sqlite3_column_bytes(rows, 0) - 1,
-                row_text(rows, 0), keys);
-        free(keys);
+        struct json_line line = {output.file, row_text(rows, sqlite3_column_count(rows) - 1)};
+        row_visit_call(rows, write_json_line, &line);
     }
-    return output_close(&output, !database_check(study->database, error), error);
+    return study_close_output(study, &output, error);
 }
 
 bool export_knows(const char *format)

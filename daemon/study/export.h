@@ -1,7 +1,8 @@
-/* Writes the calls of a cut for other tools, row by row, so that memory does not grow with them. */
+/* Writes the calls of a selection for other tools, row by row, so that memory does not grow with
+ * them. */
 #pragma once
-#include "daemon/study/formats.h"
 #include "daemon/study/study.h"
+#include "proto/export_formats.h"
 
 bool export_knows(const char *format);
 bool export_tables(struct study *study, const char *format, struct error *error);

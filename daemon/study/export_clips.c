@@ -1,5 +1,5 @@
 #include "daemon/audio/clips.h"
-#include "daemon/store/overviews.h"
+
 #include "daemon/study/export.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
@@ -38,32 +38,37 @@ static bool write_clip(const char *path, const char *wav, size_t wav_bytes, cons
 
 bool export_clips(struct study *study, struct error *error)
 {
-    sqlite3_stmt *rows =
-        database_query(study->database,
-                       "SELECT call, 'GUANO|Version: 1.0' || char(10) || 'Timestamp: ' "
-                       "|| " ISO("time - min(onset_s, (settings ->> '$.\"audio.margin_ms\"') / "
-                                 "1e3)") " || char(10) || "
-                                         "printf('Samplerate: %d\nFirmware Version: squeakd "
-                                         "%s\nOriginal Filename: %s\nSqueakd|Cage: %s\n"
-                                         "Squeakd|Call: %d\nSqueakd|Onset: "
-                                         "%.6f\nSqueakd|Dictionary: %s\nSqueakd|Label: "
-                                         "%s\nSqueakd|Name: %s\n', "
-                                         "  rate_hz, squeakd, replace(source, char(10), ' '), "
-                                         "calls.cage, call, onset_s, calls.dictionary, label, "
-                                         "name) "
-                                         "FROM selection CROSS JOIN labelled_calls AS calls USING "
-                                         "(call) JOIN recordings USING (recording)",
-                       NO_VALUES);
+    /* clang-format off */
+    sqlite3_stmt *rows = database_query(
+        study->database,
+        "SELECT call, printf('GUANO|Version: 1.0\n"
+        "Timestamp: %s\n"
+        "Samplerate: %d\n"
+        "Firmware Version: squeakd %s\n"
+        "Original Filename: %s\n"
+        "Squeakd|Cage: %s\n"
+        "Squeakd|Call: %d\n"
+        "Squeakd|Onset: %.6f\n"
+        "Squeakd|Dictionary: %s\n"
+        "Squeakd|Label: %s\n"
+        "Squeakd|Name: %s\n', "
+        ISO_SQL("time - min(onset_s, (settings ->> '$.\"audio.margin_ms\"') / 1e3)") ", "
+        "  rate_hz, squeakd, replace(source, char(10), ' '), calls.cage, call, onset_s, "
+        "  calls.dictionary, label, name) "
+        "FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
+        "JOIN recordings USING (recording)",
+        NO_VALUES);
+    /* clang-format on */
     size_t n_missing = 0;
     bool is_well = true;
     while (is_well && database_row(study->database, rows)) {
         uint64_t call = row_whole(rows, 0);
-        char *stored = clip_path(study->store_folder, call);
+
         char *exported = clip_path(study->out_folder, call);
         char *guano = memory_text(row_text(rows, 1));
         utf8_repair(guano);
         size_t bytes = 0;
-        char *wav = file_read(stored, MAX_CLIP_BYTES, &bytes, error);
+        char *wav = clip_read(study->store_folder, call, &bytes);
         if (wav && bytes > RIFF_HEADER_BYTES)
             is_well = write_clip(exported, wav, bytes, guano, error);
         else
@@ -71,7 +76,6 @@ bool export_clips(struct study *study, struct error *error)
         free(wav);
         free(guano);
         free(exported);
-        free(stored);
     }
     if (n_missing)
         log_warning("%zu calls have no clip, or one that cannot be read", n_missing);

@@ -1,7 +1,7 @@
 #include "daemon/study/repertoire.h"
 
-#include "daemon/dictionary/live_dictionary.h"
-#include "daemon/study/gallery.h"
+#include "daemon/dictionary/gallery.h"
+#include "daemon/store/training_sets.h"
 
 #include <stdlib.h>
 
@@ -36,7 +36,9 @@ static void fit_size(struct study *study, const char *id, const struct features 
                          &similarity);
         total += similarity;
     }
-    database_run(study->database, "INSERT INTO fit_by_size VALUES (?, ?, round(?, 4), round(?, 4))",
+    database_run(study->database,
+                 "INSERT INTO fit_by_size (dictionary, size, similarity, centroid_distance) "
+                 "VALUES (?, ?, round(?, 4), round(?, 4))",
                  VALUES(TEXT(id), WHOLE(settings.size), REAL(total / (double)features->n),
                         REAL(centroid_distance(&centroids))));
     features_free(&centroids);
@@ -46,7 +48,8 @@ static void fit_size(struct study *study, const char *id, const struct features 
 static void fit_sizes(struct study *study, const struct dictionary_identity *identity)
 {
     struct training_set training_set = {0};
-    stored_even_training_set(study->database, identity->id, MAX_SIZING_CALLS, &training_set);
+    stored_even_calls(study->database, stored_newest_pool(study->database, identity->id),
+                      MAX_SIZING_CALLS, &training_set);
     drop_rejected(study->database, &training_set);
     struct learning learning =
         config_learning(&study->config->dictionary, preset_detectors[identity->preset].kind);
@@ -67,7 +70,10 @@ static void match_types(struct study *study, const struct dictionary *own,
     for (size_t i = 0; i < own->prototypes.n; i++) {
         struct verdict match = dictionary_label_vector(other, features_vector(&own->prototypes, i),
                                                        own->prototypes.traits[i]);
-        database_run(study->database, "INSERT INTO best_matches VALUES (?, ?, ?, ?, round(?, 3))",
+        database_run(study->database,
+                     "INSERT INTO best_matches "
+                     "  (dictionary, label, other_dictionary, other_label, similarity) "
+                     "VALUES (?, ?, ?, ?, round(?, 3))",
                      VALUES(TEXT(own->id), WHOLE(own->prototype_labels[i]), TEXT(other->id),
                             WHOLE(match.label), REAL(match.similarity)));
     }
@@ -81,14 +87,13 @@ static void describe(struct study *study, struct live_dictionary *live,
     if (!newest)
         return;
     if (other && other->preset == identity->preset &&
+        other->dictionary->grid_version == newest->grid_version &&
         other->dictionary->prototypes.shaping == newest->prototypes.shaping)
         match_types(study, newest, other->dictionary);
     dictionary_release(newest);
     fit_sizes(study, identity);
 
-    struct message *event = live_dictionary_describe(live);
-    cJSON *json = cJSON_Parse(event->text);
-    message_release(event);
+    cJSON *json = live_dictionary_describe(live);
     struct gallery gallery = gallery_load(study->database, live);
     drop_rejected(study->database, &gallery.training_set);
     gallery_describe(&gallery, study->database, json);

@@ -1,4 +1,4 @@
--- Cuts the time listened into pieces that each have one value of every key, and puts the calls in
+-- Divides the time listened into pieces that each have one value of every key, and puts the calls in
 -- them. Reads temp.asked, which has one row, and temp.conditions.
 
 CREATE TEMP TABLE pieces AS
@@ -56,7 +56,7 @@ SELECT DISTINCT key FROM pieces, json_each(keys) WHERE value NOT NULL ORDER BY k
 CREATE TEMP TABLE chosen AS
 WITH animal AS (
     SELECT coalesce(animal_key, (SELECT key FROM known_keys WHERE key = 'animal' AND is_report),
-        iif(EXISTS (SELECT * FROM meta WHERE key = 'live'), 'cage', 'file')) AS key FROM asked
+        iif((SELECT is_live FROM store_kind), 'cage', 'file')) AS key FROM asked
 )
 SELECT recording, stretch, at_s, end_s, time, keys, animal_key,
     -- A name that was typed again in another letter case is the same name.
@@ -72,7 +72,7 @@ ORDER BY recording, at_s;
 CREATE INDEX temp.chosen_by_recording ON chosen (recording, at_s);
 
 CREATE TEMP TABLE selection (call INTEGER PRIMARY KEY, piece INTEGER);
-INSERT INTO selection
+INSERT INTO selection (call, piece)
 SELECT call, chosen.rowid FROM chosen CROSS JOIN labelled_calls AS calls
     ON calls.recording = chosen.recording AND onset_s >= at_s AND onset_s < end_s
 WHERE NOT rejected;

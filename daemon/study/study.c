@@ -2,11 +2,30 @@
 
 #include "core/text.h"
 #include "daemon/store/calls_table.h"
-#include "daemon/system/files.h"
+#include "daemon/store/open.h"
 #include "daemon/system/log.h"
 #include "proto/metadata.h"
 
 #include <stdlib.h>
+
+bool study_check_out_folder(const char *folder, bool may_replace, struct error *error)
+{
+    if (folder_has(folder, STORE_FILE))
+        return error_set(error, "%s holds a store; choose another folder", folder);
+    return may_replace || folder_is_empty(folder) ||
+           error_set(error, "%s is not empty; choose another folder, or give --force", folder);
+}
+
+bool study_open(struct study *study, struct error *error)
+{
+    study->database = database_open_to_read(study->store_folder, error);
+    return study->database;
+}
+
+void study_close(struct study *study)
+{
+    database_close(study->database);
+}
 
 static bool add_conditions(struct database *database, const char *where, struct error *error)
 {
@@ -18,7 +37,7 @@ static bool add_conditions(struct database *database, const char *where, struct 
         metadata_key(strsep(&value, "="), key);
         valid = (value && key[0]) || error_set(error, "--where must be like cage=a1,phase=dark");
         if (valid)
-            database_run(database, "INSERT INTO conditions VALUES (?, ?)",
+            database_run(database, "INSERT INTO conditions (key, value) VALUES (?, ?)",
                          VALUES(TEXT(key), TEXT(text_trim(value))));
     }
     free(copy);
@@ -30,8 +49,8 @@ static bool check_selection(struct database *database, struct error *error)
     char *unknown = database_text(
         database,
         "SELECT key FROM (SELECT key FROM conditions UNION SELECT group_key FROM asked "
-        "UNION SELECT animal_key FROM asked) WHERE key NOT IN (SELECT key FROM known_keys) AND key "
-        "NOT NULL",
+        "  UNION SELECT animal_key FROM asked) "
+        "WHERE key NOT IN (SELECT key FROM known_keys) AND key NOT NULL",
         NO_VALUES);
     char *known =
         database_text(database, "SELECT group_concat(key, ', ') FROM known_keys", NO_VALUES);
@@ -47,7 +66,7 @@ static bool check_selection(struct database *database, struct error *error)
     return valid;
 }
 
-bool study_make_selection(struct study *study, struct error *error)
+bool study_select(struct study *study, struct error *error)
 {
     struct database *database = study->database;
     const struct selection *selection = &study->selection;
@@ -57,9 +76,9 @@ bool study_make_selection(struct study *study, struct error *error)
     metadata_key(selection->animal_key ? selection->animal_key : "", animal_key);
     database_script(database, "BEGIN; CREATE TEMP TABLE conditions (key, value)");
     database_run(database,
-                 "CREATE TEMP TABLE asked AS SELECT ? AS group_key, ? AS animal_key, ? AS since, ? "
-                 "AS until, "
-                 "? AS lights_on, ? AS lights_off, ?7 AS bout_gap_ms, ?7 > 0 AS is_report",
+                 "CREATE TEMP TABLE asked AS SELECT ? AS group_key, ? AS animal_key, "
+                 "  ? AS since, ? AS until, ? AS lights_on, ? AS lights_off, "
+                 "  ?7 AS bout_gap_ms, ?7 > 0 AS is_report",
                  VALUES(TEXT(group_key), TEXT(animal_key), REAL(selection->since_s),
                         REAL(selection->until_s), WHOLE(selection->lights_on_min),
                         WHOLE(selection->lights_off_min), REAL(selection->bout_gap_ms)));
@@ -77,14 +96,25 @@ bool study_make_selection(struct study *study, struct error *error)
     return true;
 }
 
-bool study_write_csv(struct study *study, const char *name, const char *sql, struct error *error)
+bool study_open_output(const struct study *study, const char *name, struct output *output,
+                       struct error *error)
 {
     char *path = memory_format("%s/%s", study->out_folder, name);
-    struct output output;
-    bool is_open = output_open(&output, path, error);
+    bool is_open = output_open(output, path, error);
     free(path);
-    if (!is_open)
+    return is_open;
+}
+
+bool study_close_output(const struct study *study, struct output *output, struct error *error)
+{
+    return output_close(output, !database_check(study->database, error), error);
+}
+
+bool study_write_csv(struct study *study, const char *name, const char *sql, struct error *error)
+{
+    struct output output;
+    if (!study_open_output(study, name, &output, error))
         return false;
     rows_write_csv(study->database, database_query(study->database, sql, NO_VALUES), output.file);
-    return output_close(&output, !database_check(study->database, error), error);
+    return study_close_output(study, &output, error);
 }

@@ -1,8 +1,10 @@
-/* A store, cut by the user's keys into the temporary tables of selection.sql. */
+/* A store, divided by the user's keys into the temporary tables of selection.sql. */
 #pragma once
 #include "config/config.h"
 #include "daemon/store/database.h"
 #include "daemon/system/embedded.h"
+#include "daemon/system/files.h"
+#include "proto/json.h"
 
 /* selection.sql and figures.sql. */
 extern const struct embedded_file study_files[];
@@ -22,9 +24,24 @@ struct study {
     struct selection selection;
 };
 
+#define ISO_SQL(time) "strftime('%Y-%m-%dT%H:%M:%fZ', " time ", 'unixepoch')"
+
+/* Never a store's folder, and one that has files in it only if they may be replaced. */
+bool study_check_out_folder(const char *folder, bool may_replace, struct error *error);
+
+/* The caller has set all but the database. Close it whether it succeeds or not. */
+bool study_open(struct study *study, struct error *error);
+void study_close(struct study *study);
+
 /* From here on the database shows the store as it was at this moment. Fails for a key that nothing
- * has, and for a cut that leaves no time. */
-bool study_make_selection(struct study *study, struct error *error);
+ * has, and for a selection that leaves no time. */
+bool study_select(struct study *study, struct error *error);
+
+/* A file of this name in the output folder. Closing keeps it only if the database has not failed.
+ */
+bool study_open_output(const struct study *study, const char *name, struct output *output,
+                       struct error *error);
+bool study_close_output(const struct study *study, struct output *output, struct error *error);
 
 /* Writes a query as a CSV file in the output folder. `sql` must outlive the database. */
 bool study_write_csv(struct study *study, const char *name, const char *sql, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -52,6 +53,31 @@ bool file_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+bool folder_has(const char *folder, const char *name)
+{
+    char *path = memory_format("%s/%s", folder, name);
+    bool found = file_exists(path);
+    free(path);
+    return found;
+}
+
+bool folder_is_empty(const char *path)
+{
+    DIR *listing = opendir(path);
+    size_t n_entries = 0;
+    while (listing && readdir(listing))
+        n_entries++;
+    if (listing)
+        closedir(listing);
+    return n_entries <= 2; /* "." and ".." */
+}
+
+uint64_t file_size(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
+}
+
 int file_lock(const char *path)
 {
     int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0660);
@@ -88,11 +114,11 @@ bool folder_make_temporary(char *path, size_t bytes, struct error *error)
     return mkdtemp(path) || error_set(error, "cannot make a temporary folder: %s", strerror(errno));
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
     (void)status;
     (void)kind;
-    (void)walk;
+    (void)position;
     remove(path);
     return 0;
 }

@@ -3,12 +3,18 @@
 #include "core/error.h"
 
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* The whole file and a NUL, which the caller frees; or NULL. `bytes` may be NULL. */
 char *file_read(const char *path, size_t max_bytes, size_t *bytes, struct error *error);
 
 bool file_exists(const char *path);
+bool folder_has(const char *folder, const char *name);
+/* Also true if there is no such folder. */
+bool folder_is_empty(const char *path);
+/* 0 if it cannot be told. */
+uint64_t file_size(const char *path);
 
 /* Holds an exclusive lock on the file, made if need be, until the result is closed. Returns -1 with
  * errno set, to EWOULDBLOCK if another process holds it. */

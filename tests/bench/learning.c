@@ -4,6 +4,7 @@
 #include "core/stats/agreement.h"
 #include "daemon/store/dictionaries.h"
 #include "daemon/store/open.h"
+#include "daemon/store/training_sets.h"
 #include "daemon/system/clock.h"
 #include "tests/support/heard.h"
 
@@ -119,7 +120,8 @@ static int bench_store(const char *folder)
         return 1;
     }
     struct training_set training_set = {0};
-    stored_even_training_set(database, identities[0].id, 10000, &training_set);
+    stored_even_calls(database, stored_newest_pool(database, identities[0].id), 10000,
+                      &training_set);
     struct learning learning = config_learning(&(struct dictionary_config){.lambda = 0.3},
                                                preset_detectors[identities[0].preset].kind);
     int *labels = learn_at_once(&training_set, &learning);

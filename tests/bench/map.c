@@ -5,6 +5,7 @@
 #include "core/numbers.h"
 #include "daemon/map/cage_map.h"
 #include "daemon/store/open.h"
+#include "daemon/store/training_sets.h"
 #include "daemon/system/clock.h"
 
 #include <cblas.h>
@@ -32,7 +33,8 @@ static struct stream read_stream(const char *folder)
         exit(1);
     stream.thin_ridges = preset_detectors[identities[0].preset].kind == CALL_WHISTLE;
     struct training_set training_set = {0};
-    stored_even_training_set(database, identities[0].id, SIZE_MAX >> 40, &training_set);
+    stored_even_calls(database, stored_newest_pool(database, identities[0].id), SIZE_MAX >> 40,
+                      &training_set);
     for (size_t i = 0; i < training_set.n; i++) {
         struct slice *slices = patch_to_slices(&training_set.calls[i]->patch, &count);
         RESERVE(stream.points, stream.capacity, stream.n + count);

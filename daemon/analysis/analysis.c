@@ -1,0 +1,163 @@
+#include "daemon/analysis/analysis.h"
+
+#include "config/settings.h"
+#include "core/text.h"
+#include "daemon/analysis/results.h"
+#include "daemon/dictionary/import.h"
+#include "daemon/dictionary/relabel.h"
+#include "daemon/map/stored_calls_map.h"
+#include "daemon/system/files.h"
+#include "daemon/system/log.h"
+#include "proto/events.h"
+#include "proto/provenance.h"
+
+#include <stdlib.h>
+
+struct analysis {
+    const struct analysis_plan *plan;
+    struct cage_config cage; /* all the files are one cage */
+    struct paths files;
+    struct sheet *sheet; /* may be NULL */
+};
+
+static bool choose_cage(const struct analysis_plan *plan, struct cage_config *cage,
+                        struct error *error)
+{
+    *cage = cage_config_default("files");
+    return (!plan->preset ||
+            setting_parse(section_setting(cage_section, "preset"), plan->preset, cage, error)) &&
+           (!plan->dictionary_path || setting_parse(section_setting(cage_section, "import"),
+                                                    plan->dictionary_path, cage, error)) &&
+           cage_config_resolve(cage, plan->config, error) && import_check(cage, error);
+}
+
+static bool find_files(const struct analysis_plan *plan, struct paths *files, struct error *error)
+{
+    for (size_t i = 0; i < plan->n_inputs; i++)
+        if (!paths_add(files, plan->inputs[i], sound_endings, error))
+            return false;
+    return files->n || error_set(error, "there is no sound file in %s", plan->inputs[0]);
+}
+
+static bool clear_folder(const struct analysis_plan *plan, struct error *error)
+{
+    if (!folder_has(plan->folder, CALLS_FILE) && !folder_has(plan->folder, STORE_FILE))
+        return true;
+    if (!plan->replaces_earlier)
+        return error_set(
+            error,
+            "%s holds an earlier result; choose another folder, or give --force to replace it",
+            plan->folder);
+    return results_remove(plan->folder, error);
+}
+
+struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error *error)
+{
+    struct analysis *analysis = NEW(struct analysis);
+    analysis->plan = plan;
+    if (choose_cage(plan, &analysis->cage, error) && find_files(plan, &analysis->files, error) &&
+        (!plan->sheet_path ||
+         (analysis->sheet = sheet_read(plan->sheet_path, &analysis->files, error))) &&
+        clear_folder(plan, error))
+        return analysis;
+    analysis_destroy(analysis);
+    return NULL;
+}
+
+void analysis_destroy(struct analysis *analysis)
+{
+    if (!analysis)
+        return;
+    sheet_destroy(analysis->sheet);
+    paths_free(&analysis->files);
+    free(analysis);
+}
+
+/* From the input, so that the same run gives the same ids, and another run others. */
+static char *make_store_id(const struct analysis *analysis)
+{
+    const struct analysis_plan *plan = analysis->plan;
+    char *settings = provenance_json(plan->config, &analysis->cage, plan->reading.uses_segments);
+    uint64_t hash = text_hash(0, settings);
+    for (size_t i = 0; i < analysis->files.n; i++)
+        hash = text_hash(hash + file_size(analysis->files.items[i]), analysis->files.items[i]);
+    free(settings);
+    return memory_format("%08x", (uint32_t)hash);
+}
+
+static bool read_files(const struct analysis *analysis, struct cage *cage,
+                       struct analysis_summary *summary, struct error *error)
+{
+    const struct paths *files = &analysis->files;
+    struct file_reader reader = {.cage = cage,
+                                 .options = analysis->plan->reading,
+                                 .sheet = analysis->sheet,
+                                 .progress = analysis->plan->progress};
+    for (size_t i = 0; i < files->n; i++)
+        reader.progress->total += file_size(files->items[i]);
+    for (; reader.file < files->n; reader.file++) {
+        bool is_read = file_reader_read(&reader, files->items[reader.file], error);
+        if (!is_read)
+            log_error("%s", error->message);
+        summary->n_read += is_read;
+        summary->n_unread += !is_read;
+        if (!store_flush(cage_call_path(cage)->engine->store, error))
+            return false;
+    }
+    summary->audio_s = reader.audio_s;
+    return true;
+}
+
+/* So that all calls are labelled by one version, which has been learned from all the files. */
+static bool learn_final_dictionary(struct engine *engine, struct live_dictionary *live,
+                                   struct error *error)
+{
+    return !live || live_dictionary_is_frozen(live) ||
+           (learn_from_store(live, &engine->config->dictionary, engine->store, error) &&
+            relabel_calls(engine->store, live, &(struct progress){0}, error));
+}
+
+static bool analyse(const struct analysis *analysis, struct engine *engine,
+                    struct analysis_summary *summary, struct error *error)
+{
+    struct cage *cage = cage_open(engine, &analysis->cage, NULL, error);
+    if (!cage)
+        return false;
+    struct live_dictionary *live = call_path_dictionary(cage_call_path(cage));
+    bool is_read = read_files(analysis, cage, summary, error);
+    cage_close(cage);
+
+    const struct map_config *map = &engine->config->map;
+    bool lacks_map = map->enabled && !engine->mapper;
+    if (!is_read || !learn_final_dictionary(engine, live, error) ||
+        (lacks_map && !map_last_calls(engine->store, &analysis->cage, map, error)))
+        return false;
+    struct dictionary *dictionary = live ? live_dictionary_newest(live) : NULL;
+    summary->n_types = dictionary ? dictionary->n_entries : 0;
+    summary->is_provisional = dictionary && dictionary->provisional;
+    dictionary_release(dictionary);
+    return results_write_calls(engine->store, &summary->n_calls, error);
+}
+
+bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, struct error *error)
+{
+    const struct analysis_plan *plan = analysis->plan;
+    *summary = (struct analysis_summary){0};
+    char *id = make_store_id(analysis);
+    event_sink_publish(plan->sink, event_hello(plan->config->host, id));
+    struct engine *engine = engine_open(
+        plan->config,
+        (struct engine_options){.folder = plan->folder,
+                                .mode = plan->sink.publish ? ENGINE_BATCH : ENGINE_BATCH_QUIET,
+                                .clock = system_clock,
+                                .sink = plan->sink,
+                                .store_id = id},
+        error);
+    bool is_well = engine && analyse(analysis, engine, summary, error);
+    is_well = engine_close(engine, is_well ? error : &(struct error){0}) && is_well;
+    free(id);
+    /* An empty result would only stand in the way of the corrected command. */
+    if (is_well && summary->n_unread && summary->audio_s == 0)
+        results_remove(plan->folder, &(struct error){0});
+    return is_well;
+}

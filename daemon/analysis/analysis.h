@@ -1,0 +1,32 @@
+/* A whole run of analyze: sound files in, and a folder with a store, clips and calls.csv out. */
+#pragma once
+#include "daemon/analysis/file_reader.h"
+
+struct analysis_plan {
+    const struct config *config;
+    const char *folder;
+    char *const *inputs; /* files and folders */
+    size_t n_inputs;
+    const char *preset, *dictionary_path, *sheet_path; /* may be NULL */
+    struct reading_options reading;
+    bool replaces_earlier;
+    struct event_sink sink;    /* if it publishes, events are made as the socket would carry them */
+    struct progress *progress; /* in bytes of the files */
+};
+
+struct analysis_summary {
+    size_t n_read, n_unread; /* files; why each of the latter is, has been logged */
+    double audio_s;
+    size_t n_calls;
+    size_t n_types; /* 0 without a dictionary */
+    bool is_provisional;
+};
+
+struct analysis;
+
+/* Checks the plan, which is borrowed, and clears the folder if it says so. NULL on failure. */
+struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error *error);
+void analysis_destroy(struct analysis *analysis);
+
+/* A file that cannot be read is no failure. */
+bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, struct error *error);

@@ -1,0 +1,12 @@
+needs = [layers['capture']]
+sources = files(
+  'analysis.c',
+  'annotation_match.c',
+  'comparison.c',
+  'file_reader.c',
+  'inputs.c',
+  'results.c',
+  'score.c',
+  'sheet.c',
+  'simulated_recording.c',
+)

@@ -1,0 +1,16 @@
+/* Compares the calls of a run with annotations. docs/commands.md gives the rules. */
+#pragma once
+#include "core/error.h"
+
+#include <stddef.h>
+
+/* NaN where there is nothing to tell. */
+struct score {
+    double n_reference, n_found, precision, recall, f1;
+    double onset_error_ms, offset_error_ms, onset_bias_ms, offset_bias_ms; /* medians */
+    double v_measure;
+};
+
+/* `run_path` is an output folder or a table. With no tables, it looks beside the recordings. */
+bool score_run(const char *run_path, char *const *tables, size_t n_tables, struct score *score,
+               struct error *error);

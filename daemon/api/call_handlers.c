@@ -1,0 +1,75 @@
+/* The requests that read calls, their clips and their maps. */
+#include "daemon/api/handling.h"
+#include "daemon/audio/clips.h"
+#include "daemon/store/calls.h"
+#include "daemon/store/maps.h"
+#include "daemon/store/overviews.h"
+#include "proto/replies.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool handle_calls(struct handling *handling)
+{
+    const struct request *request = handling->request;
+    if ((request->dictionary[0] && !handling_dictionary(handling)) || !handling_database(handling))
+        return false;
+    uint64_t next =
+        stored_calls_page(handling->database, &request->query, request->dictionary,
+                          reply_append_call, cJSON_AddArrayToObject(handling->reply, "calls"));
+    json_add_id(handling->reply, "next", next);
+    return true;
+}
+
+bool handle_get_call(struct handling *handling)
+{
+    uint64_t call = handling->request->call;
+    return handling_database(handling) &&
+           (stored_call(handling->database, call, reply_add_call, handling->reply) ||
+            refuse(&handling->refusal, "unknown_call", "there is no call %" PRIu64, call));
+}
+
+bool handle_clip(struct handling *handling)
+{
+    size_t bytes;
+    char *wav = clip_read(store_folder(handling->engine->store), handling->request->call, &bytes);
+    if (!wav)
+        return refuse(&handling->refusal, "no_clip", "no clip of this call is kept");
+    json_add_bytes(handling->reply, "wav", wav, bytes);
+    free(wav);
+    return true;
+}
+
+bool handle_cages(struct handling *handling)
+{
+    if (!handling_database(handling))
+        return false;
+    stored_cage_summaries(handling->database, reply_append_cage,
+                          cJSON_AddArrayToObject(handling->reply, "stored"));
+    return true;
+}
+
+bool handle_activity(struct handling *handling)
+{
+    if (!handling_database(handling))
+        return false;
+    const struct call_query *query = &handling->request->query;
+    json_add_whole(handling->reply, "bin_s", ACTIVITY_BIN_S);
+    stored_activity_counts(handling->database, query, reply_append_count,
+                           cJSON_AddArrayToObject(handling->reply, "counts"));
+    stored_activity_listened(handling->database, query, reply_append_listened,
+                             cJSON_AddArrayToObject(handling->reply, "listened"));
+    return true;
+}
+
+bool handle_snapshot(struct handling *handling)
+{
+    if (!handling_database(handling))
+        return false;
+    const struct call_query *query = &handling->request->query;
+    struct map_snapshot snapshot =
+        stored_map_snapshot(handling->database, query->cage, query->to_s);
+    reply_add_snapshot(handling->reply, &snapshot);
+    free(snapshot.event);
+    return true;
+}

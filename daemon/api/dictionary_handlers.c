@@ -1,0 +1,128 @@
+/* The requests that show and edit dictionaries. */
+#include "daemon/api/handling.h"
+#include "daemon/dictionary/edits.h"
+#include "daemon/dictionary/gallery.h"
+#include "daemon/dictionary/relabel.h"
+#include "daemon/map/stored_calls_map.h"
+#include "daemon/store/calls.h"
+#include "daemon/store/patches.h"
+#include "proto/replies.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool handle_types(struct handling *handling)
+{
+    bool wants_one = handling->request->dictionary[0];
+    struct live_dictionary *only = wants_one ? handling_dictionary(handling) : NULL;
+    if (wants_one && !only)
+        return false;
+    cJSON *dictionaries = cJSON_AddArrayToObject(handling->reply, "dictionaries");
+    struct live_dictionary *live;
+    for (size_t i = 0; (live = dictionary_registry_at(handling->engine->registry, i)); i++) {
+        cJSON *json = !only || live == only ? live_dictionary_describe(live) : NULL;
+        if (json)
+            cJSON_AddItemToArray(dictionaries, json);
+    }
+    return true;
+}
+
+bool handle_export(struct handling *handling)
+{
+    struct live_dictionary *live = handling_dictionary(handling);
+    if (!live)
+        return false;
+    char *text = live_dictionary_export(live);
+    if (!text)
+        return refuse(&handling->refusal, "unknown_dictionary", "%s has no version yet",
+                      live_dictionary_identity(live)->id);
+    cJSON_AddRawToObject(handling->reply, "file", text);
+    free(text);
+    return true;
+}
+
+static bool load_gallery(struct handling *handling, struct gallery *gallery)
+{
+    struct live_dictionary *live = handling_dictionary(handling);
+    if (!live || !handling_database(handling))
+        return false;
+    *gallery = gallery_load(handling->database, live);
+    return true;
+}
+
+bool handle_gallery(struct handling *handling)
+{
+    struct gallery gallery;
+    if (!load_gallery(handling, &gallery))
+        return false;
+    gallery_describe(&gallery, handling->database, handling->reply);
+    training_set_free(&gallery.training_set);
+    return true;
+}
+
+bool handle_landscape(struct handling *handling)
+{
+    struct gallery gallery;
+    if (!load_gallery(handling, &gallery))
+        return false;
+    gallery_add_tsne(&gallery, &handling->engine->config->dictionary, handling->reply);
+    training_set_free(&gallery.training_set);
+    return true;
+}
+
+static struct live_dictionary *dictionary_of_call(struct handling *handling, uint64_t call,
+                                                  struct patch *patch)
+{
+    if (!handling_database(handling))
+        return NULL;
+    char *id = stored_call_patch(handling->database, call, patch);
+    bool is_found =
+        handling_check_database(handling) &&
+        (id || refuse(&handling->refusal, "unknown_call",
+                      "there is no call %" PRIu64 " that belongs to a dictionary", call));
+    struct live_dictionary *live =
+        is_found ? dictionary_registry_find(handling->engine->registry, id, &handling->refusal)
+                 : NULL;
+    free(id);
+    return live;
+}
+
+bool handle_edit(struct handling *handling)
+{
+    struct patch patch;
+    const struct edit *edit = &handling->request->edit;
+    struct live_dictionary *live = edit->call ? dictionary_of_call(handling, edit->call, &patch)
+                                              : handling_dictionary(handling);
+    return live && live_dictionary_edit(live, *edit, &patch, &handling->refusal) &&
+           handling_wait_until_saved(handling);
+}
+
+bool handle_undo(struct handling *handling)
+{
+    struct live_dictionary *live = handling_dictionary(handling);
+    struct edit edit;
+    if (!live || !live_dictionary_undo(live, &edit, &handling->refusal))
+        return false;
+    reply_add_undone(handling->reply, &edit);
+    return handling_wait_until_saved(handling);
+}
+
+/* One pass over the calls for their labels, and another for names if there are any. */
+bool handle_relabel_all(struct handling *handling)
+{
+    struct live_dictionary *live = handling_dictionary(handling);
+    if (!live || !handling_database(handling))
+        return false;
+    struct progress *progress = handling->progress;
+    bool has_names = map_has_names(live, handling->database);
+    progress->total = (has_names ? 2 : 1) *
+                      stored_call_count(handling->database, live_dictionary_identity(live)->id);
+    struct engine *engine = handling->engine;
+    struct error *error = &handling->refusal.error;
+    if (!handling_check_database(handling) || !relabel_calls(engine->store, live, progress, error))
+        return false;
+    json_add_whole(handling->reply, "relabelled", progress->done);
+    return (!has_names ||
+            map_spread_names(engine->store, live, &engine->config->map, progress, error)) &&
+           handling_wait_until_saved(handling);
+}

@@ -1,0 +1,33 @@
+/* What the handlers of this folder share. */
+#pragma once
+#include "daemon/api/handlers.h"
+
+struct handling {
+    struct engine *engine;
+    const struct request *request;
+    struct progress *progress;
+    cJSON *reply;           /* an "ok", to add to */
+    struct refusal refusal; /* its code is "store_error" unless the handler says otherwise */
+    struct database *database;
+};
+
+/* Opens it at the first call, and returns NULL if that fails. It is checked and closed after the
+ * handler, so a handler need check only before it acts on what it has read. */
+struct database *handling_database(struct handling *handling);
+bool handling_check_database(struct handling *handling);
+
+/* The one that the request names, or NULL. */
+struct live_dictionary *handling_dictionary(struct handling *handling);
+
+bool handling_wait_until_saved(struct handling *handling);
+
+typedef bool handler_fn(struct handling *handling);
+
+/* call_handlers.c */
+handler_fn handle_calls, handle_get_call, handle_clip, handle_cages, handle_activity,
+    handle_snapshot;
+/* dictionary_handlers.c */
+handler_fn handle_types, handle_export, handle_gallery, handle_landscape, handle_edit, handle_undo,
+    handle_relabel_all;
+/* trial_handlers.c */
+handler_fn handle_trials, handle_start_trial, handle_stop_trial, handle_mark;

@@ -1,0 +1,51 @@
+#include "daemon/app/demo.h"
+
+#include "core/memory.h"
+#include "daemon/socket/socket.h"
+#include "daemon/system/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct config *demo_load_config(const struct config_sources *sources, struct error *error)
+{
+    static const char *const first[] = {
+        "cage.simulated-1.simulate=1", "cage.simulated-2.simulate=2", "cage.simulated-3.simulate=3",
+        "dictionary.relearn_calls=150"};
+    static const char last[] = "mqtt.broker=off"; /* no hub should learn from these */
+    struct config_sources demo = *sources;
+    demo.n_assignments = COUNT_OF(first) + sources->n_assignments + 1;
+    demo.assignments = memcpy(NEW_ARRAY(const char *, demo.n_assignments), first, sizeof first);
+    memcpy(demo.assignments + COUNT_OF(first), sources->assignments,
+           sources->n_assignments * sizeof *first);
+    demo.assignments[demo.n_assignments - 1] = last;
+    struct config *config = config_load(&demo, CONFIG_IF_GIVEN, error);
+    free(demo.assignments);
+    /* Real cages would be recorded into state that is thrown away. */
+    for (size_t i = config ? config->n_cages : 0; i--;)
+        if (config->cages[i].source.kind != SOURCE_SIMULATOR)
+            config->cages[i] = config->cages[--config->n_cages];
+    return config;
+}
+
+/* Where the user's commands look for it, unless a real daemon has that. */
+static void choose_demo_socket(struct config *config)
+{
+    int live = socket_connect(config->socket, &(struct error){0});
+    if (live < 0)
+        return;
+    close(live);
+    snprintf(config->socket, sizeof config->socket, "%.900s/squeakd.sock", config->state_dir);
+}
+
+bool demo_run(struct config *config, struct daemon_plan plan, struct error *error)
+{
+    if (!folder_make_temporary(config->state_dir, sizeof config->state_dir, error))
+        return false;
+    choose_demo_socket(config);
+    plan.config = config;
+    bool is_well = daemon_run(&plan, error);
+    folder_remove(config->state_dir);
+    return is_well;
+}

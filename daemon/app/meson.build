@@ -1,0 +1,11 @@
+needs = [layers['analysis'], layers['capture'], layers['http'], layers['hub'], layers['socket']]
+sources = files(
+  'config_check.c',
+  'config_files.c',
+  'daemon.c',
+  'demo.c',
+  'folder.c',
+  'services.c',
+  'signals.c',
+  'supervisor.c',
+)

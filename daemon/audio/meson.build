@@ -1,0 +1,11 @@
+needs = [layers['store'], dependency('sndfile')]
+sources = files(
+  'audio_writer.c',
+  'clip_buffer.c',
+  'clips.c',
+  'continuous_audio.c',
+  'read_ahead.c',
+  'riff.c',
+  'samples.c',
+  'sound_file.c',
+)

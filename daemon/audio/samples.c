@@ -1,0 +1,40 @@
+#include "daemon/audio/samples.h"
+
+#include "core/numbers.h"
+
+VECTORISED void samples_make_safe(float *samples, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        samples[i] = fabsf(samples[i]) < 1e5F ? samples[i] : 0;
+}
+
+void samples_take_channel(const float *frames, size_t n_frames, int channels, int channel,
+                          float *samples)
+{
+    if (channels == 1) {
+        memcpy(samples, frames, n_frames * sizeof *samples);
+        return;
+    }
+    for (size_t frame = 0; frame < n_frames; frame++)
+        samples[frame] = frames[frame * (size_t)channels + (size_t)channel - 1];
+}
+
+size_t sample_bytes(enum sample_format format)
+{
+    return format == FORMAT_S16LE ? 2 : format == FORMAT_S24LE ? 3 : 4;
+}
+
+void samples_decode(enum sample_format format, const uint8_t *bytes, size_t count, float *samples)
+{
+    if (format == FORMAT_F32LE) {
+        samples_make_safe(memcpy(samples, bytes, count * sizeof *samples), count);
+        return;
+    }
+    size_t width = sample_bytes(format);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits = 0;
+        for (size_t byte = 0; byte < width; byte++)
+            bits = bits >> 8 | (uint32_t)*bytes++ << 24;
+        samples[i] = (float)(int32_t)bits * 0x1p-31F;
+    }
+}

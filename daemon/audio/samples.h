@@ -1,0 +1,13 @@
+/* Raw samples, as devices, pipes and files deliver them. Full scale is 1. */
+#pragma once
+#include "config/config.h"
+
+size_t sample_bytes(enum sample_format format);
+void samples_decode(enum sample_format format, const uint8_t *bytes, size_t count, float *samples);
+
+/* Replaces what is not a finite number of a sane size by 0. */
+void samples_make_safe(float *samples, size_t count);
+
+/* Copies one channel, counted from 1, out of interleaved frames. */
+void samples_take_channel(const float *frames, size_t n_frames, int channels, int channel,
+                          float *samples);

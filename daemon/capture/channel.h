@@ -1,0 +1,56 @@
+/* One microphone's signal through one recording: its detector, its clip buffer and its input
+ * health. It knows nothing of the store. Use from one thread at a time. */
+#pragma once
+#include "core/signal/detector.h"
+#include "daemon/audio/clip_buffer.h"
+#include "daemon/capture/moment.h"
+#include "proto/health.h"
+
+struct channel;
+
+/* Called from inside push and close. Every onset is followed by one call or one retract. */
+struct channel_listener {
+    void (*onset)(void *user, struct moment onset);
+    void (*retract)(void *user);
+    /* Returns the id under which to keep its clip, or 0 for none. */
+    uint64_t (*call)(void *user, const struct call *call, struct moment onset,
+                     struct moment offset);
+    /* The audio has reached this moment. */
+    void (*advanced)(void *user, struct moment end);
+    /* From this moment on, which may lie a little way back, calls can be heard; or cannot, for this
+     * reason. Both may repeat. */
+    void (*audible)(void *user, struct moment since);
+    void (*inaudible)(void *user, struct moment since, const char *reason);
+    void *user;
+};
+
+/* How a recording begins. */
+struct opening {
+    const char *source;
+    uint32_t rate_hz;
+    int channel;
+    uint64_t first_frame; /* as the source counts */
+    double time_s;
+    /* To describe instead of searching; NULL to search. Borrowed until the recording ends. */
+    const struct segment *segments;
+    size_t n_segments;
+    const char *metadata;                 /* JSON, or NULL */
+    const struct spectrogram *forerunner; /* see detector_follow; may be NULL */
+};
+
+/* The rate can carry the cage's band. */
+struct channel *channel_open(const struct cage_config *cage, const struct opening *opening,
+                             struct clip_options clips, struct channel_listener listener);
+/* Reports the call that is still open, and returns where the audio ended. */
+struct moment channel_close(struct channel *channel);
+
+/* Frames that were skipped since the last push are an overrun. `time_s` is that of the first. */
+void channel_push(struct channel *channel, const float *samples, size_t n_frames,
+                  uint64_t first_frame, double time_s);
+
+/* The next piece of the spectrogram for a display. False if there is no whole one yet. */
+bool channel_draw_strip(struct channel *channel, struct strip *strip);
+
+enum health channel_health(const struct channel *channel);
+/* NaN at first. */
+double channel_level_dbfs(const struct channel *channel);

@@ -1,0 +1,48 @@
+#include "daemon/app/config_check.h"
+#include "daemon/cli/command.h"
+#include "daemon/system/log.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static enum exit_status check(const struct invocation *invocation)
+{
+    struct error error;
+    struct config *config = config_load_for_daemon(&invocation->config, &error);
+    if (!config)
+        return misconfigured(&error);
+    enum exit_status status = EXIT_OK;
+    for (size_t i = 0; i < config->n_cages; i++) {
+        const struct cage_config *cage = &config->cages[i];
+        uint32_t rate_hz;
+        struct source_failure failure;
+        char *source = source_describe(&cage->source);
+        if (config_check_cage(config, cage, &rate_hz, &failure)) {
+            printf("cage %s: %s, channel %d, %u Hz, %s (%g to %g kHz)\n", cage->name, source,
+                   cage->channel, rate_hz, preset_names[cage->preset], cage->detector.low_hz / 1e3,
+                   detector_high_hz(&cage->detector, rate_hz) / 1e3);
+        } else if (failure.health == HEALTH_REFUSED) {
+            log_error("[cage %s]: %s", cage->name, failure.error.message);
+            status = EXIT_WRONG_CALL;
+        } else {
+            log_warning("[cage %s]: %s; the daemon would wait for it", cage->name,
+                        failure.error.message);
+        }
+        free(source);
+    }
+    if (config->mqtt.broker[0])
+        printf("broker %s, port %d, as %s %s\n", config->mqtt.broker, config->mqtt.port,
+               config_is_hub(config) ? "the hub" : "host", config->host);
+    if (status == EXIT_OK)
+        printf("socket %s\nstate in %s\nThe configuration is valid.\n", config->socket,
+               config->state_dir);
+    config_destroy(config);
+    return status;
+}
+
+const struct command check_command = {
+    .name = "check",
+    .arguments = "",
+    .summary = "Test a configuration and its sources",
+    .details = "A microphone that is absent or in use is only a warning.",
+    .run = check};

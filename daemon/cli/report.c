@@ -1,0 +1,31 @@
+#include "daemon/study/report.h"
+#include "daemon/cli/selection_options.h"
+
+static bool write_report(struct study *study, const struct invocation *invocation,
+                         struct error *error)
+{
+    return report_write(study, option_text(invocation, "against"), error);
+}
+
+static enum exit_status report(const struct invocation *invocation)
+{
+    struct error error;
+    struct selection selection = {.group_key = option_text(invocation, "by"),
+                                  .animal_key = option_text(invocation, "animal"),
+                                  .bout_gap_ms = 250};
+    if (!option_number(invocation, "bout-gap", 1, 1e6, &selection.bout_gap_ms, &error))
+        return misconfigured(&error);
+    return with_study(invocation, selection, write_report);
+}
+
+const struct command report_command = {
+    .name = "report",
+    .arguments = "",
+    .summary = "Write a page of figures, with the numbers of each as CSV",
+    .details = "A KEY is cage, file, channel, trial, hour, day, phase, or one from your metadata.",
+    .options = {SELECTION_OPTIONS,
+                {"by", "KEY", "compare the groups of this key"},
+                {"animal", "KEY", "what tells animals apart: animal, or else the file or the cage"},
+                {"bout-gap", "MS", "a longer silence ends a bout (250)"},
+                {"against", "FILE", "match the types with those of this exported dictionary"}},
+    .run = report};

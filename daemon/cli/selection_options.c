@@ -1,0 +1,65 @@
+#include "daemon/cli/selection_options.h"
+
+#include "proto/timestamp.h"
+
+#include <time.h>
+
+static bool read_time(const struct invocation *invocation, const char *name, double *time_s,
+                      struct error *error)
+{
+    const char *text = option_text(invocation, name);
+    return !text || timestamp_parse(text, time_s) ||
+           error_set(error, "--%s is \"%.40s\", but must be like 2026-01-05 or 2026-01-05T19:00",
+                     name, text);
+}
+
+static bool read_lights(const char *text, struct selection *selection, struct error *error)
+{
+    struct tm on = {0};
+    struct tm off = {0};
+    const char *rest = strptime(text ? text : "07:00-19:00", "%H:%M-", &on);
+    rest = rest ? strptime(rest, "%H:%M", &off) : NULL;
+    selection->lights_on_min = 60 * on.tm_hour + on.tm_min;
+    selection->lights_off_min = 60 * off.tm_hour + off.tm_min;
+    return (rest && !*rest && on.tm_min % 15 == 0 && off.tm_min % 15 == 0) ||
+           error_set(error, "--lights must be like 07:00-19:00, in whole quarters of an hour");
+}
+
+static bool read_selection(const struct invocation *invocation, struct selection *selection,
+                           struct error *error)
+{
+    selection->since_s = -INFINITY;
+    selection->until_s = INFINITY;
+    selection->where = option_text(invocation, "where");
+    return read_time(invocation, "since", &selection->since_s, error) &&
+           read_time(invocation, "until", &selection->until_s, error) &&
+           read_lights(option_text(invocation, "lights"), selection, error);
+}
+
+enum exit_status with_study(const struct invocation *invocation, struct selection selection,
+                            study_work_fn *work)
+{
+    struct error error;
+    const char *from = option_text(invocation, "from");
+    const char *out = option_text(invocation, "out");
+    bool valid = read_selection(invocation, &selection, &error) &&
+                 (out || error_set(&error, "give --out DIR")) &&
+                 study_check_out_folder(out, option_text(invocation, "force"), &error);
+    struct config *config =
+        valid ? config_load(&invocation->config, from ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT, &error)
+              : NULL;
+    if (!config)
+        return misconfigured(&error);
+    struct study study = {.config = config,
+                          .store_folder = from ? from : config->state_dir,
+                          .out_folder = out,
+                          .selection = selection};
+    enum exit_status status = !study_open(&study, &error)     ? failed(&error)
+                              : !study_select(&study, &error) ? misconfigured(&error)
+                              : folder_make(out, &error) && work(&study, invocation, &error)
+                                  ? EXIT_OK
+                                  : failed(&error);
+    study_close(&study);
+    config_destroy(config);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* The options that report and export share, and the study that they open. */
+#pragma once
+#include "daemon/cli/command.h"
+#include "daemon/study/study.h"
+
+#define SELECTION_OPTIONS                                                                          \
+    {"from", "FOLDER", "the output of analyze, or a state folder; by default the daemon's"},       \
+        {"out", "DIR", "a new or empty folder"},                                                   \
+        {"where", "KEY=VALUE,...", "only what has these, such as cage=a1,phase=dark"},             \
+        {"since", "TIME", "such as 2026-01-05 or 2026-01-05T19:00, in local time"},                \
+        {"until", "TIME", "up to but not including this"},                                         \
+        {"lights", "ON-OFF", "in local time, for the phase (07:00-19:00)"},                        \
+    {                                                                                              \
+        "force", NULL, "write into a folder that is not empty"                                     \
+    }
+
+typedef bool study_work_fn(struct study *study, const struct invocation *invocation,
+                           struct error *error);
+
+/* Completes the selection from those options, and does the work on the opened study. */
+enum exit_status with_study(const struct invocation *invocation, struct selection selection,
+                            study_work_fn *work);

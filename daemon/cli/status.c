@@ -1,0 +1,105 @@
+#include "daemon/cli/client.h"
+#include "daemon/cli/readable.h"
+#include "daemon/system/clock.h"
+#include "proto/timestamp.h"
+
+#include <string.h>
+
+enum {
+    STATUS_TIMEOUT_S = 5,
+};
+
+static void print_number(const cJSON *cage, const char *key, double scale, int width, int decimals)
+{
+    if (isnan(json_number(cage, key)))
+        printf("%*s", width, "-");
+    else
+        printf("%*.*f", width, decimals, scale * json_number(cage, key));
+}
+
+static void print_last_call(const cJSON *cage)
+{
+    double time_s;
+    char text[32] = "-";
+    if (timestamp_parse(text_or(cage, "last_call", ""), &time_s)) {
+        double ago_s = fmax(0, clock_wall_s(system_clock) - time_s);
+        snprintf(text, sizeof text, "%.0f %s ago",
+                 ago_s / (ago_s < 120    ? 1
+                          : ago_s < 7200 ? 60
+                                         : 3600),
+                 ago_s < 120    ? "s"
+                 : ago_s < 7200 ? "min"
+                                : "h");
+    }
+    printf("%13s", text);
+}
+
+static bool is_cut_off(const cJSON *reply)
+{
+    return json_field(reply, "broker") && !json_flag(json_field(reply, "broker"), "connected");
+}
+
+static void print_status(const cJSON *reply)
+{
+    const cJSON *cage;
+    printf("%-16s%-14s%12s%9s%11s%13s%12s%12s\n", "cage", "state", "level dBFS", "calls",
+           "calls/min", "last call", "coverage %", "backlog ms");
+    cJSON_ArrayForEach (cage, json_field(reply, "cages")) {
+        printf("%-15s %-14s", text_or(cage, "cage", ""), text_or(cage, "state", ""));
+        print_number(cage, "level_dbfs", 1, 12, 1);
+        print_number(cage, "calls", 1, 9, 0);
+        print_number(cage, "calls_per_min", 1, 11, 1);
+        print_last_call(cage);
+        print_number(cage, "coverage", 100, 12, 1);
+        print_number(cage, "backlog_ms", 1, 12, 0);
+        putchar('\n');
+    }
+    cJSON_ArrayForEach (cage, json_field(reply, "cages"))
+        if (json_text(cage, "advice"))
+            printf("\n%s: %s %s\n", text_or(cage, "cage", ""), json_text(cage, "advice"),
+                   text_or(cage, "detail", ""));
+    const cJSON *job;
+    cJSON_ArrayForEach (job, json_field(reply, "jobs"))
+        if (json_flag(job, "running"))
+            printf("\n%s: %.0f%% done\n", text_or(job, "request", ""),
+                   floor(100 * json_number(job, "done") / fmax(json_number(job, "total"), 1)));
+        else
+            printf("\n%s: waiting\n", text_or(job, "request", ""));
+    const cJSON *broker = json_field(reply, "broker");
+    if (broker)
+        printf("\nbroker: %s; %.0f messages wait\n", text_or(broker, "detail", "connected"),
+               json_number(broker, "unsent"));
+}
+
+static enum exit_status status(const struct invocation *invocation)
+{
+    struct client client = {0};
+    cJSON *reply;
+    enum exit_status result =
+        client_ask(&client, invocation, json_typed("status"), STATUS_TIMEOUT_S, &reply);
+    if (result != EXIT_OK)
+        return result;
+    if (option_text(invocation, "json"))
+        puts(client.line);
+    else
+        print_status(reply);
+    const cJSON *cage;
+    cJSON_ArrayForEach (cage, json_field(reply, "cages"))
+        if (strcmp(text_or(cage, "state", ""), "ok") != 0)
+            result = EXIT_FAILED;
+    if (is_cut_off(reply))
+        result = EXIT_FAILED;
+    cJSON_Delete(reply);
+    client_close(&client);
+    return result;
+}
+
+const struct command status_command = {
+    .name = "status",
+    .arguments = "",
+    .summary = "Show how each cage is",
+    .details =
+        "Counts are since the cage was started. The exit status is 1 if any cage is unwell,\n"
+        "or the broker is not connected.",
+    .options = {{"json", NULL, "print the daemon's reply"}},
+    .run = status};

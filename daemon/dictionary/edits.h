@@ -1,0 +1,18 @@
+/* Users' edits of a live dictionary: names, merges, rejections and freezing. Any thread. */
+#pragma once
+#include "core/map/label_propagation.h"
+#include "daemon/dictionary/live_dictionary.h"
+#include "proto/request.h"
+
+/* An edit of a call needs that call's patch; otherwise it may be NULL. */
+bool live_dictionary_edit(struct live_dictionary *live, struct edit edit, const struct patch *patch,
+                          struct refusal *refusal);
+/* Takes back the latest edit that still stands, and writes what it was. */
+bool live_dictionary_undo(struct live_dictionary *live, struct edit *undone,
+                          struct refusal *refusal);
+
+/* If the calls that users have named differ from those of *generation, updates that and returns
+ * them, for the caller to free. Otherwise NULL. Start with generation 0. Those whose patches are of
+ * another grid version are left out. */
+struct named_call *live_dictionary_named_calls(struct live_dictionary *live, uint64_t *generation,
+                                               size_t *count);

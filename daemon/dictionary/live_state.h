@@ -1,0 +1,49 @@
+/* The inside of a live dictionary, for the files of this folder that change one. */
+#pragma once
+#include "core/map/label_propagation.h"
+#include "daemon/dictionary/live_dictionary.h"
+#include "daemon/store/edits.h"
+
+#include <pthread.h>
+
+/* Never changed once it is published: a change publishes another (read-copy-update). */
+struct dictionary_snapshot {
+    atomic_int references;
+    struct dictionary *newest; /* NULL before the first version */
+    struct curation curation;
+};
+
+struct live_dictionary {
+    struct dictionary_identity identity;
+    struct store *store;
+    atomic_bool is_hubs;
+    _Atomic uint64_t revision;
+
+    struct dictionary_snapshot *_Atomic snapshot; /* replaced under the lock */
+    atomic_int n_taking; /* threads between reading that pointer and taking their reference */
+
+    /* Held through a whole change, so that changes are saved in the order they are made. */
+    pthread_mutex_t lock;
+    struct history history;
+    struct named_call *named; /* one for each standing edit that names a call, in order */
+    size_t n_named, named_capacity;
+    _Atomic uint64_t named_generation;
+};
+
+/* The rest are called under the lock. */
+
+/* What this version and the present history amount to. */
+struct dictionary_snapshot *snapshot_create(const struct live_dictionary *live,
+                                            struct dictionary *newest);
+
+/* Takes over both. It saves first, so that no call is stored with a label before that label is. */
+void live_dictionary_commit(struct live_dictionary *live, struct transaction *transaction,
+                            struct dictionary_snapshot *snapshot);
+
+void live_dictionary_add_named_call(struct live_dictionary *live, const struct edit *edit,
+                                    const struct patch *patch);
+
+static inline bool edit_names_call(const struct edit *edit)
+{
+    return edit->action == ACTION_NAME && edit->call;
+}

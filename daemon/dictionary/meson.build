@@ -1,0 +1,11 @@
+needs = [layers['store']]
+sources = files(
+  'dictionary_registry.c',
+  'edits.c',
+  'gallery.c',
+  'hub_dictionary.c',
+  'import.c',
+  'learner.c',
+  'live_dictionary.c',
+  'relabel.c',
+)

@@ -1,0 +1,127 @@
+#include "daemon/engine/call_path.h"
+
+#include "daemon/dictionary/import.h"
+#include "daemon/store/calls.h"
+#include "daemon/store/recordings.h"
+#include "daemon/system/log.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+static void classify(const struct call_path *path, struct heard_call *call)
+{
+    struct live_dictionary *live = call_path_dictionary(path);
+    if (live)
+        call->row.labelling = live_dictionary_label(live, call->patch);
+}
+
+/* The store publishes the event once the call is safe. */
+static void store_and_publish(const struct call_path *path, struct heard_call *call)
+{
+    transaction_announce(call->transaction, saved_event_of_call(&call->row));
+    transaction_add_call(call->transaction, &call->row, call->patch);
+    call->is_kept = store_offer(path->engine->store, call->transaction);
+    call->transaction = NULL;
+}
+
+static void pass_to_learner(const struct call_path *path, struct heard_call *call)
+{
+    if (path->learner_queue)
+        learner_add(path->learner_queue, call->row.id, call->patch,
+                    call->row.labelling.learned_label);
+}
+
+static void pass_to_map(const struct call_path *path, struct heard_call *call)
+{
+    if (!path->map_queue)
+        return;
+    size_t n_slices = call->n_slices;
+    struct slice *from_patch = call->slices ? NULL : patch_to_slices(call->patch, &n_slices);
+    mapper_add(path->map_queue, &call->row, call->slices ? call->slices : from_patch, n_slices);
+    free(from_patch);
+}
+
+typedef void stage_fn(const struct call_path *path, struct heard_call *call);
+
+/* In order. A call is stored before the learner has it, so that no version is saved before the
+ * calls that it was learned from. */
+static stage_fn *const stages[] = {classify, store_and_publish, pass_to_learner, pass_to_map};
+
+void call_path_send(const struct call_path *path, struct heard_call *call)
+{
+    assert(call->row.id && call->row.recording && call->patch && call->transaction);
+    call->row.cage = path->cage;
+    for (size_t i = 0; i < COUNT_OF(stages); i++)
+        stages[i](path, call);
+}
+
+static void warn_if_outdated(struct live_dictionary *live)
+{
+    struct dictionary *newest = live ? live_dictionary_newest(live) : NULL;
+    struct error error;
+    if (newest && !import_check_grid(newest, &error))
+        log_warning("%s. They have no label until it has been learned anew%s", error.message,
+                    live_dictionary_is_frozen(live) ? ", which it is not while it is frozen" : "");
+    dictionary_release(newest);
+}
+
+static bool choose_dictionary(struct call_path *path, const struct cage_config *cage,
+                              struct database *database, struct error *error)
+{
+    struct engine *engine = path->engine;
+    if (cage->import[0])
+        return (path->own_dictionary = import_for_cage(engine->registry, cage, error));
+    if (!engine->config->dictionary.enabled)
+        return true;
+    if (cage->follows_hub) {
+        path->hub_dictionary =
+            hub_dictionary_for(&engine->hub_dictionaries, cage, engine->registry, database);
+        return true;
+    }
+    path->own_dictionary = dictionary_registry_get_own(engine->registry, cage, error);
+    if (path->own_dictionary && engine->learner)
+        path->learner_queue = learner_open_queue(engine->learner, path->own_dictionary);
+    return path->own_dictionary;
+}
+
+bool call_path_open(struct call_path *path, struct engine *engine, const struct cage_config *cage,
+                    struct database *database, struct error *error)
+{
+    *path = (struct call_path){.engine = engine, .cage = cage_id_of(cage->name, cage->host)};
+    pthread_mutex_lock(&engine->opening_lock);
+    bool is_open = choose_dictionary(path, cage, database, error);
+    if (is_open && engine->mapper)
+        path->map_queue = mapper_open_queue(engine->mapper, cage, path->own_dictionary, database);
+    pthread_mutex_unlock(&engine->opening_lock);
+    warn_if_outdated(call_path_dictionary(path));
+    return is_open;
+}
+
+void call_path_withdraw(const struct call_path *path)
+{
+    if (path->map_queue)
+        mapper_close_queue(path->map_queue);
+}
+
+struct live_dictionary *call_path_dictionary(const struct call_path *path)
+{
+    return path->hub_dictionary ? path->hub_dictionary->live : path->own_dictionary;
+}
+
+const char *call_path_dictionary_id(const struct call_path *path)
+{
+    const struct live_dictionary *live = call_path_dictionary(path);
+    return live ? live_dictionary_identity(live)->id : "";
+}
+
+uint64_t call_path_add_recording(const struct call_path *path, struct recording recording,
+                                 struct transaction *transaction)
+{
+    recording.id = store_new_recording(path->engine->store);
+    recording.cage = path->cage.name;
+    recording.dictionary = call_path_dictionary_id(path);
+    transaction_add_recording(transaction, &recording);
+    if (path->engine->marks_store_live)
+        transaction_add_live_mark(transaction);
+    return recording.id;
+}

@@ -1,0 +1,6 @@
+needs = [proto, layers['system'], dependency('libuv')]
+sources = files(
+  'bus.c',
+  'message_queue.c',
+  'task_queue.c',
+)

@@ -1,0 +1,6 @@
+needs = [layers['dictionary']]
+sources = files(
+  'cage_map.c',
+  'mapper.c',
+  'stored_calls_map.c',
+)

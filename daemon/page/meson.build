@@ -1,0 +1,25 @@
+needs = [layers['system']]
+sources = []
+embedded = {'page_files': files(
+  'api.js',
+  'call-panel.js',
+  'clip.js',
+  'colours.js',
+  'dom.js',
+  'family-tree.js',
+  'icon.svg',
+  'index.html',
+  'live-spectrogram.js',
+  'main.js',
+  'map-plot.js',
+  'model.js',
+  'plot.js',
+  'report-charts.js',
+  'report.js',
+  'style.css',
+  'view-cages.js',
+  'view-calls.js',
+  'view-dictionary.js',
+  'view-history.js',
+  'view-live.js',
+)}

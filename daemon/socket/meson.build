@@ -1,0 +1,5 @@
+needs = [layers['api']]
+sources = files(
+  'connection.c',
+  'socket.c',
+)

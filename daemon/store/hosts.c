@@ -1,0 +1,56 @@
+#include "daemon/store/hosts.h"
+
+#include "daemon/store/recordings.h"
+
+void transaction_add_host(struct transaction *transaction, const struct host_row *host)
+{
+    transaction_add(
+        transaction, "REPLACE INTO senders (host, store, prefix, position) VALUES (?, ?, ?, ?)",
+        VALUES(TEXT(host->host), TEXT(host->store), TEXT(host->prefix), WHOLE(host->position)));
+}
+
+void transaction_add_remote_cage(struct transaction *transaction,
+                                 const struct remote_cage_row *cage)
+{
+    transaction_add(
+        transaction, "REPLACE INTO remote_cages (cage, host, store, name) VALUES (?, ?, ?, ?)",
+        VALUES(TEXT(cage->cage), TEXT(cage->host), TEXT(cage->store), TEXT(cage->name_on_host)));
+}
+
+void stored_hosts(struct database *database, void (*visit)(void *user, const struct host_row *host),
+                  void *user)
+{
+    sqlite3_stmt *rows =
+        database_query(database, "SELECT host, store, prefix, position FROM senders", NO_VALUES);
+    while (database_row(database, rows))
+        visit(user, &(struct host_row){.host = row_text(rows, 0),
+                                       .store = row_text(rows, 1),
+                                       .prefix = row_text(rows, 2),
+                                       .position = row_whole(rows, 3)});
+}
+
+void stored_remote_cages(struct database *database,
+                         void (*visit)(void *user, const struct remote_cage_row *cage), void *user)
+{
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT cage, host, store, name, recording, origin, preset, "
+                       "  settings ->> '$.\"cage.dictionary\"', "
+                       "  (SELECT max(to_time) FROM listening WHERE recording = latest.recording) "
+                       "FROM remote_cages LEFT JOIN ("
+                       "  SELECT * FROM recordings "
+                       "  WHERE recording IN (SELECT max(recording) FROM recordings GROUP BY cage)"
+                       ") AS latest USING (cage) ORDER BY cage",
+                       NO_VALUES);
+    while (database_row(database, rows))
+        visit(user, &(struct remote_cage_row){
+                        .cage = row_text(rows, 0),
+                        .host = row_text(rows, 1),
+                        .store = row_text(rows, 2),
+                        .name_on_host = row_text(rows, 3),
+                        .recording = row_whole(rows, 4),
+                        .recording_on_host = row_whole(rows, 5),
+                        .preset = row_whole(rows, 4) ? row_preset(database, rows, 6) : PRESET_MOUSE,
+                        .dictionary_name = row_text(rows, 7),
+                        .listened_until_s = row_number(rows, 8)});
+}

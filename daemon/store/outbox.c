@@ -1,0 +1,157 @@
+#include "daemon/store/outbox.h"
+
+#include "daemon/store/recordings.h"
+#include "daemon/store/trials.h"
+#include "proto/relay.h"
+
+#include <stdlib.h>
+
+enum {
+    MAX_POSITIONS_PER_S = 100000,
+};
+
+/* An entry of the outbox, which points to a row of another table. */
+struct outbox_entry {
+    struct database *database;
+    int64_t id;
+    double from_s; /* with the id, the key of a stretch of listening */
+};
+
+/* Each reader fills in the item's cage, and returns its JSON; or NULL if the row is gone. */
+typedef char *row_reader_fn(struct outbox_entry entry, struct outbox_item *item);
+
+static sqlite3_stmt *find_row(struct outbox_entry entry, const char *sql)
+{
+    sqlite3_stmt *row = database_query(entry.database, sql, VALUES(WHOLE(entry.id)));
+    return database_row(entry.database, row) ? row : NULL;
+}
+
+static char *read_event(struct outbox_entry entry, struct outbox_item *item)
+{
+    sqlite3_stmt *row =
+        find_row(entry, "SELECT cage, type, json, cells FROM events "
+                        "LEFT JOIN patches ON type = 'call' AND call = json ->> 'call' "
+                        "WHERE seq = ?");
+    if (!row)
+        return NULL;
+    item->cage = row_text(row, 0);
+    item->type = row_text(row, 1);
+    item->packed_patch = sqlite3_column_blob(row, 3);
+    item->packed_bytes = (size_t)sqlite3_column_bytes(row, 3);
+    return memory_text(row_text(row, 2));
+}
+
+static char *read_recording(struct outbox_entry entry, struct outbox_item *item)
+{
+    sqlite3_stmt *row = find_row(
+        entry, "SELECT cage, source, channel, rate_hz, preset, start_time, squeakd, settings "
+               "FROM recordings WHERE recording = ?");
+    if (!row)
+        return NULL;
+    item->cage = row_text(row, 0);
+    return relay_write_recording(&(struct recording){.id = (uint64_t)entry.id,
+                                                     .cage = item->cage,
+                                                     .source = row_text(row, 1),
+                                                     .channel = sqlite3_column_int(row, 2),
+                                                     .rate_hz = (uint32_t)row_whole(row, 3),
+                                                     .preset = row_preset(entry.database, row, 4),
+                                                     .start_time_s = row_number(row, 5),
+                                                     .squeakd = row_text(row, 6),
+                                                     .settings = row_text(row, 7)});
+}
+
+static char *read_listening(struct outbox_entry entry, struct outbox_item *item)
+{
+    sqlite3_stmt *row = database_query(entry.database,
+                                       "SELECT cage, to_s, from_time, to_time "
+                                       "FROM listening JOIN recordings USING (recording) "
+                                       "WHERE recording = ? AND from_s = ?",
+                                       VALUES(WHOLE(entry.id), REAL(entry.from_s)));
+    if (!database_row(entry.database, row))
+        return NULL;
+    item->cage = row_text(row, 0);
+    return relay_write_listening(item->cage, &(struct listening){.recording = (uint64_t)entry.id,
+                                                                 .from_s = entry.from_s,
+                                                                 .to_s = row_number(row, 1),
+                                                                 .from_time_s = row_number(row, 2),
+                                                                 .to_time_s = row_number(row, 3)});
+}
+
+static char *read_trial(struct outbox_entry entry, struct outbox_item *item)
+{
+    sqlite3_stmt *row = find_row(entry, "SELECT " TRIAL_COLUMNS_SQL " FROM trials WHERE trial = ?");
+    if (!row)
+        return NULL;
+    struct trial trial = row_trial(row);
+    item->cage = trial.cage;
+    return relay_write_trial(&trial);
+}
+
+static char *read_mark(struct outbox_entry entry, struct outbox_item *item)
+{
+    sqlite3_stmt *row = find_row(entry, "SELECT " MARK_COLUMNS_SQL " FROM marks WHERE mark = ?");
+    if (!row)
+        return NULL;
+    struct mark mark = row_mark(row);
+    item->cage = mark.cage;
+    return relay_write_mark(&mark);
+}
+
+void stored_outbox(struct database *database, uint64_t after, uint64_t last, outbox_item_fn *visit,
+                   void *user)
+{
+    static const char *const kinds[] = {"event", "recording", "listening", "trial", "mark"};
+    static row_reader_fn *const readers[COUNT_OF(kinds)] = {read_event, read_recording,
+                                                            read_listening, read_trial, read_mark};
+    sqlite3_stmt *rows = database_query(database,
+                                        "SELECT position, kind, id, from_s FROM outbox "
+                                        "WHERE position > ? AND position <= ? ORDER BY position",
+                                        VALUES(WHOLE(after), WHOLE(last)));
+    for (bool wants_more = true; wants_more && database_row(database, rows);) {
+        int kind = row_choice(database, rows, 1, kinds, COUNT_OF(kinds));
+        struct outbox_entry entry = {.database = database,
+                                     .id = sqlite3_column_int64(rows, 2),
+                                     .from_s = row_number(rows, 3)};
+        struct outbox_item item = {.position = row_whole(rows, 0), .type = kinds[kind]};
+        char *json = readers[kind](entry, &item);
+        item.json = json;
+        wants_more = !json || visit(user, &item);
+        free(json);
+    }
+}
+
+uint64_t stored_outbox_position(struct database *database, uint64_t after, uint64_t count)
+{
+    double position = database_number(
+        database,
+        "SELECT position FROM outbox WHERE position > ? ORDER BY position LIMIT 1 OFFSET ? - 1",
+        VALUES(WHOLE(after), WHOLE(count)));
+    return (uint64_t)fmax(0, position);
+}
+
+size_t stored_outbox_count(struct database *database, uint64_t after)
+{
+    double count = database_number(
+        database, "SELECT count(*) FROM (SELECT 1 FROM outbox WHERE position > ? LIMIT 100000)",
+        VALUES(WHOLE(after)));
+    return (size_t)fmax(0, count);
+}
+
+uint64_t stored_delivered_position(struct database *database)
+{
+    return (uint64_t)fmax(
+        0, database_number(database, "SELECT value FROM meta WHERE key = 'delivered'", NO_VALUES));
+}
+
+void transaction_add_delivered_position(struct transaction *transaction, uint64_t position)
+{
+    transaction_add(transaction, "REPLACE INTO meta (key, value) VALUES ('delivered', ?)",
+                    VALUES(WHOLE(position)));
+}
+
+void transaction_advance_outbox(struct transaction *transaction, double time_s)
+{
+    transaction_add(transaction,
+                    "UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = 'outbox'",
+                    VALUES(WHOLE(time_s * MAX_POSITIONS_PER_S)));
+}

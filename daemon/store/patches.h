@@ -1,0 +1,32 @@
+/* Calls' patches in the store. Failures of reading stick to the database. */
+#pragma once
+#include "daemon/store/transaction.h"
+
+void transaction_add_patch(struct transaction *transaction, uint64_t call,
+                           const struct patch *patch);
+
+/* What to select, from calls joined with patches, for row_patch. */
+#define PATCH_COLUMNS_SQL "call, duration_ms, grid, cells"
+/* Reads a row that starts with those. */
+bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch);
+
+/* Returns the id of the call's dictionary, which the caller frees; or NULL if there is no such call
+ * or it has none. */
+char *stored_call_patch(struct database *database, uint64_t call, struct patch *patch);
+
+struct stored_patch {
+    uint64_t call;
+    int label;
+    double time_s;
+    struct patch patch;
+};
+
+struct patch_query {
+    const char *dictionary, *cage; /* NULL for all */
+    int grid_version;
+    uint64_t after_call;
+};
+
+/* Writes the first that fit the query, in order of call, and returns how many. */
+size_t stored_patches(struct database *database, const struct patch_query *query,
+                      struct stored_patch *patches, size_t max_patches);

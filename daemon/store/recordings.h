@@ -1,0 +1,24 @@
+/* Recordings, and the stretches of listening and the gaps that their time is divided into. */
+#pragma once
+#include "daemon/store/transaction.h"
+#include "proto/rows.h"
+
+void transaction_add_recording(struct transaction *transaction, const struct recording *recording);
+/* Replaces the stretch of the same start. */
+void transaction_add_listening(struct transaction *transaction, const struct listening *listening);
+/* Also makes the transaction announce it. */
+void transaction_add_gap(struct transaction *transaction, const struct gap *gap);
+/* Notes for good that this is a daemon's store, and not the output of analyze. */
+void transaction_add_live_mark(struct transaction *transaction);
+
+bool stored_is_live(struct database *database);
+
+/* The time up to which the cage's listening and gaps are known; NaN for a new cage. */
+double stored_cage_until_s(struct database *database, const char *cage);
+
+/* The sources, such as files, in which there is no call that is not rejected. */
+void stored_sources_without_calls(struct database *database,
+                                  void (*visit)(void *user, const char *source), void *user);
+
+/* Reports damage if the column holds no preset's name. */
+enum preset row_preset(struct database *database, sqlite3_stmt *row, int column);

@@ -1,0 +1,124 @@
+#include "daemon/store/training_sets.h"
+
+#include "core/numbers.h"
+#include "daemon/store/patches.h"
+
+#include <stdlib.h>
+
+enum {
+    EXAMPLES_PER_TYPE = 8,
+    /* Examples come from a type's latest calls, whose clips are still there. */
+    EXAMPLE_CANDIDATES = 64,
+};
+
+static void add_examples(struct transaction *transaction, const char *id, int label,
+                         const struct training_set *training_set)
+{
+    uint64_t calls[EXAMPLE_CANDIDATES];
+    float similarities[EXAMPLE_CANDIDATES];
+    size_t n = 0;
+    for (size_t i = training_set->n; i-- && n < EXAMPLE_CANDIDATES;)
+        if (training_set->calls[i]->verdict.label == label) {
+            calls[n] = training_set->calls[i]->id;
+            similarities[n++] = training_set->calls[i]->verdict.similarity;
+        }
+    for (size_t n_chosen = 0; n_chosen < size_min(n, EXAMPLES_PER_TYPE); n_chosen++) {
+        size_t best = vector_peak(similarities, n);
+        similarities[best] = 0;
+        transaction_add(
+            transaction,
+            "INSERT OR IGNORE INTO examples (call, dictionary, label) "
+            "SELECT ?1, ?2, ?3 WHERE ?4 > "
+            "(SELECT count(*) FROM examples WHERE dictionary = ?2 AND label = ?3)",
+            VALUES(WHOLE(calls[best]), TEXT(id), WHOLE(label), WHOLE(EXAMPLES_PER_TYPE)));
+    }
+}
+
+void transaction_add_training_set(struct transaction *transaction,
+                                  const struct dictionary *dictionary,
+                                  const struct training_set *training_set)
+{
+    cJSON *ids = cJSON_CreateArray();
+    for (size_t i = 0; i < training_set->n; i++)
+        cJSON_AddItemToArray(ids, cJSON_CreateNumber((double)training_set->calls[i]->id));
+    char *text = json_finish(ids);
+    transaction_add(transaction, "UPDATE dictionaries SET sample = ? WHERE dictionary = ?",
+                    VALUES(TEXT(text), TEXT(dictionary->id)));
+    free(text);
+    for (size_t i = 0; i < dictionary->n_entries; i++)
+        add_examples(transaction, dictionary->id, dictionary->entries[i].label, training_set);
+}
+
+static size_t add_to_training_set(struct database *database, sqlite3_stmt *rows,
+                                  struct training_set *training_set)
+{
+    size_t count = 0;
+    for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);
+         count++) {
+        struct training_call *call = NEW(struct training_call);
+        call->id = row_whole(rows, 0);
+        call->patch = patch;
+        training_set_add(training_set, call);
+    }
+    return count;
+}
+
+struct training_pool stored_newest_pool(struct database *database, const char *dictionary)
+{
+    double grid = database_number(database,
+                                  "SELECT grid FROM calls JOIN patches USING (call) "
+                                  "WHERE dictionary = ? ORDER BY call DESC LIMIT 1",
+                                  VALUES(TEXT(dictionary)));
+    return (struct training_pool){dictionary, isnan(grid) ? GRID_VERSION : (int)grid};
+}
+
+void stored_learned_calls(struct database *database, struct training_pool pool,
+                          struct training_set *training_set)
+{
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
+        "WHERE call IN (SELECT value FROM dictionaries, json_each(sample) WHERE dictionary = ?) "
+        "  AND grid = ? ORDER BY call",
+        VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version)));
+    add_to_training_set(database, rows, training_set);
+}
+
+size_t stored_recent_calls(struct database *database, struct training_pool pool, uint64_t last_call,
+                           size_t max_calls, struct training_set *training_set)
+{
+    stored_learned_calls(database, pool, training_set);
+    uint64_t last_learned = training_set->n ? training_set->calls[training_set->n - 1]->id : 0;
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT * FROM ("
+                       "  SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
+                       "  WHERE dictionary = ? AND grid = ? AND call > ? AND call <= ? "
+                       "  ORDER BY call DESC LIMIT ?) "
+                       "ORDER BY call",
+                       VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(last_learned),
+                              WHOLE(last_call), WHOLE(max_calls)));
+    return add_to_training_set(database, rows, training_set);
+}
+
+void stored_even_calls(struct database *database, struct training_pool pool, size_t max_calls,
+                       struct training_set *training_set)
+{
+    sqlite3_stmt *rows = database_query(
+        database,
+        "WITH ranked AS ("
+        "  SELECT call, row_number() OVER (ORDER BY call) AS rank, count(*) OVER () AS n "
+        "  FROM calls JOIN patches USING (call) WHERE dictionary = ?1 AND grid = ?2) "
+        "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
+        "WHERE call IN (SELECT call FROM ranked WHERE rank * ?3 / n > (rank - 1) * ?3 / n) "
+        "ORDER BY call",
+        VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(max_calls)));
+    add_to_training_set(database, rows, training_set);
+}
+
+bool stored_is_example(struct database *database, uint64_t call)
+{
+    /* A failed query gives NaN. */
+    return database_number(database, "SELECT count(*) FROM examples WHERE call = ?",
+                           VALUES(WHOLE(call))) != 0;
+}

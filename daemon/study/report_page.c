@@ -1,0 +1,44 @@
+#include "daemon/study/report_page.h"
+
+#include "core/memory.h"
+#include "daemon/page/page.h"
+
+#include <stdbool.h>
+
+/* In the order in which they import each other. */
+static const char *const modules[] = {"api.js",   "dom.js",      "colours.js",       "plot.js",
+                                      "model.js", "map-plot.js", "report-charts.js", "report.js"};
+
+/* The modules become one script: their imports go, and their exports become its own names. */
+static void write_module(FILE *out, const char *text)
+{
+    bool is_import = false;
+    for (size_t length; *text; text += length) {
+        length = strcspn(text, "\n") + 1;
+        is_import |= strncmp(text, "import ", 7) == 0;
+        size_t skipped = strncmp(text, "export ", 7) == 0 ? 7 : 0;
+        if (!is_import)
+            fwrite(text + skipped, 1, length - skipped, out);
+        is_import &= !memchr(text, ';', length);
+    }
+}
+
+void report_page_write(FILE *out, const char *data)
+{
+    fprintf(out,
+            "<!doctype html>\n"
+            "<html lang=\"en\"><head><meta charset=\"utf-8\"><title>squeakd report</title>\n"
+            "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+            "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+            "style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
+            "require-trusted-types-for 'script'\">\n"
+            "<style>%s</style></head><body><main></main>\n"
+            "<script type=\"application/json\" id=\"data\">",
+            embedded_find(page_files, "style.css")->text);
+    for (; *data; data++) /* no name may end the script */
+        *data == '<' ? fputs("\\u003c", out) : fputc(*data, out);
+    fputs("</script>\n<script type=\"module\">\n", out);
+    for (size_t i = 0; i < COUNT_OF(modules); i++)
+        write_module(out, embedded_find(page_files, modules[i])->text);
+    fputs("</script></body></html>\n", out);
+}

@@ -1,0 +1,79 @@
+#include "proto/cage_report.h"
+
+#include "core/memory.h"
+#include "proto/events.h"
+#include "proto/fields.h"
+#include "proto/timestamp.h"
+
+#include <stdio.h>
+
+#include <string.h>
+
+void cage_reports_add(struct cage_reports *reports, const struct cage_report *report)
+{
+    RESERVE(reports->items, reports->capacity, reports->n + 1);
+    reports->items[reports->n++] = *report;
+}
+
+static cJSON *describe(const struct cage_report *report)
+{
+    const struct cage_status *status = &report->status;
+    cJSON *json = cJSON_CreateObject();
+    json_add_text(json, "cage", report->cage.name);
+    if (cage_is_remote(&report->cage))
+        json_add_text(json, "host", report->cage.host);
+    json_add_health(json, status->health, status->detail.message);
+    json_add_text(json, "source", report->source);
+    json_add_text(json, "preset", preset_names[report->preset]);
+    json_add_id(json, "rate_hz", status->rate_hz);
+    json_add_text(json, "dictionary", report->dictionary[0] ? report->dictionary : NULL);
+    json_add_rounded(json, "level_dbfs", status->level_dbfs, 1);
+    json_add_whole(json, "calls", status->n_calls);
+    json_add_whole(json, "gaps", status->n_gaps);
+    json_add_time(json, "last_call", status->last_call_time_s);
+    json_add_rounded(json, "listened_s", status->listened_s, 1);
+    json_add_rounded(json, "calls_per_min", 60 * (double)status->n_calls / status->listened_s, 1);
+    json_add_rounded(json, "coverage", report->coverage, 3);
+    json_add_rounded(json, "backlog_ms", 1e3 * status->backlog_s, 0);
+    json_add_rounded(json, "latency_ms", 1e3 * status->latency_s, 1);
+
+    return json;
+}
+
+void json_add_cage_reports(cJSON *object, const struct cage_reports *reports)
+{
+    cJSON *cages = cJSON_AddArrayToObject(object, "cages");
+    for (size_t i = 0; i < reports->n; i++)
+        cJSON_AddItemToArray(cages, describe(&reports->items[i]));
+}
+
+static double number_or_nan(const cJSON *json, const char *key)
+{
+    return fabs(json_number(json, key)) < JSON_MAX_WHOLE ? json_number(json, key) : NAN;
+}
+
+void cage_report_read(const cJSON *json, struct cage_report *report)
+{
+    struct fields fields = {0};
+    struct cage_status *status = &report->status;
+    *status = (struct cage_status){
+        .rate_hz = (uint32_t)field_number(&fields, json, "rate_hz", 0, 1e7),
+        .level_dbfs = number_or_nan(json, "level_dbfs"),
+        .listened_s = number_or_nan(json, "listened_s"),
+        .backlog_s = number_or_nan(json, "backlog_ms") / 1e3,
+        .latency_s = number_or_nan(json, "latency_ms") / 1e3,
+        .n_calls = field_whole(&fields, json, "calls", 0),
+        .n_gaps = field_whole(&fields, json, "gaps", 0),
+    };
+    const char *state = field_text(&fields, json, "state", NAME_BYTES);
+    while (status->health < HEALTH_UNREACHABLE &&
+           strcmp(state, health_words[status->health].name) != 0)
+        status->health++;
+    if (!timestamp_parse(field_text(&fields, json, "last_call", 40), &status->last_call_time_s))
+        status->last_call_time_s = NAN;
+    error_write(&status->detail, "%s", field_text(&fields, json, "detail", sizeof status->detail));
+    snprintf(report->source, sizeof report->source, "%s",
+             field_text(&fields, json, "source", TEXT_BYTES));
+    report->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
+    report->coverage = number_or_nan(json, "coverage");
+}

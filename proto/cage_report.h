@@ -1,0 +1,35 @@
+/* How a cage is, and that as JSON in a status. */
+#pragma once
+#include "proto/health.h"
+#include "proto/message.h"
+
+struct cage_status {
+    enum health health;
+    struct error detail;
+    uint32_t rate_hz;
+    /* Since the cage was opened. NaN where there is nothing to tell yet. */
+    double level_dbfs, last_call_time_s, listened_s, backlog_s, latency_s;
+    uint64_t n_calls, n_gaps;
+};
+
+struct cage_report {
+    struct cage_id cage;
+    char source[TEXT_BYTES + NAME_BYTES];
+    enum preset preset;
+    char dictionary[DICTIONARY_ID_BYTES]; /* empty if it has none */
+    double coverage;                      /* the share of its time that was listened to */
+    struct cage_status status;
+};
+
+/* Starts as all zeros. Its owner frees the items. */
+struct cage_reports {
+    struct cage_report *items;
+    size_t n, capacity;
+};
+
+void cage_reports_add(struct cage_reports *reports, const struct cage_report *report);
+
+void json_add_cage_reports(cJSON *object, const struct cage_reports *reports);
+
+/* Of another host's cage. Leaves its id and dictionary alone, and makes what is wrong unknown. */
+void cage_report_read(const cJSON *json, struct cage_report *report);

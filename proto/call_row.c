@@ -1,0 +1,53 @@
+#include "proto/call_row.h"
+
+static void add_labelling(cJSON *json, const struct labelling *labelling)
+{
+    bool is_labelled = labelling->verdict.label != NO_LABEL;
+    json_add_id(json, "label", (uint64_t)labelling->verdict.label);
+    json_add_rounded(json, "similarity", is_labelled ? labelling->verdict.similarity : NAN,
+                     SIMILARITY_DECIMALS);
+    cJSON_AddBoolToObject(json, "outlier", labelling->verdict.outlier);
+    json_add_text(json, "dictionary", is_labelled ? labelling->dictionary : NULL);
+    json_add_id(json, "version", (uint64_t)labelling->version);
+    if (labelling->rejected)
+        cJSON_AddTrueToObject(json, "rejected");
+}
+
+static void add_measures(cJSON *json, const struct measures *measures)
+{
+    bool is_whistle = measures->jump_class[0];
+    for (size_t i = 0; i < (is_whistle ? MEASURE_WIENER_ENTROPY : N_MEASURES); i++)
+        json_add_rounded(json, measure_formats[i].name, measures->values[i],
+                         measure_formats[i].decimals);
+    if (is_whistle)
+        json_add_text(json, "jump_class", measures->jump_class);
+    cJSON_AddBoolToObject(json, "harmonic", measures->harmonic);
+    cJSON_AddBoolToObject(json, "clipped", measures->clipped);
+}
+
+void json_add_call(cJSON *object, const struct call_row *row)
+{
+    json_add_text(object, "cage", row->cage.name);
+    json_add_whole(object, "call", row->id);
+    json_add_whole(object, "recording", row->recording);
+    json_add_rounded(object, "onset_s", row->onset_s, ONSET_DECIMALS);
+    json_add_rounded(object, "offset_s", row->offset_s, ONSET_DECIMALS);
+    json_add_time(object, "time", row->time_s);
+    add_labelling(object, &row->labelling);
+    add_measures(object, &row->measures);
+    json_add_rounded(object, "contour_step_ms", row->contour_step_ms, 4);
+    json_add_floats(object, "contour_hz", row->contour_hz, row->n_contour, 1, 1, 0);
+}
+
+cJSON *stored_call_json(const struct stored_call *call)
+{
+    cJSON *json = json_typed("call");
+    json_add_whole(json, "seq", call->seq);
+    json_add_call(json, &call->row);
+    json_add_id(json, "announced_label", (uint64_t)call->announced_label);
+    if (!call->row.labelling.rejected)
+        cJSON_AddFalseToObject(json, "rejected");
+    json_add_text(json, "name", call->name);
+    json_add_text(json, "spread_name", call->spread_name);
+    return json;
+}

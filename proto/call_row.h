@@ -1,0 +1,48 @@
+/* All that is told of a call. Its event, its row in the store, and every reply and export of it are
+ * made from these structs. */
+#pragma once
+#include "core/dictionary/curation.h"
+#include "core/signal/measures.h"
+#include "proto/message.h"
+
+/* Of the numbers that are rounded alike in an event and in the store. */
+enum {
+    ONSET_DECIMALS = 6,
+    TIME_DECIMALS = 3,
+    SIMILARITY_DECIMALS = 3,
+};
+
+struct labelling {
+    struct verdict verdict; /* NO_LABEL until there is a dictionary */
+    int learned_label;      /* before any merge by the user */
+    bool rejected;
+    char dictionary[DICTIONARY_ID_BYTES]; /* empty if the cage has none */
+    int version;
+};
+
+struct call_row {
+    uint64_t id, recording;
+    struct cage_id cage;
+    double onset_s, offset_s; /* in the recording */
+    double time_s;            /* of the onset, since 1970 */
+    struct labelling labelling;
+    struct measures measures;
+    /* Pitch at even steps from the onset; NaN where the call is silent. Borrowed. */
+    const float *contour_hz;
+    size_t n_contour;
+    double contour_step_ms;
+};
+
+/* A call as it stands after relabelling and edits. Texts are borrowed, and may be NULL. */
+struct stored_call {
+    struct call_row row;
+    uint64_t seq; /* of the event that announced it */
+    int announced_label;
+    const char *name, *spread_name;
+};
+
+/* Adds the fields of a call event, all but its type and seq. */
+void json_add_call(cJSON *object, const struct call_row *row);
+
+/* A call event with the present label, and what has become of the call since. */
+cJSON *stored_call_json(const struct stored_call *call);

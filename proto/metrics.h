@@ -1,0 +1,6 @@
+/* The daemon's status in Prometheus's text format. docs/operating.md lists the metrics. */
+#pragma once
+#include "proto/status.h"
+
+/* The caller frees it. */
+char *metrics_text(const struct daemon_status *status);

@@ -1,0 +1,62 @@
+/* Rows of the store, other than calls, that leave it in replies or go to a hub. Texts are borrowed.
+ * Times named *_time_s count from 1970, and the others from the start of the recording. */
+#pragma once
+#include "config/presets.h"
+
+#include <stdint.h>
+
+/* One opening of a cage's source, or one channel of a file. */
+struct recording {
+    uint64_t id;
+    const char *cage, *source;
+    int channel;
+    uint32_t rate_hz;
+    enum preset preset;
+    const char *dictionary; /* its id; may be NULL */
+    double start_time_s;
+    const char *settings, *metadata; /* JSON; the second may be NULL */
+    const char *squeakd;             /* the version that made it */
+    uint64_t origin;                 /* its id on another host, or 0 */
+};
+
+/* A stretch of a recording in which a call would have been heard. */
+struct listening {
+    uint64_t recording;
+    double from_s, to_s, from_time_s, to_time_s;
+};
+
+struct trial {
+    const char *cage, *name;
+    double from_time_s, to_time_s; /* NaN while it runs */
+    const char *metadata;          /* JSON */
+};
+
+struct mark {
+    const char *cage, *text;
+    double time_s;
+};
+
+/* All that a store has of one cage. */
+struct cage_summary {
+    const char *cage, *preset;
+    const char *host, *dictionary; /* may be NULL */
+    uint64_t n_calls;
+    double listened_s, from_time_s, to_time_s;
+};
+
+/* Of one cage, in the bin of time that starts then. */
+struct activity_count {
+    double bin_time_s;
+    int label;
+    uint64_t n_calls;
+};
+
+struct activity_listened {
+    double bin_time_s, listened_s;
+};
+
+/* One link of a dictionary's family tree. */
+struct lineage_link {
+    int version, from_label, to_label;
+    const char *change;
+};

@@ -1,0 +1,30 @@
+/* The events that are stored: call, gap and dictionary. Each waits for the disk as a struct, and
+ * becomes JSON only once its seq is known. */
+#pragma once
+#include "proto/call_row.h"
+
+struct gap {
+    struct cage_id cage;
+    char reason[NAME_BYTES];
+    double from_time_s, to_time_s;
+};
+
+struct saved_event;
+
+/* Each keeps its own copy of what it is given. */
+struct saved_event *saved_event_of_call(const struct call_row *row);
+struct saved_event *saved_event_of_gap(const struct gap *gap);
+/* Without the changes, it announces an edit of the same version. */
+struct saved_event *saved_event_of_dictionary(struct dictionary *dictionary,
+                                              const struct curation *curation, bool with_changes);
+/* Both accept NULL. */
+void saved_event_destroy(struct saved_event *event);
+size_t saved_event_bytes(const struct saved_event *event);
+
+/* With this seq, or for 0 with "saved":false. Several threads may ask at once. */
+struct message *saved_event_message(const struct saved_event *event, uint64_t seq);
+
+/* A dictionary event with no seq and no changes, as replies and reports have it. */
+cJSON *dictionary_json(const struct dictionary *dictionary, const struct curation *curation);
+
+extern const char *const change_names[];

@@ -1,0 +1,46 @@
+/* How the daemon is, for the status request and for Prometheus. */
+#pragma once
+#include "proto/cage_report.h"
+#include "proto/request.h"
+
+struct broker_status {
+    bool is_connected;
+    struct error cause; /* if it is not */
+    size_t n_unsent;
+};
+
+struct host_disk {
+    char host[CAGE_BYTES];
+    double free_mb; /* not finite if it is unknown */
+};
+
+/* A long job that a client has asked for. */
+struct job_status {
+    enum request_type type;
+    bool is_running; /* and not waiting its turn */
+    uint64_t done, total;
+};
+
+/* Owns its lists, and borrows its texts. */
+struct daemon_status {
+    const char *host;
+    const char *dashboard_link; /* may be NULL */
+    uint64_t last_seq;
+    size_t n_unsaved;
+    double learn_cpu_s;
+    bool has_broker;
+    struct broker_status broker;
+    struct cage_reports cages;
+    struct host_disk *disks;
+    size_t n_disks, disks_capacity;
+    struct job_status *jobs;
+    size_t n_jobs, jobs_capacity;
+};
+
+void daemon_status_add_disk(struct daemon_status *status, const char *host, double free_mb);
+void daemon_status_free(struct daemon_status *status);
+
+void reply_add_status(cJSON *reply, const struct daemon_status *status);
+
+/* Tells a client, before the reply, how far its request has got. */
+cJSON *progress_json(const struct request *request, const struct job_status *job);
