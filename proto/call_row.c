@@ -2,11 +2,11 @@
 
 static void add_labelling(cJSON *json, const struct labelling *labelling)
 {
-    bool is_labelled = labelling->verdict.label != NO_LABEL;
-    json_add_id(json, "label", (uint64_t)labelling->verdict.label);
-    json_add_rounded(json, "similarity", is_labelled ? labelling->verdict.similarity : NAN,
+    bool is_labelled = labelling->match.label != NO_LABEL;
+    json_add_id(json, "label", (uint64_t)labelling->match.label);
+    json_add_rounded(json, "similarity", is_labelled ? labelling->match.similarity : NAN,
                      SIMILARITY_DECIMALS);
-    cJSON_AddBoolToObject(json, "outlier", labelling->verdict.outlier);
+    cJSON_AddBoolToObject(json, "outlier", labelling->match.outlier);
     json_add_text(json, "dictionary", is_labelled ? labelling->dictionary : NULL);
     json_add_id(json, "version", (uint64_t)labelling->version);
     if (labelling->rejected)

@@ -13,8 +13,8 @@ enum {
 };
 
 struct labelling {
-    struct verdict verdict; /* NO_LABEL until there is a dictionary */
-    int learned_label;      /* before any merge by the user */
+    struct type_match match; /* NO_LABEL until there is a dictionary */
+    int learned_label;       /* before any merge by the user */
     bool rejected;
     char dictionary[DICTIONARY_ID_BYTES]; /* empty if the cage has none */
     int version;

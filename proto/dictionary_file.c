@@ -30,7 +30,7 @@ static cJSON *write_prototype(const struct dictionary *dictionary, size_t index)
 static void write_notes(cJSON *notes, const struct curation *curation)
 {
     for (int label = 1; curation && label < curation->next_label; label++) {
-        const struct type_note *note = &curation->notes[label];
+        const struct type_curation *note = &curation->types[label];
         if (!note->name[0] && !note->rejected && note->announced_as == label)
             continue;
         cJSON *json = cJSON_CreateObject();
@@ -161,8 +161,8 @@ static bool read_file(const cJSON *json, struct dictionary_file *file, struct er
     enum shaping shaping = read_shaping(&fields, json);
     if (shaping == N_SHAPINGS && !fields.bad)
         return error_set(
-            error,
-            "the dictionary shapes its patches in a way that this squeakd does not know; it was learned by a newer one");
+            error, "the dictionary shapes its patches in a way that this squeakd does not know; "
+                   "it was learned by a newer one");
     file->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
     file->dictionary = read_dictionary(&fields, json, fields.bad ? SHAPING_PLAIN : shaping);
     read_notes(&fields, field_list(&fields, json, "notes", 0, MAX_PROTOTYPES), file);

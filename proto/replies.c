@@ -103,7 +103,7 @@ void reply_append_point(cJSON *points, const struct training_call *call, place p
 {
     cJSON *json = json_append_object(points);
     json_add_whole(json, "call", call->id);
-    json_add_id(json, "label", (uint64_t)call->verdict.label);
+    json_add_id(json, "label", (uint64_t)call->match.label);
     json_add_rounded(json, "x", position[0], 2);
     json_add_rounded(json, "y", position[1], 2);
 }

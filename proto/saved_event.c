@@ -20,7 +20,7 @@ struct saved_event {
             bool with_changes;
         };
     };
-    void *list; /* the copy of a contour or of a curation's notes */
+    void *list; /* the copy of a contour or of a curation's types */
     size_t list_bytes;
 };
 
@@ -52,11 +52,11 @@ struct saved_event *saved_event_of_gap(const struct gap *gap)
 struct saved_event *saved_event_of_dictionary(struct dictionary *dictionary,
                                               const struct curation *curation, bool with_changes)
 {
-    struct saved_event *event = create(TOPIC_DICTIONARY, curation->notes,
-                                       (size_t)curation->next_label * sizeof *curation->notes);
+    struct saved_event *event = create(TOPIC_DICTIONARY, curation->types,
+                                       (size_t)curation->next_label * sizeof *curation->types);
     event->dictionary = dictionary_retain(dictionary);
     event->curation = *curation;
-    event->curation.notes = event->list;
+    event->curation.types = event->list;
     event->with_changes = with_changes;
     return event;
 }
@@ -83,11 +83,11 @@ static void add_entries(cJSON *json, const struct dictionary *dictionary,
     bool *listed = NEW_ARRAY(bool, (size_t)curation->next_label);
     const struct entry *end = dictionary->entries + dictionary->n_entries;
     for (const struct entry *entry = dictionary->entries; entry < end; entry++)
-        n_calls[curation->notes[entry->label].announced_as] += entry->n_calls;
+        n_calls[curation->types[entry->label].announced_as] += entry->n_calls;
 
     cJSON *entries = cJSON_AddArrayToObject(json, "entries");
     for (const struct entry *entry = dictionary->entries; entry < end; entry++) {
-        const struct type_note *note = curation_note(curation, entry->label);
+        const struct type_curation *note = curation_of_type(curation, entry->label);
         if (listed[note->announced_as])
             continue;
         listed[note->announced_as] = true;

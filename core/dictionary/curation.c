@@ -14,57 +14,57 @@ struct lineage {
  * them were: real calls must not vanish because noise joined them. */
 static void inherit(struct curation *curation, struct lineage lineage, int child)
 {
-    struct type_note *note = &curation->notes[child];
-    *note = (struct type_note){.announced_as = child};
+    struct type_curation *type = &curation->types[child];
+    *type = (struct type_curation){.announced_as = child};
     bool has_parent = false;
     for (size_t i = 0; i < lineage.n_changes; i++) {
         const struct change *change = &lineage.changes[i];
         if (change->to != child || !change->to_is_new || change->from == NO_LABEL)
             continue;
-        const struct type_note *parent = &curation->notes[change->from];
-        if (parent->pinned && !note->pinned) {
-            note->pinned = true;
-            note->announced_as = parent->announced_as;
+        const struct type_curation *parent = &curation->types[change->from];
+        if (parent->pinned && !type->pinned) {
+            type->pinned = true;
+            type->announced_as = parent->announced_as;
         }
-        if (!note->name[0])
-            memcpy(note->name, parent->name, sizeof note->name);
-        note->rejected = parent->rejected && (note->rejected || !has_parent);
+        if (!type->name[0])
+            memcpy(type->name, parent->name, sizeof type->name);
+        type->rejected = parent->rejected && (type->rejected || !has_parent);
         has_parent = true;
     }
 }
 
-static void apply_edit(struct type_note *note, int label, const struct edit *edit)
+static void apply_edit(struct type_curation *type, int label, const struct edit *edit)
 {
     if (edit->action == ACTION_MERGE && edit->target == label)
-        note->pinned = true;
+        type->pinned = true;
     if (edit->label != label)
         return;
     if (edit->action == ACTION_NAME)
-        memcpy(note->name, edit->name, sizeof note->name);
+        memcpy(type->name, edit->name, sizeof type->name);
     if (edit->action == ACTION_REJECT || edit->action == ACTION_ACCEPT)
-        note->rejected = edit->action == ACTION_REJECT;
+        type->rejected = edit->action == ACTION_REJECT;
     if (edit->action == ACTION_MERGE) {
-        note->announced_as = edit->target;
-        note->pinned = true;
+        type->announced_as = edit->target;
+        type->pinned = true;
     }
 }
 
 /* Follows merges of merges to their end. A cycle, which only a damaged list holds, is cut. */
 static void resolve_merge_chains(struct curation *curation)
 {
-    struct type_note *notes = curation->notes;
+    struct type_curation *types = curation->types;
     for (int label = 1; label < curation->next_label; label++) {
         int end = label;
-        for (int hops = 0; notes[end].announced_as != end && hops < curation->next_label; hops++)
-            end = notes[end].announced_as;
-        notes[label].announced_as = notes[end].announced_as = end;
+        for (int hops = 0; types[end].announced_as != end && hops < curation->next_label; hops++)
+            end = types[end].announced_as;
+        types[label].announced_as = types[end].announced_as = end;
     }
 }
 
 struct curation curation_derive(const struct edit *edits, size_t n_edits,
                                 const struct change *changes, size_t n_changes, int next_label)
 {
-    struct curation curation = {.notes = NEW_ARRAY(struct type_note, (size_t)next_label),
+    struct curation curation = {.types = NEW_ARRAY(struct type_curation, (size_t)next_label),
                                 .next_label = next_label,
                                 .frozen = false};
     /* A child's label is always higher than its parents', so they are complete before it. */
@@ -72,7 +72,7 @@ struct curation curation_derive(const struct edit *edits, size_t n_edits,
         inherit(&curation, (struct lineage){changes, n_changes}, label);
         for (size_t i = 0; i < n_edits; i++)
             if (!edits[i].call)
-                apply_edit(&curation.notes[label], label, &edits[i]);
+                apply_edit(&curation.types[label], label, &edits[i]);
     }
     resolve_merge_chains(&curation);
     for (size_t i = 0; i < n_edits; i++)
@@ -83,6 +83,6 @@ struct curation curation_derive(const struct edit *edits, size_t n_edits,
 
 void curation_free(struct curation *curation)
 {
-    free(curation->notes);
+    free(curation->types);
     *curation = (struct curation){0};
 }

@@ -27,7 +27,7 @@ struct edit {
     char name[TYPE_NAME_BYTES];
 };
 
-struct type_note {
+struct type_curation {
     int announced_as; /* its own label, unless it was merged into another */
     bool pinned;      /* in a user's merge, which its descendants inherit */
     bool rejected;
@@ -35,7 +35,7 @@ struct type_note {
 };
 
 struct curation {
-    struct type_note *notes; /* indexed by label */
+    struct type_curation *types; /* indexed by label */
     int next_label;
     bool frozen;
 };
@@ -45,8 +45,9 @@ struct curation curation_derive(const struct edit *edits, size_t n_edits,
                                 const struct change *changes, size_t n_changes, int next_label);
 void curation_free(struct curation *curation);
 
-/* The note of the type that this label is announced as. */
-static inline const struct type_note *curation_note(const struct curation *curation, int label)
+/* The curation of the type that this label is announced as. */
+static inline const struct type_curation *curation_of_type(const struct curation *curation,
+                                                           int label)
 {
-    return &curation->notes[curation->notes[label].announced_as];
+    return &curation->types[curation->types[label].announced_as];
 }

@@ -43,20 +43,20 @@ void dictionary_release(struct dictionary *dictionary)
     free(dictionary);
 }
 
-struct verdict dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
-                                       struct traits traits)
+struct type_match dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
+                                          struct traits traits)
 {
-    struct verdict verdict;
-    size_t nearest = features_nearest(&dictionary->prototypes, vector, traits, &verdict.similarity);
-    verdict.label = dictionary->prototype_labels[nearest];
-    verdict.outlier = verdict.similarity < dictionary->outlier_similarity;
-    return verdict;
+    struct type_match match;
+    size_t nearest = features_nearest(&dictionary->prototypes, vector, traits, &match.similarity);
+    match.label = dictionary->prototype_labels[nearest];
+    match.outlier = match.similarity < dictionary->outlier_similarity;
+    return match;
 }
 
-struct verdict dictionary_label(const struct dictionary *dictionary, const struct patch *patch)
+struct type_match dictionary_label(const struct dictionary *dictionary, const struct patch *patch)
 {
     if (patch->grid_version != dictionary->grid_version)
-        return (struct verdict){.label = NO_LABEL};
+        return (struct type_match){.label = NO_LABEL};
     float vector[PATCH_CELLS];
     struct traits traits = shape_patch(dictionary->prototypes.shaping, patch, vector);
     return dictionary_label_vector(dictionary, vector, traits);

@@ -54,7 +54,7 @@ struct dictionary {
     int *prototype_labels;
 };
 
-struct verdict {
+struct type_match {
     int label;
     float similarity; /* to the nearest prototype */
     bool outlier;
@@ -70,9 +70,9 @@ struct dictionary *dictionary_retain(struct dictionary *dictionary);
 void dictionary_release(struct dictionary *dictionary);
 
 /* NO_LABEL for a patch of another grid version. */
-struct verdict dictionary_label(const struct dictionary *dictionary, const struct patch *patch);
-struct verdict dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
-                                       struct traits traits);
+struct type_match dictionary_label(const struct dictionary *dictionary, const struct patch *patch);
+struct type_match dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
+                                          struct traits traits);
 
 /* NULL if the label is not in this version. */
 const struct entry *dictionary_entry(const struct dictionary *dictionary, int label);

@@ -11,27 +11,27 @@
 /* Without this cap, a training set of near-identical calls would make any new call an outlier. */
 static const float max_outlier_similarity = 0.9F;
 
-static struct verdict *label_all(const struct dictionary *dictionary,
-                                 const struct training_set *training_set,
-                                 const struct features *features)
+static struct type_match *label_all(const struct dictionary *dictionary,
+                                    const struct training_set *training_set,
+                                    const struct features *features)
 {
-    struct verdict *verdicts = NEW_ARRAY(struct verdict, training_set->n);
+    struct type_match *matches = NEW_ARRAY(struct type_match, training_set->n);
     for (size_t i = 0; dictionary && i < training_set->n; i++) {
         const struct patch *patch = &training_set->calls[i]->patch;
         /* Lineage ignores outliers, so every type of another grid version is retired. */
         if (patch->grid_version != dictionary->grid_version)
-            verdicts[i].outlier = true;
+            matches[i].outlier = true;
         else if (dictionary->prototypes.shaping != features->shaping)
-            verdicts[i] = dictionary_label(dictionary, patch);
+            matches[i] = dictionary_label(dictionary, patch);
         else
-            verdicts[i] = dictionary_label_vector(dictionary, features_vector(features, i),
-                                                  features->traits[i]);
+            matches[i] = dictionary_label_vector(dictionary, features_vector(features, i),
+                                                 features->traits[i]);
     }
-    return verdicts;
+    return matches;
 }
 
 static struct clustering cluster_with_prior(const struct dictionary *previous,
-                                            const struct verdict *previous_verdicts,
+                                            const struct type_match *previous_verdicts,
                                             const struct features *features,
                                             const struct learning *learning)
 {
@@ -74,13 +74,13 @@ static struct dictionary *make_prototypes(const struct clustering *clustering,
 
 /* Live calls are compared with prototypes and not with each other, so tau does not apply to them.
  * This is the threshold that makes as many of the training calls outliers. */
-static float outlier_similarity(const struct clustering *clustering, const struct verdict *verdicts,
-                                size_t n)
+static float outlier_similarity(const struct clustering *clustering,
+                                const struct type_match *matches, size_t n)
 {
     float *similarities = NEW_ARRAY(float, n);
     double n_outliers = 0;
     for (size_t i = 0; i < n; i++) {
-        similarities[i] = verdicts[i].similarity;
+        similarities[i] = matches[i].similarity;
         n_outliers += clustering->pieces[i] < 0;
     }
     float similarity =
@@ -99,13 +99,13 @@ static int by_descending_calls(const void *a, const void *b)
 }
 
 static void assign_labels(struct dictionary *next, const struct dictionary *previous,
-                          const struct verdict *previous_verdicts, const struct verdict *verdicts,
-                          struct training_set *training_set)
+                          const struct type_match *previous_verdicts,
+                          const struct type_match *matches, struct training_set *training_set)
 {
     int *types = NEW_ARRAY(int, training_set->n);
     int *labels = NEW_ARRAY(int, next->n_entries);
     for (size_t i = 0; i < training_set->n; i++)
-        types[i] = verdicts[i].label;
+        types[i] = matches[i].label;
     lineage_trace(previous, previous_verdicts, types, training_set->n, next->n_entries, labels,
                   next);
 
@@ -114,11 +114,11 @@ static void assign_labels(struct dictionary *next, const struct dictionary *prev
         next->entries[type].label = labels[type];
     for (size_t i = 0; i < training_set->n; i++) {
         next->entries[types[i]].n_calls++;
-        float similarity = verdicts[i].similarity;
-        training_set->calls[i]->verdict =
-            (struct verdict){.label = labels[types[i]],
-                             .similarity = similarity,
-                             .outlier = similarity < next->outlier_similarity};
+        float similarity = matches[i].similarity;
+        training_set->calls[i]->match =
+            (struct type_match){.label = labels[types[i]],
+                                .similarity = similarity,
+                                .outlier = similarity < next->outlier_similarity};
     }
     qsort(next->entries, next->n_entries, sizeof *next->entries, by_descending_calls);
     for (size_t i = 0; i < next->prototypes.n; i++)
@@ -133,7 +133,7 @@ struct dictionary *dictionary_learn(const char *id, const struct dictionary *pre
 {
     assert(training_set->n > 0);
     struct features features = training_set_features(training_set, learning->shaping);
-    struct verdict *previous_verdicts = label_all(previous, training_set, &features);
+    struct type_match *previous_verdicts = label_all(previous, training_set, &features);
     int grid_version = training_set->calls[0]->patch.grid_version;
     bool is_comparable = previous && previous->grid_version == grid_version;
     struct clustering clustering =
@@ -141,16 +141,16 @@ struct dictionary *dictionary_learn(const char *id, const struct dictionary *pre
 
     struct dictionary *next = make_prototypes(&clustering, &features);
     next->grid_version = grid_version;
-    struct verdict *verdicts = label_all(next, training_set, &features);
+    struct type_match *matches = label_all(next, training_set, &features);
     snprintf(next->id, sizeof next->id, "%s", id);
     next->version = previous ? previous->version + 1 : 1;
     next->n_distinct_calls = clustering.n_distinct;
     next->provisional = clustering.n_distinct < MIN_SETTLED_CALLS;
-    next->outlier_similarity = outlier_similarity(&clustering, verdicts, training_set->n);
+    next->outlier_similarity = outlier_similarity(&clustering, matches, training_set->n);
     next->n_entries = clustering.n_types;
-    assign_labels(next, previous, previous_verdicts, verdicts, training_set);
+    assign_labels(next, previous, previous_verdicts, matches, training_set);
 
-    free(verdicts);
+    free(matches);
     free(previous_verdicts);
     clustering_free(&clustering);
     features_free(&features);

@@ -11,7 +11,7 @@ struct learning {
     bool afresh;
 };
 
-/* The training set has at least one call, all of one grid version; their verdicts are updated.
+/* The training set has at least one call, all of one grid version; their matches are updated.
  * `previous` is NULL for the first version. The caller releases the result. */
 struct dictionary *dictionary_learn(const char *id, const struct dictionary *previous,
                                     struct training_set *training_set,

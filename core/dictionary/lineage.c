@@ -27,7 +27,8 @@ static size_t shared(const struct overlap *overlap, size_t parent, size_t child)
 }
 
 static void count_calls(struct overlap *overlap, const struct dictionary *previous,
-                        const struct verdict *previous_verdicts, const int *types, size_t n_calls)
+                        const struct type_match *previous_verdicts, const int *types,
+                        size_t n_calls)
 {
     for (size_t call = 0; call < n_calls; call++) {
         size_t child = (size_t)types[call];
@@ -121,7 +122,7 @@ static void record_changes(const struct overlap *overlap, const struct dictionar
     next->n_changes = (size_t)(change - next->changes);
 }
 
-void lineage_trace(const struct dictionary *previous, const struct verdict *previous_verdicts,
+void lineage_trace(const struct dictionary *previous, const struct type_match *previous_verdicts,
                    const int *types, size_t n_calls, size_t n_types, int *labels,
                    struct dictionary *next)
 {

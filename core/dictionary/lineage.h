@@ -7,8 +7,8 @@
 #pragma once
 #include "core/dictionary/dictionary.h"
 
-/* For each call: its new type, and the previous dictionary's verdict (unused without one).
+/* For each call: its new type, and the previous dictionary's match (unused without one).
  * Writes each type's label, and the changes and next_label of `next`. */
-void lineage_trace(const struct dictionary *previous, const struct verdict *previous_verdicts,
+void lineage_trace(const struct dictionary *previous, const struct type_match *previous_verdicts,
                    const int *types, size_t n_calls, size_t n_types, int *labels,
                    struct dictionary *next);

@@ -21,18 +21,18 @@ void training_set_trim(struct training_set *training_set, size_t max_calls)
         return;
     size_t last_label = 0;
     for (size_t i = 0; i < training_set->n; i++)
-        last_label = size_max(last_label, (size_t)training_set->calls[i]->verdict.label);
+        last_label = size_max(last_label, (size_t)training_set->calls[i]->match.label);
     size_t *counts = NEW_ARRAY(size_t, last_label + 1);
     double n_labels = 0;
     for (size_t i = 0; i < training_set->n; i++)
-        n_labels += counts[training_set->calls[i]->verdict.label]++ == 0;
+        n_labels += counts[training_set->calls[i]->match.label]++ == 0;
 
     size_t n_spared = (size_t)(reserved_share * (double)max_calls / n_labels);
     size_t n_kept = 0;
     for (size_t i = 0; i < training_set->n; i++) {
         struct training_call *call = training_set->calls[i];
-        if (n_excess && counts[call->verdict.label] > n_spared) {
-            counts[call->verdict.label]--;
+        if (n_excess && counts[call->match.label] > n_spared) {
+            counts[call->match.label]--;
             n_excess--;
             free(call);
         } else {

@@ -5,7 +5,7 @@
 
 struct training_call {
     uint64_t id;
-    struct verdict verdict; /* of the newest dictionary */
+    struct type_match match; /* of the newest dictionary */
     struct patch patch;
 };
 

@@ -281,12 +281,12 @@ static void learn_first_noise_floor(struct detector *self)
     self->has_noise_floor = true;
 }
 
-void detector_follow(struct detector *detector, const struct spectrogram *forerunner)
+void detector_use_precomputed(struct detector *detector, const struct spectrogram *precomputed)
 {
     assert(detector->spectrogram->n_columns == 0);
-    assert(!forerunner || (forerunner->n_bins == detector->spectrogram->n_bins &&
-                           forerunner->hop_frames == detector->spectrogram->hop_frames));
-    detector->spectrogram->forerunner = forerunner;
+    assert(!precomputed || (precomputed->n_bins == detector->spectrogram->n_bins &&
+                            precomputed->hop_frames == detector->spectrogram->hop_frames));
+    detector->spectrogram->precomputed = precomputed;
 }
 
 void detector_push(struct detector *detector, const float *samples, size_t n_frames)

@@ -37,7 +37,7 @@ void detector_use_segments(struct detector *detector, const struct segment *segm
 
 /* Copies its columns from this spectrogram instead of computing them. That has the same config and
  * rate, and is fed every sample before the detector is, with no gap. Call before the first push. */
-void detector_follow(struct detector *detector, const struct spectrogram *forerunner);
+void detector_use_precomputed(struct detector *detector, const struct spectrogram *precomputed);
 
 /* NULL until the noise floor has been learned. */
 const struct noise_floor *detector_noise_floor(const struct detector *detector);

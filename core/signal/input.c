@@ -56,7 +56,7 @@ static struct input_reading read_window(const struct input_meter *meter)
     double n = (double)meter->n_frames;
     double mean_square = meter->sum_of_squares / n;
     double variance = mean_square - pow(meter->sum / n, 2);
-    struct input_reading reading = {INPUT_SOUND, (float)power_to_db(2 * variance)};
+    struct input_reading reading = {INPUT_OK, (float)power_to_db(2 * variance)};
     if (mean_square == 0)
         reading.fault = INPUT_DEAD;
     else if (variance < min_variance_share * mean_square)
@@ -64,7 +64,7 @@ static struct input_reading read_window(const struct input_meter *meter)
     else if ((double)meter->n_clipped > max_clipped_share * n)
         reading.fault = INPUT_CLIPPING;
     else
-        reading.fault = tail_repeats(meter) ? INPUT_STUCK : INPUT_SOUND;
+        reading.fault = tail_repeats(meter) ? INPUT_STUCK : INPUT_OK;
     return reading;
 }
 

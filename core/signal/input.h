@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 enum input_fault {
-    INPUT_SOUND, /* no fault */
+    INPUT_OK,    /* no fault */
     INPUT_DEAD,  /* all zeros */
     INPUT_STUCK, /* one other value, or one buffer over and over */
     INPUT_CLIPPING,

@@ -133,7 +133,7 @@ VECTORISED static void add_column(struct spectrogram *self)
 
 static void copy_column(struct spectrogram *self)
 {
-    struct column made = spectrogram_column(self->forerunner, self->n_columns);
+    struct column made = spectrogram_column(self->precomputed, self->n_columns);
     struct column column = spectrogram_column(self, self->n_columns++);
     memcpy(column.power, made.power, self->n_bins * sizeof *made.power);
     *column.peak = *made.peak;
@@ -150,12 +150,12 @@ size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, s
     }
     size_t missing = transform->start + spectrogram->window_frames - transform->filled;
     size_t taken = size_min(missing, n_frames);
-    if (!spectrogram->forerunner)
+    if (!spectrogram->precomputed)
         memcpy(transform->audio + transform->filled, samples, taken * sizeof *samples);
     transform->filled += taken;
     if (taken < missing)
         return taken;
-    if (spectrogram->forerunner)
+    if (spectrogram->precomputed)
         copy_column(spectrogram);
     else
         add_column(spectrogram);

@@ -27,7 +27,7 @@ struct spectrogram {
     float *cells;
     struct transform *transform;
     /* If set, columns are copied from this one, which another thread has fed the same audio. */
-    const struct spectrogram *forerunner;
+    const struct spectrogram *precomputed;
 };
 
 struct column {

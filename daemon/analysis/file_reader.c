@@ -63,7 +63,7 @@ static bool analyse_channel(struct file_reader *reader, struct sound_file *file,
         return error_set(error, "cannot be read a second time, for its next channel");
     struct read_ahead *ahead =
         read_ahead_start(file, opening->channel, &cage_config(reader->cage)->detector);
-    opening->forerunner = read_ahead_spectrogram(ahead);
+    opening->precomputed = read_ahead_spectrogram(ahead);
     if (!cage_begin_recording(reader->cage, opening, error)) {
         read_ahead_finish(ahead);
         return false;

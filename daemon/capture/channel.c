@@ -73,7 +73,7 @@ struct channel *channel_open(const struct cage_config *cage, const struct openin
         &config, opening->rate_hz,
         (struct detector_listener){
             .onset = on_onset, .retract = on_retract, .call = on_call, .user = channel});
-    detector_follow(channel->detector, opening->forerunner);
+    detector_use_precomputed(channel->detector, opening->precomputed);
     if (opening->segments)
         detector_use_segments(channel->detector, opening->segments, opening->n_segments);
     channel->clip_buffer = clip_buffer_create(clips, &config, opening->rate_hz);

@@ -34,8 +34,8 @@ struct opening {
     /* To describe instead of searching; NULL to search. Borrowed until the recording ends. */
     const struct segment *segments;
     size_t n_segments;
-    const char *metadata;                 /* JSON, or NULL */
-    const struct spectrogram *forerunner; /* see detector_follow; may be NULL */
+    const char *metadata;                  /* JSON, or NULL */
+    const struct spectrogram *precomputed; /* see detector_use_precomputed; may be NULL */
 };
 
 /* The rate can carry the cage's band. */

@@ -20,11 +20,11 @@ size_t input_health_room(const struct input_health *self)
 
 static enum health diagnose(enum input_fault fault, const struct noise_floor *noise_floor)
 {
-    static const enum health healths[] = {[INPUT_SOUND] = HEALTH_OK,
+    static const enum health healths[] = {[INPUT_OK] = HEALTH_OK,
                                           [INPUT_DEAD] = HEALTH_DEAD,
                                           [INPUT_STUCK] = HEALTH_STUCK,
                                           [INPUT_CLIPPING] = HEALTH_CLIPPING};
-    return fault == INPUT_SOUND && noise_floor && noise_floor_band_is_empty(noise_floor)
+    return fault == INPUT_OK && noise_floor && noise_floor_band_is_empty(noise_floor)
                ? HEALTH_NO_ULTRASOUND
                : healths[fault];
 }

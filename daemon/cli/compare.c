@@ -47,11 +47,12 @@ const struct command compare_command = {
     .name = "compare",
     .arguments = "DIR [ANNOTATIONS...]",
     .summary = "Compare clustering methods on your calls",
-    .details =
-        "DIR is a state folder or the output of analyze. Methods that need a size get "
-        "dictionary.size,\n"
-        "or else the number of annotated types, or else as many as squeakd finds. \"distance\" is the\n"
-        "harmonic mean of the cosine distances between centroids of plain patches; larger is better.",
+    .details = "DIR is a state folder or the output of analyze. Methods that need a size get "
+               "dictionary.size,\n"
+               "or else the number of annotated types, or else as many as squeakd finds. "
+               "\"distance\" is the\n"
+               "harmonic mean of the cosine distances between centroids of plain patches; "
+               "larger is better.",
     .options = {{"dictionary", "NAME", "whose calls, if there are several"},
                 {"tsne", "FILE.csv",
                  "also write a t-SNE of the calls from their subspace similarity"}},

@@ -25,7 +25,7 @@ const struct command run_command = {
     .name = "run",
     .arguments = "",
     .summary = "Listen to the configured cages, in the foreground",
-    .details =
-        "Without --config it reads ~/.config/squeakd/squeakd.ini, or else /etc/squeakd/squeakd.ini.\n"
-        "SIGHUP reloads the cages, and SIGTERM stops it.",
+    .details = "Without --config it reads ~/.config/squeakd/squeakd.ini, or else "
+               "/etc/squeakd/squeakd.ini.\n"
+               "SIGHUP reloads the cages, and SIGTERM stops it.",
     .run = run};

@@ -55,7 +55,8 @@ const struct command score_command = {
     .summary = "Compare a run with your own annotations",
     .details =
         "RUN is the output folder of analyze, or a calls.csv. Annotations are files or folders of\n"
-        "NAME.labels.csv (onset_s, offset_s, label), Raven selection tables or Audacity labels, each\n"
+        "NAME.labels.csv (onset_s, offset_s, label), Raven selection tables or "
+        "Audacity labels, each\n"
         "named after its recording. Without any, they are looked for beside the recordings.",
     .options = {{"json", NULL, "print one JSON object"}},
     .run = score};

@@ -73,9 +73,9 @@ const struct command trial_command = {
     .name = "trial",
     .arguments = "[ACTION]",
     .summary = "Start and stop trials in a running daemon, or drop a time mark",
-    .details =
-        "Without an action it lists them.\n"
-        "  start CAGE NAME [KEY=VALUE...]   such as animal=m17 genotype=ko; ends the trial before it\n"
-        "  stop CAGE\n"
-        "  mark CAGE TEXT",
+    .details = "Without an action it lists them.\n"
+               "  start CAGE NAME [KEY=VALUE...]   such as animal=m17 genotype=ko; "
+               "ends the trial before it\n"
+               "  stop CAGE\n"
+               "  mark CAGE TEXT",
     .run = trial};

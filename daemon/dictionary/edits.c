@@ -21,7 +21,7 @@ static bool check_label(const struct live_dictionary *live, int *label, struct r
     if (*label >= curation->next_label)
         return refuse(refusal, "unknown_label", "%s has no label %d", live->identity.id, *label);
     if (*label != NO_LABEL)
-        *label = curation->notes[*label].announced_as;
+        *label = curation->types[*label].announced_as;
     return true;
 }
 

@@ -26,16 +26,16 @@ struct gallery gallery_load(struct database *database, struct live_dictionary *l
     if (!gallery.training_set.n) /* it was imported */
         stored_even_calls(database, pool, MAX_TSNE_CALLS, &gallery.training_set);
     for (size_t i = 0; i < gallery.training_set.n; i++)
-        gallery.training_set.calls[i]->verdict =
-            live_dictionary_label(live, &gallery.training_set.calls[i]->patch).verdict;
+        gallery.training_set.calls[i]->match =
+            live_dictionary_label(live, &gallery.training_set.calls[i]->patch).match;
     return gallery;
 }
 
 /* By label with the outliers last, and the most typical first. */
 static int by_label(const void *a, const void *b)
 {
-    struct verdict left = (*(struct training_call *const *)a)->verdict;
-    struct verdict right = (*(struct training_call *const *)b)->verdict;
+    struct type_match left = (*(struct training_call *const *)a)->match;
+    struct type_match right = (*(struct training_call *const *)b)->match;
     if (left.outlier != right.outlier)
         return left.outlier - right.outlier;
     if (left.label != right.label && !left.outlier)
@@ -66,8 +66,7 @@ static void add_type(cJSON *types, struct training_call *const *calls, size_t n)
     for (size_t cell = 0; cell < PATCH_CELLS; cell++)
         ((uint8_t *)centroid.cells)[cell] = (uint8_t)(scale * sums[cell]);
 
-    add_calls(reply_append_type(types, calls[0]->verdict.label, &centroid), calls, n,
-              SHOWN_EXAMPLES);
+    add_calls(reply_append_type(types, calls[0]->match.label, &centroid), calls, n, SHOWN_EXAMPLES);
     free(durations_ms);
 }
 
@@ -80,9 +79,9 @@ void gallery_describe(const struct gallery *gallery, struct database *database, 
     json_add_rounded(reply, "high_hz", preset_detectors[gallery->identity->preset].grid_high_hz, 0);
     cJSON *types = cJSON_AddArrayToObject(reply, "types");
     size_t first = 0;
-    for (size_t end = 0; first < n && !calls[first]->verdict.outlier; first = end) {
-        while (end < n && !calls[end]->verdict.outlier &&
-               calls[end]->verdict.label == calls[first]->verdict.label)
+    for (size_t end = 0; first < n && !calls[first]->match.outlier; first = end) {
+        while (end < n && !calls[end]->match.outlier &&
+               calls[end]->match.label == calls[first]->match.label)
             end++;
         add_type(types, calls + first, end - first);
     }

@@ -73,7 +73,7 @@ static void load_training_set(struct learner_queue *queue)
         log_warning("learning without some earlier calls: %s", error.message);
     for (size_t i = 0; i < queue->training_set.n; i++) {
         struct training_call *call = queue->training_set.calls[i];
-        call->verdict.label = live_dictionary_label(queue->live, &call->patch).learned_label;
+        call->match.label = live_dictionary_label(queue->live, &call->patch).learned_label;
     }
     queue->has_loaded = true;
 }
@@ -200,7 +200,7 @@ struct learner_queue *learner_open_queue(struct learner *learner, struct live_di
 void learner_add(struct learner_queue *queue, uint64_t call, const struct patch *patch, int label)
 {
     struct training_call *added = NEW(struct training_call);
-    *added = (struct training_call){.id = call, .verdict = {.label = label}, .patch = *patch};
+    *added = (struct training_call){.id = call, .match = {.label = label}, .patch = *patch};
     size_t n_incoming = ++queue->n_incoming;
     handoff_push(&queue->incoming, added);
     /* A starved learner must not let memory grow. Trimming looks at every call, so it is seldom. */

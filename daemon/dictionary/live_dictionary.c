@@ -132,12 +132,13 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
     memcpy(labelling.dictionary, live->identity.id, sizeof labelling.dictionary);
     struct dictionary_snapshot *snapshot = snapshot_take(live);
     if (snapshot->newest)
-        labelling.verdict = dictionary_label(snapshot->newest, patch);
-    if (snapshot->newest && labelling.verdict.label != NO_LABEL) {
-        const struct type_note *note = curation_note(&snapshot->curation, labelling.verdict.label);
-        labelling.learned_label = labelling.verdict.label;
-        labelling.verdict.label = note->announced_as;
-        labelling.rejected = note->rejected;
+        labelling.match = dictionary_label(snapshot->newest, patch);
+    if (snapshot->newest && labelling.match.label != NO_LABEL) {
+        const struct type_curation *type =
+            curation_of_type(&snapshot->curation, labelling.match.label);
+        labelling.learned_label = labelling.match.label;
+        labelling.match.label = type->announced_as;
+        labelling.rejected = type->rejected;
         labelling.version = snapshot->newest->version;
     }
     snapshot_release(snapshot);

@@ -14,7 +14,7 @@ struct streams {
     void (*resumed)(struct streams *streams);
 };
 
-/* The response owns the exchange. */
+/* The response owns the stream. */
 struct MHD_Response *stream_begin(struct streams *streams, struct api *api,
                                   struct MHD_Connection *connection, const char *request,
                                   size_t bytes, bool sends_events);

@@ -218,7 +218,7 @@ void mapper_add(struct map_queue *queue, const struct call_row *call, const stru
     struct waiting_call *waiting =
         memory_zeroed(1, sizeof *waiting + n_slices * sizeof *waiting->points);
     waiting->n_points = n_slices;
-    points_of_call(waiting->points, slices, n_slices, call->id, call->labelling.verdict.label,
+    points_of_call(waiting->points, slices, n_slices, call->id, call->labelling.match.label,
                    call->time_s);
     drop_backlog(queue);
     if (!queue->n_waiting_points)

@@ -74,9 +74,10 @@ export class CallPanel {
   /** @param {number} id */
   async show(id) {
     this.wanted = id;
-    const [{ call }, clip] = await Promise.all([ask("get_call", { call: id }), fetchClip(id)]);
+    const [reply, clip] = await Promise.all([ask("get_call", { call: id }), fetchClip(id)]);
     if (this.wanted !== id) return;
-    this.call = call;
+    /** @type {CallEvent} */
+    const call = (this.call = reply.call);
     this.clip = clip;
     const spectrogram = clip?.samples.length ? spectrogramOf(clip) : undefined;
     this.image = spectrogram && canvasOf(heatImage(spectrogram.cells, spectrogram.rows, TOP_DB));

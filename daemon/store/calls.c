@@ -67,7 +67,7 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
 {
     const struct measures *measures = &call->measures;
     const struct labelling *labelling = &call->labelling;
-    struct verdict verdict = labelling->verdict;
+    struct type_match match = labelling->match;
     struct value values[N_WRITTEN_COLUMNS + N_MEASURES] = {
         WHOLE(call->id),
         SEQ,
@@ -77,12 +77,12 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         REAL(rounded(call->offset_s, ONSET_DECIMALS)),
         REAL(rounded(call->time_s, TIME_DECIMALS)),
         TEXT(labelling->dictionary),
-        ID(verdict.label),
+        ID(match.label),
         ID(labelling->version),
         ID(labelling->learned_label),
         ID(labelling->version),
-        REAL(verdict.label ? rounded(verdict.similarity, SIMILARITY_DECIMALS) : NAN),
-        WHOLE(verdict.outlier),
+        REAL(match.label ? rounded(match.similarity, SIMILARITY_DECIMALS) : NAN),
+        WHOLE(match.outlier),
         TEXT(measures->jump_class),
         WHOLE(measures->harmonic),
         WHOLE(measures->clipped),
@@ -96,14 +96,14 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
 }
 
 void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
-                                 struct verdict verdict, int version)
+                                 struct type_match match, int version)
 {
     transaction_add(transaction,
                     "UPDATE calls SET learned_label = ?, version = ?, similarity = ?, outlier = ? "
                     "WHERE call = ?",
-                    VALUES(WHOLE(verdict.label), WHOLE(version),
-                           REAL(rounded(verdict.similarity, SIMILARITY_DECIMALS)),
-                           WHOLE(verdict.outlier), WHOLE(call)));
+                    VALUES(WHOLE(match.label), WHOLE(version),
+                           REAL(rounded(match.similarity, SIMILARITY_DECIMALS)),
+                           WHOLE(match.outlier), WHOLE(call)));
 }
 
 void transaction_add_spread_name(struct transaction *transaction, uint64_t call, const char *name)
@@ -131,11 +131,11 @@ const char *call_columns_sql(void)
 static void read_labelling(sqlite3_stmt *row, int *column, struct labelling *labelling)
 {
     snprintf(labelling->dictionary, sizeof labelling->dictionary, "%s", row_text(row, (*column)++));
-    labelling->verdict.label = sqlite3_column_int(row, (*column)++);
+    labelling->match.label = sqlite3_column_int(row, (*column)++);
     labelling->learned_label = sqlite3_column_int(row, (*column)++);
     labelling->version = sqlite3_column_int(row, (*column)++);
-    labelling->verdict.similarity = (float)row_number(row, (*column)++);
-    labelling->verdict.outlier = sqlite3_column_int(row, (*column)++);
+    labelling->match.similarity = (float)row_number(row, (*column)++);
+    labelling->match.outlier = sqlite3_column_int(row, (*column)++);
     labelling->rejected = sqlite3_column_int(row, (*column)++);
 }
 

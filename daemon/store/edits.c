@@ -62,13 +62,13 @@ void transaction_add_curation(struct transaction *transaction, const char *id,
 {
     transaction_add(transaction, "DELETE FROM types WHERE dictionary = ?", VALUES(TEXT(id)));
     for (int label = 1; label < curation->next_label; label++) {
-        const struct type_note *note = curation_note(curation, label);
-        if (note->announced_as != label || note->name[0] || note->rejected)
+        const struct type_curation *type = curation_of_type(curation, label);
+        if (type->announced_as != label || type->name[0] || type->rejected)
             transaction_add(transaction,
                             "INSERT INTO types (dictionary, label, announced_as, name, rejected) "
                             "VALUES (?, ?, ?, ?, ?)",
-                            VALUES(TEXT(id), WHOLE(label), WHOLE(note->announced_as),
-                                   TEXT(note->name), WHOLE(note->rejected)));
+                            VALUES(TEXT(id), WHOLE(label), WHOLE(type->announced_as),
+                                   TEXT(type->name), WHOLE(type->rejected)));
     }
 }
 

@@ -33,10 +33,10 @@ static void look_for_damage(struct database *database)
 {
     if (database_number(database, "PRAGMA page_count", NO_VALUES) > MAX_CHECKED_PAGES)
         return;
-    char *verdict = database_text(database, "PRAGMA quick_check(1)", NO_VALUES);
-    if (verdict && strcmp(verdict, "ok") != 0)
+    char *finding = database_text(database, "PRAGMA quick_check(1)", NO_VALUES);
+    if (finding && strcmp(finding, "ok") != 0)
         database_report_damage(database, "a page");
-    free(verdict);
+    free(finding);
 }
 
 /* Like schema_read_version, with advice for a damaged file. */

@@ -18,9 +18,9 @@ static void add_examples(struct transaction *transaction, const char *id, int la
     float similarities[EXAMPLE_CANDIDATES];
     size_t n = 0;
     for (size_t i = training_set->n; i-- && n < EXAMPLE_CANDIDATES;)
-        if (training_set->calls[i]->verdict.label == label) {
+        if (training_set->calls[i]->match.label == label) {
             calls[n] = training_set->calls[i]->id;
-            similarities[n++] = training_set->calls[i]->verdict.similarity;
+            similarities[n++] = training_set->calls[i]->match.similarity;
         }
     for (size_t n_chosen = 0; n_chosen < size_min(n, EXAMPLES_PER_TYPE); n_chosen++) {
         size_t best = vector_peak(similarities, n);

@@ -1,5 +1,5 @@
 /* The stored calls that a dictionary is learned from, and each type's examples. The readers add to
- * a training set, with empty verdicts. Failures stick to the database. */
+ * a training set, with empty matches. Failures stick to the database. */
 #pragma once
 #include "core/dictionary/training_set.h"
 #include "daemon/store/transaction.h"

@@ -37,8 +37,8 @@ static bool write_csv(struct study *study, struct error *error)
          "SELECT cage, source AS file, channel, recording, at_s AS from_s, end_s AS to_s, time "
          "FROM chosen JOIN recordings USING (recording)"},
         {"trials.csv",
-         "SELECT cage, name, " ISO_SQL("from_time") " AS started, " ISO_SQL("to_time") " AS stopped, "
-         "metadata FROM trials"},
+         "SELECT cage, name, " ISO_SQL("from_time") " AS started, " ISO_SQL("to_time") 
+" AS stopped, metadata FROM trials"},
         {"marks.csv", "SELECT cage, time, text FROM marks"},
     };
     /* clang-format on */

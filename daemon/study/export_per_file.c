@@ -128,7 +128,8 @@ bool export_per_audio_file(struct study *study, const struct format *format, str
         "  FROM audio_files) AS own "
         "JOIN recordings USING (recording), store_kind "
         "WHERE EXISTS ("
-        "  SELECT * FROM chosen WHERE recording = own.recording AND at_s < to_s AND end_s > from_s)",
+        "  SELECT * FROM chosen WHERE recording = own.recording "
+        "AND at_s < to_s AND end_s > from_s)",
         NO_VALUES);
     bool is_well = true;
     while (is_well && database_row(database, rows))

@@ -68,8 +68,8 @@ static void match_types(struct study *study, const struct dictionary *own,
                         const struct dictionary *other)
 {
     for (size_t i = 0; i < own->prototypes.n; i++) {
-        struct verdict match = dictionary_label_vector(other, features_vector(&own->prototypes, i),
-                                                       own->prototypes.traits[i]);
+        struct type_match match = dictionary_label_vector(
+            other, features_vector(&own->prototypes, i), own->prototypes.traits[i]);
         database_run(study->database,
                      "INSERT INTO best_matches "
                      "  (dictionary, label, other_dictionary, other_label, similarity) "

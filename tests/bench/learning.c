@@ -27,7 +27,7 @@ static int *labels_of(const struct training_set *training_set)
 {
     int *labels = NEW_ARRAY(int, training_set->n);
     for (size_t i = 0; i < training_set->n; i++)
-        labels[i] = training_set->calls[i]->verdict.label;
+        labels[i] = training_set->calls[i]->match.label;
     return labels;
 }
 
@@ -69,8 +69,8 @@ static void learn_as_they_come(const struct training_set *all, const struct lear
     double n_kept = 0, n_judged = 0;
     for (size_t n = 1; n <= all->n; n++) {
         if (dictionary)
-            all->calls[n - 1]->verdict = dictionary_label(dictionary, &all->calls[n - 1]->patch);
-        live[n - 1] = all->calls[n - 1]->verdict.label;
+            all->calls[n - 1]->match = dictionary_label(dictionary, &all->calls[n - 1]->patch);
+        live[n - 1] = all->calls[n - 1]->match.label;
         first_settled = !dictionary || dictionary->provisional ? n : first_settled;
         if (n % RELEARN_CALLS != FIRST_CALLS)
             continue;
@@ -78,7 +78,7 @@ static void learn_as_they_come(const struct training_set *all, const struct lear
         int *before = labels_of(&so_far);
         struct dictionary *next = dictionary_learn("bench", dictionary, &so_far, learning);
         for (size_t i = 0; n > first_settled && i < n; i++, n_judged++)
-            n_kept += before[i] == all->calls[i]->verdict.label;
+            n_kept += before[i] == all->calls[i]->match.label;
         free(before);
         dictionary_release(dictionary);
         dictionary = next;

@@ -17,53 +17,53 @@ enum {
     STEP_SLICES = 20,
 };
 
-struct stream {
+struct slice_loop {
     struct map_point *points;
     size_t n, capacity, next;
     bool thin_ridges;
 };
 
-static struct stream read_stream(const char *folder)
+static struct slice_loop read_slices(const char *folder)
 {
-    struct stream stream = {0};
+    struct slice_loop slice_loop = {0};
     struct database *database = database_open_to_read(folder, &(struct error){0});
     size_t count = 0;
     struct dictionary_identity *identities = database ? stored_identities(database, &count) : NULL;
     if (!count)
         exit(1);
-    stream.thin_ridges = preset_detectors[identities[0].preset].kind == CALL_WHISTLE;
+    slice_loop.thin_ridges = preset_detectors[identities[0].preset].kind == CALL_WHISTLE;
     struct training_set training_set = {0};
     stored_even_calls(database, stored_newest_pool(database, identities[0].id), SIZE_MAX >> 40,
                       &training_set);
     for (size_t i = 0; i < training_set.n; i++) {
         struct slice *slices = patch_to_slices(&training_set.calls[i]->patch, &count);
-        RESERVE(stream.points, stream.capacity, stream.n + count);
-        points_of_call(stream.points + stream.n, slices, count, i, 0, 0);
-        stream.n += count;
+        RESERVE(slice_loop.points, slice_loop.capacity, slice_loop.n + count);
+        points_of_call(slice_loop.points + slice_loop.n, slices, count, i, 0, 0);
+        slice_loop.n += count;
         free(slices);
     }
     training_set_free(&training_set);
     free(identities);
     database_close(database);
-    return stream;
+    return slice_loop;
 }
 
 /* Returns the CPU time. */
-static double step(struct map *map, struct stream *stream, size_t n_slices)
+static double step(struct map *map, struct slice_loop *slice_loop, size_t n_slices)
 {
-    if (stream->next + n_slices > stream->n)
-        stream->next = 0;
+    if (slice_loop->next + n_slices > slice_loop->n)
+        slice_loop->next = 0;
     double began_s = thread_cpu_s();
-    map_step(map, stream->points + stream->next, n_slices, -1);
-    stream->next += n_slices;
+    map_step(map, slice_loop->points + slice_loop->next, n_slices, -1);
+    slice_loop->next += n_slices;
     return thread_cpu_s() - began_s;
 }
 
-static struct map *filled_map(struct stream *stream, size_t window)
+static struct map *filled_map(struct slice_loop *slice_loop, size_t window)
 {
-    struct map *map = map_create(&(struct map_settings){window, 30, 2, stream->thin_ridges});
+    struct map *map = map_create(&(struct map_settings){window, 30, 2, slice_loop->thin_ridges});
     for (int i = 0; i < 100; i++)
-        step(map, stream, window / 100);
+        step(map, slice_loop, window / 100);
     return map;
 }
 
@@ -72,14 +72,14 @@ struct motion {
 };
 
 /* Means over the steps, but for the turn, which is their sum. A flip would show as a large move. */
-static struct motion follow(struct map *map, struct stream *stream, size_t n_steps,
+static struct motion follow(struct map *map, struct slice_loop *slice_loop, size_t n_steps,
                             double *worst_move)
 {
     struct motion motion = {0};
     for (size_t i = 0; i < n_steps; i++) {
         static place before[WINDOW];
         memcpy(before, map_view(map).places, sizeof before);
-        motion.cpu_s += step(map, stream, STEP_SLICES) / (double)n_steps;
+        motion.cpu_s += step(map, slice_loop, STEP_SLICES) / (double)n_steps;
         const place *after = map_view(map).places;
         float moves[WINDOW - STEP_SLICES];
         double squares = 0, turn = 0;
@@ -119,14 +119,14 @@ int main(int argc, char **argv)
         return 2;
     }
     openblas_set_num_threads(1);
-    struct stream stream = read_stream(argv[1]);
-    struct map *map = filled_map(&stream, WINDOW);
+    struct slice_loop slice_loop = read_slices(argv[1]);
+    struct map *map = filled_map(&slice_loop, WINDOW);
     double worst_move = 0;
-    struct motion first = follow(map, &stream, 1000, &worst_move);
+    struct motion first = follow(map, &slice_loop, 1000, &worst_move);
     write_window(map, argv[3]);
     printf("step: %.2f ms\n", 1e3 * first.cpu_s);
     printf("KL divergence over a fresh fit's, after 1,000 steps and each 100 more:");
-    for (int i = 0; i < 6; i++, follow(map, &stream, 100, &worst_move)) {
+    for (int i = 0; i < 6; i++, follow(map, &slice_loop, 100, &worst_move)) {
         static place fresh[WINDOW];
         tsne_fit(map_links(map), 2, fresh);
         printf(" %.2f", tsne_divergence(map_links(map), map_view(map).places) /
@@ -134,22 +134,22 @@ int main(int argc, char **argv)
     }
     putchar('\n');
 
-    struct map *wide = filled_map(&stream, 10 * (size_t)WINDOW);
+    struct map *wide = filled_map(&slice_loop, 10 * (size_t)WINDOW);
     double wide_s = 0;
     for (int i = 0; i < 20; i++)
-        wide_s += step(wide, &stream, STEP_SLICES) / 20;
+        wide_s += step(wide, &slice_loop, STEP_SLICES) / 20;
     printf("a window ten times longer: %.1f x the time\n", wide_s / first.cpu_s);
     map_destroy(wide);
 
     size_t n_steps = strtoul(argv[2], NULL, 10);
     for (int part = 1; part <= 5; part++) {
-        struct motion motion = follow(map, &stream, n_steps / 5, &worst_move);
+        struct motion motion = follow(map, &slice_loop, n_steps / 5, &worst_move);
         printf("to step %zu: median move %.2f%% of the radius (worst step %.2f%%), radius %.1f, "
                "turned %.2f degrees\n",
                n_steps / 5 * (size_t)part, 100 * motion.move_share, 100 * worst_move, motion.radius,
                motion.turn_rad * 180 / M_PI);
     }
     map_destroy(map);
-    free(stream.points);
+    free(slice_loop.points);
     return 0;
 }

@@ -9,93 +9,96 @@
 static const struct learning usual = {SHAPING_WHISTLE, {METHOD_LASSO, .lambda = 0.3}, false};
 
 /* A call's id is its true shape. */
-struct study {
+struct learning_run {
     struct training_set training_set;
     struct dictionary *dictionary;
     struct random random;
 };
 
-static void add_calls(struct study *study, size_t count, size_t first_shape, size_t n_shapes,
-                      double shift_hz)
+static void add_calls(struct learning_run *learning_run, size_t count, size_t first_shape,
+                      size_t n_shapes, double shift_hz)
 {
     for (size_t i = 0; i < count; i++) {
-        struct rendition rendition = shape_vary(first_shape + i % n_shapes, 1, &study->random);
+        struct rendition rendition =
+            shape_vary(first_shape + i % n_shapes, 1, &learning_run->random);
         rendition.pitch_hz += shift_hz;
         rendition.duration_ms *= 1 + shift_hz / 8e3;
         struct training_call *call =
             draw_call(&rendition, shift_hz > 0 ? N_SHAPES : rendition.shape);
-        if (study->dictionary)
-            call->verdict = dictionary_label(study->dictionary, &call->patch);
-        training_set_add(&study->training_set, call);
+        if (learning_run->dictionary)
+            call->match = dictionary_label(learning_run->dictionary, &call->patch);
+        training_set_add(&learning_run->training_set, call);
     }
 }
 
 /* Returns the share of calls that kept their label. */
-static double relearn(struct study *study, const struct learning *learning)
+static double relearn(struct learning_run *learning_run, const struct learning *learning)
 {
-    struct training_set *training_set = &study->training_set;
+    struct training_set *training_set = &learning_run->training_set;
     int *before = NEW_ARRAY(int, training_set->n);
     for (size_t i = 0; i < training_set->n; i++)
-        before[i] = training_set->calls[i]->verdict.label;
-    struct dictionary *next = dictionary_learn("test", study->dictionary, training_set, learning);
-    dictionary_release(study->dictionary);
-    study->dictionary = next;
+        before[i] = training_set->calls[i]->match.label;
+    struct dictionary *next =
+        dictionary_learn("test", learning_run->dictionary, training_set, learning);
+    dictionary_release(learning_run->dictionary);
+    learning_run->dictionary = next;
     double n_kept = 0;
     for (size_t i = 0; i < training_set->n; i++)
-        n_kept += before[i] == training_set->calls[i]->verdict.label;
+        n_kept += before[i] == training_set->calls[i]->match.label;
     free(before);
     return n_kept / (double)training_set->n;
 }
 
-static double study_v_measure(const struct study *study)
+static double study_v_measure(const struct learning_run *learning_run)
 {
-    size_t n = study->training_set.n;
+    size_t n = learning_run->training_set.n;
     int *labels = NEW_ARRAY(int, 2 * n);
     for (size_t i = 0; i < n; i++) {
-        labels[i] = (int)study->training_set.calls[i]->id;
+        labels[i] = (int)learning_run->training_set.calls[i]->id;
         labels[n + i] =
-            dictionary_label(study->dictionary, &study->training_set.calls[i]->patch).label;
+            dictionary_label(learning_run->dictionary, &learning_run->training_set.calls[i]->patch)
+                .label;
     }
     double measure = v_measure(labels, labels + n, n);
     free(labels);
     return measure;
 }
 
-static void study_free(struct study *study)
+static void study_free(struct learning_run *learning_run)
 {
-    training_set_free(&study->training_set);
-    dictionary_release(study->dictionary);
+    training_set_free(&learning_run->training_set);
+    dictionary_release(learning_run->dictionary);
 }
 
 TEST(ten_shapes_are_found_and_keep_their_labels)
 {
-    struct study study = {0};
-    add_calls(&study, 800, 0, N_SHAPES, 0);
-    relearn(&study, &usual);
+    struct learning_run learning_run = {0};
+    add_calls(&learning_run, 800, 0, N_SHAPES, 0);
+    relearn(&learning_run, &usual);
     for (int round = 0; round < 3; round++) {
-        add_calls(&study, 300, 0, N_SHAPES, 0);
-        training_set_trim(&study.training_set, 1000);
-        assert_between(relearn(&study, &usual), 0.98, 1);
-        assert_int_equal(study.dictionary->n_changes, 0);
+        add_calls(&learning_run, 300, 0, N_SHAPES, 0);
+        training_set_trim(&learning_run.training_set, 1000);
+        assert_between(relearn(&learning_run, &usual), 0.98, 1);
+        assert_int_equal(learning_run.dictionary->n_changes, 0);
     }
-    assert_int_equal(study.dictionary->n_entries, N_SHAPES);
-    assert_int_equal(study.dictionary->version, 4);
-    assert_false(study.dictionary->provisional);
-    assert_between(study_v_measure(&study), 0.95, 1);
-    study_free(&study);
+    assert_int_equal(learning_run.dictionary->n_entries, N_SHAPES);
+    assert_int_equal(learning_run.dictionary->version, 4);
+    assert_false(learning_run.dictionary->provisional);
+    assert_between(study_v_measure(&learning_run), 0.95, 1);
+    study_free(&learning_run);
 }
 
 TEST(a_type_that_slowly_splits_is_one_parent_with_two_children)
 {
-    struct study study = {0};
+    struct learning_run learning_run = {0};
     size_t n_splits = 0;
     for (int stage = 0; stage <= 12; stage++) {
-        add_calls(&study, 400, 2, 8, 0);
-        add_calls(&study, 50, 4, 1, 3e3 * stage);
-        training_set_trim(&study.training_set, 900);
-        int parent = study.training_set.calls[study.training_set.n - 1]->verdict.label;
-        relearn(&study, &usual);
-        const struct dictionary *dictionary = study.dictionary;
+        add_calls(&learning_run, 400, 2, 8, 0);
+        add_calls(&learning_run, 50, 4, 1, 3e3 * stage);
+        training_set_trim(&learning_run.training_set, 900);
+        int parent = learning_run.training_set.calls[learning_run.training_set.n - 1]->match.label;
+        relearn(&learning_run, &usual);
+        const struct dictionary *dictionary = learning_run.dictionary;
         if (stage < 2 || !dictionary->n_changes)
             continue;
         n_splits++;
@@ -108,70 +111,71 @@ TEST(a_type_that_slowly_splits_is_one_parent_with_two_children)
         assert_null(dictionary_entry(dictionary, parent));
     }
     assert_int_equal(n_splits, 1);
-    assert_int_equal(study.dictionary->n_entries, 9);
-    study_free(&study);
+    assert_int_equal(learning_run.dictionary->n_entries, 9);
+    study_free(&learning_run);
 }
 
 TEST(a_new_type_of_2_percent_is_born_and_an_unused_one_is_remembered)
 {
-    struct study study = {0};
-    add_calls(&study, 900, 0, N_SHAPES - 1, 0);
-    relearn(&study, &usual);
-    add_calls(&study, 980, 1, N_SHAPES - 2, 0);
-    add_calls(&study, 20, N_SHAPES - 1, 1, 0);
-    training_set_trim(&study.training_set, 1000);
-    relearn(&study, &usual);
-    assert_int_equal(study.training_set.n, 1000);
-    assert_int_equal(study.dictionary->n_entries, N_SHAPES);
-    assert_int_equal(study.dictionary->n_changes, 1);
-    assert_int_equal(study.dictionary->changes[0].kind, CHANGE_BORN);
-    assert_int_equal(study.dictionary->changes[0].to, study.training_set.calls[999]->verdict.label);
-    study_free(&study);
+    struct learning_run learning_run = {0};
+    add_calls(&learning_run, 900, 0, N_SHAPES - 1, 0);
+    relearn(&learning_run, &usual);
+    add_calls(&learning_run, 980, 1, N_SHAPES - 2, 0);
+    add_calls(&learning_run, 20, N_SHAPES - 1, 1, 0);
+    training_set_trim(&learning_run.training_set, 1000);
+    relearn(&learning_run, &usual);
+    assert_int_equal(learning_run.training_set.n, 1000);
+    assert_int_equal(learning_run.dictionary->n_entries, N_SHAPES);
+    assert_int_equal(learning_run.dictionary->n_changes, 1);
+    assert_int_equal(learning_run.dictionary->changes[0].kind, CHANGE_BORN);
+    assert_int_equal(learning_run.dictionary->changes[0].to,
+                     learning_run.training_set.calls[999]->match.label);
+    study_free(&learning_run);
 }
 
 TEST(noise_and_strays_become_outliers_and_no_type)
 {
-    struct study study = {0};
-    add_calls(&study, 400, 2, 4, 0);
-    add_calls(&study, 3, 8, 1, 0);
+    struct learning_run learning_run = {0};
+    add_calls(&learning_run, 400, 2, 4, 0);
+    add_calls(&learning_run, 3, 8, 1, 0);
     for (int i = 0; i < 30; i++) {
         struct training_call *noise = NEW(struct training_call);
         noise->patch.grid_version = GRID_VERSION;
-        noise->patch.duration_ms = (float)(5 + random_exponential(&study.random, 30));
+        noise->patch.duration_ms = (float)(5 + random_exponential(&learning_run.random, 30));
         for (size_t column = 0, row = 0; column < PATCH_COLUMNS; column++) {
-            row = column % 8 ? row : random_index(&study.random, GRID_ROWS);
+            row = column % 8 ? row : random_index(&learning_run.random, GRID_ROWS);
             noise->patch.cells[column][row] = 8;
         }
-        training_set_add(&study.training_set, noise);
+        training_set_add(&learning_run.training_set, noise);
     }
-    relearn(&study, &usual);
-    assert_int_equal(study.dictionary->n_entries, 4);
+    relearn(&learning_run, &usual);
+    assert_int_equal(learning_run.dictionary->n_entries, 4);
     size_t n_outliers = 0;
-    for (size_t i = 403; i < study.training_set.n; i++)
-        n_outliers += study.training_set.calls[i]->verdict.outlier;
+    for (size_t i = 403; i < learning_run.training_set.n; i++)
+        n_outliers += learning_run.training_set.calls[i]->match.outlier;
     assert_between(n_outliers, 24, 30);
-    study_free(&study);
+    study_free(&learning_run);
 }
 
-static void add_copies(struct study *study, size_t n_originals, size_t n_times)
+static void add_copies(struct learning_run *learning_run, size_t n_originals, size_t n_times)
 {
     for (size_t i = 0; i < n_originals * n_times; i++)
-        training_set_add(&study->training_set,
-                         memory_copy(study->training_set.calls[i % n_originals], 1,
+        training_set_add(&learning_run->training_set,
+                         memory_copy(learning_run->training_set.calls[i % n_originals], 1,
                                      sizeof(struct training_call)));
 }
 
 TEST(copies_do_not_shatter_the_types)
 {
-    struct study study = {0};
-    add_calls(&study, 150, 2, 5, 0);
-    relearn(&study, &usual);
-    assert_int_equal(study.dictionary->n_entries, 5);
-    add_copies(&study, 150, 4);
-    assert_near(relearn(&study, &usual), 1, 0);
-    assert_int_equal(study.dictionary->n_entries, 5);
-    assert_true(study.dictionary->provisional);
-    study_free(&study);
+    struct learning_run learning_run = {0};
+    add_calls(&learning_run, 150, 2, 5, 0);
+    relearn(&learning_run, &usual);
+    assert_int_equal(learning_run.dictionary->n_entries, 5);
+    add_copies(&learning_run, 150, 4);
+    assert_near(relearn(&learning_run, &usual), 1, 0);
+    assert_int_equal(learning_run.dictionary->n_entries, 5);
+    assert_true(learning_run.dictionary->provisional);
+    study_free(&learning_run);
 }
 
 TEST(few_or_identical_calls_give_a_clear_result)
@@ -183,26 +187,26 @@ TEST(few_or_identical_calls_give_a_clear_result)
     for (size_t c = 0; c < COUNT_OF(cases); c++)
         for (enum method method = 0; method < (cases[c].size ? N_METHODS : METHOD_KMEANS);
              method++) {
-            struct study study = {0};
-            add_calls(&study, cases[c].n_originals, 2, 3, 0);
-            add_copies(&study, cases[c].n_originals, cases[c].n_copies);
+            struct learning_run learning_run = {0};
+            add_calls(&learning_run, cases[c].n_originals, 2, 3, 0);
+            add_copies(&learning_run, cases[c].n_originals, cases[c].n_copies);
             struct learning learning = usual;
             learning.clustering = (struct clustering_settings){method, cases[c].size, 0, 0.3};
-            relearn(&study, &learning);
-            assert_int_equal(study.dictionary->n_entries, cases[c].n_types);
-            assert_true(study.dictionary->provisional);
-            study_free(&study);
+            relearn(&learning_run, &learning);
+            assert_int_equal(learning_run.dictionary->n_entries, cases[c].n_types);
+            assert_true(learning_run.dictionary->provisional);
+            study_free(&learning_run);
         }
 }
 
 TEST(the_papers_settings_give_the_size_asked_for)
 {
     for (enum method method = 0; method < N_METHODS; method++) {
-        struct study study = {0};
-        add_calls(&study, 300, 0, N_SHAPES, 0);
-        relearn(&study, &(struct learning){SHAPING_PLAIN, {method, 20, 0.7, 0.3}, false});
-        assert_int_equal(study.dictionary->n_entries, 20);
-        study_free(&study);
+        struct learning_run learning_run = {0};
+        add_calls(&learning_run, 300, 0, N_SHAPES, 0);
+        relearn(&learning_run, &(struct learning){SHAPING_PLAIN, {method, 20, 0.7, 0.3}, false});
+        assert_int_equal(learning_run.dictionary->n_entries, 20);
+        study_free(&learning_run);
     }
 }
 
@@ -222,13 +226,13 @@ TEST(edits_pass_down_the_family_tree)
     };
     struct curation curation =
         curation_derive(edits, COUNT_OF(edits), changes, COUNT_OF(changes), 10);
-    assert_string_equal(curation_note(&curation, 7)->name, "trill");
-    assert_true(curation_note(&curation, 6)->rejected);
-    assert_false(curation_note(&curation, 7)->rejected);
-    assert_int_equal(curation.notes[2].announced_as, 3);
-    assert_int_equal(curation.notes[8].announced_as, 3);
-    assert_false(curation_note(&curation, 9)->rejected); /* only one parent was noise */
-    assert_false(curation_note(&curation, 2)->rejected);
+    assert_string_equal(curation_of_type(&curation, 7)->name, "trill");
+    assert_true(curation_of_type(&curation, 6)->rejected);
+    assert_false(curation_of_type(&curation, 7)->rejected);
+    assert_int_equal(curation.types[2].announced_as, 3);
+    assert_int_equal(curation.types[8].announced_as, 3);
+    assert_false(curation_of_type(&curation, 9)->rejected); /* only one parent was noise */
+    assert_false(curation_of_type(&curation, 2)->rejected);
     assert_true(curation.frozen);
     curation_free(&curation);
 }

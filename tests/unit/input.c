@@ -23,11 +23,11 @@ static struct input_reading read_input(struct audio audio)
 TEST(faults_of_the_input_are_told_apart)
 {
     struct audio audio = audio_hiss(250000, 0.5, 0.01, 1);
-    assert_int_equal(read_input(audio).fault, INPUT_SOUND);
+    assert_int_equal(read_input(audio).fault, INPUT_OK);
     assert_near(read_input(audio).level_dbfs, -37, 0.1);
     for (size_t i = 0; i < audio.n; i++)
         audio.samples[i] = roundf(audio.samples[i] * 20) / 32768;
-    assert_int_equal(read_input(audio).fault, INPUT_SOUND); /* mostly zeros, but alive */
+    assert_int_equal(read_input(audio).fault, INPUT_OK); /* mostly zeros, but alive */
 
     audio_add(&audio, (struct sweep){0, 0.5, 40e3, 70e3, 0.1});
     for (size_t i = 1000; i < audio.n; i++)

@@ -134,9 +134,9 @@ TEST(a_written_dictionary_labels_exactly_as_the_learned_one)
     struct error error;
     assert_true(dictionary_file_read(text, &file, &error));
     for (size_t i = 0; i < training_set.n; i++) {
-        struct verdict verdict = dictionary_label(file.dictionary, &training_set.calls[i]->patch);
-        assert_int_equal(verdict.label, training_set.calls[i]->verdict.label);
-        assert_near(verdict.similarity, training_set.calls[i]->verdict.similarity, 0);
+        struct type_match match = dictionary_label(file.dictionary, &training_set.calls[i]->patch);
+        assert_int_equal(match.label, training_set.calls[i]->match.label);
+        assert_near(match.similarity, training_set.calls[i]->match.similarity, 0);
     }
     dictionary_file_free(&file);
     strstr(text, "\"levels\":\"")[12] = 'x';

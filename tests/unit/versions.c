@@ -362,8 +362,8 @@ TEST(learning_on_another_grid_retires_every_label)
     }
     for (size_t i = 0; i < training_set.n; i++) {
         const struct training_call *call = training_set.calls[i];
-        assert_between(call->verdict.label, old->next_label, next->next_label - 1);
-        assert_int_equal(dictionary_label(next, &call->patch).label, call->verdict.label);
+        assert_between(call->match.label, old->next_label, next->next_label - 1);
+        assert_int_equal(dictionary_label(next, &call->patch).label, call->match.label);
     }
     dictionary_release(next);
     dictionary_release(same_grid);
