@@ -5,16 +5,22 @@ support = declare_dependency(
 
 # Each test links only the layer it is about, so a stray dependency fails the build.
 unit_tests = {
+  'clip_buffer': layers['audio'],
   'clustering': core,
   'config': config,
   'detector': support,
   'dictionary': core,
   'input': support,
+  'input_health': layers['capture'],
+  'listening_time': layers['capture'],
   'map': core,
   'measures': support,
+  'outbox_sender': layers['mqtt'],
   'proto': proto,
   'ring': layers['source'],
+  'subscriber': layers['api'],
   'versions': support,
+  'worker': layers['system'],
 }
 foreach name, layer : unit_tests
   test(
