@@ -2,14 +2,13 @@
 
 #include "core/memory.h"
 #include "daemon/events/message_queue.h"
-
+#include "daemon/events/wakeup.h"
 #include "daemon/system/handoff.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 struct bus {
-    uv_async_t wakeup;
+    struct wakeup wakeup;
     struct listener *listeners;
     struct message_queue states;
     uint64_t last_seq;
@@ -17,7 +16,6 @@ struct bus {
     /* Shared with the threads that publish, none of which may have to wait for another. */
     struct handoff incoming;
     atomic_bool is_closed;
-    atomic_int n_publishing;
 };
 
 static void deliver(struct bus *bus, struct message *message)
@@ -31,9 +29,9 @@ static void deliver(struct bus *bus, struct message *message)
     message_release(message);
 }
 
-static void deliver_incoming(uv_async_t *wakeup)
+static void deliver_incoming(void *user)
 {
-    struct bus *bus = wakeup->data;
+    struct bus *bus = user;
     for (struct message *message; (message = handoff_pop(&bus->incoming));)
         deliver(bus, message);
 }
@@ -41,38 +39,34 @@ static void deliver_incoming(uv_async_t *wakeup)
 static void publish(void *user, struct message *message)
 {
     struct bus *bus = user;
-    bus->n_publishing++;
     if (bus->is_closed) {
         message_release(message);
     } else {
         handoff_push(&bus->incoming, message);
-        uv_async_send(&bus->wakeup);
+        wakeup_send(&bus->wakeup);
     }
-    bus->n_publishing--;
 }
 
 struct bus *bus_create(uv_loop_t *loop)
 {
     struct bus *bus = NEW(struct bus);
-
-    uv_async_init(loop, &bus->wakeup, deliver_incoming);
-    bus->wakeup.data = bus;
+    wakeup_start(&bus->wakeup, loop, deliver_incoming, bus);
     return bus;
 }
 
 void bus_close(struct bus *bus)
 {
     bus->is_closed = true;
-    while (bus->n_publishing) /* one may be about to use the handle */
-        sched_yield();
-    deliver_incoming(&bus->wakeup);
-    uv_close((uv_handle_t *)&bus->wakeup, NULL);
+    deliver_incoming(bus);
+    uv_close((uv_handle_t *)&bus->wakeup.poll, NULL);
 }
 
 void bus_destroy(struct bus *bus)
 {
+    for (struct message *late; (late = handoff_pop(&bus->incoming));)
+        message_release(late);
     message_queue_clear(&bus->states);
-
+    wakeup_free(&bus->wakeup);
     free(bus);
 }
 
@@ -111,7 +105,7 @@ struct message *const *bus_states(const struct bus *bus, size_t *count)
 
 void bus_remove_cage(struct bus *bus, struct message *message)
 {
-    deliver_incoming(&bus->wakeup);
+    deliver_incoming(bus);
     deliver(bus, message_retain(message));
     message_queue_drop_cage(&bus->states, message->cage.name);
     message_release(message);

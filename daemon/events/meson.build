@@ -3,4 +3,5 @@ sources = files(
   'bus.c',
   'message_queue.c',
   'task_queue.c',
+  'wakeup.c',
 )

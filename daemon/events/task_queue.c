@@ -1,6 +1,7 @@
 #include "daemon/events/task_queue.h"
 
 #include "core/memory.h"
+#include "daemon/events/wakeup.h"
 #include "daemon/system/handoff.h"
 #include "daemon/system/worker.h"
 
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 
 struct task_queue {
-    uv_async_t wakeup;
+    struct wakeup wakeup; /* first, so that its handle leads to the queue */
     struct worker **workers;
     int n_workers;
     size_t n_unfinished;
@@ -28,16 +29,16 @@ static double run_round(void *user)
         return INFINITY;
     task->run(task);
     handoff_push(&queue->finished, task);
-    uv_async_send(&queue->wakeup);
+    wakeup_send(&queue->wakeup);
     return 0;
 }
 
-static void finish_tasks(uv_async_t *wakeup)
+static void finish_tasks(void *user)
 {
-    struct task_queue *queue = wakeup->data;
+    struct task_queue *queue = user;
     for (struct task *task; (task = handoff_pop(&queue->finished));) {
         if (!--queue->n_unfinished)
-            uv_unref((uv_handle_t *)wakeup);
+            uv_unref((uv_handle_t *)&queue->wakeup.poll);
         task->done(task);
     }
 }
@@ -45,9 +46,8 @@ static void finish_tasks(uv_async_t *wakeup)
 struct task_queue *task_queue_create(uv_loop_t *loop, struct task_queue_options options)
 {
     struct task_queue *queue = NEW(struct task_queue);
-    uv_async_init(loop, &queue->wakeup, finish_tasks);
-    uv_unref((uv_handle_t *)&queue->wakeup);
-    queue->wakeup.data = queue;
+    wakeup_start(&queue->wakeup, loop, finish_tasks, queue);
+    uv_unref((uv_handle_t *)&queue->wakeup.poll);
     pthread_mutex_init(&queue->pop_lock, NULL);
     queue->workers = NEW_ARRAY(struct worker *, (size_t)options.n_threads);
     while (queue->n_workers < options.n_threads)
@@ -62,7 +62,9 @@ struct task_queue *task_queue_create(uv_loop_t *loop, struct task_queue_options 
 
 static void on_closed(uv_handle_t *handle)
 {
-    free(handle->data);
+    struct task_queue *queue = (struct task_queue *)handle;
+    wakeup_free(&queue->wakeup);
+    free(queue);
 }
 
 void task_queue_close(struct task_queue *queue)
@@ -74,13 +76,13 @@ void task_queue_close(struct task_queue *queue)
         worker_stop(queue->workers[i]);
     free(queue->workers);
     pthread_mutex_destroy(&queue->pop_lock);
-    uv_close((uv_handle_t *)&queue->wakeup, on_closed);
+    uv_close((uv_handle_t *)&queue->wakeup.poll, on_closed);
 }
 
 void task_queue_add(struct task_queue *queue, struct task *task)
 {
     queue->n_unfinished++;
-    uv_ref((uv_handle_t *)&queue->wakeup);
+    uv_ref((uv_handle_t *)&queue->wakeup.poll);
     handoff_push(&queue->waiting, task);
     for (int i = 0; i < queue->n_workers; i++)
         worker_wake(queue->workers[i]);

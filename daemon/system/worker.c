@@ -20,7 +20,7 @@ struct worker {
     struct worker *next; /* in the list of all that have a thread */
     pthread_t thread;
     sem_t alarm;
-    atomic_bool is_woken, is_stopping;
+    atomic_bool is_stopping;
     _Atomic double deadline_s;
 };
 
@@ -58,7 +58,6 @@ static void rest(struct worker *worker, double seconds)
     struct timespec until = timespec_of(until_s);
     worker->deadline_s = until_s + worker->job.max_round_s;
     sem_clockwait(&worker->alarm, CLOCK_MONOTONIC, &until);
-    worker->is_woken = false;
 }
 
 static void *run(void *user)
@@ -67,7 +66,12 @@ static void *run(void *user)
     /* On Linux a thread has its own niceness. */
     id_t self = (id_t)gettid();
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + worker->job.niceness);
-    while (!worker->is_stopping) {
+    for (;;) {
+        /* One round answers all the wake-ups so far. */
+        while (sem_trywait(&worker->alarm) == 0)
+            continue;
+        if (worker->is_stopping)
+            break;
         worker->deadline_s = clock_steady_s(system_clock) + worker->job.max_round_s;
         double rest_s = worker->job.round(worker->job.user);
         if (rest_s > 0)
@@ -101,7 +105,7 @@ void worker_wake(struct worker *worker)
     if (worker->job.threading == CALLERS_THREAD) {
         while (!worker->is_stopping && worker->job.round(worker->job.user) <= 0)
             continue;
-    } else if (!atomic_exchange(&worker->is_woken, true)) {
+    } else {
         sem_post(&worker->alarm);
     }
 }
