@@ -1,5 +1,6 @@
 import json
 import shutil
+import socket
 import tempfile
 from pathlib import Path
 
@@ -70,6 +71,15 @@ def study(shared_study, tmp_path, monkeypatch):
     """A copy that the test may change."""
     monkeypatch.setenv("TZ", "UTC")
     return Path(shutil.copytree(shared_study, tmp_path / "study"))
+
+
+@pytest.fixture
+def systemd(tmp_path_factory):
+    """The socket that a service reports to."""
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as inbox:
+        inbox.bind(str(tmp_path_factory.mktemp("n") / "n"))
+        inbox.settimeout(40)
+        yield inbox
 
 
 @pytest.fixture

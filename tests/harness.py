@@ -1,6 +1,7 @@
 """Runs the real squeakd and talks to it, for the system tests and the benchmarks."""
 
 import csv
+import ctypes
 import json
 import os
 import queue
@@ -14,7 +15,7 @@ import threading
 import time
 import urllib.request
 import wave
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -147,6 +148,11 @@ def until(condition, patience_s=PATIENCE_S):
     return result
 
 
+def hear(systemd, wanted):
+    while systemd.recv(200) != wanted:
+        pass
+
+
 def connect(path):
     connection = socket.socket(socket.AF_UNIX)
     try:
@@ -207,8 +213,11 @@ class Client:
     def all(self, kind, **fields):
         return [m for m in self.seen if {"type": kind, **fields}.items() <= m.items()]
 
-    def ask(self, kind, **fields):
+    def send(self, kind, **fields):
         self.socket.sendall(json.dumps({"type": kind, **fields}).encode() + b"\n")
+
+    def ask(self, kind, **fields):
+        self.send(kind, **fields)
         while (message := self.next())["type"] not in ("ok", "error"):
             pass
         return message
@@ -257,9 +266,8 @@ class Daemon:
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
                 [*prefix, SQUEAKD, "run", "--config", self.config],
-                stderr=log,
                 env=self.env,
-                **options,
+                **{"stderr": log, **options},
             )
         until(self.is_listening)
         return self
@@ -300,6 +308,25 @@ class Daemon:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def threads(self):
+        return [
+            (task.joinpath("comm").read_text().strip(), int(task.name))
+            for task in Path(f"/proc/{self.process.pid}/task").iterdir()
+        ]
+
+    @contextmanager
+    def frozen(self, name):
+        """Stops the first thread of this name wherever it is."""
+        seize, interrupt, detach, any_thread = 0x4206, 0x4207, 17, 0x40000000
+        ptrace = ctypes.CDLL(None).ptrace
+        thread = next(tid for found, tid in self.threads() if found == name)
+        assert ptrace(seize, thread, None, None) == 0 and ptrace(interrupt, thread, None, None) == 0
+        os.waitpid(thread, any_thread)
+        try:
+            yield
+        finally:
+            ptrace(detach, thread, None, None)
 
     def memory_mb(self, field):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

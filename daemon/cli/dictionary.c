@@ -27,12 +27,8 @@ static const struct verb {
     {"unfreeze", "edit", "unfreeze", {0}},
     {"undo", "undo", NULL, {0}},
     {"relabel-all", "relabel_all", NULL, {0}},
+    {"cancel", "cancel", NULL, {0}},
     {"export", "export", NULL, {0}},
-    {"  cancel                    stop that, as Ctrl-C does; what is done stays\n"
-     "  export ",
-     "export",
-     NULL,
-     {0}},
 };
 
 static cJSON *make_request(const struct verb *verb, const struct invocation *invocation)

@@ -74,6 +74,27 @@ def test_edits_change_the_table_and_can_all_be_undone(folder):
     assert "one type already" in edit(folder, "merge", first, first, status=2).stderr
 
 
+def test_a_corrected_call_reads_the_same_everywhere(folder, make_daemon, validate):
+    before = labels(folder)
+    moved = min(before)
+    target = next(label for label in before.values() if label != before[moved])
+    edit(folder, "relabel-call", moved, target)
+    edit(folder, "name", target, "trill")
+    squeakd("export", "--from", folder, "--format", "jsonl", "--out", folder / "export")
+    with open(folder / "export/calls.jsonl") as lines:
+        exported = json.loads(next(lines))
+    daemon = make_daemon("[cage idle]\npipe = /absent")
+    shutil.copytree(folder, daemon.state)
+    reply = daemon.start().ask("get_call", call=moved)
+    validate(reply)
+    call = reply["call"]
+    assert (call["label"], call["name"]) == (target, "trill")
+    assert call == daemon.ask("calls", limit=1)["calls"][0]
+    shared = call.keys() & exported.keys()
+    assert len(shared) > 30 and all(call[key] == exported[key] for key in shared)
+    assert daemon.ask("get_call", call=10**9)["code"] == "unknown_call"
+
+
 def test_an_exported_dictionary_labels_alike_in_analyze_and_another_daemon(
     folder, tmp_path, mouse_file, make_daemon
 ):

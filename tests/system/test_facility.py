@@ -6,7 +6,8 @@ import zlib
 from collections import Counter, defaultdict
 
 import pytest
-from harness import chirps, metrics, read_csv, simulate, sql, squeakd, until, write_wav
+from harness import ROOT, chirps, metrics, read_csv, simulate, sql, squeakd, until, write_wav
+from released.observe import unpack_store
 
 CALLS = "SELECT time, onset_s, duration_ms, mean_hz, cells FROM calls JOIN patches USING (call)"
 LISTENING = (
@@ -291,3 +292,22 @@ def test_wrong_messages_harm_neither_the_hub_nor_a_host(join, watch):
     for (text,) in sql(hub.state, "SELECT json FROM events"):
         json.loads(text)
     hub.command("report", "--out", hub.folder / "report")
+
+
+def test_a_facility_of_the_first_release_goes_on_where_it_stopped(broker, make_daemon):
+    broker.start()
+    hub, host = (
+        make_daemon(f"[daemon]\nhost = {name}\n{broker.section('office')}{cages}")
+        for name, cages in (("office", ""), ("rack", cage(5)))
+    )
+    for daemon, name in (hub, "hub"), (host, "host"):
+        unpack_store(ROOT / "tests/released/236838c", name, daemon.state)
+    [(dictionary, _)] = sql(host.state, "SELECT dictionary, max(call) FROM calls")
+    hub.start()
+    host.start()
+    wait_for_more(host, f"dictionary = '{dictionary}' AND announced_label")
+    wait_for_more(hub, "cage = 'rack.a'")
+    quiesce(host)
+    assert_holds_all(hub, "rack", host)
+    stored = hub.ask("cages")["stored"]
+    assert {row["cage"]: row.get("host") for row in stored} == {"own": None, "rack.a": "rack"}

@@ -72,7 +72,8 @@ def test_a_kill_at_any_write_of_an_upgrade_loses_nothing(make_daemon):
     for number in itertools.count(1):
         folder = unpack_store(FIRST_RELEASE, "hub", daemon.folder / str(number))
         daemon.set_faults(kill_at_write=number)
-        done = subprocess.run([SQUEAKD, *OPEN_TO_WRITE, folder], env=daemon.env, capture_output=True)
+        command = [SQUEAKD, *OPEN_TO_WRITE, folder]
+        done = subprocess.run(command, env=daemon.env, capture_output=True)
         if done.returncode != -signal.SIGKILL:
             break
         assert contents(folder, wanted) == before

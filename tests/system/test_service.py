@@ -1,33 +1,9 @@
-import ctypes
 import os
-import socket
 import time
-from pathlib import Path
 
 import numpy as np
 import pytest
-from harness import chirps, gap_s, sql, until, write_wav
-
-
-@pytest.fixture
-def systemd(tmp_path_factory):
-    """The socket that a service reports to."""
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as inbox:
-        inbox.bind(str(tmp_path_factory.mktemp("n") / "n"))
-        inbox.settimeout(40)
-        yield inbox
-
-
-def hear(systemd, wanted):
-    while systemd.recv(200) != wanted:
-        pass
-
-
-def threads(daemon):
-    return [
-        (task.joinpath("comm").read_text().strip(), int(task.name))
-        for task in Path(f"/proc/{daemon.process.pid}/task").iterdir()
-    ]
+from harness import chirps, gap_s, hear, sql, until, write_wav
 
 
 def test_systemd_is_told_of_readiness_reloads_and_stopping(make_daemon, systemd):
@@ -51,18 +27,12 @@ def test_the_watchdog_is_not_fed_while_a_thread_hangs(make_daemon, systemd):
     hear(systemd, b"WATCHDOG=1")
     client.wait("health", state="ok")
 
-    seize, interrupt, detach = 0x4206, 0x4207, 17
-    ptrace = ctypes.CDLL(None).ptrace
-    thread = next(tid for name, tid in threads(daemon) if name == "signal")
-    assert ptrace(seize, thread, None, None) == 0 and ptrace(interrupt, thread, None, None) == 0
-    try:
+    with daemon.frozen("signal"):
         systemd.settimeout(1.5)
         with pytest.raises(TimeoutError):
             for _ in range(100):  # until the hang is noticed
                 systemd.recv(200)
         client.wait("health", state="hung")
-    finally:
-        ptrace(detach, thread, None, None)
     systemd.settimeout(40)
     hear(systemd, b"WATCHDOG=1")
 
@@ -112,7 +82,7 @@ def test_sighup_changes_cages_without_a_gap_in_the_others(make_daemon, tmp_path,
 def test_with_too_much_work_the_map_and_learner_yield_and_any_loss_is_a_gap(make_daemon):
     daemon = make_daemon("[cage a]\nsimulate = 1\n[simulator]\nspeed = 1000")
     client = daemon.start().subscribe("gap")
-    niceness = {name: os.getpriority(os.PRIO_PROCESS, tid) for name, tid in threads(daemon)}
+    niceness = {name: os.getpriority(os.PRIO_PROCESS, tid) for name, tid in daemon.threads()}
     client.wait("gap", reason="overrun")
     assert niceness["signal"] < niceness["map"] < niceness["learner"]
     time.sleep(0.2)

@@ -1,0 +1,192 @@
+"""No thread can hold up another: not a long job, a full log, a stuck disk or a slow learner."""
+
+import os
+import queue
+import signal
+import subprocess
+import time
+from contextlib import suppress
+
+import pytest
+from harness import ROOT, SQUEAKD, Client, change_store, hear, sql, unix_s, until
+from released.observe import unpack_store
+
+CAGE = "[cage own]\nsimulate = 1\n[audio]\nclips = no\n"
+CALLS_IN_A_LARGE_STORE = 200000
+A_STUCK_DISK_MS = 10**6
+
+
+def add_old_calls(folder, count):
+    """Copies of the first call, which no version has labelled."""
+    names = [name for (name,) in sql(folder, "SELECT name FROM pragma_table_info('calls')")]
+    kept = ", ".join(name for name in names if name not in ("call", "version"))
+    numbers = f"""WITH RECURSIVE numbers(number) AS (
+                      SELECT 1000001 UNION ALL
+                      SELECT number + 1 FROM numbers WHERE number < 1000000 + {count})"""
+    for table, columns in ("calls", kept), ("patches", "grid, cells"):
+        first = f"(SELECT * FROM {table} LIMIT 1)"
+        change_store(
+            folder,
+            f"INSERT INTO {table} (call, {columns}) {numbers} "
+            f"SELECT number, {columns} FROM numbers, {first}",
+        )
+    change_store(folder, "UPDATE meta SET value = 2000000 WHERE key = 'next_call'")
+
+
+@pytest.fixture
+def large(make_daemon, systemd):
+    """A daemon that needs minutes to relabel its store, since each page waits for a slow disk."""
+    env = {"NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": "600000"}
+    daemon = make_daemon(CAGE + "[dictionary]\nrelearn_calls = 1000000\n", env=env)
+    unpack_store(ROOT / "tests/released/236838c", "hub", daemon.state)
+    add_old_calls(daemon.state, CALLS_IN_A_LARGE_STORE)
+    daemon.start().set_faults(sync_delay_ms=200)
+    yield daemon
+    daemon.set_faults()
+
+
+def jobs(daemon):
+    return daemon.ask("status")["jobs"]
+
+
+def test_long_jobs_hold_up_no_replay_mark_reload_or_watchdog(large, systemd):
+    clients = [Client(large.socket) for _ in range(4)]
+    for client in clients:
+        client.send("relabel_all")
+    until(lambda: len(jobs(large)) == 4 and jobs(large)[0]["done"])
+
+    large.subscribe("call", after=0).take(20, "call")
+    assert large.ask("mark", cage="own", text="now")["type"] == "ok"
+    assert large.ask("get_call", call=1000001)["call"]["call"] == 1000001
+    large.reload(CAGE + "[cage new]\nsimulate = 2")
+    hear(systemd, b"RELOADING=1")
+    hear(systemd, b"READY=1")
+    hear(systemd, b"WATCHDOG=1")
+    assert len(large.ask("status")["cages"]) == 2
+    assert [job["running"] for job in jobs(large)] == [True, False, False, False]
+
+    assert "4 jobs" in large.command("dictionary", "cancel").stderr
+    assert [client.wait("error")["code"] for client in clients] == ["cancelled"] * 4
+    [(n_done,)] = sql(large.state, "SELECT count(version) FROM calls WHERE call > 1000000")
+    assert 0 < n_done < CALLS_IN_A_LARGE_STORE
+
+
+def test_an_interrupted_command_ends_its_job(large):
+    command = [SQUEAKD, "dictionary", "relabel-all", "--config", large.config]
+    with subprocess.Popen(command) as relabelling:
+        until(lambda: jobs(large) and jobs(large)[0]["done"])
+        assert "relabel" in large.command("status").stdout
+        relabelling.send_signal(signal.SIGINT)
+    until(lambda: not jobs(large))
+    client = Client(large.socket)
+    client.send("relabel_all", progress=True)
+    client.wait("progress", running=True)  # which it could not be behind the first
+
+
+def test_a_job_tells_its_progress_and_a_mark_behind_it_has_its_time_of_arrival(large, validate):
+    client = Client(large.socket)
+    client.send("relabel_all", id="job", progress=True)
+    client.send("mark", id="mark", cage="own", text="female added")
+    first = client.wait("progress", lambda progress: progress["done"], id="job")
+    validate(first)
+    assert first["total"] > CALLS_IN_A_LARGE_STORE
+    waiting_s = time.time()
+    client.wait("progress", lambda progress: progress["done"] > first["done"])
+
+    assert large.ask("cancel")["cancelled"] == 1
+    client.wait("error", id="job", code="cancelled")
+    assert unix_s(client.wait("ok", id="mark")["time"]) < waiting_s
+    assert sql(large.state, "SELECT max(time) FROM marks")[0][0] < waiting_s
+
+
+def test_a_stop_does_not_wait_for_a_job(large):
+    client = Client(large.socket)
+    client.send("relabel_all", progress=True)
+    client.wait("progress", running=True)
+    large.stop()
+    assert "without waiting" not in large.log()
+
+
+def test_a_log_that_nobody_reads_stops_nothing(make_daemon):
+    reading, writing = os.pipe()
+    os.set_blocking(writing, False)
+    with suppress(BlockingIOError):
+        while os.write(writing, b"\n"):
+            pass
+    os.set_blocking(writing, True)
+    daemon = make_daemon(CAGE).start(stderr=writing)
+    client = daemon.subscribe("call", "health")
+    for number in range(1, 21):  # each cage warns, until the daemon's own queue is full too
+        absent = (f"[cage c{number}-{i}]\npipe = /{'long/' * 40}{i}\n" for i in range(30))
+        daemon.reload(CAGE + "".join(absent))
+        client.wait("health", cage=f"c{number}-29", state="unplugged")
+    client.wait("call")
+    assert client.ask("status")["cages"][0]["state"] == "ok"
+
+    with os.fdopen(reading) as log:
+        os.close(writing)
+        lines = (line for line in log if line.strip())
+        assert "cage" in "".join(next(lines) for _ in range(100))
+        daemon.reload(CAGE + "[cage last]\npipe = /absent")
+        assert any("lines of the log were lost" in line for line in lines)
+        daemon.stop()
+
+
+def test_a_stop_does_not_wait_for_a_log_that_nobody_reads(make_daemon):
+    reading, writing = os.pipe()
+    os.write(writing, bytes(65536))
+    make_daemon(CAGE).start(stderr=writing).stop()
+    os.close(reading)
+    os.close(writing)
+
+
+@pytest.mark.parametrize("is_hurried", [False, True])
+def test_a_stop_with_a_stuck_disk_ends_and_says_what_is_lost(make_daemon, is_hurried):
+    daemon = make_daemon(CAGE).start()
+    client = daemon.subscribe("call")
+    saved = client.wait("call", lambda call: "seq" in call)
+    daemon.set_faults(sync_delay_ms=A_STUCK_DISK_MS)
+    client.wait("call", saved=False)
+    daemon.process.terminate()
+    with pytest.raises(subprocess.TimeoutExpired):
+        daemon.process.wait(2)
+    if is_hurried:
+        daemon.process.send_signal(signal.SIGINT)
+    assert daemon.process.wait(10 if is_hurried else 40) == 1
+    assert "the disk did not answer" in daemon.log()
+    daemon.set_faults()
+    daemon.start().subscribe("call", after=0).wait("call", call=saved["call"])
+
+
+def test_the_watchdog_is_not_fed_while_the_brokers_thread_hangs(make_daemon, systemd, broker):
+    env = {"NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": "600000"}
+    daemon = make_daemon(CAGE + broker.start().section(), env=env).start()
+    until(lambda: daemon.ask("status")["broker"]["connected"])
+    with daemon.frozen("mqtt"):
+        systemd.settimeout(1.5)
+        with pytest.raises(TimeoutError):
+            for _ in range(300):  # until the hang is noticed
+                systemd.recv(200)
+        assert 'the thread "mqtt" has stopped working' in daemon.log()
+    systemd.settimeout(40)
+    hear(systemd, b"WATCHDOG=1")
+
+
+@pytest.mark.parametrize("thread", ["learner", "map"])
+def test_calls_go_on_wherever_a_thread_of_low_priority_is_stopped(make_daemon, thread):
+    daemon = make_daemon(
+        CAGE + "[simulator]\nvocal_share = 0.4\nspeed = 5\n[map]\nwindow_slices = 200\n"
+        "[dictionary]\nmin_calls = 10\nrelearn_calls = 5\ncpu_share = 1"
+    )
+    client = daemon.start().subscribe("call")
+    client.wait("call", lambda call: call["label"])
+    n_held_up = 0
+    for attempt in range(60):
+        time.sleep(attempt % 7 * 0.0005)  # into its work on the latest call
+        with daemon.frozen(thread):
+            try:
+                for _ in range(client.inbox.qsize() + 2):
+                    client.inbox.get(timeout=5)
+            except queue.Empty:
+                n_held_up += 1
+    assert n_held_up <= 1, "only a stop within malloc, which is rare, may hold up others"
