@@ -28,8 +28,8 @@ static const struct setting mqtt_settings[] = {
     {"broker", SETTING_TEXT, AT(broker), "off", .help = "The name or address of the MQTT broker to publish to."},
     {"port", SETTING_WHOLE, AT(port), "auto", "Auto is 8883, or 1883 without TLS.", 1, 65535, .zero_word = "auto"},
     {"tls", SETTING_FLAG, AT(tls), "yes", .help = "Encrypt, and check the broker's certificate."},
-    {"ca_file", SETTING_TEXT, AT(ca_file), .help = "The authority that signed it. By default the system's are trusted."},
-    {"user", SETTING_TEXT, AT(user), .help = "To log in with."},
+    {"ca_file", SETTING_TEXT, AT(ca_file), .help = "The certificate of the authority that signed it. By default the system's are trusted."},
+    {"user", SETTING_TEXT, AT(user), .help = "The name to log in to the broker with."},
     {"password_file", SETTING_TEXT, AT(password_file), .help = "Holds that user's password on its first line."},
     {"hub", SETTING_NAME, AT(hub), .help = "The host that gathers the facility's calls and learns its dictionary. It may be this one."},
     {0},
@@ -38,7 +38,7 @@ static const struct setting mqtt_settings[] = {
 #undef AT
 #define AT(field) offsetof(struct cage_config, field)
 static const struct setting cage_settings[] = {
-    {"device", SETTING_SOURCE, AT(source), .help = "An ALSA name.", .source = SOURCE_DEVICE},
+    {"device", SETTING_SOURCE, AT(source), .help = "A microphone, by its ALSA name from \"squeakd devices\".", .source = SOURCE_DEVICE},
     {"usb_port", SETTING_SOURCE, AT(source), .help = "The microphone in this USB port, such as 1-1.2.", .source = SOURCE_USB_PORT},
     {"serial", SETTING_SOURCE, AT(source), .help = "The USB microphone with this serial number.", .source = SOURCE_SERIAL},
     {"file", SETTING_SOURCE, AT(source), .help = "A sound file, played in real time.", .source = SOURCE_FILE},
@@ -47,7 +47,7 @@ static const struct setting cage_settings[] = {
     {"rate_hz", SETTING_WHOLE, AT(source.rate_hz), "auto", "The sample rate. Auto is 250000, or 48000 for finch, or a file's own.", 8000, 1000000, .zero_word = "auto"},
     {"channel", SETTING_WHOLE, AT(channel), "1", "Which channel of the source.", .min = 1, .max = 64},
     {"channels", SETTING_WHOLE, AT(source.channels), "1", "How many channels a pipe carries.", .min = 1, .max = 64},
-    {"format", SETTING_CHOICE, AT(source.format), "s16le", "A pipe's samples.", .choices = formats},
+    {"format", SETTING_CHOICE, AT(source.format), "s16le", "How a pipe's samples are encoded.", .choices = formats},
     {"loop", SETTING_FLAG, AT(source.loop), "no", .help = "Play a file again when it ends."},
     {"preset", SETTING_CHOICE, AT(preset), "mouse", "The animal.", .choices = preset_names},
     {"dictionary", SETTING_NAME, AT(dictionary), .help = "Cages that give the same name share a dictionary. By default rodent cages share one by preset, and each finch has its own."},
@@ -80,14 +80,14 @@ static const struct setting capture_settings[] = {
 static const struct setting dictionary_settings[] = {
     {"enabled", SETTING_FLAG, AT(enabled), "yes", .help = "Learn types and label calls."},
     {"size", SETTING_WHOLE, AT(size), "auto", "The number of types.", 1, MAX_TYPES, .zero_word = "auto"},
-    {"min_calls", SETTING_WHOLE, AT(min_calls), "50", "Learn first at this many calls.", .min = 1, .max = 20000},
+    {"min_calls", SETTING_WHOLE, AT(min_calls), "50", "Learn the first version at this many calls.", .min = 1, .max = 20000},
     {"relearn_calls", SETTING_WHOLE, AT(relearn_calls), "500", "Learn again after this many new ones.", .min = 1, .max = 1e9},
     {"sample_calls", SETTING_WHOLE, AT(sample_calls), "8000", "Learn from at most this many. Memory grows with its square.", .min = 10, .max = 20000},
     {"cpu_share", SETTING_NUMBER, AT(cpu_share), "0.25", "The most of one core that live learning takes.", .min = 0.01, .max = 1},
     {"method", SETTING_CHOICE, AT(method), "lasso", "Sparse subspace clustering by LASSO or orthogonal matching pursuit, or a baseline.", .choices = methods},
     {"patches", SETTING_CHOICE, AT(plain_patches), "shaped", "Plain compares the 64 x 64 patches as they are.", .choices = patches},
     {"tau", SETTING_NUMBER, AT(tau), "auto", "A call less similar than this to every other is an outlier.", 0.01, 0.99, .zero_word = "auto"},
-    {"lambda", SETTING_NUMBER, AT(lambda), "0.3", "The LASSO's penalty.", .min = 0.05, .max = 0.9},
+    {"lambda", SETTING_NUMBER, AT(lambda), "0.3", "The LASSO's penalty. Higher codes a call by fewer others.", .min = 0.05, .max = 0.9},
     {0},
 };
 
@@ -96,9 +96,9 @@ static const struct setting dictionary_settings[] = {
 static const struct setting map_settings[] = {
     {"enabled", SETTING_FLAG, AT(enabled), "yes", .help = "Keep a t-SNE map of each cage."},
     {"window_slices", SETTING_WHOLE, AT(window_slices), "2000", "The map holds this many of the latest 5 ms slices of calls.", .min = 50, .max = 50000},
-    {"step_slices", SETTING_WHOLE, AT(step_slices), "20", "Step when this many are waiting. Live, fewer wait no longer than they would last.", .min = 1, .max = 50000},
+    {"step_slices", SETTING_WHOLE, AT(step_slices), "20", "Update the map when this many slices are waiting. Live, it waits at most 5 ms for each.", .min = 1, .max = 50000},
     {"perplexity", SETTING_NUMBER, AT(perplexity), "30", "About how many neighbours a slice has.", .min = 2, .max = 100},
-    {"dimensions", SETTING_WHOLE, AT(dimensions), "2", "Of the map.", .min = 2, .max = 3},
+    {"dimensions", SETTING_WHOLE, AT(dimensions), "2", "Whether the map is flat or solid.", .min = 2, .max = 3},
     {"max_age_s", SETTING_NUMBER, AT(max_age_s), "off", "Drop slices older than this.", 1, 1e8, .zero_word = "off"},
     {"snapshot_s", SETTING_NUMBER, AT(snapshot_s), "600", "How often a map that has changed is stored, for replay.", .min = 1, .max = 1e6},
     {0},
@@ -108,8 +108,8 @@ static const struct setting map_settings[] = {
 #define AT(field) offsetof(struct audio_config, field)
 static const struct setting audio_settings[] = {
     {"clips", SETTING_FLAG, AT(clips), "yes", .help = "Keep a WAV clip of each call."},
-    {"margin_ms", SETTING_NUMBER, AT(margin_ms), "20", "Before and after the call.", .min = 0, .max = 1000},
-    {"quota_mb", SETTING_NUMBER, AT(quota_mb), "5000", "Past this the oldest clips go.", .min = 1, .max = 1e9},
+    {"margin_ms", SETTING_NUMBER, AT(margin_ms), "20", "How much audio a clip has before and after its call.", .min = 0, .max = 1000},
+    {"quota_mb", SETTING_NUMBER, AT(quota_mb), "5000", "When clips fill this much disk, the oldest are deleted.", .min = 1, .max = 1e9},
     {"continuous", SETTING_FLAG, AT(continuous), "no", .help = "Also keep all live audio, as FLAC. It is never deleted."},
     {"reserve_mb", SETTING_NUMBER, AT(reserve_mb), "500", "No audio is written with less disk than this left for the store.", .min = 0, .max = 1e9},
     {"keep_speech", SETTING_FLAG, AT(keep_speech), "no", .help = "Keep sound below 14 kHz in stored rodent audio."},
@@ -120,12 +120,12 @@ static const struct setting audio_settings[] = {
 #define AT(field) offsetof(struct simulator_config, field)
 static const struct setting simulator_settings[] = {
     {"vocal_share", SETTING_NUMBER, AT(simulation.vocal_share), "0.2", "How much of the time the animal calls.", .min = 0, .max = 0.4},
-    {"variation", SETTING_NUMBER, AT(simulation.variation), "1", "Between calls of one shape. At 2 the shapes run into each other.", .min = 0, .max = 3},
-    {"drift_hz_per_h", SETTING_NUMBER, AT(simulation.drift_hz_per_h), "0", "Of every shape's pitch.", .min = -1e5, .max = 1e5},
+    {"variation", SETTING_NUMBER, AT(simulation.variation), "1", "How much calls of one shape differ. At 2 the shapes run into each other.", .min = 0, .max = 3},
+    {"drift_hz_per_h", SETTING_NUMBER, AT(simulation.drift_hz_per_h), "0", "How fast the pitch of every shape drifts.", .min = -1e5, .max = 1e5},
     {"split_s", SETTING_NUMBER, AT(simulation.split_s), "off", "One shape splits in two over this time.", 1, 1e8, .zero_word = "off"},
     {"newcomer_s", SETTING_NUMBER, AT(simulation.newcomer_s), "off", "One shape is first heard after this time, as 2% of calls.", 1, 1e8, .zero_word = "off"},
     {"equipment", SETTING_FLAG, AT(simulation.equipment), "no", .help = "Add tones that come and go, and steps in gain."},
-    {"speed", SETTING_NUMBER, AT(speed), "1", "Times real time.", 0.1, 1000, .zero_word = "max"},
+    {"speed", SETTING_NUMBER, AT(speed), "1", "How many times faster than real time it runs.", 0.1, 1000, .zero_word = "max"},
     {0},
 };
 

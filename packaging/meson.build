@@ -17,6 +17,6 @@ if not meson.is_cross_build()
 endif
 
 doc_dir = get_option('datadir') / 'doc/squeakd'
-install_data(meson.project_source_root() / 'README.md', install_dir: doc_dir)
+install_data(files('../README.md', '../CHANGELOG.md'), install_dir: doc_dir)
 install_subdir(meson.project_source_root() / 'docs', install_dir: doc_dir)
 install_subdir(meson.project_source_root() / 'examples', install_dir: doc_dir)
