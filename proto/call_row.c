@@ -16,9 +16,10 @@ static void add_labelling(cJSON *json, const struct labelling *labelling)
 static void add_measures(cJSON *json, const struct measures *measures)
 {
     bool is_whistle = measures->jump_class[0];
-    for (size_t i = 0; i < (is_whistle ? MEASURE_WIENER_ENTROPY : N_MEASURES); i++)
-        json_add_rounded(json, measure_formats[i].name, measures->values[i],
-                         measure_formats[i].decimals);
+    for (size_t i = 0; i < N_MEASURES; i++)
+        if (!is_whistle || !measure_formats[i].is_song_only)
+            json_add_rounded(json, measure_formats[i].name, measures->values[i],
+                             measure_formats[i].decimals);
     if (is_whistle)
         json_add_text(json, "jump_class", measures->jump_class);
     cJSON_AddBoolToObject(json, "harmonic", measures->harmonic);

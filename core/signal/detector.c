@@ -13,7 +13,7 @@ static const double spare_ms = 50;
 /* A silence this long ends a candidate that is not yet announced, so that scattered peaks of noise
  * never add up to a call. */
 static const double unconfirmed_gap_ms = 2;
-/* Of the power half a window further into the sound. */
+/* A column is a window edge below this share of the power half a window further in. */
 static const float window_edge_share = 0.02F;
 
 /* A sound that may turn out to be a call. */

@@ -28,9 +28,9 @@ const struct measure_format measure_formats[N_MEASURES] = {
     [MEASURE_SNR_DB] = {"snr_db", 1},
     [MEASURE_TONALITY] = {"tonality", 3},
     [MEASURE_PURITY] = {"purity", 3},
-    [MEASURE_WIENER_ENTROPY] = {"wiener_entropy", 3},
-    [MEASURE_MEAN_FREQUENCY_HZ] = {"mean_frequency_hz", 0},
-    [MEASURE_FM_DEG] = {"fm_deg", 1},
+    [MEASURE_WIENER_ENTROPY] = {"wiener_entropy", 3, .is_song_only = true},
+    [MEASURE_MEAN_FREQUENCY_HZ] = {"mean_frequency_hz", 0, .is_song_only = true},
+    [MEASURE_FM_DEG] = {"fm_deg", 1, .is_song_only = true},
 };
 
 /* Sinuosity is measured between points this far apart, which keeps jitter out of it. */
@@ -54,7 +54,7 @@ static void measure_pitch_range(const struct contour *contour, double *values)
     values[MEASURE_START_HZ] = pitches_hz[0];
     values[MEASURE_END_HZ] = pitches_hz[count - 1];
     values[MEASURE_MEDIAN_HZ] = vector_quantile(pitches_hz, count, 0.5);
-    values[MEASURE_MIN_HZ] = pitches_hz[0];
+    values[MEASURE_MIN_HZ] = pitches_hz[0]; /* the quantile has sorted them */
     values[MEASURE_MAX_HZ] = pitches_hz[count - 1];
     values[MEASURE_BANDWIDTH_HZ] = pitches_hz[count - 1] - pitches_hz[0];
     free(pitches_hz);

@@ -23,7 +23,6 @@ enum measure {
     MEASURE_SNR_DB,
     MEASURE_TONALITY,
     MEASURE_PURITY,
-    /* Song only; NaN for whistles. */
     MEASURE_WIENER_ENTROPY,
     MEASURE_MEAN_FREQUENCY_HZ,
     MEASURE_FM_DEG,
@@ -34,6 +33,7 @@ enum measure {
 struct measure_format {
     const char *name;
     int decimals;
+    bool is_song_only; /* NaN for whistles, and left out of their events */
 };
 extern const struct measure_format measure_formats[N_MEASURES];
 

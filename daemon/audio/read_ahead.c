@@ -56,6 +56,7 @@ struct read_ahead *read_ahead_start(struct sound_file *file, int channel,
     sem_init(&reader->full, 0, 0);
     if (pthread_create(&reader->thread, NULL, decode, reader))
         abort();
+    pthread_setname_np(reader->thread, "decode");
     return reader;
 }
 

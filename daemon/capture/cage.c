@@ -123,7 +123,7 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
     };
     heard.row.measures.values[MEASURE_INTERVAL_MS] = 1e3 * (onset.at_s - cage->last_offset_s);
     cage->last_offset_s = offset.at_s;
-    /* With the call, so that no crash leaves one outside the time listened. */
+    /* Saved in the call's transaction, so that after a crash it covers every stored call. */
     if (cage->listening.is_listening)
         transaction_add_listening(heard.transaction, &cage->listening.stretch);
     call_path_send(&cage->path, &heard);
@@ -229,7 +229,7 @@ void cage_push(struct cage *cage, const float *samples, size_t n_frames, uint64_
     set_status(cage, channel_health(cage->channel), "", backlog_s);
 }
 
-/* Returns where its audio ended; without one, the present. */
+/* Returns where its audio ended; or the current time if no channel is open. */
 static struct moment close_channel(struct cage *cage)
 {
     struct moment end = cage->channel ? channel_close(cage->channel)

@@ -22,7 +22,7 @@ struct capture_thread {
     struct source *source; /* NULL while it cannot be opened */
     struct timeline timeline;
     float *frames;
-    float channel[MAX_BLOCK_FRAMES];
+    float channel_samples[MAX_BLOCK_FRAMES];
     int max_channels_tried;
     bool has_ended;
 
@@ -105,8 +105,9 @@ static void feed_cage(struct capture_thread *thread, struct cage *cage, const st
         return;
     }
     samples_take_channel(block->samples, block->n_frames, source->channels, channel,
-                         thread->channel);
-    cage_push(cage, thread->channel, block->n_frames, block->first_frame, time_s, block->backlog_s);
+                         thread->channel_samples);
+    cage_push(cage, thread->channel_samples, block->n_frames, block->first_frame, time_s,
+              block->backlog_s);
 }
 
 static void feed_cages(struct capture_thread *thread, const struct block *block)

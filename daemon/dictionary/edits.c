@@ -48,7 +48,7 @@ static void commit_edit(struct live_dictionary *live, const struct edit *edit, b
     struct dictionary_snapshot *snapshot = snapshot_create(live, live->snapshot->newest);
     struct transaction *transaction = transaction_create();
     if (snapshot->newest && !edit->call)
-        transaction_announce(
+        transaction_set_event(
             transaction, saved_event_of_dictionary(snapshot->newest, &snapshot->curation, false));
     if (is_undone)
         transaction_add_undo(transaction, live->identity.id, edit);

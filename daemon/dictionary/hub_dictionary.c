@@ -61,8 +61,8 @@ static void replace_by_file(struct live_dictionary *live, const struct dictionar
     double time_s = clock_wall_s(store_clock(live->store));
     struct dictionary_snapshot *snapshot = snapshot_create(live, file->dictionary);
     struct transaction *transaction = transaction_create();
-    transaction_announce(transaction,
-                         saved_event_of_dictionary(file->dictionary, &snapshot->curation, false));
+    transaction_set_event(transaction,
+                          saved_event_of_dictionary(file->dictionary, &snapshot->curation, false));
     transaction_drop_versions(transaction, live->identity.id);
     transaction_add_version(transaction, file->dictionary, file->preset, time_s);
     for (size_t i = 0; i < history->n_edits; i++)

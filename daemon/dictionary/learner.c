@@ -203,7 +203,8 @@ void learner_add(struct learner_queue *queue, uint64_t call, const struct patch 
     *added = (struct training_call){.id = call, .match = {.label = label}, .patch = *patch};
     size_t n_incoming = ++queue->n_incoming;
     handoff_push(&queue->incoming, added);
-    /* A starved learner must not let memory grow. Trimming looks at every call, so it is seldom. */
+    /* A starved learner must not let memory grow. Trimming scans all waiting calls, so it is
+     * done only when many have arrived. */
     size_t max_calls = (size_t)queue->learner->config.sample_calls;
     if (n_incoming > max_calls / 4 && pthread_mutex_trylock(&queue->lock) == 0) {
         collect_incoming(queue);

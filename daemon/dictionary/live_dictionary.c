@@ -172,8 +172,8 @@ void live_dictionary_adopt(struct live_dictionary *live, struct dictionary *dict
             history_add_change(&live->history, dictionary->changes[i]);
         struct dictionary_snapshot *snapshot = snapshot_create(live, dictionary);
         struct transaction *transaction = transaction_create();
-        transaction_announce(transaction,
-                             saved_event_of_dictionary(dictionary, &snapshot->curation, true));
+        transaction_set_event(transaction,
+                              saved_event_of_dictionary(dictionary, &snapshot->curation, true));
         transaction_add_version(transaction, dictionary, live->identity.preset,
                                 clock_wall_s(store_clock(live->store)));
         if (training_set)

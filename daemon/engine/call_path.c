@@ -15,10 +15,10 @@ static void classify(const struct call_path *path, struct heard_call *call)
         call->row.labelling = live_dictionary_label(live, call->patch);
 }
 
-/* The store publishes the event once the call is safe. */
-static void store_and_publish(const struct call_path *path, struct heard_call *call)
+/* The store publishes the event once the call is safe, or as unsaved if the disk is slow. */
+static void queue_for_store(const struct call_path *path, struct heard_call *call)
 {
-    transaction_announce(call->transaction, saved_event_of_call(&call->row));
+    transaction_set_event(call->transaction, saved_event_of_call(&call->row));
     transaction_add_call(call->transaction, &call->row, call->patch);
     call->is_kept = store_offer(path->engine->store, call->transaction);
     call->transaction = NULL;
@@ -45,7 +45,7 @@ typedef void stage_fn(const struct call_path *path, struct heard_call *call);
 
 /* In order. A call is stored before the learner has it, so that no version is saved before the
  * calls that it was learned from. */
-static stage_fn *const stages[] = {classify, store_and_publish, pass_to_learner, pass_to_map};
+static stage_fn *const stages[] = {classify, queue_for_store, pass_to_learner, pass_to_map};
 
 void call_path_send(const struct call_path *path, struct heard_call *call)
 {

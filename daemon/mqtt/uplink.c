@@ -65,9 +65,14 @@ static void publish_status(struct uplink *uplink)
                                  .hub = hub[0] ? hub : NULL,
                                  .sent_position = (double)uplink->outbox.sent,
                                  .free_mb = store_status(uplink->engine->store).free_mb};
+    /* A copy, since the loop would wait for the lock while they are written out. */
+    struct cage_reports cages = {0};
     pthread_mutex_lock(&uplink->lock);
-    char *text = host_status_write(uplink->outbox.origin, &status, &uplink->cages);
+    for (size_t i = 0; i < uplink->cages.n; i++)
+        cage_reports_add(&cages, &uplink->cages.items[i]);
     pthread_mutex_unlock(&uplink->lock);
+    char *text = host_status_write(uplink->outbox.origin, &status, &cages);
+    free(cages.items);
     uplink->heartbeat_id = broker_publish(uplink->broker, NULL, "status", text, DELIVER_AND_RETAIN);
     free(text);
 }

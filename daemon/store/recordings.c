@@ -26,7 +26,7 @@ void transaction_add_listening(struct transaction *transaction, const struct lis
 
 void transaction_add_gap(struct transaction *transaction, const struct gap *gap)
 {
-    transaction_announce(transaction, saved_event_of_gap(gap));
+    transaction_set_event(transaction, saved_event_of_gap(gap));
     transaction_add(
         transaction,
         "INSERT INTO gaps (seq, cage, from_time, to_time, reason) VALUES (?, ?, ?, ?, ?)",

@@ -42,7 +42,8 @@ struct store {
     pthread_mutex_t lock;
     struct transaction *oldest, **end;
     struct transaction *first_unannounced;
-    uint64_t n_queued, n_saved;
+    uint64_t n_queued;
+    _Atomic uint64_t n_saved; /* so that a flush can wait without the lock */
     uint64_t last_seq;
     int failure;
     struct error cause;
@@ -132,7 +133,6 @@ static int write_commit(struct store *store, struct commit *commit, struct error
 static void publish_commit(struct store *store, const struct commit *commit)
 {
     store->last_seq = commit->last_seq;
-    store->n_saved += commit->n;
     for (size_t i = 0; i < commit->n; i++) {
         const struct transaction *transaction = commit->transactions[i];
         assert(store->oldest == transaction);
@@ -145,6 +145,7 @@ static void publish_commit(struct store *store, const struct commit *commit)
     }
     if (!store->oldest)
         store->end = &store->oldest;
+    store->n_saved += commit->n;
 }
 
 static void gather_commit(struct store *store, size_t min_transactions, struct commit *commit)
@@ -328,14 +329,11 @@ bool store_flush(struct store *store, struct error *error)
     double until_s = clock_steady_s(system_clock) + max_flush_s;
     lock_queue(store);
     uint64_t n_wanted = store->n_queued;
-    while (store->n_saved < n_wanted && clock_steady_s(system_clock) < until_s) {
-        pthread_mutex_unlock(&store->lock);
-        thread_sleep(flush_check_s);
-        pthread_mutex_lock(&store->lock);
-    }
-    bool saved = store->n_saved >= n_wanted;
     pthread_mutex_unlock(&store->lock);
-    return saved || error_set(error, "the disk has not answered; this is saved as soon as it does");
+    while (store->n_saved < n_wanted && clock_steady_s(system_clock) < until_s)
+        thread_sleep(flush_check_s);
+    return store->n_saved >= n_wanted ||
+           error_set(error, "the disk has not answered; this is saved as soon as it does");
 }
 
 struct database *store_read(struct store *store, struct error *error)

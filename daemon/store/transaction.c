@@ -31,7 +31,7 @@ void transaction_destroy(struct transaction *transaction)
     free(transaction);
 }
 
-void transaction_announce(struct transaction *transaction, struct saved_event *event)
+void transaction_set_event(struct transaction *transaction, struct saved_event *event)
 {
     assert(!transaction->event);
     transaction->event = event;

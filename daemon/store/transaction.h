@@ -25,7 +25,7 @@ struct transaction *transaction_create(void);
 void transaction_destroy(struct transaction *transaction);
 
 /* Takes over the event. A transaction has one at most. */
-void transaction_announce(struct transaction *transaction, struct saved_event *event);
+void transaction_set_event(struct transaction *transaction, struct saved_event *event);
 
 /* `sql` must never be freed. */
 void transaction_add(struct transaction *transaction, const char *sql, struct values values);

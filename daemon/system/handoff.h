@@ -1,7 +1,7 @@
 /* A first-in, first-out queue without a lock, from any number of threads to one.
  *
  * Linux does not raise the priority of a nice thread that holds a mutex, so under load a capture
- * thread could wait seconds for the learner to let go of one. Pushing never waits for anybody.
+ * thread could wait seconds for the learner to let go of one. Pushing takes no lock but malloc's.
  * The method is a Treiber stack that the reader takes whole and reverses. */
 #pragma once
 #include <stdatomic.h>
