@@ -33,10 +33,17 @@ def add_old_calls(folder, count):
     change_store(folder, "UPDATE meta SET value = 2000000 WHERE key = 'next_call'")
 
 
+def under_watchdog(systemd, period_s):
+    """The daemon waits once ten of its messages lie unread, which systemd never lets happen."""
+    return {"NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": str(round(period_s * 1e6))}
+
+
 @pytest.fixture
-def large(make_daemon, systemd):
+def large(make_daemon, request):
     """A daemon that needs minutes to relabel its store, since each page waits for a slow disk."""
-    env = {"NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": "600000"}
+    env = {}
+    if "systemd" in request.fixturenames:
+        env = under_watchdog(request.getfixturevalue("systemd"), 15)
     daemon = make_daemon(CAGE + "[dictionary]\nrelearn_calls = 1000000\n", env=env)
     unpack_store(ROOT / "tests/released/236838c", "hub", daemon.state)
     add_old_calls(daemon.state, CALLS_IN_A_LARGE_STORE)
@@ -76,7 +83,7 @@ def test_an_interrupted_command_ends_its_job(large):
     with subprocess.Popen(command) as relabelling:
         until(lambda: jobs(large) and jobs(large)[0]["done"])
         assert "relabel" in large.command("status").stdout
-        relabelling.send_signal(signal.SIGINT)
+        relabelling.terminate()
     until(lambda: not jobs(large))
     client = Client(large.socket)
     client.send("relabel_all", progress=True)
@@ -159,13 +166,12 @@ def test_a_stop_with_a_stuck_disk_ends_and_says_what_is_lost(make_daemon, is_hur
 
 
 def test_the_watchdog_is_not_fed_while_the_brokers_thread_hangs(make_daemon, systemd, broker):
-    env = {"NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": "600000"}
-    daemon = make_daemon(CAGE + broker.start().section(), env=env).start()
+    daemon = make_daemon(CAGE + broker.start().section(), env=under_watchdog(systemd, 3)).start()
     until(lambda: daemon.ask("status")["broker"]["connected"])
     with daemon.frozen("mqtt"):
-        systemd.settimeout(1.5)
+        systemd.settimeout(3)
         with pytest.raises(TimeoutError):
-            for _ in range(300):  # until the hang is noticed
+            for _ in range(60):  # until the hang is noticed
                 systemd.recv(200)
         assert 'the thread "mqtt" has stopped working' in daemon.log()
     systemd.settimeout(40)
