@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+const char *const job_stage_names[N_JOB_STAGES] = {"labelling", "spreading names"};
+
 void daemon_status_add_disk(struct daemon_status *status, const char *host, double free_mb)
 {
     RESERVE(status->disks, status->disks_capacity, status->n_disks + 1);
@@ -24,6 +26,7 @@ static void add_job(cJSON *json, const struct job_status *job)
 {
     json_add_text(json, "request", request_name(job->type));
     cJSON_AddBoolToObject(json, "running", job->is_running);
+    json_add_text(json, "stage", job->stage);
     json_add_whole(json, "done", job->done);
     json_add_whole(json, "total", job->total);
 }

@@ -15,9 +15,17 @@ struct host_disk {
 };
 
 /* A long job that a client has asked for. */
+enum job_stage {
+    STAGE_LABELLING,
+    STAGE_SPREADING_NAMES,
+    N_JOB_STAGES,
+};
+extern const char *const job_stage_names[N_JOB_STAGES];
+
 struct job_status {
     enum request_type type;
-    bool is_running; /* and not waiting its turn */
+    bool is_running;   /* and not waiting its turn */
+    const char *stage; /* NULL until it has begun */
     uint64_t done, total;
 };
 

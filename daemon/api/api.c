@@ -118,6 +118,7 @@ struct job_status api_job_status(const struct api_work *work)
     /* Calls that come meanwhile are done too. */
     return (struct job_status){.type = work->request.type,
                                .is_running = work->is_running,
+                               .stage = work->progress.stage,
                                .done = done,
                                .total = total > done ? total : done};
 }

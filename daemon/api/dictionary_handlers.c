@@ -7,6 +7,7 @@
 #include "daemon/store/calls.h"
 #include "daemon/store/patches.h"
 #include "proto/replies.h"
+#include "proto/status.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -115,13 +116,15 @@ bool handle_relabel_all(struct handling *handling)
         return false;
     struct progress *progress = handling->progress;
     bool has_names = map_has_names(live, handling->database);
-    progress->total = (has_names ? 2 : 1) *
-                      stored_call_count(handling->database, live_dictionary_identity(live)->id);
+    progress_begin_stage(progress, job_stage_names[STAGE_LABELLING],
+                         stored_call_count(handling->database, live_dictionary_identity(live)->id));
     struct engine *engine = handling->engine;
     struct error *error = &handling->refusal.error;
     if (!handling_check_database(handling) || !relabel_calls(engine->store, live, progress, error))
         return false;
     json_add_whole(handling->reply, "relabelled", progress->done);
+    if (has_names)
+        progress_begin_stage(progress, job_stage_names[STAGE_SPREADING_NAMES], progress->done);
     return (!has_names ||
             map_spread_names(engine->store, live, &engine->config->map, progress, error)) &&
            handling_wait_until_saved(handling);

@@ -90,7 +90,7 @@ cJSON *handle_request(struct engine *engine, const struct request *request,
     cJSON_Delete(handling.reply);
     if (progress->is_cancelled)
         (void)refuse(&handling.refusal, "cancelled",
-                     "%s was cancelled, or the daemon is stopping; what it had done is kept",
-                     request_name(request->type));
+                     "it was cancelled, or the daemon is stopping; what it had done is kept, "
+                     "so run it again to finish");
     return reply_error(request, &handling.refusal);
 }

@@ -1,10 +1,10 @@
 #include "daemon/cli/client.h"
 
 #include "core/memory.h"
-
 #include "daemon/cli/readable.h"
 #include "daemon/socket/socket.h"
 #include "daemon/system/log.h"
+#include "proto/status.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -34,7 +34,7 @@ enum exit_status status_of_reply(const cJSON *reply)
         "store_error too_slow too_many_clients cancelled";
     if (strcmp(text_or(reply, "type", ""), "ok") == 0)
         return EXIT_OK;
-    log_error("%s", text_or(reply, "message", "the daemon did not answer"));
+    log_error("%s", text_or(reply, "message", "the daemon did not answer, and may have stopped"));
     return strstr(not_the_callers_fault, text_or(reply, "code", "")) ? EXIT_FAILED
                                                                      : EXIT_WRONG_CALL;
 }
@@ -58,9 +58,11 @@ static cJSON *read_reply(struct client *client)
         cJSON *message = cJSON_Parse(client->line);
         if (!client->progress || strcmp(text_or(message, "type", ""), "progress") != 0)
             return message;
-        client->progress->total = (uint64_t)json_number(message, "total");
-        progress_advance(client->progress,
-                         (uint64_t)json_number(message, "done") - client->progress->done);
+        for (size_t stage = 0; stage < N_JOB_STAGES; stage++)
+            if (strcmp(text_or(message, "stage", ""), job_stage_names[stage]) == 0)
+                progress_begin_stage(client->progress, job_stage_names[stage],
+                                     (uint64_t)json_number(message, "total"));
+        progress_advance(client->progress, (uint64_t)json_number(message, "done"));
         cJSON_Delete(message);
     }
     return NULL;
@@ -78,9 +80,14 @@ enum exit_status client_ask(struct client *client, const struct invocation *invo
                    sizeof(struct timeval));
         send(fd, text, strlen(text), MSG_NOSIGNAL);
         send(fd, "\n", 1, MSG_NOSIGNAL);
-        bool has_hello = client_read(client);
-        *reply = has_hello ? read_reply(client) : NULL;
+        cJSON *hello = client_read(client) ? cJSON_Parse(client->line) : NULL;
+        *reply = hello ? read_reply(client) : NULL;
         status = status_of_reply(*reply);
+        const char *version = text_or(hello, "squeakd", SQUEAKD_VERSION);
+        if (status == EXIT_WRONG_CALL && strcmp(version, SQUEAKD_VERSION) != 0)
+            log_info("The daemon is version %s, and this is %s. After an upgrade, restart it.",
+                     version, SQUEAKD_VERSION);
+        cJSON_Delete(hello);
     }
     free(text);
     if (status != EXIT_OK) {

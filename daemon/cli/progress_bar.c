@@ -13,14 +13,19 @@ static void draw(struct progress *progress)
 {
     struct progress_bar *bar = (struct progress_bar *)progress;
     double now_s = clock_steady_s(system_clock);
+    if (progress->stage != bar->stage) {
+        bar->began_s = bar->stage ? bar->drawn_s : bar->began_s;
+        bar->stage = progress->stage;
+    }
     if (now_s < bar->drawn_s + redraw_s || !progress->total)
         return;
     bar->drawn_s = now_s;
     double share = fmin((double)progress->done / (double)progress->total, 1);
     int width = (int)sizeof full_bar - 1;
     if (share > 0 && isatty(STDERR_FILENO))
-        fprintf(stderr, "\r[%-*.*s] %3.0f%%, %.0f s left\033[K", width, (int)(share * width),
-                full_bar, 100 * share, (now_s - bar->began_s) * (1 - share) / share);
+        fprintf(stderr, "\r[%-*.*s] %3.0f%%, %.0f s left %s\033[K", width, (int)(share * width),
+                full_bar, 100 * share, (now_s - bar->began_s) * (1 - share) / share,
+                bar->stage ? bar->stage : "");
 }
 
 void progress_bar_start(struct progress_bar *bar)

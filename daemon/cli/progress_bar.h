@@ -4,6 +4,7 @@
 
 struct progress_bar {
     struct progress progress; /* first, so that it leads to the bar; advancing it draws that */
+    const char *stage;        /* that began_s is for */
     double began_s, drawn_s;
 };
 

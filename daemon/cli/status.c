@@ -61,10 +61,10 @@ static void print_status(const cJSON *reply)
     const cJSON *job;
     cJSON_ArrayForEach (job, json_field(reply, "jobs"))
         if (json_flag(job, "running"))
-            printf("\n%s: %.0f%% done\n", text_or(job, "request", ""),
+            printf("\nrelabel-all: %s, %.0f%% done\n", text_or(job, "stage", "starting"),
                    floor(100 * json_number(job, "done") / fmax(json_number(job, "total"), 1)));
         else
-            printf("\n%s: waiting\n", text_or(job, "request", ""));
+            puts("\nrelabel-all: waiting");
     const cJSON *broker = json_field(reply, "broker");
     if (broker)
         printf("\nbroker: %s; %.0f messages wait\n", text_or(broker, "detail", "connected"),

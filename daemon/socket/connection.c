@@ -161,7 +161,8 @@ static void serve(void *user)
         send_batch(connection);
     connection->is_serving = false;
 
-    bool is_over = connection->is_draining || session_has_failed(session) ||
+    bool is_over = (connection->is_draining && !session_is_answering(session)) ||
+                   session_has_failed(session) ||
                    (connection->has_input_ended && !session_expects_more(session));
     /* Closing cancels the work that nobody is left to hear of. */
     if ((is_over && !connection->n_sending) ||

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The columns that are written, and read, before those of the measures. */
 #define WRITTEN_COLUMNS                                                                            \
@@ -139,16 +140,17 @@ static void read_labelling(sqlite3_stmt *row, int *column, struct labelling *lab
     labelling->rejected = sqlite3_column_int(row, (*column)++);
 }
 
-/* The caller frees the result. */
+/* The list holds whole numbers and nulls. A JSON tree of it would take a third of an export's time.
+ * The caller frees the result. */
 static float *read_contour(sqlite3_stmt *row, int *column, struct call_row *call)
 {
     call->contour_step_ms = row_number(row, (*column)++);
-    cJSON *points = cJSON_Parse(row_text(row, (*column)++));
-    float *contour_hz = NEW_ARRAY(float, (size_t)cJSON_GetArraySize(points));
-    const cJSON *point;
-    cJSON_ArrayForEach (point, points)
-        contour_hz[call->n_contour++] = (float)cJSON_GetNumberValue(point);
-    cJSON_Delete(points);
+    const char *list = row_text(row, (*column)++);
+    float *contour_hz = NEW_ARRAY(float, strlen(list));
+    for (const char *before = *list ? list : NULL; before && before[1] != ']';
+         before = strchr(before + 1, ','))
+        contour_hz[call->n_contour++] =
+            before[1] == 'n' ? NAN : (float)strtol(before + 1, NULL, 10);
     call->contour_hz = contour_hz;
     return contour_hz;
 }

@@ -64,7 +64,8 @@ struct database *database_open_to_write(const char *folder, struct error *error)
     bool is_upgrade = version && version < schema_newest_version();
     if (database_check(database, error)) {
         if (is_upgrade)
-            error_prepend(error, "cannot upgrade the store, which has lost nothing");
+            error_prepend(error, "cannot upgrade the store, which has lost nothing "
+                                 "(if it is a read-only archive, work on a copy)");
         return close_untouched(database);
     }
     if (is_upgrade)

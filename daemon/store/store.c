@@ -206,7 +206,9 @@ static bool write_all(struct store *store, struct error *error)
 {
     while (commit_oldest(store, 1))
         continue;
-    return !store->oldest || error_set(error, "cannot save: %.700s", store->cause.message);
+    return !store->oldest ||
+           error_set(error, "cannot save %zu records, such as calls and marks: %.700s",
+                     (size_t)(store->n_queued - store->n_saved), store->cause.message);
 }
 
 static void destroy(struct store *store)

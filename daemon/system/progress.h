@@ -5,11 +5,20 @@
 
 /* Starts as all zeros, but for any listener. */
 struct progress {
-    _Atomic uint64_t done, total; /* in the work's own unit */
+    const char *_Atomic stage;    /* never freed; NULL if the work has no stages */
+    _Atomic uint64_t done, total; /* of that stage, in the work's own unit */
     atomic_bool is_cancelled;
     /* Called on the working thread after each advance. May be NULL. */
     void (*advanced)(struct progress *progress);
 };
+
+static inline void progress_begin_stage(struct progress *progress, const char *stage,
+                                        uint64_t total)
+{
+    progress->done = 0;
+    progress->total = total;
+    progress->stage = stage;
+}
 
 static inline void progress_advance(struct progress *progress, uint64_t amount)
 {

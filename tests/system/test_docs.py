@@ -44,6 +44,11 @@ def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text()):
+            text = (page.parent / (target or page.name)).read_text().lower()
+            titles = re.findall(r"^#+ (.*)", text, re.M)
+            anchors = {re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles}
+            assert anchor in anchors, f"{page.name}: {target}#{anchor}"
 
 
 def test_the_readmes_subscriber_prints_calls(make_daemon):

@@ -96,7 +96,7 @@ def test_a_job_tells_its_progress_and_a_mark_behind_it_has_its_time_of_arrival(l
     client.send("mark", id="mark", cage="own", text="female added")
     first = client.wait("progress", lambda progress: progress["done"], id="job")
     validate(first)
-    assert first["total"] > CALLS_IN_A_LARGE_STORE
+    assert first["stage"] == "labelling" and 1 < first["total"] / CALLS_IN_A_LARGE_STORE < 1.1
     waiting_s = time.time()
     client.wait("progress", lambda progress: progress["done"] > first["done"])
 
