@@ -4,6 +4,8 @@
 
 static const char *const formats[] = {"s16le", "s24le", "s32le", "f32le", NULL};
 static const char *const methods[] = {"lasso", "omp", "spectral", "kmeans", NULL};
+static const char *const interferences[] = {"none",  "tone",  "wander", "flicker",
+                                            "pings", "noise", NULL};
 static const char *const patches[] = {"shaped", "plain", NULL};
 
 /* clang-format off */
@@ -125,7 +127,9 @@ static const struct setting simulator_settings[] = {
     {"split_s", SETTING_NUMBER, AT(simulation.split_s), "off", "One shape splits in two over this time.", 1, 1e8, .zero_word = "off"},
     {"newcomer_s", SETTING_NUMBER, AT(simulation.newcomer_s), "off", "One shape is first heard after this time, as 2% of calls.", 1, 1e8, .zero_word = "off"},
     {"equipment", SETTING_FLAG, AT(simulation.equipment), "no", .help = "Add tones that come and go, and steps in gain."},
-    {"speed", SETTING_NUMBER, AT(speed), "1", "How many times faster than real time it runs.", 0.1, 1000, .zero_word = "max"},
+    {"echo_ms", SETTING_NUMBER, AT(simulation.echo_ms), "off", "The time in which the echo of a call falls by 60 dB.", 5, 500, .zero_word = "off"},
+    {"interference", SETTING_CHOICE, AT(simulation.interference), "none", "Add this, at a pitch and level set by the seed. Noise hides the calls for 3 s in every 10.", .choices = interferences},
+    {"speed", SETTING_NUMBER, AT(speed), "1", "How many times faster than real time it runs. Its calls' times then run ahead of the clock.", 0.1, 1000, .zero_word = "max"},
     {0},
 };
 

@@ -24,6 +24,8 @@ static void add_measures(cJSON *json, const struct measures *measures)
         json_add_text(json, "jump_class", measures->jump_class);
     cJSON_AddBoolToObject(json, "harmonic", measures->harmonic);
     cJSON_AddBoolToObject(json, "clipped", measures->clipped);
+    if (measures->overlapped)
+        cJSON_AddTrueToObject(json, "overlapped");
 }
 
 void json_add_call(cJSON *object, const struct call_row *row)

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const topic_names[N_TOPICS] = {"onset", "call",   "map",     "dictionary",
-                                           "gap",   "health", "spectrum"};
+const char *const topic_names[N_TOPICS] = {"onset", "call",         "map",    "dictionary",
+                                           "gap",   "interference", "health", "spectrum"};
 
 enum topic topic_named(const char *name)
 {

@@ -15,6 +15,7 @@ enum topic {
     TOPIC_MAP,
     TOPIC_DICTIONARY,
     TOPIC_GAP,
+    TOPIC_INTERFERENCE,
     TOPIC_HEALTH,
     TOPIC_SPECTRUM, /* made only while someone subscribes to it by name */
     N_TOPICS,

@@ -18,8 +18,8 @@ enum {
 static const double latest_time_s = 0x1p32;
 static const double max_call_ms = 20000;
 
-const char *const relayed_names[] = {"call",      "gap",   "dictionary", "recording",
-                                     "listening", "trial", "mark",       NULL};
+const char *const relayed_names[] = {"call",  "gap",  "dictionary",   "recording", "listening",
+                                     "trial", "mark", "interference", NULL};
 
 /* Always with 15 digits: a hub finds the row that it already has by the exact time of its start. */
 static void add_seconds(cJSON *json, const char *key, double seconds)
@@ -102,6 +102,7 @@ static void read_measures(struct fields *fields, const cJSON *json, struct measu
     memcpy(measures->jump_class, jumps, strlen(jumps) + 1);
     measures->harmonic = json_flag(json, "harmonic");
     measures->clipped = json_flag(json, "clipped");
+    measures->overlapped = json_flag(json, "overlapped");
 }
 
 static double read_seconds(struct fields *fields, const cJSON *json, const char *key)
@@ -218,12 +219,22 @@ static void read_mark(struct fields *fields, const cJSON *json, struct relayed *
     relayed->mark.time_s = read_seconds(fields, json, "time");
 }
 
+static void read_interference(struct fields *fields, const cJSON *json, struct relayed *relayed)
+{
+    relayed->false_call.recording = field_whole(fields, json, "recording", 1);
+    relayed->false_call.onset_s = read_seconds(fields, json, "onset_s");
+}
+
 bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *error)
 {
-    static void (*const readers[])(struct fields *, const cJSON *, struct relayed *) = {
-        [RELAYED_CALL] = read_call,           [RELAYED_GAP] = read_gap,
-        [RELAYED_RECORDING] = read_recording, [RELAYED_LISTENING] = read_listening,
-        [RELAYED_TRIAL] = read_trial,         [RELAYED_MARK] = read_mark};
+    static void (*const readers[])(struct fields *, const cJSON *,
+                                   struct relayed *) = {[RELAYED_CALL] = read_call,
+                                                        [RELAYED_GAP] = read_gap,
+                                                        [RELAYED_RECORDING] = read_recording,
+                                                        [RELAYED_LISTENING] = read_listening,
+                                                        [RELAYED_TRIAL] = read_trial,
+                                                        [RELAYED_MARK] = read_mark,
+                                                        [RELAYED_INTERFERENCE] = read_interference};
     struct fields fields = {0};
     *relayed = (struct relayed){
         .type = (enum relayed_type)field_choice(&fields, json, "type", relayed_names)};

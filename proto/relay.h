@@ -1,5 +1,5 @@
 /* The rows that a host publishes from its outbox, to and from JSON. docs/facility.md has the
- * format. Calls, gaps and dictionaries go as their events. */
+ * format. Stored events go as they are. */
 #pragma once
 #include "proto/rows.h"
 #include "proto/saved_event.h"
@@ -16,6 +16,7 @@ enum relayed_type {
     RELAYED_LISTENING,
     RELAYED_TRIAL,
     RELAYED_MARK,
+    RELAYED_INTERFERENCE,
 };
 /* Also the last parts of their topics. Ends with NULL. */
 extern const char *const relayed_names[];
@@ -34,6 +35,7 @@ struct relayed {
     union {
         struct call_row call; /* without its labelling */
         struct gap gap;
+        struct false_call false_call;
         struct recording recording; /* `dictionary` is the name that the cage was given */
         struct listening listening;
         struct trial trial;

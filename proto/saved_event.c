@@ -14,6 +14,7 @@ struct saved_event {
     union {
         struct call_row call;
         struct gap gap;
+        struct false_call false_call;
         struct {
             struct dictionary *dictionary;
             struct curation curation;
@@ -46,6 +47,13 @@ struct saved_event *saved_event_of_gap(const struct gap *gap)
 {
     struct saved_event *event = create(TOPIC_GAP, NULL, 0);
     event->gap = *gap;
+    return event;
+}
+
+struct saved_event *saved_event_of_interference(const struct false_call *call)
+{
+    struct saved_event *event = create(TOPIC_INTERFERENCE, NULL, 0);
+    event->false_call = *call;
     return event;
 }
 
@@ -136,6 +144,14 @@ static void add_gap(cJSON *json, const struct gap *gap)
     json_add_text(json, "reason", gap->reason);
 }
 
+static void add_false_call(cJSON *json, const struct false_call *call)
+{
+    json_add_text(json, "cage", call->cage.name);
+    json_add_id(json, "call", call->call);
+    json_add_whole(json, "recording", call->recording);
+    json_add_rounded(json, "onset_s", call->onset_s, ONSET_DECIMALS);
+}
+
 struct message *saved_event_message(const struct saved_event *event, uint64_t seq)
 {
     cJSON *json = json_typed(topic_names[event->topic]);
@@ -150,6 +166,9 @@ struct message *saved_event_message(const struct saved_event *event, uint64_t se
     } else if (event->topic == TOPIC_GAP) {
         add_gap(json, &event->gap);
         cage = &event->gap.cage;
+    } else if (event->topic == TOPIC_INTERFERENCE) {
+        add_false_call(json, &event->false_call);
+        cage = &event->false_call.cage;
     } else {
         add_dictionary(json, event->dictionary, &event->curation, event->with_changes);
     }

@@ -1,5 +1,5 @@
-/* The events that are stored: call, gap and dictionary. Each waits for the disk as a struct, and
- * becomes JSON only once its seq is known. */
+/* The events that are stored: call, gap, interference and dictionary. Each waits for the disk as a
+ * struct, and becomes JSON only once its seq is known. */
 #pragma once
 #include "proto/call_row.h"
 
@@ -9,11 +9,20 @@ struct gap {
     double from_time_s, to_time_s;
 };
 
+/* An earlier call that has turned out to be a ping, or part of a line. */
+struct false_call {
+    struct cage_id cage;
+    uint64_t call; /* 0 if that is no longer known */
+    uint64_t recording;
+    double onset_s;
+};
+
 struct saved_event;
 
 /* Each keeps its own copy of what it is given. */
 struct saved_event *saved_event_of_call(const struct call_row *row);
 struct saved_event *saved_event_of_gap(const struct gap *gap);
+struct saved_event *saved_event_of_interference(const struct false_call *call);
 /* Without the changes, it announces an edit of the same version. */
 struct saved_event *saved_event_of_dictionary(struct dictionary *dictionary,
                                               const struct curation *curation, bool with_changes);

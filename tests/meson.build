@@ -18,6 +18,7 @@ unit_tests = {
   'outbox_sender': layers['mqtt'],
   'proto': proto,
   'ring': layers['source'],
+  'rooms': support,
   'subscriber': layers['api'],
   'versions': support,
   'worker': layers['system'],
@@ -40,6 +41,13 @@ foreach name : ['bare_capture', 'detection', 'learning', 'map']
   executable('bench-' + name, 'bench' / name + '.c', dependencies: [support, layers['capture']])
 endforeach
 
+shared_module(
+  'tunable',
+  'bench/tunable.c',
+  name_prefix: '',
+  dependencies: config,
+  override_options: ['b_lundef=false'],
+)
 shared_module('faults', 'tools/faults.c', name_prefix: '')
 shared_module(
   'virtual-mic',

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/signal/harmonics.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -34,8 +35,14 @@ struct call *call_describe(const struct detector_config *config,
     double duration_ms = 1e3 * (double)(offset_frame - onset_frame) / spectrogram->rate_hz;
 
     struct contour contour = contour_trace(spectrogram, span);
+    bool is_overlapped = false;
+    if (config->kind == CALL_WHISTLE) {
+        call->is_below_band = !harmonics_find_fundamental(spectrogram, span, &contour);
+        is_overlapped = harmonics_separate_overlap(spectrogram, span, &contour);
+    }
     decimate_contour(call, &contour, spectrogram->hop_ms);
     call->measures = measures_take(config->kind, spectrogram, span, &contour, duration_ms);
+    call->measures.overlapped = is_overlapped;
 
     struct picture picture = picture_draw(config, spectrogram, span, &contour);
     call->patch = picture_to_patch(&picture, duration_ms);

@@ -14,6 +14,7 @@ struct call {
     double contour_step_ms;
     struct slice *slices;
     size_t n_slices;
+    bool is_below_band; /* only its harmonics are in the band */
 };
 
 /* The span is not empty, and its columns have their noise set. The caller owns the result. */

@@ -118,8 +118,8 @@ static void link_step(const struct viterbi_step *before, struct viterbi_step *st
 }
 
 /* The centre of mass of the ridge is exact for a tone, and unbiased for a sweep. */
-static struct contour_point point_at(const struct spectrogram *spectrogram, struct column column,
-                                     size_t bin)
+struct contour_point contour_point_at(const struct spectrogram *spectrogram, struct column column,
+                                      size_t bin)
 {
     struct contour_point point = {.voiced = true, .bin = bin, .power = 1e-30F};
     float moment = 0;
@@ -157,7 +157,7 @@ static void fix_octave_errors(const struct spectrogram *spectrogram, struct span
         if (fabsf(folded_hz - previous_hz) < octave_tolerance * previous_hz) {
             size_t bin = size_min((size_t)(folded_hz / (float)spectrogram->bin_hz + 0.5F),
                                   spectrogram->n_bins - 1);
-            struct contour_point folded = point_at(
+            struct contour_point folded = contour_point_at(
                 spectrogram, spectrogram_column(spectrogram, span.first + (uint64_t)i), bin);
             if (folded.power > min_octave_snr * folded.noise)
                 *point = folded;
@@ -226,8 +226,9 @@ struct contour contour_trace(const struct spectrogram *spectrogram, struct span 
             state = peak;
     struct contour contour = {NEW_ARRAY(struct contour_point, n_points), n_points};
     for (size_t i = n_points; i--; state = steps[i].came_from[state]) {
-        contour.points[i] = point_at(spectrogram, spectrogram_column(spectrogram, span.first + i),
-                                     steps[i].bin[state == SILENT ? 0 : state]);
+        contour.points[i] =
+            contour_point_at(spectrogram, spectrogram_column(spectrogram, span.first + i),
+                             steps[i].bin[state == SILENT ? 0 : state]);
         contour.points[i].voiced = state != SILENT;
     }
     free(steps);

@@ -20,3 +20,7 @@ struct contour {
 /* The span is not empty. */
 struct contour contour_trace(const struct spectrogram *spectrogram, struct span span);
 void contour_free(struct contour *contour);
+
+/* A voiced point for the ridge around this bin. */
+struct contour_point contour_point_at(const struct spectrogram *spectrogram, struct column column,
+                                      size_t bin);

@@ -1,5 +1,6 @@
-/* Finds calls in one channel of audio, causally. A state machine opens, announces and closes
- * candidates on the evidence of each column (whistle.h or song.h). Use from one thread at a time.
+/* Finds calls in one channel of audio, causally. It keeps the background (noise_floor.h and
+ * lines.h), has segmenter.h search each column against it, and describes what that finds. Use from
+ * one thread at a time.
  *
  * How the stream is cut into pushes never changes the result. The first max_duration_ms are held
  * back to learn the noise floor, and then searched like the rest. */
@@ -19,6 +20,11 @@ struct detector_listener {
     void (*onset)(void *user, uint64_t frame);
     void (*retract)(void *user);
     void (*call)(void *user, struct call *call); /* the listener now owns the call */
+    /* The call of this onset, one of the latest, has turned out to be a ping or part of a line. */
+    void (*interference)(void *user, uint64_t onset_frame);
+    /* Noise has been hiding calls since this frame, or has ceased to. The search goes on meanwhile.
+     */
+    void (*masked)(void *user, bool is_masked, uint64_t since_frame);
     void *user;
 };
 
@@ -41,6 +47,9 @@ void detector_use_precomputed(struct detector *detector, const struct spectrogra
 
 /* NULL until the noise floor has been learned. */
 const struct noise_floor *detector_noise_floor(const struct detector *detector);
+
+/* The input has been faulty, so what was heard is no measure of how quiet the room is. */
+void detector_forget_quiet(struct detector *detector);
 
 /* Draws the next strip of the spectrogram after column *drawn_until, and moves that on; or skips
  * to the present if that column is long gone. Returns false if there is not yet a whole strip. */

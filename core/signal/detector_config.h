@@ -2,6 +2,7 @@
  * change it. */
 #pragma once
 #include "core/error.h"
+#include "core/signal/tuning.h"
 
 #include <stdint.h>
 
@@ -24,6 +25,7 @@ struct detector_config {
     /* The rows of patches and slices span these, whatever the band and the rate. */
     double grid_low_hz;
     double grid_high_hz;
+    const struct tuning *tuning;
 };
 
 /* The top of the band at this rate. */

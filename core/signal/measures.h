@@ -46,6 +46,7 @@ struct measures {
     char jump_class[MAX_JUMPS + 1]; /* "s", or a "u" or "d" for each jump; empty for song */
     bool harmonic;
     bool clipped;
+    bool overlapped; /* by another whistle */
 };
 
 struct measures measures_take(enum call_kind kind, const struct spectrogram *spectrogram,

@@ -14,12 +14,13 @@ void noise_floor_destroy(struct noise_floor *noise_floor);
  * background. */
 void noise_floor_learn(struct noise_floor *noise_floor, struct span span);
 
-/* Median-filters it across frequency. For use after learning from a span so short that a call could
- * fill it. */
-void noise_floor_drop_peaks(struct noise_floor *noise_floor);
+/* The same for the start of a recording, which may fade in, or be all of a clip that is cut tight
+ * to one call. */
+void noise_floor_learn_first(struct noise_floor *noise_floor, struct span span, enum call_kind kind,
+                             size_t max_call_columns);
 
-/* Takes the power of a column that is not part of a call. */
-void noise_floor_add(struct noise_floor *noise_floor, const float *power);
+/* Takes a column that is not part of a call. */
+void noise_floor_add(struct noise_floor *noise_floor, uint64_t column);
 
 /* One positive value a bin, aligned as a column is. */
 const float *noise_floor_power(const struct noise_floor *noise_floor);

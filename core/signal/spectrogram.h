@@ -60,6 +60,12 @@ static inline struct column spectrogram_column(const struct spectrogram *spectro
     return (struct column){.power = cells, .noise = cells + n_bins, .peak = cells + 2 * n_bins};
 }
 
+/* Whether it is digital silence. */
+static inline bool spectrogram_is_silent(const struct spectrogram *spectrogram, uint64_t column)
+{
+    return *spectrogram_column(spectrogram, column).peak == 0;
+}
+
 /* The nearest whole number of columns, at least one. */
 size_t spectrogram_columns_in(const struct spectrogram *spectrogram, double duration_ms);
 

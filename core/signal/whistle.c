@@ -11,24 +11,15 @@ enum {
     N_SLOPES = 2 * MAX_SLOPE + 1,
     MARGIN_BINS = 8, /* one vector */
     HISTORY_COLUMNS = 32,
+    /* An attack is measured against the columns from so long to so long ago. */
+    ATTACK_NEAREST_COLUMNS = 5,
+    ATTACK_FARTHEST_COLUMNS = 24,
 };
 
-/* SNRs are ratios of power, 1 in plain noise. Smoothing and decays are for a column of 0.5 ms. */
-static const float line_smoothing = 0.125F;
-static const float max_snr = 12; /* a cap, or one loud click would lift a whole line */
-static const float min_line_snr = 3.3F;
-static const float min_snr = 4;
-static const float min_restart_snr = 7;
-static const float min_lead_snr = 2.8F;
-static const float confirming_sum = 20; /* of a line's excess over min_line_snr */
-/* A bin 27 dB below its own decaying peak is taken for an echo. */
-static const float echo_share = 0.002F;
-static const float echo_decay = 0.97F;
-/* The offset's threshold rises with the call's peak SNR, or echo would lengthen loud calls. */
-static const float tail_share = 0.15F;
-static const float max_tail_snr = 8;
-static const float tail_decay = 0.98F;
-static const float max_snr_deficit = 3; /* in log2 of SNR */
+/* Of the call's peak SNR, in a column. */
+static const float peak_snr_decay = 0.98F;
+/* What is fainter than this share of an onset is no part of it, but the echo of the call before. */
+static const float min_lead_share = 0.01F;
 /* A tone goes on through a silence if its bin keeps this SNR, and this share of what it had. */
 static const float min_tone_snr = 2.2F;
 static const float min_tone_share = 0.3F;
@@ -36,15 +27,19 @@ static const float min_tone_share = 0.3F;
 /* Rows cover the band, with a margin on both sides. */
 struct whistle {
     const struct spectrogram *spectrogram;
+    struct whistle_tuning tuning;
     struct broadband *broadband;
     size_t n_bins, row_bins;
     size_t n_line_bins; /* n_bins, rounded up to whole vectors */
     float sensitivity;
+    float echo_decay; /* of power, in a column */
     float *scratch;   /* one row */
     float *snr;       /* a row for each remembered column */
     float *lines;     /* a row for each slope, for even columns and for odd */
     float *best_line; /* through each bin */
     float *peak_power;
+    float direct_power; /* the ridge's peak since its latest attack */
+    size_t n_unheard;
     float peak_snr;
     float snr_deficit; /* log2 of the SNR that columns have lacked since the last voiced one */
 };
@@ -64,7 +59,8 @@ static float *line_of(const struct whistle *self, uint64_t column, int slope)
     return row(self, self->lines, column % 2 * N_SLOPES + (size_t)(slope + MAX_SLOPE));
 }
 
-struct whistle *whistle_create(const struct spectrogram *spectrogram, double threshold_db)
+struct whistle *whistle_create(const struct spectrogram *spectrogram,
+                               const struct detector_config *config)
 {
     struct whistle *self = NEW(struct whistle);
     self->spectrogram = spectrogram;
@@ -72,7 +68,10 @@ struct whistle *whistle_create(const struct spectrogram *spectrogram, double thr
     self->n_bins = spectrogram->high_bin - spectrogram->low_bin;
     self->n_line_bins = (self->n_bins + MARGIN_BINS - 1) / MARGIN_BINS * MARGIN_BINS;
     self->row_bins = MARGIN_BINS + self->n_line_bins + MARGIN_BINS;
-    self->sensitivity = (float)db_to_power(-threshold_db);
+    self->tuning = config->tuning->whistle;
+    self->sensitivity = (float)db_to_power(-config->threshold_db);
+    self->echo_decay = (float)db_to_power(-self->tuning.echo_decay_db_per_ms * spectrogram->hop_ms);
+
     self->scratch = NEW_ROWS(self->row_bins);
     self->snr = NEW_ROWS(self->row_bins * HISTORY_COLUMNS);
     self->lines = NEW_ROWS(self->row_bins * 2 * N_SLOPES);
@@ -108,8 +107,8 @@ void whistle_reset(struct whistle *whistle)
     fill(whistle->snr, whistle->row_bins * HISTORY_COLUMNS, 1);
     fill(whistle->lines, whistle->row_bins * 2 * N_SLOPES, 1);
     fill(whistle->peak_power, whistle->n_bins, 0);
-    whistle->peak_snr = 0;
-    whistle->snr_deficit = max_snr_deficit;
+    whistle->peak_snr = whistle->direct_power = 0;
+    whistle->snr_deficit = whistle->tuning.max_snr_deficit;
 }
 
 /* Smoothed across five bins, about the width of a moving ridge. */
@@ -121,6 +120,7 @@ VECTORISED static void find_snr(struct whistle *self, uint64_t column)
     float *raw = row(self, self->scratch, 0);
     float *snr = snr_of(self, column);
     float sensitivity = self->sensitivity;
+    float echo_decay = self->echo_decay;
 #pragma omp simd
     for (size_t bin = 0; bin < self->n_bins; bin++)
         raw[bin] = sensitivity * power[bin] / noise[bin];
@@ -141,6 +141,9 @@ VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
     long row_bins = (long)self->row_bins;
     float *best_line = self->best_line;
     size_t n_bins = self->n_line_bins;
+    float line_smoothing = self->tuning.line_smoothing;
+    float max_snr = self->tuning.max_snr;
+    float min_line_snr = self->tuning.min_line_snr;
     int n_high = 0;
 #pragma omp simd reduction(+ : n_high)
     for (size_t bin = 0; bin < n_bins; bin++) {
@@ -165,11 +168,13 @@ VECTORISED static size_t find_ridge(struct whistle *self, uint64_t column, float
     const float *noise =
         spectrogram_column(self->spectrogram, column).noise + self->spectrogram->low_bin;
     float *eligible = row(self, self->scratch, 0);
+    float min_line_snr = self->tuning.min_line_snr;
+    float echo_share = self->tuning.echo_share;
 #pragma omp simd
     for (size_t bin = 0; bin < self->n_bins; bin++) {
         bool on_line = self->best_line[bin] >= min_line_snr;
-        bool is_direct = snr[bin] * noise[bin] >= echo_share * self->peak_power[bin];
-        eligible[bin] = (on_line & is_direct) ? snr[bin] : 0;
+        bool is_audible = snr[bin] * noise[bin] >= echo_share * self->peak_power[bin];
+        eligible[bin] = (on_line & is_audible) ? snr[bin] : 0;
     }
     size_t bin = vector_peak(eligible, self->n_bins);
     *ridge_snr = eligible[bin];
@@ -192,7 +197,9 @@ static size_t find_lead(const struct whistle *self, uint64_t column, size_t bin)
             break;
         const float *near = snr_of(self, column - back) + place;
         float snr = larger(near[0], larger(near[-1], near[1]));
-        gain += smaller(snr, max_snr) - min_lead_snr;
+        if (snr < min_lead_share * snr_of(self, column)[bin])
+            break;
+        gain += smaller(snr, self->tuning.max_snr) - self->tuning.min_lead_snr;
         if (gain > 0) {
             lead = back;
             gain = 0;
@@ -205,34 +212,65 @@ static size_t find_lead(const struct whistle *self, uint64_t column, size_t bin)
  * deficit of the weak ones before it. Without it, one peak of echo would lengthen the call. */
 static bool update_voicing(struct whistle *self, float snr)
 {
-    self->peak_snr = larger(tail_decay * self->peak_snr, snr);
-    float needed = larger(min_snr, smaller(tail_share * self->peak_snr, max_tail_snr));
-    float surplus = snr < min_snr ? -1 : quick_log2(snr / needed);
-    self->snr_deficit = smaller(larger(self->snr_deficit - surplus, 0), max_snr_deficit);
+    const struct whistle_tuning *tuning = &self->tuning;
+    self->peak_snr = larger(peak_snr_decay * self->peak_snr, snr);
+    float needed =
+        larger(tuning->min_snr, smaller(tuning->tail_share * self->peak_snr, tuning->max_tail_snr));
+    float surplus = snr < tuning->min_snr ? -1 : quick_log2(snr / needed);
+    self->snr_deficit = smaller(larger(self->snr_deficit - surplus, 0), tuning->max_snr_deficit);
     return self->snr_deficit == 0;
 }
 
-struct evidence whistle_evidence(struct whistle *whistle, const float *noise_floor, uint64_t column)
+static bool is_attack(const struct whistle *self, uint64_t column, size_t bin)
 {
-    broadband_estimate(whistle->broadband, noise_floor,
+    const struct spectrogram *spectrogram = self->spectrogram;
+    size_t place = spectrogram->low_bin + bin;
+    struct column now = spectrogram_column(spectrogram, column);
+    float before = now.noise[place];
+    for (size_t back = ATTACK_NEAREST_COLUMNS; back <= ATTACK_FARTHEST_COLUMNS && back <= column;
+         back++)
+        before = larger(before, spectrogram_column(spectrogram, column - back).power[place]);
+    return now.power[place] > self->tuning.attack_ratio * before;
+}
+
+/* A ridge is direct sound while it moves into new bins or keeps its power. Echo does neither. */
+static struct evidence judge_ridge(struct whistle *self, uint64_t column, size_t bin)
+{
+    const struct spectrogram *spectrogram = self->spectrogram;
+    float power = snr_of(self, column)[bin] *
+                  spectrogram_column(spectrogram, column).noise[spectrogram->low_bin + bin];
+    bool attack = is_attack(self, column, bin);
+    bool is_fresh = attack || self->n_unheard > ATTACK_FARTHEST_COLUMNS;
+    self->direct_power = is_fresh ? power : larger(self->direct_power, power);
+    self->n_unheard = 0;
+    return (struct evidence){.heard = true,
+                             .direct = power >= self->tuning.direct_share * self->direct_power,
+                             .attack = attack};
+}
+
+struct evidence whistle_evidence(struct whistle *whistle, const float *background, uint64_t column)
+{
+    broadband_estimate(whistle->broadband, background,
                        spectrogram_column(whistle->spectrogram, column));
     find_snr(whistle, column);
     float snr = 0;
     size_t bin = extend_lines(whistle, column) ? find_ridge(whistle, column, &snr) : 0;
     /* Lines stay high for a while after a call, so restarting needs a higher SNR. Otherwise a peak
      * of noise would extend the call. */
-    if (whistle->snr_deficit == max_snr_deficit &&
-        snr < smaller(min_restart_snr, whistle->peak_snr / 2))
+    const struct whistle_tuning *tuning = &whistle->tuning;
+    if (whistle->snr_deficit == tuning->max_snr_deficit &&
+        snr < smaller(tuning->min_restart_snr, whistle->peak_snr / 2))
         snr = 0;
     bool voiced = update_voicing(whistle, snr);
-    if (snr < min_snr)
+    if (snr < tuning->min_snr) {
+        whistle->n_unheard++;
         return (struct evidence){0};
-    return (struct evidence){
-        .heard = true,
-        .voiced = voiced,
-        .confidence = (whistle->best_line[bin] - min_line_snr) / confirming_sum,
-        .lead_columns = find_lead(whistle, column, bin),
-    };
+    }
+    struct evidence evidence = judge_ridge(whistle, column, bin);
+    evidence.voiced = voiced;
+    evidence.confidence = (whistle->best_line[bin] - tuning->min_line_snr) / tuning->confirming_sum;
+    evidence.lead_columns = find_lead(whistle, column, bin);
+    return evidence;
 }
 
 VECTORISED static const float *mean_snr(struct whistle *self, struct span span)
@@ -250,7 +288,7 @@ VECTORISED static const float *mean_snr(struct whistle *self, struct span span)
     return mean;
 }
 
-bool whistle_is_faint_tone(struct whistle *whistle, struct span call, struct span silence)
+bool whistle_is_tone(struct whistle *whistle, struct span call, struct span silence)
 {
     /* Only its start is used, since real calls may have been made over it later. */
     call.end = call.first + size_min(span_length(call), HISTORY_COLUMNS);

@@ -9,14 +9,15 @@
 
 struct whistle;
 
-struct whistle *whistle_create(const struct spectrogram *spectrogram, double threshold_db);
+struct whistle *whistle_create(const struct spectrogram *spectrogram,
+                               const struct detector_config *config);
 void whistle_destroy(struct whistle *whistle);
 void whistle_reset(struct whistle *whistle);
 
 /* Takes consecutive columns, and writes their noise. */
-struct evidence whistle_evidence(struct whistle *whistle, const float *noise_floor,
-                                 uint64_t column);
+struct evidence whistle_evidence(struct whistle *whistle, const float *background, uint64_t column);
 
-/* Whether a candidate and the silence after it are one faint tone that wavers about the threshold.
- * The silence ends with the latest column given. */
-bool whistle_is_faint_tone(struct whistle *whistle, struct span call, struct span silence);
+/* Whether a candidate and the silence after it are one tone: one that wavers about the threshold,
+ * or is taken for echo.
+ *  */
+bool whistle_is_tone(struct whistle *whistle, struct span call, struct span silence);

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/sim/echo.h"
 #include "core/sim/room.h"
 
 #include <stdlib.h>
@@ -29,6 +30,8 @@ struct simulator {
     void *user;
     struct random random;
     struct room room;
+    struct echo *echo; /* may be NULL */
+    struct interference interference;
     uint64_t next_frame;
     struct true_call truth;
     struct sound sound; /* of that call */
@@ -123,6 +126,12 @@ struct simulator *simulator_create(const struct simulation *simulation, uint32_t
                                .user = user,
                                .random = {simulation->seed}};
     self->room = room_start(rate_hz, random_bits(&self->random), simulation->equipment);
+    /* With seeds of their own, so that they change none of the calls. */
+    struct random seeds = {~simulation->seed};
+    self->interference = interference_start((enum interference_kind)simulation->interference,
+                                            rate_hz, random_bits(&seeds));
+    if (simulation->echo_ms > 0)
+        self->echo = echo_create(simulation->echo_ms, rate_hz, random_bits(&seeds));
     if (simulation->vocal_share > 0)
         next_call(self);
     return self;
@@ -133,6 +142,7 @@ void simulator_destroy(struct simulator *simulator)
     if (!simulator)
         return;
     room_free(&simulator->room);
+    echo_destroy(simulator->echo);
     free(simulator->sound.samples);
     free(simulator);
 }
@@ -150,5 +160,8 @@ void simulator_render(struct simulator *simulator, float *samples, size_t n_fram
             simulator->on_call(simulator->user, &simulator->truth);
         next_call(simulator);
     }
+    if (simulator->echo)
+        echo_apply(simulator->echo, samples, n_frames);
+    interference_mix(&simulator->interference, first_frame, samples, n_frames);
     room_mix(&simulator->room, first_frame, samples, n_frames);
 }

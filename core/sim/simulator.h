@@ -1,6 +1,7 @@
 /* A simulated mouse cage whose true calls are known. The same seed gives the same audio, however it
  * is cut into blocks. */
 #pragma once
+#include "core/sim/interference.h"
 #include "core/sim/shapes.h"
 
 #include <stdint.h>
@@ -15,6 +16,8 @@ struct simulation {
     double split_s;        /* "flat" splits in two over this time; 0 for never */
     double newcomer_s;     /* "wave" is first heard after this time, as 2% of calls; 0: as usual */
     bool equipment;        /* tones and gain steps */
+    double echo_ms;        /* in which the echo of a call falls by 60 dB; 0 for none */
+    int interference;      /* an enum interference_kind */
 };
 
 struct true_call {

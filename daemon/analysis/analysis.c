@@ -6,6 +6,7 @@
 #include "daemon/dictionary/import.h"
 #include "daemon/dictionary/relabel.h"
 #include "daemon/map/stored_calls_map.h"
+#include "daemon/store/recordings.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 #include "proto/events.h"
@@ -117,6 +118,16 @@ static bool learn_final_dictionary(struct engine *engine, struct live_dictionary
             relabel_calls(engine->store, live, &(struct progress){0}, error));
 }
 
+static bool add_up_gaps(struct store *store, struct analysis_summary *summary, struct error *error)
+{
+    struct database *database = store_read(store, error);
+    if (!database)
+        return false;
+    summary->masked_s = stored_gaps_s(database, health_words[HEALTH_MASKED].name);
+    summary->faulty_s = stored_gaps_s(database, NULL) - summary->masked_s;
+    return database_finish(database, error);
+}
+
 static bool analyse(const struct analysis *analysis, struct engine *engine,
                     struct analysis_summary *summary, struct error *error)
 {
@@ -136,7 +147,8 @@ static bool analyse(const struct analysis *analysis, struct engine *engine,
     summary->n_types = dictionary ? dictionary->n_entries : 0;
     summary->is_provisional = dictionary && dictionary->provisional;
     dictionary_release(dictionary);
-    return results_write_calls(engine->store, &summary->n_calls, error);
+    return results_write_calls(engine->store, &summary->n_calls, error) &&
+           add_up_gaps(engine->store, summary, error);
 }
 
 bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, struct error *error)

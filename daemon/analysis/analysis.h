@@ -17,6 +17,7 @@ struct analysis_plan {
 struct analysis_summary {
     size_t n_read, n_unread; /* files; why each of the latter is, has been logged */
     double audio_s;
+    double masked_s, faulty_s; /* of that, not listened to: for noise, and for any other reason */
     size_t n_calls;
     size_t n_types; /* 0 without a dictionary */
     bool is_provisional;

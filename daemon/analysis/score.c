@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+/* With room for the rounding of times in tables. */
+static const double strict_tolerance_s = 0.010001;
+
 static void median_errors(const struct annotation_match *matched, bool of_offsets, double *error_ms,
                           double *bias_ms)
 {
@@ -31,6 +34,11 @@ static struct score score_of(const struct annotation_match *matched,
     score.precision = n_matches / score.n_found;
     score.recall = n_matches / score.n_reference;
     score.f1 = 2 * n_matches / (score.n_found + score.n_reference);
+    double n_strict = 0;
+    for (size_t i = 0; i < matched->n_matches; i++)
+        n_strict += fmax(fabs(matched->matches[i].onset_error_s),
+                         fabs(matched->matches[i].offset_error_s)) <= strict_tolerance_s;
+    score.strict_f1 = 2 * n_strict / (score.n_found + score.n_reference);
     median_errors(matched, false, &score.onset_error_ms, &score.onset_bias_ms);
     median_errors(matched, true, &score.offset_error_ms, &score.offset_bias_ms);
 

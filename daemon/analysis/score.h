@@ -7,6 +7,7 @@
 /* NaN where there is nothing to tell. */
 struct score {
     double n_reference, n_found, precision, recall, f1;
+    double strict_f1; /* of the pairs whose onsets and offsets both agree within 10 ms */
     double onset_error_ms, offset_error_ms, onset_bias_ms, offset_bias_ms; /* medians */
     double v_measure;
 };

@@ -137,6 +137,12 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
     return heard.is_kept ? heard.row.id : 0;
 }
 
+static void on_interference(void *user, struct moment onset)
+{
+    const struct cage *cage = user;
+    call_path_mark_interference(&cage->path, cage->recording, onset.at_s, transaction_create());
+}
+
 static void on_advanced(void *user, struct moment end)
 {
     struct cage *cage = user;
@@ -191,6 +197,7 @@ bool cage_begin_recording(struct cage *cage, const struct opening *opening, stru
                                  (struct channel_listener){.onset = on_onset,
                                                            .retract = on_retract,
                                                            .call = on_call,
+                                                           .interference = on_interference,
                                                            .advanced = on_advanced,
                                                            .audible = on_audible,
                                                            .inaudible = on_inaudible,

@@ -17,6 +17,7 @@ struct channel {
     uint64_t source_origin, next_frame;
     double next_time_s;
     uint64_t drawn_until;
+    bool is_masked;
 };
 
 static struct moment moment_of(const struct channel *channel, uint64_t frame)
@@ -48,6 +49,28 @@ static void on_call(void *user, struct call *call)
     call_destroy(call);
 }
 
+static void on_interference(void *user, uint64_t onset_frame)
+{
+    const struct channel *channel = user;
+    channel->listener.interference(channel->listener.user, moment_of(channel, onset_frame));
+}
+
+static void tell_if_audible(const struct channel *channel, uint64_t since_frame)
+{
+    if (input_health_can_hear(&channel->input_health) && !channel->is_masked)
+        channel->listener.audible(channel->listener.user, moment_of(channel, since_frame));
+}
+
+static void on_masked(void *user, bool is_masked, uint64_t since_frame)
+{
+    struct channel *channel = user;
+    channel->is_masked = is_masked;
+    if (is_masked)
+        channel->listener.inaudible(channel->listener.user, moment_of(channel, since_frame),
+                                    health_words[HEALTH_MASKED].name);
+    tell_if_audible(channel, since_frame);
+}
+
 /* Given segments are described however long they are. */
 static struct detector_config fit_to_segments(struct detector_config config,
                                               const struct opening *opening)
@@ -69,10 +92,13 @@ struct channel *channel_open(const struct cage_config *cage, const struct openin
     channel->source_origin = opening->first_frame;
     channel->next_time_s = opening->time_s;
     struct detector_config config = fit_to_segments(cage->detector, opening);
-    channel->detector = detector_create(
-        &config, opening->rate_hz,
-        (struct detector_listener){
-            .onset = on_onset, .retract = on_retract, .call = on_call, .user = channel});
+    channel->detector = detector_create(&config, opening->rate_hz,
+                                        (struct detector_listener){.onset = on_onset,
+                                                                   .retract = on_retract,
+                                                                   .call = on_call,
+                                                                   .interference = on_interference,
+                                                                   .masked = on_masked,
+                                                                   .user = channel});
     detector_use_precomputed(channel->detector, opening->precomputed);
     if (opening->segments)
         detector_use_segments(channel->detector, opening->segments, opening->n_segments);
@@ -103,8 +129,7 @@ static void cross_overrun(struct channel *channel, uint64_t frame, double time_s
     input_health_note_overrun(&channel->input_health, frame);
     channel->next_frame = frame;
     channel->next_time_s = time_s;
-    if (input_health_can_hear(&channel->input_health))
-        listener->audible(listener->user, moment_of(channel, frame));
+    tell_if_audible(channel, frame);
 }
 
 /* After another window of the input has been judged. */
@@ -113,7 +138,7 @@ static void tell_input_health(const struct channel *channel)
     const struct channel_listener *listener = &channel->listener;
     const struct input_health *input = &channel->input_health;
     if (input_health_can_hear(input))
-        listener->audible(listener->user, moment_of(channel, input->window_frame));
+        tell_if_audible(channel, input->window_frame);
     else
         listener->inaudible(listener->user, moment_of(channel, input->since_frame),
                             health_words[input->health].name);
@@ -133,9 +158,12 @@ void channel_push(struct channel *channel, const float *samples, size_t n_frames
         channel->next_time_s = time_s + (double)(done + count) / channel->rate_hz;
         channel->listener.advanced(channel->listener.user, moment_of(channel, channel->next_frame));
         detector_push(channel->detector, samples + done, count);
+        bool could_hear = input_health_can_hear(&channel->input_health);
         if (input_health_push(&channel->input_health, samples + done, count,
                               detector_noise_floor(channel->detector)))
             tell_input_health(channel);
+        if (!could_hear)
+            detector_forget_quiet(channel->detector);
     }
 }
 
@@ -146,7 +174,9 @@ bool channel_draw_strip(struct channel *channel, struct strip *strip)
 
 enum health channel_health(const struct channel *channel)
 {
-    return input_health_state(&channel->input_health);
+    const struct input_health *input = &channel->input_health;
+    return channel->is_masked && input->health == HEALTH_OK ? HEALTH_MASKED
+                                                            : input_health_state(input);
 }
 
 double channel_level_dbfs(const struct channel *channel)

@@ -15,6 +15,8 @@ struct channel_listener {
     /* Returns the id under which to keep its clip, or 0 for none. */
     uint64_t (*call)(void *user, const struct call *call, struct moment onset,
                      struct moment offset);
+    /* The call of this onset has turned out to be interference. */
+    void (*interference)(void *user, struct moment onset);
     /* The audio has reached this moment. */
     void (*advanced)(void *user, struct moment end);
     /* From this moment on, which may lie a little way back, calls can be heard; or cannot, for this

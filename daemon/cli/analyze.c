@@ -13,6 +13,13 @@ static void print_event(void *user, struct message *message)
     message_release(message);
 }
 
+static void warn_of_gaps(double gaps_s, double audio_s, const char *cause)
+{
+    if (gaps_s > 0.05)
+        log_warning("%.1f s (%.1f%%) %s, and do not count as time listened", gaps_s,
+                    100 * gaps_s / audio_s, cause);
+}
+
 static void print_summary(const struct analysis_summary *summary, const char *folder,
                           double taken_s)
 {
@@ -24,6 +31,8 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
                  summary->is_provisional ? " (provisional, from so few calls)" : "", folder);
     else
         log_info("%zu calls: %s/" CALLS_FILE, summary->n_calls, folder);
+    warn_of_gaps(summary->masked_s, summary->audio_s, "were masked by noise");
+    warn_of_gaps(summary->faulty_s, summary->audio_s, "were silent, stuck or without ultrasound");
     if (summary->n_unread)
         log_error("%zu file%s could not be read in full; see above", summary->n_unread,
                   summary->n_unread == 1 ? "" : "s");

@@ -18,6 +18,7 @@ static void print_score(const struct score *score, bool as_json)
         {"precision", "precision", score->precision, 4},
         {"recall", "recall", score->recall, 4},
         {"f1", "F1", score->f1, 4},
+        {"strict_f1", "strict F1, within 10 ms", score->strict_f1, 4},
         {"onset_error_ms", "median onset error, ms", score->onset_error_ms, 2},
         {"offset_error_ms", "median offset error, ms", score->offset_error_ms, 2},
         {"onset_bias_ms", "median onset lateness, ms", score->onset_bias_ms, 2},

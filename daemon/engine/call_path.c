@@ -47,12 +47,25 @@ typedef void stage_fn(const struct call_path *path, struct heard_call *call);
  * calls that it was learned from. */
 static stage_fn *const stages[] = {classify, queue_for_store, pass_to_learner, pass_to_map};
 
-void call_path_send(const struct call_path *path, struct heard_call *call)
+void call_path_send(struct call_path *path, struct heard_call *call)
 {
     assert(call->row.id && call->row.recording && call->patch && call->transaction);
     call->row.cage = path->cage;
     for (size_t i = 0; i < COUNT_OF(stages); i++)
         stages[i](path, call);
+    path->sent[path->n_sent++ % REMEMBERED_CALLS] = (struct sent_call){
+        .id = call->row.id, .recording = call->row.recording, .onset_s = call->row.onset_s};
+}
+
+void call_path_mark_interference(const struct call_path *path, uint64_t recording, double onset_s,
+                                 struct transaction *transaction)
+{
+    struct false_call call = {.cage = path->cage, .recording = recording, .onset_s = onset_s};
+    for (const struct sent_call *sent = path->sent; sent < path->sent + REMEMBERED_CALLS; sent++)
+        if (sent->recording == recording && sent->onset_s == onset_s)
+            call.call = sent->id;
+    transaction_add_interference(transaction, &call);
+    store_save(path->engine->store, transaction);
 }
 
 static void warn_if_outdated(struct live_dictionary *live)

@@ -4,6 +4,10 @@
 #include "daemon/engine/engine.h"
 #include "proto/rows.h"
 
+enum {
+    REMEMBERED_CALLS = 64,
+};
+
 /* Any of the pointers but the first may be NULL. What they point to lasts as long as the engine. */
 struct call_path {
     struct engine *engine;
@@ -12,6 +16,12 @@ struct call_path {
     struct hub_dictionary *hub_dictionary; /* in place of that */
     struct learner_queue *learner_queue;
     struct map_queue *map_queue;
+    /* A ring of the latest calls, for naming those that turn out to be interference. */
+    struct sent_call {
+        uint64_t id, recording;
+        double onset_s;
+    } sent[REMEMBERED_CALLS];
+    size_t n_sent;
 };
 
 /* A call on its way. All but the transaction is borrowed. */
@@ -41,4 +51,8 @@ const char *call_path_dictionary_id(const struct call_path *path);
 uint64_t call_path_add_recording(const struct call_path *path, struct recording recording,
                                  struct transaction *transaction);
 
-void call_path_send(const struct call_path *path, struct heard_call *call);
+void call_path_send(struct call_path *path, struct heard_call *call);
+
+/* Takes back the call of this onset, which then counts as rejected. Takes over the transaction. */
+void call_path_mark_interference(const struct call_path *path, uint64_t recording, double onset_s,
+                                 struct transaction *transaction);

@@ -70,7 +70,7 @@ static void add_plain_row(const struct remote_cage *cage, struct relayed *row,
     }
 }
 
-static enum outcome send_call(const struct remote_cage *cage, const struct call_row *row,
+static enum outcome send_call(struct remote_cage *cage, const struct call_row *row,
                               const struct patch *patch, struct transaction *transaction,
                               struct error *error)
 {
@@ -118,6 +118,15 @@ enum outcome remote_cage_take(struct remote_cage *cage, struct engine *engine,
         return open_path(cage, engine, error)
                    ? send_call(cage, &relayed->call, &patch, transaction, error)
                    : drop(transaction, OUTCOME_LATER);
+    }
+    if (relayed->type == RELAYED_INTERFERENCE) {
+        if (!check_recording(cage, relayed->false_call.recording, error))
+            return drop(transaction, OUTCOME_WRONG);
+        if (!open_path(cage, engine, error))
+            return drop(transaction, OUTCOME_LATER);
+        call_path_mark_interference(&cage->path, cage->recording, relayed->false_call.onset_s,
+                                    transaction);
+        return OUTCOME_SAVED;
     }
     if (relayed->type == RELAYED_LISTENING &&
         !check_recording(cage, relayed->listening.recording, error))

@@ -11,13 +11,14 @@
 #define WRITTEN_COLUMNS                                                                            \
     "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "           \
     "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "       \
-    "clipped"
+    "clipped, overlapped"
 #define READ_COLUMNS                                                                               \
     "call, seq, calls.cage, host, calls.recording, onset_s, offset_s, calls.time, "                \
     "calls.dictionary, label, learned_label, version, similarity, outlier, rejected, "             \
-    "announced_label, calls.name, spread_name, step_ms, contour_hz, jump_class, harmonic, clipped"
+    "announced_label, calls.name, spread_name, step_ms, contour_hz, jump_class, harmonic, "        \
+    "clipped, overlapped"
 enum {
-    N_WRITTEN_COLUMNS = 17,
+    N_WRITTEN_COLUMNS = 18,
 };
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
@@ -87,6 +88,7 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         TEXT(measures->jump_class),
         WHOLE(measures->harmonic),
         WHOLE(measures->clipped),
+        WHOLE(measures->overlapped),
     };
     for (size_t i = 0; i < N_MEASURES; i++)
         values[N_WRITTEN_COLUMNS + i] =
@@ -105,6 +107,14 @@ void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
                     VALUES(WHOLE(match.label), WHOLE(version),
                            REAL(rounded(match.similarity, SIMILARITY_DECIMALS)),
                            WHOLE(match.outlier), WHOLE(call)));
+}
+
+void transaction_add_interference(struct transaction *transaction, const struct false_call *call)
+{
+    transaction_set_event(transaction, saved_event_of_interference(call));
+    transaction_add(transaction,
+                    "UPDATE calls SET interference = 1 WHERE recording = ? AND onset_s = ?",
+                    VALUES(WHOLE(call->recording), REAL(rounded(call->onset_s, ONSET_DECIMALS))));
 }
 
 void transaction_add_spread_name(struct transaction *transaction, uint64_t call, const char *name)
@@ -160,6 +170,7 @@ static void read_measures(sqlite3_stmt *row, int *column, struct measures *measu
     snprintf(measures->jump_class, sizeof measures->jump_class, "%s", row_text(row, (*column)++));
     measures->harmonic = sqlite3_column_int(row, (*column)++);
     measures->clipped = sqlite3_column_int(row, (*column)++);
+    measures->overlapped = sqlite3_column_int(row, (*column)++);
     for (size_t i = 0; i < N_MEASURES; i++)
         measures->values[i] = row_number(row, (*column)++);
 }

@@ -25,4 +25,5 @@ embedded = {'migration_files': files(
   'migrations/001-first-release.sql',
   'migrations/002-remote-cages.sql',
   'migrations/003-views.sql',
+  'migrations/004-interference.sql',
 )}

@@ -58,6 +58,13 @@ double stored_cage_until_s(struct database *database, const char *cage)
         VALUES(TEXT(cage)));
 }
 
+double stored_gaps_s(struct database *database, const char *reason)
+{
+    return database_number(
+        database, "SELECT total(to_time - from_time) FROM gaps WHERE ?1 IS NULL OR reason = ?1",
+        VALUES(TEXT(reason)));
+}
+
 void stored_sources_without_calls(struct database *database,
                                   void (*visit)(void *user, const char *source), void *user)
 {

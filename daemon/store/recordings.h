@@ -16,6 +16,9 @@ bool stored_is_live(struct database *database);
 /* The time up to which the cage's listening and gaps are known; NaN for a new cage. */
 double stored_cage_until_s(struct database *database, const char *cage);
 
+/* The length of all gaps, or of those with this reason if it is not NULL. */
+double stored_gaps_s(struct database *database, const char *reason);
+
 /* The sources, such as files, in which there is no call that is not rejected. */
 void stored_sources_without_calls(struct database *database,
                                   void (*visit)(void *user, const char *source), void *user);

@@ -13,6 +13,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+from constants import constants
 from facility import hub
 from harness import (
     BUILD,
@@ -272,6 +273,7 @@ def replay(folder, recordings):
 
 BENCHMARKS = {
     "detection": detection,
+    "constants": constants,
     "latency": latency,
     "learning": learning,
     "methods": methods,
@@ -287,7 +289,8 @@ BENCHMARKS = {
 }
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (2, 3) or sys.argv[1] not in BENCHMARKS or sys.argv[1:] == ["methods"]:
-        sys.exit(f"usage: ./run bench {'|'.join(BENCHMARKS)} [RECORDINGS]; methods needs those")
+    lacks_recordings = sys.argv[1:] in (["methods"], ["constants"])
+    if len(sys.argv) not in (2, 3) or sys.argv[1] not in BENCHMARKS or lacks_recordings:
+        sys.exit(f"usage: ./run bench {'|'.join(BENCHMARKS)} [RECORDINGS], which some need")
     with tempfile.TemporaryDirectory() as scratch:
         BENCHMARKS[sys.argv[1]](Path(scratch), Path(sys.argv[2]) if len(sys.argv) > 2 else None)

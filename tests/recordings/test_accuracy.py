@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from harness import read_csv, read_flac, settings, squeakd, write_wav
+from mixing import KINDS, mix
 
 LEAN = settings(audio__clips="no", map__enabled="no")
 
@@ -20,7 +21,7 @@ def score(folder, source, *arguments):
 
 def test_mouse_detection(tmp_path, recordings):
     result = score(tmp_path, recordings / "mouse")
-    assert result["f1"] >= 0.96
+    assert result["f1"] >= 0.965 and result["strict_f1"] >= 0.8
     assert result["onset_error_ms"] <= 2.0 and result["offset_error_ms"] <= 2.5
 
 
@@ -59,6 +60,32 @@ def test_mouse_detection_on_another_rig(tmp_path, recordings, rig):
         shutil.copy(path.with_suffix(".labels.csv"), tmp_path)
     print(rig)
     assert score(tmp_path / "out", tmp_path)["f1"] >= 0.95
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_mouse_detection_through_interference_and_echo(tmp_path, recordings, kind):
+    random = np.random.default_rng(KINDS.index(kind))
+    for number, path in enumerate(sorted(recordings.glob("mouse/*.flac")) * 4):
+        write_wav(tmp_path / f"{number}.wav", mix(read_flac(path), kind, random))
+        shutil.copy(path.with_suffix(".labels.csv"), tmp_path / f"{number}.labels.csv")
+    print(kind)
+    assert score(tmp_path / "out", tmp_path)["f1"] >= 0.93
+
+
+@pytest.mark.parametrize(
+    "name, f1, strict_f1",
+    [
+        ("zebra-finch", 0.99, 0.97),
+        ("bengalese-finch", 0.99, 0.97),
+        ("zebra-finch-echo", 0.96, 0.8),
+        ("zebra-finch-adults", 0.96, 0.8),
+        ("canary", 0.94, 0.82),
+        ("zebra-finch-juvenile", 0.88, 0.65),
+    ],
+)
+def test_bird_detection(tmp_path, recordings, name, f1, strict_f1):
+    result = score(tmp_path, recordings / name, "--preset", "finch")
+    assert result["f1"] >= f1 and result["strict_f1"] >= strict_f1
 
 
 def test_finch_detection_and_types(tmp_path, recordings):
@@ -148,4 +175,4 @@ def test_a_looping_microphone_streams_everything_and_types_do_not_grow(
     print("types after each loop", sizes)
     assert max(sizes[4:]) <= max(sizes[:4])
     assert client.all("onset") and client.all("map") and client.all("call")[-1]["label"]
-    assert not client.all("gap")
+    assert not client.all("gap") and not client.all("interference")

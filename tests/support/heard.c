@@ -46,9 +46,36 @@ static void on_call(void *user, struct call *call)
     heard->calls[heard->n++] = call;
 }
 
+static void on_interference(void *user, uint64_t onset_frame)
+{
+    struct heard *heard = user;
+    size_t n_left = 0;
+    for (size_t i = 0; i < heard->n; i++)
+        if (heard->calls[i]->onset_frame == onset_frame)
+            call_destroy(heard->calls[i]);
+        else
+            heard->calls[n_left++] = heard->calls[i];
+    heard->n_interference += heard->n - n_left;
+    heard->n = n_left;
+}
+
+static void on_masked(void *user, bool is_masked, uint64_t since_frame)
+{
+    struct heard *heard = user;
+    if (is_masked)
+        heard->masked = (struct segment){.onset_frame = since_frame};
+    else
+        heard->masked.offset_frame = since_frame;
+}
+
 struct detector_listener heard_listener(struct heard *heard)
 {
-    return (struct detector_listener){on_onset, on_retract, on_call, heard};
+    return (struct detector_listener){.onset = on_onset,
+                                      .retract = on_retract,
+                                      .call = on_call,
+                                      .interference = on_interference,
+                                      .masked = on_masked,
+                                      .user = heard};
 }
 
 void heard_free(struct heard *heard)
@@ -69,6 +96,18 @@ struct heard hear_audio(const struct detector_config *config, struct audio audio
         count = size_min(audio.n - done, chunk_frames ? chunk_frames : random_index(&random, 3000));
         detector_push(detector, audio.samples + done, count);
     }
+    detector_finish(detector, 0);
+    detector_destroy(detector);
+    return heard;
+}
+
+struct heard hear_segments(const struct detector_config *config, struct audio audio,
+                           const struct segment *segments, size_t count)
+{
+    struct heard heard = {0};
+    struct detector *detector = detector_create(config, audio.rate_hz, heard_listener(&heard));
+    detector_use_segments(detector, segments, count);
+    detector_push(detector, audio.samples, audio.n);
     detector_finish(detector, 0);
     detector_destroy(detector);
     return heard;

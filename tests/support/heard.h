@@ -25,6 +25,8 @@ struct heard {
     int *shapes; /* of simulated calls; -1 for a false call */
     size_t n, capacity;
     size_t n_onsets, n_retracts, n_true;
+    size_t n_interference; /* calls that were taken back, and are no longer in the list */
+    struct segment masked; /* the last such stretch; its offset is 0 while it lasts */
 };
 
 struct detector_listener heard_listener(struct heard *heard);
@@ -33,6 +35,10 @@ void heard_free(struct heard *heard);
 /* Pushes so many frames at a time, or for 0 a seeded random number. */
 struct heard hear_audio(const struct detector_config *config, struct audio audio,
                         size_t chunk_frames);
+
+/* Describes these instead of searching. */
+struct heard hear_segments(const struct detector_config *config, struct audio audio,
+                           const struct segment *segments, size_t count);
 
 /* At 250 kHz, with the mouse preset. */
 struct heard hear_simulation(struct simulation simulation, double seconds);

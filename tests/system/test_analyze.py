@@ -233,6 +233,7 @@ def test_score_on_a_case_worked_by_hand(tmp_path, name, table):
         "precision": 0.75,
         "recall": 0.6,
         "f1": 0.6667,
+        "strict_f1": 0.6667,
         "onset_error_ms": 2,
         "offset_error_ms": 0,
         "onset_bias_ms": 2,
@@ -240,3 +241,6 @@ def test_score_on_a_case_worked_by_hand(tmp_path, name, table):
         "v_measure": 1,
     }
     assert "1 of 2 recordings have no annotations" in done.stderr
+    (tmp_path / "calls.csv").write_text(SCORED.replace("3.11", "3.111"))
+    done = squeakd("score", "--json", tmp_path / "calls.csv", tmp_path / name)
+    assert json.loads(done.stdout)["strict_f1"] == 0.4444

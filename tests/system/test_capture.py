@@ -289,8 +289,8 @@ def test_bad_input_is_named_and_deaf_time_is_not_listened(make_daemon, state):
     client.wait("health", state="ended")
     daemon.stop()
     [(listened_s,)] = sql(daemon.state, "SELECT sum(to_s - from_s) FROM listening")
-    assert listened_s == pytest.approx(6 if state == "clipping" else 3, abs=1.01)
-    assert bool(client.all("gap", reason=state)) == (state != "clipping")
+    assert listened_s == pytest.approx(3, abs=1.01)
+    assert client.all("gap", reason="masked" if state == "clipping" else state)
     assert not client.all("call")
 
 

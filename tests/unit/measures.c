@@ -134,7 +134,8 @@ TEST(song_has_entropy_mean_frequency_and_modulation)
     struct audio audio = audio_hiss(44100, 1, 0.001, 1);
     for (size_t i = 10000; i < 20000; i++)
         audio.samples[i] *= 100;
-    struct heard noise = hear_audio(&preset_detectors[PRESET_FINCH], audio, 0);
+    struct heard noise =
+        hear_segments(&preset_detectors[PRESET_FINCH], audio, &(struct segment){10000, 20000}, 1);
     assert_int_equal(noise.n, 1);
     /* For white noise it is minus Euler's constant. */
     assert_near(noise.calls[0]->measures.values[MEASURE_WIENER_ENTROPY], -0.577, 0.05);

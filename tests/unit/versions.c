@@ -166,12 +166,7 @@ static struct heard hear_scene(const struct detector_config *config, const struc
             (struct segment){.onset_frame = (uint64_t)lround(sweeps[0].onset_s * audio.rate_hz),
                              .offset_frame = (uint64_t)lround(offset_s * audio.rate_hz)};
     }
-    struct heard heard = {0};
-    struct detector *detector = detector_create(config, audio.rate_hz, heard_listener(&heard));
-    detector_use_segments(detector, segments, N_SOUNDS);
-    detector_push(detector, audio.samples, audio.n);
-    detector_finish(detector, 0);
-    detector_destroy(detector);
+    struct heard heard = hear_segments(config, audio, segments, N_SOUNDS);
     free(audio.samples);
     return heard;
 }

@@ -1,0 +1,97 @@
+#include "core/signal/masking.h"
+
+#include "core/numbers.h"
+
+enum {
+    CHECK_COLUMNS = 16,
+    N_SAMPLED_BINS = 15,
+};
+/* Most calls are less than this above the quiet of their room. */
+static const float masking_rise_db = 20;
+/* Of the whole band. A call that stood clear of such noise would be clipped. */
+static const float masking_dbfs = -24;
+/* Below the hiss of any converter: the input is silent or stuck. */
+static const float min_room_dbfs = -135;
+static const double min_masked_ms = 500;
+static const double min_clear_ms = 100;
+/* The quiet is the lowest level that has held for this long, which a fade-in's does not. It creeps
+ * up, so that a room may be louder by day than by night. */
+static const double quiet_window_ms = 400;
+static const float quiet_creep_db = 0.005F; /* in each such window: about 1 dB a minute */
+
+struct masking masking_start(const struct spectrogram *spectrogram)
+{
+    return (struct masking){
+        .spectrogram = spectrogram, .quiet_db = INFINITY, .window_peak_db = -INFINITY};
+}
+
+void masking_restart(struct masking *masking)
+{
+    masking->since_column = masking->changing_from = 0;
+}
+
+void masking_forget_quiet(struct masking *masking)
+{
+    masking->quiet_db = INFINITY;
+}
+
+/* As if all the band were like its median bin, which no tone changes. */
+static float band_dbfs(const struct spectrogram *spectrogram, const float *powers)
+{
+    size_t n_bins = spectrogram->high_bin - spectrogram->low_bin;
+    float sampled[N_SAMPLED_BINS];
+    for (size_t i = 0; i < N_SAMPLED_BINS; i++)
+        sampled[i] = powers[spectrogram->low_bin + (2 * i + 1) * n_bins / N_SAMPLED_BINS / 2];
+    return (float)power_to_db((float)n_bins * vector_quantile(sampled, N_SAMPLED_BINS, 0.5));
+}
+
+static void learn_quiet(struct masking *self)
+{
+    self->window_peak_db = larger(self->window_peak_db, self->latest_db);
+    double window_ms =
+        (double)(++self->n_window_checks * CHECK_COLUMNS) * self->spectrogram->hop_ms;
+    if (window_ms < quiet_window_ms)
+        return;
+    self->quiet_db =
+        smaller(self->quiet_db + (self->is_masked ? 0 : quiet_creep_db), self->window_peak_db);
+    self->window_peak_db = -INFINITY;
+    self->n_window_checks = 0;
+}
+
+bool masking_add(struct masking *masking, uint64_t column, bool is_ignored)
+{
+    if (column % CHECK_COLUMNS || column < masking->since_column)
+        return false;
+    const struct spectrogram *spectrogram = masking->spectrogram;
+    struct column cells = spectrogram_column(spectrogram, column);
+    masking->latest_db = band_dbfs(spectrogram, cells.noise);
+    if (band_dbfs(spectrogram, cells.power) > min_room_dbfs)
+        learn_quiet(masking);
+    bool is_loud = is_ignored ||
+                   masking->latest_db > smaller(masking->quiet_db + masking_rise_db, masking_dbfs);
+    if (!masking->is_changing || column < masking->changing_from)
+        masking->changing_from = column;
+    masking->is_changing = is_loud != masking->is_masked;
+    double lasted_ms = (double)(column - masking->changing_from) * spectrogram->hop_ms;
+    if (!masking->is_changing || lasted_ms < (is_loud ? min_masked_ms : min_clear_ms))
+        return false;
+    masking->is_masked = is_loud;
+    masking->is_changing = false;
+    masking->since_column = masking->changing_from;
+    return true;
+}
+
+void masking_note_ignored(struct masking *masking, uint64_t first_column)
+{
+    if (masking->is_masked)
+        return;
+    if (!masking->is_changing || first_column < masking->changing_from)
+        masking->changing_from = size_max(first_column, masking->since_column);
+    masking->is_changing = true;
+}
+
+void masking_note_call(struct masking *masking, double snr_db)
+{
+    if (masking->is_masked && snr_db >= masking_rise_db)
+        masking->quiet_db = larger(masking->quiet_db, masking->latest_db);
+}

@@ -1,0 +1,90 @@
+"""Varies each constant of core/signal/tuning.h by 20%, and prints what that does to the scores."""
+
+import ctypes
+import re
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from harness import BUILD, ROOT, read_csv, read_flac
+from mixing import mix
+
+MOUSE, FINCH = 0, 3
+BIRDS = "zebra-finch*", "bengalese-finch", "canary"
+
+
+class Finding(ctypes.Structure):
+    _fields_ = [
+        ("calls", ctypes.c_void_p),
+        ("n_calls", ctypes.c_size_t),
+        ("capacity", ctypes.c_size_t),
+        ("rate_hz", ctypes.c_uint32),
+    ]
+
+
+def constant_names(struct="tuning", prefix=""):
+    header = re.sub(r"/\*.*?\*/", "", (ROOT / "core/signal/tuning.h").read_text(), flags=re.S)
+    for field in re.search(rf"struct {struct} {{(.*?);\s*}}", header, re.S)[1].split(";"):
+        kind, *names = re.findall(r"\w+", field)
+        if kind == "float":
+            yield from (prefix + name for name in names)
+        else:
+            yield from constant_names(names[0], f"{prefix}{names[1]}.")
+
+
+def load(path):
+    rate_hz = int(subprocess.check_output(["metaflac", "--show-sample-rate", path]))
+    rows = read_csv(path.with_suffix(".labels.csv"))
+    marked = np.array([[row["onset_s"], row["offset_s"]] for row in rows], float).reshape(-1, 2)
+    return read_flac(path), rate_hz, marked
+
+
+def count_pairs(library, preset, tuning, recording):
+    """Pairs that overlap each other most, those within 10 ms, and all calls of both lists."""
+    audio, rate_hz, marked = recording
+    samples, found = audio.astype("f4"), np.zeros((5000, 2))
+    finding = Finding(found.ctypes.data, 0, len(found), rate_hz)
+    size = ctypes.c_size_t(len(samples))
+    library.find_calls(preset, tuning.ctypes, samples.ctypes, size, ctypes.byref(finding))
+    found = found[: finding.n_calls]
+    if not len(found) or not len(marked):
+        return 0, 0, len(found) + len(marked)
+    overlaps = np.minimum(marked[:, 1:], found[:, 1]) - np.maximum(marked[:, :1], found[:, 0])
+    best = overlaps.argmax(1)
+    paired = (overlaps.argmax(0)[best] == np.arange(len(marked))) & (overlaps.max(1) > 0)
+    close = abs(marked - found[best]).max(1) <= 0.010001
+    return paired.sum(), (paired & close).sum(), len(found) + len(marked)
+
+
+def scores(library, preset, tuning, sets):
+    """F1 and strict F1 of each set."""
+    with ThreadPoolExecutor() as pool:
+        counts = [
+            np.sum(list(pool.map(lambda one: count_pairs(library, preset, tuning, one), files)), 0)
+            for files in sets
+        ]
+    return np.array([2 * count[:2] / count[2] for count in counts])
+
+
+def constants(folder, recordings):
+    library = ctypes.CDLL(str(BUILD / "tests/tunable.so"))
+    names = list(constant_names())
+    default = np.zeros(len(names), "f4")
+    library.copy_default_tuning(default.ctypes)
+    random = np.random.default_rng(1)
+    mice = [load(path) for path in sorted(recordings.glob("mouse/*.flac"))]
+    birds = [path for pattern in BIRDS for path in sorted(recordings.glob(pattern))]
+    sets = {
+        MOUSE: [mice, [(mix(audio, "echo", random), *rest) for audio, *rest in mice]],
+        FINCH: [[load(path) for path in sorted(bird.glob("*.flac"))[:15]] for bird in birds],
+    }
+    usual = {preset: scores(library, preset, default, sets[preset]) for preset in sets}
+    print(f"{'the largest change in any set':45}    F1  strict")
+    for index, name in enumerate(names):
+        preset = MOUSE if name.startswith("whistle") else FINCH
+        changes = []
+        for factor in 0.8, 1.2:
+            tuning = default.copy()
+            tuning[index] *= factor
+            changes.append(abs(scores(library, preset, tuning, sets[preset]) - usual[preset]))
+        print("{:45} {:.3f}   {:.3f}".format(name, *np.max(changes, (0, 1))))
