@@ -12,8 +12,12 @@ static const float masking_rise_db = 20;
 static const float masking_dbfs = -24;
 /* Below the hiss of any converter: the input is silent or stuck. */
 static const float min_room_dbfs = -135;
+/* Squeaks between calls that are heard this well mask nothing. */
+static const double min_clear_call_db = 10;
 static const double min_masked_ms = 500;
-static const double min_clear_ms = 100;
+static const double min_clear_ms = 250;
+/* Noise from the start is known for what it is only when it ends, if that is within this time. */
+static const double max_start_ms = 600e3;
 /* The quiet is the lowest level that has held for this long, which a fade-in's does not. It creeps
  * up, so that a room may be louder by day than by night. */
 static const double quiet_window_ms = 400;
@@ -21,18 +25,22 @@ static const float quiet_creep_db = 0.005F; /* in each such window: about 1 dB a
 
 struct masking masking_start(const struct spectrogram *spectrogram)
 {
-    return (struct masking){
-        .spectrogram = spectrogram, .quiet_db = INFINITY, .window_peak_db = -INFINITY};
+    return (struct masking){.spectrogram = spectrogram,
+                            .quiet_db = INFINITY,
+                            .window_peak_db = -INFINITY,
+                            .start_db = NAN};
 }
 
 void masking_restart(struct masking *masking)
 {
-    masking->since_column = masking->changing_from = 0;
+    masking->since_column = masking->changing_from = masking->latest_column = 0;
+    masking->start_db = -INFINITY;
 }
 
 void masking_forget_quiet(struct masking *masking)
 {
     masking->quiet_db = INFINITY;
+    masking->start_db = -INFINITY;
 }
 
 /* As if all the band were like its median bin, which no tone changes. */
@@ -54,8 +62,17 @@ static void learn_quiet(struct masking *self)
         return;
     self->quiet_db =
         smaller(self->quiet_db + (self->is_masked ? 0 : quiet_creep_db), self->window_peak_db);
+    if (isnan(self->start_db))
+        self->start_db = self->window_peak_db;
     self->window_peak_db = -INFINITY;
     self->n_window_checks = 0;
+}
+
+static bool has_begun_in_noise(const struct masking *self, uint64_t column)
+{
+    return !self->is_masked && !self->since_column &&
+           self->quiet_db < self->start_db - masking_rise_db &&
+           (double)column * self->spectrogram->hop_ms < max_start_ms;
 }
 
 bool masking_add(struct masking *masking, uint64_t column, bool is_ignored)
@@ -67,16 +84,28 @@ bool masking_add(struct masking *masking, uint64_t column, bool is_ignored)
     masking->latest_db = band_dbfs(spectrogram, cells.noise);
     if (band_dbfs(spectrogram, cells.power) > min_room_dbfs)
         learn_quiet(masking);
+    if (has_begun_in_noise(masking, column)) {
+        masking->is_masked = true;
+        masking->start_db = -INFINITY;
+        masking->contrary_ms = min_clear_ms;
+        masking->changing_from =
+            column - size_min(column, spectrogram_columns_in(spectrogram, quiet_window_ms));
+        return true;
+    }
     bool is_loud = is_ignored ||
                    masking->latest_db > smaller(masking->quiet_db + masking_rise_db, masking_dbfs);
-    if (!masking->is_changing || column < masking->changing_from)
+    if (column <= masking->latest_column) /* it is being searched again */
+        masking->contrary_ms = 0;
+    masking->latest_column = column;
+    if (masking->contrary_ms == 0)
         masking->changing_from = column;
-    masking->is_changing = is_loud != masking->is_masked;
-    double lasted_ms = (double)(column - masking->changing_from) * spectrogram->hop_ms;
-    if (!masking->is_changing || lasted_ms < (is_loud ? min_masked_ms : min_clear_ms))
+    double step_ms = CHECK_COLUMNS * spectrogram->hop_ms;
+    masking->contrary_ms =
+        fmax(0, masking->contrary_ms + (is_loud != masking->is_masked ? step_ms : -step_ms));
+    if (masking->contrary_ms < (masking->is_masked ? min_clear_ms : min_masked_ms))
         return false;
-    masking->is_masked = is_loud;
-    masking->is_changing = false;
+    masking->is_masked = !masking->is_masked;
+    masking->contrary_ms = 0;
     masking->since_column = masking->changing_from;
     return true;
 }
@@ -85,13 +114,18 @@ void masking_note_ignored(struct masking *masking, uint64_t first_column)
 {
     if (masking->is_masked)
         return;
-    if (!masking->is_changing || first_column < masking->changing_from)
+    if (masking->contrary_ms == 0 || first_column < masking->changing_from)
         masking->changing_from = size_max(first_column, masking->since_column);
-    masking->is_changing = true;
+    masking->contrary_ms = (double)size_less(masking->latest_column, masking->changing_from) *
+                           masking->spectrogram->hop_ms;
 }
 
 void masking_note_call(struct masking *masking, double snr_db)
 {
+    if (isnan(masking->start_db) || masking->latest_db > masking->start_db - masking_rise_db / 4)
+        masking->start_db = -INFINITY;
+    if (!masking->is_masked && snr_db >= min_clear_call_db)
+        masking->contrary_ms = 0;
     if (masking->is_masked && snr_db >= masking_rise_db)
         masking->quiet_db = larger(masking->quiet_db, masking->latest_db);
 }

@@ -11,8 +11,13 @@ struct masking {
     float quiet_db; /* infinite until it is known */
     float latest_db, window_peak_db;
     size_t n_window_checks;
-    bool is_changing; /* the noise is not as is_masked says */
-    uint64_t changing_from;
+    /* A CUSUM of the time in which the noise has not been as is_masked says, less that in which it
+     * has. */
+    double contrary_ms;
+    uint64_t changing_from, latest_column;
+    /* The noise that the recording began with. It is minus infinity once a call has shown that to
+     * be no hindrance, and NaN at first. */
+    float start_db;
 };
 
 struct masking masking_start(const struct spectrogram *spectrogram);
@@ -30,5 +35,6 @@ bool masking_add(struct masking *masking, uint64_t column, bool is_ignored);
 /* The sound from this column on could not be searched. */
 void masking_note_ignored(struct masking *masking, uint64_t first_column);
 
-/* A call that stands well clear shows that the noise is no hindrance, as after a step in gain. */
+/* Takes each call. One that stands well clear shows that the noise is no hindrance, as after a step
+ * in gain. */
 void masking_note_call(struct masking *masking, double snr_db);

@@ -23,9 +23,6 @@ const struct tuning default_tuning = {
     .whistle.min_lead_snr = 3,
     /* A call is announced when its line's excess over min_line_snr has added up to this. */
     .whistle.confirming_sum = 20,
-    /* A bin this far below its own peak is taken for silent. The peak decays like a hard room. */
-    .whistle.echo_share = 0.0005F,
-    .whistle.echo_decay_db_per_ms = 0.4F,
     /* A ridge that stays in its bins is direct sound only while it keeps this share of its peak. */
     .whistle.direct_share = 0.24F,
     /* Echo never grows, so a ridge this much louder than its bins just were is new sound. */

@@ -12,7 +12,6 @@ struct whistle_tuning {
     struct segmenting_tuning segmenting;
     float line_smoothing, max_snr, min_line_snr, min_snr, min_restart_snr, min_lead_snr;
     float confirming_sum;
-    float echo_share, echo_decay_db_per_ms;
     float direct_share, attack_ratio;
     float tail_share, max_tail_snr, max_snr_deficit;
 };

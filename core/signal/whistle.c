@@ -32,12 +32,10 @@ struct whistle {
     size_t n_bins, row_bins;
     size_t n_line_bins; /* n_bins, rounded up to whole vectors */
     float sensitivity;
-    float echo_decay; /* of power, in a column */
-    float *scratch;   /* one row */
-    float *snr;       /* a row for each remembered column */
-    float *lines;     /* a row for each slope, for even columns and for odd */
-    float *best_line; /* through each bin */
-    float *peak_power;
+    float *scratch;     /* one row */
+    float *snr;         /* a row for each remembered column */
+    float *lines;       /* a row for each slope, for even columns and for odd */
+    float *best_line;   /* through each bin */
     float direct_power; /* the ridge's peak since its latest attack */
     size_t n_unheard;
     float peak_snr;
@@ -70,13 +68,11 @@ struct whistle *whistle_create(const struct spectrogram *spectrogram,
     self->row_bins = MARGIN_BINS + self->n_line_bins + MARGIN_BINS;
     self->tuning = config->tuning->whistle;
     self->sensitivity = (float)db_to_power(-config->threshold_db);
-    self->echo_decay = (float)db_to_power(-self->tuning.echo_decay_db_per_ms * spectrogram->hop_ms);
 
     self->scratch = NEW_ROWS(self->row_bins);
     self->snr = NEW_ROWS(self->row_bins * HISTORY_COLUMNS);
     self->lines = NEW_ROWS(self->row_bins * 2 * N_SLOPES);
     self->best_line = NEW_ROWS(self->n_line_bins);
-    self->peak_power = NEW_ROWS(self->n_bins);
     whistle_reset(self);
     return self;
 }
@@ -90,7 +86,6 @@ void whistle_destroy(struct whistle *whistle)
     free(whistle->snr);
     free(whistle->lines);
     free(whistle->best_line);
-    free(whistle->peak_power);
     free(whistle);
 }
 
@@ -106,7 +101,6 @@ void whistle_reset(struct whistle *whistle)
     fill(whistle->scratch, whistle->row_bins, 1);
     fill(whistle->snr, whistle->row_bins * HISTORY_COLUMNS, 1);
     fill(whistle->lines, whistle->row_bins * 2 * N_SLOPES, 1);
-    fill(whistle->peak_power, whistle->n_bins, 0);
     whistle->peak_snr = whistle->direct_power = 0;
     whistle->snr_deficit = whistle->tuning.max_snr_deficit;
 }
@@ -120,16 +114,13 @@ VECTORISED static void find_snr(struct whistle *self, uint64_t column)
     float *raw = row(self, self->scratch, 0);
     float *snr = snr_of(self, column);
     float sensitivity = self->sensitivity;
-    float echo_decay = self->echo_decay;
 #pragma omp simd
     for (size_t bin = 0; bin < self->n_bins; bin++)
         raw[bin] = sensitivity * power[bin] / noise[bin];
 #pragma omp simd
-    for (size_t bin = 0; bin < self->n_bins; bin++) {
+    for (size_t bin = 0; bin < self->n_bins; bin++)
         snr[bin] = 0.3125F * raw[bin] + 0.25F * ((raw - 1)[bin] + (raw + 1)[bin]) +
                    0.09375F * ((raw - 2)[bin] + (raw + 2)[bin]);
-        self->peak_power[bin] = larger(echo_decay * self->peak_power[bin], snr[bin] * noise[bin]);
-    }
 }
 
 /* Returns whether any line reaches min_line_snr. */
@@ -161,21 +152,15 @@ VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
     return n_high > 0;
 }
 
-/* The bin of highest SNR, among those that are on a line and are not echo. */
+/* The bin of highest SNR, among those that are on a line. */
 VECTORISED static size_t find_ridge(struct whistle *self, uint64_t column, float *ridge_snr)
 {
     const float *snr = snr_of(self, column);
-    const float *noise =
-        spectrogram_column(self->spectrogram, column).noise + self->spectrogram->low_bin;
     float *eligible = row(self, self->scratch, 0);
     float min_line_snr = self->tuning.min_line_snr;
-    float echo_share = self->tuning.echo_share;
 #pragma omp simd
-    for (size_t bin = 0; bin < self->n_bins; bin++) {
-        bool on_line = self->best_line[bin] >= min_line_snr;
-        bool is_audible = snr[bin] * noise[bin] >= echo_share * self->peak_power[bin];
-        eligible[bin] = (on_line & is_audible) ? snr[bin] : 0;
-    }
+    for (size_t bin = 0; bin < self->n_bins; bin++)
+        eligible[bin] = self->best_line[bin] >= min_line_snr ? snr[bin] : 0;
     size_t bin = vector_peak(eligible, self->n_bins);
     *ridge_snr = eligible[bin];
     return bin;

@@ -5,8 +5,8 @@
 
 /* Starts as all zeros, but for any listener. */
 struct progress {
+    _Atomic uint64_t done, total; /* of the stage, in the work's own unit */
     const char *_Atomic stage;    /* never freed; NULL if the work has no stages */
-    _Atomic uint64_t done, total; /* of that stage, in the work's own unit */
     atomic_bool is_cancelled;
     /* Called on the working thread after each advance. May be NULL. */
     void (*advanced)(struct progress *progress);

@@ -24,7 +24,7 @@ static void assert_count(const struct detector_config *config, struct audio audi
 {
     struct heard heard = hear(config, audio);
     assert_int_equal(heard.n, count);
-    assert_int_equal(heard.masked.onset_frame, 0);
+    assert_int_equal(heard.masked.onset_frame + heard.masked.offset_frame, 0);
     heard_free(&heard);
 }
 
@@ -169,6 +169,25 @@ TEST(loud_noise_is_masked_time_and_a_rustle_is_not)
     }
 }
 
+TEST(noise_from_the_start_or_with_brief_pauses_is_masked_time_too)
+{
+    struct audio audio = audio_hiss(250000, 5, hiss_rms, 1);
+    add_noise(&audio, 0, 2, 30 * hiss_rms);
+    audio_add(&audio, (struct sweep){2.4, 0.05, 55e3, 65e3, 0.01});
+    struct heard heard = hear(mouse, audio);
+    assert_int_equal(heard.masked.onset_frame, 0);
+    assert_between((double)heard.masked.offset_frame / audio.rate_hz, 2, 3);
+    heard_free(&heard);
+
+    audio = audio_hiss(250000, 5, hiss_rms, 1);
+    for (int i = 0; i < 4; i++)
+        add_noise(&audio, 1.5 + 0.5 * i, 0.4, 30 * hiss_rms);
+    heard = hear(mouse, audio);
+    assert_near((double)heard.masked.onset_frame / audio.rate_hz, 1.5, 0.1);
+    assert_between((double)heard.masked.offset_frame / audio.rate_hz, 3.3, 4);
+    heard_free(&heard);
+}
+
 TEST(a_sound_that_outlasts_any_call_is_divided_at_its_dips)
 {
     struct audio audio = audio_hiss(250000, 3, hiss_rms, 1);
@@ -298,6 +317,7 @@ int main(void)
         cmocka_unit_test(the_contour_keeps_off_a_loud_tone),
         cmocka_unit_test(pings_are_taken_back_and_a_playback_on_the_same_beat_is_not),
         cmocka_unit_test(loud_noise_is_masked_time_and_a_rustle_is_not),
+        cmocka_unit_test(noise_from_the_start_or_with_brief_pauses_is_masked_time_too),
         cmocka_unit_test(a_sound_that_outlasts_any_call_is_divided_at_its_dips),
         cmocka_unit_test(the_contour_is_the_fundamental_whichever_harmonic_is_loudest),
         cmocka_unit_test(harmonics_of_a_sound_below_the_band_are_no_call),
