@@ -31,7 +31,7 @@ function measureList(call) {
       `${(call[field] / divisor).toFixed(decimals)} ${unit}`,
     ],
   );
-  const flags = ["harmonic", "clipped", "overlapped",  "outlier", "rejected"]
+  const flags = ["harmonic", "clipped", "overlapped", "outlier", "rejected"]
     .filter((flag) => call[flag])
     .join(", ");
   const pairs = [
