@@ -18,6 +18,9 @@ static const double min_masked_ms = 500;
 static const double min_clear_ms = 250;
 /* Noise from the start is known for what it is only when it ends, if that is within this time. */
 static const double max_start_ms = 600e3;
+/* A fall to near the rounding noise of 16 bits is the microphone failing, and not the noise ending.
+ */
+static const float min_working_dbfs = -90;
 /* The quiet is the lowest level that has held for this long, which a fade-in's does not. It creeps
  * up, so that a room may be louder by day than by night. */
 static const double quiet_window_ms = 400;
@@ -70,7 +73,7 @@ static void learn_quiet(struct masking *self)
 
 static bool has_begun_in_noise(const struct masking *self, uint64_t column)
 {
-    return !self->is_masked && !self->since_column &&
+    return !self->is_masked && !self->since_column && self->quiet_db > min_working_dbfs &&
            self->quiet_db < self->start_db - masking_rise_db &&
            (double)column * self->spectrogram->hop_ms < max_start_ms;
 }
