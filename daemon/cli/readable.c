@@ -66,6 +66,11 @@ static void print_health(const cJSON *event)
            text_or(event, "detail", ""));
 }
 
+static void print_interference(const cJSON *event)
+{
+    printf("call %.0f was interference", json_number(event, "call"));
+}
+
 static void print_local_time(double time_s)
 {
     time_t seconds = (time_t)time_s;
@@ -83,7 +88,7 @@ void print_readable(const char *event)
     } printers[] = {{"call", print_call},     {"onset", print_onset},
                     {"retract", print_onset}, {"map", print_map},
                     {"health", print_health}, {"dictionary", print_dictionary},
-                    {"gap", print_gap}};
+                    {"gap", print_gap},       {"interference", print_interference}};
     cJSON *json = cJSON_Parse(event);
     for (size_t i = 0; i < COUNT_OF(printers); i++) {
         if (strcmp(text_or(json, "type", ""), printers[i].type) != 0)

@@ -27,7 +27,8 @@ static enum exit_status watch(const struct invocation *invocation)
     if (!option_number(invocation, "after", 0, JSON_MAX_WHOLE, &after, &error))
         return misconfigured(&error);
     cJSON *request = json_typed("subscribe");
-    add_list(request, "topics", topics || as_json ? topics : "call,dictionary,gap,health");
+    add_list(request, "topics",
+             topics || as_json ? topics : "call,dictionary,gap,interference,health");
     add_list(request, "cages", option_text(invocation, "cages"));
     if (!isnan(after))
         cJSON_AddNumberToObject(request, "after", after);
@@ -63,7 +64,7 @@ const struct command watch_command = {
     .summary = "Follow a running daemon's events",
     .details = NULL,
     .options = {{"json", NULL, "print them as they come, and all topics unless told"},
-                {"topics", "LIST", "of onset, call, map, dictionary, gap and health, with commas"},
+                {"topics", "LIST", "of onset, call, map, dictionary, gap, interference and health"},
                 {"cages", "LIST", "only these"},
                 {"after", "SEQ", "first replay the stored events after this one"}},
     .run = watch};

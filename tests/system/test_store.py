@@ -69,8 +69,8 @@ def test_dictionary_and_map_resume_and_the_downtime_is_a_gap(make_daemon):
     daemon = make_daemon(FAST.replace("speed = 2", "speed = 1")).start()
     before = daemon.subscribe()
     before.wait("dictionary")
+    stopped_s = time.time()  # listening ends at the signal, however long the learner then takes
     daemon.stop()
-    stopped_s = time.time()
     before.drain()
     [(step,)] = sql(daemon.state, "SELECT step FROM map_states WHERE cage = 'a'")
     [(dictionary, version)] = sql(daemon.state, "SELECT dictionary, max(version) FROM versions")
