@@ -11,7 +11,9 @@
 enum {
     FORMAT_VERSION = 1,
     MAX_PROTOTYPES = 1000,
-    MAX_LABELS = 100000,
+    MAX_NOTES = 20000,
+    /* Parsing takes 80 bytes for each value, however short its text. */
+    MAX_VALUES = 5 * MAX_NOTES + 10 * MAX_PROTOTYPES + 100,
 };
 static const char format_name[] = "squeakd dictionary";
 
@@ -27,14 +29,17 @@ static cJSON *write_prototype(const struct dictionary *dictionary, size_t index)
     return json;
 }
 
-static void write_notes(cJSON *notes, const struct curation *curation)
+/* A file has room for only so many, and the oldest labels matter least. */
+static void write_notes(cJSON *notes, const struct curation *curation, int next_label)
 {
-    for (int label = 1; curation && label < curation->next_label; label++) {
-        const struct type_curation *note = &curation->types[label];
-        if (!note->name[0] && !note->rejected && note->announced_as == label)
+    size_t n_types = curation ? curation->n_types : 0;
+    for (size_t i = n_types > MAX_NOTES ? n_types - MAX_NOTES : 0; i < n_types; i++) {
+        const struct type_curation *note = &curation->types[i];
+        if ((!note->name[0] && !note->rejected && note->announced_as == note->label) ||
+            note->label >= next_label || note->announced_as >= next_label)
             continue;
         cJSON *json = cJSON_CreateObject();
-        json_add_whole(json, "label", (uint64_t)label);
+        json_add_whole(json, "label", (uint64_t)note->label);
         json_add_text(json, "name", note->name);
         cJSON_AddBoolToObject(json, "rejected", note->rejected);
         json_add_whole(json, "announced_as", (uint64_t)note->announced_as);
@@ -65,7 +70,7 @@ char *dictionary_file_write(const struct dictionary *dictionary, enum preset pre
         json_add_whole(entry, "calls", dictionary->entries[i].n_calls);
         cJSON_AddItemToArray(entries, entry);
     }
-    write_notes(cJSON_AddArrayToObject(json, "notes"), curation);
+    write_notes(cJSON_AddArrayToObject(json, "notes"), curation, dictionary->next_label);
     cJSON *prototypes = cJSON_AddArrayToObject(json, "prototypes");
     for (size_t i = 0; i < dictionary->prototypes.n; i++)
         cJSON_AddItemToArray(prototypes, write_prototype(dictionary, i));
@@ -130,10 +135,10 @@ static struct dictionary *read_dictionary(struct fields *fields, const cJSON *js
     snprintf(dictionary->id, sizeof dictionary->id, "%s",
              field_text(fields, json, "dictionary", sizeof dictionary->id));
     field_require(fields, "dictionary", is_dotted_name(dictionary->id, sizeof dictionary->id));
-    dictionary->version = (int)field_number(fields, json, "version", 1, 1e9);
+    dictionary->version = (int)field_number(fields, json, "version", 1, MAX_VERSION_OR_LABEL);
     dictionary->grid_version = (int)field_number(fields, json, "grid", 1, 1e9);
     dictionary->provisional = json_flag(json, "provisional");
-    dictionary->next_label = (int)field_number(fields, json, "next_label", 2, MAX_LABELS);
+    dictionary->next_label = (int)field_number(fields, json, "next_label", 2, MAX_VERSION_OR_LABEL);
     dictionary->n_distinct_calls = (size_t)field_number(fields, json, "distinct_calls", 0, 1e9);
     dictionary->outlier_similarity = (float)field_number(fields, json, "outlier_similarity", 0, 1);
 
@@ -165,7 +170,7 @@ static bool read_file(const cJSON *json, struct dictionary_file *file, struct er
                    "it was learned by a newer one");
     file->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
     file->dictionary = read_dictionary(&fields, json, fields.bad ? SHAPING_PLAIN : shaping);
-    read_notes(&fields, field_list(&fields, json, "notes", 0, MAX_PROTOTYPES), file);
+    read_notes(&fields, field_list(&fields, json, "notes", 0, MAX_NOTES), file);
     return !fields.bad ||
            error_set(error, "the dictionary is damaged: \"%s\" is missing or wrong", fields.bad);
 }
@@ -173,6 +178,9 @@ static bool read_file(const cJSON *json, struct dictionary_file *file, struct er
 bool dictionary_file_read(const char *text, struct dictionary_file *file, struct error *error)
 {
     *file = (struct dictionary_file){0};
+    if (json_count_values(text) > MAX_VALUES)
+        return error_set(error, "not a dictionary exported by squeakd, which has at most %d values",
+                         MAX_VALUES);
     cJSON *json = cJSON_ParseWithOpts(text, NULL, true);
     bool valid = read_file(json, file, error);
     cJSON_Delete(json);

@@ -5,6 +5,7 @@
 
 enum {
     MAX_DICTIONARY_BYTES = 16 << 20,
+    MAX_VERSION_OR_LABEL = 2000000000,
 };
 
 /* The user's decisions come as the edits that would make them. */

@@ -7,6 +7,8 @@ const struct health_words health_words[N_HEALTHS] = {
     [HEALTH_STALLED] = {"stalled", "The source delivers no audio. Replug it, or check its writer."},
     [HEALTH_BUSY] = {"busy", "Another program holds the microphone. Stop that program."},
     [HEALTH_REFUSED] = {"refused", "The source cannot be used as configured."},
+    [HEALTH_WRONG_RATE] = {"wrong_rate",
+                           "The source does not run at rate_hz, so every pitch would be wrong."},
     [HEALTH_ENDED] = {"ended", "The file or pipe has ended."},
     [HEALTH_DEAD] = {"dead", "Every sample is zero. Check mute, gain and power."},
     [HEALTH_STUCK] = {"stuck", "The same samples repeat. Replug the microphone."},

@@ -193,6 +193,17 @@ bool json_is_whole(const cJSON *item, double min, double max)
            item->valuedouble == floor(item->valuedouble);
 }
 
+size_t json_count_values(const char *text)
+{
+    size_t count = 1;
+    for (bool is_quoted = false; *text; text++) {
+        count += !is_quoted && (*text == ',' || *text == '[' || *text == '{');
+        is_quoted ^= *text == '"';
+        text += *text == '\\' && text[1];
+    }
+    return count;
+}
+
 char *json_finish(cJSON *json)
 {
     char *text = cJSON_PrintUnformatted(json);

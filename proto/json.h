@@ -46,6 +46,9 @@ bool json_flag(const cJSON *object, const char *key);
 
 bool json_is_whole(const cJSON *item, double min, double max);
 
+/* At least as many as parsing the text would make, and without the memory for them. */
+size_t json_count_values(const char *text);
+
 /* Prints and deletes. The caller frees the text. */
 char *json_finish(cJSON *json);
 

@@ -2,6 +2,7 @@
 
 #include "config/settings.h"
 #include "core/memory.h"
+#include "proto/dictionary_file.h"
 #include "proto/fields.h"
 
 #include <stdio.h>
@@ -65,6 +66,36 @@ bool mqtt_read_order(const cJSON *json, struct outbox_order *order, struct error
     return !fields.bad || error_set(error, "\"%s\" is missing or wrong", fields.bad);
 }
 
+static void write_versions(cJSON *list, const struct host_status *status)
+{
+    for (size_t i = 0; i < status->n_versions; i++) {
+        const struct version_in_use *version = &status->versions[i];
+        cJSON *json = json_append_object(list);
+        json_add_text(json, "dictionary", version->dictionary);
+        json_add_text(json, "preset", preset_names[version->preset]);
+        json_add_whole(json, "version", (uint64_t)version->issued.version);
+        json_add_whole(json, "next_label", (uint64_t)version->issued.next_label);
+    }
+}
+
+/* Wrong ones are left out. Half of all numbers must remain for the hub to go on with. */
+static void read_versions(const cJSON *json, struct host_status *status)
+{
+    const cJSON *list = field_list(&(struct fields){0}, json, "dictionaries", 0, MAX_CAGES);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, list) {
+        struct fields fields = {0};
+        struct version_in_use *version = &status->versions[status->n_versions];
+        snprintf(version->dictionary, sizeof version->dictionary, "%s",
+                 field_text(&fields, item, "dictionary", sizeof version->dictionary));
+        version->preset = (enum preset)field_choice(&fields, item, "preset", preset_names);
+        double max = MAX_VERSION_OR_LABEL / 2.0;
+        version->issued = (struct issued){(int)field_number(&fields, item, "version", 1, max),
+                                          (int)field_number(&fields, item, "next_label", 1, max)};
+        status->n_versions += !fields.bad;
+    }
+}
+
 char *host_status_write(struct origin origin, const struct host_status *status,
                         const struct cage_reports *cages)
 {
@@ -78,6 +109,7 @@ char *host_status_write(struct origin origin, const struct host_status *status,
         json_add_whole(json, "grid", GRID_VERSION);
         json_add_rounded(json, "sent", status->sent_position, 0);
         json_add_rounded(json, "free_mb", status->free_mb, 0);
+        write_versions(cJSON_AddArrayToObject(json, "dictionaries"), status);
         json_add_cage_reports(json, cages);
     }
     return json_finish(json);
@@ -94,6 +126,7 @@ bool host_status_read(const cJSON *json, struct host_status *status, struct cage
         .is_compatible = json_number(json, "protocol") == PROTOCOL_VERSION &&
                          json_number(json, "grid") == GRID_VERSION,
     };
+    read_versions(json, status);
     struct fields fields = {0};
     const cJSON *list = field_list(&fields, json, "cages", 0, MAX_CAGES);
     const cJSON *item;

@@ -1,6 +1,7 @@
 /* What hosts and their hub publish besides the rows of relay.h. docs/facility.md has the formats.
  * Texts that are returned are the caller's to free. */
 #pragma once
+#include "core/dictionary/dictionary.h"
 #include "proto/cage_report.h"
 
 /* The ends of the topics that a hub publishes on, after squeakd/HUB/-/. */
@@ -29,11 +30,20 @@ bool mqtt_read_origin(const cJSON *json, const char *topic, struct origin *origi
                       struct error *error);
 bool mqtt_read_order(const cJSON *json, struct outbox_order *order, struct error *error);
 
+/* A version of one of the hub's dictionaries that has been in use. */
+struct version_in_use {
+    char dictionary[DICTIONARY_ID_BYTES];
+    enum preset preset;
+    struct issued issued;
+};
+
 /* A host's heartbeat. */
 struct host_status {
     bool is_online;
     const char *hub; /* may be NULL */
     double sent_position, free_mb;
+    struct version_in_use versions[MAX_CAGES];
+    size_t n_versions;
     bool is_compatible; /* read only: it has our protocol and our patches */
 };
 

@@ -18,8 +18,8 @@ enum {
 static const double latest_time_s = 0x1p32;
 static const double max_call_ms = 20000;
 
-const char *const relayed_names[] = {"call",  "gap",  "dictionary",   "recording", "listening",
-                                     "trial", "mark", "interference", NULL};
+const char *const relayed_names[] = {"call",  "gap",  "dictionary",   "recording",    "listening",
+                                     "trial", "mark", "interference", "removed_mark", NULL};
 
 /* Always with 15 digits: a hub finds the row that it already has by the exact time of its start. */
 static void add_seconds(cJSON *json, const char *key, double seconds)
@@ -58,6 +58,7 @@ char *relay_write_listening(const char *cage, const struct listening *listening)
     add_seconds(json, "to_s", listening->to_s);
     add_seconds(json, "from_time", listening->from_time_s);
     add_seconds(json, "to_time", listening->to_time_s);
+    add_seconds(json, "shift_s", listening->shift_s);
     return json_finish(json);
 }
 
@@ -67,13 +68,15 @@ char *relay_write_trial(const struct trial *trial)
     json_add_text(json, "name", trial->name);
     add_seconds(json, "from_time", trial->from_time_s);
     add_seconds(json, "to_time", trial->to_time_s);
+    add_seconds(json, "from_shift_s", trial->from_shift_s);
+    add_seconds(json, "to_shift_s", trial->to_shift_s);
     cJSON_AddRawToObject(json, "metadata", trial->metadata);
     return json_finish(json);
 }
 
-char *relay_write_mark(const struct mark *mark)
+char *relay_write_mark(const struct mark *mark, bool is_removed)
 {
-    cJSON *json = of_cage(RELAYED_MARK, mark->cage);
+    cJSON *json = of_cage(is_removed ? RELAYED_REMOVED_MARK : RELAYED_MARK, mark->cage);
     add_seconds(json, "time", mark->time_s);
     json_add_text(json, "text", mark->text);
     return json_finish(json);
@@ -108,6 +111,13 @@ static void read_measures(struct fields *fields, const cJSON *json, struct measu
 static double read_seconds(struct fields *fields, const cJSON *json, const char *key)
 {
     return field_number(fields, json, key, 0, latest_time_s);
+}
+
+/* A host of the first release sends none. */
+static double read_shift(struct fields *fields, const cJSON *json, const char *key)
+{
+    return json_field(json, key) ? field_number(fields, json, key, -latest_time_s, latest_time_s)
+                                 : 0;
 }
 
 static const char *read_filled_text(struct fields *fields, const cJSON *json, const char *key,
@@ -198,6 +208,7 @@ static void read_listening(struct fields *fields, const cJSON *json, struct rela
     listening->to_s = field_number(fields, json, "to_s", listening->from_s, latest_time_s);
     listening->from_time_s = read_seconds(fields, json, "from_time");
     listening->to_time_s = read_seconds(fields, json, "to_time");
+    listening->shift_s = read_shift(fields, json, "shift_s");
 }
 
 static void read_trial(struct fields *fields, const cJSON *json, struct relayed *relayed)
@@ -207,6 +218,8 @@ static void read_trial(struct fields *fields, const cJSON *json, struct relayed 
     trial->from_time_s = read_seconds(fields, json, "from_time");
     trial->to_time_s =
         isnan(json_number(json, "to_time")) ? NAN : read_seconds(fields, json, "to_time");
+    trial->from_shift_s = read_shift(fields, json, "from_shift_s");
+    trial->to_shift_s = read_shift(fields, json, "to_shift_s");
     cJSON *metadata = cJSON_CreateObject();
     field_require(fields, "metadata",
                   metadata_add_all(metadata, json_field(json, "metadata"), &(struct error){0}));
@@ -227,14 +240,11 @@ static void read_interference(struct fields *fields, const cJSON *json, struct r
 
 bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *error)
 {
-    static void (*const readers[])(struct fields *, const cJSON *,
-                                   struct relayed *) = {[RELAYED_CALL] = read_call,
-                                                        [RELAYED_GAP] = read_gap,
-                                                        [RELAYED_RECORDING] = read_recording,
-                                                        [RELAYED_LISTENING] = read_listening,
-                                                        [RELAYED_TRIAL] = read_trial,
-                                                        [RELAYED_MARK] = read_mark,
-                                                        [RELAYED_INTERFERENCE] = read_interference};
+    static void (*const readers[])(struct fields *, const cJSON *, struct relayed *) = {
+        [RELAYED_CALL] = read_call,           [RELAYED_GAP] = read_gap,
+        [RELAYED_RECORDING] = read_recording, [RELAYED_LISTENING] = read_listening,
+        [RELAYED_TRIAL] = read_trial,         [RELAYED_MARK] = read_mark,
+        [RELAYED_REMOVED_MARK] = read_mark,   [RELAYED_INTERFERENCE] = read_interference};
     struct fields fields = {0};
     *relayed = (struct relayed){
         .type = (enum relayed_type)field_choice(&fields, json, "type", relayed_names)};

@@ -17,6 +17,7 @@ enum relayed_type {
     RELAYED_TRIAL,
     RELAYED_MARK,
     RELAYED_INTERFERENCE,
+    RELAYED_REMOVED_MARK,
 };
 /* Also the last parts of their topics. Ends with NULL. */
 extern const char *const relayed_names[];
@@ -25,7 +26,7 @@ extern const char *const relayed_names[];
 char *relay_write_recording(const struct recording *recording);
 char *relay_write_listening(const char *cage, const struct listening *listening);
 char *relay_write_trial(const struct trial *trial);
-char *relay_write_mark(const struct mark *mark);
+char *relay_write_mark(const struct mark *mark, bool is_removed);
 
 /* As the host has it: ids and names are the host's own. Texts are borrowed from the JSON, and the
  * rows' own names of the cage are left empty. */

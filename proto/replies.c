@@ -25,6 +25,7 @@ void reply_append_trial(void *list, const struct trial *trial)
 void reply_append_mark(void *list, const struct mark *mark)
 {
     cJSON *json = json_append_object(list);
+    json_add_whole(json, "mark", mark->id);
     json_add_text(json, "cage", mark->cage);
     json_add_text(json, "text", mark->text);
     json_add_time(json, "time", mark->time_s);

@@ -127,6 +127,12 @@ static bool read_call_number(const cJSON *json, struct request *request, struct 
            (request->call || refuse(refusal, "bad_field", "say which call"));
 }
 
+static bool read_mark_number(const cJSON *json, struct request *request, struct refusal *refusal)
+{
+    return read_whole(json, "mark", 1, JSON_MAX_WHOLE, &request->mark, refusal) &&
+           (request->mark || refuse(refusal, "bad_field", "say which mark"));
+}
+
 static bool read_job(const cJSON *json, struct request *request, struct refusal *refusal)
 {
     request->wants_progress = json_flag(json, "progress");
@@ -207,6 +213,7 @@ static const struct {
     [REQUEST_START_TRIAL] = {"start_trial", read_note, " cage name metadata "},
     [REQUEST_STOP_TRIAL] = {"stop_trial", read_note, " cage "},
     [REQUEST_MARK] = {"mark", read_note, " cage text "},
+    [REQUEST_REMOVE_MARK] = {"remove_mark", read_mark_number, " mark "},
     [REQUEST_EDIT] = {"edit", read_edit, " dictionary action label target call name "},
     [REQUEST_UNDO] = {"undo", NULL, " dictionary "},
     [REQUEST_RELABEL_ALL] = {"relabel_all", read_job, " dictionary progress "},

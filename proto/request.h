@@ -26,6 +26,7 @@ enum request_type {
     REQUEST_START_TRIAL,
     REQUEST_STOP_TRIAL,
     REQUEST_MARK,
+    REQUEST_REMOVE_MARK,
     REQUEST_EDIT,
     REQUEST_UNDO,
     REQUEST_RELABEL_ALL,
@@ -66,8 +67,9 @@ struct request {
     struct edit edit;
     struct note_on_cage note;
     uint64_t call; /* that is wanted, or whose clip is */
+    uint64_t mark;
     bool wants_progress;
-    double arrived_time_s; /* since 1970; for whoever receives it to set */
+    double arrived_time_s, clock_shift_s; /* for whoever receives it to set */
 };
 
 struct refusal {

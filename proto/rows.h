@@ -14,6 +14,8 @@ struct recording {
     enum preset preset;
     const char *dictionary; /* its id; may be NULL */
     double start_time_s;
+    const char *start_from;          /* of a file; otherwise NULL */
+    double length_s;                 /* of a file, if it is known; otherwise 0 */
     const char *settings, *metadata; /* JSON; the second may be NULL */
     const char *squeakd;             /* the version that made it */
     uint64_t origin;                 /* its id on another host, or 0 */
@@ -23,15 +25,18 @@ struct recording {
 struct listening {
     uint64_t recording;
     double from_s, to_s, from_time_s, to_time_s;
+    double shift_s; /* of the clock; see store_clock_shift_s */
 };
 
 struct trial {
     const char *cage, *name;
     double from_time_s, to_time_s; /* NaN while it runs */
-    const char *metadata;          /* JSON */
+    double from_shift_s, to_shift_s;
+    const char *metadata; /* JSON */
 };
 
 struct mark {
+    uint64_t id; /* 0 until it is stored */
     const char *cage, *text;
     double time_s;
 };

@@ -60,8 +60,8 @@ struct saved_event *saved_event_of_interference(const struct false_call *call)
 struct saved_event *saved_event_of_dictionary(struct dictionary *dictionary,
                                               const struct curation *curation, bool with_changes)
 {
-    struct saved_event *event = create(TOPIC_DICTIONARY, curation->types,
-                                       (size_t)curation->next_label * sizeof *curation->types);
+    struct saved_event *event =
+        create(TOPIC_DICTIONARY, curation->types, curation->n_types * sizeof *curation->types);
     event->dictionary = dictionary_retain(dictionary);
     event->curation = *curation;
     event->curation.types = event->list;
@@ -87,28 +87,30 @@ size_t saved_event_bytes(const struct saved_event *event)
 static void add_entries(cJSON *json, const struct dictionary *dictionary,
                         const struct curation *curation)
 {
-    size_t *n_calls = NEW_ARRAY(size_t, (size_t)curation->next_label);
-    bool *listed = NEW_ARRAY(bool, (size_t)curation->next_label);
-    const struct entry *end = dictionary->entries + dictionary->n_entries;
-    for (const struct entry *entry = dictionary->entries; entry < end; entry++)
-        n_calls[curation->types[entry->label].announced_as] += entry->n_calls;
+    int *labels = NEW_ARRAY(int, dictionary->n_entries); /* NO_LABEL once it is listed */
+    for (size_t i = 0; i < dictionary->n_entries; i++)
+        labels[i] = curation_of_type(curation, dictionary->entries[i].label).label;
 
     cJSON *entries = cJSON_AddArrayToObject(json, "entries");
-    for (const struct entry *entry = dictionary->entries; entry < end; entry++) {
-        const struct type_curation *note = curation_of_type(curation, entry->label);
-        if (listed[note->announced_as])
+    for (size_t i = 0; i < dictionary->n_entries; i++) {
+        if (labels[i] == NO_LABEL)
             continue;
-        listed[note->announced_as] = true;
+        struct type_curation type = curation_of_type(curation, labels[i]);
+        size_t n_calls = 0;
+        for (size_t other = i; other < dictionary->n_entries; other++)
+            if (labels[other] == type.label) {
+                n_calls += dictionary->entries[other].n_calls;
+                labels[other] = NO_LABEL;
+            }
         cJSON *item = json_append_object(entries);
-        json_add_whole(item, "label", (uint64_t)note->announced_as);
-        json_add_whole(item, "calls", n_calls[note->announced_as]);
-        if (note->name[0])
-            json_add_text(item, "name", note->name);
-        if (note->rejected)
+        json_add_whole(item, "label", (uint64_t)type.label);
+        json_add_whole(item, "calls", n_calls);
+        if (type.name[0])
+            json_add_text(item, "name", type.name);
+        if (type.rejected)
             cJSON_AddTrueToObject(item, "rejected");
     }
-    free(listed);
-    free(n_calls);
+    free(labels);
 }
 
 static void add_dictionary(cJSON *json, const struct dictionary *dictionary,

@@ -41,6 +41,10 @@ def squeakd(*arguments, status=0, prefix=(), **options):
     return done
 
 
+# Root ignores the modes of files unless it gives up this power.
+OBEY_MODES = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+
+
 def settings(**values):
     """settings(map__enabled="no") gives the arguments --set map.enabled=no."""
     return [
@@ -252,10 +256,12 @@ class Daemon:
             f"[daemon]\nsocket = {self.socket}\nstate_dir = {self.state}\n{http}{config}\n"
         )
 
-    def set_faults(self, sync_delay_ms=0, disk_is_full=False, clock_offset_s=0, kill_at_write=0):
+    def set_faults(
+        self, sync_delay_ms=0, disk_is_full=False, clock_offset_s=0, kill_at_write=0, nfs=False
+    ):
         fd = os.open(self.folder / "faults", os.O_WRONLY | os.O_CREAT)
-        faults = sync_delay_ms, disk_is_full, clock_offset_s, kill_at_write
-        os.write(fd, struct.pack("iiii", *faults))
+        faults = sync_delay_ms, disk_is_full, clock_offset_s, kill_at_write, nfs
+        os.write(fd, struct.pack("5i", *faults))
         os.close(fd)
 
     def fault(self, name):

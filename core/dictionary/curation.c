@@ -5,75 +5,132 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct lineage {
-    const struct change *changes;
-    size_t n_changes;
+/* What happens to one label: it descends from a parent, or an edit touches it. */
+struct step {
+    int label;
+    size_t order;
+    int parent;
+    const struct edit *edit; /* NULL for descent */
 };
+
+static int by_label_and_order(const void *a, const void *b)
+{
+    const struct step *left = a;
+    const struct step *right = b;
+    if (left->label != right->label)
+        return left->label < right->label ? -1 : 1;
+    return (left->order > right->order) - (left->order < right->order);
+}
+
+/* Each label's parents come before its edits. The caller frees them. */
+static struct step *list_steps(const struct edit *edits, size_t n_edits,
+                               const struct change *changes, size_t n_changes, size_t *count)
+{
+    struct step *steps = NEW_ARRAY(struct step, n_changes + 2 * n_edits);
+    size_t n = 0;
+    for (size_t i = 0; i < n_changes; i++)
+        if (changes[i].to_is_new && changes[i].from != NO_LABEL)
+            steps[n++] =
+                (struct step){.label = changes[i].to, .order = i, .parent = changes[i].from};
+    for (size_t i = 0; i < n_edits; i++) {
+        const struct edit *edit = &edits[i];
+        if (edit->call || edit->label == NO_LABEL)
+            continue;
+        steps[n++] = (struct step){.label = edit->label, .order = n_changes + i, .edit = edit};
+        if (edit->action == ACTION_MERGE)
+            steps[n++] = (struct step){.label = edit->target, .order = n_changes + i, .edit = edit};
+    }
+    qsort(steps, n, sizeof *steps, by_label_and_order);
+    *count = n;
+    return steps;
+}
+
+static int by_label(const void *label, const void *type)
+{
+    int left = *(const int *)label;
+    int right = ((const struct type_curation *)type)->label;
+    return (left > right) - (left < right);
+}
+
+/* NULL if nothing has touched the label. */
+static struct type_curation *find(const struct curation *curation, int label)
+{
+    return curation->n_types ? bsearch(&label, curation->types, curation->n_types,
+                                       sizeof *curation->types, by_label)
+                             : NULL;
+}
+
+static struct type_curation own_curation(const struct curation *curation, int label)
+{
+    const struct type_curation *found = find(curation, label);
+    return found ? *found : (struct type_curation){.label = label, .announced_as = label};
+}
 
 /* Where parents differ, a child takes the first name and merge, and is rejected only if all of
  * them were: real calls must not vanish because noise joined them. */
-static void inherit(struct curation *curation, struct lineage lineage, int child)
+static void inherit(struct type_curation *type, const struct type_curation *parent, bool is_first)
 {
-    struct type_curation *type = &curation->types[child];
-    *type = (struct type_curation){.announced_as = child};
-    bool has_parent = false;
-    for (size_t i = 0; i < lineage.n_changes; i++) {
-        const struct change *change = &lineage.changes[i];
-        if (change->to != child || !change->to_is_new || change->from == NO_LABEL)
-            continue;
-        const struct type_curation *parent = &curation->types[change->from];
-        if (parent->pinned && !type->pinned) {
-            type->pinned = true;
-            type->announced_as = parent->announced_as;
-        }
-        if (!type->name[0])
-            memcpy(type->name, parent->name, sizeof type->name);
-        type->rejected = parent->rejected && (type->rejected || !has_parent);
-        has_parent = true;
+    if (parent->pinned && !type->pinned) {
+        type->pinned = true;
+        type->announced_as = parent->announced_as;
     }
+    if (!type->name[0])
+        memcpy(type->name, parent->name, sizeof type->name);
+    type->rejected = parent->rejected && (type->rejected || is_first);
 }
 
-static void apply_edit(struct type_curation *type, int label, const struct edit *edit)
+static void apply_edit(struct type_curation *type, const struct edit *edit)
 {
-    if (edit->action == ACTION_MERGE && edit->target == label)
-        type->pinned = true;
-    if (edit->label != label)
+    type->pinned |= edit->action == ACTION_MERGE;
+    if (edit->label != type->label)
         return;
     if (edit->action == ACTION_NAME)
         memcpy(type->name, edit->name, sizeof type->name);
     if (edit->action == ACTION_REJECT || edit->action == ACTION_ACCEPT)
         type->rejected = edit->action == ACTION_REJECT;
-    if (edit->action == ACTION_MERGE) {
+    if (edit->action == ACTION_MERGE)
         type->announced_as = edit->target;
-        type->pinned = true;
-    }
 }
 
-/* Follows merges of merges to their end. A cycle, which only a damaged list holds, is cut. */
+/* Follows merges of merges to their end, and shortens the way for those that follow. A cycle, which
+ * only a damaged list holds, is cut. */
 static void resolve_merge_chains(struct curation *curation)
 {
-    struct type_curation *types = curation->types;
-    for (int label = 1; label < curation->next_label; label++) {
-        int end = label;
-        for (int hops = 0; types[end].announced_as != end && hops < curation->next_label; hops++)
-            end = types[end].announced_as;
-        types[label].announced_as = types[end].announced_as = end;
+    for (size_t i = 0; i < curation->n_types; i++) {
+        struct type_curation *end = &curation->types[i];
+        for (size_t hops = 0; end->announced_as != end->label && hops < curation->n_types; hops++)
+            end = find(curation, end->announced_as);
+        end->announced_as = end->label;
+        for (struct type_curation *type = &curation->types[i], *next; type != end; type = next) {
+            next = find(curation, type->announced_as);
+            type->announced_as = end->label;
+        }
     }
 }
 
 struct curation curation_derive(const struct edit *edits, size_t n_edits,
-                                const struct change *changes, size_t n_changes, int next_label)
+                                const struct change *changes, size_t n_changes)
 {
-    struct curation curation = {.types = NEW_ARRAY(struct type_curation, (size_t)next_label),
-                                .next_label = next_label,
-                                .frozen = false};
+    struct curation curation = {0};
+    size_t capacity = 0;
+    size_t n_steps;
+    struct step *steps = list_steps(edits, n_edits, changes, n_changes, &n_steps);
     /* A child's label is always higher than its parents', so they are complete before it. */
-    for (int label = 1; label < next_label; label++) {
-        inherit(&curation, (struct lineage){changes, n_changes}, label);
-        for (size_t i = 0; i < n_edits; i++)
-            if (!edits[i].call)
-                apply_edit(&curation.types[label], label, &edits[i]);
+    for (size_t first = 0, end = 0; first < n_steps; first = end) {
+        struct type_curation type = own_curation(&curation, steps[first].label);
+        for (; end < n_steps && steps[end].label == type.label; end++) {
+            struct type_curation parent = own_curation(&curation, steps[end].parent);
+            if (steps[end].edit)
+                apply_edit(&type, steps[end].edit);
+            else
+                inherit(&type, &parent, end == first);
+        }
+        if (type.pinned || type.rejected || type.name[0]) {
+            RESERVE(curation.types, capacity, curation.n_types + 1);
+            curation.types[curation.n_types++] = type;
+        }
     }
+    free(steps);
     resolve_merge_chains(&curation);
     for (size_t i = 0; i < n_edits; i++)
         if (edits[i].action == ACTION_FREEZE || edits[i].action == ACTION_UNFREEZE)
@@ -85,4 +142,9 @@ void curation_free(struct curation *curation)
 {
     free(curation->types);
     *curation = (struct curation){0};
+}
+
+struct type_curation curation_of_type(const struct curation *curation, int label)
+{
+    return own_curation(curation, own_curation(curation, label).announced_as);
 }

@@ -28,26 +28,24 @@ struct edit {
 };
 
 struct type_curation {
+    int label;
     int announced_as; /* its own label, unless it was merged into another */
     bool pinned;      /* in a user's merge, which its descendants inherit */
     bool rejected;
     char name[TYPE_NAME_BYTES];
 };
 
+/* Holds only the labels that edits touch, and their descendants, since labels rise for ever. */
 struct curation {
-    struct type_curation *types; /* indexed by label */
-    int next_label;
+    struct type_curation *types; /* in order of label */
+    size_t n_types;
     bool frozen;
 };
 
 /* Edits are in the order made, and changes in order of version. */
 struct curation curation_derive(const struct edit *edits, size_t n_edits,
-                                const struct change *changes, size_t n_changes, int next_label);
+                                const struct change *changes, size_t n_changes);
 void curation_free(struct curation *curation);
 
 /* The curation of the type that this label is announced as. */
-static inline const struct type_curation *curation_of_type(const struct curation *curation,
-                                                           int label)
-{
-    return &curation->types[curation->types[label].announced_as];
-}
+struct type_curation curation_of_type(const struct curation *curation, int label);

@@ -32,6 +32,11 @@ struct change {
     bool to_is_new; /* `to` descends from `from`; otherwise it existed, and absorbs `from` */
 };
 
+/* How far a dictionary's numbers have been used. None is ever used again for something else. */
+struct issued {
+    int version, next_label;
+};
+
 struct dictionary {
     atomic_int references;
     char id[DICTIONARY_ID_BYTES];

@@ -143,7 +143,8 @@ struct dictionary *dictionary_learn(const char *id, const struct dictionary *pre
     next->grid_version = grid_version;
     struct type_match *matches = label_all(next, training_set, &features);
     snprintf(next->id, sizeof next->id, "%s", id);
-    next->version = previous ? previous->version + 1 : 1;
+    next->version = 1 + (int)fmax(previous ? previous->version : 0, learning->issued.version);
+    next->next_label = learning->issued.next_label;
     next->n_distinct_calls = clustering.n_distinct;
     next->provisional = clustering.n_distinct < MIN_SETTLED_CALLS;
     next->outlier_similarity = outlier_similarity(&clustering, matches, training_set->n);

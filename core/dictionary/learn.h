@@ -9,6 +9,7 @@ struct learning {
     struct clustering_settings clustering;
     /* Clusters without hysteresis. The previous version is then used only to carry labels over. */
     bool afresh;
+    struct issued issued; /* by versions that are lost, if that is beyond the previous one */
 };
 
 /* The training set has at least one call, all of one grid version; their matches are updated.

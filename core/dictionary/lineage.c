@@ -137,7 +137,8 @@ void lineage_trace(const struct dictionary *previous, const struct type_match *p
     count_calls(&overlap, previous, previous_verdicts, types, n_calls);
     find_main_links(&overlap);
 
-    next->next_label = previous ? previous->next_label : 1;
+    if (next->next_label < (previous ? previous->next_label : 1))
+        next->next_label = previous ? previous->next_label : 1;
     for (size_t child = 0; child < n_types; child++)
         labels[child] = previous && keeps_label(&overlap, child)
                             ? previous->entries[overlap.main_parent[child]].label

@@ -2,10 +2,12 @@
 
 #include "config/settings.h"
 #include "core/text.h"
+#include "daemon/analysis/calls_file.h"
 #include "daemon/analysis/results.h"
 #include "daemon/dictionary/import.h"
 #include "daemon/dictionary/relabel.h"
 #include "daemon/map/stored_calls_map.h"
+#include "daemon/store/progress.h"
 #include "daemon/store/recordings.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
@@ -19,6 +21,7 @@ struct analysis {
     struct cage_config cage; /* all the files are one cage */
     struct paths files;
     struct sheet *sheet; /* may be NULL */
+    struct results results;
 };
 
 static bool choose_cage(const struct analysis_plan *plan, struct cage_config *cage,
@@ -40,18 +43,6 @@ static bool find_files(const struct analysis_plan *plan, struct paths *files, st
     return files->n || error_set(error, "there is no sound file in %s", plan->inputs[0]);
 }
 
-static bool clear_folder(const struct analysis_plan *plan, struct error *error)
-{
-    if (!folder_has(plan->folder, CALLS_FILE) && !folder_has(plan->folder, STORE_FILE))
-        return true;
-    if (!plan->replaces_earlier)
-        return error_set(
-            error,
-            "%s holds an earlier result; choose another folder, or give --force to replace it",
-            plan->folder);
-    return results_remove(plan->folder, error);
-}
-
 struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error *error)
 {
     struct analysis *analysis = NEW(struct analysis);
@@ -59,7 +50,7 @@ struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error
     if (choose_cage(plan, &analysis->cage, error) && find_files(plan, &analysis->files, error) &&
         (!plan->sheet_path ||
          (analysis->sheet = sheet_read(plan->sheet_path, &analysis->files, error))) &&
-        clear_folder(plan, error))
+        results_open(&analysis->results, plan->folder, plan->replaces_earlier, error))
         return analysis;
     analysis_destroy(analysis);
     return NULL;
@@ -69,6 +60,7 @@ void analysis_destroy(struct analysis *analysis)
 {
     if (!analysis)
         return;
+    results_close(&analysis->results);
     sheet_destroy(analysis->sheet);
     paths_free(&analysis->files);
     free(analysis);
@@ -86,6 +78,14 @@ static char *make_store_id(const struct analysis *analysis)
     return memory_format("%08x", (uint32_t)hash);
 }
 
+static bool note_files_done(struct store *store, size_t n_done, size_t n_files, struct error *error)
+{
+    struct transaction *transaction = transaction_create();
+    transaction_note_files_done(transaction, n_done, n_files);
+    store_save(store, transaction);
+    return store_flush(store, error);
+}
+
 static bool read_files(const struct analysis *analysis, struct cage *cage,
                        struct analysis_summary *summary, struct error *error)
 {
@@ -96,17 +96,18 @@ static bool read_files(const struct analysis *analysis, struct cage *cage,
                                  .progress = analysis->plan->progress};
     for (size_t i = 0; i < files->n; i++)
         reader.progress->total += file_size(files->items[i]);
+    struct store *store = cage_call_path(cage)->engine->store;
     for (; reader.file < files->n; reader.file++) {
+        if (!note_files_done(store, reader.file, files->n, error))
+            return false;
         bool is_read = file_reader_read(&reader, files->items[reader.file], error);
         if (!is_read)
             log_error("%s", error->message);
         summary->n_read += is_read;
         summary->n_unread += !is_read;
-        if (!store_flush(cage_call_path(cage)->engine->store, error))
-            return false;
     }
     summary->audio_s = reader.audio_s;
-    return true;
+    return store_flush(store, error);
 }
 
 /* So that all calls are labelled by one version, which has been learned from all the files. */
@@ -147,8 +148,14 @@ static bool analyse(const struct analysis *analysis, struct engine *engine,
     summary->n_types = dictionary ? dictionary->n_entries : 0;
     summary->is_provisional = dictionary && dictionary->provisional;
     dictionary_release(dictionary);
-    return results_write_calls(engine->store, &summary->n_calls, error) &&
-           add_up_gaps(engine->store, summary, error);
+    summary->n_lost_clips = audio_writer_finish(engine->audio_writer);
+    if (!add_up_gaps(engine->store, summary, error) ||
+        !calls_file_write(engine->store, &summary->n_calls, error))
+        return false;
+    struct transaction *transaction = transaction_create();
+    transaction_note_finished(transaction, summary->n_unread);
+    store_save(engine->store, transaction);
+    return true;
 }
 
 bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, struct error *error)
@@ -159,17 +166,25 @@ bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, s
     event_sink_publish(plan->sink, event_hello(plan->config->host, id));
     struct engine *engine = engine_open(
         plan->config,
-        (struct engine_options){.folder = plan->folder,
+        (struct engine_options){.folder = analysis->results.working_folder,
                                 .mode = plan->sink.publish ? ENGINE_BATCH : ENGINE_BATCH_QUIET,
                                 .clock = system_clock,
                                 .sink = plan->sink,
                                 .store_id = id},
         error);
-    bool is_well = engine && analyse(analysis, engine, summary, error);
-    is_well = engine_close(engine, is_well ? error : &(struct error){0}) && is_well;
     free(id);
+    if (!engine)
+        return false;
+    bool is_well = analyse(analysis, engine, summary, error);
+    is_well = engine_close(engine, is_well ? error : &(struct error){0}) && is_well;
+    if (!is_well)
+        return error_prefix(error,
+                            "%s is unfinished; once this is mended, run the same command again",
+                            analysis->results.working_folder);
     /* An empty result would only stand in the way of the corrected command. */
-    if (is_well && summary->n_unread && summary->audio_s == 0)
-        results_remove(plan->folder, &(struct error){0});
-    return is_well;
+    if (summary->n_unread && summary->audio_s == 0) {
+        results_discard(&analysis->results);
+        return error_set(error, "no file could be read, so %s is as it was", plan->folder);
+    }
+    return results_finish(&analysis->results, !summary->n_unread, error);
 }

@@ -19,15 +19,16 @@ struct analysis_summary {
     double audio_s;
     double masked_s, faulty_s; /* of that, not listened to: for noise, and for any other reason */
     size_t n_calls;
-    size_t n_types; /* 0 without a dictionary */
+    size_t n_lost_clips; /* that could not be written */
+    size_t n_types;      /* 0 without a dictionary */
     bool is_provisional;
 };
 
 struct analysis;
 
-/* Checks the plan, which is borrowed, and clears the folder if it says so. NULL on failure. */
+/* Checks the plan, which is borrowed, and the folder. NULL on failure. */
 struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error *error);
 void analysis_destroy(struct analysis *analysis);
 
-/* A file that cannot be read is no failure. */
+/* A file that cannot be read is no failure, unless an earlier result would go for it. */
 bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, struct error *error);

@@ -2,8 +2,9 @@
 
 #include "core/stats/agreement.h"
 #include "core/stats/matching.h"
-#include "daemon/analysis/results.h"
+#include "daemon/analysis/calls_file.h"
 #include "daemon/store/open.h"
+#include "daemon/store/progress.h"
 #include "daemon/store/recordings.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
@@ -35,6 +36,20 @@ static void add_file(void *files, const char *source)
     vocabulary_index(files, source);
 }
 
+static bool check_folder(const char *folder, struct error *error)
+{
+    struct database *database = database_open_to_read(folder, error);
+    bool is_finished = database && stored_check_finished(database, folder, error);
+    database_close(database);
+    return is_finished &&
+           (!folder_has(folder, OUTDATED_CALLS_FILE) ||
+            error_set(
+                error,
+                "%.300s/" CALLS_FILE
+                " lacks the latest edits; run \"squeakd dashboard\" on the folder for a moment",
+                folder));
+}
+
 static bool add_stored_files(const char *folder, struct run_calls *run, struct error *error)
 {
     struct database *database = database_open_to_read(folder, error);
@@ -50,12 +65,14 @@ bool run_calls_read(const char *path, struct run_calls *run, struct error *error
     *run = (struct run_calls){0};
     struct stat status;
     bool is_folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+    run->knows_all_files = is_folder && folder_has(path, STORE_FILE);
+    if (run->knows_all_files && !check_folder(path, error))
+        return false;
     char *table = memory_format("%s%s", path, is_folder ? "/" CALLS_FILE : "");
     bool is_read = annotations_read(table, &run->calls, error);
     free(table);
     for (size_t i = 0; i < run->calls.n; i++)
         vocabulary_index(&run->files, run->calls.items[i].file);
-    run->knows_all_files = is_folder && folder_has(path, STORE_FILE);
     return is_read && (!run->knows_all_files || add_stored_files(path, run, error));
 }
 

@@ -2,8 +2,9 @@
 
 #include "core/dictionary/call_tsne.h"
 #include "daemon/analysis/annotation_match.h"
-#include "daemon/analysis/results.h"
+#include "daemon/analysis/calls_file.h"
 #include "daemon/store/dictionaries.h"
+#include "daemon/store/progress.h"
 #include "daemon/store/training_sets.h"
 #include "daemon/system/files.h"
 
@@ -40,6 +41,10 @@ static bool read_training_set(struct comparison *comparison, const char *folder,
     struct database *database = database_open_to_read(folder, error);
     if (!database)
         return false;
+    if (!stored_check_finished(database, folder, error)) {
+        database_close(database);
+        return false;
+    }
     size_t count;
     size_t n_found = 0;
     struct dictionary_identity *identities = stored_identities(database, &count);
@@ -157,7 +162,7 @@ static bool run_comparison(struct comparison *comparison, struct error *error)
     const char *folder = plan->folder;
     if (!read_training_set(comparison, folder, plan->dictionary, error))
         return false;
-    if (folder_has(folder, CALLS_FILE) &&
+    if ((folder_has(folder, CALLS_FILE) || folder_has(folder, OUTDATED_CALLS_FILE)) &&
         !(run_calls_read(folder, &comparison->run, error) &&
           annotation_match_gather(&comparison->run, plan->tables, plan->n_tables,
                                   &comparison->matched, error)))

@@ -68,8 +68,11 @@ static bool analyse_channel(struct file_reader *reader, struct sound_file *file,
         read_ahead_finish(ahead);
         return false;
     }
+    /* A store that has given up on the disk makes the run fail. */
+    const struct store *store = cage_call_path(reader->cage)->engine->store;
     const float *samples;
-    for (uint64_t first = 0, count; (count = read_ahead_next(ahead, &samples)); first += count) {
+    for (uint64_t first = 0, count;
+         store_has_room(store) && (count = read_ahead_next(ahead, &samples)); first += count) {
         cage_push(reader->cage, samples, count, first,
                   opening->time_s + (double)first / file->rate_hz, 0);
         progress_advance(reader->progress, (uint64_t)((double)count * bytes_per_frame));
@@ -122,7 +125,8 @@ static bool analyse_channels(struct file_reader *reader, const char *path, struc
         is_well = analyse_channel(reader, file, &opening, bytes_per_frame, error);
     }
     free(segments);
-    return is_well && sound_file_check_end(file, error);
+    return is_well && (!store_has_room(cage_call_path(reader->cage)->engine->store) ||
+                       sound_file_check_end(file, error));
 }
 
 bool file_reader_read(struct file_reader *reader, const char *path, struct error *error)

@@ -1,53 +1,176 @@
 #include "daemon/analysis/results.h"
 
-#include "daemon/store/calls_table.h"
-#include "daemon/store/open.h"
+#include "daemon/analysis/calls_file.h"
+#include "daemon/store/progress.h"
 #include "daemon/store/recordings.h"
 #include "daemon/system/files.h"
+#include "daemon/system/log.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-bool results_write_calls(struct store *store, size_t *n_calls, struct error *error)
+/* All that analyze makes, and nothing else. They leave in this order and arrive in the other, so
+ * that there is no table without all the rest. */
+static const char *const parts[] = {
+    CALLS_FILE,        OUTDATED_CALLS_FILE,   STORE_FILE, STORE_FILE "-wal",
+    STORE_FILE "-shm", STORE_FILE "-journal", "clips"};
+static const char working_name[] = "new-result";
+/* A table that is newer than its store by more than this was saved by another program. */
+static const double max_table_delay_s = 2;
+
+struct earlier {
+    bool exists, is_unfinished, has_users_work;
+};
+
+/* NaN if there is no such file. */
+static double modified_s(const char *folder, const char *name)
 {
-    char *path = memory_format("%s/" CALLS_FILE, store_folder(store));
-    struct output output;
-    bool is_open = store_flush(store, error) && output_open(&output, path, error);
+    char *path = memory_format("%s/%s", folder, name);
+    struct stat status;
+    double time_s = stat(path, &status) == 0 ? (double)status.st_mtime : NAN;
     free(path);
-    if (!is_open)
-        return false;
-    struct database *database = store_read(store, error);
-    if (database)
-        *n_calls = calls_table_write(database, output.file);
-    return output_close(&output, database && database_finish(database, error), error);
+    return time_s;
 }
 
-static bool is_made_by_analyze(const char *folder, struct error *error)
+static bool inspect(const char *folder, struct earlier *earlier, struct error *error)
 {
+    bool has_table = folder_has(folder, CALLS_FILE);
+    if (store_is_blank(folder)) {
+        *earlier = (struct earlier){.exists = has_table, .has_users_work = has_table};
+        return true;
+    }
     struct database *database = database_open_to_read(folder, error);
     if (!database)
         return false;
-    bool was_live = stored_is_live(database);
+    bool is_live = stored_is_live(database);
+    double table_delay_s = modified_s(folder, CALLS_FILE) - modified_s(folder, STORE_FILE);
+    *earlier = (struct earlier){.exists = true,
+                                .is_unfinished = stored_is_unfinished(database),
+                                .has_users_work = stored_has_users_work(database) ||
+                                                  table_delay_s > max_table_delay_s};
     return database_finish(database, error) &&
-           (!was_live ||
+           (!is_live ||
             error_set(error, "%s holds a daemon's store, which is never replaced", folder));
 }
 
-bool results_remove(const char *folder, struct error *error)
+static void remove_parts(const char *folder)
 {
-    static const char *const names[] = {CALLS_FILE, "clips", STORE_FILE "-wal", STORE_FILE "-shm",
-                                        STORE_FILE};
-    bool has_store = folder_has(folder, STORE_FILE);
-    int lock_fd =
-        has_store && is_made_by_analyze(folder, error) ? store_lock_folder(folder, error) : -1;
-    if (has_store && lock_fd < 0)
-        return false;
-    for (size_t i = 0; i < (has_store ? COUNT_OF(names) : 1); i++) {
-        char *path = memory_format("%s/%s", folder, names[i]);
-        folder_remove(path);
-        free(path);
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        folder_remove_entry(folder, parts[i]);
+}
+
+/* To the first free backup-N, whose path it returns; or NULL. */
+static char *move_to_backup(const char *from, const char *parent, struct error *error)
+{
+    char *backup = memory_format("%s/backup-1", parent);
+    for (int number = 2; file_exists(backup); number++) {
+        free(backup);
+        backup = memory_format("%s/backup-%d", parent, number);
     }
-    if (has_store)
+    bool is_moved = folder_make(backup, error);
+    for (size_t i = 0; is_moved && i < COUNT_OF(parts); i++)
+        is_moved = folder_move(from, parts[i], backup, parts[i], error);
+    if (is_moved)
+        return backup;
+    free(backup);
+    return NULL;
+}
+
+static bool move_in(const struct results *results, struct error *error)
+{
+    bool is_moved = true;
+    for (size_t i = COUNT_OF(parts); is_moved && i--;)
+        is_moved = folder_move(results->working_folder, parts[i], results->folder, parts[i], error);
+    return is_moved;
+}
+
+/* Takes the result out of `from`, and with `is_replaced` puts the new one there. Nothing is deleted
+ * before all has been moved, so that a kill at any moment loses neither. */
+static bool retire(const struct results *results, const char *from, bool is_replaced,
+                   struct error *error)
+{
+    struct earlier earlier;
+    char *backup =
+        inspect(from, &earlier, error) ? move_to_backup(from, results->folder, error) : NULL;
+    bool is_done = backup && (!is_replaced || move_in(results, error));
+    if (is_done && earlier.has_users_work)
+        log_info("the earlier result has changes of yours, and is kept in %s", backup);
+    else if (is_done)
+        folder_remove(backup);
+    free(backup);
+    return is_done;
+}
+
+static void remove_working_folder(const char *path)
+{
+    folder_remove_entry(path, "lock");
+    folder_remove_entry(path, "dashboard.token");
+    rmdir(path); /* fails if it holds anything else */
+}
+
+/* What an earlier run has left of a new result. */
+static bool clear_leftover(const struct results *results, const char *path, struct error *error)
+{
+    if (!folder_has(path, STORE_FILE))
+        return true;
+    int lock_fd = store_lock_folder(path, error);
+    bool is_clear = lock_fd >= 0 && retire(results, path, false, error);
+    if (is_clear)
+        remove_working_folder(path);
+    if (lock_fd >= 0)
         close(lock_fd);
+    return is_clear;
+}
+
+bool results_open(struct results *results, const char *folder, bool may_replace,
+                  struct error *error)
+{
+    *results =
+        (struct results){.folder = folder, .working_folder = memory_text(folder), .lock_fd = -1};
+    struct earlier earlier;
+    if (!inspect(folder, &earlier, error))
+        return false;
+    if (!earlier.exists)
+        return true;
+    if (!may_replace && !earlier.is_unfinished)
+        return error_set(
+            error,
+            "%s holds an earlier result; choose another folder, or give --force to replace it",
+            folder);
+    free(results->working_folder);
+    results->working_folder = memory_format("%s/%s", folder, working_name);
+    results->lock_fd = store_lock_folder(folder, error);
+    results->replaces_unfinished = earlier.is_unfinished;
+    return results->lock_fd >= 0 && clear_leftover(results, results->working_folder, error);
+}
+
+void results_close(struct results *results)
+{
+    if (results->working_folder && results->lock_fd >= 0)
+        close(results->lock_fd);
+    free(results->working_folder);
+}
+
+bool results_finish(const struct results *results, bool has_every_file, struct error *error)
+{
+    if (results->lock_fd < 0)
+        return true;
+    if (!has_every_file && !results->replaces_unfinished)
+        return error_set(error,
+                         "not every file could be read in full, so the earlier result stays "
+                         "as it is, and the new one is in %s. Mend or leave out those files, or "
+                         "choose another folder",
+                         results->working_folder);
+    if (!retire(results, results->folder, true, error))
+        return false;
+    remove_working_folder(results->working_folder);
     return true;
+}
+
+void results_discard(const struct results *results)
+{
+    remove_parts(results->working_folder);
+    if (results->lock_fd >= 0)
+        remove_working_folder(results->working_folder);
 }

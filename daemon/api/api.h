@@ -26,6 +26,7 @@ struct api {
     uv_loop_t *loop;
     struct bus *bus;
     struct engine *engine;
+    struct calls_file *calls_file; /* may be NULL */
     /* Fills in all but the jobs. It is quick, and never touches the disk. */
     void (*gather_status)(void *user, struct daemon_status *status);
     void *user;
@@ -37,7 +38,7 @@ struct api {
     bool is_stopping;
 };
 
-/* The caller has set the first five fields, and keeps it in place. */
+/* The caller has set the fields above "Its own", and keeps it in place. */
 void api_start(struct api *api);
 /* Cancels all work but changes, now and from now on. */
 void api_stop(struct api *api);

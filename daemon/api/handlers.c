@@ -27,6 +27,7 @@ static const struct {
     [REQUEST_START_TRIAL] = {handle_start_trial, WORK_CHANGE},
     [REQUEST_STOP_TRIAL] = {handle_stop_trial, WORK_CHANGE},
     [REQUEST_MARK] = {handle_mark, WORK_CHANGE},
+    [REQUEST_REMOVE_MARK] = {handle_remove_mark, WORK_CHANGE},
 };
 
 enum work_kind handler_work_kind(enum request_type type)
@@ -70,11 +71,34 @@ struct live_dictionary *handling_dictionary(struct handling *handling)
 
 bool handling_wait_until_saved(struct handling *handling)
 {
-    return store_flush(handling->engine->store, &handling->refusal.error);
+    struct store *store = handling->engine->store;
+    if (!store_flush(store, &handling->refusal.error))
+        return false;
+    struct store_status status = store_status(store);
+    return status.n_other_set_aside == handling->n_set_aside ||
+           error_set(&handling->refusal.error, "%s", status.cause.message);
 }
 
-cJSON *handle_request(struct engine *engine, const struct request *request,
-                      struct progress *progress)
+static bool handle_writing(struct handling *handling, struct calls_file *calls_file)
+{
+    struct store *store = handling->engine->store;
+    enum request_type type = handling->request->type;
+    if (store_is_read_only(store))
+        return error_set(&handling->refusal.error,
+                         "this folder is read-only; to make changes, work on a copy");
+    handling->n_set_aside = store_status(store).n_other_set_aside;
+    bool changes_calls =
+        type == REQUEST_EDIT || type == REQUEST_UNDO || type == REQUEST_RELABEL_ALL;
+    if (!calls_file || !changes_calls)
+        return handlers[type].handle(handling);
+    bool is_done = calls_file_begin_change(calls_file, &handling->refusal.error) &&
+                   handlers[type].handle(handling);
+    calls_file_end_change(calls_file);
+    return is_done;
+}
+
+cJSON *handle_request(struct engine *engine, struct calls_file *calls_file,
+                      const struct request *request, struct progress *progress)
 {
     assert(handlers[request->type].handle);
     struct handling handling = {.engine = engine,
@@ -82,7 +106,10 @@ cJSON *handle_request(struct engine *engine, const struct request *request,
                                 .progress = progress,
                                 .reply = reply_ok(request),
                                 .refusal = {.code = "store_error"}};
-    bool is_done = !progress->is_cancelled && handlers[request->type].handle(&handling);
+    enum work_kind kind = handlers[request->type].kind;
+    bool is_done = !progress->is_cancelled && (kind == WORK_CHANGE || kind == WORK_JOB
+                                                   ? handle_writing(&handling, calls_file)
+                                                   : handlers[request->type].handle(&handling));
     is_done = handling_check_database(&handling) && is_done;
     database_close(handling.database);
     if (is_done)

@@ -9,6 +9,7 @@ struct handling {
     cJSON *reply;           /* an "ok", to add to */
     struct refusal refusal; /* its code is "store_error" unless the handler says otherwise */
     struct database *database;
+    size_t n_set_aside; /* by the store, before this request */
 };
 
 /* Opens it at the first call, and returns NULL if that fails. It is checked and closed after the
@@ -30,4 +31,4 @@ handler_fn handle_calls, handle_get_call, handle_clip, handle_cages, handle_acti
 handler_fn handle_types, handle_export, handle_gallery, handle_landscape, handle_edit, handle_undo,
     handle_relabel_all;
 /* trial_handlers.c */
-handler_fn handle_trials, handle_start_trial, handle_stop_trial, handle_mark;
+handler_fn handle_trials, handle_start_trial, handle_stop_trial, handle_mark, handle_remove_mark;

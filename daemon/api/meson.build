@@ -1,4 +1,4 @@
-needs = [layers['engine']]
+needs = [layers['analysis'], layers['engine']]
 sources = files(
   'api.c',
   'call_handlers.c',

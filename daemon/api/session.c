@@ -17,7 +17,7 @@ enum {
 /* A request that has arrived, and waits for its turn. */
 struct waiting_line {
     struct waiting_line *next;
-    double arrived_time_s;
+    double arrived_time_s, clock_shift_s;
     size_t bytes;
     char text[];
 };
@@ -40,7 +40,7 @@ struct session {
 struct page_fetch {
     struct task task;
     struct session *session;
-    const char *folder;
+    const struct store *store;
     struct replay_page *page;
     struct refusal failure; /* has a code if it failed */
 };
@@ -86,7 +86,7 @@ static void fetch_page(struct task *task)
 {
     struct page_fetch *fetch = (struct page_fetch *)task;
     struct replay_page *page = fetch->page;
-    struct database *database = database_open_to_read(fetch->folder, &fetch->failure.error);
+    struct database *database = store_connect(fetch->store, &fetch->failure.error);
     if (database)
         page->n_events = stored_events(database, &page->subscription, &page->seq, page->events,
                                        REPLAY_PAGE_EVENTS);
@@ -116,7 +116,7 @@ static void continue_replay(struct session *session)
     struct page_fetch *fetch = NEW(struct page_fetch);
     *fetch = (struct page_fetch){.task = {.run = fetch_page, .done = take_page},
                                  .session = session,
-                                 .folder = store_folder(api->engine->store),
+                                 .store = api->engine->store,
                                  .page = page};
     session->is_fetching = true;
     task_queue_add(api->queues[WORK_LOOKUP], &fetch->task);
@@ -194,6 +194,7 @@ static void answer_line(struct session *session, const struct waiting_line *line
     struct refusal refusal;
     bool is_valid = request_parse(line->text, line->bytes, request, &refusal);
     request->arrived_time_s = line->arrived_time_s;
+    request->clock_shift_s = line->clock_shift_s;
     bool needs_work;
     if (session->has_failed) {
         needs_work = is_valid && handler_is_change(request->type);
@@ -266,6 +267,7 @@ void session_take(struct session *session, const char *line, size_t bytes)
 {
     struct waiting_line *waiting = memory_zeroed(1, sizeof *waiting + bytes);
     waiting->arrived_time_s = clock_wall_s(session->api->engine->clock);
+    waiting->clock_shift_s = store_clock_shift_s(session->api->engine->store);
     waiting->bytes = bytes;
     memcpy(waiting->text, line, bytes);
     *session->end = waiting;

@@ -32,6 +32,7 @@ struct daemon {
     const struct daemon_plan *plan;
     uv_loop_t loop;
     struct services services;
+    struct calls_file *calls_file; /* may be NULL */
     struct api api;
     struct socket_claim claim;
     uv_pipe_t server;
@@ -196,22 +197,25 @@ static void gather_status(void *services, struct daemon_status *status)
     services_gather_status(services, status);
 }
 
-static bool start_listening(struct services *services, const struct config *config,
+static bool start_listening(struct services *services, const struct daemon_plan *plan,
                             struct error *error)
 {
+    const struct config *config = plan->config;
     services->engine = engine_open(config,
                                    (struct engine_options){.folder = config->state_dir,
                                                            .mode = ENGINE_LIVE,
                                                            .clock = system_clock,
-                                                           .sink = bus_sink(services->bus)},
+                                                           .sink = bus_sink(services->bus),
+                                                           .is_read_only = plan->is_read_only},
                                    error);
     if (!services->engine)
         return false;
     bus_set_last_seq(services->bus, store_status(services->engine->store).last_seq);
+    /* Before any cage has a call for the learner, which a hub may have to hold. */
+    if (config_is_hub(config) && !(services->hub = hub_open(services->engine, error)))
+        return false;
     services->cage_set = cage_set_create(services->engine);
     if (!cage_set_apply(services->cage_set, config, error))
-        return false;
-    if (config_is_hub(config) && !(services->hub = hub_open(services->engine, error)))
         return false;
     if (config->mqtt.broker[0])
         services->uplink =
@@ -223,9 +227,12 @@ static bool start_listening(struct services *services, const struct config *conf
 static void start_serving(struct daemon *daemon)
 {
     struct services *services = &daemon->services;
+    if (daemon->plan->serves_results)
+        daemon->calls_file = calls_file_open(services->engine->store);
     daemon->api = (struct api){.loop = &daemon->loop,
                                .bus = services->bus,
                                .engine = services->engine,
+                               .calls_file = daemon->calls_file,
                                .gather_status = gather_status,
                                .user = services};
     api_start(&daemon->api);
@@ -248,7 +255,7 @@ static bool start(struct daemon *daemon, struct error *error)
 {
     const struct config *config = daemon->plan->config;
     if (!socket_claim(&daemon->claim, config->socket, error) ||
-        !start_listening(&daemon->services, config, error))
+        !start_listening(&daemon->services, daemon->plan, error))
         return false;
     start_serving(daemon);
     daemon->control = task_queue_create(
@@ -271,7 +278,8 @@ static bool stop_services(struct daemon *daemon, struct error *error)
     cage_set_destroy(services->cage_set);
     if (services->engine && engine_save_all(services->engine, error))
         daemon->phase = PHASE_SAVED;
-    bool is_saved = engine_close(services->engine, error);
+    bool is_saved = calls_file_close(daemon->calls_file, error);
+    is_saved = engine_close(services->engine, error) && is_saved;
     socket_release(&daemon->claim);
     return is_saved;
 }

@@ -11,6 +11,8 @@ struct daemon_plan {
     struct listener *listener; /* hears every event, and must not wait; may be NULL */
     /* Told the dashboard's link, with its token, at the start. May be NULL. */
     void (*show_link)(const char *link);
+    bool serves_results; /* and so keeps their calls.csv up to date */
+    bool is_read_only;
 };
 
 /* Runs until SIGTERM or SIGINT. Once in a process, which then calls log_flush before it ends. */

@@ -1,27 +1,52 @@
 #include "daemon/app/folder.h"
 
-#include "daemon/analysis/results.h"
 #include "daemon/api/handlers.h"
+#include "daemon/store/progress.h"
 #include "daemon/system/files.h"
+#include "daemon/system/log.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-static struct engine *open_engine(const char *folder, const struct config *config,
-                                  enum engine_mode mode, struct error *error)
+static bool is_writable(const char *folder)
 {
-    /* Opening to write would make one. */
-    if (!store_is_in(folder, error))
-        return NULL;
-    return engine_open(
-        config, (struct engine_options){.folder = folder, .mode = mode, .clock = system_clock},
-        error);
+    char *path = memory_format("%s/" STORE_FILE, folder);
+    bool can_write = faccessat(AT_FDCWD, folder, W_OK, AT_EACCESS) == 0 &&
+                     faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+    free(path);
+    return can_write;
 }
 
-static bool refresh_table(struct engine *engine, struct error *error)
+/* Once, where each request would otherwise make a copy of its own. */
+static bool copy_upgraded(const char *folder, const char *scratch, struct error *error)
 {
-    return !folder_has(store_folder(engine->store), CALLS_FILE) ||
-           results_write_calls(engine->store, &(size_t){0}, error);
+    struct database *database = database_open_to_read(folder, error);
+    char *copy_path = memory_format("%s/" STORE_FILE, scratch);
+    char *link_path = memory_format("%s/clips", scratch);
+    char *absolute = realpath(folder, NULL);
+    char *clips_path = memory_format("%s/clips", absolute ? absolute : folder);
+    bool is_copied = database && !database_copy_to(database, copy_path, error) &&
+                     (symlink(clips_path, link_path) == 0 ||
+                      error_set(error, "%s: %s", link_path, strerror(errno)));
+    free(clips_path);
+    free(absolute);
+    free(link_path);
+    free(copy_path);
+    database_close(database);
+    return is_copied;
+}
+
+static void warn_if_unfinished(const char *folder)
+{
+    struct error error;
+    struct database *database =
+        store_is_outdated(folder) ? NULL : database_open_to_read(folder, &error);
+    if (database && !stored_check_finished(database, folder, &error))
+        log_warning("%s", error.message);
+    database_close(database);
 }
 
 bool folder_serve(const char *folder, struct config *config, struct daemon_plan plan,
@@ -30,30 +55,41 @@ bool folder_serve(const char *folder, struct config *config, struct daemon_plan 
     char scratch[TEXT_BYTES / 2];
     if (!store_is_in(folder, error) || !folder_make_temporary(scratch, sizeof scratch, error))
         return false;
+    warn_if_unfinished(folder);
+    plan.config = config;
+    plan.serves_results = true;
+    plan.is_read_only = !is_writable(folder);
+    if (plan.is_read_only)
+        log_info("%s is read-only, so nothing can be edited", folder);
+    bool needs_copy = plan.is_read_only && store_is_outdated(folder);
     config->n_cages = 0;
     config->mqtt.broker[0] = '\0';
-    snprintf(config->state_dir, sizeof config->state_dir, "%s", folder);
+    snprintf(config->state_dir, sizeof config->state_dir, "%s", needs_copy ? scratch : folder);
     snprintf(config->socket, sizeof config->socket, "%s/squeakd.sock", scratch);
-    plan.config = config;
-    bool is_served = daemon_run(&plan, error);
+    bool is_served =
+        (!needs_copy || copy_upgraded(folder, scratch, error)) && daemon_run(&plan, error);
     folder_remove(scratch);
-    struct engine *engine =
-        is_served ? open_engine(folder, config, ENGINE_BATCH_QUIET, error) : NULL;
-    bool is_refreshed = engine && refresh_table(engine, error);
-    return engine_close(engine, error) && is_refreshed;
+    return is_served;
 }
 
 /* NULL if the folder cannot be used. */
 static cJSON *answer(const char *folder, const struct config *config, const struct request *request,
                      struct progress *progress, struct error *error)
 {
+    /* Opening to write would make one. */
+    if (!store_is_in(folder, error))
+        return NULL;
+    warn_if_unfinished(folder);
     bool only_reads = handler_needs_only_registry(request->type);
-    struct engine *engine =
-        open_engine(folder, config, only_reads ? ENGINE_READ_ONLY : ENGINE_BATCH_QUIET, error);
+    struct engine_options options = {.folder = folder,
+                                     .mode = only_reads ? ENGINE_READ_ONLY : ENGINE_BATCH_QUIET,
+                                     .clock = system_clock};
+    struct engine *engine = engine_open(config, options, error);
     if (!engine)
         return NULL;
-    cJSON *reply = handle_request(engine, request, progress);
-    bool is_well = only_reads || json_field(reply, "code") || refresh_table(engine, error);
+    struct calls_file *calls_file = only_reads ? NULL : calls_file_open(engine->store);
+    cJSON *reply = handle_request(engine, calls_file, request, progress);
+    bool is_well = calls_file_close(calls_file, error);
     if (engine_close(engine, error) && is_well)
         return reply;
     cJSON_Delete(reply);

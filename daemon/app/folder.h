@@ -5,7 +5,7 @@
 #include "daemon/system/progress.h"
 
 /* Serves it as a daemon without cages, until SIGTERM or SIGINT. Changes the configuration to that
- * end, and runs the plan with it. */
+ * end, and runs the plan with it. A read-only folder is only shown. */
 bool folder_serve(const char *folder, struct config *config, struct daemon_plan plan,
                   struct error *error);
 

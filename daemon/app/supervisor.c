@@ -95,12 +95,30 @@ static void feed_watchdog(struct supervisor *supervisor)
     }
 }
 
+static void look_at_clock(struct supervisor *supervisor)
+{
+    double shift_s = store_clock_shift_s(supervisor->services->engine->store);
+    double step_s = supervisor->clock_shift_s - shift_s;
+    if (fabs(step_s) < MIN_CLOCK_STEP_S)
+        return;
+    supervisor->clock_shift_s = shift_s;
+    if (step_s > 0)
+        log_warning("the clock jumped forward by %.1f s, because it was set or the computer slept; "
+                    "that time is a gap",
+                    step_s);
+    else
+        log_warning("the clock was set back by %.1f s, so those times occur twice; "
+                    "calls stay in the trials in which they were made",
+                    -step_s);
+}
+
 static void look_over(uv_timer_t *timer)
 {
     struct supervisor *supervisor = timer->data;
     store_announce_overdue(supervisor->services->engine->store);
     if (!supervisor->is_reloading)
         look_at_cages(supervisor);
+    look_at_clock(supervisor);
     feed_watchdog(supervisor);
 }
 
@@ -110,6 +128,7 @@ void supervisor_start(struct supervisor *supervisor, const struct services *serv
     sd_watchdog_enabled(false, &watchdog_us);
     *supervisor =
         (struct supervisor){.services = services,
+                            .clock_shift_s = store_clock_shift_s(services->engine->store),
                             .feed_every_s = (double)watchdog_us / 1e6 / FEEDS_PER_WATCHDOG_PERIOD};
     uv_timer_init(services->loop, &supervisor->timer);
     supervisor->timer.data = supervisor;

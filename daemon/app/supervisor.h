@@ -8,6 +8,7 @@ struct supervisor {
     const struct services *services;
     struct cage_reports announced;
     double feed_every_s, fed_s; /* 0 without a watchdog */
+    double clock_shift_s;       /* as last logged */
     const char *hung_thread;    /* NULL while there is none */
     bool is_reloading; /* a changed cage is then briefly absent, and must not seem removed */
 };

@@ -17,6 +17,7 @@ enum {
 };
 static const double alarm_s = 10; /* for which a loss shows in the health */
 static const double disk_check_s = 1;
+static const double max_patience_s = 20;   /* with a disk that fails, if the source can wait */
 static const double eviction_share = 0.05; /* of the quota, freed at a time */
 
 struct audio_writer {
@@ -30,9 +31,12 @@ struct audio_writer {
     _Atomic double alarm_until_s;
     _Atomic enum health alarm;
     atomic_bool is_short_of_disk;
+    atomic_size_t n_lost_chunks;
 
     /* The thread's own. */
-    double clips_mb; /* NaN until measured */
+    double clips_mb;        /* NaN until measured */
+    double patient_until_s; /* infinite while all is well */
+    bool has_said_quota_is_taken;
     double next_disk_check_s, next_eviction_s;
     struct continuous_audio continuous;
 };
@@ -46,54 +50,86 @@ static void raise_alarm(struct audio_writer *writer, enum health health, const c
     writer->alarm_until_s = now_s + alarm_s;
 }
 
-static void make_room(struct audio_writer *writer, double clip_mb)
+/* Returns false if examples, which are never deleted, leave none. */
+static bool make_room(struct audio_writer *writer, double clip_mb)
 {
     if (isnan(writer->clips_mb))
         writer->clips_mb = clips_size_mb(writer->folder);
     double excess_mb = writer->clips_mb + clip_mb - writer->config.quota_mb;
     if (excess_mb <= 0 || clock_steady_s(writer->clock) < writer->next_eviction_s)
-        return;
-    double freed_mb =
-        clips_evict(writer->folder, excess_mb + eviction_share * writer->config.quota_mb);
-    writer->clips_mb -= freed_mb;
+        return excess_mb <= 0;
+    double wanted_mb = excess_mb + eviction_share * writer->config.quota_mb;
+    double freed_mb = clips_evict(writer->folder, wanted_mb);
+    /* Few are left then, and somebody may have deleted others. */
+    writer->clips_mb =
+        freed_mb < wanted_mb ? clips_size_mb(writer->folder) : writer->clips_mb - freed_mb;
     /* If only examples are left, looking again at once would find nothing. */
-    writer->next_eviction_s = freed_mb > 0 ? 0 : clock_steady_s(writer->clock) + alarm_s;
+    writer->next_eviction_s = freed_mb > 0 ? 0 : clock_steady_s(writer->clock) + disk_check_s;
+    return writer->clips_mb + clip_mb <= writer->config.quota_mb;
 }
 
-static bool write_clip(struct audio_writer *writer, struct audio_chunk *chunk, struct error *error)
+static bool write_clip(struct audio_writer *writer, const struct audio_chunk *chunk,
+                       struct error *error)
 {
-    make_room(writer, clip_size_mb(chunk));
+    if (!make_room(writer, clip_size_mb(chunk))) {
+        if (!writer->has_said_quota_is_taken)
+            log_warning(
+                "some new clips are not kept, since the types' examples leave them no room; raise audio.quota_mb");
+        writer->has_said_quota_is_taken = true;
+        return true;
+    }
     bool is_written = clip_write(writer->folder, chunk, error);
     writer->clips_mb += is_written ? clip_size_mb(chunk) : 0;
     return is_written;
 }
 
+static void look_at_disk(struct audio_writer *writer)
+{
+    if (clock_steady_s(writer->clock) < writer->next_disk_check_s)
+        return;
+    writer->next_disk_check_s = clock_steady_s(writer->clock) + disk_check_s;
+    writer->is_short_of_disk = folder_free_mb(writer->folder) < writer->config.reserve_mb;
+}
+
+static bool try_chunk(struct audio_writer *writer, struct audio_chunk *chunk, struct error *error)
+{
+    look_at_disk(writer);
+    if (writer->is_short_of_disk)
+        return error_set(error, "the disk is down to audio.reserve_mb");
+    return chunk->call ? write_clip(writer, chunk, error)
+                       : continuous_audio_write(&writer->continuous, writer->folder, chunk, error);
+}
+
+/* A source that can wait outlasts a brief fault of a disk that had been well. */
 static void write_chunk(struct audio_writer *writer, struct audio_chunk *chunk)
 {
-    if (writer->is_short_of_disk) {
-        raise_alarm(writer, HEALTH_DISK_FULL, "the disk is down to audio.reserve_mb");
+    if (chunk->call)
+        clip_prepare(chunk);
+    struct error error;
+    while (!try_chunk(writer, chunk, &error)) {
+        double now_s = clock_steady_s(system_clock);
+        writer->patient_until_s = fmin(writer->patient_until_s, now_s + max_patience_s);
+        if (writer->backlog == AUDIO_WAITS && now_s < writer->patient_until_s) {
+            thread_sleep(disk_check_s / 2);
+            continue;
+        }
+        bool is_full = writer->is_short_of_disk || folder_free_mb(writer->folder) < 1;
+        raise_alarm(writer, is_full ? HEALTH_DISK_FULL : HEALTH_DISK_ERROR, error.message);
+        writer->n_lost_chunks += !writer->is_short_of_disk || writer->patient_until_s > 0;
         return;
     }
-    struct error error;
-    if (!(chunk->call ? write_clip(writer, chunk, &error)
-                      : continuous_audio_write(&writer->continuous, writer->folder, chunk, &error)))
-        raise_alarm(writer,
-                    folder_free_mb(writer->folder) < 1 ? HEALTH_DISK_FULL : HEALTH_DISK_ERROR,
-                    error.message);
+    writer->patient_until_s = INFINITY;
 }
 
 static double write_round(void *user)
 {
     struct audio_writer *writer = user;
-    if (clock_steady_s(writer->clock) >= writer->next_disk_check_s) {
-        writer->next_disk_check_s = clock_steady_s(writer->clock) + disk_check_s;
-        writer->is_short_of_disk = folder_free_mb(writer->folder) < writer->config.reserve_mb;
-    }
+    look_at_disk(writer);
     struct audio_chunk *chunk = handoff_pop(&writer->chunks);
     if (!chunk)
         return 2 * disk_check_s;
-    writer->n_waiting_frames -= chunk->n_frames;
     write_chunk(writer, chunk);
+    writer->n_waiting_frames -= chunk->n_frames;
     free(chunk);
     return 0;
 }
@@ -108,9 +144,17 @@ struct audio_writer *audio_writer_create(const char *store_folder,
     writer->backlog = backlog;
     writer->clock = clock;
     writer->clips_mb = NAN;
+    writer->patient_until_s = folder_free_mb(store_folder) < config->reserve_mb ? 0 : INFINITY;
     writer->worker = worker_start((struct worker_job){
         .name = "audio", .niceness = 2, .max_round_s = 600, .round = write_round, .user = writer});
     return writer;
+}
+
+size_t audio_writer_finish(struct audio_writer *writer)
+{
+    while (writer->n_waiting_frames)
+        thread_sleep(0.002);
+    return writer->n_lost_chunks;
 }
 
 void audio_writer_destroy(struct audio_writer *writer)

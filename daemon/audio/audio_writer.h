@@ -23,3 +23,7 @@ struct chunk_sink audio_writer_sink(struct audio_writer *writer);
 
 /* Not ok if audio was lost lately, or the disk is down to its reserve. */
 enum health audio_writer_health(const struct audio_writer *writer);
+
+/* Waits for all that it was given. Returns how many chunks were lost, other than to a disk that was
+ * down to its reserve from the start. */
+size_t audio_writer_finish(struct audio_writer *writer);

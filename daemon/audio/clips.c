@@ -21,6 +21,7 @@ enum {
     WAV_HEADER_BYTES = 44,
 };
 static const double fade_s = 0.001;
+static const float turned_down_peak = 0.9F;
 
 char *clip_path(const char *store_folder, uint64_t call)
 {
@@ -46,10 +47,19 @@ static void remove_speech(struct audio_chunk *chunk)
     speech_filter_apply(&filter, chunk->samples, chunk->n_frames);
 }
 
-bool clip_write(const char *store_folder, struct audio_chunk *chunk, struct error *error)
+void clip_prepare(struct audio_chunk *chunk)
 {
     if (chunk->without_speech)
         remove_speech(chunk);
+    float peak = 0;
+    for (size_t i = 0; i < chunk->n_frames; i++)
+        peak = larger(peak, fabsf(chunk->samples[i]));
+    for (size_t i = 0; peak > 1 && i < chunk->n_frames; i++)
+        chunk->samples[i] *= turned_down_peak / peak;
+}
+
+bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struct error *error)
+{
     char *path = clip_path(store_folder, chunk->call);
     SNDFILE *file = sound_file_create(path, SF_FORMAT_WAV, chunk->rate_hz, error);
     bool is_written = file && sound_file_write(file, chunk->samples, chunk->n_frames, error);

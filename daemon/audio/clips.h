@@ -8,8 +8,11 @@ char *clip_path(const char *store_folder, uint64_t call);
 /* The whole WAV file, which the caller frees; or NULL. */
 char *clip_read(const char *store_folder, uint64_t call, size_t *bytes);
 
-/* The rest are for one thread. This one changes the chunk's samples. */
-bool clip_write(const char *store_folder, struct audio_chunk *chunk, struct error *error);
+/* The rest are for one thread. */
+
+/* Once, before it is written: filters out speech, and turns down what would exceed full scale. */
+void clip_prepare(struct audio_chunk *chunk);
+bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struct error *error);
 double clip_size_mb(const struct audio_chunk *chunk);
 
 double clips_size_mb(const char *store_folder);

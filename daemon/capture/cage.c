@@ -22,6 +22,7 @@ struct cage {
     uint64_t recording;
     uint32_t rate_hz;
     uint64_t open_call;
+    struct moment last_onset, unsaved_until;
     double last_offset_s; /* NaN after a gap */
 
     pthread_mutex_t lock;
@@ -122,6 +123,7 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
         .transaction = transaction_create(),
     };
     heard.row.measures.values[MEASURE_INTERVAL_MS] = 1e3 * (onset.at_s - cage->last_offset_s);
+    cage->last_onset = onset;
     cage->last_offset_s = offset.at_s;
     /* Saved in the call's transaction, so that after a crash it covers every stored call. */
     if (cage->listening.is_listening)
@@ -147,14 +149,21 @@ static void on_advanced(void *user, struct moment end)
 {
     struct cage *cage = user;
     listening_time_advance(&cage->listening, end);
+    /* The store finds out a moment later that it cannot take a call. */
+    if (store_keeps_calls(cage->engine->store))
+        return;
+    listening_time_stop(&cage->listening,
+                        end.at_s - cage->last_offset_s < 1 ? cage->last_onset : end, "unsaved");
+    cage->unsaved_until = end;
 }
 
 /* Time counts as listened only if its calls can be kept too. */
 static void on_audible(void *user, struct moment since)
 {
     struct cage *cage = user;
-    if (store_has_room(cage->engine->store))
-        listening_time_listen(&cage->listening, cage->recording, since);
+    if (store_keeps_calls(cage->engine->store))
+        listening_time_listen(&cage->listening, cage->recording,
+                              since.at_s < cage->unsaved_until.at_s ? cage->unsaved_until : since);
 }
 
 static void on_inaudible(void *user, struct moment since, const char *reason)
@@ -188,6 +197,7 @@ bool cage_begin_recording(struct cage *cage, const struct opening *opening, stru
         return error_prefix(error, "preset %s", preset_names[cage->config.preset]);
     save_recording(cage, opening);
     cage->rate_hz = opening->rate_hz;
+    cage->unsaved_until = (struct moment){0};
     cage->last_offset_s = NAN;
     struct clip_options clips = {.config = &cage->engine->audio,
                                  .sink = audio_writer_sink(cage->engine->audio_writer),

@@ -6,7 +6,8 @@
 
 /* After a crash, at most this much listening after the last call is taken for a gap. */
 static const double save_every_s = 5;
-static const double min_clock_step_s = 1;
+/* Audio that is not timed by the clock, such as a pipe's that is written fast, can jump too. */
+static const double min_jump_s = 1;
 
 struct listening_time listening_time_start(struct store *store, struct cage_id cage,
                                            double absent_since_s, const char *absence_reason)
@@ -45,7 +46,8 @@ void listening_time_listen(struct listening_time *self, uint64_t recording, stru
                                        .from_s = moment.at_s,
                                        .to_s = moment.at_s,
                                        .from_time_s = moment.time_s,
-                                       .to_time_s = moment.time_s};
+                                       .to_time_s = moment.time_s,
+                                       .shift_s = store_clock_shift_s(self->store)};
     self->saved_to_s = -INFINITY;
 }
 
@@ -64,9 +66,14 @@ void listening_time_advance(struct listening_time *self, struct moment moment)
     /* Times within a stretch are read off a straight line, so a step of the clock begins another.
      */
     struct listening last = self->stretch;
-    double step_s = moment.time_s - last.to_time_s - (moment.at_s - last.to_s);
-    if (fabs(step_s) > min_clock_step_s) {
-        listening_time_stop(self, (struct moment){last.to_s, last.to_time_s}, NULL);
+    double step_s = last.shift_s - store_clock_shift_s(self->store);
+    bool is_clock_step = fabs(step_s) >= MIN_CLOCK_STEP_S;
+    if (!is_clock_step)
+        step_s = moment.time_s - last.to_time_s - (moment.at_s - last.to_s);
+    if (is_clock_step || fabs(step_s) > min_jump_s) {
+        /* Forward it may have been a suspend. Either way nothing was heard at those times. */
+        listening_time_stop(self, (struct moment){last.to_s, last.to_time_s},
+                            is_clock_step && step_s > 0 ? "clock_step" : NULL);
         listening_time_listen(self, last.recording,
                               (struct moment){last.to_s, last.to_time_s + step_s});
     }

@@ -1,5 +1,5 @@
 #include "daemon/analysis/analysis.h"
-#include "daemon/analysis/results.h"
+#include "daemon/analysis/calls_file.h"
 #include "daemon/cli/command.h"
 #include "daemon/cli/progress_bar.h"
 #include "daemon/system/log.h"
@@ -33,6 +33,8 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
         log_info("%zu calls: %s/" CALLS_FILE, summary->n_calls, folder);
     warn_of_gaps(summary->masked_s, summary->audio_s, "were masked by noise");
     warn_of_gaps(summary->faulty_s, summary->audio_s, "were silent, stuck or without ultrasound");
+    if (summary->n_lost_clips)
+        log_error("the clips of %zu calls could not be written; see above", summary->n_lost_clips);
     if (summary->n_unread)
         log_error("%zu file%s could not be read in full; see above", summary->n_unread,
                   summary->n_unread == 1 ? "" : "s");
@@ -65,7 +67,7 @@ static enum exit_status run_plan(struct analysis_plan plan)
     if (!is_done)
         return failed(&error);
     print_summary(&summary, plan.folder, clock_steady_s(system_clock) - bar.began_s);
-    return summary.n_unread ? EXIT_FAILED : EXIT_OK;
+    return summary.n_unread || summary.n_lost_clips ? EXIT_FAILED : EXIT_OK;
 }
 
 static enum exit_status analyze(const struct invocation *invocation)
@@ -106,5 +108,5 @@ const struct command analyze_command = {
                 {"channel", "N", "only this one, and not each"},
                 {"time-expansion", "N", "the files play this many times too slowly"},
                 {"dictionary", "FILE", "label with this exported dictionary, and learn none"},
-                {"force", NULL, "replace an earlier result in DIR"}},
+                {"force", NULL, "replace an earlier result in DIR, once the new one is whole"}},
     .run = analyze};

@@ -15,8 +15,8 @@ static void print_trials(const cJSON *reply)
         free(metadata);
     }
     cJSON_ArrayForEach (item, json_field(reply, "marks"))
-        printf("%s  %-24s  %s  %s\n", text_or(item, "time", ""), "mark", text_or(item, "cage", ""),
-               text_or(item, "text", ""));
+        printf("%s  mark %-19.0f  %s  %s\n", text_or(item, "time", ""), json_number(item, "mark"),
+               text_or(item, "cage", ""), text_or(item, "text", ""));
 }
 
 static bool add_metadata(cJSON *request, char *const *pairs, size_t count)
@@ -38,6 +38,12 @@ static cJSON *make_request(char *const *words, size_t count)
 {
     if (!count)
         return json_typed("trials");
+    if (strcmp(words[0], "unmark") == 0 && count == 2 &&
+        !words[1][strspn(words[1], "0123456789")]) {
+        cJSON *request = json_typed("remove_mark");
+        cJSON_AddNumberToObject(request, "mark", strtod(words[1], NULL));
+        return request;
+    }
     bool starts = strcmp(words[0], "start") == 0 && count >= 3;
     bool marks = strcmp(words[0], "mark") == 0 && count == 3;
     if (!starts && !marks && !(strcmp(words[0], "stop") == 0 && count == 2))
@@ -57,7 +63,8 @@ static enum exit_status trial(const struct invocation *invocation)
     cJSON *request = make_request(invocation->arguments, invocation->n_arguments);
     if (!request)
         return wrong_call(invocation,
-                          "expected start CAGE NAME [KEY=VALUE...], stop CAGE, or mark CAGE TEXT");
+                          "expected start CAGE NAME [KEY=VALUE...], stop CAGE, mark CAGE TEXT, "
+                          "or unmark NUMBER");
     struct client client = {0};
     cJSON *reply;
     enum exit_status status = client_ask(&client, invocation, request, 0, &reply);
@@ -73,9 +80,11 @@ const struct command trial_command = {
     .name = "trial",
     .arguments = "[ACTION]",
     .summary = "Start and stop trials in a running daemon, or drop a time mark",
-    .details = "Without an action it lists them.\n"
-               "  start CAGE NAME [KEY=VALUE...]   such as animal=m17 genotype=ko; "
-               "ends the trial before it\n"
-               "  stop CAGE\n"
-               "  mark CAGE TEXT",
+    .details =
+        "Without an action it lists them.\n"
+        "  start CAGE NAME [KEY=VALUE...]   such as animal=m17 genotype=ko; "
+        "ends the trial before it\n"
+        "  stop CAGE\n"
+        "  mark CAGE TEXT\n"
+        "  unmark NUMBER                    removes the mark that is listed with this number",
     .run = trial};

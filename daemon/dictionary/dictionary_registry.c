@@ -77,16 +77,24 @@ struct live_dictionary *dictionary_registry_get(struct dictionary_registry *regi
     return live;
 }
 
+struct dictionary_identity
+dictionary_registry_own_identity(const struct dictionary_registry *registry, const char *name,
+                                 enum preset preset)
+{
+    /* The store's id makes it unique across hosts, and the preset keeps grids apart. */
+    struct dictionary_identity identity = {.preset = preset};
+    uint64_t hash = text_hash(text_hash(0, store_id(registry->store)), preset_names[preset]);
+    snprintf(identity.name, sizeof identity.name, "%s", name);
+    snprintf(identity.id, sizeof identity.id, "%.70s-%08x", name, (uint32_t)text_hash(hash, name));
+    return identity;
+}
+
 struct live_dictionary *dictionary_registry_get_own(struct dictionary_registry *registry,
                                                     const struct cage_config *cage,
                                                     struct error *error)
 {
-    /* The store's id makes it unique across hosts, and the preset keeps grids apart. */
-    struct dictionary_identity identity = {.preset = (enum preset)cage->preset};
-    uint64_t hash = text_hash(text_hash(0, store_id(registry->store)), preset_names[cage->preset]);
-    snprintf(identity.name, sizeof identity.name, "%s", cage->dictionary);
-    snprintf(identity.id, sizeof identity.id, "%s-%08x", cage->dictionary,
-             (uint32_t)text_hash(hash, cage->dictionary));
+    struct dictionary_identity identity =
+        dictionary_registry_own_identity(registry, cage->dictionary, (enum preset)cage->preset);
     return dictionary_registry_get(registry, &identity, error);
 }
 

@@ -27,3 +27,9 @@ struct live_dictionary *dictionary_registry_find(struct dictionary_registry *reg
 
 /* NULL past the last. */
 struct live_dictionary *dictionary_registry_at(struct dictionary_registry *registry, size_t index);
+
+/* What the dictionary is called that this store learns under this name, whether it has it or not.
+ */
+struct dictionary_identity
+dictionary_registry_own_identity(const struct dictionary_registry *registry, const char *name,
+                                 enum preset preset);

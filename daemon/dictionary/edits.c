@@ -17,11 +17,9 @@ static bool check_owner(const struct live_dictionary *live, struct refusal *refu
 /* Also turns a merged label into the one that it is announced as. */
 static bool check_label(const struct live_dictionary *live, int *label, struct refusal *refusal)
 {
-    const struct curation *curation = &live->snapshot->curation;
-    if (*label >= curation->next_label)
+    if (*label != NO_LABEL && *label >= live->issued.next_label)
         return refuse(refusal, "unknown_label", "%s has no label %d", live->identity.id, *label);
-    if (*label != NO_LABEL)
-        *label = curation->types[*label].announced_as;
+    *label = curation_of_type(&live->snapshot->curation, *label).label;
     return true;
 }
 
@@ -73,6 +71,33 @@ bool live_dictionary_edit(struct live_dictionary *live, struct edit edit, const 
     }
     pthread_mutex_unlock(&live->lock);
     return valid;
+}
+
+void live_dictionary_add_file_edits(struct live_dictionary *live,
+                                    const struct dictionary_file *file,
+                                    struct transaction *transaction)
+{
+    double time_s = clock_wall_s(store_clock(live->store));
+    for (size_t i = 0; i < file->n_edits; i++) {
+        struct edit edit = file->edits[i];
+        edit.id = ++live->history.last_edit_id;
+        history_add_edit(&live->history, edit);
+        transaction_add_edit(transaction, live->identity.id, &edit, time_s);
+    }
+}
+
+void live_dictionary_take_edits(struct live_dictionary *live, const struct dictionary_file *file)
+{
+    if (!file->n_edits)
+        return;
+    pthread_mutex_lock(&live->lock);
+    struct transaction *transaction = transaction_create();
+    live_dictionary_add_file_edits(live, file, transaction);
+    struct dictionary_snapshot *snapshot = snapshot_create(live, live->snapshot->newest);
+    transaction_set_event(transaction,
+                          saved_event_of_dictionary(snapshot->newest, &snapshot->curation, false));
+    live_dictionary_commit(live, transaction, snapshot);
+    pthread_mutex_unlock(&live->lock);
 }
 
 bool live_dictionary_undo(struct live_dictionary *live, struct edit *undone,

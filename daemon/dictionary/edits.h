@@ -2,6 +2,7 @@
 #pragma once
 #include "core/map/label_propagation.h"
 #include "daemon/dictionary/live_dictionary.h"
+#include "proto/dictionary_file.h"
 #include "proto/request.h"
 
 /* An edit of a call needs that call's patch; otherwise it may be NULL. */
@@ -16,3 +17,6 @@ bool live_dictionary_undo(struct live_dictionary *live, struct edit *undone,
  * another grid version are left out. */
 struct named_call *live_dictionary_named_calls(struct live_dictionary *live, uint64_t *generation,
                                                size_t *count);
+
+/* All those of a file whose version it has adopted. */
+void live_dictionary_take_edits(struct live_dictionary *live, const struct dictionary_file *file);

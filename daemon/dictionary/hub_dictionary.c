@@ -51,22 +51,16 @@ static bool has_edits_of(const struct history *history, const struct dictionary_
 
 static void replace_by_file(struct live_dictionary *live, const struct dictionary_file *file)
 {
-    struct history *history = &live->history;
-    history->n_edits = live->n_named = 0;
+    live->history.n_edits = live->n_named = 0;
     live->named_generation++;
-    for (size_t i = 0; i < file->n_edits; i++) {
-        history_add_edit(history, file->edits[i]);
-        history->edits[i].id = ++history->last_edit_id;
-    }
-    double time_s = clock_wall_s(store_clock(live->store));
-    struct dictionary_snapshot *snapshot = snapshot_create(live, file->dictionary);
     struct transaction *transaction = transaction_create();
+    transaction_drop_versions(transaction, live->identity.id);
+    live_dictionary_add_file_edits(live, file, transaction);
+    struct dictionary_snapshot *snapshot = snapshot_create(live, file->dictionary);
     transaction_set_event(transaction,
                           saved_event_of_dictionary(file->dictionary, &snapshot->curation, false));
-    transaction_drop_versions(transaction, live->identity.id);
-    transaction_add_version(transaction, file->dictionary, file->preset, time_s);
-    for (size_t i = 0; i < history->n_edits; i++)
-        transaction_add_edit(transaction, live->identity.id, &history->edits[i], time_s);
+    transaction_add_version(transaction, file->dictionary, file->preset,
+                            clock_wall_s(store_clock(live->store)));
     live_dictionary_commit(live, transaction, snapshot);
 }
 

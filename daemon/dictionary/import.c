@@ -58,9 +58,7 @@ static bool take_in(struct live_dictionary *live, const struct dictionary_file *
         return error_set(error, "this store already has version %d of %s, and the file has %d",
                          known_version, file->dictionary->id, file->dictionary->version);
     live_dictionary_adopt(live, file->dictionary, NULL);
-    /* A merge that has been made already is refused, which does no harm. */
-    for (size_t i = 0; i < file->n_edits; i++)
-        live_dictionary_edit(live, file->edits[i], NULL, &(struct refusal){0});
+    live_dictionary_take_edits(live, file);
     return true;
 }
 

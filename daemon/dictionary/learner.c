@@ -34,6 +34,7 @@ struct learner {
     struct learner_options options;
     struct worker *worker, *trimmer;
     struct learner_queue *_Atomic queues;
+    atomic_bool is_held;
     double rest_until_s;
     _Atomic double last_cpu_s;
 };
@@ -52,6 +53,7 @@ static struct learning learning_for(const struct live_dictionary *live,
 static void learn(struct live_dictionary *live, struct training_set *training_set,
                   struct learning learning)
 {
+    learning.issued = live_dictionary_issued(live);
     struct dictionary *previous = live_dictionary_newest(live);
     struct dictionary *next =
         dictionary_learn(live_dictionary_identity(live)->id, previous, training_set, &learning);
@@ -64,7 +66,7 @@ static void load_training_set(struct learner_queue *queue)
 {
     struct learner *learner = queue->learner;
     struct error error;
-    struct database *database = database_open_to_read(store_folder(learner->options.store), &error);
+    struct database *database = store_connect(learner->options.store, &error);
     if (database)
         queue->n_unlearned =
             stored_recent_calls(database, pool_of(queue->live), queue->last_stored_call,
@@ -124,7 +126,7 @@ static double learn_round(void *user)
             chosen = queue;
     }
     double began_s = clock_steady_s(learner->options.clock);
-    if (!chosen)
+    if (!chosen || learner->is_held)
         return INFINITY;
     if (began_s < learner->rest_until_s)
         return learner->rest_until_s - began_s;
@@ -182,11 +184,30 @@ void learner_destroy(struct learner *learner)
     free(learner);
 }
 
+void learner_hold(struct learner *learner, bool is_held)
+{
+    if (learner && atomic_exchange(&learner->is_held, is_held) != is_held)
+        worker_wake(learner->worker);
+}
+
+/* The first release kept them, and a frozen dictionary has no next version to drop them. */
+static void drop_ended_examples(struct store *store, struct live_dictionary *live)
+{
+    struct dictionary *newest = live_dictionary_newest(live);
+    if (!newest)
+        return;
+    struct transaction *transaction = transaction_create();
+    transaction_drop_ended_examples(transaction, newest);
+    store_save(store, transaction);
+    dictionary_release(newest);
+}
+
 struct learner_queue *learner_open_queue(struct learner *learner, struct live_dictionary *live)
 {
     for (struct learner_queue *queue = learner->queues; queue; queue = queue->next)
         if (queue->live == live)
             return queue;
+    drop_ended_examples(learner->options.store, live);
     struct learner_queue *queue = NEW(struct learner_queue);
     queue->learner = learner;
     queue->live = live;

@@ -18,6 +18,9 @@ struct learner *learner_create(const struct dictionary_config *config,
 /* Waits for any learning that is under way. Accepts NULL. */
 void learner_destroy(struct learner *learner);
 
+/* While it is held it gathers calls, and learns nothing. Accepts NULL. */
+void learner_hold(struct learner *learner, bool is_held);
+
 /* Before the dictionary's first new call. Lives as long as the learner. One thread at a time. */
 struct learner_queue *learner_open_queue(struct learner *learner, struct live_dictionary *live);
 

@@ -3,6 +3,7 @@
 #include "daemon/dictionary/live_state.h"
 #include "daemon/store/patches.h"
 #include "daemon/store/training_sets.h"
+#include "daemon/system/log.h"
 #include "proto/dictionary_file.h"
 
 #include <stdlib.h>
@@ -15,8 +16,8 @@ struct dictionary_snapshot *snapshot_create(const struct live_dictionary *live,
     struct dictionary_snapshot *snapshot = NEW(struct dictionary_snapshot);
     snapshot->references = 1;
     snapshot->newest = dictionary_retain(newest);
-    snapshot->curation = curation_derive(history->edits, history->n_edits, history->changes,
-                                         history->n_changes, newest ? newest->next_label : 1);
+    snapshot->curation =
+        curation_derive(history->edits, history->n_edits, history->changes, history->n_changes);
     snapshot->curation.frozen |= live->identity.imported;
     return snapshot;
 }
@@ -39,9 +40,22 @@ static void snapshot_release(struct dictionary_snapshot *snapshot)
     free(snapshot);
 }
 
+static void raise_issued(struct live_dictionary *live, struct issued issued)
+{
+    live->issued.version = (int)fmax(live->issued.version, issued.version);
+    live->issued.next_label = (int)fmax(live->issued.next_label, issued.next_label);
+}
+
+static void note_version(struct live_dictionary *live, const struct dictionary *version)
+{
+    if (version)
+        raise_issued(live, (struct issued){version->version, version->next_label});
+}
+
 void live_dictionary_commit(struct live_dictionary *live, struct transaction *transaction,
                             struct dictionary_snapshot *snapshot)
 {
+    note_version(live, snapshot->newest);
     transaction_add_curation(transaction, live->identity.id, &snapshot->curation);
     store_save(live->store, transaction);
     struct dictionary_snapshot *older = atomic_exchange(&live->snapshot, snapshot);
@@ -65,12 +79,18 @@ void live_dictionary_add_named_call(struct live_dictionary *live, const struct e
 static void load_history(struct live_dictionary *live, struct database *database)
 {
     live->history = stored_history(database, live->identity.id);
-    for (size_t i = 0; i < live->history.n_edits; i++) {
+    live->issued = stored_issued(database, live->identity.id);
+    for (size_t i = 0; i < live->history.n_edits && !database_has_failed(database); i++) {
         const struct edit *edit = &live->history.edits[i];
         if (!edit_names_call(edit))
             continue;
         struct patch patch = {0}; /* of no grid, and so unused, if the call is gone */
         free(stored_call_patch(database, edit->call, &patch));
+        struct error error;
+        if (database_check(database, &error)) {
+            log_warning("the example of \"%s\" is passed over: %s", edit->name, error.message);
+            patch = (struct patch){0};
+        }
         live_dictionary_add_named_call(live, edit, &patch);
     }
 }
@@ -86,6 +106,7 @@ struct live_dictionary *live_dictionary_open(struct store *store, struct databas
     if (database)
         load_history(live, database);
     struct dictionary *newest = database ? stored_dictionary(database, identity->id) : NULL;
+    note_version(live, newest);
     live->snapshot = snapshot_create(live, newest);
     dictionary_release(newest);
     return live;
@@ -134,11 +155,10 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
     if (snapshot->newest)
         labelling.match = dictionary_label(snapshot->newest, patch);
     if (snapshot->newest && labelling.match.label != NO_LABEL) {
-        const struct type_curation *type =
-            curation_of_type(&snapshot->curation, labelling.match.label);
+        struct type_curation type = curation_of_type(&snapshot->curation, labelling.match.label);
         labelling.learned_label = labelling.match.label;
-        labelling.match.label = type->announced_as;
-        labelling.rejected = type->rejected;
+        labelling.match.label = type.label;
+        labelling.rejected = type.rejected;
         labelling.version = snapshot->newest->version;
     }
     snapshot_release(snapshot);
@@ -163,22 +183,62 @@ char *live_dictionary_export(struct live_dictionary *live)
     return text;
 }
 
+static void commit_version(struct live_dictionary *live, struct dictionary *dictionary,
+                           const struct training_set *training_set)
+{
+    for (size_t i = 0; i < dictionary->n_changes; i++)
+        history_add_change(&live->history, dictionary->changes[i]);
+    struct dictionary_snapshot *snapshot = snapshot_create(live, dictionary);
+    struct transaction *transaction = transaction_create();
+    transaction_set_event(transaction,
+                          saved_event_of_dictionary(dictionary, &snapshot->curation, true));
+    transaction_add_version(transaction, dictionary, live->identity.preset,
+                            clock_wall_s(store_clock(live->store)));
+    if (training_set)
+        transaction_add_training_set(transaction, dictionary, training_set);
+    live_dictionary_commit(live, transaction, snapshot);
+}
+
 void live_dictionary_adopt(struct live_dictionary *live, struct dictionary *dictionary,
                            const struct training_set *training_set)
 {
     pthread_mutex_lock(&live->lock);
-    if (!training_set || !live_dictionary_is_frozen(live)) {
-        for (size_t i = 0; i < dictionary->n_changes; i++)
-            history_add_change(&live->history, dictionary->changes[i]);
-        struct dictionary_snapshot *snapshot = snapshot_create(live, dictionary);
-        struct transaction *transaction = transaction_create();
-        transaction_set_event(transaction,
-                              saved_event_of_dictionary(dictionary, &snapshot->curation, true));
-        transaction_add_version(transaction, dictionary, live->identity.preset,
-                                clock_wall_s(store_clock(live->store)));
-        if (training_set)
-            transaction_add_training_set(transaction, dictionary, training_set);
-        live_dictionary_commit(live, transaction, snapshot);
-    }
+    if (!training_set ||
+        (!live_dictionary_is_frozen(live) && dictionary->version > live->issued.version))
+        commit_version(live, dictionary, training_set);
     pthread_mutex_unlock(&live->lock);
+}
+
+struct issued live_dictionary_issued(struct live_dictionary *live)
+{
+    pthread_mutex_lock(&live->lock);
+    struct issued issued = live->issued;
+    pthread_mutex_unlock(&live->lock);
+    return issued;
+}
+
+static void issue_again(struct live_dictionary *live, const struct dictionary *newest)
+{
+    /* Copied by way of its file, which leaves out its changes. */
+    char *text = dictionary_file_write(newest, live->identity.preset, NULL);
+    struct dictionary_file file;
+    if (dictionary_file_read(text, &file, &(struct error){0})) {
+        file.dictionary->version = live->issued.version + 1;
+        file.dictionary->next_label = live->issued.next_label;
+        commit_version(live, file.dictionary, NULL);
+    }
+    dictionary_file_free(&file);
+    free(text);
+}
+
+bool live_dictionary_skip(struct live_dictionary *live, struct issued issued)
+{
+    pthread_mutex_lock(&live->lock);
+    bool is_news =
+        issued.version > live->issued.version || issued.next_label > live->issued.next_label;
+    raise_issued(live, issued);
+    if (is_news && live->snapshot->newest)
+        issue_again(live, live->snapshot->newest);
+    pthread_mutex_unlock(&live->lock);
+    return is_news;
 }

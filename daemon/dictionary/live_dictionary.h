@@ -29,7 +29,15 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
 cJSON *live_dictionary_describe(struct live_dictionary *live);
 char *live_dictionary_export(struct live_dictionary *live);
 
+/* These take the lock. */
+
+struct issued live_dictionary_issued(struct live_dictionary *live);
+
+/* For numbers that versions have used which this store has lost, as a backup has. Returns whether
+ * they were news; the newest version is then issued again with numbers beyond them. */
+bool live_dictionary_skip(struct live_dictionary *live, struct issued issued);
+
 /* Makes this the newest version. `training_set` is what it was learned from here, or NULL. Does
- * nothing if it was learned here and the dictionary has been frozen meanwhile. */
+ * nothing if it was learned here, and the dictionary has been frozen or has skipped meanwhile. */
 void live_dictionary_adopt(struct live_dictionary *live, struct dictionary *dictionary,
                            const struct training_set *training_set);

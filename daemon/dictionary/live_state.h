@@ -3,6 +3,7 @@
 #include "core/map/label_propagation.h"
 #include "daemon/dictionary/live_dictionary.h"
 #include "daemon/store/edits.h"
+#include "proto/dictionary_file.h"
 
 #include <pthread.h>
 
@@ -25,6 +26,7 @@ struct live_dictionary {
     /* Held through a whole change, so that changes are saved in the order they are made. */
     pthread_mutex_t lock;
     struct history history;
+    struct issued issued;
     struct named_call *named; /* one for each standing edit that names a call, in order */
     size_t n_named, named_capacity;
     _Atomic uint64_t named_generation;
@@ -39,6 +41,11 @@ struct dictionary_snapshot *snapshot_create(const struct live_dictionary *live,
 /* Takes over both. It saves first, so that no call is stored with a label before that label is. */
 void live_dictionary_commit(struct live_dictionary *live, struct transaction *transaction,
                             struct dictionary_snapshot *snapshot);
+
+/* To the history, and to the transaction. */
+void live_dictionary_add_file_edits(struct live_dictionary *live,
+                                    const struct dictionary_file *file,
+                                    struct transaction *transaction);
 
 void live_dictionary_add_named_call(struct live_dictionary *live, const struct edit *edit,
                                     const struct patch *patch);

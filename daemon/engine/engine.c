@@ -40,7 +40,8 @@ static struct mode_rules rules_for(const struct config *config,
 
 static bool open_registry(struct engine *engine, const char *folder, struct error *error)
 {
-    struct database *database = database_open_to_read(folder, error);
+    struct database *database =
+        engine->store ? store_connect(engine->store, error) : database_open_to_read(folder, error);
     if (!database)
         return false;
     engine->registry = dictionary_registry_open(engine->store, database);
@@ -81,7 +82,9 @@ static bool open_to_write(struct engine *engine, const struct engine_options *op
                                           .clock = options->clock,
                                           .threading = rules.threading,
                                           .min_commit_transactions = rules.min_commit_transactions,
-                                          .save_wait_s = engine->config->save_wait_ms / 1e3},
+                                          .save_wait_s = engine->config->save_wait_ms / 1e3,
+                                          .follows_clock = rules.is_live,
+                                          .is_read_only = options->is_read_only},
                    error);
     if (!engine->store || !open_registry(engine, options->folder, error))
         return false;
@@ -141,5 +144,7 @@ enum health engine_disk_health(struct engine *engine, struct error *cause)
 {
     struct store_status status = store_status(engine->store);
     *cause = status.cause;
-    return status.health == HEALTH_OK ? audio_writer_health(engine->audio_writer) : status.health;
+    if (status.health != HEALTH_OK)
+        return status.health;
+    return status.has_set_aside ? HEALTH_DISK_ERROR : audio_writer_health(engine->audio_writer);
 }

@@ -25,6 +25,7 @@ struct engine_options {
     const struct clock *clock;
     struct event_sink sink;
     const char *store_id; /* for a new store; NULL for a random one */
+    bool is_read_only;    /* it serves the folder, and saves nothing */
 };
 
 struct engine {

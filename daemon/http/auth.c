@@ -8,16 +8,23 @@
 #include <strings.h>
 #include <sys/random.h>
 
-static bool make_token(struct auth *auth, const char *path, struct error *error)
+static bool make_token(struct auth *auth, struct error *error)
 {
     unsigned char secret[TOKEN_CHARACTERS / 2];
     if (getrandom(secret, sizeof secret, 0) != sizeof secret)
         return error_set(error, "the system gives no random numbers");
     for (size_t i = 0; i < sizeof secret; i++)
         snprintf(auth->token + 2 * i, 3, "%02x", secret[i]);
+    return true;
+}
+
+/* Without it the link is only another one at the next start. */
+static void keep_token(const struct auth *auth, const char *path)
+{
+    struct error error;
     struct output output; /* the daemon's umask keeps it from other users */
-    return output_open(&output, path, error) &&
-           output_close(&output, fputs(auth->token, output.file) >= 0, error);
+    if (output_open(&output, path, &error))
+        output_close(&output, fputs(auth->token, output.file) >= 0, &error);
 }
 
 bool auth_load_token(struct auth *auth, const char *folder, struct error *error)
@@ -27,7 +34,9 @@ bool auth_load_token(struct auth *auth, const char *folder, struct error *error)
     bool is_known = known && strspn(known, "0123456789abcdef") == TOKEN_CHARACTERS;
     if (is_known)
         memcpy(auth->token, known, sizeof auth->token);
-    bool has_token = is_known || make_token(auth, path, error);
+    bool has_token = is_known || make_token(auth, error);
+    if (has_token && !is_known)
+        keep_token(auth, path);
     free(known);
     free(path);
     return has_token;

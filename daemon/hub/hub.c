@@ -1,6 +1,7 @@
 #include "daemon/hub/hub.h"
 
 #include "daemon/hub/ingest.h"
+#include "daemon/hub/lost_versions.h"
 
 #include <stdlib.h>
 
@@ -8,6 +9,7 @@ struct hub {
     struct engine *engine;
     struct hosts hosts;
     struct ingest ingest;
+    double connected_since_s;
     /* The revision of each dictionary of the registry that the broker has, or 0. */
     uint64_t *published;
     size_t n_published, capacity;
@@ -22,6 +24,7 @@ struct hub *hub_open(struct engine *engine, struct error *error)
     hub->engine = engine;
     hub->ingest = (struct ingest){.engine = engine, .hosts = &hub->hosts};
     hosts_load(&hub->hosts, engine->clock, database);
+    learner_hold(engine->learner, !lost_versions_are_known(&hub->hosts, 0));
     if (database_finish(database, error))
         return hub;
     hub_close(hub);
@@ -41,6 +44,8 @@ static void on_connected(void *user, struct broker *broker)
 {
     struct hub *hub = user;
     hub->n_published = 0;
+    hub->connected_since_s = clock_steady_s(hub->engine->clock);
+    lost_versions_subscribe(hub->engine, broker);
     ingest_subscribe(broker);
 }
 
@@ -48,7 +53,8 @@ static void on_message(void *user, struct broker *broker, const char *topic, con
                        size_t bytes)
 {
     struct hub *hub = user;
-    ingest_take(&hub->ingest, broker, topic, text, bytes);
+    if (!lost_versions_take(hub->engine, topic, text, bytes))
+        ingest_take(&hub->ingest, broker, topic, text, bytes);
 }
 
 static bool publish(struct store *store, struct live_dictionary *live, struct broker *broker)
@@ -65,9 +71,8 @@ static bool publish(struct store *store, struct live_dictionary *live, struct br
     return is_published;
 }
 
-static void publish_changed_dictionaries(void *user, struct broker *broker)
+static void publish_changed_dictionaries(struct hub *hub, struct broker *broker)
 {
-    struct hub *hub = user;
     struct live_dictionary *live;
     for (size_t i = 0; (live = dictionary_registry_at(hub->engine->registry, i)); i++) {
         RESERVE(hub->published, hub->capacity, i + 1);
@@ -80,13 +85,22 @@ static void publish_changed_dictionaries(void *user, struct broker *broker)
     }
 }
 
+static void every_second(void *user, struct broker *broker)
+{
+    struct hub *hub = user;
+    if (lost_versions_are_known(&hub->hosts,
+                                clock_steady_s(hub->engine->clock) - hub->connected_since_s))
+        learner_hold(hub->engine->learner, false);
+    publish_changed_dictionaries(hub, broker);
+}
+
 struct uplink_hub hub_for_uplink(struct hub *hub)
 {
     if (!hub)
         return (struct uplink_hub){0};
     return (struct uplink_hub){.connected = on_connected,
                                .message = on_message,
-                               .every_second = publish_changed_dictionaries,
+                               .every_second = every_second,
                                .user = hub};
 }
 

@@ -1,6 +1,7 @@
 #include "daemon/hub/ingest.h"
 
 #include "core/numbers.h"
+#include "daemon/hub/lost_versions.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
@@ -76,6 +77,8 @@ static bool take_status(struct ingest *ingest, struct broker *broker, struct ori
     bool is_right = host_status_read(json, &status, &cages, error);
     bool is_ours =
         status.is_online && status.hub && strcmp(status.hub, ingest->engine->config->host) == 0;
+    for (size_t i = 0; is_ours && i < status.n_versions; i++)
+        lost_versions_skip(ingest->engine, &status.versions[i]);
     struct host *host =
         is_ours ? admit(ingest, broker, origin, &status, error) : hosts_find(ingest->hosts, origin);
     if (host && !is_ours)

@@ -3,5 +3,6 @@ sources = files(
   'hosts.c',
   'hub.c',
   'ingest.c',
+  'lost_versions.c',
   'remote_cage.c',
 )

@@ -11,9 +11,10 @@ bool outbox_sender_open(struct outbox_sender *sender, struct store *store, const
                         struct error *error)
 {
     *sender = (struct outbox_sender){.store = store,
-                                     .database = database_open_to_read(store_folder(store), error),
+                                     .n_openings = store_n_openings(store),
                                      .origin = {host, store_id(store)},
                                      .allowance_until_s = -INFINITY};
+    sender->database = store_connect(store, error);
     if (!sender->database)
         return false;
     sender->delivered = sender->saved = stored_delivered_position(sender->database);
@@ -82,11 +83,24 @@ static bool send_item(void *user, const struct outbox_item *item)
     return sender->n_under_way < MAX_UNDER_WAY;
 }
 
+static void follow_file(struct outbox_sender *sender)
+{
+    uint64_t n_openings = store_n_openings(sender->store);
+    struct database *database =
+        n_openings == sender->n_openings ? NULL : store_connect(sender->store, &(struct error){0});
+    if (!database)
+        return;
+    database_close_untouched(sender->database);
+    sender->database = database;
+    sender->n_openings = n_openings;
+}
+
 void outbox_sender_send(struct outbox_sender *sender, outbox_publish_fn *publish, void *user)
 {
     /* Not at every acknowledgement, so that each query serves many messages. */
     if (!sender->may_have_more || sender->n_under_way > MAX_UNDER_WAY / 2)
         return;
+    follow_file(sender);
     stored_outbox(sender->database, sender->sent, last_allowed(sender), send_item,
                   &(struct sending){.sender = sender, .publish = publish, .user = user});
     sender->may_have_more = sender->n_under_way == MAX_UNDER_WAY;
@@ -116,6 +130,7 @@ void outbox_sender_save(struct outbox_sender *sender)
 
 size_t outbox_sender_count_unsent(struct outbox_sender *sender)
 {
+    follow_file(sender);
     size_t count = stored_outbox_count(sender->database, sender->delivered);
     end_reading(sender);
     return count;

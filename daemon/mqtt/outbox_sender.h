@@ -14,6 +14,7 @@ typedef int outbox_publish_fn(void *user, const char *cage, const char *type, co
 struct outbox_sender {
     struct store *store;
     struct database *database;
+    uint64_t n_openings; /* of the store, when that was connected */
     struct origin origin;
     uint64_t sent, delivered, saved; /* positions in the outbox */
     struct hub_progress allowance;

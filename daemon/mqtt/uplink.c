@@ -58,6 +58,21 @@ static void hear(struct listener *listener, struct message *message)
     pthread_mutex_unlock(&uplink->lock);
 }
 
+/* By these a hub that was restored from a backup finds out which labels it has given since. */
+static void list_versions(const struct engine *engine, struct host_status *status)
+{
+    for (const struct hub_dictionary *followed = engine->hub_dictionaries;
+         followed && status->n_versions < MAX_CAGES; followed = followed->next) {
+        struct live_dictionary *live = followed->live;
+        if (!live)
+            continue;
+        struct version_in_use *version = &status->versions[status->n_versions++];
+        memcpy(version->dictionary, live_dictionary_identity(live)->id, sizeof version->dictionary);
+        version->preset = followed->preset;
+        version->issued = live_dictionary_issued(live);
+    }
+}
+
 static void publish_status(struct uplink *uplink)
 {
     const char *hub = uplink->engine->config->mqtt.hub;
@@ -65,6 +80,7 @@ static void publish_status(struct uplink *uplink)
                                  .hub = hub[0] ? hub : NULL,
                                  .sent_position = (double)uplink->outbox.sent,
                                  .free_mb = store_status(uplink->engine->store).free_mb};
+    list_versions(uplink->engine, &status);
     /* A copy, since the loop would wait for the lock while they are written out. */
     struct cage_reports cages = {0};
     pthread_mutex_lock(&uplink->lock);

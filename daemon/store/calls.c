@@ -94,6 +94,7 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         values[N_WRITTEN_COLUMNS + i] =
             REAL(rounded(measures->values[i], measure_formats[i].decimals));
     need_sql();
+    transaction->has_call = true;
     transaction_add(transaction, sql.insert, (struct values){values, COUNT_OF(values)});
     transaction_add_patch(transaction, call->id, patch);
 }

@@ -1,10 +1,13 @@
 #include "daemon/store/database.h"
 
+#include "daemon/system/files.h"
+
 #include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     BUSY_WAIT_MS = 2000,
@@ -36,8 +39,15 @@ static void check_result(struct database *database, int result)
 {
     if (database->failure || result == SQLITE_OK || result == SQLITE_ROW || result == SQLITE_DONE)
         return;
-    database->failure = result;
-    error_write(&database->error, "%s: %s", database->path, sqlite3_errmsg(database->connection));
+    /* SQLite itself tells a full disk only when it writes, and not when it makes or grows a file.
+     */
+    bool is_full = (result == SQLITE_IOERR || result == SQLITE_CANTOPEN) &&
+                   errno_means_full_disk(sqlite3_system_errno(database->connection));
+    database->failure = is_full ? SQLITE_FULL : result;
+    error_write(&database->error, "%s: %s", database->path,
+                is_full                 ? sqlite3_errstr(SQLITE_FULL)
+                : result == SQLITE_BUSY ? "another program, such as a report, is holding it"
+                                        : sqlite3_errmsg(database->connection));
 }
 
 void database_report_damage(struct database *database, const char *what)
@@ -131,6 +141,11 @@ char *database_text(struct database *database, const char *sql, struct values va
     return text;
 }
 
+bool database_has_failed(const struct database *database)
+{
+    return database->failure;
+}
+
 int database_check(struct database *database, struct error *error)
 {
     for (size_t i = 0; i < database->n_prepared; i++)
@@ -214,18 +229,36 @@ struct database *database_connect(const char *path, enum database_access access)
     return database;
 }
 
+static void copy_into(struct database *copy, struct database *database)
+{
+    sqlite3_backup *backup =
+        sqlite3_backup_init(copy->connection, "main", database->connection, "main");
+    int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy->connection);
+    sqlite3_backup_finish(backup);
+    check_result(copy, result);
+}
+
 struct database *database_copy_to_temporary(struct database *database)
 {
     /* SQLite keeps a database with no name in a file that is already deleted. */
     struct database *copy = database_connect("", DATABASE_WRITE);
     free(copy->path);
     copy->path = memory_text(database->path);
-    sqlite3_backup *backup =
-        sqlite3_backup_init(copy->connection, "main", database->connection, "main");
-    int result = backup ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(copy->connection);
-    sqlite3_backup_finish(backup);
-    check_result(copy, result);
+    copy_into(copy, database);
     return copy;
+}
+
+int database_copy_to(struct database *database, const char *path, struct error *error)
+{
+    unlink(path);
+    struct database *copy = database_connect(path, DATABASE_WRITE);
+    if (!copy->failure)
+        copy_into(copy, database);
+    int failure = database_check(copy, error);
+    database_close(copy);
+    if (failure)
+        unlink(path);
+    return failure;
 }
 
 static int is_raised(void *flag)
@@ -253,6 +286,12 @@ void database_close(struct database *database)
     free(database->prepared);
     free(database->path);
     free(database);
+}
+
+void database_close_untouched(struct database *database)
+{
+    sqlite3_db_config(database->connection, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+    database_close(database);
 }
 
 bool database_finish(struct database *database, struct error *error)

@@ -54,8 +54,12 @@ enum database_access {
 /* These two know nothing of the schema; see open.h. A failure sticks to the result. */
 struct database *database_connect(const char *path, enum database_access access);
 struct database *database_copy_to_temporary(struct database *database);
+/* In place of any file there, and leaving none on failure. Returns SQLite's code of that, or 0. */
+int database_copy_to(struct database *database, const char *path, struct error *error);
 /* Accepts NULL. */
 void database_close(struct database *database);
+/* Without folding the write-ahead log into the file. */
+void database_close_untouched(struct database *database);
 
 const char *database_path(const struct database *database);
 
@@ -78,6 +82,8 @@ void database_script(struct database *database, const char *script);
 
 /* For adding functions to it. */
 sqlite3 *database_connection(struct database *database);
+
+bool database_has_failed(const struct database *database);
 
 /* Ends all reading. Returns SQLite's code of the first failure since the last check, or 0. */
 int database_check(struct database *database, struct error *error);

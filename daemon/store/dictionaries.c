@@ -2,6 +2,7 @@
 
 #include "daemon/store/packing.h"
 #include "daemon/store/recordings.h"
+#include "daemon/system/log.h"
 #include "proto/dictionary_file.h"
 
 #include <stdio.h>
@@ -90,22 +91,33 @@ struct dictionary_identity *stored_identities(struct database *database, size_t 
     return identities;
 }
 
+struct issued stored_issued(struct database *database, const char *id)
+{
+    double version = database_number(
+        database, "SELECT max(version) FROM versions WHERE dictionary = ?", VALUES(TEXT(id)));
+    double label = database_number(
+        database, "SELECT max(to_label) FROM lineage WHERE dictionary = ?", VALUES(TEXT(id)));
+    return (struct issued){.version = (int)fmax(0, version), .next_label = 1 + (int)fmax(0, label)};
+}
+
 struct dictionary *stored_dictionary(struct database *database, const char *id)
 {
     sqlite3_stmt *rows = database_query(
-        database, "SELECT body FROM versions WHERE dictionary = ? ORDER BY version DESC LIMIT 1",
+        database, "SELECT body, version FROM versions WHERE dictionary = ? ORDER BY version DESC",
         VALUES(TEXT(id)));
-    if (!database_row(database, rows))
-        return NULL;
-    size_t bytes;
-    char *text = unpack(rows, 0, MAX_DICTIONARY_BYTES, &bytes);
-    struct dictionary_file file = {0};
-    struct error error;
-    if (!text || !dictionary_file_read(text, &file, &error))
-        database_report_damage(database, "a dictionary");
-    struct dictionary *dictionary = dictionary_retain(file.dictionary);
-    dictionary_file_free(&file);
-    free(text);
+    struct dictionary *dictionary = NULL;
+    while (!dictionary && database_row(database, rows)) {
+        char *text = unpack(rows, 0, MAX_DICTIONARY_BYTES, &(size_t){0});
+        struct dictionary_file file = {0};
+        struct error error = {"it is damaged"};
+        if (!text || !dictionary_file_read(text, &file, &error))
+            log_warning("version %d of the dictionary %s is passed over: %s",
+                        sqlite3_column_int(rows, 1), id, error.message);
+        dictionary = dictionary_retain(file.dictionary);
+        dictionary_file_free(&file);
+        free(text);
+    }
+    sqlite3_reset(rows);
     return dictionary;
 }
 

@@ -27,7 +27,9 @@ void transaction_add_hub_dictionary(struct transaction *transaction,
 
 /* The caller frees them. */
 struct dictionary_identity *stored_identities(struct database *database, size_t *count);
-/* The newest version, or NULL if there is none yet. */
+/* By all its versions, readable or not. */
+struct issued stored_issued(struct database *database, const char *id);
+/* The newest version that is not damaged, or NULL. */
 struct dictionary *stored_dictionary(struct database *database, const char *id);
 /* The id of the hub's dictionary for cages of this name, which the caller frees; or NULL. */
 char *stored_hub_dictionary(struct database *database, const char *name, enum preset preset);

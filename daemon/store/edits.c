@@ -61,14 +61,15 @@ void transaction_add_curation(struct transaction *transaction, const char *id,
                               const struct curation *curation)
 {
     transaction_add(transaction, "DELETE FROM types WHERE dictionary = ?", VALUES(TEXT(id)));
-    for (int label = 1; label < curation->next_label; label++) {
-        const struct type_curation *type = curation_of_type(curation, label);
-        if (type->announced_as != label || type->name[0] || type->rejected)
+    for (size_t i = 0; i < curation->n_types; i++) {
+        int label = curation->types[i].label;
+        struct type_curation type = curation_of_type(curation, label);
+        if (type.label != label || type.name[0] || type.rejected)
             transaction_add(transaction,
                             "INSERT INTO types (dictionary, label, announced_as, name, rejected) "
                             "VALUES (?, ?, ?, ?, ?)",
-                            VALUES(TEXT(id), WHOLE(label), WHOLE(type->announced_as),
-                                   TEXT(type->name), WHOLE(type->rejected)));
+                            VALUES(TEXT(id), WHOLE(label), WHOLE(type.label), TEXT(type.name),
+                                   WHOLE(type.rejected)));
     }
 }
 

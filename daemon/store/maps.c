@@ -1,6 +1,7 @@
 #include "daemon/store/maps.h"
 
 #include "daemon/store/packing.h"
+#include "daemon/system/log.h"
 
 #include <stdlib.h>
 
@@ -49,7 +50,11 @@ void stored_map_resume(struct database *database, const char *cage, enum preset 
     struct map_point *points = unpack(rows, 3, MAX_MAP_BYTES, &point_bytes);
     place *places = unpack(rows, 4, MAX_MAP_BYTES, &place_bytes);
     size_t n = point_bytes / sizeof *points;
-    if (points && places && n == place_bytes / sizeof *places)
+    bool is_whole =
+        points && places && n * sizeof *points == point_bytes && n * sizeof *places == place_bytes;
+    for (size_t i = 0; is_whole && i < n; i++)
+        is_whole = isfinite(places[i][0] + places[i][1] + places[i][2]);
+    if (is_whole)
         map_resume(map, &(struct map_view){.step = row_whole(rows, 0),
                                            .first_slice = row_whole(rows, 1),
                                            .n = n,
@@ -57,7 +62,7 @@ void stored_map_resume(struct database *database, const char *cage, enum preset 
                                            .points = points,
                                            .places = places});
     else
-        database_report_damage(database, "a map");
+        log_warning("cage %s: its saved map is damaged, so it begins a new one", cage);
     free(points);
     free(places);
 }

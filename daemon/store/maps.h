@@ -10,7 +10,7 @@ void transaction_add_map_snapshot(struct transaction *transaction, const struct 
 void transaction_add_map_state(struct transaction *transaction, const char *cage,
                                enum preset preset, const struct map_view *view);
 
-/* Resumes the map if the cage has a state from the same preset. */
+/* Resumes the map if the cage has a state from the same preset, and that is not damaged. */
 void stored_map_resume(struct database *database, const char *cage, enum preset preset,
                        struct map *map);
 

@@ -2,6 +2,7 @@ needs = [layers['events'], dependency('sqlite3', version: '>= 3.38'), dependency
 sources = files(
   'calls.c',
   'calls_table.c',
+  'counters.c',
   'database.c',
   'dictionaries.c',
   'edits.c',
@@ -15,8 +16,11 @@ sources = files(
   'packing.c',
   'patch_scan.c',
   'patches.c',
+  'progress.c',
   'recordings.c',
+  'set_aside.c',
   'store.c',
+  'store_file.c',
   'training_sets.c',
   'transaction.c',
   'trials.c',
@@ -26,4 +30,5 @@ embedded = {'migration_files': files(
   'migrations/002-remote-cages.sql',
   'migrations/003-views.sql',
   'migrations/004-interference.sql',
+  'migrations/005-marks-and-times.sql',
 )}

@@ -20,14 +20,6 @@ static struct database *connect_in(const char *folder, enum database_access acce
     return database;
 }
 
-/* Closing would otherwise fold the write-ahead log into a file that was refused. Returns NULL. */
-static struct database *close_untouched(struct database *database)
-{
-    sqlite3_db_config(database_connection(database), SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
-    database_close(database);
-    return NULL;
-}
-
 /* A large store would take too long at every start. Its damage shows when that part is used. */
 static void look_for_damage(struct database *database)
 {
@@ -39,38 +31,56 @@ static void look_for_damage(struct database *database)
     free(finding);
 }
 
-/* Like schema_read_version, with advice for a damaged file. */
-static bool identify(struct database *database, int *version, struct error *error)
+/* Like schema_read_version, with advice for a damaged file. Returns SQLite's code, or 0. */
+static int identify(struct database *database, int *version, struct error *error)
 {
     database_run(database, "SELECT count(*) FROM sqlite_schema", NO_VALUES);
     int failure = database_check(database, error);
     if (failure == SQLITE_CORRUPT || failure == SQLITE_NOTADB)
-        return error_prefix(error, "the store is damaged, and was left as it is; "
-                                   "restore a backup or move it away");
-    return !failure && schema_read_version(database, version, error);
+        error_prepend(error, "the store is damaged, and was left as it is; "
+                             "restore a backup or move it away");
+    return failure ? failure : schema_read_version(database, version, error) ? 0 : SQLITE_NOTADB;
 }
 
-struct database *database_open_to_write(const char *folder, struct error *error)
+static int make_writable(struct database *database, int version, struct error *error)
+{
+    /* A stopped store must be free of readers for this. New ones are kept out while it waits, the
+     * daemon's own too, so it waits only briefly. The page size counts only for a new file. */
+    database_script(database, "PRAGMA busy_timeout = 200; PRAGMA page_size = 8192;"
+                              "PRAGMA journal_mode = WAL; PRAGMA busy_timeout = 2000");
+    /* FULL, so that a commit survives a power cut. Reading makes the write-ahead log. */
+    database_script(database, "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432;"
+                              "SELECT count(*) FROM sqlite_schema");
+    schema_migrate(database, version);
+    int failure = database_check(database, error);
+    bool is_upgrade = version && version < schema_newest_version();
+    if (failure && is_upgrade)
+        error_prepend(error, "cannot upgrade the store, which has lost nothing");
+    else if (is_upgrade)
+        log_info("upgraded the store %s from version %d to %d", database_path(database), version,
+                 schema_newest_version());
+    return failure;
+}
+
+int database_open_to_write(const char *folder, bool looks_for_damage, struct database **opened,
+                           struct error *error)
 {
     struct database *database = connect_in(folder, DATABASE_WRITE);
-    int version;
-    look_for_damage(database);
-    if (!identify(database, &version, error))
-        return close_untouched(database);
-    /* FULL, so that a commit survives a power cut. The page size counts only for a new file. */
-    database_script(database, "PRAGMA page_size = 8192; PRAGMA journal_mode = WAL;"
-                              "PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 33554432");
-    schema_migrate(database, version);
-    bool is_upgrade = version && version < schema_newest_version();
-    if (database_check(database, error)) {
-        if (is_upgrade)
-            error_prepend(error, "cannot upgrade the store, which has lost nothing "
-                                 "(if it is a read-only archive, work on a copy)");
-        return close_untouched(database);
-    }
-    if (is_upgrade)
-        log_info("upgraded the store in %s from version %d to %d", folder, version,
-                 schema_newest_version());
+    if (looks_for_damage)
+        look_for_damage(database);
+    int version = 0;
+    int failure = identify(database, &version, error);
+    failure = failure ? failure : make_writable(database, version, error);
+    if (failure)
+        database_close_untouched(database);
+    *opened = failure ? NULL : database;
+    return failure;
+}
+
+struct database *database_open_empty(void)
+{
+    struct database *database = database_connect(":memory:", DATABASE_WRITE);
+    schema_migrate(database, 0);
     return database;
 }
 
@@ -78,10 +88,17 @@ static struct database *connect_to_read(const char *folder)
 {
     struct database *database = connect_in(folder, DATABASE_READ);
     database_run(database, "SELECT count(*) FROM sqlite_schema", NO_VALUES);
-    if (sqlite3_extended_errcode(database_connection(database)) != SQLITE_READONLY_DIRECTORY)
+    int failure = sqlite3_errcode(database_connection(database));
+    char *log_path = memory_format("%s-wal", database_path(database));
+    bool lacks_log = !file_size(log_path);
+    free(log_path);
+    if (!lacks_log ||
+        (failure != SQLITE_READONLY && failure != SQLITE_CANTOPEN && failure != SQLITE_IOERR &&
+         failure != SQLITE_FULL) ||
+        !file_exists(database_path(database)))
         return database;
-    /* The file is in WAL mode, but has no log and SQLite may not make one. With no log there is no
-     * writer, and all is in the file itself. */
+    /* The file is in WAL mode, and SQLite cannot make a log here, as on a read-only or full disk.
+     * With no log there is no writer, and all is in the file itself. */
     database_close(database);
     return connect_in(folder, DATABASE_READ_IMMUTABLE);
 }
@@ -89,7 +106,7 @@ static struct database *connect_to_read(const char *folder)
 static struct database *open_as_it_is(const char *folder, int *version, struct error *error)
 {
     struct database *database = connect_to_read(folder);
-    bool is_valid = identify(database, version, error);
+    bool is_valid = !identify(database, version, error);
     if (is_valid && *version)
         return database;
     if (!is_valid && !file_exists(database_path(database)) && errno == EACCES)
@@ -97,7 +114,8 @@ static struct database *open_as_it_is(const char *folder, int *version, struct e
     else if (is_valid || !file_exists(database_path(database)))
         error_write(error, "%s holds no store: give a state folder, or the output of analyze",
                     folder);
-    return close_untouched(database);
+    database_close_untouched(database);
+    return NULL;
 }
 
 struct database *database_open_to_read(const char *folder, struct error *error)
@@ -116,7 +134,8 @@ struct database *database_open_to_read(const char *folder, struct error *error)
         return copy;
     error_prepend(error, "cannot read this older store from a temporary copy; if space is short, "
                          "set SQLITE_TMPDIR to a folder with room for it");
-    return close_untouched(copy);
+    database_close(copy);
+    return NULL;
 }
 
 bool store_is_in(const char *folder, struct error *error)
@@ -125,4 +144,22 @@ bool store_is_in(const char *folder, struct error *error)
     bool is_found = database;
     database_close(database);
     return is_found;
+}
+
+bool store_is_blank(const char *folder)
+{
+    struct database *database = connect_to_read(folder);
+    int version = 0;
+    bool is_blank = file_exists(database_path(database))
+                        ? !identify(database, &version, &(struct error){0}) && !version
+                        : errno == ENOENT;
+    database_close_untouched(database);
+    return is_blank;
+}
+
+bool store_is_outdated(const char *folder)
+{
+    int version = 0;
+    database_close(open_as_it_is(folder, &version, &(struct error){0}));
+    return version && version < schema_newest_version();
 }

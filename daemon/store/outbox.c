@@ -63,7 +63,7 @@ static char *read_recording(struct outbox_entry entry, struct outbox_item *item)
 static char *read_listening(struct outbox_entry entry, struct outbox_item *item)
 {
     sqlite3_stmt *row = database_query(entry.database,
-                                       "SELECT cage, to_s, from_time, to_time "
+                                       "SELECT cage, to_s, from_time, to_time, shift_s "
                                        "FROM listening JOIN recordings USING (recording) "
                                        "WHERE recording = ? AND from_s = ?",
                                        VALUES(WHOLE(entry.id), REAL(entry.from_s)));
@@ -74,7 +74,8 @@ static char *read_listening(struct outbox_entry entry, struct outbox_item *item)
                                                                  .from_s = entry.from_s,
                                                                  .to_s = row_number(row, 1),
                                                                  .from_time_s = row_number(row, 2),
-                                                                 .to_time_s = row_number(row, 3)});
+                                                                 .to_time_s = row_number(row, 3),
+                                                                 .shift_s = row_number(row, 4)});
 }
 
 static char *read_trial(struct outbox_entry entry, struct outbox_item *item)
@@ -87,22 +88,35 @@ static char *read_trial(struct outbox_entry entry, struct outbox_item *item)
     return relay_write_trial(&trial);
 }
 
-static char *read_mark(struct outbox_entry entry, struct outbox_item *item)
+static char *write_mark(sqlite3_stmt *row, struct outbox_item *item, bool is_removed)
 {
-    sqlite3_stmt *row = find_row(entry, "SELECT " MARK_COLUMNS_SQL " FROM marks WHERE mark = ?");
     if (!row)
         return NULL;
     struct mark mark = row_mark(row);
     item->cage = mark.cage;
-    return relay_write_mark(&mark);
+    return relay_write_mark(&mark, is_removed);
+}
+
+static char *read_mark(struct outbox_entry entry, struct outbox_item *item)
+{
+    return write_mark(find_row(entry, "SELECT " MARK_COLUMNS_SQL " FROM marks WHERE mark = ?"),
+                      item, false);
+}
+
+static char *read_removed_mark(struct outbox_entry entry, struct outbox_item *item)
+{
+    return write_mark(
+        find_row(entry, "SELECT " MARK_COLUMNS_SQL " FROM removed_marks WHERE mark = ?"), item,
+        true);
 }
 
 void stored_outbox(struct database *database, uint64_t after, uint64_t last, outbox_item_fn *visit,
                    void *user)
 {
-    static const char *const kinds[] = {"event", "recording", "listening", "trial", "mark"};
-    static row_reader_fn *const readers[COUNT_OF(kinds)] = {read_event, read_recording,
-                                                            read_listening, read_trial, read_mark};
+    static const char *const kinds[] = {"event", "recording", "listening",
+                                        "trial", "mark",      "removed_mark"};
+    static row_reader_fn *const readers[COUNT_OF(kinds)] = {
+        read_event, read_recording, read_listening, read_trial, read_mark, read_removed_mark};
     sqlite3_stmt *rows = database_query(database,
                                         "SELECT position, kind, id, from_s FROM outbox "
                                         "WHERE position > ? AND position <= ? ORDER BY position",

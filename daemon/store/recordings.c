@@ -4,24 +4,26 @@ void transaction_add_recording(struct transaction *transaction, const struct rec
 {
     transaction_add(transaction,
                     "INSERT INTO recordings (recording, cage, source, channel, rate_hz, preset, "
-                    "  dictionary, start_time, squeakd, settings, metadata, origin) "
-                    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?)",
+                    "  dictionary, start_time, squeakd, settings, metadata, origin, "
+                    "  start_from, length_s) "
+                    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, nullif(?, 0))",
                     VALUES(WHOLE(recording->id), TEXT(recording->cage), TEXT(recording->source),
                            WHOLE(recording->channel), WHOLE(recording->rate_hz),
                            TEXT(preset_names[recording->preset]), TEXT(recording->dictionary),
                            REAL(recording->start_time_s), TEXT(recording->squeakd),
                            TEXT(recording->settings), TEXT(recording->metadata),
-                           ID(recording->origin)));
+                           ID(recording->origin), TEXT(recording->start_from),
+                           REAL(recording->length_s)));
 }
 
 void transaction_add_listening(struct transaction *transaction, const struct listening *listening)
 {
     transaction_add(transaction,
-                    "REPLACE INTO listening (recording, from_s, to_s, from_time, to_time) "
-                    "VALUES (?, ?, ?, ?, ?)",
+                    "REPLACE INTO listening (recording, from_s, to_s, from_time, to_time, shift_s) "
+                    "VALUES (?, ?, ?, ?, ?, ?)",
                     VALUES(WHOLE(listening->recording), REAL(listening->from_s),
                            REAL(listening->to_s), REAL(listening->from_time_s),
-                           REAL(listening->to_time_s)));
+                           REAL(listening->to_time_s), REAL(listening->shift_s)));
 }
 
 void transaction_add_gap(struct transaction *transaction, const struct gap *gap)

@@ -1,52 +1,57 @@
 #include "daemon/store/store.h"
 
+#include "daemon/store/counters.h"
 #include "daemon/store/events.h"
+#include "daemon/store/set_aside.h"
 #include "daemon/system/files.h"
 #include "daemon/system/handoff.h"
 #include "daemon/system/log.h"
 
 #include <assert.h>
-#include <errno.h>
+
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 enum {
     MAX_WAITING_BYTES = 128 << 20,
-    /* Ids are given out before anything about them is saved, so each commit reserves this many. */
-    RESERVED_CALLS = 100000,
-    CALLS_PER_RESERVED_RECORDING = 100,
 };
 static const double retry_s = 0.5;
+static const double file_check_s = 1; /* for a file that was deleted while nothing is written */
 static const double max_flush_s = 5;
+static const double max_patience_s = 20; /* of a caller that does the writing itself */
+static const double set_aside_shown_s = 10;
 static const double flush_check_s = 0.002;
 static const double slow_disk_s = 2;
 /* A restart would lose what is waiting, so the watchdog gives a slow disk this long. */
 static const double max_commit_s = 600;
 
 struct store {
-    char *folder, *id;
-    int lock_fd;
+    char *folder;
     struct store_options options;
     struct worker *worker;
-    _Atomic uint64_t next_call, next_recording;
+    struct counters counters;
+    bool began_empty;
+    _Atomic double refuses_calls_until_s;
     _Atomic double free_mb;
     struct handoff incoming; /* read under the lock */
     atomic_size_t waiting_bytes;
 
     /* The writer's own. */
-    struct database *database;
+    struct store_file file;
     double retry_at_s;
+    bool is_closing, has_lost;
 
     pthread_mutex_t lock;
     struct transaction *oldest, **end;
     struct transaction *first_unannounced;
     uint64_t n_queued;
-    _Atomic uint64_t n_saved; /* so that a flush can wait without the lock */
+    _Atomic uint64_t
+        n_done; /* saved or set aside; atomic, so that a flush can wait without the lock */
     uint64_t last_seq;
     int failure;
-    struct error cause;
+    struct error cause; /* of that, or of what was last set aside */
+    size_t n_other_set_aside;
+    double set_aside_shown_until_s;
 };
 
 /* Takes the lock, and moves what has been given meanwhile to the end of the queue. */
@@ -62,71 +67,54 @@ static void lock_queue(struct store *store)
     }
 }
 
-static void write_counters(struct store *store, uint64_t n_reserved)
-{
-    database_run(store->database,
-                 "REPLACE INTO meta (key, value) VALUES ('next_call', ?), ('next_recording', ?)",
-                 VALUES(WHOLE(store->next_call + n_reserved),
-                        WHOLE(store->next_recording + n_reserved / CALLS_PER_RESERVED_RECORDING)));
-}
-
-static uint64_t read_counter(struct database *database, const char *key)
-{
-    return (uint64_t)fmax(
-        1, database_number(database, "SELECT value FROM meta WHERE key = ?", VALUES(TEXT(key))));
-}
-
-static bool load(struct store *store, struct error *error)
-{
-    struct database *database = store->database;
-    store->next_call = read_counter(database, "next_call");
-    store->next_recording = read_counter(database, "next_recording");
-    store->last_seq = stored_last_seq(database);
-    database_run(database,
-                 "INSERT OR IGNORE INTO meta (key, value) "
-                 "VALUES ('store', coalesce(?, lower(hex(randomblob(4)))))",
-                 VALUES(TEXT(store->options.id)));
-    store->id = database_text(database, "SELECT value FROM meta WHERE key = 'store'", NO_VALUES);
-    write_counters(store, RESERVED_CALLS);
-    store->free_mb = folder_free_mb(store->folder);
-    return !database_check(database, error);
-}
-
-int store_lock_folder(const char *folder, struct error *error)
-{
-    char *path = memory_format("%s/lock", folder);
-    int fd = file_lock(path);
-    if (fd < 0 && errno == EWOULDBLOCK)
-        error_write(error, "another squeakd is using %s", folder);
-    else if (fd < 0)
-        error_write(error, "cannot write in %s: %s", folder, strerror(errno));
-    free(path);
-    return fd;
-}
-
 /* The transactions of one commit. They stay in the queue while they are written, so that they can
  * be announced if that is slow. */
 struct commit {
     struct transaction *transactions[MAX_COMMIT_TRANSACTIONS];
     struct message *events[MAX_COMMIT_TRANSACTIONS]; /* with their seq */
     size_t n;
+    size_t n_written; /* before one failed */
     uint64_t last_seq;
 };
 
 static int write_commit(struct store *store, struct commit *commit, struct error *error)
 {
-    database_run(store->database, "BEGIN IMMEDIATE", NO_VALUES);
-    for (size_t i = 0; i < commit->n; i++) {
+    commit->n_written = commit->n;
+    int failure = store_file_prepare(&store->file, error);
+    if (failure)
+        return failure;
+    struct database *database = store->file.database;
+    database_run(database, "BEGIN IMMEDIATE", NO_VALUES);
+    for (size_t i = 0; i < commit->n && !database_has_failed(database); i++) {
         const struct transaction *transaction = commit->transactions[i];
         if (transaction->event) {
             commit->events[i] = saved_event_message(transaction->event, ++commit->last_seq);
-            events_insert(store->database, commit->events[i]);
+            events_insert(database, commit->events[i]);
         }
-        transaction_write(transaction, store->database, commit->last_seq);
+        transaction_write(transaction, database, commit->last_seq);
+        commit->n_written = database_has_failed(database) ? i : commit->n;
     }
-    write_counters(store, RESERVED_CALLS);
-    database_run(store->database, "COMMIT", NO_VALUES);
-    return database_check(store->database, error);
+    counters_write(&store->counters, database, store->is_closing);
+    database_run(database, "COMMIT", NO_VALUES);
+    return database_check(database, error);
+}
+
+static void announce_unsaved(const struct store *store, const struct transaction *transaction)
+{
+    if (transaction->event)
+        event_sink_publish(store->options.sink, saved_event_message(transaction->event, 0));
+}
+
+/* Under the lock. */
+static void dequeue(struct store *store, const struct transaction *transaction)
+{
+    assert(store->oldest == transaction);
+    store->oldest = transaction->next;
+    store->waiting_bytes -= transaction->bytes;
+    if (store->first_unannounced == transaction)
+        store->first_unannounced = transaction->next;
+    if (!store->oldest)
+        store->end = &store->oldest;
 }
 
 /* Under the lock, so that an event is never announced as unsaved after it went out saved. */
@@ -134,81 +122,146 @@ static void publish_commit(struct store *store, const struct commit *commit)
 {
     store->last_seq = commit->last_seq;
     for (size_t i = 0; i < commit->n; i++) {
-        const struct transaction *transaction = commit->transactions[i];
-        assert(store->oldest == transaction);
-        store->oldest = transaction->next;
-        store->waiting_bytes -= transaction->bytes;
-        if (store->first_unannounced == transaction)
-            store->first_unannounced = transaction->next;
+        dequeue(store, commit->transactions[i]);
         if (commit->events[i])
             event_sink_publish(store->options.sink, message_retain(commit->events[i]));
+        if (commit->transactions[i]->has_call)
+            store->refuses_calls_until_s = -INFINITY;
     }
-    if (!store->oldest)
-        store->end = &store->oldest;
-    store->n_saved += commit->n;
+    store->n_done += commit->n;
 }
 
 static void gather_commit(struct store *store, size_t min_transactions, struct commit *commit)
 {
     lock_queue(store);
     commit->n = 0;
-    commit->last_seq = store->last_seq;
-    bool has_enough = store->n_queued - store->n_saved >= min_transactions;
+    bool has_enough = store->n_queued - store->n_done >= min_transactions;
     for (struct transaction *transaction = has_enough ? store->oldest : NULL;
-         transaction && commit->n < MAX_COMMIT_TRANSACTIONS; transaction = transaction->next) {
-        commit->events[commit->n] = NULL;
+         transaction && commit->n < MAX_COMMIT_TRANSACTIONS; transaction = transaction->next)
         commit->transactions[commit->n++] = transaction;
-    }
     pthread_mutex_unlock(&store->lock);
 }
 
-/* Commits the oldest transactions, if at least so many wait. Returns whether it saved any. */
+static int try_commit(struct store *store, struct commit *commit, struct error *cause)
+{
+    commit->last_seq = store->last_seq;
+    for (size_t i = 0; i < commit->n; i++)
+        commit->events[i] = NULL;
+    int failure = write_commit(store, commit, cause);
+    if (!failure) {
+        pthread_mutex_lock(&store->lock);
+        publish_commit(store, commit);
+        pthread_mutex_unlock(&store->lock);
+    }
+    for (size_t i = 0; i < commit->n; i++) {
+        message_release(commit->events[i]);
+        if (!failure)
+            transaction_destroy(commit->transactions[i]);
+    }
+    return failure;
+}
+
+static bool set_oldest_aside(struct store *store, struct transaction *transaction,
+                             const struct error *cause)
+{
+    const struct clock *clock = store->options.clock;
+    if (!set_aside(store->folder, transaction, cause->message, clock_wall_s(clock)))
+        return false;
+    struct error message;
+    error_write(&message, "a record was refused, and is kept in " SET_ASIDE_FILE ": %.600s",
+                cause->message);
+    double now_s = clock_steady_s(clock);
+    if (now_s >= store->set_aside_shown_until_s)
+        log_error("%s", message.message);
+    if (transaction->has_call)
+        store->refuses_calls_until_s = now_s + set_aside_shown_s;
+    store->has_lost |= store->options.threading == CALLERS_THREAD;
+
+    pthread_mutex_lock(&store->lock);
+    if (store->first_unannounced == transaction)
+        announce_unsaved(store, transaction);
+    dequeue(store, transaction);
+    store->cause = message;
+    store->set_aside_shown_until_s = now_s + set_aside_shown_s;
+    store->n_other_set_aside += !transaction->has_call;
+    store->n_done++;
+    pthread_mutex_unlock(&store->lock);
+    transaction_destroy(transaction);
+    return true;
+}
+
+static void note_failure(struct store *store, int failure, const struct error *cause)
+{
+    pthread_mutex_lock(&store->lock);
+    bool has_changed = failure != store->failure;
+    store->failure = failure;
+    if (failure)
+        store->cause = *cause;
+    pthread_mutex_unlock(&store->lock);
+    if (has_changed && failure)
+        log_warning("nothing can be saved for now: %s", cause->message);
+    else if (has_changed)
+        log_warning("the store is being written again");
+}
+
+/* Commits the oldest transactions, if at least so many wait. One that can never be saved is set
+ * aside, once those before it are saved. Returns whether it got anywhere. */
 static bool commit_oldest(struct store *store, size_t min_transactions)
 {
     struct commit commit;
     gather_commit(store, min_transactions, &commit);
-    if (!commit.n)
+    if (!commit.n && min_transactions)
         return false;
 
+    double began_s = clock_steady_s(store->options.clock);
     struct error cause = {0};
-    int failure = write_commit(store, &commit, &cause);
-    pthread_mutex_lock(&store->lock);
-    bool has_changed = failure != store->failure;
-    store->failure = failure;
-    store->cause = cause;
-    if (!failure)
-        publish_commit(store, &commit);
-    pthread_mutex_unlock(&store->lock);
-
-    if (has_changed)
-        log_warning("%s", failure ? cause.message : "the store is being written again");
-    for (size_t i = 0; i < commit.n; i++) {
-        message_release(commit.events[i]);
-        if (!failure)
-            transaction_destroy(commit.transactions[i]);
+    int failure = try_commit(store, &commit, &cause);
+    while (failure_is_lasting(failure) && commit.n_written && commit.n_written < commit.n) {
+        commit.n = commit.n_written;
+        failure = try_commit(store, &commit, &cause);
     }
+    if (failure_is_lasting(failure) && commit.n && !commit.n_written &&
+        set_oldest_aside(store, commit.transactions[0], &cause))
+        failure = 0;
+    note_failure(store, failure, &cause);
+
     store->free_mb = folder_free_mb(store->folder);
-    store->retry_at_s = failure ? clock_steady_s(store->options.clock) + retry_s : -INFINITY;
+    /* A try that was long, such as a copy of the whole file, is not repeated at once. */
+    double now_s = clock_steady_s(store->options.clock);
+    store->retry_at_s = failure ? now_s + fmax(retry_s, now_s - began_s) : -INFINITY;
     return !failure;
 }
 
 static double write_round(void *user)
 {
     struct store *store = user;
-    if (clock_steady_s(store->options.clock) >= store->retry_at_s &&
-        commit_oldest(store, store->options.min_commit_transactions))
+    if (clock_steady_s(store->options.clock) < store->retry_at_s)
+        return retry_s;
+    if (commit_oldest(store, store->options.min_commit_transactions))
         return 0;
-    return isfinite(store->retry_at_s) ? retry_s : INFINITY;
+    /* With nothing to save, an empty commit finds out how the files are. */
+    if (store->options.threading == OWN_THREAD &&
+        clock_steady_s(store->options.clock) >= store->retry_at_s &&
+        (store->failure || store_file_has_moved(&store->file)))
+        commit_oldest(store, 0);
+    return store->failure ? retry_s : file_check_s;
 }
 
 /* On the calling thread, while the store's own is not running. */
-static bool write_all(struct store *store, struct error *error)
+static bool write_all(struct store *store, double patience_s, struct error *error)
 {
-    while (commit_oldest(store, 1))
-        continue;
-    return !store->oldest ||
-           error_set(error, "cannot save %zu records, such as calls and marks: %.700s",
-                     (size_t)(store->n_queued - store->n_saved), store->cause.message);
+    for (double until_s = clock_steady_s(system_clock) + patience_s;; thread_sleep(retry_s)) {
+        while (commit_oldest(store, 1))
+            continue;
+        if (!store->oldest || store->has_lost || clock_steady_s(system_clock) >= until_s)
+            break;
+    }
+    store->has_lost |= store->oldest != NULL;
+    if (store->oldest)
+        return error_set(error, "cannot save %zu records, such as calls and marks: %.700s",
+                         (size_t)(store->n_queued - store->n_done), store->cause.message);
+    return !store->has_lost ||
+           error_set(error, "not all could be saved: %.700s", store->cause.message);
 }
 
 static void destroy(struct store *store)
@@ -217,13 +270,50 @@ static void destroy(struct store *store)
         next = transaction->next;
         transaction_destroy(transaction);
     }
-    database_close(store->database);
-    if (store->lock_fd >= 0)
-        close(store->lock_fd);
+    store_file_close(&store->file);
     pthread_mutex_destroy(&store->lock);
     free(store->folder);
-    free(store->id);
+    free(store->counters.store_id);
     free(store);
+}
+
+static bool load(struct store *store, struct error *error)
+{
+    store->began_empty = !store->file.database && store_is_blank(store->folder);
+    struct database *database = store_connect(store, error);
+    if (!database)
+        return false;
+    counters_load(&store->counters, database, store->options.id,
+                  store->options.follows_clock ? store->options.clock : NULL);
+    store->last_seq = stored_last_seq(database);
+    store->free_mb = folder_free_mb(store->folder);
+    return database_finish(database, error);
+}
+
+/* A daemon must listen even if it cannot save yet. */
+static bool is_bearable(const struct store *store, int failure)
+{
+    return !failure || (store->options.threading == OWN_THREAD &&
+                        (failure == SQLITE_FULL || failure == SQLITE_BUSY));
+}
+
+static bool begin_writing(struct store *store, struct error *error)
+{
+    struct error cause;
+    int failure = store_file_prepare(&store->file, &cause);
+    if (is_bearable(store, failure) && !load(store, error))
+        return false;
+    /* An empty commit reserves ids. */
+    failure = failure ? failure : try_commit(store, &(struct commit){0}, &cause);
+    if (!is_bearable(store, failure))
+        return error_set(error, "%s", cause.message);
+    note_failure(store, failure, &cause);
+    store->worker = worker_start((struct worker_job){.name = "store",
+                                                     .threading = store->options.threading,
+                                                     .max_round_s = max_commit_s,
+                                                     .round = write_round,
+                                                     .user = store});
+    return true;
 }
 
 struct store *store_open(const char *folder, struct store_options options, struct error *error)
@@ -232,20 +322,13 @@ struct store *store_open(const char *folder, struct store_options options, struc
     store->folder = memory_text(folder);
     store->options = options;
     store->end = &store->oldest;
-    store->retry_at_s = -INFINITY;
+    store->file = store_file_of(store->folder);
+    store->retry_at_s = store->refuses_calls_until_s = store->set_aside_shown_until_s = -INFINITY;
     pthread_mutex_init(&store->lock, NULL);
-    store->lock_fd = folder_make(folder, error) ? store_lock_folder(folder, error) : -1;
-    store->database = store->lock_fd < 0 ? NULL : database_open_to_write(folder, error);
-    if (!store->database || !load(store, error)) {
-        destroy(store);
-        return NULL;
-    }
-    store->worker = worker_start((struct worker_job){.name = "store",
-                                                     .threading = options.threading,
-                                                     .max_round_s = max_commit_s,
-                                                     .round = write_round,
-                                                     .user = store});
-    return store;
+    if (options.is_read_only ? load(store, error) : begin_writing(store, error))
+        return store;
+    destroy(store);
+    return NULL;
 }
 
 bool store_close(struct store *store, struct error *error)
@@ -253,19 +336,19 @@ bool store_close(struct store *store, struct error *error)
     if (!store)
         return true;
     worker_stop(store->worker);
-    bool saved = write_all(store, error);
-    write_counters(store, 0);
-    /* A store that nothing is writing can then be read on a read-only disk too. With a reader
-     * attached this fails, which does no harm. */
-    database_run(store->database, "PRAGMA busy_timeout = 0", NO_VALUES);
-    database_run(store->database, "PRAGMA journal_mode = DELETE", NO_VALUES);
+    bool is_saved =
+        write_all(store, store->options.threading == OWN_THREAD ? 0 : max_patience_s, error);
+    store->is_closing = true;
+    if (is_saved && store->file.database && !commit_oldest(store, 0) &&
+        store_file_has_moved(&store->file))
+        is_saved = error_set(error, "%s", store->cause.message);
     destroy(store);
-    return saved;
+    return is_saved;
 }
 
 const char *store_id(const struct store *store)
 {
-    return store->id;
+    return store->counters.store_id;
 }
 
 const char *store_folder(const struct store *store)
@@ -278,27 +361,43 @@ const struct clock *store_clock(const struct store *store)
     return store->options.clock;
 }
 
+bool store_is_read_only(const struct store *store)
+{
+    return store->options.is_read_only;
+}
+
+double store_clock_shift_s(const struct store *store)
+{
+    return counters_clock_shift_s(&store->counters);
+}
+
 uint64_t store_new_call(struct store *store)
 {
-    return store->next_call++;
+    return store->counters.next_call++;
 }
 
 uint64_t store_last_call(const struct store *store)
 {
-    return store->next_call - 1;
+    return store->counters.next_call - 1;
 }
 
 uint64_t store_new_recording(struct store *store)
 {
-    return store->next_recording++;
+    return store->counters.next_recording++;
 }
 
 void store_save(struct store *store, struct transaction *transaction)
 {
+    if (store->options.is_read_only) {
+        transaction_destroy(transaction);
+        return;
+    }
     transaction->queued_s = clock_steady_s(store->options.clock);
     store->waiting_bytes += transaction->bytes;
     handoff_push(&store->incoming, transaction);
     worker_wake(store->worker);
+    if (store->options.threading == CALLERS_THREAD && !store_has_room(store) && !store->has_lost)
+        write_all(store, max_patience_s, &(struct error){0});
 }
 
 bool store_has_room(const struct store *store)
@@ -306,10 +405,10 @@ bool store_has_room(const struct store *store)
     return store->waiting_bytes < MAX_WAITING_BYTES;
 }
 
-static void announce_unsaved(const struct store *store, const struct transaction *transaction)
+bool store_keeps_calls(const struct store *store)
 {
-    if (transaction->event)
-        event_sink_publish(store->options.sink, saved_event_message(transaction->event, 0));
+    return store_has_room(store) &&
+           clock_steady_s(store->options.clock) >= store->refuses_calls_until_s;
 }
 
 bool store_offer(struct store *store, struct transaction *transaction)
@@ -326,15 +425,15 @@ bool store_offer(struct store *store, struct transaction *transaction)
 bool store_flush(struct store *store, struct error *error)
 {
     if (store->options.threading == CALLERS_THREAD)
-        return write_all(store, error);
+        return write_all(store, max_patience_s, error);
     worker_allow_wait(max_flush_s);
     double until_s = clock_steady_s(system_clock) + max_flush_s;
     lock_queue(store);
     uint64_t n_wanted = store->n_queued;
     pthread_mutex_unlock(&store->lock);
-    while (store->n_saved < n_wanted && clock_steady_s(system_clock) < until_s)
+    while (store->n_done < n_wanted && clock_steady_s(system_clock) < until_s)
         thread_sleep(flush_check_s);
-    return store->n_saved >= n_wanted ||
+    return store->n_done >= n_wanted ||
            error_set(error, "the disk has not answered; this is saved as soon as it does");
 }
 
@@ -342,7 +441,19 @@ struct database *store_read(struct store *store, struct error *error)
 {
     if (store_status(store).health == HEALTH_OK)
         store_flush(store, error);
-    return database_open_to_read(store->folder, error);
+    return store_connect(store, error);
+}
+
+struct database *store_connect(const struct store *store, struct error *error)
+{
+    return store->began_empty && !store->file.n_openings
+               ? database_open_empty()
+               : database_open_to_read(store->folder, error);
+}
+
+uint64_t store_n_openings(const struct store *store)
+{
+    return store->file.n_openings;
 }
 
 void store_announce_overdue(struct store *store)
@@ -360,18 +471,22 @@ void store_announce_overdue(struct store *store)
 struct store_status store_status(struct store *store)
 {
     lock_queue(store);
+    double now_s = clock_steady_s(store->options.clock);
+    bool has_set_aside = now_s < store->set_aside_shown_until_s;
     struct store_status status = {.health = HEALTH_OK,
-                                  .cause = store->cause,
+                                  .cause = store->failure || has_set_aside ? store->cause
+                                                                           : (struct error){""},
+                                  .n_other_set_aside = store->n_other_set_aside,
                                   .last_seq = store->last_seq,
-                                  .n_unsaved = (size_t)(store->n_queued - store->n_saved),
+                                  .n_unsaved = (size_t)(store->n_queued - store->n_done),
                                   .free_mb = store->free_mb};
     if (store->failure)
         status.health = store->failure == SQLITE_FULL   ? HEALTH_DISK_FULL
                         : store->failure == SQLITE_BUSY ? HEALTH_DISK_SLOW
                                                         : HEALTH_DISK_ERROR;
-    else if (store->oldest &&
-             clock_steady_s(store->options.clock) - store->oldest->queued_s > slow_disk_s)
+    else if (store->oldest && now_s - store->oldest->queued_s > slow_disk_s)
         status.health = HEALTH_DISK_SLOW;
+    status.has_set_aside = has_set_aside;
     pthread_mutex_unlock(&store->lock);
     return status;
 }

@@ -2,7 +2,7 @@
  * event is published with its seq once it is safe. Any thread may call these. */
 #pragma once
 #include "daemon/events/sink.h"
-#include "daemon/store/open.h"
+#include "daemon/store/store_file.h"
 #include "daemon/store/transaction.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/worker.h"
@@ -11,6 +11,9 @@
 enum {
     MAX_COMMIT_TRANSACTIONS = 500,
 };
+
+/* A smaller change of store_clock_shift_s is no step of the clock. */
+#define MIN_CLOCK_STEP_S 0.1
 
 struct store;
 
@@ -21,6 +24,8 @@ struct store_options {
     enum threading threading;
     size_t min_commit_transactions; /* fewer wait for a flush */
     double save_wait_s;             /* see store_announce_overdue */
+    bool follows_clock;             /* its times come from the clock; see store_clock_shift_s */
+    bool is_read_only;              /* whatever it is given is thrown away */
 };
 
 struct store_status {
@@ -28,14 +33,14 @@ struct store_status {
     struct error cause; /* of a failure */
     uint64_t last_seq;
     size_t n_unsaved;
-    double free_mb; /* on its disk, at the last commit */
+    bool has_set_aside;       /* lately, and `cause` says why */
+    size_t n_other_set_aside; /* records that are not calls */
+    double free_mb;           /* on its disk, at the last commit */
 };
 
-/* Locks the folder against other writers. */
+/* Locks the folder against other writers. One with a thread of its own also opens while the disk is
+ * full or a reader holds the file, and begins to save when it can. */
 struct store *store_open(const char *folder, struct store_options options, struct error *error);
-
-/* The lock that store_open takes, held until the result is closed; or -1. */
-int store_lock_folder(const char *folder, struct error *error);
 
 /* Returns false if something could not be saved. Accepts NULL. */
 bool store_close(struct store *store, struct error *error);
@@ -43,8 +48,11 @@ bool store_close(struct store *store, struct error *error);
 const char *store_id(const struct store *store);
 const char *store_folder(const struct store *store);
 const struct clock *store_clock(const struct store *store);
+bool store_is_read_only(const struct store *store);
+/* What to add to the wall time so that it runs on evenly when the clock is set. */
+double store_clock_shift_s(const struct store *store);
 
-/* Never the same twice, even after a crash. */
+/* Never one that was saved before, even after a crash. */
 uint64_t store_new_call(struct store *store);
 uint64_t store_new_recording(struct store *store);
 /* No call so far has a higher id. */
@@ -58,12 +66,19 @@ void store_save(struct store *store, struct transaction *transaction);
  * publishes the event as unsaved. */
 bool store_offer(struct store *store, struct transaction *transaction);
 bool store_has_room(const struct store *store);
+/* Whether it has room, and the database is not refusing calls. */
+bool store_keeps_calls(const struct store *store);
 
-/* Waits until everything given so far is saved, for at most a few seconds. */
+/* Waits until everything given so far is saved, for at most a few seconds. With no thread of its
+ * own it waits longer, and fails for good once anything has been lost. */
 bool store_flush(struct store *store, struct error *error);
 
 /* A connection that sees everything given so far, if the disk is well. The caller closes it. */
 struct database *store_read(struct store *store, struct error *error);
+/* The same without waiting, which sees what is saved. */
+struct database *store_connect(const struct store *store, struct error *error);
+/* Rises when the file is another one. A connection from before then sees nothing new. */
+uint64_t store_n_openings(const struct store *store);
 
 /* Publishes, as unsaved, the events that have waited longer than save_wait_s. Call it often. */
 void store_announce_overdue(struct store *store);

@@ -1,6 +1,7 @@
 #include "daemon/store/transaction.h"
 
 #include <assert.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,4 +71,40 @@ void transaction_write(const struct transaction *transaction, struct database *d
         database_run(database, statement->sql,
                      (struct values){statement->values, statement->n_values});
     }
+}
+
+static void add_value(cJSON *values, size_t number, const struct value *value)
+{
+    char key[24];
+    snprintf(key, sizeof key, "%zu", number);
+    if (value->type == VALUE_BLOB) {
+        json_add_bytes(values, key, value->data, value->bytes);
+    } else if (value->type == VALUE_WHOLE || value->type == VALUE_REAL) {
+        cJSON_AddNumberToObject(values, key,
+                                value->type == VALUE_WHOLE ? (double)value->whole : value->real);
+    } else {
+        char *text = memory_format("%.*s", (int)value->bytes, (const char *)value->data);
+        json_add_text(values, key, text[0] ? text : NULL);
+        free(text);
+    }
+}
+
+cJSON *transaction_json(const struct transaction *transaction)
+{
+    cJSON *json = cJSON_CreateObject();
+    if (transaction->event) {
+        struct message *event = saved_event_message(transaction->event, 0);
+        cJSON_AddRawToObject(json, "event", event->text);
+        message_release(event);
+    }
+    cJSON *list = cJSON_AddArrayToObject(json, "statements");
+    for (const struct statement *statement = transaction->first; statement;
+         statement = statement->next) {
+        cJSON *item = json_append_object(list);
+        json_add_text(item, "sql", statement->sql);
+        cJSON *values = cJSON_AddObjectToObject(item, "values");
+        for (size_t i = 0; i < statement->n_values; i++)
+            add_value(values, i + 1, &statement->values[i]);
+    }
+    return json;
 }

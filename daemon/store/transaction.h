@@ -15,6 +15,7 @@ struct transaction {
     struct saved_event *event; /* may be NULL */
     struct statement *first, **end;
     size_t bytes; /* of memory */
+    bool has_call;
 
     /* The store's own. */
     struct transaction *next;
@@ -32,3 +33,6 @@ void transaction_add(struct transaction *transaction, const char *sql, struct va
 
 void transaction_write(const struct transaction *transaction, struct database *database,
                        uint64_t seq);
+
+/* Its event, and its statements with their values. */
+cJSON *transaction_json(const struct transaction *transaction);

@@ -3,26 +3,60 @@
 void transaction_add_trial(struct transaction *transaction, const struct trial *trial)
 {
     transaction_add(transaction,
-                    "REPLACE INTO trials (trial, cage, name, from_time, to_time, metadata) "
+                    "REPLACE INTO trials (trial, " TRIAL_COLUMNS_SQL ") "
                     "VALUES ((SELECT trial FROM trials WHERE cage = ?1 AND from_time = ?3), "
-                    "  ?1, ?2, ?3, ?4, ?5)",
+                    "  ?1, ?2, ?3, ?4, ?5, ?6, ?7)",
                     VALUES(TEXT(trial->cage), TEXT(trial->name), REAL(trial->from_time_s),
-                           REAL(trial->to_time_s), TEXT(trial->metadata)));
+                           REAL(trial->to_time_s), TEXT(trial->metadata), REAL(trial->from_shift_s),
+                           REAL(trial->to_shift_s)));
 }
 
-void transaction_end_trial(struct transaction *transaction, const char *cage, double time_s)
+void transaction_end_trial(struct transaction *transaction, const char *cage, double time_s,
+                           double shift_s)
 {
     /* The request may have arrived before that trial began, and waited behind a long job. */
     transaction_add(
         transaction,
-        "UPDATE trials SET to_time = max(?, from_time) WHERE cage = ? AND to_time IS NULL",
-        VALUES(REAL(time_s), TEXT(cage)));
+        "UPDATE trials SET to_time = max(?1, from_time + (from_shift_s - ?2)), to_shift_s = ?2 "
+        "WHERE cage = ?3 AND to_time IS NULL",
+        VALUES(REAL(time_s), REAL(shift_s), TEXT(cage)));
 }
 
 void transaction_add_mark(struct transaction *transaction, const struct mark *mark)
 {
-    transaction_add(transaction, "INSERT INTO marks (cage, time, text) VALUES (?, ?, ?)",
+    transaction_add(transaction,
+                    "INSERT INTO marks (mark, cage, time, text) VALUES (1 + max("
+                    "  (SELECT coalesce(max(mark), 0) FROM marks), "
+                    "  (SELECT coalesce(max(mark), 0) FROM removed_marks)), ?, ?, ?)",
                     VALUES(TEXT(mark->cage), REAL(mark->time_s), TEXT(mark->text)));
+}
+
+#define MARK_ID_SQL "SELECT max(mark) FROM marks WHERE cage = ? AND time = ? AND text = ?"
+
+void transaction_remove_mark(struct transaction *transaction, const struct mark *mark)
+{
+    transaction_add(transaction, "DELETE FROM marks WHERE mark = coalesce(?, (" MARK_ID_SQL "))",
+                    VALUES(ID(mark->id), TEXT(mark->cage), REAL(mark->time_s), TEXT(mark->text)));
+}
+
+uint64_t stored_mark_id(struct database *database, const struct mark *mark)
+{
+    struct values values = VALUES(TEXT(mark->cage), REAL(mark->time_s), TEXT(mark->text));
+    return (uint64_t)fmax(0, database_number(database, MARK_ID_SQL, values));
+}
+
+bool stored_has_mark(struct database *database, uint64_t mark)
+{
+    return database_has_row(database, "SELECT 1 FROM marks WHERE mark = ?", VALUES(WHOLE(mark)));
+}
+
+double stored_remote_shift_s(struct database *database, const char *cage)
+{
+    return database_number(
+        database,
+        "SELECT shift_s FROM recordings JOIN listening USING (recording) "
+        "WHERE cage = ? AND origin NOT NULL ORDER BY recording DESC, from_s DESC",
+        VALUES(TEXT(cage)));
 }
 
 bool stored_has_cage(struct database *database, const char *cage)
@@ -43,13 +77,17 @@ struct trial row_trial(sqlite3_stmt *row)
                           .name = row_text(row, 1),
                           .from_time_s = row_number(row, 2),
                           .to_time_s = row_number(row, 3),
-                          .metadata = row_text(row, 4)};
+                          .metadata = row_text(row, 4),
+                          .from_shift_s = row_number(row, 5),
+                          .to_shift_s = row_number(row, 6)};
 }
 
 struct mark row_mark(sqlite3_stmt *row)
 {
-    return (struct mark){
-        .cage = row_text(row, 0), .text = row_text(row, 1), .time_s = row_number(row, 2)};
+    return (struct mark){.cage = row_text(row, 0),
+                         .text = row_text(row, 1),
+                         .time_s = row_number(row, 2),
+                         .id = row_whole(row, 3)};
 }
 
 void stored_trials(struct database *database, void (*visit)(void *user, const struct trial *trial),

@@ -6,15 +6,24 @@
 /* Replaces the cage's trial of the same start. */
 void transaction_add_trial(struct transaction *transaction, const struct trial *trial);
 /* Ends the trial that is running in that cage, if one is. */
-void transaction_end_trial(struct transaction *transaction, const char *cage, double time_s);
+void transaction_end_trial(struct transaction *transaction, const char *cage, double time_s,
+                           double shift_s);
+/* Gives it an id that no mark has had. */
 void transaction_add_mark(struct transaction *transaction, const struct mark *mark);
+/* By its id; or, if it has none, one with its cage, time and text. */
+void transaction_remove_mark(struct transaction *transaction, const struct mark *mark);
 
 bool stored_has_cage(struct database *database, const char *cage);
+/* The shift of the clock that another host's cage was last heard with. NaN for any other cage. */
+double stored_remote_shift_s(struct database *database, const char *cage);
+bool stored_has_mark(struct database *database, uint64_t mark);
+/* Of the newest with this cage, time and text; or 0. */
+uint64_t stored_mark_id(struct database *database, const struct mark *mark);
 bool stored_has_running_trial(struct database *database, const char *cage);
 
 /* What to select for row_trial and row_mark, whose texts are good until the next row. */
-#define TRIAL_COLUMNS_SQL "cage, name, from_time, to_time, metadata"
-#define MARK_COLUMNS_SQL "cage, text, time"
+#define TRIAL_COLUMNS_SQL "cage, name, from_time, to_time, metadata, from_shift_s, to_shift_s"
+#define MARK_COLUMNS_SQL "cage, text, time, mark"
 struct trial row_trial(sqlite3_stmt *row);
 struct mark row_mark(sqlite3_stmt *row);
 

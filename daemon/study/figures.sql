@@ -55,7 +55,7 @@ WITH clocks AS (
         (SELECT min(onset_s) FROM heard WHERE piece = chosen.rowid) - end_s
             + sum(end_s - at_s) OVER (PARTITION BY "group", animal
                 -- Files count in the order given, since their times may be those of copying.
-                ORDER BY time * (SELECT is_live FROM store_kind), recording, at_s) AS first_s
+                ORDER BY (time + shift_s) * (SELECT is_live FROM store_kind), recording, at_s) AS first_s
     FROM chosen
 ),
 totals AS (

@@ -14,8 +14,8 @@ quarters (recording, from_s, time, to_time) AS (
 ),
 inner_edges AS (
     SELECT recording, from_s, time FROM quarters
-    UNION SELECT recording, from_s, trials.from_time FROM stretches JOIN trials USING (cage)
-    UNION SELECT recording, from_s, trials.to_time FROM stretches JOIN trials USING (cage)
+    UNION SELECT recording, from_s, trials.from_time + (from_shift_s - shift_s) FROM stretches JOIN trials USING (cage)
+    UNION SELECT recording, from_s, trials.to_time + (to_shift_s - shift_s) FROM stretches JOIN trials USING (cage)
     UNION SELECT recording, from_s, since FROM stretches, asked
     UNION SELECT recording, from_s, until FROM stretches, asked
 ),
@@ -27,13 +27,13 @@ edges AS (
     WHERE time > from_time AND time < to_time
 ),
 timed AS (
-    SELECT edges.*, cage, source, channel, metadata,
+    SELECT edges.*, shift_s, cage, source, channel, metadata,
         lead(at_s, 1, to_s) OVER (PARTITION BY edges.recording, stretch ORDER BY at_s) AS end_s,
         60 * strftime('%H', time, 'unixepoch', 'localtime')
             + strftime('%M', time, 'unixepoch', 'localtime') AS minute
     FROM edges JOIN stretches ON stretches.recording = edges.recording AND from_s = stretch
 )
-SELECT recording, stretch, at_s, end_s, time,
+SELECT recording, stretch, at_s, end_s, time, shift_s,
     json_patch(json_patch(json_object(
         'cage', timed.cage, 'file', source, 'channel', CAST(channel AS TEXT), 'trial', trials.name,
         'hour', printf('%02d', minute / 60), 'day', date(time, 'unixepoch', 'localtime'),
@@ -42,7 +42,8 @@ SELECT recording, stretch, at_s, end_s, time,
     ), timed.metadata), coalesce(trials.metadata, '{}')) AS keys
 FROM timed, asked LEFT JOIN trials ON trial = (
     SELECT max(trial) FROM trials
-    WHERE cage = timed.cage AND from_time <= time AND (to_time IS NULL OR time < to_time))
+    WHERE cage = timed.cage AND from_time + (from_shift_s - shift_s) <= time
+        AND (to_time IS NULL OR time < to_time + (to_shift_s - shift_s)))
 WHERE time >= since AND time < until;
 
 CREATE TEMP VIEW wanted AS
@@ -58,7 +59,7 @@ WITH animal AS (
     SELECT coalesce(animal_key, (SELECT key FROM known_keys WHERE key = 'animal' AND is_report),
         iif((SELECT is_live FROM store_kind), 'cage', 'file')) AS key FROM asked
 )
-SELECT recording, stretch, at_s, end_s, time, keys, animal_key,
+SELECT recording, stretch, at_s, end_s, time, shift_s, keys, animal_key,
     -- A name that was typed again in another letter case is the same name.
     min("group") OVER (PARTITION BY lower("group")) AS "group",
     min(animal) OVER (PARTITION BY iif(animal_key IN ('file', 'cage'), animal, lower(animal))) AS animal

@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "daemon/store/calls_table.h"
 #include "daemon/store/open.h"
+#include "daemon/store/progress.h"
 #include "daemon/system/log.h"
 #include "proto/metadata.h"
 
@@ -19,7 +20,7 @@ bool study_check_out_folder(const char *folder, bool may_replace, struct error *
 bool study_open(struct study *study, struct error *error)
 {
     study->database = database_open_to_read(study->store_folder, error);
-    return study->database;
+    return study->database && stored_check_finished(study->database, study->store_folder, error);
 }
 
 void study_close(struct study *study)

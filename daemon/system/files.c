@@ -26,6 +26,12 @@ char *file_read(const char *path, size_t max_bytes, size_t *bytes, struct error 
         error_write(error, "%s: %s", path, strerror(errno));
         return NULL;
     }
+    struct stat status;
+    if (fstat(fileno(file), &status) == 0 && (uint64_t)status.st_size > max_bytes) {
+        error_write(error, "%s: larger than %zu bytes", path, max_bytes);
+        fclose(file);
+        return NULL;
+    }
     char *text = NULL;
     size_t capacity = 0;
     size_t length = 0;
@@ -80,7 +86,8 @@ uint64_t file_size(const char *path)
 
 int file_lock(const char *path)
 {
-    int fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0660);
+    /* NFS gives an exclusive lock only on a file that is open for writing. */
+    int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0660);
     if (fd < 0 || flock(fd, LOCK_EX | LOCK_NB) == 0)
         return fd;
     int cause = errno;
@@ -128,6 +135,30 @@ void folder_remove(const char *path)
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+void folder_remove_entry(const char *folder, const char *name)
+{
+    char *path = memory_format("%s/%s", folder, name);
+    folder_remove(path);
+    free(path);
+}
+
+bool folder_move(const char *folder, const char *name, const char *to_folder, const char *to_name,
+                 struct error *error)
+{
+    char *from = memory_format("%s/%s", folder, name);
+    char *to = memory_format("%s/%s", to_folder, to_name);
+    bool is_moved = rename(from, to) == 0 || (errno == ENOENT && !file_exists(from)) ||
+                    error_set(error, "cannot move %.300s to %.300s: %s", from, to, strerror(errno));
+    free(from);
+    free(to);
+    return is_moved;
+}
+
+bool errno_means_full_disk(int number)
+{
+    return number == ENOSPC || number == EDQUOT || number == EFBIG;
+}
+
 double folder_free_mb(const char *path)
 {
     struct statvfs disk;
@@ -139,6 +170,12 @@ bool output_open(struct output *output, const char *path, struct error *error)
     *output = (struct output){
         .file = NULL, .path = memory_text(path), .partial_path = memory_format("%s.partial", path)};
     output->file = fopen(output->partial_path, "we");
+    struct stat replaced;
+    if (output->file && stat(path, &replaced) == 0) {
+        /* Only a member may give a file to a group. No other group is then given its rights. */
+        bool has_group = fchown(fileno(output->file), (uid_t)-1, replaced.st_gid) == 0;
+        fchmod(fileno(output->file), replaced.st_mode & (has_group ? 0777 : 0707));
+    }
     if (output->file)
         return true;
     error_write(error, "cannot write %s: %s", path, strerror(errno));

@@ -25,12 +25,20 @@ bool folder_make(const char *path, struct error *error);
 bool folder_make_parent(const char *path, struct error *error);
 /* Writes its path. */
 bool folder_make_temporary(char *path, size_t bytes, struct error *error);
+/* A folder with all that is in it, or a file. */
 void folder_remove(const char *path);
+void folder_remove_entry(const char *folder, const char *name);
+/* Within one disk. Does nothing if there is no such entry. */
+bool folder_move(const char *folder, const char *name, const char *to_folder, const char *to_name,
+                 struct error *error);
+
+bool errno_means_full_disk(int number);
 
 /* Infinite if it cannot be told. */
 double folder_free_mb(const char *path);
 
-/* A file that appears under its name only once it is whole. */
+/* A file that appears under its name only once it is whole. It takes the mode and group of one that
+ * it replaces. */
 struct output {
     FILE *file;
     char *path, *partial_path;

@@ -43,6 +43,7 @@ static inline void timed_store_open(struct timed_store *self)
     struct store_options options = {.sink = {.publish = keep_published, .user = &self->published},
                                     .clock = &self->clock,
                                     .threading = CALLERS_THREAD,
+                                    .follows_clock = true,
                                     .min_commit_transactions = MAX_COMMIT_TRANSACTIONS};
     self->store = store_open(self->folder, options, &error);
     assert_non_null(self->store);

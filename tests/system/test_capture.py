@@ -310,7 +310,11 @@ def test_times_follow_the_system_clock_while_seq_keeps_the_order(make_daemon, ch
         assert unix_s(call["time"]) == pytest.approx(true_s, abs=0.05)
     saved = [call for call in client.all("call") if "seq" in call]
     assert_none_missed(sorted(saved, key=lambda call: call["seq"]))
-    assert not client.all("gap")
+    gaps = {event["from"]: event for event in client.all("gap")}.values()
+    assert [(gap["reason"], round(gap_s(gap))) for gap in gaps] == [
+        ("clock_step", half_a_year_s + 3600)
+    ]
+    until(lambda: "set back by 3600.0 s" in daemon.log() and "jumped forward" in daemon.log())
     daemon.stop()
     stretches = sql(daemon.state, "SELECT to_s - from_s, to_time - from_time FROM listening")
     assert len(stretches) == 3

@@ -311,3 +311,57 @@ def test_a_facility_of_the_first_release_goes_on_where_it_stopped(broker, make_d
     assert_holds_all(hub, "rack", host)
     stored = hub.ask("cages")["stored"]
     assert {row["cage"]: row.get("host") for row in stored} == {"own": None, "rack.a": "rack"}
+
+
+@pytest.mark.parametrize("witness", ["host", "broker"])
+def test_a_hub_restored_from_a_backup_gives_no_label_a_second_meaning(
+    join, broker, tmp_path, witness
+):
+    hub = join("hub", "[dictionary]\nmin_calls = 20\nrelearn_calls = 20").start()
+    host = join("rack", cage(1, speed=3)).start()
+    hub.subscribe("dictionary", after=0).wait("dictionary")
+    hub.stop()
+    shutil.copytree(hub.state, tmp_path / "backup")
+    issued = "SELECT max(version), (SELECT max(to_label) FROM lineage) FROM versions"
+    [(old_version, old_label)] = sql(hub.state, issued)
+    hub.start()
+    until(lambda: count(host, f"announced_label > {old_label}"))
+    hub.stop()
+    host.stop()
+    [(lost_version, lost_label)] = sql(
+        host.state, "SELECT max(announced_version), max(announced_label) FROM calls"
+    )
+    shutil.rmtree(hub.state)
+    shutil.move(tmp_path / "backup", hub.state)
+    if witness == "host":
+        broker.kill()
+        broker.start()
+
+    client = hub.start().subscribe("dictionary")
+    if witness == "broker":
+        until(lambda: "as a backup would" in hub.log())
+    host.start()
+    until(lambda: client.next() and any(event["changes"] for event in client.all("dictionary")))
+    assert "as a backup would" in hub.log()
+    new = "SELECT min(version), min(to_label) FROM lineage WHERE version > ? AND to_is_new"
+    until(lambda: sql(hub.state, new, old_version)[0][0])
+    [(version, label)] = sql(hub.state, new, old_version)
+    assert version > lost_version and label > lost_label
+    until(lambda: count(host, f"announced_version >= {version}"))
+
+
+def test_a_removed_mark_and_a_step_of_the_clock_reach_the_hub(join):
+    hub = join("hub").start()
+    host = join("rack", cage(1, speed=1)).start()
+    wait_for_more(host)
+    numbers = [host.ask("mark", cage="a", text=text)["mark"] for text in "xy"]
+    until(lambda: len(hub.ask("trials")["marks"]) == 2)
+    host.ask("remove_mark", mark=numbers[0])
+    until(lambda: [mark["text"] for mark in hub.ask("trials")["marks"]] == ["y"])
+
+    host.set_faults(clock_offset_s=-7)
+    until(lambda: sql(hub.state, "SELECT max(shift_s) FROM listening") == [(7,)])
+    host.ask("start_trial", cage="a", name="there")
+    until(lambda: hub.ask("trials")["trials"])
+    hub.ask("stop_trial", cage="rack.a")
+    assert sql(hub.state, "SELECT from_shift_s, to_shift_s FROM trials") == [(7, 7)]

@@ -3,7 +3,6 @@
 import hashlib
 import itertools
 import json
-import os
 import signal
 import sqlite3
 import subprocess
@@ -11,13 +10,11 @@ import zlib
 from contextlib import closing
 
 import pytest
-from harness import ROOT, SQUEAKD, change_store, sql, squeakd
+from harness import OBEY_MODES, ROOT, SQUEAKD, change_store, sql, squeakd
 from released.observe import export_tables, unpack, unpack_store
 
 FIRST_RELEASE = ROOT / "tests/released/236838c"
 MIGRATIONS = sorted((ROOT / "daemon/store/migrations").glob("*.sql"))
-# Root ignores the modes of files unless it gives up this power.
-OBEY_MODES = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 # A request that is refused, and so changes nothing, once the store has been opened for writing.
 OPEN_TO_WRITE = "dictionary", "reject", "9999", "--from"
 

@@ -73,7 +73,7 @@ def test_transitions_stay_within_bouts_files_and_stretches_of_listening(report, 
     )
     change_store(
         study,
-        "INSERT INTO listening SELECT 1, 2.5, 6, to_time + 0.5, to_time + 4 FROM listening "
+        "INSERT INTO listening SELECT 1, 2.5, 6, to_time + 0.5, to_time + 4, 0 FROM listening "
         "WHERE recording = 1",
     )
     assert steps("count", "--bout-gap", 1e6) == [1, 2, 1, 0]

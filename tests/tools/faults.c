@@ -1,4 +1,5 @@
-/* Preloaded into the daemon by tests: a slow or full disk, a system clock that is set, and a kill.
+/* Preloaded into the daemon by tests: a slow or full disk, a system clock that is set, a kill,
+ * and locks as NFS has them.
  * $SQUEAKD_FAULTS names a file that holds struct faults, which a test rewrites at any time. */
 #undef _FILE_OFFSET_BITS /* which would rename the functions that are replaced here */
 #include <dlfcn.h>
@@ -7,6 +8,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -15,6 +17,7 @@
 struct faults {
     volatile int sync_delay_ms, disk_is_full, clock_offset_s;
     volatile int kill_at_write; /* counted from 1; 0 for never */
+    volatile int locks_as_nfs;
 };
 
 static const struct faults *faults = &(const struct faults){0};
@@ -49,6 +52,16 @@ ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
     if (!faults->disk_is_full)
         return syscall(SYS_pwrite64, fd, buf, n, offset);
     errno = ENOSPC;
+    return -1;
+}
+
+/* See "NFS details" in flock(2). */
+int flock(int fd, int operation)
+{
+    if (!faults->locks_as_nfs || !(operation & LOCK_EX) ||
+        (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+        return (int)syscall(SYS_flock, fd, operation);
+    errno = EBADF;
     return -1;
 }
 

@@ -224,15 +224,14 @@ TEST(edits_pass_down_the_family_tree)
         {5, ACTION_REJECT, 4},
         {6, ACTION_FREEZE},
     };
-    struct curation curation =
-        curation_derive(edits, COUNT_OF(edits), changes, COUNT_OF(changes), 10);
-    assert_string_equal(curation_of_type(&curation, 7)->name, "trill");
-    assert_true(curation_of_type(&curation, 6)->rejected);
-    assert_false(curation_of_type(&curation, 7)->rejected);
-    assert_int_equal(curation.types[2].announced_as, 3);
-    assert_int_equal(curation.types[8].announced_as, 3);
-    assert_false(curation_of_type(&curation, 9)->rejected); /* only one parent was noise */
-    assert_false(curation_of_type(&curation, 2)->rejected);
+    struct curation curation = curation_derive(edits, COUNT_OF(edits), changes, COUNT_OF(changes));
+    assert_string_equal(curation_of_type(&curation, 7).name, "trill");
+    assert_true(curation_of_type(&curation, 6).rejected);
+    assert_false(curation_of_type(&curation, 7).rejected);
+    assert_int_equal(curation_of_type(&curation, 2).announced_as, 3);
+    assert_int_equal(curation_of_type(&curation, 8).announced_as, 3);
+    assert_false(curation_of_type(&curation, 9).rejected); /* only one parent was noise */
+    assert_false(curation_of_type(&curation, 2).rejected);
     assert_true(curation.frozen);
     curation_free(&curation);
 }

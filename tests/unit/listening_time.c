@@ -68,7 +68,7 @@ TEST(a_crash_would_lose_only_seconds_of_listening)
     timed_store_close(&timed);
 }
 
-TEST(setting_the_clock_begins_a_stretch_and_neither_adds_time_nor_makes_a_gap)
+TEST(setting_the_clock_adds_no_time_and_a_step_forward_is_a_gap)
 {
     struct listening_time listening = start(NAN);
     listening_time_listen(&listening, 1, now());
@@ -82,7 +82,10 @@ TEST(setting_the_clock_begins_a_stretch_and_neither_adds_time_nor_makes_a_gap)
     assert_near(timed_store_number(&timed, listened_sql), 3000, 1e-3);
     assert_near(timed_store_number(&timed, "SELECT total(to_time - from_time) FROM listening"),
                 3000, 1e-3);
-    assert_int_equal(timed.published.n, 0);
+    assert_int_equal(timed.published.n, 1);
+    assert_near(timed_store_number(&timed, gaps_sql), 3600, 1e-3);
+    assert_near(timed_store_number(&timed, "SELECT max(to_time + shift_s) FROM listening"),
+                test_start_time_s + 3000, 1e-3);
     timed_store_close(&timed);
 }
 
@@ -129,7 +132,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_second_of_a_week_is_either_listened_or_a_gap),
         cmocka_unit_test(a_crash_would_lose_only_seconds_of_listening),
-        cmocka_unit_test(setting_the_clock_begins_a_stretch_and_neither_adds_time_nor_makes_a_gap),
+        cmocka_unit_test(setting_the_clock_adds_no_time_and_a_step_forward_is_a_gap),
         cmocka_unit_test(a_fault_that_is_noticed_late_takes_back_its_time),
         cmocka_unit_test(the_time_for_which_the_daemon_was_down_is_a_gap_of_its_own),
         cmocka_unit_test(a_gap_has_no_negative_length_after_the_clock_was_set_back),

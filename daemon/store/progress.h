@@ -1,0 +1,15 @@
+/* How far analyze has got with a store. Failures of reading stick to the database. */
+#pragma once
+#include "daemon/store/transaction.h"
+
+/* From the first of these until the last, the result is unfinished. */
+void transaction_note_files_done(struct transaction *transaction, size_t n_done, size_t n_files);
+void transaction_note_finished(struct transaction *transaction, size_t n_unread_files);
+
+/* Fails, and says what to do, if analyze has not finished. Warns if it could not read every file.
+ */
+bool stored_check_finished(struct database *database, const char *folder, struct error *error);
+bool stored_is_unfinished(struct database *database);
+
+/* Whether it has edits, trials or marks that analyze would not make again. */
+bool stored_has_users_work(struct database *database);
