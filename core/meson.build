@@ -44,6 +44,7 @@ core_library = static_library(
     'signal/masking.c',
     'signal/measures.c',
     'signal/noise_floor.c',
+    'signal/pace.c',
     'signal/patch.c',
     'signal/pings.c',
     'signal/segmenter.c',

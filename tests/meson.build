@@ -16,6 +16,7 @@ unit_tests = {
   'map': core,
   'measures': support,
   'outbox_sender': layers['mqtt'],
+  'pace': layers['source'],
   'proto': proto,
   'ring': layers['source'],
   'rooms': support,

@@ -27,7 +27,7 @@ bool config_check_cage(const struct config *config, const struct cage_config *ca
     struct source_request request = source_request_for(config, cage);
     if (!source_check(&request, rate_hz, failure))
         return false;
-    failure->health = HEALTH_REFUSED;
+    *failure = (struct source_failure){.health = HEALTH_REFUSED};
     return detector_fits_rate(&cage->detector, *rate_hz, &failure->error) ||
            error_prefix(&failure->error, "preset %s", preset_names[cage->preset]);
 }
@@ -38,7 +38,7 @@ bool config_has_usable_cage(const struct config *config, struct error *error)
         uint32_t rate_hz;
         struct source_failure failure;
         if (config_check_cage(config, &config->cages[i], &rate_hz, &failure) ||
-            failure.health != HEALTH_REFUSED)
+            failure.health != HEALTH_REFUSED || failure.may_pass)
             return true;
         error_write(error, "[cage %s]: %.700s", config->cages[i].name, failure.error.message);
     }

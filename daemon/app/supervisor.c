@@ -43,7 +43,10 @@ static void announce_changes(struct bus *bus, const struct cage_reports *before,
         const struct cage_report *report = &now->items[i];
         const struct cage_report *earlier = find(before, report->cage.name, i);
         n_well += report->status.health == HEALTH_OK;
-        if (!earlier || earlier->status.health != report->status.health) {
+        /* A source can be refused for one cause after another. */
+        if (!earlier || earlier->status.health != report->status.health ||
+            (report->status.health == HEALTH_REFUSED &&
+             strcmp(earlier->status.detail.message, report->status.detail.message) != 0)) {
             announce(bus, report);
             has_changed = true;
         }

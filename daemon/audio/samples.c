@@ -24,10 +24,24 @@ size_t sample_bytes(enum sample_format format)
     return format == FORMAT_S16LE ? 2 : format == FORMAT_S24LE ? 3 : 4;
 }
 
+/* What nearly every microphone sends, so it has a loop that vectorises. */
+VECTORISED static void decode_16_bits(const uint8_t *bytes, size_t count, float *samples)
+{
+    for (size_t i = 0; i < count; i++) {
+        int16_t sample;
+        memcpy(&sample, bytes + sizeof sample * i, sizeof sample);
+        samples[i] = (float)sample * 0x1p-15F;
+    }
+}
+
 void samples_decode(enum sample_format format, const uint8_t *bytes, size_t count, float *samples)
 {
     if (format == FORMAT_F32LE) {
         samples_make_safe(memcpy(samples, bytes, count * sizeof *samples), count);
+        return;
+    }
+    if (format == FORMAT_S16LE) {
+        decode_16_bits(bytes, count, samples);
         return;
     }
     size_t width = sample_bytes(format);

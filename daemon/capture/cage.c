@@ -264,9 +264,11 @@ void cage_end_recording(struct cage *cage)
     listening_time_end_gap(&cage->listening, end.time_s);
 }
 
-void cage_lose_source(struct cage *cage, enum health health, const char *detail)
+void cage_lose_source(struct cage *cage, enum health health, const char *detail, double void_s)
 {
-    listening_time_stop(&cage->listening, close_channel(cage),
+    void_s = cage->channel ? void_s : 0;
+    struct moment end = close_channel(cage);
+    listening_time_stop(&cage->listening, (struct moment){end.at_s - void_s, end.time_s - void_s},
                         health == HEALTH_STARTING ? "reconfigured" : health_words[health].name);
     set_status(cage, health, detail, 0);
 }

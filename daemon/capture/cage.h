@@ -31,5 +31,5 @@ void cage_push(struct cage *cage, const float *samples, size_t n_frames, uint64_
 
 void cage_end_recording(struct cage *cage);
 
-/* Ends any recording, and opens a gap, because there is no audio. */
-void cage_lose_source(struct cage *cage, enum health health, const char *detail);
+/* Ends any recording, and opens a gap, because there is no audio. The gap begins `void_s` back. */
+void cage_lose_source(struct cage *cage, enum health health, const char *detail, double void_s);

@@ -40,12 +40,12 @@ struct source_request source_request_for(const struct config *config,
                                    .simulator = config->simulator};
 }
 
-static void tell_cages_of_loss(struct capture_thread *thread, enum health health,
-                               const char *detail)
+static void tell_cages_of_loss(struct capture_thread *thread, const struct source_failure *failure)
 {
     pthread_mutex_lock(&thread->lock);
     for (size_t i = 0; i < thread->n_cages; i++)
-        cage_lose_source(thread->cages[i], health, detail);
+        cage_lose_source(thread->cages[i], failure->health, failure->error.message,
+                         failure->void_s);
     pthread_mutex_unlock(&thread->lock);
 }
 
@@ -76,7 +76,7 @@ static bool open_source(struct capture_thread *thread, struct source_failure *fa
     struct source_request request = thread->request;
     thread->max_channels_tried = request.min_channels = highest_channel(thread, INT_MAX);
     while (!(thread->source = source_open(&request, failure)) &&
-           failure->health == HEALTH_REFUSED && request.min_channels > 1)
+           failure->health == HEALTH_REFUSED && !failure->may_pass && request.min_channels > 1)
         request.min_channels = highest_channel(thread, request.min_channels - 1);
     if (!thread->source)
         return false;
@@ -101,7 +101,7 @@ static void feed_cage(struct capture_thread *thread, struct cage *cage, const st
         error_write(&error, "%.500s has no channel %d", thread->description, channel);
     if (channel > source->channels ||
         (!cage_is_recording(cage) && !cage_begin_recording(cage, &opening, &error))) {
-        cage_lose_source(cage, HEALTH_REFUSED, error.message);
+        cage_lose_source(cage, HEALTH_REFUSED, error.message, 0);
         return;
     }
     samples_take_channel(block->samples, block->n_frames, source->channels, channel,
@@ -127,32 +127,33 @@ static double listen_round(void *user)
     struct capture_thread *thread = user;
     struct source_failure failure;
     if (thread->has_ended) {
-        tell_cages_of_loss(thread, HEALTH_ENDED, "");
+        tell_cages_of_loss(thread, &(struct source_failure){.health = HEALTH_ENDED});
         return retry_s;
     }
     if (!thread->source && !open_source(thread, &failure)) {
-        tell_cages_of_loss(thread, failure.health, failure.error.message);
+        tell_cages_of_loss(thread, &failure);
         return retry_s;
     }
     const struct source_config *config = &thread->request.source;
     int wanted = highest_channel(thread, INT_MAX);
     if (wanted > thread->max_channels_tried && wanted > thread->source->channels) {
-        tell_cages_of_loss(thread, HEALTH_STARTING, "");
+        tell_cages_of_loss(thread, &(struct source_failure){.health = HEALTH_STARTING});
         close_source(thread);
         return 0;
     }
 
     struct block block = {.samples = thread->frames};
-    if (!thread->source->read(thread->source, &block, &failure)) {
-        tell_cages_of_loss(thread, failure.health, failure.error.message);
+    if (thread->source->read(thread->source, &block, &failure)) {
+        if (block.n_frames)
+            feed_cages(thread, &block);
+        return 0;
+    }
+    tell_cages_of_loss(thread, &failure);
+    thread->timeline = timeline_start(thread->source->rate_hz);
+    if (!failure.stays_open) {
         close_source(thread);
         thread->has_ended = config->kind == SOURCE_FILE ||
                             (config->kind == SOURCE_PIPE && strcmp(config->name, "-") == 0);
-    } else if (block.n_frames) {
-        feed_cages(thread, &block);
-    } else if (block.is_stalled) {
-        tell_cages_of_loss(thread, HEALTH_STALLED, "nothing is being written to the pipe");
-        thread->timeline = timeline_start(thread->source->rate_hz);
     }
     return 0;
 }

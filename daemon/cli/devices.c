@@ -1,5 +1,5 @@
 #include "daemon/cli/command.h"
-#include "daemon/source/alsa.h"
+#include "daemon/source/device_list.h"
 #include "daemon/source/usb.h"
 #include "daemon/system/log.h"
 
@@ -34,7 +34,7 @@ static enum exit_status devices(const struct invocation *invocation)
     if (!config)
         return misconfigured(&error);
     size_t count;
-    struct alsa_device *found = alsa_devices(&count);
+    struct alsa_device *found = alsa_devices(config->capture.sysfs, &count);
     for (size_t i = 0; i < count; i++)
         print_device(&found[i], i + 1, config->capture.sysfs);
     if (!count)

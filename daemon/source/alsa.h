@@ -1,42 +1,33 @@
-/* Asks alsa-lib what PortAudio cannot tell: what a device does without conversion. */
+/* Asks alsa-lib what PortAudio cannot tell: which device a cage means, and how it can be started.
+ */
 #pragma once
 #include "daemon/source/source.h"
 
-struct alsa_choice {
-    char name[TEXT_BYTES];
-    int channels;
-};
-
-/* Finds the device that a cage names, and checks that it has the rate and channels natively. */
-bool alsa_choose(const struct source_request *request, struct alsa_choice *choice,
-                 struct source_failure *failure);
-
-/* Once the device is open, and so keeps its card number: whether that is still the cage's. */
-bool alsa_confirm(const struct source_request *request, const struct alsa_choice *choice,
-                  struct source_failure *failure);
-
-struct alsa_device {
-    char name[128], description[256];
-    int card; /* -1 if it is not a sound card */
-    /* Zero if it could not be opened, which `failure` then explains. */
-    unsigned min_rate_hz, max_rate_hz, max_channels;
-    bool has_250_khz;
-    struct source_failure failure;
-};
-
-/* The capture devices of all cards, then those that only ALSA's configuration defines. The caller
- * frees them. */
-struct alsa_device *alsa_devices(size_t *count);
-
-/* Stops alsa-lib printing to standard error. */
-void alsa_silence(void);
+#include <alsa/asoundlib.h>
 
 /* After this long without audio a device counts as lost. */
 #define MAX_DEVICE_SILENCE_S 0.7
 
-/* When a frame was captured, from when it was due and what the device says. A device's stamps can
- * be late but not early, so a later one moves the time only as fast as clocks drift. */
-static inline double capture_time_s(double due_s, double stamped_s)
-{
-    return fmin(stamped_s, due_s + 2e-5);
-}
+struct alsa_choice {
+    char name[TEXT_BYTES];
+    int channels;
+    enum sample_format format; /* the widest that it could start with at the rate */
+};
+
+/* Held from choosing a device until it has started, so that no other takes its share of a USB bus
+ * meanwhile; and for all of PortAudio, which is not thread-safe. Running devices never need it. */
+void devices_lock(void);
+void devices_unlock(void);
+
+/* Finds the device that a cage names, checks that it has the rate and channels natively, and starts
+ * it for a moment. */
+bool alsa_choose(const struct source_request *request, struct alsa_choice *choice,
+                 struct source_failure *failure);
+
+/* Sets an open device up as chosen, and starts it. */
+bool alsa_start(snd_pcm_t *pcm, const struct source_request *request,
+                const struct alsa_choice *choice, struct source_failure *failure);
+
+/* Once the device is open, and so keeps its card number: whether that is still the cage's. */
+bool alsa_confirm(const struct source_request *request, const struct alsa_choice *choice,
+                  struct source_failure *failure);

@@ -1,10 +1,13 @@
 needs = [layers['audio'], dependency('portaudio-2.0'), dependency('alsa')]
 sources = files(
   'alsa.c',
+  'device_list.c',
   'direct.c',
   'microphone.c',
+  'paced.c',
   'pipe.c',
   'playback.c',
+  'probe.c',
   'ring.c',
   'source.c',
   'usb.c',

@@ -4,55 +4,53 @@
 #include "daemon/source/alsa.h"
 #include "daemon/source/ring.h"
 #include "daemon/system/clock.h"
+#include "daemon/system/worker.h"
 
 #include <dlfcn.h>
 #include <pa_linux_alsa.h>
 #include <portaudio.h>
-#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 static const double device_buffer_s = 0.2;
 static const double ring_s = 2;
 static const double read_wait_s = 0.1;
+static const double max_start_s = 5;
 
 struct microphone {
     struct source source;
     struct source_request request;
+    struct alsa_choice choice;
     PaStream *stream;
     struct ring *ring;
     double heard_s;
 
+    sem_t started;
+    _Atomic PaError start_result;
+    bool is_abandoned;
+    struct microphone *next_abandoned;
+
     /* The callback's own. */
     uint64_t next_frame;
-    double next_capture_s; /* on the device's clock */
     bool was_overflowing;
 };
 
-/* PortAudio is not thread-safe. It is never terminated, since that closes every stream. */
-static pthread_mutex_t portaudio_lock = PTHREAD_MUTEX_INITIALIZER;
+/* Both under devices_lock. PortAudio is never terminated, since that closes every stream. */
 static bool portaudio_is_ready;
+static struct microphone *abandoned;
 
 static int on_audio(const void *input, void *output, unsigned long n_frames,
                     const PaStreamCallbackTimeInfo *time, PaStreamCallbackFlags flags, void *user)
 {
     (void)output;
+    (void)time;
     struct microphone *self = user;
-    double rate_hz = self->source.rate_hz;
-    double now_s = clock_steady_s(system_clock);
-    /* The flag can repeat for one overrun, while the capture time jumps once, by what was lost. */
+    /* The flag can repeat for one overrun. How much was lost is for paced.c to find. */
     bool is_overflowing = flags & paInputOverflow;
-    double lost_s = time->inputBufferAdcTime - self->next_capture_s;
-    bool has_lost =
-        is_overflowing && self->next_frame && (!self->was_overflowing || lost_s > 0.002);
-    double capture_s = has_lost || !self->next_frame
-                           ? time->inputBufferAdcTime
-                           : capture_time_s(self->next_capture_s, time->inputBufferAdcTime);
-    if (has_lost)
-        self->next_frame += (uint64_t)fmax(1, round(lost_s * rate_hz));
+    self->next_frame += is_overflowing && !self->was_overflowing && self->next_frame;
     self->was_overflowing = is_overflowing;
-    self->next_capture_s = capture_s + (double)n_frames / rate_hz;
-
-    ring_write(self->ring, input, n_frames, self->next_frame, now_s);
+    ring_write(self->ring, input, n_frames, self->next_frame, clock_steady_s(system_clock));
     self->next_frame += n_frames;
     return paContinue;
 }
@@ -71,8 +69,13 @@ static void silence_jack(const char *setter_name)
         setter(ignore_message);
 }
 
-static PaError start_stream(struct microphone *self, const char *name)
+static PaError open_stream(struct microphone *self)
 {
+    /* Left to itself it would take the widest format, whether that has the rate or not. */
+    static const PaSampleFormat formats[] = {[FORMAT_S16LE] = paInt16,
+                                             [FORMAT_S24LE] = paInt24,
+                                             [FORMAT_S32LE] = paInt32,
+                                             [FORMAT_F32LE] = paFloat32};
     if (!portaudio_is_ready) {
         silence_jack("jack_set_error_function");
         silence_jack("jack_set_info_function");
@@ -84,37 +87,78 @@ static PaError start_stream(struct microphone *self, const char *name)
     /* By name, since PortAudio's own list of devices never changes after it starts. */
     PaAlsaStreamInfo alsa;
     PaAlsa_InitializeStreamInfo(&alsa);
-    alsa.deviceString = name;
+    alsa.deviceString = self->choice.name;
     PaStreamParameters input = {.device = paUseHostApiSpecificDeviceSpecification,
                                 .channelCount = self->source.channels,
-                                .sampleFormat = paFloat32,
+                                .sampleFormat = formats[self->choice.format],
                                 .suggestedLatency = device_buffer_s,
                                 .hostApiSpecificStreamInfo = &alsa};
     PaAlsa_SetNumPeriods((int)lround(1e3 * device_buffer_s / self->request.capture.period_ms));
-    PaError result = Pa_OpenStream(&self->stream, &input, NULL, self->source.rate_hz,
-                                   paFramesPerBufferUnspecified, paNoFlag, on_audio, self);
-    return result == paNoError ? Pa_StartStream(self->stream) : result;
+    return Pa_OpenStream(&self->stream, &input, NULL, self->source.rate_hz,
+                         paFramesPerBufferUnspecified, paNoFlag, on_audio, self);
+}
+
+static void *call_start(void *user)
+{
+    struct microphone *self = user;
+    self->start_result = Pa_StartStream(self->stream);
+    sem_post(&self->started);
+    return NULL;
+}
+
+/* If the device fails to start, Pa_StartStream never returns, and its stream can never be closed.
+ * That is rare, since it has just started for alsa_choose, but it must not hold up other cages. */
+static PaError start_stream(struct microphone *self)
+{
+    self->start_result = paTimedOut;
+    thread_start_detached("portaudio", call_start, self);
+    struct timespec until = timespec_of(clock_steady_s(system_clock) + max_start_s);
+    self->is_abandoned = sem_clockwait(&self->started, CLOCK_MONOTONIC, &until) != 0;
+    if (self->is_abandoned) {
+        self->next_abandoned = abandoned;
+        abandoned = self;
+    }
+    return self->is_abandoned ? paTimedOut : self->start_result;
+}
+
+static bool is_held_by_abandoned(const char *name)
+{
+    const struct microphone *other = abandoned;
+    while (other && strcmp(other->choice.name, name) != 0)
+        other = other->next_abandoned;
+    return other;
+}
+
+static bool start(struct microphone *self, struct source_failure *failure)
+{
+    const char *name = self->choice.name;
+    if (!alsa_choose(&self->request, &self->choice, failure))
+        return failure->health == HEALTH_BUSY && is_held_by_abandoned(name) &&
+               source_fail(
+                   failure, HEALTH_STALLED,
+                   "%.200s failed as it was starting, and stays blocked until it is replugged or squeakd is restarted",
+                   name);
+    self->source.channels = self->choice.channels;
+    self->ring = ring_create((size_t)(ring_s * self->source.rate_hz), self->choice.channels,
+                             self->choice.format);
+    PaError result = open_stream(self);
+    result = result == paNoError ? start_stream(self) : result;
+    if (result != paNoError)
+        return source_fail(failure, HEALTH_STALLED, "cannot capture from %.200s: %s", name,
+                           Pa_GetErrorText(result));
+    return alsa_confirm(&self->request, &self->choice, failure);
 }
 
 static void stop_stream(struct microphone *self)
 {
-    pthread_mutex_lock(&portaudio_lock);
-    if (self->stream) {
-        Pa_AbortStream(self->stream); /* stopping would block for most of a minute after a stall */
-        Pa_CloseStream(self->stream);
-        self->stream = NULL;
-    }
-    pthread_mutex_unlock(&portaudio_lock);
-}
-
-/* Under the lock, since PortAudio briefly opens every device when it starts. */
-static bool choose(struct microphone *self, struct alsa_choice *choice,
-                   struct source_failure *failure)
-{
-    pthread_mutex_lock(&portaudio_lock);
-    bool chosen = alsa_choose(&self->request, choice, failure);
-    pthread_mutex_unlock(&portaudio_lock);
-    return chosen;
+    if (!self->stream)
+        return;
+    devices_lock();
+    worker_allow_wait(0);         /* the watchdog must know soon if PortAudio hangs here */
+    Pa_AbortStream(self->stream); /* stopping would block for most of a minute after a stall */
+    Pa_CloseStream(self->stream);
+    self->stream = NULL;
+    devices_unlock();
 }
 
 static bool read_microphone(struct source *source, struct block *block,
@@ -128,34 +172,22 @@ static bool read_microphone(struct source *source, struct block *block,
         return true;
     /* PortAudio does not report an unplug: the callbacks just stop, and its thread spins. */
     stop_stream(self);
-    struct alsa_choice choice;
-    return choose(self, &choice, failure) &&
-           source_fail(failure, HEALTH_STALLED, "%.200s delivers no audio", choice.name);
+    devices_lock();
+    bool is_there = alsa_choose(&self->request, &self->choice, failure);
+    devices_unlock();
+    return is_there &&
+           source_fail(failure, HEALTH_STALLED, "%.200s delivers no audio", self->choice.name);
 }
 
 static void close_microphone(struct source *source)
 {
     struct microphone *self = (struct microphone *)source;
+    if (self->is_abandoned)
+        return;
     stop_stream(self);
     ring_destroy(self->ring);
+    sem_destroy(&self->started);
     free(self);
-}
-
-static bool start(struct microphone *self, struct source_failure *failure)
-{
-    struct alsa_choice choice;
-    if (!choose(self, &choice, failure))
-        return false;
-    self->source.channels = choice.channels;
-    self->ring = ring_create((size_t)(ring_s * self->source.rate_hz), choice.channels);
-    pthread_mutex_lock(&portaudio_lock);
-    PaError result = start_stream(self, choice.name);
-    pthread_mutex_unlock(&portaudio_lock);
-    self->heard_s = clock_steady_s(system_clock);
-    if (result != paNoError)
-        return source_fail(failure, HEALTH_REFUSED, "cannot capture from %.200s: %s", choice.name,
-                           Pa_GetErrorText(result));
-    return alsa_confirm(&self->request, &choice, failure);
 }
 
 struct source *microphone_open(const struct source_request *request, struct source_failure *failure)
@@ -166,7 +198,12 @@ struct source *microphone_open(const struct source_request *request, struct sour
                                    .read = read_microphone,
                                    .close = close_microphone};
     self->request = *request;
-    if (start(self, failure))
+    sem_init(&self->started, 0, 0);
+    devices_lock();
+    bool has_started = start(self, failure);
+    devices_unlock();
+    self->heard_s = clock_steady_s(system_clock);
+    if (has_started)
         return &self->source;
     close_microphone(&self->source);
     return NULL;

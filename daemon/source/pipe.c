@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,8 +34,11 @@ static bool read_pipe(struct source *source, struct block *block, struct source_
     struct pipe *self = (struct pipe *)source;
     *block = (struct block){.samples = block->samples};
     if (poll(&(struct pollfd){.fd = self->fd, .events = POLLIN, .revents = 0}, 1, WAIT_MS) <= 0) {
-        block->is_stalled = clock_steady_s(system_clock) - self->heard_s > max_silence_s;
-        return true;
+        if (clock_steady_s(system_clock) - self->heard_s <= max_silence_s)
+            return true;
+        (void)source_fail(failure, HEALTH_STALLED, "nothing is being written to the pipe");
+        failure->stays_open = true;
+        return false;
     }
     ssize_t got = read(self->fd, self->bytes + self->n_bytes,
                        MAX_BLOCK_FRAMES * self->frame_bytes - self->n_bytes);
@@ -48,6 +52,9 @@ static bool read_pipe(struct source *source, struct block *block, struct source_
     block->n_frames = self->n_bytes / self->frame_bytes;
     block->first_frame = self->next_frame;
     block->arrival_s = self->heard_s = clock_steady_s(system_clock);
+    int n_waiting_bytes = 0;
+    ioctl(self->fd, FIONREAD, &n_waiting_bytes);
+    block->backlog_s = (double)n_waiting_bytes / (double)self->frame_bytes / source->rate_hz;
     samples_decode(self->format, self->bytes, block->n_frames * (size_t)source->channels,
                    block->samples);
     self->n_bytes %= self->frame_bytes;

@@ -97,7 +97,7 @@ static bool check_file(const struct source_request *request, const struct sound_
 struct source *playback_open_file(const struct source_request *request,
                                   struct source_failure *failure)
 {
-    failure->health = HEALTH_REFUSED;
+    *failure = (struct source_failure){.health = HEALTH_REFUSED};
     struct sound_file *file = sound_file_open(request->source.name, 0, &failure->error);
     if (!file || !check_file(request, file, failure)) {
         sound_file_close(file);

@@ -20,20 +20,23 @@ struct packet {
 
 /* The counters only grow, and each has one writer. */
 struct ring {
-    size_t capacity, channels;
-    float *samples;
+    size_t capacity, channels, frame_bytes;
+    enum sample_format format;
+    uint8_t *bytes;
     struct packet packets[N_PACKETS];
     _Atomic uint64_t packets_written, frames_written;
     _Atomic uint64_t packets_read, frames_read;
     sem_t arrived;
 };
 
-struct ring *ring_create(size_t n_frames, int channels)
+struct ring *ring_create(size_t n_frames, int channels, enum sample_format format)
 {
     struct ring *ring = NEW(struct ring);
     ring->capacity = n_frames;
     ring->channels = (size_t)channels;
-    ring->samples = NEW_ARRAY(float, n_frames * ring->channels);
+    ring->format = format;
+    ring->frame_bytes = ring->channels * sample_bytes(format);
+    ring->bytes = NEW_ARRAY(uint8_t, n_frames * ring->frame_bytes);
     sem_init(&ring->arrived, 0, 0);
     return ring;
 }
@@ -43,21 +46,22 @@ void ring_destroy(struct ring *ring)
     if (!ring)
         return;
     sem_destroy(&ring->arrived);
-    free(ring->samples);
+    free(ring->bytes);
     free(ring);
 }
 
-void ring_write(struct ring *ring, const float *frames, size_t n_frames, uint64_t first_frame,
+void ring_write(struct ring *ring, const void *frames, size_t n_frames, uint64_t first_frame,
                 double arrival_s)
 {
     if (ring->packets_written - ring->packets_read == N_PACKETS ||
         ring->frames_written - ring->frames_read + n_frames > ring->capacity)
         return;
-    size_t frame_bytes = ring->channels * sizeof(float);
+    size_t frame_bytes = ring->frame_bytes;
     size_t index = (size_t)(ring->frames_written % ring->capacity);
     size_t n_first = size_min(n_frames, ring->capacity - index);
-    memcpy(ring->samples + index * ring->channels, frames, n_first * frame_bytes);
-    memcpy(ring->samples, frames + n_first * ring->channels, (n_frames - n_first) * frame_bytes);
+    memcpy(ring->bytes + index * frame_bytes, frames, n_first * frame_bytes);
+    memcpy(ring->bytes, (const uint8_t *)frames + n_first * frame_bytes,
+           (n_frames - n_first) * frame_bytes);
     ring->packets[ring->packets_written % N_PACKETS] =
         (struct packet){.first_frame = first_frame, .n_frames = n_frames, .arrival_s = arrival_s};
     ring->frames_written += n_frames;
@@ -79,8 +83,8 @@ size_t ring_read(struct ring *ring, struct block *block, double wait_s)
         size_min(size_min(packet->n_frames, MAX_BLOCK_FRAMES), ring->capacity - index);
     block->first_frame = packet->first_frame;
     block->arrival_s = packet->arrival_s;
-    memcpy(block->samples, ring->samples + index * ring->channels,
-           block->n_frames * ring->channels * sizeof(float));
+    samples_decode(ring->format, ring->bytes + index * ring->frame_bytes,
+                   block->n_frames * ring->channels, block->samples);
     packet->first_frame += block->n_frames;
     packet->n_frames -= block->n_frames;
     ring->frames_read += block->n_frames;

@@ -4,11 +4,11 @@
 
 struct ring;
 
-struct ring *ring_create(size_t n_frames, int channels);
+struct ring *ring_create(size_t n_frames, int channels, enum sample_format format);
 void ring_destroy(struct ring *ring);
 
 /* Never waits or allocates. Drops the frames if they do not fit; the reader then sees a jump. */
-void ring_write(struct ring *ring, const float *frames, size_t n_frames, uint64_t first_frame,
+void ring_write(struct ring *ring, const void *frames, size_t n_frames, uint64_t first_frame,
                 double arrival_s);
 
 /* Fills in the block but for its backlog, waiting at most so long. Returns the frames left. */

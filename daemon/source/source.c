@@ -4,6 +4,7 @@
 #include "daemon/source/alsa.h"
 #include "daemon/source/direct.h"
 #include "daemon/source/microphone.h"
+#include "daemon/source/paced.h"
 #include "daemon/source/pipe.h"
 #include "daemon/source/playback.h"
 
@@ -15,10 +16,12 @@ struct source *source_open(const struct source_request *request, struct source_f
     case SOURCE_SIMULATOR:
         return playback_open_simulator(request);
     case SOURCE_PIPE:
-        return pipe_open(request, failure);
+        return paced_open(pipe_open(request, failure), pipe_pace);
     default:
-        return request->source.rate_hz > MAX_PORTAUDIO_RATE_HZ ? direct_open(request, failure)
-                                                               : microphone_open(request, failure);
+        return paced_open(request->source.rate_hz > MAX_PORTAUDIO_RATE_HZ
+                              ? direct_open(request, failure)
+                              : microphone_open(request, failure),
+                          device_pace);
     }
 }
 

@@ -10,10 +10,14 @@ enum {
 struct source_failure {
     enum health health;
     struct error error;
+    bool may_pass;   /* though it is refused, no change of the configuration is needed */
+    bool stays_open; /* the source is worth reading further */
+    double void_s;   /* so much of the latest audio has turned out to be useless */
 };
 
 #define source_fail(failure, state, ...)                                                           \
-    ((failure)->health = (state), error_set(&(failure)->error, __VA_ARGS__))
+    (*(failure) = (struct source_failure){.health = (state)},                                      \
+     error_set(&(failure)->error, __VA_ARGS__))
 
 struct block {
     float *samples; /* the caller's, with room for MAX_BLOCK_FRAMES of every channel */
@@ -21,14 +25,13 @@ struct block {
     uint64_t first_frame; /* skips ahead where audio was lost */
     double arrival_s;     /* of its last frame, on the steady clock */
     double backlog_s;     /* of audio that is waiting behind it */
-    bool is_stalled;      /* there is no audio, but the source is worth keeping open */
 };
 
 struct source {
     uint32_t rate_hz;
     int channels;
     /* Waits briefly for audio, and leaves n_frames 0 if none came. After a failure the source is
-     * fit only to be closed. */
+     * fit only to be closed, unless that says otherwise. */
     bool (*read)(struct source *source, struct block *block, struct source_failure *failure);
     void (*close)(struct source *source);
 };

@@ -332,3 +332,86 @@ def test_times_follow_the_system_clock_when_the_sample_clock_does_not(make_daemo
         daemon.process.stdin.write(data[5000 * block :][:5000])
     call = client.wait("call", lambda call: call["onset_s"] > 7.5)
     assert unix_s(call["time"]) == pytest.approx(began_s + 1.01 * call["onset_s"], abs=0.05)
+
+
+@BOTH_ROUTES
+@pytest.mark.parametrize("fault, cause", [("nospace", "USB bandwidth"), ("refuse", "refuses to")])
+def test_a_microphone_that_cannot_start_costs_only_its_cage(
+    make_daemon, tmp_path, chirp_file, fault, cause, rate_hz
+):
+    own = write_wav(tmp_path / "a.wav", chirps(2, rate_hz=rate_hz), rate_hz)
+    daemon = make_daemon(f"{TWO}[cage a]\nrate_hz = {rate_hz}", microphones=[own, chirp_file])
+    daemon.fault(f"vmic0.{fault}").touch()
+    daemon.fault("vmic1.unplug").touch()
+    assert cause in daemon.command("check", status=2).stderr
+    client = daemon.start().subscribe("call", "health")
+    assert cause in client.wait("health", cage="a", state="refused")["detail"]
+    daemon.fault("vmic1.unplug").unlink()
+    client.take(3, "call", cage="b")
+    assert daemon.log().count(cause) == 1 and "Expression" not in daemon.log()
+    daemon.fault(f"vmic0.{fault}").unlink()
+    client.wait("call", cage="a")
+
+
+def test_a_microphone_that_fails_within_portaudio_costs_only_its_cage(make_daemon, chirp_file):
+    """It starts once, for the trial, and never again."""
+    daemon = make_daemon(TWO, microphones=[chirp_file] * 2)
+    daemon.fault("vmic0.unplug").touch()
+    daemon.fault("vmic1.unplug").touch()
+    client = daemon.start().subscribe("call", "health")
+    daemon.fault("vmic0.flaky").touch()
+    daemon.fault("vmic0.unplug").unlink()
+    until(daemon.fault("vmic0.origin").exists)
+    daemon.fault("vmic1.unplug").unlink()
+    client.wait("call", cage="b")
+    until(lambda: "replugged" in daemon.ask("status")["cages"][0]["detail"])
+    assert not client.all("health", state="hung")
+
+
+@BOTH_ROUTES
+def test_audio_that_is_lost_on_the_bus_is_a_gap(make_daemon, tmp_path, rate_hz):
+    daemon = make_daemon(
+        f"[cage a]\ndevice = vmic0\nrate_hz = {rate_hz}",
+        microphones=[write_wav(tmp_path / "a.wav", chirps(2, rate_hz=rate_hz), rate_hz)],
+    ).start()
+    client = daemon.subscribe("call", "gap", "health")
+    client.take(4, "call")
+    for wanted_s in 0.33, 0.07:
+        began_s = time.time()
+        daemon.fault("vmic0.lose").touch()
+        time.sleep(wanted_s)
+        daemon.fault("vmic0.lose").unlink()
+        lost_s = time.time() - began_s
+        gap = client.wait("gap", lambda gap: "seq" in gap, reason="overrun")
+        assert (unix_s(gap["from"]), gap_s(gap)) == pytest.approx((began_s, lost_s), abs=0.03)
+        assert_on_the_beat(client.take(4, "call")[2:])
+    assert client.all("health", state="overrun")
+
+
+def assert_never_listened(daemon, client, true_rate_hz):
+    detail = client.wait("health", state="wrong_rate")["detail"]
+    assert int(detail.split()[3]) == pytest.approx(true_rate_hz, rel=0.01)
+    daemon.stop()
+    assert sql(daemon.state, "SELECT total(to_s - from_s) FROM listening") == [(0,)]
+    assert sql(daemon.state, "SELECT reason FROM gaps") == [("wrong_rate",)]
+
+
+@pytest.mark.parametrize("fault, true_rate_hz", [("slow", 192000), ("fast", 256000)])
+def test_a_microphone_at_another_rate_is_not_listened_to(
+    make_daemon, chirp_file, fault, true_rate_hz
+):
+    daemon = make_daemon("[cage a]\ndevice = vmic0", microphones=[chirp_file])
+    daemon.fault(f"vmic0.{fault}").touch()
+    assert_never_listened(daemon, daemon.start().subscribe("health"), true_rate_hz)
+
+
+def test_a_pipe_at_another_rate_is_not_listened_to(make_daemon):
+    daemon = make_daemon("[cage a]\npipe = -").start(stdin=subprocess.PIPE, bufsize=0)
+    client = daemon.subscribe("health")
+    block, began_s = pcm16(hiss(0.05, 384000)), time.monotonic()
+    for number in range(1, 400):
+        time.sleep(max(0, began_s + 0.05 * number - time.monotonic()))
+        daemon.process.stdin.write(block)
+        if "wrong_rate" in daemon.log():
+            break
+    assert_never_listened(daemon, client, 384000)
