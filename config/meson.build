@@ -1,4 +1,5 @@
 config_dependencies = [core, dependency('inih')]
+has_max_line = cc.has_header_symbol('ini.h', 'ini_max_line', dependencies: dependency('inih'))
 config_library = static_library(
   'config',
   files(
@@ -8,6 +9,7 @@ config_library = static_library(
     'settings.c',
     'table.c',
   ),
+  c_args: has_max_line ? ['-DHAS_INI_MAX_LINE'] : [],
   include_directories: root,
   dependencies: config_dependencies,
 )

@@ -219,7 +219,10 @@ bool config_parse(struct config *config, const char *path, const char *text, siz
     /* Skips a UTF-8 byte order mark. */
     if (bytes >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
         parser.next += 3;
+#ifdef HAS_INI_MAX_LINE /* Debian's inih. With any other, read_line refuses lines of over 198      \
+                           bytes. */
     ini_max_line = MAX_LINE_BYTES;
+#endif
     int bad_line = ini_parse_stream(read_line, &parser, on_setting, &parser);
     free(parser.assigned);
     if (bad_line && bad_line != parser.failed_line)

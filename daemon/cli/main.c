@@ -24,6 +24,13 @@ static void print_help(FILE *out)
     fputs("\n\"squeakd COMMAND --help\" says more.\n", out);
 }
 
+/* Some distributions give the serial build locks. */
+static bool blas_is_safe_on_threads(void)
+{
+    return openblas_get_parallel() != OPENBLAS_SEQUENTIAL ||
+           strstr(openblas_get_config(), "USE_LOCKING");
+}
+
 static enum exit_status dispatch(int argc, char **argv)
 {
     const char *name = argc > 1 ? argv[1] : "";
@@ -35,6 +42,12 @@ static enum exit_status dispatch(int argc, char **argv)
         strcmp(name, "help") == 0) {
         print_help(name[0] ? stdout : stderr);
         return name[0] ? EXIT_OK : EXIT_WRONG_CALL;
+    }
+    if (!blas_is_safe_on_threads()) {
+        log_error(
+            "this is the serial build of OpenBLAS, which gives wrong results to two threads; "
+            "install its pthread build (libopenblas0-pthread), and let libopenblas.so.0 be that");
+        return EXIT_FAILED;
     }
     struct suggestion suggestion = {.typed = name};
     for (size_t i = 0; i < COUNT_OF(commands); i++) {

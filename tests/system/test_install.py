@@ -1,8 +1,10 @@
+import os
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
-from harness import BUILD, SQUEAKD, squeakd
+from harness import BUILD, ROOT, SQUEAKD, squeakd
 
 
 @pytest.fixture(scope="module")
@@ -58,3 +60,17 @@ def test_bash_completes(installed, words, choices):
         ["bash", "-c", script, installed["completion"], SQUEAKD, *words.split()], text=True
     )
     assert found.strip() == choices
+
+
+def test_the_serial_build_of_openblas_is_refused():
+    [serial] = Path("/usr/lib").glob("*/openblas-serial")
+    done = squeakd("settings", status=1, env={**os.environ, "LD_LIBRARY_PATH": str(serial)})
+    assert "serial build of OpenBLAS" in done.stderr
+
+
+def test_run_names_the_releases_that_work_where_sqlite_is_too_old(tmp_path):
+    (tmp_path / "apt-cache").write_text("#!/bin/sh\necho '  Candidate: 3.37.2-2ubuntu0.3'\n")
+    (tmp_path / "apt-cache").chmod(0o755)
+    env = {**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = subprocess.run([ROOT / "run", "needs"], env=env, capture_output=True, text=True)
+    assert done.returncode == 1 and "Debian 12, Ubuntu 24.04" in done.stderr
