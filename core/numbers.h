@@ -1,6 +1,7 @@
 /* Small numerical helpers, written so that loops over them vectorise. */
 #pragma once
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -14,8 +15,11 @@
 #endif
 
 #define DB_PER_DOUBLING 3.0103F /* of power */
-/* A sample of this magnitude counts as clipped. Full scale is 1. */
-#define CLIPPED_SAMPLE 0.999F
+/* Full scale is 1. A float sample that lies beyond it was evidently not cut off there. */
+static inline bool is_at_full_scale(float sample)
+{
+    return (fabsf(sample) >= 0.999F) & (fabsf(sample) <= 1);
+}
 
 /* Unlike fmaxf and fminf these ignore NaN rules, and so become one instruction. */
 static inline float larger(float a, float b)

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "proto/table.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -11,29 +12,71 @@ static const double latest_s = 1e7;
 
 struct columns {
     int onset, offset, label, channel, file, call;
-    int view;          /* Raven repeats each selection for each of its views */
+    int view;        /* Raven repeats each selection for each of its views */
+    int file_offset; /* Raven's times run on through all its files, and this one does not */
+    bool is_own, is_das;
     size_t n_declared; /* 0 without a header */
 };
+
+/* How pandas, R and MATLAB write that there is no number. */
+static bool is_missing(const char *field)
+{
+    return !field[0] || strcasecmp(field, "nan") == 0 || strcasecmp(field, "na") == 0;
+}
+
+/* DAS counts from 0, and writes -1 for any. */
+static bool read_channel(const struct table *table, const struct columns *columns, int *channel,
+                         struct error *error)
+{
+    double number = 0;
+    if (is_missing(table_field(table, columns->channel)))
+        return true;
+    if (!table_number(table, columns->channel, &number, error))
+        return false;
+    double from_one = number + columns->is_das;
+    if (from_one < 0 || from_one > MAX_ANNOTATED_CHANNELS || from_one != floor(from_one))
+        return error_set(error, "line %d: there is no channel %g", table->line, number);
+    *channel = (int)from_one;
+    return true;
+}
+
+static bool read_times(const struct table *table, const struct columns *columns,
+                       struct annotation *item, struct error *error)
+{
+    if (!table_number(table, columns->onset, &item->onset_s, error) ||
+        !table_number(table, columns->offset, &item->offset_s, error))
+        return false;
+    double in_file_s = item->onset_s;
+    if (columns->file >= 0 && columns->file_offset >= 0 &&
+        !table_number(table, columns->file_offset, &in_file_s, error))
+        return false;
+    item->offset_s += in_file_s - item->onset_s;
+    item->onset_s = in_file_s;
+    return true;
+}
 
 static bool read_row(const struct table *table, const struct columns *columns,
                      struct annotations *annotations, struct error *error)
 {
     struct annotation item = {0};
-    double channel = 0;
     if (columns->n_declared && table->n_fields > columns->n_declared)
         return error_set(error, "line %d: %zu fields, but the header has %zu (decimal commas?)",
                          table->line, table->n_fields, columns->n_declared);
-    if (!table_number(table, columns->onset, &item.onset_s, error) ||
-        !table_number(table, columns->offset, &item.offset_s, error) ||
-        (table_field(table, columns->channel)[0] &&
-         !table_number(table, columns->channel, &channel, error)))
+    /* DAS declares a type that it has not used by a row without times. */
+    if (columns->is_das && is_missing(table_field(table, columns->onset)) &&
+        is_missing(table_field(table, columns->offset)))
+        return true;
+    if (!read_times(table, columns, &item, error) ||
+        !read_channel(table, columns, &item.channel, error))
         return false;
+    if (!columns->is_own && item.offset_s == item.onset_s) {
+        annotations->n_points++;
+        return true;
+    }
     if (item.onset_s < 0 || item.offset_s <= item.onset_s || item.offset_s > latest_s)
         return error_set(error, "line %d: %g to %g s is not a stretch of a recording", table->line,
                          item.onset_s, item.offset_s);
-    if (channel < 0 || channel > MAX_ANNOTATED_CHANNELS)
-        return error_set(error, "line %d: there is no channel %g", table->line, channel);
-    item.channel = (int)channel;
+
     item.call = strtoull(table_field(table, columns->call), NULL, 10);
     item.label = memory_text(table_field(table, columns->label));
     item.file = memory_text(table_field(table, columns->file));
@@ -67,7 +110,11 @@ static bool open_table(struct table *table, const char *text, size_t bytes, stru
             .offset = table_column(table, TABLE_NAMES("offset_s", "end_time_(s)", "stop_seconds")),
             .label = table_column(table, TABLE_NAMES("label", "annotation", "tags", "name")),
             .channel = table_column(table, TABLE_NAMES("channel")),
-            .file = table_column(table, TABLE_NAMES("file")),
+            .file = table_column(table, TABLE_NAMES("file", "begin_path", "begin_file")),
+            .file_offset = table_column(table, TABLE_NAMES("file_offset_(s)")),
+            .is_own = table_column(table, TABLE_NAMES("onset_s")) >= 0,
+            .is_das = table_column(table, onset_names) ==
+                      table_column(table, TABLE_NAMES("start_seconds")),
             .call = table_column(table, TABLE_NAMES("call")),
             .view = table_column(table, TABLE_NAMES("view")),
             .n_declared = table->n_fields,
@@ -83,6 +130,7 @@ static bool open_table(struct table *table, const char *text, size_t bytes, stru
                                 .file = -1,
                                 .call = -1,
                                 .view = -1,
+                                .file_offset = -1,
                                 .n_declared = 0};
     if (!table_open(table, text, bytes, '\t', error))
         return false;
@@ -106,6 +154,15 @@ static int by_file_and_time(const void *a, const void *b)
     return order ? order : (left->offset_s > right->offset_s) - (left->offset_s < right->offset_s);
 }
 
+static bool check_files(const struct annotations *annotations, const struct columns *columns,
+                        struct error *error)
+{
+    return columns->is_own || columns->is_das || columns->file_offset >= 0 || !annotations->n ||
+           strcmp(annotations->items[0].file, annotations->items[annotations->n - 1].file) == 0 ||
+           error_set(error,
+                     "it is of several files; in Raven, add the measurement \"File Offset (s)\"");
+}
+
 bool annotations_parse(const char *text, size_t bytes, struct annotations *annotations,
                        struct error *error)
 {
@@ -115,10 +172,11 @@ bool annotations_parse(const char *text, size_t bytes, struct annotations *annot
     bool valid = open_table(&table, text, bytes, &columns, error) &&
                  read_rows(&table, &columns, annotations, error);
     table_close(&table);
+    if (valid && annotations->n)
+        qsort(annotations->items, annotations->n, sizeof *annotations->items, by_file_and_time);
+    valid = valid && check_files(annotations, &columns, error);
     if (!valid)
         annotations_free(annotations);
-    else if (annotations->n)
-        qsort(annotations->items, annotations->n, sizeof *annotations->items, by_file_and_time);
     return valid;
 }
 

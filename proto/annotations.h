@@ -1,4 +1,5 @@
-/* Tables of call boundaries: squeakd's own, Raven selection tables and Audacity labels. */
+/* Tables of call boundaries: squeakd's own, Raven selection tables, Audacity labels and DAS
+ * segments. */
 #pragma once
 #include "core/error.h"
 
@@ -20,6 +21,7 @@ struct annotation {
 struct annotations {
     struct annotation *items;
     size_t n, capacity;
+    size_t n_points; /* rows that mark a moment, and are left out */
 };
 
 /* Tells the format from the content. Errors name the line. */

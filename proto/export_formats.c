@@ -4,6 +4,7 @@
 #include "proto/csv.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* DeepSqueak skips a box that has no height, as a flat call's would. */
@@ -33,20 +34,28 @@ static void write_audacity(FILE *out, const struct exported_call *call)
 
 static void write_mupet(FILE *out, const struct exported_call *call)
 {
+    /* These columns are read as measures too, so only a box that is too low is widened. */
+    double margin_hz = fmax(0, box_margin_hz - (call->max_hz - call->min_hz) / 2);
+    double low_hz = fmax(0, call->min_hz - margin_hz);
+    double high_hz = call->max_hz + margin_hz;
     fprintf(out, "%zu,%.4f,%.4f,", call->number, call->onset_s, call->offset_s);
     if (isnan(call->silence_after_s))
         fputc('_', out);
     else
         fprintf(out, "%.5f", call->silence_after_s);
     fprintf(out, ",%.2f,%.2f,%.2f,%.2f,%.2f,%.2f,%.2f,%.2f,%.2f\n", call->duration_ms,
-            call->start_hz / 1e3, call->end_hz / 1e3, call->min_hz / 1e3, call->max_hz / 1e3,
-            call->mean_hz / 1e3, (call->max_hz - call->min_hz) / 1e3, call->energy_db,
-            call->peak_dbfs);
+            call->start_hz / 1e3, call->end_hz / 1e3, low_hz / 1e3, high_hz / 1e3,
+            call->mean_hz / 1e3, (high_hz - low_hz) / 1e3, call->energy_db, call->peak_dbfs);
 }
 
 static void write_das(FILE *out, const struct exported_call *call)
 {
-    csv_write_text(out, call->label);
+    /* DAS reads its table with pandas, and fails on a name that has become a number. */
+    char *end;
+    strtod(call->label, &end);
+    char *name = memory_format("%s%s", *end ? "" : "type_", call->label);
+    csv_write_text(out, name);
+    free(name);
     fprintf(out, ",%.6f,%.6f\n", call->onset_s, call->offset_s);
 }
 

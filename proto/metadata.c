@@ -1,28 +1,23 @@
 #include "proto/metadata.h"
 
-#include "core/memory.h"
+#include "proto/timestamp.h"
 
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     MAX_KEYS = 256,
 };
 
-/* Days must sort. Slashes are read only after a year: 05/01/2026 is another day in each country. */
+/* Days must sort.  */
 static bool read_day(const char *text, char *day, size_t bytes)
 {
-    static const char *const formats[] = {"%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y",
-                                          "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        struct tm date = {0};
-        const char *rest = strptime(text, formats[i], &date);
-        if (rest && !*rest && date.tm_year > 0)
-            return strftime(day, bytes, "%Y-%m-%d", &date);
-    }
+    struct tm date;
+    const char *rest = date_parse_typed(text, &date);
+    if (rest && !*rest)
+        return strftime(day, bytes, "%Y-%m-%d", &date);
     return !text[strspn(text, "0123456789")] && (size_t)snprintf(day, bytes, "%s", text) < bytes;
 }
 

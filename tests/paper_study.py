@@ -1,9 +1,7 @@
 """A study small enough to work out on paper. Calls last 40 ms: A at 50 kHz, and B at 80 kHz."""
 
-import os
-
 import numpy as np
-from harness import RATE_HZ, change_store, hiss, squeakd, unix_s, write_wav
+from harness import RATE_HZ, change_store, hiss, squeakd, write_wav
 
 PITCHES_HZ = {"A": 50e3, "B": 80e3, "x": 50e3, "b": 90e3}  # x is rejected, and b is B drifted
 FILES = {  # each of 6 s: animal, genotype, start, calls
@@ -18,16 +16,16 @@ FILES = {  # each of 6 s: animal, genotype, start, calls
 def make_study(folder):
     """Returns the output of analyze, with A labelled 1 and B 2."""
     t = np.arange(round(0.04 * RATE_HZ)) / RATE_HZ
-    sheet = "file,animal,genotype\n"
+    sheet = "file,animal,genotype,start\n"
     for name, (animal, genotype, start, calls) in FILES.items():
         audio, table = hiss(6), "onset_s,offset_s\n"
         for kind, onset_s in ((call[0], float(call[1:])) for call in calls.split()):
             tone = 0.05 * np.sin(2 * np.pi * PITCHES_HZ[kind] * t)
             audio[round(onset_s * RATE_HZ) :][: len(t)] += tone
             table += f"{onset_s},{onset_s + 0.04:.2f}\n"
-        os.utime(write_wav(folder / f"{name}.wav", audio), (0, unix_s(start) + 6))
+        write_wav(folder / f"{name}.wav", audio)
         (folder / f"{name}.labels.csv").write_text(table)
-        sheet += f"{name},{animal},{genotype}\n"
+        sheet += f"{name},{animal},{genotype},{start}\n"
     (folder / "sheet.csv").write_text(sheet)
     squeakd(*"analyze --segments --metadata sheet.csv --out out .".split(), cwd=folder)
     change_store(

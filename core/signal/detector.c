@@ -191,19 +191,21 @@ bool detector_draw_strip(const struct detector *detector, uint64_t *drawn_until,
 
 static struct span span_of(const struct detector *self, struct segment segment)
 {
-    uint64_t first = spectrogram_column_at(self->spectrogram, segment.onset_frame);
-    uint64_t end = spectrogram_column_at(self->spectrogram, segment.offset_frame);
+    uint64_t first =
+        spectrogram_column_at(self->spectrogram, size_less(segment.onset_frame, self->first_frame));
+    uint64_t end = spectrogram_column_at(self->spectrogram,
+                                         size_less(segment.offset_frame, self->first_frame));
     return (struct span){first, end > first ? end : first + 1};
 }
 
-/* Describes the given segments that have ended, or at the end of the audio all that are left. */
-static void describe_segments(struct detector *self, bool all)
+/* Describes the given segments that have ended, and any others that begin before `cut_frame`. */
+static void describe_segments(struct detector *self, uint64_t cut_frame)
 {
     for (; self->n_segments; self->segments++, self->n_segments--) {
         struct segment segment = *self->segments;
         struct span span = span_of(self, segment);
         if (span.end > self->next_column) {
-            if (!all || !self->next_column)
+            if (segment.onset_frame >= cut_frame || !self->next_column)
                 return;
             span.end = self->next_column;
             span.first = span.first < span.end ? span.first : span.end - 1;
@@ -269,7 +271,7 @@ static bool describe_column(struct detector *self, const float *background, uint
 {
     segmenter_set_noise(self->segmenter, background, column);
     bool is_in_call = self->n_segments && span_of(self, *self->segments).first <= column;
-    describe_segments(self, false);
+    describe_segments(self, 0);
     return !is_in_call;
 }
 
@@ -326,7 +328,7 @@ void detector_finish(struct detector *detector, uint64_t next_frame)
     if (!had_noise_floor)
         learn_first_noise_floor(detector);
     process_new_columns(detector);
-    describe_segments(detector, true);
+    describe_segments(detector, next_frame ? next_frame : UINT64_MAX);
     segmenter_finish(detector->segmenter);
 
     spectrogram_reset(detector->spectrogram);

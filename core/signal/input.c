@@ -32,7 +32,7 @@ VECTORISED static void accumulate(struct input_meter *meter, const float *sample
     for (size_t i = 0; i < n_frames; i++) {
         sum += samples[i];
         sum_of_squares += (double)samples[i] * samples[i];
-        n_clipped += fabsf(samples[i]) >= CLIPPED_SAMPLE;
+        n_clipped += is_at_full_scale(samples[i]);
     }
     meter->sum += sum;
     meter->sum_of_squares += sum_of_squares;

@@ -110,10 +110,10 @@ static double sinuosity(const struct contour *contour, double hop_ms)
 
 static bool is_clipped(const struct spectrogram *spectrogram, struct span span)
 {
+    float peak = 0;
     for (uint64_t column = span.first; column < span.end; column++)
-        if (*spectrogram_column(spectrogram, column).peak >= CLIPPED_SAMPLE)
-            return true;
-    return false;
+        peak = larger(peak, *spectrogram_column(spectrogram, column).peak);
+    return is_at_full_scale(peak);
 }
 
 struct measures measures_take(enum call_kind kind, const struct spectrogram *spectrogram,

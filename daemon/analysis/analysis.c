@@ -21,6 +21,7 @@ struct analysis {
     struct cage_config cage; /* all the files are one cage */
     struct paths files;
     struct sheet *sheet; /* may be NULL */
+    struct annotation_tables tables;
     struct results results;
 };
 
@@ -50,8 +51,11 @@ struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error
     if (choose_cage(plan, &analysis->cage, error) && find_files(plan, &analysis->files, error) &&
         (!plan->sheet_path ||
          (analysis->sheet = sheet_read(plan->sheet_path, &analysis->files, error))) &&
-        results_open(&analysis->results, plan->folder, plan->replaces_earlier, error))
+        results_open(&analysis->results, plan->folder, plan->replaces_earlier, error)) {
+        if (plan->reading.uses_segments)
+            analysis->tables = annotation_tables_beside(&analysis->files);
         return analysis;
+    }
     analysis_destroy(analysis);
     return NULL;
 }
@@ -61,6 +65,7 @@ void analysis_destroy(struct analysis *analysis)
     if (!analysis)
         return;
     results_close(&analysis->results);
+    annotation_tables_free(&analysis->tables);
     sheet_destroy(analysis->sheet);
     paths_free(&analysis->files);
     free(analysis);
@@ -93,6 +98,8 @@ static bool read_files(const struct analysis *analysis, struct cage *cage,
     struct file_reader reader = {.cage = cage,
                                  .options = analysis->plan->reading,
                                  .sheet = analysis->sheet,
+                                 .tables = analysis->plan->reading.uses_segments ? &analysis->tables
+                                                                                 : NULL,
                                  .progress = analysis->plan->progress};
     for (size_t i = 0; i < files->n; i++)
         reader.progress->total += file_size(files->items[i]);
@@ -107,6 +114,8 @@ static bool read_files(const struct analysis *analysis, struct cage *cage,
         summary->n_unread += !is_read;
     }
     summary->audio_s = reader.audio_s;
+    summary->skipped_s = reader.skipped_s;
+    summary->n_guessed_starts = reader.n_guessed_starts;
     return store_flush(store, error);
 }
 
@@ -125,7 +134,8 @@ static bool add_up_gaps(struct store *store, struct analysis_summary *summary, s
     if (!database)
         return false;
     summary->masked_s = stored_gaps_s(database, health_words[HEALTH_MASKED].name);
-    summary->faulty_s = stored_gaps_s(database, NULL) - summary->masked_s;
+    summary->faulty_s =
+        stored_gaps_s(database, NULL) - summary->masked_s - stored_gaps_s(database, SKIPPED_REASON);
     return database_finish(database, error);
 }
 

@@ -18,6 +18,8 @@ struct analysis_summary {
     size_t n_read, n_unread; /* files; why each of the latter is, has been logged */
     double audio_s;
     double masked_s, faulty_s; /* of that, not listened to: for noise, and for any other reason */
+    double skipped_s;          /* besides it, by recorders */
+    size_t n_guessed_starts;
     size_t n_calls;
     size_t n_lost_clips; /* that could not be written */
     size_t n_types;      /* 0 without a dictionary */

@@ -2,6 +2,7 @@
 
 #include "core/stats/agreement.h"
 #include "core/stats/matching.h"
+#include "daemon/analysis/annotation_tables.h"
 #include "daemon/analysis/calls_file.h"
 #include "daemon/store/open.h"
 #include "daemon/store/progress.h"
@@ -11,8 +12,12 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+
 #include <sys/stat.h>
+
+enum {
+    MAX_CALLS_FILE_BYTES = 1 << 30,
+};
 
 int vocabulary_index(struct vocabulary *vocabulary, const char *word)
 {
@@ -36,6 +41,18 @@ static void add_file(void *files, const char *source)
     vocabulary_index(files, source);
 }
 
+static void note_length(void *user, const char *source, double length_s)
+{
+    struct run_calls *run = user;
+    for (size_t i = 0; i < run->files.n; i++) {
+        const char *file = run->files.words[i];
+        /* The table guards a path that a spreadsheet would run. */
+        if (strcmp(file, source) == 0 ||
+            (strncmp(file, "./", 2) == 0 && strcmp(file + 2, source) == 0))
+            run->lengths_s[i] = length_s;
+    }
+}
+
 static bool check_folder(const char *folder, struct error *error)
 {
     struct database *database = database_open_to_read(folder, error);
@@ -57,6 +74,8 @@ static bool add_stored_files(const char *folder, struct run_calls *run, struct e
         return false;
     /* Those with calls are listed already, as the table spells them. */
     stored_sources_without_calls(database, add_file, &run->files);
+    run->lengths_s = NEW_ARRAY(double, run->files.n);
+    stored_source_lengths(database, note_length, run);
     return database_finish(database, error);
 }
 
@@ -69,7 +88,7 @@ bool run_calls_read(const char *path, struct run_calls *run, struct error *error
     if (run->knows_all_files && !check_folder(path, error))
         return false;
     char *table = memory_format("%s%s", path, is_folder ? "/" CALLS_FILE : "");
-    bool is_read = annotations_read(table, &run->calls, error);
+    bool is_read = annotations_read(table, MAX_CALLS_FILE_BYTES, &run->calls, error);
     free(table);
     for (size_t i = 0; i < run->calls.n; i++)
         vocabulary_index(&run->files, run->calls.items[i].file);
@@ -80,6 +99,7 @@ void run_calls_free(struct run_calls *run)
 {
     annotations_free(&run->calls);
     vocabulary_free(&run->files);
+    free(run->lengths_s);
 }
 
 struct channel_calls {
@@ -157,106 +177,45 @@ static void match_table(const struct run_calls *run, const char *file,
             match_channel(run, file, table, channel, matched);
 }
 
-static bool add_table(const struct run_calls *run, const char *file, const char *path,
-                      struct annotation_match *matched, struct error *error)
+static bool match_recording(const struct run_calls *run, size_t index,
+                            const struct annotation_table *table, struct annotation_match *matched,
+                            struct error *error)
 {
-    struct annotations table;
-    if (!annotations_read(path, &table, error))
+    bool is_in_run = index < run->files.n;
+    if (!is_in_run) {
+        const char *file = table->rows.n ? table->rows.items[0].file : "";
+        log_warning(run->knows_all_files ? "%s%s%s is for no recording of this run, and is left out"
+                                         : "%s%s%s: the run has no calls in this recording",
+                    file, file[0] ? " in " : "", table->path);
+        if (run->knows_all_files)
+            return true;
+    }
+    double length_s = is_in_run && run->lengths_s ? run->lengths_s[index] : 0;
+    if (!annotation_table_check(table, length_s > 0 ? length_s : NAN, error))
         return false;
-    match_table(run, file, &table, matched);
-    annotations_free(&table);
+    match_table(run, is_in_run ? run->files.words[index] : "/", &table->rows, matched);
     matched->n_tables++;
-    return true;
-}
-
-/* How many characters the two paths share at their ends, without their endings; 0 unless that
- * covers the whole name. */
-static size_t shared_path_length(const char *table, const char *file)
-{
-    char *first =
-        ending_length(table, annotation_endings)
-            ? memory_format("%.*s", (int)(strlen(table) - ending_length(table, annotation_endings)),
-                            table)
-            : path_beside(table, "");
-    char *second = path_beside(file, "");
-    size_t a = strlen(first);
-    size_t b = strlen(second);
-    size_t shared = 0;
-    if (strcasecmp(basename(first), basename(second)) == 0)
-        while (shared < a && shared < b &&
-               strncasecmp(first + a - shared - 1, second + b - shared - 1, 1) == 0)
-            shared++;
-    free(first);
-    free(second);
-    return shared;
-}
-
-/* Writes the index of the table's recording, or -1. */
-static bool find_recording(const struct run_calls *run, const char *table, int *index,
-                           struct error *error)
-{
-    size_t best = 0;
-    bool is_tied = false;
-    *index = -1;
-    for (size_t i = 0; i < run->files.n; i++) {
-        size_t own = shared_path_length(table, run->files.words[i]);
-        is_tied = own > best ? false : is_tied || (own && own == best);
-        if (own > best) {
-            best = own;
-            *index = (int)i;
-        }
-    }
-    return !is_tied || error_set(error,
-                                 "%s: several recordings have this name; keep each table "
-                                 "beside its recording",
-                                 table);
-}
-
-static bool add_named_tables(const struct run_calls *run, const struct paths *tables,
-                             bool *has_table, struct annotation_match *matched, struct error *error)
-{
-    for (size_t i = 0; i < tables->n; i++) {
-        const char *path = tables->items[i];
-        int index = 0;
-        if ((tables->n > 1 || run->files.n != 1) && !find_recording(run, path, &index, error))
-            return false;
-        if (index >= 0 && has_table[index])
-            return error_set(error, "%s is a second table for %s", path, run->files.words[index]);
-        if (index >= 0)
-            has_table[index] = true;
-        else
-            log_warning(run->knows_all_files ? "%s is for no recording of this run, and is left out"
-                                             : "%s: the run has no calls in this recording",
-                        path);
-        if ((index >= 0 || !run->knows_all_files) &&
-            !add_table(run, index >= 0 ? run->files.words[index] : "/", path, matched, error))
-            return false;
-    }
     return true;
 }
 
 bool annotation_match_gather(const struct run_calls *run, char *const *paths, size_t n_paths,
                              struct annotation_match *matched, struct error *error)
 {
-    struct paths tables = {0};
-    bool *has_table = NEW_ARRAY(bool, run->files.n);
-    bool is_well = true;
-    for (size_t i = 0; is_well && i < n_paths; i++)
-        is_well = paths_add(&tables, paths[i], annotation_endings, error);
-    is_well = is_well && add_named_tables(run, &tables, has_table, matched, error);
-
+    const struct paths recordings = {.items = run->files.words, .n = run->files.n};
+    struct annotation_tables tables;
+    if (!n_paths)
+        tables = annotation_tables_beside(&recordings);
+    bool is_well = !n_paths || annotation_tables_named(&tables, &recordings, paths, n_paths, error);
     size_t n_without = 0;
-    for (size_t i = 0; is_well && i < run->files.n; i++) {
-        char *beside = n_paths ? NULL : annotations_beside(run->files.words[i]);
-        is_well = !beside || add_table(run, run->files.words[i], beside, matched, error);
-        n_without += !beside && !has_table[i];
-        free(beside);
+    for (size_t i = 0; is_well && i < tables.n; i++) {
+        n_without += !tables.items[i].path;
+        is_well =
+            !tables.items[i].path || match_recording(run, i, &tables.items[i], matched, error);
     }
     if (is_well && n_without && matched->n_tables)
         log_warning("%zu of %zu recordings have no annotations, and are left out", n_without,
                     run->files.n);
-    free(has_table);
-    paths_free(&tables);
+    annotation_tables_free(&tables);
     return is_well;
 }
 

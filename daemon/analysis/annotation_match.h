@@ -1,6 +1,6 @@
 /* Finds each recording's annotations, and pairs them with the calls of a run. */
 #pragma once
-#include "daemon/analysis/inputs.h"
+#include "proto/annotations.h"
 
 /* Numbers distinct texts, in order of first appearance. Starts as all zeros. */
 struct vocabulary {
@@ -13,6 +13,7 @@ void vocabulary_free(struct vocabulary *vocabulary);
 struct run_calls {
     struct annotations calls;
     struct vocabulary files; /* with those that had no calls, where the run's store tells of them */
+    double *lengths_s;       /* of those, or 0 where it is not known; may be NULL */
     bool knows_all_files;
 };
 

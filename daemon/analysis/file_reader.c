@@ -5,7 +5,13 @@
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
+#include <string.h>
 
+/* Beyond these a table would take far more time and disk than its recording. */
+enum {
+    MAX_SEGMENTS_PER_S = 500,
+    MAX_SEGMENT_OVERLAP = 4,
+};
 static const double max_segment_s = 10;
 static const double overhang_s = 0.05; /* that rounding in another tool's table may cause */
 
@@ -13,33 +19,43 @@ static bool check_segments(const struct annotations *table, const struct sound_f
                            struct error *error)
 {
     double length_s = (double)file->n_frames / file->rate_hz;
+    double total_s = 0;
     for (const struct annotation *item = table->items; item < table->items + table->n; item++) {
+        total_s += item->offset_s - item->onset_s;
         if (item->offset_s - item->onset_s > max_segment_s)
             return error_set(error, "the call at %g s lasts over %g s; are the times in seconds?",
                              item->onset_s, max_segment_s);
-        if (item->onset_s >= length_s || item->offset_s > length_s + overhang_s)
-            return error_set(error, "the call at %g s lies beyond the recording's %g s",
+        if (item->offset_s > length_s + overhang_s)
+            return error_set(error, "the call at %g s ends beyond the recording's %g s",
                              item->onset_s, length_s);
+        if (sound_file_skips(file, (uint64_t)llround(item->onset_s * file->rate_hz)))
+            return error_set(
+                error,
+                "the call at %g s lies where the recorder skipped silence; times must count that silence too",
+                item->onset_s);
         if (item->channel > file->channels)
             return error_set(error, "the recording has no channel %d", item->channel);
     }
-    return true;
+    double room_s = fmax(1, length_s) * file->channels;
+    return ((double)table->n <= MAX_SEGMENTS_PER_S * room_s &&
+            total_s <= MAX_SEGMENT_OVERLAP * room_s) ||
+           error_set(
+               error,
+               "it has %zu calls, of %.0f s in all, for %g s of audio; the limits are %d calls a second, and %d times the audio's length",
+               table->n, total_s, length_s, MAX_SEGMENTS_PER_S, MAX_SEGMENT_OVERLAP);
 }
 
-static bool read_segments(const char *path, const struct sound_file *file,
-                          struct annotations *table, struct error *error)
+static bool check_table(const char *path, const struct annotation_table *table,
+                        const struct sound_file *file, struct error *error)
 {
-    char *table_path = annotations_beside(path);
-    if (!table_path) {
-        table_path = path_beside(path, annotation_endings[0]);
-        error_write(error, "%s: --segments needs a table beside it, such as %s", path, table_path);
-        free(table_path);
-        return false;
-    }
-    bool valid = annotations_read(table_path, table, error) &&
-                 (check_segments(table, file, error) || error_prefix(error, "%s", table_path));
-    free(table_path);
-    return valid;
+    if (table->path)
+        return annotation_table_check(table, (double)file->n_frames / file->rate_hz, error) &&
+               (check_segments(&table->rows, file, error) ||
+                error_prefix(error, "%s", table->path));
+    char *example = path_beside(path, annotation_endings[0]);
+    error_write(error, "%s: --segments needs a table beside it, such as %s", path, example);
+    free(example);
+    return false;
 }
 
 /* A row without a channel belongs to the first that is analysed. */
@@ -71,19 +87,20 @@ static bool analyse_channel(struct file_reader *reader, struct sound_file *file,
     /* A store that has given up on the disk makes the run fail. */
     const struct store *store = cage_call_path(reader->cage)->engine->store;
     const float *samples;
-    for (uint64_t first = 0, count;
-         store_has_room(store) && (count = read_ahead_next(ahead, &samples)); first += count) {
+    for (uint64_t first, count;
+         store_has_room(store) && (count = read_ahead_next(ahead, &samples, &first));) {
         cage_push(reader->cage, samples, count, first,
                   opening->time_s + (double)first / file->rate_hz, 0);
         progress_advance(reader->progress, (uint64_t)((double)count * bytes_per_frame));
     }
     read_ahead_finish(ahead);
     enum health health = cage_status(reader->cage).health;
-    if (file->n_read && health != HEALTH_OK)
+    if (file->n_read && health != HEALTH_OK && health != HEALTH_OVERRUN)
         log_warning("%s, channel %d: %s: %s", opening->source, opening->channel,
                     health_words[health].name, health_words[health].advice);
     cage_end_recording(reader->cage);
     reader->audio_s += (double)file->n_read / file->rate_hz;
+    reader->skipped_s += (double)file->n_skipped_frames / file->rate_hz;
     return true;
 }
 
@@ -107,21 +124,30 @@ static bool analyse_channels(struct file_reader *reader, const char *path, struc
         return error_set(error, "has no channel %d", reader->options.channel);
     int first = reader->options.channel ? reader->options.channel : 1;
     int last = reader->options.channel ? reader->options.channel : file->channels;
-    double bytes_per_frame =
-        (double)file_size(path) / fmax((double)file->n_frames, 1) / (last - first + 1);
+    double bytes_per_frame = (double)file_size(path) /
+                             fmax((double)file->n_frames - (double)file->n_skipped_frames, 1) /
+                             (last - first + 1);
     struct segment *segments =
         reader->options.uses_segments ? NEW_ARRAY(struct segment, table->n) : NULL;
     bool is_well = check_rate(reader, file, error);
     for (int channel = first; is_well && channel <= last; channel++) {
+        struct sheet_row row = sheet_row_for(reader->sheet, reader->file, channel);
+        struct start_time start = isnan(row.start_time_s)
+                                      ? file->start
+                                      : (struct start_time){row.start_time_s, START_FROM_SHEET};
+        reader->n_guessed_starts +=
+            channel == first && strcmp(start.from, START_FROM_MODIFIED) == 0;
         struct opening opening = {.source = path,
                                   .rate_hz = file->rate_hz,
                                   .channel = channel,
                                   .first_frame = 0,
-                                  .time_s = file->start_time_s,
+                                  .time_s = start.time_s,
+                                  .start_from = start.from,
+                                  .length_s = (double)file->n_frames / file->rate_hz,
                                   .segments = segments,
                                   .n_segments = choose_segments(table, channel, channel == first,
                                                                 file->rate_hz, segments),
-                                  .metadata = sheet_metadata(reader->sheet, reader->file, channel)};
+                                  .metadata = row.metadata};
         is_well = analyse_channel(reader, file, &opening, bytes_per_frame, error);
     }
     free(segments);
@@ -135,11 +161,11 @@ bool file_reader_read(struct file_reader *reader, const char *path, struct error
     if (file && file->was_unclosed)
         log_warning("%s: its recorder never wrote the length; reading all %.1f s", path,
                     (double)file->n_frames / file->rate_hz);
-    struct annotations table = {0};
-    bool is_well =
-        file && (!reader->options.uses_segments || read_segments(path, file, &table, error)) &&
-        (analyse_channels(reader, path, file, &table, error) || error_prefix(error, "%s", path));
-    annotations_free(&table);
+    const struct annotation_table *table =
+        reader->tables ? &reader->tables->items[reader->file] : &(struct annotation_table){0};
+    bool is_well = file && (!reader->tables || check_table(path, table, file, error)) &&
+                   (analyse_channels(reader, path, file, &table->rows, error) ||
+                    error_prefix(error, "%s", path));
     sound_file_close(file);
     return is_well;
 }

@@ -1,5 +1,6 @@
 /* Runs sound files through a cage, one recording for each channel. */
 #pragma once
+#include "daemon/analysis/annotation_tables.h"
 #include "daemon/analysis/sheet.h"
 #include "daemon/capture/cage.h"
 #include "daemon/system/progress.h"
@@ -13,10 +14,14 @@ struct reading_options {
 struct file_reader {
     struct cage *cage;
     struct reading_options options;
-    const struct sheet *sheet; /* may be NULL */
-    size_t file;               /* the one at hand, as the sheet counts */
-    struct progress *progress; /* in bytes of the files */
-    double audio_s;            /* read so far */
+    const struct sheet *sheet;              /* may be NULL */
+    const struct annotation_tables *tables; /* NULL unless it uses segments */
+    size_t file;                            /* the one at hand, as those count */
+    struct progress *progress;              /* in bytes of the files */
+
+    /* So far. */
+    double audio_s, skipped_s;
+    size_t n_guessed_starts;
 };
 
 /* The error names the file. What could be read of a damaged file is kept. */

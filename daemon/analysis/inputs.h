@@ -1,6 +1,8 @@
-/* Finds the files that a command was given, and the tables that lie beside recordings. */
+/* Finds the files that a command was given. */
 #pragma once
-#include "proto/annotations.h"
+#include "core/error.h"
+
+#include <stddef.h>
 
 struct paths {
     char **items;
@@ -8,23 +10,17 @@ struct paths {
 };
 
 /* Adds the file; or the files in the folder and below it whose names have one of these endings, in
- * any letter case, in natural order. Hidden files and squeakd's own folders are passed over. */
+ * any letter case, in natural order. Hidden files and squeakd's own folders are passed over.
+ * With sound_endings, it logs any others that may be audio. */
 bool paths_add(struct paths *paths, const char *path, const char *const *endings,
                struct error *error);
 void paths_free(struct paths *paths);
 
-/* Both end with NULL. */
+/* Ends with NULL. */
 extern const char *const sound_endings[];
-extern const char *const annotation_endings[];
 
 /* The length of the first ending that the name has, or 0. */
 size_t ending_length(const char *name, const char *const *endings);
 
 /* The path with another ending in place of its extension. The caller frees it. */
 char *path_beside(const char *path, const char *ending);
-
-/* The annotations beside a recording, which the caller frees; or NULL. */
-char *annotations_beside(const char *recording);
-
-/* Errors name the file. */
-bool annotations_read(const char *path, struct annotations *annotations, struct error *error);

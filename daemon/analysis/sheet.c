@@ -4,7 +4,9 @@
 #include "daemon/system/files.h"
 #include "proto/metadata.h"
 #include "proto/table.h"
+#include "proto/timestamp.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -18,7 +20,7 @@ struct row {
     struct row *next; /* of the same file */
     int line;
     int channel; /* 0 for all */
-    char *metadata;
+    struct sheet_row given;
 };
 
 struct sheet {
@@ -34,7 +36,7 @@ struct alias {
 
 struct reader {
     struct table table, header;
-    int file_column, channel_column;
+    int file_column, channel_column, start_column;
     const struct paths *files;
     struct alias *aliases; /* by_name */
     size_t n_aliases;
@@ -86,9 +88,13 @@ static bool add_row(struct sheet *sheet, const struct reader *reader, size_t fil
     *row = (struct row){.next = sheet->rows[file],
                         .line = reader->table.line,
                         .channel = (int)channel,
-                        .metadata = read_cells(reader, error)};
+                        .given = {.metadata = read_cells(reader, error), .start_time_s = NAN}};
     sheet->rows[file] = row;
-    return row->metadata;
+    const char *start = table_field(&reader->table, reader->start_column);
+    return row->given.metadata &&
+           (!start[0] || timestamp_parse_typed(start, &row->given.start_time_s) ||
+            error_set(error, "the start \"%.40s\" must be a date and time like 2026-01-05 19:00:00",
+                      start));
 }
 
 static bool read_row(struct sheet *sheet, const struct reader *reader, struct error *error)
@@ -127,6 +133,7 @@ static bool read_rows(struct sheet *sheet, struct reader *reader, const char *te
     reader->header = *table;
     reader->file_column = table_column(table, names);
     reader->channel_column = table_column(table, TABLE_NAMES("channel"));
+    reader->start_column = table_column(table, TABLE_NAMES("start"));
     while (table_next(table))
         if (!read_row(sheet, reader, error))
             return false;
@@ -170,17 +177,17 @@ void sheet_destroy(struct sheet *sheet)
     for (size_t i = 0; i < sheet->n_files; i++)
         for (struct row *row = sheet->rows[i], *next; row; row = next) {
             next = row->next;
-            free(row->metadata);
+            free(row->given.metadata);
             free(row);
         }
     free(sheet->rows);
     free(sheet);
 }
 
-const char *sheet_metadata(const struct sheet *sheet, size_t file, int channel)
+struct sheet_row sheet_row_for(const struct sheet *sheet, size_t file, int channel)
 {
     for (const struct row *row = sheet ? sheet->rows[file] : NULL; row; row = row->next)
         if (!row->channel || row->channel == channel)
-            return row->metadata;
-    return NULL;
+            return row->given;
+    return (struct sheet_row){.start_time_s = NAN};
 }

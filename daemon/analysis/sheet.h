@@ -10,5 +10,10 @@ struct sheet *sheet_read(const char *path, const struct paths *files, struct err
 /* Accepts NULL. */
 void sheet_destroy(struct sheet *sheet);
 
-/* A JSON object; NULL if the sheet is, or it has no row for that channel. */
-const char *sheet_metadata(const struct sheet *sheet, size_t file, int channel);
+struct sheet_row {
+    char *metadata;      /* a JSON object */
+    double start_time_s; /* from the column "start"; NaN without */
+};
+
+/* With NULL and NaN if the sheet is NULL, or has no row for that channel. Its text is borrowed. */
+struct sheet_row sheet_row_for(const struct sheet *sheet, size_t file, int channel);

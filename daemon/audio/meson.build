@@ -1,6 +1,7 @@
 needs = [layers['store'], dependency('sndfile')]
 sources = files(
   'audio_writer.c',
+  'audiomoth.c',
   'clip_buffer.c',
   'clips.c',
   'continuous_audio.c',
@@ -8,4 +9,5 @@ sources = files(
   'riff.c',
   'samples.c',
   'sound_file.c',
+  'start_time.c',
 )

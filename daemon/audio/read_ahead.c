@@ -22,6 +22,7 @@ struct read_ahead {
     sem_t empty, full;
     size_t n_taken;
     size_t counts[N_SLOTS];
+    uint64_t first_frames[N_SLOTS];
     float slots[N_SLOTS][SLOT_FRAMES];
 };
 
@@ -35,9 +36,10 @@ static void *decode(void *user)
         while (sem_wait(&reader->empty) != 0)
             continue;
         samples_take_channel(frames, count, channels, reader->channel, reader->slots[slot]);
-        for (size_t done = 0; done < count;)
+        for (size_t done = 0; reader->spectrogram && done < count;)
             done += spectrogram_feed(reader->spectrogram, reader->slots[slot] + done, count - done);
         reader->counts[slot] = count;
+        reader->first_frames[slot] = reader->file->end_frame - count;
         sem_post(&reader->full);
     }
     free(frames);
@@ -50,8 +52,10 @@ struct read_ahead *read_ahead_start(struct sound_file *file, int channel,
     struct read_ahead *reader = NEW(struct read_ahead);
     reader->file = file;
     reader->channel = channel;
-    reader->spectrogram = spectrogram_create(config, file->rate_hz,
-                                             1e3 * (N_SLOTS + 1) * SLOT_FRAMES / file->rate_hz);
+    /* The detector begins its spectrogram anew after each skip. */
+    if (!file->n_skips)
+        reader->spectrogram = spectrogram_create(config, file->rate_hz,
+                                                 1e3 * (N_SLOTS + 1) * SLOT_FRAMES / file->rate_hz);
     sem_init(&reader->empty, 0, N_SLOTS);
     sem_init(&reader->full, 0, 0);
     if (pthread_create(&reader->thread, NULL, decode, reader))
@@ -65,7 +69,7 @@ const struct spectrogram *read_ahead_spectrogram(const struct read_ahead *reader
     return reader->spectrogram;
 }
 
-size_t read_ahead_next(struct read_ahead *reader, const float **samples)
+size_t read_ahead_next(struct read_ahead *reader, const float **samples, uint64_t *first_frame)
 {
     if (reader->n_taken)
         sem_post(&reader->empty);
@@ -73,6 +77,7 @@ size_t read_ahead_next(struct read_ahead *reader, const float **samples)
         continue;
     size_t slot = reader->n_taken++ % N_SLOTS;
     *samples = reader->slots[slot];
+    *first_frame = reader->first_frames[slot];
     return reader->counts[slot];
 }
 
@@ -81,7 +86,8 @@ void read_ahead_finish(struct read_ahead *reader)
     reader->is_finishing = true;
     sem_post(&reader->empty);
     pthread_join(reader->thread, NULL);
-    spectrogram_destroy(reader->spectrogram);
+    if (reader->spectrogram)
+        spectrogram_destroy(reader->spectrogram);
     sem_destroy(&reader->empty);
     sem_destroy(&reader->full);
     free(reader);

@@ -14,6 +14,6 @@ struct read_ahead *read_ahead_start(struct sound_file *file, int channel,
 const struct spectrogram *read_ahead_spectrogram(const struct read_ahead *reader);
 
 /* The samples are good until the next call. Returns how many, and 0 at the end. */
-size_t read_ahead_next(struct read_ahead *reader, const float **samples);
+size_t read_ahead_next(struct read_ahead *reader, const float **samples, uint64_t *first_frame);
 
 void read_ahead_finish(struct read_ahead *reader);

@@ -91,10 +91,19 @@ static bool read_chunk(FILE *file, off_t at, off_t file_bytes, struct chunk *chu
     return at + 8 + chunk->bytes <= file_bytes + 1 || memcmp(chunk->id, "data", 4) == 0;
 }
 
-static void walk_chunks(FILE *file, bool is_rf64, struct riff_facts *facts)
+/* Recorders that cannot go back write a length at or just under 2 or 4 GB. */
+static void note_length(uint64_t promised_end, off_t file_bytes, struct riff_facts *facts)
 {
-    fseeko(file, 0, SEEK_END);
-    off_t file_bytes = ftello(file);
+    if (promised_end <= (uint64_t)file_bytes + 1)
+        return;
+    facts->has_placeholder_length =
+        fabs(remainder((double)promised_end, 0x1p31)) < 0x1p20 && promised_end > 1U << 30;
+    facts->n_missing_bytes =
+        facts->has_placeholder_length ? 0 : (int64_t)(promised_end % (1ULL << 62)) - file_bytes;
+}
+
+static void walk_chunks(FILE *file, off_t file_bytes, bool is_rf64, struct riff_facts *facts)
+{
     uint64_t long_sizes[2] = {0}; /* of the file and of the audio */
     struct chunk chunk;
     off_t at = 12;
@@ -107,6 +116,8 @@ static void walk_chunks(FILE *file, bool is_rf64, struct riff_facts *facts)
         off_t bytes =
             is_audio && is_rf64 ? (off_t)(le64toh(long_sizes[1]) % (1ULL << 62)) : chunk.bytes;
         at = start + bytes;
+        if (is_audio)
+            note_length((uint64_t)at, file_bytes, facts);
         /* Some recorders leave out the padding after an odd length. */
         if (bytes % 2 && !read_chunk(file, at, file_bytes, &chunk))
             at++;
@@ -123,10 +134,21 @@ struct riff_facts riff_inspect(const char *path)
     FILE *file = fopen(path, "re");
     if (!file)
         return facts;
-    char header[12];
-    if (fread(header, sizeof header, 1, file) == 1 && memcmp(header + 8, "WAVE", 4) == 0 &&
-        memcmp(header, "RIFX", 4) != 0)
-        walk_chunks(file, memcmp(header, "RF64", 4) == 0, &facts);
+    struct {
+        char id[4];
+        uint32_t bytes;
+        char form[8];
+        uint64_t long_bytes;
+    } header;
+    bool has_header = fread(&header, sizeof header, 1, file) == 1;
+    fseeko(file, 0, SEEK_END);
+    off_t file_bytes = ftello(file);
+    if (has_header && memcmp(header.form, "WAVE", 4) == 0 && memcmp(header.id, "RIFX", 4) != 0)
+        walk_chunks(file, file_bytes, memcmp(header.id, "RF64", 4) == 0, &facts);
+    else if (has_header && memcmp(header.id, "FORM", 4) == 0)
+        note_length(8ULL + be32toh(header.bytes), file_bytes, &facts);
+    else if (has_header && memcmp(header.id, "riff", 4) == 0)
+        note_length(le64toh(header.long_bytes), file_bytes, &facts);
     fclose(file);
     return facts;
 }

@@ -15,6 +15,7 @@
 enum {
     MAX_CHANNELS = 64,
     MAX_RATE_HZ = 2000000,
+    SCAN_SAMPLES = 64 * MAX_CHANNELS,
 };
 
 /* libsndfile keeps the error of a failed open in a global. */
@@ -55,6 +56,44 @@ static double true_rate_hz(int header_rate_hz, const struct riff_facts *facts,
     return header_rate_hz * facts->time_expansion;
 }
 
+/* Some programs store whole-number samples as floats, unscaled. Even the quietest stretch of such a
+ * file is about as loud as full scale, so that any other is told apart within its first moments. */
+static float gain_of_floats(SNDFILE *handle, int channels)
+{
+    float samples[SCAN_SAMPLES];
+    float peak = 0;
+    for (sf_count_t n;
+         (n = channels * sf_readf_float(handle, samples, SCAN_SAMPLES / channels)) > 0;) {
+        size_t n_loud = 0;
+        size_t n_faint = 0;
+        for (sf_count_t i = 0; i < n; i++) {
+            float size = fabsf(samples[i]);
+            n_loud += size >= 0.5F;
+            n_faint += size > 0 && size < 0.5F;
+            peak = size <= 0x1p31F ? larger(peak, size) : peak;
+        }
+        if (n_faint > 4 * n_loud + SCAN_SAMPLES / 8)
+            return 1;
+    }
+    return peak < 8 ? 1 : peak <= 0x1p15F ? 0x1p-15F : peak <= 0x1p23F ? 0x1p-23F : 0x1p-31F;
+}
+
+/* What only the samples can tell. */
+static void scan(struct sound_file *file, const SF_INFO *info, bool may_skip)
+{
+    int encoding = info->format & SF_FORMAT_SUBMASK;
+    bool is_float = encoding == SF_FORMAT_FLOAT || encoding == SF_FORMAT_DOUBLE;
+    file->gain = is_float ? gain_of_floats(file->handle, info->channels) : 1;
+    if (may_skip)
+        file->skips = audiomoth_find_skips(file->handle, &file->n_skips);
+    for (size_t i = 0; i < file->n_skips; i++)
+        file->n_skipped_frames += file->skips[i].n_frames;
+    if (file->n_frames)
+        file->n_frames += file->n_skipped_frames - file->n_skips * AUDIOMOTH_BLOCK_FRAMES;
+    if (is_float || may_skip)
+        sound_file_rewind(file);
+}
+
 static bool open_into(struct sound_file *file, const char *path, double time_expansion,
                       struct error *error)
 {
@@ -66,8 +105,13 @@ static bool open_into(struct sound_file *file, const char *path, double time_exp
     SF_INFO info = {0};
     struct riff_facts facts = riff_inspect(path);
     file->handle = open_handle(path, SFM_READ, &info, error);
-    file->was_unclosed = facts.unclosed_data_offset;
-    if (file->handle && file->was_unclosed) {
+    if (!file->handle)
+        return false;
+    file->start = start_time_find(file->handle, info.samplerate, path, facts.start_time_s);
+    file->was_unclosed = facts.unclosed_data_offset || facts.has_placeholder_length;
+    file->n_missing_bytes = facts.n_missing_bytes;
+    bool may_skip = audiomoth_may_skip(file->handle, &info, path);
+    if (facts.unclosed_data_offset) {
         sf_close(file->handle);
         file->handle =
             open_unclosed(path, &info, facts.unclosed_data_offset, status.st_size, error);
@@ -83,9 +127,10 @@ static bool open_into(struct sound_file *file, const char *path, double time_exp
     file->channels = info.channels;
     /* A FLAC file that was never closed has no length. */
     file->n_frames = info.frames == SF_COUNT_MAX ? 0 : (uint64_t)info.frames;
-    file->start_time_s = isnan(facts.start_time_s)
-                             ? (double)status.st_mtime - (double)file->n_frames / rate_hz
-                             : facts.start_time_s;
+    scan(file, &info, may_skip);
+    if (!file->start.from)
+        file->start = (struct start_time){
+            (double)status.st_mtime - (double)file->n_frames / rate_hz, START_FROM_MODIFIED};
     return true;
 }
 
@@ -100,30 +145,71 @@ struct sound_file *sound_file_open(const char *path, double time_expansion, stru
 
 void sound_file_close(struct sound_file *file)
 {
-    if (file && file->handle)
+    if (!file)
+        return;
+    if (file->handle)
         sf_close(file->handle);
+    free(file->skips);
     free(file);
+}
+
+/* Returns how many frames follow before the next skip. */
+static uint64_t pass_skips(struct sound_file *file)
+{
+    for (; file->next_skip < file->n_skips; file->next_skip++) {
+        const struct skip *skip = &file->skips[file->next_skip];
+        if (skip->block_frame > file->n_read)
+            return skip->block_frame - file->n_read;
+        short block[AUDIOMOTH_BLOCK_FRAMES];
+        file->n_read += (uint64_t)sf_read_short(file->handle, block, AUDIOMOTH_BLOCK_FRAMES);
+        file->end_frame += skip->n_frames;
+    }
+    return UINT64_MAX;
 }
 
 size_t sound_file_read(struct sound_file *file, float *frames, size_t n_frames)
 {
-    size_t count = (size_t)sf_readf_float(file->handle, frames, (sf_count_t)n_frames);
-    samples_make_safe(frames, count * (size_t)file->channels);
+    uint64_t n_unbroken = pass_skips(file);
+    size_t count = (size_t)sf_readf_float(
+        file->handle, frames, (sf_count_t)(n_unbroken < n_frames ? n_unbroken : n_frames));
+    size_t n_samples = count * (size_t)file->channels;
+    for (size_t i = 0; file->gain != 1 && i < n_samples; i++)
+        frames[i] *= file->gain;
+    samples_make_safe(frames, n_samples);
     file->n_read += count;
+    file->end_frame += count;
     return count;
 }
 
 bool sound_file_rewind(struct sound_file *file)
 {
-    file->n_read = 0;
+    file->n_read = file->end_frame = file->next_skip = 0;
     return sf_seek(file->handle, 0, SEEK_SET) == 0;
+}
+
+static int by_skipped_frames(const void *frame, const void *item)
+{
+    uint64_t wanted = *(const uint64_t *)frame;
+    const struct skip *skip = item;
+    return (wanted >= skip->first_frame + skip->n_frames) - (wanted < skip->first_frame);
+}
+
+bool sound_file_skips(const struct sound_file *file, uint64_t frame)
+{
+    return file->n_skips &&
+           bsearch(&frame, file->skips, file->n_skips, sizeof *file->skips, by_skipped_frames);
 }
 
 bool sound_file_check_end(const struct sound_file *file, struct error *error)
 {
-    return file->n_read >= file->n_frames ||
-           error_set(error, "damaged or cut short: only %.3f of its %.3f s could be read",
-                     (double)file->n_read / file->rate_hz, (double)file->n_frames / file->rate_hz);
+    double read_s = (double)file->end_frame / file->rate_hz;
+    if (file->n_missing_bytes)
+        return error_set(
+            error, "damaged or cut short: it ends after %.3f s, %.3g MB before its header says",
+            read_s, (double)file->n_missing_bytes / 1e6);
+    return file->end_frame >= file->n_frames ||
+           error_set(error, "damaged or cut short: only %.3f of its %.3f s could be read", read_s,
+                     (double)file->n_frames / file->rate_hz);
 }
 
 SNDFILE *sound_file_create(const char *path, int container, uint32_t rate_hz, struct error *error)

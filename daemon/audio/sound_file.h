@@ -1,28 +1,36 @@
 /* Reads sound files as recorders leave them. Use each from one thread at a time. */
 #pragma once
 #include "core/error.h"
-
-#include <sndfile.h>
-#include <stdint.h>
+#include "daemon/audio/audiomoth.h"
+#include "daemon/audio/start_time.h"
 
 struct sound_file {
     uint32_t rate_hz; /* the true one, if the file is time-expanded */
     int channels;
-    uint64_t n_frames;
-    double start_time_s; /* from metadata, or else the time of modification less the length */
-    bool was_unclosed;   /* its recorder never wrote the length */
+    uint64_t n_frames; /* with those that its recorder skipped; 0 if it cannot be told */
+    uint64_t n_skipped_frames;
+    struct start_time start;
+    bool was_unclosed;  /* its recorder never wrote the length */
+    uint64_t end_frame; /* of the latest read, counted like n_frames */
 
     SNDFILE *handle;
-    uint64_t n_read;
+    uint64_t n_read; /* as the file holds them */
+    int64_t n_missing_bytes;
+    float gain; /* that makes full scale 1 */
+    struct skip *skips;
+    size_t n_skips, next_skip;
 };
 
 /* `time_expansion` 0 leaves it to the metadata. NULL on failure. */
 struct sound_file *sound_file_open(const char *path, double time_expansion, struct error *error);
 void sound_file_close(struct sound_file *file);
 
-/* Interleaved. Returns 0 at the end. */
+/* Interleaved, and never across what the recorder skipped. Returns 0 at the end. */
 size_t sound_file_read(struct sound_file *file, float *frames, size_t n_frames);
 bool sound_file_rewind(struct sound_file *file);
+
+/* Whether its recorder left this frame out. */
+bool sound_file_skips(const struct sound_file *file, uint64_t frame);
 
 /* After the end: fails if that came early. */
 bool sound_file_check_end(const struct sound_file *file, struct error *error);

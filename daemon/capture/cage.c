@@ -181,6 +181,8 @@ static void save_recording(struct cage *cage, const struct opening *opening)
                                   .rate_hz = opening->rate_hz,
                                   .preset = (enum preset)cage->config.preset,
                                   .start_time_s = opening->time_s,
+                                  .start_from = opening->start_from,
+                                  .length_s = opening->length_s,
                                   .settings = settings,
                                   .metadata = opening->metadata,
                                   .squeakd = SQUEAKD_VERSION};

@@ -17,7 +17,7 @@ struct channel {
     uint64_t source_origin, next_frame;
     double next_time_s;
     uint64_t drawn_until;
-    bool is_masked;
+    bool is_masked, is_file;
 };
 
 static struct moment moment_of(const struct channel *channel, uint64_t frame)
@@ -89,6 +89,7 @@ struct channel *channel_open(const struct cage_config *cage, const struct openin
     struct channel *channel = NEW(struct channel);
     channel->listener = listener;
     channel->rate_hz = opening->rate_hz;
+    channel->is_file = opening->start_from;
     channel->source_origin = opening->first_frame;
     channel->next_time_s = opening->time_s;
     struct detector_config config = fit_to_segments(cage->detector, opening);
@@ -125,7 +126,7 @@ static void cross_overrun(struct channel *channel, uint64_t frame, double time_s
     detector_finish(channel->detector, frame);
     clip_buffer_finish(channel->clip_buffer, frame);
     listener->inaudible(listener->user, moment_of(channel, channel->next_frame),
-                        health_words[HEALTH_OVERRUN].name);
+                        channel->is_file ? SKIPPED_REASON : health_words[HEALTH_OVERRUN].name);
     input_health_note_overrun(&channel->input_health, frame);
     channel->next_frame = frame;
     channel->next_time_s = time_s;

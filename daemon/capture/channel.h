@@ -6,6 +6,9 @@
 #include "daemon/capture/moment.h"
 #include "proto/health.h"
 
+/* Of a gap that a file's recorder left. */
+#define SKIPPED_REASON "skipped"
+
 struct channel;
 
 /* Called from inside push and close. Every onset is followed by one call or one retract. */
@@ -33,6 +36,9 @@ struct opening {
     int channel;
     uint64_t first_frame; /* as the source counts */
     double time_s;
+    /* Of a file; see struct recording. Frames that such a source leaves out are no overrun. */
+    const char *start_from;
+    double length_s;
     /* To describe instead of searching; NULL to search. Borrowed until the recording ends. */
     const struct segment *segments;
     size_t n_segments;

@@ -33,6 +33,12 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
         log_info("%zu calls: %s/" CALLS_FILE, summary->n_calls, folder);
     warn_of_gaps(summary->masked_s, summary->audio_s, "were masked by noise");
     warn_of_gaps(summary->faulty_s, summary->audio_s, "were silent, stuck or without ultrasound");
+    warn_of_gaps(summary->skipped_s, summary->audio_s + summary->skipped_s,
+                 "were skipped by the recorder");
+    if (summary->n_guessed_starts)
+        log_info(
+            "%zu file%s no start time, so the column \"time\" is a guess there; a column \"start\" in --metadata gives it",
+            summary->n_guessed_starts, summary->n_guessed_starts == 1 ? " has" : "s have");
     if (summary->n_lost_clips)
         log_error("the clips of %zu calls could not be written; see above", summary->n_lost_clips);
     if (summary->n_unread)

@@ -30,6 +30,7 @@ static bool read_selection(const struct invocation *invocation, struct selection
 {
     selection->since_s = -INFINITY;
     selection->until_s = INFINITY;
+    selection->trusts_file_times = option_text(invocation, "trust-file-times");
     selection->where = option_text(invocation, "where");
     return read_time(invocation, "since", &selection->since_s, error) &&
            read_time(invocation, "until", &selection->until_s, error) &&

@@ -9,6 +9,8 @@
         {"where", "KEY=VALUE,...", "only what has these, such as cage=a1,phase=dark"},             \
         {"since", "TIME", "such as 2026-01-05 or 2026-01-05T19:00, in local time"},                \
         {"until", "TIME", "up to but not including this"},                                         \
+        {"trust-file-times", NULL,                                                                 \
+         "files that tell no start ended at their time of modification"},                          \
         {"lights", "ON-OFF", "in local time, for the phase (07:00-19:00)"},                        \
     {                                                                                              \
         "force", NULL, "write into a folder that is not empty"                                     \

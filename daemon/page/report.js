@@ -342,7 +342,10 @@ find("main").append(
   element(
     "p",
     { className: "prose faint" },
-    `From ${localTime(1e3 * about.from_s)} to ${localTime(1e3 * about.to_s)}. Means are over each ${about.animal_key} (${about.animals} in all), with their standard errors. Each figure names the file with its numbers.`,
+    about.has_guessed_times
+      ? "Some files do not say when they began, so they are on no day unless your sheet gives one. "
+      : `From ${localTime(1e3 * about.from_s)} to ${localTime(1e3 * about.to_s)}. `,
+    `Means are over each ${about.animal_key} (${about.animals} in all), with their standard errors. Each figure names the file with its numbers.`,
   ),
   row(...groups.map((group) => chip(groupColour(group), group))),
   ...[profile, acoustics, repertoire, syntax, development].flatMap((make) => make()),

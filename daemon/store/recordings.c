@@ -79,6 +79,19 @@ void stored_sources_without_calls(struct database *database,
         visit(user, row_text(rows, 0));
 }
 
+void stored_source_lengths(struct database *database,
+                           void (*visit)(void *user, const char *source, double length_s),
+                           void *user)
+{
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT source, max(coalesce(length_s, to_s)) FROM recordings JOIN listening USING (recording) "
+        "WHERE length_s NOT NULL OR NOT EXISTS (SELECT * FROM gaps) GROUP BY source",
+        NO_VALUES);
+    while (database_row(database, rows))
+        visit(user, row_text(rows, 0), row_number(rows, 1));
+}
+
 enum preset row_preset(struct database *database, sqlite3_stmt *row, int column)
 {
     return (enum preset)row_choice(database, row, column, preset_names, N_PRESETS);

@@ -23,5 +23,10 @@ double stored_gaps_s(struct database *database, const char *reason);
 void stored_sources_without_calls(struct database *database,
                                   void (*visit)(void *user, const char *source), void *user);
 
+/* Of each file. A store of the first release tells it by its listening, if there was no gap. */
+void stored_source_lengths(struct database *database,
+                           void (*visit)(void *user, const char *source, double length_s),
+                           void *user);
+
 /* Reports damage if the column holds no preset's name. */
 enum preset row_preset(struct database *database, sqlite3_stmt *row, int column);

@@ -14,7 +14,8 @@ static void make_calls_view(struct database *database)
         database,
         "SELECT group_concat(printf(', keys ->> %Q AS \"%w\"', key, "
         "  iif(key IN (SELECT name FROM pragma_table_info('labelled_calls')), 'my_' || key, key)"
-        "), '') FROM known_keys "
+        "), '') FROM (SELECT key FROM known_keys "
+        "  UNION VALUES ('day'), ('hour'), ('phase')) "
         "WHERE key NOT IN ('file', 'channel') AND (key <> 'cage' "
         "  OR EXISTS (SELECT * FROM recordings WHERE metadata ->> 'cage' NOT NULL))",
         NO_VALUES);

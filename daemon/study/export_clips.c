@@ -45,7 +45,7 @@ bool export_clips(struct study *study, struct error *error)
         "Timestamp: %s\n"
         "Samplerate: %d\n"
         "Firmware Version: squeakd %s\n"
-        "Original Filename: %s\n"
+        
         "Squeakd|Cage: %s\n"
         "Squeakd|Call: %d\n"
         "Squeakd|Onset: %.6f\n"
@@ -53,8 +53,8 @@ bool export_clips(struct study *study, struct error *error)
         "Squeakd|Label: %s\n"
         "Squeakd|Name: %s\n', "
         ISO_SQL("time - min(onset_s, (settings ->> '$.\"audio.margin_ms\"') / 1e3)") ", "
-        "  rate_hz, squeakd, replace(source, char(10), ' '), calls.cage, call, onset_s, "
-        "  calls.dictionary, label, name) "
+        "  rate_hz, squeakd, calls.cage, call, onset_s, "
+        "  calls.dictionary, label, name), source "
         "FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
         "JOIN recordings USING (recording)",
         NO_VALUES);
@@ -65,7 +65,10 @@ bool export_clips(struct study *study, struct error *error)
         uint64_t call = row_whole(rows, 0);
 
         char *exported = clip_path(study->out_folder, call);
-        char *guano = memory_text(row_text(rows, 1));
+        /* Clips get passed around, and a path can name a person or a project. */
+        const char *file = basename(row_text(rows, 2));
+        char *guano = memory_format("%sOriginal Filename: %.*s\n", row_text(rows, 1),
+                                    (int)strcspn(file, "\r\n"), file);
         utf8_repair(guano);
         size_t bytes = 0;
         char *wav = clip_read(study->store_folder, call, &bytes);

@@ -126,7 +126,7 @@ CREATE TEMP TABLE by_animal_development AS
 WITH daily AS MATERIALIZED (
     SELECT "group", animal, day, type, count(*) AS n, avg(mean_hz) AS mean_hz,
         avg(duration_ms) AS duration_ms, mean_patch(cells) AS patch
-    FROM heard JOIN patches USING (call) WHERE type NOT NULL GROUP BY 1, 2, 3, 4
+    FROM heard JOIN patches USING (call) WHERE type NOT NULL AND day NOT NULL GROUP BY 1, 2, 3, 4
 ),
 drifting AS (
     SELECT *, patch_distance(patch, first_value(patch) OVER (PARTITION BY "group", animal, type ORDER BY length(day), day)) AS drift

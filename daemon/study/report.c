@@ -25,6 +25,7 @@ static void add_methods(struct study *study, cJSON *data)
                                        "  (SELECT count(*) FROM heard) AS calls, "
                                        "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
                                        "  (SELECT sum(end_s - at_s) FROM chosen) AS listened_s, "
+                                       "  (SELECT max(is_guess) FROM chosen) AS has_guessed_times, "
                                        "  (SELECT min(time) FROM chosen) AS from_s, "
                                        "  (SELECT max(time + end_s - at_s) FROM chosen) AS to_s, "
                                        "  (" MIXES_VERSIONS_SQL ") AS mixes_versions "

@@ -4,7 +4,11 @@
 CREATE TEMP TABLE pieces AS
 WITH RECURSIVE
 stretches AS (
-    SELECT listening.*, cage, source, channel, metadata FROM listening JOIN recordings USING (recording)
+    SELECT listening.*, cage, source, channel, metadata,
+        start_from IS 'modified' AND NOT trusts_file_times AS is_guess,
+        -- The first release did not note where a start was from.
+        coalesce(start_from = 'modified', NOT is_live) AND NOT trusts_file_times AS may_be_guess
+    FROM listening JOIN recordings USING (recording), asked, store_kind
 ),
 -- The hours and days of every time zone begin on a quarter of an hour.
 quarters (recording, from_s, time, to_time) AS (
@@ -27,24 +31,37 @@ edges AS (
     WHERE time > from_time AND time < to_time
 ),
 timed AS (
-    SELECT edges.*, shift_s, cage, source, channel, metadata,
+    SELECT edges.*, shift_s, is_guess, may_be_guess, cage, source, channel, metadata,
         lead(at_s, 1, to_s) OVER (PARTITION BY edges.recording, stretch ORDER BY at_s) AS end_s,
         60 * strftime('%H', time, 'unixepoch', 'localtime')
             + strftime('%M', time, 'unixepoch', 'localtime') AS minute
     FROM edges JOIN stretches ON stretches.recording = edges.recording AND from_s = stretch
 )
-SELECT recording, stretch, at_s, end_s, time, shift_s,
+SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, may_be_guess,
+    json_patch(timed.metadata, coalesce(trials.metadata, '{}')) AS given_keys,
     json_patch(json_patch(json_object(
         'cage', timed.cage, 'file', source, 'channel', CAST(channel AS TEXT), 'trial', trials.name,
-        'hour', printf('%02d', minute / 60), 'day', date(time, 'unixepoch', 'localtime'),
-        'phase', iif((minute - lights_on + 1440) % 1440 < (lights_off - lights_on + 1440) % 1440,
-            'light', 'dark')
+        'hour', iif(is_guess, NULL, printf('%02d', minute / 60)),
+        'day', iif(is_guess, NULL, date(time, 'unixepoch', 'localtime')),
+        'phase', iif(is_guess, NULL, iif(
+            (minute - lights_on + 1440) % 1440 < (lights_off - lights_on + 1440) % 1440, 'light', 'dark'))
     ), timed.metadata), coalesce(trials.metadata, '{}')) AS keys
 FROM timed, asked LEFT JOIN trials ON trial = (
     SELECT max(trial) FROM trials
     WHERE cage = timed.cage AND from_time + (from_shift_s - shift_s) <= time
         AND (to_time IS NULL OR time < to_time + (to_shift_s - shift_s)))
-WHERE time >= since AND time < until;
+WHERE may_be_guess OR (time >= since AND time < until);
+
+-- The files that would be chosen or grouped by a time that may be only a guess.
+CREATE TEMP VIEW doubtful_files AS
+WITH time_keys (key) AS (VALUES ('hour'), ('day'), ('phase'))
+SELECT DISTINCT keys ->> 'file' AS file FROM pieces, asked
+WHERE may_be_guess AND NOT EXISTS (
+    SELECT * FROM conditions
+    WHERE key NOT IN time_keys AND keys ->> conditions.key IS NOT conditions.value COLLATE NOCASE
+) AND (since > -1e99 OR until < 1e99 OR EXISTS (
+    SELECT * FROM time_keys WHERE given_keys ->> key IS NULL
+        AND (key IN (group_key, animal_key) OR key IN (SELECT key FROM conditions))));
 
 CREATE TEMP VIEW wanted AS
 SELECT * FROM pieces WHERE NOT EXISTS (
@@ -59,7 +76,7 @@ WITH animal AS (
     SELECT coalesce(animal_key, (SELECT key FROM known_keys WHERE key = 'animal' AND is_report),
         iif((SELECT is_live FROM store_kind), 'cage', 'file')) AS key FROM asked
 )
-SELECT recording, stretch, at_s, end_s, time, shift_s, keys, animal_key,
+SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, keys, animal_key,
     -- A name that was typed again in another letter case is the same name.
     min("group") OVER (PARTITION BY lower("group")) AS "group",
     min(animal) OVER (PARTITION BY iif(animal_key IN ('file', 'cage'), animal, lower(animal))) AS animal

@@ -45,6 +45,18 @@ static bool add_conditions(struct database *database, const char *where, struct 
     return valid;
 }
 
+static bool check_times(struct database *database, struct error *error)
+{
+    sqlite3_stmt *row =
+        database_query(database, "SELECT count(*), min(file) FROM doubtful_files", NO_VALUES);
+    return !database_row(database, row) || !row_whole(row, 0) ||
+           error_set(
+               error,
+               "this needs to know when the files began, but for %d of them, such as %.300s, that may be only a guess from the time of modification, which copying changes. "
+               "Analyse them with a column \"start\" in --metadata; or, if the files' times are right, give --trust-file-times",
+               sqlite3_column_int(row, 0), row_text(row, 1));
+}
+
 static bool check_selection(struct database *database, struct error *error)
 {
     char *unknown = database_text(
@@ -79,15 +91,20 @@ bool study_select(struct study *study, struct error *error)
     database_run(database,
                  "CREATE TEMP TABLE asked AS SELECT ? AS group_key, ? AS animal_key, "
                  "  ? AS since, ? AS until, ? AS lights_on, ? AS lights_off, "
-                 "  ?7 AS bout_gap_ms, ?7 > 0 AS is_report",
+                 "  ?7 AS bout_gap_ms, ?7 > 0 AS is_report, ?8 AS trusts_file_times",
                  VALUES(TEXT(group_key), TEXT(animal_key), REAL(selection->since_s),
                         REAL(selection->until_s), WHOLE(selection->lights_on_min),
-                        WHOLE(selection->lights_off_min), REAL(selection->bout_gap_ms)));
+                        WHOLE(selection->lights_off_min), REAL(selection->bout_gap_ms),
+                        WHOLE(selection->trusts_file_times)));
     if (!add_conditions(database, selection->where, error))
         return false;
     database_script(database, embedded_find(study_files, "selection.sql")->text);
-    if (!check_selection(database, error))
+    if (!check_times(database, error) || !check_selection(database, error))
         return false;
+    if (database_has_row(database, "SELECT 1 FROM chosen WHERE is_guess AND keys ->> 'day' IS NULL",
+                         NO_VALUES))
+        log_info(
+            "files that tell no start time have no hour, day or phase, unless you give --trust-file-times");
     double left_out_s = database_number(
         database,
         "SELECT total(end_s - at_s) - (SELECT total(end_s - at_s) FROM chosen) FROM wanted",

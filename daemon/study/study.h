@@ -14,6 +14,7 @@ struct selection {
     const char *where;                  /* "key=value,...", or NULL */
     double since_s, until_s;
     int lights_on_min, lights_off_min;
+    bool trusts_file_times;
     double bout_gap_ms; /* 0 for an export, which has no bouts or animals */
 };
 

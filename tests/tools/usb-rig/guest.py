@@ -17,8 +17,8 @@ class Guest:
 
     def __init__(self, scratch):
         folder = Path(os.environ["USB_RIG_DIR"])
-        command = "qemu-system-x86_64 -accel tcg -cpu Nehalem -m 1024 -nodefaults -no-reboot".split()
-        command += "-display none -serial stdio -device piix3-usb-uhci,id=usb".split()
+        command = "qemu-system-x86_64 -accel tcg -cpu Nehalem -m 1024 -nodefaults".split()
+        command += "-no-reboot -display none -serial stdio -device piix3-usb-uhci,id=usb".split()
         command += ["-kernel", *folder.glob("kernel/boot/vmlinuz*")]
         command += ["-initrd", folder / "initrd", "-append", BOOT]
         self.ports = [Microphone(scratch / str(port)) for port in (1, 2)]

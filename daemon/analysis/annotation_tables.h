@@ -1,0 +1,37 @@
+/* Finds each recording's annotations: in the table that is named after it, or in one that covers
+ * several recordings, as Raven's can. */
+#pragma once
+#include "daemon/analysis/inputs.h"
+#include "proto/annotations.h"
+
+/* Ends with NULL. */
+extern const char *const annotation_endings[];
+
+struct annotation_table {
+    char *path;  /* NULL if the recording has none */
+    char *fault; /* why it cannot be read, or NULL */
+    bool is_own; /* it is named after the recording */
+    struct annotations rows;
+};
+
+struct annotation_tables {
+    const struct paths *recordings; /* borrowed */
+    /* One for each recording, and then any for recordings that are not among them. */
+    struct annotation_table *items;
+    size_t n, capacity;
+};
+
+/* From the tables beside the recordings. */
+struct annotation_tables annotation_tables_beside(const struct paths *recordings);
+/* From these files and folders. Whether it succeeds or not, free them afterwards. */
+bool annotation_tables_named(struct annotation_tables *tables, const struct paths *recordings,
+                             char *const *paths, size_t n_paths, struct error *error);
+void annotation_tables_free(struct annotation_tables *tables);
+
+/* Whether it was read, and can be of a recording that is so long; NaN for any length. */
+bool annotation_table_check(const struct annotation_table *table, double length_s,
+                            struct error *error);
+
+/* One table as it is. Errors name the file. */
+bool annotations_read(const char *path, size_t max_bytes, struct annotations *annotations,
+                      struct error *error);

@@ -1,0 +1,48 @@
+#include "daemon/audio/start_time.h"
+
+#include "core/memory.h"
+#include "daemon/audio/audiomoth.h"
+#include "proto/timestamp.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A recorder whose clock was never set counts from 1970 or 1980. */
+static const double earliest_s = 631152000; /* 1990 */
+static const double day_s = 86400;
+
+/* EBU Tech 3285: local time, with any separators; and samples since midnight, which are finer. */
+static double broadcast_time_s(SNDFILE *handle, int rate_hz)
+{
+    SF_BROADCAST_INFO info;
+    if (!sf_command(handle, SFC_GET_BROADCAST_INFO, &info, sizeof info))
+        return NAN;
+    const char *date = info.origination_date;
+    const char *clock = info.origination_time;
+    char *iso = memory_format("%.4s-%.2s-%.2sT%.2s:%.2s:%.2s", date, date + 5, date + 8, clock,
+                              clock + 3, clock + 6);
+    double time_s = NAN;
+    struct tm parts = {0};
+    bool valid = timestamp_parse(iso, &time_s) && strptime(iso, "%Y-%m-%dT%T", &parts);
+    free(iso);
+    double since_midnight_s =
+        ldexp(info.time_reference_high, 32) / rate_hz + (double)info.time_reference_low / rate_hz;
+    double finer_s = remainder(
+        since_midnight_s - 60 * (60 * parts.tm_hour + parts.tm_min) - parts.tm_sec, day_s);
+    /* An editor puts its own timeline there. */
+    return valid ? time_s + (since_midnight_s > 0 && fabs(finer_s) < 2 ? finer_s : 0) : NAN;
+}
+
+struct start_time start_time_find(SNDFILE *handle, int header_rate_hz, const char *path,
+                                  double noted_s)
+{
+    const double times_s[] = {noted_s, audiomoth_start_time_s(handle),
+                              broadcast_time_s(handle, header_rate_hz)};
+    for (size_t i = 0; i < COUNT_OF(times_s); i++)
+        if (times_s[i] >= earliest_s)
+            return (struct start_time){times_s[i], START_FROM_METADATA};
+    struct start_time start = {0};
+    start.from = timestamp_in_name(basename(path), &start.time_s) ? START_FROM_NAME : NULL;
+    return start;
+}

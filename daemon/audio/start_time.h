@@ -1,0 +1,19 @@
+/* When a sound file began. */
+#pragma once
+#include <sndfile.h>
+
+/* As the store has them. Copying changes a file's time of modification, so the last is a guess. */
+#define START_FROM_SHEET "sheet"
+#define START_FROM_METADATA "metadata"
+#define START_FROM_NAME "name"
+#define START_FROM_MODIFIED "modified"
+
+struct start_time {
+    double time_s;
+    const char *from; /* one of those; NULL if it is not known */
+};
+
+/* From the first that tells it: `noted_s`, which may be NaN, an AudioMoth's comment, Broadcast WAV,
+ * and the file's name. */
+struct start_time start_time_find(SNDFILE *handle, int header_rate_hz, const char *path,
+                                  double noted_s);
