@@ -129,8 +129,9 @@ bool cage_config_is_equal(const struct cage_config *a, const struct cage_config 
     const struct detector_config *second = &b->detector;
     return source_config_is_equal(&a->source, &b->source) && a->channel == b->channel &&
            a->preset == b->preset && strcmp(a->dictionary, b->dictionary) == 0 &&
-           strcmp(a->import, b->import) == 0 && first->low_hz == second->low_hz &&
-           first->high_hz == second->high_hz && first->min_duration_ms == second->min_duration_ms &&
+           strcmp(a->import, b->import) == 0 && strcmp(a->model_checksum, b->model_checksum) == 0 &&
+           first->low_hz == second->low_hz && first->high_hz == second->high_hz &&
+           first->min_duration_ms == second->min_duration_ms &&
            first->max_duration_ms == second->max_duration_ms && first->gap_ms == second->gap_ms &&
            first->threshold_db == second->threshold_db;
 }

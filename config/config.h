@@ -12,6 +12,7 @@ enum {
     CAGE_BYTES = 75, /* on a hub, with its host and perhaps its store before it */
     TEXT_BYTES = 1024,
     MAX_CAGES = 128,
+    MODEL_ID_BYTES = 17,
 };
 
 enum source_kind {
@@ -54,8 +55,9 @@ struct cage_config {
     int channel; /* from 1 */
     int preset;  /* enum preset */
     char dictionary[2 * NAME_BYTES];
-    char import[TEXT_BYTES];
-    bool follows_hub; /* and so labels with the hub's dictionary of that name */
+    char import[TEXT_BYTES], model[TEXT_BYTES];
+    char model_checksum[MODEL_ID_BYTES]; /* once the file has been read */
+    bool follows_hub;                    /* and so labels with the hub's dictionary of that name */
     struct detection_overrides detection;
     struct detector_config detector; /* the preset with all settings applied */
 };

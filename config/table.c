@@ -54,6 +54,7 @@ static const struct setting cage_settings[] = {
     {"preset", SETTING_CHOICE, AT(preset), "mouse", "The animal.", .choices = preset_names},
     {"dictionary", SETTING_NAME, AT(dictionary), .help = "Cages that give the same name share a dictionary. By default rodent cages share one by preset, and each finch has its own."},
     {"import", SETTING_TEXT, AT(import), .help = "Label with this exported dictionary, and learn none."},
+    {"model", SETTING_TEXT, AT(model), .help = "Detect with this model from \"squeakd train\", and label with its types if it has any."},
     {0},
 };
 

@@ -59,10 +59,15 @@ void suggestion_consider(struct suggestion *suggestion, const char *word)
     }
 }
 
-uint64_t text_hash(uint64_t hash, const char *text)
+uint64_t bytes_hash(uint64_t hash, const void *data, size_t bytes)
 {
     hash ^= 0xcbf29ce484222325U;
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3U;
+    for (size_t i = 0; i < bytes; i++)
+        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
     return hash ^ hash >> 32;
+}
+
+uint64_t text_hash(uint64_t hash, const char *text)
+{
+    return bytes_hash(hash, text, strlen(text));
 }

@@ -15,5 +15,6 @@ struct suggestion {
 
 void suggestion_consider(struct suggestion *suggestion, const char *word);
 
-/* Mixes text into a hash (FNV-1a). Start with 0. */
+/* Mix text, or bytes, into a hash (FNV-1a). Start with 0. */
+uint64_t bytes_hash(uint64_t hash, const void *data, size_t bytes);
 uint64_t text_hash(uint64_t hash, const char *text);

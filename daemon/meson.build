@@ -10,6 +10,7 @@ folders = [
   'map',
   'engine',
   'capture',
+  'proofreading',
   'page',
   'analysis',
   'study',

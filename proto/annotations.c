@@ -189,3 +189,8 @@ void annotations_free(struct annotations *annotations)
     free(annotations->items);
     *annotations = (struct annotations){0};
 }
+
+const char *annotation_name(const struct annotation *annotation)
+{
+    return strcmp(annotation->label, "?") == 0 ? "" : annotation->label;
+}

@@ -24,6 +24,9 @@ struct annotations {
     size_t n_points; /* rows that mark a moment, and are left out */
 };
 
+/* Its label, or empty text for "?", which is a call of no known type. */
+const char *annotation_name(const struct annotation *annotation);
+
 /* Tells the format from the content. Errors name the line. */
 bool annotations_parse(const char *text, size_t bytes, struct annotations *annotations,
                        struct error *error);

@@ -50,6 +50,8 @@ cJSON *stored_call_json(const struct stored_call *call)
     json_add_id(json, "announced_label", (uint64_t)call->announced_label);
     if (!call->row.labelling.rejected)
         cJSON_AddFalseToObject(json, "rejected");
+    if (call->row.is_drawn)
+        cJSON_AddTrueToObject(json, "corrected");
     json_add_text(json, "name", call->name);
     json_add_text(json, "spread_name", call->spread_name);
     return json;

@@ -31,6 +31,8 @@ struct call_row {
     const float *contour_hz;
     size_t n_contour;
     double contour_step_ms;
+    const char *given_name; /* by a table; borrowed, and may be NULL */
+    bool is_drawn;          /* by a user */
 };
 
 /* A call as it stands after relabelling and edits. Texts are borrowed, and may be NULL. */

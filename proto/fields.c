@@ -1,5 +1,7 @@
 #include "proto/fields.h"
 
+#include "core/dictionary/curation.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -23,12 +25,23 @@ uint64_t field_whole(struct fields *fields, const cJSON *json, const char *key, 
     return (uint64_t)field_number(fields, json, key, min, JSON_MAX_WHOLE);
 }
 
-const char *field_text(struct fields *fields, const cJSON *json, const char *key, size_t bytes)
+static bool is_one_line(const char *text, size_t bytes)
 {
-    const char *text = json_text(json, key);
     bool is_right = text && strlen(text) < bytes && utf8_is_valid(text);
     for (const char *next = text; is_right && *next; next++)
         is_right = !iscntrl((unsigned char)*next);
+    return is_right;
+}
+
+bool is_type_name(const char *text)
+{
+    return is_one_line(text, TYPE_NAME_BYTES);
+}
+
+const char *field_text(struct fields *fields, const cJSON *json, const char *key, size_t bytes)
+{
+    const char *text = json_text(json, key);
+    bool is_right = is_one_line(text, bytes);
     field_require(fields, key, is_right);
     return is_right ? text : "";
 }

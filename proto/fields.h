@@ -23,3 +23,6 @@ const cJSON *field_list(struct fields *fields, const cJSON *json, const char *ke
 /* Decodes hexadecimal text. Returns the number of bytes. */
 size_t field_bytes(struct fields *fields, const cJSON *json, const char *key, uint8_t *data,
                    size_t max_bytes);
+
+/* Whether a type or a call can be called so. */
+bool is_type_name(const char *text);

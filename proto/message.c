@@ -6,8 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const topic_names[N_TOPICS] = {"onset", "call",         "map",    "dictionary",
-                                           "gap",   "interference", "health", "spectrum"};
+const char *const topic_names[N_TOPICS] = {"onset",      "call",   "map",
+                                           "dictionary", "gap",    "interference",
+                                           "correction", "health", "spectrum"};
 
 enum topic topic_named(const char *name)
 {

@@ -16,6 +16,7 @@ enum topic {
     TOPIC_DICTIONARY,
     TOPIC_GAP,
     TOPIC_INTERFERENCE,
+    TOPIC_CORRECTION,
     TOPIC_HEALTH,
     TOPIC_SPECTRUM, /* made only while someone subscribes to it by name */
     N_TOPICS,

@@ -1,6 +1,7 @@
 #include "proto/provenance.h"
 
 #include "config/settings.h"
+#include "core/memory.h"
 #include "proto/json.h"
 
 #include <stdio.h>
@@ -33,6 +34,8 @@ char *provenance_json(const struct config *config, const struct cage_config *cag
     add_section(json, cage_section, cage);
     add_section(json, detection_section, &detection);
     cJSON_AddBoolToObject(json, "segments", has_given_segments);
+    if (cage->model[0])
+        json_add_text(json, "model_checksum", cage->model_checksum);
     for (const struct section *section = sections; section->name; section++) {
         bool is_simulator = strcmp(section->name, "simulator") == 0;
         if (section->shapes_results && (!is_simulator || cage->source.kind == SOURCE_SIMULATOR))
@@ -57,4 +60,64 @@ char *provenance_json_on_hub(const char *hosts_json, const struct config *config
     cJSON_Delete(hubs);
     free(hubs_json);
     return json_finish(merged);
+}
+
+bool provenance_read_cage(const char *text, struct cage_config *cage, struct audio_config *audio,
+                          struct error *error)
+{
+    cJSON *json = cJSON_Parse(text);
+    struct config *config = config_create();
+    *cage = cage_config_default("");
+    bool valid = true;
+    for (const struct section *section = sections; section->name; section++)
+        for (const struct setting *setting = section->settings; valid && setting->key; setting++) {
+            char key[80];
+            snprintf(key, sizeof key, "%s.%s", section->name, setting->key);
+            bool is_wanted = strcmp(section->name, "audio") == 0 || section == detection_section ||
+                             (section == cage_section && setting->type != SETTING_SOURCE &&
+                              setting->type != SETTING_NAME);
+            void *base = section == cage_section ? (void *)cage : (char *)config + section->offset;
+            valid = !is_wanted || !json_text(json, key) ||
+                    setting_parse(setting, json_text(json, key), base, error);
+        }
+    snprintf(cage->model_checksum, sizeof cage->model_checksum, "%s",
+             json_text(json, "model_checksum") ? json_text(json, "model_checksum") : "");
+    valid = valid && cage_config_resolve(cage, config, error);
+    *audio = config->audio;
+    config_destroy(config);
+    cJSON_Delete(json);
+    return valid || error_prefix(error, "the recording's stored settings");
+}
+
+static bool check_key(const cJSON *earlier, const cJSON *now, const char *key, struct error *error)
+{
+    const cJSON *was = json_field(earlier, key);
+    const cJSON *is = json_field(now, key);
+    if ((!was && !is) || cJSON_Compare(was, is, true))
+        return true;
+    if (strcmp(key, "segments") == 0)
+        return error_set(error, "it was made %s --segments",
+                         cJSON_IsTrue(was) ? "with" : "without");
+    if (strcmp(key, "model_checksum") == 0)
+        return error_set(error, "it was made with %s model", !was ? "no" : is ? "another" : "a");
+    return error_set(error, "it was made with %s = %s", key,
+                     cJSON_IsString(was) ? was->valuestring : "its default");
+}
+
+bool provenance_check_alike(const char *earlier_text, const char *now_text, struct error *error)
+{
+    cJSON *earlier = cJSON_Parse(earlier_text);
+    cJSON *now = cJSON_Parse(now_text);
+    bool is_alike = check_key(earlier, now, "cage.preset", error) &&
+                    check_key(earlier, now, "segments", error) &&
+                    check_key(earlier, now, "model_checksum", error);
+    for (const struct setting *setting = detection_section->settings; is_alike && setting->key;
+         setting++) {
+        char *key = memory_format("detection.%s", setting->key);
+        is_alike = check_key(earlier, now, key, error);
+        free(key);
+    }
+    cJSON_Delete(earlier);
+    cJSON_Delete(now);
+    return is_alike;
 }

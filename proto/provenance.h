@@ -10,3 +10,10 @@ char *provenance_json(const struct config *config, const struct cage_config *cag
  * caller frees it. */
 char *provenance_json_on_hub(const char *hosts_json, const struct config *config,
                              const struct cage_config *cage);
+
+/* How a recording was heard, and what was kept of its audio. The cage has no name or source. */
+bool provenance_read_cage(const char *text, struct cage_config *cage, struct audio_config *audio,
+                          struct error *error);
+
+/* Fails, naming the setting, unless the two would find the same calls. */
+bool provenance_check_alike(const char *earlier, const char *now, struct error *error);

@@ -18,8 +18,9 @@ enum {
 static const double latest_time_s = 0x1p32;
 static const double max_call_ms = 20000;
 
-const char *const relayed_names[] = {"call",  "gap",  "dictionary",   "recording",    "listening",
-                                     "trial", "mark", "interference", "removed_mark", NULL};
+const char *const relayed_names[] = {"call",         "gap",        "dictionary", "recording",
+                                     "listening",    "trial",      "mark",       "interference",
+                                     "removed_mark", "correction", NULL};
 
 /* Always with 15 digits: a hub finds the row that it already has by the exact time of its start. */
 static void add_seconds(cJSON *json, const char *key, double seconds)
@@ -240,11 +241,16 @@ static void read_interference(struct fields *fields, const cJSON *json, struct r
 
 bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *error)
 {
-    static void (*const readers[])(struct fields *, const cJSON *, struct relayed *) = {
-        [RELAYED_CALL] = read_call,           [RELAYED_GAP] = read_gap,
-        [RELAYED_RECORDING] = read_recording, [RELAYED_LISTENING] = read_listening,
-        [RELAYED_TRIAL] = read_trial,         [RELAYED_MARK] = read_mark,
-        [RELAYED_REMOVED_MARK] = read_mark,   [RELAYED_INTERFERENCE] = read_interference};
+    static void (*const readers[])(struct fields *, const cJSON *,
+                                   struct relayed *) = {[RELAYED_CORRECTION] = NULL,
+                                                        [RELAYED_CALL] = read_call,
+                                                        [RELAYED_GAP] = read_gap,
+                                                        [RELAYED_RECORDING] = read_recording,
+                                                        [RELAYED_LISTENING] = read_listening,
+                                                        [RELAYED_TRIAL] = read_trial,
+                                                        [RELAYED_MARK] = read_mark,
+                                                        [RELAYED_REMOVED_MARK] = read_mark,
+                                                        [RELAYED_INTERFERENCE] = read_interference};
     struct fields fields = {0};
     *relayed = (struct relayed){
         .type = (enum relayed_type)field_choice(&fields, json, "type", relayed_names)};

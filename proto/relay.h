@@ -18,6 +18,7 @@ enum relayed_type {
     RELAYED_MARK,
     RELAYED_INTERFERENCE,
     RELAYED_REMOVED_MARK,
+    RELAYED_CORRECTION,
 };
 /* Also the last parts of their topics. Ends with NULL. */
 extern const char *const relayed_names[];
@@ -32,7 +33,7 @@ char *relay_write_mark(const struct mark *mark, bool is_removed);
  * rows' own names of the cage are left empty. */
 struct relayed {
     enum relayed_type type;
-    const char *cage; /* NULL for a dictionary, which a hub passes over */
+    const char *cage; /* NULL for a dictionary or a correction, which a hub passes over */
     union {
         struct call_row call; /* without its labelling */
         struct gap gap;

@@ -3,60 +3,17 @@
 #include "config/settings.h"
 #include "core/memory.h"
 #include "core/text.h"
-#include "proto/fields.h"
-#include "proto/metadata.h"
-#include "proto/timestamp.h"
 
-#include <limits.h>
+#include "proto/metadata.h"
+#include "proto/request_fields.h"
+
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 const char *const action_names[N_ACTIONS] = {"name",    "merge",  "reject",  "accept",
                                              "relabel", "freeze", "unfreeze"};
-
-/* Each reader leaves *value alone if the field is absent. */
-static bool read_whole(const cJSON *json, const char *key, double min, double max, uint64_t *value,
-                       struct refusal *refusal)
-{
-    const cJSON *item = json_field(json, key);
-    if (item && !json_is_whole(item, min, max))
-        return refuse(refusal, "bad_field", "%s must be a whole number from %.0f to %.0f", key, min,
-                      max);
-    if (item)
-        *value = (uint64_t)item->valuedouble;
-    return true;
-}
-
-static bool read_label(const cJSON *json, const char *key, int *label, struct refusal *refusal)
-{
-    uint64_t value = NO_LABEL;
-    bool valid = read_whole(json, key, 1, INT_MAX, &value, refusal);
-    *label = (int)value;
-    return valid;
-}
-
-static bool read_text(const cJSON *json, const char *key, char *value, size_t bytes,
-                      struct refusal *refusal)
-{
-    if (!json_field(json, key))
-        return true;
-    struct fields fields = {0};
-    const char *text = field_text(&fields, json, key, bytes);
-    if (fields.bad)
-        return refuse(refusal, "bad_field",
-                      "%s must be text of at most %zu bytes, without control characters", key,
-                      bytes - 1);
-    memcpy(value, text, strlen(text) + 1);
-    return true;
-}
-
-static bool read_time(const cJSON *json, const char *key, double *unix_s, struct refusal *refusal)
-{
-    const char *text = json_text(json, key);
-    return !json_field(json, key) || (text && timestamp_parse(text, unix_s)) ||
-           refuse(refusal, "bad_field", "%s must be a time such as 2026-01-05T21:00:00Z", key);
-}
 
 static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refusal)
 {
@@ -70,7 +27,7 @@ static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refus
         if (topic_named(name) == TOPIC_NONE)
             return refuse(refusal, "unknown_topic",
                           "there is no topic \"%.40s\"; the topics are onset, call, map, "
-                          "dictionary, gap, health and spectrum",
+                          "dictionary, gap, interference, correction, health and spectrum",
                           name);
         wanted[topic_named(name)] = true;
     }
@@ -100,10 +57,20 @@ static bool read_calls(const cJSON *json, struct request *request, struct refusa
     struct call_query *query = &request->query;
     *query = (struct call_query){.from_s = -INFINITY,
                                  .to_s = INFINITY,
+                                 .metadata = cJSON_CreateObject(),
+                                 .asks_outlier = json_field(json, "outlier"),
+                                 .min_snr_db = NAN,
+                                 .max_snr_db = NAN,
                                  .before_call = INT64_MAX,
                                  .newest_first = json_flag(json, "newest_first")};
     uint64_t limit = 100;
+    refusal->code = "bad_field";
     bool valid =
+        read_whole(json, "recording", 1, JSON_MAX_WHOLE, &query->recording, refusal) &&
+        metadata_add_all(query->metadata, json_field(json, "metadata"), &refusal->error) &&
+        read_flag(json, "outlier", &query->is_outlier, refusal) &&
+        read_number(json, "min_snr_db", -200, 200, &query->min_snr_db, refusal) &&
+        read_number(json, "max_snr_db", -200, 200, &query->max_snr_db, refusal) &&
         read_text(json, "cage", query->cage, sizeof query->cage, refusal) &&
         read_time(json, "from", &query->from_s, refusal) &&
         read_time(json, "to", &query->to_s, refusal) &&
@@ -135,9 +102,7 @@ static bool read_mark_number(const cJSON *json, struct request *request, struct 
 
 static bool read_job(const cJSON *json, struct request *request, struct refusal *refusal)
 {
-    request->wants_progress = json_flag(json, "progress");
-    return !json_field(json, "progress") || cJSON_IsBool(json_field(json, "progress")) ||
-           refuse(refusal, "bad_field", "progress must be true or false");
+    return read_flag(json, "progress", &request->wants_progress, refusal);
 }
 
 static bool read_note(const cJSON *json, struct request *request, struct refusal *refusal)
@@ -193,13 +158,14 @@ static bool read_edit(const cJSON *json, struct request *request, struct refusal
 
 static const struct {
     const char *name;
-    bool (*read)(const cJSON *json, struct request *request, struct refusal *refusal);
+    request_reader_fn *read;
     const char *fields; /* each between spaces */
 } readers[N_REQUEST_TYPES] = {
     [REQUEST_SUBSCRIBE] = {"subscribe", read_subscribe, " topics cages after "},
     [REQUEST_STATUS] = {"status", NULL, " "},
     [REQUEST_CALLS] = {"calls", read_calls,
-                       " cage from to dictionary label next limit newest_first "},
+                       " cage from to dictionary label next limit newest_first recording metadata "
+                       "outlier min_snr_db max_snr_db "},
     [REQUEST_GET_CALL] = {"get_call", read_call_number, " call "},
     [REQUEST_TYPES] = {"types", NULL, " dictionary "},
     [REQUEST_EXPORT] = {"export", NULL, " dictionary "},
@@ -215,7 +181,16 @@ static const struct {
     [REQUEST_MARK] = {"mark", read_note, " cage text "},
     [REQUEST_REMOVE_MARK] = {"remove_mark", read_mark_number, " mark "},
     [REQUEST_EDIT] = {"edit", read_edit, " dictionary action label target call name "},
-    [REQUEST_UNDO] = {"undo", NULL, " dictionary "},
+    [REQUEST_UNDO] = {"undo", read_undo, " dictionary recording "},
+    [REQUEST_REDO] = {"redo", read_undo, " dictionary recording "},
+    [REQUEST_RECORDINGS] = {"recordings", read_calls, " cage next "},
+    [REQUEST_STRETCH] = {"stretch", read_stretch, " recording from_s to_s "},
+    [REQUEST_SPECTROGRAM] = {"spectrogram", read_stretch, " recording from_s to_s "},
+    [REQUEST_AUDIO] = {"audio", read_stretch, " recording from_s to_s "},
+    [REQUEST_NEXT_DOUBTFUL] = {"next_doubtful", read_stretch, " recording from_s backwards "},
+    [REQUEST_LOCATE] = {"locate", read_stretch, " recording path "},
+    [REQUEST_CORRECT] = {"correct", read_correct,
+                         " action recording call target from_s to_s at_s name "},
     [REQUEST_RELABEL_ALL] = {"relabel_all", read_job, " dictionary progress "},
     [REQUEST_CANCEL] = {"cancel", NULL, " "},
 };
@@ -284,7 +259,8 @@ void request_free(struct request *request)
 {
     cJSON_Delete(request->id);
     cJSON_Delete(request->note.metadata);
-    request->id = request->note.metadata = NULL;
+    cJSON_Delete(request->query.metadata);
+    request->id = request->note.metadata = request->query.metadata = NULL;
 }
 
 bool subscription_covers(const struct subscription *subscription, enum topic topic,

@@ -1,7 +1,7 @@
 /* Requests from clients, checked and turned into structs, and the replies to them. */
 #pragma once
 #include "core/dictionary/curation.h"
-#include "proto/message.h"
+#include "proto/correction.h"
 
 enum {
     MAX_REQUEST_BYTES = 65536,
@@ -29,7 +29,15 @@ enum request_type {
     REQUEST_REMOVE_MARK,
     REQUEST_EDIT,
     REQUEST_UNDO,
+    REQUEST_REDO,
     REQUEST_RELABEL_ALL,
+    REQUEST_RECORDINGS,
+    REQUEST_STRETCH,
+    REQUEST_SPECTROGRAM,
+    REQUEST_AUDIO,
+    REQUEST_NEXT_DOUBTFUL,
+    REQUEST_LOCATE,
+    REQUEST_CORRECT,
     REQUEST_CANCEL,
     N_REQUEST_TYPES,
 };
@@ -45,10 +53,22 @@ struct subscription {
 struct call_query {
     char cage[CAGE_BYTES]; /* empty for all */
     double from_s, to_s;
-    int label; /* NO_LABEL for all */
+    int label;          /* NO_LABEL for all */
+    uint64_t recording; /* 0 for all */
+    cJSON *metadata;    /* the values that must be there; may be NULL */
+    bool asks_outlier, is_outlier;
+    double min_snr_db, max_snr_db; /* NaN for no limit */
     uint64_t after_call, before_call;
     bool newest_first;
     size_t limit;
+};
+
+/* Of one recording. */
+struct stretch_query {
+    uint64_t recording;
+    struct interval span;
+    bool backwards;
+    char path[TEXT_BYTES]; /* where its file is now */
 };
 
 /* Of a trial or a mark. */
@@ -64,7 +84,9 @@ struct request {
     char dictionary[DICTIONARY_ID_BYTES]; /* an id or a name; empty if not given */
     struct subscription subscription;
     struct call_query query;
+    struct stretch_query stretch;
     struct edit edit;
+    struct wanted_correction correction;
     struct note_on_cage note;
     uint64_t call; /* that is wanted, or whose clip is */
     uint64_t mark;

@@ -16,6 +16,8 @@ struct recording {
     double start_time_s;
     const char *start_from;          /* of a file; otherwise NULL */
     double length_s;                 /* of a file, if it is known; otherwise 0 */
+    const char *path;                /* of a file, from the root; otherwise NULL */
+    uint64_t fingerprint;            /* of a file; otherwise 0 */
     const char *settings, *metadata; /* JSON; the second may be NULL */
     const char *squeakd;             /* the version that made it */
     uint64_t origin;                 /* its id on another host, or 0 */

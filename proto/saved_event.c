@@ -15,13 +15,14 @@ struct saved_event {
         struct call_row call;
         struct gap gap;
         struct false_call false_call;
+        struct correction correction;
         struct {
             struct dictionary *dictionary;
             struct curation curation;
             bool with_changes;
         };
     };
-    void *list; /* the copy of a contour or of a curation's types */
+    void *list; /* the copy of a contour, of a correction's calls or of a curation's types */
     size_t list_bytes;
 };
 
@@ -54,6 +55,15 @@ struct saved_event *saved_event_of_interference(const struct false_call *call)
 {
     struct saved_event *event = create(TOPIC_INTERFERENCE, NULL, 0);
     event->false_call = *call;
+    return event;
+}
+
+struct saved_event *saved_event_of_correction(const struct correction *correction)
+{
+    struct saved_event *event = create(TOPIC_CORRECTION, correction->calls,
+                                       correction->n_calls * sizeof *correction->calls);
+    event->correction = *correction;
+    event->correction.calls = event->list;
     return event;
 }
 
@@ -171,6 +181,9 @@ struct message *saved_event_message(const struct saved_event *event, uint64_t se
     } else if (event->topic == TOPIC_INTERFERENCE) {
         add_false_call(json, &event->false_call);
         cage = &event->false_call.cage;
+    } else if (event->topic == TOPIC_CORRECTION) {
+        json_add_correction(json, &event->correction);
+        cage = &event->correction.cage;
     } else {
         add_dictionary(json, event->dictionary, &event->curation, event->with_changes);
     }

@@ -1,7 +1,8 @@
-/* The events that are stored: call, gap, interference and dictionary. Each waits for the disk as a
- * struct, and becomes JSON only once its seq is known. */
+/* The events that are stored: call, gap, interference, correction and dictionary. Each waits for
+ * the disk as a struct, and becomes JSON only once its seq is known. */
 #pragma once
 #include "proto/call_row.h"
+#include "proto/correction.h"
 
 struct gap {
     struct cage_id cage;
@@ -23,6 +24,7 @@ struct saved_event;
 struct saved_event *saved_event_of_call(const struct call_row *row);
 struct saved_event *saved_event_of_gap(const struct gap *gap);
 struct saved_event *saved_event_of_interference(const struct false_call *call);
+struct saved_event *saved_event_of_correction(const struct correction *correction);
 /* Without the changes, it announces an edit of the same version. */
 struct saved_event *saved_event_of_dictionary(struct dictionary *dictionary,
                                               const struct curation *curation, bool with_changes);

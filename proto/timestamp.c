@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <regex.h>
 #include <stdio.h>
@@ -92,6 +93,35 @@ enum {
     N_GROUPS,
 };
 
+/* If this word comes next in a name, passes it. */
+static bool pass_word(const char **rest, const char *word)
+{
+    const char *start = *rest + (**rest && strchr("-_. ", **rest));
+    bool is_next =
+        strncasecmp(start, word, strlen(word)) == 0 && !isalpha((unsigned char)start[strlen(word)]);
+    *rest = is_next ? start + strlen(word) : *rest;
+    return is_next;
+}
+
+/* On the clock of 24 hours. */
+static long read_hour(const char *digits, const char **rest)
+{
+    long hour = 10 * (digits[0] - '0') + digits[1] - '0';
+    if (pass_word(rest, "pm"))
+        return hour < 12 ? hour + 12 : hour;
+    return pass_word(rest, "am") && hour == 12 ? 0 : hour;
+}
+
+/* "UTC", "GMT+1" or "UTC-0530" as ISO 8601 has it; or empty text. The caller frees it. */
+static char *read_named_zone(const char *rest)
+{
+    if (!pass_word(&rest, "utc") && !pass_word(&rest, "gmt"))
+        return memory_text("");
+    int n_digits = *rest == '+' || *rest == '-' ? (int)strspn(rest + 1, "0123456789") : 0;
+    return n_digits ? memory_format("%c%s%.*s", *rest, n_digits % 2 ? "0" : "", n_digits, rest + 1)
+                    : memory_text("Z");
+}
+
 static bool read_match(const char *name, const regmatch_t *groups, double *unix_s)
 {
     const char *hour = name + groups[HOUR].rm_so;
@@ -100,12 +130,16 @@ static bool read_match(const char *name, const regmatch_t *groups, double *unix_
         strncmp(hour, "000", 3) == 0 && strncmp(hour + 4, "00", 2) != 0)
         return false;
     regmatch_t last = groups[ZONE_AND_FRACTION];
-    char *iso = memory_format("%.4s-%.2s-%.2sT%.2s:%.2s:%.2s%.*s", name + groups[YEAR].rm_so,
-                              name + groups[MONTH].rm_so, name + groups[DAY].rm_so, hour,
+    const char *rest = name + last.rm_eo;
+    long full_hour = read_hour(hour, &rest);
+    char *zone = read_named_zone(rest);
+    char *iso = memory_format("%.4s-%.2s-%.2sT%02ld:%.2s:%.2s%.*s%s", name + groups[YEAR].rm_so,
+                              name + groups[MONTH].rm_so, name + groups[DAY].rm_so, full_hour,
                               name + groups[MINUTE].rm_so, name + groups[SECOND].rm_so,
-                              (int)(last.rm_eo - last.rm_so), name + last.rm_so);
+                              (int)(last.rm_eo - last.rm_so), name + last.rm_so, zone);
     bool valid = timestamp_parse(iso, unix_s);
     free(iso);
+    free(zone);
     return valid;
 }
 

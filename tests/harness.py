@@ -11,6 +11,7 @@ import socket
 import sqlite3
 import struct
 import subprocess
+import tempfile
 import threading
 import time
 import urllib.request
@@ -366,3 +367,34 @@ def metrics(daemon):
     )
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
         return response.read().decode()
+
+
+@contextmanager
+def dashboard(folder, prefix=()):
+    """A client of `squeakd dashboard`, which is then killed. It has the page's `link`."""
+    command = [*prefix, SQUEAKD, "dashboard", folder, *settings(http__listen="127.0.0.1:0")]
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        subprocess.Popen(command, stdout=subprocess.PIPE, env={"TMPDIR": scratch}) as process,
+    ):
+        try:
+            link = process.stdout.readline().decode().strip()
+            assert "http://" in link
+            [path] = Path(scratch).glob("squeakd-*/squeakd.sock")
+            client = Client(path)
+            client.link = link
+            yield client
+        finally:
+            process.kill()
+
+
+def correct(client, action, **fields):
+    reply = client.ask("correct", action=action, **fields)
+    assert reply["type"] == "ok", reply
+    return reply["correction"]
+
+
+def write_labels(audio_path, calls):
+    """`calls` are (onset_s, offset_s, label)."""
+    rows = "".join(f"{onset:.6f},{offset:.6f},{label}\n" for onset, offset, label in calls)
+    Path(audio_path).with_suffix(".labels.csv").write_text("onset_s,offset_s,label\n" + rows)

@@ -15,6 +15,7 @@ unit_tests = {
   'listening_time': layers['capture'],
   'map': core,
   'measures': support,
+  'model': support,
   'outbox_sender': layers['mqtt'],
   'pace': layers['source'],
   'proto': proto,
@@ -38,7 +39,7 @@ foreach folder, library : libraries
   executable('link-' + folder, 'support/empty.c', link_whole: library, dependencies: layers[folder])
 endforeach
 
-foreach name : ['bare_capture', 'detection', 'learning', 'map']
+foreach name : ['bare_capture', 'detection', 'learning', 'map', 'model']
   executable('bench-' + name, 'bench' / name + '.c', dependencies: [support, layers['capture']])
 endforeach
 

@@ -15,6 +15,18 @@ struct dictionary *dictionary_create(enum shaping shaping, size_t n_prototypes)
     return dictionary;
 }
 
+void dictionary_set_prototype(struct dictionary *dictionary, size_t index,
+                              const struct features *means, size_t mean, int label)
+{
+    const float *vector = features_vector(means, mean);
+    float scale = PROTOTYPE_LEVELS / vector[vector_peak(vector, means->dimensions)];
+    for (size_t i = 0; i < means->dimensions; i++)
+        dictionary->prototype_levels[index * means->dimensions + i] =
+            (uint8_t)lroundf(scale * vector[i]);
+    dictionary->prototypes.traits[index] = means->traits[mean];
+    dictionary->prototype_labels[index] = label;
+}
+
 void dictionary_apply_levels(struct dictionary *dictionary)
 {
     struct features *prototypes = &dictionary->prototypes;

@@ -67,6 +67,9 @@ struct type_match {
 
 /* With one reference, room for the prototypes, and nothing else set. */
 struct dictionary *dictionary_create(enum shaping shaping, size_t n_prototypes);
+/* Quantises one of the means into the levels. */
+void dictionary_set_prototype(struct dictionary *dictionary, size_t index,
+                              const struct features *means, size_t mean, int label);
 /* Makes the prototypes' vectors from their levels. */
 void dictionary_apply_levels(struct dictionary *dictionary);
 

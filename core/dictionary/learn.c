@@ -55,17 +55,10 @@ static struct dictionary *make_prototypes(const struct clustering *clustering,
     features_average(features, clustering->pieces, &means);
     struct dictionary *dictionary = dictionary_create(features->shaping, clustering->n_pieces);
     size_t n = 0;
-    for (size_t piece = 0; piece < clustering->n_pieces; piece++) {
-        if (clustering->piece_types[piece] < 0)
-            continue;
-        const float *mean = features_vector(&means, piece);
-        float scale = PROTOTYPE_LEVELS / mean[vector_peak(mean, means.dimensions)];
-        for (size_t i = 0; i < means.dimensions; i++)
-            dictionary->prototype_levels[n * means.dimensions + i] =
-                (uint8_t)lroundf(scale * mean[i]);
-        dictionary->prototypes.traits[n] = means.traits[piece];
-        dictionary->prototype_labels[n++] = clustering->piece_types[piece];
-    }
+    for (size_t piece = 0; piece < clustering->n_pieces; piece++)
+        if (clustering->piece_types[piece] >= 0)
+            dictionary_set_prototype(dictionary, n++, &means, piece,
+                                     clustering->piece_types[piece]);
     dictionary->prototypes.n = n;
     dictionary_apply_levels(dictionary);
     features_free(&means);

@@ -52,6 +52,14 @@ struct call *call_describe(const struct detector_config *config,
     return call;
 }
 
+struct call *call_copy(const struct call *call)
+{
+    struct call *copy = memory_copy(call, 1, sizeof *call);
+    copy->contour_hz = memory_copy(call->contour_hz, call->n_contour, sizeof *call->contour_hz);
+    copy->slices = memory_copy(call->slices, call->n_slices, sizeof *call->slices);
+    return copy;
+}
+
 void call_destroy(struct call *call)
 {
     if (!call)

@@ -21,4 +21,5 @@ struct call {
 struct call *call_describe(const struct detector_config *config,
                            const struct spectrogram *spectrogram, struct span span,
                            uint64_t onset_frame, uint64_t offset_frame);
+struct call *call_copy(const struct call *call);
 void call_destroy(struct call *call);

@@ -1,6 +1,7 @@
 #include "core/signal/detector.h"
 
 #include "core/memory.h"
+#include "core/model/model_segmenter.h"
 #include "core/numbers.h"
 #include "core/signal/lines.h"
 #include "core/signal/masking.h"
@@ -30,6 +31,9 @@ struct detector {
     struct noise_floor *noise_floor;
     struct lines *lines;
     struct segmenter *segmenter;
+    struct cue_meter *cue_meter;   /* NULL unless cues are wanted */
+    struct model_segmenter *model; /* may be NULL */
+    uint64_t next_cued_column;
     struct pings pings;
     struct masking masking;
     size_t max_columns;
@@ -40,8 +44,8 @@ struct detector {
     uint64_t first_frame;
     bool has_noise_floor;
     uint64_t next_column; /* to be processed */
-    uint64_t
-        relearned_until; /* the end of the columns that the noise floor was last relearned from */
+    /* The end of the columns that the noise floor was last relearned from. */
+    uint64_t relearned_until;
     struct recent_call recent[MAX_RECENT_CALLS];
     size_t n_calls;
 };
@@ -119,22 +123,57 @@ static void on_call(void *user, struct span span)
     self->listener.call(self->listener.user, call);
 }
 
+/* With a model, what the segmenter finds is only a suggestion to that. */
+
+static void on_segmenter_onset(void *user, uint64_t column)
+{
+    const struct detector *self = user;
+    if (self->model)
+        model_segmenter_suspect(self->model, column);
+    else
+        on_onset(user, column);
+}
+
+static void on_segmenter_retract(void *user)
+{
+    if (!((const struct detector *)user)->model)
+        on_retract(user);
+}
+
+static void on_segmenter_call(void *user, struct span span)
+{
+    const struct detector *self = user;
+    if (self->cue_meter)
+        cue_meter_note_call(self->cue_meter, span);
+    if (!self->model)
+        on_call(user, span);
+}
+
 struct detector *detector_create(const struct detector_config *config, uint32_t rate_hz,
                                  struct detector_listener listener)
 {
     struct detector *self = NEW(struct detector);
     self->config = *config;
     self->listener = listener;
-    self->spectrogram =
-        spectrogram_create(config, rate_hz, config->max_duration_ms + config->gap_ms + spare_ms);
+    self->spectrogram = spectrogram_create(config, rate_hz,
+                                           config->max_duration_ms + config->gap_ms + spare_ms +
+                                               (config->model ? MODEL_LAG_MS : 0));
     self->noise_floor = noise_floor_create(self->spectrogram);
     self->lines = lines_create(self->spectrogram, config);
-    self->segmenter = segmenter_create(
-        self->spectrogram, config,
-        (struct segmenter_listener){
-            .onset = on_onset, .retract = on_retract, .call = on_call, .user = self});
+    self->segmenter = segmenter_create(self->spectrogram, config,
+                                       (struct segmenter_listener){.onset = on_segmenter_onset,
+                                                                   .retract = on_segmenter_retract,
+                                                                   .call = on_segmenter_call,
+                                                                   .user = self});
     self->masking = masking_start(self->spectrogram);
     self->max_columns = spectrogram_columns_in(self->spectrogram, config->max_duration_ms);
+    if (config->model || listener.step)
+        self->cue_meter = cue_meter_create(self->spectrogram, config);
+    if (config->model)
+        self->model = model_segmenter_create(
+            config->model, self->spectrogram, self->max_columns,
+            (struct segmenter_listener){
+                .onset = on_onset, .retract = on_retract, .call = on_call, .user = self});
     return self;
 }
 
@@ -142,6 +181,8 @@ void detector_destroy(struct detector *detector)
 {
     if (!detector)
         return;
+    free(detector->model);
+    cue_meter_destroy(detector->cue_meter);
     segmenter_destroy(detector->segmenter);
     lines_destroy(detector->lines);
     noise_floor_destroy(detector->noise_floor);
@@ -149,11 +190,20 @@ void detector_destroy(struct detector *detector)
     free(detector);
 }
 
+struct segment segment_of(struct interval interval, uint32_t rate_hz, uint64_t first_frame)
+{
+    uint64_t onset = size_less((uint64_t)llround(interval.onset_s * rate_hz), first_frame);
+    uint64_t offset = size_less((uint64_t)llround(interval.offset_s * rate_hz), first_frame);
+    return (struct segment){onset, size_max(offset, onset + 1)};
+}
+
 void detector_use_segments(struct detector *detector, const struct segment *segments, size_t count)
 {
     assert(detector->spectrogram->n_columns == 0);
     detector->segments = segments;
     detector->n_segments = count;
+    free(detector->model);
+    detector->model = NULL;
 }
 
 void detector_use_precomputed(struct detector *detector, const struct spectrogram *precomputed)
@@ -164,9 +214,19 @@ void detector_use_precomputed(struct detector *detector, const struct spectrogra
     detector->spectrogram->precomputed = precomputed;
 }
 
+const struct spectrogram *detector_spectrogram(const struct detector *detector)
+{
+    return detector->spectrogram;
+}
+
 const struct noise_floor *detector_noise_floor(const struct detector *detector)
 {
     return detector->has_noise_floor ? detector->noise_floor : NULL;
+}
+
+void detector_note_headroom(struct detector *detector)
+{
+    detector->masking.max_noise_db = INFINITY;
 }
 
 void detector_forget_quiet(struct detector *detector)
@@ -255,10 +315,36 @@ static void handle_overlong_sound(struct detector *self)
     }
 }
 
+static void pass_on_cues(const struct detector *self, struct cues cues)
+{
+    if (self->listener.step)
+        self->listener.step(self->listener.user, cues);
+    if (self->model)
+        model_segmenter_add(self->model, cues);
+}
+
+/* Only when a column is first searched, so that cues never go back. */
+static void take_cues(struct detector *self, const float *background, uint64_t column)
+{
+    if (!self->cue_meter || column < self->next_cued_column)
+        return;
+    if (self->model && column > self->next_cued_column)
+        model_segmenter_begin_at(self->model, column);
+    size_t n_columns = step_columns(self->spectrogram);
+    for (uint64_t step = self->next_cued_column / n_columns; step < column / n_columns; step++)
+        pass_on_cues(self, cues_of_quiet());
+    self->next_cued_column = column + 1;
+    struct cues cues;
+    if (cue_meter_add(self->cue_meter, column, background, segmenter_evidence(self->segmenter),
+                      segmenter_open_call(self->segmenter), &cues))
+        pass_on_cues(self, cues);
+}
+
 /* Returns whether the column is background. */
 static bool search_column(struct detector *self, const float *background, uint64_t column)
 {
     enum column_kind kind = segmenter_add(self->segmenter, background, column);
+    take_cues(self, background, column);
     if (kind == COLUMN_OVERLONG)
         handle_overlong_sound(self);
     else if (masking_add(&self->masking, column, kind == COLUMN_IGNORED))
@@ -330,6 +416,10 @@ void detector_finish(struct detector *detector, uint64_t next_frame)
     process_new_columns(detector);
     describe_segments(detector, next_frame ? next_frame : UINT64_MAX);
     segmenter_finish(detector->segmenter);
+    if (detector->model)
+        model_segmenter_finish(detector->model);
+    if (detector->cue_meter)
+        cue_meter_restart(detector->cue_meter);
 
     spectrogram_reset(detector->spectrogram);
     lines_restart(detector->lines);
@@ -337,5 +427,5 @@ void detector_finish(struct detector *detector, uint64_t next_frame)
     memset(detector->recent, 0, sizeof detector->recent);
     detector->has_noise_floor = had_noise_floor;
     detector->first_frame = next_frame;
-    detector->next_column = detector->relearned_until = 0;
+    detector->next_column = detector->relearned_until = detector->next_cued_column = 0;
 }

@@ -5,17 +5,20 @@
  * How the stream is cut into pushes never changes the result. The first max_duration_ms are held
  * back to learn the noise floor, and then searched like the rest. */
 #pragma once
+#include "core/model/cues.h"
 #include "core/signal/call.h"
 #include "core/signal/detector_config.h"
 #include "core/signal/noise_floor.h"
 #include "core/signal/strip.h"
+#include "core/stats/matching.h"
 
 #include <stddef.h>
 #include <stdint.h>
 
 struct detector;
 
-/* Called from inside push and finish. Every onset is followed by one call or one retract. */
+/* Called from inside push and finish. Every onset is followed by one call or one retract. With a
+ * model several can be open, and each of those answers the oldest. */
 struct detector_listener {
     void (*onset)(void *user, uint64_t frame);
     void (*retract)(void *user);
@@ -25,12 +28,16 @@ struct detector_listener {
     /* Noise has been hiding calls since this frame, or has ceased to. The search goes on meanwhile.
      */
     void (*masked)(void *user, bool is_masked, uint64_t since_frame);
+    void (*step)(void *user, struct cues cues); /* each in turn, to train on; may be NULL */
     void *user;
 };
 
 struct segment {
     uint64_t onset_frame, offset_frame;
 };
+
+/* With its frames counted from this one. It is never empty. */
+struct segment segment_of(struct interval interval, uint32_t rate_hz, uint64_t first_frame);
 
 /* The config must fit the rate: see detector_fits_rate. */
 struct detector *detector_create(const struct detector_config *config, uint32_t rate_hz,
@@ -44,6 +51,11 @@ void detector_use_segments(struct detector *detector, const struct segment *segm
 /* Copies its columns from this spectrogram instead of computing them. That has the same config and
  * rate, and is fed every sample before the detector is, with no gap. Call before the first push. */
 void detector_use_precomputed(struct detector *detector, const struct spectrogram *precomputed);
+
+/* The samples are not cut off at full scale, so noise near that is not for that reason masking. */
+void detector_note_headroom(struct detector *detector);
+
+const struct spectrogram *detector_spectrogram(const struct detector *detector);
 
 /* NULL until the noise floor has been learned. */
 const struct noise_floor *detector_noise_floor(const struct detector *detector);

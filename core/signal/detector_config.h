@@ -11,6 +11,8 @@ enum call_kind {
     CALL_SONG,    /* any sound in the band: birds */
 };
 
+struct model;
+
 struct detector_config {
     enum call_kind kind;
     double low_hz;
@@ -26,6 +28,7 @@ struct detector_config {
     double grid_low_hz;
     double grid_high_hz;
     const struct tuning *tuning;
+    const struct model *model; /* borrowed; NULL for the default detector alone */
 };
 
 /* The top of the band at this rate. */

@@ -30,6 +30,7 @@ struct masking masking_start(const struct spectrogram *spectrogram)
 {
     return (struct masking){.spectrogram = spectrogram,
                             .quiet_db = INFINITY,
+                            .max_noise_db = masking_dbfs,
                             .window_peak_db = -INFINITY,
                             .start_db = NAN};
 }
@@ -95,8 +96,8 @@ bool masking_add(struct masking *masking, uint64_t column, bool is_ignored)
             column - size_min(column, spectrogram_columns_in(spectrogram, quiet_window_ms));
         return true;
     }
-    bool is_loud = is_ignored ||
-                   masking->latest_db > smaller(masking->quiet_db + masking_rise_db, masking_dbfs);
+    bool is_loud = is_ignored || masking->latest_db > smaller(masking->quiet_db + masking_rise_db,
+                                                              masking->max_noise_db);
     if (column <= masking->latest_column) /* it is being searched again */
         masking->contrary_ms = 0;
     masking->latest_column = column;

@@ -8,7 +8,8 @@ struct masking {
     bool is_masked;
     uint64_t since_column; /* when that began or ended */
 
-    float quiet_db; /* infinite until it is known */
+    float quiet_db;     /* infinite until it is known */
+    float max_noise_db; /* however loud the quiet is */
     float latest_db, window_peak_db;
     size_t n_window_checks;
     /* A CUSUM of the time in which the noise has not been as is_masked says, less that in which it

@@ -48,6 +48,7 @@ struct segmenter {
     uint64_t next_column;
     uint64_t earliest_onset; /* no candidate may begin before this column */
     struct candidate candidate;
+    struct evidence evidence;
 };
 
 struct segmenter *segmenter_create(const struct spectrogram *spectrogram,
@@ -242,7 +243,7 @@ enum column_kind segmenter_add(struct segmenter *segmenter, const float *backgro
                                uint64_t column)
 {
     struct candidate *candidate = &segmenter->candidate;
-    struct evidence evidence = find_evidence(segmenter, background, column);
+    struct evidence evidence = segmenter->evidence = find_evidence(segmenter, background, column);
     if (candidate->paused && evidence.attack && was_echo(segmenter, column))
         close_candidate(segmenter, column);
     if (!candidate->open) {
@@ -268,6 +269,21 @@ enum column_kind segmenter_add(struct segmenter *segmenter, const float *backgro
              is_call(segmenter, candidate->span))
         announce(segmenter);
     return candidate->ignored ? COLUMN_IGNORED : COLUMN_SOUND;
+}
+
+struct evidence segmenter_evidence(const struct segmenter *segmenter)
+{
+    return segmenter->evidence;
+}
+
+struct span segmenter_open_call(const struct segmenter *segmenter)
+{
+    const struct candidate *candidate = &segmenter->candidate;
+    uint64_t end =
+        candidate->paused
+            ? size_min(candidate->span.end, candidate->direct_until + segmenter->echo_tail_columns)
+            : candidate->span.end;
+    return candidate->announced ? (struct span){candidate->span.first, end} : (struct span){0};
 }
 
 uint64_t segmenter_sound_start(const struct segmenter *segmenter)

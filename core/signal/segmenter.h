@@ -2,6 +2,7 @@
  * column from whistle.h or song.h. A call ends with a silence, or with a stretch of nothing but
  * echo that is followed by an attack. */
 #pragma once
+#include "core/signal/evidence.h"
 #include "core/signal/spectrogram.h"
 
 struct segmenter;
@@ -31,6 +32,11 @@ enum column_kind {
 enum column_kind segmenter_add(struct segmenter *segmenter, const float *background,
                                uint64_t column);
 void segmenter_set_noise(struct segmenter *segmenter, const float *background, uint64_t column);
+
+/* Of the latest column. */
+struct evidence segmenter_evidence(const struct segmenter *segmenter);
+/* So far, of a call that has been announced; otherwise empty. */
+struct span segmenter_open_call(const struct segmenter *segmenter);
 
 /* The first column of the sound that is going on, or if there is none the next column. */
 uint64_t segmenter_sound_start(const struct segmenter *segmenter);

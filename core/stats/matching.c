@@ -6,6 +6,57 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+void intervals_add(struct intervals *intervals, struct interval interval)
+{
+    RESERVE(intervals->items, intervals->capacity, intervals->n + 1);
+    intervals->items[intervals->n++] = interval;
+}
+
+void intervals_extend(struct intervals *intervals, struct interval interval)
+{
+    if (interval.offset_s <= interval.onset_s)
+        return;
+    if (intervals->n && intervals->items[intervals->n - 1].offset_s >= interval.onset_s)
+        intervals->items[intervals->n - 1].offset_s =
+            fmax(intervals->items[intervals->n - 1].offset_s, interval.offset_s);
+    else
+        intervals_add(intervals, interval);
+}
+
+void intervals_cover(struct intervals *intervals, struct interval span, bool is_covered)
+{
+    struct intervals result = {0};
+    const struct interval *old = intervals->items;
+    for (size_t i = 0; i < intervals->n; i++)
+        intervals_extend(&result,
+                         (struct interval){old[i].onset_s, fmin(old[i].offset_s, span.onset_s)});
+    if (is_covered)
+        intervals_extend(&result, span);
+    for (size_t i = 0; i < intervals->n; i++)
+        intervals_extend(&result,
+                         (struct interval){fmax(old[i].onset_s, span.offset_s), old[i].offset_s});
+    free(intervals->items);
+    *intervals = result;
+}
+
+double intervals_overlap_s(const struct intervals *intervals, struct interval span)
+{
+    const struct interval *items = intervals->items;
+    size_t first = 0;
+    for (size_t end = intervals->n; first < end;) {
+        size_t middle = (first + end) / 2;
+        if (items[middle].offset_s <= span.onset_s)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    double total_s = 0;
+    for (size_t i = first; i < intervals->n && items[i].onset_s < span.offset_s; i++)
+        total_s +=
+            fmax(0, fmin(items[i].offset_s, span.offset_s) - fmax(items[i].onset_s, span.onset_s));
+    return total_s;
+}
+
 static int by_descending_overlap(const void *a, const void *b)
 {
     const struct pair *left = a;

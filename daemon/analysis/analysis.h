@@ -1,21 +1,24 @@
 /* A whole run of analyze: sound files in, and a folder with a store, clips and calls.csv out. */
 #pragma once
 #include "daemon/analysis/file_reader.h"
+#include "daemon/analysis/results.h"
 
 struct analysis_plan {
     const struct config *config;
     const char *folder;
     char *const *inputs; /* files and folders */
     size_t n_inputs;
-    const char *preset, *dictionary_path, *sheet_path; /* may be NULL */
+    const char *preset, *dictionary_path, *model_path, *sheet_path; /* may be NULL */
     struct reading_options reading;
-    bool replaces_earlier;
+    enum earlier_result earlier;
+    size_t n_jobs;
     struct event_sink sink;    /* if it publishes, events are made as the socket would carry them */
     struct progress *progress; /* in bytes of the files */
 };
 
 struct analysis_summary {
     size_t n_read, n_unread; /* files; why each of the latter is, has been logged */
+    size_t n_known;          /* files that the result had already */
     double audio_s;
     double masked_s, faulty_s; /* of that, not listened to: for noise, and for any other reason */
     double skipped_s;          /* besides it, by recorders */

@@ -19,37 +19,23 @@ enum {
     MAX_CALLS_FILE_BYTES = 1 << 30,
 };
 
-int vocabulary_index(struct vocabulary *vocabulary, const char *word)
-{
-    /* From the end, since a word mostly repeats the last. */
-    for (size_t i = vocabulary->n; i--;)
-        if (strcmp(vocabulary->words[i], word) == 0)
-            return (int)i;
-    RESERVE(vocabulary->words, vocabulary->capacity, vocabulary->n + 1);
-    vocabulary->words[vocabulary->n] = memory_text(word);
-    return (int)vocabulary->n++;
-}
-
-void vocabulary_free(struct vocabulary *vocabulary)
-{
-    paths_free(&(struct paths){
-        .items = vocabulary->words, .n = vocabulary->n, .capacity = vocabulary->capacity});
-}
-
 static void add_file(void *files, const char *source)
 {
     vocabulary_index(files, source);
 }
 
-static void note_length(void *user, const char *source, double length_s)
+static void note_length(void *user, const char *source, const char *path, double length_s)
 {
     struct run_calls *run = user;
     for (size_t i = 0; i < run->files.n; i++) {
         const char *file = run->files.words[i];
         /* The table guards a path that a spreadsheet would run. */
         if (strcmp(file, source) == 0 ||
-            (strncmp(file, "./", 2) == 0 && strcmp(file + 2, source) == 0))
+            (strncmp(file, "./", 2) == 0 && strcmp(file + 2, source) == 0)) {
             run->lengths_s[i] = length_s;
+            if (path && !run->paths[i] && !file_exists(file))
+                run->paths[i] = memory_text(path);
+        }
     }
 }
 
@@ -75,6 +61,7 @@ static bool add_stored_files(const char *folder, struct run_calls *run, struct e
     /* Those with calls are listed already, as the table spells them. */
     stored_sources_without_calls(database, add_file, &run->files);
     run->lengths_s = NEW_ARRAY(double, run->files.n);
+    run->paths = NEW_ARRAY(char *, run->files.n);
     stored_source_lengths(database, note_length, run);
     return database_finish(database, error);
 }
@@ -98,6 +85,9 @@ bool run_calls_read(const char *path, struct run_calls *run, struct error *error
 void run_calls_free(struct run_calls *run)
 {
     annotations_free(&run->calls);
+    for (size_t i = 0; run->paths && i < run->files.n; i++)
+        free(run->paths[i]);
+    free(run->paths);
     vocabulary_free(&run->files);
     free(run->lengths_s);
 }
@@ -145,8 +135,12 @@ static void match_channel(const struct run_calls *run, const char *file,
             .call = found.indices[pair->found],
             .type = has_type ? vocabulary_index(&matched->types, annotated->label) : -1,
             .onset_error_s = detected.onset_s - annotated->onset_s,
-            .offset_error_s = detected.offset_s - annotated->offset_s};
+            .offset_error_s = detected.offset_s - annotated->offset_s,
+            .is_strict = intervals_agree(detected, reference.intervals[pair->reference])};
     }
+    score_errors_add(&matched->errors, file, channel,
+                     &(struct intervals){reference.intervals, .n = reference.n},
+                     &(struct intervals){found.intervals, .n = found.n}, pairs, n_pairs);
     matched->n_reference += reference.n;
     matched->n_found += found.n;
     free(pairs);
@@ -193,7 +187,7 @@ static bool match_recording(const struct run_calls *run, size_t index,
     double length_s = is_in_run && run->lengths_s ? run->lengths_s[index] : 0;
     if (!annotation_table_check(table, length_s > 0 ? length_s : NAN, error))
         return false;
-    match_table(run, is_in_run ? run->files.words[index] : "/", &table->rows, matched);
+    match_table(run, is_in_run ? run->files.words[index] : table->path, &table->rows, matched);
     matched->n_tables++;
     return true;
 }
@@ -201,7 +195,9 @@ static bool match_recording(const struct run_calls *run, size_t index,
 bool annotation_match_gather(const struct run_calls *run, char *const *paths, size_t n_paths,
                              struct annotation_match *matched, struct error *error)
 {
-    const struct paths recordings = {.items = run->files.words, .n = run->files.n};
+    struct paths recordings = {.items = NEW_ARRAY(char *, run->files.n), .n = run->files.n};
+    for (size_t i = 0; i < recordings.n; i++)
+        recordings.items[i] = run->paths && run->paths[i] ? run->paths[i] : run->files.words[i];
     struct annotation_tables tables;
     if (!n_paths)
         tables = annotation_tables_beside(&recordings);
@@ -216,6 +212,7 @@ bool annotation_match_gather(const struct run_calls *run, char *const *paths, si
         log_warning("%zu of %zu recordings have no annotations, and are left out", n_without,
                     run->files.n);
     annotation_tables_free(&tables);
+    free(recordings.items);
     return is_well;
 }
 
@@ -223,6 +220,7 @@ void annotation_match_free(struct annotation_match *matched)
 {
     free(matched->matches);
     vocabulary_free(&matched->types);
+    score_errors_free(&matched->errors);
 }
 
 double annotation_match_v_measure(const struct annotation_match *matched, const int *types)

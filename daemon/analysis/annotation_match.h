@@ -1,19 +1,14 @@
 /* Finds each recording's annotations, and pairs them with the calls of a run. */
 #pragma once
+#include "core/vocabulary.h"
+#include "daemon/analysis/score_errors.h"
 #include "proto/annotations.h"
-
-/* Numbers distinct texts, in order of first appearance. Starts as all zeros. */
-struct vocabulary {
-    char **words;
-    size_t n, capacity;
-};
-int vocabulary_index(struct vocabulary *vocabulary, const char *word);
-void vocabulary_free(struct vocabulary *vocabulary);
 
 struct run_calls {
     struct annotations calls;
     struct vocabulary files; /* with those that had no calls, where the run's store tells of them */
     double *lengths_s;       /* of those, or 0 where it is not known; may be NULL */
+    char **paths;            /* where those are, or NULL where it is not known; may be NULL */
     bool knows_all_files;
 };
 
@@ -25,6 +20,7 @@ struct matched_call {
     size_t call; /* its index in the run */
     int type;    /* of the annotation; negative if that is "?" or empty */
     double onset_error_s, offset_error_s;
+    bool is_strict;
 };
 
 /* Starts as all zeros. Calls in recordings without annotations are not counted. */
@@ -33,6 +29,7 @@ struct annotation_match {
     struct matched_call *matches;
     size_t n_matches, capacity;
     struct vocabulary types;
+    struct score_errors errors;
 };
 
 /* With no paths, it looks beside the recordings. */

@@ -143,7 +143,7 @@ static bool add_table(struct annotation_tables *tables, const char *path, int ow
     struct annotations all;
     bool is_well = annotations_read(path, MAX_TABLE_BYTES, &all, error);
     if (all.n_points)
-        log_warning("%s: %zu of its rows mark a moment and no call, and are left out", path,
+        log_warning("%s: %zu of its rows are left out, for marking a moment and no call", path,
                     all.n_points);
     if (own != NO_RECORDING || !all.n)
         give_rows(tables, own,
@@ -199,7 +199,11 @@ bool annotation_tables_named(struct annotation_tables *tables, const struct path
             (found.n == 1 && recordings->n == 1) || find_recording(recordings, path, &own, error);
         if (is_well && own != NO_RECORDING && tables->items[own].is_own)
             is_well = error_set(error, "%s is a second table for %s", path, recordings->items[own]);
-        is_well = is_well && add_table(tables, path, own, error);
+        /* A recorder leaves notes of its own beside its files, such as CONFIG.TXT. */
+        bool may_be_note =
+            own == NO_RECORDING && ending_length(path, annotation_endings) == strlen(".txt");
+        if (is_well && !add_table(tables, path, own, error) && (is_well = may_be_note))
+            log_info("%s is no table of any recording, and is passed over", path);
     }
     paths_free(&found);
     return is_well;
@@ -222,10 +226,10 @@ bool annotation_table_check(const struct annotation_table *table, double length_
         const struct annotation *row = &table->rows.items[i];
         n_long += row->offset_s - row->onset_s > max_usual_call_s;
         if (row->onset_s >= length_s)
-            return error_set(
-                error,
-                "%.400s: the call at %g s lies beyond the recording's %g s; are the times in seconds, and of this recording?",
-                table->path, row->onset_s, length_s);
+            return error_set(error,
+                             "%.400s: the call at %g s lies beyond the recording's %g s; "
+                             "are the times in seconds, and of this recording?",
+                             table->path, row->onset_s, length_s);
     }
     return 2 * n_long <= table->rows.n ||
            error_set(error, "%.400s: most calls last over %g s; are the times in seconds?",

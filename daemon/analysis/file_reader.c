@@ -2,10 +2,14 @@
 
 #include "daemon/audio/read_ahead.h"
 #include "daemon/system/files.h"
-#include "daemon/system/log.h"
+#include "proto/fields.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+enum {
+    PIECE_BYTES = 32 << 10, /* worth waking another thread for */
+};
 
 /* Beyond these a table would take far more time and disk than its recording. */
 enum {
@@ -29,20 +33,25 @@ static bool check_segments(const struct annotations *table, const struct sound_f
             return error_set(error, "the call at %g s ends beyond the recording's %g s",
                              item->onset_s, length_s);
         if (sound_file_skips(file, (uint64_t)llround(item->onset_s * file->rate_hz)))
+            return error_set(error,
+                             "the call at %g s lies where the recorder skipped silence; "
+                             "times must count that silence too",
+                             item->onset_s);
+        if (annotation_name(item)[0] && !is_type_name(item->label))
             return error_set(
                 error,
-                "the call at %g s lies where the recorder skipped silence; times must count that silence too",
-                item->onset_s);
+                "the name of the call at %g s must have at most %d bytes, in UTF-8 and on one line",
+                item->onset_s, TYPE_NAME_BYTES - 1);
         if (item->channel > file->channels)
             return error_set(error, "the recording has no channel %d", item->channel);
     }
     double room_s = fmax(1, length_s) * file->channels;
     return ((double)table->n <= MAX_SEGMENTS_PER_S * room_s &&
             total_s <= MAX_SEGMENT_OVERLAP * room_s) ||
-           error_set(
-               error,
-               "it has %zu calls, of %.0f s in all, for %g s of audio; the limits are %d calls a second, and %d times the audio's length",
-               table->n, total_s, length_s, MAX_SEGMENTS_PER_S, MAX_SEGMENT_OVERLAP);
+           error_set(error,
+                     "it has %zu calls, of %.0f s in all, for %g s of audio; "
+                     "the limits are %d calls a second, and %d times the audio's length",
+                     table->n, total_s, length_s, MAX_SEGMENTS_PER_S, MAX_SEGMENT_OVERLAP);
 }
 
 static bool check_table(const char *path, const struct annotation_table *table,
@@ -58,56 +67,74 @@ static bool check_table(const char *path, const struct annotation_table *table,
     return false;
 }
 
-/* A row without a channel belongs to the first that is analysed. */
-static size_t choose_segments(const struct annotations *table, int channel, bool is_first,
-                              uint32_t rate_hz, struct segment *segments)
+struct reading {
+    struct file_reader *reader;
+    struct jobs *jobs;
+    size_t item;
+    bool is_wanted;
+    struct sound_file *file;
+    struct heard_events events;
+};
+
+static void hand_over(struct reading *reading)
 {
-    size_t count = 0;
-    for (const struct annotation *item = table->items; item < table->items + table->n; item++)
-        if (item->channel ? item->channel == channel : is_first) {
-            uint64_t onset = (uint64_t)llround(item->onset_s * rate_hz);
-            uint64_t offset = (uint64_t)llround(item->offset_s * rate_hz);
-            segments[count++] = (struct segment){onset, offset > onset ? offset : onset + 1};
-        }
-    return count;
+    size_t bytes = reading->events.bytes;
+    reading->is_wanted =
+        jobs_give(reading->jobs, reading->item, heard_events_take(&reading->events), bytes);
 }
 
-static bool analyse_channel(struct file_reader *reader, struct sound_file *file,
-                            struct opening *opening, double bytes_per_frame, struct error *error)
+/* A row without a channel belongs to the first that is analysed. */
+static void choose_segments(const struct annotations *table, bool is_first, struct opening *opening)
 {
-    if (file->n_read && !sound_file_rewind(file))
-        return error_set(error, "cannot be read a second time, for its next channel");
-    struct read_ahead *ahead =
-        read_ahead_start(file, opening->channel, &cage_config(reader->cage)->detector);
-    opening->precomputed = read_ahead_spectrogram(ahead);
-    if (!cage_begin_recording(reader->cage, opening, error)) {
-        read_ahead_finish(ahead);
-        return false;
-    }
-    /* A store that has given up on the disk makes the run fail. */
-    const struct store *store = cage_call_path(reader->cage)->engine->store;
+    struct segment *segments = NEW_ARRAY(struct segment, table->n);
+    const char **names = NEW_ARRAY(const char *, table->n);
+    for (const struct annotation *item = table->items; item < table->items + table->n; item++)
+        if (item->channel ? item->channel == opening->channel : is_first) {
+            names[opening->n_segments] = annotation_name(item);
+            segments[opening->n_segments++] =
+                segment_of((struct interval){item->onset_s, item->offset_s}, opening->rate_hz, 0);
+        }
+    opening->segments = segments;
+    opening->names = names;
+}
+
+static void analyse_channel(struct reading *reading, struct opening opening, double bytes_per_frame)
+{
+    struct file_reader *reader = reading->reader;
+    struct sound_file *file = reading->file;
+    struct heard_events *events = &reading->events;
+    heard_events_add_opening(events, &opening);
+    struct read_ahead *ahead = read_ahead_start(file, opening.channel, &reader->cage->detector);
+    opening.precomputed = read_ahead_spectrogram(ahead);
+    struct channel *channel = channel_open(reader->cage, &opening,
+                                           (struct clip_options){.config = reader->audio,
+                                                                 .sink = heard_events_sink(events),
+                                                                 .cage = reader->cage->name},
+                                           heard_events_listener(events));
     const float *samples;
     for (uint64_t first, count;
-         store_has_room(store) && (count = read_ahead_next(ahead, &samples, &first));) {
-        cage_push(reader->cage, samples, count, first,
-                  opening->time_s + (double)first / file->rate_hz, 0);
-        progress_advance(reader->progress, (uint64_t)((double)count * bytes_per_frame));
+         reading->is_wanted && (count = read_ahead_next(ahead, &samples, &first));) {
+        channel_push(channel, samples, count, first,
+                     opening.time_s + (double)first / file->rate_hz);
+        heard_events_add_progress(events, (uint64_t)((double)count * bytes_per_frame));
+        if (events->bytes >= PIECE_BYTES)
+            hand_over(reading);
     }
     read_ahead_finish(ahead);
-    enum health health = cage_status(reader->cage).health;
-    if (file->n_read && health != HEALTH_OK && health != HEALTH_OVERRUN)
-        log_warning("%s, channel %d: %s: %s", opening->source, opening->channel,
-                    health_words[health].name, health_words[health].advice);
-    cage_end_recording(reader->cage);
+    /* The summary tells of time that was masked. */
+    enum health health = channel_health(channel);
+    if (health != HEALTH_OK && health != HEALTH_OVERRUN && health != HEALTH_MASKED)
+        heard_events_add_warning(events, memory_format("%s, channel %d: %s: %s", opening.source,
+                                                       opening.channel, health_words[health].name,
+                                                       health_words[health].advice));
+    heard_events_add_end(events, channel_close(channel));
     reader->audio_s += (double)file->n_read / file->rate_hz;
     reader->skipped_s += (double)file->n_skipped_frames / file->rate_hz;
-    return true;
 }
 
-static bool check_rate(const struct file_reader *reader, const struct sound_file *file,
+static bool check_rate(const struct cage_config *cage, const struct sound_file *file,
                        struct error *error)
 {
-    const struct cage_config *cage = cage_config(reader->cage);
     if (detector_fits_rate(&cage->detector, file->rate_hz, error))
         return true;
     struct error cause = *error;
@@ -117,55 +144,60 @@ static bool check_rate(const struct file_reader *reader, const struct sound_file
                      preset_names[cage->preset], cause.message);
 }
 
-static bool analyse_channels(struct file_reader *reader, const char *path, struct sound_file *file,
-                             const struct annotations *table, struct error *error)
+static bool analyse_channels(struct reading *reading, struct error *error)
 {
+    struct file_reader *reader = reading->reader;
+    struct sound_file *file = reading->file;
     if (reader->options.channel > file->channels)
         return error_set(error, "has no channel %d", reader->options.channel);
+    if (!check_rate(reader->cage, file, error))
+        return false;
     int first = reader->options.channel ? reader->options.channel : 1;
     int last = reader->options.channel ? reader->options.channel : file->channels;
-    double bytes_per_frame = (double)file_size(path) /
+    double bytes_per_frame = (double)file_size(reader->path) /
                              fmax((double)file->n_frames - (double)file->n_skipped_frames, 1) /
                              (last - first + 1);
-    struct segment *segments =
-        reader->options.uses_segments ? NEW_ARRAY(struct segment, table->n) : NULL;
-    bool is_well = check_rate(reader, file, error);
-    for (int channel = first; is_well && channel <= last; channel++) {
+    uint64_t fingerprint = sound_file_fingerprint(file, reader->path);
+    for (int channel = first; reading->is_wanted && channel <= last; channel++) {
+        if (file->n_read && !sound_file_rewind(file))
+            return error_set(error, "cannot be read a second time, for its next channel");
         struct sheet_row row = sheet_row_for(reader->sheet, reader->file, channel);
         struct start_time start = isnan(row.start_time_s)
                                       ? file->start
                                       : (struct start_time){row.start_time_s, START_FROM_SHEET};
-        reader->n_guessed_starts +=
-            channel == first && strcmp(start.from, START_FROM_MODIFIED) == 0;
-        struct opening opening = {.source = path,
+        reader->has_guessed_start |= strcmp(start.from, START_FROM_MODIFIED) == 0;
+        struct opening opening = {.source = reader->path,
                                   .rate_hz = file->rate_hz,
                                   .channel = channel,
-                                  .first_frame = 0,
                                   .time_s = start.time_s,
                                   .start_from = start.from,
                                   .length_s = (double)file->n_frames / file->rate_hz,
-                                  .segments = segments,
-                                  .n_segments = choose_segments(table, channel, channel == first,
-                                                                file->rate_hz, segments),
+                                  .path = path_absolute(reader->path),
+                                  .fingerprint = fingerprint,
+                                  .has_headroom = file->has_headroom,
                                   .metadata = row.metadata};
-        is_well = analyse_channel(reader, file, &opening, bytes_per_frame, error);
+        if (reader->table)
+            choose_segments(&reader->table->rows, channel == first, &opening);
+        analyse_channel(reading, opening, bytes_per_frame);
     }
-    free(segments);
-    return is_well && (!store_has_room(cage_call_path(reader->cage)->engine->store) ||
-                       sound_file_check_end(file, error));
+    return sound_file_check_end(file, error);
 }
 
-bool file_reader_read(struct file_reader *reader, const char *path, struct error *error)
+void file_reader_read(struct file_reader *reader, struct jobs *jobs, size_t item)
 {
-    struct sound_file *file = sound_file_open(path, reader->options.time_expansion, error);
+    struct error error;
+    struct sound_file *file = sound_file_open(reader->path, reader->options.time_expansion, &error);
+    struct reading reading = {
+        .reader = reader, .jobs = jobs, .item = item, .is_wanted = true, .file = file};
     if (file && file->was_unclosed)
-        log_warning("%s: its recorder never wrote the length; reading all %.1f s", path,
-                    (double)file->n_frames / file->rate_hz);
-    const struct annotation_table *table =
-        reader->tables ? &reader->tables->items[reader->file] : &(struct annotation_table){0};
-    bool is_well = file && (!reader->tables || check_table(path, table, file, error)) &&
-                   (analyse_channels(reader, path, file, &table->rows, error) ||
-                    error_prefix(error, "%s", path));
+        heard_events_add_warning(
+            &reading.events,
+            memory_format("%s: its recorder never wrote the length; reading all %.1f s",
+                          reader->path, (double)file->n_frames / file->rate_hz));
+    bool is_well = file &&
+                   (!reader->table || check_table(reader->path, reader->table, file, &error)) &&
+                   (analyse_channels(&reading, &error) || error_prefix(&error, "%s", reader->path));
+    reader->fault = is_well ? NULL : memory_text(error.message);
     sound_file_close(file);
-    return is_well;
+    hand_over(&reading);
 }

@@ -1,9 +1,9 @@
-/* Runs sound files through a cage, one recording for each channel. */
+/* Searches one sound file, a channel at a time. Several files may be read at once. */
 #pragma once
 #include "daemon/analysis/annotation_tables.h"
+#include "daemon/analysis/heard_events.h"
 #include "daemon/analysis/sheet.h"
-#include "daemon/capture/cage.h"
-#include "daemon/system/progress.h"
+#include "daemon/system/jobs.h"
 
 struct reading_options {
     bool uses_segments;    /* from the table beside each file */
@@ -12,17 +12,19 @@ struct reading_options {
 };
 
 struct file_reader {
-    struct cage *cage;
+    const struct cage_config *cage;
+    const struct audio_config *audio;
     struct reading_options options;
-    const struct sheet *sheet;              /* may be NULL */
-    const struct annotation_tables *tables; /* NULL unless it uses segments */
-    size_t file;                            /* the one at hand, as those count */
-    struct progress *progress;              /* in bytes of the files */
+    const char *path;
+    const struct sheet *sheet;            /* may be NULL */
+    size_t file;                          /* as that counts */
+    const struct annotation_table *table; /* NULL unless it uses segments */
 
-    /* So far. */
+    /* Once it has been read. What could be read of a damaged file is kept. */
+    char *fault; /* NULL if all was well; it names the file, and the caller frees it */
     double audio_s, skipped_s;
-    size_t n_guessed_starts;
+    bool has_guessed_start;
 };
 
-/* The error names the file. What could be read of a damaged file is kept. */
-bool file_reader_read(struct file_reader *reader, const char *path, struct error *error);
+/* Gives the job lists of heard_events, with progress in bytes of the file. */
+void file_reader_read(struct file_reader *reader, struct jobs *jobs, size_t item);

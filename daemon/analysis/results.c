@@ -20,7 +20,7 @@ static const char working_name[] = "new-result";
 static const double max_table_delay_s = 2;
 
 struct earlier {
-    bool exists, is_unfinished, has_users_work;
+    bool exists, has_store, was_finished, has_users_work, has_users_table;
 };
 
 /* NaN if there is no such file. */
@@ -37,7 +37,8 @@ static bool inspect(const char *folder, struct earlier *earlier, struct error *e
 {
     bool has_table = folder_has(folder, CALLS_FILE);
     if (store_is_blank(folder)) {
-        *earlier = (struct earlier){.exists = has_table, .has_users_work = has_table};
+        *earlier = (struct earlier){
+            .exists = has_table, .was_finished = true, .has_users_work = has_table};
         return true;
     }
     struct database *database = database_open_to_read(folder, error);
@@ -46,7 +47,9 @@ static bool inspect(const char *folder, struct earlier *earlier, struct error *e
     bool is_live = stored_is_live(database);
     double table_delay_s = modified_s(folder, CALLS_FILE) - modified_s(folder, STORE_FILE);
     *earlier = (struct earlier){.exists = true,
-                                .is_unfinished = stored_is_unfinished(database),
+                                .has_store = true,
+                                .was_finished = stored_was_finished(database),
+                                .has_users_table = table_delay_s > max_table_delay_s,
                                 .has_users_work = stored_has_users_work(database) ||
                                                   table_delay_s > max_table_delay_s};
     return database_finish(database, error) &&
@@ -60,14 +63,21 @@ static void remove_parts(const char *folder)
         folder_remove_entry(folder, parts[i]);
 }
 
-/* To the first free backup-N, whose path it returns; or NULL. */
-static char *move_to_backup(const char *from, const char *parent, struct error *error)
+/* The caller frees it. */
+static char *free_backup_path(const char *parent)
 {
     char *backup = memory_format("%s/backup-1", parent);
     for (int number = 2; file_exists(backup); number++) {
         free(backup);
         backup = memory_format("%s/backup-%d", parent, number);
     }
+    return backup;
+}
+
+/* Returns its path; or NULL. */
+static char *move_to_backup(const char *from, const char *parent, struct error *error)
+{
+    char *backup = free_backup_path(parent);
     bool is_moved = folder_make(backup, error);
     for (size_t i = 0; is_moved && i < COUNT_OF(parts); i++)
         is_moved = folder_move(from, parts[i], backup, parts[i], error);
@@ -123,7 +133,7 @@ static bool clear_leftover(const struct results *results, const char *path, stru
     return is_clear;
 }
 
-bool results_open(struct results *results, const char *folder, bool may_replace,
+bool results_open(struct results *results, const char *folder, enum earlier_result fate,
                   struct error *error)
 {
     *results =
@@ -133,15 +143,22 @@ bool results_open(struct results *results, const char *folder, bool may_replace,
         return false;
     if (!earlier.exists)
         return true;
-    if (!may_replace && !earlier.is_unfinished)
+    results->was_finished = earlier.was_finished;
+    results->has_users_table = earlier.has_users_table;
+    results->is_added_to = fate == EARLIER_ADDED_TO;
+    if (results->is_added_to)
+        return earlier.has_store ||
+               error_set(error, "%s has a table, but no store to add to", folder);
+    if (fate == EARLIER_REFUSED && earlier.was_finished)
         return error_set(
             error,
-            "%s holds an earlier result; choose another folder, or give --force to replace it",
+            "%s holds an earlier result; choose another folder, or give --add to add to it, "
+            "or --force to replace it",
             folder);
     free(results->working_folder);
     results->working_folder = memory_format("%s/%s", folder, working_name);
     results->lock_fd = store_lock_folder(folder, error);
-    results->replaces_unfinished = earlier.is_unfinished;
+    results->replaces_unfinished = !earlier.was_finished;
     return results->lock_fd >= 0 && clear_leftover(results, results->working_folder, error);
 }
 
@@ -152,8 +169,24 @@ void results_close(struct results *results)
     free(results->working_folder);
 }
 
+bool results_withdraw_table(const struct results *results, struct error *error)
+{
+    const char *folder = results->folder;
+    if (!results->has_users_table)
+        return folder_move(folder, CALLS_FILE, folder, OUTDATED_CALLS_FILE, error);
+    char *backup = free_backup_path(folder);
+    bool is_moved =
+        folder_make(backup, error) && folder_move(folder, CALLS_FILE, backup, CALLS_FILE, error);
+    if (is_moved)
+        log_info(CALLS_FILE " may have changes of yours, and is kept in %s", backup);
+    free(backup);
+    return is_moved;
+}
+
 bool results_finish(const struct results *results, bool has_every_file, struct error *error)
 {
+    if (results->is_added_to)
+        folder_remove_entry(results->folder, OUTDATED_CALLS_FILE);
     if (results->lock_fd < 0)
         return true;
     if (!has_every_file && !results->replaces_unfinished)

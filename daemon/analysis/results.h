@@ -3,18 +3,31 @@
 #pragma once
 #include "core/error.h"
 
+/* What becomes of a result that is there already. One that was never finished is replaced, unless
+ * it is added to. */
+enum earlier_result {
+    EARLIER_REFUSED,
+    EARLIER_REPLACED,
+    EARLIER_ADDED_TO,
+};
+
 struct results {
     const char *folder;
     char *working_folder; /* where the new result is made */
-    int lock_fd;          /* of `folder`, while an earlier result is there; otherwise -1 */
+    int lock_fd;          /* of `folder`, while an earlier result is to be replaced; otherwise -1 */
     bool replaces_unfinished;
+    bool is_added_to; /* in its own place */
+    bool was_finished, has_users_table;
 };
 
-/* Refuses a daemon's state, a store in use, and without `may_replace` any result that is finished.
+/* Refuses a daemon's state and a store in use.
  * The path is borrowed. Whether it succeeds or not, close it afterwards. */
-bool results_open(struct results *results, const char *folder, bool may_replace,
+bool results_open(struct results *results, const char *folder, enum earlier_result fate,
                   struct error *error);
 void results_close(struct results *results);
+
+/* Before a result is added to: its table is outdated from now on. */
+bool results_withdraw_table(const struct results *results, struct error *error);
 
 /* Both once the new result's store is closed. */
 

@@ -6,9 +6,6 @@
 
 #include <stdlib.h>
 
-/* With room for the rounding of times in tables. */
-static const double strict_tolerance_s = 0.010001;
-
 static void median_errors(const struct annotation_match *matched, bool of_offsets, double *error_ms,
                           double *bias_ms)
 {
@@ -36,8 +33,7 @@ static struct score score_of(const struct annotation_match *matched,
     score.f1 = 2 * n_matches / (score.n_found + score.n_reference);
     double n_strict = 0;
     for (size_t i = 0; i < matched->n_matches; i++)
-        n_strict += fmax(fabs(matched->matches[i].onset_error_s),
-                         fabs(matched->matches[i].offset_error_s)) <= strict_tolerance_s;
+        n_strict += matched->matches[i].is_strict;
     score.strict_f1 = 2 * n_strict / (score.n_found + score.n_reference);
     median_errors(matched, false, &score.onset_error_ms, &score.onset_bias_ms);
     median_errors(matched, true, &score.offset_error_ms, &score.offset_bias_ms);
@@ -57,12 +53,17 @@ bool score_run(const char *run_path, char *const *tables, size_t n_tables, struc
 {
     struct run_calls run;
     struct annotation_match matched = {0};
-    bool is_well = run_calls_read(run_path, &run, error) &&
-                   annotation_match_gather(&run, tables, n_tables, &matched, error) &&
-                   (matched.n_tables ||
-                    error_set(error, "no annotations lie beside the recordings; name them"));
-    if (is_well)
+    bool is_well =
+        run_calls_read(run_path, &run, error) &&
+        annotation_match_gather(&run, tables, n_tables, &matched, error) &&
+        (matched.n_tables ||
+         error_set(error, n_tables ? "none of these tables is named after a recording of this run"
+                                   : "no annotations lie beside the recordings; name them"));
+    if (is_well) {
         *score = score_of(&matched, &run.calls);
+        score->errors = matched.errors;
+        matched.errors = (struct score_errors){0};
+    }
     annotation_match_free(&matched);
     run_calls_free(&run);
     return is_well;

@@ -1,6 +1,7 @@
 /* Compares the calls of a run with annotations. docs/commands.md gives the rules. */
 #pragma once
 #include "core/error.h"
+#include "daemon/analysis/score_errors.h"
 
 #include <stddef.h>
 
@@ -10,6 +11,7 @@ struct score {
     double strict_f1; /* of the pairs whose onsets and offsets both agree within 10 ms */
     double onset_error_ms, offset_error_ms, onset_bias_ms, offset_bias_ms; /* medians */
     double v_measure;
+    struct score_errors errors; /* for the caller to free */
 };
 
 /* `run_path` is an output folder or a table. With no tables, it looks beside the recordings. */

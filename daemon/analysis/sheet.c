@@ -34,7 +34,10 @@ struct alias {
     size_t file;
 };
 
+static const char *const file_names[] = {"file", "filename", "file_name", "path", NULL};
+
 struct reader {
+    const char *const *names; /* of the column that says whose row it is */
     struct table table, header;
     int file_column, channel_column, start_column;
     const struct paths *files;
@@ -126,7 +129,7 @@ static bool read_row(struct sheet *sheet, const struct reader *reader, struct er
 static bool read_rows(struct sheet *sheet, struct reader *reader, const char *text, size_t bytes,
                       struct error *error)
 {
-    const char *const *names = TABLE_NAMES("file", "filename", "file_name", "path");
+    const char *const *names = reader->names;
     struct table *table = &reader->table;
     if (!table_open_at_header(table, text, bytes, names, error))
         return false;
@@ -145,14 +148,50 @@ static bool read_rows(struct sheet *sheet, struct reader *reader, const char *te
     return true;
 }
 
+const char *sheet_find_key(const char *path, const struct paths *keys, struct error *error)
+{
+    const char **names = NEW_ARRAY(const char *, keys->n + COUNT_OF(file_names));
+    for (size_t i = 0; i < keys->n + COUNT_OF(file_names); i++)
+        names[i] = i < keys->n ? keys->items[i] : file_names[i - keys->n];
+    size_t bytes;
+    char *text = file_read(path, MAX_SHEET_BYTES, &bytes, error);
+    struct table table = {0};
+    const char *key = NULL;
+    if (text && (table_open_at_header(&table, text, bytes, names, error) ||
+                 error_prefix(error, "%s", path))) {
+        int first = MAX_TABLE_COLUMNS;
+        for (size_t i = 0; i < keys->n; i++) {
+            int column = table_column(&table, TABLE_NAMES(keys->items[i]));
+            key = column >= 0 && column < first ? keys->items[i] : key;
+            first = key == keys->items[i] ? column : first;
+        }
+        key = table_column(&table, file_names) >= 0 ? file_names[0] : key;
+    }
+    table_close(&table);
+    free(text);
+    free((void *)names);
+    return key;
+}
+
 struct sheet *sheet_read(const char *path, const struct paths *files, struct error *error)
 {
+    return sheet_read_by(path, file_names[0], files, error);
+}
+
+struct sheet *sheet_read_by(const char *path, const char *key, const struct paths *files,
+                            struct error *error)
+{
+    bool is_by_file = strcmp(key, file_names[0]) == 0;
     struct sheet *sheet = NEW(struct sheet);
     *sheet = (struct sheet){NEW_ARRAY(struct row *, files->n), files->n};
-    struct reader reader = {.files = files, .aliases = NEW_ARRAY(struct alias, 2 * files->n)};
+    struct reader reader = {.names = is_by_file ? file_names : TABLE_NAMES(key),
+                            .files = files,
+                            .aliases = NEW_ARRAY(struct alias, 2 * files->n)};
     for (size_t i = 0; i < files->n; i++) {
         reader.aliases[reader.n_aliases++] = (struct alias){memory_text(files->items[i]), i};
-        reader.aliases[reader.n_aliases++] = (struct alias){path_beside(files->items[i], ""), i};
+        if (is_by_file)
+            reader.aliases[reader.n_aliases++] =
+                (struct alias){path_beside(files->items[i], ""), i};
     }
     qsort(reader.aliases, reader.n_aliases, sizeof *reader.aliases, by_name);
     size_t bytes;

@@ -5,12 +5,15 @@
 #include "daemon/dictionary/relabel.h"
 #include "daemon/map/stored_calls_map.h"
 #include "daemon/store/calls.h"
+#include "daemon/store/corrections.h"
 #include "daemon/store/patches.h"
-#include "proto/replies.h"
+#include "daemon/store/stretches.h"
+
 #include "proto/status.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 bool handle_types(struct handling *handling)
 {
@@ -71,40 +74,48 @@ bool handle_landscape(struct handling *handling)
     return true;
 }
 
-static struct live_dictionary *dictionary_of_call(struct handling *handling, uint64_t call,
-                                                  struct patch *patch)
+bool handling_edit(struct handling *handling, struct live_dictionary *live, const struct edit *edit)
 {
-    if (!handling_database(handling))
-        return NULL;
-    char *id = stored_call_patch(handling->database, call, patch);
-    bool is_found =
-        handling_check_database(handling) &&
-        (id || refuse(&handling->refusal, "unknown_call",
-                      "there is no call %" PRIu64 " that belongs to a dictionary", call));
-    struct live_dictionary *live =
-        is_found ? dictionary_registry_find(handling->engine->registry, id, &handling->refusal)
-                 : NULL;
-    free(id);
-    return live;
+    struct patch patch;
+    if (edit->call)
+        free(stored_call_patch(handling->database, edit->call, &patch));
+    return handling_check_database(handling) &&
+           live_dictionary_edit(live, *edit, &patch, &handling->refusal);
+}
+
+/* A call that belongs to no dictionary is corrected instead. */
+static bool edit_without_dictionary(struct handling *handling, const struct edit *edit)
+{
+    struct wanted_correction wanted = {.call = edit->call,
+                                       .action = edit->action == ACTION_NAME     ? CORRECT_NAME
+                                                 : edit->action == ACTION_REJECT ? CORRECT_REJECT
+                                                                                 : CORRECT_ACCEPT};
+    memcpy(wanted.name, edit->name, sizeof wanted.name);
+    return edit->action == ACTION_RELABEL
+               ? refuse(&handling->refusal, "unknown_call",
+                        "there is no call %" PRIu64 " that belongs to a dictionary", edit->call)
+               : handling_correct(handling, &wanted);
 }
 
 bool handle_edit(struct handling *handling)
 {
-    struct patch patch;
     const struct edit *edit = &handling->request->edit;
-    struct live_dictionary *live = edit->call ? dictionary_of_call(handling, edit->call, &patch)
-                                              : handling_dictionary(handling);
-    return live && live_dictionary_edit(live, *edit, &patch, &handling->refusal) &&
-           handling_wait_until_saved(handling);
-}
-
-bool handle_undo(struct handling *handling)
-{
-    struct live_dictionary *live = handling_dictionary(handling);
-    struct edit edit;
-    if (!live || !live_dictionary_undo(live, &edit, &handling->refusal))
+    if (edit->call && !handling_database(handling))
         return false;
-    reply_add_undone(handling->reply, &edit);
+    char *id = edit->call && stored_box(handling->database, edit->call).call
+                   ? stored_call_patch(handling->database, edit->call, &(struct patch){0})
+                   : NULL;
+    if (edit->call && !id)
+        return handling_check_database(handling) && edit_without_dictionary(handling, edit);
+    struct live_dictionary *live =
+        id ? dictionary_registry_find(handling->engine->registry, id, &handling->refusal)
+           : handling_dictionary(handling);
+    free(id);
+    if (!live || !handling_edit(handling, live, edit))
+        return false;
+    struct transaction *transaction = transaction_create();
+    transaction_forget_undone(transaction);
+    store_save(handling->engine->store, transaction);
     return handling_wait_until_saved(handling);
 }
 

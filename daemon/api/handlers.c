@@ -21,7 +21,15 @@ static const struct {
     [REQUEST_GALLERY] = {handle_gallery, WORK_QUERY},
     [REQUEST_LANDSCAPE] = {handle_landscape, WORK_QUERY},
     [REQUEST_EDIT] = {handle_edit, WORK_CHANGE},
-    [REQUEST_UNDO] = {handle_undo, WORK_CHANGE},
+    [REQUEST_UNDO] = {handle_undo_or_redo, WORK_CHANGE},
+    [REQUEST_REDO] = {handle_undo_or_redo, WORK_CHANGE},
+    [REQUEST_RECORDINGS] = {handle_recordings, WORK_QUERY},
+    [REQUEST_STRETCH] = {handle_stretch, WORK_LOOKUP},
+    [REQUEST_SPECTROGRAM] = {handle_excerpt, WORK_QUERY},
+    [REQUEST_AUDIO] = {handle_excerpt, WORK_QUERY},
+    [REQUEST_NEXT_DOUBTFUL] = {handle_next_doubtful, WORK_QUERY},
+    [REQUEST_LOCATE] = {handle_locate, WORK_CHANGE},
+    [REQUEST_CORRECT] = {handle_correct, WORK_CHANGE},
     [REQUEST_RELABEL_ALL] = {handle_relabel_all, WORK_JOB},
     [REQUEST_TRIALS] = {handle_trials, WORK_LOOKUP},
     [REQUEST_START_TRIAL] = {handle_start_trial, WORK_CHANGE},
@@ -53,6 +61,15 @@ struct database *handling_database(struct handling *handling)
     if (handling->database)
         database_interrupt_when(handling->database, &handling->progress->is_cancelled);
     return handling->database;
+}
+
+struct database *handling_current_database(struct handling *handling)
+{
+    if (store_flush(handling->engine->store, &handling->refusal.error))
+        return handling_database(handling);
+    error_write(&handling->refusal.error,
+                "nothing can be saved for now, so this was not done; see status");
+    return NULL;
 }
 
 bool handling_check_database(struct handling *handling)
@@ -87,8 +104,8 @@ static bool handle_writing(struct handling *handling, struct calls_file *calls_f
         return error_set(&handling->refusal.error,
                          "this folder is read-only; to make changes, work on a copy");
     handling->n_set_aside = store_status(store).n_other_set_aside;
-    bool changes_calls =
-        type == REQUEST_EDIT || type == REQUEST_UNDO || type == REQUEST_RELABEL_ALL;
+    bool changes_calls = type == REQUEST_EDIT || type == REQUEST_UNDO || type == REQUEST_REDO ||
+                         type == REQUEST_CORRECT || type == REQUEST_RELABEL_ALL;
     if (!calls_file || !changes_calls)
         return handlers[type].handle(handling);
     bool is_done = calls_file_begin_change(calls_file, &handling->refusal.error) &&

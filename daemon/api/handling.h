@@ -16,6 +16,8 @@ struct handling {
  * handler, so a handler need check only before it acts on what it has read. */
 struct database *handling_database(struct handling *handling);
 bool handling_check_database(struct handling *handling);
+/* The same for a change that builds on earlier ones, which fails unless those are saved. */
+struct database *handling_current_database(struct handling *handling);
 
 /* The one that the request names, or NULL. */
 struct live_dictionary *handling_dictionary(struct handling *handling);
@@ -28,7 +30,16 @@ typedef bool handler_fn(struct handling *handling);
 handler_fn handle_calls, handle_get_call, handle_clip, handle_cages, handle_activity,
     handle_snapshot;
 /* dictionary_handlers.c */
-handler_fn handle_types, handle_export, handle_gallery, handle_landscape, handle_edit, handle_undo,
+handler_fn handle_types, handle_export, handle_gallery, handle_landscape, handle_edit,
     handle_relabel_all;
+/* For an edit of a call, the database must be open. */
+bool handling_edit(struct handling *handling, struct live_dictionary *live,
+                   const struct edit *edit);
+/* proofreading_handlers.c */
+handler_fn handle_recordings, handle_stretch, handle_excerpt, handle_next_doubtful, handle_locate,
+    handle_correct;
+bool handling_correct(struct handling *handling, const struct wanted_correction *wanted);
+/* undo_handlers.c */
+handler_fn handle_undo_or_redo;
 /* trial_handlers.c */
 handler_fn handle_trials, handle_start_trial, handle_stop_trial, handle_mark, handle_remove_mark;

@@ -4,7 +4,9 @@ sources = files(
   'call_handlers.c',
   'dictionary_handlers.c',
   'handlers.c',
+  'proofreading_handlers.c',
   'session.c',
   'subscriber.c',
   'trial_handlers.c',
+  'undo_handlers.c',
 )

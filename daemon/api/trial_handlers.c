@@ -21,7 +21,7 @@ static bool check_cage(struct handling *handling)
 {
     const char *cage = handling->request->note.cage;
     return handling_database(handling) &&
-           (stored_has_cage(handling->database, cage) ||
+           (engine_has_cage(handling->engine, cage) || stored_has_cage(handling->database, cage) ||
             refuse(&handling->refusal, "unknown_cage", "no cage %s has been listened to", cage));
 }
 
@@ -63,7 +63,9 @@ bool handle_stop_trial(struct handling *handling)
     const char *cage = handling->request->note.cage;
     if (!check_cage(handling))
         return false;
-    if (!stored_has_running_trial(handling->database, cage))
+    /* While the disk fails, its start may still be waiting. */
+    if (store_status(handling->engine->store).health == HEALTH_OK &&
+        !stored_has_running_trial(handling->database, cage))
         return refuse(&handling->refusal, "no_trial", "no trial is running in cage %s", cage);
     struct transaction *transaction = transaction_create();
     transaction_end_trial(transaction, cage, handling->request->arrived_time_s,

@@ -73,7 +73,8 @@ static bool complete_paths(struct config *config, enum config_search search, str
         (config->socket[0] || put_path(config->socket, default_socket(config, search), error));
     for (size_t i = 0; fits && i < config->n_cages; i++)
         fits = expand_home(config->cages[i].source.name, error) &&
-               expand_home(config->cages[i].import, error);
+               expand_home(config->cages[i].import, error) &&
+               expand_home(config->cages[i].model, error);
     return fits;
 }
 

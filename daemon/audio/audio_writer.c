@@ -74,7 +74,8 @@ static bool write_clip(struct audio_writer *writer, const struct audio_chunk *ch
     if (!make_room(writer, clip_size_mb(chunk))) {
         if (!writer->has_said_quota_is_taken)
             log_warning(
-                "some new clips are not kept, since the types' examples leave them no room; raise audio.quota_mb");
+                "some new clips are not kept, since the types' examples leave them no room; "
+                "raise audio.quota_mb");
         writer->has_said_quota_is_taken = true;
         return true;
     }

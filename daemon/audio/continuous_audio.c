@@ -125,3 +125,9 @@ void continuous_audio_list(const char *store_folder, const char *cage,
         closedir(listing);
     free(folder);
 }
+
+char *continuous_audio_path(const char *store_folder, const char *cage,
+                            const struct continuous_file *file)
+{
+    return memory_format("%s/audio/%s/%s" ENDING, store_folder, cage, file->name);
+}

@@ -23,3 +23,7 @@ struct continuous_file {
 void continuous_audio_list(const char *store_folder, const char *cage,
                            void (*visit)(void *user, const struct continuous_file *file),
                            void *user);
+
+/* The caller frees it. */
+char *continuous_audio_path(const char *store_folder, const char *cage,
+                            const struct continuous_file *file);

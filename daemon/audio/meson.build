@@ -10,4 +10,5 @@ sources = files(
   'samples.c',
   'sound_file.c',
   'start_time.c',
+  'track.c',
 )

@@ -1,5 +1,6 @@
 #include "daemon/audio/samples.h"
 
+#include "core/memory.h"
 #include "core/numbers.h"
 
 VECTORISED void samples_make_safe(float *samples, size_t count)
@@ -51,4 +52,12 @@ void samples_decode(enum sample_format format, const uint8_t *bytes, size_t coun
             bits = bits >> 8 | (uint32_t)*bytes++ << 24;
         samples[i] = (float)(int32_t)bits * 0x1p-31F;
     }
+}
+
+VECTORISED short *samples_to_16_bits(const float *samples, size_t n)
+{
+    short *whole = NEW_ARRAY(short, n);
+    for (size_t i = 0; i < n; i++)
+        whole[i] = (short)rintf(smaller(larger(32768 * samples[i], INT16_MIN), INT16_MAX));
+    return whole;
 }

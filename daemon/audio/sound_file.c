@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/text.h"
 #include "daemon/audio/riff.h"
 #include "daemon/audio/samples.h"
 #include "daemon/system/files.h"
@@ -17,6 +18,8 @@ enum {
     MAX_RATE_HZ = 2000000,
     SCAN_SAMPLES = 64 * MAX_CHANNELS,
 };
+
+static const double loud_dbfs = -36;
 
 /* libsndfile keeps the error of a failed open in a global. */
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -78,12 +81,30 @@ static float gain_of_floats(SNDFILE *handle, int channels)
     return peak < 8 ? 1 : peak <= 0x1p15F ? 0x1p-15F : peak <= 0x1p23F ? 0x1p-23F : 0x1p-31F;
 }
 
+/* Looks only as far as the audio is loud, since only there does it matter. */
+static bool goes_beyond_full_scale(SNDFILE *handle, int channels)
+{
+    float samples[SCAN_SAMPLES];
+    sf_seek(handle, 0, SEEK_SET);
+    for (size_t n;
+         (n = (size_t)(channels * sf_readf_float(handle, samples, SCAN_SAMPLES / channels)));) {
+        for (size_t i = 0; i < n; i++)
+            if (fabsf(samples[i]) > 1 && isfinite(samples[i]))
+                return true;
+        if (power_to_db(vector_dot(samples, samples, n) / (float)n) < loud_dbfs)
+            break;
+    }
+    return false;
+}
+
 /* What only the samples can tell. */
 static void scan(struct sound_file *file, const SF_INFO *info, bool may_skip)
 {
     int encoding = info->format & SF_FORMAT_SUBMASK;
     bool is_float = encoding == SF_FORMAT_FLOAT || encoding == SF_FORMAT_DOUBLE;
     file->gain = is_float ? gain_of_floats(file->handle, info->channels) : 1;
+    file->has_headroom =
+        is_float && file->gain == 1 && goes_beyond_full_scale(file->handle, info->channels);
     if (may_skip)
         file->skips = audiomoth_find_skips(file->handle, &file->n_skips);
     for (size_t i = 0; i < file->n_skips; i++)
@@ -95,7 +116,7 @@ static void scan(struct sound_file *file, const SF_INFO *info, bool may_skip)
 }
 
 static bool open_into(struct sound_file *file, const char *path, double time_expansion,
-                      struct error *error)
+                      uint64_t known_frames, struct error *error)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -127,20 +148,31 @@ static bool open_into(struct sound_file *file, const char *path, double time_exp
     file->channels = info.channels;
     /* A FLAC file that was never closed has no length. */
     file->n_frames = info.frames == SF_COUNT_MAX ? 0 : (uint64_t)info.frames;
-    scan(file, &info, may_skip);
+    scan(file, &info, may_skip && (!known_frames || file->n_frames != known_frames));
     if (!file->start.from)
         file->start = (struct start_time){
             (double)status.st_mtime - (double)file->n_frames / rate_hz, START_FROM_MODIFIED};
     return true;
 }
 
-struct sound_file *sound_file_open(const char *path, double time_expansion, struct error *error)
+static struct sound_file *open_file(const char *path, double time_expansion, uint64_t known_frames,
+                                    struct error *error)
 {
     struct sound_file *file = NEW(struct sound_file);
-    if (open_into(file, path, time_expansion, error))
+    if (open_into(file, path, time_expansion, known_frames, error))
         return file;
     sound_file_close(file);
     return NULL;
+}
+
+struct sound_file *sound_file_open(const char *path, double time_expansion, struct error *error)
+{
+    return open_file(path, time_expansion, 0, error);
+}
+
+struct sound_file *sound_file_reopen(const char *path, uint64_t n_frames, struct error *error)
+{
+    return open_file(path, 0, n_frames, error);
 }
 
 void sound_file_close(struct sound_file *file)
@@ -181,10 +213,42 @@ size_t sound_file_read(struct sound_file *file, float *frames, size_t n_frames)
     return count;
 }
 
+bool sound_file_seek(struct sound_file *file, uint64_t frame)
+{
+    size_t n_before = 0;
+    while (n_before < file->n_skips && file->skips[n_before].first_frame <= frame)
+        n_before++;
+    file->next_skip = n_before;
+    file->n_read = file->end_frame = frame;
+    if (n_before) {
+        const struct skip *skip = &file->skips[n_before - 1];
+        uint64_t resumed = skip->first_frame + skip->n_frames;
+        file->end_frame = size_max(frame, resumed);
+        file->n_read = skip->block_frame + AUDIOMOTH_BLOCK_FRAMES + (file->end_frame - resumed);
+    }
+    return sf_seek(file->handle, (sf_count_t)file->n_read, SEEK_SET) == (sf_count_t)file->n_read;
+}
+
 bool sound_file_rewind(struct sound_file *file)
 {
     file->n_read = file->end_frame = file->next_skip = 0;
     return sf_seek(file->handle, 0, SEEK_SET) == 0;
+}
+
+uint64_t sound_file_fingerprint(const struct sound_file *file, const char *path)
+{
+    /* Opened again, since a seek that fails in a damaged FLAC file ends all reading of it. */
+    struct sound_file *own = sound_file_reopen(path, file->n_frames, &(struct error){0});
+    float samples[SCAN_SAMPLES];
+    uint64_t hash = file->n_frames;
+    for (uint64_t third = 0; own && third < 3; third++) {
+        size_t n_frames = !third || sound_file_seek(own, third * own->n_frames / 3)
+                              ? sound_file_read(own, samples, SCAN_SAMPLES / (size_t)own->channels)
+                              : 0;
+        hash = bytes_hash(hash, samples, n_frames * (size_t)own->channels * sizeof *samples);
+    }
+    sound_file_close(own);
+    return hash >> 1 | 1; /* so that it is a positive number to SQLite */
 }
 
 static int by_skipped_frames(const void *frame, const void *item)
@@ -219,12 +283,9 @@ SNDFILE *sound_file_create(const char *path, int container, uint32_t rate_hz, st
     return folder_make_parent(path, error) ? open_handle(path, SFM_WRITE, &info, error) : NULL;
 }
 
-VECTORISED bool sound_file_write(SNDFILE *handle, const float *samples, size_t n_frames,
-                                 struct error *error)
+bool sound_file_write(SNDFILE *handle, const float *samples, size_t n_frames, struct error *error)
 {
-    short *rounded = NEW_ARRAY(short, n_frames);
-    for (size_t i = 0; i < n_frames; i++)
-        rounded[i] = (short)rintf(smaller(larger(32768 * samples[i], INT16_MIN), INT16_MAX));
+    short *rounded = samples_to_16_bits(samples, n_frames);
     sf_count_t n_written = sf_write_short(handle, rounded, (sf_count_t)n_frames);
     free(rounded);
     return n_written == (sf_count_t)n_frames || error_set(error, "%s", sf_strerror(handle));

@@ -10,6 +10,7 @@ struct sound_file {
     uint64_t n_frames; /* with those that its recorder skipped; 0 if it cannot be told */
     uint64_t n_skipped_frames;
     struct start_time start;
+    bool has_headroom;  /* its floats go beyond full scale, so that loud noise need hide nothing */
     bool was_unclosed;  /* its recorder never wrote the length */
     uint64_t end_frame; /* of the latest read, counted like n_frames */
 
@@ -23,11 +24,19 @@ struct sound_file {
 
 /* `time_expansion` 0 leaves it to the metadata. NULL on failure. */
 struct sound_file *sound_file_open(const char *path, double time_expansion, struct error *error);
+/* The same for one that is known to last this long. If its header agrees it has no skips, and so is
+ * not read through for them. */
+struct sound_file *sound_file_reopen(const char *path, uint64_t n_frames, struct error *error);
 void sound_file_close(struct sound_file *file);
 
 /* Interleaved, and never across what the recorder skipped. Returns 0 at the end. */
 size_t sound_file_read(struct sound_file *file, float *frames, size_t n_frames);
 bool sound_file_rewind(struct sound_file *file);
+/* To this frame, counted like n_frames; or past it, if the recorder skipped it. */
+bool sound_file_seek(struct sound_file *file, uint64_t frame);
+
+/* Tells one recording from any other, wherever its file lies and whatever its header says. */
+uint64_t sound_file_fingerprint(const struct sound_file *file, const char *path);
 
 /* Whether its recorder left this frame out. */
 bool sound_file_skips(const struct sound_file *file, uint64_t frame);

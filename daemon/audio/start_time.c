@@ -10,6 +10,8 @@
 
 /* A recorder whose clock was never set counts from 1970 or 1980. */
 static const double earliest_s = 631152000; /* 1990 */
+/* Others count from 2000. */
+static const double sure_from_s = 1009843200; /* 2002 */
 static const double day_s = 86400;
 
 /* EBU Tech 3285: local time, with any separators; and samples since midnight, which are finer. */
@@ -30,7 +32,8 @@ static double broadcast_time_s(SNDFILE *handle, int rate_hz)
         ldexp(info.time_reference_high, 32) / rate_hz + (double)info.time_reference_low / rate_hz;
     double finer_s = remainder(
         since_midnight_s - 60 * (60 * parts.tm_hour + parts.tm_min) - parts.tm_sec, day_s);
-    /* An editor puts its own timeline there. */
+    /* An editor puts its own timeline there, and some writers leave the clock at zero. */
+    valid &= parts.tm_hour || parts.tm_min || parts.tm_sec || fabs(finer_s) < 2;
     return valid ? time_s + (since_midnight_s > 0 && fabs(finer_s) < 2 ? finer_s : 0) : NAN;
 }
 
@@ -39,10 +42,10 @@ struct start_time start_time_find(SNDFILE *handle, int header_rate_hz, const cha
 {
     const double times_s[] = {noted_s, audiomoth_start_time_s(handle),
                               broadcast_time_s(handle, header_rate_hz)};
+    struct start_time named = {0};
+    named.from = timestamp_in_name(basename(path), &named.time_s) ? START_FROM_NAME : NULL;
     for (size_t i = 0; i < COUNT_OF(times_s); i++)
-        if (times_s[i] >= earliest_s)
+        if (times_s[i] >= (named.from ? sure_from_s : earliest_s))
             return (struct start_time){times_s[i], START_FROM_METADATA};
-    struct start_time start = {0};
-    start.from = timestamp_in_name(basename(path), &start.time_s) ? START_FROM_NAME : NULL;
-    return start;
+    return named;
 }

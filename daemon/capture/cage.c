@@ -1,6 +1,8 @@
 #include "daemon/capture/cage.h"
 
+#include "core/model/model_segmenter.h"
 #include "daemon/capture/listening_time.h"
+#include "daemon/dictionary/import.h"
 #include "daemon/store/recordings.h"
 #include "proto/events.h"
 #include "proto/provenance.h"
@@ -12,6 +14,7 @@
 
 struct cage {
     struct cage_config config;
+    struct model_file *model; /* may be NULL */
     struct engine *engine;
     struct call_path path;
     struct listening_time listening;
@@ -21,8 +24,10 @@ struct cage {
     struct channel *channel; /* NULL between recordings */
     uint64_t recording;
     uint32_t rate_hz;
-    uint64_t open_call;
-    struct moment last_onset, unsaved_until;
+    const char *const *names;             /* of the calls to come; may be NULL */
+    uint64_t open_calls[MAX_OPEN_ONSETS]; /* a ring */
+    size_t n_opened, n_answered;
+    struct moment unsaved_until;
     double last_offset_s; /* NaN after a gap */
 
     pthread_mutex_t lock;
@@ -38,12 +43,18 @@ struct cage *cage_open(struct engine *engine, const struct cage_config *config,
     struct cage *cage = NEW(struct cage);
     cage->config = *config;
     cage->engine = engine;
-    bool has_path = call_path_open(&cage->path, engine, config, database, error);
+    cage->model = config->model[0] ? import_read_model(&cage->config, error) : NULL;
+    cage->config.detector.model = cage->model ? &cage->model->model : NULL;
+    const struct dictionary_file *types =
+        cage->model && cage->model->types.dictionary ? &cage->model->types : NULL;
+    bool has_path = (cage->model || !config->model[0]) &&
+                    call_path_open(&cage->path, engine, config, types, database, error);
     cage->listening =
         listening_time_start(engine->store, cage->path.cage,
                              stored_cage_until_s(database, config->name), absence_reason);
     if (!database_finish(database, error) || !has_path) {
         call_path_withdraw(&cage->path);
+        model_file_destroy(cage->model);
         free(cage);
         return NULL;
     }
@@ -60,6 +71,7 @@ void cage_close(struct cage *cage)
     cage_end_recording(cage);
     listening_time_end_gap(&cage->listening, clock_wall_s(cage->engine->clock));
     pthread_mutex_destroy(&cage->lock);
+    model_file_destroy(cage->model);
     free(cage);
 }
 
@@ -90,17 +102,25 @@ static void on_onset(void *user, struct moment onset)
 {
     struct cage *cage = user;
     struct engine *engine = cage->engine;
-    cage->open_call = store_new_call(engine->store);
-    event_sink_publish(engine->sink, event_onset(&cage->path.cage, cage->open_call, onset.at_s));
+    uint64_t id = cage->open_calls[cage->n_opened++ % MAX_OPEN_ONSETS] =
+        store_new_call(engine->store);
+    event_sink_publish(engine->sink, event_onset(&cage->path.cage, id, onset.at_s));
     pthread_mutex_lock(&cage->lock);
     cage->status.latency_s = clock_wall_s(engine->clock) - onset.time_s;
     pthread_mutex_unlock(&cage->lock);
 }
 
+static uint64_t answer_oldest_onset(struct cage *cage)
+{
+    assert(cage->n_answered < cage->n_opened);
+    return cage->open_calls[cage->n_answered++ % MAX_OPEN_ONSETS];
+}
+
 static void on_retract(void *user)
 {
-    const struct cage *cage = user;
-    event_sink_publish(cage->engine->sink, event_retract(&cage->path.cage, cage->open_call));
+    struct cage *cage = user;
+    event_sink_publish(cage->engine->sink,
+                       event_retract(&cage->path.cage, answer_oldest_onset(cage)));
 }
 
 static uint64_t on_call(void *user, const struct call *call, struct moment onset,
@@ -108,7 +128,7 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
 {
     struct cage *cage = user;
     struct heard_call heard = {
-        .row = {.id = cage->open_call,
+        .row = {.id = answer_oldest_onset(cage),
                 .recording = cage->recording,
                 .onset_s = onset.at_s,
                 .offset_s = offset.at_s,
@@ -116,14 +136,15 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
                 .measures = call->measures,
                 .contour_hz = call->contour_hz,
                 .n_contour = call->n_contour,
-                .contour_step_ms = call->contour_step_ms},
+                .contour_step_ms = call->contour_step_ms,
+                .given_name = cage->names ? *cage->names++ : NULL},
         .patch = &call->patch,
         .slices = call->slices,
         .n_slices = call->n_slices,
         .transaction = transaction_create(),
     };
     heard.row.measures.values[MEASURE_INTERVAL_MS] = 1e3 * (onset.at_s - cage->last_offset_s);
-    cage->last_onset = onset;
+
     cage->last_offset_s = offset.at_s;
     /* Saved in the call's transaction, so that after a crash it covers every stored call. */
     if (cage->listening.is_listening)
@@ -152,8 +173,9 @@ static void on_advanced(void *user, struct moment end)
     /* The store finds out a moment later that it cannot take a call. */
     if (store_keeps_calls(cage->engine->store))
         return;
-    listening_time_stop(&cage->listening,
-                        end.at_s - cage->last_offset_s < 1 ? cage->last_onset : end, "unsaved");
+    double back_s = fmax(0, end.time_s - store_refused_since_time_s(cage->engine->store));
+    listening_time_stop(&cage->listening, (struct moment){end.at_s - back_s, end.time_s - back_s},
+                        "unsaved");
     cage->unsaved_until = end;
 }
 
@@ -183,6 +205,8 @@ static void save_recording(struct cage *cage, const struct opening *opening)
                                   .start_time_s = opening->time_s,
                                   .start_from = opening->start_from,
                                   .length_s = opening->length_s,
+                                  .path = opening->path,
+                                  .fingerprint = opening->fingerprint,
                                   .settings = settings,
                                   .metadata = opening->metadata,
                                   .squeakd = SQUEAKD_VERSION};
@@ -192,29 +216,41 @@ static void save_recording(struct cage *cage, const struct opening *opening)
     free(settings);
 }
 
-bool cage_begin_recording(struct cage *cage, const struct opening *opening, struct error *error)
+struct channel_listener cage_begin_telling(struct cage *cage, const struct opening *opening)
 {
     assert(!cage->channel);
-    if (!detector_fits_rate(&cage->config.detector, opening->rate_hz, error))
-        return error_prefix(error, "preset %s", preset_names[cage->config.preset]);
     save_recording(cage, opening);
     cage->rate_hz = opening->rate_hz;
+    cage->names = opening->names;
     cage->unsaved_until = (struct moment){0};
     cage->last_offset_s = NAN;
+    listening_time_listen(&cage->listening, cage->recording, (struct moment){0, opening->time_s});
+    return (struct channel_listener){.onset = on_onset,
+                                     .retract = on_retract,
+                                     .call = on_call,
+                                     .interference = on_interference,
+                                     .advanced = on_advanced,
+                                     .audible = on_audible,
+                                     .inaudible = on_inaudible,
+                                     .user = cage};
+}
+
+void cage_end_telling(struct cage *cage, struct moment end)
+{
+    listening_time_stop(&cage->listening, end, NULL);
+    listening_time_end_gap(&cage->listening, end.time_s);
+}
+
+bool cage_begin_recording(struct cage *cage, const struct opening *opening, struct error *error)
+{
+    if (!detector_fits_rate(&cage->config.detector, opening->rate_hz, error))
+        return error_prefix(error, "preset %s", preset_names[cage->config.preset]);
+    struct channel_listener listener = cage_begin_telling(cage, opening);
     struct clip_options clips = {.config = &cage->engine->audio,
                                  .sink = audio_writer_sink(cage->engine->audio_writer),
                                  .cage = cage->config.name,
                                  .recording = cage->recording};
-    cage->channel = channel_open(&cage->config, opening, clips,
-                                 (struct channel_listener){.onset = on_onset,
-                                                           .retract = on_retract,
-                                                           .call = on_call,
-                                                           .interference = on_interference,
-                                                           .advanced = on_advanced,
-                                                           .audible = on_audible,
-                                                           .inaudible = on_inaudible,
-                                                           .user = cage});
-    listening_time_listen(&cage->listening, cage->recording, (struct moment){0, opening->time_s});
+    cage->channel = channel_open(&cage->config, opening, clips, listener);
     return true;
 }
 
@@ -259,18 +295,30 @@ static struct moment close_channel(struct cage *cage)
 
 void cage_end_recording(struct cage *cage)
 {
-    if (!cage->channel)
-        return;
-    struct moment end = close_channel(cage);
-    listening_time_stop(&cage->listening, end, NULL);
-    listening_time_end_gap(&cage->listening, end.time_s);
+    if (cage->channel)
+        cage_end_telling(cage, close_channel(cage));
+}
+
+/* Its last `void_s` were not what they seemed, and nor were their calls. Returns where they began.
+ */
+static struct moment take_back(struct cage *cage, struct moment end, double void_s)
+{
+    size_t n_calls = call_path_take_back_since(&cage->path, cage->recording, end.at_s - void_s);
+    pthread_mutex_lock(&cage->lock);
+    cage->status.n_calls -= n_calls;
+    pthread_mutex_unlock(&cage->lock);
+    /* The audio was timed rightly only up to there. */
+    const struct listening *stretch = &cage->listening.stretch;
+    struct moment from =
+        cage->listening.is_listening ? (struct moment){stretch->from_s, stretch->from_time_s} : end;
+    return (struct moment){end.at_s - void_s, from.time_s + end.at_s - void_s - from.at_s};
 }
 
 void cage_lose_source(struct cage *cage, enum health health, const char *detail, double void_s)
 {
-    void_s = cage->channel ? void_s : 0;
+    bool has_void = cage->channel && void_s > 0;
     struct moment end = close_channel(cage);
-    listening_time_stop(&cage->listening, (struct moment){end.at_s - void_s, end.time_s - void_s},
+    listening_time_stop(&cage->listening, has_void ? take_back(cage, end, void_s) : end,
                         health == HEALTH_STARTING ? "reconfigured" : health_words[health].name);
     set_status(cage, health, detail, 0);
 }

@@ -31,5 +31,10 @@ void cage_push(struct cage *cage, const float *samples, size_t n_frames, uint64_
 
 void cage_end_recording(struct cage *cage);
 
+/* In place of those, for a recording whose channel is the caller's: the cage is told through the
+ * listener. The opening is borrowed until the end. */
+struct channel_listener cage_begin_telling(struct cage *cage, const struct opening *opening);
+void cage_end_telling(struct cage *cage, struct moment end);
+
 /* Ends any recording, and opens a gap, because there is no audio. The gap begins `void_s` back. */
 void cage_lose_source(struct cage *cage, enum health health, const char *detail, double void_s);

@@ -29,7 +29,8 @@ static struct moment moment_of(const struct channel *channel, uint64_t frame)
 static void on_onset(void *user, uint64_t frame)
 {
     const struct channel *channel = user;
-    channel->listener.onset(channel->listener.user, moment_of(channel, frame));
+    if (channel->listener.onset)
+        channel->listener.onset(channel->listener.user, moment_of(channel, frame));
 }
 
 static void on_retract(void *user)
@@ -65,6 +66,8 @@ static void on_masked(void *user, bool is_masked, uint64_t since_frame)
 {
     struct channel *channel = user;
     channel->is_masked = is_masked;
+    if (!channel->listener.audible)
+        return;
     if (is_masked)
         channel->listener.inaudible(channel->listener.user, moment_of(channel, since_frame),
                                     health_words[HEALTH_MASKED].name);
@@ -101,6 +104,8 @@ struct channel *channel_open(const struct cage_config *cage, const struct openin
                                                                    .masked = on_masked,
                                                                    .user = channel});
     detector_use_precomputed(channel->detector, opening->precomputed);
+    if (opening->has_headroom)
+        detector_note_headroom(channel->detector);
     if (opening->segments)
         detector_use_segments(channel->detector, opening->segments, opening->n_segments);
     channel->clip_buffer = clip_buffer_create(clips, &config, opening->rate_hz);
@@ -157,11 +162,14 @@ void channel_push(struct channel *channel, const float *samples, size_t n_frames
                          time_s + (double)done / channel->rate_hz);
         channel->next_frame += count;
         channel->next_time_s = time_s + (double)(done + count) / channel->rate_hz;
-        channel->listener.advanced(channel->listener.user, moment_of(channel, channel->next_frame));
+        if (channel->listener.advanced)
+            channel->listener.advanced(channel->listener.user,
+                                       moment_of(channel, channel->next_frame));
         detector_push(channel->detector, samples + done, count);
         bool could_hear = input_health_can_hear(&channel->input_health);
         if (input_health_push(&channel->input_health, samples + done, count,
-                              detector_noise_floor(channel->detector)))
+                              detector_noise_floor(channel->detector)) &&
+            channel->listener.audible)
             tell_input_health(channel);
         if (!could_hear)
             detector_forget_quiet(channel->detector);

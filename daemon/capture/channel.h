@@ -11,7 +11,8 @@
 
 struct channel;
 
-/* Called from inside push and close. Every onset is followed by one call or one retract. */
+/* Called from inside push and close. Every onset is followed by one call or one retract.
+ * For given segments it is enough to have `call` alone. */
 struct channel_listener {
     void (*onset)(void *user, struct moment onset);
     void (*retract)(void *user);
@@ -39,9 +40,13 @@ struct opening {
     /* Of a file; see struct recording. Frames that such a source leaves out are no overrun. */
     const char *start_from;
     double length_s;
+    const char *path;
+    uint64_t fingerprint;
+    bool has_headroom; /* see detector_note_headroom */
     /* To describe instead of searching; NULL to search. Borrowed until the recording ends. */
     const struct segment *segments;
     size_t n_segments;
+    const char *const *names;              /* of each segment; may be NULL, and so may each */
     const char *metadata;                  /* JSON, or NULL */
     const struct spectrogram *precomputed; /* see detector_use_precomputed; may be NULL */
 };

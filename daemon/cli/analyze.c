@@ -5,6 +5,11 @@
 #include "daemon/system/log.h"
 
 #include <stdio.h>
+#include <uv.h>
+
+enum {
+    MAX_USUAL_JOBS = 8, /* each takes memory */
+};
 
 static void print_event(void *user, struct message *message)
 {
@@ -23,11 +28,15 @@ static void warn_of_gaps(double gaps_s, double audio_s, const char *cause)
 static void print_summary(const struct analysis_summary *summary, const char *folder,
                           double taken_s)
 {
+    if (summary->n_known)
+        log_info("%zu of the files %s there already", summary->n_known,
+                 summary->n_known == 1 ? "was" : "were");
     log_info("%zu file%s, %.1f s of audio, in %.1f s (%.0f x real time)", summary->n_read,
              summary->n_read == 1 ? "" : "s", summary->audio_s, taken_s,
              summary->audio_s / taken_s);
     if (summary->n_types)
-        log_info("%zu calls of %zu types%s: %s/" CALLS_FILE, summary->n_calls, summary->n_types,
+        log_info("%zu calls of %zu type%s%s: %s/" CALLS_FILE, summary->n_calls, summary->n_types,
+                 summary->n_types == 1 ? "" : "s",
                  summary->is_provisional ? " (provisional, from so few calls)" : "", folder);
     else
         log_info("%zu calls: %s/" CALLS_FILE, summary->n_calls, folder);
@@ -36,9 +45,9 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
     warn_of_gaps(summary->skipped_s, summary->audio_s + summary->skipped_s,
                  "were skipped by the recorder");
     if (summary->n_guessed_starts)
-        log_info(
-            "%zu file%s no start time, so the column \"time\" is a guess there; a column \"start\" in --metadata gives it",
-            summary->n_guessed_starts, summary->n_guessed_starts == 1 ? " has" : "s have");
+        log_info("%zu file%s no start time, so the column \"time\" is a guess there; "
+                 "a column \"start\" in --metadata gives it",
+                 summary->n_guessed_starts, summary->n_guessed_starts == 1 ? " has" : "s have");
     if (summary->n_lost_clips)
         log_error("the clips of %zu calls could not be written; see above", summary->n_lost_clips);
     if (summary->n_unread)
@@ -46,15 +55,19 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
                   summary->n_unread == 1 ? "" : "s");
 }
 
-static bool read_reading_options(const struct invocation *invocation,
-                                 struct reading_options *options, struct error *error)
+static bool read_reading_options(const struct invocation *invocation, struct analysis_plan *plan,
+                                 struct error *error)
 {
+    struct reading_options *options = &plan->reading;
     double channel = 0;
+    double n_jobs = fmin(uv_available_parallelism(), MAX_USUAL_JOBS);
     options->uses_segments = option_text(invocation, "segments");
     bool valid =
+        option_number(invocation, "jobs", 1, 256, &n_jobs, error) &&
         option_number(invocation, "channel", 1, 64, &channel, error) &&
         option_number(invocation, "time-expansion", 1, 100, &options->time_expansion, error);
     options->channel = valid ? (int)channel : 0;
+    plan->n_jobs = valid ? (size_t)n_jobs : 1;
     return valid;
 }
 
@@ -84,16 +97,21 @@ static enum exit_status analyze(const struct invocation *invocation)
         .n_inputs = invocation->n_arguments,
         .preset = option_text(invocation, "preset"),
         .dictionary_path = option_text(invocation, "dictionary"),
+        .model_path = option_text(invocation, "model"),
         .sheet_path = option_text(invocation, "metadata"),
-        .replaces_earlier = option_text(invocation, "force"),
+        .earlier = option_text(invocation, "add")     ? EARLIER_ADDED_TO
+                   : option_text(invocation, "force") ? EARLIER_REPLACED
+                                                      : EARLIER_REFUSED,
         .sink = {.publish = option_text(invocation, "json") ? print_event : NULL},
     };
     if (!plan.folder || !plan.folder[0] || !plan.n_inputs)
         return wrong_call(invocation, "give --out DIR, and at least one file or folder");
+    if (option_text(invocation, "add") && option_text(invocation, "force"))
+        return wrong_call(invocation, "give --add or --force, and not both");
     struct error error;
     struct config *config = config_load(&invocation->config, CONFIG_IF_GIVEN, &error);
     plan.config = config;
-    enum exit_status status = config && read_reading_options(invocation, &plan.reading, &error)
+    enum exit_status status = config && read_reading_options(invocation, &plan, &error)
                                   ? run_plan(plan)
                                   : misconfigured(&error);
     config_destroy(config);
@@ -114,5 +132,9 @@ const struct command analyze_command = {
                 {"channel", "N", "only this one, and not each"},
                 {"time-expansion", "N", "the files play this many times too slowly"},
                 {"dictionary", "FILE", "label with this exported dictionary, and learn none"},
-                {"force", NULL, "replace an earlier result in DIR, once the new one is whole"}},
+                {"model", "FILE", "detect with this model from train, and label with its types"},
+                {"jobs", "N",
+                 "search so many files at once; by default one for each core, up to 8"},
+                {"add", NULL, "add to the result in DIR those files that it lacks"},
+                {"force", NULL, "replace the result in DIR, and keep your corrections"}},
     .run = analyze};

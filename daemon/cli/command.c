@@ -74,6 +74,8 @@ static enum exit_status parse_and_run(struct invocation *invocation, int argc, c
             invocation->config.path = optarg;
         else if (index == OPTION_SET)
             invocation->config.assignments[invocation->config.n_assignments++] = optarg;
+        else if (command->options[index - N_COMMON_OPTIONS].repeats)
+            invocation->repeated[invocation->n_repeated++] = optarg;
         else if (invocation->values[index - N_COMMON_OPTIONS] && optarg)
             return wrong_call(invocation, "--%s is given twice", options[index].name);
         else
@@ -89,9 +91,11 @@ static enum exit_status parse_and_run(struct invocation *invocation, int argc, c
 enum exit_status command_execute(const struct command *command, int argc, char **argv)
 {
     struct invocation invocation = {.command = command,
+                                    .repeated = NEW_ARRAY(const char *, (size_t)argc),
                                     .config.assignments = NEW_ARRAY(const char *, (size_t)argc)};
     enum exit_status status = parse_and_run(&invocation, argc, argv);
     free(invocation.config.assignments);
+    free(invocation.repeated);
     return status;
 }
 

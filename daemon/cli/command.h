@@ -3,7 +3,7 @@
 #include "daemon/app/config_files.h"
 
 enum {
-    MAX_OPTIONS = 12,
+    MAX_OPTIONS = 16,
 };
 
 enum exit_status {
@@ -16,6 +16,7 @@ struct command_option {
     const char *name;
     const char *value; /* what it takes, for the help; NULL for a flag */
     const char *help;
+    bool repeats; /* one option of a command may */
 };
 
 struct invocation;
@@ -31,6 +32,8 @@ struct invocation {
     const struct command *command;
     struct config_sources config; /* from --config and --set */
     const char *values[MAX_OPTIONS];
+    const char **repeated; /* every value of the option that repeats */
+    size_t n_repeated;
     char **arguments;
     size_t n_arguments;
 };
@@ -54,4 +57,4 @@ wrong_call(const struct invocation *invocation, const char *format, ...);
 extern const struct command run_command, demo_command, analyze_command, devices_command,
     check_command, settings_command, status_command, watch_command, dashboard_command,
     dictionary_command, compare_command, score_command, simulate_command, trial_command,
-    report_command, export_command;
+    report_command, export_command, train_command;

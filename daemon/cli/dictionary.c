@@ -26,6 +26,7 @@ static const struct verb {
     {"freeze", "edit", "freeze", {0}},
     {"unfreeze", "edit", "unfreeze", {0}},
     {"undo", "undo", NULL, {0}},
+    {"redo", "redo", NULL, {0}},
     {"relabel-all", "relabel_all", NULL, {0}},
     {"cancel", "cancel", NULL, {0}},
     {"export", "export", NULL, {0}},
@@ -91,6 +92,8 @@ static void print_reply(cJSON *reply)
 {
     if (json_field(reply, "dictionaries"))
         print_types(json_field(reply, "dictionaries"));
+    if (json_field(reply, "redone"))
+        log_info("Redid the edit: %s.", text_or(json_field(reply, "redone"), "action", ""));
     if (json_field(reply, "undone"))
         log_info("Undid the last edit: %s.", text_or(json_field(reply, "undone"), "action", ""));
     if (json_field(reply, "relabelled"))
@@ -154,7 +157,8 @@ const struct command dictionary_command = {
         "  name-call CALL NAME       give an example, whose name spreads through the map\n"
         "  relabel-call CALL LABEL\n"
         "  reject-call CALL          and accept-call CALL\n"
-        "  undo                      take back the latest edit\n"
+        "  undo                      take back the latest edit or correction\n"
+        "  redo                      make it again\n"
         "  freeze                    stop learning; unfreeze goes on\n"
         "  relabel-all               label old calls with the newest version, and spread names\n"
         "  cancel                    stop that, as Ctrl-C does; what is done stays\n"

@@ -66,6 +66,13 @@ static void print_health(const cJSON *event)
            text_or(event, "detail", ""));
 }
 
+static void print_correction(const cJSON *event)
+{
+    printf("correction%s: %s, at %.3f s of recording %.0f",
+           json_flag(event, "undone") ? " undone" : "", text_or(event, "action", ""),
+           json_number(event, "from_s"), json_number(event, "recording"));
+}
+
 static void print_interference(const cJSON *event)
 {
     printf("call %.0f was interference", json_number(event, "call"));
@@ -85,10 +92,15 @@ void print_readable(const char *event)
     static const struct {
         const char *type;
         void (*print)(const cJSON *event);
-    } printers[] = {{"call", print_call},     {"onset", print_onset},
-                    {"retract", print_onset}, {"map", print_map},
-                    {"health", print_health}, {"dictionary", print_dictionary},
-                    {"gap", print_gap},       {"interference", print_interference}};
+    } printers[] = {{"call", print_call},
+                    {"onset", print_onset},
+                    {"retract", print_onset},
+                    {"map", print_map},
+                    {"health", print_health},
+                    {"dictionary", print_dictionary},
+                    {"gap", print_gap},
+                    {"interference", print_interference},
+                    {"correction", print_correction}};
     cJSON *json = cJSON_Parse(event);
     for (size_t i = 0; i < COUNT_OF(printers); i++) {
         if (strcmp(text_or(json, "type", ""), printers[i].type) != 0)

@@ -1,10 +1,31 @@
 #include "daemon/analysis/score.h"
 #include "core/memory.h"
+#include "core/text.h"
 #include "daemon/cli/command.h"
 #include "proto/json.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+static void add_errors(cJSON *json, const struct score_errors *errors, bool prints)
+{
+    cJSON *list = cJSON_AddArrayToObject(json, "errors");
+    for (size_t i = 0; i < errors->n; i++) {
+        const struct score_error *error = &errors->items[i];
+        utf8_repair(error->file);
+        cJSON *item = json_append_object(list);
+        json_add_text(item, "error", score_error_names[error->kind]);
+        json_add_text(item, "file", error->file);
+        json_add_whole(item, "channel", (uint64_t)error->channel);
+        json_add_rounded(item, "onset_s", error->interval.onset_s, 6);
+        json_add_rounded(item, "offset_s", error->interval.offset_s, 6);
+        if (prints)
+            printf("%-6s%10.3f to %.3f s  %s, channel %d\n", score_error_names[error->kind],
+                   error->interval.onset_s, error->interval.offset_s, error->file, error->channel);
+    }
+    if (prints && errors->n)
+        putchar('\n');
+}
 
 static void print_score(const struct score *score, bool as_json)
 {
@@ -26,6 +47,8 @@ static void print_score(const struct score *score, bool as_json)
         {"v_measure", "V-measure of the types", score->v_measure, 4},
     };
     cJSON *json = cJSON_CreateObject();
+    /* First, so that the figures stay on the screen. */
+    add_errors(json, &score->errors, !as_json);
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         json_add_rounded(json, rows[i].key, rows[i].value, rows[i].decimals);
         if (!as_json && !isnan(rows[i].value))
@@ -47,6 +70,7 @@ static enum exit_status score(const struct invocation *invocation)
                    &result, &error))
         return failed(&error);
     print_score(&result, option_text(invocation, "json"));
+    score_errors_free(&result.errors);
     return EXIT_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include "proto/timestamp.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 static bool read_time(const struct invocation *invocation, const char *name, double *time_s,
@@ -31,6 +32,7 @@ static bool read_selection(const struct invocation *invocation, struct selection
     selection->since_s = -INFINITY;
     selection->until_s = INFINITY;
     selection->trusts_file_times = option_text(invocation, "trust-file-times");
+    selection->sheet_path = option_text(invocation, "metadata");
     selection->where = option_text(invocation, "where");
     return read_time(invocation, "since", &selection->since_s, error) &&
            read_time(invocation, "until", &selection->until_s, error) &&
@@ -41,18 +43,24 @@ enum exit_status with_study(const struct invocation *invocation, struct selectio
                             study_work_fn *work)
 {
     struct error error;
-    const char *from = option_text(invocation, "from");
+    bool has_from = invocation->n_repeated;
     const char *out = option_text(invocation, "out");
     bool valid = read_selection(invocation, &selection, &error) &&
                  (out || error_set(&error, "give --out DIR")) &&
                  study_check_out_folder(out, option_text(invocation, "force"), &error);
     struct config *config =
-        valid ? config_load(&invocation->config, from ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT, &error)
+        valid ? config_load(&invocation->config, has_from ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT,
+                            &error)
               : NULL;
     if (!config)
         return misconfigured(&error);
+    size_t n_parts = has_from ? invocation->n_repeated : 1;
+    struct study_part *parts = NEW_ARRAY(struct study_part, n_parts);
+    for (size_t i = 0; i < n_parts; i++)
+        parts[i].folder = has_from ? invocation->repeated[i] : config->state_dir;
     struct study study = {.config = config,
-                          .store_folder = from ? from : config->state_dir,
+                          .parts = parts,
+                          .n_parts = n_parts,
                           .out_folder = out,
                           .selection = selection};
     enum exit_status status = !study_open(&study, &error)     ? failed(&error)
@@ -61,6 +69,7 @@ enum exit_status with_study(const struct invocation *invocation, struct selectio
                                   ? EXIT_OK
                                   : failed(&error);
     study_close(&study);
+    free(parts);
     config_destroy(config);
     return status;
 }

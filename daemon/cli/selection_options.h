@@ -4,7 +4,10 @@
 #include "daemon/study/study.h"
 
 #define SELECTION_OPTIONS                                                                          \
-    {"from", "FOLDER", "the output of analyze, or a state folder; by default the daemon's"},       \
+    {"from", "FOLDER",                                                                             \
+     "the output of analyze, or a state folder; by default the daemon's; may be repeated",         \
+     .repeats = true},                                                                             \
+        {"metadata", "SHEET.csv", "more keys for each file, or for each animal or cage"},          \
         {"out", "DIR", "a new or empty folder"},                                                   \
         {"where", "KEY=VALUE,...", "only what has these, such as cage=a1,phase=dark"},             \
         {"since", "TIME", "such as 2026-01-05 or 2026-01-05T19:00, in local time"},                \

@@ -36,14 +36,6 @@ static bool read_for_cage(const struct cage_config *cage, struct dictionary_file
     return import_check_grid(file->dictionary, error) || error_prefix(error, "%s", cage->import);
 }
 
-bool import_check(const struct cage_config *cage, struct error *error)
-{
-    struct dictionary_file file = {0};
-    bool valid = !cage->import[0] || read_for_cage(cage, &file, error);
-    dictionary_file_free(&file);
-    return valid;
-}
-
 /* A version that is here already is left alone, with the edits made since. */
 static bool take_in(struct live_dictionary *live, const struct dictionary_file *file,
                     struct error *error)
@@ -62,18 +54,53 @@ static bool take_in(struct live_dictionary *live, const struct dictionary_file *
     return true;
 }
 
+struct model_file *import_read_model(struct cage_config *cage, struct error *error)
+{
+    char *text = file_read(cage->model, MAX_MODEL_BYTES, NULL, error);
+    if (!text)
+        return NULL;
+    struct model_file *file = model_file_read(text, error);
+    free(text);
+    if (file &&
+        ((int)file->preset == cage->preset ||
+         error_set(error, "a model for the preset %s, and not %s", preset_names[file->preset],
+                   preset_names[cage->preset])) &&
+        (!file->types.dictionary || import_check_grid(file->types.dictionary, error))) {
+        memcpy(cage->model_checksum, file->checksum, sizeof file->checksum);
+        return file;
+    }
+    error_prepend(error, "%.500s", cage->model);
+    model_file_destroy(file);
+    return NULL;
+}
+
+bool import_check(struct cage_config *cage, struct error *error)
+{
+    struct dictionary_file file = {0};
+    struct model_file *model = NULL;
+    bool valid = (!cage->import[0] || read_for_cage(cage, &file, error)) &&
+                 (!cage->model[0] || (model = import_read_model(cage, error)));
+    model_file_destroy(model);
+    dictionary_file_free(&file);
+    return valid;
+}
+
+struct live_dictionary *import_file(struct dictionary_registry *registry,
+                                    const struct dictionary_file *file, struct error *error)
+{
+    struct dictionary_identity identity = {.preset = file->preset, .imported = true};
+    memcpy(identity.id, file->dictionary->id, sizeof identity.id);
+    memcpy(identity.name, file->dictionary->id, sizeof identity.name);
+    struct live_dictionary *live = dictionary_registry_get(registry, &identity, error);
+    return live && take_in(live, file, error) ? live : NULL;
+}
+
 struct live_dictionary *import_for_cage(struct dictionary_registry *registry,
                                         const struct cage_config *cage, struct error *error)
 {
     struct dictionary_file file;
-    struct live_dictionary *live = NULL;
-    if (read_for_cage(cage, &file, error)) {
-        struct dictionary_identity identity = {.preset = file.preset, .imported = true};
-        memcpy(identity.id, file.dictionary->id, sizeof identity.id);
-        memcpy(identity.name, file.dictionary->id, sizeof identity.name);
-        live = dictionary_registry_get(registry, &identity, error);
-    }
-    bool is_imported = live && take_in(live, &file, error);
+    struct live_dictionary *live =
+        read_for_cage(cage, &file, error) ? import_file(registry, &file, error) : NULL;
     dictionary_file_free(&file);
-    return is_imported ? live : NULL;
+    return live;
 }

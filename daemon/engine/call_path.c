@@ -1,5 +1,6 @@
 #include "daemon/engine/call_path.h"
 
+#include "core/numbers.h"
 #include "daemon/dictionary/import.h"
 #include "daemon/store/calls.h"
 #include "daemon/store/recordings.h"
@@ -68,6 +69,19 @@ void call_path_mark_interference(const struct call_path *path, uint64_t recordin
     store_save(path->engine->store, transaction);
 }
 
+size_t call_path_take_back_since(const struct call_path *path, uint64_t recording, double onset_s)
+{
+    size_t count = 0;
+    for (size_t i = size_less(path->n_sent, REMEMBERED_CALLS); i < path->n_sent; i++) {
+        const struct sent_call *sent = &path->sent[i % REMEMBERED_CALLS];
+        if (sent->recording == recording && sent->onset_s >= onset_s) {
+            call_path_mark_interference(path, recording, sent->onset_s, transaction_create());
+            count++;
+        }
+    }
+    return count;
+}
+
 static void warn_if_outdated(struct live_dictionary *live)
 {
     struct dictionary *newest = live ? live_dictionary_newest(live) : NULL;
@@ -79,11 +93,14 @@ static void warn_if_outdated(struct live_dictionary *live)
 }
 
 static bool choose_dictionary(struct call_path *path, const struct cage_config *cage,
-                              struct database *database, struct error *error)
+                              const struct dictionary_file *types, struct database *database,
+                              struct error *error)
 {
     struct engine *engine = path->engine;
     if (cage->import[0])
         return (path->own_dictionary = import_for_cage(engine->registry, cage, error));
+    if (types && !cage->follows_hub)
+        return (path->own_dictionary = import_file(engine->registry, types, error));
     if (!engine->config->dictionary.enabled)
         return true;
     if (cage->follows_hub) {
@@ -98,13 +115,16 @@ static bool choose_dictionary(struct call_path *path, const struct cage_config *
 }
 
 bool call_path_open(struct call_path *path, struct engine *engine, const struct cage_config *cage,
-                    struct database *database, struct error *error)
+                    const struct dictionary_file *types, struct database *database,
+                    struct error *error)
 {
     *path = (struct call_path){.engine = engine, .cage = cage_id_of(cage->name, cage->host)};
     pthread_mutex_lock(&engine->opening_lock);
-    bool is_open = choose_dictionary(path, cage, database, error);
+    bool is_open = choose_dictionary(path, cage, types, database, error);
     if (is_open && engine->mapper)
         path->map_queue = mapper_open_queue(engine->mapper, cage, path->own_dictionary, database);
+    if (is_open)
+        vocabulary_index(&engine->cage_names, cage->name);
     pthread_mutex_unlock(&engine->opening_lock);
     warn_if_outdated(call_path_dictionary(path));
     return is_open;

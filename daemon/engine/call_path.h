@@ -2,10 +2,11 @@
  * host: the stages in call_path.c. Each cage has a path, which one thread at a time uses. */
 #pragma once
 #include "daemon/engine/engine.h"
+#include "proto/dictionary_file.h"
 #include "proto/rows.h"
 
 enum {
-    REMEMBERED_CALLS = 64,
+    REMEMBERED_CALLS = 256,
 };
 
 /* Any of the pointers but the first may be NULL. What they point to lasts as long as the engine. */
@@ -35,9 +36,11 @@ struct heard_call {
     bool is_kept; /* set by the path; false if the disk has failed for too long */
 };
 
-/* Reading failures stick to the database. Any thread. */
+/* `types` are those of the cage's model, or NULL. Reading failures stick to the database. Any
+ * thread. */
 bool call_path_open(struct call_path *path, struct engine *engine, const struct cage_config *cage,
-                    struct database *database, struct error *error);
+                    const struct dictionary_file *types, struct database *database,
+                    struct error *error);
 /* For a cage that has been removed, whose map is then no longer announced. */
 void call_path_withdraw(const struct call_path *path);
 
@@ -56,3 +59,6 @@ void call_path_send(struct call_path *path, struct heard_call *call);
 /* Takes back the call of this onset, which then counts as rejected. Takes over the transaction. */
 void call_path_mark_interference(const struct call_path *path, uint64_t recording, double onset_s,
                                  struct transaction *transaction);
+
+/* The same for the latest calls, from this onset on. Returns how many. */
+size_t call_path_take_back_since(const struct call_path *path, uint64_t recording, double onset_s);

@@ -136,6 +136,7 @@ bool engine_close(struct engine *engine, struct error *error)
     bool saved = store_close(engine->store, error);
     hub_dictionary_free_all(engine->hub_dictionaries);
     pthread_mutex_destroy(&engine->opening_lock);
+    vocabulary_free(&engine->cage_names);
     free(engine);
     return saved;
 }
@@ -147,4 +148,12 @@ enum health engine_disk_health(struct engine *engine, struct error *cause)
     if (status.health != HEALTH_OK)
         return status.health;
     return status.has_set_aside ? HEALTH_DISK_ERROR : audio_writer_health(engine->audio_writer);
+}
+
+bool engine_has_cage(struct engine *engine, const char *name)
+{
+    pthread_mutex_lock(&engine->opening_lock);
+    bool has_cage = vocabulary_find(&engine->cage_names, name) >= 0;
+    pthread_mutex_unlock(&engine->opening_lock);
+    return has_cage;
 }

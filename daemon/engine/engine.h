@@ -1,6 +1,7 @@
 /* What all cages share: the store, the dictionaries, the learner, the mapper and the audio writer.
  * call_path.h sends a call through them. */
 #pragma once
+#include "core/vocabulary.h"
 #include "daemon/audio/audio_writer.h"
 #include "daemon/dictionary/hub_dictionary.h"
 #include "daemon/dictionary/learner.h"
@@ -41,6 +42,7 @@ struct engine {
     struct mapper *mapper;   /* may be NULL */
     struct hub_dictionary *_Atomic hub_dictionaries;
     pthread_mutex_t opening_lock; /* of call paths */
+    struct vocabulary cage_names; /* of all that have had one; under that lock */
 };
 
 struct engine *engine_open(const struct config *config, struct engine_options options,
@@ -52,6 +54,9 @@ bool engine_save_all(struct engine *engine, struct error *error);
 
 /* After its cages are gone. Returns false if something could not be saved. Accepts NULL. */
 bool engine_close(struct engine *engine, struct error *error);
+
+/* Whether it has had such a cage, even if nothing of it could be saved yet. Any thread. */
+bool engine_has_cage(struct engine *engine, const char *name);
 
 /* Of the store and the audio. Writes what the store said, if anything. */
 enum health engine_disk_health(struct engine *engine, struct error *cause);

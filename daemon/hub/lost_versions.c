@@ -24,7 +24,8 @@ void lost_versions_skip(struct engine *engine, const struct version_in_use *vers
             : NULL;
     free(name);
     if (live && live_dictionary_skip(live, version->issued))
-        log_warning("hosts have had version %d of %s, which this store lacks, as a backup would. "
+        log_warning("hosts have had version %d of %s, which this store lacks; was it "
+                    "restored from a backup? "
                     "New types get labels from %d on; edits since the backup must be made again",
                     version->issued.version, id, live_dictionary_issued(live).next_label);
 }

@@ -22,7 +22,7 @@ static bool open_path(struct remote_cage *cage, struct engine *engine, struct er
         return true;
     struct cage_config config = config_of(cage);
     struct database *database = store_read(engine->store, error);
-    bool is_open = database && call_path_open(&cage->path, engine, &config, database, error);
+    bool is_open = database && call_path_open(&cage->path, engine, &config, NULL, database, error);
     cage->has_path = database && database_finish(database, error) && is_open;
     return cage->has_path;
 }

@@ -118,10 +118,10 @@ bool alsa_start(snd_pcm_t *pcm, const struct source_request *request,
         return source_fail(failure, HEALTH_UNPLUGGED, "%.200s has gone", choice->name);
     /* The kernel's USB audio driver reports a bus that has no room for its packets as EPIPE. */
     if (result == -ENOSPC || (is_set_up && result == -EPIPE))
-        (void)source_fail(
-            failure, HEALTH_REFUSED,
-            "%.200s cannot start, for lack of USB bandwidth; move it to another USB bus or a multi-TT hub, or lower rate_hz",
-            choice->name);
+        (void)source_fail(failure, HEALTH_REFUSED,
+                          "%.200s cannot start, for lack of USB bandwidth; "
+                          "move it to another USB bus or a multi-TT hub, or lower rate_hz",
+                          choice->name);
     else
         (void)source_fail(failure, HEALTH_REFUSED,
                           "%.200s refuses to stream (%s); replug it, or try another port or cable",

@@ -136,7 +136,8 @@ static bool start(struct microphone *self, struct source_failure *failure)
         return failure->health == HEALTH_BUSY && is_held_by_abandoned(name) &&
                source_fail(
                    failure, HEALTH_STALLED,
-                   "%.200s failed as it was starting, and stays blocked until it is replugged or squeakd is restarted",
+                   "%.200s failed as it was starting, and stays blocked until it is replugged or "
+                   "squeakd is restarted",
                    name);
     self->source.channels = self->choice.channels;
     self->ring = ring_create((size_t)(ring_s * self->source.rate_hz), self->choice.channels,

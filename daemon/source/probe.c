@@ -71,10 +71,10 @@ bool probe_open(struct probe *probe, const char *name, const char *sysfs,
         snd_pcm_open(&probe->pcm, name, SND_PCM_STREAM_CAPTURE,
                      SND_PCM_NONBLOCK | SND_PCM_NO_AUTO_RESAMPLE | SND_PCM_NO_AUTO_CHANNELS);
     if (result < 0 && is_denied(result, name, sysfs)) {
-        (void)source_fail(
-            failure, HEALTH_REFUSED,
-            "no permission to open %.200s; the user must be in the group \"audio\", and any sandbox must allow sound devices",
-            name);
+        (void)source_fail(failure, HEALTH_REFUSED,
+                          "no permission to open %.200s; the user must be in the group \"audio\", "
+                          "and any sandbox must allow sound devices",
+                          name);
         failure->may_pass = true; /* a device gets its group only a moment after it appears */
         return false;
     }

@@ -11,14 +11,14 @@
 #define WRITTEN_COLUMNS                                                                            \
     "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "           \
     "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "       \
-    "clipped, overlapped"
+    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour"
 #define READ_COLUMNS                                                                               \
     "call, seq, calls.cage, host, calls.recording, onset_s, offset_s, calls.time, "                \
     "calls.dictionary, label, learned_label, version, similarity, outlier, rejected, "             \
     "announced_label, calls.name, spread_name, step_ms, contour_hz, jump_class, harmonic, "        \
-    "clipped, overlapped"
+    "clipped, overlapped, corrected"
 enum {
-    N_WRITTEN_COLUMNS = 18,
+    N_WRITTEN_COLUMNS = 21,
 };
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
@@ -35,6 +35,15 @@ static char *page_sql(const char *order)
         "  AND (?5 IS NULL OR calls.cage = ?5) AND (?6 IS NULL OR label = ?6) "
         "  AND (?7 IS NULL OR dictionary = ?7 "
         "    OR dictionary IN (SELECT dictionary FROM dictionaries WHERE name = ?7)) "
+        "  AND (?9 IS NULL OR calls.recording = ?9) AND (?10 IS NULL OR outlier = ?10) "
+        "  AND (?11 IS NULL OR snr_db >= ?11) AND (?12 IS NULL OR snr_db <= ?12) "
+        "  AND (?13 IS NULL OR NOT EXISTS (SELECT * FROM json_each(?13) WHERE value IS "
+        "NOT coalesce("
+        "    (SELECT metadata ->> key FROM trials WHERE cage = calls.cage "
+        "      AND from_time <= calls.time AND coalesce(calls.time < to_time, "
+        "1) ORDER BY trial DESC), "
+        "    (SELECT metadata ->> key FROM recordings WHERE recording = calls.recording)"
+        "  ) COLLATE NOCASE)) "
         "ORDER BY call %s LIMIT ?8",
         sql.columns, order);
 }
@@ -64,12 +73,23 @@ static void need_sql(void)
     pthread_once(&once, make_sql);
 }
 
+/* As in an event. */
+static char *contour_text(const struct call_row *call)
+{
+    cJSON *json = cJSON_CreateObject();
+    json_add_floats(json, "hz", call->contour_hz, call->n_contour, 1, 1, 0);
+    char *text = cJSON_PrintUnformatted(json->child);
+    cJSON_Delete(json);
+    return text;
+}
+
 void transaction_add_call(struct transaction *transaction, const struct call_row *call,
                           const struct patch *patch)
 {
     const struct measures *measures = &call->measures;
     const struct labelling *labelling = &call->labelling;
     struct type_match match = labelling->match;
+    char *contour = call->is_drawn ? contour_text(call) : NULL;
     struct value values[N_WRITTEN_COLUMNS + N_MEASURES] = {
         WHOLE(call->id),
         SEQ,
@@ -89,14 +109,19 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         WHOLE(measures->harmonic),
         WHOLE(measures->clipped),
         WHOLE(measures->overlapped),
+        TEXT(call->given_name),
+        REAL(contour ? rounded(call->contour_step_ms, 4) : NAN),
+        TEXT(contour),
     };
     for (size_t i = 0; i < N_MEASURES; i++)
         values[N_WRITTEN_COLUMNS + i] =
             REAL(rounded(measures->values[i], measure_formats[i].decimals));
     need_sql();
-    transaction->has_call = true;
+    transaction->has_call = !call->is_drawn;
+    transaction->call_time_s = call->time_s;
     transaction_add(transaction, sql.insert, (struct values){values, COUNT_OF(values)});
     transaction_add_patch(transaction, call->id, patch);
+    free(contour);
 }
 
 void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
@@ -166,12 +191,14 @@ static float *read_contour(sqlite3_stmt *row, int *column, struct call_row *call
     return contour_hz;
 }
 
-static void read_measures(sqlite3_stmt *row, int *column, struct measures *measures)
+static void read_measures(sqlite3_stmt *row, int *column, struct call_row *call)
 {
+    struct measures *measures = &call->measures;
     snprintf(measures->jump_class, sizeof measures->jump_class, "%s", row_text(row, (*column)++));
     measures->harmonic = sqlite3_column_int(row, (*column)++);
     measures->clipped = sqlite3_column_int(row, (*column)++);
     measures->overlapped = sqlite3_column_int(row, (*column)++);
+    call->is_drawn = sqlite3_column_int(row, (*column)++);
     for (size_t i = 0; i < N_MEASURES; i++)
         measures->values[i] = row_number(row, (*column)++);
 }
@@ -193,7 +220,7 @@ void row_visit_call(sqlite3_stmt *row, stored_call_fn *visit, void *user)
     call.name = row_text_or_null(row, column++);
     call.spread_name = row_text_or_null(row, column++);
     float *contour_hz = read_contour(row, &column, &call.row);
-    read_measures(row, &column, &call.row.measures);
+    read_measures(row, &column, &call.row);
     visit(user, &call);
     free(contour_hz);
 }
@@ -212,11 +239,16 @@ uint64_t stored_calls_page(struct database *database, const struct call_query *q
                            const char *dictionary, stored_call_fn *visit, void *user)
 {
     need_sql();
-    sqlite3_stmt *rows =
-        database_query(database, sql.page[query->newest_first],
-                       VALUES(WHOLE(query->after_call), WHOLE(query->before_call),
-                              REAL(query->from_s), REAL(query->to_s), TEXT(query->cage),
-                              ID(query->label), TEXT(dictionary), WHOLE(query->limit + 1)));
+    char *metadata =
+        cJSON_GetArraySize(query->metadata) ? cJSON_PrintUnformatted(query->metadata) : NULL;
+    sqlite3_stmt *rows = database_query(
+        database, sql.page[query->newest_first],
+        VALUES(WHOLE(query->after_call), WHOLE(query->before_call), REAL(query->from_s),
+               REAL(query->to_s), TEXT(query->cage), ID(query->label), TEXT(dictionary),
+               WHOLE(query->limit + 1), ID(query->recording),
+               REAL(query->asks_outlier ? (double)query->is_outlier : NAN), REAL(query->min_snr_db),
+               REAL(query->max_snr_db), TEXT(metadata)));
+    free(metadata);
     uint64_t last = 0;
     for (size_t count = 0; database_row(database, rows); count++) {
         if (count == query->limit)
@@ -236,9 +268,10 @@ bool stored_has_spread_names(struct database *database, const char *dictionary)
 
 uint64_t stored_call_count(struct database *database, const char *dictionary)
 {
-    return (uint64_t)fmax(0, database_number(database,
-                                             "SELECT count(*) FROM calls WHERE dictionary = ?",
-                                             VALUES(TEXT(dictionary))));
+    return (uint64_t)fmax(
+        0, database_number(database,
+                           "SELECT count(*) FROM calls WHERE dictionary = ? AND superseded IS NULL",
+                           VALUES(TEXT(dictionary))));
 }
 
 uint64_t stored_call_before_last(struct database *database, const char *cage, double duration_ms)

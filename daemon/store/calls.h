@@ -3,7 +3,7 @@
 #include "daemon/store/transaction.h"
 #include "proto/request.h"
 
-/* The transaction announces this call. */
+/* The transaction announces this call, or the correction that drew it. */
 void transaction_add_call(struct transaction *transaction, const struct call_row *call,
                           const struct patch *patch);
 void transaction_add_relabelling(struct transaction *transaction, uint64_t call,

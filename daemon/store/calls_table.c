@@ -42,7 +42,7 @@ size_t calls_table_write(struct database *database, FILE *out)
         database_query(database,
                        "SELECT " CALLS_TABLE_COLUMNS " "
                        "FROM labelled_calls AS calls JOIN recordings USING (recording) "
-                       "WHERE NOT rejected ORDER BY call",
+                       "WHERE NOT rejected ORDER BY calls.recording, onset_s, call",
                        NO_VALUES);
     return rows_write_csv(database, rows, out);
 }

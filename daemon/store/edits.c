@@ -1,5 +1,6 @@
 #include "daemon/store/edits.h"
 
+#include "daemon/store/corrections.h"
 #include "proto/request.h"
 
 #include <stdio.h>
@@ -23,21 +24,6 @@ void history_free(struct history *history)
     free(history->edits);
 }
 
-static void refresh_call(struct transaction *transaction, uint64_t call)
-{
-    if (call)
-        transaction_add(transaction,
-                        "UPDATE calls SET "
-                        "  user_label = ("
-                        "    SELECT target FROM edits WHERE call = ?1 AND NOT undone "
-                        "      AND action = 'relabel' ORDER BY edit DESC),"
-                        "  user_rejected = ("
-                        "    SELECT action = 'reject' FROM edits WHERE call = ?1 AND NOT undone "
-                        "      AND action IN ('reject', 'accept') ORDER BY edit DESC) "
-                        "WHERE call = ?1",
-                        VALUES(WHOLE(call)));
-}
-
 void transaction_add_edit(struct transaction *transaction, const char *id, const struct edit *edit,
                           double time_s)
 {
@@ -47,14 +33,16 @@ void transaction_add_edit(struct transaction *transaction, const char *id, const
                     VALUES(TEXT(id), WHOLE(edit->id), REAL(time_s),
                            TEXT(action_names[edit->action]), ID(edit->label), ID(edit->target),
                            ID(edit->call), TEXT(edit->name)));
-    refresh_call(transaction, edit->call);
+    if (edit->call)
+        transaction_refresh_call(transaction, edit->call);
 }
 
 void transaction_add_undo(struct transaction *transaction, const char *id, const struct edit *edit)
 {
     transaction_add(transaction, "UPDATE edits SET undone = 1 WHERE dictionary = ? AND edit = ?",
                     VALUES(TEXT(id), WHOLE(edit->id)));
-    refresh_call(transaction, edit->call);
+    if (edit->call)
+        transaction_refresh_call(transaction, edit->call);
 }
 
 void transaction_add_curation(struct transaction *transaction, const char *id,
@@ -71,6 +59,30 @@ void transaction_add_curation(struct transaction *transaction, const char *id,
                             VALUES(TEXT(id), WHOLE(label), WHOLE(type.label), TEXT(type.name),
                                    WHOLE(type.rejected)));
     }
+}
+
+/* From the columns edit, action, label, target, call and name. */
+static struct edit row_edit(struct database *database, sqlite3_stmt *row)
+{
+    struct edit edit = {
+        .id = row_whole(row, 0),
+        .action = (enum action)row_choice(database, row, 1, action_names, N_ACTIONS),
+        .label = sqlite3_column_int(row, 2),
+        .target = sqlite3_column_int(row, 3),
+        .call = row_whole(row, 4),
+    };
+    snprintf(edit.name, sizeof edit.name, "%s", row_text(row, 5));
+    return edit;
+}
+
+struct edit stored_edit(struct database *database, const char *id, uint64_t edit)
+{
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT edit, action, label, target, call, name FROM edits WHERE dictionary = ? "
+        "AND edit = ?",
+        VALUES(TEXT(id), WHOLE(edit)));
+    return database_row(database, row) ? row_edit(database, row) : (struct edit){0};
 }
 
 struct history stored_history(struct database *database, const char *id)
@@ -94,14 +106,7 @@ struct history stored_history(struct database *database, const char *id)
                           "WHERE dictionary = ? ORDER BY edit",
                           VALUES(TEXT(id)));
     while (database_row(database, rows)) {
-        struct edit edit = {
-            .id = row_whole(rows, 0),
-            .action = (enum action)row_choice(database, rows, 1, action_names, N_ACTIONS),
-            .label = sqlite3_column_int(rows, 2),
-            .target = sqlite3_column_int(rows, 3),
-            .call = row_whole(rows, 4),
-        };
-        snprintf(edit.name, sizeof edit.name, "%s", row_text(rows, 5));
+        struct edit edit = row_edit(database, rows);
         history.last_edit_id = edit.id;
         if (!sqlite3_column_int(rows, 6))
             history_add_edit(&history, edit);

@@ -23,3 +23,6 @@ void transaction_add_curation(struct transaction *transaction, const char *id,
 
 /* Failures stick to the database. */
 struct history stored_history(struct database *database, const char *id);
+
+/* Even if it has been undone. Its id is 0 if there is none. */
+struct edit stored_edit(struct database *database, const char *id, uint64_t edit);

@@ -2,6 +2,7 @@ needs = [layers['events'], dependency('sqlite3', version: '>= 3.38'), dependency
 sources = files(
   'calls.c',
   'calls_table.c',
+  'corrections.c',
   'counters.c',
   'database.c',
   'dictionaries.c',
@@ -21,6 +22,7 @@ sources = files(
   'set_aside.c',
   'store.c',
   'store_file.c',
+  'stretches.c',
   'training_sets.c',
   'transaction.c',
   'trials.c',
@@ -31,4 +33,5 @@ embedded = {'migration_files': files(
   'migrations/003-views.sql',
   'migrations/004-interference.sql',
   'migrations/005-marks-and-times.sql',
+  'migrations/006-corrections.sql',
 )}

@@ -6,7 +6,9 @@ void stored_cage_summaries(struct database *database,
     sqlite3_stmt *rows = database_query(
         database,
         "SELECT cage, preset, host, dictionary, "
-        "  (SELECT count(*) FROM calls WHERE calls.cage = latest.cage), listened_s, first, last "
+        "  (SELECT count(*) FROM calls WHERE calls.cage = latest.cage) - ("
+        "    SELECT count(*) FROM calls WHERE call IN (SELECT call FROM corrected_calls) "
+        "      AND superseded AND +calls.cage = latest.cage), listened_s, first, last "
         "FROM ("
         "  SELECT max(recording) AS recording, sum(to_s - from_s) AS listened_s, "
         "    min(from_time) AS first, max(to_time) AS last "

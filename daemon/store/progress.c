@@ -10,20 +10,70 @@ void transaction_note_files_done(struct transaction *transaction, size_t n_done,
 {
     transaction_add(transaction,
                     "REPLACE INTO meta (key, value) VALUES ('unfinished', ? || ' of ' || ?), "
-                    "  ('imported_edits', (SELECT count(*) FROM edits))",
+                    "  ('done_seq', (SELECT coalesce(max(seq), 0) FROM events)), "
+                    "  ('done_recording', (SELECT coalesce(max(recording), 0) FROM recordings))",
                     VALUES(WHOLE(n_done), WHOLE(n_files)));
+    transaction_add(
+        transaction,
+        "INSERT OR IGNORE INTO meta (key, value) SELECT 'imported_edits', count(*) FROM edits",
+        NO_VALUES);
+}
+
+#define PARTIAL_SQL "recording > (SELECT value FROM meta WHERE key = 'done_recording')"
+#define PARTIAL_CALLS_SQL "SELECT call FROM calls WHERE " PARTIAL_SQL
+#define PARTIAL_EVENT_SQL "seq > (SELECT value FROM meta WHERE key = 'done_seq')"
+
+void stored_partial_calls(struct database *database, void (*visit)(void *user, uint64_t call),
+                          void *user)
+{
+    for (sqlite3_stmt *rows = database_query(database, PARTIAL_CALLS_SQL, NO_VALUES);
+         database_row(database, rows);)
+        visit(user, row_whole(rows, 0));
+}
+
+void transaction_take_up(struct transaction *transaction)
+{
+    static const char *const statements[] = {
+        "INSERT OR IGNORE INTO meta (key, value) "
+        "SELECT 'was_finished', 1 WHERE NOT EXISTS (" UNFINISHED_SQL ")",
+        "INSERT OR IGNORE INTO meta (key, value) VALUES ('imported_edits', 0)",
+        "DELETE FROM redoable",
+        "DELETE FROM corrected_calls WHERE call IN (" PARTIAL_CALLS_SQL ")",
+        "DELETE FROM examples WHERE call IN (" PARTIAL_CALLS_SQL ")",
+        "DELETE FROM patches WHERE call IN (" PARTIAL_CALLS_SQL ")",
+        "DELETE FROM corrections WHERE " PARTIAL_SQL,
+        "DELETE FROM checked WHERE " PARTIAL_SQL,
+        "DELETE FROM calls WHERE " PARTIAL_SQL,
+        "DELETE FROM listening WHERE " PARTIAL_SQL,
+        "DELETE FROM recordings WHERE " PARTIAL_SQL,
+        "DELETE FROM gaps WHERE " PARTIAL_EVENT_SQL,
+        "DELETE FROM events WHERE type IN ('call', 'gap', 'interference') AND " PARTIAL_EVENT_SQL,
+    };
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        transaction_add(transaction, statements[i], NO_VALUES);
 }
 
 void transaction_note_finished(struct transaction *transaction, size_t n_unread_files)
 {
-    transaction_add(transaction, "DELETE FROM meta WHERE key = 'unfinished'", NO_VALUES);
-    transaction_add(transaction, "REPLACE INTO meta (key, value) VALUES ('unread_files', ?)",
-                    VALUES(WHOLE(n_unread_files)));
+    transaction_add(transaction,
+                    "DELETE FROM meta WHERE key IN ('unfinished', 'done_seq', 'done_recording')",
+                    NO_VALUES);
+    transaction_add(
+        transaction,
+        "REPLACE INTO meta (key, value) "
+        "SELECT 'unread_files', max(?, total(value)) FROM meta WHERE key = 'unread_files'",
+        VALUES(WHOLE(n_unread_files)));
 }
 
 bool stored_is_unfinished(struct database *database)
 {
     return database_has_row(database, UNFINISHED_SQL, NO_VALUES);
+}
+
+bool stored_was_finished(struct database *database)
+{
+    return !stored_is_unfinished(database) ||
+           database_has_row(database, "SELECT 1 FROM meta WHERE key = 'was_finished'", NO_VALUES);
 }
 
 bool stored_check_finished(struct database *database, const char *folder, struct error *error)
@@ -47,6 +97,7 @@ bool stored_has_users_work(struct database *database)
 {
     return database_has_row(database,
                             "SELECT 1 FROM trials UNION ALL SELECT 1 FROM marks "
+                            "UNION ALL SELECT 1 FROM corrections "
                             "UNION ALL SELECT 1 FROM edits WHERE undone UNION ALL SELECT 1 "
                             "WHERE (SELECT count(*) FROM edits) > "
                             "  (SELECT total(value) FROM meta WHERE key = 'imported_edits')",

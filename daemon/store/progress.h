@@ -13,3 +13,12 @@ bool stored_is_unfinished(struct database *database);
 
 /* Whether it has edits, trials or marks that analyze would not make again. */
 bool stored_has_users_work(struct database *database);
+
+/* Even if files are being added to it now. */
+bool stored_was_finished(struct database *database);
+
+/* For a run that adds to a result: drops what an interrupted one has left of the file that it was
+ * at. These are that file's calls. */
+void transaction_take_up(struct transaction *transaction);
+void stored_partial_calls(struct database *database, void (*visit)(void *user, uint64_t call),
+                          void *user);

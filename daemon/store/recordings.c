@@ -2,18 +2,18 @@
 
 void transaction_add_recording(struct transaction *transaction, const struct recording *recording)
 {
-    transaction_add(transaction,
-                    "INSERT INTO recordings (recording, cage, source, channel, rate_hz, preset, "
-                    "  dictionary, start_time, squeakd, settings, metadata, origin, "
-                    "  start_from, length_s) "
-                    "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, nullif(?, 0))",
-                    VALUES(WHOLE(recording->id), TEXT(recording->cage), TEXT(recording->source),
-                           WHOLE(recording->channel), WHOLE(recording->rate_hz),
-                           TEXT(preset_names[recording->preset]), TEXT(recording->dictionary),
-                           REAL(recording->start_time_s), TEXT(recording->squeakd),
-                           TEXT(recording->settings), TEXT(recording->metadata),
-                           ID(recording->origin), TEXT(recording->start_from),
-                           REAL(recording->length_s)));
+    transaction_add(
+        transaction,
+        "INSERT INTO recordings (recording, cage, source, channel, rate_hz, preset, "
+        "  dictionary, start_time, squeakd, settings, metadata, origin, "
+        "  start_from, length_s, path, fingerprint) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, nullif(?, 0), ?, ?)",
+        VALUES(WHOLE(recording->id), TEXT(recording->cage), TEXT(recording->source),
+               WHOLE(recording->channel), WHOLE(recording->rate_hz),
+               TEXT(preset_names[recording->preset]), TEXT(recording->dictionary),
+               REAL(recording->start_time_s), TEXT(recording->squeakd), TEXT(recording->settings),
+               TEXT(recording->metadata), ID(recording->origin), TEXT(recording->start_from),
+               REAL(recording->length_s), TEXT(recording->path), ID(recording->fingerprint)));
 }
 
 void transaction_add_listening(struct transaction *transaction, const struct listening *listening)
@@ -60,11 +60,12 @@ double stored_cage_until_s(struct database *database, const char *cage)
         VALUES(TEXT(cage)));
 }
 
-double stored_gaps_s(struct database *database, const char *reason)
+double stored_gaps_s(struct database *database, uint64_t after_seq, const char *reason)
 {
-    return database_number(
-        database, "SELECT total(to_time - from_time) FROM gaps WHERE ?1 IS NULL OR reason = ?1",
-        VALUES(TEXT(reason)));
+    return database_number(database,
+                           "SELECT total(to_time - from_time) FROM gaps "
+                           "WHERE coalesce(reason = ?, 1) AND seq > ?",
+                           VALUES(TEXT(reason), WHOLE(after_seq)));
 }
 
 void stored_sources_without_calls(struct database *database,
@@ -80,16 +81,18 @@ void stored_sources_without_calls(struct database *database,
 }
 
 void stored_source_lengths(struct database *database,
-                           void (*visit)(void *user, const char *source, double length_s),
+                           void (*visit)(void *user, const char *source, const char *path,
+                                         double length_s),
                            void *user)
 {
-    sqlite3_stmt *rows = database_query(
-        database,
-        "SELECT source, max(coalesce(length_s, to_s)) FROM recordings JOIN listening USING (recording) "
-        "WHERE length_s NOT NULL OR NOT EXISTS (SELECT * FROM gaps) GROUP BY source",
-        NO_VALUES);
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT source, max(coalesce(length_s, to_s)), path "
+                       "FROM recordings JOIN listening USING (recording) "
+                       "WHERE length_s NOT NULL OR NOT EXISTS (SELECT * FROM gaps) GROUP BY source",
+                       NO_VALUES);
     while (database_row(database, rows))
-        visit(user, row_text(rows, 0), row_number(rows, 1));
+        visit(user, row_text(rows, 0), row_text_or_null(rows, 2), row_number(rows, 1));
 }
 
 enum preset row_preset(struct database *database, sqlite3_stmt *row, int column)

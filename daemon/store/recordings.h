@@ -17,7 +17,7 @@ bool stored_is_live(struct database *database);
 double stored_cage_until_s(struct database *database, const char *cage);
 
 /* The length of all gaps, or of those with this reason if it is not NULL. */
-double stored_gaps_s(struct database *database, const char *reason);
+double stored_gaps_s(struct database *database, uint64_t after_seq, const char *reason);
 
 /* The sources, such as files, in which there is no call that is not rejected. */
 void stored_sources_without_calls(struct database *database,
@@ -25,7 +25,8 @@ void stored_sources_without_calls(struct database *database,
 
 /* Of each file. A store of the first release tells it by its listening, if there was no gap. */
 void stored_source_lengths(struct database *database,
-                           void (*visit)(void *user, const char *source, double length_s),
+                           void (*visit)(void *user, const char *source, const char *path,
+                                         double length_s),
                            void *user);
 
 /* Reports damage if the column holds no preset's name. */

@@ -31,7 +31,7 @@ struct store {
     struct worker *worker;
     struct counters counters;
     bool began_empty;
-    _Atomic double refuses_calls_until_s;
+    _Atomic double refuses_calls_until_s, first_refused_time_s;
     _Atomic double free_mb;
     struct handoff incoming; /* read under the lock */
     atomic_size_t waiting_bytes;
@@ -173,6 +173,8 @@ static bool set_oldest_aside(struct store *store, struct transaction *transactio
     double now_s = clock_steady_s(clock);
     if (now_s >= store->set_aside_shown_until_s)
         log_error("%s", message.message);
+    if (transaction->has_call && now_s >= store->refuses_calls_until_s)
+        store->first_refused_time_s = transaction->call_time_s;
     if (transaction->has_call)
         store->refuses_calls_until_s = now_s + set_aside_shown_s;
     store->has_lost |= store->options.threading == CALLERS_THREAD;
@@ -411,6 +413,13 @@ bool store_keeps_calls(const struct store *store)
            clock_steady_s(store->options.clock) >= store->refuses_calls_until_s;
 }
 
+double store_refused_since_time_s(const struct store *store)
+{
+    return clock_steady_s(store->options.clock) < store->refuses_calls_until_s
+               ? store->first_refused_time_s
+               : NAN;
+}
+
 bool store_offer(struct store *store, struct transaction *transaction)
 {
     if (store_has_room(store)) {
@@ -433,12 +442,19 @@ bool store_flush(struct store *store, struct error *error)
     pthread_mutex_unlock(&store->lock);
     while (store->n_done < n_wanted && clock_steady_s(system_clock) < until_s)
         thread_sleep(flush_check_s);
-    return store->n_done >= n_wanted ||
-           error_set(error, "the disk has not answered; this is saved as soon as it does");
+    if (store->n_done >= n_wanted)
+        return true;
+    struct store_status status = store_status(store);
+    return error_set(error, "%.700s; this is saved as soon as it can be",
+                     status.cause.message[0] ? status.cause.message : "the disk has not answered");
 }
 
 struct database *store_read(struct store *store, struct error *error)
 {
+    /* A file that has been deleted is written anew with the next commit. */
+    if (store->options.threading == OWN_THREAD && store->file.n_openings &&
+        !(folder_has(store->folder, STORE_FILE) && folder_has(store->folder, STORE_FILE "-wal")))
+        store_save(store, transaction_create());
     if (store_status(store).health == HEALTH_OK)
         store_flush(store, error);
     return store_connect(store, error);

@@ -69,6 +69,9 @@ bool store_has_room(const struct store *store);
 /* Whether it has room, and the database is not refusing calls. */
 bool store_keeps_calls(const struct store *store);
 
+/* While the database is refusing calls, the time of the first of them; otherwise NaN. */
+double store_refused_since_time_s(const struct store *store);
+
 /* Waits until everything given so far is saved, for at most a few seconds. With no thread of its
  * own it waits longer, and fails for good once anything has been lost. */
 bool store_flush(struct store *store, struct error *error);

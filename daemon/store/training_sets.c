@@ -94,7 +94,7 @@ void stored_learned_calls(struct database *database, struct training_pool pool,
         database,
         "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
         "WHERE call IN (SELECT value FROM dictionaries, json_each(sample) WHERE dictionary = ?) "
-        "  AND grid = ? ORDER BY call",
+        "  AND grid = ? AND superseded IS NULL ORDER BY call",
         VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version)));
     add_to_training_set(database, rows, training_set);
 }
@@ -104,15 +104,15 @@ size_t stored_recent_calls(struct database *database, struct training_pool pool,
 {
     stored_learned_calls(database, pool, training_set);
     uint64_t last_learned = training_set->n ? training_set->calls[training_set->n - 1]->id : 0;
-    sqlite3_stmt *rows =
-        database_query(database,
-                       "SELECT * FROM ("
-                       "  SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
-                       "  WHERE dictionary = ? AND grid = ? AND call > ? AND call <= ? "
-                       "  ORDER BY call DESC LIMIT ?) "
-                       "ORDER BY call",
-                       VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(last_learned),
-                              WHOLE(last_call), WHOLE(max_calls)));
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT * FROM ("
+        "  SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
+        "  WHERE dictionary = ? AND grid = ? AND call > ? AND call <= ? AND superseded IS NULL "
+        "  ORDER BY call DESC LIMIT ?) "
+        "ORDER BY call",
+        VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(last_learned),
+               WHOLE(last_call), WHOLE(max_calls)));
     return add_to_training_set(database, rows, training_set);
 }
 
@@ -123,7 +123,8 @@ void stored_even_calls(struct database *database, struct training_pool pool, siz
         database,
         "WITH ranked AS ("
         "  SELECT call, row_number() OVER (ORDER BY call) AS rank, count(*) OVER () AS n "
-        "  FROM calls JOIN patches USING (call) WHERE dictionary = ?1 AND grid = ?2) "
+        "  FROM calls JOIN patches USING (call) WHERE dictionary = ?1 "
+        " AND grid = ?2 AND superseded IS NULL) "
         "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
         "WHERE call IN (SELECT call FROM ranked WHERE rank * ?3 / n > (rank - 1) * ?3 / n) "
         "ORDER BY call",

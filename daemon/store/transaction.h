@@ -16,6 +16,7 @@ struct transaction {
     struct statement *first, **end;
     size_t bytes; /* of memory */
     bool has_call;
+    double call_time_s; /* of that */
 
     /* The store's own. */
     struct transaction *next;

@@ -2,10 +2,21 @@
 
 #include "daemon/store/calls.h"
 #include "daemon/store/calls_table.h"
+#include "daemon/store/recordings.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+/* Calls are numbered in order of time, but for those that a user has drawn. */
+static const char *order_sql(struct database *database)
+{
+    return !database_has_row(database, "SELECT 1 FROM calls WHERE drawn_contour NOT NULL",
+                             NO_VALUES)
+               ? "selection.call"
+           : stored_is_live(database) ? "calls.time, selection.call"
+                                      : "calls.recording, onset_s";
+}
 
 /* With a column for the trial and for each key of the metadata. */
 static void make_calls_view(struct database *database)
@@ -17,13 +28,13 @@ static void make_calls_view(struct database *database)
         "), '') FROM (SELECT key FROM known_keys "
         "  UNION VALUES ('day'), ('hour'), ('phase')) "
         "WHERE key NOT IN ('file', 'channel') AND (key <> 'cage' "
-        "  OR EXISTS (SELECT * FROM recordings WHERE metadata ->> 'cage' NOT NULL))",
+        "  OR EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'cage' NOT NULL))",
         NO_VALUES);
     char *view = memory_format("CREATE TEMP VIEW exported AS SELECT " CALLS_TABLE_COLUMNS "%s "
                                "FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
                                "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
-                               "JOIN recordings USING (recording) ORDER BY selection.call",
-                               keys ? keys : "");
+                               "JOIN recordings USING (recording) ORDER BY %s",
+                               keys ? keys : "", order_sql(database));
     database_script(database, view);
     free(view);
     free(keys);
@@ -75,8 +86,8 @@ static bool write_jsonl(struct study *study, struct error *error)
         "CREATE TEMP VIEW exported AS SELECT %s, keys "
         "FROM selection CROSS JOIN labelled_calls AS calls USING (call) " CALL_JOINS_SQL
         "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
-        "ORDER BY selection.call",
-        call_columns_sql());
+        "ORDER BY %s",
+        call_columns_sql(), order_sql(study->database));
     database_script(study->database, view);
     free(view);
     sqlite3_stmt *rows = database_query(study->database, "SELECT * FROM exported", NO_VALUES);

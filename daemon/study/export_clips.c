@@ -71,7 +71,10 @@ bool export_clips(struct study *study, struct error *error)
                                     (int)strcspn(file, "\r\n"), file);
         utf8_repair(guano);
         size_t bytes = 0;
-        char *wav = clip_read(study->store_folder, call, &bytes);
+        const struct study_part *part = &study->parts[study->n_parts - 1];
+        while (part->calls_before >= call)
+            part--;
+        char *wav = clip_read(part->folder, call - part->calls_before, &bytes);
         if (wav && bytes > RIFF_HEADER_BYTES)
             is_well = write_clip(exported, wav, bytes, guano, error);
         else

@@ -16,6 +16,7 @@ struct audio_span {
 struct cage_files {
     struct database *database;
     const char *cage;
+    uint64_t recordings_before;
 };
 
 static void add_continuous_file(void *user, const struct continuous_file *file)
@@ -25,8 +26,8 @@ static void add_continuous_file(void *user, const struct continuous_file *file)
                  "INSERT OR IGNORE INTO audio_files (recording, from_s, name) "
                  "SELECT recording, 1.0 * ? / rate_hz, ? FROM recordings "
                  "WHERE recording = ? AND cage = ?",
-                 VALUES(WHOLE(file->first_frame), TEXT(file->name), WHOLE(file->recording),
-                        TEXT(files->cage)));
+                 VALUES(WHOLE(file->first_frame), TEXT(file->name),
+                        WHOLE(files->recordings_before + file->recording), TEXT(files->cage)));
 }
 
 /* Under this name, unless that would give two tables one name. */
@@ -56,8 +57,10 @@ static void list_audio_files(struct study *study)
     sqlite3_stmt *rows =
         database_query(database, "SELECT DISTINCT cage FROM recordings", NO_VALUES);
     while (database_row(database, rows))
-        continuous_audio_list(study->store_folder, row_text(rows, 0), add_continuous_file,
-                              &(struct cage_files){database, row_text(rows, 0)});
+        for (size_t i = 0; i < study->n_parts; i++)
+            continuous_audio_list(study->parts[i].folder, row_text(rows, 0), add_continuous_file,
+                                  &(struct cage_files){database, row_text(rows, 0),
+                                                       study->parts[i].recordings_before});
 
     bool is_live = stored_is_live(database);
     rows = database_query(

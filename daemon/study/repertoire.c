@@ -16,7 +16,7 @@ static void drop_rejected(struct database *database, struct training_set *traini
     size_t n_kept = 0;
     for (size_t i = 0; i < training_set->n; i++)
         if (database_number(database, "SELECT rejected FROM labelled_calls WHERE call = ?",
-                            VALUES(WHOLE(training_set->calls[i]->id))) == 1)
+                            VALUES(WHOLE(training_set->calls[i]->id))) != 0)
             free(training_set->calls[i]);
         else
             training_set->calls[n_kept++] = training_set->calls[i];

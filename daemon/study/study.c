@@ -19,8 +19,22 @@ bool study_check_out_folder(const char *folder, bool may_replace, struct error *
 
 bool study_open(struct study *study, struct error *error)
 {
-    study->database = database_open_to_read(study->store_folder, error);
-    return study->database && stored_check_finished(study->database, study->store_folder, error);
+    const char *first = study->parts[0].folder;
+    study->database = database_open_to_read(first, error);
+    if (!study->database || !stored_check_finished(study->database, first, error))
+        return false;
+    if (study->n_parts == 1)
+        return true;
+    struct database *copy = database_copy_to_temporary(study->database);
+    database_close(study->database);
+    study->database = copy;
+    for (size_t i = 1; i < study->n_parts; i++)
+        if (!study_merge_part(study, &study->parts[i], error))
+            return false;
+    if (database_number(copy, "SELECT count(DISTINCT dictionary) FROM calls", NO_VALUES) > 1)
+        log_warning("these results have dictionaries of their own, so their types are kept apart; "
+                    "to compare types, use analyze --add, or one --model or --dictionary");
+    return true;
 }
 
 void study_close(struct study *study)
@@ -52,8 +66,10 @@ static bool check_times(struct database *database, struct error *error)
     return !database_row(database, row) || !row_whole(row, 0) ||
            error_set(
                error,
-               "this needs to know when the files began, but for %d of them, such as %.300s, that may be only a guess from the time of modification, which copying changes. "
-               "Analyse them with a column \"start\" in --metadata; or, if the files' times are right, give --trust-file-times",
+               "this needs to know when the files began, but for %d of them, such as %.300s, "
+               "that may be only a guess from the time of modification, which copying changes. "
+               "Analyse them with a column \"start\" in --metadata; or, "
+               "if the files' times are right, give --trust-file-times",
                sqlite3_column_int(row, 0), row_text(row, 1));
 }
 
@@ -79,6 +95,20 @@ static bool check_selection(struct database *database, struct error *error)
     return valid;
 }
 
+static void tell_of_gaps(struct database *database)
+{
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT reason, total(to_time - from_time) FROM gaps, asked "
+                       "WHERE cage IN (SELECT cage FROM recordings JOIN chosen USING (recording)) "
+                       "  AND to_time > since AND from_time < until GROUP BY reason HAVING "
+                       "total(to_time - from_time) >= 0.05",
+                       NO_VALUES);
+    while (database_row(database, rows))
+        log_info("%.1f s were not listened to (%s), and are left out with any calls in them",
+                 row_number(rows, 1), row_text(rows, 0));
+}
+
 bool study_select(struct study *study, struct error *error)
 {
     struct database *database = study->database;
@@ -98,13 +128,17 @@ bool study_select(struct study *study, struct error *error)
                         WHOLE(selection->trusts_file_times)));
     if (!add_conditions(database, selection->where, error))
         return false;
+    database_script(database, embedded_find(study_files, "pieces.sql")->text);
+    if (selection->sheet_path && !study_apply_sheet(study, error))
+        return false;
     database_script(database, embedded_find(study_files, "selection.sql")->text);
     if (!check_times(database, error) || !check_selection(database, error))
         return false;
     if (database_has_row(database, "SELECT 1 FROM chosen WHERE is_guess AND keys ->> 'day' IS NULL",
                          NO_VALUES))
-        log_info(
-            "files that tell no start time have no hour, day or phase, unless you give --trust-file-times");
+        log_info("files that tell no start time have no hour, day or phase, "
+                 "unless you give --trust-file-times");
+    tell_of_gaps(database);
     double left_out_s = database_number(
         database,
         "SELECT total(end_s - at_s) - (SELECT total(end_s - at_s) FROM chosen) FROM wanted",

@@ -6,21 +6,30 @@
 #include "daemon/system/files.h"
 #include "proto/json.h"
 
-/* selection.sql and figures.sql. */
+/* pieces.sql, selection.sql and figures.sql. */
 extern const struct embedded_file study_files[];
 
 struct selection {
     const char *group_key, *animal_key; /* may be NULL */
     const char *where;                  /* "key=value,...", or NULL */
     double since_s, until_s;
+    const char *sheet_path; /* may be NULL */
     int lights_on_min, lights_off_min;
     bool trusts_file_times;
     double bout_gap_ms; /* 0 for an export, which has no bouts or animals */
 };
 
+/* One of the stores. Its calls and recordings have these added to their numbers. */
+struct study_part {
+    const char *folder;
+    uint64_t calls_before, recordings_before;
+};
+
 struct study {
     const struct config *config;
-    const char *store_folder, *out_folder;
+    struct study_part *parts;
+    size_t n_parts;
+    const char *out_folder;
     struct database *database;
     struct selection selection;
 };
@@ -33,6 +42,11 @@ bool study_check_out_folder(const char *folder, bool may_replace, struct error *
 /* The caller has set all but the database. Close it whether it succeeds or not. */
 bool study_open(struct study *study, struct error *error);
 void study_close(struct study *study);
+
+/* In merging.c. Adds the store of this part to the database, which is a temporary copy. */
+bool study_merge_part(struct study *study, struct study_part *part, struct error *error);
+/* In study_sheet.c. Adds the sheet's keys to the pieces. */
+bool study_apply_sheet(struct study *study, struct error *error);
 
 /* From here on the database shows the store as it was at this moment. Fails for a key that nothing
  * has, and for a selection that leaves no time. */

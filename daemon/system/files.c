@@ -54,6 +54,14 @@ char *file_read(const char *path, size_t max_bytes, size_t *bytes, struct error 
     return NULL;
 }
 
+char *path_absolute(const char *path)
+{
+    char *here = path[0] == '/' ? NULL : get_current_dir_name();
+    char *whole = here ? memory_format("%s/%s", here, path) : memory_text(path);
+    free(here);
+    return whole;
+}
+
 bool file_exists(const char *path)
 {
     return access(path, F_OK) == 0;

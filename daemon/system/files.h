@@ -9,6 +9,10 @@
 /* The whole file and a NUL, which the caller frees; or NULL. `bytes` may be NULL. */
 char *file_read(const char *path, size_t max_bytes, size_t *bytes, struct error *error);
 
+/* From the root, with any links as they are, since those may outlast where they lead. The caller
+ * frees it. */
+char *path_absolute(const char *path);
+
 bool file_exists(const char *path);
 bool folder_has(const char *folder, const char *name);
 /* Also true if there is no such folder. */

@@ -3,6 +3,6 @@ sources = files(
   'clock.c',
   'files.c',
   'handoff.c',
-  'log.c',
+  'jobs.c', 'log.c',
   'worker.c',
 )

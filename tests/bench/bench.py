@@ -27,6 +27,7 @@ from harness import (
     squeakd,
     write_wav,
 )
+from proofreading import model, proofreading
 from studies import exports, files
 
 FINCH_SETS = "zebra-finch", "bengalese-finch", "bengalese-finch-large"
@@ -286,6 +287,8 @@ BENCHMARKS = {
     "files": files,
     "exports": exports,
     "hub": hub,
+    "model": model,
+    "proofreading": proofreading,
 }
 
 if __name__ == "__main__":

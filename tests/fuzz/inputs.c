@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "proto/annotations.h"
 #include "proto/dictionary_file.h"
+#include "proto/model_file.h"
 #include "proto/relay.h"
 #include "proto/request.h"
 
@@ -48,6 +49,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     struct dictionary_file file;
     dictionary_file_read(ended, &file, &error);
     dictionary_file_free(&file);
+    model_file_destroy(model_file_read(ended, &error));
     cJSON *json = cJSON_Parse(ended);
     struct relayed relayed;
     relayed_read(json, &relayed, &error);

@@ -15,6 +15,7 @@ LEAN = settings(audio__clips="no", map__enabled="no")
 def score(folder, source, *arguments):
     squeakd("analyze", "--out", folder, *LEAN, *arguments, source)
     result = json.loads(squeakd("score", "--json", folder, source).stdout)
+    del result["errors"]
     print(source.name, *arguments, result)
     return result
 

@@ -239,6 +239,10 @@ def test_score_on_a_case_worked_by_hand(tmp_path, name, table):
         "onset_bias_ms": 2,
         "offset_bias_ms": 0,
         "v_measure": 1,
+        "errors": [
+            {"error": error, "file": "x/a.wav", "channel": 1, "onset_s": at, "offset_s": at + 0.1}
+            for error, at in [("false", 3.5), ("miss", 4), ("miss", 5)]
+        ],
     }
     assert "1 of 2 recordings have no annotations" in done.stderr
     (tmp_path / "calls.csv").write_text(SCORED.replace("3.11", "3.111"))

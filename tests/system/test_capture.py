@@ -200,7 +200,7 @@ def plug_in(sysfs, card, port, serial):
 
 def test_cages_keep_their_microphones_when_card_numbers_swap(make_daemon, tmp_path):
     files = [
-        write_wav(tmp_path / f"{card}.wav", chirps(1, low_hz=hz, high_hz=hz + 1))
+        write_wav(tmp_path / f"{card}.wav", chirps(1, low_hz=hz - 5e3, high_hz=hz + 5e3))
         for card, hz in enumerate([40e3, 80e3])
     ]
     plug_in(tmp_path, 0, "1-1.1", "AAA")
@@ -394,6 +394,9 @@ def assert_never_listened(daemon, client, true_rate_hz):
     daemon.stop()
     assert sql(daemon.state, "SELECT total(to_s - from_s) FROM listening") == [(0,)]
     assert sql(daemon.state, "SELECT reason FROM gaps") == [("wrong_rate",)]
+    assert not sql(daemon.state, "SELECT * FROM labelled_calls WHERE NOT rejected")
+    [(late_s,)] = sql(daemon.state, "SELECT from_time - min(start_time) FROM gaps, recordings")
+    assert abs(late_s) < 0.01
 
 
 @pytest.mark.parametrize("fault, true_rate_hz", [("slow", 192000), ("fast", 256000)])

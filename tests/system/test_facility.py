@@ -339,10 +339,10 @@ def test_a_hub_restored_from_a_backup_gives_no_label_a_second_meaning(
 
     client = hub.start().subscribe("dictionary")
     if witness == "broker":
-        until(lambda: "as a backup would" in hub.log())
+        until(lambda: "restored from a backup" in hub.log())
     host.start()
     until(lambda: client.next() and any(event["changes"] for event in client.all("dictionary")))
-    assert "as a backup would" in hub.log()
+    assert "restored from a backup" in hub.log()
     new = "SELECT min(version), min(to_label) FROM lineage WHERE version > ? AND to_is_new"
     until(lambda: sql(hub.state, new, old_version)[0][0])
     [(version, label)] = sql(hub.state, new, old_version)

@@ -1,7 +1,6 @@
 """Whatever happens to the disk or to a run, no result is lost or taken for whole."""
 
 import json
-import shutil
 import signal
 import sqlite3
 import stat
@@ -15,9 +14,9 @@ from harness import (
     OBEY_MODES,
     ROOT,
     SQUEAKD,
-    Client,
     change_store,
     chirps,
+    dashboard,
     read_csv,
     settings,
     sql,
@@ -91,8 +90,8 @@ def test_force_keeps_each_edited_result_as_a_backup(results, chirp_file):
     for number in 1, 2:
         backup = results / f"backup-{number}"
         assert f"mine {number}" in {row["name"] for row in read_csv(backup / "calls.csv")}
-        assert count(backup, "edits") == 1 and len(list(backup.glob("clips/*/*"))) == 10
-    assert count(results, "edits") == 0
+        assert count(backup, "edits") == number and len(list(backup.glob("clips/*/*"))) == 10
+    assert {row["name"] for row in read_csv(results / "calls.csv")} == {"mine 2"}
 
 
 def test_a_kill_at_any_moment_of_force_leaves_the_earlier_result(results, chirp_file, make_daemon):
@@ -207,6 +206,7 @@ def test_a_store_that_is_deleted_under_the_daemon_is_written_anew(chirping, patt
         path.unlink()
     if not pattern:
         chirping.state.rename(chirping.folder / "elsewhere")
+    assert chirping.ask("mark", cage="a", text="at once")["type"] == "ok"
     until(lambda: "written anew" in chirping.log())
     last = chirping.subscribe("call")
     seq = saved_call(last)["seq"]
@@ -261,7 +261,11 @@ def test_the_daemon_listens_before_it_can_save(chirping, hindrance, store):
         client = chirping.start().subscribe("call", "health")
         client.take(2, "call", saved=False)
         assert chirping.ask("status")["cages"][0]["state"] == state
+        if store == "none":
+            waiting = chirping.ask("start_trial", cage="a", name="first")["message"]
+            assert "full" in waiting and "is saved as soon as" in waiting
     client.wait("health", state="ok")
+    assert count(chirping.state, "trials WHERE name = 'first'") == (store == "none")
     assert_all_heard_are_kept(chirping, client)
     assert count(chirping.state, "calls") >= n_before + 2
     assert sql(chirping.state, "SELECT value FROM meta WHERE key = 'store'") == [
@@ -347,24 +351,10 @@ def test_calls_stay_in_their_trials_when_the_clock_is_set_back(chirping, tmp_pat
     assert {call: trials[call] for call in certain} == certain
 
 
-@contextmanager
-def dashboard(folder, scratch, prefix=()):
-    """A client of `squeakd dashboard`, which is then killed."""
-    command = [*prefix, SQUEAKD, "dashboard", folder, *settings(http__listen="127.0.0.1:0")]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env={"TMPDIR": scratch}) as process:
-        try:
-            assert b"http://" in process.stdout.readline()
-            [path] = scratch.glob("squeakd-*/squeakd.sock")
-            yield Client(path)
-        finally:
-            process.kill()
-    shutil.rmtree(path.parent)
-
-
-def test_the_table_is_never_stale_and_keeps_its_mode(results, tmp_path_factory):
+def test_the_table_is_never_stale_and_keeps_its_mode(results):
     table = results / "calls.csv"
     table.chmod(0o664)
-    with dashboard(results, tmp_path_factory.mktemp("d")) as client:
+    with dashboard(results) as client:
         assert client.ask("edit", action="reject", call=1)["type"] == "ok"
         assert not table.exists() or len(read_csv(table)) == 9
         until(table.exists)
@@ -374,20 +364,20 @@ def test_the_table_is_never_stale_and_keeps_its_mode(results, tmp_path_factory):
     table.rename(results / "calls.csv.outdated")
     change_store(results, "UPDATE calls SET user_rejected = 1 WHERE call = 2")
     assert "lacks the latest edits" in squeakd("score", results, status=1).stderr
-    with dashboard(results, tmp_path_factory.mktemp("d")):
+    with dashboard(results):
         until(table.exists)
     assert len(read_csv(table)) == 8 and stat.S_IMODE(table.stat().st_mode) == 0o664
 
 
 @pytest.mark.parametrize("is_old", [False, True])
-def test_a_read_only_folder_is_shown_and_not_changed(results, tmp_path_factory, is_old):
+def test_a_read_only_folder_is_shown_and_not_changed(results, is_old):
     if is_old:
         (results / "squeakd.db").unlink()
         unpack_store(ROOT / "tests/released/236838c", "hub", results)
     before = {path: path.read_bytes() for path in results.rglob("*") if path.is_file()}
     for path in results, *before:
         path.chmod(0o555)
-    with dashboard(results, tmp_path_factory.mktemp("d"), OBEY_MODES) as client:
+    with dashboard(results, OBEY_MODES) as client:
         assert len(client.ask("calls", limit=5)["calls"]) == 5
         assert client.ask("clip", call=1)["wav"] and client.ask("types")["dictionaries"]
         assert "read-only" in client.ask("edit", action="reject", call=1)["message"]

@@ -7,7 +7,18 @@ import subprocess
 
 import numpy as np
 import pytest
-from harness import RATE_HZ, chirps, hiss, pcm16, read_csv, read_wav, sql, squeakd, write_wav
+from harness import (
+    RATE_HZ,
+    chirps,
+    hiss,
+    pcm16,
+    read_csv,
+    read_wav,
+    sql,
+    squeakd,
+    write_labels,
+    write_wav,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -55,6 +66,13 @@ STARTS = {
     "2012-06-04T09-15-30.250Z_recording-1.wav": (b"", "2012-06-04T09:15:30.35"),
     "20120604091530.wav": (broadcast("1970-01-0100:00:00"), "2012-06-04T14:15:30.1"),
     "20120604_000500.wav": (b"", "2012-06-04T05:05:00.1"),
+    "2012-06-04 09-15-30 PM.wav": (b"", "2012-06-05T02:15:30.1"),
+    "2012-06-04_12-15-30am_x.wav": (b"", "2012-06-04T05:15:30.1"),
+    "20120604_091530_pmc.wav": (b"", "2012-06-04T14:15:30.1"),
+    "20120604_091530_UTC.wav": (b"", "2012-06-04T09:15:30.1"),
+    "20120604_091530 gmt+1.wav": (b"", "2012-06-04T08:15:30.1"),
+    "reset_20120604_091530.wav": (broadcast("2000-01-0100:07:00"), "2012-06-04T14:15:30.1"),
+    "blank_20120604_091530.wav": (broadcast("2012-06-0400:00:00", 3600), "2012-06-04T14:15:30.1"),
     "unset.wav": (audiomoth(date="01/01/1970"), None),
     "04-06-2012_09-15-30.wav": (b"", None),
     "20120604_0915.wav": (b"", None),
@@ -184,6 +202,7 @@ def test_float_samples_above_1_are_not_clipped(scale, gain):
     write_riff("big.wav", (scale * chirps(1)).astype("<f4").tobytes(), is_float=True)
     rows, _ = analyze("plain.wav", "big.wav")
     assert [row["clipped"] for row in rows] == ["0"] * 10
+    assert not sql("out", "SELECT * FROM gaps")
     louder_db = float(rows[5]["peak_dbfs"]) - float(rows[0]["peak_dbfs"])
     assert louder_db == pytest.approx(20 * np.log10(scale * gain), abs=0.11)
     plain, big = (read_wav(f"out/clips/0/{rows[i]['call']}.wav") for i in (1, 6))
@@ -218,7 +237,16 @@ def test_tables_of_das(tmp_path, channel, wanted):
     )
     rows, log = analyze("--segments", "a.wav")
     assert [(row["onset_s"], row["channel"]) for row in rows] == [("0.1", wanted)]
-    assert "1 of its rows mark a moment" in log and score("out")["f1"] == 1
+    assert "1 of its rows are left out" in log and score("out")["f1"] == 1
+
+
+def test_a_recorders_notes_and_another_working_folder_do_not_stop_score(tmp_path):
+    (tmp_path / "card").mkdir()
+    write_labels(write_wav(tmp_path / "card/a.wav", chirps(0.2)), [(0.1, 0.14, "")])
+    (tmp_path / "card/CONFIG.TXT").write_text("Device ID : 0000\nGain : Medium\n")
+    analyze("card")
+    for arguments, folder in (["out", "card"], tmp_path), ([tmp_path / "out"], "/"):
+        assert json.loads(squeakd("score", "--json", *arguments, cwd=folder).stdout)["f1"] == 1
 
 
 def test_a_point_label_of_audacity_is_left_out(tmp_path):

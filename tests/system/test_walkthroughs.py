@@ -1,12 +1,26 @@
-"""Runs the commands of docs/studies.md as they are written."""
+"""Runs the commands of docs/studies.md and docs/proofreading.md as they are written."""
 
+import json
 import os
 import subprocess
 import time
 
 import numpy as np
 import pytest
-from harness import BUILD, ROOT, blocks, chirps, read_csv, simulate, unix_s, write_wav
+import rig
+from harness import (
+    BUILD,
+    ROOT,
+    blocks,
+    chirps,
+    correct,
+    dashboard,
+    read_csv,
+    simulate,
+    squeakd,
+    unix_s,
+    write_wav,
+)
 
 
 def section(title):
@@ -81,3 +95,36 @@ def test_young_finch(tmp_path, shell):
     assert any(float(row["value"]) > 0 for row in drifts if row["day"] == "100")
     matches = read_csv(tmp_path / "song/best_matches.csv")
     assert len({row["other_label"] for row in matches if float(row["similarity"]) > 0.8}) >= 2
+
+
+def test_a_new_rig_is_proofread_learned_and_analysed(tmp_path, shell):
+    text = (ROOT / "docs/proofreading.md").read_text().split("\n## ")[1]
+    analyse, train, add = blocks(text, "sh")
+    made = {}
+    for seed, (name, seconds) in enumerate({"first": 125, "rest": 15, "next-week": 10}.items()):
+        (tmp_path / name).mkdir()
+        made[name] = rig.record(tmp_path / name / f"{name}.wav", seconds, seed)
+    shell(analyse)
+    results = tmp_path / "results"
+    assert json.loads(squeakd("score", "--json", results).stdout)["precision"] < 0.75
+
+    with dashboard(results) as client:
+        boxes = client.ask("stretch", recording=1, to_s=120)["boxes"]
+        sounds = sorted(sum(made["first"], []))
+        names = {}
+        for box, (onset_s, _, name) in zip(boxes, sounds):
+            assert box["onset_s"] == pytest.approx(onset_s, abs=0.005)
+            names.setdefault(box["label"], set()).add(name)
+        for label, [name] in names.items():
+            edit = {"action": "reject"} if name == "wheel" else {"action": "name", "name": name}
+            assert client.ask("edit", label=label, **edit)["type"] == "ok"
+        first = made["first"][0][0]
+        span = {"from_s": round(first[0] - 0.002, 3), "to_s": first[1]}
+        correct(client, "move", call=boxes[sounds.index(first)]["call"], **span)
+        correct(client, "check", recording=1, from_s=0, to_s=120)
+    shell(train + add)
+
+    rows = read_csv(results / "calls.csv")
+    assert json.loads(squeakd("score", "--json", results).stdout)["strict_f1"] == 1
+    assert [row["name"] for row in rows] == [c[2] for calls, _ in made.values() for c in calls]
+    assert float(rows[0]["onset_s"]) == span["from_s"]

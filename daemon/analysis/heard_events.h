@@ -1,0 +1,45 @@
+/* What channels have heard in a file, kept so that it can be told to the cage later, on another
+ * thread. That lets files be searched side by side, and still be numbered and labelled in order. */
+#pragma once
+#include "daemon/capture/cage.h"
+#include "daemon/system/progress.h"
+
+struct heard_event;
+
+/* Starts as all zeros. */
+struct heard_events {
+    struct heard_event *items;
+    size_t n, capacity;
+    size_t bytes;     /* of memory */
+    uint64_t n_calls; /* since the opening, also in what has been taken away */
+};
+
+/* For a channel, between an opening and an end. */
+struct channel_listener heard_events_listener(struct heard_events *events);
+struct chunk_sink heard_events_sink(struct heard_events *events);
+
+/* Takes over its path, its segments and its list of names. They last until the end has been told.
+ */
+void heard_events_add_opening(struct heard_events *events, const struct opening *opening);
+void heard_events_add_end(struct heard_events *events, struct moment end);
+void heard_events_add_progress(struct heard_events *events, uint64_t amount);
+/* Takes over the text. */
+void heard_events_add_warning(struct heard_events *events, char *text);
+
+/* Moves all so far into a list of their own. */
+struct heard_events *heard_events_take(struct heard_events *events);
+void heard_events_destroy(void *taken);
+
+/* Starts as all zeros, but for the first two. */
+struct telling {
+    struct cage *cage;
+    struct progress *progress;
+    struct opening *opening;
+    struct channel_listener listener;
+    uint64_t *ids; /* of the recording's calls */
+    size_t n_ids, capacity;
+};
+
+void telling_tell(struct telling *telling, struct heard_events *taken);
+/* Once no channel is open any more. */
+void telling_free(struct telling *telling);

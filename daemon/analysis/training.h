@@ -1,0 +1,27 @@
+/* A whole run of train: annotated audio in, and a model file out. */
+#pragma once
+#include "config/config.h"
+#include "core/model/training.h"
+
+struct training_plan {
+    const struct config *config;
+    const char *out_path;
+    char *const *inputs; /* recordings with tables beside them, and folders of those */
+    size_t n_inputs;
+    const char *const *results; /* folders whose checked stretches to use */
+    size_t n_results;
+    const char *preset;    /* may be NULL */
+    double time_expansion; /* 0 to follow the metadata */
+};
+
+struct training_summary {
+    size_t n_calls;
+    double known_s;
+    struct validation validation;
+    size_t n_types;        /* 0 if it labels nothing */
+    double type_agreement; /* cross-validated */
+    bool is_written;       /* false if it is worse than the default detector */
+};
+
+bool training_run(const struct training_plan *plan, struct training_summary *summary,
+                  struct error *error);

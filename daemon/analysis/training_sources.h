@@ -1,0 +1,14 @@
+/* Gathers what a model learns from: annotated files, and the checked stretches of results. */
+#pragma once
+#include "daemon/analysis/training.h"
+#include "daemon/analysis/training_data.h"
+
+struct training {
+    const struct training_plan *plan;
+    struct cage_config cage;
+    struct training_data data;
+};
+
+/* Unless the plan has a preset, the cage takes that of the results. */
+bool training_add_results(struct training *training, struct error *error);
+bool training_add_annotated_files(struct training *training, struct error *error);

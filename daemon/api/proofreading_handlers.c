@@ -1,0 +1,187 @@
+/* The requests that show whole recordings, and correct their calls. */
+#include "core/text.h"
+#include "daemon/api/handling.h"
+#include "daemon/proofreading/correcting.h"
+#include "daemon/proofreading/excerpts.h"
+#include "daemon/proofreading/locating.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    MAX_PAGE_RECORDINGS = 1000,
+    MAX_BOXES = 2000,
+    N_COUNTS = 400,
+};
+
+static void describe_recording(cJSON *json, const struct stored_recording *recording)
+{
+    json_add_whole(json, "recording", recording->id);
+    json_add_text(json, "cage", recording->cage.name);
+    json_add_text(json, "file", recording->path ? recording->source : NULL);
+    json_add_whole(json, "channel", (uint64_t)recording->channel);
+    json_add_whole(json, "rate_hz", recording->rate_hz);
+    json_add_text(json, "dictionary", recording->dictionary[0] ? recording->dictionary : NULL);
+    json_add_time(json, "time", recording->start_time_s);
+    json_add_rounded(json, "length_s", recording->length_s, ONSET_DECIMALS);
+    json_add_rounded(json, "checked_s", recording->checked_s, TIME_DECIMALS);
+    cJSON_AddRawToObject(json, "metadata", recording->metadata);
+}
+
+bool handle_recordings(struct handling *handling)
+{
+    if (!handling_database(handling))
+        return false;
+    const struct call_query *query = &handling->request->query;
+    struct stored_recordings page =
+        stored_recordings(handling->database, query->cage, query->after_call, MAX_PAGE_RECORDINGS);
+    cJSON *list = cJSON_AddArrayToObject(handling->reply, "recordings");
+    for (size_t i = 0; i < page.n; i++) {
+        utf8_repair(page.items[i].source); /* a file's name need not be UTF-8 */
+        describe_recording(json_append_object(list), &page.items[i]);
+    }
+    json_add_id(handling->reply, "next",
+                page.n == MAX_PAGE_RECORDINGS ? page.items[page.n - 1].id : 0);
+    stored_recordings_free(&page);
+    return true;
+}
+
+typedef bool recording_handler_fn(struct handling *handling,
+                                  const struct stored_recording *recording);
+
+static bool with_recording(struct handling *handling, recording_handler_fn *handle)
+{
+    if (!handling_database(handling))
+        return false;
+    uint64_t id = handling->request->stretch.recording;
+    struct stored_recording recording = stored_recording(handling->database, id);
+    bool is_done = recording.id ? handle(handling, &recording)
+                                : refuse(&handling->refusal, "unknown_recording",
+                                         "there is no recording %" PRIu64, id);
+    stored_recording_free(&recording);
+    return is_done;
+}
+
+static void describe_box(cJSON *json, const struct call_box *box)
+{
+    json_add_whole(json, "call", box->call);
+    json_add_whole(json, "recording", box->recording);
+    json_add_rounded(json, "onset_s", box->interval.onset_s, ONSET_DECIMALS);
+    json_add_rounded(json, "offset_s", box->interval.offset_s, ONSET_DECIMALS);
+    json_add_rounded(json, "min_hz", box->low_hz, 0);
+    json_add_rounded(json, "max_hz", box->high_hz, 0);
+    json_add_id(json, "label", (uint64_t)box->label);
+    json_add_text(json, "name", box->name[0] ? box->name : NULL);
+    cJSON_AddBoolToObject(json, "rejected", box->is_rejected);
+    cJSON_AddBoolToObject(json, "corrected", box->is_drawn);
+    json_add_text(json, "doubt", box->doubt);
+}
+
+/* Takes over the intervals. */
+static void add_intervals(cJSON *reply, const char *key, struct intervals intervals)
+{
+    cJSON *list = cJSON_AddArrayToObject(reply, key);
+    for (size_t i = 0; i < intervals.n; i++)
+        cJSON_AddItemToArray(list,
+                             cJSON_CreateDoubleArray(
+                                 (double[]){rounded(intervals.items[i].onset_s, ONSET_DECIMALS),
+                                            rounded(intervals.items[i].offset_s, ONSET_DECIMALS)},
+                                 2));
+    free(intervals.items);
+}
+
+static bool describe_stretch(struct handling *handling, const struct stored_recording *recording)
+{
+    struct database *database = handling->database;
+    cJSON *reply = handling->reply;
+    struct interval span = handling->request->stretch.span;
+    span.offset_s = fmin(span.offset_s, fmax(recording->length_s, span.onset_s));
+    json_add_rounded(reply, "length_s", recording->length_s, ONSET_DECIMALS);
+    struct call_boxes boxes = stored_boxes(database, recording->id, span, MAX_BOXES + 1);
+    cJSON *list = boxes.n > MAX_BOXES ? cJSON_AddNullToObject(reply, "boxes")
+                                      : cJSON_AddArrayToObject(reply, "boxes");
+    for (size_t i = 0; boxes.n <= MAX_BOXES && i < boxes.n; i++)
+        describe_box(json_append_object(list), &boxes.items[i]);
+    free(boxes.items);
+    float counts[N_COUNTS];
+    stored_call_counts(database, recording->id, span, counts, N_COUNTS);
+    cJSON_AddItemToObject(reply, "density", cJSON_CreateFloatArray(counts, N_COUNTS));
+    add_intervals(reply, "checked", stored_checked(database, recording->id, span));
+    add_intervals(reply, "heard", stored_listened(database, recording->id, span));
+    return true;
+}
+
+bool handle_stretch(struct handling *handling)
+{
+    return with_recording(handling, describe_stretch);
+}
+
+static bool add_excerpt(struct handling *handling, const struct stored_recording *recording)
+{
+    const struct request *request = handling->request;
+    struct recording_audio audio;
+    bool is_done = recording_audio_open(&audio, store_folder(handling->engine->store), recording,
+                                        &handling->refusal) &&
+                   (request->type == REQUEST_AUDIO ? excerpt_add_audio : excerpt_add_spectrogram)(
+                       &audio, request->stretch.span, handling->reply, &handling->refusal);
+    recording_audio_close(&audio);
+    utf8_repair(handling->refusal.error.message);
+    return is_done;
+}
+
+bool handle_excerpt(struct handling *handling)
+{
+    return with_recording(handling, add_excerpt);
+}
+
+static bool find_doubtful(struct handling *handling, const struct stored_recording *recording)
+{
+    const struct stretch_query *query = &handling->request->stretch;
+    struct call_box box = stored_doubtful_box(handling->database, recording->id,
+                                              query->span.onset_s, query->backwards);
+    if (box.call)
+        describe_box(cJSON_AddObjectToObject(handling->reply, "box"), &box);
+    else
+        cJSON_AddNullToObject(handling->reply, "box");
+    return true;
+}
+
+bool handle_next_doubtful(struct handling *handling)
+{
+    return with_recording(handling, find_doubtful);
+}
+
+static bool locate(struct handling *handling, const struct stored_recording *recording)
+{
+    struct transaction *transaction = transaction_create();
+    size_t count = locate_recordings(handling->database, recording, handling->request->stretch.path,
+                                     transaction);
+    store_save(handling->engine->store, transaction);
+    json_add_whole(handling->reply, "located", count);
+    /* The same words whatever is there, which is nobody's business. */
+    return count ? handling_wait_until_saved(handling)
+                 : refuse(&handling->refusal, "moved",
+                          "that is neither the file that was analysed, nor a folder with it");
+}
+
+bool handle_locate(struct handling *handling)
+{
+    return with_recording(handling, locate);
+}
+
+bool handling_correct(struct handling *handling, const struct wanted_correction *wanted)
+{
+    if (!handling_current_database(handling))
+        return false;
+    struct correction made;
+    bool is_done = correct(handling->engine, handling->database, wanted, &made, &handling->refusal);
+    if (is_done)
+        json_add_correction(cJSON_AddObjectToObject(handling->reply, "correction"), &made);
+    correction_free(&made);
+    return is_done && handling_wait_until_saved(handling);
+}
+
+bool handle_correct(struct handling *handling)
+{
+    return handling_correct(handling, &handling->request->correction);
+}

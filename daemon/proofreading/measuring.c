@@ -1,0 +1,145 @@
+#include "daemon/proofreading/measuring.h"
+
+#include "core/numbers.h"
+#include "daemon/audio/clips.h"
+#include "daemon/capture/channel.h"
+#include "daemon/store/calls.h"
+#include "daemon/system/log.h"
+
+#include <stdlib.h>
+
+enum {
+    BLOCK_FRAMES = 8192,
+};
+/* Before and after the calls, for the noise floor. Calls that are nearer share one pass. */
+static const double lead_s = 3;
+static const double tail_s = 1;
+
+struct measuring {
+    struct engine *engine;
+    struct database *database;
+    struct recording_audio audio;
+    struct live_dictionary *dictionary; /* may be NULL */
+    const struct drawn_call *next;
+    struct correction *correction;
+    struct transaction *transaction;
+};
+
+static uint64_t on_call(void *user, const struct call *call, struct moment onset,
+                        struct moment offset)
+{
+    (void)onset;
+    (void)offset;
+    struct measuring *self = user;
+    const struct stored_recording *recording = self->audio.recording;
+    const struct drawn_call *drawn = self->next++;
+    struct call_row row = {
+        .id = store_new_call(self->engine->store),
+        .recording = recording->id,
+        .cage = recording->cage,
+        .onset_s = drawn->interval.onset_s,
+        .offset_s = drawn->interval.offset_s,
+        .time_s = stored_time_at_s(self->database, recording->id, drawn->interval.onset_s),
+        .measures = call->measures,
+        .contour_hz = call->contour_hz,
+        .n_contour = call->n_contour,
+        .contour_step_ms = call->contour_step_ms,
+        .is_drawn = true};
+    if (self->dictionary)
+        row.labelling = live_dictionary_label(self->dictionary, &call->patch);
+    transaction_add_call(self->transaction, &row, &call->patch);
+    correction_add_call(self->correction, row.id, EFFECT_ADDED, NULL);
+    /* So that it counts even if it is nearest to a type that is rejected. */
+    correction_add_call(self->correction, row.id, EFFECT_ACCEPTED, NULL);
+    if (drawn->name && drawn->name[0])
+        correction_add_call(self->correction, row.id, EFFECT_NAMED, drawn->name);
+    return row.id;
+}
+
+/* Not through the audio writer, whose quota may not be the one that the folder was made with. */
+static void write_clip(void *user, struct audio_chunk *chunk)
+{
+    const struct measuring *self = user;
+    struct error error;
+    clip_prepare(chunk);
+    if (!clip_write(store_folder(self->engine->store), chunk, &error))
+        log_warning("a corrected call has no clip: %s", error.message);
+    free(chunk);
+}
+
+/* Returns where the unbroken audio begins that holds this frame, or `first_frame` if that is later.
+ */
+static uint64_t unbroken_from(struct track *track, uint64_t first_frame, uint64_t frame)
+{
+    float samples[BLOCK_FRAMES];
+    uint64_t at = first_frame;
+    uint64_t expected = first_frame;
+    for (size_t count; (count = track_read(track, &at, frame + 1, samples, BLOCK_FRAMES));
+         expected = at += count)
+        first_frame = at == expected ? first_frame : at;
+    return expected > frame ? first_frame : frame;
+}
+
+/* Measures the next calls, as far as the audio is unbroken. */
+static void measure_run(struct measuring *self, size_t n_calls)
+{
+    struct track *track = self->audio.track;
+    uint32_t rate_hz = self->audio.recording->rate_hz;
+    uint64_t onset_frame = (uint64_t)llround(self->next->interval.onset_s * rate_hz);
+    uint64_t first_frame =
+        unbroken_from(track, size_less(onset_frame, (uint64_t)(lead_s * rate_hz)), onset_frame);
+    struct segment *segments = NEW_ARRAY(struct segment, n_calls);
+    uint64_t end_frame = 0;
+    for (size_t i = 0; i < n_calls; i++) {
+        segments[i] = segment_of(self->next[i].interval, rate_hz, first_frame);
+        end_frame = size_max(end_frame,
+                             first_frame + segments[i].offset_frame + (uint64_t)(tail_s * rate_hz));
+    }
+    struct channel *channel = channel_open(
+        &self->audio.cage,
+        &(struct opening){.rate_hz = rate_hz,
+                          .first_frame = first_frame,
+                          .segments = segments,
+                          .n_segments = n_calls},
+        (struct clip_options){.config = &self->audio.audio, .sink = {write_clip, self}, .cage = ""},
+        (struct channel_listener){.call = on_call, .user = self});
+    float samples[BLOCK_FRAMES];
+    for (uint64_t frame = first_frame, expected = frame, count;
+         (count = track_read(track, &frame, end_frame, samples, BLOCK_FRAMES)) && frame == expected;
+         expected = frame += count)
+        channel_push(channel, samples, count, frame, 0);
+    channel_close(channel);
+    free(segments);
+}
+
+bool measure_drawn_calls(struct engine *engine, struct database *database,
+                         const struct stored_recording *recording, const struct drawn_call *calls,
+                         size_t n_calls, struct correction *correction,
+                         struct transaction *transaction, struct refusal *refusal)
+{
+    if (!n_calls)
+        return true;
+    struct measuring self = {.engine = engine,
+                             .database = database,
+                             .next = calls,
+                             .correction = correction,
+                             .transaction = transaction};
+    if (recording->dictionary[0])
+        self.dictionary =
+            dictionary_registry_find(engine->registry, recording->dictionary, &(struct refusal){0});
+    bool is_well =
+        recording_audio_open(&self.audio, store_folder(engine->store), recording, refusal);
+    self.audio.audio.continuous = false;
+    while (is_well && self.next < calls + n_calls) {
+        const struct drawn_call *first = self.next;
+        const struct drawn_call *end = first + 1;
+        while (end < calls + n_calls &&
+               end->interval.onset_s - end[-1].interval.offset_s < 2 * lead_s + tail_s)
+            end++;
+        measure_run(&self, (size_t)(end - first));
+        is_well = self.next > first || refuse(refusal, "no_audio", "there is no audio at %.3f s",
+                                              first->interval.onset_s);
+    }
+    recording_audio_close(&self.audio);
+    return is_well;
+}

@@ -1,0 +1,213 @@
+#include "daemon/store/stretches.h"
+
+#include "core/numbers.h"
+#include "daemon/store/recordings.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define RECORDINGS_SQL                                                                             \
+    "SELECT recording, cage, host, source, settings, metadata, "                                   \
+    "  iif(is_live, NULL, coalesce(path, source)), fingerprint, channel, rate_hz, preset, "        \
+    "  dictionary, start_time, "                                                                   \
+    "  coalesce(length_s, (SELECT max(to_s) FROM listening WHERE recording = own.recording), 0), " \
+    "  (SELECT total(to_s - from_s) FROM checked WHERE recording = own.recording) "                \
+    "FROM recordings AS own LEFT JOIN remote_cages USING (cage), store_kind "
+
+static struct stored_recording row_recording(struct database *database, sqlite3_stmt *row)
+{
+    struct stored_recording recording = {
+        .id = row_whole(row, 0),
+        .cage = cage_id_of(row_text(row, 1), row_text(row, 2)),
+        .source = memory_text(row_text(row, 3)),
+        .settings = memory_text(row_text(row, 4)),
+        .metadata = memory_text(row_text(row, 5)),
+        .path = row_text_or_null(row, 6) ? memory_text(row_text(row, 6)) : NULL,
+        .fingerprint = row_whole(row, 7),
+        .channel = sqlite3_column_int(row, 8),
+        .rate_hz = (uint32_t)row_whole(row, 9),
+        .preset = row_preset(database, row, 10),
+        .start_time_s = row_number(row, 12),
+        .length_s = row_number(row, 13),
+        .checked_s = row_number(row, 14)};
+    snprintf(recording.dictionary, sizeof recording.dictionary, "%s", row_text(row, 11));
+    return recording;
+}
+
+struct stored_recordings stored_recordings(struct database *database, const char *cage,
+                                           uint64_t after, size_t limit)
+{
+    struct stored_recordings all = {0};
+    sqlite3_stmt *rows = database_query(
+        database,
+        RECORDINGS_SQL "WHERE coalesce(cage = ?, 1) AND recording > ? ORDER BY recording LIMIT ?",
+        VALUES(TEXT(cage), WHOLE(after), WHOLE(limit)));
+    while (database_row(database, rows)) {
+        RESERVE(all.items, all.capacity, all.n + 1);
+        all.items[all.n++] = row_recording(database, rows);
+    }
+    return all;
+}
+
+struct stored_recording stored_recording(struct database *database, uint64_t id)
+{
+    sqlite3_stmt *row =
+        database_query(database, RECORDINGS_SQL "WHERE recording = ?", VALUES(WHOLE(id)));
+    return database_row(database, row) ? row_recording(database, row)
+                                       : (struct stored_recording){0};
+}
+
+void stored_recording_free(struct stored_recording *recording)
+{
+    free(recording->source);
+    free(recording->settings);
+    free(recording->metadata);
+    free(recording->path);
+}
+
+void stored_recordings_free(struct stored_recordings *recordings)
+{
+    for (size_t i = 0; i < recordings->n; i++)
+        stored_recording_free(&recordings->items[i]);
+    free(recordings->items);
+}
+
+void transaction_set_path(struct transaction *transaction, uint64_t recording, const char *path)
+{
+    transaction_add(transaction, "UPDATE recordings SET path = ? WHERE recording = ?",
+                    VALUES(TEXT(path), WHOLE(recording)));
+}
+
+static const char *const doubts[] = {"none", "faint", "outlier", "overlapped"};
+
+/* Most false calls are within 10 dB of the noise. */
+#define BOXES_SQL                                                                                  \
+    "SELECT call, recording, onset_s, offset_s, min_hz, max_hz, label, name, "                     \
+    "  name IN (own_name, given_name), rejected, corrected, "                                      \
+    "  NOT rejected AND coalesce(user_rejected, user_label, own_name, "                            \
+    "    (SELECT 1 FROM edits WHERE call = calls.call AND NOT undone)) NOT NULL, "                 \
+    "  CASE WHEN rejected OR coalesce(user_rejected, user_label, own_name) NOT NULL "              \
+    "    OR onset_s < (SELECT to_s FROM checked WHERE recording = calls.recording "                \
+    "      AND from_s <= onset_s ORDER BY from_s DESC) THEN 0 "                                    \
+    "    WHEN snr_db < 10 THEN 1 WHEN outlier THEN 2 WHEN overlapped THEN 3 ELSE 0 END AS doubt "  \
+    "FROM labelled_calls AS calls "
+#define DOUBTFUL_SQL                                                                               \
+    BOXES_SQL "WHERE doubt AND +cage = (SELECT cage FROM recordings WHERE recording = ?1) "
+
+static struct call_box row_box(sqlite3_stmt *row)
+{
+    struct call_box box = {.call = row_whole(row, 0),
+                           .recording = row_whole(row, 1),
+                           .interval = {row_number(row, 2), row_number(row, 3)},
+                           .low_hz = row_number(row, 4),
+                           .high_hz = row_number(row, 5),
+                           .label = sqlite3_column_int(row, 6),
+                           .has_own_name = row_whole(row, 8),
+                           .is_rejected = row_whole(row, 9),
+                           .is_drawn = row_whole(row, 10),
+                           .is_vouched_for = row_whole(row, 11),
+                           .doubt = row_whole(row, 12) ? doubts[row_whole(row, 12)] : NULL};
+    snprintf(box.name, sizeof box.name, "%s", row_text(row, 7));
+    return box;
+}
+
+static struct call_box first_box(struct database *database, const char *sql, struct values values)
+{
+    sqlite3_stmt *row = database_query(database, sql, values);
+    return database_row(database, row) ? row_box(row) : (struct call_box){0};
+}
+
+struct call_boxes stored_boxes(struct database *database, uint64_t recording, struct interval span,
+                               size_t limit)
+{
+    struct call_boxes boxes = {0};
+    /* No call lasts 20 s, and saying so lets the index be used. */
+    sqlite3_stmt *rows = database_query(
+        database,
+        BOXES_SQL "WHERE recording = ?1 AND onset_s > ?2 - 20 AND onset_s < ?3 AND offset_s > ?2 "
+                  "ORDER BY onset_s, call LIMIT ?4",
+        VALUES(WHOLE(recording), REAL(span.onset_s), REAL(span.offset_s), WHOLE(limit)));
+    while (database_row(database, rows)) {
+        RESERVE(boxes.items, boxes.capacity, boxes.n + 1);
+        boxes.items[boxes.n++] = row_box(rows);
+    }
+    return boxes;
+}
+
+struct call_box stored_box(struct database *database, uint64_t call)
+{
+    return first_box(database, BOXES_SQL "WHERE call = ?", VALUES(WHOLE(call)));
+}
+
+struct call_box stored_doubtful_box(struct database *database, uint64_t recording, double at_s,
+                                    bool backwards)
+{
+    return first_box(database,
+                     backwards ? DOUBTFUL_SQL
+                         "AND (recording, onset_s) < (?1, ?2) ORDER BY recording DESC, onset_s DESC"
+                               : DOUBTFUL_SQL
+                         "AND (recording, onset_s) > (?1, ?2) ORDER BY recording, onset_s",
+                     VALUES(WHOLE(recording), REAL(at_s)));
+}
+
+void stored_call_counts(struct database *database, uint64_t recording, struct interval span,
+                        float *counts, size_t n_counts)
+{
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT (onset_s - ?2) / (?3 - ?2) FROM labelled_calls "
+                       "WHERE recording = ?1 AND onset_s >= ?2 AND onset_s < ?3 AND NOT rejected",
+                       VALUES(WHOLE(recording), REAL(span.onset_s), REAL(span.offset_s)));
+    memset(counts, 0, n_counts * sizeof *counts);
+    while (database_row(database, rows))
+        counts[size_min((size_t)(row_number(rows, 0) * (double)n_counts), n_counts - 1)]++;
+}
+
+static struct intervals read_intervals(struct database *database, const char *sql,
+                                       struct values values)
+{
+    struct intervals intervals = {0};
+    for (sqlite3_stmt *rows = database_query(database, sql, values); database_row(database, rows);)
+        intervals_extend(&intervals, (struct interval){row_number(rows, 0), row_number(rows, 1)});
+    return intervals;
+}
+
+#define STRETCHES_SQL(table)                                                                       \
+    "SELECT from_s, to_s FROM " table                                                              \
+    " WHERE recording = ? AND to_s > ? AND from_s < ? ORDER BY from_s"
+
+struct intervals stored_checked(struct database *database, uint64_t recording, struct interval span)
+{
+    return read_intervals(database, STRETCHES_SQL("checked"),
+                          VALUES(WHOLE(recording), REAL(span.onset_s), REAL(span.offset_s)));
+}
+
+struct intervals stored_listened(struct database *database, uint64_t recording,
+                                 struct interval span)
+{
+    return read_intervals(database, STRETCHES_SQL("listening"),
+                          VALUES(WHOLE(recording), REAL(span.onset_s), REAL(span.offset_s)));
+}
+
+struct intervals stored_unwanted(struct database *database, uint64_t recording)
+{
+    return read_intervals(
+        database,
+        "SELECT onset_s, offset_s FROM labelled_calls "
+        "WHERE recording = ?1 AND rejected AND (user_rejected OR interference IS NULL) "
+        "UNION SELECT from_s, to_s FROM corrections "
+        "WHERE recording = ?1 AND action = 'delete' AND NOT undone ORDER BY 1",
+        VALUES(WHOLE(recording)));
+}
+
+double stored_time_at_s(struct database *database, uint64_t recording, double at_s)
+{
+    return database_number(
+        database,
+        "SELECT coalesce(("
+        "  SELECT from_time + (?2 - from_s) * coalesce((to_time - from_time) / (to_s - from_s), 1) "
+        "  FROM listening WHERE recording = ?1 AND from_s <= ?2 ORDER BY from_s DESC), "
+        "start_time + ?2) "
+        "FROM recordings WHERE recording = ?1",
+        VALUES(WHOLE(recording), REAL(at_s)));
+}

@@ -1,0 +1,75 @@
+/* Reads recordings, and what lies in stretches of them. Failures stick to the database. */
+#pragma once
+#include "daemon/store/transaction.h"
+
+/* Owns its texts. */
+struct stored_recording {
+    uint64_t id;
+    struct cage_id cage;
+    char *source, *settings, *metadata;
+    char *path;           /* NULL unless it is a file that was analysed */
+    uint64_t fingerprint; /* 0 if that is not known */
+    int channel;
+    uint32_t rate_hz;
+    enum preset preset;
+    char dictionary[DICTIONARY_ID_BYTES];
+    double start_time_s, length_s, checked_s;
+};
+
+struct stored_recordings {
+    struct stored_recording *items;
+    size_t n, capacity;
+};
+
+/* In order, after this one, and of this cage unless that is NULL or empty. */
+struct stored_recordings stored_recordings(struct database *database, const char *cage,
+                                           uint64_t after, size_t limit);
+/* Its id is 0 if there is none. */
+struct stored_recording stored_recording(struct database *database, uint64_t id);
+void stored_recording_free(struct stored_recording *recording);
+void stored_recordings_free(struct stored_recordings *recordings);
+
+void transaction_set_path(struct transaction *transaction, uint64_t recording, const char *path);
+
+/* A call, as far as proofreading needs it. */
+struct call_box {
+    uint64_t call, recording;
+    struct interval interval;
+    double low_hz, high_hz;
+    int label;
+    char name[TYPE_NAME_BYTES];
+    bool has_own_name; /* which is not its type's */
+    bool is_rejected, is_drawn;
+    bool is_vouched_for; /* a user has drawn, named, relabelled or accepted it */
+    const char *doubt;   /* why it deserves a look; or NULL */
+};
+
+struct call_boxes {
+    struct call_box *items; /* for the caller to free */
+    size_t n, capacity;
+};
+
+/* Those that reach into the span, in order. */
+struct call_boxes stored_boxes(struct database *database, uint64_t recording, struct interval span,
+                               size_t limit);
+/* With these two, its call is 0 if there is none. */
+struct call_box stored_box(struct database *database, uint64_t call);
+/* The nearest after this time, or before it, in this recording or another of its cage. */
+struct call_box stored_doubtful_box(struct database *database, uint64_t recording, double at_s,
+                                    bool backwards);
+
+/* Of calls that are not rejected, in equal parts of the span. */
+void stored_call_counts(struct database *database, uint64_t recording, struct interval span,
+                        float *counts, size_t n_counts);
+
+/* Those that reach into the span, in order, and joined where they touch. The caller frees the
+ * items. */
+struct intervals stored_checked(struct database *database, uint64_t recording,
+                                struct interval span);
+struct intervals stored_listened(struct database *database, uint64_t recording,
+                                 struct interval span);
+/* Of the calls that a user has deleted or rejected, singly or by type. */
+struct intervals stored_unwanted(struct database *database, uint64_t recording);
+
+/* Since 1970. */
+double stored_time_at_s(struct database *database, uint64_t recording, double at_s);

@@ -1,0 +1,142 @@
+/* Makes several stores one, in a temporary copy, so that all else sees only one. */
+#include "daemon/store/open.h"
+#include "daemon/store/progress.h"
+#include "daemon/study/study.h"
+
+#include <stdlib.h>
+
+/* Each finds, as text, a reason why the store `other` cannot go with those so far. */
+static const char *const objections[] = {
+    "SELECT 'results of analyze and state folders cannot be mixed' "
+    "FROM main.store_kind AS a, other.store_kind AS b WHERE a.is_live <> b.is_live",
+
+    "SELECT b.source || ' is in an earlier one too, and would count twice' "
+    "FROM other.recordings AS b JOIN main.recordings AS a USING (fingerprint, channel) "
+    "WHERE EXISTS (SELECT * FROM other.calls WHERE recording = b.recording) "
+    "UNION ALL SELECT source || ' is in an earlier one too, and would count twice' "
+    "FROM other.recordings JOIN main.recordings USING (source, channel, "
+    "start_time), other.store_kind "
+    "WHERE NOT is_live AND coalesce(other.recordings.fingerprint = main.recordings.fingerprint, 1)",
+
+    "SELECT 'an earlier one has a cage ' || cage || ' too, at the same time' FROM ("
+    "  SELECT cage, min(from_time) AS first, max(to_time) AS last "
+    "  FROM other.listening JOIN other.recordings USING (recording) GROUP BY cage) "
+    "JOIN main.recordings USING (cage) JOIN main.listening USING (recording), main.store_kind "
+    "WHERE is_live AND from_time < last AND to_time > first",
+
+    "SELECT 'it shares the dictionary ' || dictionary || ' with an earlier one, "
+    "but the types have ' "
+    "  || 'been named, merged or rejected differently' FROM ("
+    "  SELECT * FROM (SELECT * FROM main.types EXCEPT SELECT * FROM other.types) UNION ALL "
+    "  SELECT * FROM (SELECT * FROM other.types EXCEPT SELECT * FROM main.types)) "
+    "WHERE dictionary IN (SELECT dictionary FROM main.dictionaries "
+    "  INTERSECT SELECT dictionary FROM other.dictionaries)",
+};
+
+#define NEW_DICTIONARY "dictionary NOT IN (SELECT dictionary FROM main.dictionaries)"
+
+/* All that reports and exports read, each after what it refers to, and which of its rows are
+ * wanted. */
+static const char *const tables[][2] = {
+    {"events", "1"},
+    {"recordings", "1"},
+    {"listening", "1"},
+    {"gaps", "1"},
+    {"calls", "1"},
+    {"patches", "1"},
+    {"trials", "1"},
+    {"marks", "1"},
+    {"examples", "1"},
+    {"remote_cages", "cage NOT IN (SELECT cage FROM main.remote_cages)"},
+    {"versions", "(dictionary, version) NOT IN (SELECT dictionary, version FROM main.versions)"},
+    {"lineage", NEW_DICTIONARY},
+    {"edits", NEW_DICTIONARY},
+    {"types", NEW_DICTIONARY},
+    {"dictionaries", NEW_DICTIONARY},
+};
+
+static void copy_table(struct database *database, const char *table, const char *condition)
+{
+    char *sql = database_text(
+        database,
+        "SELECT printf('INSERT INTO main.%s (%s) SELECT %s FROM other.%s WHERE %s', ?1, "
+        "  group_concat(name), group_concat(name || coalesce(' + ' || shift, '')), ?1, ?2) "
+        "FROM pragma_table_info(?1, 'main') LEFT JOIN shifts USING (name)",
+        VALUES(TEXT(table), TEXT(condition)));
+    if (sql)
+        database_script(database, sql);
+    free(sql);
+}
+
+static void copy_tables(struct database *database, struct study_part *part)
+{
+    database_script(database, "CREATE TEMP TABLE shifts AS "
+                              "SELECT 'call' AS name, max(call) AS shift FROM main.calls "
+                              "UNION ALL SELECT 'recording', max(recording) FROM main.recordings "
+                              "UNION ALL SELECT 'seq', max(seq) FROM main.events "
+                              "UNION ALL SELECT 'trial', max(trial) FROM main.trials "
+                              "UNION ALL SELECT 'mark', max(mark) FROM main.marks");
+    const char *shift_sql = "SELECT total(shift) FROM shifts WHERE name = ?";
+    part->calls_before =
+        (uint64_t)fmax(0, database_number(database, shift_sql, VALUES(TEXT("call"))));
+    part->recordings_before =
+        (uint64_t)fmax(0, database_number(database, shift_sql, VALUES(TEXT("recording"))));
+    /* Files of one name in two results are not one animal. */
+    database_run(database,
+                 "UPDATE other.recordings SET source = coalesce(path, ? || '/' || source) "
+                 "WHERE source IN (SELECT source FROM main.recordings) "
+                 "  AND NOT (SELECT is_live FROM other.store_kind)",
+                 VALUES(TEXT(part->folder)));
+    database_run(database,
+                 "UPDATE other.dictionaries SET sample = "
+                 "(SELECT json_group_array(value + ?) FROM json_each(sample))",
+                 VALUES(WHOLE(part->calls_before)));
+    /* A trial that was never stopped must not run on into the next store of that cage. */
+    database_script(
+        database,
+        "UPDATE other.trials SET to_shift_s = from_shift_s, to_time = ("
+        "  SELECT max(to_time) FROM other.listening JOIN other.recordings USING (recording) "
+        "  WHERE cage = trials.cage) WHERE to_time IS NULL;"
+        "UPDATE main.trials SET to_shift_s = from_shift_s, to_time = ("
+        "  SELECT max(to_time) FROM main.listening JOIN main.recordings USING (recording) "
+        "  WHERE cage = trials.cage) WHERE to_time IS NULL");
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        copy_table(database, tables[i][0], tables[i][1]);
+}
+
+static bool merge_copy(struct database *database, struct study_part *part, const char *path,
+                       struct error *error)
+{
+    database_script(database, "PRAGMA foreign_keys = OFF");
+    database_run(database, "ATTACH ? AS other", VALUES(TEXT(path)));
+    char *objection = NULL;
+    for (size_t i = 0; !objection && i < COUNT_OF(objections); i++)
+        objection = database_text(database, objections[i], NO_VALUES);
+    bool is_well =
+        !database_check(database, error) &&
+        (!objection || error_set(error, "--from %.300s: %.500s", part->folder, objection));
+    free(objection);
+    if (is_well)
+        copy_tables(database, part);
+    if (!is_well || database_check(database, error))
+        return false;
+    database_script(database, "DROP TABLE shifts; DETACH other");
+    return !database_check(database, error);
+}
+
+bool study_merge_part(struct study *study, struct study_part *part, struct error *error)
+{
+    char scratch[TEXT_BYTES];
+    if (!folder_make_temporary(scratch, sizeof scratch, error))
+        return false;
+    char *path = memory_format("%s/" STORE_FILE, scratch);
+    /* By way of a copy, which is upgraded if need be, and holds still while a daemon writes. */
+    struct database *other = database_open_to_read(part->folder, error);
+    bool is_merged = other && stored_check_finished(other, part->folder, error) &&
+                     !database_check(other, error) && !database_copy_to(other, path, error) &&
+                     merge_copy(study->database, part, path, error);
+    database_close(other);
+    folder_remove(scratch);
+    free(path);
+    return is_merged;
+}

@@ -1,0 +1,112 @@
+#include "proto/model_file.h"
+
+#include "core/memory.h"
+#include "core/signal/patch.h"
+#include "core/text.h"
+#include "proto/fields.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FORMAT_VERSION = 1,
+    MAX_VALUES = 20000,
+};
+static const char format_name[] = "squeakd model";
+static const float max_weight = 1e6F; /* with which no sum overflows */
+
+/* Of the values as they are parsed, so that spacing and line ends do not count. */
+static void find_checksum(const cJSON *json, char checksum[MODEL_ID_BYTES])
+{
+    char *text = cJSON_PrintUnformatted(json);
+    snprintf(checksum, MODEL_ID_BYTES, "%016" PRIx64, text_hash(0, text));
+    free(text);
+}
+
+char *model_file_write(const struct model *model, enum preset preset, const char *types)
+{
+    cJSON *json = json_typed(format_name);
+    json_add_whole(json, "format", FORMAT_VERSION);
+    json_add_whole(json, "cues", CUES_VERSION);
+    json_add_text(json, "preset", preset_names[preset]);
+    json_add_rounded(json, "gap_ms", STEP_MS * model->decoding.gap, 3);
+    json_add_rounded(json, "min_duration_ms", STEP_MS * model->decoding.min_length, 3);
+    json_add_rounded(json, "min_evidence", model->decoding.min_evidence, 3);
+    /* As they lie in memory, which is alike on every little-endian machine. */
+    json_add_hex(json, "weights", (const uint8_t *)&model->network, sizeof model->network,
+                 "0123456789abcdef");
+    if (types)
+        cJSON_AddRawToObject(json, "types", types);
+    char *text = json_finish(json);
+    json = cJSON_Parse(text);
+    free(text);
+    char checksum[MODEL_ID_BYTES];
+    find_checksum(json, checksum);
+    json_add_text(json, "checksum", checksum);
+    return json_finish(json);
+}
+
+static void read_model(struct fields *fields, const cJSON *json, struct model *model)
+{
+    model->decoding = (struct decoding){
+        .gap =
+            (float)field_number(fields, json, "gap_ms", 0, STEP_MS * MAX_MODEL_GAP_STEPS) / STEP_MS,
+        .min_length = (float)field_number(fields, json, "min_duration_ms", 0, 1e5) / STEP_MS,
+        .min_evidence = (float)field_number(fields, json, "min_evidence", 0, 1e5)};
+    size_t bytes =
+        field_bytes(fields, json, "weights", (uint8_t *)&model->network, sizeof model->network);
+    field_require(fields, "weights", bytes == sizeof model->network);
+    for (size_t i = 0; i < N_WEIGHTS; i++)
+        field_require(fields, "weights", fabsf(((const float *)&model->network)[i]) < max_weight);
+}
+
+static bool read_types(const cJSON *types, struct model_file *file, struct error *error)
+{
+    char *text = cJSON_PrintUnformatted(types);
+    bool valid =
+        dictionary_file_read(text, &file->types, error) &&
+        (file->types.preset == file->preset || error_set(error, "its types are of another preset"));
+    free(text);
+    return valid;
+}
+
+static bool read_file(cJSON *json, struct model_file *file, struct error *error)
+{
+    if (!json_text(json, "type") || strcmp(json_text(json, "type"), format_name) != 0)
+        return error_set(error, "not a model from \"squeakd train\", or only part of one");
+    if (json_number(json, "format") != FORMAT_VERSION || json_number(json, "cues") != CUES_VERSION)
+        return error_set(error, "the model is from another version of squeakd; train it again");
+    struct fields fields = {0};
+    cJSON *checksum = cJSON_DetachItemFromObjectCaseSensitive(json, "checksum");
+    find_checksum(json, file->checksum);
+    field_require(&fields, "checksum",
+                  cJSON_IsString(checksum) && strcmp(checksum->valuestring, file->checksum) == 0);
+    cJSON_Delete(checksum);
+    file->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
+    read_model(&fields, json, &file->model);
+    if (fields.bad)
+        return error_set(error, "the model is damaged: \"%s\" is missing or wrong", fields.bad);
+    return !json_field(json, "types") || read_types(json_field(json, "types"), file, error);
+}
+
+struct model_file *model_file_read(const char *text, struct error *error)
+{
+    struct model_file *file = NEW(struct model_file);
+    cJSON *json =
+        json_count_values(text) <= MAX_VALUES ? cJSON_ParseWithOpts(text, NULL, true) : NULL;
+    bool valid = read_file(json, file, error);
+    cJSON_Delete(json);
+    if (valid)
+        return file;
+    model_file_destroy(file);
+    return NULL;
+}
+
+void model_file_destroy(struct model_file *file)
+{
+    if (file)
+        dictionary_file_free(&file->types);
+    free(file);
+}

@@ -1,0 +1,23 @@
+/* A trained model as one JSON document. */
+#pragma once
+#include "core/model/model.h"
+#include "proto/dictionary_file.h"
+
+enum {
+    MAX_MODEL_BYTES = 4 << 20,
+};
+
+struct model_file {
+    char checksum[MODEL_ID_BYTES]; /* of all the rest, and so also its name */
+    enum preset preset;
+    struct model model;
+    struct dictionary_file types; /* its dictionary is NULL if it has none */
+};
+
+/* `types` is the text of a dictionary file, or NULL. The caller frees the result. */
+char *model_file_write(const struct model *model, enum preset preset, const char *types);
+
+/* Checks everything, since the text may come from anywhere. NULL on failure. */
+struct model_file *model_file_read(const char *text, struct error *error);
+/* Accepts NULL. */
+void model_file_destroy(struct model_file *file);
