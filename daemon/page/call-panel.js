@@ -3,7 +3,7 @@ import { ask } from "./api.js";
 import { fetchClip, play, slowdownOf, spectrogramOf } from "./clip.js";
 import { heatImage } from "./colours.js";
 import { button, element, empty, localTime, row } from "./dom.js";
-import { typeChip } from "./model.js";
+import { callChip } from "./model.js";
 import { canvasOf, Plot } from "./plot.js";
 
 const TOP_DB = 45;
@@ -31,7 +31,7 @@ function measureList(call) {
       `${(call[field] / divisor).toFixed(decimals)} ${unit}`,
     ],
   );
-  const flags = ["harmonic", "clipped", "overlapped", "outlier", "rejected"]
+  const flags = ["harmonic", "clipped", "overlapped", "outlier", "rejected", "corrected"]
     .filter((flag) => call[flag])
     .join(", ");
   const pairs = [
@@ -67,15 +67,23 @@ export class CallPanel {
    */
   constructor(hint, controls, signal) {
     this.controls = controls;
-    this.root.append(empty(hint));
+    this.hint = empty(hint);
+    this.root.append(this.hint);
     this.plot.keepDrawn(() => this.draw(), signal);
   }
 
-  /** @param {number} id */
-  async show(id) {
+  /** @param {number} [id] */
+  async show(id = 0) {
     this.wanted = id;
-    const [reply, clip] = await Promise.all([ask("get_call", { call: id }), fetchClip(id)]);
+    if (!id) return this.root.replaceChildren(this.hint);
+    // It may have been corrected away meanwhile.
+    const asked = ask("get_call", { call: id }).catch((error) =>
+      error.cause === "unknown_call" ? undefined : Promise.reject(error),
+    );
+    const [reply, clip] = await Promise.all([asked, fetchClip(id)]);
     if (this.wanted !== id) return;
+    if (!reply)
+      return this.root.replaceChildren(empty(`Call ${id} has been corrected or deleted.`));
     /** @type {CallEvent} */
     const call = (this.call = reply.call);
     this.clip = clip;
@@ -91,7 +99,7 @@ export class CallPanel {
         "h2",
         {},
         `Call ${id} `,
-        typeChip(call.dictionary, call.label),
+        callChip(call),
         element("small", {}, `${call.cage}, ${localTime(call.time)}`),
       ),
       this.plot.canvas,

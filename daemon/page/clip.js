@@ -83,15 +83,27 @@ export function spectrogramOf({ samples, rateHz }) {
 
 /**
  * Ultrasound is slowed down, which brings 70 kHz to about 4 kHz and keeps the contour's shape.
- * @param {Clip} clip
+ * @param {{rateHz: number}} clip
  */
 export const slowdownOf = (clip) => (clip.rateHz > 100e3 ? 16 : 1);
 
 /** @type {AudioContext | undefined} */
 let output;
 
-/** @param {Clip} clip */
+/** @type {AudioBufferSourceNode | undefined} */
+let playing;
+
+/** Returns whether anything was playing. */
+export function stopPlaying() {
+  const source = playing;
+  playing = undefined;
+  source?.stop();
+  return Boolean(source);
+}
+
+/** @param {Omit<Clip, "wav">} clip */
 export function play(clip) {
+  stopPlaying();
   output ??= new AudioContext();
   const peak = clip.samples.reduce((most, sample) => Math.max(most, Math.abs(sample)), 1);
   const buffer = new AudioBuffer({
@@ -104,5 +116,7 @@ export function play(clip) {
   );
   const source = new AudioBufferSourceNode(output, { buffer });
   source.connect(output.destination);
+  source.onended = () => (playing = playing === source ? undefined : playing);
   source.start();
+  playing = source;
 }

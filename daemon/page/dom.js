@@ -36,9 +36,10 @@ export function card(title, remark, ...children) {
 
 let noticeTimer = 0;
 
-/** @param {unknown} error */
+/** @param {unknown} error or text that tells what was done */
 export function notify(error) {
   const notice = find("#notice");
+  notice.className = error instanceof Error ? "" : "news";
   notice.textContent = error instanceof Error ? error.message : String(error);
   notice.hidden = false;
   clearTimeout(noticeTimer);

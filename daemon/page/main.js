@@ -7,6 +7,7 @@ import { showCalls } from "./view-calls.js";
 import { showDictionary } from "./view-dictionary.js";
 import { showHistory } from "./view-history.js";
 import { showLive } from "./view-live.js";
+import { showProofread } from "./view-proofread.js";
 
 const STATUS_EVERY_MS = 1000;
 /** @type {Record<string, [string, View]>} */
@@ -16,6 +17,7 @@ const VIEWS = {
   dictionary: ["Dictionary", showDictionary],
   history: ["History", showHistory],
   calls: ["Calls", showCalls],
+  proofread: ["Proofread", showProofread],
 };
 
 let leaving = new AbortController();

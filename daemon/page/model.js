@@ -100,3 +100,12 @@ export function chip(colour, text) {
  */
 export const typeChip = (dictionary, label) =>
   chip(typeColour(dictionary, label), typeTitle(dictionary, label));
+
+/**
+ * Its own name, if it has one, stands in place of its type's.
+ * @param {CallEvent} call
+ */
+export const callChip = ({ dictionary, label, name }) =>
+  name
+    ? chip(typeColour(dictionary, label), `${label ?? ""} ${name}`.trim())
+    : typeChip(dictionary, label);

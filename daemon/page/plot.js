@@ -120,6 +120,12 @@ export class Plot {
     return this.area.left + (this.area.width * (value - from)) / (to - from);
   }
 
+  /** @param {number} x in pixels */
+  valueAt(x) {
+    const { from, to } = this.axes[0];
+    return from + ((x - this.area.left) * (to - from)) / this.area.width;
+  }
+
   /** @param {number} value */
   y(value) {
     const { from, to } = this.axes[1];

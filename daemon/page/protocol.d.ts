@@ -14,6 +14,8 @@ interface CallEvent {
   similarity: number | null;
   outlier: boolean;
   rejected?: boolean;
+  corrected?: boolean;
+  name?: string | null;
   spread_name?: string | null;
   duration_ms: number;
   min_hz: number;
@@ -68,7 +70,59 @@ interface SpectrumEvent {
   cells: string;
 }
 
+interface Correction {
+  type: "correction";
+  seq?: number;
+  correction: number;
+  recording: number;
+  action: string;
+  from_s: number;
+  to_s: number;
+  name: string | null;
+  added: number[];
+  changed: number[];
+}
+
+interface Edit {
+  action: string;
+  label: number | null;
+  call: number | null;
+  target?: number;
+  name?: string;
+}
+
+interface Recording {
+  recording: number;
+  cage: string;
+  file: string | null;
+  channel: number;
+  rate_hz: number;
+  dictionary: string | null;
+  time: string;
+  metadata: Record<string, string>;
+}
+
+interface Box {
+  call: number;
+  recording: number;
+  onset_s: number;
+  offset_s: number;
+  label: number | null;
+  name: string | null;
+  rejected: boolean;
+  doubt: "faint" | "outlier" | "overlapped" | null;
+}
+
+interface Stretch {
+  length_s: number;
+  boxes: Box[] | null;
+  density: number[];
+  checked: [number, number][];
+  heard: [number, number][];
+}
+
 type Message =
+  | Correction
   | CallEvent
   | MapEvent
   | DictionaryEvent

@@ -1,7 +1,9 @@
 // Stored calls, the newest first, to be gone through with the keyboard.
 import { ask } from "./api.js";
 import { CallPanel } from "./call-panel.js";
+import { reverse } from "./changes.js";
 import {
+  address,
   amendAddress,
   attempt,
   button,
@@ -9,22 +11,35 @@ import {
   empty,
   labelled,
   localTime,
+  notify,
   row,
   select,
 } from "./dom.js";
-import { allCages, cageOptions, model, typeChip, typeOptions } from "./model.js";
+import { allCages, cageOptions, callChip, model, typeOptions } from "./model.js";
+import { fetchRecordings, recordingOptions, recordingTitle, timeInFile } from "./recordings.js";
 
 const PAGE_CALLS = 50;
-const HEADINGS = ["call", "cage", "time", "type", "ms", "kHz", "SNR, dB"];
+const HEADINGS = ["call", "file or cage", "time", "type", "at", "ms", "kHz", "SNR, dB"];
 const KEYS = [
   ["↑ ↓", "choose"],
   ["space", "play"],
   ["a", "accept"],
   ["r", "reject"],
+  ["p", "proofread"],
+  ["z", "undo"],
+  ["y", "redo"],
 ];
 
 /** @param {CallEvent} call */
-function cellsOf(call) {
+const proofreadAddress = ({ recording, onset_s, call }) =>
+  address("proofread", { recording, at: onset_s, call });
+
+/**
+ * @param {CallEvent} call
+ * @param {Recording} [recording]
+ */
+function cellsOf(call, recording) {
+  const place = recording?.file ? recordingTitle(recording) : call.cage;
   const numbers = [
     call.duration_ms.toFixed(0),
     (call.mean_hz / 1e3).toFixed(1),
@@ -32,9 +47,14 @@ function cellsOf(call) {
   ];
   const cells = [
     String(call.call),
-    call.cage,
+    element(
+      "div",
+      { title: place, className: "place" },
+      recording?.file?.split("/").at(-1) ?? place,
+    ),
     localTime(call.time),
-    typeChip(call.dictionary, call.label),
+    callChip(call),
+    element("a", { href: proofreadAddress(call) }, timeInFile(call.onset_s)),
     ...numbers,
   ];
   return cells.map((cell) => element("td", {}, cell));
@@ -50,14 +70,40 @@ function dictionaryOf(query) {
   return own ?? query.get("dictionary") ?? (ids.length === 1 ? ids[0] : null);
 }
 
-/** @param {URLSearchParams} query */
-function filters(query) {
+/**
+ * Every key and value of the recordings and the trials.
+ * @param {{metadata: Record<string, string>}[]} described
+ * @returns {[string, string][]}
+ */
+function metadataOptions(described) {
+  const pairs = described.flatMap(({ metadata }) => Object.entries(metadata));
+  const options = new Map(
+    pairs.map(([key, value]) => [JSON.stringify({ [key]: value }), `${key} = ${value}`]),
+  );
+  return [...options].sort((a, b) => a[1].localeCompare(b[1], [], { numeric: true }));
+}
+
+/**
+ * @param {URLSearchParams} query
+ * @param {Recording[]} recordings
+ * @param {{metadata: Record<string, string>}[]} trials
+ */
+function filters(query, recordings, trials) {
   /** @type {(changes: Record<string, string>) => void} */
   const filter = (changes) => amendAddress({ ...changes, call: "" });
-  /** @type {(title: string, key: string) => HTMLElement} */
-  const time = (title, key) => {
-    const input = element("input", { type: "datetime-local", value: query.get(key) ?? "" });
+  /** @type {(title: string, key: string, options: [string, string][]) => HTMLElement} */
+  const choice = (title, key, options) =>
+    labelled(
+      title,
+      select(title, [["", "all"], ...options], query.get(key) ?? "", (value) =>
+        filter({ [key]: value }),
+      ),
+    );
+  /** @type {(title: string, key: string, type: string) => HTMLElement} */
+  const field = (title, key, type) => {
+    const input = element("input", { type, ariaLabel: title, value: query.get(key) ?? "" });
     input.onblur = () => input.value !== (query.get(key) ?? "") && filter({ [key]: input.value });
+    input.onkeydown = ({ key: pressed }) => void (pressed === "Enter" && input.blur());
     return labelled(title, input);
   };
   return row(
@@ -67,17 +113,17 @@ function filters(query) {
         filter({ cage, label: "", dictionary: "" }),
       ),
     ),
-    labelled(
-      "Type",
-      select(
-        "Type",
-        [["", "all"], ...typeOptions(dictionaryOf(query))],
-        query.get("label") ?? "",
-        (label) => filter({ label }),
-      ),
-    ),
-    time("From", "from"),
-    time("To", "to"),
+    choice("File", "recording", recordingOptions(recordings)),
+    choice("Metadata", "metadata", metadataOptions([...recordings, ...trials])),
+    choice("Type", "label", typeOptions(dictionaryOf(query))),
+    choice("Outliers", "outlier", [
+      ["true", "only"],
+      ["false", "none"],
+    ]),
+    field("SNR from", "min_snr_db", "number"),
+    field("SNR to", "max_snr_db", "number"),
+    field("From", "from", "datetime-local"),
+    field("To", "to", "datetime-local"),
   );
 }
 
@@ -92,6 +138,11 @@ function fetchPage(query) {
     cage: given("cage", String),
     label: given("label", Number),
     dictionary: given("label", () => dictionaryOf(query) ?? undefined),
+    recording: given("recording", Number),
+    metadata: given("metadata", JSON.parse),
+    outlier: given("outlier", JSON.parse),
+    min_snr_db: given("min_snr_db", Number),
+    max_snr_db: given("max_snr_db", Number),
     from: given("from", utc),
     to: given("to", utc),
     next: given("call", (call) => Number(call) + 1),
@@ -103,9 +154,11 @@ class CallList {
 
   /**
    * @param {CallEvent[]} calls
+   * @param {Map<number, Recording>} recordings
    * @param {AbortSignal} signal
    */
-  constructor(calls, signal) {
+  constructor(calls, recordings, signal) {
+    this.recordings = recordings;
     this.calls = calls;
     /** @type {HTMLElement[]} */
     this.rows = calls.map((_, i) =>
@@ -118,7 +171,9 @@ class CallList {
   /** @param {number} index */
   fill(index) {
     this.rows[index].className = this.calls[index].rejected ? "rejected" : "";
-    this.rows[index].replaceChildren(...cellsOf(this.calls[index]));
+    this.rows[index].replaceChildren(
+      ...cellsOf(this.calls[index], this.recordings.get(this.calls[index].recording)),
+    );
   }
 
   /** @param {number} index */
@@ -139,11 +194,23 @@ class CallList {
     const { call } = this.calls[index];
     const moved = this.choose(target ? index : index + 1);
     await Promise.all([ask("edit", { action, call, target }), moved]);
-    [this.calls[index]] = (
-      await ask("calls", { newest_first: true, next: call + 1, limit: 1 })
-    ).calls;
+    await this.reload(index);
+  }
+
+  /** @param {number} index */
+  async reload(index) {
+    this.calls[index] = (await ask("get_call", { call: this.calls[index].call })).call;
     this.fill(index);
     if (this.chosen === index) await this.choose(index);
+  }
+
+  /** @param {"undo" | "redo"} type */
+  async reverse(type) {
+    const [change, status] = await reverse(type, {});
+    notify(status);
+    const index = this.calls.findIndex(({ call }) => "call" in change && call === change.call);
+    if (index >= 0) return this.reload(index);
+    window.dispatchEvent(new Event("hashchange"));
   }
 
   /** @param {CallEvent} call */
@@ -166,6 +233,9 @@ class CallList {
       " ": () => this.panel.play(),
       a: () => this.edit("accept"),
       r: () => this.edit("reject"),
+      p: () => (location.hash = proofreadAddress(this.calls[this.chosen])),
+      z: () => this.reverse("undo"),
+      y: () => this.reverse("redo"),
     };
     const isTyping = /** @type {Element} */ (event.target).closest("input, select");
     if (!actions[event.key] || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -176,11 +246,15 @@ class CallList {
 
 /** @type {View} */
 export async function showCalls(root, query, signal) {
-  const page = await fetchPage(query);
+  const [page, recordings, { trials }] = await Promise.all([
+    fetchPage(query),
+    fetchRecordings(),
+    ask("trials"),
+  ]);
   if (signal.aborted) return;
-  root.append(filters(query));
+  root.append(filters(query, [...recordings.values()], trials));
   if (!page.calls.length) return root.append(empty("No stored call matches these filters."));
-  const list = new CallList(page.calls, signal);
+  const list = new CallList(page.calls, recordings, signal);
   const head = element(
     "thead",
     {},

@@ -1,5 +1,6 @@
 // The types of a dictionary, the most used first, and the edits that can be made to them.
 import { ask } from "./api.js";
+import { reversalText } from "./changes.js";
 import {
   address,
   amendAddress,
@@ -9,6 +10,7 @@ import {
   element,
   empty,
   labelled,
+  notify,
   row,
   select,
 } from "./dom.js";
@@ -130,6 +132,7 @@ function toolbar(shown, change) {
     ),
     element("span", { className: "faint" }, remarks),
     button("Undo", () => change("undo")),
+    button("Redo", () => change("redo")),
     button(shown.frozen ? "Unfreeze" : "Freeze", () =>
       change("edit", { action: shown.frozen ? "unfreeze" : "freeze" }),
     ),
@@ -154,7 +157,8 @@ export async function showDictionary(root, query, signal) {
   if (signal.aborted) return;
   /** @type {(type: string, fields?: object) => Promise<void>} */
   const change = async (type, fields) => {
-    await ask(type, { dictionary, ...fields });
+    const { undone, redone } = await ask(type, { dictionary, ...fields });
+    if (undone ?? redone) notify(reversalText({ undone, redone }));
     await refreshAll();
     reload();
   };

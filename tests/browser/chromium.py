@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 from harness import until
 from selenium import webdriver
@@ -58,6 +59,14 @@ class Browser:
             """,
             self.wait(f'canvas[aria-label="{description}"]'),
         )
+
+    def memory_mb(self):
+        """Of the largest of the processes that draw pages, with their canvases."""
+        self.driver.execute_cdp_cmd("HeapProfiler.collectGarbage", {})
+        folder = self.driver.capabilities["chrome"]["userDataDir"]
+        listing = subprocess.check_output(["ps", "-eww", "-o", "rss,args"], text=True).splitlines()
+        drawing = [line for line in listing if "--type=renderer" in line and folder in line]
+        return max(int(line.split()[0]) for line in drawing) / 1e3
 
     def errors(self):
         return [entry for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]

@@ -1,0 +1,34 @@
+// Undo and redo, and words for what was done.
+import { ask } from "./api.js";
+import { timeInFile } from "./recordings.js";
+
+/** @param {Correction | Edit} change */
+export function describeChange(change) {
+  const named = change.name ? ` "${change.name}"` : "";
+  if (!("correction" in change)) {
+    const subject = change.call
+      ? ` call ${change.call}`
+      : change.label
+        ? ` type ${change.label}`
+        : "";
+    return `${change.action}${subject}${named}${change.target ? ` to type ${change.target}` : ""}`;
+  }
+  if (change.action === "carry_over") return "carry over your earlier corrections";
+  const [from, to] = [change.from_s, change.to_s].map(timeInFile);
+  if (change.action.endsWith("check")) return `${change.action} from ${from} to ${to}`;
+  return `${change.action} the call${change.action === "join" ? "s" : ""} at ${from}${named}`;
+}
+
+/** @param {{undone?: Correction | Edit, redone?: Correction | Edit}} reply */
+export const reversalText = ({ undone, redone }) =>
+  undone ? `Undone: ${describeChange(undone)}` : redone ? `Redone: ${describeChange(redone)}` : "";
+
+/**
+ * @param {"undo" | "redo"} type
+ * @param {object} scope a recording or a dictionary, or neither
+ * @returns {Promise<[Correction | Edit, string]>} the change, and what to tell the user
+ */
+export async function reverse(type, scope) {
+  const reply = await ask(type, scope);
+  return [reply.undone ?? reply.redone, reversalText(reply)];
+}

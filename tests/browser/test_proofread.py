@@ -1,0 +1,166 @@
+"""The Proofread view, worked with the browser's own pointer and key events."""
+
+import shutil
+
+import numpy as np
+import pytest
+from harness import chirps, dashboard, read_csv, sql, squeakd, until, write_wav
+from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
+from selenium.webdriver.support.select import Select
+
+SPECTROGRAM = "Spectrogram of the recording"
+HOSTILE = "<img src=x>"
+
+
+class Page:
+    """Knows where things are only while the view shows the first two seconds."""
+
+    def __init__(self, browser, folder):
+        self.browser, self.folder = browser, folder
+
+    def canvas(self):
+        return self.browser.wait(f'canvas[aria-label="{SPECTROGRAM}"]')
+
+    def point(self, chain, at_s):
+        canvas = self.canvas()
+        width = canvas.size["width"]
+        x = 58 + (width - 68) * at_s / 2
+        return chain.move_to_element_with_offset(canvas, x - width / 2, 0)
+
+    def chain(self):
+        return ActionChains(self.browser.driver, duration=20)
+
+    def click(self, at_s):
+        self.point(self.chain(), at_s).click().perform()
+
+    def drag(self, from_s, to_s):
+        self.point(self.point(self.chain(), from_s).click_and_hold(), to_s).release().perform()
+
+    def press(self, *keys):
+        self.chain().send_keys(*keys).perform()
+
+    def says(self, text):
+        return self.browser.wait(".status", text)
+
+    def calls(self):
+        query = "SELECT onset_s, offset_s FROM labelled_calls WHERE recording = 1 ORDER BY 1"
+        return np.array(sql(self.folder, query))
+
+    def has(self, *call):
+        return (abs(self.calls() - call).max(axis=1) < 0.004).any()
+
+
+@pytest.fixture
+def page(tmp_path, browser):
+    (tmp_path / "audio").mkdir()
+    write_wav(tmp_path / "audio/a.wav", chirps(6, period_s=0.4))
+    faint = chirps(2, period_s=0.4) * 0.017 + np.random.default_rng(2).normal(0, 0.002, 500000)
+    write_wav(tmp_path / "audio/b.wav", faint)
+    (tmp_path / "sheet.csv").write_text("file,group\na,wt\nb,ko\n")
+    sheet = "--metadata", tmp_path / "sheet.csv"
+    squeakd("analyze", "--out", tmp_path / "out", *sheet, tmp_path / "audio")
+    with dashboard(tmp_path / "out") as client:
+        browser.driver.get(client.link)
+        browser.wait(".tile")
+        yield Page(browser, tmp_path / "out")
+        assert not browser.errors()
+
+
+def open_view(page):
+    page.browser.wait("nav a", "Proofread").click()
+    until(lambda: page.browser.colours(SPECTROGRAM) > 100)
+
+
+def test_calls_are_added_moved_and_checked_with_the_pointer(page):
+    open_view(page)
+    page.drag(0.3, 0.25)
+    page.says("Done: add the call at 0.2")
+    assert page.has(0.25, 0.3)
+    page.drag(0.54, 0.6)
+    until(lambda: page.has(0.5, 0.6))
+    page.drag(0.55, 0.7)
+    until(lambda: page.has(0.65, 0.75))
+    page.drag(0.8, 0.95)
+    page.browser.wait("#notice", "would overlap call")
+    page.click(0.92)
+    page.browser.wait("button", "Split here").click()
+    until(lambda: page.has(0.9, 0.92) and page.has(0.92, 0.94))
+    page.browser.wait("h2", "Call ")
+    page.browser.wait("button", "Undo").click()
+    page.says("Undone: split the call at 0.")
+    assert page.has(0.9, 0.94)
+
+    chain = page.point(page.chain().key_down(Keys.SHIFT), 0.5).click_and_hold()
+    page.point(chain, 1.5).release().key_up(Keys.SHIFT).perform()
+    page.browser.wait("button", "Check").click()
+    page.browser.wait(".faint", "16 calls; 1 s of 6 s checked")
+    assert sql(page.folder, "SELECT from_s, to_s FROM checked") == [
+        (pytest.approx(0.5, abs=0.004), pytest.approx(1.5, abs=0.004))
+    ]
+
+    origin = ScrollOrigin.from_element(page.canvas())
+    page.chain().scroll_from_origin(origin, 0, 5000).perform()
+    page.chain().key_down(Keys.CONTROL).scroll_from_origin(origin, 0, -200).perform()
+    page.chain().key_up(Keys.CONTROL).send_keys("c").perform()
+    page.says("check from 4.")
+    from_s, to_s = sql(page.folder, "SELECT from_s, to_s FROM checked")[-1]
+    assert to_s - from_s == pytest.approx(1) and from_s == pytest.approx(4.5, abs=0.1)
+
+
+def test_all_can_be_done_with_keys_pressed_in_quick_succession(page):
+    open_view(page)
+    page.press(Keys.RIGHT, "x", Keys.RIGHT, "j", Keys.RIGHT, "s", Keys.RIGHT, Keys.RIGHT, ">>]")
+    page.says("move the call at 1.")
+    wanted = [(0.5, 0.94), (1.3, 1.32), (1.32, 1.34), (1.7, 1.82)]
+    assert page.calls()[:4] == pytest.approx(np.array(wanted), abs=0.004)
+    page.press(Keys.ESCAPE, ">a>a")
+    until(lambda: page.has(1.87, 1.92))
+    page.says("add the call")
+    page.press("n", HOSTILE, Keys.TAB)
+    page.browser.wait("h2", "Call 6")
+    page.press("zx", Keys.ENTER, "r")
+    page.says("reject the call at 2.")
+    page.press("z")
+    page.says("Undone: reject the call at 2.")
+    page.press("zy ")
+    page.says("Playing from 2.0")
+    until((page.folder / "calls.csv").exists)
+    names = [row["name"] for row in read_csv(page.folder / "calls.csv")]
+    assert names[4:6] == [HOSTILE, "zx"] and not page.browser.texts("main img")
+
+    page.press(Keys.ESCAPE, Keys.HOME, "cccc")
+    page.browser.wait(".faint", "6 s of 6 s checked")
+    page.press("d")
+    page.says("it is faint")
+    assert "recording=2" in page.browser.driver.current_url
+    page.press("F")
+    page.browser.wait(".faint", "6 s of 6 s checked")
+
+
+def test_a_moved_file_is_pointed_to_again(page, tmp_path):
+    shutil.move(tmp_path / "audio", tmp_path / "moved")
+    page.browser.wait("nav a", "Proofread").click()
+    page.browser.wait(".alarm", "is not there any more")
+    field = page.browser.wait('input[aria-label="Where the file is now"]')
+    field.send_keys(str(tmp_path / "moved"), Keys.ENTER)
+    until(lambda: page.browser.colours(SPECTROGRAM) > 100)
+    assert not field.is_displayed()
+
+
+def test_calls_tells_the_file_and_filters_and_leads_to_the_place(page):
+    browser = page.browser
+    browser.wait("nav a", "Calls").click()
+    until(lambda: set(browser.texts("tbody td:nth-child(2)")) == {"a.wav", "b.wav"})
+    field = browser.wait('input[aria-label="SNR to"]')
+    field.send_keys("15", Keys.ENTER)
+    until(lambda: set(browser.texts("tbody td:nth-child(2)")) == {"b.wav"})
+    Select(browser.wait('select[aria-label="Metadata"]')).select_by_visible_text("group = wt")
+    browser.wait(".empty", "No stored call matches")
+    browser.go("calls?recording=1")
+    until(lambda: set(browser.texts("tbody td:nth-child(2)")) == {"a.wav"})
+    page.press("rz")
+    browser.wait("#notice", "Undone: reject call 15")
+    browser.wait("tbody a", "5.").click()
+    page.canvas()
+    browser.wait("h2", "Call 15")
