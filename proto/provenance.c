@@ -101,7 +101,7 @@ static bool check_key(const cJSON *earlier, const cJSON *now, const char *key, s
     if (strcmp(key, "model_checksum") == 0)
         return error_set(error, "it was made with %s model", !was ? "no" : is ? "another" : "a");
     return error_set(error, "it was made with %s = %s", key,
-                     cJSON_IsString(was) ? was->valuestring : "its default");
+                     json_text(earlier, key) ? json_text(earlier, key) : "its default");
 }
 
 bool provenance_check_alike(const char *earlier_text, const char *now_text, struct error *error)

@@ -4,6 +4,7 @@
 #include "core/model/fitting.h"
 #include "core/numbers.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -190,6 +191,7 @@ struct validation model_train(struct model *model, const struct lesson *lessons,
         n_calls += lessons[i].calls.n;
         tally_add(&by_default, &lessons[i].calls, &lessons[i].found);
     }
+    assert(n_calls);
     struct lesson_steps *all = NEW_ARRAY(struct lesson_steps, n_lessons);
     for (size_t i = 0, n_before = 0; i < n_lessons; i++)
         all[i] = steps_of(&lessons[i], &n_before, n_calls);

@@ -126,7 +126,8 @@ static size_t keep_calls(const struct pairing *pairing, struct correction *corre
         const struct call_box *box = next < pairing->is.n ? &pairing->is.items[next] : NULL;
         if (!box || box->interval.onset_s != old->interval.onset_s ||
             box->interval.offset_s != old->interval.offset_s) {
-            drawn[n_drawn++] = (struct drawn_call){old->interval, old->name};
+            drawn[n_drawn++] =
+                (struct drawn_call){old->interval, old->name, .is_types_name = !old->has_own_name};
             continue;
         }
         stays[next++] = true;

@@ -151,8 +151,9 @@ static bool read_rows(struct sheet *sheet, struct reader *reader, const char *te
 const char *sheet_find_key(const char *path, const struct paths *keys, struct error *error)
 {
     const char **names = NEW_ARRAY(const char *, keys->n + COUNT_OF(file_names));
-    for (size_t i = 0; i < keys->n + COUNT_OF(file_names); i++)
-        names[i] = i < keys->n ? keys->items[i] : file_names[i - keys->n];
+    size_t n_own = COUNT_OF(file_names) - 1;
+    for (size_t i = 0; i < n_own + keys->n; i++)
+        names[i] = i < n_own ? file_names[i] : keys->items[i - n_own];
     size_t bytes;
     char *text = file_read(path, MAX_SHEET_BYTES, &bytes, error);
     struct table table = {0};

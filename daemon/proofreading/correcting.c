@@ -49,7 +49,8 @@ static bool draw(struct draft *draft, struct interval interval, struct refusal *
                       draft->recording.length_s);
     draft->correction->span = around(draft->correction->span, interval);
     draft->drawn[draft->n_drawn++] = (struct drawn_call){
-        interval, draft->box.has_own_name ? draft->box.name : draft->wanted->name};
+        .interval = interval,
+        .name = draft->box.has_own_name ? draft->box.name : draft->wanted->name};
     return true;
 }
 

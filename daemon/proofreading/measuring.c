@@ -4,6 +4,7 @@
 #include "daemon/audio/clips.h"
 #include "daemon/capture/channel.h"
 #include "daemon/store/calls.h"
+#include "daemon/store/edits.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
@@ -51,7 +52,9 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
     correction_add_call(self->correction, row.id, EFFECT_ADDED, NULL);
     /* So that it counts even if it is nearest to a type that is rejected. */
     correction_add_call(self->correction, row.id, EFFECT_ACCEPTED, NULL);
-    if (drawn->name && drawn->name[0])
+    if (drawn->name && drawn->name[0] &&
+        !(drawn->is_types_name && stored_type_has_name(self->database, recording->dictionary,
+                                                       row.labelling.learned_label, drawn->name)))
         correction_add_call(self->correction, row.id, EFFECT_NAMED, drawn->name);
     return row.id;
 }

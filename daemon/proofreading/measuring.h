@@ -7,7 +7,8 @@
 
 struct drawn_call {
     struct interval interval;
-    const char *name; /* may be NULL */
+    const char *name;   /* may be NULL */
+    bool is_types_name; /* so that it need not be its own, if its new type has it too */
 };
 
 /* They are in order of onset. Adds them to the transaction and to the correction. */

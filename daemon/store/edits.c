@@ -113,3 +113,10 @@ struct history stored_history(struct database *database, const char *id)
     }
     return history;
 }
+
+bool stored_type_has_name(struct database *database, const char *id, int label, const char *name)
+{
+    return database_has_row(database,
+                            "SELECT 1 FROM types WHERE dictionary = ? AND label = ? AND name = ?",
+                            VALUES(TEXT(id), WHOLE(label), TEXT(name)));
+}

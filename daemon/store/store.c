@@ -325,7 +325,8 @@ struct store *store_open(const char *folder, struct store_options options, struc
     store->options = options;
     store->end = &store->oldest;
     store->file = store_file_of(store->folder);
-    store->retry_at_s = store->refuses_calls_until_s = store->set_aside_shown_until_s = -INFINITY;
+    store->retry_at_s = store->set_aside_shown_until_s = -INFINITY;
+    store->refuses_calls_until_s = -INFINITY;
     pthread_mutex_init(&store->lock, NULL);
     if (options.is_read_only ? load(store, error) : begin_writing(store, error))
         return store;

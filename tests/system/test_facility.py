@@ -350,6 +350,18 @@ def test_a_hub_restored_from_a_backup_gives_no_label_a_second_meaning(
     until(lambda: count(host, f"announced_version >= {version}"))
 
 
+def test_a_correction_reaches_the_broker_and_does_not_hold_up_the_hub(join, watch):
+    watcher = watch()
+    hub = join("hub").start()
+    host = join("rack", cage(1)).start()
+    call = host.subscribe("call").wait("call", lambda call: "seq" in call)["call"]
+    assert host.ask("correct", action="delete", call=call)["type"] == "ok"
+    watcher.wait("squeakd/rack/a/correction", removed=[call])
+    host.ask("mark", cage="a", text="later")
+    until(lambda: hub.ask("trials")["marks"])
+    assert "correction" not in hub.log()
+
+
 def test_a_removed_mark_and_a_step_of_the_clock_reach_the_hub(join):
     hub = join("hub").start()
     host = join("rack", cage(1, speed=1)).start()

@@ -128,3 +128,6 @@ def test_a_new_rig_is_proofread_learned_and_analysed(tmp_path, shell):
     assert json.loads(squeakd("score", "--json", results).stdout)["strict_f1"] == 1
     assert [row["name"] for row in rows] == [c[2] for calls, _ in made.values() for c in calls]
     assert float(rows[0]["onset_s"]) == span["from_s"]
+    [label] = {row["label"] for row in rows if row["name"] == "up"}
+    shell(f"squeakd dictionary --from results name {label} rising")
+    assert {row["name"] for row in read_csv(results / "calls.csv")} == {"rising", "down"}
