@@ -32,6 +32,7 @@ struct call_row {
     size_t n_contour;
     double contour_step_ms;
     const char *given_name; /* by a table; borrowed, and may be NULL */
+    bool has_no_event;      /* since a correction announces it */
     bool is_drawn;          /* by a user */
 };
 

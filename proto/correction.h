@@ -53,6 +53,7 @@ struct correction {
     struct interval span; /* that holds all that it touches */
     char name[TYPE_NAME_BYTES];
     bool is_undone;
+    bool is_carried; /* from an earlier result, and so not to be undone */
     struct corrected_call *calls;
     size_t n_calls, capacity;
 };

@@ -17,6 +17,33 @@ enum {
 static const char format_name[] = "squeakd model";
 static const float max_weight = 1e6F; /* with which no sum overflows */
 
+/* All that change what a model hears. */
+static const char *const setting_keys[N_MODEL_SETTINGS] = {
+    "low_hz", "high_hz", "min_duration_ms", "max_duration_ms", "gap_ms", "threshold_db"};
+
+static double setting_of(const struct detector_config *config, size_t index)
+{
+    const double values[N_MODEL_SETTINGS] = {config->low_hz,          config->high_hz,
+                                             config->min_duration_ms, config->max_duration_ms,
+                                             config->gap_ms,          config->threshold_db};
+    return values[index];
+}
+
+bool model_file_fits(const struct model_file *file, const struct cage_config *cage,
+                     struct error *error)
+{
+    if ((int)file->preset != cage->preset)
+        return error_set(error, "a model for the preset %s, and not %s", preset_names[file->preset],
+                         preset_names[cage->preset]);
+    for (size_t i = 0; i < N_MODEL_SETTINGS; i++)
+        if (fabs(file->detection[i] - setting_of(&cage->detector, i)) > 0.001)
+            return error_set(
+                error,
+                "it was trained with detection.%s = %g, and not %g; set that, or train it again",
+                setting_keys[i], file->detection[i], setting_of(&cage->detector, i));
+    return true;
+}
+
 /* Of the values as they are parsed, so that spacing and line ends do not count. */
 static void find_checksum(const cJSON *json, char checksum[MODEL_ID_BYTES])
 {
@@ -25,12 +52,15 @@ static void find_checksum(const cJSON *json, char checksum[MODEL_ID_BYTES])
     free(text);
 }
 
-char *model_file_write(const struct model *model, enum preset preset, const char *types)
+char *model_file_write(const struct model *model, const struct cage_config *cage, const char *types)
 {
     cJSON *json = json_typed(format_name);
     json_add_whole(json, "format", FORMAT_VERSION);
     json_add_whole(json, "cues", CUES_VERSION);
-    json_add_text(json, "preset", preset_names[preset]);
+    json_add_text(json, "preset", preset_names[cage->preset]);
+    cJSON *detection = cJSON_AddObjectToObject(json, "detection");
+    for (size_t i = 0; i < N_MODEL_SETTINGS; i++)
+        json_add_rounded(detection, setting_keys[i], setting_of(&cage->detector, i), 3);
     json_add_rounded(json, "gap_ms", STEP_MS * model->decoding.gap, 3);
     json_add_rounded(json, "min_duration_ms", STEP_MS * model->decoding.min_length, 3);
     json_add_rounded(json, "min_evidence", model->decoding.min_evidence, 3);
@@ -85,6 +115,9 @@ static bool read_file(cJSON *json, struct model_file *file, struct error *error)
                   cJSON_IsString(checksum) && strcmp(checksum->valuestring, file->checksum) == 0);
     cJSON_Delete(checksum);
     file->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
+    for (size_t i = 0; i < N_MODEL_SETTINGS; i++)
+        file->detection[i] =
+            field_number(&fields, json_field(json, "detection"), setting_keys[i], -1e6, 1e6);
     read_model(&fields, json, &file->model);
     if (fields.bad)
         return error_set(error, "the model is damaged: \"%s\" is missing or wrong", fields.bad);

@@ -66,13 +66,18 @@ static struct transform *transform_create(size_t size, size_t hop_frames, size_t
     return transform;
 }
 
+size_t spectrogram_hop_frames(const struct detector_config *config, uint32_t rate_hz)
+{
+    return (size_t)lround(config->hop_ms * rate_hz / 1e3);
+}
+
 struct spectrogram *spectrogram_create(const struct detector_config *config, uint32_t rate_hz,
                                        double kept_ms)
 {
     struct spectrogram *self = NEW(struct spectrogram);
     self->rate_hz = rate_hz;
     self->window_frames = fast_fft_size(fmax(config->window_ms * rate_hz / 1e3, MIN_WINDOW_FRAMES));
-    self->hop_frames = (size_t)lround(config->hop_ms * rate_hz / 1e3);
+    self->hop_frames = spectrogram_hop_frames(config, rate_hz);
     self->hop_ms = 1e3 * (double)self->hop_frames / rate_hz;
     self->bin_hz = rate_hz / (double)self->window_frames;
     self->n_bins = (self->window_frames / 2 + SPECTROGRAM_BIN_GROUP - 1) / SPECTROGRAM_BIN_GROUP *

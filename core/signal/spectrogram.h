@@ -41,6 +41,8 @@ struct span {
     uint64_t first, end;
 };
 
+size_t spectrogram_hop_frames(const struct detector_config *config, uint32_t rate_hz);
+
 struct spectrogram *spectrogram_create(const struct detector_config *config, uint32_t rate_hz,
                                        double kept_ms);
 void spectrogram_destroy(struct spectrogram *spectrogram);

@@ -22,7 +22,7 @@ struct analysis_summary {
     double audio_s;
     double masked_s, faulty_s; /* of that, not listened to: for noise, and for any other reason */
     double skipped_s;          /* besides it, by recorders */
-    size_t n_guessed_starts;
+    size_t n_guessed_starts, n_with_keys;
     size_t n_calls;
     size_t n_lost_clips; /* that could not be written */
     size_t n_types;      /* 0 without a dictionary */

@@ -3,6 +3,8 @@
 #include "daemon/analysis/known_files.h"
 #include "daemon/dictionary/edits.h"
 #include "daemon/proofreading/correcting.h"
+#include "daemon/store/corrections.h"
+#include "daemon/store/edits.h"
 #include "daemon/store/progress.h"
 #include "daemon/system/log.h"
 
@@ -25,6 +27,7 @@ struct vote {
 
 struct carrying {
     struct engine *engine;
+    struct live_dictionary *live; /* may be NULL */
     struct database *earlier, *database;
     struct vote *votes;
     size_t n_votes, capacity;
@@ -89,8 +92,9 @@ static bool count_votes(struct carrying *self, const struct pairing *pairing, st
     return true;
 }
 
-static void edit_types(struct carrying *self, struct live_dictionary *live)
+static void edit_types(struct carrying *self)
 {
+    struct live_dictionary *live = self->live;
     for (size_t i = 0; live && i < self->n_votes; i++) {
         struct vote vote = self->votes[i];
         double share = (double)vote.count / (double)find_vote(self, vote.label, "", true)->count;
@@ -109,10 +113,23 @@ static bool is_kept(const struct pairing *pairing, const struct call_box *old)
            (old->is_vouched_for || is_mostly_in(&pairing->checked, old->interval));
 }
 
+/* The one among the boxes that has just these bounds, or NULL. `*next` moves on through them. */
+static const struct call_box *find_same(const struct call_boxes *boxes, size_t *next,
+                                        struct interval interval)
+{
+    while (*next < boxes->n && boxes->items[*next].interval.onset_s < interval.onset_s)
+        ++*next;
+    const struct call_box *box = *next < boxes->n ? &boxes->items[*next] : NULL;
+    bool is_same = box && box->interval.onset_s == interval.onset_s &&
+                   box->interval.offset_s == interval.offset_s;
+    *next += is_same;
+    return is_same ? box : NULL;
+}
+
 /* A call that is kept is drawn again, unless it has been found again exactly. Marks those that
  * have. */
-static size_t keep_calls(const struct pairing *pairing, struct correction *correction,
-                         struct drawn_call *drawn, bool *stays, struct intervals *kept)
+static size_t keep_calls(const struct pairing *pairing, struct drawn_call *drawn, bool *stays,
+                         struct intervals *kept)
 {
     size_t n_drawn = 0;
     for (size_t i = 0, next = 0; i < pairing->was.n; i++) {
@@ -120,21 +137,12 @@ static size_t keep_calls(const struct pairing *pairing, struct correction *corre
         if (!is_kept(pairing, old))
             continue;
         intervals_extend(kept, old->interval);
-        while (next < pairing->is.n &&
-               pairing->is.items[next].interval.onset_s < old->interval.onset_s)
-            next++;
-        const struct call_box *box = next < pairing->is.n ? &pairing->is.items[next] : NULL;
-        if (!box || box->interval.onset_s != old->interval.onset_s ||
-            box->interval.offset_s != old->interval.offset_s) {
+        const struct call_box *same = find_same(&pairing->is, &next, old->interval);
+        if (same)
+            stays[same - pairing->is.items] = true;
+        else
             drawn[n_drawn++] =
-                (struct drawn_call){old->interval, old->name, .is_types_name = !old->has_own_name};
-            continue;
-        }
-        stays[next++] = true;
-        if (old->is_vouched_for || box->is_rejected)
-            correction_add_call(correction, box->call, EFFECT_ACCEPTED, NULL);
-        if (old->name[0] && (old->has_own_name || strcmp(old->name, box->name) != 0))
-            correction_add_call(correction, box->call, EFFECT_NAMED, old->name);
+                (struct drawn_call){.interval = old->interval, .is_users = old->is_drawn};
     }
     return n_drawn;
 }
@@ -144,6 +152,7 @@ static bool save(struct carrying *self, const struct pairing *pairing,
                  struct error *error)
 {
     struct refusal refusal;
+    correction->is_carried = true;
     return (correction_save(self->engine, self->database, pairing->recording, drawn, n_drawn,
                             correction, &refusal) ||
             error_set(error, "%.300s: cannot keep the corrections: %.500s",
@@ -158,7 +167,7 @@ static bool carry_calls(struct carrying *self, const struct pairing *pairing, st
     struct drawn_call *drawn = NEW_ARRAY(struct drawn_call, pairing->was.n);
     bool *stays = NEW_ARRAY(bool, pairing->is.n);
     struct intervals kept = {0};
-    size_t n_drawn = keep_calls(pairing, &correction, drawn, stays, &kept);
+    size_t n_drawn = keep_calls(pairing, drawn, stays, &kept);
     for (size_t i = 0; i < pairing->is.n; i++) {
         const struct call_box *box = &pairing->is.items[i];
         bool is_replaced = intervals_overlap_s(&kept, box->interval) > 0;
@@ -169,6 +178,9 @@ static bool carry_calls(struct carrying *self, const struct pairing *pairing, st
         else if (is_replaced || is_mostly_in(&pairing->checked, box->interval))
             correction_add_call(&correction, box->call, EFFECT_REMOVED, NULL);
     }
+    struct transaction *transaction = transaction_create();
+    transaction_add_earlier_rejections(transaction, pairing->recording->id, &pairing->unwanted);
+    store_save(self->engine->store, transaction);
     bool has_work = n_drawn || correction.n_calls;
     self->n_recordings += has_work || pairing->checked.n;
     bool is_well = !has_work || save(self, pairing, drawn, n_drawn, &correction, error);
@@ -181,6 +193,38 @@ static bool carry_calls(struct carrying *self, const struct pairing *pairing, st
     free(kept.items);
     free(stays);
     free(drawn);
+    return is_well;
+}
+
+/* Once the kept calls are in place. One that had its name from its type joins the type of that name
+ * if there is one, so that it follows later edits of that. */
+static bool carry_names(struct carrying *self, const struct pairing *pairing, struct error *error)
+{
+    struct correction correction = {.action = CORRECT_CARRY_OVER,
+                                    .span = {0, pairing->recording->length_s}};
+    for (size_t i = 0, next = 0; i < pairing->was.n; i++) {
+        const struct call_box *old = &pairing->was.items[i];
+        const struct call_box *box =
+            is_kept(pairing, old) ? find_same(&pairing->is, &next, old->interval) : NULL;
+        if (!box)
+            continue;
+        if (old->is_accepted || box->is_rejected)
+            correction_add_call(&correction, box->call, EFFECT_ACCEPTED, NULL);
+        bool differs = old->name[0] && strcmp(old->name, box->name) != 0;
+        int label =
+            differs && !old->has_own_name && self->live
+                ? stored_label_of_name(self->database, pairing->recording->dictionary, old->name)
+                : NO_LABEL;
+        if (label != NO_LABEL)
+            live_dictionary_edit(
+                self->live,
+                (struct edit){.action = ACTION_RELABEL, .call = box->call, .target = label},
+                &(struct patch){0}, &(struct refusal){0});
+        else if (differs || old->has_own_name)
+            correction_add_call(&correction, box->call, EFFECT_NAMED, old->name);
+    }
+    bool is_well = !correction.n_calls || save(self, pairing, NULL, 0, &correction, error);
+    correction_free(&correction);
     return is_well;
 }
 
@@ -224,14 +268,15 @@ bool carry_over(const char *earlier_folder, struct engine *engine, struct live_d
 {
     if (store_is_blank(earlier_folder))
         return true;
-    struct carrying self = {.engine = engine,
-                            .earlier = database_open_to_read(earlier_folder, error)};
+    struct carrying self = {
+        .engine = engine, .live = live, .earlier = database_open_to_read(earlier_folder, error)};
     bool is_well = self.earlier && (self.database = store_read(engine->store, error));
     if (is_well && stored_has_users_work(self.earlier)) {
         is_well = for_each_pairing(&self, count_votes, error);
-        edit_types(&self, live);
+        edit_types(&self);
         is_well = is_well && store_flush(engine->store, error) &&
-                  for_each_pairing(&self, carry_calls, error);
+                  for_each_pairing(&self, carry_calls, error) &&
+                  for_each_pairing(&self, carry_names, error);
     }
     if (is_well && self.n_recordings)
         log_info("kept your checked stretches, calls, names and rejections in %zu recording%s",

@@ -1,8 +1,10 @@
 #include "daemon/analysis/file_reader.h"
 
+#include "daemon/analysis/known_files.h"
 #include "daemon/audio/read_ahead.h"
 #include "daemon/system/files.h"
 #include "proto/fields.h"
+#include "proto/timestamp.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -144,6 +146,23 @@ static bool check_rate(const struct cage_config *cage, const struct sound_file *
                      preset_names[cage->preset], cause.message);
 }
 
+static struct sheet_row row_for(const struct file_reader *reader,
+                                const struct stored_recording *recording)
+{
+    const struct stored_recording *earlier =
+        reader->sheet ? NULL : recording_counterpart(reader->earlier, recording);
+    if (!earlier || strcmp(earlier->metadata, "{}") == 0)
+        return sheet_row_for(reader->sheet, reader->file, recording->channel);
+    cJSON *keys = cJSON_Parse(earlier->metadata);
+    struct sheet_row row = {earlier->metadata,
+                            json_text(keys, "start") &&
+                                    timestamp_parse_typed(json_text(keys, "start"), &(double){0})
+                                ? earlier->start_time_s
+                                : NAN};
+    cJSON_Delete(keys);
+    return row;
+}
+
 static bool analyse_channels(struct reading *reading, struct error *error)
 {
     struct file_reader *reader = reading->reader;
@@ -161,7 +180,12 @@ static bool analyse_channels(struct reading *reading, struct error *error)
     for (int channel = first; reading->is_wanted && channel <= last; channel++) {
         if (file->n_read && !sound_file_rewind(file))
             return error_set(error, "cannot be read a second time, for its next channel");
-        struct sheet_row row = sheet_row_for(reader->sheet, reader->file, channel);
+        struct sheet_row row =
+            row_for(reader, &(struct stored_recording){.source = (char *)reader->path,
+                                                       .fingerprint = fingerprint,
+                                                       .channel = channel,
+                                                       .rate_hz = file->rate_hz});
+        reader->has_keys |= row.metadata != NULL;
         struct start_time start = isnan(row.start_time_s)
                                       ? file->start
                                       : (struct start_time){row.start_time_s, START_FROM_SHEET};

@@ -3,6 +3,7 @@
 #include "daemon/analysis/annotation_tables.h"
 #include "daemon/analysis/heard_events.h"
 #include "daemon/analysis/sheet.h"
+#include "daemon/store/stretches.h"
 #include "daemon/system/jobs.h"
 
 struct reading_options {
@@ -16,14 +17,15 @@ struct file_reader {
     const struct audio_config *audio;
     struct reading_options options;
     const char *path;
-    const struct sheet *sheet;            /* may be NULL */
-    size_t file;                          /* as that counts */
-    const struct annotation_table *table; /* NULL unless it uses segments */
+    const struct sheet *sheet;               /* may be NULL */
+    size_t file;                             /* as that counts */
+    const struct stored_recordings *earlier; /* whose keys it keeps, if there is no sheet */
+    const struct annotation_table *table;    /* NULL unless it uses segments */
 
     /* Once it has been read. What could be read of a damaged file is kept. */
     char *fault; /* NULL if all was well; it names the file, and the caller frees it */
     double audio_s, skipped_s;
-    bool has_guessed_start;
+    bool has_guessed_start, has_keys;
 };
 
 /* Gives the job lists of heard_events, with progress in bytes of the file. */

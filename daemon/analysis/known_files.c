@@ -30,25 +30,32 @@ static bool lies_at(const struct stored_recording *recording, const char *path)
     return is_same;
 }
 
-enum acquaintance file_acquaintance(const struct stored_recordings *known, const char *path)
+const struct stored_recording *known_recording(const struct stored_recordings *known,
+                                               const char *path, int channel, bool *has_changed)
 {
+    *has_changed = false;
     struct sound_file *file = sound_file_open(path, 0, &(struct error){0});
     if (!file)
-        return FILE_IS_NEW; /* reading it will say what is wrong */
+        return NULL; /* reading it will say what is wrong */
     uint64_t fingerprint = sound_file_fingerprint(file, path);
     sound_file_close(file);
-    const char *twin = NULL;
-    for (size_t i = 0; i < known->n; i++) {
-        if (is_same_file(&known->items[i], path, fingerprint))
-            return FILE_IS_KNOWN;
-        twin = known->items[i].fingerprint == fingerprint ? known->items[i].source : twin;
+    const struct stored_recording *twin = NULL;
+    const struct stored_recording *replaced = NULL;
+    for (const struct stored_recording *other = known->items; other < known->items + known->n;
+         other++) {
+        if (channel && other->channel != channel)
+            continue;
+        if (is_same_file(other, path, fingerprint) || (!other->fingerprint && lies_at(other, path)))
+            return other;
+        twin = other->fingerprint == fingerprint ? other : twin;
+        replaced = lies_at(other, path) ? other : replaced;
     }
-    for (size_t i = 0; i < known->n; i++)
-        if (lies_at(&known->items[i], path))
-            return known->items[i].fingerprint ? FILE_HAS_CHANGED : FILE_IS_KNOWN;
-    if (twin)
-        log_warning("%s is added, but seems to be a copy of %s", path, twin);
-    return FILE_IS_NEW;
+    if (twin && (!file_exists(twin->path) || twin == replaced))
+        return twin;
+    *has_changed = replaced;
+    if (twin && !replaced)
+        log_warning("%s is added, but seems to be a copy of %s", path, twin->source);
+    return NULL;
 }
 
 const struct stored_recording *recording_counterpart(const struct stored_recordings *all,

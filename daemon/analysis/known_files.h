@@ -2,14 +2,11 @@
 #pragma once
 #include "daemon/store/stretches.h"
 
-enum acquaintance {
-    FILE_IS_NEW,
-    FILE_IS_KNOWN,
-    FILE_HAS_CHANGED, /* other audio was analysed under this path */
-};
-
-/* A file is known by its audio and its name, wherever it lies. */
-enum acquaintance file_acquaintance(const struct stored_recordings *known, const char *path);
+/* A file is known by its audio, and by its name unless the earlier one is gone. Returns its
+ * recording of this channel, or for 0 of any; or NULL, and then whether other audio was analysed at
+ * its path. */
+const struct stored_recording *known_recording(const struct stored_recordings *known,
+                                               const char *path, int channel, bool *has_changed);
 
 /* Of the same audio and channel; or NULL. */
 const struct stored_recording *recording_counterpart(const struct stored_recordings *all,

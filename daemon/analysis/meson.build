@@ -6,11 +6,13 @@ sources = files(
   'calls_file.c',
   'carry_over.c',
   'comparison.c',
+  'earlier_result.c',
   'file_reader.c',
   'heard_events.c',
   'inputs.c',
   
   'known_files.c',
+  'reading_files.c',
   'results.c',
   'score.c',
   'score_errors.c',

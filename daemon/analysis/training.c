@@ -14,6 +14,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    FEW_CALLS = 5,
+};
 /* If more are left unnamed, the names are only notes on a few calls, and no types for the rest. */
 static const double min_typed_share = 0.5;
 
@@ -43,6 +46,18 @@ static bool check_names(const struct vocabulary *types, struct error *error)
     return true;
 }
 
+/* So that a slip of typing, or a name that was meant as a note, is seen. */
+static void log_types(const struct training_data *data)
+{
+    for (size_t type = 0; type < data->types.n; type++) {
+        size_t n_calls = 0;
+        for (size_t i = 0; i < data->typed_calls.n; i++)
+            n_calls += data->typed_calls.calls[i]->match.label == (int)type + 1;
+        log_info("type \"%s\": %zu%s", data->types.words[type], n_calls,
+                 n_calls < FEW_CALLS ? ", which is too few to learn it well" : " calls");
+    }
+}
+
 /* The text of a dictionary file, or NULL if the calls have no types. */
 static char *teach_types(const struct training *training, struct training_summary *summary)
 {
@@ -59,6 +74,7 @@ static char *teach_types(const struct training *training, struct training_summar
     enum shaping shaping =
         config_learning(&training->plan->config->dictionary, training->cage.detector.kind).shaping;
     summary->n_types = data->types.n;
+    log_types(data);
     summary->type_agreement = teaching_validate(&data->typed_calls, n_types, shaping, N_FOLDS);
     struct dictionary *dictionary = dictionary_teach(&data->typed_calls, n_types, shaping);
     struct curation curation = {.types = NEW_ARRAY(struct type_curation, data->types.n),
@@ -91,7 +107,7 @@ static bool train_and_write(const struct training *training, struct training_sum
                                   .validation = model_train(model, data->lessons, data->n_lessons)};
     char *types = teach_types(training, summary);
     summary->is_written = validation_favours_model(summary->validation);
-    char *text = model_file_write(model, (enum preset)training->cage.preset, types);
+    char *text = model_file_write(model, &training->cage, types);
     fprintf(output.file, "%s\n", text);
     free(text);
     free(types);

@@ -89,23 +89,23 @@ static bool add_checked_stretch(struct training *training, struct database *data
                                     .calls = calls,
                                     .n_calls = n};
     bool is_well = span.onset_s >= span.offset_s ||
-                   training_data_add(&training->data, &audio->cage.detector, &stretch, error);
+                   training_data_add(&training->data, &training->cage.detector, &stretch, error);
     free(calls);
     free(boxes.items);
     return is_well;
 }
 
-/* The first recording decides the preset, if none was given. */
-static bool take_preset(struct training *training, enum preset preset, struct error *error)
+/* The first recording's settings are the model's. */
+static bool take_settings(struct training *training, const struct cage_config *cage,
+                          struct error *error)
 {
-    if (!training->plan->preset && !training->data.n_lessons) {
-        training->cage = cage_config_default("files");
-        training->cage.preset = (int)preset;
-        return cage_config_resolve(&training->cage, training->plan->config, error);
-    }
-    return (int)preset == training->cage.preset ||
-           error_set(error, "it has the preset %s, and not %s", preset_names[preset],
-                     preset_names[training->cage.preset]);
+    bool is_first = !training->data.n_lessons;
+    if (cage->preset != training->cage.preset && (training->plan->preset || !is_first))
+        return error_set(error, "it has the preset %s, and not %s", preset_names[cage->preset],
+                         preset_names[training->cage.preset]);
+    if (is_first)
+        training->cage = *cage;
+    return true;
 }
 
 static bool add_recording(struct training *training, const char *folder, struct database *database,
@@ -120,7 +120,7 @@ static bool add_recording(struct training *training, const char *folder, struct 
          error_set(error, "%.700s%s", refusal.error.message,
                    recording->path ? "; the dashboard's Proofread tab can point to it again"
                                    : "")) &&
-        take_preset(training, recording->preset, error);
+        take_settings(training, &audio.cage, error);
     for (size_t i = 0; is_well && i < checked.n; i++)
         is_well = add_checked_stretch(training, database, &audio, checked.items[i], error);
     free(checked.items);

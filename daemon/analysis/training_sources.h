@@ -9,6 +9,6 @@ struct training {
     struct training_data data;
 };
 
-/* Unless the plan has a preset, the cage takes that of the results. */
+/* The cage takes the settings of the results. */
 bool training_add_results(struct training *training, struct error *error);
 bool training_add_annotated_files(struct training *training, struct error *error);

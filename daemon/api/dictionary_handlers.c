@@ -114,7 +114,8 @@ bool handle_edit(struct handling *handling)
     if (!live || !handling_edit(handling, live, edit))
         return false;
     struct transaction *transaction = transaction_create();
-    transaction_forget_undone(transaction);
+    transaction_forget_undone(
+        transaction, (struct change_scope){.dictionary = live_dictionary_identity(live)->id});
     store_save(handling->engine->store, transaction);
     return handling_wait_until_saved(handling);
 }

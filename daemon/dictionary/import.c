@@ -61,10 +61,7 @@ struct model_file *import_read_model(struct cage_config *cage, struct error *err
         return NULL;
     struct model_file *file = model_file_read(text, error);
     free(text);
-    if (file &&
-        ((int)file->preset == cage->preset ||
-         error_set(error, "a model for the preset %s, and not %s", preset_names[file->preset],
-                   preset_names[cage->preset])) &&
+    if (file && model_file_fits(file, cage, error) &&
         (!file->types.dictionary || import_check_grid(file->types.dictionary, error))) {
         memcpy(cage->model_checksum, file->checksum, sizeof file->checksum);
         return file;

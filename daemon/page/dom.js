@@ -46,6 +46,12 @@ export function notify(error) {
   noticeTimer = setTimeout(() => (notice.hidden = true), NOTICE_MS);
 }
 
+/** Once the user has gone on to something else. */
+export function dismissNotice() {
+  const notice = find("#notice");
+  notice.hidden ||= !notice.className;
+}
+
 /** @param {() => unknown} action which may fail; the user is then told why */
 export const attempt = (action) => Promise.resolve().then(action).catch(notify);
 
@@ -54,7 +60,17 @@ export const attempt = (action) => Promise.resolve().then(action).catch(notify);
  * @param {() => unknown} action
  */
 export const button = (text, action) =>
-  element("button", { type: "button", onclick: () => attempt(action) }, text);
+  element(
+    "button",
+    {
+      type: "button",
+      onclick: () => {
+        dismissNotice();
+        attempt(action);
+      },
+    },
+    text,
+  );
 
 /**
  * @param {string} title

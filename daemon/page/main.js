@@ -1,6 +1,6 @@
 // Shows the view that the address names, and keeps the model and the header up to date.
 import { adoptToken, subscribe } from "./api.js";
-import { address, attempt, element, empty, find } from "./dom.js";
+import { address, attempt, dismissNotice, element, empty, find } from "./dom.js";
 import { adoptDictionary, model, refreshAll, refreshStatus } from "./model.js";
 import { showCages } from "./view-cages.js";
 import { showCalls } from "./view-calls.js";
@@ -22,8 +22,22 @@ const VIEWS = {
 
 let leaving = new AbortController();
 
+/** @param {HTMLElement} root takes over a filter that is being typed */
+function replaceView(root) {
+  const typing = /** @type {HTMLInputElement | null} */ (
+    document.querySelector("input[name]:focus")
+  );
+  if (typing) typing.onblur = null;
+  find("main").replaceWith(root);
+  const successor = typing && root.querySelector(`input[name="${typing.name}"]`);
+  if (!typing || !(successor instanceof HTMLInputElement)) return;
+  successor.focus();
+  successor.value = typing.value;
+}
+
 async function showView() {
   adoptToken();
+  dismissNotice();
   const [name, search] = location.hash.slice(1).split("?");
   const current = Object.hasOwn(VIEWS, name) ? name : "cages";
   const query = new URLSearchParams(search);
@@ -43,7 +57,7 @@ async function showView() {
   // The old view stays until the new one is ready, so that an edit does not scroll the page.
   const root = element("main");
   await VIEWS[current][1](root, query, signal);
-  if (!signal.aborted) find("main").replaceWith(root);
+  if (!signal.aborted) replaceView(root);
 }
 
 /** Asks for the status for ever. Whenever the daemon comes back, everything is fetched again. */

@@ -1,5 +1,5 @@
 // The spectrogram with its boxes, the strip of the whole recording, and what the pointer does there.
-import { attempt } from "./dom.js";
+import { attempt, dismissNotice } from "./dom.js";
 import { typeColour } from "./model.js";
 import { Plot } from "./plot.js";
 import { clamp } from "./proofreading.js";
@@ -59,6 +59,8 @@ export class ProofreadingPlot {
   /** @type {Drag | undefined} */
   drag;
   isDue = false;
+  /** Where the last name that was drawn ends. */
+  freeFromX = 0;
 
   /**
    * @param {import("./proofreading.js").Proofreading} state
@@ -113,6 +115,7 @@ export class ProofreadingPlot {
   /** @param {PointerEvent} pointer */
   press(pointer) {
     if (pointer.button || !this.plot.axes.length) return;
+    dismissNotice();
     this.plot.canvas.setPointerCapture(pointer.pointerId);
     const atS = this.timeAt(pointer);
     this.drag = { ...this.aimOf(pointer), fromS: atS, toS: atS, hasMoved: false };
@@ -191,8 +194,9 @@ export class ProofreadingPlot {
     const text = `${box.rejected ? "✕ " : ""}${box.name ?? box.label ?? ""}${box.doubt ? "?" : ""}`;
     context.fillStyle = "#ffffff";
     context.textAlign = "left";
-    if (isChosen || context.measureText(text).width < width + 14)
-      context.fillText(text, x, area.top + 10);
+    if (x < this.freeFromX) return;
+    context.fillText(text, x, area.top + 10);
+    this.freeFromX = x + context.measureText(text).width + 4;
   }
 
   drawSpectrogram() {
@@ -214,6 +218,7 @@ export class ProofreadingPlot {
     context.fillRect(left, top, width, 20);
     context.clearRect(plot.x(state.whole.length_s), top, width, height);
     drawStretches(plot, state.whole);
+    this.freeFromX = -Infinity;
     for (const box of state.boxes) this.drawBox(box);
     const begun = state.onsetS === undefined ? undefined : [state.onsetS, state.cursorS];
     const marked = drag?.hasMoved && !drag.box ? spanOf(drag) : (begun ?? state.marked);

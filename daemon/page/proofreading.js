@@ -31,6 +31,7 @@ export class Proofreading extends EventTarget {
   /** @type {Stretch} */
   whole = { length_s: 0, boxes: null, density: [], checked: [], heard: [] };
   status = "";
+  hasAudio = true;
   loaded = [0, 0];
   loads = 0;
   /** @type {Promise<unknown>} */
@@ -103,6 +104,9 @@ export class Proofreading extends EventTarget {
     this.viewS = clamp(viewS, SHORTEST_VIEW_S, LONGEST_VIEW_S);
     this.fromS = clamp(fromS, 0, Math.max(0, this.whole.length_s - this.viewS));
     this.cursorS = clamp(this.cursorS, this.fromS, this.toS);
+    // Keys must not act on a call that is out of sight.
+    if (this.chosen && (this.chosen.offset_s < this.fromS || this.chosen.onset_s > this.toS))
+      this.choose(undefined);
     this.tell();
     if (this.fromS < this.loaded[0] || this.toS > this.loaded[1]) await this.loadBoxes();
   }
@@ -277,6 +281,8 @@ export class Proofreading extends EventTarget {
    * @param {"check" | "uncheck"} action
    */
   async check(action) {
+    if (action === "check" && !this.hasAudio)
+      throw new Error("Nothing can be checked without its audio.");
     const { marked, fromS, toS } = this;
     const [from_s, to_s] = marked ?? [fromS, toS];
     this.marked = undefined;

@@ -101,7 +101,12 @@ function filters(query, recordings, trials) {
     );
   /** @type {(title: string, key: string, type: string) => HTMLElement} */
   const field = (title, key, type) => {
-    const input = element("input", { type, ariaLabel: title, value: query.get(key) ?? "" });
+    const input = element("input", {
+      type,
+      name: key,
+      ariaLabel: title,
+      value: query.get(key) ?? "",
+    });
     input.onblur = () => input.value !== (query.get(key) ?? "") && filter({ [key]: input.value });
     input.onkeydown = ({ key: pressed }) => void (pressed === "Enter" && input.blur());
     return labelled(title, input);

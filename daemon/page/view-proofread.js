@@ -5,10 +5,12 @@ import {
   address,
   attempt,
   button,
+  dismissNotice,
   duration,
   element,
   empty,
   labelled,
+  notify,
   row,
   select,
 } from "./dom.js";
@@ -58,7 +60,7 @@ function commandsOf(state, nameField) {
       ["s", "s", "Split here", () => state.correctChosen("split", { at_s: state.cursorS })],
       ["j", "j", "Join next", () => state.joinWithNext()],
       ["r", "r", "Reject", () => state.correctChosen(state.chosen?.rejected ? "accept" : "reject")],
-      ["n", "n", "Name", () => state.needChosen() && nameField.select()],
+      ["n", "n", "Name", () => nameField.select()],
       ["z", "z", "Undo", () => state.reverse("undo")],
       ["y", "y", "Redo", () => state.reverse("redo")],
     ],
@@ -70,8 +72,8 @@ function commandsOf(state, nameField) {
       ["D", "D", "previous doubtful", () => state.goToDoubtful(true)],
       ["f", "f", "next file", () => state.goToRecording(1)],
       ["F", "F", "previous", () => state.goToRecording(-1)],
-      ["Home", "Home", "start", () => state.show(0)],
-      ["End", "End", "end", () => state.show(Infinity)],
+      ["Home", "Home", "start", () => state.moveCursor(0)],
+      ["End", "End", "end", () => state.moveCursor(Infinity)],
       ["Escape", "Esc", "choose nothing", () => state.letGo()],
     ],
   ];
@@ -93,8 +95,10 @@ function press(event, commands, state) {
   if (!command || isShortcut || /** @type {Element} */ (event.target).closest("input, select"))
     return;
   event.preventDefault();
+  dismissNotice();
   // At once, or the first letters of the name would be taken for commands.
-  attempt(key === "n" ? command[3] : () => state.inTurn(command[3]));
+  if (key === "n") command[3]();
+  else state.inTurn(command[3]).catch(notify);
 }
 
 /** @param {Proofreading} state */
@@ -104,21 +108,31 @@ function nameFieldOf(state) {
     placeholder: "name",
     size: 8,
   });
-  state.addEventListener("choice", () => {
+  // Typing may run ahead of the calls that it is for, and must then be left alone.
+  let isTyped = false;
+  field.oninput = () => (isTyped = true);
+  const show = () => {
+    if (isTyped) return;
     field.value = state.chosen?.name ?? "";
     if (document.activeElement === field) field.select();
-  });
-  field.onkeydown = ({ key }) => {
-    if (key === "Escape" || key === "Enter") field.blur();
-    if (key !== "Enter" && key !== "Tab") return true;
+  };
+  const save = () => {
     const name = field.value;
-    attempt(() =>
-      state.inTurn(async () => {
-        if (key === "Enter" || name !== (state.chosen?.name ?? ""))
-          await state.correctChosen("name", { name });
-        if (key === "Tab") await state.step(false);
-      }),
-    );
+    if (isTyped) state.inTurn(() => state.correctChosen("name", { name })).catch(notify);
+    isTyped = false;
+  };
+  state.addEventListener("choice", show);
+  field.onblur = save;
+  field.onkeydown = ({ key }) => {
+    if (key === "Escape") {
+      isTyped = false;
+      show();
+    }
+    if (key === "Escape" || key === "Enter") field.blur();
+    if (key !== "Tab") return true;
+    save();
+    field.select();
+    state.inTurn(() => state.step(false)).catch(notify);
     return false;
   };
   return field;
@@ -145,7 +159,7 @@ function audioNotice(state, tiles) {
   path.onkeydown = ({ key }) => void (key === "Enter" && retry.click());
   const notice = Object.assign(row(reason, path, retry), { hidden: true });
   state.addEventListener("change", () => {
-    notice.hidden = !tiles.failure;
+    notice.hidden = state.hasAudio = !tiles.failure;
     path.hidden = tiles.failure?.cause !== "moved";
     reason.textContent = `${tiles.failure?.message}.${path.hidden ? "" : " Where is it now?"}`;
   });

@@ -50,6 +50,8 @@ static bool draw(struct draft *draft, struct interval interval, struct refusal *
     draft->correction->span = around(draft->correction->span, interval);
     draft->drawn[draft->n_drawn++] = (struct drawn_call){
         .interval = interval,
+        .is_users = true,
+        .is_vouched_for = true,
         .name = draft->box.has_own_name ? draft->box.name : draft->wanted->name};
     return true;
 }
@@ -60,17 +62,18 @@ static bool check_room(const struct draft *draft, struct refusal *refusal)
     struct call_boxes others = stored_boxes(draft->database, draft->recording.id,
                                             draft->drawn->interval, MAX_SPANNED_CALLS);
     struct interval old = draft->box.interval;
-    uint64_t blocking = 0;
+    struct call_box blocking = {0};
     for (size_t i = 0; i < others.n; i++) {
         const struct call_box *other = &others.items[i];
         if (!other->is_rejected &&
             (other->interval.offset_s <= old.onset_s || other->interval.onset_s >= old.offset_s))
-            blocking = other->call;
+            blocking = *other;
     }
     free(others.items);
-    return !blocking ||
-           refuse(refusal, "bad_edit", "that would overlap call %" PRIu64 "; move or join that one",
-                  blocking);
+    return !blocking.call ||
+           refuse(refusal, "bad_edit",
+                  "that would overlap call %" PRIu64 ", at %.3f s; move or join that one",
+                  blocking.call, blocking.interval.onset_s);
 }
 
 /* With any that lie between the two. */
@@ -162,7 +165,7 @@ bool correction_save(struct engine *engine, struct database *database,
     }
     transaction_add_correction(transaction, correction, clock_wall_s(engine->clock));
     update_checked(transaction, database, correction);
-    transaction_forget_undone(transaction);
+    transaction_forget_undone(transaction, (struct change_scope){.recording = recording->id});
     save(engine, database, transaction);
     return true;
 }

@@ -4,7 +4,7 @@
 #include "daemon/audio/clips.h"
 #include "daemon/capture/channel.h"
 #include "daemon/store/calls.h"
-#include "daemon/store/edits.h"
+
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
@@ -45,16 +45,15 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
         .contour_hz = call->contour_hz,
         .n_contour = call->n_contour,
         .contour_step_ms = call->contour_step_ms,
-        .is_drawn = true};
+        .has_no_event = true,
+        .is_drawn = drawn->is_users};
     if (self->dictionary)
         row.labelling = live_dictionary_label(self->dictionary, &call->patch);
     transaction_add_call(self->transaction, &row, &call->patch);
     correction_add_call(self->correction, row.id, EFFECT_ADDED, NULL);
-    /* So that it counts even if it is nearest to a type that is rejected. */
-    correction_add_call(self->correction, row.id, EFFECT_ACCEPTED, NULL);
-    if (drawn->name && drawn->name[0] &&
-        !(drawn->is_types_name && stored_type_has_name(self->database, recording->dictionary,
-                                                       row.labelling.learned_label, drawn->name)))
+    if (drawn->is_vouched_for)
+        correction_add_call(self->correction, row.id, EFFECT_ACCEPTED, NULL);
+    if (drawn->name && drawn->name[0])
         correction_add_call(self->correction, row.id, EFFECT_NAMED, drawn->name);
     return row.id;
 }
@@ -89,8 +88,10 @@ static void measure_run(struct measuring *self, size_t n_calls)
     struct track *track = self->audio.track;
     uint32_t rate_hz = self->audio.recording->rate_hz;
     uint64_t onset_frame = (uint64_t)llround(self->next->interval.onset_s * rate_hz);
-    uint64_t first_frame =
-        unbroken_from(track, size_less(onset_frame, (uint64_t)(lead_s * rate_hz)), onset_frame);
+    /* With its columns where the detector had them, so that like bounds give like measures. */
+    uint64_t hop_frames = spectrogram_hop_frames(&self->audio.cage.detector, rate_hz);
+    uint64_t lead_frame = size_less(onset_frame, (uint64_t)(lead_s * rate_hz));
+    uint64_t first_frame = unbroken_from(track, lead_frame - lead_frame % hop_frames, onset_frame);
     struct segment *segments = NEW_ARRAY(struct segment, n_calls);
     uint64_t end_frame = 0;
     for (size_t i = 0; i < n_calls; i++) {

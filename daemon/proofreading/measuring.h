@@ -7,8 +7,9 @@
 
 struct drawn_call {
     struct interval interval;
-    const char *name;   /* may be NULL */
-    bool is_types_name; /* so that it need not be its own, if its new type has it too */
+    const char *name;    /* may be NULL */
+    bool is_users;       /* and not the detector's, of an earlier result */
+    bool is_vouched_for; /* so that it counts even if it is nearest to a type that is rejected */
 };
 
 /* They are in order of onset. Adds them to the transaction and to the correction. */

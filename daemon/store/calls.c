@@ -11,14 +11,14 @@
 #define WRITTEN_COLUMNS                                                                            \
     "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "           \
     "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "       \
-    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour"
+    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour, corrected"
 #define READ_COLUMNS                                                                               \
     "call, seq, calls.cage, host, calls.recording, onset_s, offset_s, calls.time, "                \
     "calls.dictionary, label, learned_label, version, similarity, outlier, rejected, "             \
     "announced_label, calls.name, spread_name, step_ms, contour_hz, jump_class, harmonic, "        \
     "clipped, overlapped, corrected"
 enum {
-    N_WRITTEN_COLUMNS = 21,
+    N_WRITTEN_COLUMNS = 22,
 };
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
@@ -89,7 +89,7 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
     const struct measures *measures = &call->measures;
     const struct labelling *labelling = &call->labelling;
     struct type_match match = labelling->match;
-    char *contour = call->is_drawn ? contour_text(call) : NULL;
+    char *contour = call->has_no_event ? contour_text(call) : NULL;
     struct value values[N_WRITTEN_COLUMNS + N_MEASURES] = {
         WHOLE(call->id),
         SEQ,
@@ -112,12 +112,13 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         TEXT(call->given_name),
         REAL(contour ? rounded(call->contour_step_ms, 4) : NAN),
         TEXT(contour),
+        WHOLE(call->is_drawn),
     };
     for (size_t i = 0; i < N_MEASURES; i++)
         values[N_WRITTEN_COLUMNS + i] =
             REAL(rounded(measures->values[i], measure_formats[i].decimals));
     need_sql();
-    transaction->has_call = !call->is_drawn;
+    transaction->has_call = !call->has_no_event;
     transaction->call_time_s = call->time_s;
     transaction_add(transaction, sql.insert, (struct values){values, COUNT_OF(values)});
     transaction_add_patch(transaction, call->id, patch);

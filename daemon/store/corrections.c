@@ -53,12 +53,12 @@ void transaction_add_correction(struct transaction *transaction,
 {
     transaction_add(
         transaction,
-        "INSERT INTO corrections (correction, time, action, recording, from_s, to_s, name) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO corrections (correction, time, action, recording, from_s, to_s, name, "
+        "  carried) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         VALUES(WHOLE(correction->id), REAL(time_s),
                TEXT(correction_action_names[correction->action]), WHOLE(correction->recording),
                REAL(correction->span.onset_s), REAL(correction->span.offset_s),
-               TEXT(correction->name)));
+               TEXT(correction->name), WHOLE(correction->is_carried)));
     for (size_t i = 0; i < correction->n_calls; i++) {
         const struct corrected_call *call = &correction->calls[i];
         transaction_add(
@@ -90,6 +90,16 @@ void transaction_set_checked(struct transaction *transaction, uint64_t recording
                         "INSERT INTO checked (recording, from_s, to_s) VALUES (?, ?, ?)",
                         VALUES(WHOLE(recording), REAL(checked->items[i].onset_s),
                                REAL(checked->items[i].offset_s)));
+}
+
+void transaction_add_earlier_rejections(struct transaction *transaction, uint64_t recording,
+                                        const struct intervals *calls)
+{
+    for (size_t i = 0; i < calls->n; i++)
+        transaction_add(transaction,
+                        "INSERT INTO earlier_rejections (recording, from_s, to_s) VALUES (?, ?, ?)",
+                        VALUES(WHOLE(recording), REAL(calls->items[i].onset_s),
+                               REAL(calls->items[i].offset_s)));
 }
 
 uint64_t stored_next_correction_id(struct database *database)
@@ -170,7 +180,8 @@ struct user_change stored_undoable(struct database *database, struct change_scop
         "  AND ?2 IS NULL AND coalesce(dictionary = ?1, 1) ORDER BY rowid DESC LIMIT 1) "
         "UNION ALL "
         "SELECT * FROM (SELECT NULL, NULL, correction, time FROM corrections WHERE NOT undone "
-        "  AND ?1 IS NULL AND coalesce(recording = ?2, 1) ORDER BY correction DESC LIMIT 1) "
+        "  AND NOT carried AND ?1 IS NULL AND coalesce(recording = ?2, 1) "
+        "  ORDER BY correction DESC LIMIT 1) "
         "ORDER BY time DESC",
         scope);
 }
@@ -200,7 +211,11 @@ void transaction_note_redone(struct transaction *transaction, const struct user_
                     VALUES(TEXT(change->dictionary), ID(change->edit), ID(change->correction)));
 }
 
-void transaction_forget_undone(struct transaction *transaction)
+void transaction_forget_undone(struct transaction *transaction, struct change_scope scope)
 {
-    transaction_add(transaction, "DELETE FROM redoable", NO_VALUES);
+    transaction_add(
+        transaction,
+        "DELETE FROM redoable WHERE dictionary = ? "
+        "OR (SELECT recording FROM corrections WHERE correction = redoable.correction) = ?",
+        VALUES(TEXT(scope.dictionary), ID(scope.recording)));
 }

@@ -11,6 +11,8 @@ void transaction_update_correction(struct transaction *transaction,
                                    const struct correction *correction, double time_s);
 void transaction_set_checked(struct transaction *transaction, uint64_t recording,
                              const struct intervals *checked);
+void transaction_add_earlier_rejections(struct transaction *transaction, uint64_t recording,
+                                        const struct intervals *calls);
 /* Works out what edits and corrections amount to for this call. */
 void transaction_refresh_call(struct transaction *transaction, uint64_t call);
 
@@ -38,5 +40,5 @@ struct user_change stored_undoable(struct database *database, struct change_scop
 struct user_change stored_redoable(struct database *database, struct change_scope scope);
 void transaction_note_undone(struct transaction *transaction, const struct user_change *change);
 void transaction_note_redone(struct transaction *transaction, const struct user_change *change);
-/* After a new change, nothing can be redone. */
-void transaction_forget_undone(struct transaction *transaction);
+/* After a new change of a dictionary or a recording, nothing of that can be redone. */
+void transaction_forget_undone(struct transaction *transaction, struct change_scope scope);

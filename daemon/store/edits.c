@@ -114,9 +114,11 @@ struct history stored_history(struct database *database, const char *id)
     return history;
 }
 
-bool stored_type_has_name(struct database *database, const char *id, int label, const char *name)
+int stored_label_of_name(struct database *database, const char *id, const char *name)
 {
-    return database_has_row(database,
-                            "SELECT 1 FROM types WHERE dictionary = ? AND label = ? AND name = ?",
-                            VALUES(TEXT(id), WHOLE(label), TEXT(name)));
+    return (int)fmax(
+        NO_LABEL,
+        database_number(database,
+                        "SELECT min(announced_as) FROM types WHERE dictionary = ? AND name = ?",
+                        VALUES(TEXT(id), TEXT(name))));
 }

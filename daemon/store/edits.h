@@ -27,4 +27,5 @@ struct history stored_history(struct database *database, const char *id);
 /* Even if it has been undone. Its id is 0 if there is none. */
 struct edit stored_edit(struct database *database, const char *id, uint64_t edit);
 
-bool stored_type_has_name(struct database *database, const char *id, int label, const char *name);
+/* NO_LABEL if no type has it. */
+int stored_label_of_name(struct database *database, const char *id, const char *name);

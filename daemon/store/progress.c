@@ -19,6 +19,24 @@ void transaction_note_files_done(struct transaction *transaction, size_t n_done,
         NO_VALUES);
 }
 
+void transaction_note_files(struct transaction *transaction, const char *paths)
+{
+    transaction_add(transaction, "REPLACE INTO meta (key, value) VALUES ('files', ?)",
+                    VALUES(TEXT(paths)));
+}
+
+void stored_waiting_files(struct database *database, void (*visit)(void *user, const char *path),
+                          void *user)
+{
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT value FROM json_each((SELECT value FROM meta WHERE key = 'files')) "
+                       "WHERE key >= CAST((" UNFINISHED_SQL ") AS INTEGER)",
+                       NO_VALUES);
+    while (database_row(database, rows))
+        visit(user, row_text(rows, 0));
+}
+
 #define PARTIAL_SQL "recording > (SELECT value FROM meta WHERE key = 'done_recording')"
 #define PARTIAL_CALLS_SQL "SELECT call FROM calls WHERE " PARTIAL_SQL
 #define PARTIAL_EVENT_SQL "seq > (SELECT value FROM meta WHERE key = 'done_seq')"
@@ -37,7 +55,8 @@ void transaction_take_up(struct transaction *transaction)
         "INSERT OR IGNORE INTO meta (key, value) "
         "SELECT 'was_finished', 1 WHERE NOT EXISTS (" UNFINISHED_SQL ")",
         "INSERT OR IGNORE INTO meta (key, value) VALUES ('imported_edits', 0)",
-        "DELETE FROM redoable",
+        "DELETE FROM redoable WHERE correction IN ("
+        "  SELECT correction FROM corrections WHERE " PARTIAL_SQL ")",
         "DELETE FROM corrected_calls WHERE call IN (" PARTIAL_CALLS_SQL ")",
         "DELETE FROM examples WHERE call IN (" PARTIAL_CALLS_SQL ")",
         "DELETE FROM patches WHERE call IN (" PARTIAL_CALLS_SQL ")",
@@ -56,7 +75,8 @@ void transaction_take_up(struct transaction *transaction)
 void transaction_note_finished(struct transaction *transaction, size_t n_unread_files)
 {
     transaction_add(transaction,
-                    "DELETE FROM meta WHERE key IN ('unfinished', 'done_seq', 'done_recording')",
+                    "DELETE FROM meta WHERE key IN ('unfinished', 'done_seq', 'done_recording', "
+                    "'files')",
                     NO_VALUES);
     transaction_add(
         transaction,
@@ -95,11 +115,12 @@ bool stored_check_finished(struct database *database, const char *folder, struct
 
 bool stored_has_users_work(struct database *database)
 {
-    return database_has_row(database,
-                            "SELECT 1 FROM trials UNION ALL SELECT 1 FROM marks "
-                            "UNION ALL SELECT 1 FROM corrections "
-                            "UNION ALL SELECT 1 FROM edits WHERE undone UNION ALL SELECT 1 "
-                            "WHERE (SELECT count(*) FROM edits) > "
-                            "  (SELECT total(value) FROM meta WHERE key = 'imported_edits')",
-                            NO_VALUES);
+    return database_has_row(
+        database,
+        "SELECT 1 FROM trials UNION ALL SELECT 1 FROM marks "
+        "UNION ALL SELECT 1 FROM corrections UNION ALL SELECT 1 FROM earlier_rejections "
+        "UNION ALL SELECT 1 FROM edits WHERE undone UNION ALL SELECT 1 "
+        "WHERE (SELECT count(*) FROM edits) > "
+        "  (SELECT total(value) FROM meta WHERE key = 'imported_edits')",
+        NO_VALUES);
 }

@@ -22,3 +22,9 @@ bool stored_was_finished(struct database *database);
 void transaction_take_up(struct transaction *transaction);
 void stored_partial_calls(struct database *database, void (*visit)(void *user, uint64_t call),
                           void *user);
+
+/* Those that the run is to read, as a JSON list; and those of them that an interrupted one has not.
+ */
+void transaction_note_files(struct transaction *transaction, const char *paths);
+void stored_waiting_files(struct database *database, void (*visit)(void *user, const char *path),
+                          void *user);

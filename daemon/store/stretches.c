@@ -78,6 +78,14 @@ void transaction_set_path(struct transaction *transaction, uint64_t recording, c
                     VALUES(TEXT(path), WHOLE(recording)));
 }
 
+void transaction_set_metadata(struct transaction *transaction, uint64_t recording,
+                              const char *metadata)
+{
+    transaction_add(transaction,
+                    "UPDATE recordings SET metadata = json_patch(metadata, ?) WHERE recording = ?",
+                    VALUES(TEXT(metadata), WHOLE(recording)));
+}
+
 static const char *const doubts[] = {"none", "faint", "outlier", "overlapped"};
 
 /* Most false calls are within 10 dB of the noise. */
@@ -89,7 +97,8 @@ static const char *const doubts[] = {"none", "faint", "outlier", "overlapped"};
     "  CASE WHEN rejected OR coalesce(user_rejected, user_label, own_name) NOT NULL "              \
     "    OR onset_s < (SELECT to_s FROM checked WHERE recording = calls.recording "                \
     "      AND from_s <= onset_s ORDER BY from_s DESC) THEN 0 "                                    \
-    "    WHEN snr_db < 10 THEN 1 WHEN outlier THEN 2 WHEN overlapped THEN 3 ELSE 0 END AS doubt "  \
+    "    WHEN snr_db < 10 THEN 1 WHEN outlier THEN 2 WHEN overlapped THEN 3 ELSE 0 END AS doubt, " \
+    "  NOT user_rejected "                                                                         \
     "FROM labelled_calls AS calls "
 #define DOUBTFUL_SQL                                                                               \
     BOXES_SQL "WHERE doubt AND +cage = (SELECT cage FROM recordings WHERE recording = ?1) "
@@ -105,6 +114,7 @@ static struct call_box row_box(sqlite3_stmt *row)
                            .has_own_name = row_whole(row, 8),
                            .is_rejected = row_whole(row, 9),
                            .is_drawn = row_whole(row, 10),
+                           .is_accepted = row_whole(row, 13),
                            .is_vouched_for = row_whole(row, 11),
                            .doubt = row_whole(row, 12) ? doubts[row_whole(row, 12)] : NULL};
     snprintf(box.name, sizeof box.name, "%s", row_text(row, 7));
@@ -195,6 +205,7 @@ struct intervals stored_unwanted(struct database *database, uint64_t recording)
         database,
         "SELECT onset_s, offset_s FROM labelled_calls "
         "WHERE recording = ?1 AND rejected AND (user_rejected OR interference IS NULL) "
+        "UNION SELECT from_s, to_s FROM earlier_rejections WHERE recording = ?1 "
         "UNION SELECT from_s, to_s FROM corrections "
         "WHERE recording = ?1 AND action = 'delete' AND NOT undone ORDER BY 1",
         VALUES(WHOLE(recording)));

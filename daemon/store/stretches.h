@@ -31,6 +31,10 @@ void stored_recordings_free(struct stored_recordings *recordings);
 
 void transaction_set_path(struct transaction *transaction, uint64_t recording, const char *path);
 
+/* Its other keys stay. */
+void transaction_set_metadata(struct transaction *transaction, uint64_t recording,
+                              const char *metadata);
+
 /* A call, as far as proofreading needs it. */
 struct call_box {
     uint64_t call, recording;
@@ -40,6 +44,7 @@ struct call_box {
     char name[TYPE_NAME_BYTES];
     bool has_own_name; /* which is not its type's */
     bool is_rejected, is_drawn;
+    bool is_accepted;    /* by a user, whatever its type */
     bool is_vouched_for; /* a user has drawn, named, relabelled or accepted it */
     const char *doubt;   /* why it deserves a look; or NULL */
 };

@@ -52,10 +52,12 @@ bool study_apply_sheet(struct study *study, struct error *error)
 {
     struct database *database = study->database;
     const char *path = study->selection.sheet_path;
-    struct paths keys = read_texts(database,
-                                   "SELECT DISTINCT key FROM pieces, json_each(keys) "
-                                   "WHERE value NOT NULL AND key <> 'channel'",
-                                   NO_VALUES);
+    struct paths keys =
+        read_texts(database,
+                   "SELECT DISTINCT key FROM pieces, json_each(keys) "
+                   "WHERE value NOT NULL AND key <> 'channel' AND (key <> 'cage' "
+                   "  OR given_keys ->> key NOT NULL OR (SELECT is_live FROM store_kind))",
+                   NO_VALUES);
     const char *key = sheet_find_key(path, &keys, error);
     struct paths values =
         read_texts(database,

@@ -29,11 +29,13 @@ static double detection_cpu_s(const struct detector_config *config, struct audio
 int main(int argc, char **argv)
 {
     struct error error = {"usage: bench-model PRESET MODEL FILE..."};
+    struct config *config = config_create();
     struct cage_config cage = cage_config_default("bench");
     struct model_file *model =
         argc > 3 &&
                 setting_parse(section_setting(cage_section, "preset"), argv[1], &cage, &error) &&
-                setting_parse(section_setting(cage_section, "model"), argv[2], &cage, &error)
+                setting_parse(section_setting(cage_section, "model"), argv[2], &cage, &error) &&
+                cage_config_resolve(&cage, config, &error)
             ? import_read_model(&cage, &error)
             : NULL;
     struct detector_config with_model = preset_detectors[cage.preset];
@@ -57,5 +59,6 @@ int main(int argc, char **argv)
     else
         fprintf(stderr, "%s\n", error.message);
     model_file_destroy(model);
+    config_destroy(config);
     return !is_done;
 }

@@ -117,9 +117,7 @@ def test_all_can_be_done_with_keys_pressed_in_quick_succession(page):
     page.press(Keys.ESCAPE, ">a>a")
     until(lambda: page.has(1.87, 1.92))
     page.says("add the call")
-    page.press("n", HOSTILE, Keys.TAB)
-    page.browser.wait("h2", "Call 6")
-    page.press("zx", Keys.ENTER, "r")
+    page.press("n", HOSTILE, Keys.TAB, "zx", Keys.ENTER, "r")
     page.says("reject the call at 2.")
     page.press("z")
     page.says("Undone: reject the call at 2.")
@@ -129,7 +127,9 @@ def test_all_can_be_done_with_keys_pressed_in_quick_succession(page):
     names = [row["name"] for row in read_csv(page.folder / "calls.csv")]
     assert names[4:6] == [HOSTILE, "zx"] and not page.browser.texts("main img")
 
-    page.press(Keys.ESCAPE, Keys.HOME, "cccc")
+    page.press(Keys.END, Keys.LEFT)
+    page.browser.wait("h2", "Call 15")
+    page.press(Keys.HOME, "cccc")
     page.browser.wait(".faint", "6 s of 6 s checked")
     page.press("d")
     page.says("it is faint")
@@ -152,8 +152,9 @@ def test_calls_tells_the_file_and_filters_and_leads_to_the_place(page):
     browser = page.browser
     browser.wait("nav a", "Calls").click()
     until(lambda: set(browser.texts("tbody td:nth-child(2)")) == {"a.wav", "b.wav"})
-    field = browser.wait('input[aria-label="SNR to"]')
-    field.send_keys("15", Keys.ENTER)
+    browser.wait('input[aria-label="SNR from"]').send_keys("1", Keys.TAB, "1")
+    until(lambda: "min_snr_db" in browser.driver.current_url)
+    page.press("5", Keys.ENTER)
     until(lambda: set(browser.texts("tbody td:nth-child(2)")) == {"b.wav"})
     Select(browser.wait('select[aria-label="Metadata"]')).select_by_visible_text("group = wt")
     browser.wait(".empty", "No stored call matches")

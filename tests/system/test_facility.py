@@ -356,7 +356,7 @@ def test_a_correction_reaches_the_broker_and_does_not_hold_up_the_hub(join, watc
     host = join("rack", cage(1)).start()
     call = host.subscribe("call").wait("call", lambda call: "seq" in call)["call"]
     assert host.ask("correct", action="delete", call=call)["type"] == "ok"
-    watcher.wait("squeakd/rack/a/correction", removed=[call])
+    watcher.wait("rack/a/correction", removed=[call])
     host.ask("mark", cage="a", text="later")
     until(lambda: hub.ask("trials")["marks"])
     assert "correction" not in hub.log()

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from harness import (
     SQUEAKD,
@@ -108,6 +109,7 @@ def test_add_finishes_a_run_that_was_killed_within_a_file(tmp_path, earlier):
     assert 0 < sql("out", "SELECT count(*) FROM calls WHERE recording = 6")[0][0] < 699
     if earlier:
         assert "--add" in analyze("out", "week2", status=2).stderr
+    assert "still to read" in analyze("out", "--add", "week1", status=2).stderr
     assert "5 of the files were there" in analyze("out", "--add", "week1", "week2").stderr
     analyze("whole", "week1", "week2")
     keys = "file", "onset_s", "offset_s", "mean_hz"
@@ -152,6 +154,37 @@ def test_analysing_again_keeps_checked_stretches_names_and_rejections(tmp_path):
         assert sql("out", rest) != earlier_rest
         assert ("commonest",) in sql("out", "SELECT name FROM types")
     assert (tmp_path / "out/backup-1/squeakd.db").exists()
+
+
+def test_rejections_and_keys_outlast_a_run_that_does_not_find_the_calls(tmp_path):
+    (tmp_path / "s.csv").write_text("file,animal,start\na,m1,2026-02-03 04:05:06\n")
+    analyze("out", "--metadata", "s.csv", write_wav("a.wav", chirps(1)))
+    with dashboard("out") as client:
+        correct(client, "delete", call=1)
+        correct(client, "reject", call=2)
+    before = sql("out", "SELECT metadata, start_time FROM recordings")
+    deaf = analyze("out", "--force", "a.wav", *settings(detection__threshold_db=40))
+    assert "detection.threshold_db" in deaf.stderr and not read_csv("out/calls.csv")
+    analyze("out", "--force", "a.wav")
+    assert [round(float(at), 1) for at, in columns("out/calls.csv", "onset_s")] == [0.5, 0.7, 0.9]
+    assert sql("out", "SELECT metadata, start_time FROM recordings") == before
+    with dashboard("out") as client:
+        assert client.ask("undo")["code"] == "bad_edit"
+
+
+def test_add_takes_another_channel_later_keys_and_a_files_new_name(tmp_path):
+    (tmp_path / "s.csv").write_text("file,animal\npair,m1\nlater,m2\n")
+    write_wav("pair.wav", np.stack([chirps(1), chirps(1, period_s=0.5)], axis=1))
+    for channel in 1, 2, 2:
+        analyze("out", "--add", "--channel", channel, "--metadata", "s.csv", "pair.wav")
+    assert "lack the keys" in analyze("out", "--add", write_wav("new.wav", chirps(0.5))).stderr
+    shutil.move("new.wav", "later.wav")
+    analyze("out", "--add", "--metadata", "s.csv", "pair.wav", "later.wav")
+    assert sql("out", "SELECT path, channel, metadata ->> 'animal' FROM recordings") == [
+        (str(tmp_path / "pair.wav"), 1, "m1"),
+        (str(tmp_path / "pair.wav"), 2, "m1"),
+        (str(tmp_path / "later.wav"), 1, "m2"),
+    ]
 
 
 def groups(folder):

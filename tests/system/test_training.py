@@ -56,6 +56,7 @@ def test_a_cage_finds_live_what_analyze_does_and_answers_every_onset(trained, ma
     "spoil, options, message",
     [
         (lambda text: text, ["--preset", "rat"], "for the preset mouse, and not rat"),
+        (lambda text: text, ["--set", "detection.gap_ms=400"], "trained with detection.gap_ms"),
         (lambda text: text[: len(text) // 2], [], "not a model"),
         (lambda text: text[:5000] + text[5000:].replace("3", "4", 1), [], "checksum"),
         (lambda text: json.dumps({**json.loads(text), "format": 99}), [], "another version"),

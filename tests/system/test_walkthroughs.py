@@ -131,3 +131,7 @@ def test_a_new_rig_is_proofread_learned_and_analysed(tmp_path, shell):
     [label] = {row["label"] for row in rows if row["name"] == "up"}
     shell(f"squeakd dictionary --from results name {label} rising")
     assert {row["name"] for row in read_csv(results / "calls.csv")} == {"rising", "down"}
+    assert sum(row["corrected"] == "1" for row in rows) == 1
+    shell(f"squeakd dictionary --from results reject {label}")
+    left = {row["name"] for row in read_csv(results / "calls.csv") if row["corrected"] == "0"}
+    assert left == {"down"}

@@ -12,7 +12,9 @@ CREATE TABLE corrections (
     from_s REAL NOT NULL,
     to_s REAL NOT NULL,
     name TEXT,
-    undone INTEGER NOT NULL DEFAULT 0
+    undone INTEGER NOT NULL DEFAULT 0,
+    -- From an earlier result, and so not to be undone.
+    carried INTEGER NOT NULL
 );
 CREATE INDEX corrections_by_recording ON corrections (recording);
 
@@ -24,6 +26,14 @@ CREATE TABLE corrected_calls (
     PRIMARY KEY (correction, call, effect)
 ) WITHOUT ROWID;
 CREATE INDEX corrected_calls_by_call ON corrected_calls (call);
+
+-- Of calls that were deleted or rejected in an earlier result, whether they were found again or not.
+CREATE TABLE earlier_rejections (
+    recording INTEGER NOT NULL REFERENCES recordings,
+    from_s REAL NOT NULL,
+    to_s REAL NOT NULL,
+    PRIMARY KEY (recording, from_s)
+) WITHOUT ROWID;
 
 -- What the corrections amount to.
 CREATE TABLE checked (
@@ -37,11 +47,13 @@ ALTER TABLE calls ADD COLUMN own_name TEXT;
 
 -- From the table of --segments.
 ALTER TABLE calls ADD COLUMN given_name TEXT;
--- Of a call that a user drew, which has no event of its own to hold its contour.
+-- 1 if a user drew it.
+ALTER TABLE calls ADD COLUMN corrected INTEGER NOT NULL DEFAULT 0;
+-- Of a call that a correction added, which has no event of its own to hold its contour.
 ALTER TABLE calls ADD COLUMN drawn_step_ms REAL;
 ALTER TABLE calls ADD COLUMN drawn_contour TEXT;
 
--- Edits and corrections that have been undone since the last new one, the latest last.
+-- Edits and corrections that have been undone and can be redone, the latest last.
 CREATE TABLE redoable (
     position INTEGER PRIMARY KEY,
     dictionary TEXT,
@@ -66,8 +78,7 @@ SELECT calls.*,
         iif(types.name IS NULL, coalesce(types.announced_as, user_label, learned_label), NULL))
     END AS label,
     coalesce(own_name, types.name, given_name) AS name,
-    coalesce(user_rejected, interference, types.rejected, 0) AS rejected,
-    drawn_contour NOT NULL AS corrected
+    coalesce(user_rejected, interference, types.rejected, 0) AS rejected
 FROM calls LEFT JOIN types
     ON types.dictionary = calls.dictionary AND types.label = coalesce(user_label, learned_label)
 WHERE superseded IS NULL;
