@@ -34,6 +34,9 @@ TEST(faults_of_the_input_are_told_apart)
         audio.samples[i] = audio.samples[i - 1000];
     assert_int_equal(read_input(audio).fault, INPUT_STUCK);
     audio_add(&audio, (struct sweep){0, 0.5, 40e3, 70e3, 1.5});
+    assert_int_equal(read_input(audio).fault, INPUT_OK); /* floats that are not cut off */
+    for (size_t i = 0; i < audio.n; i++)
+        audio.samples[i] = (float)clamp(audio.samples[i], -1, 1);
     assert_int_equal(read_input(audio).fault, INPUT_CLIPPING);
     for (int value = 1; value >= 0; value--) {
         for (size_t i = 0; i < audio.n; i++)
