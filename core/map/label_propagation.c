@@ -17,12 +17,20 @@ static const float example_votes = 2;
 static const double no_vote_similarity = 0.7;
 static const double full_vote_similarity = 0.9;
 
+/* Slices of unlike calls are neighbours too, so votes alone would carry one name to every call. To
+ * be named at all, a call must be this like an example. A loose likeness will do for a call of an
+ * example's type; and for any once this share of the window has an example, since the rest are then
+ * mostly variants. */
+static const double min_similarity = 0.8;
+static const double min_loose_similarity = 0.3;
+static const double min_covered_share = 0.7;
+
 /* A call in the window. Names are indices of examples: the first with that name. */
 struct mapped_call {
     uint64_t call;
     size_t first, end; /* its points */
     int name, reported_name;
-    bool is_example;
+    bool is_example, is_like_an_example, is_somewhat_like;
     int nearest_example_name;
     float example_confidence; /* 0 to 1, from the similarity to that example */
     float near_share; /* of its slices that have a slice of an example among their neighbours */
@@ -83,6 +91,14 @@ void label_propagation_destroy(struct label_propagation *propagation)
     free(propagation);
 }
 
+static bool is_type_of_an_example(const struct label_propagation *propagation, int label)
+{
+    for (size_t i = 0; label != NO_LABEL && i < propagation->n_examples; i++)
+        if (propagation->examples[i].label == label)
+            return true;
+    return false;
+}
+
 static struct mapped_call compare_with_examples(const struct label_propagation *propagation,
                                                 const struct map_point *points, size_t first,
                                                 size_t end)
@@ -104,9 +120,13 @@ static struct mapped_call compare_with_examples(const struct label_propagation *
     struct traits traits = shape_patch(propagation->example_features.shaping, &patch, vector);
     mapped_call.nearest_example_name = name_of_example(
         propagation, features_nearest(&propagation->example_features, vector, traits, &similarity));
+    mapped_call.is_somewhat_like = similarity >= min_loose_similarity;
+    mapped_call.is_like_an_example =
+        similarity >= min_similarity ||
+        (mapped_call.is_somewhat_like && is_type_of_an_example(propagation, points[first].label));
     mapped_call.example_confidence = (float)clamp(
         (similarity - no_vote_similarity) / (full_vote_similarity - no_vote_similarity), 0, 1);
-    for (size_t point = first; point < end; point++) {
+    for (size_t point = first; mapped_call.example_confidence > 0 && point < end; point++) {
         size_t slice = 0;
         while (slice < propagation->n_example_slices &&
                !map_is_near(propagation->map, point, propagation->example_slices[slice]))
@@ -172,13 +192,19 @@ void label_propagation_update(struct label_propagation *propagation,
     size_t *point_calls = refresh_calls(propagation, view);
     float *votes = NEW_ARRAY(float, propagation->n_examples);
     struct mapped_call *end = propagation->calls + propagation->n_calls;
+    double n_covered = 0;
+    for (size_t i = 0; i < propagation->n_calls; i++)
+        n_covered += propagation->calls[i].is_like_an_example;
+    bool is_covered = n_covered >= min_covered_share * (double)propagation->n_calls;
     for (int pass = 0, n_changed = 1; pass < MAX_PASSES && n_changed; pass++) {
         n_changed = 0;
         for (struct mapped_call *mapped_call = propagation->calls; mapped_call < end;
              mapped_call++) {
             /* A call whose first slices have left the window keeps its name: the rest of it could
              * resemble another type. */
-            if (mapped_call->is_example || view.points[mapped_call->first].position > 0)
+            if (mapped_call->is_example ||
+                !(is_covered ? mapped_call->is_somewhat_like : mapped_call->is_like_an_example) ||
+                view.points[mapped_call->first].position > 0)
                 continue;
             int name = vote_on_name(propagation, mapped_call, point_calls, votes);
             n_changed += name != mapped_call->name;

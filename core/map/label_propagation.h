@@ -14,6 +14,7 @@ struct named_call {
     uint64_t call;
     char name[TYPE_NAME_BYTES];
     struct patch patch;
+    int label; /* as the map's points have it; may be NO_LABEL */
 };
 
 /* Called when a call's name is first set, or changes. */

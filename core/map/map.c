@@ -209,7 +209,8 @@ bool map_step(struct map *map, const struct map_point *points, size_t n, double 
     append(map, points + n_unseen, n - n_unseen);
     affinity_update(map->affinity);
     make_links(map);
-    optimise_places(map, n_stayed);
+    if (!map->settings.has_no_layout)
+        optimise_places(map, n_stayed);
     map->step++;
     return true;
 }

@@ -18,6 +18,7 @@ struct map_settings {
     /* Blurs slices in frequency. Without it, whistles a few kHz apart would not overlap at all, and
      * the map would order them by pitch alone. */
     bool thin_ridges;
+    bool has_no_layout; /* only links, which cost far less */
 };
 
 struct map_point {

@@ -18,6 +18,7 @@ struct cage_map cage_map_create(struct cage_id cage, enum preset preset,
     struct map_settings settings = {.window_slices = (size_t)config->window_slices,
                                     .perplexity = config->perplexity,
                                     .dimensions = config->dimensions,
+                                    .has_no_layout = !cage.name[0],
                                     .thin_ridges = preset_detectors[preset].kind == CALL_WHISTLE};
     struct cage_map cage_map = {
         .cage = cage, .preset = preset, .store = store, .live = live, .map = map_create(&settings)};
@@ -46,6 +47,8 @@ static bool renew_examples(struct cage_map *cage_map)
             : NULL;
     if (!named)
         return false;
+    for (size_t i = 0; i < count; i++)
+        named[i].label = live_dictionary_label(cage_map->live, &named[i].patch).match.label;
     label_propagation_destroy(cage_map->propagation);
     cage_map->propagation =
         label_propagation_create(cage_map->map, shaping_of(cage_map->preset), named, count);

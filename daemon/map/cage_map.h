@@ -15,6 +15,7 @@ struct cage_map {
 };
 
 /* With an empty map. */
+/* That of a cage with no name is never shown, and only spreads names. */
 struct cage_map cage_map_create(struct cage_id cage, enum preset preset,
                                 const struct map_config *config, struct store *store,
                                 struct live_dictionary *live);

@@ -172,6 +172,19 @@ def test_names_spread_from_a_few_calls_to_old_and_new_ones(make_daemon, tmp_path
     assert sum(a == b for a, b in zip(names, shapes)) >= 0.8 * len(names)
 
 
+def test_one_example_names_its_like_and_no_other(tmp_path):
+    path = simulate(tmp_path / "a.wav", 40, vocal_share=0.4)
+    shapes = [row["label"] for row in read_csv(tmp_path / "a.labels.csv")]
+    squeakd("analyze", "--segments", "--out", tmp_path / "out", path)
+    for shape in "wave", "chevron", "step-down":
+        edit(tmp_path / "out", "name-call", shapes.index(shape) + 1, "mine")
+        edit(tmp_path / "out", "relabel-all")
+        rows = read_csv(tmp_path / "out/calls.csv")
+        named = [own for own, row in zip(shapes, rows) if row["spread_name"]]
+        assert named.count(shape) >= 0.9 * max(len(named), shapes.count(shape))
+        edit(tmp_path / "out", "undo")
+
+
 def test_compare_runs_every_method_and_maps_the_calls(analysed, tmp_path):
     lines = squeakd("compare", analysed, "--tsne", tmp_path / "map.csv").stdout.splitlines()
     rows = {line[:28].strip(): [float(cell) for cell in line[28:].split()] for line in lines[1:]}

@@ -37,6 +37,8 @@ def assert_covers(now, then, path="."):
         assert len(now) == len(then), path
         for index, value in enumerate(then):
             assert_covers(now[index], value, f"{path}/{index}")
+    elif "relabelled" in path and path.endswith("spread_name"):
+        assert now in (then, None), path  # 0.1.0 spread one example's name to unlike calls too
     elif path.endswith("similarity") and isinstance(then, float):
         assert now == pytest.approx(then, abs=0.0011), path  # processors round differently
     else:
