@@ -353,9 +353,14 @@ def test_a_microphone_that_cannot_start_costs_only_its_cage(
     client.wait("call", cage="a")
 
 
-def test_a_microphone_that_fails_within_portaudio_costs_only_its_cage(make_daemon, chirp_file):
+def test_a_microphone_that_fails_within_portaudio_costs_only_its_cage(
+    make_daemon, chirp_file, tmp_path
+):
     """It starts once, for the trial, and never again."""
-    daemon = make_daemon(TWO, microphones=[chirp_file] * 2)
+    # PortAudio never frees the result of the thread that it then waits for in vain.
+    (tmp_path / "leaks").write_text("leak:libportaudio.so\n")
+    env = {"LSAN_OPTIONS": f"suppressions={tmp_path}/leaks"}
+    daemon = make_daemon(TWO, microphones=[chirp_file] * 2, env=env)
     daemon.fault("vmic0.unplug").touch()
     daemon.fault("vmic1.unplug").touch()
     client = daemon.start().subscribe("call", "health")

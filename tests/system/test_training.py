@@ -30,6 +30,7 @@ def test_a_model_tells_calls_from_the_rigs_noise_and_gives_the_users_names(train
     assert sql(tmp_path, "SELECT settings ->> 'model_checksum' FROM recordings") == [(checksum,)]
 
 
+@pytest.mark.long
 def test_training_is_deterministic_and_its_file_small(trained, tmp_path):
     folder = trained[0]
     printed = squeakd("train", "--out", tmp_path / "again", folder / "taught.wav").stdout

@@ -97,6 +97,7 @@ def test_young_finch(tmp_path, shell):
     assert len({row["other_label"] for row in matches if float(row["similarity"]) > 0.8}) >= 2
 
 
+@pytest.mark.long
 def test_a_new_rig_is_proofread_learned_and_analysed(tmp_path, shell):
     text = (ROOT / "docs/proofreading.md").read_text().split("\n## ")[1]
     analyse, train, add = blocks(text, "sh")
