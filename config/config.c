@@ -84,6 +84,7 @@ bool cage_config_resolve(struct cage_config *cage, const struct config *config, 
 {
     struct detector_config *detector = &cage->detector;
     *detector = preset_detectors[cage->preset];
+    detector->shapes = config->shapes;
     apply_detection(detector, &config->detection);
     apply_detection(detector, &cage->detection);
     if (detector->high_hz > 0 && detector->high_hz < 1.2 * detector->low_hz)

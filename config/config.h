@@ -111,6 +111,7 @@ struct config {
     struct mqtt_config mqtt;
     struct capture_config capture;
     struct detection_overrides detection;
+    struct shape_rules shapes;
     struct dictionary_config dictionary;
     struct map_config map;
     struct audio_config audio;

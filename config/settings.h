@@ -36,7 +36,7 @@ extern const struct section sections[];
 /* The offsets of cage_section count in a struct cage_config. A cage also takes the settings of
  * detection_section. */
 extern const struct section *const cage_section;
-extern const struct section *const detection_section;
+extern const struct section *const detection_section, *const shapes_section;
 
 /* In any letter case; NULL if there is none. */
 const struct setting *section_setting(const struct section *section, const char *key);

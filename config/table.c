@@ -71,6 +71,17 @@ static const struct setting detection_settings[] = {
 };
 
 #undef AT
+#define AT(field) offsetof(struct shape_rules, field)
+static const struct setting shape_settings[] = {
+    {"short_ms", SETTING_NUMBER, AT(short_ms), "10", "A mouse's call that lasts less is short.", .min = 0, .max = 1000},
+    {"change_hz", SETTING_NUMBER, AT(change_hz), "5000", "A rise or fall of the pitch counts if it is more than this.", .min = 500, .max = 50000},
+    {"jump_hz", SETTING_NUMBER, AT(jump_hz), "8000", "A sudden step of this much is a jump, in jump_class too.", .min = 3000, .max = 50000},
+    {"rat_low_hz", SETTING_NUMBER, AT(rat_low_hz), "32000", "A rat's call with a lower median pitch is of 22 kHz.", .min = 15000, .max = 50000},
+    {"trill_period_ms", SETTING_NUMBER, AT(trill_period_ms), "30", "A trill's pitch rises and falls within this time.", .min = 5, .max = 200},
+    {0},
+};
+
+#undef AT
 #define AT(field) offsetof(struct capture_config, field)
 static const struct setting capture_settings[] = {
     {"period_ms", SETTING_NUMBER, AT(period_ms), "4", "How often a microphone delivers. Longer costs less CPU and delays onsets.", .min = 1, .max = 50},
@@ -137,6 +148,7 @@ static const struct setting simulator_settings[] = {
 const struct section sections[] = {
     {"cage", 0, cage_settings, false},
     {"detection", offsetof(struct config, detection), detection_settings, false},
+    {"shapes", offsetof(struct config, shapes), shape_settings, true},
     {"daemon", 0, daemon_settings, false},
     {"http", 0, http_settings, false},
     {"mqtt", offsetof(struct config, mqtt), mqtt_settings, false},
@@ -151,3 +163,4 @@ const struct section sections[] = {
 
 const struct section *const cage_section = &sections[0];
 const struct section *const detection_section = &sections[1];
+const struct section *const shapes_section = &sections[2];

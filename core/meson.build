@@ -43,6 +43,7 @@ core_library = static_library(
     'numbers.c',
     'signal/broadband.c',
     'signal/call.c',
+    'signal/call_shape.c',
     'signal/contour.c',
     'signal/detector.c',
     'signal/detector_config.c',

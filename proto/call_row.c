@@ -22,6 +22,8 @@ static void add_measures(cJSON *json, const struct measures *measures)
                              measure_formats[i].decimals);
     if (is_whistle)
         json_add_text(json, "jump_class", measures->jump_class);
+    if (measures->shape)
+        json_add_text(json, "shape", call_shape_names[measures->shape]);
     cJSON_AddBoolToObject(json, "harmonic", measures->harmonic);
     cJSON_AddBoolToObject(json, "clipped", measures->clipped);
     if (measures->overlapped)

@@ -74,6 +74,7 @@ bool provenance_read_cage(const char *text, struct cage_config *cage, struct aud
             char key[80];
             snprintf(key, sizeof key, "%s.%s", section->name, setting->key);
             bool is_wanted = strcmp(section->name, "audio") == 0 || section == detection_section ||
+                             section == shapes_section ||
                              (section == cage_section && setting->type != SETTING_SOURCE &&
                               setting->type != SETTING_NAME);
             void *base = section == cage_section ? (void *)cage : (char *)config + section->offset;
@@ -101,7 +102,20 @@ static bool check_key(const cJSON *earlier, const cJSON *now, const char *key, s
     if (strcmp(key, "model_checksum") == 0)
         return error_set(error, "it was made with %s model", !was ? "no" : is ? "another" : "a");
     return error_set(error, "it was made with %s = %s", key,
-                     json_text(earlier, key) ? json_text(earlier, key) : "its default");
+                     json_text(earlier, key) ? json_text(earlier, key) : "another value");
+}
+
+static bool check_section(const cJSON *earlier, const cJSON *now, const struct section *section,
+                          struct error *error)
+{
+    bool is_alike = true;
+    for (const struct setting *setting = section->settings; is_alike && setting->key; setting++) {
+        char *key = memory_format("%s.%s", section->name, setting->key);
+        /* An earlier version may not have had it. */
+        is_alike = !json_field(earlier, key) || check_key(earlier, now, key, error);
+        free(key);
+    }
+    return is_alike;
 }
 
 bool provenance_check_alike(const char *earlier_text, const char *now_text, struct error *error)
@@ -111,12 +125,8 @@ bool provenance_check_alike(const char *earlier_text, const char *now_text, stru
     bool is_alike = check_key(earlier, now, "cage.preset", error) &&
                     check_key(earlier, now, "segments", error) &&
                     check_key(earlier, now, "model_checksum", error);
-    for (const struct setting *setting = detection_section->settings; is_alike && setting->key;
-         setting++) {
-        char *key = memory_format("detection.%s", setting->key);
-        is_alike = check_key(earlier, now, key, error);
-        free(key);
-    }
+    is_alike = is_alike && check_section(earlier, now, detection_section, error) &&
+               check_section(earlier, now, shapes_section, error);
     cJSON_Delete(earlier);
     cJSON_Delete(now);
     return is_alike;

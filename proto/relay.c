@@ -104,6 +104,8 @@ static void read_measures(struct fields *fields, const cJSON *json, struct measu
                             : "";
     field_require(fields, "jump_class", !jumps[strspn(jumps, "sud")]);
     memcpy(measures->jump_class, jumps, strlen(jumps) + 1);
+    if (json_field(json, "shape"))
+        measures->shape = (enum call_shape)field_choice(fields, json, "shape", call_shape_names);
     measures->harmonic = json_flag(json, "harmonic");
     measures->clipped = json_flag(json, "clipped");
     measures->overlapped = json_flag(json, "overlapped");

@@ -41,7 +41,7 @@ struct call *call_describe(const struct detector_config *config,
         is_overlapped = harmonics_separate_overlap(spectrogram, span, &contour);
     }
     decimate_contour(call, &contour, spectrogram->hop_ms);
-    call->measures = measures_take(config->kind, spectrogram, span, &contour, duration_ms);
+    call->measures = measures_take(config, spectrogram, span, &contour, duration_ms);
     call->measures.overlapped = is_overlapped;
 
     struct picture picture = picture_draw(config, spectrogram, span, &contour);

@@ -2,6 +2,7 @@
  * change it. */
 #pragma once
 #include "core/error.h"
+#include "core/signal/shape_rules.h"
 #include "core/signal/tuning.h"
 
 #include <stdint.h>
@@ -27,6 +28,8 @@ struct detector_config {
     /* The rows of patches and slices span these, whatever the band and the rate. */
     double grid_low_hz;
     double grid_high_hz;
+    bool is_rat; /* and so has other shapes */
+    struct shape_rules shapes;
     const struct tuning *tuning;
     const struct model *model; /* borrowed; NULL for the default detector alone */
 };

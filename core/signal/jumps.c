@@ -5,7 +5,7 @@
 enum {
     SLOPE_COLUMNS = 6, /* a note's final slope is taken over so many */
 };
-static const float min_jump_hz = 8000;
+
 /* A shorter piece of contour is the click of a jump, an echo or noise. */
 static const double min_note_ms = 3;
 static const double max_dropout_ms = 1.5;
@@ -16,7 +16,7 @@ struct contour_note {
 };
 
 /* Finds the next note from point `from` on. */
-static bool next_note(const struct contour *contour, double hop_ms, size_t from,
+static bool next_note(const struct contour *contour, double hop_ms, double min_jump_hz, size_t from,
                       struct contour_note *note)
 {
     const struct contour_point *points = contour->points;
@@ -44,14 +44,34 @@ static float final_slope_hz(const struct contour *contour, struct contour_note n
            (float)(note.last - from);
 }
 
-void jumps_classify(const struct contour *contour, double hop_ms, char *name, size_t max_jumps)
+static bool is_scrap(struct contour_note note, double hop_ms)
+{
+    return (double)(note.last - note.first + 1) * hop_ms < min_note_ms;
+}
+
+size_t jumps_note_points(const struct contour *contour, double hop_ms, double min_jump_hz,
+                         struct note_point *points)
+{
+    size_t n = 0;
+    struct contour_note note;
+    for (size_t from = 0; next_note(contour, hop_ms, min_jump_hz, from, &note);
+         from = note.last + 1)
+        for (size_t i = note.first; i <= note.last && !is_scrap(note, hop_ms); i++)
+            if (contour->points[i].voiced)
+                points[n++] = (struct note_point){i, contour->points[i].pitch_hz};
+    return n;
+}
+
+void jumps_classify(const struct contour *contour, double hop_ms, double min_jump_hz, char *name,
+                    size_t max_jumps)
 {
     size_t n_jumps = 0;
     bool has_previous = false;
     struct contour_note previous = {0};
     struct contour_note note;
-    for (size_t from = 0; next_note(contour, hop_ms, from, &note); from = note.last + 1) {
-        if ((double)(note.last - note.first + 1) * hop_ms < min_note_ms)
+    for (size_t from = 0; next_note(contour, hop_ms, min_jump_hz, from, &note);
+         from = note.last + 1) {
+        if (is_scrap(note, hop_ms))
             continue;
         if (has_previous && n_jumps < max_jumps) {
             float step_hz =

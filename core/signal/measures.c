@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/signal/call_shape.h"
 #include "core/signal/jumps.h"
 #include "core/signal/timbre.h"
 
@@ -116,8 +117,9 @@ static bool is_clipped(const struct spectrogram *spectrogram, struct span span)
     return is_at_full_scale(peak);
 }
 
-struct measures measures_take(enum call_kind kind, const struct spectrogram *spectrogram,
-                              struct span span, const struct contour *contour, double duration_ms)
+struct measures measures_take(const struct detector_config *config,
+                              const struct spectrogram *spectrogram, struct span span,
+                              const struct contour *contour, double duration_ms)
 {
     struct measures measures = {.clipped = is_clipped(spectrogram, span)};
     double *values = measures.values;
@@ -127,9 +129,12 @@ struct measures measures_take(enum call_kind kind, const struct spectrogram *spe
     measure_pitch_range(contour, values);
     measure_pitch_trend(contour, spectrogram->hop_ms, values);
     values[MEASURE_SINUOSITY] = sinuosity(contour, spectrogram->hop_ms);
-    timbre_measure(kind, spectrogram, span, contour, values);
+    timbre_measure(config->kind, spectrogram, span, contour, values);
     measures.harmonic = timbre_has_harmonic(spectrogram, span, contour);
-    if (kind == CALL_WHISTLE)
-        jumps_classify(contour, spectrogram->hop_ms, measures.jump_class, MAX_JUMPS);
+    if (config->kind == CALL_WHISTLE) {
+        jumps_classify(contour, spectrogram->hop_ms, config->shapes.jump_hz, measures.jump_class,
+                       MAX_JUMPS);
+        measures.shape = call_shape_of(config, contour, spectrogram->hop_ms, &measures);
+    }
     return measures;
 }

@@ -44,10 +44,12 @@ enum {
 struct measures {
     double values[N_MEASURES];
     char jump_class[MAX_JUMPS + 1]; /* "s", or a "u" or "d" for each jump; empty for song */
+    enum call_shape shape;
     bool harmonic;
     bool clipped;
     bool overlapped; /* by another whistle */
 };
 
-struct measures measures_take(enum call_kind kind, const struct spectrogram *spectrogram,
-                              struct span span, const struct contour *contour, double duration_ms);
+struct measures measures_take(const struct detector_config *config,
+                              const struct spectrogram *spectrogram, struct span span,
+                              const struct contour *contour, double duration_ms);

@@ -36,6 +36,7 @@ function measureList(call) {
     .join(", ");
   const pairs = [
     ...numbers,
+    ["shape", call.shape],
     ["jumps", call.jump_class],
     ["flags", flags],
     ["named", call.spread_name],

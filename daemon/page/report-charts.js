@@ -37,10 +37,10 @@ function axisOver(values, title, hasZero) {
  * @returns {import("./plot.js").Axis}
  */
 function categoryAxis(categories, title, pixels) {
-  const longest = Math.min(12, Math.max(...categories.map((name) => name.length)));
-  const step = Math.ceil((categories.length * (7 * longest + 8)) / Math.max(pixels, 100));
+  const longest = Math.min(15, Math.max(...categories.map((name) => name.length)));
+  const step = Math.ceil((categories.length * (6 * longest + 12)) / Math.max(pixels, 100));
   const ticks = categories.flatMap((name, i) =>
-    i % step ? [] : [/** @type {[number, string]} */ ([i, name.slice(-12)])],
+    i % step ? [] : [/** @type {[number, string]} */ ([i, name.slice(-15)])],
   );
   return { from: -0.5, to: categories.length - 0.5, title, ticks };
 }
@@ -149,9 +149,11 @@ export function heatChart(titles, cells) {
   const plot = new Plot(`${titles.y} and ${titles.x}`, 380);
   const categories = distinct(cells.flatMap(({ x, y }) => [x, y]));
   plot.keepDrawn(() => {
-    const rows = categoryAxis(categories, titles.y, 900);
-    plot.begin(categoryAxis(categories, titles.x, plot.canvas.clientWidth - 70), {
+    const rows = categoryAxis(categories, titles.y, categories.length <= 15 ? 1e4 : 900);
+    const pixels = 40 + 6 * Math.max(3, ...(rows.ticks ?? []).map(([, name]) => name.length));
+    plot.begin(categoryAxis(categories, titles.x, plot.canvas.clientWidth - pixels - 12), {
       ...rows,
+      pixels,
       from: rows.to,
       to: rows.from,
     });

@@ -44,6 +44,12 @@ const part = (title, ...cards) =>
 const ifAny = (rows, make) => (rows.length ? [make()] : []);
 
 /**
+ * A whole row for each, so that every shape's name has room.
+ * @param {Node[]} cards
+ */
+const wide = (cards) => cards.map((own) => Object.assign(own, { className: "card wide" }));
+
+/**
  * A card whose figure depends on a choice.
  * @param {string} title
  * @param {string} file
@@ -65,7 +71,7 @@ function choiceCard(title, file, choices, draw) {
 function plainTable(rows) {
   /** @type {(tag: "th" | "td", cells: unknown[]) => Node} */
   const line = (tag, cells) =>
-    element("tr", {}, ...cells.map((cell) => element(tag, {}, String(cell))));
+    element("tr", {}, ...cells.map((cell) => element(tag, {}, String(cell ?? ""))));
   return element(
     "div",
     { className: "scroll" },
@@ -87,6 +93,7 @@ function profile() {
     calls_per_bout: "calls per bout",
     entropy_bits: "transition entropy, bits",
     stereotypy: "stereotypy",
+    snr_db: "median signal-to-noise ratio, dB",
     listened_s: "time listened, s",
   };
   const cards = Object.entries(titles).flatMap(([measure, y]) => {
@@ -142,6 +149,7 @@ function acoustics() {
       ),
     ),
     ...byClass("By type", "type"),
+    ...wide(byClass("By shape", "shape")),
     ...byClass("By pitch jumps", "jumps"),
   );
 }
@@ -166,6 +174,17 @@ function repertoire() {
       "class",
       "share of calls",
       "usage.csv",
+    ),
+    ...ifAny(rowsOf("types"), () => card("Types", "types.csv", plainTable(rowsOf("types")))),
+    ...wide(
+      bars(
+        "Usage of shapes",
+        "shape",
+        rowsOf("usage", { kind: "shape" }),
+        "class",
+        "share of calls",
+        "usage.csv",
+      ),
     ),
     ...bars(
       "Usage of pitch jumps",
@@ -201,21 +220,27 @@ function repertoire() {
 }
 
 function syntax() {
-  const cards = groups.flatMap((group) => {
-    const cells = rowsOf("transitions", { group, statistic: "probability" }).map((own) => ({
-      x: own.to_type,
-      y: own.from_type,
-      value: own.mean,
-    }));
-    return ifAny(cells, () =>
-      card(
-        `Transition probabilities: ${group}`,
-        "transitions.csv",
-        heatChart({ x: "to type", y: "from type" }, cells),
-      ),
-    );
-  });
-  return part("Syntax", ...cards);
+  /** @type {(table: string, kind: string) => Node[]} */
+  const cardsOf = (table, kind) =>
+    groups.flatMap((group) => {
+      const cells = rowsOf(table, { group, statistic: "probability" }).map((own) => ({
+        x: own[`to_${kind}`],
+        y: own[`from_${kind}`],
+        value: own.mean,
+      }));
+      return ifAny(cells, () =>
+        card(
+          `Transition probabilities${kind === "type" ? "" : " of shapes"}: ${group}`,
+          `${table}.csv`,
+          heatChart({ x: `to ${kind}`, y: `from ${kind}` }, cells),
+        ),
+      );
+    });
+  return part(
+    "Syntax",
+    ...cardsOf("transitions", "type"),
+    ...wide(cardsOf("shape_transitions", "shape")),
+  );
 }
 
 function development() {
@@ -311,11 +336,30 @@ function describeSetup({ squeakd, preset, rate_hz, settings }) {
       : `${set["detection.high_hz"]} Hz`;
   const found = set.segments
     ? "Call boundaries were taken from annotations"
-    : `Calls of ${set["detection.min_duration_ms"]} to ${set["detection.max_duration_ms"]} ms, at least ${set["detection.gap_ms"]} ms apart, were detected`;
+    : set.model_checksum
+      ? `Calls were detected by a network trained on annotated audio (model ${set.model_checksum})`
+      : `Calls of ${set["detection.min_duration_ms"]} to ${set["detection.max_duration_ms"]} ms, at least ${set["detection.gap_ms"]} ms apart, were detected`;
   const types = set["cage.import"]
     ? "an imported dictionary"
-    : `a dictionary learned with method ${set["dictionary.method"]}, ${set["dictionary.patches"]} patches, size ${set["dictionary.size"]}, tau ${set["dictionary.tau"]} and lambda ${set["dictionary.lambda"]}`;
+    : data.dictionaries.some((/** @type {DictionaryEvent} */ own) =>
+          own.dictionary.startsWith("model-"),
+        ) && set.model_checksum
+      ? "the types of that model"
+      : `a dictionary learned with method ${set["dictionary.method"]}, ${set["dictionary.patches"]} patches, size ${set["dictionary.size"]}, tau ${set["dictionary.tau"]} and lambda ${set["dictionary.lambda"]}`;
   return `${found} in ${set["cage.simulate"] ? "simulated " : ""}audio at ${rate_hz} Hz, from ${set["detection.low_hz"]} Hz to ${top}, with squeakd ${squeakd} (preset ${preset}, threshold ${set["detection.threshold_db"]} dB)${set["dictionary.enabled"] === "yes" ? `, and labelled by ${types}` : ""}. `;
+}
+
+function shapeLimits() {
+  const limits = data.setups.map((/** @type {Row} */ { preset, settings }) => {
+    const set = JSON.parse(settings);
+    if (preset === "finch" || !set["shapes.change_hz"]) return "";
+    const own =
+      preset === "rat"
+        ? `22 kHz calls were those below ${set["shapes.rat_low_hz"]} Hz`
+        : `short calls were those under ${set["shapes.short_ms"]} ms`;
+    return `For shapes, changes of over ${set["shapes.change_hz"]} Hz and jumps of ${set["shapes.jump_hz"]} Hz counted, and ${own}. `;
+  });
+  return [...new Set(limits)].join("");
 }
 
 function methods() {
@@ -329,6 +373,8 @@ function methods() {
     [...new Set(data.setups.map(describeSetup))].join("") +
     (dictionaries.length ? `Types are those of ${dictionaries.join("; ")}. ` : "") +
     (about.mixes_versions ? "Some calls were labelled by earlier versions. " : "") +
+    (about.corrected ? `${about.corrected} calls were added or redrawn in proofreading. ` : "") +
+    shapeLimits() +
     `Rejected calls were left out${data.where ? `, and only time with ${data.where} was used` : ""}. Rates are per time listened. ` +
     `A silence of over ${about.bout_gap_ms} ms ended a bout, and transitions were counted within bouts. ` +
     `The light phase was ${clock(about.lights_on)} to ${clock(about.lights_off)} local time. ` +

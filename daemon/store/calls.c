@@ -11,14 +11,14 @@
 #define WRITTEN_COLUMNS                                                                            \
     "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "           \
     "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "       \
-    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour, corrected"
+    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour, corrected, shape"
 #define READ_COLUMNS                                                                               \
     "call, seq, calls.cage, host, calls.recording, onset_s, offset_s, calls.time, "                \
     "calls.dictionary, label, learned_label, version, similarity, outlier, rejected, "             \
     "announced_label, calls.name, spread_name, step_ms, contour_hz, jump_class, harmonic, "        \
-    "clipped, overlapped, corrected"
+    "clipped, overlapped, corrected, shape"
 enum {
-    N_WRITTEN_COLUMNS = 22,
+    N_WRITTEN_COLUMNS = 23,
 };
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
@@ -113,6 +113,7 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         REAL(contour ? rounded(call->contour_step_ms, 4) : NAN),
         TEXT(contour),
         WHOLE(call->is_drawn),
+        TEXT(call_shape_names[measures->shape]),
     };
     for (size_t i = 0; i < N_MEASURES; i++)
         values[N_WRITTEN_COLUMNS + i] =
@@ -200,6 +201,9 @@ static void read_measures(sqlite3_stmt *row, int *column, struct call_row *call)
     measures->clipped = sqlite3_column_int(row, (*column)++);
     measures->overlapped = sqlite3_column_int(row, (*column)++);
     call->is_drawn = sqlite3_column_int(row, (*column)++);
+    const char *shape = row_text(row, (*column)++);
+    for (enum call_shape known = SHAPE_NONE; known < N_CALL_SHAPES; known++)
+        measures->shape = strcmp(shape, call_shape_names[known]) == 0 ? known : measures->shape;
     for (size_t i = 0; i < N_MEASURES; i++)
         measures->values[i] = row_number(row, (*column)++);
 }

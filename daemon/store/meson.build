@@ -34,4 +34,5 @@ embedded = {'migration_files': files(
   'migrations/004-interference.sql',
   'migrations/005-marks-and-times.sql',
   'migrations/006-corrections.sql',
+  'migrations/007-shapes.sql',
 )}

@@ -24,6 +24,8 @@ static const struct {
     FIGURE("usage", "kind, class"),
     FIGURE("fit", "type"),
     FIGURE("transitions", "from_type, to_type, statistic"),
+    FIGURE("shape_transitions", "from_shape, to_shape, statistic"),
+    {"types", "SELECT * FROM type_descriptions"},
     FIGURE("development", "day, type, statistic"),
     {"group_similarity", "SELECT first_group, second_group, aspect, round(overlap, 6) AS overlap "
                          "FROM group_similarity"},

@@ -17,6 +17,7 @@ CREATE INDEX temp.heard_by_piece ON heard (piece, onset_s);
 
 CREATE TEMP TABLE callers AS
 SELECT "group", animal, count(*) AS calls, count(type) AS labelled, count(jump_class) AS whistles,
+    count(shape) AS shaped, spread(snr_db) ->> 'median' AS snr_db,
     sum(duration_ms) / 1e3 AS vocal_s, sum(NOT follows) AS bouts
 FROM heard GROUP BY 1, 2;
 
@@ -40,6 +41,18 @@ LEFT JOIN (SELECT *, to_type AS type FROM steps) USING ("group", animal, from_ty
 CREATE TEMP TABLE by_animal_transitions AS
 SELECT "group", animal, from_type, to_type, 'count' AS statistic, n AS value FROM chances
 UNION ALL SELECT "group", animal, from_type, to_type, 'probability', chance FROM chances;
+
+CREATE TEMP TABLE by_animal_shape_transitions AS
+WITH shape_steps AS MATERIALIZED (
+    SELECT later."group", later.animal, earlier.shape AS from_shape, later.shape AS to_shape, count(*) AS n
+    FROM heard AS later JOIN heard AS earlier ON earlier.call = later.previous_call
+    WHERE later.follows AND earlier.shape NOT NULL AND later.shape NOT NULL GROUP BY 1, 2, 3, 4
+)
+SELECT "group", animal, from_shape, to_shape, key AS statistic, value
+FROM (SELECT "group", animal, from_shape, sum(n) AS n_leaving FROM shape_steps GROUP BY 1, 2, 3)
+CROSS JOIN (SELECT DISTINCT shape AS to_shape FROM heard WHERE shape NOT NULL)
+LEFT JOIN shape_steps USING ("group", animal, from_shape, to_shape),
+    json_each(json_object('count', coalesce(n, 0), 'probability', coalesce(n, 0) * 1.0 / n_leaving));
 
 CREATE TEMP TABLE entropies AS
 SELECT "group", animal, 0.0 - sum(n * log2(chance)) / sum(n) AS bits, (
@@ -68,14 +81,16 @@ FROM totals LEFT JOIN callers USING ("group", animal) LEFT JOIN entropies USING 
         'calls_per_min', 60 * coalesce(calls, 0) / listened_s, 'latency_s', latency_s,
         'vocal_s', coalesce(vocal_s, 0), 'vocal_share', coalesce(vocal_s, 0) / listened_s,
         'bouts', coalesce(bouts, 0), 'calls_per_bout', 1.0 * calls / bouts, 'entropy_bits', bits,
-        'stereotypy', 1 - bits / log2(n_types)));
+        'stereotypy', 1 - bits / log2(n_types), 'snr_db', snr_db));
 
 CREATE TEMP TABLE by_animal_usage AS
 WITH counts AS (
     SELECT "group", animal, 'type' AS kind, type AS class, count(*) AS n FROM heard GROUP BY 1, 2, 4
     UNION ALL SELECT "group", animal, 'jumps', jump_class, count(*) FROM heard GROUP BY 1, 2, 4
+    UNION ALL SELECT "group", animal, 'shape', shape, count(*) FROM heard GROUP BY 1, 2, 4
 )
-SELECT "group", animal, kind, class, coalesce(n, 0) * 1.0 / iif(kind = 'type', labelled, whistles) AS value
+SELECT "group", animal, kind, class, coalesce(n, 0) * 1.0 
+    / CASE kind WHEN 'type' THEN labelled WHEN 'shape' THEN shaped ELSE whistles END AS value
 FROM callers CROSS JOIN (SELECT DISTINCT kind, class FROM counts WHERE class NOT NULL)
 LEFT JOIN counts USING ("group", animal, kind, class);
 
@@ -84,6 +99,7 @@ WITH classed AS (
     SELECT 'all' AS kind, 'all' AS class, * FROM heard
     UNION ALL SELECT 'type', type, * FROM heard WHERE type NOT NULL
     UNION ALL SELECT 'jumps', jump_class, * FROM heard WHERE jump_class NOT NULL
+    UNION ALL SELECT 'shape', shape, * FROM heard WHERE shape NOT NULL
 ),
 spreads AS MATERIALIZED (
     SELECT "group", animal, kind, class, json_object(
@@ -118,6 +134,20 @@ SELECT "group", animal, CAST(key AS REAL) AS frequency_hz, value FROM (
 ), json_each(levels);
 
 -- Repertoire and development
+
+CREATE TEMP TABLE type_descriptions AS
+WITH commonest AS MATERIALIZED (
+    SELECT type, shape, max(n) * 1.0 / sum(n) AS shape_share
+    FROM (SELECT type, shape, count(*) AS n FROM heard WHERE shape NOT NULL GROUP BY 1, 2) GROUP BY 1
+),
+totals AS MATERIALIZED (
+    SELECT type, dictionary, label, count(*) AS calls, spread(median_hz) ->> 'median' AS median_hz,
+        spread(duration_ms) ->> 'median' AS duration_ms
+    FROM heard WHERE type NOT NULL GROUP BY 1
+)
+SELECT type, name, calls, shape, round(shape_share, 3) AS shape_share, median_hz, duration_ms
+FROM totals LEFT JOIN commonest USING (type) LEFT JOIN types USING (dictionary, label)
+ORDER BY calls DESC, type;
 
 CREATE TEMP TABLE by_animal_fit AS
 SELECT "group", animal, type, avg(similarity) AS value FROM heard WHERE type NOT NULL GROUP BY 1, 2, 3;

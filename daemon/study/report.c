@@ -23,6 +23,7 @@ static void add_methods(struct study *study, cJSON *data)
                                        "SELECT group_key, bout_gap_ms, lights_on, lights_off, "
                                        "  (SELECT animal_key FROM chosen) AS animal_key, "
                                        "  (SELECT count(*) FROM heard) AS calls, "
+                                       "  (SELECT total(corrected) FROM heard) AS corrected, "
                                        "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
                                        "  (SELECT sum(end_s - at_s) FROM chosen) AS listened_s, "
                                        "  (SELECT max(is_guess) FROM chosen) AS has_guessed_times, "
@@ -33,7 +34,8 @@ static void add_methods(struct study *study, cJSON *data)
     cJSON_AddItemToObject(
         data, "setups",
         rows_as_json(study->database,
-                     "SELECT squeakd, preset, rate_hz, max(settings) AS settings "
+                     "SELECT squeakd, preset, rate_hz, "
+                     "  json_remove(max(settings), '$.\"cage.model\"') AS settings "
                      "FROM chosen JOIN recordings USING (recording) "
                      "GROUP BY 1, 2, 3, json_remove(settings, '$.\"cage.device\"', "
                      "  '$.\"cage.usb_port\"', '$.\"cage.serial\"', '$.\"cage.simulate\"', "
