@@ -58,6 +58,7 @@ struct cage_config {
     char import[TEXT_BYTES], model[TEXT_BYTES];
     char model_checksum[MODEL_ID_BYTES]; /* once the file has been read */
     bool follows_hub;                    /* and so labels with the hub's dictionary of that name */
+    bool has_dictionary_per_animal;      /* in place of its own; see call_path_use_dictionary */
     struct detection_overrides detection;
     struct detector_config detector; /* the preset with all settings applied */
 };

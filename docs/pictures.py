@@ -24,6 +24,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 from PIL import Image
 
@@ -32,16 +33,17 @@ Array = NDArray[np.float64]
 GRID_KHZ = (30, 126)  # of the mouse preset
 SLICE_MS = 5
 LAMBDA = 0.3
+TRAITS = "duration", "pitch", "rises", "falls", "turns_up", "jumps"
 WIDTH_IN = 9
 COLOURS = "#0072b2 #d55e00 #009e73 #cc79a7 #b8860b #56b4e9 #6a51a3 #8c564b #666666 #7f9a00".split()
 
 
 @dataclass
 class Shape:
-    """What similarity is measured on, as in core/dictionary/similarity.c."""
+    """What similarity is measured on, as in core/dictionary/shaping.c."""
 
     image: Array  # of unit length, with the lowest row first
-    traits: Array  # duration and pitch, in widths of their kernels
+    traits: Array  # those of TRAITS, in widths of their kernels
 
 
 @dataclass
@@ -52,18 +54,40 @@ class Call:
     shape: Shape
 
 
-def bell(distances: Array, reach: float) -> Array:
-    return np.where(np.abs(distances) <= reach, np.exp(-(distances**2) / 2), 0)
+def count_legs(pitches_khz: Array, change_khz: float) -> tuple[int, bool]:
+    """How many rises and falls there are, and whether the first is a rise."""
+    directions: list[bool] = []
+    low = high = pitches_khz[0]
+    for pitch in pitches_khz:
+        low, high = min(low, pitch), max(high, pitch)
+        for rises, change in (True, pitch - low), (False, high - pitch):
+            if change > change_khz and directions[-1:] != [rises]:
+                directions.append(rises)
+                low = high = pitch
+                break
+    return len(directions), directions[:1] == [True]
+
+
+def movements(pitches_khz: Array) -> Array:
+    made = []
+    for factor in np.linspace(0.9, 1.1, 5):
+        n, first_rises = count_legs(pitches_khz, 5 * factor)
+        jumps = np.abs(np.diff(pitches_khz)).max() > 8 * factor
+        made.append([n > (not first_rises), n > first_rises, n > 1 + first_rises, jumps])
+    return np.asarray(np.mean(made, axis=0))
 
 
 def shape_whistle(patch: Array, duration_ms: float) -> Shape:
     cells = np.arange(64.0)
-    strengths = patch.sum(axis=0) + 1
-    in_time = bell((cells[:, None] - (4 * np.arange(16) + 1.5)) / 2.5, 3)
-    pooled = patch / np.maximum(strengths, 0.3 * strengths.max()) @ (in_time / in_time.sum(axis=0))
-    centre = pooled.sum(axis=1) @ cells / pooled.sum()
-    image = bell((cells - centre - 1.5 * (np.arange(32)[:, None] - 15.5)) / 2, 4) @ pooled
-    return Shape(image / np.linalg.norm(image), np.array([np.log(duration_ms), centre / 20]))
+    heard = patch.max(axis=0) > 0.35 * patch.max()
+    weights = (patch**2 * (np.abs(cells[:, None] - patch.argmax(axis=0)) <= 2))[:, heard]
+    medians = np.median(sliding_window_view(cells @ weights / weights.sum(axis=0), 5), axis=1)
+    rows = np.pad(medians, 2, "edge")
+    line = np.interp(cells, cells[heard], rows)
+    distances = (line.mean() + 1.5 * (np.arange(32)[:, None] - 15.5) - line) / 3
+    image = np.exp(-(distances**2) / 2).reshape(32, 16, 4).sum(axis=2)
+    traits = [np.log(duration_ms) / 1.6, line.mean() / 20, *movements(1.5 * rows)]
+    return Shape(image / np.linalg.norm(image), np.array(traits))
 
 
 def similarities(shapes: list[Shape], others: list[Shape]) -> Array:
@@ -109,7 +133,7 @@ def read_prototypes(exported: str) -> dict[int, list[Shape]]:
     prototypes: dict[int, list[Shape]] = {}
     for item in sorted(json.loads(exported)["prototypes"], key=lambda item: int(item["label"])):
         image = np.frombuffer(bytes.fromhex(item["levels"]), np.uint8).reshape(16, 32).T
-        shape = Shape(image / np.linalg.norm(image), np.array([item["duration"], item["pitch"]]))
+        shape = Shape(image / np.linalg.norm(image), np.array([item.get(key, 0) for key in TRAITS]))
         prototypes.setdefault(item["label"], []).append(shape)
     return prototypes
 
@@ -117,7 +141,7 @@ def read_prototypes(exported: str) -> dict[int, list[Shape]]:
 def similarity_by_type(call: Call, prototypes: dict[int, list[Shape]]) -> dict[int, float]:
     best = {label: similarities([call.shape], own).max() for label, own in prototypes.items()}
     if abs(best[call.row["label"]] - call.row["similarity"]) > 0.005:
-        raise SystemExit("shape_whistle no longer matches core/dictionary/similarity.c")
+        raise SystemExit("shape_whistle no longer matches core/dictionary/shaping.c")
     return best
 
 
@@ -252,7 +276,7 @@ def draw_labelling(figure: Figure, prototypes: dict[int, list[Shape]], call: Cal
     left, step = 2.35, 6.5 / len(prototypes)
     for column, (label, shapes) in enumerate(prototypes.items()):
         middle, colour = left + step * (column + 0.5), COLOURS[(label - 1) % len(COLOURS)]
-        duration_ms = np.exp(np.mean([shape.traits[0] for shape in shapes]))
+        duration_ms = np.exp(1.6 * np.mean([shape.traits[0] for shape in shapes]))
         write(figure, middle, 5.08, f"type {label}\n{duration_ms:.0f} ms", ha="center", size=9)
         for line, shape in enumerate(shapes[:3]):
             axes = thumbnail(figure, middle - 0.25, 5.28 + 0.56 * line, 0.5, shape.image)

@@ -13,17 +13,22 @@ enum {
     MAX_PROTOTYPES = 1000,
     MAX_NOTES = 20000,
     /* Parsing takes 80 bytes for each value, however short its text. */
-    MAX_VALUES = 5 * MAX_NOTES + 10 * MAX_PROTOTYPES + 100,
+    MAX_VALUES = 5 * MAX_NOTES + 12 * MAX_PROTOTYPES + 4 * MAX_FILE_STEPS + 100,
 };
 static const char format_name[] = "squeakd dictionary";
+/* A movement that is left out is 0. */
+static const char *const trait_names[N_TRAITS] = {"duration", "pitch",    "rises",
+                                                  "falls",    "turns_up", "jumps"};
 
 static cJSON *write_prototype(const struct dictionary *dictionary, size_t index)
 {
     size_t dimensions = dictionary->prototypes.dimensions;
     cJSON *json = cJSON_CreateObject();
     json_add_whole(json, "label", (uint64_t)dictionary->prototype_labels[index]);
-    cJSON_AddNumberToObject(json, "duration", dictionary->prototypes.traits[index].duration);
-    cJSON_AddNumberToObject(json, "pitch", dictionary->prototypes.traits[index].pitch);
+    const float *traits = dictionary->prototypes.traits[index].values;
+    for (size_t i = 0; i < N_TRAITS; i++)
+        if (i < TRAIT_FIRST_MOVEMENT || traits[i] != 0)
+            cJSON_AddNumberToObject(json, trait_names[i], traits[i]);
     json_add_hex(json, "levels", dictionary->prototype_levels + index * dimensions, dimensions,
                  "0123456789abcdef");
     return json;
@@ -47,8 +52,8 @@ static void write_notes(cJSON *notes, const struct curation *curation, int next_
     }
 }
 
-char *dictionary_file_write(const struct dictionary *dictionary, enum preset preset,
-                            const struct curation *curation)
+char *dictionary_file_write_with_steps(const struct dictionary *dictionary, enum preset preset,
+                                       const struct curation *curation, const char *steps)
 {
     cJSON *json = json_typed(format_name);
     json_add_whole(json, "format", FORMAT_VERSION);
@@ -74,7 +79,15 @@ char *dictionary_file_write(const struct dictionary *dictionary, enum preset pre
     cJSON *prototypes = cJSON_AddArrayToObject(json, "prototypes");
     for (size_t i = 0; i < dictionary->prototypes.n; i++)
         cJSON_AddItemToArray(prototypes, write_prototype(dictionary, i));
+    if (steps)
+        cJSON_AddRawToObject(json, "steps", steps);
     return json_finish(json);
+}
+
+char *dictionary_file_write(const struct dictionary *dictionary, enum preset preset,
+                            const struct curation *curation)
+{
+    return dictionary_file_write_with_steps(dictionary, preset, curation, NULL);
 }
 
 static void read_prototype(struct fields *fields, const cJSON *json, struct dictionary *dictionary,
@@ -83,9 +96,10 @@ static void read_prototype(struct fields *fields, const cJSON *json, struct dict
     int label = (int)field_number(fields, json, "label", 1, dictionary->next_label - 1);
     field_require(fields, "label", dictionary_entry(dictionary, label));
     dictionary->prototype_labels[index] = label;
-    dictionary->prototypes.traits[index] =
-        (struct traits){(float)field_number(fields, json, "duration", -100, 100),
-                        (float)field_number(fields, json, "pitch", -100, 100)};
+    for (size_t i = 0; i < N_TRAITS; i++)
+        if (i < TRAIT_FIRST_MOVEMENT || json_field(json, trait_names[i]))
+            dictionary->prototypes.traits[index].values[i] =
+                (float)field_number(fields, json, trait_names[i], -100, 100);
     size_t dimensions = dictionary->prototypes.dimensions;
     uint8_t *levels = dictionary->prototype_levels + index * dimensions;
     field_require(fields, "levels",
@@ -110,6 +124,17 @@ static void read_notes(struct fields *fields, const cJSON *notes, struct diction
                      field_text(fields, note, "name", sizeof edit.name)))
             file->edits[file->n_edits++] = edit;
     }
+}
+
+static void read_steps(struct fields *fields, const cJSON *steps, struct dictionary_file *file)
+{
+    file->steps = NEW_ARRAY(struct type_step, (size_t)cJSON_GetArraySize(steps));
+    const cJSON *step;
+    cJSON_ArrayForEach (step, steps)
+        file->steps[file->n_steps++] =
+            (struct type_step){(int)field_number(fields, step, "from", 1, MAX_VERSION_OR_LABEL),
+                               (int)field_number(fields, step, "to", 1, MAX_VERSION_OR_LABEL),
+                               field_number(fields, step, "count", 1, 1e12)};
 }
 
 /* N_SHAPINGS if it is unknown. The first release wrote no version, and had only the first. */
@@ -171,6 +196,8 @@ static bool read_file(const cJSON *json, struct dictionary_file *file, struct er
     file->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
     file->dictionary = read_dictionary(&fields, json, fields.bad ? SHAPING_PLAIN : shaping);
     read_notes(&fields, field_list(&fields, json, "notes", 0, MAX_NOTES), file);
+    if (json_field(json, "steps"))
+        read_steps(&fields, field_list(&fields, json, "steps", 0, MAX_FILE_STEPS), file);
     return !fields.bad ||
            error_set(error, "the dictionary is damaged: \"%s\" is missing or wrong", fields.bad);
 }
@@ -193,5 +220,6 @@ void dictionary_file_free(struct dictionary_file *file)
 {
     dictionary_release(file->dictionary);
     free(file->edits);
+    free(file->steps);
     *file = (struct dictionary_file){0};
 }

@@ -6,6 +6,13 @@
 enum {
     MAX_DICTIONARY_BYTES = 16 << 20,
     MAX_VERSION_OR_LABEL = 2000000000,
+    MAX_FILE_STEPS = 500,
+};
+
+/* How often one type followed another. */
+struct type_step {
+    int from, to;
+    double count;
 };
 
 /* The user's decisions come as the edits that would make them. */
@@ -14,11 +21,17 @@ struct dictionary_file {
     enum preset preset;
     struct edit *edits;
     size_t n_edits;
+    struct type_step *steps; /* only a user's export has any */
+    size_t n_steps;
 };
 
 /* `curation` may be NULL. The caller frees the text. */
 char *dictionary_file_write(const struct dictionary *dictionary, enum preset preset,
                             const struct curation *curation);
+
+/* The same with steps, as a JSON list of {from, to, count}; or with none for NULL. */
+char *dictionary_file_write_with_steps(const struct dictionary *dictionary, enum preset preset,
+                                       const struct curation *curation, const char *steps);
 
 /* Checks everything, since the text may come from anywhere. */
 bool dictionary_file_read(const char *text, struct dictionary_file *file, struct error *error);

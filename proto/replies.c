@@ -104,7 +104,7 @@ void reply_append_example(cJSON *examples, const struct training_call *call)
     json_add_bytes(json, "patch", call->patch.cells, PATCH_CELLS);
 }
 
-void reply_append_point(cJSON *points, const struct training_call *call, place position)
+void reply_append_point(void *points, const struct training_call *call, const place position)
 {
     cJSON *json = json_append_object(points);
     json_add_whole(json, "call", call->id);

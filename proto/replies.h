@@ -29,4 +29,4 @@ void reply_add_edit(cJSON *reply, const char *key, const struct edit *edit);
 /* For the gallery. The first returns the type's list of examples, which is empty. */
 cJSON *reply_append_type(cJSON *types, int label, const struct patch *centroid);
 void reply_append_example(cJSON *examples, const struct training_call *call);
-void reply_append_point(cJSON *points, const struct training_call *call, place position);
+void reply_append_point(void *points, const struct training_call *call, const place position);

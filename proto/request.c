@@ -12,8 +12,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const action_names[N_ACTIONS] = {"name",    "merge",  "reject",  "accept",
-                                             "relabel", "freeze", "unfreeze"};
+const char *const action_names[N_ACTIONS] = {"name",    "merge",  "reject",   "accept",
+                                             "relabel", "freeze", "unfreeze", "split"};
 
 static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refusal)
 {
@@ -131,6 +131,8 @@ static const char *missing_from(const struct edit *edit, bool has_name)
     case ACTION_REJECT:
     case ACTION_ACCEPT:
         return has_one_subject ? NULL : "either a label or a call";
+    case ACTION_SPLIT:
+        return edit->label && !edit->call && !edit->target ? NULL : "a label alone";
     case ACTION_RELABEL:
         return edit->call && !edit->label && edit->target ? NULL : "a call and a target";
     default:
@@ -145,8 +147,9 @@ static bool read_edit(const cJSON *json, struct request *request, struct refusal
     while (edit->action < N_ACTIONS && !(action && strcmp(action, action_names[edit->action]) == 0))
         edit->action++;
     if (edit->action == N_ACTIONS)
-        return refuse(refusal, "bad_field",
-                      "action must be name, merge, reject, accept, relabel, freeze or unfreeze");
+        return refuse(
+            refusal, "bad_field",
+            "action must be name, merge, split, reject, accept, relabel, freeze or unfreeze");
     if (!read_label(json, "label", &edit->label, refusal) ||
         !read_label(json, "target", &edit->target, refusal) ||
         !read_whole(json, "call", 1, JSON_MAX_WHOLE, &edit->call, refusal) ||

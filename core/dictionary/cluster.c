@@ -20,12 +20,17 @@ enum {
 /* Whistles vary along few dimensions, so fewer codes cross a cut through one of their types than
  * through a type of song. They therefore merge on a weaker link. */
 static const struct merging whistle_merging = {.min_link_ratio = 0.5, .min_distance = 0.1};
-static const struct merging song_merging = {.min_link_ratio = 1.25, .min_distance = 0.03};
+static const struct merging song_merging = {
+    .min_link_ratio = 1.4, .min_distance = 0.03, .weighs_by_size = true};
+
+/* Pieces must be smaller than the rarest type that is to be found. */
+static const double pieces_per_root_call = 1.5;
 
 /* Factors on the merge score; see struct merging. */
 static const double usual_hysteresis = 1.6;
 static const double playback_hysteresis = 6;
-static const double settled_song_apart_hysteresis = 4;
+static const double settled_apart_hysteresis = 4;
+static const double settled_whistle_together_hysteresis = 6;
 /* Few distinct calls, heard more often than this on average, are taken for a playback. */
 static const float min_playback_repeats = 1.5F;
 
@@ -101,7 +106,8 @@ static void find_types(struct clustering *result, const struct gram *gram,
         for (size_t node = 0; node < n; node++)
             pieces[node] = (int)node;
     } else {
-        result->n_pieces = size_min(MAX_PIECES, (size_t)lround(sqrt((double)n)));
+        result->n_pieces =
+            size_min(MAX_PIECES, (size_t)lround(pieces_per_root_call * sqrt((double)n)));
         spectral_cluster(&result->graph, result->n_pieces, pieces);
     }
 
@@ -117,15 +123,19 @@ static void find_types(struct clustering *result, const struct gram *gram,
         free(labels);
     }
     struct merging merging = shaping == SHAPING_WHISTLE ? whistle_merging : song_merging;
+
     merging.copies = inliers->copies;
     merging.min_copies = min_type_copies(inliers);
     merging.previous_labels = piece_labels;
     merging.together_hysteresis = merging.apart_hysteresis = hysteresis(inliers);
-    /* One piece that straddles two syllables can merge them by chance, so settled song types need
-     * more evidence to merge. Whistles do not: on their continuum, types would then only ever
-     * split. */
-    if (shaping != SHAPING_WHISTLE && prior && prior->n_distinct >= MIN_SETTLED_CALLS)
-        merging.apart_hysteresis = fmax(merging.apart_hysteresis, settled_song_apart_hysteresis);
+    /* One piece that straddles two types can merge them by chance, so settled ones need more
+     * evidence to merge. Whistles need more to split too: their continuum can be cut anywhere. */
+    if (prior && prior->n_distinct >= MIN_SETTLED_CALLS) {
+        merging.apart_hysteresis = fmax(merging.apart_hysteresis, settled_apart_hysteresis);
+        if (shaping == SHAPING_WHISTLE)
+            merging.together_hysteresis = settled_whistle_together_hysteresis;
+    }
+
     result->piece_types = NEW_ARRAY(int, result->n_pieces);
     result->n_types =
         merge_pieces(gram, &result->graph, pieces, result->n_pieces, &merging, result->piece_types);

@@ -9,8 +9,8 @@
 struct step {
     int label;
     size_t order;
-    int parent;
-    const struct edit *edit; /* NULL for descent */
+    const struct change *change; /* one of these two is NULL */
+    const struct edit *edit;
 };
 
 static int by_label_and_order(const void *a, const void *b)
@@ -26,18 +26,20 @@ static int by_label_and_order(const void *a, const void *b)
 static struct step *list_steps(const struct edit *edits, size_t n_edits,
                                const struct change *changes, size_t n_changes, size_t *count)
 {
-    struct step *steps = NEW_ARRAY(struct step, n_changes + 2 * n_edits);
+    struct step *steps = NEW_ARRAY(struct step, n_changes + 3 * n_edits);
     size_t n = 0;
     for (size_t i = 0; i < n_changes; i++)
         if (changes[i].to_is_new && changes[i].from != NO_LABEL)
-            steps[n++] =
-                (struct step){.label = changes[i].to, .order = i, .parent = changes[i].from};
+            steps[n++] = (struct step){.label = changes[i].to, .order = i, .change = &changes[i]};
     for (size_t i = 0; i < n_edits; i++) {
         const struct edit *edit = &edits[i];
         if (edit->call || edit->label == NO_LABEL)
             continue;
         steps[n++] = (struct step){.label = edit->label, .order = n_changes + i, .edit = edit};
-        if (edit->action == ACTION_MERGE)
+        if (edit->action == ACTION_SPLIT)
+            steps[n++] =
+                (struct step){.label = edit->target + 1, .order = n_changes + i, .edit = edit};
+        if (edit->action == ACTION_MERGE || edit->action == ACTION_SPLIT)
             steps[n++] = (struct step){.label = edit->target, .order = n_changes + i, .edit = edit};
     }
     qsort(steps, n, sizeof *steps, by_label_and_order);
@@ -79,8 +81,24 @@ static void inherit(struct type_curation *type, const struct type_curation *pare
     type->rejected = parent->rejected && (type->rejected || is_first);
 }
 
+/* The parts of a user's split count as the whole, but for the edit that made them. So undoing that
+ * edit needs no new version. */
+static void descend(struct type_curation *type, const struct curation *curation,
+                    const struct change *change, bool is_first)
+{
+    struct type_curation parent =
+        (change->is_users ? curation_of_type : own_curation)(curation, change->from);
+    parent.pinned |= change->is_users;
+    inherit(type, &parent, is_first);
+}
+
 static void apply_edit(struct type_curation *type, const struct edit *edit)
 {
+    if (edit->action == ACTION_SPLIT && edit->label != type->label) {
+        type->announced_as = type->label;
+        type->pinned = false;
+        type->is_users_part = true;
+    }
     type->pinned |= edit->action == ACTION_MERGE;
     if (edit->label != type->label)
         return;
@@ -98,12 +116,17 @@ static void resolve_merge_chains(struct curation *curation)
 {
     for (size_t i = 0; i < curation->n_types; i++) {
         struct type_curation *end = &curation->types[i];
-        for (size_t hops = 0; end->announced_as != end->label && hops < curation->n_types; hops++)
-            end = find(curation, end->announced_as);
-        end->announced_as = end->label;
+        int label = end->label;
+        for (size_t hops = 0; end && end->announced_as != end->label && hops < curation->n_types;
+             hops++) {
+            label = end->announced_as;
+            end = find(curation, label); /* NULL for a label that nothing has touched */
+        }
+        if (end)
+            label = end->announced_as = end->label;
         for (struct type_curation *type = &curation->types[i], *next; type != end; type = next) {
             next = find(curation, type->announced_as);
-            type->announced_as = end->label;
+            type->announced_as = label;
         }
     }
 }
@@ -118,14 +141,13 @@ struct curation curation_derive(const struct edit *edits, size_t n_edits,
     /* A child's label is always higher than its parents', so they are complete before it. */
     for (size_t first = 0, end = 0; first < n_steps; first = end) {
         struct type_curation type = own_curation(&curation, steps[first].label);
-        for (; end < n_steps && steps[end].label == type.label; end++) {
-            struct type_curation parent = own_curation(&curation, steps[end].parent);
+        for (; end < n_steps && steps[end].label == type.label; end++)
+
             if (steps[end].edit)
                 apply_edit(&type, steps[end].edit);
             else
-                inherit(&type, &parent, end == first);
-        }
-        if (type.pinned || type.rejected || type.name[0]) {
+                descend(&type, &curation, steps[end].change, end == first);
+        if (type.pinned || type.rejected || type.is_users_part || type.name[0]) {
             RESERVE(curation.types, capacity, curation.n_types + 1);
             curation.types[curation.n_types++] = type;
         }
@@ -147,4 +169,10 @@ void curation_free(struct curation *curation)
 struct type_curation curation_of_type(const struct curation *curation, int label)
 {
     return own_curation(curation, own_curation(curation, label).announced_as);
+}
+
+bool curation_holds(const struct curation *curation, int label)
+{
+    return curation_of_type(curation, label).rejected ||
+           own_curation(curation, label).is_users_part;
 }

@@ -16,6 +16,7 @@ enum action {
     ACTION_RELABEL, /* a call, as the target */
     ACTION_FREEZE,
     ACTION_UNFREEZE,
+    ACTION_SPLIT, /* a label; its parts are the target and the label after that */
     N_ACTIONS,
 };
 
@@ -32,6 +33,7 @@ struct type_curation {
     int announced_as; /* its own label, unless it was merged into another */
     bool pinned;      /* in a user's merge, which its descendants inherit */
     bool rejected;
+    bool is_users_part; /* of a type that a user has split */
     char name[TYPE_NAME_BYTES];
 };
 
@@ -49,3 +51,6 @@ void curation_free(struct curation *curation);
 
 /* The curation of the type that this label is announced as. */
 struct type_curation curation_of_type(const struct curation *curation, int label);
+
+/* A held type is one that relearning must leave as it is, since it was rejected or split off. */
+bool curation_holds(const struct curation *curation, int label);

@@ -27,6 +27,16 @@ void dictionary_set_prototype(struct dictionary *dictionary, size_t index,
     dictionary->prototype_labels[index] = label;
 }
 
+void dictionary_copy_prototype(struct dictionary *dictionary, size_t index,
+                               const struct dictionary *from, size_t from_index, int label)
+{
+    size_t dimensions = from->prototypes.dimensions;
+    memcpy(dictionary->prototype_levels + index * dimensions,
+           from->prototype_levels + from_index * dimensions, dimensions);
+    dictionary->prototypes.traits[index] = from->prototypes.traits[from_index];
+    dictionary->prototype_labels[index] = label;
+}
+
 void dictionary_apply_levels(struct dictionary *dictionary)
 {
     struct features *prototypes = &dictionary->prototypes;
@@ -72,6 +82,21 @@ struct type_match dictionary_label(const struct dictionary *dictionary, const st
     float vector[PATCH_CELLS];
     struct traits traits = shape_patch(dictionary->prototypes.shaping, patch, vector);
     return dictionary_label_vector(dictionary, vector, traits);
+}
+
+static int by_descending_calls(const void *a, const void *b)
+{
+    const struct entry *left = a;
+    const struct entry *right = b;
+    if (left->n_calls != right->n_calls)
+        return left->n_calls > right->n_calls ? -1 : 1;
+    return left->label - right->label;
+}
+
+void dictionary_sort_entries(struct dictionary *dictionary)
+{
+    qsort(dictionary->entries, dictionary->n_entries, sizeof *dictionary->entries,
+          by_descending_calls);
 }
 
 const struct entry *dictionary_entry(const struct dictionary *dictionary, int label)

@@ -30,6 +30,7 @@ struct change {
     enum change_kind kind;
     int from, to;   /* NO_LABEL where there is none */
     bool to_is_new; /* `to` descends from `from`; otherwise it existed, and absorbs `from` */
+    bool is_users;  /* a split that a user asked for */
 };
 
 /* How far a dictionary's numbers have been used. None is ever used again for something else. */
@@ -70,6 +71,9 @@ struct dictionary *dictionary_create(enum shaping shaping, size_t n_prototypes);
 /* Quantises one of the means into the levels. */
 void dictionary_set_prototype(struct dictionary *dictionary, size_t index,
                               const struct features *means, size_t mean, int label);
+/* From a dictionary of the same shaping. */
+void dictionary_copy_prototype(struct dictionary *dictionary, size_t index,
+                               const struct dictionary *from, size_t from_index, int label);
 /* Makes the prototypes' vectors from their levels. */
 void dictionary_apply_levels(struct dictionary *dictionary);
 
@@ -82,5 +86,7 @@ struct type_match dictionary_label(const struct dictionary *dictionary, const st
 struct type_match dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
                                           struct traits traits);
 
+/* Puts the most used first. */
+void dictionary_sort_entries(struct dictionary *dictionary);
 /* NULL if the label is not in this version. */
 const struct entry *dictionary_entry(const struct dictionary *dictionary, int label);

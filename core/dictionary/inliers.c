@@ -11,6 +11,7 @@
 static const double outlier_share = 0.03;
 /* Its lower bound: a call this unlike all others shares a subspace with none. */
 static const float min_tau = 0.4F;
+static const float min_whistle_tau = 0.5F; /* their wide lines overlap more by chance */
 
 /* Lists the distinct calls, and gives each call its place, or its original's, in that list. */
 static size_t deduplicate(const struct features *features, const struct gram *gram,
@@ -47,11 +48,12 @@ static float *nearest_similarities(const struct gram *gram, const size_t *distin
     return best;
 }
 
-static float automatic_tau(const float *best, size_t n)
+static float automatic_tau(const float *best, size_t n, enum shaping shaping)
 {
     float *sorted = memory_copy(best, n, sizeof *best);
     vector_sort(sorted, n);
-    float tau = larger(sorted[(size_t)(outlier_share * (double)n)], min_tau);
+    float tau = larger(sorted[(size_t)(outlier_share * (double)n)],
+                       shaping == SHAPING_WHISTLE ? min_whistle_tau : min_tau);
     free(sorted);
     return tau;
 }
@@ -69,7 +71,7 @@ struct inliers inliers_find(const struct features *features, const struct gram *
 
     float *best = nearest_similarities(gram, inliers.calls, n_distinct);
     /* Capped at the highest similarity, so that at least one call is an inlier. */
-    float min = smaller(tau > 0 ? (float)tau : automatic_tau(best, n_distinct),
+    float min = smaller(tau > 0 ? (float)tau : automatic_tau(best, n_distinct, features->shaping),
                         best[vector_peak(best, n_distinct)]);
     int *nodes = NEW_ARRAY(int, n_distinct);
     for (size_t index = 0; index < n_distinct; index++) {

@@ -1,5 +1,6 @@
 #include "core/dictionary/learn.h"
 
+#include "core/dictionary/held_types.h"
 #include "core/dictionary/lineage.h"
 #include "core/memory.h"
 #include "core/numbers.h"
@@ -31,7 +32,7 @@ static struct type_match *label_all(const struct dictionary *dictionary,
 }
 
 static struct clustering cluster_with_prior(const struct dictionary *previous,
-                                            const struct type_match *previous_verdicts,
+                                            const struct type_match *previous_matches,
                                             const struct features *features,
                                             const struct learning *learning)
 {
@@ -39,30 +40,11 @@ static struct clustering cluster_with_prior(const struct dictionary *previous,
         return cluster_calls(features, &learning->clustering, NULL);
     int *labels = NEW_ARRAY(int, features->n);
     for (size_t i = 0; i < features->n; i++)
-        labels[i] = previous_verdicts[i].label;
+        labels[i] = previous_matches[i].label;
     struct prior prior = {labels, previous->n_distinct_calls};
     struct clustering clustering = cluster_calls(features, &learning->clustering, &prior);
     free(labels);
     return clustering;
-}
-
-/* One prototype for each piece that has calls. Until assign_labels, their labels are the types'
- * indices. */
-static struct dictionary *make_prototypes(const struct clustering *clustering,
-                                          const struct features *features)
-{
-    struct features means = features_create(features->shaping, clustering->n_pieces);
-    features_average(features, clustering->pieces, &means);
-    struct dictionary *dictionary = dictionary_create(features->shaping, clustering->n_pieces);
-    size_t n = 0;
-    for (size_t piece = 0; piece < clustering->n_pieces; piece++)
-        if (clustering->piece_types[piece] >= 0)
-            dictionary_set_prototype(dictionary, n++, &means, piece,
-                                     clustering->piece_types[piece]);
-    dictionary->prototypes.n = n;
-    dictionary_apply_levels(dictionary);
-    features_free(&means);
-    return dictionary;
 }
 
 /* Live calls are compared with prototypes and not with each other, so tau does not apply to them.
@@ -82,24 +64,16 @@ static float outlier_similarity(const struct clustering *clustering,
     return similarity;
 }
 
-static int by_descending_calls(const void *a, const void *b)
-{
-    const struct entry *left = a;
-    const struct entry *right = b;
-    if (left->n_calls != right->n_calls)
-        return left->n_calls > right->n_calls ? -1 : 1;
-    return left->label - right->label;
-}
-
 static void assign_labels(struct dictionary *next, const struct dictionary *previous,
-                          const struct type_match *previous_verdicts,
-                          const struct type_match *matches, struct training_set *training_set)
+                          const struct type_match *previous_matches,
+                          const struct type_match *matches, int *labels,
+                          struct training_set *training_set)
 {
     int *types = NEW_ARRAY(int, training_set->n);
-    int *labels = NEW_ARRAY(int, next->n_entries);
+
     for (size_t i = 0; i < training_set->n; i++)
         types[i] = matches[i].label;
-    lineage_trace(previous, previous_verdicts, types, training_set->n, next->n_entries, labels,
+    lineage_trace(previous, previous_matches, types, training_set->n, next->n_entries, labels,
                   next);
 
     next->entries = NEW_ARRAY(struct entry, next->n_entries);
@@ -113,26 +87,37 @@ static void assign_labels(struct dictionary *next, const struct dictionary *prev
                                 .similarity = similarity,
                                 .outlier = similarity < next->outlier_similarity};
     }
-    qsort(next->entries, next->n_entries, sizeof *next->entries, by_descending_calls);
+    dictionary_sort_entries(next);
     for (size_t i = 0; i < next->prototypes.n; i++)
         next->prototype_labels[i] = labels[next->prototype_labels[i]];
-    free(labels);
     free(types);
 }
 
-struct dictionary *dictionary_learn(const char *id, const struct dictionary *previous,
-                                    struct training_set *training_set,
-                                    const struct learning *learning)
+static int by_patch(const void *a, const void *b)
 {
-    assert(training_set->n > 0);
+    const struct patch *left = &(*(struct training_call *const *)a)->patch;
+    const struct patch *right = &(*(struct training_call *const *)b)->patch;
+    if (left->duration_ms != right->duration_ms)
+        return left->duration_ms < right->duration_ms ? -1 : 1;
+    return memcmp(left->cells, right->cells, sizeof left->cells);
+}
+
+static struct dictionary *learn(const char *id, const struct dictionary *previous,
+                                struct training_set *training_set, const struct learning *learning)
+{
     struct features features = training_set_features(training_set, learning->shaping);
-    struct type_match *previous_verdicts = label_all(previous, training_set, &features);
+    struct type_match *previous_matches = label_all(previous, training_set, &features);
     int grid_version = training_set->calls[0]->patch.grid_version;
     bool is_comparable = previous && previous->grid_version == grid_version;
     struct clustering clustering =
-        cluster_with_prior(is_comparable ? previous : NULL, previous_verdicts, &features, learning);
+        cluster_with_prior(is_comparable ? previous : NULL, previous_matches, &features, learning);
 
-    struct dictionary *next = make_prototypes(&clustering, &features);
+    struct features means = features_create(features.shaping, clustering.n_pieces);
+    features_average(&features, clustering.pieces, &means);
+    struct dictionary *next =
+        dictionary_create(features.shaping, means.n + (previous ? previous->prototypes.n : 0));
+    int *labels = held_types_keep(previous, is_comparable ? learning->curation : NULL,
+                                  previous_matches, features.n, &clustering, &means, next);
     next->grid_version = grid_version;
     struct type_match *matches = label_all(next, training_set, &features);
     snprintf(next->id, sizeof next->id, "%s", id);
@@ -141,12 +126,28 @@ struct dictionary *dictionary_learn(const char *id, const struct dictionary *pre
     next->n_distinct_calls = clustering.n_distinct;
     next->provisional = clustering.n_distinct < MIN_SETTLED_CALLS;
     next->outlier_similarity = outlier_similarity(&clustering, matches, training_set->n);
-    next->n_entries = clustering.n_types;
-    assign_labels(next, previous, previous_verdicts, matches, training_set);
 
+    assign_labels(next, previous, previous_matches, matches, labels, training_set);
+
+    free(labels);
+    features_free(&means);
     free(matches);
-    free(previous_verdicts);
+    free(previous_matches);
     clustering_free(&clustering);
     features_free(&features);
+    return next;
+}
+
+struct dictionary *dictionary_learn(const char *id, const struct dictionary *previous,
+                                    struct training_set *training_set,
+                                    const struct learning *learning)
+{
+    assert(training_set->n > 0);
+    /* In an order of their own, so that the order in which they were heard changes nothing. */
+    struct training_set sorted = *training_set;
+    sorted.calls = memory_copy(sorted.calls, sorted.n, sizeof(struct training_call *));
+    qsort(sorted.calls, sorted.n, sizeof(struct training_call *), by_patch);
+    struct dictionary *next = learn(id, previous, &sorted, learning);
+    free(sorted.calls);
     return next;
 }

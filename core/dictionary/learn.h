@@ -2,6 +2,7 @@
  * piece's mean as a prototype, and carries labels over from the previous version (lineage.h). */
 #pragma once
 #include "core/dictionary/cluster.h"
+#include "core/dictionary/curation.h"
 #include "core/dictionary/training_set.h"
 
 struct learning {
@@ -10,6 +11,7 @@ struct learning {
     /* Clusters without hysteresis. The previous version is then used only to carry labels over. */
     bool afresh;
     struct issued issued; /* by versions that are lost, if that is beyond the previous one */
+    const struct curation *curation; /* says which types are held; may be NULL */
 };
 
 /* The training set has at least one call, all of one grid version; their matches are updated.

@@ -15,6 +15,7 @@ enum {
 /* The contingency table. Parents are the previous version's entries, and children the new types. */
 struct overlap {
     size_t n_parents, n_children;
+    bool *is_held_parent, *is_held_child;
     size_t *shared; /* calls of each parent that went to each child */
     size_t *parent_calls, *child_calls;
     int *main_child;  /* the child with most of each parent's calls, or -1 */
@@ -27,17 +28,18 @@ static size_t shared(const struct overlap *overlap, size_t parent, size_t child)
 }
 
 static void count_calls(struct overlap *overlap, const struct dictionary *previous,
-                        const struct type_match *previous_verdicts, const int *types,
-                        size_t n_calls)
+                        const struct type_match *previous_matches, const int *types, size_t n_calls)
 {
     for (size_t call = 0; call < n_calls; call++) {
         size_t child = (size_t)types[call];
         overlap->child_calls[child]++;
         /* An outlier's label is only its nearest, and is no evidence of descent. */
-        if (!previous || previous_verdicts[call].outlier)
+        if (!previous || previous_matches[call].outlier)
             continue;
         size_t parent =
-            (size_t)(dictionary_entry(previous, previous_verdicts[call].label) - previous->entries);
+            (size_t)(dictionary_entry(previous, previous_matches[call].label) - previous->entries);
+        if (overlap->is_held_parent[parent] || overlap->is_held_child[child])
+            continue;
         overlap->parent_calls[parent]++;
         overlap->shared[parent * overlap->n_children + child]++;
     }
@@ -105,7 +107,7 @@ static void record_changes(const struct overlap *overlap, const struct dictionar
         size_t n_links = 0;
         for (size_t child = 0; child < overlap->n_children; child++)
             n_links += is_linked(overlap, parent, child);
-        if (!n_links)
+        if (!n_links && !overlap->is_held_parent[parent])
             *change++ = (struct change){
                 .kind = CHANGE_RETIRED, .from = from, .to = NO_LABEL, .to_is_new = false};
         for (size_t child = 0; child < overlap->n_children; child++)
@@ -116,34 +118,45 @@ static void record_changes(const struct overlap *overlap, const struct dictionar
                                             .to_is_new = labels[child] >= previous->next_label};
     }
     for (size_t child = 0; child < overlap->n_children; child++)
-        if (overlap->main_parent[child] < 0)
+        if (overlap->main_parent[child] < 0 && !overlap->is_held_child[child])
             *change++ = (struct change){
                 .kind = CHANGE_BORN, .from = NO_LABEL, .to = labels[child], .to_is_new = true};
     next->n_changes = (size_t)(change - next->changes);
 }
 
-void lineage_trace(const struct dictionary *previous, const struct type_match *previous_verdicts,
+void lineage_trace(const struct dictionary *previous, const struct type_match *previous_matches,
                    const int *types, size_t n_calls, size_t n_types, int *labels,
                    struct dictionary *next)
 {
     size_t n_parents = previous ? previous->n_entries : 0;
     struct overlap overlap = {.n_parents = n_parents,
                               .n_children = n_types,
+                              .is_held_parent = NEW_ARRAY(bool, n_parents),
+                              .is_held_child = NEW_ARRAY(bool, n_types),
                               .shared = NEW_ARRAY(size_t, n_parents * n_types),
                               .parent_calls = NEW_ARRAY(size_t, n_parents),
                               .child_calls = NEW_ARRAY(size_t, n_types),
                               .main_child = NEW_ARRAY(int, n_parents),
                               .main_parent = NEW_ARRAY(int, n_types)};
-    count_calls(&overlap, previous, previous_verdicts, types, n_calls);
+    for (size_t child = 0; previous && child < n_types; child++)
+        if (labels[child]) {
+            overlap.is_held_child[child] = true;
+            overlap.is_held_parent[dictionary_entry(previous, labels[child]) - previous->entries] =
+                true;
+        }
+    count_calls(&overlap, previous, previous_matches, types, n_calls);
     find_main_links(&overlap);
 
     if (next->next_label < (previous ? previous->next_label : 1))
         next->next_label = previous ? previous->next_label : 1;
     for (size_t child = 0; child < n_types; child++)
-        labels[child] = previous && keeps_label(&overlap, child)
-                            ? previous->entries[overlap.main_parent[child]].label
-                            : next->next_label++;
+        if (!labels[child])
+            labels[child] = previous && keeps_label(&overlap, child)
+                                ? previous->entries[overlap.main_parent[child]].label
+                                : next->next_label++;
     record_changes(&overlap, previous, labels, next);
+    free(overlap.is_held_parent);
+    free(overlap.is_held_child);
     free(overlap.shared);
     free(overlap.parent_calls);
     free(overlap.child_calls);

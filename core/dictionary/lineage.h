@@ -8,7 +8,8 @@
 #include "core/dictionary/dictionary.h"
 
 /* For each call: its new type, and the previous dictionary's match (unused without one).
- * Writes each type's label, and the changes of `next`, and raises its next_label. */
-void lineage_trace(const struct dictionary *previous, const struct type_match *previous_verdicts,
+ * A type that has a label already keeps it, and takes no part. Writes the others' labels, and the
+ * changes of `next`, and raises its next_label. */
+void lineage_trace(const struct dictionary *previous, const struct type_match *previous_matches,
                    const int *types, size_t n_calls, size_t n_types, int *labels,
                    struct dictionary *next);

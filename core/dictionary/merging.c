@@ -9,6 +9,11 @@
 
 /* Keeps the score finite for groups whose means coincide. */
 static const double min_cosine_distance = 0.01;
+static const double size_hysteresis = 2;
+/* In calls: the range of sizes that is weighed, and the size whose weight is 1. */
+static const double min_weighed_calls = 20;
+static const double max_weighed_calls = 200;
+static const double usual_calls = 100;
 
 struct group {
     double n_calls, n_copies; /* distinct calls, and all that they stand for */
@@ -74,6 +79,10 @@ static double merge_score(const struct groups *groups, size_t a, size_t b,
                     sqrt(mean_squared_norm(groups, a) * mean_squared_norm(groups, b));
     double distance = fmax(1 - cosine, min_cosine_distance);
     double link = first->affinity[b] / fmax(fmin(first->degree, second->degree), 1e-9);
+    if (merging->weighs_by_size)
+        link *= sqrt(
+            clamp(fmin(first->n_copies, second->n_copies), min_weighed_calls, max_weighed_calls) /
+            usual_calls);
     double score =
         (link / merging->min_link_ratio + pow(merging->min_distance, 2)) / (distance * distance);
     if (!merging->previous_labels)
@@ -82,9 +91,16 @@ static double merge_score(const struct groups *groups, size_t a, size_t b,
                                                            : score / merging->apart_hysteresis;
 }
 
+/* With hysteresis: a type that was one already may be smaller than one that would be new. */
 static bool is_too_small(const struct groups *groups, size_t index, const struct merging *merging)
 {
-    return groups->items[index].n_copies < merging->min_copies;
+    const struct group *group = &groups->items[index];
+    if (!merging->previous_labels || group->n_copies >= merging->min_copies * size_hysteresis)
+        return group->n_copies < merging->min_copies;
+    for (const struct group *other = groups->items; other < groups->items + groups->n; other++)
+        if (other->n_calls > group->n_calls && other->previous_label == group->previous_label)
+            return true;
+    return group->n_copies < merging->min_copies / size_hysteresis;
 }
 
 /* The order in which pairs are tried. The previous types are rebuilt first, or on a continuum their

@@ -7,11 +7,17 @@
 #pragma once
 #include "core/dictionary/graph.h"
 
+#include <stdbool.h>
+
 struct merging {
     /* Groups merge when the share of the smaller one's affinity that goes to the other exceeds
      * this, times the square of the cosine distance between their means. */
     double min_link_ratio;
     double min_distance; /* cosine distance; nearer groups merge even with no affinity */
+
+    /* A small group has few neighbours of its own, and so more of its affinity leaves it by chance.
+     * If set, the share is weighed by the square root of the smaller group's size. */
+    bool weighs_by_size;
     const float *copies; /* how many calls each node stands for */
     double min_copies;   /* a group that stands for fewer calls always merges */
     /* The label that the previous version gives each piece, or NULL. */

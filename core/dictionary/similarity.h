@@ -1,35 +1,13 @@
 /* The similarity of two calls. The learner and live labelling share this one definition.
  *
  * It is the cosine of two unit vectors made from the patches, as in Wang et al. (ICASSP 2020),
- * times near-Gaussian kernels on what those vectors leave out: duration and, for whistles, pitch.
- * Each factor is positive semidefinite, and so is their product, which keeps the LASSO convex. */
+ * times a near-Gaussian kernel on their traits (shaping.h). Each factor is positive semidefinite,
+ * and so is their product, which keeps the LASSO convex. */
 #pragma once
 #include "core/dictionary/gram.h"
-#include "core/signal/patch.h"
+#include "core/dictionary/shaping.h"
 
 #include <stdbool.h>
-
-/* A shaping turns a patch into a vector and traits. Stored prototypes depend on it, so one that has
- * been released never changes, as tests/unit/versions.c checks. To retune one, add a member with
- * the same name and the next version. */
-enum shaping {
-    SHAPING_WHISTLE, /* centred on its pitch and widened, so that thin contours overlap */
-    SHAPING_SONG,    /* lightly smoothed, and cut off near its mean level */
-    SHAPING_PLAIN,   /* all 64 x 64 cells, cut off at their mean, with no kernels: the paper's */
-    N_SHAPINGS,
-};
-
-/* How dictionary files name a shaping. */
-struct shaping_id {
-    const char *name;
-    int version;
-};
-extern const struct shaping_id shaping_ids[N_SHAPINGS];
-
-/* The kernels' inputs: log duration and centre row, each divided by its kernel's width. */
-struct traits {
-    float duration, pitch;
-};
 
 /* Calls as unit vectors, none of whose values is negative. */
 struct features {
@@ -39,8 +17,6 @@ struct features {
     struct traits *traits;
 };
 
-size_t shaping_dimensions(enum shaping shaping);
-
 /* All zero. */
 struct features features_create(enum shaping shaping, size_t n);
 void features_free(struct features *features);
@@ -49,9 +25,6 @@ static inline float *features_vector(const struct features *features, size_t ind
 {
     return features->vectors + index * features->dimensions;
 }
-
-/* Writes shaping_dimensions values to `vector`. */
-struct traits shape_patch(enum shaping shaping, const struct patch *patch, float *vector);
 
 /* Which of the features, at least one, is most similar to this call, and how similar. */
 size_t features_nearest(const struct features *features, const float *vector, struct traits traits,

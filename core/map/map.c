@@ -22,7 +22,7 @@ static const float barnes_hut_theta = 0.5F;
 static const float medoid_kernel_width = 5;
 static const double start_jitter = 0.05;
 static const struct descent step_descent = {
-    .n_iterations = 6, .exaggeration = 1, .rate = 0.8F, .momentum = 0.87F, .gravity = 1e-5F};
+    .n_iterations = 8, .exaggeration = 1, .rate = 1.2F, .momentum = 0.7F, .gravity = 1e-5F};
 
 /* Slice number s has the slot s % window_slices in the affinities. */
 struct map {

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/signal/call_shape.h"
+#include "core/signal/fundamental.h"
 #include "core/signal/jumps.h"
 #include "core/signal/timbre.h"
 
@@ -32,6 +33,9 @@ const struct measure_format measure_formats[N_MEASURES] = {
     [MEASURE_WIENER_ENTROPY] = {"wiener_entropy", 3, .is_song_only = true},
     [MEASURE_MEAN_FREQUENCY_HZ] = {"mean_frequency_hz", 0, .is_song_only = true},
     [MEASURE_FM_DEG] = {"fm_deg", 1, .is_song_only = true},
+    [MEASURE_F0_HZ] = {"f0_hz", 1, .is_song_only = true},
+    [MEASURE_GOODNESS_OF_PITCH] = {"goodness_of_pitch", 3, .is_song_only = true},
+    [MEASURE_AM_DB_PER_MS] = {"am_db_per_ms", 3, .is_song_only = true},
 };
 
 /* Sinuosity is measured between points this far apart, which keeps jitter out of it. */
@@ -135,6 +139,8 @@ struct measures measures_take(const struct detector_config *config,
         jumps_classify(contour, spectrogram->hop_ms, config->shapes.jump_hz, measures.jump_class,
                        MAX_JUMPS);
         measures.shape = call_shape_of(config, contour, spectrogram->hop_ms, &measures);
+    } else {
+        fundamental_measure(spectrogram, span, values);
     }
     return measures;
 }

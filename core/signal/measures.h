@@ -26,6 +26,9 @@ enum measure {
     MEASURE_WIENER_ENTROPY,
     MEASURE_MEAN_FREQUENCY_HZ,
     MEASURE_FM_DEG,
+    MEASURE_F0_HZ, /* NaN for a syllable that has no pitch */
+    MEASURE_GOODNESS_OF_PITCH,
+    MEASURE_AM_DB_PER_MS,
     N_MEASURES,
 };
 

@@ -67,12 +67,30 @@ static bool learn_final_dictionary(const struct results *results, struct engine 
                                    struct live_dictionary *live, struct error *error)
 {
     struct dictionary *earlier =
-        live && results->is_added_to && results->was_finished ? live_dictionary_newest(live) : NULL;
+        results->is_added_to && results->was_finished ? live_dictionary_newest(live) : NULL;
     bool keeps_labels = earlier;
     dictionary_release(earlier);
-    return !live || keeps_labels || live_dictionary_is_frozen(live) ||
+    return keeps_labels || live_dictionary_is_frozen(live) ||
            (learn_from_store(live, &engine->config->dictionary, engine->store, error) &&
-            relabel_calls(engine->store, live, &(struct progress){0}, error));
+            relabel_calls(engine->store, live, NO_LABEL, &(struct progress){0}, error));
+}
+
+static bool learn_final_dictionaries(const struct results *results, struct engine *engine,
+                                     struct analysis_summary *summary, struct error *error)
+{
+    struct live_dictionary *live;
+    for (size_t i = 0; (live = dictionary_registry_at(engine->registry, i)); i++) {
+        if (!learn_final_dictionary(results, engine, live, error))
+            return false;
+        struct dictionary *dictionary = live_dictionary_newest(live);
+        if (dictionary) {
+            summary->n_dictionaries++;
+            summary->n_types += dictionary->n_entries;
+            summary->is_provisional |= dictionary->provisional;
+        }
+        dictionary_release(dictionary);
+    }
+    return true;
 }
 
 /* Of this run, whose events follow this one. */
@@ -95,21 +113,17 @@ static bool analyse(const struct analysis *analysis, struct engine *engine,
     struct cage *cage = cage_open(engine, &analysis->cage, NULL, error);
     if (!cage)
         return false;
-    struct live_dictionary *live = call_path_dictionary(cage_call_path(cage));
+    uint64_t earlier_call = store_last_call(engine->store);
     bool is_read = analysis_read_files(analysis, cage, summary, error);
     cage_close(cage);
 
     const struct map_config *map = &engine->config->map;
-    bool lacks_map = map->enabled && !engine->mapper;
-    if (!is_read || !learn_final_dictionary(&analysis->results, engine, live, error) ||
-        (analysis->results.lock_fd >= 0 &&
-         !carry_over(analysis->results.folder, engine, live, error)) ||
-        (lacks_map && !map_last_calls(engine->store, &analysis->cage, map, error)))
+
+    if (!is_read || !learn_final_dictionaries(&analysis->results, engine, summary, error) ||
+        (analysis->results.lock_fd >= 0 && !carry_over(analysis->results.folder, engine, error)) ||
+        (map->enabled && !map_each_day(engine->store, &analysis->cage, map, earlier_call, error)))
         return false;
-    struct dictionary *dictionary = live ? live_dictionary_newest(live) : NULL;
-    summary->n_types = dictionary ? dictionary->n_entries : 0;
-    summary->is_provisional = dictionary && dictionary->provisional;
-    dictionary_release(dictionary);
+
     summary->n_lost_clips = audio_writer_finish(engine->audio_writer);
     if (!add_up_gaps(engine->store, earlier_seq, summary, error) ||
         !calls_file_write(engine->store, &summary->n_calls, error))

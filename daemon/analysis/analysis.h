@@ -25,7 +25,7 @@ struct analysis_summary {
     size_t n_guessed_starts, n_with_keys;
     size_t n_calls;
     size_t n_lost_clips; /* that could not be written */
-    size_t n_types;      /* 0 without a dictionary */
+    size_t n_dictionaries, n_types;
     bool is_provisional;
 };
 

@@ -17,41 +17,49 @@ static const struct interval all_time = {0, 1e9};
 static const double naming_share = 0.5;
 static const double rejecting_share = 0.9;
 
-/* How many calls of a new type had this name, or with none were rejected. */
-struct vote {
+/* What the calls of one new type were in the earlier result. */
+struct tally {
+    struct live_dictionary *live;
     int label;
-    char name[TYPE_NAME_BYTES];
-    bool is_total; /* of all its calls, in place of that */
-    size_t count;
+    size_t n_calls, n_rejected;
+    struct vocabulary names;
+    size_t *n_named, capacity; /* of each name */
 };
 
 struct carrying {
     struct engine *engine;
-    struct live_dictionary *live; /* may be NULL */
+
     struct database *earlier, *database;
-    struct vote *votes;
-    size_t n_votes, capacity;
+    struct tally *tallies;
+    size_t n_tallies, capacity;
     size_t n_recordings; /* that had anything to carry over */
 };
 
 /* One recording, as it was and as it is. */
 struct pairing {
     const struct stored_recording *recording;
+    struct live_dictionary *live; /* its dictionary now; may be NULL */
     struct call_boxes was, is;
     struct intervals checked, unwanted;
 };
 
-static struct vote *find_vote(struct carrying *self, int label, const char *name, bool is_total)
+static struct tally *find_tally(struct carrying *self, struct live_dictionary *live, int label)
 {
-    for (size_t i = 0; i < self->n_votes; i++)
-        if (self->votes[i].label == label && self->votes[i].is_total == is_total &&
-            strcmp(self->votes[i].name, name) == 0)
-            return &self->votes[i];
-    RESERVE(self->votes, self->capacity, self->n_votes + 1);
-    struct vote *vote = &self->votes[self->n_votes++];
-    *vote = (struct vote){.label = label, .is_total = is_total};
-    snprintf(vote->name, sizeof vote->name, "%s", name);
-    return vote;
+    for (struct tally *tally = self->tallies; tally && tally < self->tallies + self->n_tallies;
+         tally++)
+        if (tally->live == live && tally->label == label)
+            return tally;
+    RESERVE(self->tallies, self->capacity, self->n_tallies + 1);
+    self->tallies[self->n_tallies] = (struct tally){.live = live, .label = label};
+    return &self->tallies[self->n_tallies++];
+}
+
+static void count_name(struct tally *tally, const char *name)
+{
+    size_t n_known = tally->names.n;
+    size_t index = (size_t)vocabulary_index(&tally->names, name);
+    RESERVE(tally->n_named, tally->capacity, tally->names.n);
+    tally->n_named[index] = 1 + (index < n_known ? tally->n_named[index] : 0);
 }
 
 static bool is_mostly_in(const struct intervals *intervals, struct interval call)
@@ -67,14 +75,14 @@ static struct interval *intervals_of(const struct call_boxes *boxes)
     return intervals;
 }
 
-static bool count_votes(struct carrying *self, const struct pairing *pairing, struct error *error)
+static bool tally_calls(struct carrying *self, const struct pairing *pairing, struct error *error)
 {
     (void)error;
     for (size_t i = 0; i < pairing->is.n; i++) {
         const struct call_box *box = &pairing->is.items[i];
-        find_vote(self, box->label, "", true)->count++;
-        find_vote(self, box->label, "", false)->count +=
-            is_mostly_in(&pairing->unwanted, box->interval);
+        struct tally *tally = find_tally(self, pairing->live, box->label);
+        tally->n_calls++;
+        tally->n_rejected += is_mostly_in(&pairing->unwanted, box->interval);
     }
     struct interval *was = intervals_of(&pairing->was);
     struct interval *is = intervals_of(&pairing->is);
@@ -84,7 +92,7 @@ static bool count_votes(struct carrying *self, const struct pairing *pairing, st
         const struct call_box *old = &pairing->was.items[pairs[i].reference];
         const struct call_box *box = &pairing->is.items[pairs[i].found];
         if (old->name[0] && !old->has_own_name && (!box->name[0] || box->has_own_name))
-            find_vote(self, box->label, old->name, false)->count++;
+            count_name(find_tally(self, pairing->live, box->label), old->name);
     }
     free(pairs);
     free(is);
@@ -92,18 +100,18 @@ static bool count_votes(struct carrying *self, const struct pairing *pairing, st
     return true;
 }
 
-static void edit_types(struct carrying *self)
+static void edit_type(const struct tally *tally)
 {
-    struct live_dictionary *live = self->live;
-    for (size_t i = 0; live && i < self->n_votes; i++) {
-        struct vote vote = self->votes[i];
-        double share = (double)vote.count / (double)find_vote(self, vote.label, "", true)->count;
-        struct edit edit = {.action = vote.name[0] ? ACTION_NAME : ACTION_REJECT,
-                            .label = vote.label};
-        memcpy(edit.name, vote.name, sizeof edit.name);
-        if (!vote.is_total && vote.label != NO_LABEL &&
-            share > (vote.name[0] ? naming_share : rejecting_share))
-            live_dictionary_edit(live, edit, NULL, &(struct refusal){0});
+    if (!tally->live || tally->label == NO_LABEL)
+        return;
+    struct edit edit = {.action = ACTION_REJECT, .label = tally->label};
+    if ((double)tally->n_rejected > rejecting_share * (double)tally->n_calls)
+        live_dictionary_edit(tally->live, edit, NULL, &(struct refusal){0});
+    edit.action = ACTION_NAME;
+    for (size_t i = 0; i < tally->names.n; i++) {
+        snprintf(edit.name, sizeof edit.name, "%s", tally->names.words[i]);
+        if ((double)tally->n_named[i] > naming_share * (double)tally->n_calls)
+            live_dictionary_edit(tally->live, edit, NULL, &(struct refusal){0});
     }
 }
 
@@ -212,12 +220,12 @@ static bool carry_names(struct carrying *self, const struct pairing *pairing, st
             correction_add_call(&correction, box->call, EFFECT_ACCEPTED, NULL);
         bool differs = old->name[0] && strcmp(old->name, box->name) != 0;
         int label =
-            differs && !old->has_own_name && self->live
+            differs && !old->has_own_name && pairing->live
                 ? stored_label_of_name(self->database, pairing->recording->dictionary, old->name)
                 : NO_LABEL;
         if (label != NO_LABEL)
             live_dictionary_edit(
-                self->live,
+                pairing->live,
                 (struct edit){.action = ACTION_RELABEL, .call = box->call, .target = label},
                 &(struct patch){0}, &(struct refusal){0});
         else if (differs || old->has_own_name)
@@ -245,6 +253,10 @@ static bool for_each_pairing(struct carrying *self,
         is_paired[recording - news.items] = true;
         struct pairing pairing = {
             .recording = recording,
+            .live = recording->dictionary[0]
+                        ? dictionary_registry_find(self->engine->registry, recording->dictionary,
+                                                   &(struct refusal){0})
+                        : NULL,
             .was = stored_boxes(self->earlier, old, all_time, INT64_MAX),
             .is = stored_boxes(self->database, recording->id, all_time, INT64_MAX),
             .checked = stored_checked(self->earlier, old, all_time),
@@ -263,17 +275,17 @@ static bool for_each_pairing(struct carrying *self,
            !database_check(self->database, error);
 }
 
-bool carry_over(const char *earlier_folder, struct engine *engine, struct live_dictionary *live,
-                struct error *error)
+bool carry_over(const char *earlier_folder, struct engine *engine, struct error *error)
 {
     if (store_is_blank(earlier_folder))
         return true;
-    struct carrying self = {
-        .engine = engine, .live = live, .earlier = database_open_to_read(earlier_folder, error)};
+    struct carrying self = {.engine = engine,
+                            .earlier = database_open_to_read(earlier_folder, error)};
     bool is_well = self.earlier && (self.database = store_read(engine->store, error));
     if (is_well && stored_has_users_work(self.earlier)) {
-        is_well = for_each_pairing(&self, count_votes, error);
-        edit_types(&self);
+        is_well = for_each_pairing(&self, tally_calls, error);
+        for (size_t i = 0; i < self.n_tallies; i++)
+            edit_type(&self.tallies[i]);
         is_well = is_well && store_flush(engine->store, error) &&
                   for_each_pairing(&self, carry_calls, error) &&
                   for_each_pairing(&self, carry_names, error);
@@ -281,7 +293,11 @@ bool carry_over(const char *earlier_folder, struct engine *engine, struct live_d
     if (is_well && self.n_recordings)
         log_info("kept your checked stretches, calls, names and rejections in %zu recording%s",
                  self.n_recordings, self.n_recordings == 1 ? "" : "s");
-    free(self.votes);
+    for (size_t i = 0; i < self.n_tallies; i++) {
+        vocabulary_free(&self.tallies[i].names);
+        free(self.tallies[i].n_named);
+    }
+    free(self.tallies);
     database_close(self.database);
     database_close(self.earlier);
     return is_well;

@@ -3,5 +3,4 @@
 #include "daemon/engine/engine.h"
 
 /* `live` labels the new result, and may be NULL. */
-bool carry_over(const char *earlier_folder, struct engine *engine, struct live_dictionary *live,
-                struct error *error);
+bool carry_over(const char *earlier_folder, struct engine *engine, struct error *error);

@@ -30,6 +30,7 @@ static bool choose_cage(const struct analysis_plan *plan, const char *inherited,
         valid = !given[i][1] ||
                 setting_parse(section_setting(cage_section, given[i][0]), given[i][1], cage, error);
     free(model);
+    cage->has_dictionary_per_animal = preset_detectors[cage->preset].kind == CALL_SONG;
     return valid && cage_config_resolve(cage, plan->config, error) &&
            (import_check(cage, error) ||
             (inherited &&

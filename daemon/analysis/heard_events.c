@@ -213,15 +213,25 @@ static void tell(struct telling *telling, struct heard_event *event)
     }
 }
 
-void telling_tell(struct telling *telling, struct heard_events *taken)
+bool telling_tell(struct telling *telling, struct heard_events *taken, struct error *error)
 {
-    for (size_t i = 0; i < taken->n; i++)
-        tell(telling, &taken->items[i]);
+    bool is_well = true;
+    for (struct heard_event *event = taken->items; is_well && event < taken->items + taken->n;
+         event++) {
+        is_well =
+            event->kind != HEARD_OPENING ||
+            animal_dictionaries_choose(&telling->dictionaries, telling->cage,
+                                       ((const struct opening *)event->owned)->metadata, error);
+        if (is_well)
+            tell(telling, event);
+    }
     heard_events_destroy(taken);
+    return is_well;
 }
 
 void telling_free(struct telling *telling)
 {
     destroy_opening(telling->opening);
+    animal_dictionaries_free(&telling->dictionaries);
     free(telling->ids);
 }

@@ -1,7 +1,7 @@
 /* What channels have heard in a file, kept so that it can be told to the cage later, on another
  * thread. That lets files be searched side by side, and still be numbered and labelled in order. */
 #pragma once
-#include "daemon/capture/cage.h"
+#include "daemon/analysis/animal_dictionaries.h"
 #include "daemon/system/progress.h"
 
 struct heard_event;
@@ -34,12 +34,14 @@ void heard_events_destroy(void *taken);
 struct telling {
     struct cage *cage;
     struct progress *progress;
+    struct animal_dictionaries dictionaries;
     struct opening *opening;
     struct channel_listener listener;
     uint64_t *ids; /* of the recording's calls */
     size_t n_ids, capacity;
 };
 
-void telling_tell(struct telling *telling, struct heard_events *taken);
+/* Frees them. After a failure nothing more may be told. */
+bool telling_tell(struct telling *telling, struct heard_events *taken, struct error *error);
 /* Once no channel is open any more. */
 void telling_free(struct telling *telling);

@@ -1,6 +1,7 @@
 needs = [layers['proofreading']]
 sources = files(
   'analysis.c',
+  'animal_dictionaries.c',
   'annotation_match.c',
   'annotation_tables.c',
   'calls_file.c',

@@ -105,7 +105,8 @@ static bool tell_file(struct telling *telling, struct jobs *jobs, struct store *
                       struct error *error)
 {
     for (struct heard_events *events; (events = jobs_take(jobs));) {
-        telling_tell(telling, events);
+        if (!telling_tell(telling, events, error))
+            return false;
         /* A store that has given up on the disk makes the run fail. */
         if (!store_has_room(store) && !store_flush(store, error))
             return false;

@@ -7,8 +7,10 @@
 #include "daemon/store/calls.h"
 #include "daemon/store/corrections.h"
 #include "daemon/store/patches.h"
+#include "daemon/store/recordings.h"
 #include "daemon/store/stretches.h"
 
+#include "proto/replies.h"
 #include "proto/status.h"
 
 #include <inttypes.h>
@@ -34,9 +36,12 @@ bool handle_types(struct handling *handling)
 bool handle_export(struct handling *handling)
 {
     struct live_dictionary *live = handling_dictionary(handling);
-    if (!live)
+    if (!live || !handling_database(handling))
         return false;
-    char *text = live_dictionary_export(live);
+    char *steps =
+        stored_steps(handling->database, live_dictionary_identity(live)->id, MAX_FILE_STEPS);
+    char *text = live_dictionary_export(live, steps);
+    free(steps);
     if (!text)
         return refuse(&handling->refusal, "unknown_dictionary", "%s has no version yet",
                       live_dictionary_identity(live)->id);
@@ -69,7 +74,8 @@ bool handle_landscape(struct handling *handling)
     struct gallery gallery;
     if (!load_gallery(handling, &gallery))
         return false;
-    gallery_add_tsne(&gallery, &handling->engine->config->dictionary, handling->reply);
+    gallery_lay_out(&gallery, &handling->engine->config->dictionary, CODER_LASSO,
+                    reply_append_point, cJSON_AddArrayToObject(handling->reply, "points"));
     training_set_free(&gallery.training_set);
     return true;
 }
@@ -97,6 +103,25 @@ static bool edit_without_dictionary(struct handling *handling, const struct edit
                : handling_correct(handling, &wanted);
 }
 
+/* A result's calls are all of one version, and stay so. A daemon may have millions, and relabels
+ * only those of this type. */
+static bool split(struct handling *handling, struct live_dictionary *live, int label)
+{
+    if (!handling_current_database(handling))
+        return false;
+    struct gallery gallery = gallery_load(handling->database, live);
+    struct learning learning = config_learning(&handling->engine->config->dictionary,
+                                               preset_detectors[gallery.identity->preset].kind);
+    bool is_split =
+        handling_check_database(handling) &&
+        live_dictionary_split(live, &label, &gallery.training_set, learning, &handling->refusal);
+    training_set_free(&gallery.training_set);
+    return is_split && handling_wait_until_saved(handling) &&
+           relabel_calls(handling->engine->store, live,
+                         stored_is_live(handling->database) ? label : NO_LABEL, handling->progress,
+                         &handling->refusal.error);
+}
+
 bool handle_edit(struct handling *handling)
 {
     const struct edit *edit = &handling->request->edit;
@@ -111,7 +136,8 @@ bool handle_edit(struct handling *handling)
         id ? dictionary_registry_find(handling->engine->registry, id, &handling->refusal)
            : handling_dictionary(handling);
     free(id);
-    if (!live || !handling_edit(handling, live, edit))
+    if (!live || !(edit->action == ACTION_SPLIT ? split(handling, live, edit->label)
+                                                : handling_edit(handling, live, edit)))
         return false;
     struct transaction *transaction = transaction_create();
     transaction_forget_undone(
@@ -132,7 +158,8 @@ bool handle_relabel_all(struct handling *handling)
                          stored_call_count(handling->database, live_dictionary_identity(live)->id));
     struct engine *engine = handling->engine;
     struct error *error = &handling->refusal.error;
-    if (!handling_check_database(handling) || !relabel_calls(engine->store, live, progress, error))
+    if (!handling_check_database(handling) ||
+        !relabel_calls(engine->store, live, NO_LABEL, progress, error))
         return false;
     json_add_whole(handling->reply, "relabelled", progress->done);
     if (has_names)

@@ -8,7 +8,7 @@
 static const struct {
     handler_fn *handle;
     enum work_kind kind;
-    bool needs_only_registry;
+    bool needs_no_writer;
 } handlers[N_REQUEST_TYPES] = {
     [REQUEST_CALLS] = {handle_calls, WORK_QUERY},
     [REQUEST_GET_CALL] = {handle_get_call, WORK_LOOKUP},
@@ -16,8 +16,8 @@ static const struct {
     [REQUEST_CAGES] = {handle_cages, WORK_QUERY},
     [REQUEST_ACTIVITY] = {handle_activity, WORK_QUERY},
     [REQUEST_SNAPSHOT] = {handle_snapshot, WORK_LOOKUP},
-    [REQUEST_TYPES] = {handle_types, WORK_LOOKUP, .needs_only_registry = true},
-    [REQUEST_EXPORT] = {handle_export, WORK_LOOKUP, .needs_only_registry = true},
+    [REQUEST_TYPES] = {handle_types, WORK_LOOKUP, .needs_no_writer = true},
+    [REQUEST_EXPORT] = {handle_export, WORK_QUERY, .needs_no_writer = true},
     [REQUEST_GALLERY] = {handle_gallery, WORK_QUERY},
     [REQUEST_LANDSCAPE] = {handle_landscape, WORK_QUERY},
     [REQUEST_EDIT] = {handle_edit, WORK_CHANGE},
@@ -49,15 +49,15 @@ bool handler_is_change(enum request_type type)
     return handlers[type].handle && handlers[type].kind == WORK_CHANGE;
 }
 
-bool handler_needs_only_registry(enum request_type type)
+bool handler_needs_no_writer(enum request_type type)
 {
-    return handlers[type].needs_only_registry;
+    return handlers[type].needs_no_writer;
 }
 
 struct database *handling_database(struct handling *handling)
 {
     if (!handling->database)
-        handling->database = store_read(handling->engine->store, &handling->refusal.error);
+        handling->database = engine_read(handling->engine, &handling->refusal.error);
     if (handling->database)
         database_interrupt_when(handling->database, &handling->progress->is_cancelled);
     return handling->database;

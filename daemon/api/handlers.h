@@ -19,7 +19,7 @@ enum work_kind handler_work_kind(enum request_type type);
 /* Also for the types that have no handler. */
 bool handler_is_change(enum request_type type);
 /* Whether an engine that is ENGINE_READ_ONLY can answer it. */
-bool handler_needs_only_registry(enum request_type type);
+bool handler_needs_no_writer(enum request_type type);
 
 /* The reply. Work of any kind but a change gives up once the progress is cancelled.
  * `calls_file` is kept in step with edits, and may be NULL. */

@@ -80,7 +80,7 @@ static cJSON *answer(const char *folder, const struct config *config, const stru
     if (!store_is_in(folder, error))
         return NULL;
     warn_if_unfinished(folder);
-    bool only_reads = handler_needs_only_registry(request->type);
+    bool only_reads = handler_needs_no_writer(request->type);
     struct engine_options options = {.folder = folder,
                                      .mode = only_reads ? ENGINE_READ_ONLY : ENGINE_BATCH_QUIET,
                                      .clock = system_clock};

@@ -85,6 +85,11 @@ const struct call_path *cage_call_path(const struct cage *cage)
     return &cage->path;
 }
 
+void cage_use_dictionary(struct cage *cage, struct live_dictionary *live)
+{
+    call_path_use_dictionary(&cage->path, live);
+}
+
 struct cage_status cage_status(struct cage *cage)
 {
     pthread_mutex_lock(&cage->lock);

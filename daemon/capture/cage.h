@@ -18,6 +18,9 @@ const struct cage_config *cage_config(const struct cage *cage);
 const struct call_path *cage_call_path(const struct cage *cage);
 struct cage_status cage_status(struct cage *cage);
 
+/* See call_path_use_dictionary. */
+void cage_use_dictionary(struct cage *cage, struct live_dictionary *live);
+
 /* While it is watched, it publishes its spectrum. Any thread. */
 void cage_set_watched(struct cage *cage, bool is_watched);
 

@@ -40,6 +40,10 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
                  summary->is_provisional ? " (provisional, from so few calls)" : "", folder);
     else
         log_info("%zu calls: %s/" CALLS_FILE, summary->n_calls, folder);
+    if (summary->n_dictionaries > 1)
+        log_info("each of the %zu birds has a dictionary of its own; "
+                 "choose one with --dictionary NAME, by the bird's name",
+                 summary->n_dictionaries);
     warn_of_gaps(summary->masked_s, summary->audio_s, "were masked by noise");
     warn_of_gaps(summary->faulty_s, summary->audio_s, "were silent, stuck or without ultrasound");
     warn_of_gaps(summary->skipped_s, summary->audio_s + summary->skipped_s,

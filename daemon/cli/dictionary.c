@@ -17,6 +17,7 @@ static const struct verb {
     {"show", "types", NULL, {0}},
     {"name", "edit", "name", {"label", "name"}},
     {"merge", "edit", "merge", {"label", "target"}},
+    {"split", "edit", "split", {"label"}},
     {"reject", "edit", "reject", {"label"}},
     {"accept", "edit", "accept", {"label"}},
     {"name-call", "edit", "name", {"call", "name"}},
@@ -153,7 +154,8 @@ const struct command dictionary_command = {
         "  show                      list the types (the default)\n"
         "  name LABEL NAME\n"
         "  merge LABEL INTO          treat two types as one\n"
-        "  reject LABEL              mark a type as noise; accept LABEL takes that back\n"
+        "  split LABEL               divide a type in two\n"
+        "  reject LABEL               mark a type as noise; accept LABEL takes that back\n"
         "  name-call CALL NAME       give an example, whose name spreads through the map\n"
         "  relabel-call CALL LABEL\n"
         "  reject-call CALL          and accept-call CALL\n"

@@ -1,5 +1,6 @@
 #include "daemon/study/report.h"
 #include "daemon/cli/selection_options.h"
+#include "daemon/store/calls.h"
 
 static bool write_report(struct study *study, const struct invocation *invocation,
                          struct error *error)
@@ -12,7 +13,7 @@ static enum exit_status report(const struct invocation *invocation)
     struct error error;
     struct selection selection = {.group_key = option_text(invocation, "by"),
                                   .animal_key = option_text(invocation, "animal"),
-                                  .bout_gap_ms = 250};
+                                  .bout_gap_ms = USUAL_BOUT_GAP_MS};
     if (!option_number(invocation, "bout-gap", 1, 1e6, &selection.bout_gap_ms, &error))
         return misconfigured(&error);
     return with_study(invocation, selection, write_report);
@@ -27,5 +28,5 @@ const struct command report_command = {
                 {"by", "KEY", "compare the groups of this key"},
                 {"animal", "KEY", "what tells animals apart: animal, or else the file or the cage"},
                 {"bout-gap", "MS", "a longer silence ends a bout (250)"},
-                {"against", "FILE", "match the types with those of this exported dictionary"}},
+                {"against", "FILE", "compare sound and sequence with this exported dictionary"}},
     .run = report};

@@ -1,5 +1,6 @@
 #include "daemon/dictionary/edits.h"
 
+#include "core/dictionary/splitting.h"
 #include "daemon/dictionary/live_state.h"
 
 #include <assert.h>
@@ -26,6 +27,8 @@ static bool check_label(const struct live_dictionary *live, int *label, struct r
 static bool check_edit(const struct live_dictionary *live, struct edit *edit,
                        struct refusal *refusal)
 {
+    if (edit->action == ACTION_SPLIT) /* one that is redone, whose parts exist */
+        return true;
     if (!check_label(live, &edit->label, refusal) || !check_label(live, &edit->target, refusal))
         return false;
     if (edit->action == ACTION_MERGE && edit->label == edit->target)
@@ -71,6 +74,44 @@ bool live_dictionary_edit(struct live_dictionary *live, struct edit edit, const 
     }
     pthread_mutex_unlock(&live->lock);
     return valid;
+}
+
+static bool split(struct live_dictionary *live, int label, struct training_set *training_set,
+                  struct learning learning, struct refusal *refusal)
+{
+    const struct dictionary *newest = live->snapshot->newest;
+    if (live->identity.imported)
+        return refuse(
+            refusal, "bad_edit",
+            "an imported dictionary keeps its types; split this one where it was learned");
+    learning.issued = live->issued;
+    learning.curation = &live->snapshot->curation;
+    struct dictionary *next =
+        newest ? dictionary_split(newest, label, training_set, &learning) : NULL;
+    if (!next)
+        return refuse(refusal, "bad_edit", "type %d has too few different calls to split", label);
+    struct edit edit = {.id = ++live->history.last_edit_id,
+                        .action = ACTION_SPLIT,
+                        .label = label,
+                        .target = learning.issued.next_label};
+    history_add_edit(&live->history, edit);
+    struct transaction *transaction = transaction_create();
+    transaction_add_edit(transaction, live->identity.id, &edit,
+                         clock_wall_s(store_clock(live->store)));
+    live_dictionary_commit_version(live, next, training_set, transaction);
+    dictionary_release(next);
+    return true;
+}
+
+bool live_dictionary_split(struct live_dictionary *live, int *label,
+                           struct training_set *training_set, struct learning learning,
+                           struct refusal *refusal)
+{
+    pthread_mutex_lock(&live->lock);
+    bool is_split = check_owner(live, refusal) && check_label(live, label, refusal) &&
+                    split(live, *label, training_set, learning, refusal);
+    pthread_mutex_unlock(&live->lock);
+    return is_split;
 }
 
 void live_dictionary_add_file_edits(struct live_dictionary *live,

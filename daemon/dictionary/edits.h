@@ -1,4 +1,4 @@
-/* Users' edits of a live dictionary: names, merges, rejections and freezing. Any thread. */
+/* Users' edits of a live dictionary: names, merges, splits, rejections and freezing. Any thread. */
 #pragma once
 #include "core/map/label_propagation.h"
 #include "daemon/dictionary/live_dictionary.h"
@@ -8,6 +8,11 @@
 /* An edit of a call needs that call's patch; otherwise it may be NULL. */
 bool live_dictionary_edit(struct live_dictionary *live, struct edit edit, const struct patch *patch,
                           struct refusal *refusal);
+/* Makes a version in which the type is two. Turns `label` into the one that it is announced as. The
+ * calls are some of the whole dictionary's. */
+bool live_dictionary_split(struct live_dictionary *live, int *label,
+                           struct training_set *training_set, struct learning learning,
+                           struct refusal *refusal);
 /* Takes back the latest edit that still stands, and writes what it was. */
 bool live_dictionary_undo(struct live_dictionary *live, struct edit *undone,
                           struct refusal *refusal);

@@ -91,8 +91,8 @@ void gallery_describe(const struct gallery *gallery, struct database *database, 
     free(calls);
 }
 
-void gallery_add_tsne(const struct gallery *gallery, const struct dictionary_config *config,
-                      cJSON *reply)
+void gallery_lay_out(const struct gallery *gallery, const struct dictionary_config *config,
+                     enum coder coder, gallery_point_fn *visit, void *user)
 {
     size_t n = size_min(gallery->training_set.n, MAX_TSNE_CALLS);
     struct training_set shown = {
@@ -102,13 +102,13 @@ void gallery_add_tsne(const struct gallery *gallery, const struct dictionary_con
     struct learning learning =
         config_learning(config, preset_detectors[gallery->identity->preset].kind);
     struct features features = training_set_features(&shown, learning.shaping);
-    struct gram gram = features_gram(&features);
-    struct graph graph = graph_of(&gram, CODER_LASSO, (float)config->lambda);
+    struct gram gram = coder == CODER_COSINE ? gram_of(features.vectors, n, features.dimensions)
+                                             : features_gram(&features);
+    struct graph graph = graph_of(&gram, coder, (float)config->lambda);
     place *places = n ? call_tsne(&graph) : NULL;
 
-    cJSON *points = cJSON_AddArrayToObject(reply, "points");
     for (size_t i = 0; i < n; i++)
-        reply_append_point(points, shown.calls[i], places[i]);
+        visit(user, shown.calls[i], places[i]);
     free(places);
     graph_free(&graph);
     gram_free(&gram);

@@ -1,5 +1,6 @@
 /* Pictures of a dictionary, from the calls that its newest version was learned from. */
 #pragma once
+#include "core/map/place.h"
 #include "daemon/dictionary/live_dictionary.h"
 
 struct gallery {
@@ -12,6 +13,8 @@ struct gallery gallery_load(struct database *database, struct live_dictionary *l
 /* Adds each type's centroid and examples, the outliers, and the family tree. */
 void gallery_describe(const struct gallery *gallery, struct database *database, cJSON *reply);
 
-/* Adds a t-SNE of some of the calls, from their subspace similarity. */
-void gallery_add_tsne(const struct gallery *gallery, const struct dictionary_config *config,
-                      cJSON *reply);
+/* A t-SNE of up to 1,500 calls, from their subspace similarity or with CODER_COSINE their cosine.
+ */
+typedef void gallery_point_fn(void *user, const struct training_call *call, const place position);
+void gallery_lay_out(const struct gallery *gallery, const struct dictionary_config *config,
+                     enum coder coder, gallery_point_fn *visit, void *user);

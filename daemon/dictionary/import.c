@@ -49,7 +49,7 @@ static bool take_in(struct live_dictionary *live, const struct dictionary_file *
     if (file->dictionary->version < known_version || !covers_known)
         return error_set(error, "this store already has version %d of %s, and the file has %d",
                          known_version, file->dictionary->id, file->dictionary->version);
-    live_dictionary_adopt(live, file->dictionary, NULL);
+    live_dictionary_adopt(live, file->dictionary);
     live_dictionary_take_edits(live, file);
     return true;
 }

@@ -50,18 +50,6 @@ static struct learning learning_for(const struct live_dictionary *live,
     return config_learning(config, preset_detectors[live_dictionary_identity(live)->preset].kind);
 }
 
-static void learn(struct live_dictionary *live, struct training_set *training_set,
-                  struct learning learning)
-{
-    learning.issued = live_dictionary_issued(live);
-    struct dictionary *previous = live_dictionary_newest(live);
-    struct dictionary *next =
-        dictionary_learn(live_dictionary_identity(live)->id, previous, training_set, &learning);
-    live_dictionary_adopt(live, next, training_set);
-    dictionary_release(next);
-    dictionary_release(previous);
-}
-
 static void load_training_set(struct learner_queue *queue)
 {
     struct learner *learner = queue->learner;
@@ -132,8 +120,9 @@ static double learn_round(void *user)
         return learner->rest_until_s - began_s;
 
     double cpu_before_s = thread_cpu_s();
-    learn(chosen->live, &chosen->training_set, learning_for(chosen->live, &learner->config));
-    chosen->n_unlearned = 0;
+    if (live_dictionary_learn(chosen->live, &chosen->training_set,
+                              learning_for(chosen->live, &learner->config)))
+        chosen->n_unlearned = 0;
     chosen->learned_at_s = clock_steady_s(learner->options.clock);
     learner->last_cpu_s = thread_cpu_s() - cpu_before_s;
     learner->rest_until_s = began_s + learner->last_cpu_s / learner->options.cpu_share;
@@ -252,7 +241,7 @@ bool learn_from_store(struct live_dictionary *live, const struct dictionary_conf
     struct learning learning = learning_for(live, config);
     learning.afresh = true;
     if (is_read && training_set.n)
-        learn(live, &training_set, learning);
+        live_dictionary_learn(live, &training_set, learning);
     training_set_free(&training_set);
     return is_read;
 }

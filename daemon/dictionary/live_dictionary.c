@@ -173,23 +173,24 @@ cJSON *live_dictionary_describe(struct live_dictionary *live)
     return json;
 }
 
-char *live_dictionary_export(struct live_dictionary *live)
+char *live_dictionary_export(struct live_dictionary *live, const char *steps)
 {
     struct dictionary_snapshot *snapshot = snapshot_take(live);
-    char *text = snapshot->newest ? dictionary_file_write(snapshot->newest, live->identity.preset,
-                                                          &snapshot->curation)
-                                  : NULL;
+    char *text = snapshot->newest
+                     ? dictionary_file_write_with_steps(snapshot->newest, live->identity.preset,
+                                                        &snapshot->curation, steps)
+                     : NULL;
     snapshot_release(snapshot);
     return text;
 }
 
-static void commit_version(struct live_dictionary *live, struct dictionary *dictionary,
-                           const struct training_set *training_set)
+void live_dictionary_commit_version(struct live_dictionary *live, struct dictionary *dictionary,
+                                    const struct training_set *training_set,
+                                    struct transaction *transaction)
 {
     for (size_t i = 0; i < dictionary->n_changes; i++)
         history_add_change(&live->history, dictionary->changes[i]);
     struct dictionary_snapshot *snapshot = snapshot_create(live, dictionary);
-    struct transaction *transaction = transaction_create();
     transaction_set_event(transaction,
                           saved_event_of_dictionary(dictionary, &snapshot->curation, true));
     transaction_add_version(transaction, dictionary, live->identity.preset,
@@ -199,14 +200,30 @@ static void commit_version(struct live_dictionary *live, struct dictionary *dict
     live_dictionary_commit(live, transaction, snapshot);
 }
 
-void live_dictionary_adopt(struct live_dictionary *live, struct dictionary *dictionary,
-                           const struct training_set *training_set)
+void live_dictionary_adopt(struct live_dictionary *live, struct dictionary *dictionary)
 {
     pthread_mutex_lock(&live->lock);
-    if (!training_set ||
-        (!live_dictionary_is_frozen(live) && dictionary->version > live->issued.version))
-        commit_version(live, dictionary, training_set);
+    live_dictionary_commit_version(live, dictionary, NULL, transaction_create());
     pthread_mutex_unlock(&live->lock);
+}
+
+bool live_dictionary_learn(struct live_dictionary *live, struct training_set *training_set,
+                           struct learning learning)
+{
+    struct dictionary_snapshot *snapshot = snapshot_take(live);
+    learning.issued = live_dictionary_issued(live);
+    learning.curation = &snapshot->curation;
+    struct dictionary *next =
+        dictionary_learn(live->identity.id, snapshot->newest, training_set, &learning);
+    pthread_mutex_lock(&live->lock);
+    bool is_current = live->snapshot == snapshot && !snapshot->curation.frozen &&
+                      next->version > live->issued.version;
+    if (is_current)
+        live_dictionary_commit_version(live, next, training_set, transaction_create());
+    pthread_mutex_unlock(&live->lock);
+    dictionary_release(next);
+    snapshot_release(snapshot);
+    return is_current;
 }
 
 struct issued live_dictionary_issued(struct live_dictionary *live)
@@ -225,7 +242,7 @@ static void issue_again(struct live_dictionary *live, const struct dictionary *n
     if (dictionary_file_read(text, &file, &(struct error){0})) {
         file.dictionary->version = live->issued.version + 1;
         file.dictionary->next_label = live->issued.next_label;
-        commit_version(live, file.dictionary, NULL);
+        live_dictionary_commit_version(live, file.dictionary, NULL, transaction_create());
     }
     dictionary_file_free(&file);
     free(text);

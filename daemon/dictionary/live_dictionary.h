@@ -1,7 +1,7 @@
 /* A dictionary through time: its newest version, and what users have decided about it. Every change
  * is saved and announced. Any thread may call these, and those of edits.h. */
 #pragma once
-#include "core/dictionary/training_set.h"
+#include "core/dictionary/learn.h"
 #include "daemon/store/dictionaries.h"
 #include "daemon/store/store.h"
 
@@ -27,7 +27,8 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
 
 /* The newest version as its event has it, and as a file. NULL before the first. */
 cJSON *live_dictionary_describe(struct live_dictionary *live);
-char *live_dictionary_export(struct live_dictionary *live);
+/* For `steps` see dictionary_file_write_with_steps. */
+char *live_dictionary_export(struct live_dictionary *live, const char *steps);
 
 /* These take the lock. */
 
@@ -37,7 +38,10 @@ struct issued live_dictionary_issued(struct live_dictionary *live);
  * they were news; the newest version is then issued again with numbers beyond them. */
 bool live_dictionary_skip(struct live_dictionary *live, struct issued issued);
 
-/* Makes this the newest version. `training_set` is what it was learned from here, or NULL. Does
- * nothing if it was learned here, and the dictionary has been frozen or has skipped meanwhile. */
-void live_dictionary_adopt(struct live_dictionary *live, struct dictionary *dictionary,
-                           const struct training_set *training_set);
+/* Makes one from elsewhere the newest version. */
+void live_dictionary_adopt(struct live_dictionary *live, struct dictionary *dictionary);
+
+/* Learns the next version, without the lock. Returns false, and drops it, if the dictionary has
+ * changed meanwhile: a type may have been rejected, say. */
+bool live_dictionary_learn(struct live_dictionary *live, struct training_set *training_set,
+                           struct learning learning);

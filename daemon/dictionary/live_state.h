@@ -42,6 +42,11 @@ struct dictionary_snapshot *snapshot_create(const struct live_dictionary *live,
 void live_dictionary_commit(struct live_dictionary *live, struct transaction *transaction,
                             struct dictionary_snapshot *snapshot);
 
+/* Takes over the transaction. `training_set` is what it was learned from here, or NULL. */
+void live_dictionary_commit_version(struct live_dictionary *live, struct dictionary *dictionary,
+                                    const struct training_set *training_set,
+                                    struct transaction *transaction);
+
 /* To the history, and to the transaction. */
 void live_dictionary_add_file_edits(struct live_dictionary *live,
                                     const struct dictionary_file *file,

@@ -20,13 +20,16 @@ static void relabel_page(void *user, const struct stored_patch *page, size_t cou
     store_save(relabelling->store, transaction);
 }
 
-bool relabel_calls(struct store *store, struct live_dictionary *live, struct progress *progress,
-                   struct error *error)
+bool relabel_calls(struct store *store, struct live_dictionary *live, int label,
+                   struct progress *progress, struct error *error)
 {
     struct dictionary *newest = live_dictionary_newest(live);
     if (!newest)
         return true;
-    struct patch_query query = {.dictionary = newest->id, .grid_version = newest->grid_version};
+    struct patch_query query = {.dictionary = newest->id,
+                                .label = label,
+
+                                .grid_version = newest->grid_version};
     bool is_done = patch_scan(store, query, relabel_page, &(struct relabelling){store, newest},
                               progress, error);
     dictionary_release(newest);

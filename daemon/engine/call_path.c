@@ -92,6 +92,13 @@ static void warn_if_outdated(struct live_dictionary *live)
     dictionary_release(newest);
 }
 
+void call_path_use_dictionary(struct call_path *path, struct live_dictionary *live)
+{
+    path->own_dictionary = live;
+    if (path->engine->learner)
+        path->learner_queue = learner_open_queue(path->engine->learner, live);
+}
+
 static bool choose_dictionary(struct call_path *path, const struct cage_config *cage,
                               const struct dictionary_file *types, struct database *database,
                               struct error *error)
@@ -108,10 +115,13 @@ static bool choose_dictionary(struct call_path *path, const struct cage_config *
             hub_dictionary_for(&engine->hub_dictionaries, cage, engine->registry, database);
         return true;
     }
-    path->own_dictionary = dictionary_registry_get_own(engine->registry, cage, error);
-    if (path->own_dictionary && engine->learner)
-        path->learner_queue = learner_open_queue(engine->learner, path->own_dictionary);
-    return path->own_dictionary;
+    path->has_dictionary_per_animal = cage->has_dictionary_per_animal;
+    if (path->has_dictionary_per_animal)
+        return true;
+    struct live_dictionary *live = dictionary_registry_get_own(engine->registry, cage, error);
+    if (live)
+        call_path_use_dictionary(path, live);
+    return live;
 }
 
 bool call_path_open(struct call_path *path, struct engine *engine, const struct cage_config *cage,

@@ -15,6 +15,7 @@ struct call_path {
     struct cage_id cage;
     struct live_dictionary *own_dictionary;
     struct hub_dictionary *hub_dictionary; /* in place of that */
+    bool has_dictionary_per_animal;        /* which its owner chooses for each recording */
     struct learner_queue *learner_queue;
     struct map_queue *map_queue;
     /* A ring of the latest calls, for naming those that turn out to be interference. */
@@ -41,6 +42,8 @@ struct heard_call {
 bool call_path_open(struct call_path *path, struct engine *engine, const struct cage_config *cage,
                     const struct dictionary_file *types, struct database *database,
                     struct error *error);
+/* One that is learned here. Between recordings. */
+void call_path_use_dictionary(struct call_path *path, struct live_dictionary *live);
 /* For a cage that has been removed, whose map is then no longer announced. */
 void call_path_withdraw(const struct call_path *path);
 

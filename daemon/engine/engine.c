@@ -104,6 +104,7 @@ struct engine *engine_open(const struct config *config, struct engine_options op
     engine->config = config;
     engine->clock = options.clock;
     engine->sink = options.sink;
+    engine->folder = options.mode == ENGINE_READ_ONLY ? options.folder : NULL;
     pthread_mutex_init(&engine->opening_lock, NULL);
     if (options.mode == ENGINE_READ_ONLY ? open_registry(engine, options.folder, error)
                                          : open_to_write(engine, &options, error))
@@ -148,6 +149,12 @@ enum health engine_disk_health(struct engine *engine, struct error *cause)
     if (status.health != HEALTH_OK)
         return status.health;
     return status.has_set_aside ? HEALTH_DISK_ERROR : audio_writer_health(engine->audio_writer);
+}
+
+struct database *engine_read(const struct engine *engine, struct error *error)
+{
+    return engine->store ? store_read(engine->store, error)
+                         : database_open_to_read(engine->folder, error);
 }
 
 bool engine_has_cage(struct engine *engine, const char *name)

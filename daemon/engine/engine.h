@@ -16,7 +16,7 @@ enum engine_mode {
     ENGINE_BATCH,
     /* The same, but no dictionary or map is made on the way, since nobody follows the events. */
     ENGINE_BATCH_QUIET,
-    /* Only the registry, to be read. It changes nothing in the folder. */
+    /* Only the registry and the store, to be read. It changes nothing in the folder. */
     ENGINE_READ_ONLY,
 };
 
@@ -35,7 +35,8 @@ struct engine {
     struct event_sink sink;
     struct audio_config audio; /* what is kept of it in this mode */
     bool marks_store_live;
-    struct store *store;
+    struct store *store; /* NULL with ENGINE_READ_ONLY */
+    const char *folder;  /* only then; borrowed */
     struct dictionary_registry *registry;
     struct audio_writer *audio_writer;
     struct learner *learner; /* may be NULL */
@@ -54,6 +55,9 @@ bool engine_save_all(struct engine *engine, struct error *error);
 
 /* After its cages are gone. Returns false if something could not be saved. Accepts NULL. */
 bool engine_close(struct engine *engine, struct error *error);
+
+/* A connection for reading, in any mode. NULL on failure. */
+struct database *engine_read(const struct engine *engine, struct error *error);
 
 /* Whether it has had such a cage, even if nothing of it could be saved yet. Any thread. */
 bool engine_has_cage(struct engine *engine, const char *name);

@@ -60,7 +60,7 @@ static void on_message(void *user, struct broker *broker, const char *topic, con
 static bool publish(struct store *store, struct live_dictionary *live, struct broker *broker)
 {
     const struct dictionary_identity *identity = live_dictionary_identity(live);
-    char *text = live_dictionary_export(live);
+    char *text = live_dictionary_export(live, NULL);
     char *rest = mqtt_dictionary_topic(identity->preset, identity->name);
     /* Saved first: after a crash the hub must not give its labels to other types. */
     bool is_published = text && store_status(store).health == HEALTH_OK &&

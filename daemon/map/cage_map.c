@@ -6,9 +6,10 @@
 
 #include <stdlib.h>
 
+/* Names go by all that a call looks like, with its colouring and its swell. */
 static enum shaping shaping_of(enum preset preset)
 {
-    return preset_detectors[preset].kind == CALL_SONG ? SHAPING_SONG : SHAPING_WHISTLE;
+    return preset_detectors[preset].kind == CALL_SONG ? SHAPING_SONG_1 : SHAPING_WHISTLE_1;
 }
 
 struct cage_map cage_map_create(struct cage_id cage, enum preset preset,

@@ -1,7 +1,7 @@
 #include "daemon/map/stored_calls_map.h"
 
 #include "daemon/dictionary/edits.h"
-#include "daemon/map/cage_map.h"
+#include "daemon/map/map_feed.h"
 #include "daemon/store/calls.h"
 #include "daemon/store/maps.h"
 #include "daemon/store/patch_scan.h"
@@ -11,49 +11,7 @@
 /* Names need only neighbours, so their steps can be longer than those of a map that is shown. */
 enum {
     NAMING_STEP_SLICES = 200,
-    SHOWN_STEP_SLICES = 50,
 };
-
-/* Feeds stored calls to a map, so many slices at a time. */
-struct map_feed {
-    struct cage_map map;
-    size_t step_slices;
-    struct progress *progress;
-    struct map_point *points;
-    size_t n_points, capacity;
-};
-
-static void step(struct map_feed *feed)
-{
-    cage_map_step(&feed->map, feed->points, feed->n_points, -INFINITY);
-    feed->n_points = 0;
-}
-
-static void feed_page(void *user, const struct stored_patch *page, size_t count)
-{
-    struct map_feed *feed = user;
-    for (const struct stored_patch *call = page; call < page + count; call++) {
-        size_t n_slices;
-        struct slice *slices = patch_to_slices(&call->patch, &n_slices);
-        RESERVE(feed->points, feed->capacity, feed->n_points + n_slices);
-        points_of_call(feed->points + feed->n_points, slices, n_slices, call->call, call->label,
-                       call->time_s);
-        free(slices);
-        feed->n_points += n_slices;
-        if (feed->n_points >= feed->step_slices)
-            step(feed);
-    }
-}
-
-static bool feed_all(struct map_feed *feed, struct patch_query query, patch_page_fn *visit,
-                     struct error *error)
-{
-    query.grid_version = GRID_VERSION;
-    bool is_done = patch_scan(feed->map.store, query, visit, feed, feed->progress, error);
-    step(feed);
-    free(feed->points);
-    return is_done;
-}
 
 static bool has_named_calls(struct live_dictionary *live)
 {
@@ -80,7 +38,8 @@ static void clear_page(void *user, const struct stored_patch *page, size_t count
 static void rename_page(void *user, const struct stored_patch *page, size_t count)
 {
     clear_page(user, page, count);
-    feed_page(user, page, count);
+    for (size_t i = 0; i < count; i++)
+        map_feed_add(user, &page[i]);
 }
 
 bool map_spread_names(struct store *store, struct live_dictionary *live,
@@ -91,16 +50,20 @@ bool map_spread_names(struct store *store, struct live_dictionary *live,
     struct map_feed feed = {
         .map = cage_map_create(cage_id_of("", ""), identity->preset, config, store, live),
         .step_slices = NAMING_STEP_SLICES,
-        .progress = progress,
+
     };
-    bool is_done = feed_all(&feed, (struct patch_query){.dictionary = identity->id},
-                            has_named_calls(live) ? rename_page : clear_page, error);
-    cage_map_free(&feed.map);
+    bool is_done = patch_scan(
+        store, (struct patch_query){.dictionary = identity->id, .grid_version = GRID_VERSION},
+        has_named_calls(live) ? rename_page : clear_page, &feed, progress, error);
+    map_feed_step(&feed);
+    map_feed_free(&feed);
     return is_done;
 }
 
-static void save_map(const struct cage_map *map)
+static void save_map(struct map_feed *feed)
 {
+    map_feed_step(feed);
+    const struct cage_map *map = &feed->map;
     struct map_view view = map_view(map->map);
     if (!view.n)
         return;
@@ -112,28 +75,31 @@ static void save_map(const struct cage_map *map)
     message_release(event);
 }
 
-bool map_last_calls(struct store *store, const struct cage_config *cage,
-                    const struct map_config *config, struct error *error)
+static void feed_day(void *user, const struct stored_patch *call, bool begins_day,
+                     bool begins_dictionary)
 {
-    struct database *database = store_read(store, error);
+    struct map_feed *feed = user;
+    if (begins_day)
+        save_map(feed);
+    if (begins_dictionary)
+        map_skip(feed->map.map, map_view(feed->map.map).n);
+    map_feed_add(feed, call);
+}
+
+bool map_each_day(struct store *store, const struct cage_config *cage,
+                  const struct map_config *config, uint64_t after_call, struct error *error)
+{
+    struct database *database = store_flush(store, error) ? store_read(store, error) : NULL;
     if (!database)
         return false;
-    struct patch_query query = {
-        .cage = cage->name,
-        .after_call =
-            stored_call_before_last(database, cage->name, config->window_slices * SLICE_MS),
-    };
-    if (!database_finish(database, error))
-        return false;
-
     struct map_feed feed = {
         .map = cage_map_create(cage_id_of(cage->name, cage->host), (enum preset)cage->preset,
                                config, store, NULL),
         .step_slices = SHOWN_STEP_SLICES,
-        .progress = &(struct progress){0},
     };
-    bool is_done = feed_all(&feed, query, feed_page, error);
-    save_map(&feed.map);
-    cage_map_free(&feed.map);
-    return is_done;
+    stored_ends_of_days(database, cage->name, after_call, config->window_slices * SLICE_MS,
+                        feed_day, &feed);
+    save_map(&feed);
+    map_feed_free(&feed);
+    return database_finish(database, error);
 }

@@ -12,6 +12,7 @@ bool map_spread_names(struct store *store, struct live_dictionary *live,
                       const struct map_config *config, struct progress *progress,
                       struct error *error);
 
-/* Stores a map of the cage's last calls, for a run that kept none as it went. */
-bool map_last_calls(struct store *store, const struct cage_config *cage,
-                    const struct map_config *config, struct error *error);
+/* Stores the map as it was at the end of each day that has calls after this one. The map goes on
+ * from day to day, as a daemon's does, and begins anew for each dictionary. */
+bool map_each_day(struct store *store, const struct cage_config *cage,
+                  const struct map_config *config, uint64_t after_call, struct error *error);

@@ -20,7 +20,10 @@ const MEASURES = [
   ["sinuosity", "sinuosity", 1, 2, ""],
   ["tonality", "tonality", 1, 2, ""],
   ["wiener_entropy", "Wiener entropy", 1, 2, ""],
-  ["fm_deg", "modulation", 1, 0, "°"],
+  ["f0_hz", "fundamental", 1, 0, "Hz"],
+  ["goodness_of_pitch", "goodness of pitch", 1, 2, ""],
+  ["fm_deg", "frequency modulation", 1, 0, "°"],
+  ["am_db_per_ms", "amplitude modulation", 1, 2, "dB/ms"],
 ];
 
 /** @param {Record<string, any>} call */

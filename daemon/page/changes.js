@@ -11,7 +11,8 @@ export function describeChange(change) {
       : change.label
         ? ` type ${change.label}`
         : "";
-    return `${change.action}${subject}${named}${change.target ? ` to type ${change.target}` : ""}`;
+    const target = change.target && change.action !== "split" ? ` to type ${change.target}` : "";
+    return `${change.action}${subject}${named}${target}`;
   }
   if (change.action === "carry_over") return "carry over your earlier corrections";
   const [from, to] = [change.from_s, change.to_s].map(timeInFile);

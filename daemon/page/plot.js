@@ -221,7 +221,7 @@ export function canvasOf(image) {
   return canvas;
 }
 
-const PATCH_ROWS = 64;
+export const PATCH_ROWS = 64;
 
 /** @param {string} base64 */
 export function patchPicture(base64) {

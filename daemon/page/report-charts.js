@@ -1,6 +1,7 @@
 // The kinds of figure in a report. Each takes tidy rows.
-import { heatColour } from "./colours.js";
-import { boundsOf, Plot } from "./plot.js";
+import { decode } from "./api.js";
+import { heatColour, heatImage } from "./colours.js";
+import { boundsOf, canvasOf, PATCH_ROWS, Plot } from "./plot.js";
 
 /**
  * @typedef {object} Mark
@@ -171,11 +172,51 @@ export function heatChart(titles, cells) {
   return plot.canvas;
 }
 
-/** @param {{x: number, y: number, colour: string}[]} points of a t-SNE */
-export function scatterChart(points) {
-  const plot = new Plot("t-SNE of calls", 400);
+/**
+ * Each call's patch at its time, under its title, all on one scale of colour.
+ * @param {{fromS: number, toS: number, patch: string, title: string, colour: string}[]} calls
+ * @param {number} lowHz
+ * @param {number} highHz
+ */
+export function boutChart(calls, lowHz, highHz) {
+  const plot = new Plot("spectrogram of a bout", 260);
+  const cells = calls.map(({ patch }) => decode(patch));
+  const loudest = Math.max(1, ...cells.map((own) => Math.max(...own)));
+  const pictures = cells.map((own) => canvasOf(heatImage(own, PATCH_ROWS, loudest)));
+  const [low, high] = [lowHz / 1e3, highHz / 1e3];
+  const line = (high - low) / 12;
+  const across = axisOver(
+    calls.flatMap(({ fromS, toS }) => [fromS, toS]),
+    "time, s",
+    false,
+  );
   plot.keepDrawn(() => {
-    plot.beginSquare(boundsOf(points.map(({ x, y }) => [x, y])));
+    const { context } = plot;
+    plot.begin(across, { from: low, to: high + 2.5 * line, title: "frequency, kHz" });
+    context.fillStyle = heatColour(0);
+    context.fillRect(...plot.box(across.from, across.to, low, high));
+    context.textAlign = "center";
+    calls.forEach(({ fromS, toS, title, colour }, i) => {
+      context.drawImage(pictures[i], ...plot.box(fromS, toS, low, high));
+      context.fillStyle = colour;
+      context.fillRect(...plot.box(fromS, toS, high + 0.1 * line, high + 0.5 * line));
+      context.fillStyle = plot.theme.ink;
+      const lines = title.length > 2 && i % 2 ? 2 : 1;
+      context.fillText(title, plot.x((fromS + toS) / 2), plot.y(high + lines * line));
+    });
+  }, forever);
+  return plot.canvas;
+}
+
+/**
+ * @param {string} description
+ * @param {{x: number, y: number, colour: string}[]} points of a t-SNE
+ * @param {number[]} [bounds] shared with other figures
+ */
+export function scatterChart(description, points, bounds) {
+  const plot = new Plot(description, 400);
+  plot.keepDrawn(() => {
+    plot.beginSquare(bounds ?? boundsOf(points.map(({ x, y }) => [x, y])));
     for (const { x, y, colour } of points) {
       plot.context.fillStyle = colour;
       plot.context.fillRect(plot.x(x) - 2, plot.y(y) - 2, 4, 4);

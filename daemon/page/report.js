@@ -2,10 +2,17 @@
 // joined into one script, so their top-level names must differ.
 import { numberedColour } from "./colours.js";
 import { card, duration, element, find, labelled, localTime, row, select } from "./dom.js";
-import { MapPlot } from "./map-plot.js";
+
 import { adoptDictionary, chip, typeChip, typeColour } from "./model.js";
-import { patchPicture } from "./plot.js";
-import { barChart, distinct, heatChart, lineChart, scatterChart } from "./report-charts.js";
+import { boundsOf, patchPicture } from "./plot.js";
+import {
+  barChart,
+  boutChart,
+  distinct,
+  heatChart,
+  lineChart,
+  scatterChart,
+} from "./report-charts.js";
 
 /** @typedef {Record<string, any>} Row */
 
@@ -27,16 +34,26 @@ const groupColour = (group) => numberedColour(groups.indexOf(group) + 1);
 const byGroup = (rows, key, scale) =>
   rows.map((own) => ({
     colour: groupColour(own.group),
-    x: scale ? scale * own[key] : own[key],
+    x: scale
+      ? scale * own[key]
+      : key === "type" || own.kind === "type"
+        ? titleOfType(own[key])
+        : own[key],
     y: own.mean ?? own.value,
     error: own.sem,
   }));
+const typeNames = new Map(rowsOf("types").map((own) => [own.type, own.name]));
 /** @param {string} type a label, after its dictionary if there are several */
+const titleOfType = (type) =>
+  `${type.replace(/-[0-9a-f]{8}:/, ":")} ${typeNames.get(type) ?? ""}`.trim();
+/** @param {string | null} type */
 const colourOfType = (type) =>
-  typeColour(
-    type.includes(":") ? type.split(":")[0] : data.dictionaries[0].dictionary,
-    Number(type.split(":").at(-1)),
-  );
+  !type
+    ? numberedColour(null)
+    : typeColour(
+        type.includes(":") ? type.split(":")[0] : data.dictionaries[0].dictionary,
+        Number(type.split(":").at(-1)),
+      );
 /** @type {(title: string, ...cards: Node[]) => Node[]} */
 const part = (title, ...cards) =>
   cards.length ? [element("h1", {}, title), element("div", { className: "charts" }, ...cards)] : [];
@@ -91,6 +108,9 @@ function profile() {
     latency_s: "latency to the first call, s",
     vocal_share: "share of time in calls",
     calls_per_bout: "calls per bout",
+    song_bouts: "song bouts",
+    lone_calls: "calls outside song",
+    motif_share: "share of whole motifs",
     entropy_bits: "transition entropy, bits",
     stereotypy: "stereotypy",
     snr_db: "median signal-to-noise ratio, dB",
@@ -149,6 +169,7 @@ function acoustics() {
       ),
     ),
     ...byClass("By type", "type"),
+    ...byClass("By name", "name"),
     ...wide(byClass("By shape", "shape")),
     ...byClass("By pitch jumps", "jumps"),
   );
@@ -171,6 +192,14 @@ function repertoire() {
       "Usage of types",
       "type",
       rowsOf("usage", { kind: "type" }),
+      "class",
+      "share of calls",
+      "usage.csv",
+    ),
+    ...bars(
+      "Usage of names",
+      "name",
+      rowsOf("usage", { kind: "name" }),
       "class",
       "share of calls",
       "usage.csv",
@@ -209,6 +238,17 @@ function repertoire() {
         plainTable(rowsOf("group_similarity")),
       ),
     ),
+    ...ifAny(rowsOf("imitation_by_animal"), () =>
+      card(
+        "Likeness to the other dictionary",
+        "imitation.csv",
+        barChart(
+          { x: "score", y: "likeness, from 0 to 1" },
+          byGroup(rowsOf("imitation"), "score"),
+          byGroup(rowsOf("imitation_by_animal"), "score"),
+        ),
+      ),
+    ),
     ...ifAny(rowsOf("best_matches"), () =>
       card(
         "Best matches in the other dictionary",
@@ -224,13 +264,13 @@ function syntax() {
   const cardsOf = (table, kind) =>
     groups.flatMap((group) => {
       const cells = rowsOf(table, { group, statistic: "probability" }).map((own) => ({
-        x: own[`to_${kind}`],
-        y: own[`from_${kind}`],
+        x: (kind === "type" ? titleOfType : String)(own[`to_${kind}`]),
+        y: (kind === "type" ? titleOfType : String)(own[`from_${kind}`]),
         value: own.mean,
       }));
       return ifAny(cells, () =>
         card(
-          `Transition probabilities${kind === "type" ? "" : " of shapes"}: ${group}`,
+          `Transition probabilities${kind === "type" ? "" : ` of ${kind}s`}: ${group}`,
           `${table}.csv`,
           heatChart({ x: `to ${kind}`, y: `from ${kind}` }, cells),
         ),
@@ -238,7 +278,13 @@ function syntax() {
     });
   return part(
     "Syntax",
+    ...wide(
+      ifAny(rowsOf("motifs"), () =>
+        card("Motifs and their variants", "motifs.csv", plainTable(rowsOf("motifs"))),
+      ),
+    ),
     ...cardsOf("transitions", "type"),
+    ...cardsOf("name_transitions", "name"),
     ...wide(cardsOf("shape_transitions", "shape")),
   );
 }
@@ -250,7 +296,17 @@ function development() {
       choiceCard(
         `Types by day: ${group}`,
         "development.csv",
-        ["share", "drift", "mean_hz", "duration_ms"],
+        [
+          "f0_hz",
+          "share",
+          "drift",
+          "duration_ms",
+          "mean_hz",
+          "goodness_of_pitch",
+          "am_db_per_ms",
+          "fm_deg",
+          "wiener_entropy",
+        ].filter((statistic) => rowsOf("development", { group, statistic }).length),
         (statistic) => {
           const rows = rowsOf("development", { group, statistic });
           const marks = rows.map((own) => ({
@@ -260,7 +316,7 @@ function development() {
             error: own.sem,
           }));
           const legend = distinct(rows.map((own) => own.type)).map((type) =>
-            chip(colourOfType(type), type),
+            chip(colourOfType(type), titleOfType(type)),
           );
           return element("div", {}, lineChart({ x: "day", y: statistic }, marks), row(...legend));
         },
@@ -270,7 +326,13 @@ function development() {
   return part("Development", ...cards);
 }
 
-/** @param {DictionaryEvent & Gallery & {points: {x: number, y: number, label: number}[]}} shown */
+/** @param {(string | null)[]} types */
+const legendOf = (types) =>
+  row(
+    ...distinct(types.filter(Boolean)).map((type) => chip(colourOfType(type), titleOfType(type))),
+  );
+
+/** @param {DictionaryEvent & Gallery & {bout: Row[]}} shown */
 function galleryOf(shown) {
   const accepted = shown.entries.filter((entry) => !entry.rejected).map((entry) => entry.label);
   const cards = accepted
@@ -292,9 +354,29 @@ function galleryOf(shown) {
         element("div", { className: "pictures" }, ...pictures),
       );
     });
-  const points = shown.points
-    .filter(({ label }) => accepted.includes(label))
-    .map((point) => ({ ...point, colour: typeColour(shown.dictionary, point.label) }));
+  const { dictionary, bout } = shown;
+  const layouts = ["subspace", "cosine"].flatMap((similarity) => {
+    const points = rowsOf("tsne", { dictionary, similarity }).map(({ x, y, label }) => ({
+      x,
+      y,
+      colour: typeColour(dictionary, label),
+    }));
+    return ifAny(points, () =>
+      card(
+        `t-SNE of calls, from their ${similarity} similarity`,
+        "tsne.csv",
+        scatterChart(`t-SNE from ${similarity} similarity`, points),
+        row(...accepted.toSorted((a, b) => a - b).map((label) => typeChip(dictionary, label))),
+      ),
+    );
+  });
+  const syllables = bout.map(({ onset_s, duration_ms, patch, label, name }) => ({
+    fromS: onset_s,
+    toS: onset_s + duration_ms / 1e3,
+    patch,
+    title: name || String(label ?? ""),
+    colour: typeColour(dictionary, label),
+  }));
   return [
     element(
       "h1",
@@ -307,24 +389,34 @@ function galleryOf(shown) {
       ),
     ),
     element("div", { className: "charts small" }, ...cards),
-    card("Calls", "t-SNE from their subspace similarity", scatterChart(points)),
+    ...ifAny(bout, () =>
+      card(
+        "A bout with its types",
+        `${bout[0].file}; the background is taken out`,
+        boutChart(syllables, shown.low_hz, shown.high_hz),
+      ),
+    ),
+    element("div", { className: "charts" }, ...layouts),
   ];
 }
 
-function lastMap() {
-  if (!Object.keys(data.map_labels).length) return [];
-  const map = new MapPlot(
-    ({ call }) =>
-      call in data.map_labels
-        ? typeColour(data.map_labels[call][0], data.map_labels[call][1])
-        : "transparent",
-    () => {},
-  );
-  map.show(data.map);
-  map.plot.keepDrawn(() => map.draw(Infinity), new AbortController().signal);
-  return [
-    card(`Map of ${data.map.cage}`, "its last stored window; each line is a call", map.plot.canvas),
-  ];
+function maps() {
+  return [...Map.groupBy(rowsOf("maps"), (own) => own.animal)].flatMap(([animal, rows]) => {
+    const bounds = boundsOf(rows.map(({ x, y }) => [x, y]));
+    const cards = [...Map.groupBy(rows, (own) => own.day)].map(([day, own]) =>
+      card(
+        day ? `Day ${day}` : "The last calls",
+        "maps.csv",
+        scatterChart(
+          `map of ${animal}`,
+          own.map(({ x, y, type }) => ({ x, y, colour: colourOfType(type) })),
+          bounds,
+        ),
+        legendOf(own.map(({ type }) => type)),
+      ),
+    );
+    return part(`Map of ${animal}`, ...cards);
+  });
 }
 
 /** @param {Row} setup */
@@ -372,7 +464,7 @@ function methods() {
   const text =
     [...new Set(data.setups.map(describeSetup))].join("") +
     (dictionaries.length ? `Types are those of ${dictionaries.join("; ")}. ` : "") +
-    (about.mixes_versions ? "Some calls were labelled by earlier versions. " : "") +
+    (about.outdated ? `${about.outdated} calls could not be labelled by that version. ` : "") +
     (about.corrected ? `${about.corrected} calls were added or redrawn in proofreading. ` : "") +
     shapeLimits() +
     `Rejected calls were left out${data.where ? `, and only time with ${data.where} was used` : ""}. Rates are per time listened. ` +
@@ -391,11 +483,14 @@ find("main").append(
     about.has_guessed_times
       ? "Some files do not say when they began, so they are on no day unless your sheet gives one. "
       : `From ${localTime(1e3 * about.from_s)} to ${localTime(1e3 * about.to_s)}. `,
+    about.animal_key === "file"
+      ? "No key told the animals apart, so each file counts as one. "
+      : "",
     `Means are over each ${about.animal_key} (${about.animals} in all), with their standard errors. Each figure names the file with its numbers.`,
   ),
   row(...groups.map((group) => chip(groupColour(group), group))),
   ...[profile, acoustics, repertoire, syntax, development].flatMap((make) => make()),
   ...data.dictionaries.flatMap(galleryOf),
-  ...lastMap(),
+  ...maps(),
   ...methods(),
 );

@@ -60,6 +60,7 @@ function typeCard(dictionary, entry, gallery, edit) {
       select("Merge into", [["", "Merge…"], ...others], "", (target) =>
         edit({ action: "merge", label, target: Number(target) }),
       ),
+      button("Split", () => edit({ action: "split", label })),
       button(entry.rejected ? "Accept" : "Reject", () =>
         edit({ action: entry.rejected ? "accept" : "reject", label }),
       ),

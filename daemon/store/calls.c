@@ -126,15 +126,20 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
     free(contour);
 }
 
+#define IS_REJECTED_SQL(label)                                                                     \
+    "EXISTS (SELECT * FROM types WHERE dictionary = calls.dictionary "                             \
+    "AND label = " label " AND rejected)"
+
 void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
                                  struct type_match match, int version)
 {
-    transaction_add(transaction,
-                    "UPDATE calls SET learned_label = ?, version = ?, similarity = ?, outlier = ? "
-                    "WHERE call = ?",
-                    VALUES(WHOLE(match.label), WHOLE(version),
-                           REAL(rounded(match.similarity, SIMILARITY_DECIMALS)),
-                           WHOLE(match.outlier), WHOLE(call)));
+    transaction_add(
+        transaction,
+        "UPDATE calls SET learned_label = ?1, version = ?2, similarity = ?3, outlier = ?4 "
+        "WHERE call = ?5 AND " IS_REJECTED_SQL("learned_label") " <= " IS_REJECTED_SQL("?1"),
+        VALUES(WHOLE(match.label), WHOLE(version),
+               REAL(rounded(match.similarity, SIMILARITY_DECIMALS)), WHOLE(match.outlier),
+               WHOLE(call)));
 }
 
 void transaction_add_interference(struct transaction *transaction, const struct false_call *call)
@@ -279,14 +284,20 @@ uint64_t stored_call_count(struct database *database, const char *dictionary)
                            VALUES(TEXT(dictionary))));
 }
 
-uint64_t stored_call_before_last(struct database *database, const char *cage, double duration_ms)
+char *stored_steps(struct database *database, const char *dictionary, size_t max_steps)
 {
-    double call = database_number(
+    return database_text(
         database,
-        "SELECT call FROM ("
-        "  SELECT call, sum(duration_ms) OVER (ORDER BY call DESC) - duration_ms AS later_ms "
-        "  FROM calls WHERE cage = ?) "
-        "WHERE later_ms > ?",
-        VALUES(TEXT(cage), REAL(duration_ms)));
-    return (uint64_t)fmax(0, call);
+        "WITH latest AS ("
+        "  SELECT * FROM labelled_calls WHERE dictionary = ? AND NOT rejected "
+        "  ORDER BY call DESC LIMIT 20000), "
+        "pairs AS ("
+        "  SELECT lag(label) OVER run AS earlier, label, "
+        "    onset_s - lag(offset_s) OVER run AS gap_s "
+        "  FROM latest WINDOW run AS (PARTITION BY recording ORDER BY onset_s)) "
+        "SELECT json_group_array(json_object('from', earlier, 'to', label, 'count', n)) "
+        "FROM ("
+        "  SELECT earlier, label, count(*) AS n FROM pairs WHERE gap_s <= ? AND earlier <> label "
+        "  GROUP BY 1, 2 ORDER BY 3 DESC LIMIT ?)",
+        VALUES(TEXT(dictionary), REAL(USUAL_BOUT_GAP_MS / 1e3), WHOLE(max_steps)));
 }

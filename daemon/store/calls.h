@@ -34,5 +34,10 @@ void row_visit_call(sqlite3_stmt *row, stored_call_fn *visit, void *user);
 
 bool stored_has_spread_names(struct database *database, const char *dictionary);
 uint64_t stored_call_count(struct database *database, const char *dictionary);
-/* The call after which the cage's calls last this long together; 0 if they all do not. */
-uint64_t stored_call_before_last(struct database *database, const char *cage, double duration_ms);
+enum {
+    USUAL_BOUT_GAP_MS = 250,
+};
+
+/* As a JSON list of {from, to, count}, the commonest changes of type within bouts among the latest
+ * calls. The caller frees it. */
+char *stored_steps(struct database *database, const char *dictionary, size_t max_steps);

@@ -38,13 +38,14 @@ void transaction_add_version(struct transaction *transaction, const struct dicti
     free(text);
     for (size_t i = 0; i < dictionary->n_changes; i++) {
         struct change change = dictionary->changes[i];
-        transaction_add(transaction,
-                        "INSERT INTO lineage "
-                        "  (dictionary, version, change, from_label, to_label, to_is_new) "
-                        "VALUES (?, ?, ?, ?, ?, ?)",
-                        VALUES(TEXT(dictionary->id), WHOLE(dictionary->version),
-                               TEXT(change_names[change.kind]), ID(change.from), ID(change.to),
-                               WHOLE(change.to_is_new)));
+        transaction_add(
+            transaction,
+            "INSERT INTO lineage "
+            "  (dictionary, version, change, from_label, to_label, to_is_new, is_users) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            VALUES(TEXT(dictionary->id), WHOLE(dictionary->version),
+                   TEXT(change_names[change.kind]), ID(change.from), ID(change.to),
+                   WHOLE(change.to_is_new), WHOLE(change.is_users)));
     }
 }
 

@@ -90,7 +90,7 @@ struct history stored_history(struct database *database, const char *id)
     struct history history = {0};
     sqlite3_stmt *rows =
         database_query(database,
-                       "SELECT change, from_label, to_label, to_is_new FROM lineage "
+                       "SELECT change, from_label, to_label, to_is_new, is_users FROM lineage "
                        "WHERE dictionary = ? ORDER BY rowid",
                        VALUES(TEXT(id)));
     while (database_row(database, rows))
@@ -99,7 +99,8 @@ struct history stored_history(struct database *database, const char *id)
                                                database, rows, 0, change_names, CHANGE_RETIRED + 1),
                                            .from = sqlite3_column_int(rows, 1),
                                            .to = sqlite3_column_int(rows, 2),
-                                           .to_is_new = sqlite3_column_int(rows, 3)});
+                                           .to_is_new = sqlite3_column_int(rows, 3),
+                                           .is_users = sqlite3_column_int(rows, 4)});
 
     rows = database_query(database,
                           "SELECT edit, action, label, target, call, name, undone FROM edits "

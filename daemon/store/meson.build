@@ -35,4 +35,5 @@ embedded = {'migration_files': files(
   'migrations/005-marks-and-times.sql',
   'migrations/006-corrections.sql',
   'migrations/007-shapes.sql',
+  'migrations/008-splits-and-song.sql',
 )}

@@ -38,23 +38,55 @@ char *stored_call_patch(struct database *database, uint64_t call, struct patch *
                : NULL;
 }
 
+bool row_stored_patch(struct database *database, sqlite3_stmt *row, struct stored_patch *call)
+{
+    call->call = row_whole(row, 0);
+    call->label = sqlite3_column_int(row, 4);
+    call->time_s = row_number(row, 5);
+    return row_patch(database, row, &call->patch);
+}
+
 size_t stored_patches(struct database *database, const struct patch_query *query,
                       struct stored_patch *patches, size_t max_patches)
 {
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT " PATCH_COLUMNS_SQL ", label, time "
+                       "FROM labelled_calls AS calls JOIN patches USING (call) "
+                       "WHERE call > ?1 AND dictionary = ?2 "
+                       "  AND grid = ?4 AND (?3 IS NULL OR label = ?3)  "
+                       "ORDER BY call LIMIT ?5",
+                       VALUES(WHOLE(query->after_call), TEXT(query->dictionary), ID(query->label),
+                              WHOLE(query->grid_version), WHOLE(max_patches)));
+    size_t count = 0;
+    while (database_row(database, rows) && row_stored_patch(database, rows, &patches[count]))
+        count++;
+    return count;
+}
+
+void stored_ends_of_days(struct database *database, const char *cage, uint64_t after_call,
+                         double duration_ms, day_patch_fn *visit, void *user)
+{
     sqlite3_stmt *rows = database_query(
         database,
-        "SELECT " PATCH_COLUMNS_SQL ", label, time FROM labelled_calls JOIN patches USING (call) "
-        "WHERE call > ?1 AND (?2 IS NULL OR dictionary = ?2) AND (?3 IS NULL OR cage = ?3) "
-        "  AND grid = ?4 "
-        "ORDER BY call LIMIT ?5",
-        VALUES(WHOLE(query->after_call), TEXT(query->dictionary), TEXT(query->cage),
-               WHOLE(query->grid_version), WHOLE(max_patches)));
-    size_t count = 0;
-    for (; database_row(database, rows) && row_patch(database, rows, &patches[count].patch);
-         count++) {
-        patches[count].call = row_whole(rows, 0);
-        patches[count].label = sqlite3_column_int(rows, 4);
-        patches[count].time_s = row_number(rows, 5);
-    }
-    return count;
+        "WITH dated AS ("
+        "  SELECT call, duration_ms, label, time, calls.dictionary, coalesce(metadata ->> 'day', "
+        "    iif(start_from = 'modified', NULL, date(time, 'unixepoch', 'localtime'))) AS day "
+        "  FROM labelled_calls AS calls JOIN recordings USING (recording) "
+        "  WHERE calls.cage = ?1), "
+        "ends AS MATERIALIZED ("
+        "  SELECT * FROM ("
+        "    SELECT *, sum(duration_ms) OVER later - duration_ms AS later_ms, "
+        "      max(call) OVER later AS last_call FROM dated "
+        "    WINDOW later AS (PARTITION BY dictionary, day ORDER BY call DESC)) "
+        "  WHERE later_ms <= ?3 AND last_call > ?2) "
+        "SELECT " PATCH_COLUMNS_SQL ", label, time, "
+        "  lag(last_call, 1, 0) OVER run <> last_call, lag(call) OVER run IS NULL "
+        "FROM ends JOIN patches USING (call) WHERE grid = ?4 "
+        "WINDOW run AS (PARTITION BY dictionary ORDER BY length(day), day, call) "
+        "ORDER BY dictionary, length(day), day, call",
+        VALUES(TEXT(cage), WHOLE(after_call), REAL(duration_ms), WHOLE(GRID_VERSION)));
+    for (struct stored_patch call;
+         database_row(database, rows) && row_stored_patch(database, rows, &call);)
+        visit(user, &call, sqlite3_column_int(rows, 6), sqlite3_column_int(rows, 7));
 }

@@ -21,11 +21,23 @@ struct stored_patch {
     struct patch patch;
 };
 
+/* Reads a row that starts with PATCH_COLUMNS_SQL, the label and the time. */
+bool row_stored_patch(struct database *database, sqlite3_stmt *row, struct stored_patch *call);
+
 struct patch_query {
-    const char *dictionary, *cage; /* NULL for all */
+    const char *dictionary;
+    int label; /* NO_LABEL for all */
+
     int grid_version;
     uint64_t after_call;
 };
+
+/* For each dictionary and day that has calls after this one, in order: the last `duration_ms` of
+ * the cage's calls. A day is the sheet's, or else the local date if that is known. */
+typedef void day_patch_fn(void *user, const struct stored_patch *call, bool begins_day,
+                          bool begins_dictionary);
+void stored_ends_of_days(struct database *database, const char *cage, uint64_t after_call,
+                         double duration_ms, day_patch_fn *visit, void *user);
 
 /* Writes the first that fit the query, in order of call, and returns how many. */
 size_t stored_patches(struct database *database, const struct patch_query *query,

@@ -99,3 +99,12 @@ enum preset row_preset(struct database *database, sqlite3_stmt *row, int column)
 {
     return (enum preset)row_choice(database, row, column, preset_names, N_PRESETS);
 }
+
+char *stored_dictionary_of_animal(struct database *database, const char *animal)
+{
+    return database_text(
+        database,
+        "SELECT dictionary FROM recordings WHERE nullif(lower(metadata ->> 'animal'), "
+        "'') IS ? LIMIT 1",
+        VALUES(TEXT(animal)));
+}

@@ -31,3 +31,7 @@ void stored_source_lengths(struct database *database,
 
 /* Reports damage if the column holds no preset's name. */
 enum preset row_preset(struct database *database, sqlite3_stmt *row, int column);
+
+/* That of the first recording whose key "animal" is this in lower case, or with empty text lacks
+ * that key. The caller frees it. NULL if there is none. */
+char *stored_dictionary_of_animal(struct database *database, const char *animal);

@@ -109,6 +109,12 @@ bool export_tables(struct study *study, const char *format, struct error *error)
                           ? export_per_audio_file(study, format_named(format), error)
                       : strcmp(format, "csv") == 0 ? write_csv(study, error)
                                                    : write_jsonl(study, error);
+    if (database_has_row(study->database,
+                         "SELECT 1 FROM selection JOIN calls USING (call) GROUP BY dictionary "
+                         "HAVING count(DISTINCT coalesce(version, 0)) > 1",
+                         NO_VALUES))
+        log_warning("these calls were labelled by several versions; "
+                    "\"squeakd dictionary relabel-all\" gives them the labels that a report uses");
     if (is_written)
         log_info("wrote %.0f calls to %s",
                  database_number(study->database, "SELECT count(*) FROM selection", NO_VALUES),

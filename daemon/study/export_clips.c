@@ -54,7 +54,7 @@ bool export_clips(struct study *study, struct error *error)
         "Squeakd|Name: %s\n', "
         ISO_SQL("time - min(onset_s, (settings ->> '$.\"audio.margin_ms\"') / 1e3)") ", "
         "  rate_hz, squeakd, calls.cage, call, onset_s, "
-        "  calls.dictionary, label, name), source "
+        "  calls.dictionary, label, coalesce(name, spread_name)), source "
         "FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
         "JOIN recordings USING (recording)",
         NO_VALUES);

@@ -91,7 +91,8 @@ static bool write_table(struct study *study, const struct format *format, struct
     sqlite3_stmt *rows = database_query(
         study->database,
         "SELECT onset_s - ?2, offset_s - ?2, duration_ms, start_hz, end_hz, min_hz, max_hz, "
-        "  mean_hz, energy_db, peak_dbfs, silence_after_ms / 1e3, coalesce(name, label, 'call') "
+        "  mean_hz, energy_db, peak_dbfs, silence_after_ms / 1e3, "
+        "  coalesce(name, spread_name, label, 'call') "
         "FROM ("
         "  SELECT calls.*, lead(silence_ms) OVER (ORDER BY onset_s) AS silence_after_ms "
         "  FROM labelled_calls AS calls JOIN intervals USING (call) "

@@ -1,39 +1,58 @@
 #include "daemon/study/figures.h"
 
 #include "core/signal/measures.h"
-#include "daemon/study/functions.h"
 
 #include <stdlib.h>
 
+#define NAME_OF(type) "(SELECT name FROM types_heard AS named WHERE named.type = " type ")"
+#define TYPE_NAME ", " NAME_OF("rows.type") " AS name"
+#define CLASS_NAME                                                                                 \
+    ", CASE kind WHEN 'type' THEN " NAME_OF("class") " WHEN 'name' THEN class END AS name"
+
 /* Each animal gives one value, so an animal that calls much weighs no more than another. */
-#define FIGURE(name, keys)                                                                         \
-    {name "_by_animal", "SELECT * FROM by_animal_" name " ORDER BY \"group\", animal, " keys},     \
-    {                                                                                              \
-        name, "SELECT \"group\", " keys ", s ->> 'n' AS animals, s ->> 'mean' AS mean, "           \
-              "round((s ->> 'sd') / sqrt(s ->> 'n'), 6) AS sem FROM (SELECT *, spread(value) AS "  \
-              "s FROM by_animal_" name " GROUP BY \"group\", " keys ")"                            \
-    }
+/* clang-format off */
+#define FIGURE(name, keys, names, shows_animals) \
+    {name "_by_animal", \
+     "SELECT *" names " FROM by_animal_" name " AS rows ORDER BY \"group\", animal, " keys, \
+     shows_animals}, \
+    {name, \
+     "SELECT \"group\", " keys ", s ->> 'n' AS animals, s ->> 'mean' AS mean, " \
+     "  round((s ->> 'sd') / sqrt(s ->> 'n'), 6) AS sem" names " FROM (" \
+     "  SELECT *, spread(value) AS s FROM by_animal_" name " GROUP BY \"group\", " keys ") AS rows", \
+     true}
 
 static const struct {
     const char *name, *sql;
+    bool is_shown; /* in the page */
 } tables[] = {
-    FIGURE("profile", "measure"),
-    FIGURE("spectrum", "frequency_hz"),
-    FIGURE("measures", "kind, class, measure, statistic"),
-    FIGURE("distributions", "measure, middle"),
-    FIGURE("usage", "kind, class"),
-    FIGURE("fit", "type"),
-    FIGURE("transitions", "from_type, to_type, statistic"),
-    FIGURE("shape_transitions", "from_shape, to_shape, statistic"),
-    {"types", "SELECT * FROM type_descriptions"},
-    FIGURE("development", "day, type, statistic"),
-    {"group_similarity", "SELECT first_group, second_group, aspect, round(overlap, 6) AS overlap "
-                         "FROM group_similarity"},
-    {"fit_by_size", "SELECT * FROM fit_by_size"},
-    {"best_matches",
-     "SELECT dictionary, label, other_dictionary, other_label, max(similarity) AS similarity "
-     "FROM best_matches GROUP BY 1, 2 ORDER BY 5 DESC"},
+    FIGURE("profile", "measure", "", true),
+    FIGURE("spectrum", "frequency_hz", "", false),
+    FIGURE("measures", "kind, class, measure, statistic", CLASS_NAME, false),
+    FIGURE("distributions", "measure, middle", "", false),
+    FIGURE("usage", "kind, class", CLASS_NAME, false),
+    FIGURE("fit", "type", TYPE_NAME, false),
+    FIGURE("transitions", "from_type, to_type, statistic",
+           ", " NAME_OF("from_type") " AS from_name, " NAME_OF("to_type") " AS to_name", false),
+    FIGURE("shape_transitions", "from_shape, to_shape, statistic", "", false),
+    FIGURE("name_transitions", "from_name, to_name, statistic", "", false),
+    FIGURE("development", "day, type, statistic", TYPE_NAME, false),
+    FIGURE("imitation", "score", "", true),
+    {"types", "SELECT * FROM type_descriptions", true},
+    {"bouts",
+     "SELECT \"group\", animal, source AS file, channel, recording, onset_s, offset_s, time, "
+     "  calls, is_song, types, names FROM bouts JOIN recordings USING (recording) ORDER BY bout",
+     false},
+    {"motifs", "SELECT * FROM motifs", true},
+    {"group_similarity",
+     "SELECT first_group, second_group, aspect, round(overlap, 6) AS overlap FROM group_similarity",
+     true},
+    {"fit_by_size", "SELECT * FROM fit_by_size", true},
+    {"best_matches", "SELECT * FROM best_matches ORDER BY similarity DESC", true},
+    {"tsne", "SELECT tsne.*, name FROM tsne JOIN types_heard USING (dictionary, label)", true},
+    {"maps",
+     "SELECT maps.*, type, any_name AS name FROM maps CROSS JOIN heard USING (call)", true},
 };
+/* clang-format on */
 
 void figures_compute(struct database *database)
 {
@@ -51,9 +70,10 @@ void figures_compute(struct database *database)
             sqlite3_str_appendall(script, part);
         }
     free(text);
-    functions_add(database);
+
     database_script(database, sqlite3_str_value(script));
     sqlite3_free(sqlite3_str_finish(script));
+    database_script(database, embedded_find(study_files, "imitation.sql")->text);
 }
 
 cJSON *rows_as_json(struct database *database, const char *sql)
@@ -80,8 +100,7 @@ bool figures_write(struct study *study, cJSON *data, struct error *error)
         snprintf(name, sizeof name, "%s.csv", tables[i].name);
         if (!study_write_csv(study, name, tables[i].sql, error))
             return false;
-        /* Of the animals' own values, the page shows only the profile. */
-        if (!strstr(name, "_by_animal") || i == 0)
+        if (tables[i].is_shown)
             cJSON_AddItemToObject(data, tables[i].name,
                                   rows_as_json(study->database, tables[i].sql));
     }

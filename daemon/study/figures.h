@@ -1,8 +1,9 @@
-/* The numbers of a report: the tables of figures.sql, and their means over animals. */
+/* The numbers of a report: the tables of figures.sql and imitation.sql, and their means over
+ * animals. */
 #pragma once
 #include "daemon/study/study.h"
 
-/* After study_select. Failures stick to the database. */
+/* Once the tables of heard.sql are filled. Failures stick to the database. */
 void figures_compute(struct database *database);
 
 /* Writes a CSV file for each table, and adds those that the page draws to `data`. */

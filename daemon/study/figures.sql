@@ -1,27 +1,22 @@
--- The numbers of the report, from the tables of selection.sql. docs/studies.md defines each.
+-- The numbers of the report, from the tables of heard.sql. docs/studies.md defines each.
 -- Every table named by_animal_* has a group, an animal, some keys and a value.
 -- A line that has the word measure after a dollar sign is repeated for each, with commas between.
 
-CREATE TEMP TABLE heard AS
-SELECT "group", animal, stretch, piece, keys ->> 'day' AS day, calls.*,
-    iif((SELECT count(DISTINCT dictionary) > 1 FROM selection JOIN calls USING (call)),
-        dictionary || ':', '') || label AS type,
-    -- Whether it follows the call before it in one bout. No bout spans a gap or two recordings.
-    coalesce(onset_s - lag(offset_s) OVER run <= bout_gap_ms / 1e3 + 1e-9, 0) AS follows,
-    lag(call) OVER run AS previous_call
-FROM selection JOIN chosen ON chosen.rowid = piece JOIN labelled_calls AS calls USING (call), asked
-WINDOW run AS (PARTITION BY "group", animal, calls.recording, stretch ORDER BY onset_s);
-UPDATE heard SET interval_ms = (SELECT silence_ms FROM intervals WHERE call = heard.call);
-CREATE INDEX temp.heard_by_call ON heard (call);
-CREATE INDEX temp.heard_by_piece ON heard (piece, onset_s);
-
 CREATE TEMP TABLE callers AS
 SELECT "group", animal, count(*) AS calls, count(type) AS labelled, count(jump_class) AS whistles,
-    count(shape) AS shaped, spread(snr_db) ->> 'median' AS snr_db,
+    count(shape) AS shaped, count(DISTINCT type) AS n_types, spread(snr_db) ->> 'median' AS snr_db,
     sum(duration_ms) / 1e3 AS vocal_s, sum(NOT follows) AS bouts
 FROM heard GROUP BY 1, 2;
 
-CREATE TEMP TABLE types_heard AS SELECT DISTINCT type FROM heard WHERE type NOT NULL;
+CREATE TEMP TABLE singers AS
+SELECT "group", animal, sum(is_song) AS song_bouts, sum(calls * (NOT is_song)) AS lone_calls, (
+    SELECT max(share) FROM motifs WHERE "group" = bouts."group" AND animal = bouts.animal AND kind = 'motif'
+) AS motif_share FROM bouts GROUP BY 1, 2;
+
+-- A finch's own dictionary has none of another's types, which are then no zeros of its own.
+CREATE TEMP TABLE own_types AS
+SELECT "group", animal, type FROM (SELECT DISTINCT "group", animal, dictionary FROM heard)
+JOIN types_heard USING (dictionary);
 
 -- Syntax
 
@@ -35,29 +30,38 @@ CREATE TEMP TABLE chances AS
 SELECT "group", animal, leaving.from_type, type AS to_type, coalesce(n, 0) AS n, n_leaving,
     coalesce(n, 0) * 1.0 / n_leaving AS chance
 FROM (SELECT "group", animal, from_type, sum(n) AS n_leaving FROM steps GROUP BY 1, 2, 3) AS leaving
-CROSS JOIN types_heard
+JOIN own_types USING ("group", animal)
 LEFT JOIN (SELECT *, to_type AS type FROM steps) USING ("group", animal, from_type, type);
 
 CREATE TEMP TABLE by_animal_transitions AS
 SELECT "group", animal, from_type, to_type, 'count' AS statistic, n AS value FROM chances
 UNION ALL SELECT "group", animal, from_type, to_type, 'probability', chance FROM chances;
 
-CREATE TEMP TABLE by_animal_shape_transitions AS
-WITH shape_steps AS MATERIALIZED (
-    SELECT later."group", later.animal, earlier.shape AS from_shape, later.shape AS to_shape, count(*) AS n
-    FROM heard AS later JOIN heard AS earlier ON earlier.call = later.previous_call
-    WHERE later.follows AND earlier.shape NOT NULL AND later.shape NOT NULL GROUP BY 1, 2, 3, 4
+CREATE TEMP TABLE class_transitions AS
+WITH class_steps AS MATERIALIZED (
+    SELECT later."group", later.animal, kind, iif(kind = 'shape', earlier.shape, earlier.any_name) AS from_class,
+        iif(kind = 'shape', later.shape, later.any_name) AS to_class, count(*) AS n
+    FROM heard AS later JOIN heard AS earlier ON earlier.call = later.previous_call,
+        (SELECT 'shape' AS kind UNION ALL SELECT 'name')
+    WHERE later.follows AND from_class NOT NULL AND to_class NOT NULL GROUP BY 1, 2, 3, 4, 5
 )
-SELECT "group", animal, from_shape, to_shape, key AS statistic, value
-FROM (SELECT "group", animal, from_shape, sum(n) AS n_leaving FROM shape_steps GROUP BY 1, 2, 3)
-CROSS JOIN (SELECT DISTINCT shape AS to_shape FROM heard WHERE shape NOT NULL)
-LEFT JOIN shape_steps USING ("group", animal, from_shape, to_shape),
+SELECT "group", animal, kind, from_class, to_class, key AS statistic, value
+FROM (SELECT "group", animal, kind, from_class, sum(n) AS n_leaving FROM class_steps GROUP BY 1, 2, 3, 4)
+JOIN (SELECT 'shape' AS kind, shape AS to_class FROM heard WHERE shape NOT NULL
+    UNION SELECT 'name', any_name FROM heard WHERE any_name NOT NULL) USING (kind)
+LEFT JOIN class_steps USING ("group", animal, kind, from_class, to_class),
     json_each(json_object('count', coalesce(n, 0), 'probability', coalesce(n, 0) * 1.0 / n_leaving));
 
+CREATE TEMP VIEW by_animal_shape_transitions AS
+SELECT "group", animal, from_class AS from_shape, to_class AS to_shape, statistic, value
+FROM class_transitions WHERE kind = 'shape';
+
+CREATE TEMP VIEW by_animal_name_transitions AS
+SELECT "group", animal, from_class AS from_name, to_class AS to_name, statistic, value
+FROM class_transitions WHERE kind = 'name';
+
 CREATE TEMP TABLE entropies AS
-SELECT "group", animal, 0.0 - sum(n * log2(chance)) / sum(n) AS bits, (
-    SELECT count(DISTINCT type) FROM heard WHERE heard."group" = chances."group"
-        AND heard.animal = chances.animal) AS n_types
+SELECT "group", animal, 0.0 - sum(n * log2(chance)) / sum(n) AS bits
 FROM chances WHERE n > 0 GROUP BY 1, 2;
 
 -- Profile
@@ -81,18 +85,25 @@ FROM totals LEFT JOIN callers USING ("group", animal) LEFT JOIN entropies USING 
         'calls_per_min', 60 * coalesce(calls, 0) / listened_s, 'latency_s', latency_s,
         'vocal_s', coalesce(vocal_s, 0), 'vocal_share', coalesce(vocal_s, 0) / listened_s,
         'bouts', coalesce(bouts, 0), 'calls_per_bout', 1.0 * calls / bouts, 'entropy_bits', bits,
-        'stereotypy', 1 - bits / log2(n_types), 'snr_db', snr_db));
+        'stereotypy', 1 - bits / log2(n_types), 'snr_db', snr_db))
+UNION ALL
+SELECT "group", animal, key, value
+FROM totals LEFT JOIN singers USING ("group", animal), json_each(json_object(
+    'song_bouts', coalesce(song_bouts, 0), 'lone_calls', coalesce(lone_calls, 0), 'motif_share', motif_share))
+WHERE ("group", animal) IN (SELECT "group", animal FROM chosen JOIN recordings USING (recording) WHERE preset = 'finch');
 
 CREATE TEMP TABLE by_animal_usage AS
 WITH counts AS (
     SELECT "group", animal, 'type' AS kind, type AS class, count(*) AS n FROM heard GROUP BY 1, 2, 4
     UNION ALL SELECT "group", animal, 'jumps', jump_class, count(*) FROM heard GROUP BY 1, 2, 4
     UNION ALL SELECT "group", animal, 'shape', shape, count(*) FROM heard GROUP BY 1, 2, 4
+    UNION ALL SELECT "group", animal, 'name', any_name, count(*) FROM heard GROUP BY 1, 2, 4
 )
-SELECT "group", animal, kind, class, coalesce(n, 0) * 1.0 
-    / CASE kind WHEN 'type' THEN labelled WHEN 'shape' THEN shaped ELSE whistles END AS value
+SELECT "group", animal, kind, class, coalesce(n, 0) * 1.0
+    / CASE kind WHEN 'type' THEN labelled WHEN 'shape' THEN shaped WHEN 'name' THEN calls ELSE whistles END AS value
 FROM callers CROSS JOIN (SELECT DISTINCT kind, class FROM counts WHERE class NOT NULL)
-LEFT JOIN counts USING ("group", animal, kind, class);
+LEFT JOIN counts USING ("group", animal, kind, class)
+WHERE kind <> 'type' OR ("group", animal, class) IN (SELECT * FROM own_types);
 
 CREATE TEMP TABLE by_animal_measures AS
 WITH classed AS (
@@ -100,6 +111,7 @@ WITH classed AS (
     UNION ALL SELECT 'type', type, * FROM heard WHERE type NOT NULL
     UNION ALL SELECT 'jumps', jump_class, * FROM heard WHERE jump_class NOT NULL
     UNION ALL SELECT 'shape', shape, * FROM heard WHERE shape NOT NULL
+    UNION ALL SELECT 'name', any_name, * FROM heard WHERE any_name NOT NULL
 ),
 spreads AS MATERIALIZED (
     SELECT "group", animal, kind, class, json_object(
@@ -141,12 +153,14 @@ WITH commonest AS MATERIALIZED (
     FROM (SELECT type, shape, count(*) AS n FROM heard WHERE shape NOT NULL GROUP BY 1, 2) GROUP BY 1
 ),
 totals AS MATERIALIZED (
-    SELECT type, dictionary, label, count(*) AS calls, spread(median_hz) ->> 'median' AS median_hz,
-        spread(duration_ms) ->> 'median' AS duration_ms
+    SELECT type, count(*) AS calls, spread(median_hz) ->> 'median' AS median_hz,
+        spread(duration_ms) ->> 'median' AS duration_ms, spread(f0_hz) ->> 'median' AS f0_hz,
+        count(f0_hz) AS pitched
     FROM heard WHERE type NOT NULL GROUP BY 1
 )
-SELECT type, name, calls, shape, round(shape_share, 3) AS shape_share, median_hz, duration_ms
-FROM totals LEFT JOIN commonest USING (type) LEFT JOIN types USING (dictionary, label)
+SELECT type, name, calls, shape, round(shape_share, 3) AS shape_share, median_hz, duration_ms,
+    iif(2 * pitched >= calls, round(f0_hz, 1), NULL) AS f0_hz
+FROM totals LEFT JOIN commonest USING (type) JOIN types_heard USING (type)
 ORDER BY calls DESC, type;
 
 CREATE TEMP TABLE by_animal_fit AS
@@ -155,7 +169,10 @@ SELECT "group", animal, type, avg(similarity) AS value FROM heard WHERE type NOT
 CREATE TEMP TABLE by_animal_development AS
 WITH daily AS MATERIALIZED (
     SELECT "group", animal, day, type, count(*) AS n, avg(mean_hz) AS mean_hz,
-        avg(duration_ms) AS duration_ms, mean_patch(cells) AS patch
+        avg(duration_ms) AS duration_ms, mean_patch(cells) AS patch,
+        iif(2 * count(f0_hz) >= count(*), round(spread(f0_hz) ->> 'median', 1), NULL) AS f0_hz,
+        avg(goodness_of_pitch) AS goodness_of_pitch, avg(am_db_per_ms) AS am_db_per_ms,
+        avg(fm_deg) AS fm_deg, avg(wiener_entropy) AS wiener_entropy
     FROM heard JOIN patches USING (call) WHERE type NOT NULL AND day NOT NULL GROUP BY 1, 2, 3, 4
 ),
 drifting AS (
@@ -164,9 +181,11 @@ drifting AS (
 )
 SELECT "group", animal, day, types.type, key AS statistic, value
 FROM (SELECT "group", animal, day, sum(n) AS total FROM daily GROUP BY 1, 2, 3)
-CROSS JOIN types_heard AS types LEFT JOIN drifting USING ("group", animal, day, type),
+JOIN own_types AS types USING ("group", animal) LEFT JOIN drifting USING ("group", animal, day, type),
     json_each(json_object('share', coalesce(n, 0) * 1.0 / total, 'mean_hz', mean_hz,
-        'duration_ms', duration_ms, 'drift', drift));
+        'duration_ms', duration_ms, 'drift', drift, 'f0_hz', f0_hz, 'goodness_of_pitch', goodness_of_pitch,
+        'am_db_per_ms', am_db_per_ms, 'fm_deg', fm_deg, 'wiener_entropy', wiener_entropy))
+WHERE value NOT NULL OR key IN ('mean_hz', 'duration_ms', 'drift');
 
 -- Two groups are alike by the overlap of their mean shares: of types, and of steps between types.
 CREATE TEMP TABLE group_similarity AS
@@ -183,6 +202,3 @@ SELECT a."group" AS first_group, b."group" AS second_group, a.aspect, (
     SELECT total(min(x.share, y.share)) FROM shares AS x JOIN shares AS y USING (aspect, item)
     WHERE x."group" = a."group" AND y."group" = b."group" AND aspect = a.aspect) AS overlap
 FROM kinds AS a JOIN kinds AS b ON a.aspect = b.aspect AND a."group" < b."group";
-
-CREATE TEMP TABLE fit_by_size (dictionary, size, similarity, centroid_distance);
-CREATE TEMP TABLE best_matches (dictionary, label, other_dictionary, other_label, similarity);

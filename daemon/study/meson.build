@@ -1,11 +1,15 @@
 needs = [layers['analysis'], layers['page']]
 sources = files(
+  'bouts.c',
+  'daily_maps.c',
   'export.c',
   'export_clips.c',
   'export_per_file.c',
   'figures.c',
   'functions.c',
+  'imitation.c',
   'merging.c',
+  'newest_labels.c',
   'repertoire.c',
   'report.c',
   'report_page.c',
@@ -14,6 +18,8 @@ sources = files(
 )
 embedded = {'study_files': files(
   'figures.sql',
+  'heard.sql',
+  'imitation.sql',
   'pieces.sql',
   'selection.sql',
 )}

@@ -1,6 +1,6 @@
 #include "daemon/study/repertoire.h"
 
-#include "daemon/dictionary/gallery.h"
+#include "daemon/store/patches.h"
 #include "daemon/store/training_sets.h"
 
 #include <stdlib.h>
@@ -8,6 +8,7 @@
 enum {
     MAX_SIZING_CALLS = 1500,
     MIN_CALLS_PER_TYPE = 5,
+    MAX_EXAMPLE_CALLS = 24,
 };
 static const size_t sizes[] = {2, 5, 10, 20, 40, 60};
 
@@ -63,46 +64,67 @@ static void fit_sizes(struct study *study, const struct dictionary_identity *ide
     training_set_free(&training_set);
 }
 
-/* A row for each prototype; the table is later reduced to the best of each type. */
-static void match_types(struct study *study, const struct dictionary *own,
-                        const struct dictionary *other)
+struct layout {
+    struct database *database;
+    const char *dictionary, *similarity;
+};
+
+static void save_point(void *user, const struct training_call *call, const place position)
 {
-    for (size_t i = 0; i < own->prototypes.n; i++) {
-        struct type_match match = dictionary_label_vector(
-            other, features_vector(&own->prototypes, i), own->prototypes.traits[i]);
-        database_run(study->database,
-                     "INSERT INTO best_matches "
-                     "  (dictionary, label, other_dictionary, other_label, similarity) "
-                     "VALUES (?, ?, ?, ?, round(?, 3))",
-                     VALUES(TEXT(own->id), WHOLE(own->prototype_labels[i]), TEXT(other->id),
-                            WHOLE(match.label), REAL(match.similarity)));
+    const struct layout *layout = user;
+    database_run(layout->database,
+                 "INSERT INTO tsne (dictionary, similarity, call, label, x, y) "
+                 "VALUES (?, ?, ?, ?, round(?, 2), round(?, 2))",
+                 VALUES(TEXT(layout->dictionary), TEXT(layout->similarity), WHOLE(call->id),
+                        WHOLE(call->match.label), REAL(position[0]), REAL(position[1])));
+}
+
+/* The first calls of the bout that soonest shows the most types. */
+static void add_example_bout(struct database *database, const char *id, cJSON *list)
+{
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT " PATCH_COLUMNS_SQL ", onset_s, label, any_name, source "
+        "FROM heard JOIN patches USING (call) JOIN recordings USING (recording) WHERE bout = ("
+        "  SELECT bout FROM bouts WHERE dictionary = ?1 "
+        "  ORDER BY n_types * min(1.0, 1.0 * ?2 / calls) DESC, bout LIMIT 1) "
+        "ORDER BY onset_s LIMIT ?2",
+        VALUES(TEXT(id), WHOLE(MAX_EXAMPLE_CALLS)));
+    for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);) {
+        cJSON *json = json_append_object(list);
+        json_add_rounded(json, "onset_s", row_number(rows, 4), 4);
+        json_add_rounded(json, "duration_ms", patch.duration_ms, 1);
+        json_add_id(json, "label", row_whole(rows, 5));
+        json_add_text(json, "name", row_text(rows, 6));
+        json_add_text(json, "file", basename(row_text(rows, 7)));
+        json_add_bytes(json, "patch", patch.cells, PATCH_CELLS);
     }
 }
 
 static void describe(struct study *study, struct live_dictionary *live,
-                     const struct dictionary_file *other, cJSON *list)
+                     const struct other_dictionary *other, cJSON *list)
 {
     const struct dictionary_identity *identity = live_dictionary_identity(live);
-    struct dictionary *newest = live_dictionary_newest(live);
-    if (!newest)
-        return;
-    if (other && other->preset == identity->preset &&
-        other->dictionary->grid_version == newest->grid_version &&
-        other->dictionary->prototypes.shaping == newest->prototypes.shaping)
-        match_types(study, newest, other->dictionary);
-    dictionary_release(newest);
-    fit_sizes(study, identity);
-
+    struct database *database = study->database;
     cJSON *json = live_dictionary_describe(live);
-    struct gallery gallery = gallery_load(study->database, live);
-    drop_rejected(study->database, &gallery.training_set);
-    gallery_describe(&gallery, study->database, json);
-    gallery_add_tsne(&gallery, &study->config->dictionary, json);
+    if (!json)
+        return;
+    fit_sizes(study, identity);
+    struct gallery gallery = gallery_load(database, live);
+    drop_rejected(database, &gallery.training_set);
+    if (other)
+        imitation_match(database, other, live, &gallery);
+    gallery_describe(&gallery, database, json);
+    gallery_lay_out(&gallery, &study->config->dictionary, CODER_LASSO, save_point,
+                    &(struct layout){database, identity->id, "subspace"});
+    gallery_lay_out(&gallery, &study->config->dictionary, CODER_COSINE, save_point,
+                    &(struct layout){database, identity->id, "cosine"});
     training_set_free(&gallery.training_set);
+    add_example_bout(database, identity->id, cJSON_AddArrayToObject(json, "bout"));
     cJSON_AddItemToArray(list, json);
 }
 
-void repertoire_describe(struct study *study, const struct dictionary_file *other, cJSON *list)
+void repertoire_describe(struct study *study, const struct other_dictionary *other, cJSON *list)
 {
     size_t count;
     struct dictionary_identity *identities = stored_identities(study->database, &count);

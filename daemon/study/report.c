@@ -1,36 +1,38 @@
 #include "daemon/study/report.h"
 
-#include "daemon/dictionary/import.h"
-#include "daemon/store/maps.h"
+#include "daemon/store/recordings.h"
+#include "daemon/study/bouts.h"
+#include "daemon/study/daily_maps.h"
 #include "daemon/study/figures.h"
+#include "daemon/study/functions.h"
 #include "daemon/study/repertoire.h"
 #include "daemon/study/report_page.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
 
-#define MIXES_VERSIONS_SQL                                                                         \
-    "SELECT count(DISTINCT dictionary || coalesce(version, '')) > count(DISTINCT dictionary) "     \
-    "FROM heard"
-
 /* For the paragraph on methods. */
 static void add_methods(struct study *study, cJSON *data)
 {
     json_add_text(data, "squeakd", SQUEAKD_VERSION);
     json_add_text(data, "where", study->selection.where);
-    cJSON_AddItemToObject(data, "about",
-                          rows_as_json(study->database,
-                                       "SELECT group_key, bout_gap_ms, lights_on, lights_off, "
-                                       "  (SELECT animal_key FROM chosen) AS animal_key, "
-                                       "  (SELECT count(*) FROM heard) AS calls, "
-                                       "  (SELECT total(corrected) FROM heard) AS corrected, "
-                                       "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
-                                       "  (SELECT sum(end_s - at_s) FROM chosen) AS listened_s, "
-                                       "  (SELECT max(is_guess) FROM chosen) AS has_guessed_times, "
-                                       "  (SELECT min(time) FROM chosen) AS from_s, "
-                                       "  (SELECT max(time + end_s - at_s) FROM chosen) AS to_s, "
-                                       "  (" MIXES_VERSIONS_SQL ") AS mixes_versions "
-                                       "FROM asked"));
+    cJSON_AddItemToObject(
+        data, "about",
+        rows_as_json(study->database,
+                     "SELECT group_key, bout_gap_ms, lights_on, lights_off, "
+                     "  (SELECT animal_key FROM chosen) AS animal_key, "
+                     "  (SELECT count(*) FROM heard) AS calls, "
+                     "  (SELECT total(corrected) FROM heard) AS corrected, "
+                     "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
+                     "  (SELECT sum(end_s - at_s) FROM chosen) AS listened_s, "
+                     "  (SELECT max(is_guess) FROM chosen) AS has_guessed_times, "
+                     "  (SELECT min(time) FROM chosen) AS from_s, "
+                     "  (SELECT max(time + end_s - at_s) FROM chosen) AS to_s, "
+                     "  (SELECT count(DISTINCT keys ->> 'file') FROM chosen) AS files, "
+                     "  (SELECT count(*) FROM heard WHERE dictionary NOT NULL AND version IS NOT ("
+                     "    SELECT max(version) FROM versions WHERE dictionary = heard.dictionary)) "
+                     "    AS outdated "
+                     "FROM asked"));
     cJSON_AddItemToObject(
         data, "setups",
         rows_as_json(study->database,
@@ -40,26 +42,6 @@ static void add_methods(struct study *study, cJSON *data)
                      "GROUP BY 1, 2, 3, json_remove(settings, '$.\"cage.device\"', "
                      "  '$.\"cage.usb_port\"', '$.\"cage.serial\"', '$.\"cage.simulate\"', "
                      "  '$.\"cage.channel\"', '$.\"cage.dictionary\"')"));
-}
-
-/* The last of the cage that called most, and the labels that its calls now have. */
-static void add_map(struct database *database, cJSON *data)
-{
-    char *cage = database_text(
-        database, "SELECT cage FROM heard GROUP BY cage ORDER BY count(*) DESC", NO_VALUES);
-    double time_s = database_number(database, "SELECT max(time) + 1 FROM heard WHERE cage = ?",
-                                    VALUES(TEXT(cage)));
-    char *map = stored_map_snapshot(database, cage, time_s).event;
-    char *labels =
-        database_text(database,
-                      "SELECT json_group_object(CAST(call AS TEXT), json_array(dictionary, label)) "
-                      "FROM json_each(?, '$.calls') JOIN heard ON call = value ->> 'call'",
-                      VALUES(TEXT(map)));
-    cJSON_AddRawToObject(data, "map_labels", labels ? labels : "null");
-    cJSON_AddRawToObject(data, "map", map ? map : "null");
-    free(labels);
-    free(map);
-    free(cage);
 }
 
 static bool write_page(struct study *study, const cJSON *data, struct error *error)
@@ -76,28 +58,60 @@ static bool write_page(struct study *study, const cJSON *data, struct error *err
     return true;
 }
 
+/* Statistics over animals are only as right as what was taken for one. */
+static void tell_of_animals(const struct study *study, const cJSON *about)
+{
+    struct database *database = study->database;
+    const char *key = json_text(about, "animal_key");
+    double n_files = json_number(about, "files");
+    bool is_assumed = !study->selection.animal_key && n_files > 1 && !stored_is_live(database);
+    if (is_assumed && strcmp(key, "file") == 0)
+        log_warning("each of the %.0f files counts as an animal; if some are of the same one, "
+                    "give --metadata with a column \"animal\"",
+                    n_files);
+    if (is_assumed && strcmp(key, "cage") == 0)
+        log_warning("the %.0f files count as %.0f bird%s; if they are of more, "
+                    "analyse them with a column \"animal\" in --metadata",
+                    n_files, json_number(about, "animals"),
+                    json_number(about, "animals") == 1 ? "" : "s");
+    if (database_has_row(database,
+                         "SELECT 1 FROM heard JOIN dictionaries USING (dictionary) "
+                         "WHERE preset = 'finch' AND NOT imported "
+                         "GROUP BY dictionary HAVING min(animal) < max(animal)",
+                         NO_VALUES))
+        log_warning("several birds share a dictionary, which may mix their syllables; "
+                    "analyze gives each its own if --metadata has a column \"animal\"");
+}
+
+static bool compute(struct study *study, const char *against, cJSON *data, struct error *error)
+{
+    struct database *database = study->database;
+    functions_add(database);
+    database_script(database, embedded_find(study_files, "heard.sql")->text);
+    struct other_dictionary other = {0};
+    bool is_read = !against || imitation_read(database, against, &other, error);
+    if (is_read) {
+        repertoire_describe(study, against ? &other : NULL,
+                            cJSON_AddArrayToObject(data, "dictionaries"));
+        bouts_describe(database);
+        daily_maps_compute(study);
+        figures_compute(database);
+        add_methods(study, data);
+    }
+    dictionary_release(other.dictionary);
+    bool has_matches = database_has_row(database, "SELECT 1 FROM nearest_to_calls", NO_VALUES);
+    return is_read && !database_check(database, error) &&
+           (!against || has_matches ||
+            error_set(error, "%s has another preset, or other patches, than these calls", against));
+}
+
 bool report_write(struct study *study, const char *against, struct error *error)
 {
-    struct dictionary_file other = {0};
-    if (against && !import_read(against, &other, error))
-        return false;
-    struct database *database = study->database;
     cJSON *data = cJSON_CreateObject();
-    figures_compute(database);
-    repertoire_describe(study, against ? &other : NULL,
-                        cJSON_AddArrayToObject(data, "dictionaries"));
-    add_methods(study, data);
-    add_map(database, data);
-    if (json_number(cJSON_GetArrayItem(json_field(data, "about"), 0), "mixes_versions") == 1)
-        log_warning("calls were labelled by several versions; \"squeakd dictionary relabel-all\" "
-                    "makes them comparable");
-    bool has_matches = database_has_row(database, "SELECT 1 FROM best_matches", NO_VALUES);
-    bool is_well =
-        !database_check(database, error) &&
-        (!against || has_matches ||
-         error_set(error, "%s has another preset, or other patches, than these calls", against)) &&
-        figures_write(study, data, error) && write_page(study, data, error);
+    bool is_well = compute(study, against, data, error);
+    if (is_well)
+        tell_of_animals(study, cJSON_GetArrayItem(json_field(data, "about"), 0));
+    is_well = is_well && figures_write(study, data, error) && write_page(study, data, error);
     cJSON_Delete(data);
-    dictionary_file_free(&other);
     return is_well;
 }

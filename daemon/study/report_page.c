@@ -6,8 +6,8 @@
 #include <stdbool.h>
 
 /* In the order in which they import each other. */
-static const char *const modules[] = {"api.js",   "dom.js",      "colours.js",       "plot.js",
-                                      "model.js", "map-plot.js", "report-charts.js", "report.js"};
+static const char *const modules[] = {"api.js",   "dom.js",           "colours.js", "plot.js",
+                                      "model.js", "report-charts.js", "report.js"};
 
 /* The modules become one script: their imports go, and their exports become its own names. */
 static void write_module(FILE *out, const char *text)

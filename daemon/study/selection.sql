@@ -1,4 +1,4 @@
--- Chooses among temp.pieces by temp.asked and temp.conditions, and puts the calls in them.
+-- Chooses among temp.pieces by temp.asked and temp.conditions.
 
 -- The files that would be chosen or grouped by a time that may be only a guess.
 CREATE TEMP VIEW doubtful_files AS
@@ -22,7 +22,9 @@ SELECT DISTINCT key FROM pieces, json_each(keys) WHERE value NOT NULL ORDER BY k
 CREATE TEMP TABLE chosen AS
 WITH animal AS (
     SELECT coalesce(animal_key, (SELECT key FROM known_keys WHERE key = 'animal' AND is_report),
-        iif((SELECT is_live FROM store_kind), 'cage', 'file')) AS key FROM asked
+        -- The files of one result share a finch dictionary, as only one bird's can.
+        iif((SELECT is_live FROM store_kind) OR (SELECT min(preset = 'finch') FROM recordings), 'cage', 'file')
+    ) AS key, animal_key IS NULL AND NOT (SELECT is_live FROM store_kind) AS is_assumed FROM asked
 )
 SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, keys, animal_key,
     -- A name that was typed again in another letter case is the same name.
@@ -31,14 +33,13 @@ SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, keys, animal_ke
 FROM (
     SELECT wanted.*, animal.key AS animal_key,
         iif(group_key IS NULL, 'all', keys ->> group_key) AS "group",
-        (keys ->> animal.key) || iif(animal.key = 'file' AND has_channels, ' ' || (keys ->> 'channel'), '') AS animal
-    FROM wanted, asked, animal, (SELECT min(channel) < max(channel) AS has_channels FROM recordings)
+        (keys ->> animal.key)
+            || iif(is_assumed AND animal.key = 'cage' AND has_dictionaries, ' ' || coalesce(dictionary, ''), '')
+            || iif((animal.key = 'file' OR (is_assumed AND animal.key = 'cage')) AND has_channels,
+                ' ' || (keys ->> 'channel'), '') AS animal
+    FROM wanted JOIN recordings USING (recording), asked, animal, (
+        SELECT min(channel) < max(channel) AS has_channels, min(dictionary) < max(dictionary) AS has_dictionaries
+        FROM recordings)
     WHERE "group" NOT NULL AND animal NOT NULL)
 ORDER BY recording, at_s;
 CREATE INDEX temp.chosen_by_recording ON chosen (recording, at_s);
-
-CREATE TEMP TABLE selection (call INTEGER PRIMARY KEY, piece INTEGER);
-INSERT INTO selection (call, piece)
-SELECT call, chosen.rowid FROM chosen CROSS JOIN labelled_calls AS calls
-    ON calls.recording = chosen.recording AND onset_s >= at_s AND onset_s < end_s
-WHERE NOT rejected;

@@ -6,7 +6,7 @@
 #include "daemon/system/files.h"
 #include "proto/json.h"
 
-/* pieces.sql, selection.sql and figures.sql. */
+/* The scripts of this folder. */
 extern const struct embedded_file study_files[];
 
 struct selection {
@@ -47,6 +47,10 @@ void study_close(struct study *study);
 bool study_merge_part(struct study *study, struct study_part *part, struct error *error);
 /* In study_sheet.c. Adds the sheet's keys to the pieces. */
 bool study_apply_sheet(struct study *study, struct error *error);
+
+/* In newest_labels.c. From here on, the calls of the chosen time read as if they had been
+ * relabelled by the newest version of their dictionary. The store is not changed. */
+void study_use_newest_labels(struct database *database);
 
 /* From here on the database shows the store as it was at this moment. Fails for a key that nothing
  * has, and for a selection that leaves no time. */

@@ -78,6 +78,22 @@ def learning(folder, recordings):
         run("bench-learning", analyse_finches(folder, recordings, name))
 
 
+def settling(folder, recordings):
+    run("bench-learning", "--settling")
+
+
+def naming(folder, recordings):
+    sound = simulate(folder / "a.wav", 600, vocal_share=0.4)
+    squeakd("analyze", "--out", folder / "out", "--set", "audio.clips=no", sound)
+    times_s = []
+    for edit in ("show",), ("name-call", 1, "example"):
+        squeakd("dictionary", "--from", folder / "out", *edit)
+        began_s = time.monotonic()
+        squeakd("dictionary", "--from", folder / "out", "relabel-all")
+        times_s.append(time.monotonic() - began_s)
+    print(f"relabel-all with a named example: {times_s[1] / times_s[0]:.1f} x that without")
+
+
 def methods(folder, recordings):
     for name in FINCH_SETS:
         print(name, squeakd("compare", analyse_finches(folder, recordings, name)).stdout, sep="\n")
@@ -277,6 +293,8 @@ BENCHMARKS = {
     "constants": constants,
     "latency": latency,
     "learning": learning,
+    "settling": settling,
+    "naming": naming,
     "methods": methods,
     "map": map_steps,
     "idle": idle,

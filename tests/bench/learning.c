@@ -1,6 +1,7 @@
 /* A full learn against one ssyrk, and how steady labels are: on the calls of the store given, or
  * else on the simulator. */
 #include "core/dictionary/learn.h"
+#include "core/numbers.h"
 #include "core/stats/agreement.h"
 #include "daemon/store/dictionaries.h"
 #include "daemon/store/open.h"
@@ -16,6 +17,7 @@
 enum {
     FIRST_CALLS = 50,
     RELEARN_CALLS = 500,
+    SAMPLE_CALLS = 8000,
 };
 
 static double cpu_s(void)
@@ -109,6 +111,32 @@ static void bench_simulated(const char *title, double variation, size_t n_calls,
     training_set_free(&training_set);
 }
 
+/* As a daemon would for weeks, with its usual sample. */
+static void bench_settling(size_t n_calls)
+{
+    struct learning learning = {SHAPING_WHISTLE, {.lambda = 0.3}, false};
+    struct training_set training_set = {0};
+    struct dictionary *dictionary = NULL;
+    size_t n_heard = 0;
+    for (uint64_t seed = 1; n_heard < n_calls; seed++) {
+        struct heard heard =
+            hear_simulation((struct simulation){seed, 0.4, .variation = 2}, RELEARN_CALLS / 6.0);
+        size_t n = size_min(heard.n, dictionary ? RELEARN_CALLS : FIRST_CALLS);
+        training_set_add_heard(&training_set, &heard, 0, n);
+        heard_free(&heard);
+        n_heard += n;
+        training_set_trim(&training_set, SAMPLE_CALLS);
+        struct dictionary *next = dictionary_learn("bench", dictionary, &training_set, &learning);
+        dictionary_release(dictionary);
+        dictionary = next;
+        if (dictionary->n_changes || n_heard >= n_calls)
+            printf("after %zu calls: %zu types, %d labels so far\n", n_heard, dictionary->n_entries,
+                   dictionary->next_label - 1);
+    }
+    dictionary_release(dictionary);
+    training_set_free(&training_set);
+}
+
 static int bench_store(const char *folder)
 {
     struct error error;
@@ -135,6 +163,10 @@ static int bench_store(const char *folder)
 int main(int argc, char **argv)
 {
     openblas_set_num_threads(1);
+    if (argc > 1 && strcmp(argv[1], "--settling") == 0) {
+        bench_settling(140000);
+        return 0;
+    }
     if (argc > 1)
         return bench_store(argv[1]);
     bench_simulated("simulated, ten shapes", 1, 5000, true);

@@ -103,6 +103,11 @@ def test_finch_detection_and_types(tmp_path, recordings):
         assert own["f1"] >= 0.98 and own["v_measure"] >= given[name] - 0.03
 
 
+def test_types_in_an_echo(tmp_path, recordings):
+    result = score(tmp_path, recordings / "zebra-finch-echo", "--preset", "finch", "--segments")
+    assert result["v_measure"] >= 0.93
+
+
 def test_the_finch_map_and_the_names_that_spread_through_it(tmp_path, recordings):
     files = sorted(recordings.glob("bengalese-finch/*.flac"))
     types = np.array(

@@ -3,7 +3,7 @@ import shutil
 from collections import Counter
 
 import pytest
-from harness import read_csv, settings, simulate, sql, squeakd
+from harness import change_store, read_csv, settings, simulate, sql, squeakd
 
 LIVE = """
 [cage a]
@@ -72,6 +72,71 @@ def test_edits_change_the_table_and_can_all_be_undone(folder):
     assert "no label 99" in edit(folder, "reject", 99, status=2).stderr
     assert "no call 9999" in edit(folder, "reject-call", 9999, status=2).stderr
     assert "one type already" in edit(folder, "merge", first, first, status=2).stderr
+
+
+def test_a_type_can_be_split_and_that_undone(folder, tmp_path):
+    before = labels(folder)
+    first, second = [label for label, _ in Counter(before.values()).most_common(2)]
+    edit(folder, "merge", second, first)
+    edit(folder, "name", first, "mixed")
+    merged = labels(folder)
+    edit(folder, "split", first)
+    after = labels(folder)
+    fates = {(before[call], after[call]) for call in before}
+    parts = {new for old, new in fates if old != new}
+    assert len(fates) == len(set(before.values())) and len(parts) == 2
+    assert {old for old, new in fates if old != new} == {first, second}
+    assert {
+        row["name"] for row in read_csv(folder / "calls.csv") if int(row["label"]) in parts
+    } == {"mixed"}
+    for action, expected in ("undo", merged), ("redo", after):
+        edit(folder, action)
+        assert labels(folder) == expected
+    assert "too few different calls" in edit(folder, "split", second, status=2).stderr
+
+
+def test_a_report_labels_all_calls_by_the_newest_version(folder, tmp_path):
+    def usage(name):
+        squeakd("report", "--from", folder, "--out", tmp_path / name, *settings(map__enabled="no"))
+        return [read_csv(tmp_path / name / f"{table}.csv") for table in ("usage", "fit", "bouts")]
+
+    edit(folder, "reject", 2)
+    expected = usage("newest")
+    stale = "UPDATE calls SET similarity = 0, learned_label = ?, version = ? "
+    stale += "WHERE learned_label <> 2 AND "
+    change_store(folder, stale + "call <= 50", None, None)
+    change_store(folder, stale + "call > 100", 99, 0)
+    assert usage("stale") == expected
+    assert sql(folder, "SELECT 1 FROM calls WHERE learned_label = 99")
+    done = squeakd("export", "--from", folder, "--format=csv", "--out", tmp_path / "csv")
+    assert "several versions" in done.stderr
+
+    change_store(folder, "UPDATE calls SET learned_label = 2, version = 0 WHERE call = 101")
+    edit(folder, "relabel-all")
+    assert 101 not in labels(folder) and 99 not in labels(folder).values()
+
+
+def test_given_and_spread_names_reach_the_report_and_exports(folder, tmp_path):
+    edit(folder, "name", 1, "given")
+    change_store(folder, "UPDATE calls SET spread_name = 'spread' WHERE learned_label = 2")
+    squeakd("report", "--from", folder, "--out", tmp_path / "r", *settings(map__enabled="no"))
+    expected = {"1": "given", "2": "spread"}
+    for path in (tmp_path / "r").glob("*.csv"):
+        for row in read_csv(path):
+            for key, name in {
+                "type": "name",
+                "label": "name",
+                "class": "name",
+                "from_type": "from_name",
+            }.items():
+                if key in row and row.get("kind", "type") == "type":
+                    assert row[name] == expected.get(row[key], ""), path
+    for table, column in ("usage", "class"), ("measures", "class"), ("name_transitions", "to_name"):
+        assert {"given", "spread"} <= {row[column] for row in read_csv(tmp_path / f"r/{table}.csv")}
+    for form in "csv", "jsonl", "raven", "audacity", "das":
+        squeakd("export", "--from", folder, "--format", form, "--out", tmp_path / form)
+        text = "".join(path.read_text() for path in (tmp_path / form).iterdir())
+        assert "given" in text and "spread" in text.replace("spread_name", ""), form
 
 
 def test_a_corrected_call_reads_the_same_everywhere(folder, make_daemon, validate):

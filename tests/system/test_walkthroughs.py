@@ -85,7 +85,7 @@ def song(low_hz):
 def test_young_finch(tmp_path, shell):
     text = section("A young finch's song")
     (tmp_path / "pupil.csv").write_text(*blocks(text, "csv"))
-    for name, low_hz in ("tutor/song", 2000), ("pupil/early", 2300), ("pupil/late", 2000):
+    for name, low_hz in ("tutor/song", 2000), ("pupil/early", 2150), ("pupil/late", 2000):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         write_wav(tmp_path / f"{name}.wav", song(low_hz), 48000)
     shell(*blocks(text, "sh"))

@@ -169,7 +169,8 @@ TEST(the_similarity_stays_positive_semidefinite)
     struct random random = {1};
     for (size_t i = 0; i < N_POINTS; i++)
         features.traits[i] =
-            (struct traits){(float)random_normal(&random), (float)random_normal(&random)};
+            (struct traits){{(float)random_normal(&random), (float)random_normal(&random),
+                             (float)random_normal(&random)}};
     struct gram gram = features_gram(&features);
     float eigenvalues[N_POINTS];
     LAPACKE_ssyev(LAPACK_ROW_MAJOR, 'N', 'U', N_POINTS, gram.cells, N_POINTS, eigenvalues);

@@ -1,5 +1,6 @@
 #include "core/dictionary/curation.h"
 #include "core/dictionary/learn.h"
+#include "core/dictionary/splitting.h"
 #include "core/stats/agreement.h"
 #include "tests/support/check.h"
 #include "tests/support/drawn.h"
@@ -210,6 +211,80 @@ TEST(the_papers_settings_give_the_size_asked_for)
     }
 }
 
+static void add_continuum(struct learning_run *learning_run, size_t count, size_t n_shapes)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct rendition rendition = shape_vary(i % n_shapes, 2, &learning_run->random);
+        training_set_add(&learning_run->training_set, draw_call(&rendition, rendition.shape));
+    }
+}
+
+TEST(the_order_of_calls_changes_nothing)
+{
+    struct learning_run learning_run = {0};
+    add_continuum(&learning_run, 300, N_SHAPES);
+    struct training_set *forward = &learning_run.training_set;
+    struct training_set backward = {0};
+    for (size_t i = forward->n; i--;)
+        training_set_add(&backward, memory_copy(forward->calls[i], 1, sizeof *forward->calls[i]));
+    relearn(&learning_run, &usual);
+    dictionary_release(dictionary_learn("test", NULL, &backward, &usual));
+    for (size_t i = 0; i < forward->n; i++)
+        assert_int_equal(forward->calls[i]->match.label,
+                         backward.calls[forward->n - 1 - i]->match.label);
+    training_set_free(&backward);
+    study_free(&learning_run);
+}
+
+/* The split is through one shape, where relearning would never cut. The first dictionary has the
+ * shaping of the first release. */
+TEST(rejected_and_split_types_are_held_while_a_newcomer_is_still_found)
+{
+    struct learning_run learning_run = {0};
+    struct training_set *calls = &learning_run.training_set;
+    add_calls(&learning_run, 600, 0, 6, 0);
+    struct learning learning = usual;
+    learning.shaping = SHAPING_WHISTLE_1;
+    relearn(&learning_run, &learning);
+    struct edit edits[] = {{.action = ACTION_REJECT, .label = calls->calls[2]->match.label},
+                           {.action = ACTION_SPLIT,
+                            .label = calls->calls[4]->match.label,
+                            .target = learning_run.dictionary->next_label}};
+    struct curation curation = {0};
+    learning.curation = &curation;
+    learning.issued = (struct issued){1, edits[1].target};
+    struct dictionary *split =
+        dictionary_split(learning_run.dictionary, edits[1].label, calls, &learning);
+    assert_non_null(split);
+    curation = curation_derive(edits, COUNT_OF(edits), split->changes, split->n_changes);
+    dictionary_release(learning_run.dictionary);
+    learning_run.dictionary = split;
+
+    struct training_call rejected[20];
+    for (size_t i = 0; i < COUNT_OF(rejected); i++)
+        rejected[i] = *calls->calls[2 + 6 * i];
+    learning.shaping = SHAPING_WHISTLE;
+    for (int round = 0; round < 6; round++) {
+        /* After a while the rejected shape falls silent, and none of it is left to learn from. */
+        training_set_free(calls);
+        add_calls(&learning_run, 600, round < 3 ? 0 : 3, round < 3 ? 6 : 4, 0);
+        relearn(&learning_run, &learning);
+        for (int part = 0; part < 2; part++)
+            assert_between(
+                dictionary_entry(learning_run.dictionary, edits[1].target + part)->n_calls, 10,
+                140);
+        for (size_t i = 0; i < COUNT_OF(rejected); i++)
+            assert_int_equal(dictionary_label(learning_run.dictionary, &rejected[i].patch).label,
+                             edits[0].label);
+    }
+    int newcomer = calls->calls[3]->match.label;
+    assert_true(newcomer > edits[1].target + 1);
+    for (size_t i = 0; i < calls->n; i++)
+        assert_int_equal(calls->calls[i]->match.label == newcomer, calls->calls[i]->id == 6);
+    curation_free(&curation);
+    study_free(&learning_run);
+}
+
 TEST(edits_pass_down_the_family_tree)
 {
     const struct change changes[] = {
@@ -246,6 +321,8 @@ int main(void)
         cmocka_unit_test(copies_do_not_shatter_the_types),
         cmocka_unit_test(few_or_identical_calls_give_a_clear_result),
         cmocka_unit_test(the_papers_settings_give_the_size_asked_for),
+        cmocka_unit_test(the_order_of_calls_changes_nothing),
+        cmocka_unit_test(rejected_and_split_types_are_held_while_a_newcomer_is_still_found),
         cmocka_unit_test(edits_pass_down_the_family_tree),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

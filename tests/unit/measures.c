@@ -116,6 +116,69 @@ TEST(clipping_is_flagged)
     call_destroy(call);
 }
 
+/* Harmonics up to 10 kHz, loudest near 3.5 kHz as a finch's are. The pitch glides by `rise` over
+ * 0.2 s, and the level swings by `swing_db` to either side, 20 times a second. */
+struct stack {
+    double f0_hz, fundamental_gain, odd_gain, rise, swing_db;
+};
+
+static struct measures hear_stack(struct stack stack, uint32_t rate_hz)
+{
+    struct audio audio = audio_hiss(rate_hz, 1, 0.001, 1);
+    struct random random = {(uint64_t)stack.f0_hz};
+    for (int harmonic = 1; harmonic * stack.f0_hz < 10e3; harmonic++) {
+        double gain = 0.05 * exp(-fabs(log(harmonic * stack.f0_hz / 3500))) *
+                      (harmonic == 1  ? stack.fundamental_gain
+                       : harmonic % 2 ? stack.odd_gain
+                                      : 1);
+        double phase = random_between(&random, 0, 2 * M_PI);
+        for (size_t i = 0; i < rate_hz / 5; i++) {
+            double t = (double)i / rate_hz;
+            phase +=
+                2 * M_PI * harmonic * stack.f0_hz * (1 + stack.rise * (t / 0.2 - 0.5)) / rate_hz;
+            audio.samples[rate_hz / 2 + i] +=
+                (float)(gain * sin(phase) * pow(10, stack.swing_db / 20 * sin(2 * M_PI * 20 * t)));
+        }
+    }
+    struct heard heard =
+        hear_segments(&preset_detectors[PRESET_FINCH], audio,
+                      &(struct segment){rate_hz / 2, rate_hz / 2 + rate_hz / 5}, 1);
+    struct measures measures = heard.calls[0]->measures;
+    heard_free(&heard);
+    free(audio.samples);
+    return measures;
+}
+
+TEST(a_stack_has_its_fundamental_even_if_that_is_weak_or_missing)
+{
+    static const double pitches_hz[] = {450, 579, 700, 930, 1400, 2300};
+    static const struct stack kinds[] = {
+        {0, 1, 1}, {0, 0.03, 1}, {0, 0, 1}, {0, 0, 0.3}, {0, 0, 1, 0.2}};
+    static const uint32_t rates_hz[] = {32000, 44100, 48000};
+    /* Harmonics this close are told apart only if they are steady and even. */
+    assert_near(hear_stack((struct stack){400, 0, 1}, 44100).values[MEASURE_F0_HZ], 400, 4);
+    for (size_t i = 0; i < COUNT_OF(pitches_hz); i++)
+        for (size_t kind = 0; kind < COUNT_OF(kinds); kind++)
+            for (size_t rate = 0; rate < COUNT_OF(rates_hz); rate++) {
+                struct stack stack = kinds[kind];
+                stack.f0_hz = pitches_hz[i];
+                struct measures measures = hear_stack(stack, rates_hz[rate]);
+
+                assert_near(measures.values[MEASURE_F0_HZ] / stack.f0_hz, 1, 0.01);
+                assert_between(measures.values[MEASURE_GOODNESS_OF_PITCH], 0.7, 1);
+            }
+}
+
+TEST(amplitude_modulation_is_the_mean_change_of_level)
+{
+    assert_between(hear_stack((struct stack){579, 1, 1}, 44100).values[MEASURE_AM_DB_PER_MS], 0,
+                   0.03);
+    /* Twice up and down by 3 dB in each 50 ms. */
+    assert_near(
+        hear_stack((struct stack){579, 1, 1, .swing_db = 3}, 44100).values[MEASURE_AM_DB_PER_MS],
+        12.0 / 50, 0.03);
+}
+
 TEST(song_has_entropy_mean_frequency_and_modulation)
 {
     struct call *stack =
@@ -128,6 +191,8 @@ TEST(song_has_entropy_mean_frequency_and_modulation)
     assert_string_equal(stack->measures.jump_class, "");
     struct call *sweep = HEAR(PRESET_FINCH, 44100, {0.3, 0.08, 1e3, 9e3, 0.2});
     assert_near(sweep->measures.values[MEASURE_FM_DEG], 45, 4);
+    assert_near(sweep->measures.values[MEASURE_F0_HZ], 5000, 250);
+    assert_near(stack->measures.values[MEASURE_F0_HZ], 2000, 10);
     call_destroy(stack);
     call_destroy(sweep);
 
@@ -140,6 +205,8 @@ TEST(song_has_entropy_mean_frequency_and_modulation)
     /* For white noise it is minus Euler's constant. */
     assert_near(noise.calls[0]->measures.values[MEASURE_WIENER_ENTROPY], -0.577, 0.05);
     assert_near(noise.calls[0]->measures.values[MEASURE_MEAN_FREQUENCY_HZ], 5200, 200);
+    assert_true(isnan(noise.calls[0]->measures.values[MEASURE_F0_HZ]));
+    assert_between(noise.calls[0]->measures.values[MEASURE_GOODNESS_OF_PITCH], 0, 0.2);
     heard_free(&noise);
     free(audio.samples);
 }
@@ -169,6 +236,8 @@ int main(void)
         cmocka_unit_test(jumps_name_the_call),
         cmocka_unit_test(a_harmonic_is_flagged_and_is_no_jump_even_where_it_is_the_louder),
         cmocka_unit_test(clipping_is_flagged),
+        cmocka_unit_test(a_stack_has_its_fundamental_even_if_that_is_weak_or_missing),
+        cmocka_unit_test(amplitude_modulation_is_the_mean_change_of_level),
         cmocka_unit_test(song_has_entropy_mean_frequency_and_modulation),
         cmocka_unit_test(the_patch_is_the_same_at_any_rate),
     };

@@ -44,6 +44,12 @@ static const struct fingerprint frozen_shapings[] = {
     {"song", 1, "vectors", {2.0932841, 0.66871391, -2.2298449, -5.7974219, 2.1187747}},
     {"song", 1, "traits", {1.231877, 0.067548454, -2.7716839, 4.2790743, 0.6920951}},
     {"song", 1, "similarities", {-2.7944518, 0.53497219, -1.5699672, -0.38896308, 0.32269109}},
+    {"whistle", 2, "vectors", {-3.6210263, -0.21346937, -3.4875945, -3.5405712, -1.738391}},
+    {"whistle", 2, "traits", {0.98790538, 4.9372407, -8.4788092, 15.479957, 5.639232}},
+    {"whistle", 2, "similarities", {-6.1244577, 3.4542054, 0.72206385, 0.97016326, -0.72042421}},
+    {"song", 2, "vectors", {2.2469629, 0.94785757, -2.0644213, -5.9310181, 1.5741261}},
+    {"song", 2, "traits", {2.4637541, 0.13509691, -5.5433677, 8.5581485, 1.3841902}},
+    {"song", 2, "similarities", {-2.6788314, 0.39885809, -1.4934511, -0.34679053, 0.42974968}},
     {"plain", 1, "vectors", {3.8525384, 5.3107607, 1.2829986, 1.8908627, -2.5752277}},
     {"plain", 1, "traits", {0, 0, 0, 0, 0}},
     {"plain", 1, "similarities", {-2.2707626, 0.461252, -1.2170519, -0.39272345, 0.19291028}},
@@ -77,7 +83,7 @@ static const struct frozen_table shapings = {
     .n_rows = COUNT_OF(frozen_shapings),
     .advice = "Stored dictionaries need each released shaping as it was. Restore it, and add a\n"
               "shaping with the next version to enum shaping and shaping_ids in\n"
-              "core/dictionary/similarity.[ch].",
+              "core/dictionary/shaping.[ch].",
 };
 
 static void project(struct fingerprint *fingerprint, const float *values, size_t count)
@@ -247,8 +253,8 @@ static bool shaping_matches(enum shaping shaping)
     for (size_t i = 0; i < N_DRAWN_PATCHES; i++) {
         struct patch patch = draw_patch((int)i);
         features.traits[i] = shape_patch(shaping, &patch, features_vector(&features, i));
-        traits[2 * i] = features.traits[i].duration;
-        traits[2 * i + 1] = features.traits[i].pitch;
+        traits[2 * i] = features.traits[i].values[TRAIT_DURATION];
+        traits[2 * i + 1] = features.traits[i].values[TRAIT_PITCH];
     }
     float similarities[N_DRAWN_PATCHES * (N_DRAWN_PATCHES - 1)];
     find_similarities(&features, similarities);

@@ -1,0 +1,74 @@
+#include "daemon/analysis/animal_dictionaries.h"
+
+#include "config/settings.h"
+#include "core/text.h"
+#include "daemon/store/recordings.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+/* The caller frees it. */
+static char *animal_of(const char *metadata)
+{
+    cJSON *keys = cJSON_Parse(metadata);
+    char *animal = memory_text(json_text(keys, "animal") ? json_text(keys, "animal") : "");
+    cJSON_Delete(keys);
+    for (char *letter = animal; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return animal;
+}
+
+static struct live_dictionary *make_dictionary(const struct cage *cage, const char *animal,
+                                               struct error *error)
+{
+    const struct cage_config *config = cage_config(cage);
+    struct dictionary_registry *registry = cage_call_path(cage)->engine->registry;
+    char name[NAME_BYTES];
+    if (is_name(animal))
+        snprintf(name, sizeof name, "%s", animal);
+    else
+        snprintf(name, sizeof name, "animal-%08x", (uint32_t)text_hash(0, animal));
+    struct dictionary_identity identity = dictionary_registry_own_identity(
+        registry, animal[0] ? name : config->dictionary, (enum preset)config->preset);
+    return dictionary_registry_get(registry, &identity, error);
+}
+
+static struct live_dictionary *find_dictionary(const struct cage *cage, const char *animal,
+                                               struct error *error)
+{
+    const struct engine *engine = cage_call_path(cage)->engine;
+    struct database *database = store_read(engine->store, error);
+    if (!database)
+        return NULL;
+    char *id = stored_dictionary_of_animal(database, animal);
+    struct live_dictionary *live =
+        id ? dictionary_registry_find(engine->registry, id, &(struct refusal){0}) : NULL;
+    free(id);
+    return !database_finish(database, error) ? NULL
+           : live                            ? live
+                                             : make_dictionary(cage, animal, error);
+}
+
+bool animal_dictionaries_choose(struct animal_dictionaries *self, struct cage *cage,
+                                const char *metadata, struct error *error)
+{
+    if (!cage_call_path(cage)->has_dictionary_per_animal)
+        return true;
+    char *animal = animal_of(metadata);
+    size_t n_known = self->animals.n;
+    size_t index = (size_t)vocabulary_index(&self->animals, animal);
+    RESERVE(self->dictionaries, self->capacity, self->animals.n);
+    if (index == n_known)
+        self->dictionaries[index] = find_dictionary(cage, animal, error);
+    free(animal);
+    if (self->dictionaries[index])
+        cage_use_dictionary(cage, self->dictionaries[index]);
+    return self->dictionaries[index];
+}
+
+void animal_dictionaries_free(struct animal_dictionaries *self)
+{
+    vocabulary_free(&self->animals);
+    free(self->dictionaries);
+}

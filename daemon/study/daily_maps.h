@@ -1,0 +1,7 @@
+/* The map at each age, as in Deny et al.: one online t-SNE that goes on from day to day. */
+#pragma once
+#include "daemon/study/study.h"
+
+/* Fills the table maps of heard.sql, for the animals that called most. Failures stick to the
+ * database. */
+void daily_maps_compute(struct study *study);
