@@ -112,46 +112,93 @@ static struct dictionary *divide_prototypes(const struct dictionary *previous, i
     return next;
 }
 
+static struct change users_change(int from, int to)
+{
+    return (struct change){
+        .kind = CHANGE_SPLIT, .from = from, .to = to, .to_is_new = true, .is_users = true};
+}
+
 static void list_types(struct dictionary *next, const struct dictionary *previous, int label,
                        const struct learning *learning)
 {
     int first_label = learning->issued.next_label;
     next->entries = NEW_ARRAY(struct entry, previous->n_entries + 2);
-    next->changes = NEW_ARRAY(struct change, 2 * previous->n_entries);
+    next->changes = NEW_ARRAY(struct change, 2);
     for (size_t i = 0; i < previous->n_entries; i++) {
         int from = previous->entries[i].label;
         if (!is_split(learning, from, label))
             next->entries[next->n_entries++].label = from;
         else
             for (int part = 0; part < 2; part++)
-                next->changes[next->n_changes++] = (struct change){.kind = CHANGE_SPLIT,
-                                                                   .from = from,
-                                                                   .to = first_label + part,
-                                                                   .to_is_new = true,
-                                                                   .is_users = true};
+                next->changes[next->n_changes++] = users_change(from, first_label + part);
     }
     for (int part = 0; part < 2; part++)
         next->entries[next->n_entries++].label = first_label + part;
-    next->next_label = first_label + 2;
 }
 
-/* Returns whether both parts have calls. */
-static bool count_calls(struct dictionary *next, struct training_set *training_set)
+/* How like the nearest of the other types that are merged with it this learned type is. Negative if
+ * there is none. */
+static float closeness(const struct dictionary *dictionary, int learned_label, int label,
+                       const struct learning *learning)
 {
-    for (size_t i = 0; i < training_set->n; i++) {
-        struct training_call *call = training_set->calls[i];
-        call->match = dictionary_label(next, &call->patch);
-        next->entries[dictionary_entry(next, call->match.label) - next->entries].n_calls++;
-    }
-    bool has_both =
-        next->entries[next->n_entries - 1].n_calls && next->entries[next->n_entries - 2].n_calls;
-    dictionary_sort_entries(next);
-    return has_both;
+    struct gram gram = features_gram(&dictionary->prototypes);
+    const int *labels = dictionary->prototype_labels;
+    float max = -1;
+    for (size_t own = 0; own < gram.n; own++)
+        for (size_t other = 0; other < gram.n; other++)
+            if (labels[own] == learned_label && labels[other] != learned_label &&
+                is_split(learning, labels[other], label))
+                max = larger(max, gram_row(&gram, own)[other]);
+    gram_free(&gram);
+    return max;
 }
 
-struct dictionary *dictionary_split(const struct dictionary *previous, int label,
-                                    struct training_set *training_set,
-                                    const struct learning *learning)
+/* Of the learned types that a user has merged into this one, the least like the others; or
+ * NO_LABEL.
+ */
+static int least_alike(const struct dictionary *dictionary, int label,
+                       const struct learning *learning)
+{
+    int found = NO_LABEL;
+    float min = INFINITY;
+    for (size_t i = 0; i < dictionary->n_entries; i++) {
+        int own = dictionary->entries[i].label;
+        float value =
+            is_split(learning, own, label) ? closeness(dictionary, own, label, learning) : -1;
+        if (value >= 0 && (value < min || (found == label && value < min + 1e-4F))) {
+            min = value;
+            found = own;
+        }
+    }
+    return found;
+}
+
+/* A merge is taken apart and not cut afresh: a part with two parents could not go back to both when
+ * the split and the merge are undone. */
+static struct dictionary *separate(const struct dictionary *previous, int learned_label,
+                                   const struct learning *learning)
+{
+    int new_label = learning->issued.next_label;
+    struct dictionary *next =
+        dictionary_create(previous->prototypes.shaping, previous->prototypes.n);
+    for (size_t i = 0; i < previous->prototypes.n; i++) {
+        int own = previous->prototype_labels[i];
+        dictionary_copy_prototype(next, i, previous, i, own == learned_label ? new_label : own);
+    }
+    dictionary_apply_levels(next);
+    next->entries = NEW_ARRAY(struct entry, previous->n_entries);
+    for (size_t i = 0; i < previous->n_entries; i++)
+        if (previous->entries[i].label != learned_label)
+            next->entries[next->n_entries++].label = previous->entries[i].label;
+    next->entries[next->n_entries++].label = new_label;
+    next->changes = NEW_ARRAY(struct change, 1);
+    next->changes[next->n_changes++] = users_change(learned_label, new_label);
+    return next;
+}
+
+static struct dictionary *divide(const struct dictionary *previous, int label,
+                                 const struct training_set *training_set,
+                                 const struct learning *learning)
 {
     struct members members = find_members(previous, label, training_set, learning);
     struct dictionary *next = cut(&members, learning->clustering.lambda)
@@ -159,15 +206,43 @@ struct dictionary *dictionary_split(const struct dictionary *previous, int label
                                   : NULL;
     features_free(&members.features);
     free(members.pieces);
+    if (next)
+        list_types(next, previous, label, learning);
+    return next;
+}
+
+/* Returns whether each new part has calls. */
+static bool count_calls(struct dictionary *next, struct training_set *training_set)
+{
+    for (size_t i = 0; i < training_set->n; i++) {
+        struct training_call *call = training_set->calls[i];
+        call->match = dictionary_label(next, &call->patch);
+        next->entries[dictionary_entry(next, call->match.label) - next->entries].n_calls++;
+    }
+    bool has_calls = true;
+    for (size_t i = 0; i < next->n_changes; i++)
+        has_calls &= dictionary_entry(next, next->changes[i].to)->n_calls > 0;
+    dictionary_sort_entries(next);
+    return has_calls;
+}
+
+struct dictionary *dictionary_split(const struct dictionary *previous, int label,
+                                    struct training_set *training_set,
+                                    const struct learning *learning)
+{
+    int merged_label = least_alike(previous, label, learning);
+    struct dictionary *next = merged_label != NO_LABEL
+                                  ? separate(previous, merged_label, learning)
+                                  : divide(previous, label, training_set, learning);
     if (!next)
         return NULL;
     memcpy(next->id, previous->id, sizeof next->id);
     next->version = learning->issued.version + 1;
+    next->next_label = learning->issued.next_label + 2;
     next->grid_version = previous->grid_version;
     next->provisional = previous->provisional;
     next->n_distinct_calls = previous->n_distinct_calls;
     next->outlier_similarity = previous->outlier_similarity;
-    list_types(next, previous, label, learning);
     if (count_calls(next, training_set))
         return next;
     dictionary_release(next);

@@ -15,8 +15,10 @@ static const float peak_range_db = 30; /* below the strongest, and above the win
 static const float min_peak_snr = 10;  /* a ratio of power */
 /* Any fraction of the fundamental fits as well, so a lower one must fit better by this much. */
 static const float lower_fit_margin = 0.12F;
+static const float main_lobe_bins = 2; /* to either side */
 /* Correcting for less than this would lend noise a low pitch. */
 static const float min_window_correlation = 0.4F;
+static const float min_periodicity_between = 0.4F;
 static const float min_pitched_goodness = 0.5F;
 static const double min_pitched_share = 1.0 / 3; /* of the frames */
 
@@ -45,7 +47,8 @@ static void average_columns(const struct spectrogram *spectrogram, struct span s
                                        spectrogram->high_bin - spectrogram->low_bin);
 }
 
-/* Each lies at the top of a parabola through three levels, and weighs its dB above the floor. */
+/* Each lies at the top of a parabola through three levels, and weighs the cube of its dB above the
+ * floor, so that the many peaks of a noise count little. */
 static void find_peaks(const struct spectrogram *spectrogram, const float *noise,
                        struct frame *frame)
 {
@@ -63,7 +66,7 @@ static void find_peaks(const struct spectrogram *spectrogram, const float *noise
         float above = logf((power[bin + 1] + 1e-30F) / power[bin]);
         frame->peaks[frame->n_peaks++] =
             (struct peak){(float)bin + (below - above) / (2 * (below + above)),
-                          (float)power_to_db(power[bin] / min)};
+                          powf((float)power_to_db(power[bin] / min), 3)};
     }
 }
 
@@ -84,16 +87,30 @@ static float fit_harmonics(const struct frame *frame, float *bins)
     return fit / weights;
 }
 
-/* The autocorrelation after one period, over the Hann window's own (Boersma, 1993). */
+/* The autocorrelation after one period, over the Hann window's own (Boersma, 1993). The harmonics
+ * of `explained_bins`, if that is not 0, are left out. */
 static float periodicity(const struct spectrogram *spectrogram, const struct frame *frame,
-                         float bins)
+                         float bins, float explained_bins)
 {
     float turn = 2 * (float)M_PI / bins;
-    float sum = 0;
-    for (size_t bin = spectrogram->low_bin; bin < spectrogram->high_bin; bin++)
+    float sum = 0, total = 1e-20F;
+    for (size_t bin = spectrogram->low_bin; bin < spectrogram->high_bin; bin++) {
+        if (explained_bins > 0 && fabsf(remainderf((float)bin, explained_bins)) < main_lobe_bins)
+            continue;
         sum += frame->power[bin] * cosf(turn * (float)bin);
+        total += frame->power[bin];
+    }
     float window = (1 - 1 / bins) * (2 + cosf(turn)) / 3 + sinf(turn) / (2 * (float)M_PI);
-    return smaller(1, positive_part(sum / frame->total / larger(window, min_window_correlation)));
+    return smaller(1, positive_part(sum / total / larger(window, min_window_correlation)));
+}
+
+/* Some fraction of a fundamental always fits the noise between its harmonics, but is not periodic
+ * there. */
+static bool is_noise_between(const struct spectrogram *spectrogram, const struct frame *frame,
+                             float lower_bins, float bins)
+{
+    return bins >= 3 * main_lobe_bins &&
+           periodicity(spectrogram, frame, lower_bins, bins) < min_periodicity_between;
 }
 
 /* Tries the strongest peak as each harmonic in turn. Returns the goodness of the best. */
@@ -111,12 +128,13 @@ static float find_fundamental(const struct spectrogram *spectrogram, const struc
          harmonic++) {
         float candidate = strongest.bin / (float)harmonic;
         float fit = fit_harmonics(frame, &candidate);
-        if (fit > best + lower_fit_margin) {
+        if (fit > best + lower_fit_margin &&
+            !is_noise_between(spectrogram, frame, candidate, *bins)) {
             best = fit;
             *bins = candidate;
         }
     }
-    return best > 0 ? best * periodicity(spectrogram, frame, *bins) : 0;
+    return best > 0 ? best * periodicity(spectrogram, frame, *bins, 0) : 0;
 }
 
 void fundamental_measure(const struct spectrogram *spectrogram, struct span span, double *values)

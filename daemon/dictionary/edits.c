@@ -84,10 +84,16 @@ static bool split(struct live_dictionary *live, int label, struct training_set *
         return refuse(
             refusal, "bad_edit",
             "an imported dictionary keeps its types; split this one where it was learned");
+    bool is_current = false;
+    for (size_t i = 0; newest && i < newest->n_entries; i++)
+        is_current |=
+            curation_of_type(&live->snapshot->curation, newest->entries[i].label).label == label;
+    if (!is_current)
+        return refuse(refusal, "bad_edit",
+                      "label %d has ended; `squeakd dictionary` lists those in use", label);
     learning.issued = live->issued;
     learning.curation = &live->snapshot->curation;
-    struct dictionary *next =
-        newest ? dictionary_split(newest, label, training_set, &learning) : NULL;
+    struct dictionary *next = dictionary_split(newest, label, training_set, &learning);
     if (!next)
         return refuse(refusal, "bad_edit", "type %d has too few different calls to split", label);
     struct edit edit = {.id = ++live->history.last_edit_id,

@@ -466,10 +466,15 @@ function methods() {
     (dictionaries.length ? `Types are those of ${dictionaries.join("; ")}. ` : "") +
     (about.outdated ? `${about.outdated} calls could not be labelled by that version. ` : "") +
     (about.corrected ? `${about.corrected} calls were added or redrawn in proofreading. ` : "") +
+    (about.type_edits
+      ? `Types were merged, split or rejected by the user (${about.type_edits} edits). `
+      : "") +
     shapeLimits() +
     `Rejected calls were left out${data.where ? `, and only time with ${data.where} was used` : ""}. Rates are per time listened. ` +
     `A silence of over ${about.bout_gap_ms} ms ended a bout, and transitions were counted within bouts. ` +
-    `The light phase was ${clock(about.lights_on)} to ${clock(about.lights_off)} local time. ` +
+    (about.has_times || about.group_key === "phase"
+      ? `The light phase was taken as ${clock(about.lights_on)} to ${clock(about.lights_off)} local time. `
+      : "") +
     `Each figure was worked out for each ${about.animal_key} first; groups show the mean and its standard error over those. The report was made with squeakd ${data.squeakd}.`;
   return [element("h1", {}, "Methods"), element("p", { className: "prose" }, text)];
 }

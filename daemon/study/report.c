@@ -18,21 +18,26 @@ static void add_methods(struct study *study, cJSON *data)
     json_add_text(data, "where", study->selection.where);
     cJSON_AddItemToObject(
         data, "about",
-        rows_as_json(study->database,
-                     "SELECT group_key, bout_gap_ms, lights_on, lights_off, "
-                     "  (SELECT animal_key FROM chosen) AS animal_key, "
-                     "  (SELECT count(*) FROM heard) AS calls, "
-                     "  (SELECT total(corrected) FROM heard) AS corrected, "
-                     "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
-                     "  (SELECT sum(end_s - at_s) FROM chosen) AS listened_s, "
-                     "  (SELECT max(is_guess) FROM chosen) AS has_guessed_times, "
-                     "  (SELECT min(time) FROM chosen) AS from_s, "
-                     "  (SELECT max(time + end_s - at_s) FROM chosen) AS to_s, "
-                     "  (SELECT count(DISTINCT keys ->> 'file') FROM chosen) AS files, "
-                     "  (SELECT count(*) FROM heard WHERE dictionary NOT NULL AND version IS NOT ("
-                     "    SELECT max(version) FROM versions WHERE dictionary = heard.dictionary)) "
-                     "    AS outdated "
-                     "FROM asked"));
+        rows_as_json(
+            study->database,
+            "SELECT group_key, bout_gap_ms, lights_on, lights_off, "
+            "  (SELECT animal_key FROM chosen) AS animal_key, "
+            "  (SELECT count(*) FROM heard) AS calls, "
+            "  (SELECT total(corrected) FROM heard) AS corrected, "
+            "  (SELECT count(*) FROM edits WHERE NOT undone AND call IS NULL AND action IN "
+            "    ('merge', 'split', 'reject') AND dictionary IN (SELECT dictionary FROM heard)) "
+            "    AS type_edits, "
+            "  (SELECT max(NOT is_guess) FROM chosen) AS has_times, "
+            "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
+            "  (SELECT sum(end_s - at_s) FROM chosen) AS listened_s, "
+            "  (SELECT max(is_guess) FROM chosen) AS has_guessed_times, "
+            "  (SELECT min(time) FROM chosen) AS from_s, "
+            "  (SELECT max(time + end_s - at_s) FROM chosen) AS to_s, "
+            "  (SELECT count(DISTINCT keys ->> 'file') FROM chosen) AS files, "
+            "  (SELECT count(*) FROM heard WHERE dictionary NOT NULL AND version IS NOT ("
+            "    SELECT max(version) FROM versions WHERE dictionary = heard.dictionary)) "
+            "    AS outdated "
+            "FROM asked"));
     cJSON_AddItemToObject(
         data, "setups",
         rows_as_json(study->database,

@@ -74,25 +74,40 @@ def test_edits_change_the_table_and_can_all_be_undone(folder):
     assert "one type already" in edit(folder, "merge", first, first, status=2).stderr
 
 
-def test_a_type_can_be_split_and_that_undone(folder, tmp_path):
+def test_a_type_can_be_split_and_that_undone(folder):
     before = labels(folder)
-    first, second = [label for label, _ in Counter(before.values()).most_common(2)]
-    edit(folder, "merge", second, first)
-    edit(folder, "name", first, "mixed")
-    merged = labels(folder)
-    edit(folder, "split", first)
+    [(label, _)] = Counter(before.values()).most_common(1)
+    edit(folder, "name", label, "mixed")
+    edit(folder, "split", label)
     after = labels(folder)
-    fates = {(before[call], after[call]) for call in before}
-    parts = {new for old, new in fates if old != new}
-    assert len(fates) == len(set(before.values())) and len(parts) == 2
-    assert {old for old, new in fates if old != new} == {first, second}
+    parts = {after[call] for call in before if before[call] == label}
+    assert len(parts) == 2 and not parts & set(before.values())
     assert {
         row["name"] for row in read_csv(folder / "calls.csv") if int(row["label"]) in parts
     } == {"mixed"}
-    for action, expected in ("undo", merged), ("redo", after):
+    for action, expected in ("undo", before), ("redo", after):
         edit(folder, action)
         assert labels(folder) == expected
-    assert "too few different calls" in edit(folder, "split", second, status=2).stderr
+    assert "has ended" in edit(folder, "split", label, status=2).stderr
+
+
+@pytest.mark.parametrize("n_merged", [1, 2])
+def test_a_split_takes_a_merge_apart_and_both_can_be_undone(folder, n_merged):
+    before = labels(folder)
+    first, *others = [label for label, _ in Counter(before.values()).most_common(1 + n_merged)]
+    states = []
+    for arguments in [
+        *(("merge", other, first) for other in others),
+        *[("split", first)] * n_merged,
+    ]:
+        states.append(labels(folder))
+        edit(folder, *arguments)
+    after = labels(folder)
+    assert len({(before[call], after[call]) for call in before}) == len(set(before.values()))
+    assert len(set(after.values())) == len(set(before.values()))
+    for expected in reversed(states):
+        edit(folder, "undo")
+        assert labels(folder) == expected
 
 
 def test_a_report_labels_all_calls_by_the_newest_version(folder, tmp_path):

@@ -211,9 +211,10 @@ def test_a_store_that_is_deleted_under_the_daemon_is_written_anew(chirping, patt
     last = chirping.subscribe("call")
     seq = saved_call(last)["seq"]
     assert sql(chirping.state, "SELECT count(*) FROM events WHERE seq <= ?", seq) == [(seq,)]
-    assert "another squeakd" in squeakd(
-        "dictionary", "--from", chirping.state, "undo", status=1
-    ).stderr
+    assert (
+        "another squeakd"
+        in squeakd("dictionary", "--from", chirping.state, "undo", status=1).stderr
+    )
     assert_all_heard_are_kept(chirping, client)
 
 

@@ -276,6 +276,7 @@ def test_doubtful_calls_come_in_order_until_they_are_dealt_with(varied):
 
 def test_calls_are_filtered_by_file_metadata_outlier_and_snr(varied):
     with dashboard(varied) as client:
+
         def calls(**filters):
             return client.ask("calls", limit=1000, **filters)["calls"]
 

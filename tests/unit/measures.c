@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/numbers.h"
 #include "tests/support/check.h"
 #include "tests/support/heard.h"
 
@@ -117,9 +118,10 @@ TEST(clipping_is_flagged)
 }
 
 /* Harmonics up to 10 kHz, loudest near 3.5 kHz as a finch's are. The pitch glides by `rise` over
- * 0.2 s, and the level swings by `swing_db` to either side, 20 times a second. */
+ * 0.2 s, and the level swings by `swing_db` to either side, 20 times a second. White `noise` is a
+ * share of its amplitude. */
 struct stack {
-    double f0_hz, fundamental_gain, odd_gain, rise, swing_db;
+    double f0_hz, fundamental_gain, odd_gain, rise, swing_db, noise;
 };
 
 static struct measures hear_stack(struct stack stack, uint32_t rate_hz)
@@ -140,6 +142,10 @@ static struct measures hear_stack(struct stack stack, uint32_t rate_hz)
                 (float)(gain * sin(phase) * pow(10, stack.swing_db / 20 * sin(2 * M_PI * 20 * t)));
         }
     }
+    float *sung = audio.samples + rate_hz / 2;
+    double rms = sqrt(vector_dot(sung, sung, rate_hz / 5) / (0.2 * rate_hz));
+    for (size_t i = 0; i < rate_hz / 5; i++)
+        sung[i] += (float)(stack.noise * rms * random_normal(&random));
     struct heard heard =
         hear_segments(&preset_detectors[PRESET_FINCH], audio,
                       &(struct segment){rate_hz / 2, rate_hz / 2 + rate_hz / 5}, 1);
@@ -166,6 +172,19 @@ TEST(a_stack_has_its_fundamental_even_if_that_is_weak_or_missing)
 
                 assert_near(measures.values[MEASURE_F0_HZ] / stack.f0_hz, 1, 0.01);
                 assert_between(measures.values[MEASURE_GOODNESS_OF_PITCH], 0.7, 1);
+            }
+}
+
+TEST(a_noisy_stack_does_not_fall_to_a_fraction_of_its_pitch)
+{
+    static const double pitches_hz[] = {579, 800, 1100, 1900, 3200, 4400};
+    for (size_t i = 0; i < COUNT_OF(pitches_hz); i++)
+        for (int snr_db = 5; snr_db <= 25; snr_db += 5)
+            for (int weak = 0; weak < 2; weak++) {
+                struct stack stack = {pitches_hz[i], 1, weak ? 0.5 : 1,
+                                      .noise = pow(10, -snr_db / 20.0)};
+                double f0_hz = hear_stack(stack, 32000).values[MEASURE_F0_HZ];
+                assert_near(f0_hz / stack.f0_hz, 1, 0.01);
             }
 }
 
@@ -237,6 +256,7 @@ int main(void)
         cmocka_unit_test(a_harmonic_is_flagged_and_is_no_jump_even_where_it_is_the_louder),
         cmocka_unit_test(clipping_is_flagged),
         cmocka_unit_test(a_stack_has_its_fundamental_even_if_that_is_weak_or_missing),
+        cmocka_unit_test(a_noisy_stack_does_not_fall_to_a_fraction_of_its_pitch),
         cmocka_unit_test(amplitude_modulation_is_the_mean_change_of_level),
         cmocka_unit_test(song_has_entropy_mean_frequency_and_modulation),
         cmocka_unit_test(the_patch_is_the_same_at_any_rate),
