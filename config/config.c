@@ -128,13 +128,19 @@ bool cage_config_is_equal(const struct cage_config *a, const struct cage_config 
 {
     const struct detector_config *first = &a->detector;
     const struct detector_config *second = &b->detector;
-    return source_config_is_equal(&a->source, &b->source) && a->channel == b->channel &&
-           a->preset == b->preset && strcmp(a->dictionary, b->dictionary) == 0 &&
-           strcmp(a->import, b->import) == 0 && strcmp(a->model_checksum, b->model_checksum) == 0 &&
-           first->low_hz == second->low_hz && first->high_hz == second->high_hz &&
-           first->min_duration_ms == second->min_duration_ms &&
+    return source_config_is_equal(&a->source, &b->source) && a->channels == b->channels &&
+           a->sync.channel == b->sync.channel && a->sync.in_lowest_bit == b->sync.in_lowest_bit &&
+           strcmp(a->room, b->room) == 0 && a->preset == b->preset &&
+           strcmp(a->dictionary, b->dictionary) == 0 && strcmp(a->import, b->import) == 0 &&
+           strcmp(a->model_checksum, b->model_checksum) == 0 && first->low_hz == second->low_hz &&
+           first->high_hz == second->high_hz && first->min_duration_ms == second->min_duration_ms &&
            first->max_duration_ms == second->max_duration_ms && first->gap_ms == second->gap_ms &&
            first->threshold_db == second->threshold_db;
+}
+
+channel_set cage_config_used_channels(const struct cage_config *cage)
+{
+    return cage->channels | channel_set_of(cage->sync.channel);
 }
 
 static bool check_source(struct cage_config *cage, struct error *error)
@@ -143,11 +149,17 @@ static bool check_source(struct cage_config *cage, struct error *error)
     if (source->kind == SOURCE_NONE)
         return error_set(error, "no source; give one of device, usb_port, serial, file, pipe or "
                                 "simulate (\"squeakd devices\" lists microphones)");
-    if (source->kind == SOURCE_PIPE && cage->channel > source->channels)
-        return error_set(error, "channel is %d, but channels says that the pipe has %d",
-                         cage->channel, source->channels);
-    if (source->kind == SOURCE_SIMULATOR && (cage->channel > 1 || cage->preset == PRESET_FINCH))
-        return error_set(error, "the simulator is a mouse cage with one channel");
+    int highest = channel_set_highest(cage_config_used_channels(cage));
+    if (source->kind == SOURCE_PIPE && highest > source->channels)
+        return error_set(error, "%s is %d, but channels says that the pipe has %d",
+                         highest == cage->sync.channel ? "sync_channel" : "channel", highest,
+                         source->channels);
+    if (channel_set_has(cage->channels, cage->sync.channel) && !cage->sync.in_lowest_bit)
+        return error_set(error, "channel %d cannot be both listened to and the sync_channel",
+                         cage->sync.channel);
+    if (source->kind == SOURCE_SIMULATOR &&
+        (cage->sync.channel || cage->sync.in_lowest_bit || cage->preset == PRESET_FINCH))
+        return error_set(error, "the simulator has only mice, and no pulses");
     if (source->kind == SOURCE_FILE && !source->rate_hz)
         return true;
     if (!source->rate_hz)
@@ -170,10 +182,11 @@ static bool check_against(const struct cage_config *cage, const struct cage_conf
                          "must be the same in both",
                          a->name, other->name);
     /* Most likely a section was copied, and one animal would be counted as two. */
-    if (source_config_is_shared(a, b) && cage->channel == other->channel &&
+    if (source_config_is_shared(a, b) && (cage->channels & other->channels) &&
         cage->preset == other->preset)
-        return error_set(error, "listens to channel %d of %s, as cage %s does", cage->channel,
-                         a->name, other->name);
+        return error_set(error, "listens to channel %d of %s, as cage %s does",
+                         channel_set_next(cage->channels & other->channels, 0), a->name,
+                         other->name);
     return true;
 }
 

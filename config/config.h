@@ -1,5 +1,6 @@
 /* Everything that the user can set. A plain value that owns no memory but its cages. */
 #pragma once
+#include "config/channel_set.h"
 #include "config/presets.h"
 #include "core/dictionary/learn.h"
 #include "core/map/map.h"
@@ -47,13 +48,21 @@ struct detection_overrides {
     double low_hz, high_hz, min_duration_ms, max_duration_ms, gap_ms, threshold_db;
 };
 
+/* Where an instrument's pulses come in. */
+struct sync_config {
+    int channel; /* 0 for none, or with `in_lowest_bit` for the first that is listened to */
+    bool in_lowest_bit;
+};
+
 struct cage_config {
     char name[CAGE_BYTES];
     char host[NAME_BYTES]; /* on a hub, of a remote cage; otherwise empty */
     struct source_config source;
-    int line;    /* of its section in the file, or 0 */
-    int channel; /* from 1 */
-    int preset;  /* enum preset */
+    int line; /* of its section in the file, or 0 */
+    channel_set channels;
+    struct sync_config sync;
+    char room[NAME_BYTES];
+    int preset; /* enum preset */
     char dictionary[2 * NAME_BYTES];
     char import[TEXT_BYTES], model[TEXT_BYTES];
     char model_checksum[MODEL_ID_BYTES]; /* once the file has been read */
@@ -113,6 +122,7 @@ struct config {
     struct capture_config capture;
     struct detection_overrides detection;
     struct shape_rules shapes;
+    bool compares_cages;
     struct dictionary_config dictionary;
     struct map_config map;
     struct audio_config audio;
@@ -152,6 +162,8 @@ bool config_http_address(const struct config *config, struct sockaddr_storage *a
 bool config_is_hub(const struct config *config);
 
 bool source_config_is_equal(const struct source_config *a, const struct source_config *b);
+/* Those that it listens to, and its sync channel. */
+channel_set cage_config_used_channels(const struct cage_config *cage);
 /* Of resolved cages. */
 bool cage_config_is_equal(const struct cage_config *a, const struct cage_config *b);
 

@@ -78,6 +78,8 @@ static bool parse_value(const struct setting *setting, const char *text, void *f
     case SETTING_CHOICE:
         *(int *)field = find_word(setting->choices, text);
         return *(int *)field >= 0;
+    case SETTING_CHANNELS:
+        return channel_set_parse(text, field);
     case SETTING_NAME:
         return is_name(text) && parse_text(text, field);
     case SETTING_TEXT:
@@ -153,6 +155,10 @@ void setting_allowed(const struct setting *setting, char *text, size_t bytes)
     case SETTING_CHOICE:
         list_choices(setting->choices, text, bytes);
         break;
+    case SETTING_CHANNELS:
+        snprintf(text, bytes, "one or more numbers from 1 to %d, with commas between",
+                 MAX_CHANNELS);
+        break;
     case SETTING_NAME:
         snprintf(text, bytes, "%s", NAME_RULE);
         break;
@@ -184,6 +190,9 @@ void setting_value(const struct setting *setting, const void *base, char *text, 
     case SETTING_CHOICE:
         word = setting->choices[*(const int *)field];
         break;
+    case SETTING_CHANNELS:
+        channel_set_format(*(const channel_set *)field, text, bytes);
+        return;
     case SETTING_NAME:
     case SETTING_TEXT:
         word = field;

@@ -3,13 +3,14 @@
 #include "config/config.h"
 
 enum setting_type {
-    SETTING_FLAG,   /* bool */
-    SETTING_WHOLE,  /* int */
-    SETTING_NUMBER, /* double */
-    SETTING_CHOICE, /* int: an index into `choices` */
-    SETTING_NAME,   /* char[], of letters, digits, "-" and "_" */
-    SETTING_TEXT,   /* char[TEXT_BYTES] */
-    SETTING_SOURCE, /* struct source_config: its kind and name */
+    SETTING_FLAG,     /* bool */
+    SETTING_WHOLE,    /* int */
+    SETTING_NUMBER,   /* double */
+    SETTING_CHOICE,   /* int: an index into `choices` */
+    SETTING_NAME,     /* char[], of letters, digits, "-" and "_" */
+    SETTING_TEXT,     /* char[TEXT_BYTES] */
+    SETTING_CHANNELS, /* channel_set */
+    SETTING_SOURCE,   /* struct source_config: its kind and name */
 };
 
 struct setting {

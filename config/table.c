@@ -24,6 +24,11 @@ static const struct setting http_settings[] = {
     {0},
 };
 
+static const struct setting rack_settings[] = {
+    {"compare", SETTING_FLAG, AT(compares_cages), "yes", .help = "Count a rodent's call only in the cage, or on the channel of a file, that has it loudest."},
+    {0},
+};
+
 #undef AT
 #define AT(field) offsetof(struct mqtt_config, field)
 static const struct setting mqtt_settings[] = {
@@ -45,9 +50,12 @@ static const struct setting cage_settings[] = {
     {"serial", SETTING_SOURCE, AT(source), .help = "The USB microphone with this serial number.", .source = SOURCE_SERIAL},
     {"file", SETTING_SOURCE, AT(source), .help = "A sound file, played in real time.", .source = SOURCE_FILE},
     {"pipe", SETTING_SOURCE, AT(source), .help = "A named pipe of raw samples, or \"-\" for standard input.", .source = SOURCE_PIPE},
-    {"simulate", SETTING_SOURCE, AT(source), .help = "A simulated mouse cage with this seed.", .source = SOURCE_SIMULATOR},
+    {"simulate", SETTING_SOURCE, AT(source), .help = "A simulated rack of mice with this seed. Each channel is a cage.", .source = SOURCE_SIMULATOR},
     {"rate_hz", SETTING_WHOLE, AT(source.rate_hz), "auto", "The sample rate. Auto is 250000, or 48000 for finch, or a file's own.", 8000, 1000000, .zero_word = "auto"},
-    {"channel", SETTING_WHOLE, AT(channel), "1", "Which channel of the source.", .min = 1, .max = 64},
+    {"channel", SETTING_CHANNELS, AT(channels), "1", .help = "Which channel of the source; or several, for one animal with several microphones."},
+    {"sync_channel", SETTING_WHOLE, AT(sync.channel), "off", "The channel on which another instrument's pulses come in.", 1, MAX_CHANNELS, .zero_word = "off"},
+    {"sync_bit", SETTING_FLAG, AT(sync.in_lowest_bit), "no", .help = "The pulses are in the lowest bit of 16-bit samples, of sync_channel or else of the first channel."},
+    {"room", SETTING_NAME, AT(room), .help = "Only cages of one room can overhear each other. By default all are in one."},
     {"channels", SETTING_WHOLE, AT(source.channels), "1", "How many channels a pipe carries.", .min = 1, .max = 64},
     {"format", SETTING_CHOICE, AT(source.format), "s16le", "How a pipe's samples are encoded.", .choices = formats},
     {"loop", SETTING_FLAG, AT(source.loop), "no", .help = "Play a file again when it ends."},
@@ -141,6 +149,7 @@ static const struct setting simulator_settings[] = {
     {"equipment", SETTING_FLAG, AT(simulation.equipment), "no", .help = "Add tones that come and go, and steps in gain."},
     {"echo_ms", SETTING_NUMBER, AT(simulation.echo_ms), "off", "The time in which the echo of a call falls by 60 dB.", 5, 500, .zero_word = "off"},
     {"interference", SETTING_CHOICE, AT(simulation.interference), "none", "Add this, at a pitch and level set by the seed. Noise hides the calls for 3 s in every 10.", .choices = interferences},
+    {"neighbour_db", SETTING_NUMBER, AT(simulation.neighbour_db), "15", "How much fainter a call is in the next cage of a rack.", .min = 0, .max = 100},
     {"speed", SETTING_NUMBER, AT(speed), "1", "How many times faster than real time it runs. Its calls' times then run ahead of the clock.", 0.1, 1000, .zero_word = "max"},
     {0},
 };
@@ -149,6 +158,7 @@ const struct section sections[] = {
     {"cage", 0, cage_settings, false},
     {"detection", offsetof(struct config, detection), detection_settings, false},
     {"shapes", offsetof(struct config, shapes), shape_settings, true},
+    {"rack", 0, rack_settings, true},
     {"daemon", 0, daemon_settings, false},
     {"http", 0, http_settings, false},
     {"mqtt", offsetof(struct config, mqtt), mqtt_settings, false},

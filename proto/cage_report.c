@@ -36,7 +36,15 @@ static cJSON *describe(const struct cage_report *report)
     json_add_rounded(json, "coverage", report->coverage, 3);
     json_add_rounded(json, "backlog_ms", 1e3 * status->backlog_s, 0);
     json_add_rounded(json, "latency_ms", 1e3 * status->latency_s, 1);
-
+    json_add_whole(json, "pulses", status->n_pulses);
+    json_add_whole(json, "overheard", status->n_overheard);
+    cJSON *hears = cJSON_AddArrayToObject(json, "hears");
+    for (size_t i = 0; i < status->n_neighbours; i++) {
+        cJSON *item = json_append_object(hears);
+        json_add_text(item, "cage", status->neighbours[i].cage);
+        json_add_rounded(item, "down_db", status->neighbours[i].down_db, 1);
+        json_add_whole(item, "calls", status->neighbours[i].n_calls);
+    }
     return json;
 }
 
@@ -50,6 +58,27 @@ void json_add_cage_reports(cJSON *object, const struct cage_reports *reports)
 static double number_or_nan(const cJSON *json, const char *key)
 {
     return fabs(json_number(json, key)) < JSON_MAX_WHOLE ? json_number(json, key) : NAN;
+}
+
+/* An older host sends none of this. */
+static void read_rack(const cJSON *json, struct cage_report *report)
+{
+    struct fields fields = {0};
+    struct cage_status *status = &report->status;
+    status->n_pulses = field_whole(&fields, json, "pulses", 0);
+    status->n_overheard = field_whole(&fields, json, "overheard", 0);
+    const char *dot = strrchr(report->cage.name, '.');
+    const cJSON *item;
+    cJSON_ArrayForEach (item, json_field(json, "hears")) {
+        if (status->n_neighbours == MAX_REPORTED_NEIGHBOURS)
+            break;
+        struct neighbour_status *neighbour = &status->neighbours[status->n_neighbours++];
+        snprintf(neighbour->cage, sizeof neighbour->cage, "%.*s%s",
+                 dot ? (int)(dot + 1 - report->cage.name) : 0, report->cage.name,
+                 field_text(&fields, item, "cage", NAME_BYTES));
+        neighbour->down_db = number_or_nan(item, "down_db");
+        neighbour->n_calls = field_whole(&fields, item, "calls", 0);
+    }
 }
 
 void cage_report_read(const cJSON *json, struct cage_report *report)
@@ -76,4 +105,5 @@ void cage_report_read(const cJSON *json, struct cage_report *report)
              field_text(&fields, json, "source", TEXT_BYTES));
     report->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
     report->coverage = number_or_nan(json, "coverage");
+    read_rack(json, report);
 }

@@ -3,13 +3,26 @@
 #include "proto/health.h"
 #include "proto/message.h"
 
+enum {
+    MAX_REPORTED_NEIGHBOURS = 8,
+};
+
+/* Another cage whose calls are overheard. */
+struct neighbour_status {
+    char cage[CAGE_BYTES];
+    double down_db;
+    uint64_t n_calls;
+};
+
 struct cage_status {
     enum health health;
     struct error detail;
     uint32_t rate_hz;
     /* Since the cage was opened. NaN where there is nothing to tell yet. */
     double level_dbfs, last_call_time_s, listened_s, backlog_s, latency_s;
-    uint64_t n_calls, n_gaps;
+    uint64_t n_calls, n_gaps, n_overheard, n_pulses;
+    struct neighbour_status neighbours[MAX_REPORTED_NEIGHBOURS]; /* the loudest first */
+    size_t n_neighbours;
 };
 
 struct cage_report {

@@ -30,18 +30,40 @@ static void add_measures(cJSON *json, const struct measures *measures)
         cJSON_AddTrueToObject(json, "overlapped");
 }
 
+static void add_place(cJSON *json, const struct call_row *row)
+{
+    json_add_text(json, "cage", row->cage.name);
+    json_add_whole(json, "call", row->id);
+    json_add_whole(json, "recording", row->recording);
+    json_add_rounded(json, "onset_s", row->onset_s, ONSET_DECIMALS);
+    json_add_rounded(json, "offset_s", row->offset_s, ONSET_DECIMALS);
+    json_add_time(json, "time", row->time_s);
+    if (row->best_channel)
+        json_add_whole(json, "best_channel", (uint64_t)row->best_channel);
+}
+
+static void add_contour(cJSON *json, const struct call_row *row)
+{
+    json_add_rounded(json, "contour_step_ms", row->contour_step_ms, 4);
+    json_add_floats(json, "contour_hz", row->contour_hz, row->n_contour, 1, 1, 0);
+}
+
 void json_add_call(cJSON *object, const struct call_row *row)
 {
-    json_add_text(object, "cage", row->cage.name);
-    json_add_whole(object, "call", row->id);
-    json_add_whole(object, "recording", row->recording);
-    json_add_rounded(object, "onset_s", row->onset_s, ONSET_DECIMALS);
-    json_add_rounded(object, "offset_s", row->offset_s, ONSET_DECIMALS);
-    json_add_time(object, "time", row->time_s);
+    add_place(object, row);
     add_labelling(object, &row->labelling);
     add_measures(object, &row->measures);
-    json_add_rounded(object, "contour_step_ms", row->contour_step_ms, 4);
-    json_add_floats(object, "contour_hz", row->contour_hz, row->n_contour, 1, 1, 0);
+    add_contour(object, row);
+}
+
+void json_add_overheard(cJSON *object, const struct call_row *row)
+{
+    add_place(object, row);
+    json_add_text(object, "from_cage", row->from.cage);
+    json_add_whole(object, "from_channel", (uint64_t)row->from.channel);
+    json_add_id(object, "from_call", row->from.call);
+    json_add_rounded(object, "down_db", row->from.down_db, 1);
+    add_contour(object, row);
 }
 
 cJSON *stored_call_json(const struct stored_call *call)

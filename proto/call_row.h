@@ -20,6 +20,14 @@ struct labelling {
     int version;
 };
 
+/* Where an overheard call belongs. */
+struct call_origin {
+    char cage[CAGE_BYTES]; /* empty for a cage's own call */
+    int channel;
+    uint64_t call; /* 0 if that was not saved */
+    double down_db;
+};
+
 struct call_row {
     uint64_t id, recording;
     struct cage_id cage;
@@ -32,8 +40,10 @@ struct call_row {
     size_t n_contour;
     double contour_step_ms;
     const char *given_name; /* by a table; borrowed, and may be NULL */
-    bool has_no_event;      /* since a correction announces it */
-    bool is_drawn;          /* by a user */
+    int best_channel;       /* 0 unless the cage has several */
+    struct call_origin from;
+    bool has_no_event; /* since a correction announces it */
+    bool is_drawn;     /* by a user */
 };
 
 /* A call as it stands after relabelling and edits. Texts are borrowed, and may be NULL. */
@@ -46,6 +56,9 @@ struct stored_call {
 
 /* Adds the fields of a call event, all but its type and seq. */
 void json_add_call(cJSON *object, const struct call_row *row);
+
+/* The same for an overheard event. */
+void json_add_overheard(cJSON *object, const struct call_row *row);
 
 /* A call event with the present label, and what has become of the call since. */
 cJSON *stored_call_json(const struct stored_call *call);

@@ -15,6 +15,8 @@ const struct health_words health_words[N_HEALTHS] = {
     [HEALTH_CLIPPING] = {"clipping", "The input is overdriven. Lower the gain."},
     [HEALTH_NO_ULTRASOUND] = {"no_ultrasound", "The band holds no sound at all. Check that the "
                                                "microphone is ultrasonic and nothing resamples."},
+    [HEALTH_PULSES] = {"pulses",
+                       "The channel carries pulses and no sound. Make it a sync channel."},
     [HEALTH_MASKED] = {"masked", "Noise is hiding calls. Find its source; or if you have just "
                                  "raised the gain, restart the daemon."},
     [HEALTH_OVERRUN] = {"overrun", "Audio was lost lately. The computer or USB bus is overloaded."},

@@ -16,6 +16,8 @@ enum topic {
     TOPIC_DICTIONARY,
     TOPIC_GAP,
     TOPIC_INTERFERENCE,
+    TOPIC_OVERHEARD,
+    TOPIC_PULSE,
     TOPIC_CORRECTION,
     TOPIC_HEALTH,
     TOPIC_SPECTRUM, /* made only while someone subscribes to it by name */

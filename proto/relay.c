@@ -18,9 +18,9 @@ enum {
 static const double latest_time_s = 0x1p32;
 static const double max_call_ms = 20000;
 
-const char *const relayed_names[] = {"call",         "gap",        "dictionary", "recording",
-                                     "listening",    "trial",      "mark",       "interference",
-                                     "removed_mark", "correction", NULL};
+const char *const relayed_names[] = {
+    "call",         "gap",          "dictionary", "recording", "listening",  "trial", "mark",
+    "interference", "removed_mark", "overheard",  "pulse",     "correction", NULL};
 
 /* Always with 15 digits: a hub finds the row that it already has by the exact time of its start. */
 static void add_seconds(cJSON *json, const char *key, double seconds)

@@ -18,6 +18,8 @@ enum relayed_type {
     RELAYED_MARK,
     RELAYED_INTERFERENCE,
     RELAYED_REMOVED_MARK,
+    RELAYED_OVERHEARD,
+    RELAYED_PULSE,
     RELAYED_CORRECTION,
 };
 /* Also the last parts of their topics. Ends with NULL. */

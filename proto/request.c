@@ -25,10 +25,11 @@ static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refus
     cJSON_ArrayForEach (item, topics) {
         const char *name = cJSON_IsString(item) ? item->valuestring : "";
         if (topic_named(name) == TOPIC_NONE)
-            return refuse(refusal, "unknown_topic",
-                          "there is no topic \"%.40s\"; the topics are onset, call, map, "
-                          "dictionary, gap, interference, correction, health and spectrum",
-                          name);
+            return refuse(
+                refusal, "unknown_topic",
+                "there is no topic \"%.40s\"; the topics are onset, call, map, "
+                "dictionary, gap, interference, overheard, pulse, correction, health and spectrum",
+                name);
         wanted[topic_named(name)] = true;
     }
     return true;
@@ -108,15 +109,15 @@ static bool read_job(const cJSON *json, struct request *request, struct refusal 
 static bool read_note(const cJSON *json, struct request *request, struct refusal *refusal)
 {
     struct note_on_cage *note = &request->note;
-    const char *key = request->type == REQUEST_MARK ? "text" : "name";
+
     note->metadata = cJSON_CreateObject();
     refusal->code = "bad_field";
     return read_text(json, "cage", note->cage, sizeof note->cage, refusal) &&
-           read_text(json, key, note->text, sizeof note->text, refusal) &&
+           read_text(json, "name", note->text, sizeof note->text, refusal) &&
            metadata_add_all(note->metadata, json_field(json, "metadata"), &refusal->error) &&
            (note->cage[0] || refuse(refusal, "bad_field", "say which cage")) &&
            (note->text[0] || request->type == REQUEST_STOP_TRIAL ||
-            refuse(refusal, "bad_field", "give a %s", key));
+            refuse(refusal, "bad_field", "give a name"));
 }
 
 /* What the action lacks, or NULL. */
@@ -181,7 +182,9 @@ static const struct {
     [REQUEST_TRIALS] = {"trials", NULL, " "},
     [REQUEST_START_TRIAL] = {"start_trial", read_note, " cage name metadata "},
     [REQUEST_STOP_TRIAL] = {"stop_trial", read_note, " cage "},
-    [REQUEST_MARK] = {"mark", read_note, " cage text "},
+    [REQUEST_MARK] = {"mark", read_mark, " cage cages text time "},
+    [REQUEST_SET_CLOCK] = {"set_clock", read_clock_rows, " recording clock spans "},
+    [REQUEST_ADD_MARKS] = {"add_marks", read_clock_rows, " recording clock marks "},
     [REQUEST_REMOVE_MARK] = {"remove_mark", read_mark_number, " mark "},
     [REQUEST_EDIT] = {"edit", read_edit, " dictionary action label target call name "},
     [REQUEST_UNDO] = {"undo", read_undo, " dictionary recording "},
@@ -263,7 +266,10 @@ void request_free(struct request *request)
     cJSON_Delete(request->id);
     cJSON_Delete(request->note.metadata);
     cJSON_Delete(request->query.metadata);
-    request->id = request->note.metadata = request->query.metadata = NULL;
+    cJSON_Delete(request->note.cages);
+    free(request->clock_rows.json);
+    request->clock_rows.json = NULL;
+    request->id = request->note.cages = request->note.metadata = request->query.metadata = NULL;
 }
 
 bool subscription_covers(const struct subscription *subscription, enum topic topic,

@@ -27,6 +27,8 @@ enum request_type {
     REQUEST_STOP_TRIAL,
     REQUEST_MARK,
     REQUEST_REMOVE_MARK,
+    REQUEST_SET_CLOCK,
+    REQUEST_ADD_MARKS,
     REQUEST_EDIT,
     REQUEST_UNDO,
     REQUEST_REDO,
@@ -76,6 +78,15 @@ struct note_on_cage {
     char cage[CAGE_BYTES];
     char text[NOTE_BYTES]; /* a trial's name */
     cJSON *metadata;       /* may be NULL */
+    cJSON *cages;          /* of a mark: the names of all its cages */
+    double time_s;         /* of a mark; NaN for now */
+};
+
+/* Spans of another instrument's clock, or marks that were timed by it. */
+struct clock_rows {
+    uint64_t recording;
+    char clock[NAME_BYTES];
+    char *json; /* a list of lists */
 };
 
 struct request {
@@ -88,6 +99,7 @@ struct request {
     struct edit edit;
     struct wanted_correction correction;
     struct note_on_cage note;
+    struct clock_rows clock_rows;
     uint64_t call; /* that is wanted, or whose clip is */
     uint64_t mark;
     bool wants_progress;

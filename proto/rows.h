@@ -1,15 +1,17 @@
 /* Rows of the store, other than calls, that leave it in replies or go to a hub. Texts are borrowed.
  * Times named *_time_s count from 1970, and the others from the start of the recording. */
 #pragma once
+#include "config/channel_set.h"
 #include "config/presets.h"
 
 #include <stdint.h>
 
-/* One opening of a cage's source, or one channel of a file. */
+/* One opening of a cage's source, or one animal's channels of a file. */
 struct recording {
     uint64_t id;
     const char *cage, *source;
-    int channel;
+    int channel;          /* the first */
+    channel_set channels; /* may be 0 if it has one */
     uint32_t rate_hz;
     enum preset preset;
     const char *dictionary; /* its id; may be NULL */

@@ -14,6 +14,7 @@ struct saved_event {
     union {
         struct call_row call;
         struct gap gap;
+        struct pulse pulse;
         struct false_call false_call;
         struct correction correction;
         struct {
@@ -37,10 +38,17 @@ static struct saved_event *create(enum topic topic, const void *list, size_t lis
 
 struct saved_event *saved_event_of_call(const struct call_row *row)
 {
-    struct saved_event *event =
-        create(TOPIC_CALL, row->contour_hz, row->n_contour * sizeof *row->contour_hz);
+    struct saved_event *event = create(row->from.cage[0] ? TOPIC_OVERHEARD : TOPIC_CALL,
+                                       row->contour_hz, row->n_contour * sizeof *row->contour_hz);
     event->call = *row;
     event->call.contour_hz = event->list;
+    return event;
+}
+
+struct saved_event *saved_event_of_pulse(const struct pulse *pulse)
+{
+    struct saved_event *event = create(TOPIC_PULSE, NULL, 0);
+    event->pulse = *pulse;
     return event;
 }
 
@@ -156,6 +164,16 @@ static void add_gap(cJSON *json, const struct gap *gap)
     json_add_text(json, "reason", gap->reason);
 }
 
+static void add_pulse(cJSON *json, const struct pulse *pulse)
+{
+    json_add_text(json, "cage", pulse->cage.name);
+    json_add_whole(json, "recording", pulse->recording);
+    json_add_whole(json, "frame", pulse->frame);
+    json_add_rounded(json, "onset_s", pulse->onset_s, ONSET_DECIMALS);
+    json_add_rounded(json, "offset_s", pulse->offset_s, ONSET_DECIMALS);
+    json_add_time(json, "time", pulse->time_s);
+}
+
 static void add_false_call(cJSON *json, const struct false_call *call)
 {
     json_add_text(json, "cage", call->cage.name);
@@ -172,9 +190,12 @@ struct message *saved_event_message(const struct saved_event *event, uint64_t se
     else
         cJSON_AddFalseToObject(json, "saved");
     const struct cage_id *cage = NULL;
-    if (event->topic == TOPIC_CALL) {
-        json_add_call(json, &event->call);
+    if (event->topic == TOPIC_CALL || event->topic == TOPIC_OVERHEARD) {
+        (event->topic == TOPIC_CALL ? json_add_call : json_add_overheard)(json, &event->call);
         cage = &event->call.cage;
+    } else if (event->topic == TOPIC_PULSE) {
+        add_pulse(json, &event->pulse);
+        cage = &event->pulse.cage;
     } else if (event->topic == TOPIC_GAP) {
         add_gap(json, &event->gap);
         cage = &event->gap.cage;

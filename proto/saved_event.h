@@ -1,4 +1,4 @@
-/* The events that are stored: call, gap, interference, correction and dictionary. Each waits for
+/* The events that are stored, which are all but those of events.h. Each waits for
  * the disk as a struct, and becomes JSON only once its seq is known. */
 #pragma once
 #include "proto/call_row.h"
@@ -18,10 +18,18 @@ struct false_call {
     double onset_s;
 };
 
+/* Of another instrument. */
+struct pulse {
+    struct cage_id cage;
+    uint64_t recording, frame;
+    double onset_s, offset_s, time_s;
+};
+
 struct saved_event;
 
 /* Each keeps its own copy of what it is given. */
 struct saved_event *saved_event_of_call(const struct call_row *row);
+struct saved_event *saved_event_of_pulse(const struct pulse *pulse);
 struct saved_event *saved_event_of_gap(const struct gap *gap);
 struct saved_event *saved_event_of_interference(const struct false_call *call);
 struct saved_event *saved_event_of_correction(const struct correction *correction);

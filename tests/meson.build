@@ -14,6 +14,7 @@ unit_tests = {
   'input_health': layers['capture'],
   'listening_time': layers['capture'],
   'map': core,
+  'alignment': support,
   'measures': support,
   'model': support,
   'outbox_sender': layers['mqtt'],

@@ -24,30 +24,38 @@ static void decimate_contour(struct call *call, const struct contour *contour, d
     }
 }
 
+struct call *call_describe_along(const struct detector_config *config,
+                                 const struct spectrogram *spectrogram, struct span span,
+                                 const struct contour *contour, uint64_t onset_frame,
+                                 uint64_t offset_frame)
+{
+    struct call *call = NEW(struct call);
+    call->onset_frame = onset_frame;
+    call->offset_frame = offset_frame;
+    double duration_ms = 1e3 * (double)(offset_frame - onset_frame) / spectrogram->rate_hz;
+    decimate_contour(call, contour, spectrogram->hop_ms);
+    call->measures = measures_take(config, spectrogram, span, contour, duration_ms);
+
+    struct picture picture = picture_draw(config, spectrogram, span, contour);
+    call->patch = picture_to_patch(&picture, duration_ms);
+    call->slices = picture_to_slices(&picture, duration_ms, &call->n_slices);
+    picture_free(&picture);
+    return call;
+}
+
 struct call *call_describe(const struct detector_config *config,
                            const struct spectrogram *spectrogram, struct span span,
                            uint64_t onset_frame, uint64_t offset_frame)
 {
     assert(span.first < span.end);
-    struct call *call = NEW(struct call);
-    call->onset_frame = onset_frame;
-    call->offset_frame = offset_frame;
-    double duration_ms = 1e3 * (double)(offset_frame - onset_frame) / spectrogram->rate_hz;
-
     struct contour contour = contour_trace(spectrogram, span);
-    bool is_overlapped = false;
-    if (config->kind == CALL_WHISTLE) {
-        call->is_below_band = !harmonics_find_fundamental(spectrogram, span, &contour);
-        is_overlapped = harmonics_separate_overlap(spectrogram, span, &contour);
-    }
-    decimate_contour(call, &contour, spectrogram->hop_ms);
-    call->measures = measures_take(config, spectrogram, span, &contour, duration_ms);
+    bool is_whistle = config->kind == CALL_WHISTLE;
+    bool is_below_band = is_whistle && !harmonics_find_fundamental(spectrogram, span, &contour);
+    bool is_overlapped = is_whistle && harmonics_separate_overlap(spectrogram, span, &contour);
+    struct call *call =
+        call_describe_along(config, spectrogram, span, &contour, onset_frame, offset_frame);
+    call->is_below_band = is_below_band;
     call->measures.overlapped = is_overlapped;
-
-    struct picture picture = picture_draw(config, spectrogram, span, &contour);
-    call->patch = picture_to_patch(&picture, duration_ms);
-    call->slices = picture_to_slices(&picture, duration_ms, &call->n_slices);
-    picture_free(&picture);
     contour_free(&contour);
     return call;
 }

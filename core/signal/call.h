@@ -14,6 +14,7 @@ struct call {
     double contour_step_ms;
     struct slice *slices;
     size_t n_slices;
+    int channel;        /* 0 until the owner of the stream sets it */
     bool is_below_band; /* only its harmonics are in the band */
 };
 
@@ -21,5 +22,10 @@ struct call {
 struct call *call_describe(const struct detector_config *config,
                            const struct spectrogram *spectrogram, struct span span,
                            uint64_t onset_frame, uint64_t offset_frame);
+/* The same with a contour that is known. */
+struct call *call_describe_along(const struct detector_config *config,
+                                 const struct spectrogram *spectrogram, struct span span,
+                                 const struct contour *contour, uint64_t onset_frame,
+                                 uint64_t offset_frame);
 struct call *call_copy(const struct call *call);
 void call_destroy(struct call *call);

@@ -27,6 +27,8 @@ static const float echo_discount = 0.7F;
 static const float octave_tolerance = 0.1F; /* a share of the pitch */
 static const float min_peak_snr = 4;        /* power over noise; a weaker bin is a last resort */
 static const float min_octave_snr = 2;      /* for the contour to move to the other octave */
+static const float min_clear_snr = 3;
+static const float covering_factor = 4; /* of the usual noise along the contour */
 /* Points below these shares of the loudest point's power are unvoiced: after it, and before it. */
 static const float echo_share = 3e-3F;
 static const float splatter_share = 1e-4F;
@@ -166,6 +168,23 @@ static void fix_octave_errors(const struct spectrogram *spectrogram, struct span
     }
 }
 
+/* Where a call crosses a louder sound that counts as noise, such as a neighbour's call, that
+ * sound's pitch and level must not become the call's. */
+static void silence_covered_points(struct contour *contour)
+{
+    struct contour_point *end = contour->points + contour->n_points;
+    float clear_noise = 0, n_clear = 0;
+    for (const struct contour_point *point = contour->points; point < end; point++)
+        if (point->voiced && point->power > min_clear_snr * point->noise) {
+            clear_noise += point->noise;
+            n_clear++;
+        }
+    for (struct contour_point *point = contour->points;
+         n_clear > MAX_FRAGMENT_COLUMNS && point < end; point++)
+        point->voiced &= point->power > min_clear_snr * point->noise ||
+                         point->noise < covering_factor * clear_noise / n_clear;
+}
+
 static void silence_faint_points(struct contour *contour, struct contour_point *loudest)
 {
     /* Only what follows the loudest point can be its echo. */
@@ -232,6 +251,7 @@ struct contour contour_trace(const struct spectrogram *spectrogram, struct span 
         contour.points[i].voiced = state != SILENT;
     }
     free(steps);
+    silence_covered_points(&contour);
     size_t loudest = find_loudest(&contour);
     fix_octave_errors(spectrogram, span, &contour, loudest, -1);
     fix_octave_errors(spectrogram, span, &contour, loudest, 1);

@@ -13,7 +13,9 @@
 
 enum {
     MAX_RECENT_CALLS = 16,
-    PINGS_MISSED = 5, /* before their line is given up */
+    MAX_MASKINGS = 12,    /* of one sound, each for a copy that is recognised in it */
+    RETRACED_COLUMNS = 6, /* before a sound, from which it is searched again */
+    PINGS_MISSED = 5,     /* before their line is given up */
 };
 /* Room for a candidate's lead, and for the rounding of a given segment. */
 static const double spare_ms = 50;
@@ -22,6 +24,13 @@ static const double spare_ms = 50;
 struct recent_call {
     uint64_t onset_frame;
     struct narrow_sound sound; /* all zeros in an empty place */
+};
+
+/* While a sound is searched again under a new mask, its onset stands if it is found again. */
+struct open_onset {
+    uint64_t column;
+    bool is_in_doubt, defers_retract;
+    uint64_t doubt_until;
 };
 
 struct detector {
@@ -37,6 +46,13 @@ struct detector {
     struct pings pings;
     struct masking masking;
     size_t max_columns;
+
+    struct crosstalk *crosstalk; /* may be NULL */
+    struct open_onset open_onset;
+    uint64_t last_call_end,
+        copy_start; /* the second is UINT64_MAX unless one has just been recognised */
+    int n_maskings; /* since the last call or silence */
+    bool waits_for_neighbours, is_finishing;
 
     const struct segment *segments; /* those not yet described; NULL when searching */
     size_t n_segments;
@@ -55,16 +71,35 @@ static uint64_t onset_frame(const struct detector *self, uint64_t column)
     return self->first_frame + (column ? spectrogram_frame_of(self->spectrogram, column) : 0);
 }
 
+static void settle_doubt(struct detector *self)
+{
+    if (self->open_onset.is_in_doubt)
+        self->listener.retract(self->listener.user);
+    self->open_onset.is_in_doubt = false;
+}
+
 static void on_onset(void *user, uint64_t column)
 {
-    const struct detector *self = user;
+    struct detector *self = user;
+    struct open_onset *open = &self->open_onset;
+    if (open->is_in_doubt && column + 2 >= open->column && column <= open->column + 2) {
+        open->is_in_doubt = false;
+        return;
+    }
+    settle_doubt(self);
+    open->column = column;
     self->listener.onset(self->listener.user, onset_frame(self, column));
 }
 
 static void on_retract(void *user)
 {
-    const struct detector *self = user;
-    self->listener.retract(self->listener.user);
+    struct detector *self = user;
+    if (!self->open_onset.defers_retract) {
+        self->listener.retract(self->listener.user);
+        return;
+    }
+    self->open_onset.is_in_doubt = true;
+    self->open_onset.doubt_until = self->next_column + RETRACED_COLUMNS;
 }
 
 static void report_interference(struct detector *self, uint64_t frame)
@@ -97,6 +132,20 @@ static bool is_ping(struct detector *self, const struct call *call)
     return true;
 }
 
+/* A copy is searched again once it is masked, since this cage's animal may have called over it. A
+ * model cannot go back. */
+static bool is_copy(struct detector *self, const struct call *call, struct span span)
+{
+    enum recognition found =
+        self->crosstalk ? crosstalk_recognise(self->crosstalk, call, span) : NO_COPY;
+    if (found == NO_COPY)
+        return false;
+    if (!self->model && self->n_maskings++ < MAX_MASKINGS)
+        self->copy_start = size_min(self->copy_start, span.first);
+    self->open_onset.defers_retract = self->copy_start != UINT64_MAX;
+    return found == IS_COPY || self->open_onset.defers_retract;
+}
+
 static void on_call(void *user, struct span span)
 {
     struct detector *self = user;
@@ -110,12 +159,15 @@ static void on_call(void *user, struct span span)
                                  .power = db_to_power(values[MEASURE_MEAN_DBFS])};
     /* The contour of an overlapped call may be on a line while the other sound is real. */
     bool is_alone = !call->measures.overlapped;
-    if (call->is_below_band ||
+    if (call->is_below_band || is_copy(self, call, span) ||
         (is_alone && (lines_explain(self->lines, &sound) || is_ping(self, call)))) {
         call_destroy(call);
         on_retract(self);
+        self->open_onset.defers_retract = false;
         return;
     }
+    self->last_call_end = span.end;
+    self->n_maskings = 0;
     masking_note_call(&self->masking, values[MEASURE_SNR_DB]);
     if (is_alone)
         self->recent[self->n_calls++ % MAX_RECENT_CALLS] =
@@ -152,12 +204,23 @@ static void on_segmenter_call(void *user, struct span span)
 struct detector *detector_create(const struct detector_config *config, uint32_t rate_hz,
                                  struct detector_listener listener)
 {
+    return detector_create_in_rack(config, rate_hz, listener, NULL, NULL);
+}
+
+struct detector *detector_create_in_rack(const struct detector_config *config, uint32_t rate_hz,
+                                         struct detector_listener listener, const struct rack *rack,
+                                         const struct microphone *microphone)
+{
     struct detector *self = NEW(struct detector);
     self->config = *config;
     self->listener = listener;
     self->spectrogram = spectrogram_create(config, rate_hz,
                                            config->max_duration_ms + config->gap_ms + spare_ms +
-                                               (config->model ? MODEL_LAG_MS : 0));
+                                               (config->model ? MODEL_LAG_MS : 0) +
+                                               (microphone ? MAX_CROSSTALK_WAIT_MS : 0));
+    self->copy_start = UINT64_MAX;
+    if (microphone)
+        self->crosstalk = crosstalk_create(rack, microphone, self->spectrogram, &self->config);
     self->noise_floor = noise_floor_create(self->spectrogram);
     self->lines = lines_create(self->spectrogram, config);
     self->segmenter = segmenter_create(self->spectrogram, config,
@@ -181,6 +244,7 @@ void detector_destroy(struct detector *detector)
 {
     if (!detector)
         return;
+    crosstalk_destroy(detector->crosstalk);
     free(detector->model);
     cue_meter_destroy(detector->cue_meter);
     segmenter_destroy(detector->segmenter);
@@ -222,6 +286,21 @@ const struct spectrogram *detector_spectrogram(const struct detector *detector)
 const struct noise_floor *detector_noise_floor(const struct detector *detector)
 {
     return detector->has_noise_floor ? detector->noise_floor : NULL;
+}
+
+void detector_set_times(struct detector *detector, uint64_t frame, double time_s, double now_s)
+{
+    const struct spectrogram *spectrogram = detector->spectrogram;
+    double ahead_frames =
+        (double)(detector->first_frame + spectrogram_frame_of(spectrogram, 0)) - (double)frame;
+    if (detector->crosstalk)
+        crosstalk_set_times(detector->crosstalk, time_s + ahead_frames / spectrogram->rate_hz,
+                            now_s);
+}
+
+const struct crosstalk *detector_crosstalk(const struct detector *detector)
+{
+    return detector->crosstalk;
 }
 
 void detector_note_headroom(struct detector *detector)
@@ -361,15 +440,67 @@ static bool describe_column(struct detector *self, const float *background, uint
     return !is_in_call;
 }
 
+static void process_column(struct detector *self)
+{
+    uint64_t column = self->next_column++;
+    const float *background =
+        lines_background(self->lines, noise_floor_power(self->noise_floor), column);
+    if (self->crosstalk)
+        background = crosstalk_background(self->crosstalk, background, column);
+    if ((self->segments ? describe_column : search_column)(self, background, column) &&
+        !(self->crosstalk && crosstalk_has_masked_sound(self->crosstalk, column)))
+        noise_floor_add(self->noise_floor, column);
+    if (self->next_column > self->open_onset.doubt_until && self->copy_start == UINT64_MAX) {
+        settle_doubt(self);
+        self->n_maskings *= segmenter_sound_start(self->segmenter) < self->next_column;
+    }
+}
+
+static void search_under_new_mask(struct detector *self, uint64_t sound_start)
+{
+    self->open_onset.defers_retract = true;
+    search_again_from(self,
+                      size_max(self->last_call_end, size_less(sound_start, RETRACED_COLUMNS)));
+    self->open_onset.defers_retract = false;
+    self->copy_start = UINT64_MAX;
+}
+
+/* The search runs a little ahead of the mask, so that an onset waits for no neighbour. */
+static void search_masked_columns(struct detector *self)
+{
+    do {
+        uint64_t first_masked = crosstalk_mask(self->crosstalk, self->is_finishing);
+        uint64_t sound_start = segmenter_sound_start(self->segmenter);
+        if (self->copy_start != UINT64_MAX)
+            search_under_new_mask(self, self->copy_start);
+        else if (first_masked < self->next_column && sound_start < self->next_column &&
+                 !self->model)
+            search_under_new_mask(self, sound_start);
+        uint64_t end = crosstalk_searchable_end(self->crosstalk, !self->model);
+        while (self->next_column < end && self->copy_start == UINT64_MAX)
+            process_column(self);
+    } while (self->copy_start != UINT64_MAX);
+}
+
+static void report_overheard(struct detector *self)
+{
+    struct overheard overheard;
+    for (struct call *call; self->crosstalk && self->has_noise_floor &&
+                            (call = crosstalk_next_overheard(self->crosstalk, self->first_frame,
+                                                             self->is_finishing, &overheard));)
+        self->listener.overheard(self->listener.user, call, overheard);
+}
+
 static void process_new_columns(struct detector *self)
 {
-    while (self->next_column < self->spectrogram->n_columns) {
-        uint64_t column = self->next_column++;
-        const float *background =
-            lines_background(self->lines, noise_floor_power(self->noise_floor), column);
-        if ((self->segments ? describe_column : search_column)(self, background, column))
-            noise_floor_add(self->noise_floor, column);
+    if (!self->crosstalk) {
+        while (self->next_column < self->spectrogram->n_columns)
+            process_column(self);
+        return;
     }
+    crosstalk_publish(self->crosstalk, noise_floor_power(self->noise_floor));
+    if (!self->waits_for_neighbours)
+        search_masked_columns(self);
 }
 
 static void learn_first_noise_floor(struct detector *self)
@@ -378,6 +509,8 @@ static void learn_first_noise_floor(struct detector *self)
     noise_floor_learn_first(self->noise_floor, held_back, self->config.kind, self->max_columns);
     lines_confirm_early(self->lines);
     self->has_noise_floor = true;
+    /* Neighbours that began at the same time have held their sound back too. */
+    self->waits_for_neighbours = true;
 }
 
 static void take_new_column(struct detector *self)
@@ -398,6 +531,7 @@ static void take_new_column(struct detector *self)
 
 void detector_push(struct detector *detector, const float *samples, size_t n_frames)
 {
+    detector->waits_for_neighbours = false;
     while (n_frames) {
         uint64_t n_columns = detector->spectrogram->n_columns;
         size_t taken = spectrogram_feed(detector->spectrogram, samples, n_frames);
@@ -406,18 +540,31 @@ void detector_push(struct detector *detector, const float *samples, size_t n_fra
         if (detector->spectrogram->n_columns > n_columns)
             take_new_column(detector);
     }
+    report_overheard(detector);
+}
+
+void detector_wind_up(struct detector *detector, enum winding_step step)
+{
+    detector->is_finishing = true;
+    if (!detector->has_noise_floor)
+        learn_first_noise_floor(detector);
+    detector->waits_for_neighbours = step == WIND_UP_BACKGROUND;
+    do {
+        process_new_columns(detector);
+        if (step == WIND_UP_CALLS)
+            segmenter_finish(detector->segmenter);
+    } while (detector->copy_start != UINT64_MAX);
+    if (step == WIND_UP_CALLS && detector->model)
+        model_segmenter_finish(detector->model);
+    settle_doubt(detector);
 }
 
 void detector_finish(struct detector *detector, uint64_t next_frame)
 {
     bool had_noise_floor = detector->has_noise_floor;
-    if (!had_noise_floor)
-        learn_first_noise_floor(detector);
-    process_new_columns(detector);
+    detector_wind_up(detector, WIND_UP_CALLS);
     describe_segments(detector, next_frame ? next_frame : UINT64_MAX);
-    segmenter_finish(detector->segmenter);
-    if (detector->model)
-        model_segmenter_finish(detector->model);
+    report_overheard(detector);
     if (detector->cue_meter)
         cue_meter_restart(detector->cue_meter);
 
@@ -425,6 +572,10 @@ void detector_finish(struct detector *detector, uint64_t next_frame)
     lines_restart(detector->lines);
     masking_restart(&detector->masking);
     memset(detector->recent, 0, sizeof detector->recent);
+    if (detector->crosstalk)
+        crosstalk_restart(detector->crosstalk);
+    detector->is_finishing = false;
+    detector->last_call_end = detector->open_onset.doubt_until = 0;
     detector->has_noise_floor = had_noise_floor;
     detector->first_frame = next_frame;
     detector->next_column = detector->relearned_until = detector->next_cued_column = 0;

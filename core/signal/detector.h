@@ -6,6 +6,7 @@
  * back to learn the noise floor, and then searched like the rest. */
 #pragma once
 #include "core/model/cues.h"
+#include "core/rack/crosstalk.h"
 #include "core/signal/call.h"
 #include "core/signal/detector_config.h"
 #include "core/signal/noise_floor.h"
@@ -28,6 +29,8 @@ struct detector_listener {
     /* Noise has been hiding calls since this frame, or has ceased to. The search goes on meanwhile.
      */
     void (*masked)(void *user, bool is_masked, uint64_t since_frame);
+    /* In a rack: the copy of a neighbour's call, which had no onset. The listener now owns it. */
+    void (*overheard)(void *user, struct call *call, struct overheard overheard);
     void (*step)(void *user, struct cues cues); /* each in turn, to train on; may be NULL */
     void *user;
 };
@@ -42,6 +45,11 @@ struct segment segment_of(struct interval interval, uint32_t rate_hz, uint64_t f
 /* The config must fit the rate: see detector_fits_rate. */
 struct detector *detector_create(const struct detector_config *config, uint32_t rate_hz,
                                  struct detector_listener listener);
+/* The same for a microphone that may hear others' animals; see crosstalk.h. Its results then depend
+ * on how far its neighbours have got at each push. */
+struct detector *detector_create_in_rack(const struct detector_config *config, uint32_t rate_hz,
+                                         struct detector_listener listener, const struct rack *rack,
+                                         const struct microphone *microphone);
 void detector_destroy(struct detector *detector);
 
 /* Describes these segments instead of searching. They are borrowed, in order of onset, and none
@@ -68,8 +76,22 @@ void detector_forget_quiet(struct detector *detector);
 bool detector_draw_strip(const struct detector *detector, uint64_t *drawn_until,
                          struct strip *strip);
 
+/* Before each push: the time of this frame on the rack's clock, and the present on a steady one. */
+void detector_set_times(struct detector *detector, uint64_t frame, double time_s, double now_s);
+/* NULL outside a rack. */
+const struct crosstalk *detector_crosstalk(const struct detector *detector);
+
 /* Samples are finite, and full scale is 1. */
 void detector_push(struct detector *detector, const float *samples, size_t n_frames);
+
+/* At the end of a rack's audio, all its detectors take each of these steps before any takes the
+ * next, and then they finish. That way each knows what the others heard last. */
+enum winding_step {
+    WIND_UP_BACKGROUND,
+    WIND_UP_CALLS,
+    N_WINDING_STEPS,
+};
+void detector_wind_up(struct detector *detector, enum winding_step step);
 
 /* At the end of the audio or before a gap: reports what is still open. Only the noise floor is
  * kept, and the next sample pushed is number next_frame. */

@@ -53,12 +53,17 @@ size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, s
 /* Forgets all audio; the next column is number 0. */
 void spectrogram_reset(struct spectrogram *spectrogram);
 
+static inline size_t spectrogram_column_floats(const struct spectrogram *spectrogram)
+{
+    return 2 * spectrogram->n_bins + SPECTROGRAM_BIN_GROUP;
+}
+
 static inline struct column spectrogram_column(const struct spectrogram *spectrogram,
                                                uint64_t column)
 {
     size_t n_bins = spectrogram->n_bins;
     float *cells = spectrogram->cells +
-                   column % spectrogram->kept_columns * (2 * n_bins + SPECTROGRAM_BIN_GROUP);
+                   column % spectrogram->kept_columns * spectrogram_column_floats(spectrogram);
     return (struct column){.power = cells, .noise = cells + n_bins, .peak = cells + 2 * n_bins};
 }
 

@@ -147,7 +147,7 @@ void simulator_destroy(struct simulator *simulator)
     free(simulator);
 }
 
-void simulator_render(struct simulator *simulator, float *samples, size_t n_frames)
+void simulator_render_calls(struct simulator *simulator, float *samples, size_t n_frames)
 {
     uint64_t first_frame = simulator->next_frame;
     simulator->next_frame += n_frames;
@@ -160,8 +160,19 @@ void simulator_render(struct simulator *simulator, float *samples, size_t n_fram
             simulator->on_call(simulator->user, &simulator->truth);
         next_call(simulator);
     }
+}
+
+void simulator_add_room(struct simulator *simulator, float *samples, size_t n_frames)
+{
+    uint64_t first_frame = simulator->next_frame - n_frames;
     if (simulator->echo)
         echo_apply(simulator->echo, samples, n_frames);
     interference_mix(&simulator->interference, first_frame, samples, n_frames);
     room_mix(&simulator->room, first_frame, samples, n_frames);
+}
+
+void simulator_render(struct simulator *simulator, float *samples, size_t n_frames)
+{
+    simulator_render_calls(simulator, samples, n_frames);
+    simulator_add_room(simulator, samples, n_frames);
 }

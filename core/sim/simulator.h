@@ -18,6 +18,8 @@ struct simulation {
     bool equipment;        /* tones and gain steps */
     double echo_ms;        /* in which the echo of a call falls by 60 dB; 0 for none */
     int interference;      /* an enum interference_kind */
+    int cages;             /* of a rack; see rack_simulator.h */
+    double neighbour_db;   /* by which the next cage hears a call more faintly */
 };
 
 struct true_call {
@@ -34,5 +36,9 @@ struct simulator *simulator_create(const struct simulation *simulation, uint32_t
                                    true_call_fn *on_call, void *user);
 void simulator_destroy(struct simulator *simulator);
 void simulator_render(struct simulator *simulator, float *samples, size_t n_frames);
+
+/* The same in two steps, between which other sounds can be added. */
+void simulator_render_calls(struct simulator *simulator, float *samples, size_t n_frames);
+void simulator_add_room(struct simulator *simulator, float *samples, size_t n_frames);
 
 const char *true_call_name(const struct true_call *call);

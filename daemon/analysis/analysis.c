@@ -5,6 +5,7 @@
 #include "daemon/analysis/carry_over.h"
 #include "daemon/dictionary/relabel.h"
 #include "daemon/map/stored_calls_map.h"
+#include "daemon/store/events.h"
 #include "daemon/store/progress.h"
 #include "daemon/store/recordings.h"
 #include "daemon/system/files.h"
@@ -94,8 +95,8 @@ static bool learn_final_dictionaries(const struct results *results, struct engin
 }
 
 /* Of this run, whose events follow this one. */
-static bool add_up_gaps(struct store *store, uint64_t after_seq, struct analysis_summary *summary,
-                        struct error *error)
+static bool add_up_events(struct store *store, uint64_t after_seq, struct analysis_summary *summary,
+                          struct error *error)
 {
     struct database *database = store_read(store, error);
     if (!database)
@@ -103,6 +104,9 @@ static bool add_up_gaps(struct store *store, uint64_t after_seq, struct analysis
     summary->masked_s = stored_gaps_s(database, after_seq, health_words[HEALTH_MASKED].name);
     summary->faulty_s = stored_gaps_s(database, after_seq, NULL) - summary->masked_s -
                         stored_gaps_s(database, after_seq, SKIPPED_REASON);
+    summary->n_overheard = stored_event_count(database, after_seq, TOPIC_OVERHEARD);
+    summary->n_pulses = stored_event_count(database, after_seq, TOPIC_PULSE);
+    summary->n_interference = stored_event_count(database, after_seq, TOPIC_INTERFERENCE);
     return database_finish(database, error);
 }
 
@@ -125,7 +129,7 @@ static bool analyse(const struct analysis *analysis, struct engine *engine,
         return false;
 
     summary->n_lost_clips = audio_writer_finish(engine->audio_writer);
-    if (!add_up_gaps(engine->store, earlier_seq, summary, error) ||
+    if (!add_up_events(engine->store, earlier_seq, summary, error) ||
         !calls_file_write(engine->store, &summary->n_calls, error))
         return false;
     struct transaction *transaction = transaction_create();

@@ -23,8 +23,8 @@ struct analysis_summary {
     double masked_s, faulty_s; /* of that, not listened to: for noise, and for any other reason */
     double skipped_s;          /* besides it, by recorders */
     size_t n_guessed_starts, n_with_keys;
-    size_t n_calls;
-    size_t n_lost_clips; /* that could not be written */
+    size_t n_calls, n_overheard, n_pulses, n_interference; /* the last three of this run */
+    size_t n_lost_clips;                                   /* that could not be written */
     size_t n_dictionaries, n_types;
     bool is_provisional;
 };

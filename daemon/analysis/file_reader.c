@@ -1,11 +1,11 @@
 #include "daemon/analysis/file_reader.h"
 
-#include "daemon/analysis/known_files.h"
+#include "daemon/analysis/file_channels.h"
 #include "daemon/audio/read_ahead.h"
 #include "daemon/system/files.h"
 #include "proto/fields.h"
-#include "proto/timestamp.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -76,6 +76,13 @@ struct reading {
     bool is_wanted;
     struct sound_file *file;
     struct heard_events events;
+    uint64_t fingerprint;
+    struct file_channels channels;
+    struct read_ahead *ahead;
+    struct rack *rack;
+    const struct microphone *microphones[1 + MAX_CHANNELS];
+    struct heard_recording recordings[MAX_CHANNELS];
+    struct channel_group *groups[MAX_CHANNELS];
 };
 
 static void hand_over(struct reading *reading)
@@ -83,55 +90,6 @@ static void hand_over(struct reading *reading)
     size_t bytes = reading->events.bytes;
     reading->is_wanted =
         jobs_give(reading->jobs, reading->item, heard_events_take(&reading->events), bytes);
-}
-
-/* A row without a channel belongs to the first that is analysed. */
-static void choose_segments(const struct annotations *table, bool is_first, struct opening *opening)
-{
-    struct segment *segments = NEW_ARRAY(struct segment, table->n);
-    const char **names = NEW_ARRAY(const char *, table->n);
-    for (const struct annotation *item = table->items; item < table->items + table->n; item++)
-        if (item->channel ? item->channel == opening->channel : is_first) {
-            names[opening->n_segments] = annotation_name(item);
-            segments[opening->n_segments++] =
-                segment_of((struct interval){item->onset_s, item->offset_s}, opening->rate_hz, 0);
-        }
-    opening->segments = segments;
-    opening->names = names;
-}
-
-static void analyse_channel(struct reading *reading, struct opening opening, double bytes_per_frame)
-{
-    struct file_reader *reader = reading->reader;
-    struct sound_file *file = reading->file;
-    struct heard_events *events = &reading->events;
-    heard_events_add_opening(events, &opening);
-    struct read_ahead *ahead = read_ahead_start(file, opening.channel, &reader->cage->detector);
-    opening.precomputed = read_ahead_spectrogram(ahead);
-    struct channel *channel = channel_open(reader->cage, &opening,
-                                           (struct clip_options){.config = reader->audio,
-                                                                 .sink = heard_events_sink(events),
-                                                                 .cage = reader->cage->name},
-                                           heard_events_listener(events));
-    const float *samples;
-    for (uint64_t first, count;
-         reading->is_wanted && (count = read_ahead_next(ahead, &samples, &first));) {
-        channel_push(channel, samples, count, first,
-                     opening.time_s + (double)first / file->rate_hz);
-        heard_events_add_progress(events, (uint64_t)((double)count * bytes_per_frame));
-        if (events->bytes >= PIECE_BYTES)
-            hand_over(reading);
-    }
-    read_ahead_finish(ahead);
-    /* The summary tells of time that was masked. */
-    enum health health = channel_health(channel);
-    if (health != HEALTH_OK && health != HEALTH_OVERRUN && health != HEALTH_MASKED)
-        heard_events_add_warning(events, memory_format("%s, channel %d: %s: %s", opening.source,
-                                                       opening.channel, health_words[health].name,
-                                                       health_words[health].advice));
-    heard_events_add_end(events, channel_close(channel));
-    reader->audio_s += (double)file->n_read / file->rate_hz;
-    reader->skipped_s += (double)file->n_skipped_frames / file->rate_hz;
 }
 
 static bool check_rate(const struct cage_config *cage, const struct sound_file *file,
@@ -146,64 +104,155 @@ static bool check_rate(const struct cage_config *cage, const struct sound_file *
                      preset_names[cage->preset], cause.message);
 }
 
-static struct sheet_row row_for(const struct file_reader *reader,
-                                const struct stored_recording *recording)
+/* A row without a channel belongs to the first that is analysed. An animal's calls are all
+ * described on one channel: that of its first row. */
+static void choose_segments(const struct annotations *table, bool is_first, struct opening *opening)
 {
-    const struct stored_recording *earlier =
-        reader->sheet ? NULL : recording_counterpart(reader->earlier, recording);
-    if (!earlier || strcmp(earlier->metadata, "{}") == 0)
-        return sheet_row_for(reader->sheet, reader->file, recording->channel);
-    cJSON *keys = cJSON_Parse(earlier->metadata);
-    struct sheet_row row = {earlier->metadata,
-                            json_text(keys, "start") &&
-                                    timestamp_parse_typed(json_text(keys, "start"), &(double){0})
-                                ? earlier->start_time_s
-                                : NAN};
-    cJSON_Delete(keys);
-    return row;
+    struct segment *segments = NEW_ARRAY(struct segment, table->n);
+    const char **names = NEW_ARRAY(const char *, table->n);
+    int described = 0;
+    for (const struct annotation *item = table->items; item < table->items + table->n; item++)
+        if (item->channel ? channel_set_has(opening->channels, item->channel) : is_first) {
+            described = described ? described : item->channel;
+            names[opening->n_segments] = annotation_name(item);
+            segments[opening->n_segments++] =
+                segment_of((struct interval){item->onset_s, item->offset_s}, opening->rate_hz, 0);
+        }
+    opening->channels =
+        channel_set_of(described ? described : channel_set_next(opening->channels, 0));
+    opening->segments = segments;
+    opening->names = names;
+}
+
+static void fill_rack(struct reading *reading)
+{
+    const struct file_reader *reader = reading->reader;
+    const struct detector_config *config = &reader->cage->detector;
+    if (!reader->compares_channels || reader->table || config->kind != CALL_WHISTLE ||
+        reading->channels.n_animals == 1)
+        return;
+    reading->rack = rack_create(true);
+    for (size_t i = 0; i < reading->channels.n_animals; i++) {
+        char name[RACK_NAME_BYTES];
+        snprintf(name, sizeof name, "%zu", i);
+        for (int channel = 0;
+             (channel = channel_set_next(reading->channels.animals[i].channels, channel));)
+            reading->microphones[channel] = rack_add(reading->rack, "", name, channel, config);
+    }
+}
+
+/* The file's channels began together, so they share the first start that a sheet gives. */
+static struct start_time start_of(const struct reading *reading)
+{
+    for (size_t i = 0; i < reading->channels.n_animals; i++)
+        if (!isnan(reading->channels.animals[i].row.start_time_s))
+            return (struct start_time){reading->channels.animals[i].row.start_time_s,
+                                       START_FROM_SHEET};
+    return reading->file->start;
+}
+
+static void open_recording(struct reading *reading, size_t index, struct start_time start)
+{
+    struct file_reader *reader = reading->reader;
+    const struct sound_file *file = reading->file;
+    const struct file_animal *animal = &reading->channels.animals[index];
+    reader->has_keys |= animal->row.metadata != NULL;
+    struct opening opening = {.source = reader->path,
+                              .rate_hz = file->rate_hz,
+                              .channels = animal->channels,
+                              .sync = reader->options.sync,
+                              .time_s = start.time_s,
+                              .start_from = start.from,
+                              .length_s = (double)file->n_frames / file->rate_hz,
+                              .path = path_absolute(reader->path),
+                              .fingerprint = reading->fingerprint,
+                              .has_headroom = file->has_headroom,
+                              .metadata = animal->row.metadata};
+    if (reader->table)
+        choose_segments(&reader->table->rows, index == 0, &opening);
+    reading->recordings[index] = (struct heard_recording){&reading->events, index};
+    heard_events_add_opening(&reading->recordings[index], &opening);
+    opening.precomputed = read_ahead_spectrograms(reading->ahead);
+    opening.microphones = reading->microphones;
+    opening.rack = reading->rack;
+    reading->groups[index] =
+        channel_group_open(reader->cage, &opening,
+                           (struct clip_options){.config = reader->audio,
+                                                 .sink = heard_events_sink(&reading->events),
+                                                 .cage = reader->cage->name},
+                           heard_events_listener(&reading->recordings[index]));
+}
+
+static void warn(struct reading *reading, int channel, const char *name, const char *advice)
+{
+    heard_events_add_warning(
+        &reading->events,
+        memory_format("%s, channel %d: %s: %s", reading->reader->path, channel, name, advice));
+}
+
+static void close_recordings(struct reading *reading)
+{
+    size_t n = reading->channels.n_animals;
+    for (enum winding_step step = 0; reading->rack && step < N_WINDING_STEPS; step++)
+        for (size_t i = 0; i < n; i++)
+            channel_group_wind_up(reading->groups[i], step);
+    if (channel_group_has_lost_pulses(reading->groups[0]))
+        heard_events_add_warning(&reading->events,
+                                 memory_format("%s: " LOST_PULSES_WARNING, reading->reader->path));
+    for (size_t i = 0; i < n; i++) {
+        int channel;
+        enum health health = channel_group_health(reading->groups[i], &channel);
+        /* The summary tells of time that was masked. */
+        if (health != HEALTH_OK && health != HEALTH_OVERRUN && health != HEALTH_MASKED)
+            warn(reading, channel, health_words[health].name, health_words[health].advice);
+        heard_events_add_end(&reading->recordings[i], channel_group_close(reading->groups[i]));
+    }
+}
+
+static void search(struct reading *reading, double start_time_s)
+{
+    const struct sound_file *file = reading->file;
+    double bytes_per_frame = (double)file_size(reading->reader->path) /
+                             fmax((double)file->n_frames - (double)file->n_skipped_frames, 1);
+    struct frames all = {.n_channels = file->channels};
+    while (reading->is_wanted &&
+           (all.n = read_ahead_next(reading->ahead, &all.samples, &all.first))) {
+        all.time_s = start_time_s + (double)all.first / file->rate_hz;
+        for (size_t done = 0; done < all.n;) {
+            struct frames step = frames_step(&all, done, file->rate_hz);
+            for (size_t i = 0; i < reading->channels.n_animals; i++)
+                channel_group_push(reading->groups[i], &step, step.time_s);
+            done += step.n;
+        }
+        heard_events_add_progress(&reading->events, (uint64_t)((double)all.n * bytes_per_frame));
+        if (reading->events.bytes >= PIECE_BYTES)
+            hand_over(reading);
+    }
 }
 
 static bool analyse_channels(struct reading *reading, struct error *error)
 {
     struct file_reader *reader = reading->reader;
     struct sound_file *file = reading->file;
-    if (reader->options.channel > file->channels)
-        return error_set(error, "has no channel %d", reader->options.channel);
-    if (!check_rate(reader->cage, file, error))
+    struct file_channels *channels = &reading->channels;
+    reading->fingerprint = sound_file_fingerprint(file, reader->path);
+    if (!file_channels_choose(reader, file, reading->fingerprint, channels, error) ||
+        !check_rate(reader->cage, file, error))
         return false;
-    int first = reader->options.channel ? reader->options.channel : 1;
-    int last = reader->options.channel ? reader->options.channel : file->channels;
-    double bytes_per_frame = (double)file_size(reader->path) /
-                             fmax((double)file->n_frames - (double)file->n_skipped_frames, 1) /
-                             (last - first + 1);
-    uint64_t fingerprint = sound_file_fingerprint(file, reader->path);
-    for (int channel = first; reading->is_wanted && channel <= last; channel++) {
-        if (file->n_read && !sound_file_rewind(file))
-            return error_set(error, "cannot be read a second time, for its next channel");
-        struct sheet_row row =
-            row_for(reader, &(struct stored_recording){.source = (char *)reader->path,
-                                                       .fingerprint = fingerprint,
-                                                       .channel = channel,
-                                                       .rate_hz = file->rate_hz});
-        reader->has_keys |= row.metadata != NULL;
-        struct start_time start = isnan(row.start_time_s)
-                                      ? file->start
-                                      : (struct start_time){row.start_time_s, START_FROM_SHEET};
-        reader->has_guessed_start |= strcmp(start.from, START_FROM_MODIFIED) == 0;
-        struct opening opening = {.source = reader->path,
-                                  .rate_hz = file->rate_hz,
-                                  .channel = channel,
-                                  .time_s = start.time_s,
-                                  .start_from = start.from,
-                                  .length_s = (double)file->n_frames / file->rate_hz,
-                                  .path = path_absolute(reader->path),
-                                  .fingerprint = fingerprint,
-                                  .has_headroom = file->has_headroom,
-                                  .metadata = row.metadata};
-        if (reader->table)
-            choose_segments(&reader->table->rows, channel == first, &opening);
-        analyse_channel(reading, opening, bytes_per_frame);
-    }
+    for (int channel = 0; (channel = channel_set_next(channels->with_pulses, channel));)
+        warn(reading, channel, "it carries pulses, and is left out", "--sync-channel stores them");
+    struct start_time start = start_of(reading);
+    reader->has_guessed_start = strcmp(start.from, START_FROM_MODIFIED) == 0;
+    fill_rack(reading);
+    reading->ahead = read_ahead_start(file, channels->listened, &reader->cage->detector);
+    for (size_t i = 0; i < channels->n_animals; i++)
+        open_recording(reading, i, start);
+    search(reading, start.time_s);
+    close_recordings(reading);
+    read_ahead_finish(reading->ahead);
+    rack_destroy(reading->rack);
+    reader->audio_s = (double)(file->n_read * channels->n_animals) / file->rate_hz;
+    reader->skipped_s = (double)(file->n_skipped_frames * channels->n_animals) / file->rate_hz;
     return sound_file_check_end(file, error);
 }
 

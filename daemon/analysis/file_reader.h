@@ -1,4 +1,4 @@
-/* Searches one sound file, a channel at a time. Several files may be read at once. */
+/* Searches one sound file, with its channels side by side. Several files may be read at once. */
 #pragma once
 #include "daemon/analysis/annotation_tables.h"
 #include "daemon/analysis/heard_events.h"
@@ -7,8 +7,9 @@
 #include "daemon/system/jobs.h"
 
 struct reading_options {
-    bool uses_segments;    /* from the table beside each file */
-    int channel;           /* 0 for all */
+    bool uses_segments; /* from the table beside each file */
+    int channel;        /* 0 for all */
+    struct sync_config sync;
     double time_expansion; /* 0 to follow the metadata */
 };
 
@@ -16,6 +17,7 @@ struct file_reader {
     const struct cage_config *cage;
     const struct audio_config *audio;
     struct reading_options options;
+    bool compares_channels;
     const char *path;
     const struct sheet *sheet;               /* may be NULL */
     size_t file;                             /* as that counts */

@@ -11,17 +11,24 @@ struct heard_events {
     struct heard_event *items;
     size_t n, capacity;
     size_t bytes;     /* of memory */
-    uint64_t n_calls; /* since the opening, also in what has been taken away */
+    uint64_t n_calls; /* in the file, also in what has been taken away */
 };
 
-/* For a channel, between an opening and an end. */
-struct channel_listener heard_events_listener(struct heard_events *events);
+/* One of the recordings of a file, which are searched side by side. */
+struct heard_recording {
+    struct heard_events *events;
+    size_t index;
+};
+
+/* For a channel group, between an opening and an end. */
+struct channel_listener heard_events_listener(struct heard_recording *recording);
 struct chunk_sink heard_events_sink(struct heard_events *events);
 
 /* Takes over its path, its segments and its list of names. They last until the end has been told.
- */
-void heard_events_add_opening(struct heard_events *events, const struct opening *opening);
-void heard_events_add_end(struct heard_events *events, struct moment end);
+ * A file's recordings are opened in order. */
+void heard_events_add_opening(const struct heard_recording *recording,
+                              const struct opening *opening);
+void heard_events_add_end(const struct heard_recording *recording, struct moment end);
 void heard_events_add_progress(struct heard_events *events, uint64_t amount);
 /* Takes over the text. */
 void heard_events_add_warning(struct heard_events *events, char *text);
@@ -35,9 +42,12 @@ struct telling {
     struct cage *cage;
     struct progress *progress;
     struct animal_dictionaries dictionaries;
-    struct opening *opening;
-    struct channel_listener listener;
-    uint64_t *ids; /* of the recording's calls */
+    struct told_recording {
+        struct cage *cage; /* or its twin */
+        struct opening *opening;
+        struct channel_listener listener;
+    } recordings[MAX_CHANNELS];
+    uint64_t *ids; /* of the file's calls */
     size_t n_ids, capacity;
 };
 

@@ -43,7 +43,7 @@ const struct stored_recording *known_recording(const struct stored_recordings *k
     const struct stored_recording *replaced = NULL;
     for (const struct stored_recording *other = known->items; other < known->items + known->n;
          other++) {
-        if (channel && other->channel != channel)
+        if (channel && !channel_set_has(other->channels, channel))
             continue;
         if (is_same_file(other, path, fingerprint) || (!other->fingerprint && lies_at(other, path)))
             return other;
@@ -64,7 +64,8 @@ const struct stored_recording *recording_counterpart(const struct stored_recordi
     const struct stored_recording *renamed = NULL;
     for (size_t i = 0; i < all->n; i++) {
         const struct stored_recording *other = &all->items[i];
-        if (other->channel != recording->channel || other->rate_hz != recording->rate_hz)
+        if (!channel_set_has(other->channels, recording->channel) ||
+            other->rate_hz != recording->rate_hz)
             continue;
         if (is_same_file(other, recording->source, recording->fingerprint) ||
             (!recording->fingerprint && lies_at(recording, other->path)))

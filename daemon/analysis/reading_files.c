@@ -70,6 +70,7 @@ static size_t choose_readers(const struct analysis *analysis, const struct cage 
             .cage = cage_config(cage),
             .audio = &engine->audio,
             .options = plan->reading,
+            .compares_channels = engine->config->compares_cages,
             .path = analysis->files.items[i],
             .sheet = analysis->sheet,
             .file = i,

@@ -1,5 +1,7 @@
 #include "daemon/analysis/sheet.h"
 
+#include "config/channel_set.h"
+
 #include "core/memory.h"
 #include "daemon/system/files.h"
 #include "proto/metadata.h"
@@ -13,7 +15,6 @@
 
 enum {
     MAX_SHEET_BYTES = 16 << 20,
-    MAX_CHANNELS = 64,
 };
 
 struct row {

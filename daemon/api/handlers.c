@@ -35,6 +35,8 @@ static const struct {
     [REQUEST_START_TRIAL] = {handle_start_trial, WORK_CHANGE},
     [REQUEST_STOP_TRIAL] = {handle_stop_trial, WORK_CHANGE},
     [REQUEST_MARK] = {handle_mark, WORK_CHANGE},
+    [REQUEST_SET_CLOCK] = {handle_clock_rows, WORK_CHANGE},
+    [REQUEST_ADD_MARKS] = {handle_clock_rows, WORK_CHANGE},
     [REQUEST_REMOVE_MARK] = {handle_remove_mark, WORK_CHANGE},
 };
 

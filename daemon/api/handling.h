@@ -42,4 +42,5 @@ bool handling_correct(struct handling *handling, const struct wanted_correction 
 /* undo_handlers.c */
 handler_fn handle_undo_or_redo;
 /* trial_handlers.c */
-handler_fn handle_trials, handle_start_trial, handle_stop_trial, handle_mark, handle_remove_mark;
+handler_fn handle_trials, handle_start_trial, handle_stop_trial, handle_mark, handle_clock_rows,
+    handle_remove_mark;

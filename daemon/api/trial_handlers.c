@@ -1,5 +1,8 @@
-/* The requests about trials and marks. Each takes the time at which it arrived. */
+/* The requests about trials, marks and other clocks. One that gives no time takes that of its
+ * arrival. */
 #include "daemon/api/handling.h"
+#include "daemon/store/stretches.h"
+#include "daemon/store/sync.h"
 #include "daemon/store/trials.h"
 #include "proto/replies.h"
 
@@ -17,9 +20,8 @@ bool handle_trials(struct handling *handling)
     return true;
 }
 
-static bool check_cage(struct handling *handling)
+static bool check_cage(struct handling *handling, const char *cage)
 {
-    const char *cage = handling->request->note.cage;
     return handling_database(handling) &&
            (engine_has_cage(handling->engine, cage) || stored_has_cage(handling->database, cage) ||
             refuse(&handling->refusal, "unknown_cage", "no cage %s has been listened to", cage));
@@ -41,7 +43,7 @@ static bool save(struct handling *handling, struct transaction *transaction)
 
 bool handle_start_trial(struct handling *handling)
 {
-    if (!check_cage(handling))
+    if (!check_cage(handling, handling->request->note.cage))
         return false;
     const struct note_on_cage *note = &handling->request->note;
     char *metadata = cJSON_PrintUnformatted(note->metadata);
@@ -61,7 +63,7 @@ bool handle_start_trial(struct handling *handling)
 bool handle_stop_trial(struct handling *handling)
 {
     const char *cage = handling->request->note.cage;
-    if (!check_cage(handling))
+    if (!check_cage(handling, cage))
         return false;
     /* While the disk fails, its start may still be waiting. */
     if (store_status(handling->engine->store).health == HEALTH_OK &&
@@ -75,17 +77,41 @@ bool handle_stop_trial(struct handling *handling)
 
 bool handle_mark(struct handling *handling)
 {
-    if (!check_cage(handling))
-        return false;
-    const struct request *request = handling->request;
-    struct mark mark = {
-        .cage = request->note.cage, .text = request->note.text, .time_s = request->arrived_time_s};
+    const struct note_on_cage *note = &handling->request->note;
+    const cJSON *cage;
+    cJSON_ArrayForEach (cage, note->cages)
+        if (!check_cage(handling, cage->valuestring))
+            return false;
+    struct mark mark = {.text = note->text,
+                        .time_s =
+                            isnan(note->time_s) ? handling->request->arrived_time_s : note->time_s};
     struct transaction *transaction = transaction_create();
-    transaction_add_mark(transaction, &mark);
-    if (!save(handling, transaction))
+    cJSON_ArrayForEach (cage, note->cages) {
+        mark.cage = cage->valuestring;
+        transaction_add_mark(transaction, &mark);
+    }
+    store_save(handling->engine->store, transaction);
+    if (!handling_wait_until_saved(handling))
         return false;
+    json_add_time(handling->reply, "time", mark.time_s);
+    mark.cage = note->cages->child->valuestring;
     json_add_id(handling->reply, "mark", stored_mark_id(handling->database, &mark));
     return true;
+}
+
+bool handle_clock_rows(struct handling *handling)
+{
+    const struct clock_rows *rows = &handling->request->clock_rows;
+    if (!handling_database(handling))
+        return false;
+    if (isnan(stored_time_at_s(handling->database, rows->recording, 0)))
+        return refuse(&handling->refusal, "unknown_recording", "there is no recording %" PRIu64,
+                      rows->recording);
+    struct transaction *transaction = transaction_create();
+    (handling->request->type == REQUEST_SET_CLOCK ? transaction_set_clock
+                                                  : transaction_add_marks)(transaction, rows);
+    store_save(handling->engine->store, transaction);
+    return handling_wait_until_saved(handling);
 }
 
 bool handle_remove_mark(struct handling *handling)

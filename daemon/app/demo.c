@@ -11,8 +11,9 @@
 struct config *demo_load_config(const struct config_sources *sources, struct error *error)
 {
     static const char *const first[] = {
-        "cage.simulated-1.simulate=1", "cage.simulated-2.simulate=2", "cage.simulated-3.simulate=3",
-        "dictionary.relearn_calls=150"};
+        "cage.simulated-1.simulate=1", "cage.simulated-2.simulate=1",
+        "cage.simulated-2.channel=2",  "cage.simulated-3.simulate=1",
+        "cage.simulated-3.channel=3",  "dictionary.relearn_calls=150"};
     static const char last[] = "mqtt.broker=off"; /* no hub should learn from these */
     struct config_sources demo = *sources;
     demo.n_assignments = COUNT_OF(first) + sources->n_assignments + 1;

@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 static const double piece_s = 0.5;  /* of continuous audio */
-static const double spare_ms = 100; /* for the time that the detector takes to report a call */
+static const double spare_ms = 450; /* for the time that a call takes to be reported, and to be
+                                       compared with other microphones */
 
 struct wanted_clip {
     uint64_t call, first_frame, end_frame;

@@ -61,7 +61,7 @@ void clip_prepare(struct audio_chunk *chunk)
 bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struct error *error)
 {
     char *path = clip_path(store_folder, chunk->call);
-    SNDFILE *file = sound_file_create(path, SF_FORMAT_WAV, chunk->rate_hz, error);
+    SNDFILE *file = sound_file_create(path, SF_FORMAT_WAV, chunk->rate_hz, 1, error);
     bool is_written = file && sound_file_write(file, chunk->samples, chunk->n_frames, error);
     if (file)
         sf_close(file);

@@ -54,7 +54,7 @@ static void open_file(struct flac_file *file, const char *store_folder,
     char *path =
         memory_format("%s/audio/%s/%s" RECORDING_MARK "%" PRIu64 FRAME_MARK "%" PRIu64 ENDING,
                       store_folder, chunk->cage, stamp.text, chunk->recording, chunk->first_frame);
-    file->handle = sound_file_create(path, SF_FORMAT_FLAC, chunk->rate_hz, error);
+    file->handle = sound_file_create(path, SF_FORMAT_FLAC, chunk->rate_hz, 1, error);
     file->first_frame = chunk->first_frame;
     free(path);
 }

@@ -1,6 +1,7 @@
 #include "daemon/audio/read_ahead.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 #include "daemon/audio/samples.h"
 
 #include <pthread.h>
@@ -10,52 +11,68 @@
 
 enum {
     N_SLOTS = 4,
-    SLOT_FRAMES = 32768,
+    SLOT_SAMPLES = 32768,
+    MIN_SLOT_FRAMES = 4096,
 };
 
 struct read_ahead {
     struct sound_file *file;
-    int channel;
-    struct spectrogram *spectrogram;
+    struct spectrogram *spectrograms[1 + MAX_CHANNELS];
+    size_t slot_frames;
     atomic_bool is_finishing;
     pthread_t thread;
     sem_t empty, full;
     size_t n_taken;
     size_t counts[N_SLOTS];
     uint64_t first_frames[N_SLOTS];
-    float slots[N_SLOTS][SLOT_FRAMES];
+    float *slots;
 };
+
+static float *slot_at(const struct read_ahead *reader, size_t slot)
+{
+    return reader->slots + slot * reader->slot_frames * (size_t)reader->file->channels;
+}
+
+static void transform(struct read_ahead *reader, const float *frames, size_t count, float *samples)
+{
+    for (int channel = 1; channel <= MAX_CHANNELS; channel++) {
+        if (!reader->spectrograms[channel])
+            continue;
+        samples_take_channel(frames, count, reader->file->channels, channel, samples);
+        for (size_t done = 0; done < count;)
+            done += spectrogram_feed(reader->spectrograms[channel], samples + done, count - done);
+    }
+}
 
 static void *decode(void *user)
 {
     struct read_ahead *reader = user;
-    int channels = reader->file->channels;
-    float *frames = NEW_ARRAY(float, (size_t)channels *SLOT_FRAMES);
+    float *samples = NEW_ARRAY(float, reader->slot_frames);
     for (size_t slot = 0, count = 1; count && !reader->is_finishing; slot = (slot + 1) % N_SLOTS) {
-        count = sound_file_read(reader->file, frames, SLOT_FRAMES);
         while (sem_wait(&reader->empty) != 0)
             continue;
-        samples_take_channel(frames, count, channels, reader->channel, reader->slots[slot]);
-        for (size_t done = 0; reader->spectrogram && done < count;)
-            done += spectrogram_feed(reader->spectrogram, reader->slots[slot] + done, count - done);
+        count = sound_file_read(reader->file, slot_at(reader, slot), reader->slot_frames);
+        transform(reader, slot_at(reader, slot), count, samples);
         reader->counts[slot] = count;
         reader->first_frames[slot] = reader->file->end_frame - count;
         sem_post(&reader->full);
     }
-    free(frames);
+    free(samples);
     return NULL;
 }
 
-struct read_ahead *read_ahead_start(struct sound_file *file, int channel,
+struct read_ahead *read_ahead_start(struct sound_file *file, channel_set channels,
                                     const struct detector_config *config)
 {
     struct read_ahead *reader = NEW(struct read_ahead);
     reader->file = file;
-    reader->channel = channel;
+    reader->slot_frames = size_max(SLOT_SAMPLES / (size_t)file->channels, MIN_SLOT_FRAMES);
+    reader->slots = NEW_ARRAY(float, N_SLOTS * reader->slot_frames * (size_t)file->channels);
     /* The detector begins its spectrogram anew after each skip. */
-    if (!file->n_skips)
-        reader->spectrogram = spectrogram_create(config, file->rate_hz,
-                                                 1e3 * (N_SLOTS + 1) * SLOT_FRAMES / file->rate_hz);
+    for (int channel = 0; !file->n_skips && (channel = channel_set_next(channels, channel));)
+        reader->spectrograms[channel] =
+            spectrogram_create(config, file->rate_hz,
+                               1e3 * (N_SLOTS + 1) * (double)reader->slot_frames / file->rate_hz);
     sem_init(&reader->empty, 0, N_SLOTS);
     sem_init(&reader->full, 0, 0);
     if (pthread_create(&reader->thread, NULL, decode, reader))
@@ -64,19 +81,19 @@ struct read_ahead *read_ahead_start(struct sound_file *file, int channel,
     return reader;
 }
 
-const struct spectrogram *read_ahead_spectrogram(const struct read_ahead *reader)
+const struct spectrogram *const *read_ahead_spectrograms(const struct read_ahead *reader)
 {
-    return reader->spectrogram;
+    return (const struct spectrogram *const *)reader->spectrograms;
 }
 
-size_t read_ahead_next(struct read_ahead *reader, const float **samples, uint64_t *first_frame)
+size_t read_ahead_next(struct read_ahead *reader, const float **frames, uint64_t *first_frame)
 {
     if (reader->n_taken)
         sem_post(&reader->empty);
     while (sem_wait(&reader->full) != 0)
         continue;
     size_t slot = reader->n_taken++ % N_SLOTS;
-    *samples = reader->slots[slot];
+    *frames = slot_at(reader, slot);
     *first_frame = reader->first_frames[slot];
     return reader->counts[slot];
 }
@@ -86,8 +103,10 @@ void read_ahead_finish(struct read_ahead *reader)
     reader->is_finishing = true;
     sem_post(&reader->empty);
     pthread_join(reader->thread, NULL);
-    if (reader->spectrogram)
-        spectrogram_destroy(reader->spectrogram);
+    for (int channel = 1; channel <= MAX_CHANNELS; channel++)
+        if (reader->spectrograms[channel])
+            spectrogram_destroy(reader->spectrograms[channel]);
+    free(reader->slots);
     sem_destroy(&reader->empty);
     sem_destroy(&reader->full);
     free(reader);

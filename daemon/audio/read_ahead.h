@@ -1,19 +1,20 @@
-/* Decodes and transforms one channel of a file on a thread of its own, a little ahead of its use.
- */
+/* Decodes a file, and transforms some of its channels, on a thread of its own and a little ahead of
+ * their use. */
 #pragma once
+#include "config/channel_set.h"
 #include "core/signal/spectrogram.h"
 #include "daemon/audio/sound_file.h"
 
 struct read_ahead;
 
 /* The file is the thread's until the finish. */
-struct read_ahead *read_ahead_start(struct sound_file *file, int channel,
+struct read_ahead *read_ahead_start(struct sound_file *file, channel_set channels,
                                     const struct detector_config *config);
 
-/* Has the columns of the samples that were given last. */
-const struct spectrogram *read_ahead_spectrogram(const struct read_ahead *reader);
+/* By channel; any may be NULL. Each has the columns of the frames that were given last. */
+const struct spectrogram *const *read_ahead_spectrograms(const struct read_ahead *reader);
 
-/* The samples are good until the next call. Returns how many, and 0 at the end. */
-size_t read_ahead_next(struct read_ahead *reader, const float **samples, uint64_t *first_frame);
+/* The interleaved frames are good until the next call. Returns how many, and 0 at the end. */
+size_t read_ahead_next(struct read_ahead *reader, const float **frames, uint64_t *first_frame);
 
 void read_ahead_finish(struct read_ahead *reader);

@@ -1,5 +1,6 @@
 #include "daemon/audio/sound_file.h"
 
+#include "config/channel_set.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/text.h"
@@ -14,7 +15,6 @@
 #include <sys/stat.h>
 
 enum {
-    MAX_CHANNELS = 64,
     MAX_RATE_HZ = 2000000,
     SCAN_SAMPLES = 64 * MAX_CHANNELS,
 };
@@ -276,17 +276,25 @@ bool sound_file_check_end(const struct sound_file *file, struct error *error)
                      (double)file->n_frames / file->rate_hz);
 }
 
-SNDFILE *sound_file_create(const char *path, int container, uint32_t rate_hz, struct error *error)
+bool sound_file_has_16_bits(const struct sound_file *file)
+{
+    SF_INFO info = {0};
+    sf_command(file->handle, SFC_GET_CURRENT_SF_INFO, &info, sizeof info);
+    return (info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16;
+}
+
+SNDFILE *sound_file_create(const char *path, int container, uint32_t rate_hz, int channels,
+                           struct error *error)
 {
     SF_INFO info = {
-        .samplerate = (int)rate_hz, .channels = 1, .format = container | SF_FORMAT_PCM_16};
+        .samplerate = (int)rate_hz, .channels = channels, .format = container | SF_FORMAT_PCM_16};
     return folder_make_parent(path, error) ? open_handle(path, SFM_WRITE, &info, error) : NULL;
 }
 
-bool sound_file_write(SNDFILE *handle, const float *samples, size_t n_frames, struct error *error)
+bool sound_file_write(SNDFILE *handle, const float *samples, size_t n_samples, struct error *error)
 {
-    short *rounded = samples_to_16_bits(samples, n_frames);
-    sf_count_t n_written = sf_write_short(handle, rounded, (sf_count_t)n_frames);
+    short *rounded = samples_to_16_bits(samples, n_samples);
+    sf_count_t n_written = sf_write_short(handle, rounded, (sf_count_t)n_samples);
     free(rounded);
-    return n_written == (sf_count_t)n_frames || error_set(error, "%s", sf_strerror(handle));
+    return n_written == (sf_count_t)n_samples || error_set(error, "%s", sf_strerror(handle));
 }

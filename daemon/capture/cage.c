@@ -4,6 +4,8 @@
 #include "daemon/capture/listening_time.h"
 #include "daemon/dictionary/import.h"
 #include "daemon/store/recordings.h"
+#include "daemon/store/sync.h"
+#include "daemon/system/log.h"
 #include "proto/events.h"
 #include "proto/provenance.h"
 
@@ -19,9 +21,11 @@ struct cage {
     struct call_path path;
     struct listening_time listening;
     atomic_bool is_watched;
+    const struct microphone *microphones[1 + MAX_CHANNELS]; /* by channel */
 
     /* Of the recording. */
-    struct channel *channel; /* NULL between recordings */
+    bool has_warned_of_pulses;
+    struct channel_group *channels; /* NULL between recordings */
     uint64_t recording;
     uint32_t rate_hz;
     const char *const *names;             /* of the calls to come; may be NULL */
@@ -33,6 +37,20 @@ struct cage {
     pthread_mutex_t lock;
     struct cage_status status;
 };
+
+/* Song is not compared, since it has no one contour. */
+static void join_rack(struct cage *cage)
+{
+    struct engine *engine = cage->engine;
+    const struct cage_config *config = &cage->config;
+    if (!engine->config->compares_cages || config->detector.kind != CALL_WHISTLE)
+        return;
+    pthread_mutex_lock(&engine->opening_lock);
+    for (int channel = 0; (channel = channel_set_next(config->channels, channel));)
+        cage->microphones[channel] =
+            rack_add(engine->rack, config->room, config->name, channel, &config->detector);
+    pthread_mutex_unlock(&engine->opening_lock);
+}
 
 struct cage *cage_open(struct engine *engine, const struct cage_config *config,
                        const char *absence_reason, struct error *error)
@@ -61,7 +79,19 @@ struct cage *cage_open(struct engine *engine, const struct cage_config *config,
     cage->status =
         (struct cage_status){.level_dbfs = NAN, .last_call_time_s = NAN, .latency_s = NAN};
     pthread_mutex_init(&cage->lock, NULL);
+    join_rack(cage);
     return cage;
+}
+
+struct cage *cage_open_twin(const struct cage *cage)
+{
+    struct cage *twin = NEW(struct cage);
+    twin->config = cage->config;
+    twin->engine = cage->engine;
+    twin->path = cage->path;
+    twin->listening = listening_time_start(cage->engine->store, cage->path.cage, NAN, NULL);
+    pthread_mutex_init(&twin->lock, NULL);
+    return twin;
 }
 
 void cage_close(struct cage *cage)
@@ -128,12 +158,12 @@ static void on_retract(void *user)
                        event_retract(&cage->path.cage, answer_oldest_onset(cage)));
 }
 
-static uint64_t on_call(void *user, const struct call *call, struct moment onset,
-                        struct moment offset)
+static struct heard_call heard_call_of(const struct cage *cage, uint64_t id,
+                                       const struct call *call, struct moment onset,
+                                       struct moment offset)
 {
-    struct cage *cage = user;
-    struct heard_call heard = {
-        .row = {.id = answer_oldest_onset(cage),
+    return (struct heard_call){
+        .row = {.id = id,
                 .recording = cage->recording,
                 .onset_s = onset.at_s,
                 .offset_s = offset.at_s,
@@ -142,12 +172,20 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
                 .contour_hz = call->contour_hz,
                 .n_contour = call->n_contour,
                 .contour_step_ms = call->contour_step_ms,
-                .given_name = cage->names ? *cage->names++ : NULL},
+                .best_channel = call->channel},
         .patch = &call->patch,
         .slices = call->slices,
         .n_slices = call->n_slices,
         .transaction = transaction_create(),
     };
+}
+
+static uint64_t on_call(void *user, const struct call *call, struct moment onset,
+                        struct moment offset)
+{
+    struct cage *cage = user;
+    struct heard_call heard = heard_call_of(cage, answer_oldest_onset(cage), call, onset, offset);
+    heard.row.given_name = cage->names ? *cage->names++ : NULL;
     heard.row.measures.values[MEASURE_INTERVAL_MS] = 1e3 * (onset.at_s - cage->last_offset_s);
 
     cage->last_offset_s = offset.at_s;
@@ -163,6 +201,40 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
     cage->status.last_call_time_s = onset.time_s;
     pthread_mutex_unlock(&cage->lock);
     return heard.is_kept ? heard.row.id : 0;
+}
+
+static void on_overheard(void *user, const struct call *call, struct moment onset,
+                         struct moment offset, struct overheard overheard)
+{
+    struct cage *cage = user;
+    struct heard_call heard =
+        heard_call_of(cage, store_new_call(cage->engine->store), call, onset, offset);
+    struct call_origin *from = &heard.row.from;
+    *from = (struct call_origin){.channel = overheard.from->channel,
+                                 .call = overheard.from_call,
+                                 .down_db = overheard.down_db};
+    snprintf(from->cage, sizeof from->cage, "%.*s", CAGE_BYTES - 1, overheard.from->cage);
+    call_path_send_overheard(&cage->path, &heard);
+    pthread_mutex_lock(&cage->lock);
+    cage->status.n_overheard++;
+    pthread_mutex_unlock(&cage->lock);
+}
+
+static void on_pulse(void *user, struct moment onset, struct moment offset)
+{
+    struct cage *cage = user;
+    struct transaction *transaction = transaction_create();
+    transaction_add_pulse(transaction,
+                          &(struct pulse){.cage = cage->path.cage,
+                                          .recording = cage->recording,
+                                          .frame = (uint64_t)llround(onset.at_s * cage->rate_hz),
+                                          .onset_s = onset.at_s,
+                                          .offset_s = offset.at_s,
+                                          .time_s = onset.time_s});
+    store_offer(cage->engine->store, transaction);
+    pthread_mutex_lock(&cage->lock);
+    cage->status.n_pulses++;
+    pthread_mutex_unlock(&cage->lock);
 }
 
 static void on_interference(void *user, struct moment onset)
@@ -204,7 +276,8 @@ static void save_recording(struct cage *cage, const struct opening *opening)
 {
     char *settings = provenance_json(cage->engine->config, &cage->config, opening->segments);
     struct recording recording = {.source = opening->source,
-                                  .channel = opening->channel,
+                                  .channel = channel_set_next(opening->channels, 0),
+                                  .channels = opening->channels,
                                   .rate_hz = opening->rate_hz,
                                   .preset = (enum preset)cage->config.preset,
                                   .start_time_s = opening->time_s,
@@ -223,7 +296,7 @@ static void save_recording(struct cage *cage, const struct opening *opening)
 
 struct channel_listener cage_begin_telling(struct cage *cage, const struct opening *opening)
 {
-    assert(!cage->channel);
+    assert(!cage->channels);
     save_recording(cage, opening);
     cage->rate_hz = opening->rate_hz;
     cage->names = opening->names;
@@ -233,6 +306,8 @@ struct channel_listener cage_begin_telling(struct cage *cage, const struct openi
     return (struct channel_listener){.onset = on_onset,
                                      .retract = on_retract,
                                      .call = on_call,
+                                     .overheard = on_overheard,
+                                     .pulse = on_pulse,
                                      .interference = on_interference,
                                      .advanced = on_advanced,
                                      .audible = on_audible,
@@ -246,22 +321,26 @@ void cage_end_telling(struct cage *cage, struct moment end)
     listening_time_end_gap(&cage->listening, end.time_s);
 }
 
-bool cage_begin_recording(struct cage *cage, const struct opening *opening, struct error *error)
+bool cage_begin_recording(struct cage *cage, struct opening opening, struct error *error)
 {
-    if (!detector_fits_rate(&cage->config.detector, opening->rate_hz, error))
+    opening.channels = cage->config.channels;
+    opening.sync = cage->config.sync;
+    opening.rack = cage->engine->rack;
+    opening.microphones = cage->microphones;
+    if (!detector_fits_rate(&cage->config.detector, opening.rate_hz, error))
         return error_prefix(error, "preset %s", preset_names[cage->config.preset]);
-    struct channel_listener listener = cage_begin_telling(cage, opening);
+    struct channel_listener listener = cage_begin_telling(cage, &opening);
     struct clip_options clips = {.config = &cage->engine->audio,
                                  .sink = audio_writer_sink(cage->engine->audio_writer),
                                  .cage = cage->config.name,
                                  .recording = cage->recording};
-    cage->channel = channel_open(&cage->config, opening, clips, listener);
+    cage->channels = channel_group_open(&cage->config, &opening, clips, listener);
     return true;
 }
 
 bool cage_is_recording(const struct cage *cage)
 {
-    return cage->channel;
+    return cage->channels;
 }
 
 static void set_status(struct cage *cage, enum health health, const char *detail, double backlog_s)
@@ -271,37 +350,48 @@ static void set_status(struct cage *cage, enum health health, const char *detail
     status->health = health;
     snprintf(status->detail.message, sizeof status->detail.message, "%s", detail);
     status->rate_hz = cage->rate_hz;
-    status->level_dbfs = cage->channel ? channel_level_dbfs(cage->channel) : NAN;
+    status->level_dbfs =
+        cage->channels ? channel_level_dbfs(channel_group_first(cage->channels)) : NAN;
+    if (cage->channels)
+        status->n_neighbours = channel_group_neighbours(cage->channels, status->neighbours);
     status->listened_s = listening_time_listened_s(&cage->listening);
     status->n_gaps = cage->listening.n_gaps;
     status->backlog_s = backlog_s;
     pthread_mutex_unlock(&cage->lock);
 }
 
-void cage_push(struct cage *cage, const float *samples, size_t n_frames, uint64_t first_frame,
-               double time_s, double backlog_s)
+void cage_push(struct cage *cage, const struct frames *frames, double backlog_s)
 {
-    assert(cage->channel);
-    channel_push(cage->channel, samples, n_frames, first_frame, time_s);
-    for (struct strip strip; cage->is_watched && channel_draw_strip(cage->channel, &strip);)
+    assert(cage->channels);
+    channel_group_push(cage->channels, frames, clock_steady_s(cage->engine->clock));
+    for (struct strip strip;
+         cage->is_watched && channel_draw_strip(channel_group_first(cage->channels), &strip);)
         event_sink_publish(cage->engine->sink,
                            event_spectrum(&cage->path.cage, cage->recording, &strip));
-    set_status(cage, channel_health(cage->channel), "", backlog_s);
+    if (!cage->has_warned_of_pulses &&
+        (cage->has_warned_of_pulses = channel_group_has_lost_pulses(cage->channels)))
+        log_warning("cage %s: " LOST_PULSES_WARNING, cage->config.name);
+    int channel;
+    enum health health = channel_group_health(cage->channels, &channel);
+    char detail[32] = "";
+    if (health != HEALTH_OK && channel_set_count(cage->config.channels) > 1)
+        snprintf(detail, sizeof detail, "on channel %d", channel);
+    set_status(cage, health, detail, backlog_s);
 }
 
 /* Returns where its audio ended; or the current time if no channel is open. */
-static struct moment close_channel(struct cage *cage)
+static struct moment close_channels(struct cage *cage)
 {
-    struct moment end = cage->channel ? channel_close(cage->channel)
-                                      : (struct moment){0, clock_wall_s(cage->engine->clock)};
-    cage->channel = NULL;
+    struct moment end = cage->channels ? channel_group_close(cage->channels)
+                                       : (struct moment){0, clock_wall_s(cage->engine->clock)};
+    cage->channels = NULL;
     return end;
 }
 
 void cage_end_recording(struct cage *cage)
 {
-    if (cage->channel)
-        cage_end_telling(cage, close_channel(cage));
+    if (cage->channels)
+        cage_end_telling(cage, close_channels(cage));
 }
 
 /* Its last `void_s` were not what they seemed, and nor were their calls. Returns where they began.
@@ -321,8 +411,8 @@ static struct moment take_back(struct cage *cage, struct moment end, double void
 
 void cage_lose_source(struct cage *cage, enum health health, const char *detail, double void_s)
 {
-    bool has_void = cage->channel && void_s > 0;
-    struct moment end = close_channel(cage);
+    bool has_void = cage->channels && void_s > 0;
+    struct moment end = close_channels(cage);
     listening_time_stop(&cage->listening, has_void ? take_back(cage, end, void_s) : end,
                         health == HEALTH_STARTING ? "reconfigured" : health_words[health].name);
     set_status(cage, health, detail, 0);

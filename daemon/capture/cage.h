@@ -1,8 +1,8 @@
-/* One cage: what its channel hears becomes calls on its call path, and time listened. It outlasts
- * its channel, which is opened anew for each recording. One thread at a time feeds it; any may ask
- * how it is. */
+/* One cage: what its microphones hear becomes calls on its call path, and time listened. It
+ * outlasts its channel group, which is opened anew for each recording. One thread at a time feeds
+ * it; any may ask how it is. */
 #pragma once
-#include "daemon/capture/channel.h"
+#include "daemon/capture/channel_group.h"
 #include "daemon/engine/call_path.h"
 #include "proto/cage_report.h"
 
@@ -11,6 +11,9 @@ struct cage;
 /* `absence_reason` explains the gap since the cage was last heard. It is borrowed. */
 struct cage *cage_open(struct engine *engine, const struct cage_config *config,
                        const char *absence_reason, struct error *error);
+/* Another of the same name and call path, for a recording that is told at the same time by the same
+ * thread. Close it first. */
+struct cage *cage_open_twin(const struct cage *cage);
 /* Ends any recording and gap. Accepts NULL. */
 void cage_close(struct cage *cage);
 
@@ -24,18 +27,17 @@ void cage_use_dictionary(struct cage *cage, struct live_dictionary *live);
 /* While it is watched, it publishes its spectrum. Any thread. */
 void cage_set_watched(struct cage *cage, bool is_watched);
 
-/* Fails if the rate cannot carry the cage's band. */
-bool cage_begin_recording(struct cage *cage, const struct opening *opening, struct error *error);
+/* It fills in the opening's channels and rack. Fails if the rate cannot carry the cage's band. */
+bool cage_begin_recording(struct cage *cage, struct opening opening, struct error *error);
 bool cage_is_recording(const struct cage *cage);
 
-/* As channel_push, while it is recording. `backlog_s` of audio waits behind these frames. */
-void cage_push(struct cage *cage, const float *samples, size_t n_frames, uint64_t first_frame,
-               double time_s, double backlog_s);
+/* While it is recording. `backlog_s` of audio waits behind these frames. */
+void cage_push(struct cage *cage, const struct frames *frames, double backlog_s);
 
 void cage_end_recording(struct cage *cage);
 
-/* In place of those, for a recording whose channel is the caller's: the cage is told through the
- * listener. The opening is borrowed until the end. */
+/* In place of those, for a recording whose channel group is the caller's: the cage is told through
+ * the listener. The opening is borrowed until the end. */
 struct channel_listener cage_begin_telling(struct cage *cage, const struct opening *opening);
 void cage_end_telling(struct cage *cage, struct moment end);
 

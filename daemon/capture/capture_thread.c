@@ -22,7 +22,7 @@ struct capture_thread {
     struct source *source; /* NULL while it cannot be opened */
     struct timeline timeline;
     float *frames;
-    float channel_samples[MAX_BLOCK_FRAMES];
+
     int max_channels_tried;
     bool has_ended;
 
@@ -35,7 +35,8 @@ struct source_request source_request_for(const struct config *config,
                                          const struct cage_config *cage)
 {
     return (struct source_request){.source = cage->source,
-                                   .min_channels = cage->channel,
+                                   .min_channels =
+                                       channel_set_highest(cage_config_used_channels(cage)),
                                    .capture = config->capture,
                                    .simulator = config->simulator};
 }
@@ -63,7 +64,7 @@ static int highest_channel(struct capture_thread *thread, int max)
     int highest = 1;
     pthread_mutex_lock(&thread->lock);
     for (size_t i = 0; i < thread->n_cages; i++) {
-        int channel = cage_config(thread->cages[i])->channel;
+        int channel = channel_set_highest(cage_config_used_channels(cage_config(thread->cages[i])));
         highest = channel > highest && channel <= max ? channel : highest;
     }
     pthread_mutex_unlock(&thread->lock);
@@ -86,28 +87,21 @@ static bool open_source(struct capture_thread *thread, struct source_failure *fa
     return true;
 }
 
-static void feed_cage(struct capture_thread *thread, struct cage *cage, const struct block *block,
-                      double time_s)
+static void feed_cage(struct capture_thread *thread, struct cage *cage, const struct frames *frames,
+                      double backlog_s)
 {
-    const struct source *source = thread->source;
-    int channel = cage_config(cage)->channel;
+    int highest = channel_set_highest(cage_config_used_channels(cage_config(cage)));
     struct opening opening = {.source = thread->description,
-                              .rate_hz = source->rate_hz,
-                              .channel = channel,
-                              .first_frame = block->first_frame,
-                              .time_s = time_s};
+                              .rate_hz = thread->source->rate_hz,
+                              .first_frame = frames->first,
+                              .time_s = frames->time_s};
     struct error error;
-    if (channel > source->channels)
-        error_write(&error, "%.500s has no channel %d", thread->description, channel);
-    if (channel > source->channels ||
-        (!cage_is_recording(cage) && !cage_begin_recording(cage, &opening, &error))) {
+    if ((highest <= frames->n_channels ||
+         error_set(&error, "%.500s has no channel %d", thread->description, highest)) &&
+        (cage_is_recording(cage) || cage_begin_recording(cage, opening, &error)))
+        cage_push(cage, frames, backlog_s);
+    else
         cage_lose_source(cage, HEALTH_REFUSED, error.message, 0);
-        return;
-    }
-    samples_take_channel(block->samples, block->n_frames, source->channels, channel,
-                         thread->channel_samples);
-    cage_push(cage, thread->channel_samples, block->n_frames, block->first_frame, time_s,
-              block->backlog_s);
 }
 
 static void feed_cages(struct capture_thread *thread, const struct block *block)
@@ -116,9 +110,15 @@ static void feed_cages(struct capture_thread *thread, const struct block *block)
     /* Looked up each time, so that times follow the system clock when it is set. */
     double time_s =
         timeline_time_s(&thread->timeline, block->first_frame) + clock_wall_offset_s(thread->clock);
+    struct frames all = {block->samples, thread->source->channels, block->n_frames,
+                         block->first_frame, time_s};
     pthread_mutex_lock(&thread->lock);
-    for (size_t i = 0; i < thread->n_cages; i++)
-        feed_cage(thread, thread->cages[i], block, time_s);
+    for (size_t done = 0; done < all.n;) {
+        struct frames step = frames_step(&all, done, thread->source->rate_hz);
+        for (size_t i = 0; i < thread->n_cages; i++)
+            feed_cage(thread, thread->cages[i], &step, block->backlog_s);
+        done += step.n;
+    }
     pthread_mutex_unlock(&thread->lock);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/signal/pulses.h"
 #include "daemon/capture/input_health.h"
 
 #include <assert.h>
@@ -15,9 +16,10 @@ struct channel {
     struct input_health input_health;
     uint32_t rate_hz;
     uint64_t source_origin, next_frame;
-    double next_time_s;
+    double next_time_s, now_s;
+    struct pulse_finder *pulses; /* NULL once there has been a call */
     uint64_t drawn_until;
-    bool is_masked, is_file;
+    bool is_masked, is_file, carries_pulses;
 };
 
 static struct moment moment_of(const struct channel *channel, uint64_t frame)
@@ -41,12 +43,22 @@ static void on_retract(void *user)
 
 static void on_call(void *user, struct call *call)
 {
-    const struct channel *channel = user;
+    struct channel *channel = user;
+    pulse_finder_destroy(channel->pulses);
+    channel->pulses = NULL;
     uint64_t id =
         channel->listener.call(channel->listener.user, call, moment_of(channel, call->onset_frame),
                                moment_of(channel, call->offset_frame));
     if (id)
-        clip_buffer_want_clip(channel->clip_buffer, id, call->onset_frame, call->offset_frame);
+        channel_keep_clip(channel, id, call);
+    call_destroy(call);
+}
+
+static void on_overheard(void *user, struct call *call, struct overheard overheard)
+{
+    const struct channel *channel = user;
+    channel->listener.overheard(channel->listener.user, call, moment_of(channel, call->onset_frame),
+                                moment_of(channel, call->offset_frame), overheard);
     call_destroy(call);
 }
 
@@ -58,7 +70,8 @@ static void on_interference(void *user, uint64_t onset_frame)
 
 static void tell_if_audible(const struct channel *channel, uint64_t since_frame)
 {
-    if (input_health_can_hear(&channel->input_health) && !channel->is_masked)
+    if (channel->listener.audible && input_health_can_hear(&channel->input_health) &&
+        !channel->is_masked && !channel->carries_pulses)
         channel->listener.audible(channel->listener.user, moment_of(channel, since_frame));
 }
 
@@ -87,7 +100,8 @@ static struct detector_config fit_to_segments(struct detector_config config,
 }
 
 struct channel *channel_open(const struct cage_config *cage, const struct opening *opening,
-                             struct clip_options clips, struct channel_listener listener)
+                             int number, struct clip_options clips,
+                             struct channel_listener listener)
 {
     struct channel *channel = NEW(struct channel);
     channel->listener = listener;
@@ -96,14 +110,19 @@ struct channel *channel_open(const struct cage_config *cage, const struct openin
     channel->source_origin = opening->first_frame;
     channel->next_time_s = opening->time_s;
     struct detector_config config = fit_to_segments(cage->detector, opening);
-    channel->detector = detector_create(&config, opening->rate_hz,
-                                        (struct detector_listener){.onset = on_onset,
-                                                                   .retract = on_retract,
-                                                                   .call = on_call,
-                                                                   .interference = on_interference,
-                                                                   .masked = on_masked,
-                                                                   .user = channel});
-    detector_use_precomputed(channel->detector, opening->precomputed);
+    channel->pulses = listener.audible ? pulse_finder_create(opening->rate_hz, NULL, NULL) : NULL;
+    channel->detector = detector_create_in_rack(
+        &config, opening->rate_hz,
+        (struct detector_listener){.onset = on_onset,
+                                   .retract = on_retract,
+                                   .call = on_call,
+                                   .interference = on_interference,
+                                   .masked = on_masked,
+                                   .overheard = on_overheard,
+                                   .user = channel},
+        opening->rack, opening->microphones ? opening->microphones[number] : NULL);
+    detector_use_precomputed(channel->detector,
+                             opening->precomputed ? opening->precomputed[number] : NULL);
     if (opening->has_headroom)
         detector_note_headroom(channel->detector);
     if (opening->segments)
@@ -113,12 +132,18 @@ struct channel *channel_open(const struct cage_config *cage, const struct openin
     return channel;
 }
 
+void channel_wind_up(struct channel *channel, enum winding_step step)
+{
+    detector_wind_up(channel->detector, step);
+}
+
 struct moment channel_close(struct channel *channel)
 {
     detector_finish(channel->detector, 0);
     clip_buffer_finish(channel->clip_buffer, 0);
     detector_destroy(channel->detector);
     clip_buffer_destroy(channel->clip_buffer);
+    pulse_finder_destroy(channel->pulses);
     struct moment end = moment_of(channel, channel->next_frame);
     free(channel);
     return end;
@@ -150,6 +175,21 @@ static void tell_input_health(const struct channel *channel)
                             health_words[input->health].name);
 }
 
+/* A channel that has had nothing but pulses has heard no animal from the start. */
+static void screen_for_pulses(struct channel *channel, const float *samples, size_t n_frames)
+{
+    if (channel->pulses)
+        pulse_finder_screen(channel->pulses, samples, n_frames, channel->next_frame - n_frames);
+    bool carried_pulses = channel->carries_pulses;
+    channel->carries_pulses =
+        channel->pulses && pulse_finder_verdict(channel->pulses) == PULSES_PLAIN;
+    if (channel->carries_pulses && !carried_pulses)
+        channel->listener.inaudible(channel->listener.user, moment_of(channel, 0),
+                                    health_words[HEALTH_PULSES].name);
+    if (carried_pulses && !channel->carries_pulses)
+        tell_if_audible(channel, channel->next_frame - n_frames);
+}
+
 void channel_push(struct channel *channel, const float *samples, size_t n_frames,
                   uint64_t first_frame, double time_s)
 {
@@ -165,7 +205,10 @@ void channel_push(struct channel *channel, const float *samples, size_t n_frames
         if (channel->listener.advanced)
             channel->listener.advanced(channel->listener.user,
                                        moment_of(channel, channel->next_frame));
+        detector_set_times(channel->detector, channel->next_frame, channel->next_time_s,
+                           channel->now_s);
         detector_push(channel->detector, samples + done, count);
+        screen_for_pulses(channel, samples + done, count);
         bool could_hear = input_health_can_hear(&channel->input_health);
         if (input_health_push(&channel->input_health, samples + done, count,
                               detector_noise_floor(channel->detector)) &&
@@ -176,6 +219,22 @@ void channel_push(struct channel *channel, const float *samples, size_t n_frames
     }
 }
 
+void channel_set_now(struct channel *channel, double now_s)
+{
+    channel->now_s = now_s;
+}
+
+void channel_keep_clip(struct channel *channel, uint64_t id, const struct call *call)
+{
+    clip_buffer_want_clip(channel->clip_buffer, id, call->onset_frame, call->offset_frame);
+}
+
+size_t channel_neighbours(const struct channel *channel, struct heard_neighbour *neighbours)
+{
+    const struct crosstalk *crosstalk = detector_crosstalk(channel->detector);
+    return crosstalk ? crosstalk_neighbours(crosstalk, neighbours) : 0;
+}
+
 bool channel_draw_strip(struct channel *channel, struct strip *strip)
 {
     return detector_draw_strip(channel->detector, &channel->drawn_until, strip);
@@ -184,6 +243,8 @@ bool channel_draw_strip(struct channel *channel, struct strip *strip)
 enum health channel_health(const struct channel *channel)
 {
     const struct input_health *input = &channel->input_health;
+    if (channel->carries_pulses)
+        return HEALTH_PULSES;
     return channel->is_masked && input->health == HEALTH_OK ? HEALTH_MASKED
                                                             : input_health_state(input);
 }

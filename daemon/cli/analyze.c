@@ -26,7 +26,7 @@ static void warn_of_gaps(double gaps_s, double audio_s, const char *cause)
 }
 
 static void print_summary(const struct analysis_summary *summary, const char *folder,
-                          double taken_s)
+                          bool wants_pulses, double taken_s)
 {
     if (summary->n_known)
         log_info("%zu of the files %s there already", summary->n_known,
@@ -40,6 +40,16 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
                  summary->is_provisional ? " (provisional, from so few calls)" : "", folder);
     else
         log_info("%zu calls: %s/" CALLS_FILE, summary->n_calls, folder);
+    if (summary->n_overheard)
+        log_info(
+            "%zu more were overheard from a channel that had them louder, and count only there",
+            summary->n_overheard);
+    if (summary->n_interference)
+        log_info(
+            "%zu more were taken for pings or other interference, as were any like them after that",
+            summary->n_interference);
+    if (wants_pulses)
+        log_info("%zu pulses", summary->n_pulses);
     if (summary->n_dictionaries > 1)
         log_info("each of the %zu birds has a dictionary of its own; "
                  "choose one with --dictionary NAME, by the bird's name",
@@ -63,14 +73,17 @@ static bool read_reading_options(const struct invocation *invocation, struct ana
                                  struct error *error)
 {
     struct reading_options *options = &plan->reading;
-    double channel = 0;
+    double channel = 0, sync_channel = 0;
     double n_jobs = fmin(uv_available_parallelism(), MAX_USUAL_JOBS);
     options->uses_segments = option_text(invocation, "segments");
     bool valid =
         option_number(invocation, "jobs", 1, 256, &n_jobs, error) &&
-        option_number(invocation, "channel", 1, 64, &channel, error) &&
+        option_number(invocation, "channel", 1, MAX_CHANNELS, &channel, error) &&
+        option_number(invocation, "sync-channel", 1, MAX_CHANNELS, &sync_channel, error) &&
         option_number(invocation, "time-expansion", 1, 100, &options->time_expansion, error);
     options->channel = valid ? (int)channel : 0;
+    options->sync =
+        (struct sync_config){valid ? (int)sync_channel : 0, option_text(invocation, "sync-bit")};
     plan->n_jobs = valid ? (size_t)n_jobs : 1;
     return valid;
 }
@@ -89,7 +102,9 @@ static enum exit_status run_plan(struct analysis_plan plan)
     analysis_destroy(analysis);
     if (!is_done)
         return failed(&error);
-    print_summary(&summary, plan.folder, clock_steady_s(system_clock) - bar.began_s);
+    print_summary(&summary, plan.folder,
+                  plan.reading.sync.channel || plan.reading.sync.in_lowest_bit,
+                  clock_steady_s(system_clock) - bar.began_s);
     return summary.n_unread || summary.n_lost_clips ? EXIT_FAILED : EXIT_OK;
 }
 
@@ -127,18 +142,19 @@ const struct command analyze_command = {
     .arguments = "--out DIR FILE...",
     .summary = "Find and label the calls in sound files or folders",
     .details = "The files are one cage, in the order given. DIR gets calls.csv, a store and clips.",
-    .options = {{"out", "DIR", "where the results go"},
-                {"preset", "NAME", "mouse (the default), mouse-pup, rat or finch"},
-                {"segments", NULL,
-                 "take the calls from the table beside each file, NAME.labels.csv"},
-                {"json", NULL, "print the events as the socket would carry them"},
-                {"metadata", "SHEET.csv", "a column \"file\", and others such as animal and group"},
-                {"channel", "N", "only this one, and not each"},
-                {"time-expansion", "N", "the files play this many times too slowly"},
-                {"dictionary", "FILE", "label with this exported dictionary, and learn none"},
-                {"model", "FILE", "detect with this model from train, and label with its types"},
-                {"jobs", "N",
-                 "search so many files at once; by default one for each core, up to 8"},
-                {"add", NULL, "add to the result in DIR those files that it lacks"},
-                {"force", NULL, "replace the result in DIR, and keep your corrections"}},
+    .options =
+        {{"out", "DIR", "where the results go"},
+         {"preset", "NAME", "mouse (the default), mouse-pup, rat or finch"},
+         {"segments", NULL, "take the calls from the table beside each file, NAME.labels.csv"},
+         {"json", NULL, "print the events as the socket would carry them"},
+         {"metadata", "SHEET.csv", "a column \"file\", and others such as animal and group"},
+         {"channel", "N", "only this one, and not each"},
+         {"sync-channel", "N", "store the pulses on this channel, and do not listen to it"},
+         {"sync-bit", NULL, "store the pulses in the lowest bit of the samples, as from Avisoft"},
+         {"time-expansion", "N", "the files play this many times too slowly"},
+         {"dictionary", "FILE", "label with this exported dictionary, and learn none"},
+         {"model", "FILE", "detect with this model from train, and label with its types"},
+         {"jobs", "N", "search so many files at once; by default one for each core, up to 8"},
+         {"add", NULL, "add to the result in DIR those files that it lacks"},
+         {"force", NULL, "replace the result in DIR, and keep your corrections"}},
     .run = analyze};

@@ -18,8 +18,10 @@ static enum exit_status check(const struct invocation *invocation)
         struct source_failure failure;
         char *source = source_describe(&cage->source);
         if (config_check_cage(config, cage, &rate_hz, &failure)) {
-            printf("cage %s: %s, channel %d, %u Hz, %s (%g to %g kHz)\n", cage->name, source,
-                   cage->channel, rate_hz, preset_names[cage->preset], cage->detector.low_hz / 1e3,
+            char channels[CHANNEL_SET_TEXT_BYTES];
+            channel_set_format(cage->channels, channels, sizeof channels);
+            printf("cage %s: %s, channel %s, %u Hz, %s (%g to %g kHz)\n", cage->name, source,
+                   channels, rate_hz, preset_names[cage->preset], cage->detector.low_hz / 1e3,
                    detector_high_hz(&cage->detector, rate_hz) / 1e3);
         } else if (failure.health == HEALTH_REFUSED) {
             log_error("[cage %s]: %s", cage->name, failure.error.message);

@@ -1,6 +1,7 @@
 #include "daemon/cli/client.h"
 
 #include "core/memory.h"
+#include "daemon/app/folder.h"
 #include "daemon/cli/readable.h"
 #include "daemon/socket/socket.h"
 #include "daemon/system/log.h"
@@ -94,5 +95,22 @@ enum exit_status client_ask(struct client *client, const struct invocation *invo
         cJSON_Delete(*reply);
         client_close(client);
     }
+    return status;
+}
+
+enum exit_status client_ask_folder(const struct invocation *invocation, const char *folder,
+                                   cJSON *request, struct progress *progress, cJSON **reply)
+{
+    struct error error;
+    char *line = json_finish(request);
+    struct config *config = config_load(&invocation->config, CONFIG_IF_GIVEN, &error);
+    *reply = config ? folder_answer(folder, config, line, progress, &error) : NULL;
+    enum exit_status status = !config  ? misconfigured(&error)
+                              : *reply ? status_of_reply(*reply)
+                                       : failed(&error);
+    if (status != EXIT_OK)
+        cJSON_Delete(*reply);
+    config_destroy(config);
+    free(line);
     return status;
 }

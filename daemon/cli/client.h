@@ -20,6 +20,10 @@ struct client {
 enum exit_status client_ask(struct client *client, const struct invocation *invocation,
                             cJSON *request, int timeout_s, cJSON **reply);
 
+/* The same for a folder that no daemon is using. */
+enum exit_status client_ask_folder(const struct invocation *invocation, const char *folder,
+                                   cJSON *request, struct progress *progress, cJSON **reply);
+
 /* Logs a reply that is an error, and returns the status for it. */
 enum exit_status status_of_reply(const cJSON *reply);
 

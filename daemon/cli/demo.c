@@ -36,5 +36,6 @@ static enum exit_status demo(const struct invocation *invocation)
 
 const struct command demo_command = {.name = "demo",
                                      .arguments = "",
-                                     .summary = "Run the daemon on three simulated mouse cages",
+                                     .summary =
+                                         "Run the daemon on a simulated rack of three mouse cages",
                                      .run = demo};

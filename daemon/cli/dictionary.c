@@ -1,6 +1,6 @@
 /* Shows and edits dictionaries, through a running daemon or in a folder. */
 #include "core/memory.h"
-#include "daemon/app/folder.h"
+
 #include "daemon/cli/client.h"
 #include "daemon/cli/progress_bar.h"
 #include "daemon/cli/readable.h"
@@ -53,23 +53,6 @@ static cJSON *make_request(const struct verb *verb, const struct invocation *inv
             cJSON_AddNumberToObject(request, field, number);
     }
     return request;
-}
-
-static enum exit_status ask_folder(const struct invocation *invocation, const char *folder,
-                                   cJSON *request, struct progress *progress, cJSON **reply)
-{
-    struct error error;
-    char *line = json_finish(request);
-    struct config *config = config_load(&invocation->config, CONFIG_IF_GIVEN, &error);
-    *reply = config ? folder_answer(folder, config, line, progress, &error) : NULL;
-    enum exit_status status = !config  ? misconfigured(&error)
-                              : *reply ? status_of_reply(*reply)
-                                       : failed(&error);
-    if (status != EXIT_OK)
-        cJSON_Delete(*reply);
-    config_destroy(config);
-    free(line);
-    return status;
 }
 
 static void print_types(const cJSON *dictionaries)
@@ -133,9 +116,9 @@ static enum exit_status dictionary(const struct invocation *invocation)
     struct progress_bar bar;
     progress_bar_start(&bar);
     struct client client = {.progress = &bar.progress};
-    enum exit_status status = folder
-                                  ? ask_folder(invocation, folder, request, &bar.progress, &reply)
-                                  : client_ask(&client, invocation, request, 0, &reply);
+    enum exit_status status =
+        folder ? client_ask_folder(invocation, folder, request, &bar.progress, &reply)
+               : client_ask(&client, invocation, request, 0, &reply);
     progress_bar_clear();
     if (status == EXIT_OK) {
         print_reply(reply);

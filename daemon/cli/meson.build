@@ -19,6 +19,7 @@ sources = files(
   'settings.c',
   'simulate.c',
   'status.c',
+  'sync.c',
   'train.c',
   'trial.c',
   'watch.c',

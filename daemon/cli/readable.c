@@ -78,6 +78,18 @@ static void print_interference(const cJSON *event)
     printf("call %.0f was interference", json_number(event, "call"));
 }
 
+static void print_overheard(const cJSON *event)
+{
+    printf("overheard %.0f: call %.0f of %s, %.0f dB down", json_number(event, "call"),
+           json_number(event, "from_call"), text_or(event, "from_cage", ""),
+           json_number(event, "down_db"));
+}
+
+static void print_pulse(const cJSON *event)
+{
+    printf("pulse at %.6f s", json_number(event, "onset_s"));
+}
+
 static void print_local_time(double time_s)
 {
     time_t seconds = (time_t)time_s;
@@ -100,6 +112,8 @@ void print_readable(const char *event)
                     {"dictionary", print_dictionary},
                     {"gap", print_gap},
                     {"interference", print_interference},
+                    {"overheard", print_overheard},
+                    {"pulse", print_pulse},
                     {"correction", print_correction}};
     cJSON *json = cJSON_Parse(event);
     for (size_t i = 0; i < COUNT_OF(printers); i++) {

@@ -13,8 +13,11 @@ static enum exit_status report(const struct invocation *invocation)
     struct error error;
     struct selection selection = {.group_key = option_text(invocation, "by"),
                                   .animal_key = option_text(invocation, "animal"),
+                                  .around = option_text(invocation, "around"),
+                                  .window_s = 10,
                                   .bout_gap_ms = USUAL_BOUT_GAP_MS};
-    if (!option_number(invocation, "bout-gap", 1, 1e6, &selection.bout_gap_ms, &error))
+    if (!option_number(invocation, "window", 0.01, 86400, &selection.window_s, &error) ||
+        !option_number(invocation, "bout-gap", 1, 1e6, &selection.bout_gap_ms, &error))
         return misconfigured(&error);
     return with_study(invocation, selection, write_report);
 }
@@ -28,5 +31,7 @@ const struct command report_command = {
                 {"by", "KEY", "compare the groups of this key"},
                 {"animal", "KEY", "what tells animals apart: animal, or else the file or the cage"},
                 {"bout-gap", "MS", "a longer silence ends a bout (250)"},
+                {"around", "TEXT", "show calling around the marks that have this text"},
+                {"window", "S", "how far to either side of those marks (10)"},
                 {"against", "FILE", "compare sound and sequence with this exported dictionary"}},
     .run = report};

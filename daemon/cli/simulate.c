@@ -10,16 +10,19 @@ static enum exit_status simulate(const struct invocation *invocation)
     if (invocation->n_arguments != 1)
         return wrong_call(invocation, "name one WAV file to write");
     const char *path = invocation->arguments[0];
-    double seconds = 60, seed = 1, rate_hz = 250000;
+    double seconds = 60, seed = 1, rate_hz = 250000, cages = 1;
     struct error error;
-    struct config *config = option_number(invocation, "seconds", 0.001, 1e6, &seconds, &error) &&
-                                    option_number(invocation, "seed", 0, 1e15, &seed, &error) &&
-                                    option_number(invocation, "rate", 8000, 1e6, &rate_hz, &error)
-                                ? config_load(&invocation->config, CONFIG_IF_GIVEN, &error)
-                                : NULL;
+    struct config *config =
+        option_number(invocation, "seconds", 0.001, 1e6, &seconds, &error) &&
+                option_number(invocation, "seed", 0, 1e15, &seed, &error) &&
+                option_number(invocation, "cages", 1, MAX_CHANNELS, &cages, &error) &&
+                option_number(invocation, "rate", 8000, 1e6, &rate_hz, &error)
+            ? config_load(&invocation->config, CONFIG_IF_GIVEN, &error)
+            : NULL;
     if (!config)
         return misconfigured(&error);
     struct simulation simulation = config->simulator.simulation;
+    simulation.cages = (int)cages;
     simulation.seed = (uint64_t)seed;
     config_destroy(config);
 
@@ -43,5 +46,7 @@ const struct command simulate_command = {
     .details = "The settings of [simulator] apply.",
     .options = {{"seconds", "N", "its length (60)"},
                 {"seed", "N", "(1)"},
+                {"cages", "N",
+                 "a rack of so many that hear each other, with a channel for each (1)"},
                 {"rate", "HZ", "(250000)"}},
     .run = simulate};

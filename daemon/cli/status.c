@@ -39,6 +39,24 @@ static bool is_cut_off(const cJSON *reply)
     return json_field(reply, "broker") && !json_flag(json_field(reply, "broker"), "connected");
 }
 
+static void print_neighbours(const cJSON *reply)
+{
+    const char *heading = "\nOverheard, and not counted:\n";
+    const cJSON *cage;
+    cJSON_ArrayForEach (cage, json_field(reply, "cages")) {
+        const cJSON *hears = json_field(cage, "hears");
+        if (!cJSON_GetArraySize(hears))
+            continue;
+        printf("%s%-15s hears", heading, text_or(cage, "cage", ""));
+        heading = "";
+        const cJSON *other;
+        cJSON_ArrayForEach (other, hears)
+            printf(" %s %.0f dB down (%.0f calls)%c", text_or(other, "cage", ""),
+                   json_number(other, "down_db"), json_number(other, "calls"),
+                   other->next ? ',' : '\n');
+    }
+}
+
 static void print_status(const cJSON *reply)
 {
     const cJSON *cage;
@@ -54,6 +72,7 @@ static void print_status(const cJSON *reply)
         print_number(cage, "backlog_ms", 1, 12, 0);
         putchar('\n');
     }
+    print_neighbours(reply);
     cJSON_ArrayForEach (cage, json_field(reply, "cages"))
         if (json_text(cage, "advice"))
             printf("\n%s: %s %s\n", text_or(cage, "cage", ""), json_text(cage, "advice"),

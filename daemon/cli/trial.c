@@ -1,6 +1,8 @@
 #include "core/memory.h"
+#include "core/text.h"
 #include "daemon/cli/client.h"
 #include "daemon/cli/readable.h"
+#include "proto/timestamp.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +35,15 @@ static bool add_metadata(cJSON *request, char *const *pairs, size_t count)
     return true;
 }
 
+static void add_cages(cJSON *request, const char *list)
+{
+    cJSON *cages = cJSON_AddArrayToObject(request, "cages");
+    char *copy = memory_text(list);
+    for (char *rest = copy; rest;)
+        cJSON_AddItemToArray(cages, cJSON_CreateString(text_trim(strsep(&rest, ","))));
+    free(copy);
+}
+
 /* NULL if the words make none. */
 static cJSON *make_request(char *const *words, size_t count)
 {
@@ -49,7 +60,10 @@ static cJSON *make_request(char *const *words, size_t count)
     if (!starts && !marks && !(strcmp(words[0], "stop") == 0 && count == 2))
         return NULL;
     cJSON *request = json_typed(starts ? "start_trial" : marks ? "mark" : "stop_trial");
-    cJSON_AddStringToObject(request, "cage", words[1]);
+    if (marks && strchr(words[1], ','))
+        add_cages(request, words[1]);
+    else
+        cJSON_AddStringToObject(request, "cage", words[1]);
     if (starts || marks)
         cJSON_AddStringToObject(request, starts ? "name" : "text", words[2]);
     if (!starts || add_metadata(request, words + 3, count - 3))
@@ -60,11 +74,18 @@ static cJSON *make_request(char *const *words, size_t count)
 
 static enum exit_status trial(const struct invocation *invocation)
 {
+    const char *time = option_text(invocation, "time");
+    double time_s;
+    if (time && (!invocation->n_arguments || strcmp(invocation->arguments[0], "mark") != 0 ||
+                 !timestamp_parse(time, &time_s)))
+        return wrong_call(invocation, "--time is for a mark, and must be like 2026-01-05T19:00:30");
     cJSON *request = make_request(invocation->arguments, invocation->n_arguments);
     if (!request)
         return wrong_call(invocation,
                           "expected start CAGE NAME [KEY=VALUE...], stop CAGE, mark CAGE TEXT, "
                           "or unmark NUMBER");
+    if (time)
+        json_add_time(request, "time", time_s);
     struct client client = {0};
     cJSON *reply;
     enum exit_status status = client_ask(&client, invocation, request, 0, &reply);
@@ -85,6 +106,7 @@ const struct command trial_command = {
         "  start CAGE NAME [KEY=VALUE...]   such as animal=m17 genotype=ko; "
         "ends the trial before it\n"
         "  stop CAGE\n"
-        "  mark CAGE TEXT\n"
+        "  mark CAGE[,CAGE...] TEXT\n"
         "  unmark NUMBER                    removes the mark that is listed with this number",
+    .options = {{"time", "TIME", "when the mark was, if not now"}},
     .run = trial};

@@ -64,7 +64,8 @@ const struct command watch_command = {
     .summary = "Follow a running daemon's events",
     .details = NULL,
     .options = {{"json", NULL, "print them as they come, and all topics unless told"},
-                {"topics", "LIST", "of onset, call, map, dictionary, gap, interference and health"},
+                {"topics", "LIST",
+                 "such as onset, call, overheard, pulse, map, dictionary, gap and health"},
                 {"cages", "LIST", "only these"},
                 {"after", "SEQ", "first replay the stored events after this one"}},
     .run = watch};

@@ -58,6 +58,13 @@ void call_path_send(struct call_path *path, struct heard_call *call)
         .id = call->row.id, .recording = call->row.recording, .onset_s = call->row.onset_s};
 }
 
+void call_path_send_overheard(const struct call_path *path, struct heard_call *call)
+{
+    call->row.cage = path->cage;
+    classify(path, call);
+    queue_for_store(path, call);
+}
+
 void call_path_mark_interference(const struct call_path *path, uint64_t recording, double onset_s,
                                  struct transaction *transaction)
 {

@@ -59,6 +59,9 @@ uint64_t call_path_add_recording(const struct call_path *path, struct recording 
 
 void call_path_send(struct call_path *path, struct heard_call *call);
 
+/* For one that belongs to another cage: it is labelled and stored, and goes no further. */
+void call_path_send_overheard(const struct call_path *path, struct heard_call *call);
+
 /* Takes back the call of this onset, which then counts as rejected. Takes over the transaction. */
 void call_path_mark_interference(const struct call_path *path, uint64_t recording, double onset_s,
                                  struct transaction *transaction);

@@ -105,6 +105,7 @@ struct engine *engine_open(const struct config *config, struct engine_options op
     engine->clock = options.clock;
     engine->sink = options.sink;
     engine->folder = options.mode == ENGINE_READ_ONLY ? options.folder : NULL;
+    engine->rack = rack_create(false);
     pthread_mutex_init(&engine->opening_lock, NULL);
     if (options.mode == ENGINE_READ_ONLY ? open_registry(engine, options.folder, error)
                                          : open_to_write(engine, &options, error))
@@ -138,6 +139,7 @@ bool engine_close(struct engine *engine, struct error *error)
     hub_dictionary_free_all(engine->hub_dictionaries);
     pthread_mutex_destroy(&engine->opening_lock);
     vocabulary_free(&engine->cage_names);
+    rack_destroy(engine->rack);
     free(engine);
     return saved;
 }

@@ -1,6 +1,7 @@
 /* What all cages share: the store, the dictionaries, the learner, the mapper and the audio writer.
  * call_path.h sends a call through them. */
 #pragma once
+#include "core/rack/rack.h"
 #include "core/vocabulary.h"
 #include "daemon/audio/audio_writer.h"
 #include "daemon/dictionary/hub_dictionary.h"
@@ -41,6 +42,7 @@ struct engine {
     struct audio_writer *audio_writer;
     struct learner *learner; /* may be NULL */
     struct mapper *mapper;   /* may be NULL */
+    struct rack *rack;       /* of live cages; added to under the opening lock */
     struct hub_dictionary *_Atomic hub_dictionaries;
     pthread_mutex_t opening_lock; /* of call paths */
     struct vocabulary cage_names; /* of all that have had one; under that lock */

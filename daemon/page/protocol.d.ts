@@ -144,6 +144,7 @@ interface Cage {
   level_dbfs?: number | null;
   last_call?: string | null;
   coverage?: number;
+  hears?: { cage: string; down_db: number; calls: number }[];
   to?: string;
 }
 

@@ -454,6 +454,23 @@ function shapeLimits() {
   return [...new Set(limits)].join("");
 }
 
+function aroundMarks() {
+  const rows = rowsOf("around_marks");
+  const titles = { x: "time from the mark, s", y: "calls per minute listened" };
+  return part(
+    "Around marks",
+    ...wide(
+      ifAny(rows, () =>
+        card(
+          `Calling around "${data.around}"`,
+          "around_marks.csv",
+          lineChart(titles, byGroup(rows, "after_s", 1)),
+        ),
+      ),
+    ),
+  );
+}
+
 function methods() {
   const clock = (/** @type {number} */ minutes) =>
     new Date(60e3 * minutes).toISOString().slice(11, 16);
@@ -494,7 +511,7 @@ find("main").append(
     `Means are over each ${about.animal_key} (${about.animals} in all), with their standard errors. Each figure names the file with its numbers.`,
   ),
   row(...groups.map((group) => chip(groupColour(group), group))),
-  ...[profile, acoustics, repertoire, syntax, development].flatMap((make) => make()),
+  ...[profile, aroundMarks, acoustics, repertoire, syntax, development].flatMap((make) => make()),
   ...data.dictionaries.flatMap(galleryOf),
   ...maps(),
   ...methods(),

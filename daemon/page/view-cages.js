@@ -35,6 +35,9 @@ function tileContent(cage) {
     note(
       `${cage.level_dbfs?.toFixed(0) ?? "–"} dBFS, ${(100 * (cage.coverage ?? 0)).toFixed(0)}% heard`,
     ),
+    ...(cage.hears ?? []).map((other) =>
+      note(`hears ${other.cage}, ${other.down_db.toFixed(0)} dB down`),
+    ),
   ];
 }
 

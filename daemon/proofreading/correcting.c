@@ -1,6 +1,8 @@
 #include "daemon/proofreading/correcting.h"
 
+#include "daemon/store/calls.h"
 #include "daemon/store/corrections.h"
+#include "daemon/store/patches.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -33,7 +35,8 @@ static bool find_box(struct database *database, uint64_t call, struct call_box *
     *box = stored_box(database, call);
     return box->call ||
            refuse(refusal, "unknown_call",
-                  "there is no call %" PRIu64 ", or it has been corrected since", call);
+                  "there is no call %" PRIu64 ", or it was overheard, or has been corrected since",
+                  call);
 }
 
 /* What takes the place of a call keeps its name. */
@@ -170,6 +173,23 @@ bool correction_save(struct engine *engine, struct database *database,
     return true;
 }
 
+/* Relabelling has passed it over so far. */
+static void label_overheard(struct engine *engine, struct database *database, uint64_t call)
+{
+    struct patch patch;
+    char *id = stored_call_patch(database, call, &patch);
+    struct live_dictionary *live =
+        id ? dictionary_registry_find(engine->registry, id, &(struct refusal){0}) : NULL;
+    free(id);
+    struct labelling labelling = live ? live_dictionary_label(live, &patch) : (struct labelling){0};
+    if (!labelling.version)
+        return;
+    labelling.match.label = labelling.learned_label;
+    struct transaction *transaction = transaction_create();
+    transaction_add_relabelling(transaction, call, labelling.match, labelling.version);
+    save(engine, database, transaction);
+}
+
 bool correct(struct engine *engine, struct database *database,
              const struct wanted_correction *wanted, struct correction *made,
              struct refusal *refusal)
@@ -177,7 +197,10 @@ bool correct(struct engine *engine, struct database *database,
     *made = (struct correction){.action = wanted->action};
     snprintf(made->name, sizeof made->name, "%s", wanted->name);
     struct draft draft = {.database = database, .wanted = wanted, .correction = made};
-    if (wanted->call && !find_box(database, wanted->call, &draft.box, refusal))
+    if (wanted->action == CORRECT_ACCEPT)
+        draft.box = stored_overheard_box(database, wanted->call);
+    bool is_overheard = draft.box.call;
+    if (wanted->call && !is_overheard && !find_box(database, wanted->call, &draft.box, refusal))
         return false;
     draft.recording =
         stored_recording(database, wanted->call ? draft.box.recording : wanted->recording);
@@ -187,6 +210,8 @@ bool correct(struct engine *engine, struct database *database,
         plan(&draft, refusal) &&
         correction_save(engine, database, &draft.recording, draft.drawn, draft.n_drawn, made,
                         refusal);
+    if (is_done && is_overheard)
+        label_overheard(engine, database, wanted->call);
     stored_recording_free(&draft.recording);
     return is_done;
 }

@@ -105,6 +105,7 @@ static void measure_run(struct measuring *self, size_t n_calls)
                           .first_frame = first_frame,
                           .segments = segments,
                           .n_segments = n_calls},
+        1,
         (struct clip_options){.config = &self->audio.audio, .sink = {write_clip, self}, .cage = ""},
         (struct channel_listener){.call = on_call, .user = self});
     float samples[BLOCK_FRAMES];

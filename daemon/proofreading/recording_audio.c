@@ -12,7 +12,7 @@ static bool is_its_file(const struct stored_recording *recording, const char *pa
     if (recording->fingerprint)
         return sound_file_fingerprint(file, path) == recording->fingerprint;
     return strcmp(basename(path), basename(recording->source)) == 0 &&
-           recording->channel <= file->channels &&
+           recording->best_channel <= file->channels &&
            fabs((double)file->n_frames / recording->rate_hz - recording->length_s) < 0.001;
 }
 
@@ -39,7 +39,7 @@ bool recording_audio_open(struct recording_audio *audio, const char *store_folde
                       "no audio of this recording is kept here; that takes audio.continuous");
     }
     struct sound_file *file = recording_open_file(recording, recording->path);
-    audio->track = file ? track_of_file(file, recording->channel) : NULL;
+    audio->track = file ? track_of_file(file, recording->best_channel) : NULL;
     return file || refuse(refusal, "moved", "%.600s %s", recording->path,
                           file_exists(recording->path)
                               ? "cannot be read, or is not the recording that was analysed"

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/sim/rack_simulator.h"
 #include "daemon/audio/sound_file.h"
 #include "daemon/system/clock.h"
 
@@ -13,7 +14,7 @@ static const double max_backlog_s = 2;
 struct playback {
     struct source source;
     struct sound_file *file;
-    struct simulator *simulator;
+    struct rack_simulator *simulator;
     bool loop;
     double speed; /* 0 for no pacing */
     double start_s;
@@ -46,7 +47,7 @@ static bool read_playback(struct source *source, struct block *block,
     struct playback *self = (struct playback *)source;
     size_t n_due = block->n_frames = await_frames(self, block);
     if (self->simulator) {
-        simulator_render(self->simulator, block->samples, n_due);
+        rack_simulator_render(self->simulator, block->samples, n_due);
     } else {
         block->n_frames = sound_file_read(self->file, block->samples, n_due);
         if (!block->n_frames && self->loop && sound_file_rewind(self->file))
@@ -65,7 +66,7 @@ static void close_playback(struct source *source)
 {
     struct playback *self = (struct playback *)source;
     sound_file_close(self->file);
-    simulator_destroy(self->simulator);
+    rack_simulator_destroy(self->simulator);
     free(self);
 }
 
@@ -114,7 +115,8 @@ struct source *playback_open_simulator(const struct source_request *request)
     uint32_t rate_hz = (uint32_t)request->source.rate_hz;
     struct simulation simulation = request->simulator.simulation;
     simulation.seed = strtoull(request->source.name, NULL, 10);
-    struct playback *self = create(request, rate_hz, 1, request->simulator.speed);
-    self->simulator = simulator_create(&simulation, rate_hz, NULL, NULL);
+    simulation.cages = request->min_channels;
+    struct playback *self = create(request, rate_hz, simulation.cages, request->simulator.speed);
+    self->simulator = rack_simulator_create(&simulation, rate_hz, NULL, NULL);
     return &self->source;
 }

@@ -11,14 +11,15 @@
 #define WRITTEN_COLUMNS                                                                            \
     "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "           \
     "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "       \
-    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour, corrected, shape"
+    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour, corrected, shape, "            \
+    "best_channel, from_cage, from_channel, from_call, down_db, superseded"
 #define READ_COLUMNS                                                                               \
     "call, seq, calls.cage, host, calls.recording, onset_s, offset_s, calls.time, "                \
     "calls.dictionary, label, learned_label, version, similarity, outlier, rejected, "             \
     "announced_label, calls.name, spread_name, step_ms, contour_hz, jump_class, harmonic, "        \
-    "clipped, overlapped, corrected, shape"
+    "clipped, overlapped, corrected, shape, best_channel"
 enum {
-    N_WRITTEN_COLUMNS = 23,
+    N_WRITTEN_COLUMNS = 29,
 };
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
@@ -89,6 +90,7 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
     const struct measures *measures = &call->measures;
     const struct labelling *labelling = &call->labelling;
     struct type_match match = labelling->match;
+    bool is_overheard = call->from.cage[0];
     char *contour = call->has_no_event ? contour_text(call) : NULL;
     struct value values[N_WRITTEN_COLUMNS + N_MEASURES] = {
         WHOLE(call->id),
@@ -114,6 +116,12 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         TEXT(contour),
         WHOLE(call->is_drawn),
         TEXT(call_shape_names[measures->shape]),
+        ID(call->best_channel),
+        TEXT(call->from.cage),
+        ID(call->from.channel),
+        ID(call->from.call),
+        REAL(is_overheard ? rounded(call->from.down_db, 1) : NAN),
+        ID(is_overheard),
     };
     for (size_t i = 0; i < N_MEASURES; i++)
         values[N_WRITTEN_COLUMNS + i] =
@@ -146,7 +154,8 @@ void transaction_add_interference(struct transaction *transaction, const struct 
 {
     transaction_set_event(transaction, saved_event_of_interference(call));
     transaction_add(transaction,
-                    "UPDATE calls SET interference = 1 WHERE recording = ? AND onset_s = ?",
+                    "UPDATE calls SET interference = 1 WHERE recording = ? AND onset_s = ? AND "
+                    "from_cage IS NULL",
                     VALUES(WHOLE(call->recording), REAL(rounded(call->onset_s, ONSET_DECIMALS))));
 }
 
@@ -209,6 +218,7 @@ static void read_measures(sqlite3_stmt *row, int *column, struct call_row *call)
     const char *shape = row_text(row, (*column)++);
     for (enum call_shape known = SHAPE_NONE; known < N_CALL_SHAPES; known++)
         measures->shape = strcmp(shape, call_shape_names[known]) == 0 ? known : measures->shape;
+    call->best_channel = sqlite3_column_int(row, (*column)++);
     for (size_t i = 0; i < N_MEASURES; i++)
         measures->values[i] = row_number(row, (*column)++);
 }

@@ -12,7 +12,7 @@
     "end_hz, min_hz, max_hz, mean_hz, median_hz, peak_hz, bandwidth_hz, sd_hz, slope_hz_per_ms, "  \
     "sinuosity, peak_dbfs, mean_dbfs, energy_db, density_db_per_hz, snr_db, tonality, purity, "    \
     "jump_class, harmonic, clipped, wiener_entropy, mean_frequency_hz, fm_deg, overlapped, "       \
-    "corrected, shape, f0_hz, goodness_of_pitch, am_db_per_ms"
+    "corrected, shape, f0_hz, goodness_of_pitch, am_db_per_ms, best_channel"
 
 /* Any query, with a header. Returns the number of rows. */
 size_t rows_write_csv(struct database *database, sqlite3_stmt *rows, FILE *out);

@@ -19,7 +19,10 @@ void transaction_refresh_call(struct transaction *transaction, uint64_t call)
         "  user_label = (SELECT target FROM edits WHERE call = ?1 AND NOT undone "
         "    AND action = 'relabel' ORDER BY edit DESC), "
         "  user_rejected = (SELECT is_rejected FROM verdicts ORDER BY time DESC), "
-        "  superseded = (SELECT 1 FROM effects WHERE effect = iif(undone, 'added', 'removed')), "
+        "  superseded = coalesce((SELECT 1 FROM effects WHERE effect = iif(undone, "
+        "'added', 'removed')), "
+        "    (SELECT 1 WHERE from_cage NOT NULL AND 'accepted' NOT IN (SELECT effect "
+        "FROM effects WHERE NOT undone))), "
         "  own_name = (SELECT name FROM effects WHERE effect = 'named' AND NOT undone "
         "    ORDER BY correction DESC) "
         "WHERE call = ?1",

@@ -30,3 +30,10 @@ size_t stored_events(struct database *database, const struct subscription *subsc
     }
     return count;
 }
+
+size_t stored_event_count(struct database *database, uint64_t after_seq, enum topic topic)
+{
+    return (size_t)fmax(0, database_number(database,
+                                           "SELECT count(*) FROM events WHERE seq > ? AND type = ?",
+                                           VALUES(WHOLE(after_seq), TEXT(topic_names[topic]))));
+}

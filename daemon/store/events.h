@@ -12,3 +12,5 @@ uint64_t stored_last_seq(struct database *database);
  * Returns how many messages it wrote. */
 size_t stored_events(struct database *database, const struct subscription *subscription,
                      uint64_t *seq, struct message **messages, size_t max_events);
+
+size_t stored_event_count(struct database *database, uint64_t after_seq, enum topic topic);

@@ -23,6 +23,7 @@ sources = files(
   'store.c',
   'store_file.c',
   'stretches.c',
+  'sync.c',
   'training_sets.c',
   'transaction.c',
   'trials.c',
@@ -36,4 +37,5 @@ embedded = {'migration_files': files(
   'migrations/006-corrections.sql',
   'migrations/007-shapes.sql',
   'migrations/008-splits-and-song.sql',
+  'migrations/009-racks-and-sync.sql',
 )}

@@ -64,9 +64,13 @@ void transaction_take_up(struct transaction *transaction)
         "DELETE FROM checked WHERE " PARTIAL_SQL,
         "DELETE FROM calls WHERE " PARTIAL_SQL,
         "DELETE FROM listening WHERE " PARTIAL_SQL,
+        "DELETE FROM pulses WHERE " PARTIAL_SQL,
+        "DELETE FROM clocks WHERE " PARTIAL_SQL,
+        "DELETE FROM marks WHERE " PARTIAL_SQL,
         "DELETE FROM recordings WHERE " PARTIAL_SQL,
         "DELETE FROM gaps WHERE " PARTIAL_EVENT_SQL,
-        "DELETE FROM events WHERE type IN ('call', 'gap', 'interference') AND " PARTIAL_EVENT_SQL,
+        "DELETE FROM events WHERE type IN ('call', 'gap', 'interference', 'overheard', "
+        "'pulse') AND " PARTIAL_EVENT_SQL,
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++)
         transaction_add(transaction, statements[i], NO_VALUES);
@@ -117,7 +121,7 @@ bool stored_has_users_work(struct database *database)
 {
     return database_has_row(
         database,
-        "SELECT 1 FROM trials UNION ALL SELECT 1 FROM marks "
+        "SELECT 1 FROM trials UNION ALL SELECT 1 FROM marks UNION ALL SELECT 1 FROM clocks "
         "UNION ALL SELECT 1 FROM corrections UNION ALL SELECT 1 FROM earlier_rejections "
         "UNION ALL SELECT 1 FROM edits WHERE undone UNION ALL SELECT 1 "
         "WHERE (SELECT count(*) FROM edits) > "

@@ -6,14 +6,15 @@ void transaction_add_recording(struct transaction *transaction, const struct rec
         transaction,
         "INSERT INTO recordings (recording, cage, source, channel, rate_hz, preset, "
         "  dictionary, start_time, squeakd, settings, metadata, origin, "
-        "  start_from, length_s, path, fingerprint) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, nullif(?, 0), ?, ?)",
+        "  start_from, length_s, path, fingerprint, channel_bits) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, coalesce(?, '{}'), ?, ?, nullif(?, 0), ?, ?, ?)",
         VALUES(WHOLE(recording->id), TEXT(recording->cage), TEXT(recording->source),
                WHOLE(recording->channel), WHOLE(recording->rate_hz),
                TEXT(preset_names[recording->preset]), TEXT(recording->dictionary),
                REAL(recording->start_time_s), TEXT(recording->squeakd), TEXT(recording->settings),
                TEXT(recording->metadata), ID(recording->origin), TEXT(recording->start_from),
-               REAL(recording->length_s), TEXT(recording->path), ID(recording->fingerprint)));
+               REAL(recording->length_s), TEXT(recording->path), ID(recording->fingerprint),
+               ID(channel_set_count(recording->channels) > 1 ? recording->channels : 0)));
 }
 
 void transaction_add_listening(struct transaction *transaction, const struct listening *listening)

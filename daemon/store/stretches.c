@@ -6,12 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define RECORDINGS_SQL                                                                             \
-    "SELECT recording, cage, host, source, settings, metadata, "                                   \
-    "  iif(is_live, NULL, coalesce(path, source)), fingerprint, channel, rate_hz, preset, "        \
-    "  dictionary, start_time, "                                                                   \
-    "  coalesce(length_s, (SELECT max(to_s) FROM listening WHERE recording = own.recording), 0), " \
-    "  (SELECT total(to_s - from_s) FROM checked WHERE recording = own.recording) "                \
+#define RECORDINGS_SQL                                                                                   \
+    "SELECT recording, cage, host, source, settings, metadata, "                                         \
+    "  iif(is_live, NULL, coalesce(path, source)), fingerprint, channel, rate_hz, preset, "              \
+    "  dictionary, start_time, "                                                                         \
+    "  coalesce(length_s, (SELECT max(to_s) FROM listening WHERE recording = own.recording), 0), "       \
+    "  (SELECT total(to_s - from_s) FROM checked WHERE recording = own.recording), "                     \
+    "  channel_bits, iif(channel_bits, (SELECT best_channel FROM calls WHERE recording = own.recording " \
+    "    AND from_cage IS NULL AND best_channel GROUP BY 1 ORDER BY count(*) DESC), NULL) "              \
     "FROM recordings AS own LEFT JOIN remote_cages USING (cage), store_kind "
 
 static struct stored_recording row_recording(struct database *database, sqlite3_stmt *row)
@@ -30,6 +32,8 @@ static struct stored_recording row_recording(struct database *database, sqlite3_
         .start_time_s = row_number(row, 12),
         .length_s = row_number(row, 13),
         .checked_s = row_number(row, 14)};
+    recording.channels = row_whole(row, 15) | channel_set_of(recording.channel);
+    recording.best_channel = row_whole(row, 16) ? sqlite3_column_int(row, 16) : recording.channel;
     snprintf(recording.dictionary, sizeof recording.dictionary, "%s", row_text(row, 11));
     return recording;
 }
@@ -149,6 +153,21 @@ struct call_box stored_box(struct database *database, uint64_t call)
     return first_box(database, BOXES_SQL "WHERE call = ?", VALUES(WHOLE(call)));
 }
 
+struct call_box stored_overheard_box(struct database *database, uint64_t call)
+{
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT recording, onset_s, offset_s FROM calls WHERE call = ? AND from_cage NOT NULL "
+        "AND call NOT IN (SELECT call FROM corrected_calls JOIN corrections USING "
+        "(correction) WHERE call = ?1 AND NOT undone)",
+        VALUES(WHOLE(call)));
+    return database_row(database, row)
+               ? (struct call_box){.call = call,
+                                   .recording = row_whole(row, 0),
+                                   .interval = {row_number(row, 1), row_number(row, 2)}}
+               : (struct call_box){0};
+}
+
 struct call_box stored_doubtful_box(struct database *database, uint64_t recording, double at_s,
                                     bool backwards)
 {
@@ -214,11 +233,6 @@ struct intervals stored_unwanted(struct database *database, uint64_t recording)
 double stored_time_at_s(struct database *database, uint64_t recording, double at_s)
 {
     return database_number(
-        database,
-        "SELECT coalesce(("
-        "  SELECT from_time + (?2 - from_s) * coalesce((to_time - from_time) / (to_s - from_s), 1) "
-        "  FROM listening WHERE recording = ?1 AND from_s <= ?2 ORDER BY from_s DESC), "
-        "start_time + ?2) "
-        "FROM recordings WHERE recording = ?1",
+        database, "SELECT " TIME_AT_SQL("?1", "?2") " FROM recordings WHERE recording = ?1",
         VALUES(WHOLE(recording), REAL(at_s)));
 }

@@ -9,7 +9,9 @@ struct stored_recording {
     char *source, *settings, *metadata;
     char *path;           /* NULL unless it is a file that was analysed */
     uint64_t fingerprint; /* 0 if that is not known */
-    int channel;
+    int channel;          /* the first */
+    int best_channel;     /* for most of its calls */
+    channel_set channels;
     uint32_t rate_hz;
     enum preset preset;
     char dictionary[DICTIONARY_ID_BYTES];
@@ -57,8 +59,10 @@ struct call_boxes {
 /* Those that reach into the span, in order. */
 struct call_boxes stored_boxes(struct database *database, uint64_t recording, struct interval span,
                                size_t limit);
-/* With these two, its call is 0 if there is none. */
+/* With these three, its call is 0 if there is none. */
 struct call_box stored_box(struct database *database, uint64_t call);
+/* Of an overheard call that has not been accepted. Only its place is filled in. */
+struct call_box stored_overheard_box(struct database *database, uint64_t call);
 /* The nearest after this time, or before it, in this recording or another of its cage. */
 struct call_box stored_doubtful_box(struct database *database, uint64_t recording, double at_s,
                                     bool backwards);
@@ -76,5 +80,10 @@ struct intervals stored_listened(struct database *database, uint64_t recording,
 /* Of the calls that a user has deleted or rejected, singly or by type. */
 struct intervals stored_unwanted(struct database *database, uint64_t recording);
 
-/* Since 1970. */
+/* Since 1970. The first is for a query that selects from recordings. */
+#define TIME_AT_SQL(recording, at_s)                                                               \
+    "coalesce((SELECT from_time + (" at_s                                                          \
+    " - from_s) * coalesce((to_time - from_time) / (to_s - from_s), 1) "                           \
+    "FROM listening WHERE recording = " recording " AND from_s <= " at_s                           \
+    " ORDER BY from_s DESC), start_time + " at_s ")"
 double stored_time_at_s(struct database *database, uint64_t recording, double at_s);

@@ -25,9 +25,8 @@ void transaction_end_trial(struct transaction *transaction, const char *cage, do
 void transaction_add_mark(struct transaction *transaction, const struct mark *mark)
 {
     transaction_add(transaction,
-                    "INSERT INTO marks (mark, cage, time, text) VALUES (1 + max("
-                    "  (SELECT coalesce(max(mark), 0) FROM marks), "
-                    "  (SELECT coalesce(max(mark), 0) FROM removed_marks)), ?, ?, ?)",
+                    "INSERT INTO marks (mark, cage, time, text) VALUES (" NEXT_MARK_SQL
+                    ", ?, ?, ?)",
                     VALUES(TEXT(mark->cage), REAL(mark->time_s), TEXT(mark->text)));
 }
 

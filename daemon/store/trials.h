@@ -8,6 +8,9 @@ void transaction_add_trial(struct transaction *transaction, const struct trial *
 /* Ends the trial that is running in that cage, if one is. */
 void transaction_end_trial(struct transaction *transaction, const char *cage, double time_s,
                            double shift_s);
+#define NEXT_MARK_SQL                                                                              \
+    "1 + max((SELECT coalesce(max(mark), 0) FROM marks), "                                         \
+    "(SELECT coalesce(max(mark), 0) FROM removed_marks))"
 /* Gives it an id that no mark has had. */
 void transaction_add_mark(struct transaction *transaction, const struct mark *mark);
 /* By its id; or, if it has none, one with its cage, time and text. */

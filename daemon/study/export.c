@@ -8,14 +8,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Calls are numbered in order of time, but for those that a user has drawn. */
+/* Calls are numbered in order of time, but for those that a user has drawn, and those of channels
+ * that were searched side by side. */
 static const char *order_sql(struct database *database)
 {
-    return !database_has_row(database, "SELECT 1 FROM calls WHERE drawn_contour NOT NULL",
-                             NO_VALUES)
+    return !database_has_row(
+               database,
+               "SELECT 1 FROM calls WHERE drawn_contour NOT NULL UNION ALL SELECT 1 FROM "
+               "recordings, store_kind WHERE channel > 1 AND NOT is_live",
+               NO_VALUES)
                ? "selection.call"
            : stored_is_live(database) ? "calls.time, selection.call"
                                       : "calls.recording, onset_s";
+}
+
+/* For each other clock, a column with this time of the table `own` on it. The caller frees it. */
+static char *clock_columns(struct database *database, const char *own, const char *time)
+{
+    return database_text(
+        database,
+        "SELECT coalesce(group_concat(printf(', (SELECT round(clock_s + rate * (%s.%s - "
+        "from_s), 6) FROM clocks '"
+        "  || 'WHERE recording = %s.recording AND clock = %Q AND %s.%s BETWEEN from_s AND to_s '"
+        "  || 'ORDER BY from_s DESC) AS \"%w_%w\"', ?1, ?2, ?1, clock, ?1, ?2, clock, "
+        "?2), ''), '') "
+        "FROM (SELECT DISTINCT clock FROM clocks ORDER BY 1)",
+        VALUES(TEXT(own), TEXT(time)));
 }
 
 /* With a column for the trial and for each key of the metadata. */
@@ -30,13 +48,18 @@ static void make_calls_view(struct database *database)
         "WHERE key NOT IN ('file', 'channel') AND (key <> 'cage' "
         "  OR EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'cage' NOT NULL))",
         NO_VALUES);
-    char *view = memory_format("CREATE TEMP VIEW exported AS SELECT " CALLS_TABLE_COLUMNS "%s "
+    char *onsets = clock_columns(database, "calls", "onset_s");
+    char *offsets = clock_columns(database, "calls", "offset_s");
+    char *view = memory_format("CREATE TEMP VIEW exported AS SELECT " CALLS_TABLE_COLUMNS "%s%s%s "
                                "FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
                                "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
                                "JOIN recordings USING (recording) ORDER BY %s",
-                               keys ? keys : "", order_sql(database));
+                               keys ? keys : "", onsets ? onsets : "", offsets ? offsets : "",
+                               order_sql(database));
     database_script(database, view);
     free(view);
+    free(offsets);
+    free(onsets);
     free(keys);
 }
 
@@ -51,7 +74,20 @@ static bool write_csv(struct study *study, struct error *error)
         {"trials.csv",
          "SELECT cage, name, " ISO_SQL("from_time") " AS started, " ISO_SQL("to_time") 
 " AS stopped, metadata FROM trials"},
-        {"marks.csv", "SELECT cage, time, text FROM marks"},
+        {"marks.csv",
+         "SELECT marks.cage, time, text, source AS file, channel, recording, at_s, clock "
+         "FROM marks LEFT JOIN recordings USING (recording) ORDER BY mark"},
+        {"pulses.csv",
+         "SELECT cage, source AS file, channel, recording, onset_s, offset_s, time "
+         "FROM pulses JOIN recordings USING (recording) "
+         "WHERE recording IN (SELECT recording FROM chosen) ORDER BY recording, onset_s"},
+        {"overheard.csv",
+         "SELECT calls.cage, source AS file, channel, calls.recording, call, onset_s, offset_s, "
+         "  calls.time, from_cage, from_channel, from_call, down_db, snr_db, median_hz "
+         "FROM chosen CROSS JOIN calls ON calls.recording = chosen.recording "
+         "  AND onset_s >= at_s AND onset_s < end_s "
+         "JOIN recordings ON recordings.recording = calls.recording "
+         "WHERE from_cage NOT NULL AND superseded ORDER BY calls.recording, onset_s"},
     };
     /* clang-format on */
     make_calls_view(study->database);

@@ -36,6 +36,7 @@ static const struct {
     FIGURE("shape_transitions", "from_shape, to_shape, statistic", "", false),
     FIGURE("name_transitions", "from_name, to_name, statistic", "", false),
     FIGURE("development", "day, type, statistic", TYPE_NAME, false),
+    FIGURE("around_marks", "after_s", "", false),
     FIGURE("imitation", "score", "", true),
     {"types", "SELECT * FROM type_descriptions", true},
     {"bouts",
@@ -74,6 +75,7 @@ void figures_compute(struct database *database)
     database_script(database, sqlite3_str_value(script));
     sqlite3_free(sqlite3_str_finish(script));
     database_script(database, embedded_find(study_files, "imitation.sql")->text);
+    database_script(database, embedded_find(study_files, "around_marks.sql")->text);
 }
 
 cJSON *rows_as_json(struct database *database, const char *sql)

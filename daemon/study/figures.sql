@@ -66,14 +66,24 @@ FROM chances WHERE n > 0 GROUP BY 1, 2;
 
 -- Profile
 
+-- Channels of a file that turn out to be of one animal have shared its calls, and so share its time.
+CREATE TEMP TABLE time_shares AS
+SELECT recording, iif(
+    NOT is_live AND preset <> 'finch' AND settings ->> '$."rack.compare"' IS 'yes' AND NOT settings ->> 'segments',
+    max(listened_s) OVER same / sum(listened_s) OVER same, 1) AS share
+FROM (SELECT recording, "group", animal, sum(end_s - at_s) AS listened_s FROM chosen GROUP BY 1)
+JOIN recordings USING (recording), store_kind
+WINDOW same AS (PARTITION BY "group", animal, source);
+CREATE UNIQUE INDEX temp.time_shares_by_recording ON time_shares (recording);
+
 CREATE TEMP TABLE by_animal_profile AS
 WITH clocks AS (
-    SELECT "group", animal, end_s - at_s AS listened_s,
+    SELECT "group", animal, share * (end_s - at_s) AS listened_s,
         (SELECT min(onset_s) FROM heard WHERE piece = chosen.rowid) - end_s
-            + sum(end_s - at_s) OVER (PARTITION BY "group", animal
+            + sum(end_s - at_s) OVER (PARTITION BY "group", animal, iif(share < 1, keys ->> 'channel', 0)
                 -- Files count in the order given, since their times may be those of copying.
                 ORDER BY (time + shift_s) * (SELECT is_live FROM store_kind), recording, at_s) AS first_s
-    FROM chosen
+    FROM chosen JOIN time_shares USING (recording)
 ),
 totals AS (
     SELECT "group", animal, sum(listened_s) AS listened_s, min(first_s) AS latency_s FROM clocks GROUP BY 1, 2

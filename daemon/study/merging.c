@@ -46,6 +46,8 @@ static const char *const tables[][2] = {
     {"patches", "1"},
     {"trials", "1"},
     {"marks", "1"},
+    {"pulses", "1"},
+    {"clocks", "1"},
     {"examples", "1"},
     {"remote_cages", "cage NOT IN (SELECT cage FROM main.remote_cages)"},
     {"versions", "(dictionary, version) NOT IN (SELECT dictionary, version FROM main.versions)"},
@@ -72,6 +74,7 @@ static void copy_tables(struct database *database, struct study_part *part)
 {
     database_script(database, "CREATE TEMP TABLE shifts AS "
                               "SELECT 'call' AS name, max(call) AS shift FROM main.calls "
+                              "UNION ALL SELECT 'from_call', max(call) FROM main.calls "
                               "UNION ALL SELECT 'recording', max(recording) FROM main.recordings "
                               "UNION ALL SELECT 'seq', max(seq) FROM main.events "
                               "UNION ALL SELECT 'trial', max(trial) FROM main.trials "

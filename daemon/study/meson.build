@@ -17,6 +17,7 @@ sources = files(
   'study_sheet.c',
 )
 embedded = {'study_files': files(
+  'around_marks.sql',
   'figures.sql',
   'heard.sql',
   'imitation.sql',

@@ -15,6 +15,7 @@
 static void add_methods(struct study *study, cJSON *data)
 {
     json_add_text(data, "squeakd", SQUEAKD_VERSION);
+    json_add_text(data, "around", study->selection.around);
     json_add_text(data, "where", study->selection.where);
     cJSON_AddItemToObject(
         data, "about",
@@ -46,7 +47,8 @@ static void add_methods(struct study *study, cJSON *data)
                      "FROM chosen JOIN recordings USING (recording) "
                      "GROUP BY 1, 2, 3, json_remove(settings, '$.\"cage.device\"', "
                      "  '$.\"cage.usb_port\"', '$.\"cage.serial\"', '$.\"cage.simulate\"', "
-                     "  '$.\"cage.channel\"', '$.\"cage.dictionary\"')"));
+                     "  '$.\"cage.channel\"', '$.\"cage.room\"', '$.\"cage.sync_channel\"', "
+                     "'$.\"cage.dictionary\"')"));
 }
 
 static bool write_page(struct study *study, const cJSON *data, struct error *error)
@@ -69,6 +71,7 @@ static void tell_of_animals(const struct study *study, const cJSON *about)
     struct database *database = study->database;
     const char *key = json_text(about, "animal_key");
     double n_files = json_number(about, "files");
+    bool is_channel_assumed = strcmp(key, "file") == 0;
     bool is_assumed = !study->selection.animal_key && n_files > 1 && !stored_is_live(database);
     if (is_assumed && strcmp(key, "file") == 0)
         log_warning("each of the %.0f files counts as an animal; if some are of the same one, "
@@ -79,6 +82,14 @@ static void tell_of_animals(const struct study *study, const cJSON *about)
                     "analyse them with a column \"animal\" in --metadata",
                     n_files, json_number(about, "animals"),
                     json_number(about, "animals") == 1 ? "" : "s");
+    if (is_channel_assumed &&
+        database_has_row(
+            database,
+            "SELECT 1 FROM chosen JOIN recordings USING (recording) GROUP BY source HAVING "
+            "min(channel) < max(channel)",
+            NO_VALUES))
+        log_warning("each channel counts as an animal; if a file is of one animal, "
+                    "give --metadata with a column \"animal\"");
     if (database_has_row(database,
                          "SELECT 1 FROM heard JOIN dictionaries USING (dictionary) "
                          "WHERE preset = 'finch' AND NOT imported "

@@ -95,6 +95,19 @@ static bool check_selection(struct database *database, struct error *error)
     return valid;
 }
 
+static bool check_marks(struct database *database, struct error *error)
+{
+    char *kinds = database_text(
+        database,
+        "SELECT (SELECT coalesce('they say ' || group_concat(DISTINCT text), "
+        "'there are none') FROM marks) "
+        "FROM around WHERE text COLLATE NOCASE NOT IN (SELECT text FROM marks) AND text NOT NULL",
+        NO_VALUES);
+    bool valid = !kinds || error_set(error, "no mark has the text of --around; %.500s", kinds);
+    free(kinds);
+    return valid;
+}
+
 static void tell_of_gaps(struct database *database)
 {
     sqlite3_stmt *rows =
@@ -126,13 +139,16 @@ bool study_select(struct study *study, struct error *error)
                         REAL(selection->until_s), WHOLE(selection->lights_on_min),
                         WHOLE(selection->lights_off_min), REAL(selection->bout_gap_ms),
                         WHOLE(selection->trusts_file_times)));
+    database_run(database, "CREATE TEMP TABLE around AS SELECT ? AS text, ? AS window_s",
+                 VALUES(TEXT(selection->around), REAL(selection->window_s)));
     if (!add_conditions(database, selection->where, error))
         return false;
     database_script(database, embedded_find(study_files, "pieces.sql")->text);
     if (selection->sheet_path && !study_apply_sheet(study, error))
         return false;
     database_script(database, embedded_find(study_files, "selection.sql")->text);
-    if (!check_times(database, error) || !check_selection(database, error))
+    if (!check_marks(database, error) || !check_times(database, error) ||
+        !check_selection(database, error))
         return false;
     if (selection->bout_gap_ms > 0)
         study_use_newest_labels(database);

@@ -16,6 +16,8 @@ struct selection {
     const char *sheet_path; /* may be NULL */
     int lights_on_min, lights_off_min;
     bool trusts_file_times;
+    const char *around; /* the text of marks; may be NULL */
+    double window_s;    /* to either side of those */
     double bout_gap_ms; /* 0 for an export, which has no bouts or animals */
 };
 

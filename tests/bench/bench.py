@@ -28,6 +28,7 @@ from harness import (
     write_wav,
 )
 from proofreading import model, proofreading
+from rack import rack
 from studies import exports, files
 
 FINCH_SETS = "zebra-finch", "bengalese-finch", "bengalese-finch-large"
@@ -297,6 +298,7 @@ BENCHMARKS = {
     "naming": naming,
     "methods": methods,
     "map": map_steps,
+    "rack": rack,
     "idle": idle,
     "load": load,
     "soak": soak,

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import urllib.error
@@ -6,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from harness import ROOT, metrics, sql
+from harness import ROOT, chirps, metrics, sql, squeakd, write_wav
 
 
 @contextmanager
@@ -77,3 +78,40 @@ def test_metrics_pass_promtool_and_follow_the_cages(make_daemon, chirp_file):
 
 def test_the_alerts_fire_for_a_dead_microphone_and_a_filling_disk():
     subprocess.run(["promtool", "test", "rules", ROOT / "tests/system/alerts_test.yml"], check=True)
+
+
+def test_the_alarm_tells_of_a_cage_and_of_the_daemon(make_daemon, chirp_file):
+    daemon = make_daemon("[cage a]\ndevice = vmic0", microphones=[chirp_file]).start()
+    daemon.subscribe("call").wait("call")
+    with example("alarm.py", daemon.socket, "0.2", "cat") as alarm:
+        daemon.fault("vmic0.unplug").touch()
+        assert alarm.stdout.readline().startswith("cage a is unplugged. ")
+        daemon.kill()
+        assert alarm.stdout.readline().startswith("squeakd is not running")
+        daemon.fault("vmic0.unplug").unlink()
+        daemon.start()
+        assert {alarm.stdout.readline() for _ in range(2)} == {
+            "cage a is well again.\n",
+            "squeakd is well again.\n",
+        }
+
+
+@pytest.mark.skipif("NWB_PYTHON" not in os.environ, reason="NWB_PYTHON names no Python with pynwb")
+def test_the_nwb_file_is_valid_and_has_the_calls(tmp_path):
+    pulses = 0.5 * (np.arange(500000) % 100000 > 90000)
+    audio = write_wav(tmp_path / "a.wav", np.stack([chirps(2), pulses], 1))
+    (tmp_path / "marks.csv").write_text("time_s,text\n1.5,tone\n")
+    squeakd("analyze", "--sync-channel=2", "--out=out", audio, cwd=tmp_path)
+    squeakd("sync", "file", "--marks=marks.csv", "--from=out", cwd=tmp_path)
+    squeakd("export", "--from=out", "--format=csv", "--out=tables", cwd=tmp_path)
+    check = (
+        "import pynwb; assert not pynwb.validate(path='a.nwb'); "
+        "tables = pynwb.NWBHDF5IO('a.nwb').read().intervals; "
+        "print(*(len(tables[name]) for name in sorted(tables)), tables['calls']['file_onset_s'][1])"
+    )
+    python = os.environ["NWB_PYTHON"]
+    subprocess.run(
+        [python, ROOT / "examples/to_nwb.py", "tables", "1", "a.nwb"], cwd=tmp_path, check=True
+    )
+    found = subprocess.check_output([python, "-c", check], cwd=tmp_path).split()
+    assert list(map(float, found)) == pytest.approx([10, 1, 1, 4, 0.3], abs=0.002)

@@ -14,7 +14,9 @@ def analyze(tmp_path):
     def run(sheet, status=0):
         (tmp_path / "sheet.csv").write_text(sheet, newline="")
         return squeakd(
-            *"analyze --metadata sheet.csv --out out 1 2".split(), cwd=tmp_path, status=status
+            *"analyze --set rack.compare=no --metadata sheet.csv --out out 1 2".split(),
+            cwd=tmp_path,
+            status=status,
         )
 
     return run

@@ -1,7 +1,8 @@
-"""Runs the commands of docs/studies.md and docs/proofreading.md as they are written."""
+"""Runs the commands of the manual's walk-throughs as they are written."""
 
 import json
 import os
+import re
 import subprocess
 import time
 
@@ -136,3 +137,18 @@ def test_a_new_rig_is_proofread_learned_and_analysed(tmp_path, shell):
     shell(f"squeakd dictionary --from results reject {label}")
     left = {row["name"] for row in read_csv(results / "calls.csv") if row["corrected"] == "0"}
     assert left == {"down"}
+
+
+def test_a_rack_of_six(tmp_path, shell, make_daemon):
+    text = (ROOT / "docs/racks.md").read_text()
+    channels = iter(range(1, 7))
+    cages = re.sub(
+        "usb_port.*", lambda _: f"simulate = 1\nchannel = {next(channels)}", blocks(text, "ini")[0]
+    )
+    daemon = make_daemon(f"{cages}[map]\nenabled = no\n[simulator]\nspeed = 1")
+    (tmp_path / "rack.ini").write_text(daemon.config.read_text())
+    daemon.start().subscribe("overheard").take(50, "overheard")
+    shell("".join(blocks(text, "sh")))
+    assert len(rates(tmp_path / "report/profile.csv")) == 6
+    copies = read_csv(tmp_path / "tables/overheard.csv")
+    assert len(copies) >= 50 and all(row["cage"] != row["from_cage"] for row in copies)

@@ -1,0 +1,44 @@
+/* Some of a source's channels, which count from 1. Channel n is bit n - 1. */
+#pragma once
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MAX_CHANNELS = 64,
+    CHANNEL_SET_TEXT_BYTES = 4 * MAX_CHANNELS,
+};
+
+typedef uint64_t channel_set;
+
+/* Empty for 0. */
+static inline channel_set channel_set_of(int channel)
+{
+    return channel ? (channel_set)1 << (channel - 1) : 0;
+}
+
+static inline bool channel_set_has(channel_set set, int channel)
+{
+    return set & channel_set_of(channel);
+}
+
+/* The lowest after this one; or 0. */
+static inline int channel_set_next(channel_set set, int after)
+{
+    channel_set higher = after < MAX_CHANNELS ? set >> after << after : 0;
+    return higher ? __builtin_ctzll(higher) + 1 : 0;
+}
+
+static inline int channel_set_highest(channel_set set)
+{
+    return set ? MAX_CHANNELS - __builtin_clzll(set) : 0;
+}
+
+static inline size_t channel_set_count(channel_set set)
+{
+    return (size_t)__builtin_popcountll(set);
+}
+
+/* Such as "1, 2" or "1-4". */
+bool channel_set_parse(const char *text, channel_set *set);
+void channel_set_format(channel_set set, char *text, size_t bytes);

@@ -1,0 +1,117 @@
+#include "daemon/analysis/file_channels.h"
+
+#include "core/signal/pulses.h"
+#include "daemon/analysis/known_files.h"
+#include "daemon/audio/samples.h"
+#include "proto/timestamp.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    SCREENED_S = 60,
+    BLOCK_FRAMES = 4096,
+};
+
+/* Of these channels, those that have pulses and nothing else near the start of the file. */
+static channel_set find_pulse_channels(struct sound_file *file, channel_set channels)
+{
+    struct pulse_finder *finders[1 + MAX_CHANNELS] = {0};
+    for (int channel = 0; (channel = channel_set_next(channels, channel));)
+        finders[channel] = pulse_finder_create(file->rate_hz, NULL, NULL);
+    float *frames = NEW_ARRAY(float, (size_t)file->channels *BLOCK_FRAMES);
+    float samples[BLOCK_FRAMES];
+    channel_set open = channels;
+    for (size_t count; open && file->n_read < (uint64_t)SCREENED_S * file->rate_hz &&
+                       (count = sound_file_read(file, frames, BLOCK_FRAMES));)
+        for (int channel = 0; (channel = channel_set_next(open, channel));) {
+            samples_take_channel(frames, count, file->channels, channel, samples);
+            pulse_finder_screen(finders[channel], samples, count, file->end_frame - count);
+            if (pulse_finder_verdict(finders[channel]) == PULSES_ABSENT)
+                open &= ~channel_set_of(channel);
+        }
+    channel_set found = 0;
+    for (int channel = 0; (channel = channel_set_next(channels, channel));) {
+        found |=
+            pulse_finder_verdict(finders[channel]) == PULSES_PLAIN ? channel_set_of(channel) : 0;
+        pulse_finder_destroy(finders[channel]);
+    }
+    free(frames);
+    return found;
+}
+
+static struct sheet_row row_for(const struct file_reader *reader,
+                                const struct stored_recording *recording)
+{
+    const struct stored_recording *earlier =
+        reader->sheet ? NULL : recording_counterpart(reader->earlier, recording);
+    if (!earlier || strcmp(earlier->metadata, "{}") == 0)
+        return sheet_row_for(reader->sheet, reader->file, recording->channel);
+    cJSON *keys = cJSON_Parse(earlier->metadata);
+    struct sheet_row row = {earlier->metadata,
+                            json_text(keys, "start") &&
+                                    timestamp_parse_typed(json_text(keys, "start"), &(double){0})
+                                ? earlier->start_time_s
+                                : NAN};
+    cJSON_Delete(keys);
+    return row;
+}
+
+static bool is_same_animal(struct sheet_row a, struct sheet_row b)
+{
+    cJSON *first = cJSON_Parse(a.metadata);
+    cJSON *second = cJSON_Parse(b.metadata);
+    const char *name = json_text(first, "animal");
+    bool is_same = name && name[0] && json_text(second, "animal") &&
+                   strcasecmp(name, json_text(second, "animal")) == 0;
+    cJSON_Delete(first);
+    cJSON_Delete(second);
+    return is_same;
+}
+
+static bool choose_listened(const struct reading_options *options, struct sound_file *file,
+                            struct file_channels *chosen, struct error *error)
+{
+    int highest = channel_set_highest(channel_set_of(options->channel) |
+                                      channel_set_of(options->sync.channel));
+    if (highest > file->channels)
+        return error_set(error, "has no channel %d", highest);
+
+    if (options->sync.in_lowest_bit && !sound_file_has_16_bits(file))
+        return error_set(error, "--sync-bit needs 16-bit samples, as they were recorded");
+    channel_set all = options->channel ? channel_set_of(options->channel)
+                                       : UINT64_MAX >> (MAX_CHANNELS - file->channels);
+    if (!options->sync.in_lowest_bit)
+        all &= ~channel_set_of(options->sync.channel);
+    if (channel_set_count(all) > 1 && sound_file_rewind(file)) {
+        chosen->with_pulses = find_pulse_channels(file, all);
+        if (!sound_file_rewind(file))
+            return error_set(error, "cannot be read a second time");
+    }
+    chosen->listened = all & ~chosen->with_pulses;
+    return chosen->listened ||
+           error_set(error, "has no channel to listen to, besides that of the pulses");
+}
+
+bool file_channels_choose(const struct file_reader *reader, struct sound_file *file,
+                          uint64_t fingerprint, struct file_channels *chosen, struct error *error)
+{
+    *chosen = (struct file_channels){0};
+    if (!choose_listened(&reader->options, file, chosen, error))
+        return false;
+    for (int channel = 0; (channel = channel_set_next(chosen->listened, channel));) {
+        struct sheet_row row =
+            row_for(reader, &(struct stored_recording){.source = (char *)reader->path,
+                                                       .fingerprint = fingerprint,
+                                                       .channel = channel,
+                                                       .rate_hz = file->rate_hz});
+        size_t index = 0;
+        while (index < chosen->n_animals && !is_same_animal(chosen->animals[index].row, row))
+            index++;
+        if (index == chosen->n_animals)
+            chosen->animals[chosen->n_animals++].row = row;
+        chosen->animals[index].channels |= channel_set_of(channel);
+    }
+    return true;
+}

@@ -1,0 +1,171 @@
+"""Calls that several microphones hear are counted once."""
+
+import numpy as np
+import pytest
+from harness import (
+    RATE_HZ,
+    chirps,
+    hiss,
+    read_csv,
+    read_wav,
+    settings,
+    sql,
+    squeakd,
+    until,
+    write_wav,
+)
+from pytest import approx
+
+
+def sweeps(seconds, onsets_s, from_hz=55e3, to_hz=75e3, level=0.1):
+    t = np.arange(round(0.04 * RATE_HZ)) / RATE_HZ
+    call = np.sin(2 * np.pi * (from_hz + (to_hz - from_hz) * t / 0.08) * t) * np.minimum(
+        1, np.minimum(t, 0.04 - t) / 0.002
+    )
+    audio = np.zeros(round(seconds * RATE_HZ))
+    for onset_s in onsets_s:
+        audio[round(onset_s * RATE_HZ) :][: len(t)] += level * call
+    return audio
+
+
+def record(path, *channels):
+    seconds = len(channels[0]) / RATE_HZ
+    return write_wav(
+        path, np.stack([own + hiss(seconds, seed=i) for i, own in enumerate(channels)], 1)
+    )
+
+
+def onsets(rows, **wanted):
+    return [float(row["onset_s"]) for row in rows if wanted.items() <= row.items()]
+
+
+def profile(folder, measure):
+    rows = read_csv(folder / "profile_by_animal.csv")
+    return {row["animal"]: float(row["value"]) for row in rows if row["measure"] == measure}
+
+
+def test_a_copy_is_stored_but_not_counted_unless_it_is_accepted(tmp_path):
+    own = sweeps(3, [0.5, 1.0, 1.5, 2.0])
+    other = sweeps(3, [1.52, 2.5], 90e3, 80e3, level=0.03)
+    record(tmp_path / "a.wav", own + other / 6, 2 * (np.roll(own, 300) / 6 + other))
+    squeakd("analyze", "--out=out", *settings(dictionary__min_calls=2), "a.wav", cwd=tmp_path)
+    calls = read_csv(tmp_path / "out/calls.csv")
+    assert onsets(calls, channel="1") == approx([0.5, 1, 1.5, 2], abs=0.003)
+    assert onsets(calls, channel="2") == approx([1.52, 2.5], abs=0.003)
+    over_a_copy = calls[4]
+    assert float(over_a_copy["min_hz"]) > 79e3 and float(over_a_copy["duration_ms"]) == approx(
+        40, abs=3
+    )
+
+    squeakd("export", "--from=out", "--format=csv", "--out=e", cwd=tmp_path)
+    copies = [row for row in read_csv(tmp_path / "e/overheard.csv") if row["channel"] == "2"]
+    assert [row["from_call"] for row in copies] == [row["call"] for row in calls[:4]]
+    assert [float(row["down_db"]) for row in copies] == approx([9.5] * 4, abs=1.5)
+    squeakd("dictionary", "--from=out", "accept-call", copies[1]["call"], cwd=tmp_path)
+    [accepted] = [
+        row for row in read_csv(tmp_path / "out/calls.csv") if row["call"] == copies[1]["call"]
+    ]
+    assert accepted["label"]
+    squeakd("dictionary", "--from=out", "undo", cwd=tmp_path)
+    assert read_csv(tmp_path / "out/calls.csv") == calls
+
+    squeakd("analyze", "--out=off", *settings(rack__compare="no"), "a.wav", cwd=tmp_path)
+    assert len(onsets(read_csv(tmp_path / "off/calls.csv"), channel="2")) == 5
+
+
+def test_an_animal_with_several_channels_counts_once(tmp_path):
+    first, second = sweeps(1.5, [0.7, 1.2]), sweeps(1.5, [0.95])
+    record(tmp_path / "moving.wav", first + second / 4, first / 4 + second)
+    record(tmp_path / "unused.wav", first + second, 0 * first)
+    record(tmp_path / "pulses.wav", first + second, 0.5 * (np.arange(len(first)) % 50000 > 45000))
+    write_wav(tmp_path / "twice.wav", np.stack([first + second + hiss(1.5)] * 2, 1))
+    write_wav(tmp_path / "dead.wav", np.stack([0 * first, first + second + hiss(1.5)], 1))
+    names = ["moving", "unused", "pulses", "twice", "dead"]
+    (tmp_path / "sheet.csv").write_text(
+        "file,animal\n" + "".join(f"{name},{name}\n" for name in names)
+    )
+    files = [f"{name}.wav" for name in names]
+    done = squeakd("analyze", "--metadata=sheet.csv", "--out=out", *files, cwd=tmp_path)
+    assert "pulses.wav, channel 2: it carries pulses" in done.stderr
+    calls = read_csv(tmp_path / "out/calls.csv")
+    assert [row["best_channel"] for row in calls if row["file"] == "moving.wav"] == ["1", "2", "1"]
+    for clip in (tmp_path / "out/clips").rglob("*.wav"):
+        assert max(read_wav(clip)) > 0.08
+    squeakd("analyze", "--force", "--out=out", *files, cwd=tmp_path)
+    squeakd("report", "--from=out", "--out=r", cwd=tmp_path)
+    assert profile(tmp_path / "r", "calls_per_min") == approx(dict.fromkeys(names, 120))
+
+    squeakd("analyze", "--out=blind", *files, cwd=tmp_path)
+    assert (
+        "each channel counts as an animal"
+        in squeakd("report", "--from=blind", "--out=b", cwd=tmp_path).stderr
+    )
+    squeakd("report", "--from=blind", "--metadata=sheet.csv", "--out=late", cwd=tmp_path)
+    assert profile(tmp_path / "late", "calls_per_min") == approx(dict.fromkeys(names, 120))
+    assert profile(tmp_path / "late", "latency_s") == approx(dict.fromkeys(names, 0.7), abs=0.003)
+
+
+@pytest.mark.threads
+def test_separate_microphones_are_compared_and_a_dead_one_delays_nobody(
+    make_daemon, tmp_path, validate
+):
+    calls = sweeps(2, [0.1, 0.35, 0.7, 0.95, 1.3, 1.7], level=0.2)
+    loud, faint = record(tmp_path / "a.wav", calls), record(tmp_path / "b.wav", calls / 8)
+    config = f"[cage a]\nfile = {loud}\nloop = yes\n[cage b]\nfile = {faint}\nloop = yes\n"
+    elsewhere = f"[cage c]\nfile = {faint}\nloop = yes\nroom = cellar\npreset = mouse-pup\n"
+    daemon = make_daemon(config + elsewhere).start()
+    client = daemon.subscribe("call", "overheard", "onset")
+    copies = client.take(8, "overheard")
+    validate(copies[0])
+    assert {(copy["cage"], copy["from_cage"]) for copy in copies} == {("b", "a")}
+    assert len(client.all("call", cage="c")) >= 5 and len(client.all("call", cage="b")) <= 2
+    originals = dict(sql(daemon.state, "SELECT call, onset_s FROM calls WHERE cage = 'a'"))
+    assert [originals[copy["from_call"]] for copy in copies] == approx(
+        [copy["onset_s"] for copy in copies], abs=0.006
+    )
+    [heard] = daemon.ask("status")["cages"][1]["hears"]
+    assert (heard["cage"], heard["down_db"]) == ("a", approx(18, abs=2))
+    assert "hears a 1" in daemon.command("status").stdout
+
+    daemon.reload(config.split("\n", 3)[3])
+    client.take(3, "call", cage="b")
+    answered = [
+        event["call"] for kind in ("call", "retract") for event in client.all(kind, cage="b")
+    ]
+    assert sorted(answered) == [event["call"] for event in client.all("onset", cage="b")]
+
+
+def test_a_cage_with_two_microphones_sends_each_call_once(make_daemon, tmp_path):
+    first, second = sweeps(1, [0.2]), sweeps(1, [0.6])
+    path = record(tmp_path / "a.wav", first + second / 4, 0 * first, first / 4 + second)
+    daemon = make_daemon(f"[cage a]\nfile = {path}\nloop = yes\nchannel = 1, 3").start()
+    client = daemon.subscribe("call", "onset")
+    calls = client.take(5, "call")
+    for call in calls:
+        assert call["best_channel"] == (1 if call["onset_s"] % 1 < 0.5 else 3)
+    assert max(np.diff([call["onset_s"] for call in calls])) < 0.61 and not client.all("retract")
+    assert min(np.diff([call["onset_s"] for call in calls])) > 0.39
+
+
+def test_a_cage_that_hears_only_pulses_is_not_a_silent_animal(make_daemon, tmp_path):
+    path = record(tmp_path / "a.wav", chirps(1), 0.5 * (np.arange(RATE_HZ) % 50000 > 45000))
+    daemon = make_daemon(f"[cage a]\nfile = {path}\nloop = yes\nchannel = 2").start()
+    until(lambda: daemon.ask("status")["cages"][0]["state"] == "pulses")
+    assert daemon.ask("status")["cages"][0]["listened_s"] == 0
+
+
+@pytest.mark.parametrize(
+    "lines, message",
+    [
+        ("channel = 1, x", "one or more numbers from 1 to 64"),
+        ("channel = 0", "one or more numbers"),
+        ("channel = 1-3\nsync_channel = 2\nchannels = 3", "both listened to and the sync_channel"),
+        ("sync_channel = 2", "sync_channel is 2, but channels says"),
+        (
+            "channels = 2\nchannel = 1 2\n[cage b]\npipe = p\nchannels = 2\nchannel = 2",
+            "listens to channel 2",
+        ),
+    ],
+)
+def test_wrong_channels_are_refused(make_daemon, lines, message):
+    assert message in make_daemon(f"[cage a]\npipe = p\n{lines}").command("check", status=2).stderr
