@@ -89,6 +89,7 @@ core_library = static_library(
     'sim/sound.c',
     'stats/agreement.c',
     'stats/alignment.c',
+    'stats/bootstrap.c',
     'stats/matching.c',
     'stats/motif.c',
     'text.c',

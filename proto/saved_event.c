@@ -102,6 +102,17 @@ size_t saved_event_bytes(const struct saved_event *event)
     return event ? sizeof *event + event->list_bytes : 0;
 }
 
+static void add_included(cJSON *entry, const struct curation *curation, int label)
+{
+    cJSON *list = NULL;
+    for (const struct type_curation *type = curation->types;
+         type < curation->types + curation->n_types; type++)
+        if (type->announced_as == label && type->label != label) {
+            list = list ? list : cJSON_AddArrayToObject(entry, "includes");
+            cJSON_AddItemToArray(list, cJSON_CreateNumber(type->label));
+        }
+}
+
 static void add_entries(cJSON *json, const struct dictionary *dictionary,
                         const struct curation *curation)
 {
@@ -123,6 +134,7 @@ static void add_entries(cJSON *json, const struct dictionary *dictionary,
         cJSON *item = json_append_object(entries);
         json_add_whole(item, "label", (uint64_t)type.label);
         json_add_whole(item, "calls", n_calls);
+        add_included(item, curation, type.label);
         if (type.name[0])
             json_add_text(item, "name", type.name);
         if (type.rejected)

@@ -34,6 +34,9 @@ static void add_job(cJSON *json, const struct job_status *job)
 void reply_add_status(cJSON *reply, const struct daemon_status *status)
 {
     json_add_text(reply, "host", status->host);
+    json_add_text(reply, "store", status->store);
+    json_add_time(reply, "time", status->time_s);
+    cJSON_AddBoolToObject(reply, "maps", status->keeps_maps);
     json_add_text(reply, "dashboard", status->dashboard_link);
     json_add_whole(reply, "last_seq", status->last_seq);
     json_add_whole(reply, "unsaved", status->n_unsaved);

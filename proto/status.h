@@ -31,7 +31,9 @@ struct job_status {
 
 /* Owns its lists, and borrows its texts. */
 struct daemon_status {
-    const char *host;
+    const char *host, *store;
+    double time_s;
+    bool keeps_maps;
     const char *dashboard_link; /* may be NULL */
     uint64_t last_seq;
     size_t n_unsaved;

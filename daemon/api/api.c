@@ -128,6 +128,9 @@ struct daemon_status api_status(struct api *api)
 {
     struct daemon_status status = {0};
     api->gather_status(api->user, &status);
+    status.store = store_id(api->engine->store);
+    status.time_s = clock_wall_s(api->engine->clock);
+    status.keeps_maps = api->engine->config->map.enabled;
     for (const struct api_work *work = api->unanswered; work; work = work->next)
         if (is_job(work) && !work->progress.is_cancelled) {
             RESERVE(status.jobs, status.jobs_capacity, status.n_jobs + 1);

@@ -13,12 +13,16 @@ static enum exit_status report(const struct invocation *invocation)
     struct error error;
     struct selection selection = {.group_key = option_text(invocation, "by"),
                                   .animal_key = option_text(invocation, "animal"),
+                                  .order = option_text(invocation, "order"),
                                   .around = option_text(invocation, "around"),
                                   .window_s = 10,
                                   .bout_gap_ms = USUAL_BOUT_GAP_MS};
-    if (!option_number(invocation, "window", 0.01, 86400, &selection.window_s, &error) ||
+    double first_min = 0;
+    if (!option_number(invocation, "first", 0.001, 1e6, &first_min, &error) ||
+        !option_number(invocation, "window", 0.01, 86400, &selection.window_s, &error) ||
         !option_number(invocation, "bout-gap", 1, 1e6, &selection.bout_gap_ms, &error))
         return misconfigured(&error);
+    selection.first_s = 60 * first_min;
     return with_study(invocation, selection, write_report);
 }
 
@@ -28,7 +32,9 @@ const struct command report_command = {
     .summary = "Write a page of figures, with the numbers of each as CSV",
     .details = "A KEY is cage, file, channel, trial, hour, day, phase, or one from your metadata.",
     .options = {SELECTION_OPTIONS,
-                {"by", "KEY", "compare the groups of this key"},
+                {"by", "KEY[,KEY]", "compare the groups of this key, or of both"},
+                {"order", "GROUP,...", "show these groups first; the first is the reference"},
+                {"first", "MINUTES", "only so much of each trial or file"},
                 {"animal", "KEY", "what tells animals apart: animal, or else the file or the cage"},
                 {"bout-gap", "MS", "a longer silence ends a bout (250)"},
                 {"around", "TEXT", "show calling around the marks that have this text"},

@@ -106,6 +106,10 @@ static enum MHD_Result begin(struct routes *routes, struct MHD_Connection *conne
     if (!auth_admits_token(&routes->auth, token_of(connection)))
         return turn_away(connection, MHD_HTTP_UNAUTHORIZED,
                          "Use the link that \"squeakd dashboard\" prints.\n");
+    const char *store = header(connection, "Squeakd-Store");
+    if (store && strcmp(store, store_id(routes->api->engine->store)) != 0)
+        return turn_away(connection, MHD_HTTP_CONFLICT,
+                         "This address now serves other results. Reload the page to see those.\n");
     if (is_metrics)
         return send_metrics(routes->api, connection);
     if (!is_request) {

@@ -1,79 +1,100 @@
 // Talks to the daemon, in the messages of its socket.
 
-const RECONNECT_MS = 1000;
+const RENEW_MS = 20000;
+
+/** Each tab keeps to its own token, and to the store that it began with. */
+const access = { token: "", store: "" };
 
 /** Moves the token out of the link, so that it is not shared along with a view's address. */
 export function adoptToken() {
   const match = /^#token=(\w+)/.exec(location.hash);
-  if (match) {
-    localStorage.setItem("token", match[1]);
-    history.replaceState(null, "", "#cages");
-  }
+  access.token = match?.[1] ?? localStorage.getItem("token") ?? "";
+  if (match) history.replaceState(null, "", "#cages");
 }
 
-/**
- * @param {string} path
- * @param {RequestInit} options
- */
-async function call(path, options) {
-  const headers = { Authorization: `Bearer ${localStorage.getItem("token")}` };
-  const response = await fetch(path, { ...options, headers });
-  if (!response.ok) throw new Error(await response.text());
-  return response;
-}
+/** @returns {Record<string, string>} */
+const headers = () => ({
+  Authorization: `Bearer ${access.token}`,
+  ...(access.store && { "Squeakd-Store": access.store }),
+});
 
 /**
  * @param {string} type
  * @param {object} [fields]
+ * @param {AbortSignal} [signal]
  * @returns {Promise<any>} the reply; an error reply is thrown
  */
-export async function ask(type, fields = {}) {
+export async function ask(type, fields = {}, signal) {
   const body = JSON.stringify({ type, ...fields });
-  const reply = await (await call("request", { method: "POST", body })).json();
+  const { token } = access;
+  const response = await fetch("request", {
+    method: "POST",
+    body,
+    headers: headers(),
+    signal,
+  }).catch(() => {
+    throw new Error("The daemon does not answer, so this was not done or not confirmed.", {
+      cause: "lost",
+    });
+  });
+  const known = localStorage.getItem("token");
+  if (response.status === 401 && known && known !== token) {
+    access.token = known;
+    return ask(type, fields, signal);
+  }
+  if (!response.ok) throw new Error(await response.text(), { cause: "refused" });
+  const reply = await response.json();
   if (reply.type === "error") throw new Error(reply.message, { cause: reply.code });
+  if (type === "status" && !access.store) {
+    access.store = reply.store;
+    localStorage.setItem("token", access.token);
+  }
   return reply;
 }
 
-/**
- * @param {object} request
- * @param {(message: Message) => void} hear
- * @param {AbortSignal} signal
- */
-async function readStream(request, hear, signal) {
-  const query = new URLSearchParams({ request: JSON.stringify(request) });
-  const { body } = await call(`events?${query}`, { signal });
-  const reader = /** @type {ReadableStream} */ (body)
-    .pipeThrough(new TextDecoderStream())
-    .getReader();
-  for (let rest = "", piece = await reader.read(); !piece.done; piece = await reader.read()) {
-    const events = (rest + piece.value).split("\n\n");
-    rest = events.pop() ?? "";
-    for (const event of events) if (event.startsWith("data: ")) hear(JSON.parse(event.slice(6)));
-  }
+/** @type {MessagePort | Worker | undefined} */
+let port;
+
+/** A browser keeps only six connections to a server, so all its tabs share one stream of events. */
+function workerPort() {
+  if (port) return port;
+  const rules = { createScriptURL: () => "events-worker.js" };
+  const url = (
+    typeof trustedTypes === "undefined" ? rules : trustedTypes.createPolicy("events", rules)
+  ).createScriptURL("");
+  if (typeof SharedWorker === "undefined") return (port = new Worker(url));
+  const shared = new SharedWorker(url, access.store).port;
+  shared.start();
+  return (port = shared);
 }
 
 /**
- * Subscribes until the signal aborts. After a break it reconnects, and catches up by `seq`.
- * @param {object} subscription
+ * Subscribes until the signal aborts. Each `hello` means that events may have been missed.
+ * @param {{topics: string[], cages?: string[]}} subscription
  * @param {(message: Message) => void} hear
  * @param {AbortSignal} signal
  */
-export async function subscribe(subscription, hear, signal) {
-  /** @type {number | undefined} */
-  let after;
-  /** @param {Message} message */
-  const note = (message) => {
-    if (message.type === "error" && message.code === "unknown_seq") after = undefined;
-    if ("seq" in message) after = message.seq;
-    hear(message);
-  };
-  while (!signal.aborted) {
-    // The header shows a lost connection, so there is nothing more to tell here.
-    await readStream({ type: "subscribe", ...subscription, after }, note, signal).catch((error) => {
-      if (!(error instanceof TypeError) && !signal.aborted) console.warn(error);
-    });
-    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
-  }
+export function subscribe(subscription, hear, signal) {
+  const id = Math.random();
+  const worker = workerPort();
+  const renew = () => worker.postMessage({ id, subscription, headers: headers() });
+  const leave = () => worker.postMessage({ id });
+  const timer = setInterval(renew, RENEW_MS);
+  worker.addEventListener(
+    "message",
+    (event) => {
+      const { data } = /** @type {MessageEvent} */ (event);
+      if (data.id === id) hear(data.message);
+    },
+    { signal },
+  );
+  window.addEventListener("pagehide", leave, { signal });
+  window.addEventListener("pageshow", renew, { signal });
+  signal.addEventListener("abort", () => {
+    clearInterval(timer);
+    leave();
+  });
+  renew();
 }
 
 /** @param {string} base64 */

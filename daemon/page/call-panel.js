@@ -2,7 +2,7 @@
 import { ask } from "./api.js";
 import { fetchClip, play, slowdownOf, spectrogramOf } from "./clip.js";
 import { heatImage } from "./colours.js";
-import { button, element, empty, localTime, row } from "./dom.js";
+import { button, download, element, empty, localTime, row } from "./dom.js";
 import { callChip } from "./model.js";
 import { canvasOf, Plot } from "./plot.js";
 
@@ -90,7 +90,7 @@ export class CallPanel {
       return this.root.replaceChildren(empty(`Call ${id} has been corrected or deleted.`));
     /** @type {CallEvent} */
     const call = (this.call = reply.call);
-    this.clip = clip;
+    this.clip = clip && Object.assign(clip, { isSong: !call.jump_class });
     const spectrogram = clip?.samples.length ? spectrogramOf(clip) : undefined;
     this.image = spectrogram && canvasOf(heatImage(spectrogram.cells, spectrogram.rows, TOP_DB));
 
@@ -118,10 +118,8 @@ export class CallPanel {
   }
 
   download() {
-    if (!this.clip) return;
-    const href = URL.createObjectURL(new Blob([this.clip.wav], { type: "audio/wav" }));
-    element("a", { href, download: `call-${this.call?.call}.wav` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 10000);
+    if (this.clip)
+      download(`call-${this.call?.call}.wav`, new Blob([this.clip.wav], { type: "audio/wav" }));
   }
 
   draw() {

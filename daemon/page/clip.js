@@ -83,9 +83,10 @@ export function spectrogramOf({ samples, rateHz }) {
 
 /**
  * Ultrasound is slowed down, which brings 70 kHz to about 4 kHz and keeps the contour's shape.
- * @param {{rateHz: number}} clip
+ * @param {{rateHz: number, isSong?: boolean}} clip
  */
-export const slowdownOf = (clip) => (clip.rateHz > 100e3 ? 16 : 1);
+export const slowdownOf = (clip) =>
+  clip.rateHz > 100e3 ? 16 : clip.rateHz > 50e3 && !clip.isSong ? 8 : 1;
 
 /** @type {AudioContext | undefined} */
 let output;
@@ -101,7 +102,7 @@ export function stopPlaying() {
   return Boolean(source);
 }
 
-/** @param {Omit<Clip, "wav">} clip */
+/** @param {Omit<Clip, "wav"> & {isSong?: boolean}} clip */
 export function play(clip) {
   stopPlaying();
   output ??= new AudioContext();

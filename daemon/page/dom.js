@@ -1,6 +1,7 @@
 // Builds elements. Text only ever goes in as text, never as markup.
 
 const NOTICE_MS = 6000;
+const DOUBLE_CLICK_MS = 400;
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -91,6 +92,45 @@ export function select(title, options, chosen, choose) {
   return made;
 }
 
+let lastEdit = { text: "", atMs: 0 };
+
+/**
+ * For a button whose action changes what is stored: the second click of a double click is ignored.
+ * @param {string} text
+ * @param {() => unknown} action
+ */
+export function editButton(text, action) {
+  return button(text, () => {
+    const isRepeat = lastEdit.text === text && performance.now() - lastEdit.atMs < DOUBLE_CLICK_MS;
+    lastEdit = { text, atMs: performance.now() };
+    return isRepeat || action();
+  });
+}
+
+/**
+ * A list and a button. Choosing alone does nothing, since an arrow key chooses too.
+ * @param {string} verb
+ * @param {string} prompt
+ * @param {(value: string) => unknown} commit
+ */
+export function chooser(verb, prompt, commit) {
+  const list = select(prompt, [], "", () => (confirming.disabled = !list.value));
+  const confirming = editButton(verb, () => commit(list.value));
+  let shown = "";
+  /** @param {[string, string][]} options */
+  const offer = (options) => {
+    if (shown === (shown = JSON.stringify(options))) return;
+    const chosen = list.value;
+    list.replaceChildren(
+      ...[["", `${prompt}…`], ...options].map(([value, text]) =>
+        element("option", { value, selected: value === chosen }, text),
+      ),
+    );
+    confirming.disabled = !list.value;
+  };
+  return { parts: [list, confirming], offer };
+}
+
 /**
  * @param {string} title
  * @param {HTMLElement} control
@@ -124,4 +164,32 @@ export function duration(seconds) {
 
 /** @param {string | number} time */
 export const localTime = (time) =>
-  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "medium" });
+  new Date(time).toLocaleString([], { dateStyle: "medium", timeStyle: "long" });
+
+/**
+ * @param {string} name of the file
+ * @param {Blob} blob
+ */
+export function download(name, blob) {
+  const href = URL.createObjectURL(blob);
+  element("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 10000);
+}
+
+/**
+ * Runs the work once more if it is asked for meanwhile, and never twice at once.
+ * @param {() => Promise<unknown>} work
+ */
+export function coalesced(work) {
+  let [isRunning, isWanted] = [false, false];
+  return async () => {
+    isWanted = true;
+    if (isRunning) return;
+    isRunning = true;
+    while (isWanted) {
+      isWanted = false;
+      await attempt(work);
+    }
+    isRunning = false;
+  };
+}

@@ -1,8 +1,8 @@
 // Each label as a line through the versions that had it, joined to its parents and children.
-import { typeColour } from "./model.js";
-import { Plot } from "./plot.js";
+import { Figure } from "./figure.js";
+import { entryOf, typeColour, typeTitle } from "./model.js";
 
-const ROW_PIXELS = 20;
+const ROW_HEIGHT = 15;
 const MOST_ROWS = 60;
 
 /**
@@ -26,12 +26,9 @@ function orderLabels(lineage) {
 /**
  * @param {Change[]} lineage
  * @param {DictionaryEvent} newest
- * @param {AbortSignal} signal
  */
-export function familyTree(lineage, { dictionary, version }, signal) {
+export function familyTree(lineage, { dictionary, version }) {
   const labels = orderLabels(lineage);
-  const plot = new Plot("Family tree of the types", 50 + ROW_PIXELS * labels.length);
-  const step = Math.ceil(version / 8);
   /** @param {number} label */
   const lifeOf = (label) => {
     const born = lineage.find(({ to }) => to === label)?.version ?? 1;
@@ -43,46 +40,33 @@ export function familyTree(lineage, { dictionary, version }, signal) {
     const hasEnded = last && (last.change !== "split" || links.length > 1);
     return [born, hasEnded ? last.version - 0.5 : version + 0.4];
   };
-  plot.keepDrawn(() => {
-    const { context } = plot;
-    plot.begin(
-      {
-        from: 0.7,
-        to: version + 0.5,
-        title: "version",
-        ticks: Array.from({ length: Math.ceil(version / step) }, (_, i) => [
-          1 + i * step,
-          `${1 + i * step}`,
-        ]),
-      },
-      {
-        from: labels.length - 0.5,
-        to: -0.5,
-        title: "label",
-        ticks: labels.map((label, i) => [i, String(label)]),
-      },
-    );
-    context.lineCap = "round";
-    /** @type {(colour: string, width: number, ends: number[][]) => void} */
-    const line = (colour, width, ends) => {
-      Object.assign(context, { strokeStyle: colour, lineWidth: width });
-      context.beginPath();
-      for (const [at, label] of ends) context.lineTo(plot.x(at), plot.y(labels.indexOf(label)));
-      context.stroke();
-    };
-    for (const { from, to, version: at } of lineage) {
-      if (from && to && labels.includes(from) && labels.includes(to))
-        line(plot.theme.ink, 1, [
-          [at - 0.5, from],
-          [at, to],
-        ]);
-    }
-    for (const label of labels)
-      line(
-        typeColour(dictionary, label),
-        6,
-        lifeOf(label).map((at) => [at, label]),
-      );
-  }, signal);
-  return plot.canvas;
+  /** @param {number} label */
+  const format = (label) =>
+    `${(entryOf(dictionary, label)?.label ?? label) === label ? "" : `${label}, merged into `}${typeTitle(dictionary, label)}`;
+  const figure = new Figure(
+    "Family tree of the types",
+    {
+      title: "version",
+      scale: d3.scaleLinear().domain([0.7, version + 0.5]),
+      ticks: d3.range(1, version + 1, Math.ceil(version / 8)),
+      format: String,
+    },
+    { title: "label", scale: d3.scalePoint().domain(labels).padding(0.5), format },
+    { width: 440, height: ROW_HEIGHT * labels.length },
+  );
+  const { x, y } = figure;
+  const links = lineage.filter(
+    ({ from, to }) => labels.includes(from ?? 0) && labels.includes(to ?? 0),
+  );
+  figure.draw("path", links, {
+    d: (link) => `M${x(link.version - 0.5)},${y(link.from)}L${x(link.version)},${y(link.to)}`,
+    stroke: "currentColor",
+  });
+  figure.draw("path", labels, {
+    d: (label) => `M${x(lifeOf(label)[0])},${y(label)}H${x(lifeOf(label)[1])}`,
+    stroke: (label) => typeColour(dictionary, label),
+    "stroke-width": 5,
+    "stroke-linecap": "round",
+  });
+  return figure.finish();
 }

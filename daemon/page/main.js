@@ -1,7 +1,14 @@
 // Shows the view that the address names, and keeps the model and the header up to date.
 import { adoptToken, subscribe } from "./api.js";
-import { address, attempt, dismissNotice, element, empty, find } from "./dom.js";
-import { adoptDictionary, model, refreshAll, refreshStatus } from "./model.js";
+import { address, attempt, dismissNotice, element, find, localTime } from "./dom.js";
+import {
+  adoptDictionary,
+  model,
+  noteLostConnection,
+  refreshAll,
+  refreshStatus,
+  refreshTypes,
+} from "./model.js";
 import { showCages } from "./view-cages.js";
 import { showCalls } from "./view-calls.js";
 import { showDictionary } from "./view-dictionary.js";
@@ -36,7 +43,8 @@ function replaceView(root) {
 }
 
 async function showView() {
-  adoptToken();
+  // A new link may be for other results, of which nothing here is true.
+  if (location.hash.startsWith("#token=")) return location.reload();
   dismissNotice();
   const [name, search] = location.hash.slice(1).split("?");
   const current = Object.hasOwn(VIEWS, name) ? name : "cages";
@@ -60,29 +68,43 @@ async function showView() {
   if (!signal.aborted) replaceView(root);
 }
 
+/** @param {Error} error */
+function showTrouble(error) {
+  const since = model.nowMs ? ` since ${localTime(model.nowMs)}, so what is shown here is old` : "";
+  const text =
+    error.cause === "lost" ? `The daemon has not answered${since}. Trying again.` : error.message;
+  Object.assign(find("#trouble"), { hidden: false, textContent: `⚠ ${text}` });
+  Object.assign(find("#connection"), {
+    className: "alarm",
+    textContent: error.cause === "refused" ? "refused" : "not connected",
+  });
+  noteLostConnection();
+}
+
+function followDictionaries() {
+  subscribe(
+    { topics: ["dictionary"] },
+    (message) => {
+      if (message.type === "dictionary") adoptDictionary(message);
+      if (message.type === "hello") attempt(refreshTypes);
+    },
+    new AbortController().signal,
+  );
+}
+
 /** Asks for the status for ever. Whenever the daemon comes back, everything is fetched again. */
 async function stayConnected() {
-  const indicator = find("#connection");
-  for (let isConnected = false, hasView = false; ;) {
+  for (let hasView = false; ;) {
     try {
-      await (isConnected ? refreshStatus() : refreshAll());
-      if (!hasView) attempt(showView);
-      isConnected = hasView = true;
-      Object.assign(indicator, { textContent: model.host, className: "" });
+      await (model.isConnected ? refreshStatus() : refreshAll());
+      if (!hasView) {
+        followDictionaries();
+        attempt(showView);
+      }
+      hasView = find("#trouble").hidden = true;
+      Object.assign(find("#connection"), { textContent: model.host, className: "" });
     } catch (error) {
-      isConnected = false;
-      Object.assign(indicator, {
-        textContent: "⚠ not connected; trying again",
-        className: "alarm",
-      });
-      if (!hasView)
-        find("main").replaceChildren(
-          empty(
-            error instanceof TypeError
-              ? "The daemon does not answer."
-              : String(/** @type {Error} */ (error).message),
-          ),
-        );
+      showTrouble(/** @type {Error} */ (error));
     }
     await new Promise((resolve) => setTimeout(resolve, STATUS_EVERY_MS));
   }
@@ -110,8 +132,3 @@ adoptToken();
 setUpTheme();
 window.onhashchange = () => attempt(showView);
 stayConnected();
-subscribe(
-  { topics: ["dictionary"] },
-  (message) => message.type === "dictionary" && adoptDictionary(message),
-  new AbortController().signal,
-);

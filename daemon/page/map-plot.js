@@ -17,10 +17,13 @@ export class MapPlot {
   pitch = 0.3;
   /** @type {number | undefined} */
   chosenCall;
+  /** @type {number | undefined} */
+  pointedCall;
+  emptyText = "The map begins with the first call.";
 
   /**
    * @param {(call: MapCall) => string} colourOf
-   * @param {(call: number) => void} choose is told when the pointer comes to another call
+   * @param {(call: number) => void} choose is told of a call that is clicked, or reached by an arrow key
    */
   constructor(colourOf, choose) {
     this.colourOf = colourOf;
@@ -30,11 +33,24 @@ export class MapPlot {
         this.pitch += pointer.movementY / 100;
       }
       let index = pointedAt(this.pixels, pointer);
-      const call =
-        index < 0 ? undefined : this.event?.calls.find(({ slices }) => (index -= slices) < 0);
-      if (call && call.call !== this.chosenCall) choose((this.chosenCall = call.call));
+      this.pointedCall =
+        index < 0 ? undefined : this.event?.calls.find(({ slices }) => (index -= slices) < 0)?.call;
     };
-    this.plot.canvas.onpointermove = this.plot.canvas.onpointerdown = point;
+    const { canvas } = this.plot;
+    canvas.onpointermove = point;
+    canvas.onpointerleave = () => (this.pointedCall = undefined);
+    canvas.onpointerdown = (pointer) => {
+      point(pointer);
+      if (this.pointedCall) choose((this.chosenCall = this.pointedCall));
+    };
+    canvas.tabIndex = 0;
+    canvas.onkeydown = (press) => {
+      const step = { ArrowLeft: -1, ArrowRight: 1 }[press.key];
+      const calls = this.event?.calls ?? [];
+      const place = calls.findIndex(({ call }) => call === this.chosenCall);
+      const next = step && (place < 0 ? calls.at(-1) : calls[place + step]);
+      if (next) choose((this.chosenCall = next.call));
+    };
   }
 
   isSolid() {
@@ -76,7 +92,7 @@ export class MapPlot {
     );
     this.bounds = this.bounds.map((bound, i) => bound + share * (wanted[i] - bound));
     plot.beginSquare(this.bounds);
-    if (!event?.points.length) return plot.explain("The map begins with the first call.");
+    if (!event?.points.length) return plot.explain(this.emptyText);
     this.shown.forEach((point, i) =>
       point.forEach((value, axis) => (point[axis] += share * (event.points[i][axis] - value))),
     );
@@ -88,7 +104,9 @@ export class MapPlot {
       places: this.pixels.slice(end, (end += call.slices)),
     }));
     const isMarked = (/** @type {MapCall} */ call) =>
-      call.call === this.chosenCall || call === event.calls.at(-1);
+      call.call === this.chosenCall ||
+      call.call === this.pointedCall ||
+      call === event.calls.at(-1);
     for (const marked of [false, true]) {
       for (const { call, places } of paths)
         if (isMarked(call) === marked) this.drawCall(call, places, marked);

@@ -1,6 +1,8 @@
 needs = [layers['system']]
 sources = []
+# D3 comes from the distribution's package node-d3.
 embedded = {'page_files': files(
+  get_option('d3'),
   'api.js',
   'call-panel.js',
   'changes.js',
@@ -18,10 +20,15 @@ embedded = {'page_files': files(
   'proofreading-plot.js',
   'proofreading.js',
   'recordings.js',
-  'report-charts.js',
+  'charts.js',
+  'events-worker.js',
+  'figure.js',
+  'report-methods.js',
+  'report-data.js',
   'report.js',
   'spectrogram-tiles.js',
   'style.css',
+  'type-card.js',
   'view-cages.js',
   'view-calls.js',
   'view-dictionary.js',

@@ -3,8 +3,14 @@ import { ask } from "./api.js";
 import { distinctColours, numberedColour } from "./colours.js";
 import { element } from "./dom.js";
 
+const PATIENCE_MS = 3000;
+
 export const model = {
   host: "",
+  /** The daemon's, at its last answer. */
+  nowMs: 0,
+  keepsMaps: true,
+  isConnected: false,
   /** @type {Cage[]} */
   live: [],
   /** @type {Cage[]} */
@@ -19,30 +25,67 @@ export const model = {
 const colours = new Map();
 
 /**
+ * The type that a label now belongs to, after any merge.
  * @param {string | null} dictionary
  * @param {number | null} label
  */
-export const typeColour = (dictionary, label) =>
-  colours.get(dictionary)?.get(label) ?? numberedColour(label);
+export const entryOf = (dictionary, label) =>
+  model.dictionaries
+    .get(dictionary ?? "")
+    ?.entries.find((own) => own.label === label || own.includes?.includes(label ?? 0));
+
+/**
+ * @param {string | null} dictionary
+ * @param {number | null} label
+ */
+export function typeColour(dictionary, label) {
+  const entry = entryOf(dictionary, label);
+  if (entry?.rejected) return numberedColour(null);
+  return colours.get(dictionary)?.get(entry?.label ?? label) ?? numberedColour(label);
+}
 
 export async function refreshStatus() {
-  const status = await ask("status");
-  model.host = status.host;
-  model.live = status.cages;
+  const status = await ask("status", {}, AbortSignal.timeout(PATIENCE_MS));
+  const hasLostCage = model.live.length > status.cages.length;
+  Object.assign(model, {
+    host: status.host,
+    live: status.cages,
+    nowMs: Date.parse(status.time),
+    keepsMaps: status.maps,
+    isConnected: true,
+  });
+  if (hasLostCage) await refreshStored();
   model.changes.dispatchEvent(new Event("cages"));
+}
+
+export function noteLostConnection() {
+  model.isConnected = false;
+  model.changes.dispatchEvent(new Event("cages"));
+}
+
+async function refreshStored() {
+  const { stored } = await ask("cages");
+  model.stored = stored.map((/** @type {Cage} */ cage) => ({ ...cage, state: "stored" }));
+}
+
+export async function refreshTypes() {
+  (await ask("types")).dictionaries.forEach(adoptDictionary);
 }
 
 /** @param {DictionaryEvent} event */
 export function adoptDictionary(event) {
+  const known = model.dictionaries.get(event.dictionary);
+  /** @type {(own?: DictionaryEvent) => string} */
+  const gist = (own) => JSON.stringify([own?.version, own?.frozen, own?.entries]);
+  if (gist(known) === gist(event)) return;
   model.dictionaries.set(event.dictionary, event);
   colours.set(event.dictionary, distinctColours(event.entries.map((entry) => entry.label)));
   model.changes.dispatchEvent(new Event("dictionary"));
 }
 
 export async function refreshAll() {
-  const [cages, types] = await Promise.all([ask("cages"), ask("types"), refreshStatus()]);
-  model.stored = cages.stored.map((/** @type {Cage} */ cage) => ({ ...cage, state: "stored" }));
-  types.dictionaries.forEach(adoptDictionary);
+  await refreshStatus();
+  await Promise.all([refreshStored(), refreshTypes()]);
 }
 
 /** The live cages, and then those that only the store knows. */
@@ -52,12 +95,16 @@ export function allCages() {
 }
 
 /**
- * The cage that the address names, or else the first.
+ * The cage that the address names, if there is such a one; or else the first.
  * @param {URLSearchParams} query
  * @returns {Cage | undefined}
  */
 export const chosenCage = (query) =>
-  allCages().find((cage) => cage.cage === query.get("cage")) ?? allCages()[0];
+  query.get("cage") ? allCages().find((cage) => cage.cage === query.get("cage")) : allCages()[0];
+
+/** @param {URLSearchParams} query */
+export const noCageText = (query) =>
+  query.get("cage") ? `There is no cage ${query.get("cage")}.` : "There are no cages.";
 
 /** @returns {[string, string][]} */
 export const cageOptions = () => allCages().map(({ cage }) => [cage, cage]);
@@ -67,10 +114,11 @@ export const cageOptions = () => allCages().map(({ cage }) => [cage, cage]);
  * @param {number | null} label
  */
 export function typeTitle(dictionary, label) {
-  const entry = model.dictionaries
-    .get(dictionary ?? "")
-    ?.entries.find((own) => own.label === label);
-  return label === null ? "no label" : `${label}${entry?.name ? ` ${entry.name}` : ""}`;
+  const entry = entryOf(dictionary, label);
+  if (label === null) return "no label";
+  return [entry?.label ?? label, entry?.name, entry?.rejected && "(rejected)"]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /**

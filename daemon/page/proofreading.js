@@ -1,4 +1,5 @@
 // The state of proofreading one recording, and all that a user can do with it.
+import { allCages } from "./model.js";
 import { ask, decode } from "./api.js";
 import { describeChange, reverse } from "./changes.js";
 import { play, stopPlaying } from "./clip.js";
@@ -303,7 +304,11 @@ export class Proofreading extends EventTarget {
     const from_s = Math.max(0, fromS);
     const to_s = Math.min(toS, from_s + MOST_PLAYED_FRAMES / recording.rate_hz);
     const reply = await ask("audio", { recording: recording.recording, from_s, to_s });
-    play({ samples: new Int16Array(decode(reply.samples).buffer), rateHz: reply.rate_hz });
+    play({
+      samples: new Int16Array(decode(reply.samples).buffer),
+      rateHz: reply.rate_hz,
+      isSong: allCages().some((own) => own.cage === recording.cage && own.preset === "finch"),
+    });
     this.tell(`Playing from ${from_s.toFixed(3)} s to ${to_s.toFixed(3)} s.`);
   }
 

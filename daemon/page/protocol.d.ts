@@ -44,6 +44,7 @@ interface MapEvent {
 
 interface Entry {
   label: number;
+  includes?: number[];
   calls: number;
   name?: string;
   rejected?: boolean;
@@ -171,3 +172,9 @@ interface Gallery {
 
 /** Fills `root` until `signal` aborts. */
 type View = (root: HTMLElement, query: URLSearchParams, signal: AbortSignal) => Promise<void>;
+
+/** Loaded before the page's own scripts. */
+declare const d3: any;
+declare const trustedTypes:
+  | { createPolicy(name: string, rules: object): { createScriptURL(url: string): string } }
+  | undefined;

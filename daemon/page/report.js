@@ -1,10 +1,5 @@
-// Lays out a report from the tables that squeakd put in the page. It and the modules it imports are
-// joined into one script, so their top-level names must differ.
-import { numberedColour } from "./colours.js";
-import { card, duration, element, find, labelled, localTime, row, select } from "./dom.js";
-
-import { adoptDictionary, chip, typeChip, typeColour } from "./model.js";
-import { boundsOf, patchPicture } from "./plot.js";
+// Lays out a report. It and the modules it imports are joined into one script, so their top-level
+// names must differ.
 import {
   barChart,
   boutChart,
@@ -12,59 +7,56 @@ import {
   heatChart,
   lineChart,
   scatterChart,
-} from "./report-charts.js";
+  seriesBy,
+} from "./charts.js";
+import { numberedColour } from "./colours.js";
+import { card, duration, element, find, labelled, localTime, select } from "./dom.js";
+import { typeChip } from "./model.js";
+import { boundsOf, patchPicture } from "./plot.js";
+import {
+  about,
+  byGroup,
+  data,
+  groups,
+  hasDays,
+  inWords,
+  rowsOf,
+  seriesOfType,
+  titleOfType,
+  typeOf,
+} from "./report-data.js";
+import { leftOut, methods } from "./report-methods.js";
 
-/** @typedef {Record<string, any>} Row */
+/** @typedef {import("./report-data.js").Row} Row */
 
-const data = JSON.parse(find("#data").textContent ?? "");
-/** @type {Row} */
-const about = data.about[0];
-/** @type {(name: string, wanted?: Row) => Row[]} */
-const rowsOf = (name, wanted = {}) =>
-  data[name].filter(
-    (/** @type {Row} */ own) =>
-      own.mean !== null &&
-      own.value !== null &&
-      Object.entries(wanted).every(([key, value]) => own[key] === value),
+const PROFILE =
+  "calls_per_min calls latency_s vocal_share calls_per_bout song_bouts lone_calls motif_share entropy_bits stereotypy snr_db listened_s".split(
+    " ",
   );
-const groups = distinct(rowsOf("profile").map((own) => own.group));
-/** @param {string} group */
-const groupColour = (group) => numberedColour(groups.indexOf(group) + 1);
-/** @type {(rows: Row[], key: string, scale?: number) => import("./report-charts.js").Mark[]} */
-const byGroup = (rows, key, scale) =>
-  rows.map((own) => ({
-    colour: groupColour(own.group),
-    x: scale
-      ? scale * own[key]
-      : key === "type" || own.kind === "type"
-        ? titleOfType(own[key])
-        : own[key],
-    y: own.mean ?? own.value,
-    error: own.sem,
-  }));
-const typeNames = new Map(rowsOf("types").map((own) => [own.type, own.name]));
-/** @param {string} type a label, after its dictionary if there are several */
-const titleOfType = (type) =>
-  `${type.replace(/-[0-9a-f]{8}:/, ":")} ${typeNames.get(type) ?? ""}`.trim();
-/** @param {string | null} type */
-const colourOfType = (type) =>
-  !type
-    ? numberedColour(null)
-    : typeColour(
-        type.includes(":") ? type.split(":")[0] : data.dictionaries[0].dictionary,
-        Number(type.split(":").at(-1)),
-      );
+const DEVELOPMENT =
+  "f0_hz share drift duration_ms mean_hz goodness_of_pitch am_db_per_ms fm_deg wiener_entropy".split(
+    " ",
+  );
+/** Each kind of class, and its name on an axis. */
+const CLASSES = Object.entries({
+  type: "type",
+  name: "name",
+  shape: "shape",
+  jumps: "pitch jumps",
+});
+
 /** @type {(title: string, ...cards: Node[]) => Node[]} */
 const part = (title, ...cards) =>
   cards.length ? [element("h1", {}, title), element("div", { className: "charts" }, ...cards)] : [];
 /** @type {(rows: Row[], make: () => Node) => Node[]} */
 const ifAny = (rows, make) => (rows.length ? [make()] : []);
-
-/**
- * A whole row for each, so that every shape's name has room.
- * @param {Node[]} cards
- */
+/** @param {Node[]} cards */
 const wide = (cards) => cards.map((own) => Object.assign(own, { className: "card wide" }));
+/** @param {Row} own */
+const classOf = (own) => (own.kind === "type" ? titleOfType(own.class) : own.class);
+/** @type {(title: string, name: string) => Node[]} */
+const tableCard = (title, name) =>
+  ifAny(rowsOf(name), () => card(title, `${name}.csv`, plainTable(rowsOf(name))));
 
 /**
  * A card whose figure depends on a choice.
@@ -77,7 +69,7 @@ function choiceCard(title, file, choices, draw) {
   const holder = element("div", {}, draw(choices[0]));
   const choose = select(
     title,
-    choices.map((choice) => [choice, choice]),
+    choices.map((choice) => [choice, inWords(choice)]),
     choices[0],
     (choice) => holder.replaceChildren(draw(choice)),
   );
@@ -102,62 +94,83 @@ function plainTable(rows) {
 }
 
 function profile() {
-  const titles = {
-    calls_per_min: "calls per minute listened",
-    calls: "calls",
-    latency_s: "latency to the first call, s",
-    vocal_share: "share of time in calls",
-    calls_per_bout: "calls per bout",
-    song_bouts: "song bouts",
-    lone_calls: "calls outside song",
-    motif_share: "share of whole motifs",
-    entropy_bits: "transition entropy, bits",
-    stereotypy: "stereotypy",
-    snr_db: "median signal-to-noise ratio, dB",
-    listened_s: "time listened, s",
-  };
-  const cards = Object.entries(titles).flatMap(([measure, y]) => {
-    const [means, animals] = ["profile", "profile_by_animal"].map((name) =>
-      rowsOf(name, { measure }),
+  const cards = PROFILE.flatMap((measure) => {
+    const [means, animals] = byGroup(
+      rowsOf("profile", { measure }),
+      (own) => own.group,
+      rowsOf("profile_by_animal", { measure }),
     );
     return ifAny(means, () =>
       card(
-        y,
+        inWords(measure),
         "",
-        barChart(
-          { x: about.group_key ?? "", y },
-          byGroup(means, "group"),
-          byGroup(animals, "group"),
-        ),
+        barChart({ x: about.group_keys ?? "", y: inWords(measure) }, means, animals, groups),
       ),
     );
   });
+  const differences = rowsOf("differences");
+  const measures = PROFILE.filter((measure) => differences.some((own) => own.measure === measure));
   return [
-    element("h1", {}, "Profile ", element("small", {}, "profile.csv")),
+    element(
+      "h1",
+      {},
+      "Profile ",
+      element("small", {}, "profile.csv; animals.csv has a row for each animal"),
+    ),
     element("div", { className: "charts small" }, ...cards),
+    ...ifAny(differences, () =>
+      choiceCard(
+        "Differences between groups, with 95% intervals",
+        "differences.csv",
+        measures,
+        (measure) =>
+          plainTable(
+            rowsOf("differences", { measure }).map((own) => ({
+              group: own.group,
+              less: own.other_group,
+              animals: `${own.animals} and ${own.other_animals}${own.paired ? ", paired" : ""}`,
+              difference: d3.format(".3~r")(own.difference),
+              interval:
+                own.low === null
+                  ? "too few animals"
+                  : [own.low, own.high].map(d3.format(".3~r")).join(" to "),
+            })),
+          ),
+      ),
+    ),
   ];
+}
+
+function timeCourses() {
+  /** @type {(title: string, name: string, x: string) => Node[]} */
+  const course = (title, name, x) =>
+    ifAny(rowsOf(name), () =>
+      card(
+        title,
+        `${name}.csv`,
+        lineChart(
+          { x, y: inWords("calls_per_min") },
+          byGroup(rowsOf(name), (own) => own.after_s)[0],
+        ),
+      ),
+    );
+  return part(
+    "Time course",
+    ...course("Within trials or files", "time_course", "time from the start, s"),
+    ...course(`Around "${data.around}"`, "around_marks", "time from the mark, s"),
+  );
 }
 
 function acoustics() {
   const names = new Set(rowsOf("distributions").map((own) => own.measure));
   const measures = [...new Set(["duration_ms", ...names])];
-  /** @type {(title: string, kind: string) => Node[]} */
-  const byClass = (title, kind) =>
-    ifAny(rowsOf("measures", { kind }), () =>
-      choiceCard(title, "measures.csv", measures, (measure) =>
-        barChart(
-          { x: kind, y: `median ${measure}` },
-          byGroup(rowsOf("measures", { kind, measure, statistic: "median" }), "class"),
-        ),
-      ),
-    );
   if (!names.size) return [];
   return part(
     "Acoustics",
     choiceCard("Distribution", "distributions.csv", measures, (measure) =>
       lineChart(
-        { x: measure, y: "share of calls" },
-        byGroup(rowsOf("distributions", { measure }), "middle"),
+        { x: inWords(measure), y: "share of calls" },
+        byGroup(rowsOf("distributions", { measure }), (own) => own.middle)[0],
       ),
     ),
     card(
@@ -165,97 +178,78 @@ function acoustics() {
       "spectrum.csv",
       lineChart(
         { x: "frequency, kHz", y: "dB above background" },
-        byGroup(rowsOf("spectrum"), "frequency_hz", 1e-3),
+        byGroup(rowsOf("spectrum"), (own) => own.frequency_hz / 1e3)[0],
       ),
     ),
-    ...byClass("By type", "type"),
-    ...byClass("By name", "name"),
-    ...wide(byClass("By shape", "shape")),
-    ...byClass("By pitch jumps", "jumps"),
+    ...CLASSES.flatMap(([kind, x]) =>
+      ifAny(rowsOf("measures", { kind }), () =>
+        choiceCard(`Median by ${x}`, "measures.csv", measures, (measure) =>
+          barChart(
+            { x, y: inWords(measure) },
+            byGroup(rowsOf("measures", { kind, measure, statistic: "median" }), classOf)[0],
+          ),
+        ),
+      ),
+    ),
   );
 }
 
 function repertoire() {
-  /** @type {(title: string, x: string, rows: Row[], key: string, y: string, file: string) => Node[]} */
-  const bars = (title, x, rows, key, y, file) =>
-    ifAny(rows, () => card(title, file, barChart({ x, y }, byGroup(rows, key))));
-  const sized = rowsOf("fit_by_size");
-  const ids = distinct(sized.map((own) => own.dictionary));
-  const sizeMarks = sized.map((own) => ({
-    colour: numberedColour(ids.indexOf(own.dictionary) + 1),
+  const ids = distinct(rowsOf("fit_by_size").map((own) => own.dictionary));
+  const seriesOf = seriesBy((/** @type {string} */ name) => ({
+    name,
+    colour: numberedColour(ids.indexOf(name) + 1),
+  }));
+  const sized = rowsOf("fit_by_size").map((own) => ({
+    series: seriesOf(own.dictionary),
     x: own.size,
     y: own.similarity,
   }));
+  const [likeness, likenessOfAnimals] = byGroup(
+    rowsOf("imitation"),
+    (own) => own.score,
+    rowsOf("imitation_by_animal"),
+  );
   return part(
     "Repertoire",
-    ...bars(
-      "Usage of types",
-      "type",
-      rowsOf("usage", { kind: "type" }),
-      "class",
-      "share of calls",
-      "usage.csv",
-    ),
-    ...bars(
-      "Usage of names",
-      "name",
-      rowsOf("usage", { kind: "name" }),
-      "class",
-      "share of calls",
-      "usage.csv",
-    ),
-    ...ifAny(rowsOf("types"), () => card("Types", "types.csv", plainTable(rowsOf("types")))),
-    ...wide(
-      bars(
-        "Usage of shapes",
-        "shape",
-        rowsOf("usage", { kind: "shape" }),
-        "class",
-        "share of calls",
-        "usage.csv",
+    ...CLASSES.flatMap(([kind, x]) =>
+      ifAny(rowsOf("usage", { kind }), () =>
+        card(
+          `Usage by ${x}`,
+          "usage.csv",
+          barChart({ x, y: "share of calls" }, byGroup(rowsOf("usage", { kind }), classOf)[0]),
+        ),
       ),
     ),
-    ...bars(
-      "Usage of pitch jumps",
-      "jumps",
-      rowsOf("usage", { kind: "jumps" }),
-      "class",
-      "share of calls",
-      "usage.csv",
+    ...ifAny(rowsOf("fit"), () =>
+      card(
+        "Fit of each type",
+        "fit.csv",
+        barChart(
+          { x: "type", y: "mean similarity" },
+          byGroup(rowsOf("fit"), (own) => titleOfType(own.type))[0],
+        ),
+      ),
     ),
-    ...bars("Fit of each type", "type", rowsOf("fit"), "type", "mean similarity", "fit.csv"),
     ...ifAny(sized, () =>
       card(
         "Fit by size of dictionary",
         "fit_by_size.csv",
-        lineChart({ x: "types", y: "mean similarity to centroid" }, sizeMarks),
+        lineChart({ x: "types", y: "mean similarity to centroid" }, sized),
       ),
     ),
-    ...ifAny(rowsOf("group_similarity"), () =>
-      card(
-        "Overlap between groups",
-        "group_similarity.csv",
-        plainTable(rowsOf("group_similarity")),
-      ),
-    ),
-    ...ifAny(rowsOf("imitation_by_animal"), () =>
+    ...tableCard("Overlap between groups", "group_similarity"),
+    ...ifAny(likeness, () =>
       card(
         "Likeness to the other dictionary",
         "imitation.csv",
-        barChart(
-          { x: "score", y: "likeness, from 0 to 1" },
-          byGroup(rowsOf("imitation"), "score"),
-          byGroup(rowsOf("imitation_by_animal"), "score"),
-        ),
+        barChart({ x: "score", y: "likeness, from 0 to 1" }, likeness, likenessOfAnimals),
       ),
     ),
-    ...ifAny(rowsOf("best_matches"), () =>
-      card(
-        "Best matches in the other dictionary",
-        "best_matches.csv",
-        plainTable(rowsOf("best_matches")),
-      ),
-    ),
+    ...wide([
+      ...tableCard("Types", "types"),
+      ...tableCard("Best matches in the other dictionary", "best_matches"),
+    ]),
   );
 }
 
@@ -263,74 +257,59 @@ function syntax() {
   /** @type {(table: string, kind: string) => Node[]} */
   const cardsOf = (table, kind) =>
     groups.flatMap((group) => {
-      const cells = rowsOf(table, { group, statistic: "probability" }).map((own) => ({
-        x: (kind === "type" ? titleOfType : String)(own[`to_${kind}`]),
-        y: (kind === "type" ? titleOfType : String)(own[`from_${kind}`]),
+      const rows = rowsOf(table, { group, statistic: "probability" });
+      const title = kind === "type" ? titleOfType : String;
+      const cells = rows.map((own) => ({
+        x: title(own[`to_${kind}`]),
+        y: title(own[`from_${kind}`]),
         value: own.mean,
       }));
       return ifAny(cells, () =>
         card(
-          `Transition probabilities${kind === "type" ? "" : ` of ${kind}s`}: ${group}`,
+          `Transitions of ${kind}s: ${group}`,
           `${table}.csv`,
-          heatChart({ x: `to ${kind}`, y: `from ${kind}` }, cells),
+          heatChart(
+            { x: `to ${kind}`, y: `from ${kind}` },
+            cells,
+            `probability (n = ${Math.max(...rows.map((own) => own.animals))})`,
+          ),
         ),
       );
     });
   return part(
     "Syntax",
-    ...wide(
-      ifAny(rowsOf("motifs"), () =>
-        card("Motifs and their variants", "motifs.csv", plainTable(rowsOf("motifs"))),
-      ),
-    ),
+    ...wide(tableCard("Motifs and their variants", "motifs")),
     ...cardsOf("transitions", "type"),
     ...cardsOf("name_transitions", "name"),
-    ...wide(cardsOf("shape_transitions", "shape")),
+    ...cardsOf("shape_transitions", "shape"),
   );
 }
 
 function development() {
-  if (distinct(rowsOf("development").map((own) => own.day)).length < 2) return [];
+  const areNumbers = rowsOf("development").every((own) => Number.isFinite(Number(own.day)));
   const cards = groups.flatMap((group) =>
-    ifAny(rowsOf("development", { group }), () =>
+    ifAny(hasDays ? rowsOf("development", { group }) : [], () =>
       choiceCard(
         `Types by day: ${group}`,
         "development.csv",
-        [
-          "f0_hz",
-          "share",
-          "drift",
-          "duration_ms",
-          "mean_hz",
-          "goodness_of_pitch",
-          "am_db_per_ms",
-          "fm_deg",
-          "wiener_entropy",
-        ].filter((statistic) => rowsOf("development", { group, statistic }).length),
-        (statistic) => {
-          const rows = rowsOf("development", { group, statistic });
-          const marks = rows.map((own) => ({
-            colour: colourOfType(own.type),
-            x: own.day,
-            y: own.mean,
-            error: own.sem,
-          }));
-          const legend = distinct(rows.map((own) => own.type)).map((type) =>
-            chip(colourOfType(type), titleOfType(type)),
-          );
-          return element("div", {}, lineChart({ x: "day", y: statistic }, marks), row(...legend));
-        },
+        DEVELOPMENT.filter((statistic) => rowsOf("development", { group, statistic }).length),
+        (statistic) =>
+          lineChart(
+            { x: "day", y: inWords(statistic) },
+            rowsOf("development", { group, statistic })
+              .map((own) => ({
+                series: seriesOfType(own.type),
+                x: areNumbers ? Number(own.day) : new Date(own.day),
+                y: own.mean,
+                error: own.sem,
+              }))
+              .sort((a, b) => a.series.name.localeCompare(b.series.name, "en", { numeric: true })),
+          ),
       ),
     ),
   );
   return part("Development", ...cards);
 }
-
-/** @param {(string | null)[]} types */
-const legendOf = (types) =>
-  row(
-    ...distinct(types.filter(Boolean)).map((type) => chip(colourOfType(type), titleOfType(type))),
-  );
 
 /** @param {DictionaryEvent & Gallery & {bout: Row[]}} shown */
 function galleryOf(shown) {
@@ -359,23 +338,22 @@ function galleryOf(shown) {
     const points = rowsOf("tsne", { dictionary, similarity }).map(({ x, y, label }) => ({
       x,
       y,
-      colour: typeColour(dictionary, label),
+      series: seriesOfType(typeOf(dictionary, label)),
     }));
     return ifAny(points, () =>
       card(
         `t-SNE of calls, from their ${similarity} similarity`,
         "tsne.csv",
         scatterChart(`t-SNE from ${similarity} similarity`, points),
-        row(...accepted.toSorted((a, b) => a - b).map((label) => typeChip(dictionary, label))),
       ),
     );
   });
-  const syllables = bout.map(({ onset_s, duration_ms, patch, label, name }) => ({
+  const syllables = bout.map(({ onset_s, duration_ms, patch, label }) => ({
     fromS: onset_s,
     toS: onset_s + duration_ms / 1e3,
     patch,
-    title: name || String(label ?? ""),
-    colour: typeColour(dictionary, label),
+    label: String(label ?? ""),
+    series: seriesOfType(typeOf(dictionary, label)),
   }));
   return [
     element(
@@ -409,94 +387,15 @@ function maps() {
         "maps.csv",
         scatterChart(
           `map of ${animal}`,
-          own.map(({ x, y, type }) => ({ x, y, colour: colourOfType(type) })),
-          bounds,
+          own.map(({ x, y, type }) => ({ x, y, series: seriesOfType(type) })),
+          { bounds },
         ),
-        legendOf(own.map(({ type }) => type)),
       ),
     );
     return part(`Map of ${animal}`, ...cards);
   });
 }
 
-/** @param {Row} setup */
-function describeSetup({ squeakd, preset, rate_hz, settings }) {
-  const set = JSON.parse(settings);
-  const top =
-    set["detection.high_hz"] === "auto"
-      ? "49% of the sample rate"
-      : `${set["detection.high_hz"]} Hz`;
-  const found = set.segments
-    ? "Call boundaries were taken from annotations"
-    : set.model_checksum
-      ? `Calls were detected by a network trained on annotated audio (model ${set.model_checksum})`
-      : `Calls of ${set["detection.min_duration_ms"]} to ${set["detection.max_duration_ms"]} ms, at least ${set["detection.gap_ms"]} ms apart, were detected`;
-  const types = set["cage.import"]
-    ? "an imported dictionary"
-    : data.dictionaries.some((/** @type {DictionaryEvent} */ own) =>
-          own.dictionary.startsWith("model-"),
-        ) && set.model_checksum
-      ? "the types of that model"
-      : `a dictionary learned with method ${set["dictionary.method"]}, ${set["dictionary.patches"]} patches, size ${set["dictionary.size"]}, tau ${set["dictionary.tau"]} and lambda ${set["dictionary.lambda"]}`;
-  return `${found} in ${set["cage.simulate"] ? "simulated " : ""}audio at ${rate_hz} Hz, from ${set["detection.low_hz"]} Hz to ${top}, with squeakd ${squeakd} (preset ${preset}, threshold ${set["detection.threshold_db"]} dB)${set["dictionary.enabled"] === "yes" ? `, and labelled by ${types}` : ""}. `;
-}
-
-function shapeLimits() {
-  const limits = data.setups.map((/** @type {Row} */ { preset, settings }) => {
-    const set = JSON.parse(settings);
-    if (preset === "finch" || !set["shapes.change_hz"]) return "";
-    const own =
-      preset === "rat"
-        ? `22 kHz calls were those below ${set["shapes.rat_low_hz"]} Hz`
-        : `short calls were those under ${set["shapes.short_ms"]} ms`;
-    return `For shapes, changes of over ${set["shapes.change_hz"]} Hz and jumps of ${set["shapes.jump_hz"]} Hz counted, and ${own}. `;
-  });
-  return [...new Set(limits)].join("");
-}
-
-function aroundMarks() {
-  const rows = rowsOf("around_marks");
-  const titles = { x: "time from the mark, s", y: "calls per minute listened" };
-  return part(
-    "Around marks",
-    ...wide(
-      ifAny(rows, () =>
-        card(
-          `Calling around "${data.around}"`,
-          "around_marks.csv",
-          lineChart(titles, byGroup(rows, "after_s", 1)),
-        ),
-      ),
-    ),
-  );
-}
-
-function methods() {
-  const clock = (/** @type {number} */ minutes) =>
-    new Date(60e3 * minutes).toISOString().slice(11, 16);
-  const dictionaries = data.dictionaries.map(
-    (/** @type {DictionaryEvent} */ own) =>
-      `${own.dictionary}, version ${own.version}${own.provisional ? " (provisional)" : ""}`,
-  );
-  const text =
-    [...new Set(data.setups.map(describeSetup))].join("") +
-    (dictionaries.length ? `Types are those of ${dictionaries.join("; ")}. ` : "") +
-    (about.outdated ? `${about.outdated} calls could not be labelled by that version. ` : "") +
-    (about.corrected ? `${about.corrected} calls were added or redrawn in proofreading. ` : "") +
-    (about.type_edits
-      ? `Types were merged, split or rejected by the user (${about.type_edits} edits). `
-      : "") +
-    shapeLimits() +
-    `Rejected calls were left out${data.where ? `, and only time with ${data.where} was used` : ""}. Rates are per time listened. ` +
-    `A silence of over ${about.bout_gap_ms} ms ended a bout, and transitions were counted within bouts. ` +
-    (about.has_times || about.group_key === "phase"
-      ? `The light phase was taken as ${clock(about.lights_on)} to ${clock(about.lights_off)} local time. `
-      : "") +
-    `Each figure was worked out for each ${about.animal_key} first; groups show the mean and its standard error over those. The report was made with squeakd ${data.squeakd}.`;
-  return [element("h1", {}, "Methods"), element("p", { className: "prose" }, text)];
-}
-
-data.dictionaries.forEach(adoptDictionary);
 find("main").append(
   element("h1", {}, `${about.calls} calls in ${duration(about.listened_s)} of listening`),
   element(
@@ -508,10 +407,10 @@ find("main").append(
     about.animal_key === "file"
       ? "No key told the animals apart, so each file counts as one. "
       : "",
+    element("strong", {}, leftOut()),
     `Means are over each ${about.animal_key} (${about.animals} in all), with their standard errors. Each figure names the file with its numbers.`,
   ),
-  row(...groups.map((group) => chip(groupColour(group), group))),
-  ...[profile, aroundMarks, acoustics, repertoire, syntax, development].flatMap((make) => make()),
+  ...[profile, timeCourses, acoustics, repertoire, syntax, development].flatMap((make) => make()),
   ...data.dictionaries.flatMap(galleryOf),
   ...maps(),
   ...methods(),

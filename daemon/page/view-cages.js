@@ -7,6 +7,8 @@ const isSick = (cage) => !["ok", "stored", "starting"].includes(cage.state);
 
 /** @param {Cage} cage */
 function tileContent(cage) {
+  if (!model.isConnected)
+    return [element("h2", {}, cage.cage, element("small", { className: "alarm" }, "unknown"))];
   const state = isSick(cage) ? `⚠ ${cage.state.replaceAll("_", " ")}` : cage.state;
   const perMinute = cage.listened_s ? (60 * cage.calls) / cage.listened_s : undefined;
   const lines = [
@@ -27,7 +29,7 @@ function tileContent(cage) {
   if (cage.state === "stored")
     return [...lines, note(`${cage.calls} calls in ${duration(cage.listened_s)}`)];
   if (isSick(cage)) return [lines[0], element("p", {}, cage.advice ?? ""), note(cage.detail ?? "")];
-  const sinceS = cage.last_call && (Date.now() - Date.parse(cage.last_call)) / 1e3;
+  const sinceS = cage.last_call && (model.nowMs - Date.parse(cage.last_call)) / 1e3;
   return [
     ...lines,
     note(typeof sinceS === "number" ? `last call ${duration(sinceS)} ago` : "no call yet"),

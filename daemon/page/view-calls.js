@@ -7,6 +7,9 @@ import {
   amendAddress,
   attempt,
   button,
+  chooser,
+  coalesced,
+  editButton,
   element,
   empty,
   labelled,
@@ -15,10 +18,11 @@ import {
   row,
   select,
 } from "./dom.js";
-import { allCages, cageOptions, callChip, model, typeOptions } from "./model.js";
+import { allCages, cageOptions, callChip, entryOf, model, typeOptions } from "./model.js";
 import { fetchRecordings, recordingOptions, recordingTitle, timeInFile } from "./recordings.js";
 
 const PAGE_CALLS = 50;
+const MAX_ENDED_LABELS = 1000;
 const HEADINGS = ["call", "file or cage", "time", "type", "at", "ms", "kHz", "SNR, dB"];
 const KEYS = [
   ["↑ ↓", "choose"],
@@ -71,6 +75,34 @@ function dictionaryOf(query) {
 }
 
 /**
+ * In local time; NaN if it is none. A date alone is the start of that day, or its end.
+ * @param {string} text
+ * @param {boolean} isEnd
+ */
+function typedTime(text, isEnd) {
+  const [, date, time] =
+    /^(\d{4}-\d\d-\d\d)(?:[ T]+(\d\d?:\d\d(?::\d\d)?))?$/.exec(text.trim()) ?? [];
+  return date
+    ? Date.parse(`${date}T${time?.replace(/^\d:/, "0$&") ?? (isEnd ? "24:00" : "00:00")}`)
+    : NaN;
+}
+
+/**
+ * Old calls keep labels that have ended, until they are relabelled.
+ * @param {string | null} dictionary
+ * @returns {[string, string][]}
+ */
+function withEndedLabels(dictionary) {
+  const current = typeOptions(dictionary);
+  const labels = d3.range(Number(current.at(-1)?.[0] ?? 0), 0, -1).slice(0, MAX_ENDED_LABELS);
+  const ended = labels.filter((/** @type {number} */ label) => !entryOf(dictionary, label));
+  return [
+    ...current,
+    ...ended.map((/** @type {number} */ label) => [String(label), `${label} (ended)`]),
+  ];
+}
+
+/**
  * Every key and value of the recordings and the trials.
  * @param {{metadata: Record<string, string>}[]} described
  * @returns {[string, string][]}
@@ -90,7 +122,7 @@ function metadataOptions(described) {
  */
 function filters(query, recordings, trials) {
   /** @type {(changes: Record<string, string>) => void} */
-  const filter = (changes) => amendAddress({ ...changes, call: "" });
+  const filter = (changes) => amendAddress({ ...changes, call: "", back: "", last: "" });
   /** @type {(title: string, key: string, options: [string, string][]) => HTMLElement} */
   const choice = (title, key, options) =>
     labelled(
@@ -104,10 +136,17 @@ function filters(query, recordings, trials) {
     const input = element("input", {
       type,
       name: key,
+      placeholder: type === "text" ? "2026-01-05 19:00" : "",
+      size: 15,
       ariaLabel: title,
       value: query.get(key) ?? "",
     });
-    input.onblur = () => input.value !== (query.get(key) ?? "") && filter({ [key]: input.value });
+    input.onblur = () => {
+      const isWrong = type === "text" && input.value && Number.isNaN(typedTime(input.value, false));
+      input.ariaInvalid = isWrong ? "true" : null;
+      if (isWrong) notify(new Error(`${title} must be like 2026-01-05 or 2026-01-05 19:00.`));
+      else if (input.value !== (query.get(key) ?? "")) filter({ [key]: input.value });
+    };
     input.onkeydown = ({ key: pressed }) => void (pressed === "Enter" && input.blur());
     return labelled(title, input);
   };
@@ -120,15 +159,15 @@ function filters(query, recordings, trials) {
     ),
     choice("File", "recording", recordingOptions(recordings)),
     choice("Metadata", "metadata", metadataOptions([...recordings, ...trials])),
-    choice("Type", "label", typeOptions(dictionaryOf(query))),
+    choice("Type", "label", withEndedLabels(dictionaryOf(query))),
     choice("Outliers", "outlier", [
       ["true", "only"],
       ["false", "none"],
     ]),
     field("SNR from", "min_snr_db", "number"),
     field("SNR to", "max_snr_db", "number"),
-    field("From", "from", "datetime-local"),
-    field("To", "to", "datetime-local"),
+    field("From", "from", "text"),
+    field("To", "to", "text"),
   );
 }
 
@@ -136,7 +175,7 @@ function filters(query, recordings, trials) {
 function fetchPage(query) {
   /** @type {(key: string, convert: (text: string) => unknown) => unknown} */
   const given = (key, convert) => (query.get(key) ? convert(query.get(key) ?? "") : undefined);
-  const utc = (/** @type {string} */ text) => new Date(text).toISOString();
+
   return ask("calls", {
     newest_first: true,
     limit: PAGE_CALLS,
@@ -148,14 +187,16 @@ function fetchPage(query) {
     outlier: given("outlier", JSON.parse),
     min_snr_db: given("min_snr_db", Number),
     max_snr_db: given("max_snr_db", Number),
-    from: given("from", utc),
-    to: given("to", utc),
+    from: given("from", (text) => new Date(typedTime(text, false))),
+    to: given("to", (text) => new Date(typedTime(text, true))),
     next: given("call", (call) => Number(call) + 1),
   });
 }
 
 class CallList {
   chosen = 0;
+  /** @type {{older?: () => void, newer?: () => void}} */
+  turnPage = {};
 
   /**
    * @param {CallEvent[]} calls
@@ -209,8 +250,18 @@ class CallList {
     if (this.chosen === index) await this.choose(index);
   }
 
-  /** @param {"undo" | "redo"} type */
-  async reverse(type) {
+  /** After the dictionary has changed. */
+  async reloadAll() {
+    for (const [index, { call }] of this.calls.entries()) {
+      this.calls[index] = await ask("get_call", { call }).then(
+        (reply) => reply.call,
+        () => this.calls[index],
+      );
+      this.fill(index);
+    }
+  }
+
+  /** @param {"undo" | "redo"} type */ async reverse(type) {
     const [change, status] = await reverse(type, {});
     notify(status);
     const index = this.calls.findIndex(({ call }) => "call" in change && call === change.call);
@@ -220,12 +271,14 @@ class CallList {
 
   /** @param {CallEvent} call */
   controls(call) {
+    const relabelling = chooser("Relabel", "Relabel as", (label) =>
+      this.edit("relabel", Number(label)),
+    );
+    relabelling.offer(typeOptions(call.dictionary));
     return row(
-      button("Accept", () => this.edit("accept")),
-      button("Reject", () => this.edit("reject")),
-      select("Relabel", [["", "Relabel…"], ...typeOptions(call.dictionary)], "", (label) =>
-        this.edit("relabel", Number(label)),
-      ),
+      editButton("Accept", () => this.edit("accept")),
+      editButton("Reject", () => this.edit("reject")),
+      ...relabelling.parts,
     );
   }
 
@@ -233,8 +286,11 @@ class CallList {
   press(event) {
     /** @type {Record<string, () => unknown>} */
     const actions = {
-      ArrowDown: () => this.choose(this.chosen + 1),
-      ArrowUp: () => this.choose(this.chosen - 1),
+      ArrowDown: () =>
+        this.chosen + 1 < this.calls.length
+          ? this.choose(this.chosen + 1)
+          : this.turnPage.older?.(),
+      ArrowUp: () => (this.chosen ? this.choose(this.chosen - 1) : this.turnPage.newer?.()),
       " ": () => this.panel.play(),
       a: () => this.edit("accept"),
       r: () => this.edit("reject"),
@@ -270,12 +326,40 @@ export async function showCalls(root, query, signal) {
     { className: "scroll" },
     element("table", {}, head, element("tbody", {}, ...list.rows)),
   );
+  // The address lists the first call of each newer page, which is the way back.
+  const back = query.get("back")?.split(" ") ?? [];
+  const { turnPage } = list;
+  if (page.next)
+    turnPage.older = () =>
+      amendAddress({
+        call: String(page.next - 1),
+        back: [...back, page.calls[0].call].join(" "),
+        last: "",
+      });
+  if (back.length)
+    turnPage.newer = () =>
+      amendAddress({ call: back.at(-1) ?? "", back: back.slice(0, -1).join(" "), last: "1" });
   const newest = button("Newest", () =>
-    query.has("call") ? amendAddress({ call: "" }) : window.dispatchEvent(new Event("hashchange")),
+    query.has("call")
+      ? amendAddress({ call: "", back: "", last: "" })
+      : window.dispatchEvent(new Event("hashchange")),
   );
-  const older = Object.assign(
-    button("Older", () => amendAddress({ call: String(page.next - 1) })),
-    { disabled: !page.next },
+  const [newer, older] = [turnPage.newer, turnPage.older].map((turn, i) =>
+    Object.assign(
+      button(i ? "Older" : "Newer", () => turn?.()),
+      { disabled: !turn },
+    ),
+  );
+  const nBefore = PAGE_CALLS * back.length;
+  const count = element(
+    "span",
+    { className: "faint" },
+    `${nBefore + 1} to ${nBefore + page.calls.length} of ${page.next ? "more" : nBefore + page.calls.length}`,
+  );
+  model.changes.addEventListener(
+    "dictionary",
+    coalesced(() => list.reloadAll()),
+    { signal },
   );
   const keys = KEYS.map(([key, action]) =>
     element("small", {}, element("kbd", {}, key), ` ${action}`),
@@ -289,11 +373,11 @@ export async function showCalls(root, query, signal) {
         { className: "card" },
         table,
         element("p", {}),
-        row(newest, older, ...keys),
+        row(newest, newer, older, count, ...keys),
       ),
       list.panel.root,
     ),
   );
   document.addEventListener("keydown", (event) => list.press(event), { signal });
-  await list.choose(0);
+  await list.choose(query.has("last") ? PAGE_CALLS : 0);
 }

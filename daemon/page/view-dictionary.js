@@ -1,12 +1,13 @@
-// The types of a dictionary, the most used first, and the edits that can be made to them.
+// The types of a dictionary, the most used first. It follows every edit and version, from any tab.
 import { ask } from "./api.js";
-import { reversalText } from "./changes.js";
+import { reverse } from "./changes.js";
+import { scatterChart, seriesBy } from "./charts.js";
 import {
   address,
   amendAddress,
-  attempt,
-  button,
   card,
+  coalesced,
+  editButton,
   element,
   empty,
   labelled,
@@ -15,188 +16,163 @@ import {
   select,
 } from "./dom.js";
 import { familyTree } from "./family-tree.js";
-import { model, refreshAll, typeChip, typeColour, typeOptions } from "./model.js";
-import { boundsOf, patchPicture, Plot, pointedAt } from "./plot.js";
+import { model, refreshTypes, typeColour, typeTitle } from "./model.js";
+import { exampleLink, TypeCard } from "./type-card.js";
 
-/** @param {Example} example */
-function exampleLink({ call, duration_ms, patch }) {
-  const title = `call ${call}, ${duration_ms} ms`;
-  return element(
-    "a",
-    { href: address("calls", { call }), title, ariaLabel: title },
-    patchPicture(patch),
-  );
-}
+/** @typedef {{call: number, label: number, x: number, y: number}} Point */
 
-/**
- * @param {DictionaryEvent} dictionary
- * @param {Entry} entry
- * @param {Gallery} gallery
- * @param {(fields: object) => Promise<void>} edit
- */
-function typeCard(dictionary, entry, gallery, edit) {
-  const { label } = entry;
-  const pictures = gallery.types.find((type) => type.label === label);
-  const share = entry.calls / dictionary.entries.reduce((sum, other) => sum + other.calls, 0);
-  const name = element("input", {
-    value: entry.name ?? "",
-    placeholder: "name",
-    ariaLabel: `Name of type ${label}`,
+class DictionaryView {
+  /** @type {Map<number, TypeCard>} */
+  cards = new Map();
+  /** @type {Gallery | undefined} */
+  gallery;
+  /** @type {Point[]} */
+  points = [];
+  /** What the gallery and the points were fetched for. */
+  fetched = "";
+  types = element("div", { className: "types" });
+  remarks = element("span", { className: "faint" });
+  scale = element("small");
+  outliers = element("div", { className: "patches" });
+  landscape = element("div", {}, empty("Working it out…"));
+  tree = element("div", { className: "scroll" });
+  freezing = editButton("Freeze", async () => {
+    await ask("edit", {
+      dictionary: this.dictionary,
+      action: this.shown().frozen ? "unfreeze" : "freeze",
+    });
+    await refreshTypes();
   });
-  name.onchange = () => attempt(() => edit({ action: "name", label, name: name.value.trim() }));
-  const others = typeOptions(dictionary.dictionary).filter(([value]) => Number(value) !== label);
-  const facts = `${(100 * share).toFixed(0)}% of calls${pictures ? `, ${pictures.duration_ms} ms` : ""}${entry.rejected ? ", rejected" : ""}`;
-  return element(
-    "section",
-    { className: `card${entry.rejected ? " rejected" : ""}` },
-    element("h2", {}, typeChip(dictionary.dictionary, label), element("small", {}, facts)),
-    element(
-      "div",
-      { className: "pictures" },
-      ...(pictures ? [patchPicture(pictures.centroid), ...pictures.examples.map(exampleLink)] : []),
-    ),
-    row(
-      name,
-      select("Merge into", [["", "Merge…"], ...others], "", (target) =>
-        edit({ action: "merge", label, target: Number(target) }),
-      ),
-      button("Split", () => edit({ action: "split", label })),
-      button(entry.rejected ? "Accept" : "Reject", () =>
-        edit({ action: entry.rejected ? "accept" : "reject", label }),
-      ),
-      element(
-        "a",
-        { href: address("calls", { dictionary: dictionary.dictionary, label }) },
-        "Calls",
-      ),
-    ),
-  );
-}
+  fetchPictures = coalesced(() => this.fetch());
 
-/**
- * @param {string} dictionary
- * @param {AbortSignal} signal
- */
-function landscape(dictionary, signal) {
-  const plot = new Plot("t-SNE of calls", 420);
-  /** @type {{call: number, label: number, x: number, y: number}[] | undefined} */
-  let points;
-  const places = () => points?.map(({ x, y }) => [plot.x(x), plot.y(y)]) ?? [];
-  const draw = () => {
-    plot.beginSquare(boundsOf(points?.map(({ x, y }) => [x, y]) ?? []));
-    if (!points) return plot.explain("Working it out…");
-    for (const { label, x, y } of points) {
-      plot.context.fillStyle = typeColour(dictionary, label);
-      plot.context.fillRect(plot.x(x) - 2, plot.y(y) - 2, 4, 4);
-    }
-    plot.context.fillStyle = plot.theme.ink;
-    plot.context.font = "bold 14px system-ui, sans-serif";
-    for (const [label, own] of Map.groupBy(points, (point) => point.label)) {
-      const middle = own.sort((a, b) => a.x - b.x)[own.length >> 1];
-      plot.context.fillText(
-        String(label),
-        plot.x(middle.x),
-        plot.y(
-          Math.max(
-            ...own
-              .filter(({ x, y }) => Math.hypot(x - middle.x, y - middle.y) < 12)
-              .map(({ y }) => y),
-          ),
-        ) - 10,
+  /** @param {string} dictionary */
+  constructor(dictionary) {
+    this.dictionary = dictionary;
+  }
+
+  shown() {
+    return /** @type {DictionaryEvent} */ (model.dictionaries.get(this.dictionary));
+  }
+
+  async fetch() {
+    const { version, entries, dictionary } = this.shown();
+    const wanted = JSON.stringify([version, entries.map(({ label, calls }) => [label, calls])]);
+    if (wanted === this.fetched) return;
+    const gallery = (this.gallery = /** @type {Gallery} */ (await ask("gallery", { dictionary })));
+    this.scale.textContent = `Each picture spans one call, and ${gallery.low_hz / 1e3} to ${gallery.high_hz / 1e3} kHz. The large one is the centroid; the examples run from typical to unusual.`;
+    this.outliers.replaceChildren(
+      ...(gallery.outliers.length ? gallery.outliers.map(exampleLink) : ["None."]),
+    );
+    this.update();
+    this.points = (await ask("landscape", { dictionary })).points;
+    this.fetched = wanted;
+    this.update();
+  }
+
+  /** Cards keep their places, since one that moved under the pointer would be edited by mistake. */
+  updateCards() {
+    const { entries } = this.shown();
+    for (const [label, own] of this.cards)
+      if (!entries.some((entry) => entry.label === label)) {
+        this.cards.delete(label);
+        own.isNameUnsaved = false;
+        own.root.remove();
+      }
+    const total = entries.reduce((sum, entry) => sum + entry.calls, 0);
+    for (const entry of entries.toSorted((a, b) => b.calls - a.calls)) {
+      const own = this.cards.get(entry.label) ?? new TypeCard(this.dictionary, entry);
+      if (!this.cards.has(entry.label)) this.types.append(own.root);
+      this.cards.set(entry.label, own);
+      own.update(
+        entry,
+        entry.calls / total,
+        this.gallery?.types.find((type) => type.label === entry.label),
       );
     }
-  };
-  plot.keepDrawn(draw, signal);
-  plot.canvas.onclick = (pointer) => {
-    const point = points?.[pointedAt(places(), pointer)];
-    if (point) location.hash = address("calls", { call: point.call });
-  };
-  attempt(async () => {
-    ({ points } = await ask("landscape", { dictionary }));
-    draw();
-  });
-  return plot.canvas;
-}
+  }
 
-/**
- * @param {DictionaryEvent} shown
- * @param {(type: string, fields?: object) => Promise<void>} change
- */
-function toolbar(shown, change) {
-  /** @type {[string, string][]} */
-  const ids = [...model.dictionaries.keys()].map((id) => [id, id]);
-  const remarks = `version ${shown.version}${shown.provisional ? ", provisional" : ""}${shown.frozen ? ", frozen" : ""}`;
-  return row(
-    labelled(
-      "Dictionary",
-      select("Dictionary", ids, shown.dictionary, (dictionary) => amendAddress({ dictionary })),
-    ),
-    element("span", { className: "faint" }, remarks),
-    button("Undo", () => change("undo")),
-    button("Redo", () => change("redo")),
-    button(shown.frozen ? "Unfreeze" : "Freeze", () =>
-      change("edit", { action: shown.frozen ? "unfreeze" : "freeze" }),
-    ),
-    button("Relabel old calls", () => change("relabel_all")),
-  );
+  update() {
+    const shown = this.shown();
+    this.remarks.textContent = `version ${shown.version}${shown.provisional ? ", provisional" : ""}${shown.frozen ? ", frozen" : ""}`;
+    this.freezing.textContent = shown.frozen ? "Unfreeze" : "Freeze";
+    this.updateCards();
+    if (this.gallery) this.tree.replaceChildren(familyTree(this.gallery.lineage, shown));
+    const series = seriesBy((/** @type {number} */ label) => ({
+      name: typeTitle(this.dictionary, label),
+      colour: typeColour(this.dictionary, label),
+    }));
+    const points = this.points.map((point) => ({ ...point, series: series(point.label) }));
+    if (points.length)
+      this.landscape.replaceChildren(
+        scatterChart("t-SNE of calls", points, {
+          choose: ({ call }) => (location.hash = address("calls", { call })),
+        }),
+      );
+  }
+
+  toolbar() {
+    const { dictionary } = this;
+    /** @type {[string, string][]} */
+    const ids = [...model.dictionaries.keys()].map((id) => [id, id]);
+    /** @param {"undo" | "redo"} type */
+    const reversal = (type) => async () => {
+      notify((await reverse(type, { dictionary }))[1]);
+      await refreshTypes();
+    };
+    return row(
+      labelled(
+        "Dictionary",
+        select("Dictionary", ids, dictionary, (id) => amendAddress({ dictionary: id })),
+      ),
+      editButton("Undo", reversal("undo")),
+      editButton("Redo", reversal("redo")),
+      this.freezing,
+      editButton("Relabel old calls", async () => {
+        if (
+          !confirm(
+            "Give every stored call its type in the newest version? This cannot be undone, and may take minutes.",
+          )
+        )
+          return;
+        notify("Relabelling…");
+        notify(`Relabelled ${(await ask("relabel_all", { dictionary })).relabelled} calls.`);
+      }),
+      this.remarks,
+    );
+  }
 }
 
 /** @type {View} */
 export async function showDictionary(root, query, signal) {
-  const reload = () => window.dispatchEvent(new Event("hashchange"));
   const shown =
     model.dictionaries.get(query.get("dictionary") ?? "") ?? [...model.dictionaries.values()][0];
   if (!shown) {
-    model.changes.addEventListener("dictionary", reload, { signal });
+    model.changes.addEventListener(
+      "dictionary",
+      () => window.dispatchEvent(new Event("hashchange")),
+      { signal },
+    );
     return root.append(
       empty("There is no dictionary yet. The first is learned after min_calls calls."),
     );
   }
-  const { dictionary } = shown;
-  /** @type {Gallery} */
-  const gallery = await ask("gallery", { dictionary });
-  if (signal.aborted) return;
-  /** @type {(type: string, fields?: object) => Promise<void>} */
-  const change = async (type, fields) => {
-    const { undone, redone } = await ask(type, { dictionary, ...fields });
-    if (undone ?? redone) notify(reversalText({ undone, redone }));
-    await refreshAll();
-    reload();
-  };
-  // Redrawing by itself would take a half-typed name away.
-  const newer = Object.assign(button("Show the newer version", reload), { hidden: true });
-  const offerNewer = () =>
-    (newer.hidden = model.dictionaries.get(dictionary)?.version === shown.version);
-  model.changes.addEventListener("dictionary", offerNewer, { signal });
-
-  const cards = shown.entries
-    .toSorted((a, b) => b.calls - a.calls)
-    .map((entry) => typeCard(shown, entry, gallery, (fields) => change("edit", fields)));
-  const scale = `Each picture spans one call, and ${gallery.low_hz / 1e3} to ${gallery.high_hz / 1e3} kHz. The large one is the centroid; the examples run from typical to unusual.`;
+  const view = new DictionaryView(shown.dictionary);
   root.append(
-    row(toolbar(shown, change), newer),
-    element("small", {}, scale),
-    element("div", { className: "types" }, ...cards),
-    card(
-      "Outliers",
-      "calls that are like no type",
-      gallery.outliers.length
-        ? element("div", { className: "patches" }, ...gallery.outliers.map(exampleLink))
-        : empty("None."),
-    ),
+    view.toolbar(),
+    view.scale,
+    view.types,
+    card("Outliers", "calls that are like no type", view.outliers),
     element(
       "div",
       { className: "columns" },
-      card(
-        "Calls",
-        "t-SNE from their subspace similarity; click one to open it",
-        landscape(dictionary, signal),
-      ),
-      card(
-        "Family tree",
-        "",
-        element("div", { className: "scroll" }, familyTree(gallery.lineage, shown, signal)),
-      ),
+      card("Calls", "t-SNE from their subspace similarity; click one to open it", view.landscape),
+      card("Family tree", "", view.tree),
     ),
   );
+  const follow = () => {
+    view.update();
+    view.fetchPictures();
+  };
+  model.changes.addEventListener("dictionary", follow, { signal });
+  follow();
 }

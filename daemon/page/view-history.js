@@ -1,16 +1,32 @@
 // A cage's calls by hour of local time. Every rate is per hour listened, and time not listened is
 // hatched, so that it cannot be taken for silence.
 import { ask } from "./api.js";
+import { seriesBy } from "./charts.js";
 import { heatColour } from "./colours.js";
-import { amendAddress, card, empty, labelled, row, select } from "./dom.js";
-import { cageOptions, chosenCage, typeChip, typeColour } from "./model.js";
-import { Plot } from "./plot.js";
+import {
+  amendAddress,
+  card,
+  coalesced,
+  element,
+  empty,
+  labelled,
+  localTime,
+  row,
+  select,
+} from "./dom.js";
+import { Figure } from "./figure.js";
+import { cageOptions, chosenCage, model, noCageText, typeColour, typeTitle } from "./model.js";
 
 const HOUR_S = 3600;
+const REFRESH_MS = 60000;
+const WIDTH = 900;
+const RATE_TITLE = "calls per hour listened";
+const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /**
  * @typedef {object} Hour
  * @property {number} listenedS
+ * @property {number[]} quartersS the same in each quarter
  * @property {Map<number | null, number>} calls by label
  * @typedef {{date: Date, hours: Hour[]}} Day
  */
@@ -29,12 +45,16 @@ const dayTitle = (date) => date.toLocaleDateString([], { month: "short", day: "n
  * @returns {Promise<Day[]>}
  */
 async function fetchDays(cage, nDays) {
-  const last = new Date(cage.to ?? Date.now());
+  const last = new Date(cage.to ?? model.nowMs);
   const midnight = (/** @type {number} */ i) =>
     new Date(last.getFullYear(), last.getMonth(), last.getDate() + 1 - nDays + i);
   const days = Array.from({ length: nDays }, (_, i) => ({
     date: midnight(i),
-    hours: Array.from({ length: 24 }, () => ({ listenedS: 0, calls: new Map() })),
+    hours: Array.from({ length: 24 }, () => ({
+      listenedS: 0,
+      quartersS: [0, 0, 0, 0],
+      calls: new Map(),
+    })),
   }));
   const reply = await ask("activity", {
     cage: cage.cage,
@@ -45,119 +65,189 @@ async function fetchDays(cage, nDays) {
     const time = new Date(1e3 * unixS);
     return (days.findLast((day) => day.date <= time) ?? days[0]).hours[time.getHours()];
   };
-  for (const [bin, seconds] of reply.listened) hourAt(bin).listenedS += seconds;
+  for (const [bin, seconds] of reply.listened) {
+    hourAt(bin).listenedS += seconds;
+    hourAt(bin).quartersS[Math.floor(new Date(1e3 * bin).getMinutes() / 15)] += seconds;
+  }
   for (const [bin, label, count] of reply.counts)
     hourAt(bin).calls.set(label, (hourAt(bin).calls.get(label) ?? 0) + count);
   return days;
 }
 
 /**
- * @param {Plot} plot
- * @param {[number, number, number, number][]} boxes
+ * The parts of an hour that were heard, as shares of it. Within a quarter, that is drawn first.
+ * @param {Hour} hour
  */
-function hatch({ context, area, theme }, boxes) {
-  context.save();
-  context.beginPath();
-  for (const box of boxes) context.rect(...box);
-  context.clip();
-  context.beginPath();
-  for (let x = area.left - area.height; x < area.left + area.width; x += 7) {
-    context.moveTo(x, area.top + area.height);
-    context.lineTo(x + area.height, area.top);
-  }
-  context.strokeStyle = theme.line;
-  context.stroke();
-  context.restore();
+function heardParts({ quartersS }) {
+  /** @type {[number, number][]} */
+  const parts = [];
+  quartersS.forEach((seconds, i) => {
+    const [from, to] = [i / 4, i / 4 + Math.min(0.25, seconds / HOUR_S)];
+    const last = parts.at(-1);
+    if (last && from - last[1] < 0.002) last[1] = to;
+    else if (seconds) parts.push([from, to]);
+  });
+  return parts;
 }
 
 /**
- * @param {Plot} plot
- * @param {Day[]} days
- * @param {Map<number | null, string>} colours of the labels
- * @param {number} topRate
+ * Hatches all of a figure's area. What was heard is drawn over that.
+ * @param {Figure} figure
  */
-function drawBars(plot, days, colours, topRate) {
-  const hours = days.flatMap((day) => day.hours);
-  const step = days.length === 1 ? 3 : 24 * Math.ceil(days.length / 8);
-  /** @type {[number, string][]} */
-  const ticks = Array.from({ length: Math.ceil(hours.length / step) }, (_, i) => [
-    i * step,
-    step < 24 ? `${i * step}:00` : dayTitle(days[(i * step) / 24].date),
-  ]);
-  plot.begin(
-    { from: 0, to: hours.length, title: "local time", ticks },
-    { from: 0, to: topRate, title: "calls per hour listened" },
+function hatch(figure) {
+  const id = `hatch-${figure.description.replace(/\W/g, "")}`;
+  figure.svg
+    .append("pattern")
+    .attr("id", id)
+    .attr("width", 5)
+    .attr("height", 5)
+    .attr("patternUnits", "userSpaceOnUse")
+    .attr("patternTransform", "rotate(45)")
+    .append("rect")
+    .attr("width", 1)
+    .attr("height", 5)
+    .attr("fill", "#8a8f9c");
+  const [[left, right], [top, bottom]] = [figure.x, figure.y].map((scale) =>
+    d3.extent(scale.range()),
   );
-  hatch(
-    plot,
-    hours.flatMap((hour, i) => (hour.listenedS ? [] : [plot.box(i, i + 1, 0, topRate)])),
-  );
-  hours.forEach((hour, i) => {
-    let below = 0;
-    for (const [label, colour] of hour.listenedS ? colours : []) {
-      plot.context.fillStyle = colour;
-      plot.context.fillRect(
-        ...plot.box(
-          i + 0.05,
-          i + 0.95,
-          below,
-          (below += (HOUR_S * (hour.calls.get(label) ?? 0)) / hour.listenedS),
-        ),
-      );
-    }
+  return figure.draw("path", [0], {
+    class: "unheard",
+    fill: `url(#${id})`,
+    "fill-rule": "evenodd",
+    d: `M${left},${top}H${right}V${bottom}H${left}Z`,
   });
 }
 
 /**
- * @param {Plot} plot
  * @param {Day[]} days
+ * @param {(label: number | null) => import("./figure.js").Series} seriesOf
  * @param {number} topRate
  */
-function drawActogram(plot, days, topRate) {
-  plot.begin(
+function barsFigure(days, seriesOf, topRate) {
+  const hours = days.flatMap((day) => day.hours);
+  const step = days.length === 1 ? 3 : 24 * Math.ceil(days.length / 8);
+  const figure = new Figure(
+    "Calls per hour, by type",
     {
-      from: 0,
-      to: 24,
-      title: "hour of the day, local time",
-      ticks: [0, 3, 6, 9, 12, 15, 18, 21, 24].map((hour) => [hour, String(hour)]),
+      title: `time, ${ZONE}`,
+      scale: d3.scaleLinear().domain([0, hours.length]),
+      ticks: d3.range(0, hours.length, step),
+      format: (hour) => (step < 24 ? `${hour}:00` : dayTitle(days[hour / 24].date)),
     },
-    {
-      from: days.length,
-      to: 0,
-      title: "",
-      ticks: days.map((day, i) => [i + 0.5, dayTitle(day.date)]),
-    },
+    { title: RATE_TITLE, scale: d3.scaleLinear().domain([0, topRate]).clamp(true) },
+    { width: WIDTH },
   );
-  hatch(plot, [plot.box(0, 24, days.length, 0)]);
-  days.forEach((day, i) =>
-    day.hours.forEach((hour, at) => {
-      if (!hour.listenedS) return;
-      const height = Math.min(1, Math.max(0.15, hour.listenedS / HOUR_S));
-      plot.context.fillStyle = heatColour(rateOf(hour) / topRate);
-      plot.context.fillRect(...plot.box(at + 0.01, at + 0.99, i + 0.97, i + 0.97 - 0.94 * height));
-    }),
+  const { x, y } = figure;
+  const parts = hours.flatMap((hour, i) =>
+    heardParts(hour).map(([from, to]) => ({
+      hour,
+      left: x(i + from),
+      right: Math.max(x(i + to), x(i + from) + 0.5),
+    })),
   );
+  const unheard = hatch(figure);
+  unheard.attr(
+    "d",
+    unheard.attr("d") +
+      parts.map(({ left, right }) => `M${left},${y(0)}H${right}V${y(topRate)}H${left}Z`).join(""),
+  );
+  const bars = parts.flatMap((part) => {
+    let top = 0;
+    return [...part.hour.calls]
+      .sort((a, b) => Number(a[0]) - Number(b[0]))
+      .map(([label, count]) => ({
+        ...part,
+        series: seriesOf(label),
+        bottom: top,
+        top: (top += (HOUR_S * count) / part.hour.listenedS),
+      }));
+  });
+  figure.draw("rect", bars, {
+    class: "bar",
+    x: (bar) => bar.left,
+    width: (bar) => bar.right - bar.left,
+    y: (bar) => y(bar.top),
+    height: (bar) => y(bar.bottom) - y(bar.top),
+    fill: (bar) => bar.series.colour,
+  });
+  return figure
+    .addLegend(
+      [...new Set(bars.map((bar) => bar.series))].sort(
+        (a, b) => parseInt(a.name) - parseInt(b.name),
+      ),
+    )
+    .finish();
 }
 
 /**
- * @param {Plot} plot
+ * @param {Day[]} days
  * @param {number} topRate
  */
-function drawScale(plot, topRate) {
-  plot.begin(
-    { from: 0, to: topRate, title: "calls per hour listened" },
-    { from: 0, to: 1, title: "", ticks: [] },
+function actogram(days, topRate) {
+  const figure = new Figure(
+    "Actogram",
+    {
+      title: `hour of the day, ${ZONE}`,
+      scale: d3.scaleLinear().domain([0, 24]),
+      ticks: d3.range(0, 25, 3),
+    },
+    {
+      title: "",
+      scale: d3.scaleBand().domain(d3.range(days.length)).paddingInner(0.05),
+      format: (i) => dayTitle(days[i].date),
+    },
+    { width: WIDTH, height: days.length * Math.max(13, Math.min(30, 200 / days.length)) },
   );
-  for (let step = 0; step < 100; step++) {
-    plot.context.fillStyle = heatColour(step / 99);
-    plot.context.fillRect(...plot.box((topRate * step) / 100, topRate, 0, 1));
-  }
+  const { x, y } = figure;
+  hatch(figure);
+  const cells = days.flatMap((day, i) =>
+    day.hours.flatMap((hour, at) =>
+      heardParts(hour).map(([from, to]) => ({
+        i,
+        from: at + from,
+        to: at + to,
+        rate: rateOf(hour),
+      })),
+    ),
+  );
+  figure.draw("rect", cells, {
+    x: (cell) => x(cell.from),
+    width: (cell) => Math.max(0.5, x(cell.to) - x(cell.from)),
+    y: (cell) => y(cell.i),
+    height: y.bandwidth(),
+    fill: (cell) => heatColour(cell.rate / topRate),
+  });
+  return figure.addColourScale(RATE_TITLE, topRate).finish();
+}
+
+/**
+ * @param {Cage} cage
+ * @param {Day[]} days
+ */
+function cardsOf(cage, days) {
+  const heard = days.flatMap((day) => day.hours).filter((hour) => hour.listenedS);
+  if (!heard.length) return [empty("This cage was not listened to in these days.")];
+  // A few seconds can have any rate, and must not set the scale.
+  const telling = heard.filter((hour) => hour.listenedS >= 300);
+  const topRate = 1.05 * Math.max(1, ...(telling.length ? telling : heard).map(rateOf));
+  const seriesOf = seriesBy((/** @type {number | null} */ label) => ({
+    name: typeTitle(cage.dictionary, label),
+    colour: typeColour(cage.dictionary, label),
+  }));
+  return [
+    card(
+      "Calls per hour",
+      `as of ${localTime(model.nowMs)}; hatched time was not listened to`,
+      barsFigure(days, seriesOf, topRate),
+    ),
+    card("Actogram", "black is silence", actogram(days, topRate)),
+  ];
 }
 
 /** @type {View} */
 export async function showHistory(root, query, signal) {
   const cage = chosenCage(query);
-  if (!cage) return root.append(empty("There are no cages."));
+  if (!cage) return root.append(empty(noCageText(query)));
   /** @type {[string, string][]} */
   const spans = [1, 7, 21, 60].map((count) => [
     String(count),
@@ -178,36 +268,15 @@ export async function showHistory(root, query, signal) {
       ),
     ),
   );
-  const heard = days.flatMap((day) => day.hours).filter((hour) => hour.listenedS);
-  if (!heard.length) return root.append(empty("This cage was not listened to in these days."));
-
-  const topRate = 1.05 * Math.max(1, ...heard.map(rateOf));
-  const labels = [...new Set(heard.flatMap((hour) => [...hour.calls.keys()]))].sort(
-    (a, b) => Number(a) - Number(b),
+  const holder = element("div", { className: "stack" }, ...cardsOf(cage, days));
+  root.append(holder);
+  const refresh = coalesced(async () =>
+    holder.replaceChildren(...cardsOf(cage, await fetchDays(cage, Number(span)))),
   );
-  const colours = new Map(labels.map((label) => [label, typeColour(cage.dictionary, label)]));
-  const bars = new Plot("Calls per hour, by type", 300);
-  const actogram = new Plot(
-    "Actogram",
-    44 + days.length * Math.max(16, Math.min(40, 300 / days.length)),
+  model.changes.addEventListener("dictionary", refresh, { signal });
+  const timer = setInterval(
+    () => cage.state !== "stored" && model.isConnected && refresh(),
+    REFRESH_MS,
   );
-  const scale = new Plot("Colour scale", 56);
-  scale.canvas.style.maxWidth = "420px";
-  bars.keepDrawn(() => drawBars(bars, days, colours, topRate), signal);
-  actogram.keepDrawn(() => drawActogram(actogram, days, topRate), signal);
-  scale.keepDrawn(() => drawScale(scale, topRate), signal);
-  root.append(
-    card(
-      "Calls per hour",
-      "hatched time was not listened to",
-      bars.canvas,
-      row(...labels.map((label) => typeChip(cage.dictionary, label))),
-    ),
-    card(
-      "Actogram",
-      "black is silence; an hour that was heard in part is filled in part",
-      actogram.canvas,
-      scale.canvas,
-    ),
-  );
+  signal.addEventListener("abort", () => clearInterval(timer));
 }

@@ -5,8 +5,8 @@ import { numberedColour } from "./colours.js";
 import {
   amendAddress,
   attempt,
-  button,
   card,
+  editButton,
   element,
   empty,
   labelled,
@@ -16,7 +16,17 @@ import {
 } from "./dom.js";
 import { LiveSpectrogram, TOP_DB } from "./live-spectrogram.js";
 import { MapPlot } from "./map-plot.js";
-import { cageOptions, chip, chosenCage, model, typeChip, typeColour } from "./model.js";
+import {
+  allCages,
+  cageOptions,
+  chip,
+  chosenCage,
+  entryOf,
+  model,
+  noCageText,
+  typeChip,
+  typeColour,
+} from "./model.js";
 import { animate } from "./plot.js";
 
 const SLIDER_STEPS = 1000;
@@ -63,9 +73,11 @@ class MapCard {
     this.map.show(event);
     this.hint.textContent = `each line is a call, and each dot 5 ms of it${this.map.isSolid() ? "; drag to turn" : ""}`;
     this.names = [...new Set([...this.names, ...event.calls.flatMap((call) => call.name ?? [])])];
-    const labels = [...new Set(event.calls.map((call) => call.label))].sort(
-      (a, b) => Number(a) - Number(b),
-    );
+    const labels = [
+      ...new Set(
+        event.calls.map(({ label }) => entryOf(this.cage.dictionary, label)?.label ?? label),
+      ),
+    ].sort((a, b) => Number(a) - Number(b));
     this.legend.replaceChildren(
       ...(this.byName
         ? [
@@ -84,7 +96,7 @@ class MapCard {
  */
 function replaySlider(cage, show) {
   const isLive = cage.state !== "stored";
-  const when = element("span", { className: "faint" }, "now");
+  const when = element("span", { className: "faint when" }, "now");
   const slider = element("input", {
     type: "range",
     min: "0",
@@ -133,15 +145,15 @@ function nameControls(call, named) {
     named();
   };
   input.addEventListener("keydown", (key) => key.key === "Enter" && attempt(give));
-  return row(input, button("Name as example", give));
+  return row(input, editButton("Name as example", give));
 }
 
 /** @type {View} */
 export async function showLive(root, query, signal) {
   const cage = chosenCage(query);
-  if (!cage) return root.append(empty("There are no cages."));
+  if (!cage) return root.append(empty(noCageText(query)));
   const panel = new CallPanel(
-    "Point at a trajectory to see its call. Name a few, and their names spread through the map.",
+    "Click a trajectory to see its call. Name a few, and their names spread through the map.",
     (call) => nameControls(call, () => mapCard.colourBy("name")),
     signal,
   );
@@ -151,7 +163,21 @@ export async function showLive(root, query, signal) {
   let liveMap;
   const slider = replaySlider(cage, (event = liveMap) => event && mapCard.show(event));
   const health = element("span", { className: "alarm" });
-  const showHealth = () => (health.textContent = chosenCage(query)?.advice ?? "");
+  const showHealth = () => {
+    const now = allCages().find((own) => own.cage === cage.cage);
+    const isRemoved = cage.state !== "stored" && (!now || now.state === "stored");
+    health.textContent = isRemoved
+      ? "This cage has been removed from the configuration."
+      : (now?.advice ?? "");
+    cage.dictionary = now?.dictionary ?? cage.dictionary;
+  };
+  if (cage.state === "stored") mapCard.map.emptyText = "No map of this cage is stored.";
+  else if (!model.keepsMaps) mapCard.map.emptyText = "Maps are turned off, by enabled in [map].";
+  model.changes.addEventListener(
+    "dictionary",
+    () => mapCard.map.event && mapCard.show(mapCard.map.event),
+    { signal },
+  );
   model.changes.addEventListener("cages", showHealth, { signal });
 
   const spectrogramCard = card(

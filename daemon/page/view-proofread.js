@@ -242,7 +242,9 @@ function keepCurrent(state, plot, signal) {
   const refresh = () => attempt(() => state.inTurn(() => state.refresh()));
   subscribe(
     { topics: ["correction"], cages: [cage] },
-    (event) => event.type === "correction" && event.recording === recording && refresh(),
+    (event) =>
+      (event.type === "hello" || (event.type === "correction" && event.recording === recording)) &&
+      refresh(),
     signal,
   );
   model.changes.addEventListener("dictionary", refresh, { signal });

@@ -36,6 +36,7 @@ static const struct {
     FIGURE("shape_transitions", "from_shape, to_shape, statistic", "", false),
     FIGURE("name_transitions", "from_name, to_name, statistic", "", false),
     FIGURE("development", "day, type, statistic", TYPE_NAME, false),
+    FIGURE("time_course", "after_s", "", false),
     FIGURE("around_marks", "after_s", "", false),
     FIGURE("imitation", "score", "", true),
     {"types", "SELECT * FROM type_descriptions", true},
@@ -43,6 +44,8 @@ static const struct {
      "SELECT \"group\", animal, source AS file, channel, recording, onset_s, offset_s, time, "
      "  calls, is_song, types, names FROM bouts JOIN recordings USING (recording) ORDER BY bout",
      false},
+    {"differences", "SELECT * FROM differences", true},
+    {"animals", "SELECT * FROM wide_animals", false},
     {"motifs", "SELECT * FROM motifs", true},
     {"group_similarity",
      "SELECT first_group, second_group, aspect, round(overlap, 6) AS overlap FROM group_similarity",

@@ -7,6 +7,7 @@ sources = files(
   'export_per_file.c',
   'figures.c',
   'functions.c',
+  'groups.c',
   'imitation.c',
   'merging.c',
   'newest_labels.c',
@@ -17,6 +18,7 @@ sources = files(
   'study_sheet.c',
 )
 embedded = {'study_files': files(
+  'animals.sql',
   'around_marks.sql',
   'figures.sql',
   'heard.sql',

@@ -38,6 +38,8 @@ timed AS (
     FROM edges JOIN stretches ON stretches.recording = edges.recording AND from_s = stretch
 )
 SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, may_be_guess,
+    -- Where in the recording its trial began, or else its file.
+    coalesce(at_s - (time - trials.from_time - (from_shift_s - shift_s)), (SELECT 0 FROM store_kind WHERE NOT is_live)) AS origin_s,
     json_patch(timed.metadata, coalesce(trials.metadata, '{}')) AS given_keys,
     json_patch(json_patch(json_object(
         'cage', timed.cage, 'file', source, 'channel', CAST(channel AS TEXT), 'trial', trials.name,

@@ -5,30 +5,54 @@
 #include "daemon/study/daily_maps.h"
 #include "daemon/study/figures.h"
 #include "daemon/study/functions.h"
+#include "daemon/study/groups.h"
 #include "daemon/study/repertoire.h"
 #include "daemon/study/report_page.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 /* For the paragraph on methods. */
 static void add_methods(struct study *study, cJSON *data)
 {
     json_add_text(data, "squeakd", SQUEAKD_VERSION);
+    char zone[32];
+    strftime(zone, sizeof zone, "%Z",
+             localtime_r(&(time_t){(time_t)database_number(
+                             study->database, "SELECT min(time) FROM chosen", NO_VALUES)},
+                         &(struct tm){0}));
+    json_add_text(data, "zone", zone);
+    cJSON_AddItemToObject(data, "groups",
+                          rows_as_json(study->database, "SELECT * FROM groups ORDER BY rowid"));
     json_add_text(data, "around", study->selection.around);
     json_add_text(data, "where", study->selection.where);
     cJSON_AddItemToObject(
         data, "about",
         rows_as_json(
             study->database,
-            "SELECT group_key, bout_gap_ms, lights_on, lights_off, "
+            "SELECT group_key || coalesce(' and ' || second_key, '') AS group_keys, "
+            "bout_gap_ms, lights_on, lights_off, first_s, "
+            "  iif(since > -1e99, since, NULL) AS since, iif(until < 1e99, until, NULL) AS until, "
+            "  ('phase' IN (group_key, second_key) OR 'phase' IN (SELECT key FROM conditions)) "
+            "    AND EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'phase' IS NULL) AS "
+            "uses_lights, "
+            "  (SELECT total(end_s - at_s) FROM wanted) - (SELECT total(end_s - at_s) FROM "
+            "chosen) AS left_out_s, "
+            "  (SELECT count(*) FROM (SELECT lower(keys ->> (SELECT animal_key FROM "
+            "chosen)) AS name FROM wanted WHERE name NOT NULL "
+            "    EXCEPT SELECT lower(keys ->> animal_key) FROM chosen)) AS left_out, "
+            "  (SELECT count(*) FROM chosen CROSS JOIN labelled_calls AS calls ON "
+            "calls.recording = chosen.recording "
+            "    AND onset_s >= at_s AND onset_s < end_s WHERE rejected) AS rejected, "
+            "  EXISTS (SELECT * FROM main.calls WHERE from_cage NOT NULL) AS overheard, "
             "  (SELECT animal_key FROM chosen) AS animal_key, "
             "  (SELECT count(*) FROM heard) AS calls, "
             "  (SELECT total(corrected) FROM heard) AS corrected, "
             "  (SELECT count(*) FROM edits WHERE NOT undone AND call IS NULL AND action IN "
             "    ('merge', 'split', 'reject') AND dictionary IN (SELECT dictionary FROM heard)) "
             "    AS type_edits, "
-            "  (SELECT max(NOT is_guess) FROM chosen) AS has_times, "
+
             "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
             "  (SELECT sum(end_s - at_s) FROM chosen) AS listened_s, "
             "  (SELECT max(is_guess) FROM chosen) AS has_guessed_times, "
@@ -112,9 +136,11 @@ static bool compute(struct study *study, const char *against, cJSON *data, struc
         bouts_describe(database);
         daily_maps_compute(study);
         figures_compute(database);
-        add_methods(study, data);
     }
     dictionary_release(other.dictionary);
+    is_read = is_read && groups_compare(study, error);
+    if (is_read)
+        add_methods(study, data);
     bool has_matches = database_has_row(database, "SELECT 1 FROM nearest_to_calls", NO_VALUES);
     return is_read && !database_check(database, error) &&
            (!against || has_matches ||

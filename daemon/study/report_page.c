@@ -6,8 +6,9 @@
 #include <stdbool.h>
 
 /* In the order in which they import each other. */
-static const char *const modules[] = {"api.js",   "dom.js",           "colours.js", "plot.js",
-                                      "model.js", "report-charts.js", "report.js"};
+static const char *const modules[] = {
+    "api.js",    "dom.js",    "colours.js",     "plot.js",           "model.js",
+    "figure.js", "charts.js", "report-data.js", "report-methods.js", "report.js"};
 
 /* The modules become one script: their imports go, and their exports become its own names. */
 static void write_module(FILE *out, const char *text)
@@ -30,14 +31,15 @@ void report_page_write(FILE *out, const char *data)
             "<html lang=\"en\"><head><meta charset=\"utf-8\"><title>squeakd report</title>\n"
             "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
             "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-            "style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
+            "img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
             "require-trusted-types-for 'script'\">\n"
             "<style>%s</style></head><body><main></main>\n"
             "<script type=\"application/json\" id=\"data\">",
             embedded_find(page_files, "style.css")->text);
     for (; *data; data++) /* no name may end the script */
         *data == '<' ? fputs("\\u003c", out) : fputc(*data, out);
-    fputs("</script>\n<script type=\"module\">\n", out);
+    fprintf(out, "</script>\n<script>%s</script>\n<script type=\"module\">\n",
+            embedded_find(page_files, "d3.min.js")->text);
     for (size_t i = 0; i < COUNT_OF(modules); i++)
         write_module(out, embedded_find(page_files, modules[i])->text);
     fputs("</script></body></html>\n", out);

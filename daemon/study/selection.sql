@@ -9,7 +9,10 @@ WHERE may_be_guess AND NOT EXISTS (
     WHERE key NOT IN time_keys AND keys ->> conditions.key IS NOT conditions.value COLLATE NOCASE
 ) AND (since > -1e99 OR until < 1e99 OR EXISTS (
     SELECT * FROM time_keys WHERE given_keys ->> key IS NULL
-        AND (key IN (group_key, animal_key) OR key IN (SELECT key FROM conditions))));
+        AND (key IN (group_key, second_key, animal_key) OR key IN (SELECT key FROM conditions))));
+
+DELETE FROM pieces WHERE coalesce(at_s - origin_s, 1e99) >= (SELECT first_s FROM asked);
+UPDATE pieces SET end_s = origin_s + first_s FROM asked WHERE end_s > origin_s + first_s;
 
 CREATE TEMP VIEW wanted AS
 SELECT * FROM pieces WHERE NOT EXISTS (
@@ -26,13 +29,13 @@ WITH animal AS (
         iif((SELECT is_live FROM store_kind) OR (SELECT min(preset = 'finch') FROM recordings), 'cage', 'file')
     ) AS key, animal_key IS NULL AND NOT (SELECT is_live FROM store_kind) AS is_assumed FROM asked
 )
-SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, keys, animal_key,
+SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, keys, animal_key, origin_s,
     -- A name that was typed again in another letter case is the same name.
     min("group") OVER (PARTITION BY lower("group")) AS "group",
     min(animal) OVER (PARTITION BY iif(animal_key IN ('file', 'cage'), animal, lower(animal))) AS animal
 FROM (
     SELECT wanted.*, animal.key AS animal_key,
-        iif(group_key IS NULL, 'all', keys ->> group_key) AS "group",
+        iif(group_key IS NULL, 'all', (keys ->> group_key) || iif(second_key IS NULL, '', ' ' || (keys ->> second_key))) AS "group",
         (keys ->> animal.key)
             || iif(is_assumed AND animal.key = 'cage' AND has_dictionaries, ' ' || coalesce(dictionary, ''), '')
             || iif((animal.key = 'file' OR (is_assumed AND animal.key = 'cage')) AND has_channels,

@@ -78,7 +78,7 @@ static bool check_selection(struct database *database, struct error *error)
     char *unknown = database_text(
         database,
         "SELECT key FROM (SELECT key FROM conditions UNION SELECT group_key FROM asked "
-        "  UNION SELECT animal_key FROM asked) "
+        "  UNION SELECT second_key FROM asked UNION SELECT animal_key FROM asked) "
         "WHERE key NOT IN (SELECT key FROM known_keys) AND key NOT NULL",
         NO_VALUES);
     char *known =
@@ -128,17 +128,27 @@ bool study_select(struct study *study, struct error *error)
     const struct selection *selection = &study->selection;
     char group_key[METADATA_KEY_BYTES];
     char animal_key[METADATA_KEY_BYTES];
-    metadata_key(selection->group_key ? selection->group_key : "", group_key);
+    char second_key[METADATA_KEY_BYTES];
+    char *keys = memory_text(selection->group_key ? selection->group_key : "");
+    char *rest = keys;
+    metadata_key(strsep(&rest, ","), group_key);
+    metadata_key(rest ? rest : "", second_key);
+    bool has_third = rest && strchr(rest, ',');
+    free(keys);
+    if (has_third)
+        return error_set(error, "--by takes one key or two");
     metadata_key(selection->animal_key ? selection->animal_key : "", animal_key);
     database_script(database, "BEGIN; CREATE TEMP TABLE conditions (key, value)");
     database_run(database,
                  "CREATE TEMP TABLE asked AS SELECT ? AS group_key, ? AS animal_key, "
                  "  ? AS since, ? AS until, ? AS lights_on, ? AS lights_off, "
-                 "  ?7 AS bout_gap_ms, ?7 > 0 AS is_report, ?8 AS trusts_file_times",
+                 "  ?7 AS bout_gap_ms, ?7 > 0 AS is_report, ?8 AS trusts_file_times, "
+                 "  ?9 AS second_key, nullif(?10, 0) AS first_s",
                  VALUES(TEXT(group_key), TEXT(animal_key), REAL(selection->since_s),
                         REAL(selection->until_s), WHOLE(selection->lights_on_min),
                         WHOLE(selection->lights_off_min), REAL(selection->bout_gap_ms),
-                        WHOLE(selection->trusts_file_times)));
+                        WHOLE(selection->trusts_file_times), TEXT(second_key),
+                        REAL(selection->first_s)));
     database_run(database, "CREATE TEMP TABLE around AS SELECT ? AS text, ? AS window_s",
                  VALUES(TEXT(selection->around), REAL(selection->window_s)));
     if (!add_conditions(database, selection->where, error))

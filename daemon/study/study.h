@@ -10,8 +10,10 @@
 extern const struct embedded_file study_files[];
 
 struct selection {
-    const char *group_key, *animal_key; /* may be NULL */
-    const char *where;                  /* "key=value,...", or NULL */
+    const char *group_key;          /* one, or two with a comma between; may be NULL */
+    const char *animal_key, *order; /* may be NULL */
+    double first_s;                 /* of each trial or file; 0 for all */
+    const char *where;              /* "key=value,...", or NULL */
     double since_s, until_s;
     const char *sheet_path; /* may be NULL */
     int lights_on_min, lights_off_min;

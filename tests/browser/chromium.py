@@ -60,6 +60,15 @@ class Browser:
             self.wait(f'canvas[aria-label="{description}"]'),
         )
 
+    def fills(self, description):
+        """How many colours the chart with that description has."""
+        return self.run(
+            """return new Set([...arguments[0].querySelectorAll("rect, circle, path")]
+                   .flatMap((e) => [e.getAttribute("fill"), e.getAttribute("stroke")])
+                   .filter((colour) => /^(#|rgb)/.test(colour))).size""",
+            self.wait(f'svg[aria-label="{description}"]'),
+        )
+
     def memory_mb(self):
         """Of the largest of the processes that draw pages, with their canvases."""
         self.driver.execute_cdp_cmd("HeapProfiler.collectGarbage", {})

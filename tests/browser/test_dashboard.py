@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -40,13 +41,13 @@ def test_calls_arrive_and_can_be_named_on_the_map_and_replayed(browser, make_dae
     browser.wait("h2", "drag to turn")
 
     plot = browser.wait('canvas[aria-label="Map of the latest calls"]')
-    browser.run(
-        """const box = arguments[0].getBoundingClientRect();
-           for (let clientY = box.top; clientY < box.bottom; clientY += 20)
-             for (let clientX = box.left; clientX < box.right; clientX += 100)
-               arguments[0].dispatchEvent(new PointerEvent("pointermove", {clientX, clientY}))""",
-        plot,
-    )
+    plot.send_keys(Keys.LEFT)
+    heading = browser.wait("h2", "Call ").text
+    pointer = ActionChains(browser.driver, duration=0)
+    for x in range(-200, 200, 20):
+        pointer.move_to_element_with_offset(plot, x, x // 4)
+    pointer.perform()
+    assert browser.wait("h2", "Call ").text.split()[1] == heading.split()[1]
     browser.wait('input[aria-label="Name of this call"]').send_keys(HOSTILE, Keys.ENTER)
     until(lambda: sql(daemon.state, "SELECT name FROM edits") == [(HOSTILE,)])
     browser.wait(".type", HOSTILE)
@@ -79,7 +80,7 @@ def test_an_unplug_shows_and_the_page_outlives_a_restart(browser, make_daemon, c
 def test_without_the_token_the_page_says_what_to_do(browser, make_daemon):
     link = make_daemon(LIVE).start().ask("status")["dashboard"]
     browser.driver.get(link.split("#")[0])
-    browser.wait(".empty", "squeakd dashboard")
+    browser.wait("#trouble", "squeakd dashboard")
 
 
 @pytest.fixture
@@ -109,10 +110,11 @@ def test_edits_survive_a_reload_and_names_stay_text(browser, served_folder):
     browser.driver.refresh()
     browser.wait(".types h2", HOSTILE)
     n_types = len(browser.texts(".types .card"))
-    until(lambda: browser.colours("t-SNE of calls") >= n_types)
-    assert browser.colours("Family tree of the types") >= n_types
+    until(lambda: browser.fills("t-SNE of calls") >= n_types)
+    assert browser.fills("Family tree of the types") >= n_types
 
     Select(browser.wait('select[aria-label="Merge into"]')).select_by_index(1)
+    browser.wait("button", "Merge").click()
     until(lambda: len(browser.texts(".types .card")) == n_types - 1)
     browser.wait("button", "Undo").click()
     until(lambda: len(browser.texts(".types .card")) == n_types)
@@ -128,8 +130,8 @@ def test_history_and_the_review_of_calls(browser, served_folder, tmp_path):
     folder, _ = served_folder
     browser.wait(".tile")
     browser.go("history")
-    until(lambda: browser.colours("Calls per hour, by type") >= 10)
-    assert browser.colours("Actogram") >= 2
+    until(lambda: browser.fills("Calls per hour, by type") >= 10)
+    assert browser.fills("Actogram") >= 2
     browser.go("live")
     until(lambda: browser.colours("Map of the latest calls") >= 1 and browser.texts(".type"))
 
@@ -151,3 +153,81 @@ def test_history_and_the_review_of_calls(browser, served_folder, tmp_path):
     download, clip = tmp_path / f"call-{third}.wav", folder / f"clips/0/{third}.wav"
     until(lambda: download.exists() and download.read_bytes() == clip.read_bytes())
     assert not browser.errors()
+
+
+def test_tabs_follow_each_other_and_nothing_is_done_twice_or_unasked(browser, served_folder):
+    folder, _ = served_folder
+    driver = browser.driver
+    browser.wait(".tile")
+    browser.go("dictionary")
+    first, address = driver.current_window_handle, driver.current_url
+    driver.switch_to.new_window()
+    driver.get(address)
+    for label, name in enumerate(["noise", "trill", "flat"], 1):
+        typing = ActionChains(driver).click(
+            browser.wait(f'input[aria-label="Name of type {label}"]')
+        )
+        for letter in name:
+            typing.send_keys(letter).pause(0.05)
+        typing.perform()
+    browser.wait(".types h2", "2 trill")
+    noise = browser.wait(".types .card", "1 noise")
+    ActionChains(driver).click(noise.find_element("xpath", ".//button[.='Reject']")).pause(
+        0.1
+    ).click().perform()
+    browser.wait(".types h2", "1 noise (rejected)")
+    trill = browser.wait('.types .card:has(input[aria-label="Name of type 2"])')
+    trill.find_element("css selector", "select").send_keys(Keys.DOWN)
+    trill.find_element("xpath", ".//button[.='Merge']").click()
+    assert "will be rejected" in driver.switch_to.alert.text
+    driver.switch_to.alert.dismiss()
+    assert sql(folder, "SELECT action, name FROM edits") == [
+        ("name", "noise"),
+        ("name", "trill"),
+        ("name", "flat"),
+        ("reject", None),
+    ]
+    driver.close()
+    driver.switch_to.window(first)
+    browser.wait(".types h2", "3 flat")
+    browser.wait("svg .legend", "1 noise (rejected)")
+
+
+def test_seven_live_tabs_work_and_a_stopped_daemon_shows(browser, make_daemon):
+    daemon = make_daemon(LIVE).start()
+    driver = browser.driver
+    link = open_dashboard(browser, daemon)
+    browser.wait(".tile")
+    for _ in range(7):
+        driver.switch_to.new_window("window")
+        driver.set_window_size(500, 300)
+        driver.get(link.split("#")[0] + "#live")
+        until(lambda: browser.colours("Live spectrogram") > 20)
+    for handle in driver.window_handles[1:]:
+        driver.switch_to.window(handle)
+        driver.close()
+    driver.switch_to.window(driver.window_handles[0])
+    daemon.process.send_signal(signal.SIGSTOP)
+    try:
+        browser.wait("#trouble", "has not answered")
+        browser.wait(".tile", "unknown")
+    finally:
+        daemon.process.send_signal(signal.SIGCONT)
+    browser.wait(".tile", "calls/min")
+
+
+def test_an_old_tab_cannot_edit_other_results(browser, make_daemon):
+    old = make_daemon(LIVE).start()
+    old.subscribe("call").wait("call")
+    link = open_dashboard(browser, old)
+    browser.wait(".tile")
+    browser.go("calls")
+    browser.wait("h2", "Call ")
+    old.stop()
+    new = make_daemon(LIVE.replace("127.0.0.1:0", link.split("/")[2])).start()
+    browser.run(
+        "localStorage.token = arguments[0]", (new.state / "dashboard.token").read_text().strip()
+    )
+    ActionChains(browser.driver).send_keys("r").perform()
+    browser.wait("#notice", "now serves other results")
+    assert not sql(new.state, "SELECT * FROM edits")

@@ -1,4 +1,6 @@
-from harness import change_store, chirps, hiss, squeakd, write_wav
+from xml.etree import ElementTree
+
+from harness import change_store, chirps, hiss, squeakd, until, write_wav
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -15,10 +17,15 @@ def test_every_part_is_drawn_and_names_stay_text(browser, study, tmp_path):
     change_store(study, "UPDATE recordings SET metadata = replace(metadata, 'ko', ?)", MARKUP)
     open_report(browser, study, tmp_path / "r", "--by", "genotype")
     titles = [title.split()[0] for title in browser.texts("h1")]
-    assert titles == "12 Profile Acoustics Repertoire Syntax Development Types Methods".split()
+    assert (
+        titles
+        == "12 Profile Time Acoustics Repertoire Syntax Development Types Map Map Map Methods".split()
+    )
     for plot in "calls per minute listened", "dB above background", "from type and to type":
-        assert browser.colours(plot) >= 3
-    assert MARKUP in browser.texts(".type") and not browser.texts("img")
+        assert browser.fills(plot) >= 2
+    assert any(
+        text.startswith(f"{MARKUP} (n = ") for text in browser.texts(".legend")
+    ) and not browser.texts("img")
     assert "taken from annotations in audio at 250000 Hz" in browser.texts(".prose")[-1]
     assert browser.errors() == []
 
@@ -32,3 +39,25 @@ def test_no_calls_or_no_dictionary_still_make_a_page(browser, tmp_path):
         open_report(browser, tmp_path / name, tmp_path / f"r{name}")
         assert browser.texts("h1")[0].startswith(f"{name} calls")
         assert browser.errors() == []
+
+
+def test_twelve_groups_are_named_in_order_and_a_figure_can_be_saved(browser, tmp_path):
+    doses = [0, 0.125, 0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128]
+    for number in range(13):
+        write_wav(tmp_path / f"{number}.wav", chirps(0.5))
+    rows = "".join(f"{number},{dose}\n" for number, dose in enumerate([*doses, ""]))
+    (tmp_path / "sheet.csv").write_text(f"file,dose\n{rows}")
+    squeakd("analyze", "--metadata=sheet.csv", "--out=out", ".", cwd=tmp_path)
+    open_report(browser, tmp_path / "out", tmp_path / "r", "--by=dose")
+    legend = browser.texts('.small svg[aria-label="calls"] .legend')
+    assert legend == [f"{dose} (n = 1)" for dose in doses]
+    methods = browser.texts(".prose")[-1]
+    assert "1 of 13 animals" in methods and "light" not in methods
+
+    browser.driver.execute_cdp_cmd(
+        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
+    )
+    browser.wait("button", "Save as SVG").click()
+    saved = tmp_path / "calls-per-minute-listened.svg"
+    until(lambda: saved.exists() and saved.read_text().endswith("</svg>"))
+    assert ElementTree.parse(saved).getroot().get("width") == "85.0mm"

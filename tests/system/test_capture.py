@@ -294,6 +294,7 @@ def test_bad_input_is_named_and_deaf_time_is_not_listened(make_daemon, state):
     assert not client.all("call")
 
 
+@pytest.mark.long
 def test_times_follow_the_system_clock_while_seq_keeps_the_order(make_daemon, chirp_file):
     daemon = make_daemon(
         "[cage a]\ndevice = vmic0", microphones=[chirp_file], env={"TZ": "Europe/Berlin"}
@@ -321,6 +322,7 @@ def test_times_follow_the_system_clock_while_seq_keeps_the_order(make_daemon, ch
     assert all(heard_s == pytest.approx(timed_s, abs=0.1) for heard_s, timed_s in stretches)
 
 
+@pytest.mark.long
 def test_times_follow_the_system_clock_when_the_sample_clock_does_not(make_daemon):
     """At 1% slow, eight seconds drift as far as 100 ppm does in a quarter of an hour."""
     daemon = make_daemon("[cage a]\npipe = -").start(stdin=subprocess.PIPE, bufsize=0)

@@ -114,6 +114,7 @@ def test_a_stop_does_not_wait_for_a_job(large):
     assert "without waiting" not in large.log()
 
 
+@pytest.mark.long
 def test_a_log_that_nobody_reads_stops_nothing(make_daemon):
     reading, writing = os.pipe()
     os.set_blocking(writing, False)
@@ -148,6 +149,7 @@ def test_a_stop_does_not_wait_for_a_log_that_nobody_reads(make_daemon):
 
 
 @pytest.mark.parametrize("is_hurried", [False, True])
+@pytest.mark.long
 def test_a_stop_with_a_stuck_disk_ends_and_says_what_is_lost(make_daemon, is_hurried):
     daemon = make_daemon(CAGE).start()
     client = daemon.subscribe("call")
@@ -165,6 +167,7 @@ def test_a_stop_with_a_stuck_disk_ends_and_says_what_is_lost(make_daemon, is_hur
     daemon.start().subscribe("call", after=0).wait("call", call=saved["call"])
 
 
+@pytest.mark.long
 def test_the_watchdog_is_not_fed_while_the_brokers_thread_hangs(make_daemon, systemd, broker):
     daemon = make_daemon(CAGE + broker.start().section(), env=under_watchdog(systemd, 3)).start()
     until(lambda: daemon.ask("status")["broker"]["connected"])

@@ -60,6 +60,7 @@ def test_an_upgraded_store_has_the_schema_of_a_new_one(tmp_path, chirp_file):
     assert sql(old, "SELECT cage, host, name FROM remote_cages") == [("rack.a", "rack", "a")]
 
 
+@pytest.mark.long
 def test_a_kill_at_any_write_of_an_upgrade_loses_nothing(make_daemon):
     daemon = make_daemon("")
     original = unpack_store(FIRST_RELEASE, "hub", daemon.folder / "original")

@@ -18,6 +18,7 @@ def test_systemd_is_told_of_readiness_reloads_and_stopping(make_daemon, systemd)
     hear(systemd, b"STOPPING=1")
 
 
+@pytest.mark.long
 def test_the_watchdog_is_not_fed_while_a_thread_hangs(make_daemon, systemd):
     daemon = make_daemon(
         "[cage a]\nsimulate = 1\n[cage b]\nsimulate = 2",

@@ -140,6 +140,7 @@ def test_a_daemon_sends_pulses_and_takes_marks_of_any_time(make_daemon, folder, 
     assert abs(float(peak["after_s"])) < 0.02
 
 
+@pytest.mark.long
 def test_the_manuals_steps(folder):
     text = (ROOT / "docs/sync.md").read_text()
     (folder / "marks.csv").write_text(*blocks(text, "csv"))

@@ -40,6 +40,7 @@ def rates(path):
     return {row["group"]: row for row in read_csv(path) if row["measure"] == "calls_per_min"}
 
 
+@pytest.mark.long
 def test_pup_isolation(tmp_path, shell):
     text = section("A pup isolation assay")
     (tmp_path / "pups.csv").write_text(*blocks(text, "csv"))
@@ -53,6 +54,7 @@ def test_pup_isolation(tmp_path, shell):
     assert len(list(tmp_path.glob("raven/pup?.Table.1.selections.txt"))) == 4
 
 
+@pytest.mark.long
 def test_home_cage(tmp_path, shell, make_daemon):
     daemon = make_daemon(
         "[cage a1]\nsimulate = 1\n[cage a2]\nsimulate = 2\n"
@@ -139,6 +141,7 @@ def test_a_new_rig_is_proofread_learned_and_analysed(tmp_path, shell):
     assert left == {"down"}
 
 
+@pytest.mark.long
 def test_a_rack_of_six(tmp_path, shell, make_daemon):
     text = (ROOT / "docs/racks.md").read_text()
     channels = iter(range(1, 7))

@@ -1,0 +1,299 @@
+// The kinds of chart. Each takes tidy rows.
+import { decode } from "./api.js";
+import { heatColour, heatImage } from "./colours.js";
+import { COLUMN, Figure, PAGE, textWidth } from "./figure.js";
+import { boundsOf, canvasOf, PATCH_ROWS } from "./plot.js";
+
+/**
+ * @typedef {import("./figure.js").Series} Series
+ * @typedef {object} Mark
+ * @property {Series} series marks of one series have the same object
+ * @property {any} x a category, a number or a date
+ * @property {number} y
+ * @property {number | null} [error]
+ * @typedef {{x: string, y: string}} Titles
+ */
+
+/**
+ * As numbers if all are, and otherwise as people sort names.
+ * @param {Iterable<any>} values
+ */
+export function distinct(values) {
+  const all = [...new Set(values)];
+  return all.every((value) => value !== "" && Number.isFinite(Number(value)))
+    ? all.sort((a, b) => a - b)
+    : all.sort((a, b) => String(a).localeCompare(String(b), "en", { numeric: true }));
+}
+
+/**
+ * @param {Mark[]} marks
+ * @param {number[]} others that must fit too
+ */
+function scaleOver(marks, others) {
+  const [lowest, high] = d3.extent([
+    ...others,
+    ...marks.flatMap(({ y, error }) => [y - (error ?? 0), y + (error ?? 0)]),
+  ]);
+  const low = Math.abs(lowest) < 1e-3 * high ? 0 : lowest; // rounding must not take a share below 0
+  return d3
+    .scaleLinear()
+    .domain(low === high ? [low, high + 1] : [low, high])
+    .nice(5);
+}
+
+/** @param {{series: Series}[]} marks */
+const seriesOf = (marks) => [...new Set(marks.map((mark) => mark.series))];
+
+/**
+ * Bars side by side in each category, with their errors, and any dots over them.
+ * @param {Titles} titles
+ * @param {Mark[]} bars with their series in order
+ * @param {Mark[]} [dots]
+ * @param {string[]} [categories] in order; by default sorted
+ */
+export function barChart(titles, bars, dots = [], categories = distinct(bars.map(({ x }) => x))) {
+  const series = seriesOf(bars);
+  const isOneEach = new Set(bars.map(({ x }) => x)).size === bars.length;
+  const slots = d3.scaleBand().domain(isOneEach ? [undefined] : series.map(({ name }) => name));
+  const figure = new Figure(
+    titles.y,
+    { title: titles.x, scale: d3.scaleBand().domain(categories).padding(0.2) },
+    { title: titles.y, scale: scaleOver([...bars, ...dots], [0]) },
+    { width: Math.max(COLUMN, 60 + 9 * categories.length * slots.domain().length) },
+  );
+  const { x, y } = figure;
+  const width = Math.min(48, slots.range([0, x.bandwidth()]).bandwidth());
+  /** @param {Mark} mark */
+  const middle = (mark) =>
+    x(mark.x) + slots(isOneEach ? undefined : mark.series.name) + slots.bandwidth() / 2;
+  figure.draw("rect", bars, {
+    class: "bar",
+    x: (bar) => middle(bar) - 0.46 * width,
+    width: 0.92 * width,
+    y: (bar) => y(Math.max(0, bar.y)),
+    height: (bar) => Math.abs(y(0) - y(bar.y)),
+    fill: (bar) => bar.series.colour,
+  });
+  figure.draw(
+    "path",
+    bars.filter(({ error }) => error),
+    {
+      d: (bar) => `M${middle(bar)},${y(bar.y - Number(bar.error))}V${y(bar.y + Number(bar.error))}`,
+      stroke: "currentColor",
+      "stroke-width": 1.2,
+    },
+  );
+  figure.draw("circle", dots, {
+    cx: (dot, i) => middle(dot) + 0.6 * width * (((i * 0.618 + 0.5) % 1) - 0.5),
+    cy: (dot) => y(dot.y),
+    r: 2.2,
+    fill: "#fff",
+    stroke: "#222",
+    "stroke-width": 0.8,
+  });
+  return figure.addLegend(series).finish();
+}
+
+/**
+ * A line for each series, in a band of its errors.
+ * @param {Titles} titles
+ * @param {Mark[]} marks
+ */
+export function lineChart(titles, marks) {
+  const places = marks.map(({ x }) => x);
+  const scale = (places[0] instanceof Date ? d3.scaleUtc() : d3.scaleLinear()).domain(
+    d3.extent(places),
+  );
+  const dates = places[0] instanceof Date && {
+    format: d3.utcFormat("%Y-%m-%d"),
+    ticks: scale.ticks(4).filter((/** @type {Date} */ tick) => !tick.getUTCHours()),
+  };
+  const figure = new Figure(
+    titles.y,
+    { title: titles.x, scale, ...dates },
+    { title: titles.y, scale: scaleOver(marks, []) },
+  );
+  const lines = [...Map.groupBy(marks, (mark) => mark.series).values()].map((line) =>
+    line.toSorted((a, b) => a.x - b.x),
+  );
+  /** @type {(side: number) => (mark: Mark) => number} */
+  const edge = (side) => (mark) => figure.y(mark.y + side * (mark.error ?? 0));
+  const across = (/** @type {Mark} */ mark) => figure.x(mark.x);
+  const colour = (/** @type {Mark[]} */ line) => line[0].series.colour;
+  figure.draw("path", lines, {
+    d: d3.area().x(across).y0(edge(-1)).y1(edge(1)),
+    fill: colour,
+    "fill-opacity": 0.2,
+  });
+  figure.draw("path", lines, {
+    class: "line",
+    d: d3.line().x(across).y(edge(0)),
+    fill: "none",
+    stroke: colour,
+    "stroke-width": 1.5,
+  });
+  if (scale.domain()[0] < 0 && scale.domain()[1] > 0)
+    figure.draw("path", [0], {
+      d: `M${scale(0)},${figure.y.range().join("V")}`,
+      stroke: "currentColor",
+      "stroke-dasharray": "3 3",
+    });
+  figure.draw("circle", lines.filter((line) => line.length < 25).flat(), {
+    cx: across,
+    cy: edge(0),
+    r: 2.2,
+    fill: (mark) => mark.series.colour,
+  });
+  return figure.addLegend(seriesOf(marks)).finish();
+}
+
+/**
+ * Probabilities in a square of categories, each written in its cell where there is room.
+ * @param {Titles} titles
+ * @param {{x: string, y: string, value: number}[]} cells
+ * @param {string} scaleTitle
+ */
+export function heatChart(titles, cells, scaleTitle) {
+  const categories = distinct(cells.flatMap(({ x, y }) => [x, y]));
+  const side = categories.length <= 15 ? 26 : 17;
+  const [across, up] = [titles.x, titles.y].map((title) => ({
+    title,
+    scale: d3.scaleBand().domain(categories).padding(0.03),
+  }));
+  const width = Math.max(
+    COLUMN,
+    side * categories.length + 45 + Math.max(...categories.map(textWidth)),
+  );
+  const figure = new Figure(`${titles.y} and ${titles.x}`, across, up, {
+    width,
+    height: Math.max(80, side * categories.length),
+  });
+  const { x, y } = figure;
+  figure.draw("rect", cells, {
+    x: (cell) => x(cell.x),
+    y: (cell) => y(cell.y),
+    width: x.bandwidth(),
+    height: y.bandwidth(),
+    fill: (cell) => heatColour(cell.value),
+  });
+  figure
+    .draw(
+      "text",
+      cells.filter(({ value }) => value >= 0.005 && side > 20),
+      {
+        x: (cell) => x(cell.x) + x.bandwidth() / 2,
+        y: (cell) => y(cell.y) + y.bandwidth() / 2 + 3,
+        fill: (cell) => (cell.value > 0.6 ? "#000" : "#fff"),
+        "text-anchor": "middle",
+        "font-size": 9,
+      },
+    )
+    .text((/** @type {{value: number}} */ cell) => cell.value.toFixed(2));
+  return figure.addColourScale(scaleTitle, 1).finish();
+}
+
+/**
+ * Each call's patch at its time, under a bar of its type, all on one scale of colour.
+ * @param {{fromS: number, toS: number, patch: string, label: string, series: Series}[]} calls
+ * @param {number} lowHz
+ * @param {number} highHz
+ */
+export function boutChart(calls, lowHz, highHz) {
+  const cells = calls.map(({ patch }) => decode(patch));
+  const loudest = Math.max(1, ...cells.map((own) => Math.max(...own)));
+  const [low, high] = [lowHz / 1e3, highHz / 1e3];
+  const frequencies = d3.scaleLinear().domain([low, high + (high - low) / 6]);
+  const figure = new Figure(
+    "spectrogram of a bout",
+    {
+      title: "time, s",
+      scale: d3.scaleLinear().domain([calls[0].fromS - 0.02, Number(calls.at(-1)?.toS) + 0.02]),
+    },
+    {
+      title: "frequency, kHz",
+      scale: frequencies,
+      ticks: frequencies.ticks(5).filter((/** @type {number} */ tick) => tick <= high),
+    },
+    { width: PAGE },
+  );
+  const { x, y } = figure;
+  const [left, right] = x.range();
+  const band = { y: y(high), height: y(low) - y(high) };
+  figure.draw("rect", [0], { x: left, width: right - left, ...band, fill: heatColour(0) });
+  /** @type {Record<string, (call: typeof calls[0]) => number>} */
+  const during = { x: (call) => x(call.fromS), width: (call) => x(call.toS) - x(call.fromS) };
+  figure.draw("image", calls, {
+    ...during,
+    ...band,
+    preserveAspectRatio: "none",
+    "xlink:href": (_, i) => canvasOf(heatImage(cells[i], PATCH_ROWS, loudest)).toDataURL(),
+  });
+  figure.draw("rect", calls, {
+    ...during,
+    y: y(high) - 7,
+    height: 5,
+    fill: (call) => call.series.colour,
+  });
+  let taken = -Infinity;
+  const middle = (/** @type {typeof calls[0]} */ call) => x((call.fromS + call.toS) / 2);
+  const withRoom = calls.filter((call) => {
+    const half = textWidth(call.label) / 2 + 1;
+    const fits = middle(call) - half > taken;
+    taken = fits ? middle(call) + half : taken;
+    return fits;
+  });
+  figure
+    .draw("text", withRoom, { x: middle, y: y(high) - 11, "text-anchor": "middle" })
+    .text((/** @type {{label: string}} */ call) => call.label);
+  return figure
+    .addLegend(sortedSeries(calls))
+    .addColourScale("dB above the background", loudest)
+    .finish();
+}
+
+/** @param {{series: Series}[]} marks */
+const sortedSeries = (marks) =>
+  seriesOf(marks).sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true }));
+
+/**
+ * With equal scales and no axes, as a t-SNE's have no meaning.
+ * @template {{x: number, y: number, series: Series}} Point
+ * @param {string} description
+ * @param {Point[]} points
+ * @param {{bounds?: number[], choose?: (point: Point) => void}} [options] bounds may be shared with other figures
+ */
+export function scatterChart(description, points, { bounds, choose } = {}) {
+  const [left, right, bottom, top] = bounds ?? boundsOf(points.map(({ x, y }) => [x, y]));
+  const reach = 0.52 * Math.max(right - left, top - bottom);
+  const [across, up] = [left + right, bottom + top].map((sum) => ({
+    scale: d3.scaleLinear().domain([sum / 2 - reach, sum / 2 + reach]),
+  }));
+  const figure = new Figure(description, across, up, { height: COLUMN - 20 });
+  const dots = figure.draw("circle", points, {
+    cx: (point) => figure.x(point.x).toFixed(1),
+    cy: (point) => figure.y(point.y).toFixed(1),
+    r: 1.8,
+    fill: (point) => point.series.colour,
+  });
+  if (choose)
+    dots
+      .attr("stroke", "transparent")
+      .attr("stroke-width", 5)
+      .attr("cursor", "pointer")
+      .on("click", choose);
+  return figure.addLegend(sortedSeries(points)).finish();
+}
+
+/**
+ * One object for each name, as the charts want.
+ * @template Key
+ * @param {(key: Key) => Series} describe
+ */
+export function seriesBy(describe) {
+  /** @type {Map<string, Series>} */
+  const known = new Map();
+  return (/** @type {Key} */ key) => {
+    const series = describe(key);
+    return known.get(series.name) ?? (known.set(series.name, series), series);
+  };
+}

@@ -1,0 +1,71 @@
+// Keeps one stream of events for all tabs, and gives each the events that it has asked for.
+
+const RECONNECT_MS = 1000;
+/** A tab that has not asked again by then has crashed. Hidden ones may run only once a minute. */
+const LEASE_MS = 150000;
+
+/**
+ * @typedef {{postMessage(message: object): void, onmessage: any}} Tab
+ * @typedef {{tab: Tab, topics: string[], cages?: string[], untilMs: number}} Subscriber
+ * @type {Map<number, Subscriber>}
+ */
+const subscribers = new Map();
+/** @type {Record<string, string>} */
+let credentials = {};
+let streaming = new AbortController();
+
+/** @param {{type: string, cage?: string}} message */
+function deliver(message) {
+  for (const [id, { tab, topics, cages }] of subscribers)
+    if (
+      message.type === "hello" ||
+      (topics.includes(message.type) && (!cages || cages.includes(message.cage ?? "")))
+    )
+      tab.postMessage({ id, message });
+}
+
+/** @param {AbortSignal} signal */
+async function readStream(signal) {
+  const all = [...subscribers.values()];
+  const cages = [...new Set(all.flatMap((own) => own.cages ?? []))];
+  const topics = [...new Set(all.flatMap((own) => own.topics))];
+  const request = JSON.stringify({ type: "subscribe", topics, ...(cages.length && { cages }) });
+  const response = await fetch(`events?${new URLSearchParams({ request })}`, {
+    headers: credentials,
+    signal,
+  });
+  const reader = /** @type {ReadableStream} */ (response.body)
+    .pipeThrough(new TextDecoderStream())
+    .getReader();
+  for (let rest = "", piece = await reader.read(); !piece.done; piece = await reader.read()) {
+    const events = (rest + piece.value).split("\n\n");
+    rest = events.pop() ?? "";
+    for (const event of events) if (event.startsWith("data: ")) deliver(JSON.parse(event.slice(6)));
+  }
+}
+
+async function restart() {
+  streaming.abort();
+  const { signal } = (streaming = new AbortController());
+  while (!signal.aborted && subscribers.size) {
+    // Each tab finds out for itself that the daemon is gone, and says so.
+    await readStream(signal).catch(() => undefined);
+    await new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
+  }
+}
+
+/** @param {Tab} tab */
+function serve(tab) {
+  tab.onmessage = (/** @type {MessageEvent} */ { data: { id, subscription, headers } }) => {
+    const before = [...subscribers.keys()].join();
+    if (subscription) subscribers.set(id, { tab, ...subscription, untilMs: Date.now() + LEASE_MS });
+    else subscribers.delete(id);
+    credentials = headers ?? credentials;
+    for (const [other, { untilMs }] of subscribers)
+      if (untilMs < Date.now()) subscribers.delete(other);
+    if ([...subscribers.keys()].join() !== before) restart();
+  };
+}
+
+self.addEventListener("connect", (event) => serve(/** @type {MessageEvent} */ (event).ports[0]));
+if ("postMessage" in self) serve(self); // where a browser has no shared workers

@@ -1,0 +1,199 @@
+// A vector figure drawn with D3: its axes, its legend, and a button that saves it.
+import { heatColour } from "./colours.js";
+import { download, element } from "./dom.js";
+
+const FONT = "Arial, Helvetica, sans-serif";
+const FONT_SIZE = 11;
+const LINE = 14;
+/** At this scale the text is 8 points, and a figure of COLUMN fills a journal's column of 85 mm. */
+const MM_PER_UNIT = 0.25;
+export const COLUMN = 340;
+export const PAGE = 720;
+
+/**
+ * @typedef {{name: string, colour: string}} Series
+ * @typedef {object} Axis
+ * @property {any} scale D3's, whose range is set here
+ * @property {string} [title] without one, the axis is not drawn
+ * @property {any[]} [ticks]
+ * @property {(value: any) => string} [format]
+ */
+
+const ruler = /** @type {CanvasRenderingContext2D} */ (element("canvas").getContext("2d"));
+ruler.font = `${FONT_SIZE}px ${FONT}`;
+/** @param {string} text */
+export const textWidth = (text) => ruler.measureText(text).width;
+
+/** @param {Axis} axis */
+function labelsOf({ scale, ticks, format }) {
+  const values = ticks ?? scale.ticks?.(5) ?? scale.domain();
+  return { values, format: format ?? scale.tickFormat?.(5) ?? String };
+}
+
+/** @param {Axis} axis */
+function widestLabel(axis) {
+  const { values, format } = labelsOf(axis);
+  return d3.max(values, (/** @type {any} */ value) => textWidth(format(value))) ?? 0;
+}
+
+export class Figure {
+  /**
+   * @param {string} description for screen readers, and the name of its file
+   * @param {Axis} across
+   * @param {Axis} up a scale of categories runs downwards
+   * @param {{width?: number, height?: number}} [size] of the area between the axes, and its margins across
+   */
+  constructor(description, across, up, { width = COLUMN, height = 170 } = {}) {
+    this.description = description;
+    /** @type {any} */
+    this.svg = d3
+      .create("svg")
+      .attr("role", "img")
+      .attr("aria-label", description)
+      .attr("font-family", FONT)
+      .attr("font-size", FONT_SIZE)
+      .attr("fill", "currentColor");
+    const labelWidth = widestLabel(across);
+    const n = labelsOf(across).values.length;
+    let left = up.title === undefined ? 6 : widestLabel(up) + 12 + (up.title ? LINE + 2 : 0);
+    const isTurned = across.title !== undefined && (labelWidth + 6) * n > width - left - 14;
+    if (isTurned)
+      left = Math.max(left, 0.77 * textWidth(labelsOf(across).format(labelsOf(across).values[0])));
+    this.width = Math.max(
+      width,
+      left + 14 + (across.scale.bandwidth ? LINE * 1.2 * n : 0),
+      textWidth(across.title ?? "") + 12,
+    );
+    this.left = left;
+    const top = Math.max(8, (textWidth(up.title ?? "") - height) / 2);
+    this.bottom = top + height;
+    this.x = across.scale.range([left, this.width - 14]);
+    this.y = up.scale.range(up.scale.bandwidth ? [top, this.bottom] : [this.bottom, top]);
+    this.marks = this.svg.append("g");
+    if (across.title !== undefined) {
+      const axis = this.addAxis(d3.axisBottom, across, `translate(0,${this.bottom})`);
+      if (isTurned)
+        axis
+          .selectAll("text")
+          .attr("text-anchor", "end")
+          .attr("transform", "translate(-6,2) rotate(-40)");
+      this.bottom += 12 + (isTurned ? 0.65 * labelWidth + 8 : 8) + (across.title ? LINE : 0);
+      this.addText(across.title, (left + this.width - 14) / 2, this.bottom).attr(
+        "text-anchor",
+        "middle",
+      );
+    }
+    if (up.title === undefined) return;
+    this.addAxis(d3.axisLeft, up, `translate(${left},0)`);
+    this.addText(up.title, -top - height / 2, FONT_SIZE)
+      .attr("transform", "rotate(-90)")
+      .attr("text-anchor", "middle");
+  }
+
+  /**
+   * @param {(scale: any) => any} make
+   * @param {Axis} axis
+   * @param {string} transform
+   */
+  addAxis(make, axis, transform) {
+    const { values, format } = labelsOf(axis);
+    return this.svg
+      .append("g")
+      .attr("transform", transform)
+      .call(make(axis.scale).tickValues(values).tickFormat(format).tickSize(4).tickSizeOuter(0))
+      .attr("font-family", null)
+      .attr("font-size", null);
+  }
+
+  /**
+   * @param {string} text
+   * @param {number} x
+   * @param {number} y
+   */
+  addText(text, x, y) {
+    return this.svg.append("text").attr("x", x).attr("y", y).text(text);
+  }
+
+  /**
+   * An element for each item, with these attributes: values, or functions of the item.
+   * @template Item
+   * @param {string} tag
+   * @param {Item[]} items
+   * @param {Record<string, string | number | ((item: Item, index: number) => unknown)>} attributes
+   */
+  draw(tag, items, attributes) {
+    const drawn = this.marks.append("g").selectAll(tag).data(items).join(tag);
+    for (const [name, value] of Object.entries(attributes)) drawn.attr(name, value);
+    return drawn;
+  }
+
+  /** @param {Series[]} series */
+  addLegend(series) {
+    let x = Infinity;
+    for (const { name, colour } of series) {
+      const width = LINE + textWidth(name) + 10;
+      if (x + width > this.width) [x, this.bottom] = [6, this.bottom + LINE + 2];
+      this.width = Math.max(this.width, x + width);
+      this.svg
+        .append("rect")
+        .attr("x", x)
+        .attr("y", this.bottom - 9)
+        .attr("width", 10)
+        .attr("height", 10)
+        .attr("fill", colour);
+      this.addText(name, x + LINE, this.bottom).attr("class", "legend");
+      x += width;
+    }
+    return this;
+  }
+
+  /**
+   * @param {string} title
+   * @param {number} top the value that has the lightest colour
+   */
+  addColourScale(title, top) {
+    const scale = d3.scaleLinear([0, top], [this.left, this.left + 150]);
+    const y = this.bottom + 10;
+    this.draw("rect", d3.range(50), {
+      x: (i) => this.left + 3 * Number(i),
+      y,
+      width: 3.3,
+      height: 9,
+      fill: (i) => heatColour(Number(i) / 49),
+    });
+    this.addAxis(d3.axisBottom, { scale, ticks: scale.ticks(3) }, `translate(0,${y + 9})`);
+    this.addText(title, this.left + 160, y + 9);
+    this.width = Math.max(this.width, this.left + 166 + textWidth(title));
+    this.bottom = y + 26;
+    return this;
+  }
+
+  save() {
+    const copy = d3.select(this.svg.node().cloneNode(true));
+    copy
+      .attr("style", null)
+      .attr("color", "#000")
+      .attr("width", `${(this.width * MM_PER_UNIT).toFixed(1)}mm`)
+      .attr("height", `${((this.bottom + 6) * MM_PER_UNIT).toFixed(1)}mm`);
+    const text = new XMLSerializer().serializeToString(copy.node());
+    download(
+      `${this.description.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 80)}.svg`,
+      new Blob([text], { type: "image/svg+xml" }),
+    );
+  }
+
+  /** It grows a little with its card, and scrolls where it would become too small to read. */
+  finish() {
+    this.svg
+      .attr("viewBox", `0 0 ${this.width} ${this.bottom + 6}`)
+      .style("max-width", `${1.35 * this.width}px`)
+      .style("--least-width", `${0.8 * this.width}px`);
+    const className = this.width > 1.35 * COLUMN ? "broad" : "";
+    return element(
+      "figure",
+      { className },
+      element("div", {}, this.svg.node()),
+      element("button", { type: "button", onclick: () => this.save() }, "Save as SVG"),
+    );
+  }
+}

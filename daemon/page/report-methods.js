@@ -1,0 +1,92 @@
+// The report's paragraph of methods. It says only what was so.
+import { element, localTime } from "./dom.js";
+import { about, data } from "./report-data.js";
+
+/** @typedef {import("./report-data.js").Row} Row */
+
+/** @param {Row} setup */
+function describeSetup({ squeakd, preset, rate_hz, settings }) {
+  const set = JSON.parse(settings);
+  const top =
+    set["detection.high_hz"] === "auto"
+      ? "49% of the sample rate"
+      : `${set["detection.high_hz"]} Hz`;
+  const found = set.segments
+    ? "Call boundaries were taken from annotations"
+    : set.model_checksum
+      ? `Calls were detected by a network trained on annotated audio (model ${set.model_checksum})`
+      : `Calls of ${set["detection.min_duration_ms"]} to ${set["detection.max_duration_ms"]} ms, at least ${set["detection.gap_ms"]} ms apart, were detected`;
+  const types = set["cage.import"]
+    ? "an imported dictionary"
+    : data.dictionaries.some((/** @type {DictionaryEvent} */ own) =>
+          own.dictionary.startsWith("model-"),
+        ) && set.model_checksum
+      ? "the types of that model"
+      : `a dictionary learned with method ${set["dictionary.method"]}, ${set["dictionary.patches"]} patches, size ${set["dictionary.size"]}, tau ${set["dictionary.tau"]} and lambda ${set["dictionary.lambda"]}`;
+  return `${found} in ${set["cage.simulate"] ? "simulated " : ""}audio at ${rate_hz} Hz, from ${set["detection.low_hz"]} Hz to ${top}, with squeakd ${squeakd} (preset ${preset}, threshold ${set["detection.threshold_db"]} dB)${data.dictionaries.length ? `, and labelled by ${types}` : ""}. `;
+}
+
+function shapeLimits() {
+  const limits = data.setups.map((/** @type {Row} */ { preset, settings }) => {
+    const set = JSON.parse(settings);
+    if (preset === "finch" || !set["shapes.change_hz"]) return "";
+    const own =
+      preset === "rat"
+        ? `22 kHz calls were those below ${set["shapes.rat_low_hz"]} Hz`
+        : `short calls were those under ${set["shapes.short_ms"]} ms`;
+    return `For shapes, changes of over ${set["shapes.change_hz"]} Hz and jumps of ${set["shapes.jump_hz"]} Hz counted, and ${own}. `;
+  });
+  return [...new Set(limits)].join("");
+}
+
+export function leftOut() {
+  const [since, until] = [about.since, about.until].map((time) =>
+    time === null ? "" : localTime(1e3 * time),
+  );
+  return (
+    (data.where ? `Only time with ${data.where} was used. ` : "") +
+    (since ? `Time before ${since} was left out. ` : "") +
+    (until ? `Time from ${until} on was left out. ` : "") +
+    (about.first_s
+      ? `Only the first ${about.first_s / 60} min of each trial or file were used. `
+      : "") +
+    (about.left_out_s > 0.001
+      ? `${about.left_out_s.toFixed(1)} s were left out for lack of a group or an animal${about.left_out ? `, and with them ${about.left_out} of ${about.left_out + about.animals} animals` : ""}. `
+      : "")
+  );
+}
+
+export function methods() {
+  const clock = (/** @type {number} */ minutes) =>
+    new Date(60e3 * minutes).toISOString().slice(11, 16);
+  const dictionaries = data.dictionaries.map(
+    (/** @type {DictionaryEvent} */ own) =>
+      `${own.dictionary}, version ${own.version}${own.provisional ? " (provisional)" : ""}`,
+  );
+  const text =
+    [...new Set(data.setups.map(describeSetup))].join("") +
+    (about.overheard
+      ? "A call that several cages or channels heard was counted only in the one that had it loudest. "
+      : "") +
+    (dictionaries.length ? `Types are those of ${dictionaries.join("; ")}. ` : "") +
+    (dictionaries.length && about.outdated
+      ? `${about.outdated} calls could not be labelled by that version. `
+      : "") +
+    (about.corrected ? `${about.corrected} calls were added or redrawn in proofreading. ` : "") +
+    (about.type_edits
+      ? `Types were merged, split or rejected by the user (${about.type_edits} edits). `
+      : "") +
+    shapeLimits() +
+    (about.rejected ? `${about.rejected} rejected calls were left out. ` : "") +
+    leftOut() +
+    `Rates are per time listened. A silence of over ${about.bout_gap_ms} ms ended a bout, and transitions were counted within bouts. ` +
+    (about.uses_lights
+      ? `The light phase was taken as ${clock(about.lights_on)} to ${clock(about.lights_off)} ${data.zone}. `
+      : "") +
+    `Each figure was worked out for each ${about.animal_key} first; groups show the mean and its standard error over those. ` +
+    (data.differences.length
+      ? "Differences between groups have 95% percentile intervals, from 10,000 bootstrap samples of the same. "
+      : "") +
+    `The report was made with squeakd ${data.squeakd}.`;
+  return [element("h1", {}, "Methods"), element("p", { className: "prose" }, text)];
+}

@@ -1,0 +1,123 @@
+#include "daemon/study/groups.h"
+
+#include "core/stats/bootstrap.h"
+#include "core/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Those that the user has named come first; then numbers by value, and then names. */
+static bool order_groups(struct database *database, const char *order, struct error *error)
+{
+    database_script(database, "CREATE TEMP TABLE wanted_order (name TEXT COLLATE NOCASE)");
+    char *copy = order ? memory_text(order) : NULL;
+    for (char *rest = copy; rest;)
+        database_run(database, "INSERT INTO wanted_order (name) VALUES (?)",
+                     VALUES(TEXT(text_trim(strsep(&rest, ",")))));
+    free(copy);
+    database_script(database,
+                    "CREATE TEMP TABLE groups AS SELECT DISTINCT \"group\" FROM chosen ORDER BY "
+                    "  (SELECT min(rowid) FROM wanted_order WHERE name = \"group\") NULLS LAST, "
+                    "  \"group\" NOT GLOB '[-.0-9]*', CAST(\"group\" AS REAL), "
+                    "rtrim(lower(\"group\"), '0123456789'), length(\"group\"), 1");
+    char *fault = database_text(
+        database,
+        "SELECT printf('--order names \"%s\", but the groups are %s', name, "
+        "(SELECT group_concat(\"group\", ', ') FROM groups)) "
+        "FROM wanted_order WHERE NOT EXISTS (SELECT * FROM groups WHERE name = \"group\")",
+        NO_VALUES);
+    bool valid = !fault || error_set(error, "%.800s", fault);
+    free(fault);
+    return valid;
+}
+
+/* The caller frees the values. */
+static struct sample read_sample(struct database *database, const char *sql, struct values values)
+{
+    double *found = NULL;
+    size_t n = 0, capacity = 0;
+    for (sqlite3_stmt *rows = database_query(database, sql, values);
+         database_row(database, rows);) {
+        RESERVE(found, capacity, n + 1);
+        found[n++] = row_number(rows, 0);
+    }
+    return (struct sample){found, n};
+}
+
+/* Where animals are in both groups, as in light and dark, only those are compared, each with
+ * itself. */
+static void compare(struct database *database, const char *measure, const char *group,
+                    const char *other)
+{
+    static const char own_sql[] =
+        "SELECT value FROM by_animal_profile WHERE measure = ? AND \"group\" = ? AND "
+        "value NOT NULL";
+    struct sample first = read_sample(
+        database,
+        "SELECT a.value - b.value FROM by_animal_profile AS a JOIN by_animal_profile AS "
+        "b USING (measure, animal) "
+        "WHERE measure = ? AND a.\"group\" = ? AND b.\"group\" = ? AND a.value - b.value NOT NULL",
+        VALUES(TEXT(measure), TEXT(group), TEXT(other)));
+    struct sample second = {0};
+    bool is_paired = first.n;
+    if (!is_paired) {
+        first = read_sample(database, own_sql, VALUES(TEXT(measure), TEXT(group)));
+        second = read_sample(database, own_sql, VALUES(TEXT(measure), TEXT(other)));
+    }
+    if (first.n && (is_paired || second.n)) {
+        struct difference difference = bootstrap_difference(first, second);
+        database_run(database,
+                     "INSERT INTO differences (measure, \"group\", other_group, animals, "
+                     "other_animals, paired, difference, low, high) "
+                     "VALUES (?, ?, ?, ?, ?, ?, round(?, 6), round(?, 6), round(?, 6))",
+                     VALUES(TEXT(measure), TEXT(group), TEXT(other), WHOLE(first.n),
+                            WHOLE(is_paired ? first.n : second.n), WHOLE(is_paired),
+                            REAL(difference.mean), REAL(difference.low), REAL(difference.high)));
+    }
+    free((void *)first.values);
+    free((void *)second.values);
+}
+
+static void compare_all(struct database *database)
+{
+    database_script(
+        database,
+        "CREATE INDEX temp.profile_by_measure ON by_animal_profile (measure, \"group\", animal);"
+        "CREATE TEMP TABLE differences (measure, \"group\", other_group, animals, "
+        "other_animals, paired, difference, low, high)");
+    /* With many groups, each is compared only with the first. */
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT measure, a.\"group\", b.\"group\" FROM (SELECT DISTINCT measure FROM "
+        "by_animal_profile), "
+        "  groups AS a JOIN groups AS b ON a.rowid > b.rowid "
+        "WHERE b.rowid = 1 OR (SELECT count(*) FROM groups) <= 6 ORDER BY 1, b.rowid, a.rowid",
+        NO_VALUES);
+    while (database_row(database, rows))
+        compare(database, row_text(rows, 0), row_text(rows, 1), row_text(rows, 2));
+}
+
+static void make_wide_table(struct database *database)
+{
+    database_script(database, embedded_find(study_files, "animals.sql")->text);
+    char *view = database_text(
+        database,
+        "SELECT 'CREATE TEMP VIEW wide_animals AS SELECT \"group\", animal' "
+        "  || group_concat(printf(', max(iif(name = %Q, value, NULL)) AS \"%w\"', name, name), '') "
+        "  || ' FROM animal_cells JOIN groups USING (\"group\") GROUP BY groups.rowid, animal' "
+        "FROM (SELECT name FROM animal_cells GROUP BY 1 ORDER BY min(part), "
+        "length(name) * (min(part) = 3), name LIMIT 1900)",
+        NO_VALUES);
+    if (view)
+        database_script(database, view);
+    free(view);
+}
+
+bool groups_compare(const struct study *study, struct error *error)
+{
+    if (!order_groups(study->database, study->selection.order, error))
+        return false;
+    compare_all(study->database);
+    make_wide_table(study->database);
+    return true;
+}

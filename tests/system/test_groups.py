@@ -1,0 +1,69 @@
+"""Groups of two keys, their order and differences, the time course, and the wide table."""
+
+import numpy as np
+import pytest
+from harness import chirps, hiss, read_csv, settings, squeakd, write_wav
+from pytest import approx
+from scipy.stats import bootstrap
+
+PERIODS_S = [0.15, 0.2, 0.25, 0.3, 0.17, 0.22, 0.35, 0.4, 0.5, 0.6, 0.9, 0.45]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Each animal calls for 2 s, and is silent for 1."""
+    folder = tmp_path_factory.mktemp("groups")
+    sheet = "file,animal,genotype,sex\n"
+    for i, period_s in enumerate(PERIODS_S):
+        write_wav(folder / f"{i}.wav", np.r_[chirps(2, period_s), hiss(1)])
+        sheet += f"{i},m{i},{'wt' if i < 6 else 'ko'},{'fm'[i % 2]}\n"
+    (folder / "sheet.csv").write_text(sheet)
+    quick = settings(map__enabled="no", audio__clips="no")
+    squeakd("analyze", *quick, "--metadata=sheet.csv", "--out=out", ".", cwd=folder)
+    squeakd("dictionary", "--from=out", "name", 1, 'up "1"', cwd=folder)
+    return folder
+
+
+def report(folder, out, *arguments, status=0):
+    return squeakd("report", "--from", folder / "out", "--out", out, *arguments, status=status)
+
+
+def test_differences_agree_with_scipy(folder, tmp_path):
+    report(folder, tmp_path, "--by=genotype", "--order=WT")
+    animals = read_csv(tmp_path / "animals.csv")
+    assert [row["group"] for row in animals] == ["wt"] * 6 + ["ko"] * 6
+    wt, ko = np.reshape([float(row["calls_per_min"]) for row in animals], (2, 6))
+    [row] = [
+        row for row in read_csv(tmp_path / "differences.csv") if row["measure"] == "calls_per_min"
+    ]
+    assert (row["group"], row["other_group"], float(row["difference"])) == (
+        "ko",
+        "wt",
+        approx(ko.mean() - wt.mean()),
+    )
+    expected = bootstrap(
+        (ko, wt),
+        lambda a, b, axis: a.mean(axis) - b.mean(axis),
+        method="percentile",
+        random_state=1,
+    )
+    assert (float(row["low"]), float(row["high"])) == approx(expected.confidence_interval, abs=3.4)
+    for row in animals:
+        assert sum(float(row[key]) for key in row if key.startswith("calls_of_type")) == float(
+            row["calls"]
+        )
+    assert 'calls_of_name_up "1"' in animals[0] and animals[0]["sex"] == "f"
+
+
+def test_two_keys_and_the_first_minutes(folder, tmp_path):
+    report(folder, tmp_path / "all", "--by=genotype,sex")
+    course = [row for row in read_csv(tmp_path / "all/time_course.csv") if row["group"] == "wt f"]
+    assert [float(row["mean"]) > 0 for row in course] == [True] * 4 + [False] * 2
+    assert {row["animals"] for row in course} == {"3"}
+    report(folder, tmp_path / "cut", f"--first={1 / 60}")
+    [row] = [row for row in read_csv(tmp_path / "cut/animals.csv") if row["animal"] == "m1"]
+    assert (float(row["listened_s"]), float(row["calls"])) == approx((1, 5))
+    assert (
+        "the groups are ko, wt"
+        in report(folder, tmp_path / "x", "--by=genotype", "--order=het", status=1).stderr
+    )
