@@ -37,15 +37,13 @@ def add_intervals(
 ) -> None:
     if not rows:
         return  # NWB cannot hold an empty table
+    texts = {*TEXTS, "text"}
     table = TimeIntervals(name=name, description=about)
     for column, description in more.items():
         table.add_column(column, description)
     for row in sorted(rows, key=lambda row: float(row[start])):
-        values = {
-            key: row[key] if key in TEXTS or key == "text" else float(row[key] or "nan")
-            for key in more
-        }
-        table.add_row({"start_time": float(row[start]), "stop_time": float(row[stop]), **values})
+        values = {key: row[key] if key in texts else float(row[key] or "nan") for key in more}
+        table.add_row(start_time=float(row[start]), stop_time=float(row[stop]), **values)
     nwb.add_time_intervals(table)
 
 

@@ -30,12 +30,14 @@ static bool open_table(struct table *table, const char *text, size_t bytes, stru
         return true;
     }
     *columns = (struct columns){0, -1, 1};
-    if (!table_open(table, text, bytes, '\t', error))
-        return false;
-    while (table_next(table))
-        if (table_column(table, time_names) == 0)
-            return true;
-    table_close(table);
+    for (const char *separator = "\t,;"; *separator; separator++) {
+        if (!table_open(table, text, bytes, *separator, error))
+            return false;
+        while (table_next(table))
+            if (table_column(table, time_names) == 0)
+                return true;
+        table_close(table);
+    }
     return table_open(table, text, bytes, '\t', error);
 }
 

@@ -161,7 +161,11 @@ export class Figure {
       height: 9,
       fill: (i) => heatColour(Number(i) / 49),
     });
-    this.addAxis(d3.axisBottom, { scale, ticks: scale.ticks(3) }, `translate(0,${y + 9})`);
+    this.addAxis(
+      d3.axisBottom,
+      { scale, ticks: scale.ticks(top < 1000 ? 3 : 2) },
+      `translate(0,${y + 9})`,
+    );
     this.addText(title, this.left + 160, y + 9);
     this.width = Math.max(this.width, this.left + 166 + textWidth(title));
     this.bottom = y + 26;

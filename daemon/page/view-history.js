@@ -106,7 +106,8 @@ function hatch(figure) {
     .append("rect")
     .attr("width", 1)
     .attr("height", 5)
-    .attr("fill", "#8a8f9c");
+    .attr("fill", "#8a8f9c")
+    .attr("opacity", 0.5);
   const [[left, right], [top, bottom]] = [figure.x, figure.y].map((scale) =>
     d3.extent(scale.range()),
   );
@@ -142,7 +143,7 @@ function barsFigure(days, seriesOf, topRate) {
     heardParts(hour).map(([from, to]) => ({
       hour,
       left: x(i + from),
-      right: Math.max(x(i + to), x(i + from) + 0.5),
+      right: Math.max(x(i + to), x(i + from) + 1.5),
     })),
   );
   const unheard = hatch(figure);
@@ -212,7 +213,7 @@ function actogram(days, topRate) {
   );
   figure.draw("rect", cells, {
     x: (cell) => x(cell.from),
-    width: (cell) => Math.max(0.5, x(cell.to) - x(cell.from)),
+    width: (cell) => Math.max(1.5, x(cell.to) - x(cell.from)),
     y: (cell) => y(cell.i),
     height: y.bandwidth(),
     fill: (cell) => heatColour(cell.rate / topRate),

@@ -40,7 +40,8 @@ def live(folder, audio, compare):
     median, late = np.percentile(delays_ms, [50, 99])
     in_time = np.mean(np.array(delays_ms) <= 60)
     print(
-        f"live, compare = {compare}: {len(delays_ms)} calls arrive {median:.0f} ms after their end; 99% within {late:.0f}, "
+        f"live, compare = {compare}: {len(delays_ms)} calls come {median:.0f} ms after their end; "
+        f"99% within {late:.0f}, "
         f"and {in_time:.1%} within 60"
     )
 

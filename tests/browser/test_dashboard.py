@@ -171,7 +171,7 @@ def test_tabs_follow_each_other_and_nothing_is_done_twice_or_unasked(browser, se
             typing.send_keys(letter).pause(0.05)
         typing.perform()
     browser.wait(".types h2", "2 trill")
-    noise = browser.wait(".types .card", "1 noise")
+    noise = browser.wait('.types .card:has(input[aria-label="Name of type 1"])')
     ActionChains(driver).click(noise.find_element("xpath", ".//button[.='Reject']")).pause(
         0.1
     ).click().perform()

@@ -17,10 +17,8 @@ def test_every_part_is_drawn_and_names_stay_text(browser, study, tmp_path):
     change_store(study, "UPDATE recordings SET metadata = replace(metadata, 'ko', ?)", MARKUP)
     open_report(browser, study, tmp_path / "r", "--by", "genotype")
     titles = [title.split()[0] for title in browser.texts("h1")]
-    assert (
-        titles
-        == "12 Profile Time Acoustics Repertoire Syntax Development Types Map Map Map Methods".split()
-    )
+    parts = "12 Profile Time Acoustics Repertoire Syntax Development Types Map Map Map Methods"
+    assert titles == parts.split()
     for plot in "calls per minute listened", "dB above background", "from type and to type":
         assert browser.fills(plot) >= 2
     assert any(

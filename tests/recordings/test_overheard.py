@@ -52,7 +52,8 @@ def test_real_mice_that_all_call_at_once(tmp_path, recordings, down_db):
     clear = {call for call in calls if stands_out(alone, leaks, *call)}
     lost_share = len(clear & set(lost)) / len(clear)
     print(
-        f"counted {counted:.2%}; lost {len(lost)} of {len(calls)}, {lost_share:.2%} of {len(clear)} clear"
+        f"counted {counted:.2%}; lost {len(lost)} of {len(calls)}, "
+        f"{lost_share:.2%} of {len(clear)} clear"
     )
     assert counted < 0.02 and lost_share < 0.05
 
