@@ -54,10 +54,15 @@ const seriesOf = (marks) => [...new Set(marks.map((mark) => mark.series))];
 export function barChart(titles, bars, dots = [], categories = distinct(bars.map(({ x }) => x))) {
   const series = seriesOf(bars);
   const isOneEach = new Set(bars.map(({ x }) => x)).size === bars.length;
+  // Long names that the legend has anyway would leave the bars no room.
+  const isNumbered =
+    isOneEach && series.length === bars.length && Math.max(...categories.map(textWidth)) > 110;
+  const format = (/** @type {string} */ name) =>
+    isNumbered ? String(categories.indexOf(name) + 1) : name;
   const slots = d3.scaleBand().domain(isOneEach ? [undefined] : series.map(({ name }) => name));
   const figure = new Figure(
     titles.y,
-    { title: titles.x, scale: d3.scaleBand().domain(categories).padding(0.2) },
+    { title: titles.x, scale: d3.scaleBand().domain(categories).padding(0.2), format },
     { title: titles.y, scale: scaleOver([...bars, ...dots], [0]) },
     { width: Math.max(COLUMN, 60 + 9 * categories.length * slots.domain().length) },
   );
@@ -91,7 +96,13 @@ export function barChart(titles, bars, dots = [], categories = distinct(bars.map
     stroke: "#222",
     "stroke-width": 0.8,
   });
-  return figure.addLegend(series).finish();
+  return figure
+    .addLegend(
+      isNumbered
+        ? bars.map((bar) => ({ ...bar.series, name: `${format(bar.x)}: ${bar.series.name}` }))
+        : series,
+    )
+    .finish();
 }
 
 /**

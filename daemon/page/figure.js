@@ -85,7 +85,7 @@ export class Figure {
     }
     if (up.title === undefined) return;
     this.addAxis(d3.axisLeft, up, `translate(${left},0)`);
-    this.addText(up.title, -top - height / 2, FONT_SIZE)
+    this.addText(up.title, -top - height / 2, left - widestLabel(up) - 17)
       .attr("transform", "rotate(-90)")
       .attr("text-anchor", "middle");
   }

@@ -1,5 +1,5 @@
 // The tables that squeakd put in a report's page, and their groups and types as series of a chart.
-import { distinct, seriesBy } from "./charts.js";
+import { seriesBy } from "./charts.js";
 import { numberedColour } from "./colours.js";
 import { find } from "./dom.js";
 import { adoptDictionary, typeColour } from "./model.js";
@@ -81,8 +81,6 @@ export const typeOf = (dictionary, label) =>
     ? ([`${dictionary}:${label}`, String(label)].find((type) => typeNames.has(type)) ??
       String(label))
     : null;
-
-export const hasDays = distinct(rowsOf("development").map((own) => own.day)).length > 1;
 
 /** @type {Record<string, string>} */
 const WORDS = {

@@ -61,7 +61,7 @@ export function methods() {
     new Date(60e3 * minutes).toISOString().slice(11, 16);
   const dictionaries = data.dictionaries.map(
     (/** @type {DictionaryEvent} */ own) =>
-      `${own.dictionary}, version ${own.version}${own.provisional ? " (provisional)" : ""}`,
+      `${own.dictionary}, with ${own.entries.filter((entry) => !entry.rejected).length} types in version ${own.version}${own.provisional ? " (provisional)" : ""}`,
   );
   const text =
     [...new Set(data.setups.map(describeSetup))].join("") +
@@ -83,7 +83,7 @@ export function methods() {
     (about.uses_lights
       ? `The light phase was taken as ${clock(about.lights_on)} to ${clock(about.lights_off)} ${data.zone}. `
       : "") +
-    `Each figure was worked out for each ${about.animal_key} first; groups show the mean and its standard error over those. ` +
+    `Each figure was worked out for each ${about.animal_key} (${about.animals} in all) first; groups show the mean and its standard error over those. ` +
     (data.differences.length
       ? "Differences between groups have 95% percentile intervals, from 10,000 bootstrap samples of the same. "
       : "") +

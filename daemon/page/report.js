@@ -18,7 +18,6 @@ import {
   byGroup,
   data,
   groups,
-  hasDays,
   inWords,
   rowsOf,
   seriesOfType,
@@ -108,8 +107,7 @@ function profile() {
       ),
     );
   });
-  const differences = rowsOf("differences");
-  const measures = PROFILE.filter((measure) => differences.some((own) => own.measure === measure));
+  const differences = PROFILE.flatMap((measure) => rowsOf("differences", { measure }));
   return [
     element(
       "h1",
@@ -119,23 +117,22 @@ function profile() {
     ),
     element("div", { className: "charts small" }, ...cards),
     ...ifAny(differences, () =>
-      choiceCard(
+      card(
         "Differences between groups, with 95% intervals",
         "differences.csv",
-        measures,
-        (measure) =>
-          plainTable(
-            rowsOf("differences", { measure }).map((own) => ({
-              group: own.group,
-              less: own.other_group,
-              animals: `${own.animals} and ${own.other_animals}${own.paired ? ", paired" : ""}`,
-              difference: d3.format(".3~r")(own.difference),
-              interval:
-                own.low === null
-                  ? "too few animals"
-                  : [own.low, own.high].map(d3.format(".3~r")).join(" to "),
-            })),
-          ),
+        plainTable(
+          differences.map((own) => ({
+            measure: inWords(own.measure),
+            group: own.group,
+            less: own.other_group,
+            animals: `${own.animals} and ${own.other_animals}${own.paired ? ", paired" : ""}`,
+            difference: d3.format(".3~r")(own.difference),
+            interval:
+              own.low === null
+                ? "too few animals"
+                : [own.low, own.high].map(d3.format(".3~r")).join(" to "),
+          })),
+        ),
       ),
     ),
   ];
@@ -288,7 +285,7 @@ function syntax() {
 function development() {
   const areNumbers = rowsOf("development").every((own) => Number.isFinite(Number(own.day)));
   const cards = groups.flatMap((group) =>
-    ifAny(hasDays ? rowsOf("development", { group }) : [], () =>
+    ifAny(distinct(rowsOf("development", { group }).map((own) => own.day)).slice(1), () =>
       choiceCard(
         `Types by day: ${group}`,
         "development.csv",

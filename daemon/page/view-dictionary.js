@@ -79,9 +79,12 @@ class DictionaryView {
         own.root.remove();
       }
     const total = entries.reduce((sum, entry) => sum + entry.calls, 0);
-    for (const entry of entries.toSorted((a, b) => b.calls - a.calls)) {
+    /** @type {HTMLElement | null} */
+    let next = null;
+    for (const entry of entries.toSorted((a, b) => a.calls - b.calls || b.label - a.label)) {
       const own = this.cards.get(entry.label) ?? new TypeCard(this.dictionary, entry);
-      if (!this.cards.has(entry.label)) this.types.append(own.root);
+      if (!this.cards.has(entry.label)) this.types.insertBefore(own.root, next);
+      next = own.root;
       this.cards.set(entry.label, own);
       own.update(
         entry,

@@ -11,6 +11,7 @@ import {
   empty,
   labelled,
   localTime,
+  notify,
   row,
   select,
 } from "./dom.js";
@@ -154,7 +155,17 @@ export async function showLive(root, query, signal) {
   if (!cage) return root.append(empty(noCageText(query)));
   const panel = new CallPanel(
     "Click a trajectory to see its call. Name a few, and their names spread through the map.",
-    (call) => nameControls(call, () => mapCard.colourBy("name")),
+    (call) =>
+      nameControls(call, () => {
+        const isLive = cage.state !== "stored";
+        notify(
+          isLive
+            ? "Named."
+            : 'Named. To spread it to stored calls, press "Relabel old calls" in Dictionary.',
+        );
+        if (isLive) mapCard.colourBy("name");
+        mapCard.map.plot.canvas.focus();
+      }),
     signal,
   );
   const mapCard = new MapCard(cage, (call) => attempt(() => panel.show(call)));

@@ -139,9 +139,23 @@ static void patch_distance(sqlite3_context *context, int count, sqlite3_value **
         context, fabs(round(1e4 * (1 - vector_dot(patches[0], patches[1], PATCH_CELLS)))) / 1e4);
 }
 
+/* So that "5 mg" comes before "10 mg". */
+static int compare_numbered(void *user, int left_bytes, const void *left, int right_bytes,
+                            const void *right)
+{
+    (void)user;
+    char *a = memory_format("%.*s", left_bytes, (const char *)left);
+    char *b = memory_format("%.*s", right_bytes, (const char *)right);
+    int order = strverscmp(a, b);
+    free(a);
+    free(b);
+    return order;
+}
+
 void functions_add(struct database *database)
 {
     sqlite3 *connection = database_connection(database);
+    sqlite3_create_collation(connection, "numbered", SQLITE_UTF8, NULL, compare_numbered);
     sqlite3_create_function(connection, "spread", 1, SQLITE_UTF8, NULL, NULL, spread_step,
                             spread_finish);
     sqlite3_create_function(connection, "shares", 1, SQLITE_UTF8, NULL, NULL, shares_step,

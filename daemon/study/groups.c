@@ -19,7 +19,7 @@ static bool order_groups(struct database *database, const char *order, struct er
                     "CREATE TEMP TABLE groups AS SELECT DISTINCT \"group\" FROM chosen ORDER BY "
                     "  (SELECT min(rowid) FROM wanted_order WHERE name = \"group\") NULLS LAST, "
                     "  \"group\" NOT GLOB '[-.0-9]*', CAST(\"group\" AS REAL), "
-                    "rtrim(lower(\"group\"), '0123456789'), length(\"group\"), 1");
+                    "lower(\"group\") COLLATE numbered");
     char *fault = database_text(
         database,
         "SELECT printf('--order names \"%s\", but the groups are %s', name, "
