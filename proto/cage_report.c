@@ -60,21 +60,20 @@ static double number_or_nan(const cJSON *json, const char *key)
     return fabs(json_number(json, key)) < JSON_MAX_WHOLE ? json_number(json, key) : NAN;
 }
 
-/* An older host sends none of this. */
-static void read_rack(const cJSON *json, struct cage_report *report)
+/* An older host sends none of this. Its neighbours get the same prefix as the cage. */
+static void read_rack(const cJSON *json, struct cage_id cage, struct cage_status *status)
 {
     struct fields fields = {0};
-    struct cage_status *status = &report->status;
     status->n_pulses = field_whole(&fields, json, "pulses", 0);
     status->n_overheard = field_whole(&fields, json, "overheard", 0);
-    const char *dot = strrchr(report->cage.name, '.');
+    const char *dot = strrchr(cage.name, '.');
     const cJSON *item;
     cJSON_ArrayForEach (item, json_field(json, "hears")) {
         if (status->n_neighbours == MAX_REPORTED_NEIGHBOURS)
             break;
         struct neighbour_status *neighbour = &status->neighbours[status->n_neighbours++];
         snprintf(neighbour->cage, sizeof neighbour->cage, "%.*s%s",
-                 dot ? (int)(dot + 1 - report->cage.name) : 0, report->cage.name,
+                 dot ? (int)(dot + 1 - cage.name) : 0, cage.name,
                  field_text(&fields, item, "cage", NAME_BYTES));
         neighbour->down_db = number_or_nan(item, "down_db");
         neighbour->n_calls = field_whole(&fields, item, "calls", 0);
@@ -105,5 +104,5 @@ void cage_report_read(const cJSON *json, struct cage_report *report)
              field_text(&fields, json, "source", TEXT_BYTES));
     report->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
     report->coverage = number_or_nan(json, "coverage");
-    read_rack(json, report);
+    read_rack(json, report->cage, status);
 }
