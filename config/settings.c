@@ -76,8 +76,10 @@ static bool parse_value(const struct setting *setting, const char *text, void *f
     case SETTING_NUMBER:
         return parse_number(setting, text, field);
     case SETTING_CHOICE:
-        *(int *)field = find_word(setting->choices, text);
-        return *(int *)field >= 0;
+        index = find_word(setting->choices, text);
+        if (index >= 0)
+            *(int *)field = index;
+        return index >= 0;
     case SETTING_CHANNELS:
         return channel_set_parse(text, field);
     case SETTING_NAME:
