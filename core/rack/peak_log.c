@@ -279,11 +279,6 @@ void peak_log_add_call(struct peak_log *log, uint64_t id, const struct call *cal
     log->n_calls++;
 }
 
-uint64_t peak_log_n_calls(const struct peak_log *log)
-{
-    return log->n_calls;
-}
-
 bool peak_log_read_call(const struct peak_log *log, uint64_t *next, struct logged_call *call)
 {
     uint64_t n_calls = log->n_calls;

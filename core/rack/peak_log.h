@@ -71,7 +71,6 @@ struct logged_call {
 };
 
 void peak_log_add_call(struct peak_log *log, uint64_t id, const struct call *call, double time_s);
-uint64_t peak_log_n_calls(const struct peak_log *log);
 /* Reads call number *next, or the oldest that is kept, and moves *next past it. False if there is
  * none. */
 bool peak_log_read_call(const struct peak_log *log, uint64_t *next, struct logged_call *call);

@@ -2,22 +2,11 @@
 
 #include "config/settings.h"
 #include "core/text.h"
+#include "daemon/analysis/sheet.h"
 #include "daemon/store/recordings.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-/* The caller frees it. */
-static char *animal_of(const char *metadata)
-{
-    cJSON *keys = cJSON_Parse(metadata);
-    char *animal = memory_text(json_text(keys, "animal") ? json_text(keys, "animal") : "");
-    cJSON_Delete(keys);
-    for (char *letter = animal; *letter; letter++)
-        *letter = (char)tolower((unsigned char)*letter);
-    return animal;
-}
 
 static struct live_dictionary *make_dictionary(const struct cage *cage, const char *animal,
                                                struct error *error)
@@ -55,7 +44,7 @@ bool animal_dictionaries_choose(struct animal_dictionaries *self, struct cage *c
 {
     if (!cage_call_path(cage)->has_dictionary_per_animal)
         return true;
-    char *animal = animal_of(metadata);
+    char *animal = sheet_animal_of(metadata);
     size_t n_known = self->animals.n;
     size_t index = (size_t)vocabulary_index(&self->animals, animal);
     RESERVE(self->dictionaries, self->capacity, self->animals.n);

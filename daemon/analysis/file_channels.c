@@ -7,7 +7,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     SCREENED_S = 60,
@@ -60,13 +59,11 @@ static struct sheet_row row_for(const struct file_reader *reader,
 
 static bool is_same_animal(struct sheet_row a, struct sheet_row b)
 {
-    cJSON *first = cJSON_Parse(a.metadata);
-    cJSON *second = cJSON_Parse(b.metadata);
-    const char *name = json_text(first, "animal");
-    bool is_same = name && name[0] && json_text(second, "animal") &&
-                   strcasecmp(name, json_text(second, "animal")) == 0;
-    cJSON_Delete(first);
-    cJSON_Delete(second);
+    char *first = sheet_animal_of(a.metadata);
+    char *second = sheet_animal_of(b.metadata);
+    bool is_same = first[0] && strcmp(first, second) == 0;
+    free(first);
+    free(second);
     return is_same;
 }
 

@@ -8,6 +8,7 @@
 #include "proto/table.h"
 #include "proto/timestamp.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -231,4 +232,14 @@ struct sheet_row sheet_row_for(const struct sheet *sheet, size_t file, int chann
         if (!row->channel || row->channel == channel)
             return row->given;
     return (struct sheet_row){.start_time_s = NAN};
+}
+
+char *sheet_animal_of(const char *metadata)
+{
+    cJSON *keys = cJSON_Parse(metadata);
+    char *animal = memory_text(json_text(keys, "animal") ? json_text(keys, "animal") : "");
+    cJSON_Delete(keys);
+    for (char *letter = animal; *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
+    return animal;
 }

@@ -23,3 +23,7 @@ struct sheet_row {
 
 /* With NULL and NaN if the sheet is NULL, or has no row for that channel. Its text is borrowed. */
 struct sheet_row sheet_row_for(const struct sheet *sheet, size_t file, int channel);
+
+/* The "animal" of a row's metadata, which may be NULL, in lower case; or empty text. The caller
+ * frees it. */
+char *sheet_animal_of(const char *metadata);

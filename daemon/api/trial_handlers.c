@@ -34,10 +34,10 @@ static double shift_of_cage_s(const struct handling *handling)
     return isnan(remote_s) ? handling->request->clock_shift_s : remote_s;
 }
 
-static bool save(struct handling *handling, struct transaction *transaction)
+static bool save(struct handling *handling, struct transaction *transaction, double time_s)
 {
     store_save(handling->engine->store, transaction);
-    json_add_time(handling->reply, "time", handling->request->arrived_time_s);
+    json_add_time(handling->reply, "time", time_s);
     return handling_wait_until_saved(handling);
 }
 
@@ -57,7 +57,7 @@ bool handle_start_trial(struct handling *handling)
     transaction_end_trial(transaction, trial.cage, trial.from_time_s, trial.from_shift_s);
     transaction_add_trial(transaction, &trial);
     free(metadata);
-    return save(handling, transaction);
+    return save(handling, transaction, trial.from_time_s);
 }
 
 bool handle_stop_trial(struct handling *handling)
@@ -72,7 +72,7 @@ bool handle_stop_trial(struct handling *handling)
     struct transaction *transaction = transaction_create();
     transaction_end_trial(transaction, cage, handling->request->arrived_time_s,
                           shift_of_cage_s(handling));
-    return save(handling, transaction);
+    return save(handling, transaction, handling->request->arrived_time_s);
 }
 
 bool handle_mark(struct handling *handling)
@@ -90,10 +90,8 @@ bool handle_mark(struct handling *handling)
         mark.cage = cage->valuestring;
         transaction_add_mark(transaction, &mark);
     }
-    store_save(handling->engine->store, transaction);
-    if (!handling_wait_until_saved(handling))
+    if (!save(handling, transaction, mark.time_s))
         return false;
-    json_add_time(handling->reply, "time", mark.time_s);
     mark.cage = note->cages->child->valuestring;
     json_add_id(handling->reply, "mark", stored_mark_id(handling->database, &mark));
     return true;

@@ -21,7 +21,7 @@ export function describeChange(change) {
 }
 
 /** @param {{undone?: Correction | Edit, redone?: Correction | Edit}} reply */
-export const reversalText = ({ undone, redone }) =>
+const reversalText = ({ undone, redone }) =>
   undone ? `Undone: ${describeChange(undone)}` : redone ? `Redone: ${describeChange(redone)}` : "";
 
 /**

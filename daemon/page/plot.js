@@ -8,7 +8,6 @@ import { element } from "./dom.js";
  * @property {number} from
  * @property {number} to
  * @property {string} [title] without one, the axis is not drawn
- * @property {number} [pixels] that an upright one takes
  * @property {[number, string][]} [ticks] by default at round numbers
  */
 
@@ -73,10 +72,7 @@ export class Plot {
     context.scale(devicePixelRatio, devicePixelRatio);
     const style = getComputedStyle(canvas);
     this.theme = { ink: style.color, line: style.borderColor, accent: style.outlineColor };
-    const [left, bottom] = [
-      up.title === undefined ? 0 : (up.pixels ?? 58),
-      across.title === undefined ? 0 : 38,
-    ];
+    const [left, bottom] = [up.title === undefined ? 0 : 58, across.title === undefined ? 0 : 38];
     this.area = { left, top: 6, width: width - left - 10, height: height - bottom - 6 };
     this.axes = [across, up];
     context.font = "12px system-ui, sans-serif";

@@ -78,7 +78,7 @@ void figures_compute(struct database *database)
     database_script(database, sqlite3_str_value(script));
     sqlite3_free(sqlite3_str_finish(script));
     database_script(database, embedded_find(study_files, "imitation.sql")->text);
-    database_script(database, embedded_find(study_files, "around_marks.sql")->text);
+    database_script(database, embedded_find(study_files, "time_courses.sql")->text);
 }
 
 cJSON *rows_as_json(struct database *database, const char *sql)

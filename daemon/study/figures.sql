@@ -214,25 +214,3 @@ SELECT a."group" AS first_group, b."group" AS second_group, a.aspect, (
 FROM kinds AS a JOIN kinds AS b ON a.aspect = b.aspect AND a."group" < b."group"
 WHERE EXISTS (
     SELECT * FROM own_types AS x JOIN own_types AS y USING (type) WHERE x."group" = a."group" AND y."group" = b."group");
-
--- Time course, in 10 to 25 bins of a round length.
-
-CREATE TEMP TABLE by_animal_time_course AS
-WITH RECURSIVE
-binning AS (
-    SELECT min(column1) AS bin_s FROM (
-        VALUES (0.5), (1), (2), (5), (10), (15), (30), (60), (120), (300), (600), (900), (1800), (3600), (7200), (14400),
-            (43200), (86400), (604800), (1e9))
-    WHERE 25 * column1 >= (SELECT max(end_s - origin_s) FROM chosen)
-),
-numbers (n) AS (VALUES (0) UNION ALL SELECT n + 1 FROM numbers WHERE n < 24),
-parts AS (
-    SELECT "group", animal, chosen.rowid AS piece, (n + 0.5) * bin_s AS after_s, bin_s, share,
-        max(at_s, origin_s + n * bin_s) AS from_s, min(end_s, origin_s + (n + 1) * bin_s) AS to_s
-    FROM chosen JOIN time_shares USING (recording), numbers, binning
-)
-SELECT "group", animal, after_s, 60 * sum(
-    (SELECT count(*) FROM heard WHERE piece = parts.piece AND onset_s >= from_s AND onset_s < to_s)
-) / sum(share * (to_s - from_s)) AS value
-FROM parts WHERE to_s > from_s GROUP BY 1, 2, 3
-HAVING sum(share * (to_s - from_s)) >= bin_s / 10; -- a sliver can have any rate

@@ -19,7 +19,7 @@ sources = files(
 )
 embedded = {'study_files': files(
   'animals.sql',
-  'around_marks.sql',
+  'time_courses.sql',
   'figures.sql',
   'heard.sql',
   'imitation.sql',

@@ -1,0 +1,49 @@
+-- Calling in bins of time, per time that was listened to in each: since the trial or file began, and
+-- around the marks of temp.around.
+
+CREATE INDEX temp.chosen_by_time ON chosen (time);
+-- Where each mark falls in the recording of each piece near it. No piece lasts over 900 s.
+CREATE TEMP TABLE pieces_near_marks AS
+WITH own AS (SELECT marks.*, window_s FROM around JOIN marks ON marks.text = around.text COLLATE NOCASE)
+SELECT chosen.rowid AS piece, own.at_s AS mark_s FROM own CROSS JOIN chosen
+    ON chosen.recording = own.recording AND chosen.at_s BETWEEN own.at_s - window_s - 910 AND own.at_s + window_s
+    AND end_s > own.at_s - window_s
+UNION ALL
+SELECT chosen.rowid, chosen.at_s + own.time - chosen.time FROM own CROSS JOIN chosen
+    ON chosen.time BETWEEN own.time - window_s - 910 AND own.time + window_s
+    AND chosen.time + end_s - chosen.at_s > own.time - window_s
+JOIN recordings ON recordings.recording = chosen.recording
+WHERE own.recording IS NULL AND recordings.cage = own.cage AND NOT is_guess;
+
+CREATE TEMP TABLE binned_rates AS
+WITH RECURSIVE
+-- Up to 25 bins of a round length since the start, and 40 around a mark.
+since_start AS (
+    SELECT min(column1) AS bin_s FROM (
+        VALUES (0.5), (1), (2), (5), (10), (15), (30), (60), (120), (300), (600), (900), (1800), (3600), (7200), (14400),
+            (43200), (86400), (604800), (1e9))
+    WHERE 25 * column1 >= (SELECT max(end_s - origin_s) FROM chosen)
+),
+origins AS (
+    SELECT 'start' AS origin, chosen.rowid AS piece, origin_s AS zero_s, bin_s, 0 AS first, 24 AS last
+    FROM chosen, since_start
+    UNION ALL
+    SELECT 'mark', piece, mark_s, window_s / 20, -20, 19 FROM pieces_near_marks, around
+),
+numbers (n) AS (VALUES (-20) UNION ALL SELECT n + 1 FROM numbers WHERE n < 24),
+parts AS (
+    SELECT origin, "group", animal, piece, round((n + 0.5) * bin_s, 6) AS after_s, bin_s, share,
+        max(at_s, zero_s + n * bin_s) AS from_s, min(end_s, zero_s + (n + 1) * bin_s) AS to_s
+    FROM origins JOIN chosen ON chosen.rowid = piece JOIN time_shares USING (recording)
+    JOIN numbers ON n BETWEEN first AND last
+)
+SELECT origin, "group", animal, after_s, bin_s, sum(share * (to_s - from_s)) AS listened_s, sum(
+    (SELECT count(*) FROM heard WHERE piece = parts.piece AND onset_s >= from_s AND onset_s < to_s)) AS calls
+FROM parts WHERE to_s > from_s GROUP BY 1, 2, 3, 4;
+
+CREATE TEMP VIEW by_animal_time_course AS
+SELECT "group", animal, after_s, 60 * calls / listened_s AS value FROM binned_rates
+WHERE origin = 'start' AND listened_s >= bin_s / 10; -- a sliver can have any rate
+
+CREATE TEMP VIEW by_animal_around_marks AS
+SELECT "group", animal, after_s, 60 * calls / listened_s AS value FROM binned_rates WHERE origin = 'mark';
