@@ -63,7 +63,8 @@ static bool read_calls(const cJSON *json, struct request *request, struct refusa
                                  .min_snr_db = NAN,
                                  .max_snr_db = NAN,
                                  .before_call = INT64_MAX,
-                                 .newest_first = json_flag(json, "newest_first")};
+                                 .newest_first = json_flag(json, "newest_first"),
+                                 .wants_count = json_flag(json, "count")};
     uint64_t limit = 100;
     refusal->code = "bad_field";
     bool valid =
@@ -169,7 +170,7 @@ static const struct {
     [REQUEST_STATUS] = {"status", NULL, " "},
     [REQUEST_CALLS] = {"calls", read_calls,
                        " cage from to dictionary label next limit newest_first recording metadata "
-                       "outlier min_snr_db max_snr_db "},
+                       "outlier min_snr_db max_snr_db count "},
     [REQUEST_GET_CALL] = {"get_call", read_call_number, " call "},
     [REQUEST_TYPES] = {"types", NULL, " dictionary "},
     [REQUEST_EXPORT] = {"export", NULL, " dictionary "},

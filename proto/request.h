@@ -61,7 +61,7 @@ struct call_query {
     bool asks_outlier, is_outlier;
     double min_snr_db, max_snr_db; /* NaN for no limit */
     uint64_t after_call, before_call;
-    bool newest_first;
+    bool newest_first, wants_count;
     size_t limit;
 };
 

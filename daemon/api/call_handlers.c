@@ -18,6 +18,10 @@ bool handle_calls(struct handling *handling)
         stored_calls_page(handling->database, &request->query, request->dictionary,
                           reply_append_call, cJSON_AddArrayToObject(handling->reply, "calls"));
     json_add_id(handling->reply, "next", next);
+    if (request->query.wants_count)
+        json_add_whole(
+            handling->reply, "count",
+            stored_match_count(handling->database, &request->query, request->dictionary));
     return true;
 }
 
@@ -31,11 +35,17 @@ bool handle_get_call(struct handling *handling)
 
 bool handle_clip(struct handling *handling)
 {
+    if (!handling_database(handling))
+        return false;
     size_t bytes;
     char *wav = clip_read(store_folder(handling->engine->store), handling->request->call, &bytes);
     if (!wav)
         return refuse(&handling->refusal, "no_clip", "no clip of this call is kept");
     json_add_bytes(handling->reply, "wav", wav, bytes);
+    json_add_rounded(
+        handling->reply, "lead_ms",
+        1e3 * stored_clip_lead_s(handling->database, handling->request->call, clip_frames(bytes)),
+        2);
     free(wav);
     return true;
 }

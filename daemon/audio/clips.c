@@ -71,6 +71,11 @@ bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struc
     return is_written;
 }
 
+size_t clip_frames(size_t bytes)
+{
+    return size_less(bytes, WAV_HEADER_BYTES) / 2;
+}
+
 double clip_size_mb(const struct audio_chunk *chunk)
 {
     return (WAV_HEADER_BYTES + 2 * (double)chunk->n_frames) / 1e6;

@@ -125,11 +125,10 @@ export class CallPanel {
   draw() {
     const { plot, call, clip, image } = this;
     if (!call) return;
-    const marginMs = clip
-      ? Math.max(0, (1e3 * clip.samples.length) / clip.rateHz - call.duration_ms) / 2
-      : 5;
+    const spanMs = clip ? (1e3 * clip.samples.length) / clip.rateHz : call.duration_ms + 10;
+    const fromMs = -(clip?.leadMs ?? (spanMs - call.duration_ms) / 2);
     const nyquistKhz = clip ? clip.rateHz / 2e3 : (1.3 * call.max_hz) / 1e3;
-    const [fromMs, toMs] = [-marginMs, call.duration_ms + marginMs];
+    const toMs = fromMs + spanMs;
     plot.begin(
       { from: fromMs, to: toMs, title: "time, ms" },
       { from: 0, to: Math.min(nyquistKhz, call.jump_class ? 150 : 12), title: "frequency, kHz" },

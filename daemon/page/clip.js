@@ -10,6 +10,7 @@ const MOST_COLUMNS = 500;
  * @property {Uint8Array<ArrayBuffer>} wav
  * @property {Int16Array} samples
  * @property {number} rateHz
+ * @property {number | null} leadMs before its call
  */
 
 /**
@@ -18,9 +19,11 @@ const MOST_COLUMNS = 500;
  */
 export async function fetchClip(call) {
   try {
-    const wav = decode((await ask("clip", { call })).wav);
+    const reply = await ask("clip", { call });
+    const wav = decode(reply.wav);
     return {
       wav,
+      leadMs: reply.lead_ms,
       samples: new Int16Array(wav.buffer, SAMPLES_AT),
       rateHz: new DataView(wav.buffer).getUint32(RATE_AT, true),
     };
@@ -102,7 +105,7 @@ export function stopPlaying() {
   return Boolean(source);
 }
 
-/** @param {Omit<Clip, "wav"> & {isSong?: boolean}} clip */
+/** @param {Pick<Clip, "samples" | "rateHz"> & {isSong?: boolean}} clip */
 export function play(clip) {
   stopPlaying();
   output ??= new AudioContext();

@@ -146,6 +146,7 @@ interface Cage {
   last_call?: string | null;
   coverage?: number;
   hears?: { cage: string; down_db: number; calls: number }[];
+  from?: string;
   to?: string;
 }
 

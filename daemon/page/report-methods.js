@@ -4,6 +4,22 @@ import { about, data } from "./report-data.js";
 
 /** @typedef {import("./report-data.js").Row} Row */
 
+/** @param {Row} set a recording's settings */
+function describeLearning(set) {
+  const [method, size, tau] = ["method", "size", "tau"].map((key) => set[`dictionary.${key}`]);
+  /** @type {Record<string, string>} */
+  const names = {
+    lasso: `sparse subspace clustering (LASSO, penalty ${set["dictionary.lambda"]})`,
+    omp: "sparse subspace clustering (orthogonal matching pursuit)",
+    spectral: "spectral clustering",
+    kmeans: "k-means",
+  };
+  return (
+    `a dictionary learned by ${names[method]} of their ${set["dictionary.patches"] === "plain" ? "" : "aligned "}spectrograms. ` +
+    `The number of types was ${size === "auto" ? "chosen from the data" : `set to ${size}`}, and the similarity below which a call was an outlier was ${tau === "auto" ? "chosen from the data" : `set to ${tau}`}`
+  );
+}
+
 /** @param {Row} setup */
 function describeSetup({ squeakd, preset, rate_hz, settings }) {
   const set = JSON.parse(settings);
@@ -22,7 +38,7 @@ function describeSetup({ squeakd, preset, rate_hz, settings }) {
           own.dictionary.startsWith("model-"),
         ) && set.model_checksum
       ? "the types of that model"
-      : `a dictionary learned with method ${set["dictionary.method"]}, ${set["dictionary.patches"]} patches, size ${set["dictionary.size"]}, tau ${set["dictionary.tau"]} and lambda ${set["dictionary.lambda"]}`;
+      : describeLearning(set);
   return `${found} in ${set["cage.simulate"] ? "simulated " : ""}audio at ${rate_hz} Hz, from ${set["detection.low_hz"]} Hz to ${top}, with squeakd ${squeakd} (preset ${preset}, threshold ${set["detection.threshold_db"]} dB)${data.dictionaries.length ? `, and labelled by ${types}` : ""}. `;
 }
 

@@ -154,7 +154,11 @@ function timeCourses() {
   return part(
     "Time course",
     ...course("Within trials or files", "time_course", "time from the start, s"),
-    ...course(`Around "${data.around}"`, "around_marks", "time from the mark, s"),
+    ...course(
+      `Around "${data.around}"`,
+      "around_marks",
+      `time from the mark, s (${about.marks} in all)`,
+    ),
   );
 }
 

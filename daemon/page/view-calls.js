@@ -22,6 +22,8 @@ import { allCages, cageOptions, callChip, entryOf, model, typeOptions } from "./
 import { fetchRecordings, recordingOptions, recordingTitle, timeInFile } from "./recordings.js";
 
 const PAGE_CALLS = 50;
+const MAX_COUNTED_CALLS = 100000;
+const MAX_HOLD_MS = 3000;
 const MAX_ENDED_LABELS = 1000;
 const HEADINGS = ["call", "file or cage", "time", "type", "at", "ms", "kHz", "SNR, dB"];
 const KEYS = [
@@ -82,7 +84,8 @@ function dictionaryOf(query) {
 function typedTime(text, isEnd) {
   const [, date, time] =
     /^(\d{4}-\d\d-\d\d)(?:[ T]+(\d\d?:\d\d(?::\d\d)?))?$/.exec(text.trim()) ?? [];
-  return date
+  const exists = date && new Date(date).toJSON()?.startsWith(date); // 30 February would be in March
+  return exists
     ? Date.parse(`${date}T${time?.replace(/^\d:/, "0$&") ?? (isEnd ? "24:00" : "00:00")}`)
     : NaN;
 }
@@ -144,7 +147,8 @@ function filters(query, recordings, trials) {
     input.onblur = () => {
       const isWrong = type === "text" && input.value && Number.isNaN(typedTime(input.value, false));
       input.ariaInvalid = isWrong ? "true" : null;
-      if (isWrong) notify(new Error(`${title} must be like 2026-01-05 or 2026-01-05 19:00.`));
+      if (isWrong)
+        notify(new Error(`${title} must be a real date, like 2026-01-05 or 2026-01-05 19:00.`));
       else if (input.value !== (query.get(key) ?? "")) filter({ [key]: input.value });
     };
     input.onkeydown = ({ key: pressed }) => void (pressed === "Enter" && input.blur());
@@ -179,6 +183,7 @@ function fetchPage(query) {
   return ask("calls", {
     newest_first: true,
     limit: PAGE_CALLS,
+    count: true,
     cage: given("cage", String),
     label: given("label", Number),
     dictionary: given("label", () => dictionaryOf(query) ?? undefined),
@@ -191,6 +196,42 @@ function fetchPage(query) {
     to: given("to", (text) => new Date(typedTime(text, true))),
     next: given("call", (call) => Number(call) + 1),
   });
+}
+
+/** @param {URLSearchParams} query */
+function noMatchText(query) {
+  if (typedTime(query.get("from") ?? "", false) >= typedTime(query.get("to") ?? "", true))
+    return "From must be earlier than To.";
+  return "No stored call matches these filters.";
+}
+
+/** Keys that are pressed while the next page loads are kept for it. */
+const held = { keys: /** @type {KeyboardEvent[]} */ ([]), until: new AbortController() };
+
+/** @param {Record<string, string>} changes to the address */
+function turnTo(changes) {
+  const until = (held.until = new AbortController());
+  setTimeout(() => until.abort(), MAX_HOLD_MS);
+  held.keys = [];
+  window.addEventListener(
+    "keydown",
+    (event) => {
+      held.keys.push(event);
+      event.stopPropagation();
+      event.preventDefault();
+    },
+    { capture: true, signal: until.signal },
+  );
+  amendAddress(changes);
+}
+
+/** @param {CallList} list */
+function pressHeldKeys(list) {
+  const keys = held.until.signal.aborted ? [] : held.keys;
+  held.until.abort();
+  for (const event of keys)
+    if (held.until.signal.aborted) list.press(event);
+    else held.keys.push(event); // one of them has turned the page again
 }
 
 class CallList {
@@ -230,6 +271,12 @@ class CallList {
     return this.panel.show(this.calls[this.chosen].call);
   }
 
+  chooseNext() {
+    return this.chosen + 1 < this.calls.length
+      ? this.choose(this.chosen + 1)
+      : this.turnPage.older?.();
+  }
+
   /**
    * Moves on at once, so that keys pressed in quick succession each get a call of their own.
    * @param {string} action
@@ -238,7 +285,7 @@ class CallList {
   async edit(action, target) {
     const index = this.chosen;
     const { call } = this.calls[index];
-    const moved = this.choose(target ? index : index + 1);
+    const moved = target ? this.choose(index) : this.chooseNext();
     await Promise.all([ask("edit", { action, call, target }), moved]);
     await this.reload(index);
   }
@@ -286,10 +333,7 @@ class CallList {
   press(event) {
     /** @type {Record<string, () => unknown>} */
     const actions = {
-      ArrowDown: () =>
-        this.chosen + 1 < this.calls.length
-          ? this.choose(this.chosen + 1)
-          : this.turnPage.older?.(),
+      ArrowDown: () => this.chooseNext(),
       ArrowUp: () => (this.chosen ? this.choose(this.chosen - 1) : this.turnPage.newer?.()),
       " ": () => this.panel.play(),
       a: () => this.edit("accept"),
@@ -301,7 +345,8 @@ class CallList {
     const isTyping = /** @type {Element} */ (event.target).closest("input, select");
     if (!actions[event.key] || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
-    attempt(actions[event.key]);
+    const done = actions[event.key]();
+    attempt(() => done);
   }
 }
 
@@ -314,7 +359,7 @@ export async function showCalls(root, query, signal) {
   ]);
   if (signal.aborted) return;
   root.append(filters(query, [...recordings.values()], trials));
-  if (!page.calls.length) return root.append(empty("No stored call matches these filters."));
+  if (!page.calls.length) return root.append(empty(noMatchText(query)));
   const list = new CallList(page.calls, recordings, signal);
   const head = element(
     "thead",
@@ -323,7 +368,7 @@ export async function showCalls(root, query, signal) {
   );
   const table = element(
     "div",
-    { className: "scroll" },
+    { className: "scroll calls" },
     element("table", {}, head, element("tbody", {}, ...list.rows)),
   );
   // The address lists the first call of each newer page, which is the way back.
@@ -331,14 +376,14 @@ export async function showCalls(root, query, signal) {
   const { turnPage } = list;
   if (page.next)
     turnPage.older = () =>
-      amendAddress({
+      turnTo({
         call: String(page.next - 1),
         back: [...back, page.calls[0].call].join(" "),
         last: "",
       });
   if (back.length)
     turnPage.newer = () =>
-      amendAddress({ call: back.at(-1) ?? "", back: back.slice(0, -1).join(" "), last: "1" });
+      turnTo({ call: back.at(-1) ?? "", back: back.slice(0, -1).join(" "), last: "1" });
   const newest = button("Newest", () =>
     query.has("call")
       ? amendAddress({ call: "", back: "", last: "" })
@@ -354,7 +399,7 @@ export async function showCalls(root, query, signal) {
   const count = element(
     "span",
     { className: "faint" },
-    `${nBefore + 1} to ${nBefore + page.calls.length} of ${page.next ? "more" : nBefore + page.calls.length}`,
+    `${nBefore + 1} to ${nBefore + page.calls.length} of ${page.count < MAX_COUNTED_CALLS ? nBefore + page.count : `over ${MAX_COUNTED_CALLS}`}`,
   );
   model.changes.addEventListener(
     "dictionary",
@@ -379,5 +424,7 @@ export async function showCalls(root, query, signal) {
     ),
   );
   document.addEventListener("keydown", (event) => list.press(event), { signal });
-  await list.choose(query.has("last") ? PAGE_CALLS : 0);
+  const shown = list.choose(query.has("last") ? PAGE_CALLS : 0);
+  pressHeldKeys(list);
+  await shown;
 }

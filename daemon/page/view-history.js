@@ -126,13 +126,21 @@ function hatch(figure) {
  */
 function barsFigure(days, seriesOf, topRate) {
   const hours = days.flatMap((day) => day.hours);
-  const step = days.length === 1 ? 3 : 24 * Math.ceil(days.length / 8);
+  // A short recording fills the figure, in place of being a hairline in its day.
+  const [first, end] =
+    days.length === 1
+      ? [
+          hours.findIndex((hour) => hour.listenedS),
+          hours.findLastIndex((hour) => hour.listenedS) + 1,
+        ]
+      : [0, hours.length];
+  const step = days.length === 1 ? Math.ceil((end - first) / 8) : 24 * Math.ceil(days.length / 8);
   const figure = new Figure(
     "Calls per hour, by type",
     {
       title: `time, ${ZONE}`,
-      scale: d3.scaleLinear().domain([0, hours.length]),
-      ticks: d3.range(0, hours.length, step),
+      scale: d3.scaleLinear().domain([first, end]),
+      ticks: d3.range(first, step < 24 ? end + 1 : end, step),
       format: (hour) => (step < 24 ? `${hour}:00` : dayTitle(days[hour / 24].date)),
     },
     { title: RATE_TITLE, scale: d3.scaleLinear().domain([0, topRate]).clamp(true) },
@@ -254,7 +262,9 @@ export async function showHistory(root, query, signal) {
     String(count),
     count === 1 ? "1 day" : `${count} days`,
   ]);
-  const span = spans.find(([count]) => count === query.get("days"))?.[0] ?? "7";
+  const isOneDay =
+    cage.to && new Date(cage.from ?? 0).toDateString() === new Date(cage.to).toDateString();
+  const span = spans.find(([count]) => count === query.get("days"))?.[0] ?? (isOneDay ? "1" : "7");
   const days = await fetchDays(cage, Number(span));
   if (signal.aborted) return;
   root.append(

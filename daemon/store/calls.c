@@ -24,14 +24,14 @@ enum {
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
 static struct {
-    char *insert, *columns, *one;
+    char *insert, *columns, *one, *count;
     char *page[2]; /* oldest first, and newest first */
 } sql;
 
-static char *page_sql(const char *order)
+static char *page_sql(const char *columns, const char *joins, const char *order)
 {
     return memory_format(
-        "SELECT %s FROM labelled_calls AS calls " CALL_JOINS_SQL
+        "SELECT %s FROM labelled_calls AS calls %s "
         "WHERE call > ?1 AND call < ?2 AND time >= ?3 AND time < ?4 "
         "  AND (?5 IS NULL OR calls.cage = ?5) AND (?6 IS NULL OR label = ?6) "
         "  AND (?7 IS NULL OR dictionary = ?7 "
@@ -45,8 +45,8 @@ static char *page_sql(const char *order)
         "1) ORDER BY trial DESC), "
         "    (SELECT metadata ->> key FROM recordings WHERE recording = calls.recording)"
         "  ) COLLATE NOCASE)) "
-        "ORDER BY call %s LIMIT ?8",
-        sql.columns, order);
+        "%s LIMIT ?8",
+        columns, joins, order);
 }
 
 static void make_sql(void)
@@ -62,8 +62,11 @@ static void make_sql(void)
     sql.columns = memory_format(READ_COLUMNS "%s", sqlite3_str_value(names));
     sql.one = memory_format(
         "SELECT %s FROM labelled_calls AS calls " CALL_JOINS_SQL "WHERE call = ?", sql.columns);
-    sql.page[false] = page_sql("ASC");
-    sql.page[true] = page_sql("DESC");
+    sql.page[false] = page_sql(sql.columns, CALL_JOINS_SQL, "ORDER BY call");
+    sql.page[true] = page_sql(sql.columns, CALL_JOINS_SQL, "ORDER BY call DESC");
+    char *matches = page_sql("1", "", "");
+    sql.count = memory_format("SELECT count(*) FROM (%s)", matches);
+    free(matches);
     sqlite3_free(sqlite3_str_finish(names));
     sqlite3_free(sqlite3_str_finish(slots));
 }
@@ -255,20 +258,37 @@ bool stored_call(struct database *database, uint64_t call, stored_call_fn *visit
     return is_found;
 }
 
+static sqlite3_stmt *query_matches(struct database *database, const char *statement,
+                                   const struct call_query *query, const char *dictionary,
+                                   size_t limit)
+{
+    char *metadata =
+        cJSON_GetArraySize(query->metadata) ? cJSON_PrintUnformatted(query->metadata) : NULL;
+    sqlite3_stmt *rows = database_query(
+        database, statement,
+        VALUES(WHOLE(query->after_call), WHOLE(query->before_call), REAL(query->from_s),
+               REAL(query->to_s), TEXT(query->cage), ID(query->label), TEXT(dictionary),
+               WHOLE(limit), ID(query->recording),
+               REAL(query->asks_outlier ? (double)query->is_outlier : NAN), REAL(query->min_snr_db),
+               REAL(query->max_snr_db), TEXT(metadata)));
+    free(metadata);
+    return rows;
+}
+
+uint64_t stored_match_count(struct database *database, const struct call_query *query,
+                            const char *dictionary)
+{
+    need_sql();
+    sqlite3_stmt *row = query_matches(database, sql.count, query, dictionary, MAX_COUNTED_CALLS);
+    return database_row(database, row) ? row_whole(row, 0) : 0;
+}
+
 uint64_t stored_calls_page(struct database *database, const struct call_query *query,
                            const char *dictionary, stored_call_fn *visit, void *user)
 {
     need_sql();
-    char *metadata =
-        cJSON_GetArraySize(query->metadata) ? cJSON_PrintUnformatted(query->metadata) : NULL;
-    sqlite3_stmt *rows = database_query(
-        database, sql.page[query->newest_first],
-        VALUES(WHOLE(query->after_call), WHOLE(query->before_call), REAL(query->from_s),
-               REAL(query->to_s), TEXT(query->cage), ID(query->label), TEXT(dictionary),
-               WHOLE(query->limit + 1), ID(query->recording),
-               REAL(query->asks_outlier ? (double)query->is_outlier : NAN), REAL(query->min_snr_db),
-               REAL(query->max_snr_db), TEXT(metadata)));
-    free(metadata);
+    sqlite3_stmt *rows =
+        query_matches(database, sql.page[query->newest_first], query, dictionary, query->limit + 1);
     uint64_t last = 0;
     for (size_t count = 0; database_row(database, rows); count++) {
         if (count == query->limit)
@@ -277,6 +297,21 @@ uint64_t stored_calls_page(struct database *database, const struct call_query *q
         row_visit_call(rows, visit, user);
     }
     return 0;
+}
+
+/* Both margins are alike, unless a gap or the end of a file cut one short. */
+double stored_clip_lead_s(struct database *database, uint64_t call, size_t n_frames)
+{
+    return database_number(
+        database,
+        "WITH own AS (SELECT recording, onset_s, offset_s, "
+        "    max(0, 1.0 * ?2 / rate_hz - (offset_s - onset_s)) AS margins_s "
+        "  FROM calls JOIN recordings USING (recording) WHERE call = ?1) "
+        "SELECT min(onset_s - from_s, "
+        "  max(margins_s / 2, iif(to_s >= offset_s, margins_s - (to_s - offset_s), 0))) "
+        "FROM own JOIN listening USING (recording) WHERE from_s <= onset_s "
+        "ORDER BY from_s DESC LIMIT 1",
+        VALUES(WHOLE(call), WHOLE(n_frames)));
 }
 
 bool stored_has_spread_names(struct database *database, const char *dictionary)

@@ -25,6 +25,16 @@ bool stored_call(struct database *database, uint64_t call, stored_call_fn *visit
 uint64_t stored_calls_page(struct database *database, const struct call_query *query,
                            const char *dictionary, stored_call_fn *visit, void *user);
 
+enum {
+    MAX_COUNTED_CALLS = 100000,
+};
+/* Of this page and all that follow, up to that limit. */
+uint64_t stored_match_count(struct database *database, const struct call_query *query,
+                            const char *dictionary);
+
+/* How long before its call a clip of that many frames begins. NaN if that is not known. */
+double stored_clip_lead_s(struct database *database, uint64_t call, size_t n_frames);
+
 /* What to select for row_visit_call, from labelled_calls as `calls` with these joins. Never freed.
  */
 const char *call_columns_sql(void);

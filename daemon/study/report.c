@@ -48,6 +48,7 @@ static void add_methods(struct study *study, cJSON *data)
             "  EXISTS (SELECT * FROM main.calls WHERE from_cage NOT NULL) AS overheard, "
             "  (SELECT animal_key FROM chosen) AS animal_key, "
             "  (SELECT count(*) FROM heard) AS calls, "
+            "  (SELECT count(DISTINCT mark) FROM pieces_near_marks) AS marks, "
             "  (SELECT total(corrected) FROM heard) AS corrected, "
             "  (SELECT count(*) FROM edits WHERE NOT undone AND call IS NULL AND action IN "
             "    ('merge', 'split', 'reject') AND dictionary IN (SELECT dictionary FROM heard)) "

@@ -231,3 +231,57 @@ def test_an_old_tab_cannot_edit_other_results(browser, make_daemon):
     ActionChains(browser.driver).send_keys("r").perform()
     browser.wait("#notice", "now serves other results")
     assert not sql(new.state, "SELECT * FROM edits")
+
+
+def test_a_wrong_link_an_edit_while_down_and_a_new_token_are_told(browser, make_daemon):
+    daemon = make_daemon(LIVE).start()
+    daemon.subscribe().wait("call", version=1)
+    link = open_dashboard(browser, daemon)
+    browser.wait(".tile")
+    browser.driver.get(link.split("#")[0] + "#token=0123")
+    browser.wait(".tile", "last call")
+    assert browser.run("return localStorage.token") == link.split("=")[1]
+
+    browser.go("dictionary")
+    name = browser.wait('input[aria-label="Name of type 1"]')
+    daemon.stop()
+    name.send_keys("lost", Keys.ENTER)
+    browser.wait("#notice", "not done")
+    assert not any("lost" in title for title in browser.texts(".types h2"))
+
+    (daemon.state / "dashboard.token").unlink()
+    daemon.configure(LIVE.replace("127.0.0.1:0", link.split("/")[2]))
+    daemon.start()
+    browser.wait("#connection", "refused")
+    browser.wait("#trouble", "squeakd dashboard")
+
+
+def test_a_removed_cage_and_a_disabled_map_are_told(browser, make_daemon):
+    config = "[http]\nlisten = 127.0.0.1:0\n[map]\nenabled = no\n[cage a]\nsimulate = 1\n"
+    daemon = make_daemon(config + "[cage b]\nsimulate = 2").start()
+    open_dashboard(browser, daemon)
+    browser.wait(".tile")
+    browser.run(
+        """window.drawn = new Set();
+           CanvasRenderingContext2D.prototype.fillText = (text) => drawn.add(text)"""
+    )
+    browser.go("live?cage=b")
+    until(lambda: "turned off" in browser.run("return [...drawn].join()"))
+    daemon.reload(config)
+    browser.wait(".alarm", "has been removed")
+
+
+def test_the_slider_stays_put_and_slow_clicks_open_a_tile(browser, make_daemon):
+    open_dashboard(browser, make_daemon(LIVE).start())
+    tile = browser.wait(".tile", "last call")
+    ActionChains(browser.driver).click_and_hold(tile).pause(1.2).release().perform()
+    slider = browser.wait("input[type=range]")
+    place = slider.rect["x"], slider.rect["width"]
+
+    def shows_a_time():
+        pointer = ActionChains(browser.driver, duration=0).click_and_hold(slider)
+        pointer.move_by_offset(-40, 0).release().perform()
+        return ":" in browser.texts(".when")[0]
+
+    until(shows_a_time)
+    assert (slider.rect["x"], slider.rect["width"]) == place

@@ -59,3 +59,14 @@ def test_twelve_groups_are_named_in_order_and_a_figure_can_be_saved(browser, tmp
     saved = tmp_path / "calls-per-minute-listened.svg"
     until(lambda: saved.exists() and saved.read_text().endswith("</svg>"))
     assert ElementTree.parse(saved).getroot().get("width") == "85.0mm"
+
+
+def test_a_merge_and_a_rejection_show_in_every_figure(browser, mouse_file, tmp_path):
+    squeakd("analyze", "--out", tmp_path / "out", mouse_file)
+    squeakd("dictionary", "--from", tmp_path / "out", "merge", 2, 1)
+    squeakd("dictionary", "--from", tmp_path / "out", "reject", 3)
+    open_report(browser, tmp_path / "out", tmp_path / "r")
+    for figure in "t-SNE from subspace", "map of", "spectrogram of a bout":
+        legend = browser.texts(f'svg[aria-label^="{figure}"] .legend')
+        assert legend and not {"2", "3"} & set(legend)
+    assert {"1", "2", "3"} & set(browser.texts("h2 .type")) == {"1"}

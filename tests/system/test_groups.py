@@ -67,3 +67,18 @@ def test_two_keys_and_the_first_minutes(folder, tmp_path):
         "the groups are ko, wt"
         in report(folder, tmp_path / "x", "--by=genotype", "--order=het", status=1).stderr
     )
+
+
+def test_an_animal_in_both_groups_is_paired_with_itself(folder, tmp_path):
+    rows = "".join(f"{i}.wav,m{i % 6},{'after' if i > 5 else 'before'}\n" for i in range(12))
+    (tmp_path / "sheet.csv").write_text("file,animal,session\n" + rows)
+    arguments = "--by=session", "--order=before", "--metadata", tmp_path / "sheet.csv"
+    report(folder, tmp_path, "--force", *arguments)
+    rates = [float(row["calls_per_min"]) for row in read_csv(tmp_path / "animals.csv")]
+    [row] = [
+        row for row in read_csv(tmp_path / "differences.csv") if row["measure"] == "calls_per_min"
+    ]
+    changes = np.subtract(rates[6:], rates[:6])
+    expected = bootstrap((changes,), np.mean, method="percentile", random_state=1)
+    assert row["paired"] in ("1", "true") and float(row["difference"]) == approx(changes.mean())
+    assert (float(row["low"]), float(row["high"])) == approx(expected.confidence_interval, abs=3.4)

@@ -1,0 +1,82 @@
+"""Calls, History and Cages, on a folder of results."""
+
+import os
+
+import numpy as np
+from harness import change_store, chirps, dashboard, settings, sql, squeakd, until, write_wav
+from selenium.webdriver import ActionChains, Keys
+
+
+RAT_AT_96_KHZ = "--preset=rat", "--set=detection.high_hz=45000"
+
+
+def analyze(tmp_path, audio, *arguments, rate_hz=250000):
+    sound = write_wav(tmp_path / "a.wav", audio, rate_hz)
+    os.utime(sound, (0, 86400 * 20000 + 43200))
+    squeakd("analyze", "--out", tmp_path / "out", *settings(map__enabled="no"), *arguments, sound)
+    return tmp_path / "out"
+
+
+def test_quick_keys_cross_pages_and_wrong_dates_are_told(browser, tmp_path):
+    folder = analyze(tmp_path, chirps(24))
+    with dashboard(folder) as client:
+        browser.driver.get(client.link)
+        browser.wait(".tile", "120 calls")
+        browser.go("calls")
+        browser.wait(".faint", "1 to 50 of 120")
+        ActionChains(browser.driver).send_keys(*[Keys.DOWN] * 98, *"rrrr").perform()
+        browser.wait(".faint", "101 to 120 of 120")
+        rejected = "SELECT call FROM calls WHERE user_rejected"
+        until(lambda: sql(folder, rejected) == [(19,), (20,), (21,), (22,)])
+
+        browser.wait("input[name=from]").send_keys("2024-02-30", Keys.ENTER)
+        browser.wait("#notice", "real date")
+        browser.go("calls?from=2024-03-02&to=2024-03-01")
+        browser.wait(".empty", "earlier than")
+        browser.go("cages")
+        browser.wait(".tile", "116 calls")
+
+
+def test_a_rat_is_slowed_and_a_clip_cut_by_the_files_end_keeps_its_place(browser, tmp_path):
+    audio = chirps(1, rate_hz=96000, low_hz=22e3, high_hz=24e3)
+    folder = analyze(tmp_path, audio, *RAT_AT_96_KHZ, rate_hz=96000)
+    [(last_s,)] = sql(folder, "SELECT max(offset_s) FROM calls")
+    cut = audio[int(0.09 * 96000) : int((last_s + 0.008) * 96000)]
+    folder = analyze(tmp_path, np.array(cut), *RAT_AT_96_KHZ, "--force", rate_hz=96000)
+    with dashboard(folder) as client:
+        calls = client.ask("calls")["calls"]
+        leads = [client.ask("clip", call=call["call"])["lead_ms"] for call in calls]
+        assert np.allclose(leads, [1e3 * calls[0]["onset_s"], 20, 20, 20, 20], atol=0.1)
+        browser.driver.get(client.link)
+        browser.wait(".tile")
+        browser.run(
+            "AudioBufferSourceNode.prototype.start = function () { window.played = this.buffer }"
+        )
+        browser.go("calls")
+        browser.wait("button", "8 × slower").click()
+        assert until(lambda: browser.run("return window.played?.sampleRate")) == 12000
+
+
+def test_two_hours_not_listened_to_are_hatched(browser, tmp_path):
+    folder = analyze(tmp_path, chirps(1))
+    browser.driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": "UTC"})
+    change_store(folder, "DELETE FROM listening")
+    for first, end in (0, 8), (10, 23):
+        times = [86400 * 20000 + 3600 * hour for hour in (first, end)]
+        change_store(
+            folder,
+            "INSERT INTO listening (recording, from_s, to_s, from_time, to_time) "
+            "VALUES (1, ?, ?, ?, ?)",
+            *times * 2,
+        )
+    with dashboard(folder) as client:
+        browser.driver.get(client.link)
+        browser.wait(".tile")
+        browser.go("history")
+        hatched = browser.run(
+            """const { x, y, width } = arguments[0].getBBox();
+               return d3.range(23).filter((hour) =>
+                   arguments[0].isPointInFill({ x: x + (hour + 0.5) * width / 23, y: y + 5 }))""",
+            browser.wait('svg[aria-label="Calls per hour, by type"] .unheard'),
+        )
+        assert hatched == [8, 9]
