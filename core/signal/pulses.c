@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    HISTORY = 1024, /* frames; enough for three reaches at any rate */
+    HISTORY = 2048, /* frames; enough for a rest and three reaches at any rate */
     MIN_PLAIN_PULSES = 3,
     MAX_PULSES_PER_S = 1000,
 };
@@ -14,6 +14,7 @@ static const double reach_s = 40e-6;   /* an edge is over within this to either 
 static const float min_height = 0.02F; /* of full scale */
 static const float min_plain_height = 0.05F;
 static const double min_plain_period_s = 0.004; /* a faster train may be a tone */
+static const double plain_rest_s = 0.001;       /* before a pulse, where a sound would swing */
 static const float min_height_share = 0.4F;     /* of the pulses so far; ringing is less */
 static const float height_decay_per_s = 0.9F;   /* so that one spike does not hide later pulses */
 static const float noise_factor = 8;
@@ -129,6 +130,11 @@ static void end_edge(struct pulse_finder *self)
            (sample_at(self, frame) - (before + after) / 2) * (after - before) < 0)
         frame++;
     take_edge(self, frame, before, after);
+    uint64_t rest_frames = size_min((size_t)(plain_rest_s * self->rate_hz), HISTORY / 2);
+    if (self->is_open && middle >= self->start_frame + rest_frames + self->reach) {
+        mean_of(self, middle - self->reach - rest_frames, middle - self->reach, &wobble);
+        self->has_other_sound |= wobble > max_wobble_share * height;
+    }
 }
 
 static void take_sample(struct pulse_finder *self, float sample)

@@ -55,7 +55,8 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
                  "choose one with --dictionary NAME, by the bird's name",
                  summary->n_dictionaries);
     warn_of_gaps(summary->masked_s, summary->audio_s, "were masked by noise");
-    warn_of_gaps(summary->faulty_s, summary->audio_s, "were silent, stuck or without ultrasound");
+    warn_of_gaps(summary->faulty_s, summary->audio_s,
+                 "were silent, stuck, only pulses or without ultrasound");
     warn_of_gaps(summary->skipped_s, summary->audio_s + summary->skipped_s,
                  "were skipped by the recorder");
     if (summary->n_guessed_starts)

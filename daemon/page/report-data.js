@@ -58,10 +58,21 @@ export function byGroup(rows, place, animals = []) {
   );
 }
 
+const shortNames = new Map(
+  data.dictionaries.map((/** @type {DictionaryEvent} */ { dictionary }) => [
+    dictionary,
+    dictionary.replace(/-[0-9a-f]{8}$/, ""),
+  ]),
+);
+/** @param {string} text in which a dictionary's name alone will do, unless two have the same */
+export const withoutIds = (text) =>
+  new Set(shortNames.values()).size < shortNames.size
+    ? text
+    : text.replace(/^[^:]+/, (id) => shortNames.get(id) ?? id);
+
 const typeNames = new Map(rowsOf("types").map((own) => [own.type, own.name]));
 /** @param {string} type a label, after its dictionary if there are several */
-export const titleOfType = (type) =>
-  `${type.replace(/-[0-9a-f]{8}:/, ":")} ${typeNames.get(type) ?? ""}`.trim();
+export const titleOfType = (type) => `${withoutIds(type)} ${typeNames.get(type) ?? ""}`.trim();
 
 export const seriesOfType = seriesBy((/** @type {string | null} */ type) =>
   type

@@ -39,7 +39,13 @@ function describeSetup({ squeakd, preset, rate_hz, settings }) {
         ) && set.model_checksum
       ? "the types of that model"
       : describeLearning(set);
-  return `${found} in ${set["cage.simulate"] ? "simulated " : ""}audio at ${rate_hz} Hz, from ${set["detection.low_hz"]} Hz to ${top}, with squeakd ${squeakd} (preset ${preset}, threshold ${set["detection.threshold_db"]} dB)${data.dictionaries.length ? `, and labelled by ${types}` : ""}. `;
+  return `${found} in ${set["cage.simulate"] ? "simulated " : ""}audio at ${rate_hz} Hz, from ${set["detection.low_hz"]} Hz to ${top}, with squeakd ${squeakd} (preset ${preset}${Number(set["detection.threshold_db"]) ? `, with its threshold moved by ${set["detection.threshold_db"]} dB` : ""})${data.dictionaries.length ? `, and labelled by ${types}` : ""}. `;
+}
+
+/** @param {Row} setup */
+function ratesLike({ settings }) {
+  const alike = data.setups.filter((/** @type {Row} */ other) => other.settings === settings);
+  return d3.sort(new Set(alike.map((/** @type {Row} */ other) => other.rate_hz))).join(" or ");
 }
 
 function shapeLimits() {
@@ -80,7 +86,13 @@ export function methods() {
       `${own.dictionary}, with ${own.entries.filter((entry) => !entry.rejected).length} types in version ${own.version}${own.provisional ? " (provisional)" : ""}`,
   );
   const text =
-    [...new Set(data.setups.map(describeSetup))].join("") +
+    [
+      ...new Set(
+        data.setups.map((/** @type {Row} */ setup) =>
+          describeSetup({ ...setup, rate_hz: ratesLike(setup) }),
+        ),
+      ),
+    ].join("") +
     (about.overheard
       ? "A call that several cages or channels heard was counted only in the one that had it loudest. "
       : "") +
@@ -100,7 +112,7 @@ export function methods() {
       ? `The light phase was taken as ${clock(about.lights_on)} to ${clock(about.lights_off)} ${data.zone}. `
       : "") +
     `Each figure was worked out for each ${about.animal_key} (${about.animals} in all) first; groups show the mean and its standard error over those. ` +
-    (data.differences.length
+    (data.differences.some((/** @type {Row} */ own) => own.low !== null)
       ? "Differences between groups have 95% percentile intervals, from 10,000 bootstrap samples of the same. "
       : "") +
     `The report was made with squeakd ${data.squeakd}.`;

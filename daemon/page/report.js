@@ -23,6 +23,7 @@ import {
   seriesOfType,
   titleOfType,
   typeOf,
+  withoutIds,
 } from "./report-data.js";
 import { leftOut, methods } from "./report-methods.js";
 
@@ -79,7 +80,7 @@ function choiceCard(title, file, choices, draw) {
 function plainTable(rows) {
   /** @type {(tag: "th" | "td", cells: unknown[]) => Node} */
   const line = (tag, cells) =>
-    element("tr", {}, ...cells.map((cell) => element(tag, {}, String(cell ?? ""))));
+    element("tr", {}, ...cells.map((cell) => element(tag, {}, withoutIds(String(cell ?? "")))));
   return element(
     "div",
     { className: "scroll" },
@@ -198,7 +199,7 @@ function acoustics() {
 function repertoire() {
   const ids = distinct(rowsOf("fit_by_size").map((own) => own.dictionary));
   const seriesOf = seriesBy((/** @type {string} */ name) => ({
-    name,
+    name: withoutIds(name),
     colour: numberedColour(ids.indexOf(name) + 1),
   }));
   const sized = rowsOf("fit_by_size").map((own) => ({
@@ -239,7 +240,7 @@ function repertoire() {
         lineChart({ x: "types", y: "mean similarity to centroid" }, sized),
       ),
     ),
-    ...tableCard("Overlap between groups", "group_similarity"),
+
     ...ifAny(likeness, () =>
       card(
         "Likeness to the other dictionary",
@@ -248,6 +249,7 @@ function repertoire() {
       ),
     ),
     ...wide([
+      ...tableCard("Overlap between groups", "group_similarity"),
       ...tableCard("Types", "types"),
       ...tableCard("Best matches in the other dictionary", "best_matches"),
     ]),

@@ -19,7 +19,7 @@ import { cageOptions, chosenCage, model, noCageText, typeColour, typeTitle } fro
 
 const HOUR_S = 3600;
 const REFRESH_MS = 60000;
-const WIDTH = 900;
+const figureWidth = () => Math.min(900, window.innerWidth - 60);
 const RATE_TITLE = "calls per hour listened";
 const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
@@ -144,7 +144,7 @@ function barsFigure(days, seriesOf, topRate) {
       format: (hour) => (step < 24 ? `${hour}:00` : dayTitle(days[hour / 24].date)),
     },
     { title: RATE_TITLE, scale: d3.scaleLinear().domain([0, topRate]).clamp(true) },
-    { width: WIDTH },
+    { width: figureWidth() },
   );
   const { x, y } = figure;
   const parts = hours.flatMap((hour, i) =>
@@ -205,7 +205,7 @@ function actogram(days, topRate) {
       scale: d3.scaleBand().domain(d3.range(days.length)).paddingInner(0.05),
       format: (i) => dayTitle(days[i].date),
     },
-    { width: WIDTH, height: days.length * Math.max(13, Math.min(30, 200 / days.length)) },
+    { width: figureWidth(), height: days.length * Math.max(13, Math.min(30, 200 / days.length)) },
   );
   const { x, y } = figure;
   hatch(figure);

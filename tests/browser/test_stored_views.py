@@ -80,3 +80,14 @@ def test_two_hours_not_listened_to_are_hatched(browser, tmp_path):
             browser.wait('svg[aria-label="Calls per hour, by type"] .unheard'),
         )
         assert hatched == [8, 9]
+
+def test_a_label_that_has_ended_can_be_chosen(browser, mouse_file, tmp_path):
+    squeakd("analyze", "--out", tmp_path / "out", "--set=dictionary.size=3", mouse_file)
+    squeakd("dictionary", "--from", tmp_path / "out", "split", 1)
+    change_store(tmp_path / "out", "UPDATE calls SET learned_label = 1 WHERE call = 7")
+    with dashboard(tmp_path / "out") as client:
+        browser.driver.get(client.link)
+        browser.wait(".tile")
+        browser.go("calls")
+        browser.wait("select[aria-label=Type] option", "1 (ended)").click()
+        browser.wait(".faint", "1 to 1 of 1")

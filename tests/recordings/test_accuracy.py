@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from harness import read_csv, read_flac, settings, squeakd, write_wav
+from harness import read_csv, read_flac, settings, sql, squeakd, write_wav
 from mixing import KINDS, mix
 
 LEAN = settings(audio__clips="no", map__enabled="no")
@@ -16,6 +16,7 @@ def score(folder, source, *arguments):
     squeakd("analyze", "--out", folder, *LEAN, *arguments, source)
     result = json.loads(squeakd("score", "--json", folder, source).stdout)
     del result["errors"]
+    assert not sql(folder, "SELECT * FROM gaps WHERE reason = 'pulses'")
     print(source.name, *arguments, result)
     return result
 
