@@ -22,6 +22,8 @@ add_project_arguments(
   '-fopenmp-simd',
   language: 'c',
 )
+# That pass makes the innermost loop of a weighted sum of rows scalar.
+add_project_arguments(cc.get_supported_arguments('-fno-loop-unroll-and-jam'), language: 'c')
 root = include_directories('.')
 
 # Each layer is a library that sees only the ones below it.

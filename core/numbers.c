@@ -3,6 +3,10 @@
 #include <assert.h>
 #include <stdlib.h>
 
+enum {
+    MAX_RANKED_VALUES = 256,
+};
+
 VECTORISED float vector_sum(const float *values, size_t count)
 {
     float sum = 0;
@@ -57,9 +61,30 @@ static int ascending(const void *a, const void *b)
     return (left > right) - (left < right);
 }
 
+/* Counting what lies below each value has no branch to mispredict, and beats qsort up to here. */
+VECTORISED static void sort_by_rank(float *values, size_t count)
+{
+    int32_t n_padded = ((int32_t)count + 15) / 16 * 16; /* to whole vectors */
+    float own[MAX_RANKED_VALUES];
+    int32_t ranks[MAX_RANKED_VALUES];
+    for (int32_t i = 0; i < n_padded; i++) {
+        own[i] = values[size_min((size_t)i, count - 1)];
+        ranks[i] = 0;
+    }
+    for (int32_t other = 0; other < (int32_t)count; other++)
+#pragma omp simd
+        for (int32_t i = 0; i < n_padded; i++)
+            ranks[i] += (own[other] < own[i]) | ((own[other] == own[i]) & (other < i));
+    for (size_t i = 0; i < count; i++)
+        values[ranks[i]] = own[i];
+}
+
 void vector_sort(float *values, size_t count)
 {
-    qsort(values, count, sizeof *values, ascending);
+    if (count && count <= MAX_RANKED_VALUES)
+        sort_by_rank(values, count);
+    else if (count)
+        qsort(values, count, sizeof *values, ascending);
 }
 
 float vector_quantile(float *values, size_t count, double share)

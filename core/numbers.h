@@ -6,13 +6,16 @@
 #include <stdint.h>
 #include <string.h>
 
-/* Compiles a function twice and picks the AVX2 copy at load time where the processor has it.
- * ThreadSanitizer cannot start a program that chooses code that early. */
+/* Compiles a function for each width of vector, and picks the widest that the processor has at load
+ * time. ThreadSanitizer cannot start a program that chooses code that early. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang__)
-#define VECTORISED __attribute__((target_clones("avx2", "default")))
+#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
 #else
 #define VECTORISED
 #endif
+
+/* Four values at any address, which every processor handles at once. */
+typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 
 #define DB_PER_DOUBLING 3.0103F /* of power */
 /* Full scale is 1. A float sample that lies beyond it was evidently not cut off there. */

@@ -32,7 +32,7 @@ struct broadband {
     size_t end_group; /* only groups 1 up to this count: the first holds any DC offset */
     float *whitened;
     float *padded_level;
-    float *excess;
+    float *excess; /* of each group, and then its reciprocal */
     struct side below, above;
 };
 
@@ -56,9 +56,9 @@ struct broadband *broadband_create(const struct spectrogram *spectrogram)
     self->n_bins = spectrogram->n_bins;
     self->n_groups = spectrogram->n_bins / GROUP;
     self->end_group = spectrogram->window_frames / 2 / GROUP;
-    self->whitened = NEW_ROWS(self->n_bins);
+    self->whitened = NEW_ROWS(self->n_bins + 4 * (size_t)GROUP);
     self->padded_level = NEW_ROWS(FARTHEST_GROUP + self->n_groups + FARTHEST_GROUP);
-    self->excess = NEW_ROWS(self->n_groups);
+    self->excess = NEW_ROWS(2 * self->n_groups + 4);
     self->below = side_create(self, -1);
     self->above = side_create(self, 1);
     return self;
@@ -84,6 +84,13 @@ void broadband_reset(struct broadband *broadband)
     memset(broadband->above.smoothed, 0, broadband->n_groups * sizeof(float));
 }
 
+/* Compilers sum neighbours poorly by themselves. */
+
+static inline quad add_pairs(quad a, quad b)
+{
+    return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);
+}
+
 /* The mean within a group is arithmetic, so that the close harmonics of a squeak count in full.
  * Across groups it is geometric, so that a whistle in one of them counts for little. */
 VECTORISED static void find_levels(struct broadband *self, const float *noise_floor,
@@ -91,26 +98,33 @@ VECTORISED static void find_levels(struct broadband *self, const float *noise_fl
 {
     float *restrict whitened = self->whitened;
     float *restrict level = self->padded_level + FARTHEST_GROUP;
+#pragma omp simd
     for (size_t bin = 0; bin < self->n_bins; bin++)
         whitened[bin] = power[bin] / noise_floor[bin];
-    for (size_t group = 0; group < self->end_group; group++) {
-        const float *bins = whitened + group * GROUP;
-        float sum = bins[0] + bins[1] + bins[2] + bins[3] + bins[4] + bins[5] + bins[6] + bins[7];
-        level[group] = quick_log2(sum / GROUP + min_group_snr) + log_bias;
+    float *sums = self->excess;
+    size_t end_group = self->end_group;
+    for (size_t group = 0; group < end_group; group += 4) {
+        const quad *bins = (const quad *)(whitened + group * GROUP);
+        *(quad *)(sums + group) = add_pairs(add_pairs(bins[0] + bins[1], bins[2] + bins[3]),
+                                            add_pairs(bins[4] + bins[5], bins[6] + bins[7]));
     }
+#pragma omp simd
+    for (size_t group = 0; group < end_group; group++)
+        level[group] = quick_log2(sums[group] / GROUP + min_group_snr) + log_bias;
     level[0] = 0;
 }
 
 /* The louder side decides ("greatest of"), or noise that falls off with frequency would pass for a
  * peak. */
-VECTORISED void broadband_estimate(struct broadband *self, const float *noise_floor,
-                                   struct column column)
+VECTORISED float *broadband_estimate(struct broadband *self, const float *noise_floor,
+                                     struct column column)
 {
     find_levels(self, noise_floor, column.power);
     const float *level = self->padded_level + FARTHEST_GROUP;
     struct side below = self->below;
     struct side above = self->above;
     float *excess = self->excess;
+    float *shares = excess + self->n_groups;
     size_t n_groups = self->n_groups;
 #pragma omp simd
     for (size_t group = 0; group < n_groups; group++) {
@@ -128,9 +142,16 @@ VECTORISED void broadband_estimate(struct broadband *self, const float *noise_fl
         float now = larger(lower, upper) - single_column_margin;
         float smoothed = larger(below.smoothed[group], above.smoothed[group]) - smoothed_margin;
         excess[group] = quick_exp2(positive_part(larger(now, smoothed)));
+        shares[group] = 1 / excess[group];
     }
-    typedef float bin_group __attribute__((vector_size(GROUP * sizeof(float)), may_alias));
-    for (size_t group = 0; group < n_groups; group++)
-        ((bin_group *)column.noise)[group] =
-            ((const bin_group *)noise_floor)[group] * excess[group];
+    float *snr = self->whitened;
+    for (size_t group = 0; group < n_groups; group++) {
+        float factor = excess[group], share = shares[group];
+#pragma omp simd
+        for (size_t bin = 0; bin < GROUP; bin++) {
+            column.noise[group * GROUP + bin] = factor * noise_floor[group * GROUP + bin];
+            snr[group * GROUP + bin] *= share;
+        }
+    }
+    return snr;
 }

@@ -11,6 +11,6 @@ void broadband_destroy(struct broadband *broadband);
 void broadband_reset(struct broadband *broadband);
 
 /* Takes consecutive columns. Sets each one's noise to the noise floor times the broadband
- * excess. */
-void broadband_estimate(struct broadband *broadband, const float *noise_floor,
-                        struct column column);
+ * excess. Returns its SNRs, which the caller may change, and read up to 32 bins beyond. */
+float *broadband_estimate(struct broadband *broadband, const float *noise_floor,
+                          struct column column);

@@ -4,10 +4,9 @@
 #include <stddef.h>
 
 struct evidence {
-    bool heard;          /* enough to keep a candidate open */
-    bool direct;         /* more than the echo of what came before; enough to begin a candidate */
-    bool attack;         /* direct, and rising: after echo, it begins the next call */
-    bool voiced;         /* enough to extend the call's offset */
-    float confidence;    /* of a whistle: a candidate is a call once these add up to 1 */
-    size_t lead_columns; /* if it begins a candidate: how much earlier the sound started */
+    bool heard;       /* enough to keep a candidate open */
+    bool direct;      /* more than the echo of what came before; enough to begin a candidate */
+    bool attack;      /* direct, and rising: after echo, it begins the next call */
+    bool voiced;      /* enough to extend the call's offset */
+    float confidence; /* of a whistle: a candidate is a call once these add up to 1 */
 };

@@ -74,6 +74,7 @@ struct lines {
     bool is_for_song;
     uint64_t n_blocks;
     float *sum, *block;
+    uint8_t *is_likely; /* to be a peak, for each bin of the block */
     struct track tracks[MAX_TRACKS];
     size_t n_lines;
 
@@ -93,6 +94,7 @@ struct lines *lines_create(const struct spectrogram *spectrogram,
     self->is_for_song = config->kind == CALL_SONG;
     self->sum = NEW_ROWS(spectrogram->n_bins);
     self->block = NEW_ROWS(spectrogram->n_bins);
+    self->is_likely = NEW_ARRAY(uint8_t, spectrogram->n_bins);
     self->mask = NEW_ROWS(spectrogram->n_bins);
     self->background = NEW_ROWS(spectrogram->n_bins);
     for (size_t i = 0; i < MAX_TRACKS; i++)
@@ -106,6 +108,7 @@ void lines_destroy(struct lines *lines)
         free(lines->tracks[i].bins);
     free(lines->sum);
     free(lines->block);
+    free(lines->is_likely);
     free(lines->mask);
     free(lines->background);
     free(lines);
@@ -155,6 +158,24 @@ static struct peak peak_at(const struct lines *self, size_t bin, float side)
     return (struct peak){.bin = (float)bin + moment / power, .power = power, .side = side};
 }
 
+/* A quick test, which every peak passes and little else does. Near the ends all bins pass. */
+VECTORISED static void mark_likely_peaks(const float *block, size_t n_bins,
+                                         uint8_t *restrict is_likely)
+{
+    memset(is_likely, 1, n_bins);
+#pragma omp simd
+    for (size_t bin = FARTHEST_SIDE_BIN + 2; bin < n_bins - FARTHEST_SIDE_BIN; bin++) {
+        float below = 0, above = 0;
+        for (size_t step = NEAREST_SIDE_BIN; step <= FARTHEST_SIDE_BIN; step++) {
+            below += block[bin - step];
+            above += block[bin + step];
+        }
+        float power = 0.5F * block[bin] + 0.25F * (block[bin - 1] + block[bin + 1]);
+        is_likely[bin] = (FARTHEST_SIDE_BIN - NEAREST_SIDE_BIN + 1) * power >=
+                         min_peak_snr * smaller(below, above);
+    }
+}
+
 static size_t find_peaks(const struct lines *self, struct peak *peaks)
 {
     const struct spectrogram *spectrogram = self->spectrogram;
@@ -162,10 +183,11 @@ static size_t find_peaks(const struct lines *self, struct peak *peaks)
     size_t count = 0;
     if (spectrogram->window_frames / 2 < 2 * FARTHEST_SIDE_BIN + 3)
         return 0;
+    mark_likely_peaks(block, spectrogram->window_frames / 2, self->is_likely);
     /* A line just outside the band reaches into it. */
     for (size_t bin = size_max(2, size_less(spectrogram->low_bin, PEAK_REACH_BINS));
          bin < spectrogram->high_bin && count < MAX_PEAKS; bin++) {
-        if (block[bin] <= block[bin - 1] || block[bin] < block[bin + 1])
+        if (!self->is_likely[bin] || block[bin] <= block[bin - 1] || block[bin] < block[bin + 1])
             continue;
         float power = 0.5F * block[bin] + 0.25F * (block[bin - 1] + block[bin + 1]);
         float below = side_power(self, bin, -1);

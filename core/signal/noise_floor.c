@@ -7,6 +7,7 @@
 
 enum {
     RECENT_BLOCKS = 32,
+    RUN_BINS = 32,        /* blocks are followed by room for so many */
     PEAK_REACH_BINS = 24, /* half the width of the median filter */
     MIN_AUDIBLE_BINS = 8, /* fewer below the band are too few to compare it with */
     FADE_REACH_BLOCKS = 4,
@@ -44,8 +45,8 @@ struct noise_floor {
     size_t oldest_block;
     float *sum; /* of the block being gathered */
     size_t n_summed;
-    size_t n_fading;                       /* columns yet to come that belong to a fade-in */
-    float *kept_sum, *kept_count, *before; /* scratch */
+    size_t n_fading; /* columns yet to come that belong to a fade-in */
+    float *scratch;
 };
 
 struct noise_floor *noise_floor_create(const struct spectrogram *spectrogram)
@@ -54,12 +55,10 @@ struct noise_floor *noise_floor_create(const struct spectrogram *spectrogram)
     size_t n_bins = spectrogram->n_bins;
     noise_floor->spectrogram = spectrogram;
     noise_floor->block_columns = spectrogram_columns_in(spectrogram, block_ms);
-    noise_floor->power = NEW_ROWS(n_bins);
-    noise_floor->recent = NEW_ROWS(RECENT_BLOCKS * n_bins);
+    noise_floor->power = NEW_ROWS(n_bins + RUN_BINS);
+    noise_floor->recent = NEW_ROWS(RECENT_BLOCKS * n_bins + RUN_BINS);
     noise_floor->sum = NEW_ROWS(n_bins);
-    noise_floor->kept_sum = NEW_ROWS(n_bins);
-    noise_floor->kept_count = NEW_ROWS(n_bins);
-    noise_floor->before = NEW_ROWS(n_bins);
+    noise_floor->scratch = NEW_ROWS(n_bins);
     return noise_floor;
 }
 
@@ -70,42 +69,52 @@ void noise_floor_destroy(struct noise_floor *noise_floor)
     free(noise_floor->power);
     free(noise_floor->recent);
     free(noise_floor->sum);
-    free(noise_floor->kept_sum);
-    free(noise_floor->kept_count);
-    free(noise_floor->before);
+    free(noise_floor->scratch);
     free(noise_floor);
 }
 
-/* Replaces each bin's estimate by the mean of the blocks below `limit` times it. */
-VECTORISED static void average_below(struct noise_floor *noise_floor, const float *blocks,
-                                     size_t n_blocks, float limit)
+/* Replaces the estimates of a run of bins by the mean of the blocks below `limit` times them. */
+static inline void average_below(float *power, const float *blocks, size_t n_blocks, size_t n_bins,
+                                 float limit)
 {
-    size_t n_bins = noise_floor->spectrogram->n_bins;
-    float *restrict power = noise_floor->power;
-    float *restrict sum = memset(noise_floor->kept_sum, 0, n_bins * sizeof(float));
-    float *restrict count = memset(noise_floor->kept_count, 0, n_bins * sizeof(float));
+    float sum[RUN_BINS] = {0};
+    int32_t count[RUN_BINS] = {0};
     for (const float *block = blocks; block < blocks + n_blocks * n_bins; block += n_bins)
-        for (size_t bin = 0; bin < n_bins; bin++) {
-            float kept = block[bin] <= limit * power[bin] ? 1.0F : 0.0F;
-            sum[bin] += kept * block[bin];
-            count[bin] += kept;
+#pragma omp simd
+        for (size_t bin = 0; bin < RUN_BINS; bin++) {
+            /* As bits, since a compiler would choose between two sums, which is slower. */
+            int32_t kept = -(int32_t)(block[bin] <= limit * power[bin]);
+            union {
+                float value;
+                int32_t bits;
+            } own = {block[bin]};
+            own.bits &= kept;
+            sum[bin] += own.value;
+            count[bin] -= kept;
         }
-    for (size_t bin = 0; bin < n_bins; bin++)
-        power[bin] = larger(sum[bin] / larger(count[bin], 1), min_power);
+#pragma omp simd
+    for (size_t bin = 0; bin < RUN_BINS; bin++)
+        power[bin] = sum[bin] / (float)(count[bin] + !count[bin]) + min_power;
 }
 
+/* A run of bins at a time, which stays in registers.  */
 VECTORISED static void estimate_trimmed_mean(struct noise_floor *noise_floor, const float *blocks,
                                              size_t n_blocks)
 {
     size_t n_bins = noise_floor->spectrogram->n_bins;
-    float *restrict power = memcpy(noise_floor->power, blocks, n_bins * sizeof(float));
-    for (const float *block = blocks; block < blocks + n_blocks * n_bins; block += n_bins)
-        for (size_t bin = 0; bin < n_bins; bin++)
-            power[bin] = smaller(power[bin], block[bin]);
-    /* In plain noise the quietest block has about half the mean power. The first pass undoes
-     * most of that bias, and the second the rest. */
-    average_below(noise_floor, blocks, n_blocks, first_trim_ratio);
-    average_below(noise_floor, blocks, n_blocks, second_trim_ratio);
+    for (size_t first = 0; first < n_bins; first += RUN_BINS) {
+        float power[RUN_BINS];
+        memcpy(power, blocks + first, sizeof power);
+        for (size_t block = 1; block < n_blocks; block++)
+#pragma omp simd
+            for (size_t bin = 0; bin < RUN_BINS; bin++)
+                power[bin] = smaller(power[bin], blocks[block * n_bins + first + bin]);
+        /* In plain noise the quietest block has about half the mean power. The first pass undoes
+         * most of that bias, and the second the rest. */
+        average_below(power, blocks + first, n_blocks, n_bins, first_trim_ratio);
+        average_below(power, blocks + first, n_blocks, n_bins, second_trim_ratio);
+        memcpy(noise_floor->power + first, power, sizeof power);
+    }
 }
 
 /* Returns whether the column completed a block, which it then writes. Digital silence says
@@ -155,7 +164,7 @@ static struct blocks gather_blocks(struct noise_floor *noise_floor, struct span 
     const struct spectrogram *spectrogram = noise_floor->spectrogram;
     block_columns = size_max(1, size_min(block_columns, span_length(span)));
     size_t capacity = span_length(span) / block_columns + 1;
-    struct blocks blocks = {.spectra = NEW_ROWS(capacity * spectrogram->n_bins),
+    struct blocks blocks = {.spectra = NEW_ROWS(capacity * spectrogram->n_bins + RUN_BINS),
                             .levels_db = NEW_ARRAY(float, capacity)};
     drop_partial_block(noise_floor);
     for (uint64_t column = span.first; column < span.end; column++) {
@@ -218,7 +227,7 @@ static void flatten(struct noise_floor *noise_floor)
 {
     const struct spectrogram *spectrogram = noise_floor->spectrogram;
     size_t n_bins = spectrogram->window_frames / 2;
-    float *sorted = memcpy(noise_floor->kept_sum, noise_floor->power, n_bins * sizeof(float));
+    float *sorted = memcpy(noise_floor->scratch, noise_floor->power, n_bins * sizeof(float));
     float hiss = vector_quantile(sorted, n_bins, hiss_quantile);
     for (size_t bin = spectrogram->low_bin; bin < spectrogram->n_bins; bin++)
         noise_floor->power[bin] = hiss;
@@ -229,7 +238,7 @@ static void flatten(struct noise_floor *noise_floor)
 static void drop_peaks(struct noise_floor *noise_floor)
 {
     size_t n_bins = noise_floor->spectrogram->n_bins;
-    const float *peaked = memcpy(noise_floor->kept_sum, noise_floor->power, n_bins * sizeof(float));
+    const float *peaked = memcpy(noise_floor->scratch, noise_floor->power, n_bins * sizeof(float));
     for (size_t bin = 0; bin < n_bins; bin++) {
         float near[2 * PEAK_REACH_BINS + 1];
         size_t first = size_less(bin, PEAK_REACH_BINS);
@@ -265,7 +274,7 @@ void noise_floor_learn_first(struct noise_floor *noise_floor, struct span span, 
         drop_peaks(noise_floor);
 }
 
-void noise_floor_add(struct noise_floor *noise_floor, uint64_t column)
+VECTORISED void noise_floor_add(struct noise_floor *noise_floor, uint64_t column)
 {
     if (noise_floor->n_fading) {
         noise_floor->n_fading--;
@@ -277,7 +286,7 @@ void noise_floor_add(struct noise_floor *noise_floor, uint64_t column)
         return;
     noise_floor->oldest_block = (noise_floor->oldest_block + 1) % RECENT_BLOCKS;
     size_t n_bins = noise_floor->spectrogram->n_bins;
-    const float *before = memcpy(noise_floor->before, noise_floor->power, n_bins * sizeof(float));
+    const float *before = memcpy(noise_floor->scratch, noise_floor->power, n_bins * sizeof(float));
     estimate_trimmed_mean(noise_floor, noise_floor->recent, RECENT_BLOCKS);
     for (size_t bin = 0; bin < n_bins; bin++)
         noise_floor->power[bin] =

@@ -42,29 +42,48 @@ static float tap_weight(struct taps taps, size_t input)
     return cubic(((float)input - taps.centre) / taps.width) / taps.width;
 }
 
-/* For each bin, what it adds to each row, and which rows those are. */
+/* What a bin adds to each row, and which rows those are. */
 struct bin_rows {
+    bool is_known;
     size_t first, end;
-    float weights[GRID_ROWS];
+    float *weights; /* from the first on */
 };
 
-static struct bin_rows *bin_to_row_weights(const struct detector_config *config,
-                                           const struct spectrogram *spectrogram)
+/* Worked out for a bin when it is first drawn, since a whistle touches few. */
+struct row_weights {
+    struct bin_rows *bins;
+    float *weights;
+    size_t max_rows;
+    double first_row_bin, bins_per_row;
+};
+
+static struct row_weights row_weights_create(const struct detector_config *config,
+                                             const struct spectrogram *spectrogram)
 {
-    struct bin_rows *bins = NEW_ARRAY(struct bin_rows, spectrogram->n_bins);
-    double row_hz = (config->grid_high_hz - config->grid_low_hz) / GRID_ROWS;
-    for (size_t row = 0; row < GRID_ROWS; row++) {
-        double centre_hz = config->grid_low_hz + ((double)row + 0.5) * row_hz;
-        struct taps taps = taps_at(centre_hz / spectrogram->bin_hz, row_hz / spectrogram->bin_hz,
-                                   spectrogram->low_bin, spectrogram->high_bin);
-        for (size_t bin = taps.first; bin < taps.end; bin++) {
-            if (!bins[bin].end)
-                bins[bin].first = row;
-            bins[bin].end = row + 1;
-            bins[bin].weights[row] = tap_weight(taps, bin);
-        }
-    }
-    return bins;
+    double bins_per_row =
+        (config->grid_high_hz - config->grid_low_hz) / GRID_ROWS / spectrogram->bin_hz;
+    size_t max_rows = (size_t)fmin(4 * fmax(1, 1 / bins_per_row) + 2, GRID_ROWS);
+    return (struct row_weights){.bins = NEW_ARRAY(struct bin_rows, spectrogram->n_bins),
+                                .weights = NEW_ARRAY(float, spectrogram->n_bins *max_rows),
+                                .max_rows = max_rows,
+                                .first_row_bin =
+                                    config->grid_low_hz / spectrogram->bin_hz + bins_per_row / 2,
+                                .bins_per_row = bins_per_row};
+}
+
+static const struct bin_rows *rows_of_bin(const struct row_weights *all, size_t bin)
+{
+    struct bin_rows *rows = &all->bins[bin];
+    if (rows->is_known)
+        return rows;
+    double width = fmax(all->bins_per_row, 1);
+    struct taps taps = taps_at(((double)bin - all->first_row_bin) / all->bins_per_row,
+                               1 / all->bins_per_row, 0, GRID_ROWS);
+    *rows = (struct bin_rows){true, taps.first, taps.end, all->weights + bin * all->max_rows};
+    for (size_t row = taps.first; row < taps.end; row++)
+        rows->weights[row - taps.first] =
+            cubic(((float)row - taps.centre) / taps.width) / (float)width;
+    return rows;
 }
 
 struct picture picture_draw(const struct detector_config *config,
@@ -73,7 +92,7 @@ struct picture picture_draw(const struct detector_config *config,
 {
     struct picture picture = {.n_columns = span_length(span)};
     picture.columns = memory_zeroed(picture.n_columns, sizeof *picture.columns);
-    struct bin_rows *bins = bin_to_row_weights(config, spectrogram);
+    struct row_weights weights = row_weights_create(config, spectrogram);
     for (size_t i = 0; i < picture.n_columns; i++) {
         struct column column = spectrogram_column(spectrogram, span.first + i);
         size_t first = spectrogram->low_bin;
@@ -89,11 +108,13 @@ struct picture picture_draw(const struct detector_config *config,
         for (size_t bin = first; bin < end; bin++) {
             float db =
                 DB_PER_DOUBLING * quick_log2(larger(1, column.power[bin] / column.noise[bin]));
-            for (size_t row = bins[bin].first; row < bins[bin].end; row++)
-                picture.columns[i][row] += bins[bin].weights[row] * db;
+            const struct bin_rows *rows = rows_of_bin(&weights, bin);
+            for (size_t row = rows->first; row < rows->end; row++)
+                picture.columns[i][row] += rows->weights[row - rows->first] * db;
         }
     }
-    free(bins);
+    free(weights.bins);
+    free(weights.weights);
     return picture;
 }
 
@@ -113,12 +134,19 @@ VECTORISED static void resize_column(const struct picture *picture, size_t index
     for (size_t column = taps.first; column < taps.end; column++) {
         float weight = tap_weight(taps, column);
         total_weight += weight;
+
+#pragma omp simd
         for (size_t row = 0; row < GRID_ROWS; row++)
             sum[row] += weight * picture->columns[column][row];
     }
     float scale = 1 / (total_weight * PATCH_STEP_DB);
-    for (size_t row = 0; row < GRID_ROWS; row++)
-        cells[row] = (uint8_t)smaller(larger(sum[row] * scale + 0.5F, 0), UINT8_MAX);
+
+#pragma omp simd
+    for (size_t row = 0; row < GRID_ROWS; row++) {
+        int32_t level = (int32_t)(sum[row] * scale + 0.5F);
+        level = level < 0 ? 0 : level;
+        cells[row] = (uint8_t)(level > UINT8_MAX ? UINT8_MAX : level);
+    }
 }
 
 struct patch picture_to_patch(const struct picture *picture, double duration_ms)

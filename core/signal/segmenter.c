@@ -249,7 +249,10 @@ enum column_kind segmenter_add(struct segmenter *segmenter, const float *backgro
     if (!candidate->open) {
         if (!evidence.direct)
             return evidence.heard ? COLUMN_SOUND : COLUMN_BACKGROUND;
-        size_t lead = size_min(evidence.lead_columns, column - segmenter->earliest_onset);
+        size_t lead = segmenter->whistle
+                          ? size_min(whistle_lead_columns(segmenter->whistle, column),
+                                     column - segmenter->earliest_onset)
+                          : 0;
         *candidate = (struct candidate){.open = true, .span = {column - lead, column + 1}};
     }
     if (evidence.heard)

@@ -8,13 +8,17 @@
 
 enum {
     MIN_WINDOW_FRAMES = 32,
+    CACHE_LINE_FLOATS = 16,
     SPARE_HOPS = 32, /* audio is moved to the front of its buffer once in so many hops */
 };
 
+/* Pairs of samples are transformed as complex numbers, and the spectra of the even and the odd ones
+ * are then combined. That takes two thirds of the time of FFTW's own real transform. */
 struct transform {
     fftwf_plan plan;
     float *window, *windowed;
-    fftwf_complex *spectrum;
+    fftwf_complex *spectrum; /* with room to repeat its first bin at the end */
+    float *cosines, *sines;
     float *audio; /* the next window starts at audio[start] */
     size_t start, filled, capacity;
 };
@@ -45,22 +49,28 @@ static size_t fast_fft_size(double wanted)
     }
 }
 
-static struct transform *transform_create(size_t size, size_t hop_frames, size_t n_bins)
+static struct transform *transform_create(size_t size, size_t hop_frames)
 {
     struct transform *transform = NEW(struct transform);
     transform->capacity = size + SPARE_HOPS * hop_frames;
     transform->audio = NEW_ROWS(transform->capacity);
     transform->window = NEW_ROWS(size);
     transform->windowed = fftwf_alloc_real(size);
-    transform->spectrum = fftwf_alloc_complex(n_bins + 1);
+    size_t half = size / 2;
+    transform->spectrum = fftwf_alloc_complex(half + 1);
+    transform->cosines = NEW_ROWS(half);
+    transform->sines = NEW_ROWS(half);
+    for (size_t bin = 0; bin < half; bin++) {
+        transform->cosines[bin] = (float)cos(M_PI * (double)bin / (double)half);
+        transform->sines[bin] = (float)sin(M_PI * (double)bin / (double)half);
+    }
     /* A measured plan would make results depend on the machine's load. */
-    transform->plan =
-        fftwf_plan_dft_r2c_1d((int)size, transform->windowed, transform->spectrum, FFTW_ESTIMATE);
-    memset(transform->spectrum, 0, (n_bins + 1) * sizeof *transform->spectrum);
+    transform->plan = fftwf_plan_dft_1d((int)half, (fftwf_complex *)transform->windowed,
+                                        transform->spectrum, FFTW_FORWARD, FFTW_ESTIMATE);
 
     /* A Hann window's gain is size / 2, and half of a sine's amplitude is at its negative
-     * frequency. */
-    double scale = 4 / ((double)size * sqrt(HANN_NOISE_BANDWIDTH_BINS));
+     * frequency. Combining the two spectra doubles it. */
+    double scale = 2 / ((double)size * sqrt(HANN_NOISE_BANDWIDTH_BINS));
     for (size_t i = 0; i < size; i++)
         transform->window[i] = (float)(scale * pow(sin(M_PI * (double)i / (double)size), 2));
     return transform;
@@ -90,8 +100,8 @@ struct spectrogram *spectrogram_create(const struct detector_config *config, uin
     self->high_bin = size_min(self->high_bin, self->n_bins - 1);
     self->low_bin = size_min(self->low_bin, self->high_bin - 1);
     self->kept_columns = spectrogram_columns_in(self, kept_ms);
-    self->cells = NEW_ROWS(self->kept_columns * (2 * self->n_bins + SPECTROGRAM_BIN_GROUP));
-    self->transform = transform_create(self->window_frames, self->hop_frames, self->n_bins);
+    self->cells = NEW_ROWS(self->kept_columns * spectrogram_column_floats(self));
+    self->transform = transform_create(self->window_frames, self->hop_frames);
     return self;
 }
 
@@ -103,6 +113,9 @@ void spectrogram_destroy(struct spectrogram *spectrogram)
     fftwf_destroy_plan(transform->plan);
     fftwf_free(transform->windowed);
     fftwf_free(transform->spectrum);
+
+    free(transform->cosines);
+    free(transform->sines);
     free(transform->window);
     free(transform->audio);
     free(transform);
@@ -110,19 +123,57 @@ void spectrogram_destroy(struct spectrogram *spectrogram)
     free(spectrogram);
 }
 
+/* Four bins, and the four that mirror them from the top. */
+static inline void combine_quad(const struct transform *transform, size_t half, size_t bin,
+                                float *power)
+{
+    const quad *low = (const quad *)(transform->spectrum + bin);
+    const quad *high = (const quad *)(transform->spectrum + half - bin - 3);
+    quad real = __builtin_shufflevector(low[0], low[1], 0, 2, 4, 6);
+    quad imaginary = __builtin_shufflevector(low[0], low[1], 1, 3, 5, 7);
+    quad mirror_real = __builtin_shufflevector(high[1], high[0], 2, 0, 6, 4);
+    quad mirror_imaginary = __builtin_shufflevector(high[1], high[0], 3, 1, 7, 5);
+    quad even_x = real + mirror_real, even_y = imaginary - mirror_imaginary;
+    quad odd_x = imaginary + mirror_imaginary, odd_y = mirror_real - real;
+    quad cosine = *(const quad *)(transform->cosines + bin);
+    quad sine = *(const quad *)(transform->sines + bin);
+    quad x = cosine * odd_x + sine * odd_y, y = cosine * odd_y - sine * odd_x;
+    quad mirrored = (even_x - x) * (even_x - x) + (even_y - y) * (even_y - y);
+    *(quad *)(power + bin) = (even_x + x) * (even_x + x) + (even_y + y) * (even_y + y);
+    *(quad *)(power + half - bin - 3) = __builtin_shufflevector(mirrored, mirrored, 3, 2, 1, 0);
+}
+
+/* Writes one value more than `half`: that of half the sample rate. */
+VECTORISED static void combine_powers(struct transform transform, size_t half, float *power)
+{
+    memcpy(transform.spectrum + half, transform.spectrum, sizeof *transform.spectrum);
+    for (size_t bin = 0; bin + 3 < half / 2; bin += 4)
+        combine_quad(&transform, half, bin, power);
+    combine_quad(&transform, half, half / 2 - 3, power);
+}
+
+static void prefetch(const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i += CACHE_LINE_FLOATS)
+        __builtin_prefetch(values + i);
+}
+
 VECTORISED static void add_column(struct spectrogram *self)
 {
     struct transform *transform = self->transform;
     const float *audio = transform->audio + transform->start;
+    float *windowed = transform->windowed;
+    const float *window = transform->window;
+#pragma omp simd
     for (size_t i = 0; i < self->window_frames; i++)
-        transform->windowed[i] = audio[i] * transform->window[i];
+        windowed[i] = audio[i] * window[i];
+    struct column column = spectrogram_column(self, self->n_columns++);
+    /* Its cells have left the cache since their last use, and come back meanwhile. */
+    prefetch(column.power, spectrogram_column_floats(self));
     fftwf_execute(transform->plan);
 
-    struct column column = spectrogram_column(self, self->n_columns++);
-    const float *parts = (const float *)transform->spectrum;
-    for (size_t bin = 0; bin < self->n_bins; bin++)
-        column.power[bin] =
-            parts[2 * bin] * parts[2 * bin] + parts[2 * bin + 1] * parts[2 * bin + 1];
+    /* The last value may fall on the first of the noise, which is set later. */
+    combine_powers(*transform, self->window_frames / 2, column.power);
 
     const float *hop = audio + (self->window_frames - self->hop_frames) / 2;
     /* Magnitudes order like their bits, and an integer maximum vectorises. */
@@ -160,6 +211,7 @@ size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, s
     transform->filled += taken;
     if (taken < missing)
         return taken;
+    prefetch(samples + taken, size_min(n_frames - taken, spectrogram->hop_frames));
     if (spectrogram->precomputed)
         copy_column(spectrogram);
     else

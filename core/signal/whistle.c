@@ -9,7 +9,8 @@
 enum {
     MAX_SLOPE = 4, /* bins a column; one is about 1 kHz/ms */
     N_SLOPES = 2 * MAX_SLOPE + 1,
-    MARGIN_BINS = 8, /* one vector */
+    MARGIN_BINS = 16,  /* one vector of line means */
+    FULL_LINE = 32000, /* the mean of a line at max_snr */
     HISTORY_COLUMNS = 32,
     /* An attack is measured against the columns from so long to so long ago. */
     ATTACK_NEAREST_COLUMNS = 5,
@@ -32,10 +33,14 @@ struct whistle {
     size_t n_bins, row_bins;
     size_t n_line_bins; /* n_bins, rounded up to whole vectors */
     float sensitivity;
-    float *scratch;     /* one row */
-    float *snr;         /* a row for each remembered column */
-    float *lines;       /* a row for each slope, for even columns and for odd */
-    float *best_line;   /* through each bin */
+    float *scratch; /* one row */
+    float *snr;     /* a row for each remembered column */
+    /* The lines' mean SNRs, in fixed point, of which a vector holds twice as many. */
+    int16_t *lines; /* a row for each slope, for even columns and for odd */
+
+    int16_t *best_line; /* through each bin */
+    size_t ridge_bin;
+    float line_scale;
     float direct_power; /* the ridge's peak since its latest attack */
     size_t n_unheard;
     float peak_snr;
@@ -52,9 +57,10 @@ static float *snr_of(const struct whistle *self, uint64_t column)
     return row(self, self->snr, column % HISTORY_COLUMNS);
 }
 
-static float *line_of(const struct whistle *self, uint64_t column, int slope)
+static int16_t *line_of(const struct whistle *self, uint64_t column, int slope)
 {
-    return row(self, self->lines, column % 2 * N_SLOPES + (size_t)(slope + MAX_SLOPE));
+    return self->lines + (column % 2 * N_SLOPES + (size_t)(slope + MAX_SLOPE)) * self->row_bins +
+           MARGIN_BINS;
 }
 
 struct whistle *whistle_create(const struct spectrogram *spectrogram,
@@ -71,8 +77,10 @@ struct whistle *whistle_create(const struct spectrogram *spectrogram,
 
     self->scratch = NEW_ROWS(self->row_bins);
     self->snr = NEW_ROWS(self->row_bins * HISTORY_COLUMNS);
-    self->lines = NEW_ROWS(self->row_bins * 2 * N_SLOPES);
-    self->best_line = NEW_ROWS(self->n_line_bins);
+    self->line_scale = FULL_LINE / self->tuning.max_snr;
+    self->lines = memory_aligned(self->row_bins * 2 * N_SLOPES * sizeof *self->lines);
+
+    self->best_line = memory_aligned(self->n_line_bins * sizeof *self->best_line);
     whistle_reset(self);
     return self;
 }
@@ -85,6 +93,7 @@ void whistle_destroy(struct whistle *whistle)
     free(whistle->scratch);
     free(whistle->snr);
     free(whistle->lines);
+
     free(whistle->best_line);
     free(whistle);
 }
@@ -98,58 +107,66 @@ static void fill(float *cells, size_t count, float value)
 void whistle_reset(struct whistle *whistle)
 {
     broadband_reset(whistle->broadband);
-    fill(whistle->scratch, whistle->row_bins, 1);
+
     fill(whistle->snr, whistle->row_bins * HISTORY_COLUMNS, 1);
-    fill(whistle->lines, whistle->row_bins * 2 * N_SLOPES, 1);
+    for (size_t i = 0; i < whistle->row_bins * 2 * N_SLOPES; i++)
+        whistle->lines[i] = (int16_t)whistle->line_scale;
     whistle->peak_snr = whistle->direct_power = 0;
     whistle->snr_deficit = whistle->tuning.max_snr_deficit;
 }
 
 /* Smoothed across five bins, about the width of a moving ridge. */
-VECTORISED static void find_snr(struct whistle *self, uint64_t column)
+VECTORISED static void find_snr(struct whistle *self, float *raw, uint64_t column)
 {
-    struct column cells = spectrogram_column(self->spectrogram, column);
-    const float *power = cells.power + self->spectrogram->low_bin;
-    const float *noise = cells.noise + self->spectrogram->low_bin;
-    float *raw = row(self, self->scratch, 0);
     float *snr = snr_of(self, column);
     float sensitivity = self->sensitivity;
+    size_t n_bins = self->n_bins;
+    raw[-2] = raw[-1] = raw[n_bins] = raw[n_bins + 1] = 1 / sensitivity;
+    float own = 0.3125F * sensitivity, near = 0.25F * sensitivity, far = 0.09375F * sensitivity;
 #pragma omp simd
-    for (size_t bin = 0; bin < self->n_bins; bin++)
-        raw[bin] = sensitivity * power[bin] / noise[bin];
-#pragma omp simd
-    for (size_t bin = 0; bin < self->n_bins; bin++)
-        snr[bin] = 0.3125F * raw[bin] + 0.25F * ((raw - 1)[bin] + (raw + 1)[bin]) +
-                   0.09375F * ((raw - 2)[bin] + (raw + 2)[bin]);
+    for (size_t bin = 0; bin < self->n_line_bins; bin++)
+        snr[bin] = own * raw[bin] + near * ((raw - 1)[bin] + (raw + 1)[bin]) +
+                   far * ((raw - 2)[bin] + (raw + 2)[bin]);
+    fill(snr + n_bins, MARGIN_BINS, 1);
+}
+
+static int16_t min_line(const struct whistle *self)
+{
+    return (int16_t)(self->tuning.min_line_snr * self->line_scale + 0.5F);
 }
 
 /* Returns whether any line reaches min_line_snr. */
 VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
 {
     const float *snr = snr_of(self, column);
-    const float *before = line_of(self, column + 1, 0);
-    float *after = line_of(self, column, 0);
+    const int16_t *before = line_of(self, column + 1, 0);
+    int16_t *after = line_of(self, column, 0);
     long row_bins = (long)self->row_bins;
-    float *best_line = self->best_line;
-    size_t n_bins = self->n_line_bins;
-    float line_smoothing = self->tuning.line_smoothing;
+    int16_t *best_line = self->best_line;
+    size_t n_bins = self->n_line_bins / MARGIN_BINS * MARGIN_BINS; /* so that no loop has a tail */
+    float weight = self->tuning.line_smoothing * self->line_scale;
+    uint16_t kept = (uint16_t)((1 - self->tuning.line_smoothing) * 0x10000);
     float max_snr = self->tuning.max_snr;
-    float min_line_snr = self->tuning.min_line_snr;
-    int n_high = 0;
-#pragma omp simd reduction(+ : n_high)
+#pragma omp simd
+    for (size_t bin = 0; bin < n_bins; bin++)
+        best_line[bin] =
+            (int16_t)(int32_t)(weight * smaller(snr[bin], max_snr) + 1); /* rounds both terms */
+    int16_t highest = 0;
+#pragma GCC ivdep
     for (size_t bin = 0; bin < n_bins; bin++) {
-        float added = line_smoothing * smaller(snr[bin], max_snr);
-        float best = 0;
+        int16_t added = best_line[bin];
+        int16_t best = 0;
 #pragma GCC unroll 9
         for (long slope = -MAX_SLOPE; slope <= MAX_SLOPE; slope++) {
-            float line = (1 - line_smoothing) * (before + slope * (row_bins - 1))[bin] + added;
+            uint32_t earlier = (uint16_t)(before + slope * (row_bins - 1))[bin];
+            int16_t line = (int16_t)((int16_t)(earlier * kept >> 16) + added);
             (after + slope * row_bins)[bin] = line;
-            best = larger(best, line);
+            best = (int16_t)(line > best ? line : best);
         }
         best_line[bin] = best;
-        n_high += best >= min_line_snr;
+        highest = (int16_t)(best > highest ? best : highest);
     }
-    return n_high > 0;
+    return highest >= min_line(self);
 }
 
 /* The bin of highest SNR, among those that are on a line. */
@@ -157,18 +174,20 @@ VECTORISED static size_t find_ridge(struct whistle *self, uint64_t column, float
 {
     const float *snr = snr_of(self, column);
     float *eligible = row(self, self->scratch, 0);
-    float min_line_snr = self->tuning.min_line_snr;
+    const int16_t *best_line = self->best_line;
+    int32_t min = min_line(self);
 #pragma omp simd
     for (size_t bin = 0; bin < self->n_bins; bin++)
-        eligible[bin] = self->best_line[bin] >= min_line_snr ? snr[bin] : 0;
+        eligible[bin] = snr[bin] * (best_line[bin] >= min ? 1.0F : 0.0F);
     size_t bin = vector_peak(eligible, self->n_bins);
     *ridge_snr = eligible[bin];
     return bin;
 }
 
-/* Backtracks along the best line to where its SNR rose. Returns how many columns ago that was. */
-static size_t find_lead(const struct whistle *self, uint64_t column, size_t bin)
+/* Backtracks along the best line. */
+size_t whistle_lead_columns(const struct whistle *self, uint64_t column)
 {
+    size_t bin = self->ridge_bin;
     int slope = 0;
     for (int other = -MAX_SLOPE; other <= MAX_SLOPE; other++)
         if (line_of(self, column, other)[bin] > line_of(self, column, slope)[bin])
@@ -211,11 +230,12 @@ static bool is_attack(const struct whistle *self, uint64_t column, size_t bin)
     const struct spectrogram *spectrogram = self->spectrogram;
     size_t place = spectrogram->low_bin + bin;
     struct column now = spectrogram_column(spectrogram, column);
-    float before = now.noise[place];
+    float ratio = self->tuning.attack_ratio;
     for (size_t back = ATTACK_NEAREST_COLUMNS; back <= ATTACK_FARTHEST_COLUMNS && back <= column;
          back++)
-        before = larger(before, spectrogram_column(spectrogram, column - back).power[place]);
-    return now.power[place] > self->tuning.attack_ratio * before;
+        if (now.power[place] <= ratio * spectrogram_column(spectrogram, column - back).power[place])
+            return false;
+    return now.power[place] > ratio * now.noise[place];
 }
 
 /* A ridge is direct sound while it moves into new bins or keeps its power. Echo does neither. */
@@ -235,9 +255,9 @@ static struct evidence judge_ridge(struct whistle *self, uint64_t column, size_t
 
 struct evidence whistle_evidence(struct whistle *whistle, const float *background, uint64_t column)
 {
-    broadband_estimate(whistle->broadband, background,
-                       spectrogram_column(whistle->spectrogram, column));
-    find_snr(whistle, column);
+    float *raw_snr = broadband_estimate(whistle->broadband, background,
+                                        spectrogram_column(whistle->spectrogram, column));
+    find_snr(whistle, raw_snr + whistle->spectrogram->low_bin, column);
     float snr = 0;
     size_t bin = extend_lines(whistle, column) ? find_ridge(whistle, column, &snr) : 0;
     /* Lines stay high for a while after a call, so restarting needs a higher SNR. Otherwise a peak
@@ -253,8 +273,10 @@ struct evidence whistle_evidence(struct whistle *whistle, const float *backgroun
     }
     struct evidence evidence = judge_ridge(whistle, column, bin);
     evidence.voiced = voiced;
-    evidence.confidence = (whistle->best_line[bin] - tuning->min_line_snr) / tuning->confirming_sum;
-    evidence.lead_columns = find_lead(whistle, column, bin);
+    evidence.confidence =
+        ((float)whistle->best_line[bin] / whistle->line_scale - tuning->min_line_snr) /
+        tuning->confirming_sum;
+    whistle->ridge_bin = bin;
     return evidence;
 }
 

@@ -21,3 +21,6 @@ struct evidence whistle_evidence(struct whistle *whistle, const float *backgroun
  * or is taken for echo.
  *  */
 bool whistle_is_tone(struct whistle *whistle, struct span call, struct span silence);
+
+/* For the latest column, if it was heard: how many columns ago the SNR of its ridge rose. */
+size_t whistle_lead_columns(const struct whistle *self, uint64_t column);

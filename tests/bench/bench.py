@@ -27,6 +27,7 @@ from harness import (
     squeakd,
     write_wav,
 )
+from limits import analysis, crowd
 from proofreading import model, proofreading
 from rack import rack
 from studies import exports, files
@@ -301,6 +302,8 @@ BENCHMARKS = {
     "rack": rack,
     "idle": idle,
     "load": load,
+    "crowd": crowd,
+    "analysis": analysis,
     "soak": soak,
     "kills": kills,
     "replay": replay,
@@ -312,7 +315,7 @@ BENCHMARKS = {
 }
 
 if __name__ == "__main__":
-    lacks_recordings = sys.argv[1:] in (["methods"], ["constants"])
+    lacks_recordings = sys.argv[1:] in (["methods"], ["constants"], ["analysis"], ["crowd"])
     if len(sys.argv) not in (2, 3) or sys.argv[1] not in BENCHMARKS or lacks_recordings:
         sys.exit(f"usage: ./run bench {'|'.join(BENCHMARKS)} [RECORDINGS], which some need")
     with tempfile.TemporaryDirectory() as scratch:

@@ -77,6 +77,10 @@ static void race_files(char **paths, size_t count)
 
 int main(int argc, char **argv)
 {
+    if (argc > 1 && strcmp(argv[1], "--idle") == 0) {
+        race_simulated("simulated, idle", 0);
+        return 0;
+    }
     race_simulated("simulated, idle", 0);
     race_simulated("simulated, calling a third of the time", 1.0 / 3);
     if (argc > 1)

@@ -1,0 +1,98 @@
+"""How close analyze and a crowded daemon come to what the machine can do."""
+
+import os
+import re
+import resource
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from harness import BUILD, RATE_HZ, Daemon, hiss, read_flac, sql, squeakd, write_wav
+
+
+def dense_mouse(recordings):
+    """The real recordings end to end, each scaled to the same background above 30 kHz."""
+    pieces = []
+    for path in sorted(recordings.glob("mouse/*.flac")):
+        audio = read_flac(path)
+        spectra = abs(np.fft.rfft(audio[: len(audio) // 512 * 512].reshape(-1, 512)))
+        pieces.append(0.01 * audio / np.median(spectra[:, 62:]))
+    return np.concatenate(pieces)
+
+
+def other_take(audio, seed):
+    """From another place on, and in other noise, so that no two calls are the same."""
+    start = np.random.default_rng(seed).integers(len(audio))
+    noise = hiss(len(audio) / RATE_HZ + 1, seed=seed)[: len(audio)]
+    return np.clip(np.roll(audio, start) + 2e-4 * noise / noise.std(), -0.99, 0.99)
+
+
+def bare_stft_speed():
+    text = subprocess.check_output([BUILD / "tests/bench-detection", "--idle"], text=True)
+    return float(re.search(r"against (\d+)", text)[1])
+
+
+def children_cpu_s():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def analysis(folder, recordings):
+    audio = dense_mouse(recordings)
+    for number in range(12):
+        takes = [other_take(audio, 4 * number + i) for i in range(4)]
+        write_wav(folder / f"{number}.wav", np.concatenate(takes))
+    os.sync()
+    audio_s = 48 * len(audio) / RATE_HZ
+    for run in range(3):
+        speed = bare_stft_speed()
+        before_s, began_s = children_cpu_s(), time.monotonic()
+        squeakd("analyze", "--out", folder / f"out{run}", *sorted(folder.glob("*.wav")))
+        cpu_s, wall_s = children_cpu_s() - before_s, time.monotonic() - began_s
+        [(calls,)] = sql(folder / f"out{run}", "SELECT count(*) FROM calls")
+        print(
+            f"{audio_s:.0f} s with {calls} calls: {cpu_s * speed / audio_s:.2f} x the CPU time of "
+            f"a bare STFT, on {cpu_s / wall_s:.2f} cores, at {audio_s / wall_s:.0f} x real time"
+        )
+
+
+def cpu_by_thread_s(daemon):
+    used_s = Counter()
+    for name, thread in daemon.threads():
+        used_s[name] += int(Path(f"/proc/{thread}/schedstat").read_text().split()[0]) / 1e9
+    return used_s
+
+
+def crowd(folder, recordings):
+    """$CAGES cages for $RUN_S seconds, each with a source of its own."""
+    n_cages, seconds = int(os.environ.get("CAGES", 128)), int(os.environ.get("RUN_S", 180))
+    audio = dense_mouse(recordings)
+    config = "".join(
+        f"[cage c{seed}]\nloop = yes\n"
+        f"file = {write_wav(folder / f'{seed}.wav', other_take(audio, seed))}\n"
+        for seed in range(n_cages)
+    )
+    os.sync()
+    daemon = Daemon(folder, config).start()
+    try:
+        states, backlog_ms = Counter(), 0
+        for _ in range(seconds // 5):
+            time.sleep(5)
+            cages = daemon.ask("status")["cages"]
+            states.update(cage["state"] for cage in cages)
+            backlog_ms = max(backlog_ms, *(cage["backlog_ms"] for cage in cages))
+        used_s, memory_mb = cpu_by_thread_s(daemon), daemon.memory_mb("VmHWM")
+        daemon.stop()
+    finally:
+        daemon.kill()
+    [(calls, overheard)] = sql(daemon.state, "SELECT count(*), count(from_cage) FROM calls")
+    gaps = sql(daemon.state, "SELECT reason, count(*) FROM gaps GROUP BY reason")
+    clips = sum(1 for _ in daemon.state.glob("clips/*/*.wav"))
+    print(
+        f"{n_cages} cages: {calls - overheard} calls, {clips} clips, gaps {dict(gaps)}, states "
+        f"{dict(states)}; backlog at most {backlog_ms:.0f} ms; {memory_mb:.0f} MB"
+    )
+    shares = (f"{name} {own_s / seconds:.2f}" for name, own_s in used_s.most_common(6))
+    print("cores:", ", ".join(shares))
