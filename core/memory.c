@@ -1,9 +1,12 @@
 #include "core/memory.h"
 
 #include <stdarg.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void *or_abort(void *memory)
 {
@@ -22,6 +25,16 @@ void *memory_aligned(size_t bytes)
     size_t cache_line_bytes = 64;
     bytes = (bytes / cache_line_bytes + 1) * cache_line_bytes;
     return memset(or_abort(aligned_alloc(cache_line_bytes, bytes)), 0, bytes);
+}
+
+void *memory_resize_large(void *memory, size_t bytes)
+{
+    char *resized = or_abort(realloc(memory, bytes ? bytes : 1));
+    /* Huge pages save most of the time that it takes to touch it first. */
+    size_t n_before = (uintptr_t)resized % (size_t)getpagesize();
+    if (bytes > 8 << 20)
+        madvise(resized - n_before, n_before + bytes, MADV_HUGEPAGE);
+    return resized;
 }
 
 void *memory_copy(const void *from, size_t count, size_t item_bytes)

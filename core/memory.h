@@ -20,3 +20,6 @@ __attribute__((returns_nonnull)) void *memory_reserve(void *array, size_t *capac
 __attribute__((returns_nonnull)) void *memory_aligned(size_t bytes);
 __attribute__((returns_nonnull)) char *memory_text(const char *text);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *memory_format(const char *format, ...);
+
+/* As realloc, for what may be hundreds of megabytes. New bytes are not zeroed. */
+void *memory_resize_large(void *memory, size_t bytes);

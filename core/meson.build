@@ -20,6 +20,7 @@ core_library = static_library(
     'dictionary/kmeans.c',
     'dictionary/learn.c',
     'dictionary/lineage.c',
+    'dictionary/memo.c',
     'dictionary/merging.c',
     'dictionary/patch_line.c',
     'dictionary/shaping.c',

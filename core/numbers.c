@@ -5,6 +5,7 @@
 
 enum {
     MAX_RANKED_VALUES = 256,
+    RUN_VALUES = 32,
 };
 
 VECTORISED float vector_sum(const float *values, size_t count)
@@ -18,11 +19,32 @@ VECTORISED float vector_sum(const float *values, size_t count)
 
 VECTORISED float vector_dot(const float *a, const float *b, size_t count)
 {
-    float sum = 0;
+    /* Several vectors of sums, so that an addition need not wait for the one before. */
+    float sums[RUN_VALUES] = {0};
+    size_t n_in_runs = count < 4 * (size_t)RUN_VALUES ? 0 : count / RUN_VALUES * RUN_VALUES;
+    for (size_t first = 0; first < n_in_runs; first += RUN_VALUES)
+#pragma omp simd
+        for (size_t i = 0; i < RUN_VALUES; i++)
+            sums[i] += a[first + i] * b[first + i];
+    float sum = n_in_runs ? vector_sum(sums, RUN_VALUES) : 0;
 #pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = n_in_runs; i < count; i++)
         sum += a[i] * b[i];
     return sum;
+}
+
+VECTORISED size_t vector_next_above(const float *values, size_t first, size_t count, float min)
+{
+    for (int n_above = 0; first + RUN_VALUES <= count; first += RUN_VALUES) {
+#pragma omp simd reduction(+ : n_above)
+        for (size_t i = 0; i < RUN_VALUES; i++)
+            n_above += values[first + i] > min;
+        if (n_above)
+            break;
+    }
+    while (first < count && values[first] <= min)
+        first++;
+    return first;
 }
 
 VECTORISED size_t vector_peak(const float *values, size_t count)
@@ -45,7 +67,22 @@ VECTORISED size_t vector_peak(const float *values, size_t count)
     return (size_t)first;
 }
 
-float vector_normalise(float *values, size_t count)
+VECTORISED float vector_largest_size(const float *values, size_t count)
+{
+    /* Magnitudes order like their bits, and an integer maximum vectorises. */
+    int32_t top = 0;
+    for (size_t i = 0; i < count; i++) {
+        int32_t bits;
+        memcpy(&bits, values + i, sizeof bits);
+        bits &= INT32_MAX;
+        top = bits > top ? bits : top;
+    }
+    float largest;
+    memcpy(&largest, &top, sizeof largest);
+    return largest;
+}
+
+VECTORISED float vector_normalise(float *values, size_t count)
 {
     float length = sqrtf(vector_dot(values, values, count));
     float scale = length > 0 ? 1 / length : 0;

@@ -98,8 +98,12 @@ static inline double db_to_power(double db)
 
 float vector_sum(const float *values, size_t count);
 float vector_dot(const float *a, const float *b, size_t count);
+/* Index of the first value from `first` on that is above `min`; `count` if there is none. */
+size_t vector_next_above(const float *values, size_t first, size_t count, float min);
 /* Index of the first largest of `count` > 0 values, none of them negative. */
 size_t vector_peak(const float *values, size_t count);
+/* The largest absolute value. */
+float vector_largest_size(const float *values, size_t count);
 /* Scales to unit length and returns the length it had. Zeros stay zeros. */
 float vector_normalise(float *values, size_t count);
 void vector_sort(float *values, size_t count);

@@ -21,6 +21,9 @@ const struct health_words health_words[N_HEALTHS] = {
                                  "raised the gain, restart the daemon."},
     [HEALTH_OVERRUN] = {"overrun", "Audio was lost lately. The computer or USB bus is overloaded."},
     [HEALTH_HUNG] = {"hung", "The cage's thread has stopped. Restart the daemon."},
+    [HEALTH_OVERLOADED] = {"overloaded",
+                           "The processor is too busy to save in time. Stop other programs, "
+                           "or listen to fewer cages."},
     [HEALTH_DISK_SLOW] = {"disk_slow", "The disk is not keeping up. Events go out unsaved."},
     [HEALTH_DISK_FULL] = {"disk_full", "The disk is full or nearly so. Free some space."},
     [HEALTH_DISK_ERROR] = {"disk_error", "The store cannot be written. See the log."},

@@ -166,6 +166,19 @@ struct clustering cluster_calls(const struct features *features,
                                 const struct clustering_settings *settings,
                                 const struct prior *prior)
 {
+    struct memo memo = {0};
+    uint64_t *ids = NEW_ARRAY(uint64_t, features->n);
+    struct clustering result = cluster_calls_again(features, settings, prior, &memo, ids);
+    free(ids);
+    memo_forget(&memo);
+    return result;
+}
+
+struct clustering cluster_calls_again(const struct features *features,
+                                      const struct clustering_settings *settings,
+                                      const struct prior *prior, struct memo *memo,
+                                      const uint64_t *ids)
+{
     assert(features->n > 0);
     assert(settings->method != METHOD_KMEANS || settings->size > 0);
     static const enum coder coders[] = {[METHOD_LASSO] = CODER_LASSO,
@@ -174,12 +187,16 @@ struct clustering cluster_calls(const struct features *features,
     if (settings->method == METHOD_KMEANS)
         return cluster_by_kmeans(features, settings->size);
 
-    struct gram gram = features_gram(features);
+    struct gram gram = memo_take_gram(memo, features, ids);
     struct inliers inliers = inliers_find(features, &gram, settings->tau);
     gram_keep(&gram, inliers.calls, inliers.n);
+    uint64_t *node_ids = NEW_ARRAY(uint64_t, inliers.n);
+    for (size_t node = 0; node < inliers.n; node++)
+        node_ids[node] = ids[inliers.calls[node]];
     struct clustering result = {
         .n_distinct = inliers.n_distinct,
-        .graph = graph_of(&gram, coders[settings->method], (float)settings->lambda),
+        .graph = memo_make_graph(memo, gram, node_ids, coders[settings->method],
+                                 (float)settings->lambda),
         .node_calls = memory_copy(inliers.calls, inliers.n, sizeof *inliers.calls),
     };
 
@@ -196,7 +213,7 @@ struct clustering cluster_calls(const struct features *features,
         result.pieces[call] = inliers.nodes[call] < 0 ? -1 : pieces[inliers.nodes[call]];
     free(pieces);
     inliers_free(&inliers);
-    gram_free(&gram);
+
     return result;
 }
 

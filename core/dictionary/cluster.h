@@ -5,7 +5,7 @@
  * graph of those codes (graph.h) is cut by spectral clustering (spectral.h). Unlike in the paper,
  * the number of types can be found, by cutting too finely and merging (merging.h). */
 #pragma once
-#include "core/dictionary/graph.h"
+#include "core/dictionary/memo.h"
 #include "core/dictionary/similarity.h"
 
 enum {
@@ -48,6 +48,12 @@ struct prior {
 struct clustering cluster_calls(const struct features *features,
                                 const struct clustering_settings *settings,
                                 const struct prior *prior);
+/* The same, with what the last clustering has left in `memo`. An id stands for one call for good.
+ */
+struct clustering cluster_calls_again(const struct features *features,
+                                      const struct clustering_settings *settings,
+                                      const struct prior *prior, struct memo *memo,
+                                      const uint64_t *ids);
 void clustering_free(struct clustering *clustering);
 
 /* Each call's type, which the caller frees. An outlier joins the most similar centroid. Fills in

@@ -11,6 +11,7 @@
 
 enum {
     ADDED_PER_ROUND = 32,
+
     MAX_ROUNDS = 50,
     MAX_SWEEPS = 2000,
 };
@@ -39,9 +40,8 @@ static size_t grow_working_set(struct code *code, const float *correlation, size
     uint32_t *added = code->calls + code->n_terms;
     size_t room = size_min(ADDED_PER_ROUND, CODE_MAX_TERMS - code->n_terms);
     size_t n_added = 0;
-    for (size_t other = 0; room && other < n; other++) {
-        if (correlation[other] <= min)
-            continue;
+    for (size_t other = 0; room && (other = vector_next_above(correlation, other, n, min)) < n;
+         other++) {
         size_t place = n_added < room ? n_added++ : room - 1;
         for (; place && correlation[added[place - 1]] < correlation[other]; place--)
             added[place] = added[place - 1];
@@ -104,7 +104,8 @@ void code_by_lasso(const struct gram *gram, size_t call, float lambda, float *sc
                    struct code *code)
 {
     assert(call < gram->n);
-    code->n_terms = 0;
+    coordinate_descent(gram, call, lambda, code);
+    drop_zero_terms(code);
     for (int round = 0; round < MAX_ROUNDS; round++) {
         correlate_residual(gram, call, code, scratch);
         if (!grow_working_set(code, scratch, gram->n, lambda + LASSO_TOLERANCE))

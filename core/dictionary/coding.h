@@ -17,7 +17,7 @@ struct code {
 
 /* Minimises 1/2 |s - Sy|^2 + lambda |y|_1 with y[call] = 0, to within LASSO_TOLERANCE in the
  * optimality conditions, unless that takes more than CODE_MAX_TERMS.
- * `scratch` holds gram->n values. */
+ * It starts from the code given, which may have no terms. `scratch` holds gram->n values. */
 #define LASSO_TOLERANCE 1e-3F
 void code_by_lasso(const struct gram *gram, size_t call, float lambda, float *scratch,
                    struct code *code);

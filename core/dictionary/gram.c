@@ -11,18 +11,30 @@ enum {
     TILE = 32, /* the triangle is mirrored in tiles of this size, which fit the cache */
 };
 
-struct gram gram_of(const float *vectors, size_t n, size_t dimensions)
+struct gram gram_triangle_of(const float *vectors, size_t n, size_t dimensions)
 {
-    struct gram gram = {NEW_ARRAY(float, n *n), n};
+    struct gram gram = {memory_resize_large(NULL, n * n * sizeof(float)), n};
     if (n)
         cblas_ssyrk(CblasRowMajor, CblasLower, CblasNoTrans, (int)n, (int)dimensions, 1, vectors,
                     (int)dimensions, 0, gram.cells, (int)n);
+    return gram;
+}
+
+void gram_mirror(struct gram *gram)
+{
+    size_t n = gram->n;
     for (size_t top = 0; top < n; top += TILE)
         for (size_t left = top; left < n; left += TILE)
             for (size_t row = top; row < size_min(top + TILE, n); row++)
                 for (size_t column = size_max(left, row + 1); column < size_min(left + TILE, n);
                      column++)
-                    gram.cells[row * n + column] = gram.cells[column * n + row];
+                    gram->cells[row * n + column] = gram->cells[column * n + row];
+}
+
+struct gram gram_of(const float *vectors, size_t n, size_t dimensions)
+{
+    struct gram gram = gram_triangle_of(vectors, n, dimensions);
+    gram_mirror(&gram);
     return gram;
 }
 
@@ -44,4 +56,27 @@ void gram_keep(struct gram *gram, const size_t *kept, size_t n_kept)
             *to++ = from[kept[column]];
     }
     gram->n = n_kept;
+}
+
+void gram_spread(struct gram *gram, const size_t *places, size_t n)
+{
+    gram->cells = memory_resize_large(gram->cells, n * n * sizeof(float));
+    for (size_t row = gram->n; row--;) {
+        const float *from = gram_row(gram, row);
+        float *to = gram->cells + places[row] * n;
+        for (size_t column = gram->n; column--;)
+            to[places[column]] = from[column];
+    }
+    gram->n = n;
+}
+
+void gram_set_rows(struct gram *gram, const size_t *places, const float *rows, size_t n_rows)
+{
+    size_t n = gram->n;
+    for (size_t top = 0; top < n; top += TILE)
+        for (size_t i = 0; i < n_rows; i++)
+            for (size_t other = top; other < size_min(top + TILE, n); other++)
+                gram_row(gram, other)[places[i]] = rows[i * n + other];
+    for (size_t i = 0; i < n_rows; i++)
+        memcpy(gram_row(gram, places[i]), rows + i * n, n * sizeof *rows);
 }

@@ -25,6 +25,11 @@ enum coder {
 };
 
 struct graph graph_of(const struct gram *gram, enum coder coder, float lambda);
+/* The same in two steps. In `codes`, each call has an edge to each of its terms, with that term's
+ * sign. The LASSO starts from `guesses`, which may be NULL. */
+struct graph codes_of(const struct gram *gram, enum coder coder, float lambda,
+                      const struct graph *guesses);
+struct graph graph_of_codes(const struct graph *codes);
 void graph_free(struct graph *graph);
 
 float graph_degree(const struct graph *graph, size_t node);

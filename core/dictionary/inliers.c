@@ -20,31 +20,40 @@ static size_t deduplicate(const struct features *features, const struct gram *gr
     size_t n_distinct = 0;
     for (size_t call = 0; call < gram->n; call++) {
         const float *row = gram_row(gram, call);
-        size_t index = 0;
-        while (index < n_distinct &&
-               (row[distinct[index]] < MIN_COPY_SIMILARITY ||
-                !features_are_copies(features, call, distinct[index], row[distinct[index]])))
-            index++;
-        if (index == n_distinct)
+        size_t other = 0;
+        while ((other = vector_next_above(row, other, call, MIN_COPY_SIMILARITY)) < call &&
+               (distinct[originals[other]] != other ||
+                !features_are_copies(features, call, other, row[other])))
+            other++;
+        if (other == call)
             distinct[n_distinct++] = call;
-        originals[call] = index;
+        originals[call] = other == call ? n_distinct - 1 : originals[other];
     }
     return n_distinct;
 }
 
-static float *nearest_similarities(const struct gram *gram, const size_t *distinct,
-                                   size_t n_distinct)
+/* Of each distinct call to any other. Copies are weighed by 0, so that whole rows can be read. */
+VECTORISED static float *nearest_similarities(const struct gram *gram, const size_t *distinct,
+                                              size_t n_distinct)
 {
-    float *best = NEW_ARRAY(float, n_distinct);
-    for (size_t a = 0; a < n_distinct; a++) {
-        const float *row = gram_row(gram, distinct[a]);
-        float own = 0;
-        for (size_t b = 0; b < a; b++) {
-            own = larger(own, row[distinct[b]]);
-            best[b] = larger(best[b], row[distinct[b]]);
+    float *restrict best = NEW_ARRAY(float, gram->n);
+    float *restrict weights = NEW_ARRAY(float, gram->n);
+    float *restrict weighed = NEW_ARRAY(float, gram->n);
+    for (size_t index = 0; index < n_distinct; index++) {
+        size_t call = distinct[index];
+        const float *row = gram_row(gram, call);
+#pragma omp simd
+        for (size_t other = 0; other < call; other++) {
+            weighed[other] = weights[other] * row[other];
+            best[other] = larger(best[other], row[other]);
         }
-        best[a] = own;
+        best[call] = vector_largest_size(weighed, call);
+        weights[call] = 1;
     }
+    for (size_t index = 0; index < n_distinct; index++)
+        best[index] = best[distinct[index]];
+    free(weighed);
+    free(weights);
     return best;
 }
 

@@ -21,7 +21,7 @@ struct kmeans_run {
     size_t n, dimensions, k;
     float *squared_norms; /* of the points */
     float *centres;
-    float *products; /* of each point with each centre */
+    float *products; /* of each centre with each point */
     int *groups;
 };
 
@@ -74,33 +74,32 @@ static void seed_centres(struct kmeans_run *run, struct random *random)
 }
 
 /* Gives each point to its nearest centre. Returns the sum of squared distances. */
-static double assign_points(struct kmeans_run *run)
+VECTORISED static double assign_points(struct kmeans_run *run)
 {
     int dimensions = (int)run->dimensions;
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)run->n, (int)run->k, dimensions, 1,
-                run->points, dimensions, run->centres, dimensions, 0, run->products, (int)run->k);
-    float *squared_norms = NEW_ARRAY(float, run->k);
+    size_t n = run->n;
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)run->k, (int)n, dimensions, 1,
+                run->centres, dimensions, run->points, dimensions, 0, run->products, (int)n);
+    float *nearest = run->products; /* the first centre's row becomes that of the nearest */
+    int *groups = memset(run->groups, 0, n * sizeof *groups);
     for (size_t centre = 0; centre < run->k; centre++) {
         const float *vector = run->centres + centre * run->dimensions;
-        squared_norms[centre] = vector_dot(vector, vector, run->dimensions);
+        float squared_norm = vector_dot(vector, vector, run->dimensions);
+        float *distances = run->products + centre * n;
+#pragma omp simd
+        for (size_t i = 0; i < n; i++) {
+            distances[i] = squared_norm - 2 * distances[i];
+            groups[i] += ((int)centre - groups[i]) * (distances[i] < nearest[i]);
+            nearest[i] = smaller(distances[i], nearest[i]);
+        }
     }
     double cost = 0;
-    for (size_t i = 0; i < run->n; i++) {
-        float min = INFINITY;
-        for (size_t centre = 0; centre < run->k; centre++) {
-            float distance = squared_norms[centre] - 2 * run->products[i * run->k + centre];
-            if (distance < min) {
-                min = distance;
-                run->groups[i] = (int)centre;
-            }
-        }
-        cost += min + run->squared_norms[i];
-    }
-    free(squared_norms);
+    for (size_t i = 0; i < n; i++)
+        cost += nearest[i] + run->squared_norms[i];
     return cost;
 }
 
-static void move_centres(struct kmeans_run *run)
+VECTORISED static void move_centres(struct kmeans_run *run)
 {
     float *counts = NEW_ARRAY(float, run->k);
     for (size_t i = 0; i < run->n; i++) {

@@ -33,16 +33,23 @@ static struct type_match *label_all(const struct dictionary *dictionary,
 
 static struct clustering cluster_with_prior(const struct dictionary *previous,
                                             const struct type_match *previous_matches,
+                                            const struct training_set *training_set,
                                             const struct features *features,
                                             const struct learning *learning)
 {
-    if (!previous || learning->afresh)
-        return cluster_calls(features, &learning->clustering, NULL);
     int *labels = NEW_ARRAY(int, features->n);
-    for (size_t i = 0; i < features->n; i++)
+    uint64_t *ids = NEW_ARRAY(uint64_t, features->n);
+    for (size_t i = 0; i < features->n; i++) {
         labels[i] = previous_matches[i].label;
-    struct prior prior = {labels, previous->n_distinct_calls};
-    struct clustering clustering = cluster_calls(features, &learning->clustering, &prior);
+        ids[i] = training_set->calls[i]->id;
+    }
+    struct prior own = {labels, previous ? previous->n_distinct_calls : 0};
+    const struct prior *prior = previous && !learning->afresh ? &own : NULL;
+    struct clustering clustering =
+        learning->memo
+            ? cluster_calls_again(features, &learning->clustering, prior, learning->memo, ids)
+            : cluster_calls(features, &learning->clustering, prior);
+    free(ids);
     free(labels);
     return clustering;
 }
@@ -109,8 +116,8 @@ static struct dictionary *learn(const char *id, const struct dictionary *previou
     struct type_match *previous_matches = label_all(previous, training_set, &features);
     int grid_version = training_set->calls[0]->patch.grid_version;
     bool is_comparable = previous && previous->grid_version == grid_version;
-    struct clustering clustering =
-        cluster_with_prior(is_comparable ? previous : NULL, previous_matches, &features, learning);
+    struct clustering clustering = cluster_with_prior(
+        is_comparable ? previous : NULL, previous_matches, training_set, &features, learning);
 
     struct features means = features_create(features.shaping, clustering.n_pieces);
     features_average(&features, clustering.pieces, &means);

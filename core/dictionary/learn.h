@@ -12,6 +12,7 @@ struct learning {
     bool afresh;
     struct issued issued; /* by versions that are lost, if that is beyond the previous one */
     const struct curation *curation; /* says which types are held; may be NULL */
+    struct memo *memo; /* of this dictionary's last learning, which saves time; may be NULL */
 };
 
 /* The training set has at least one call, all of one grid version; their matches are updated.

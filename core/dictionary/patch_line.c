@@ -33,14 +33,19 @@ static float ridge_row(const uint8_t *cells, size_t peak)
 }
 
 /* Of the columns that are not silent. Returns how many. */
-static size_t trace(const struct patch *patch, struct note_point *points)
+VECTORISED static size_t trace(const struct patch *patch, struct note_point *points)
 {
     size_t peaks[PATCH_COLUMNS] = {0};
     float loudest = 0;
     for (size_t column = 0; column < PATCH_COLUMNS; column++) {
         const uint8_t *cells = patch->cells[column];
-        for (size_t row = 0; row < GRID_ROWS; row++)
-            peaks[column] = cells[row] > cells[peaks[column]] ? row : peaks[column];
+        /* The row is in the low bits, so that one maximum finds the first loudest. */
+        int16_t top = 0;
+        for (int16_t row = 0; row < GRID_ROWS; row++) {
+            int16_t key = (int16_t)(cells[row] * GRID_ROWS + GRID_ROWS - 1 - row);
+            top = (int16_t)(key > top ? key : top);
+        }
+        peaks[column] = (size_t)(GRID_ROWS - 1 - top % GRID_ROWS);
         loudest = larger(loudest, cells[peaks[column]]);
     }
     size_t n = 0;

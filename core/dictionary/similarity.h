@@ -36,6 +36,9 @@ size_t features_nearest(const struct features *features, const float *vector, st
 bool features_are_copies(const struct features *features, size_t a, size_t b, float similarity);
 
 struct gram features_gram(const struct features *features);
+/* Works out only the rows and columns of these calls. */
+void features_fill_gram(const struct features *features, const size_t *calls, size_t n_calls,
+                        struct gram *gram);
 
 /* Adds the calls of each group to that group's entry in `means`, which start as zeros, and scales
  * the sums to means of unit length. A call whose group is negative is left out. */

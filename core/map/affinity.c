@@ -37,7 +37,7 @@ enum state {
 struct neighbour_list {
     enum state state;
     size_t n, n_used;
-    uint32_t *slots;
+    uint16_t *slots;
     float *distances; /* squared */
     float *probabilities;
     float precision; /* p(j|i) is proportional to 2^(-precision * squared distance) */
@@ -50,11 +50,11 @@ struct affinity {
     struct neighbour_list *points;
     bool *removed; /* since the last update */
     float *vectors, *squared_norms;
-    float *batch_vectors, *batch_products;
 };
 
 struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perplexity)
 {
+    assert(n_slots <= UINT16_MAX);
     struct affinity *self = NEW(struct affinity);
     *self = (struct affinity){
         .n_slots = n_slots,
@@ -66,10 +66,9 @@ struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perpl
         .removed = NEW_ARRAY(bool, n_slots),
         .vectors = NEW_ARRAY(float, n_slots *dimensions),
         .squared_norms = NEW_ARRAY(float, n_slots),
-        .batch_vectors = NEW_ARRAY(float, BATCH *dimensions),
-        .batch_products = NEW_ARRAY(float, BATCH *n_slots),
+
     };
-    uint32_t *slots = NEW_ARRAY(uint32_t, n_slots * self->max_neighbours);
+    uint16_t *slots = NEW_ARRAY(uint16_t, n_slots * self->max_neighbours);
     float *values = NEW_ARRAY(float, 2 * n_slots * self->max_neighbours);
     for (size_t slot = 0; slot < n_slots; slot++) {
         self->points[slot].slots = slots + slot * self->max_neighbours;
@@ -89,8 +88,7 @@ void affinity_destroy(struct affinity *affinity)
     free(affinity->removed);
     free(affinity->vectors);
     free(affinity->squared_norms);
-    free(affinity->batch_vectors);
-    free(affinity->batch_products);
+
     free(affinity);
 }
 
@@ -140,7 +138,7 @@ static void insert_neighbour(const struct affinity *self, struct neighbour_list 
         point->slots[place] = point->slots[place - 1];
     }
     point->distances[place] = distance;
-    point->slots[place] = (uint32_t)slot;
+    point->slots[place] = (uint16_t)slot;
 }
 
 /* Makes one point's list from its inner products with all points. A new point is also inserted in
@@ -168,14 +166,17 @@ static void list_neighbours(struct affinity *self, size_t slot, const float *pro
 static void list_batch(struct affinity *self, const size_t *slots, size_t count)
 {
     int dimensions = (int)self->dimensions;
+    float *vectors = NEW_ARRAY(float, count * self->dimensions);
+    float *products = NEW_ARRAY(float, count * self->n_slots);
     for (size_t i = 0; i < count; i++)
-        memcpy(self->batch_vectors + i * self->dimensions,
-               self->vectors + slots[i] * self->dimensions, self->dimensions * sizeof(float));
+        memcpy(vectors + i * self->dimensions, self->vectors + slots[i] * self->dimensions,
+               self->dimensions * sizeof(float));
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, (int)count, (int)self->n_slots, dimensions,
-                1, self->batch_vectors, dimensions, self->vectors, dimensions, 0,
-                self->batch_products, (int)self->n_slots);
+                1, vectors, dimensions, self->vectors, dimensions, 0, products, (int)self->n_slots);
     for (size_t i = 0; i < count; i++)
-        list_neighbours(self, slots[i], self->batch_products + i * self->n_slots);
+        list_neighbours(self, slots[i], products + i * self->n_slots);
+    free(products);
+    free(vectors);
 }
 
 /* Sets the probabilities at the point's precision. Returns their entropy in bits, and in *slope

@@ -11,7 +11,7 @@ struct affinity;
 
 struct neighbours {
     size_t n;
-    const uint32_t *slots; /* nearest first */
+    const uint16_t *slots; /* nearest first */
     const float *probabilities;
     float squared_radius; /* the squared distance to the last */
 };

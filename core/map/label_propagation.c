@@ -37,7 +37,7 @@ struct mapped_call {
 };
 
 struct label_propagation {
-    const struct map *map;
+    struct map *map;
     struct named_call *examples;
     size_t n_examples;
     struct features example_features;
@@ -55,7 +55,7 @@ static int name_of_example(const struct label_propagation *propagation, size_t e
     return first;
 }
 
-struct label_propagation *label_propagation_create(const struct map *map, enum shaping shaping,
+struct label_propagation *label_propagation_create(struct map *map, enum shaping shaping,
                                                    const struct named_call *examples, size_t count)
 {
     struct label_propagation *propagation = NEW(struct label_propagation);

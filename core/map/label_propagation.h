@@ -20,7 +20,7 @@ struct named_call {
 /* Called when a call's name is first set, or changes. */
 typedef void label_propagation_listener_fn(void *user, uint64_t call, const char *name);
 
-struct label_propagation *label_propagation_create(const struct map *map, enum shaping shaping,
+struct label_propagation *label_propagation_create(struct map *map, enum shaping shaping,
                                                    const struct named_call *examples, size_t count);
 void label_propagation_destroy(struct label_propagation *propagation);
 

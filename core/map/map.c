@@ -34,7 +34,7 @@ struct map {
     struct affinity *affinity;
     struct repulsion *repulsion;
     struct links links;
-    size_t links_capacity;
+
     struct random random;
 };
 
@@ -135,9 +135,13 @@ static void make_links(struct map *map)
     uint32_t window = (uint32_t)map->settings.window_slices;
     uint32_t first_slot = (uint32_t)slot_of(map, 0);
     size_t n_links = 0;
+    for (size_t index = 0; index < map->n; index++)
+        n_links += affinity_of(map->affinity, slot_of(map, index)).n;
+    links->items = memory_resize_large(links->items, n_links * sizeof *links->items);
+    n_links = 0;
     for (size_t index = 0; index < map->n; index++) {
         struct neighbours near = affinity_of(map->affinity, slot_of(map, index));
-        RESERVE(links->items, map->links_capacity, n_links + near.n);
+
         float scale = 1 / (vector_sum(near.probabilities, near.n) * (float)map->n);
         for (size_t i = 0; i < near.n; i++) {
             uint32_t slot = near.slots[i];
@@ -247,12 +251,19 @@ void map_resume(struct map *map, const struct map_view *view)
                 map->settings.dimensions == 3 ? (float)random_normal(&map->random) : 0;
     }
     affinity_update(map->affinity);
-    make_links(map);
 }
 
-const struct links *map_links(const struct map *map)
+const struct links *map_links(struct map *map)
 {
+    if (!map->links.items)
+        make_links(map);
     return &map->links;
+}
+
+void map_drop_links(struct map *map)
+{
+    free(map->links.items);
+    map->links.items = NULL;
 }
 
 bool map_is_near(const struct map *map, size_t index, const float features[MAP_FEATURES])

@@ -55,7 +55,9 @@ struct map_view map_view(const struct map *map);
 void map_resume(struct map *map, const struct map_view *view);
 
 /* The affinities of the latest step. */
-const struct links *map_links(const struct map *map);
+const struct links *map_links(struct map *map);
+/* They are a third of its memory, and are made again when they are needed. */
+void map_drop_links(struct map *map);
 
 /* The point's feature vector, in which its neighbours are found. */
 void map_describe(const struct map *map, const struct map_point *point,

@@ -1,5 +1,6 @@
 #include "core/rack/copy_match.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -82,14 +83,15 @@ static float closeness(const struct peak_log *log, struct point point, int lag,
 static int vote_on_lag(const struct peak_log *log, const struct point *points, size_t n,
                        size_t stride, int expected, float *best)
 {
-    float votes[N_LAGS];
-    for (int lag = -MAX_LAG_COLUMNS; lag <= MAX_LAG_COLUMNS; lag++) {
-        /* A flat call fits many lags, of which the likeliest is taken. */
-        float *own = &votes[lag + MAX_LAG_COLUMNS];
-        *own = 0.01F * positive_part((float)(N_LAGS - abs(lag - expected))) / N_LAGS * (float)n;
-        for (size_t i = stride / 2; i < n; i += stride)
-            *own += closeness(log, points[i], lag, &(struct peak){0});
-    }
+    static_assert((int)N_LAGS <= (int)VOTED_COLUMNS, "each lag has a vote");
+    float votes[VOTED_COLUMNS] = {0};
+    /* A flat call fits many lags, of which the likeliest is taken. */
+    for (int i = 0; i < N_LAGS; i++)
+        votes[i] = 0.01F * positive_part((float)(N_LAGS - abs(i - MAX_LAG_COLUMNS - expected))) /
+                   N_LAGS * (float)n;
+    for (size_t i = stride / 2; i < n; i += stride)
+        peak_log_add_closeness(log, points[i].their_column + MAX_LAG_COLUMNS, points[i].hz,
+                               points[i].tolerance_hz, votes);
     size_t place = vector_peak(votes, N_LAGS);
     *best = votes[place];
     return (int)place - MAX_LAG_COLUMNS;

@@ -35,6 +35,7 @@ struct peak_log {
     /* From the top: 16 bits of pitch, 8 of level in half dB, 7 of SNR, and whether it is steady. 0
      * ends a column's peaks. */
     _Atomic uint32_t (*columns)[MAX_PEAKS];
+    _Atomic uint64_t *pitches; /* those of each column again, in one word, to be scanned quickly */
     struct logged_envelope {
         atomic_bool is_loud; /* the words are valid */
         _Atomic uint64_t words[ENVELOPE_WORDS];
@@ -54,6 +55,7 @@ struct peak_log *peak_log_create(size_t n_columns)
     for (log->capacity = 1; log->capacity < n_columns;)
         log->capacity *= 2;
     log->columns = memory_zeroed(log->capacity, sizeof *log->columns);
+    log->pitches = memory_zeroed(log->capacity, sizeof *log->pitches);
     log->envelopes = NEW_ARRAY(struct logged_envelope, log->capacity);
     log->hop_s = 1;
     return log;
@@ -62,6 +64,7 @@ struct peak_log *peak_log_create(size_t n_columns)
 void peak_log_destroy(struct peak_log *log)
 {
     free((void *)log->columns);
+    free((void *)log->pitches);
     free(log->envelopes);
     free(log);
 }
@@ -77,14 +80,18 @@ struct log_clock peak_log_clock(const struct peak_log *log)
     return (struct log_clock){log->origin_s, log->hop_s, log->end};
 }
 
-VECTORISED static size_t count_loud_bins(const float *power, const float *noise_floor, size_t first,
-                                         size_t end)
+/* From the first to the last; empty if none is loud. */
+VECTORISED static struct span find_loud_bins(const struct spectrogram *spectrogram,
+                                             const float *power, const float *noise_floor)
 {
-    int count = 0;
-#pragma omp simd reduction(+ : count)
-    for (size_t bin = first; bin < end; bin++)
-        count += power[bin] > min_peak_snr * noise_floor[bin];
-    return (size_t)count;
+    int32_t first = INT32_MAX, end = 0;
+    for (int32_t bin = (int32_t)spectrogram->low_bin; bin < (int32_t)spectrogram->high_bin; bin++) {
+        int32_t is_loud = -(int32_t)(power[bin] > min_peak_snr * noise_floor[bin]);
+        int32_t as_first = bin | (~is_loud & INT32_MAX), as_end = (bin + 1) & is_loud;
+        first = as_first < first ? as_first : first;
+        end = as_end > end ? as_end : end;
+    }
+    return (struct span){end ? (uint64_t)first : 0, (uint64_t)end};
 }
 
 VECTORISED static void keep_loud_bins(const float *power, const float *noise_floor, size_t n,
@@ -104,11 +111,10 @@ static bool stands_out(const struct spectrogram *spectrogram, const float *power
 }
 
 static size_t find_peaks(const struct spectrogram *spectrogram, const float *noise_floor,
-                         struct column column, struct peak *peaks)
+                         struct column column, struct span loud_bins, struct peak *peaks)
 {
-    size_t first = spectrogram->low_bin;
-    size_t end =
-        size_min(size_min(spectrogram->high_bin, spectrogram->n_bins - 1), first + MAX_BAND_BINS);
+    size_t first = loud_bins.first;
+    size_t end = size_min(loud_bins.end, first + MAX_BAND_BINS);
 
     float loud[MAX_BAND_BINS];
     keep_loud_bins(column.power + first, noise_floor + first, end - first, loud);
@@ -162,14 +168,16 @@ static uint8_t pack_level(float level_db)
 }
 
 static void log_envelope(struct logged_envelope *logged, const struct spectrogram *spectrogram,
-                         const float *noise_floor, const float *power)
+                         const float *noise_floor, const float *power, struct span loud_bins)
 {
     struct envelope envelope = {0};
-    for (size_t bin = spectrogram->low_bin; bin < spectrogram->high_bin; bin++) {
+    float bands_per_bin = (float)spectrogram->bin_hz / ENVELOPE_BAND_HZ;
+    for (size_t bin = loud_bins.first; bin < loud_bins.end; bin++) {
         if (power[bin] <= min_peak_snr * noise_floor[bin])
             continue;
-        double band = ((double)bin * spectrogram->bin_hz - ENVELOPE_LOW_HZ) / ENVELOPE_BAND_HZ;
-        uint8_t *level = &envelope.levels[(size_t)clamp(band, 0, ENVELOPE_BANDS - 1)];
+        size_t band = size_less((size_t)(int)((float)(int)bin * bands_per_bin),
+                                ENVELOPE_LOW_HZ / ENVELOPE_BAND_HZ);
+        uint8_t *level = &envelope.levels[size_min(band, ENVELOPE_BANDS - 1)];
         *level = (uint8_t)size_max(*level, pack_level(DB_PER_DOUBLING * quick_log2(power[bin])));
     }
     uint64_t words[ENVELOPE_WORDS];
@@ -189,18 +197,23 @@ void peak_log_add(struct peak_log *log, const struct spectrogram *spectrogram,
 {
     struct peak peaks[MAX_PEAKS];
     struct column cells = spectrogram_column(spectrogram, column);
-    bool is_loud =
-        count_loud_bins(cells.power, noise_floor, spectrogram->low_bin, spectrogram->high_bin);
-    size_t n = is_loud ? find_peaks(spectrogram, noise_floor, cells, peaks) : 0;
+    struct span loud_bins = find_loud_bins(spectrogram, cells.power, noise_floor);
+    bool is_loud = loud_bins.end;
+    size_t n = is_loud ? find_peaks(spectrogram, noise_floor, cells, loud_bins, peaks) : 0;
     mark_steady_peaks(log, peaks, n);
     int64_t end = atomic_load_explicit(&log->end, memory_order_relaxed);
     struct logged_envelope *envelope = &log->envelopes[(size_t)end & (log->capacity - 1)];
     if (is_loud)
-        log_envelope(envelope, spectrogram, noise_floor, cells.power);
+        log_envelope(envelope, spectrogram, noise_floor, cells.power, loud_bins);
     atomic_store_explicit(&envelope->is_loud, is_loud, memory_order_relaxed);
     for (size_t i = 0; i < size_min(n + 1, MAX_PEAKS); i++)
         atomic_store_explicit(&log->columns[(size_t)end & (log->capacity - 1)][i],
                               i < n ? pack(peaks[i]) : 0, memory_order_relaxed);
+    uint64_t pitches = 0;
+    for (size_t i = n; i--;)
+        pitches = pitches << 16 | pack_hz(peaks[i].hz);
+    atomic_store_explicit(&log->pitches[(size_t)end & (log->capacity - 1)], pitches,
+                          memory_order_relaxed);
     atomic_store_explicit(&log->end, end + 1, memory_order_release);
 }
 
@@ -250,6 +263,33 @@ size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak pea
                                  .is_steady = bits & 1};
     }
     return n;
+}
+
+VECTORISED void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, float hz,
+                                       float tolerance_hz, float *votes)
+{
+    int64_t end = log->end;
+    size_t capacity = log->capacity;
+    _Atomic uint64_t *logged = log->pitches;
+    uint64_t words[VOTED_COLUMNS] = {0};
+    int64_t n_later = last_column - end + 1;
+    int64_t n_held = last_column + 1 - (int64_t)size_less((size_t)end + 1, capacity);
+    uint64_t any = 0;
+    for (int64_t i = n_later > 0 ? n_later : 0; i < n_held && i < VOTED_COLUMNS; i++)
+        any |= words[i] = atomic_load_explicit(&logged[(size_t)(last_column - i) & (capacity - 1)],
+                                               memory_order_relaxed);
+    if (!any)
+        return;
+    float scale = 1 / tolerance_hz;
+#pragma omp simd
+    for (size_t i = 0; i < VOTED_COLUMNS; i++) {
+        float nearest_hz = INFINITY;
+        for (int peak = 0; peak < MAX_PEAKS; peak++)
+            nearest_hz =
+                smaller(nearest_hz,
+                        fabsf((float)(HZ_STEP * (int32_t)(words[i] >> 16 * peak & 0xffff)) - hz));
+        votes[i] += positive_part(1 - nearest_hz * scale * nearest_hz * scale);
+    }
 }
 
 float peak_log_level_near(const struct peak_log *log, int64_t column, int reach, float hz)

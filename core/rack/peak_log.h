@@ -10,6 +10,7 @@
 
 enum {
     MAX_PEAKS = 4,
+    VOTED_COLUMNS = 88,
     LOGGED_CONTOUR_POINTS = 128,
 };
 
@@ -56,6 +57,10 @@ void peak_log_add(struct peak_log *log, const struct spectrogram *spectrogram,
                   const float *noise_floor, uint64_t column);
 /* Returns how many: none for a column that the log does not hold. */
 size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak peaks[MAX_PEAKS]);
+/* Adds to a vote for each of VOTED_COLUMNS, from this one backwards: from 1 for a peak at this
+ * pitch, to 0 at the tolerance. */
+void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, float hz,
+                            float tolerance_hz, float *votes);
 /* The level of the loudest peak near this pitch, within so many columns; -INFINITY if none. */
 float peak_log_level_near(const struct peak_log *log, int64_t column, int reach, float hz);
 

@@ -176,15 +176,7 @@ VECTORISED static void add_column(struct spectrogram *self)
     combine_powers(*transform, self->window_frames / 2, column.power);
 
     const float *hop = audio + (self->window_frames - self->hop_frames) / 2;
-    /* Magnitudes order like their bits, and an integer maximum vectorises. */
-    int32_t peak_bits = 0;
-    for (size_t i = 0; i < self->hop_frames; i++) {
-        int32_t bits;
-        memcpy(&bits, hop + i, sizeof bits);
-        bits &= INT32_MAX;
-        peak_bits = bits > peak_bits ? bits : peak_bits;
-    }
-    memcpy(column.peak, &peak_bits, sizeof peak_bits);
+    *column.peak = vector_largest_size(hop, self->hop_frames);
 }
 
 static void copy_column(struct spectrogram *self)

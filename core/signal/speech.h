@@ -10,8 +10,9 @@ enum {
 
 struct speech_filter {
     struct speech_section {
-        double gain, feedback[2], state[2];
+        float gain, feedback[2], state[2];
     } sections[SPEECH_FILTER_SECTIONS];
+    size_t settling_frames; /* after which it has forgotten its state */
 };
 
 /* At a rate too low to carry ultrasound, it removes everything. */

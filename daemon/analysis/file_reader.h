@@ -18,6 +18,7 @@ struct file_reader {
     const struct audio_config *audio;
     struct reading_options options;
     bool compares_channels;
+    bool has_spare_core; /* on which the audio can be transformed ahead */
     const char *path;
     const struct sheet *sheet;               /* may be NULL */
     size_t file;                             /* as that counts */

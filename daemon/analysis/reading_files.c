@@ -77,6 +77,9 @@ static size_t choose_readers(const struct analysis *analysis, const struct cage 
             .earlier = &analysis->earlier,
             .table = plan->reading.uses_segments ? &analysis->tables.items[i] : NULL};
     }
+    /* Cores fall idle as the last files are read. */
+    for (size_t i = 0; i < n; i++)
+        readers[i].has_spare_core = plan->n_jobs == 1 || i + plan->n_jobs > n;
     char *text = json_finish(paths);
     transaction_note_files(transaction, text);
     transaction_note_files_done(transaction, 0, n);

@@ -1,6 +1,7 @@
 #include "daemon/audio/audio_writer.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 #include "daemon/audio/clips.h"
 #include "daemon/audio/continuous_audio.h"
 #include "daemon/system/files.h"
@@ -11,9 +12,10 @@
 #include <stdlib.h>
 
 enum {
-    MAX_WAITING_FRAMES = 16 << 20,
+    MIN_WAITING_LIMIT_FRAMES = 16 << 20,
+    WAITING_FRAMES_PER_CAGE = 1 << 20, /* four seconds of unbroken calling */
     /* A source that can wait needs only enough ahead to keep the writer busy. */
-    ENOUGH_WAITING_FRAMES = MAX_WAITING_FRAMES / 8,
+    ENOUGH_WAITING_FRAMES = MIN_WAITING_LIMIT_FRAMES / 8,
 };
 static const double alarm_s = 10; /* for which a loss shows in the health */
 static const double disk_check_s = 1;
@@ -27,7 +29,7 @@ struct audio_writer {
     const struct clock *clock;
     struct worker *worker;
     struct handoff chunks;
-    atomic_size_t n_waiting_frames;
+    atomic_size_t n_waiting_frames, n_cages;
     _Atomic double alarm_until_s;
     _Atomic enum health alarm;
     atomic_bool is_short_of_disk;
@@ -147,7 +149,7 @@ struct audio_writer *audio_writer_create(const char *store_folder,
     writer->clips_mb = NAN;
     writer->patient_until_s = folder_free_mb(store_folder) < config->reserve_mb ? 0 : INFINITY;
     writer->worker = worker_start((struct worker_job){
-        .name = "audio", .niceness = 2, .max_round_s = 600, .round = write_round, .user = writer});
+        .name = "audio", .niceness = 1, .max_round_s = 600, .round = write_round, .user = writer});
     return writer;
 }
 
@@ -175,14 +177,20 @@ static void take_chunk(void *user, struct audio_chunk *chunk)
     struct audio_writer *writer = user;
     while (writer->backlog == AUDIO_WAITS && writer->n_waiting_frames >= ENOUGH_WAITING_FRAMES)
         thread_sleep(0.002);
-    if (writer->n_waiting_frames >= MAX_WAITING_FRAMES) {
-        raise_alarm(writer, HEALTH_DISK_SLOW, "the disk is too slow");
+    if (writer->n_waiting_frames >=
+        size_max(MIN_WAITING_LIMIT_FRAMES, writer->n_cages * WAITING_FRAMES_PER_CAGE)) {
+        raise_alarm(writer, HEALTH_DISK_SLOW, "it cannot be written fast enough");
         free(chunk);
         return;
     }
     writer->n_waiting_frames += chunk->n_frames;
     handoff_push(&writer->chunks, chunk);
     worker_wake(writer->worker);
+}
+
+void audio_writer_expect_cages(struct audio_writer *writer, size_t n_cages)
+{
+    writer->n_cages = n_cages;
 }
 
 struct chunk_sink audio_writer_sink(struct audio_writer *writer)
@@ -192,7 +200,10 @@ struct chunk_sink audio_writer_sink(struct audio_writer *writer)
 
 enum health audio_writer_health(const struct audio_writer *writer)
 {
+    bool is_short_of_cpu = worker_is_short_of_cpu(writer->worker);
     if (writer->is_short_of_disk)
         return HEALTH_DISK_FULL;
-    return clock_steady_s(writer->clock) < writer->alarm_until_s ? writer->alarm : HEALTH_OK;
+    if (clock_steady_s(writer->clock) >= writer->alarm_until_s)
+        return HEALTH_OK;
+    return writer->alarm == HEALTH_DISK_SLOW && is_short_of_cpu ? HEALTH_OVERLOADED : writer->alarm;
 }

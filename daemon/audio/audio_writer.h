@@ -27,3 +27,6 @@ enum health audio_writer_health(const struct audio_writer *writer);
 /* Waits for all that it was given. Returns how many chunks were lost, other than to a disk that was
  * down to its reserve from the start. */
 size_t audio_writer_finish(struct audio_writer *writer);
+
+/* The more cages, the more audio may wait for the disk. */
+void audio_writer_expect_cages(struct audio_writer *writer, size_t n_cages);

@@ -51,9 +51,7 @@ void clip_prepare(struct audio_chunk *chunk)
 {
     if (chunk->without_speech)
         remove_speech(chunk);
-    float peak = 0;
-    for (size_t i = 0; i < chunk->n_frames; i++)
-        peak = larger(peak, fabsf(chunk->samples[i]));
+    float peak = vector_largest_size(chunk->samples, chunk->n_frames);
     for (size_t i = 0; peak > 1 && i < chunk->n_frames; i++)
         chunk->samples[i] *= turned_down_peak / peak;
 }

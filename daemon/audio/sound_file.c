@@ -199,15 +199,32 @@ static uint64_t pass_skips(struct sound_file *file)
     return UINT64_MAX;
 }
 
-size_t sound_file_read(struct sound_file *file, float *frames, size_t n_frames)
+/* The library converts one sample at a time, and nearly all recordings have 16 bits. */
+static size_t read_16_bits(const struct sound_file *file, float *frames, size_t n_frames)
 {
-    uint64_t n_unbroken = pass_skips(file);
-    size_t count = (size_t)sf_readf_float(
-        file->handle, frames, (sf_count_t)(n_unbroken < n_frames ? n_unbroken : n_frames));
+    size_t channels = (size_t)file->channels;
+    short *whole = NEW_ARRAY(short, n_frames *channels);
+    size_t count = (size_t)sf_readf_short(file->handle, whole, (sf_count_t)n_frames);
+    samples_decode(FORMAT_S16LE, (const uint8_t *)whole, count * channels, frames);
+    free(whole);
+    return count;
+}
+
+static size_t read_floats(const struct sound_file *file, float *frames, size_t n_frames)
+{
+    size_t count = (size_t)sf_readf_float(file->handle, frames, (sf_count_t)n_frames);
     size_t n_samples = count * (size_t)file->channels;
     for (size_t i = 0; file->gain != 1 && i < n_samples; i++)
         frames[i] *= file->gain;
     samples_make_safe(frames, n_samples);
+    return count;
+}
+
+size_t sound_file_read(struct sound_file *file, float *frames, size_t n_frames)
+{
+    n_frames = size_min(n_frames, pass_skips(file));
+    size_t count =
+        (sound_file_has_16_bits(file) ? read_16_bits : read_floats)(file, frames, n_frames);
     file->n_read += count;
     file->end_frame += count;
     return count;

@@ -169,11 +169,11 @@ struct capture_thread *capture_thread_create(const struct source_request *reques
     return thread;
 }
 
-void capture_thread_start(struct capture_thread *thread)
+void capture_thread_start(struct capture_thread *thread, int niceness)
 {
     if (!thread->worker)
         thread->worker = worker_start((struct worker_job){.name = "signal",
-                                                          .niceness = 0,
+                                                          .niceness = niceness,
                                                           .max_round_s = max_round_s,
                                                           .round = listen_round,
                                                           .finish = close_source,

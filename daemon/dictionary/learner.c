@@ -1,32 +1,30 @@
 #include "daemon/dictionary/learner.h"
 
 #include "daemon/store/training_sets.h"
-#include "daemon/system/handoff.h"
+
 #include "daemon/system/log.h"
 
 #include <malloc.h>
-#include <pthread.h>
+
 #include <stdlib.h>
 
 /* At the lowest priority, on a busy computer. */
 static const double max_learning_s = 3600;
+static const double retry_s = 2;
+/* What is loaded saves a second or two, which is not worth its memory to a rare learning. */
+static const double max_unused_s = 300;
 
 struct learner_queue {
     struct learner *learner;
     struct live_dictionary *live;
     struct learner_queue *next;
-    struct handoff incoming; /* read under the lock */
     atomic_size_t n_incoming;
 
     /* The learning thread's own. */
-    struct training_set training_set;
-    uint64_t last_stored_call; /* earlier calls than this run's are read from the store, once */
-    bool has_loaded;
+    uint64_t last_stored_call; /* before this run */
+    bool has_counted;
     size_t n_unlearned;
     double learned_at_s;
-
-    pthread_mutex_t lock; /* other threads only try it */
-    struct training_set waiting;
 };
 
 struct learner {
@@ -37,6 +35,12 @@ struct learner {
     atomic_bool is_held;
     double rest_until_s;
     _Atomic double last_cpu_s;
+
+    /* Of the dictionary that was learned last. The others' calls are only in the store, so that
+     * memory does not grow with the number of dictionaries. */
+    const struct learner_queue *loaded;
+    struct training_set training_set;
+    struct memo memo;
 };
 
 static struct training_pool pool_of(const struct live_dictionary *live)
@@ -50,46 +54,49 @@ static struct learning learning_for(const struct live_dictionary *live,
     return config_learning(config, preset_detectors[live_dictionary_identity(live)->preset].kind);
 }
 
-static void load_training_set(struct learner_queue *queue)
+static void unload(struct learner *learner)
 {
-    struct learner *learner = queue->learner;
+    training_set_free(&learner->training_set);
+    memo_forget(&learner->memo);
+    learner->loaded = NULL;
+}
+
+/* Brings the training set up to date from the store.  Returns whether it has any call. */
+static bool load(struct learner *learner, const struct learner_queue *queue)
+{
+    struct training_set *training_set = &learner->training_set;
+    if (learner->loaded != queue)
+        unload(learner);
+    size_t n_before = training_set->n;
+    size_t max_calls = (size_t)learner->config.sample_calls;
+
     struct error error;
-    struct database *database = store_connect(learner->options.store, &error);
+    struct database *database = store_read(learner->options.store, &error);
+    if (database && !n_before)
+        stored_learned_calls(database, pool_of(queue->live), training_set);
     if (database)
-        queue->n_unlearned =
-            stored_recent_calls(database, pool_of(queue->live), queue->last_stored_call,
-                                (size_t)learner->config.sample_calls, &queue->training_set);
+        stored_later_calls(database, pool_of(queue->live), max_calls, training_set);
     if (!database || !database_finish(database, &error))
-        log_warning("learning without some earlier calls: %s", error.message);
-    for (size_t i = 0; i < queue->training_set.n; i++) {
-        struct training_call *call = queue->training_set.calls[i];
+        log_warning("learning without some calls: %s", error.message);
+    for (size_t i = n_before; training_set->n > max_calls && i < training_set->n; i++) {
+        struct training_call *call = training_set->calls[i];
         call->match.label = live_dictionary_label(queue->live, &call->patch).learned_label;
     }
-    queue->has_loaded = true;
+    training_set_trim(training_set, max_calls);
+    learner->loaded = queue;
+    return training_set->n;
 }
 
-/* Under the lock. */
-static void collect_incoming(struct learner_queue *queue)
+/* Not before its first call, so that an idle cage costs nothing. */
+static void count_earlier_calls(struct learner_queue *queue)
 {
-    for (struct training_call *call; (call = handoff_pop(&queue->incoming)); queue->n_incoming--)
-        training_set_add(&queue->waiting, call);
-}
-
-static void take_in_new_calls(struct learner_queue *queue)
-{
-    pthread_mutex_lock(&queue->lock);
-    collect_incoming(queue);
-    struct training_set arrived = queue->waiting;
-    queue->waiting = (struct training_set){0};
-    pthread_mutex_unlock(&queue->lock);
-    /* Not before, so that an idle cage keeps no training set in memory. */
-    if (arrived.n && !queue->has_loaded)
-        load_training_set(queue);
-    for (size_t i = 0; i < arrived.n; i++)
-        training_set_add(&queue->training_set, arrived.calls[i]);
-    queue->n_unlearned += arrived.n;
-    free(arrived.calls);
-    training_set_trim(&queue->training_set, (size_t)queue->learner->config.sample_calls);
+    struct database *database = store_connect(queue->learner->options.store, &(struct error){0});
+    if (database)
+        queue->n_unlearned =
+            stored_unlearned_count(database, pool_of(queue->live), queue->last_stored_call,
+                                   (size_t)queue->learner->config.sample_calls);
+    database_close(database);
+    queue->has_counted = true;
 }
 
 static bool is_due(const struct learner_queue *queue)
@@ -99,8 +106,7 @@ static bool is_due(const struct learner_queue *queue)
     bool can_label = newest && newest->grid_version == GRID_VERSION;
     dictionary_release(newest);
     return !live_dictionary_is_frozen(queue->live) &&
-           (can_label ? queue->n_unlearned >= (size_t)config->relearn_calls
-                      : queue->training_set.n >= (size_t)config->min_calls);
+           queue->n_unlearned >= (size_t)(can_label ? config->relearn_calls : config->min_calls);
 }
 
 /* Learns the dictionary that is due and has waited longest. */
@@ -109,23 +115,34 @@ static double learn_round(void *user)
     struct learner *learner = user;
     struct learner_queue *chosen = NULL;
     for (struct learner_queue *queue = learner->queues; queue; queue = queue->next) {
-        take_in_new_calls(queue);
+        if (queue->n_incoming && !queue->has_counted)
+            count_earlier_calls(queue);
+        queue->n_unlearned += atomic_exchange(&queue->n_incoming, 0);
         if (is_due(queue) && (!chosen || queue->learned_at_s < chosen->learned_at_s))
             chosen = queue;
     }
     double began_s = clock_steady_s(learner->options.clock);
+    if (learner->loaded && began_s >= learner->loaded->learned_at_s + max_unused_s) {
+        unload(learner);
+        worker_wake(learner->trimmer);
+    }
     if (!chosen || learner->is_held)
-        return INFINITY;
+        return learner->loaded ? max_unused_s : INFINITY;
     if (began_s < learner->rest_until_s)
         return learner->rest_until_s - began_s;
 
     double cpu_before_s = thread_cpu_s();
-    if (live_dictionary_learn(chosen->live, &chosen->training_set,
-                              learning_for(chosen->live, &learner->config)))
+    /* While the store cannot be written, there is nothing new to learn from. */
+    bool has_calls =
+        store_status(learner->options.store).health == HEALTH_OK && load(learner, chosen);
+    struct learning learning = learning_for(chosen->live, &learner->config);
+    learning.memo = &learner->memo;
+    if (has_calls && live_dictionary_learn(chosen->live, &learner->training_set, learning))
         chosen->n_unlearned = 0;
     chosen->learned_at_s = clock_steady_s(learner->options.clock);
     learner->last_cpu_s = thread_cpu_s() - cpu_before_s;
-    learner->rest_until_s = began_s + learner->last_cpu_s / learner->options.cpu_share;
+    learner->rest_until_s =
+        began_s + (has_calls ? learner->last_cpu_s / learner->options.cpu_share : retry_s);
     worker_wake(learner->trimmer);
     return 0;
 }
@@ -164,12 +181,10 @@ void learner_destroy(struct learner *learner)
     worker_stop(learner->trimmer);
     for (struct learner_queue *queue = learner->queues, *next; queue; queue = next) {
         next = queue->next;
-        collect_incoming(queue);
-        training_set_free(&queue->waiting);
-        training_set_free(&queue->training_set);
-        pthread_mutex_destroy(&queue->lock);
+
         free(queue);
     }
+    unload(learner);
     free(learner);
 }
 
@@ -201,26 +216,15 @@ struct learner_queue *learner_open_queue(struct learner *learner, struct live_di
     queue->learner = learner;
     queue->live = live;
     queue->last_stored_call = store_last_call(learner->options.store);
-    pthread_mutex_init(&queue->lock, NULL);
+
     queue->next = learner->queues;
     learner->queues = queue;
     return queue;
 }
 
-void learner_add(struct learner_queue *queue, uint64_t call, const struct patch *patch, int label)
+void learner_note_call(struct learner_queue *queue)
 {
-    struct training_call *added = NEW(struct training_call);
-    *added = (struct training_call){.id = call, .match = {.label = label}, .patch = *patch};
-    size_t n_incoming = ++queue->n_incoming;
-    handoff_push(&queue->incoming, added);
-    /* A starved learner must not let memory grow. Trimming scans all waiting calls, so it is
-     * done only when many have arrived. */
-    size_t max_calls = (size_t)queue->learner->config.sample_calls;
-    if (n_incoming > max_calls / 4 && pthread_mutex_trylock(&queue->lock) == 0) {
-        collect_incoming(queue);
-        training_set_trim(&queue->waiting, max_calls);
-        pthread_mutex_unlock(&queue->lock);
-    }
+    queue->n_incoming++;
     worker_wake(queue->learner->worker);
 }
 

@@ -3,7 +3,7 @@
 #include "daemon/dictionary/live_dictionary.h"
 
 struct learner;
-/* One dictionary's training set, and the new calls that wait to join it. */
+/* One dictionary's turn, and its count of new calls. */
 struct learner_queue;
 
 struct learner_options {
@@ -18,14 +18,15 @@ struct learner *learner_create(const struct dictionary_config *config,
 /* Waits for any learning that is under way. Accepts NULL. */
 void learner_destroy(struct learner *learner);
 
-/* While it is held it gathers calls, and learns nothing. Accepts NULL. */
+/* While it is held it counts calls, and learns nothing. Accepts NULL. */
 void learner_hold(struct learner *learner, bool is_held);
 
 /* Before the dictionary's first new call. Lives as long as the learner. One thread at a time. */
 struct learner_queue *learner_open_queue(struct learner *learner, struct live_dictionary *live);
 
-/* Any thread. It never waits for a learner that has its own. */
-void learner_add(struct learner_queue *queue, uint64_t call, const struct patch *patch, int label);
+/* Once the call has been given to the store. Any thread; it never waits for a learner that has its
+ * own. */
+void learner_note_call(struct learner_queue *queue);
 
 /* Of the latest learning; 0 before the first. Accepts NULL. */
 double learner_last_cpu_s(const struct learner *learner);

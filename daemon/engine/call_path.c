@@ -27,9 +27,8 @@ static void queue_for_store(const struct call_path *path, struct heard_call *cal
 
 static void pass_to_learner(const struct call_path *path, struct heard_call *call)
 {
-    if (path->learner_queue)
-        learner_add(path->learner_queue, call->row.id, call->patch,
-                    call->row.labelling.learned_label);
+    if (path->learner_queue && call->is_kept)
+        learner_note_call(path->learner_queue);
 }
 
 static void pass_to_map(const struct call_path *path, struct heard_call *call)
@@ -44,8 +43,8 @@ static void pass_to_map(const struct call_path *path, struct heard_call *call)
 
 typedef void stage_fn(const struct call_path *path, struct heard_call *call);
 
-/* In order. A call is stored before the learner has it, so that no version is saved before the
- * calls that it was learned from. */
+/* In order. A call is stored before the learner has it, since the learner reads it from the store.
+ */
 static stage_fn *const stages[] = {classify, queue_for_store, pass_to_learner, pass_to_map};
 
 void call_path_send(struct call_path *path, struct heard_call *call)

@@ -2,8 +2,13 @@
 
 #include "daemon/store/outbox.h"
 
+#include <math.h>
 #include <stdlib.h>
 
+enum {
+    MAP_NICENESS = 10, /* beyond that of listening */
+    N_EQUAL_LISTENERS = 6,
+};
 static const double min_live_map_step_s = 0.05; /* no subscriber wants more maps than this allows */
 
 /* All that differs between the modes. The parts are told what to do, and never which mode it is. */
@@ -38,6 +43,12 @@ static struct mode_rules rules_for(const struct config *config,
                                .map_clock = stopped_clock};
 }
 
+int listening_niceness(size_t n_threads)
+{
+    /* Each step takes a fifth off a thread's share of a busy core. */
+    return (int)fmax(0, round(log((double)n_threads / N_EQUAL_LISTENERS) / log(1.25)));
+}
+
 static bool open_registry(struct engine *engine, const char *folder, struct error *error)
 {
     struct database *database =
@@ -65,7 +76,9 @@ static void start_workers(struct engine *engine, const struct mode_rules *rules)
                                                   .sink = engine->sink,
                                                   .clock = rules->map_clock,
                                                   .threading = rules->threading,
-                                                  .min_step_s = rules->min_map_step_s});
+                                                  .min_step_s = rules->min_map_step_s,
+                                                  .niceness = MAP_NICENESS +
+                                                              listening_niceness(config->n_cages)});
 }
 
 static bool open_to_write(struct engine *engine, const struct engine_options *options,
@@ -148,9 +161,10 @@ enum health engine_disk_health(struct engine *engine, struct error *cause)
 {
     struct store_status status = store_status(engine->store);
     *cause = status.cause;
+    enum health audio_health = audio_writer_health(engine->audio_writer);
     if (status.health != HEALTH_OK)
         return status.health;
-    return status.has_set_aside ? HEALTH_DISK_ERROR : audio_writer_health(engine->audio_writer);
+    return status.has_set_aside ? HEALTH_DISK_ERROR : audio_health;
 }
 
 struct database *engine_read(const struct engine *engine, struct error *error)

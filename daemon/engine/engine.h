@@ -66,3 +66,7 @@ bool engine_has_cage(struct engine *engine, const char *name);
 
 /* Of the store and the audio. Writes what the store said, if anything. */
 enum health engine_disk_health(struct engine *engine, struct error *cause);
+
+/* The threads that listen weigh no more together than a few others. Otherwise many of them would
+ * keep the store and the clips from the processor, and what they heard would be lost. */
+int listening_niceness(size_t n_threads);

@@ -69,6 +69,7 @@ bool cage_map_step(struct cage_map *cage_map, const struct map_point *points, si
         store_offer(cage_map->store, transaction);
     else
         transaction_destroy(transaction);
+    map_drop_links(cage_map->map);
     return true;
 }
 

@@ -150,7 +150,7 @@ struct mapper *mapper_create(const struct map_config *config, struct mapper_opti
     mapper->options = options;
     mapper->worker = worker_start((struct worker_job){.name = "map",
                                                       .threading = options.threading,
-                                                      .niceness = 10,
+                                                      .niceness = options.niceness,
                                                       .max_round_s = 300,
                                                       .round = map_round,
                                                       .user = mapper});

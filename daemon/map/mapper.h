@@ -13,6 +13,7 @@ struct mapper_options {
     /* With the stopped clock a map steps only when step_slices are waiting. */
     const struct clock *clock;
     enum threading threading;
+    int niceness;
     double min_step_s; /* from one step of a map to its next */
 };
 

@@ -487,6 +487,7 @@ void store_announce_overdue(struct store *store)
 
 struct store_status store_status(struct store *store)
 {
+    bool is_short_of_cpu = worker_is_short_of_cpu(store->worker);
     lock_queue(store);
     double now_s = clock_steady_s(store->options.clock);
     bool has_set_aside = now_s < store->set_aside_shown_until_s;
@@ -502,7 +503,7 @@ struct store_status store_status(struct store *store)
                         : store->failure == SQLITE_BUSY ? HEALTH_DISK_SLOW
                                                         : HEALTH_DISK_ERROR;
     else if (store->oldest && now_s - store->oldest->queued_s > slow_disk_s)
-        status.health = HEALTH_DISK_SLOW;
+        status.health = is_short_of_cpu ? HEALTH_OVERLOADED : HEALTH_DISK_SLOW;
     status.has_set_aside = has_set_aside;
     pthread_mutex_unlock(&store->lock);
     return status;

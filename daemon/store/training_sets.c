@@ -64,18 +64,15 @@ void transaction_add_training_set(struct transaction *transaction,
         add_examples(transaction, dictionary->id, dictionary->entries[i].label, training_set);
 }
 
-static size_t add_to_training_set(struct database *database, sqlite3_stmt *rows,
-                                  struct training_set *training_set)
+static void add_to_training_set(struct database *database, sqlite3_stmt *rows,
+                                struct training_set *training_set)
 {
-    size_t count = 0;
-    for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);
-         count++) {
+    for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);) {
         struct training_call *call = NEW(struct training_call);
         call->id = row_whole(rows, 0);
         call->patch = patch;
         training_set_add(training_set, call);
     }
-    return count;
 }
 
 struct training_pool stored_newest_pool(struct database *database, const char *dictionary)
@@ -99,21 +96,35 @@ void stored_learned_calls(struct database *database, struct training_pool pool,
     add_to_training_set(database, rows, training_set);
 }
 
-size_t stored_recent_calls(struct database *database, struct training_pool pool, uint64_t last_call,
-                           size_t max_calls, struct training_set *training_set)
+void stored_later_calls(struct database *database, struct training_pool pool, size_t max_calls,
+                        struct training_set *training_set)
 {
-    stored_learned_calls(database, pool, training_set);
-    uint64_t last_learned = training_set->n ? training_set->calls[training_set->n - 1]->id : 0;
+    uint64_t last = training_set->n ? training_set->calls[training_set->n - 1]->id : 0;
     sqlite3_stmt *rows = database_query(
         database,
-        "SELECT * FROM ("
-        "  SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
-        "  WHERE dictionary = ? AND grid = ? AND call > ? AND call <= ? AND superseded IS NULL "
+        "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) WHERE call IN ("
+        "  SELECT call FROM calls JOIN patches USING (call) "
+        "  WHERE dictionary = ? AND grid = ? AND call > ? AND superseded IS NULL "
         "  ORDER BY call DESC LIMIT ?) "
         "ORDER BY call",
-        VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(last_learned),
-               WHOLE(last_call), WHOLE(max_calls)));
-    return add_to_training_set(database, rows, training_set);
+        VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(last), WHOLE(max_calls)));
+    add_to_training_set(database, rows, training_set);
+}
+
+size_t stored_unlearned_count(struct database *database, struct training_pool pool,
+                              uint64_t last_call, size_t max_calls)
+{
+    return (size_t)fmax(
+        0,
+        database_number(
+            database,
+            "SELECT count(*) FROM (SELECT 1 FROM calls JOIN patches USING (call) "
+            "  WHERE dictionary = ?1 AND grid = ?2 AND superseded IS NULL AND call <= ?3 "
+            "AND call > "
+            "    coalesce((SELECT sample ->> '$[#-1]' FROM dictionaries WHERE dictionary = ?1), 0) "
+            "  ORDER BY call DESC LIMIT ?4)",
+            VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(last_call),
+                   WHOLE(max_calls))));
 }
 
 void stored_even_calls(struct database *database, struct training_pool pool, size_t max_calls,

@@ -22,9 +22,12 @@ struct training_pool stored_newest_pool(struct database *database, const char *d
 void stored_learned_calls(struct database *database, struct training_pool pool,
                           struct training_set *training_set);
 
-/* Those, and the latest `max_calls` since, up to `last_call`. Returns how many came since. */
-size_t stored_recent_calls(struct database *database, struct training_pool pool, uint64_t last_call,
-                           size_t max_calls, struct training_set *training_set);
+/* Adds the latest `max_calls` of those that follow the set's last. */
+void stored_later_calls(struct database *database, struct training_pool pool, size_t max_calls,
+                        struct training_set *training_set);
+/* How many follow those that it was last learned from, up to `last_call`; at most `max_calls`. */
+size_t stored_unlearned_count(struct database *database, struct training_pool pool,
+                              uint64_t last_call, size_t max_calls);
 
 /* At most so many, spread evenly over all of them. */
 void stored_even_calls(struct database *database, struct training_pool pool, size_t max_calls,

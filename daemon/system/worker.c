@@ -9,11 +9,13 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 static const double max_rest_s = 3600;
+static const double min_look_s = 2;
 
 struct worker {
     struct worker_job job;
@@ -22,6 +24,10 @@ struct worker {
     sem_t alarm;
     atomic_bool is_stopping;
     _Atomic double deadline_s;
+    _Atomic pid_t thread_id;
+    /* As of the last look at the scheduler's counts. */
+    _Atomic double looked_s, runnable_s;
+    atomic_bool is_short_of_cpu;
 };
 
 /* One list for the process, so that no thread can be left out of the watchdog's round. */
@@ -64,7 +70,7 @@ static void *run(void *user)
 {
     struct worker *worker = own_worker = user;
     /* On Linux a thread has its own niceness. */
-    id_t self = (id_t)gettid();
+    id_t self = (id_t)(worker->thread_id = gettid());
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + worker->job.niceness);
     for (;;) {
         /* One round answers all the wake-ups so far. */
@@ -145,6 +151,32 @@ void worker_allow_wait(double seconds)
     if (own_worker)
         own_worker->deadline_s =
             clock_steady_s(system_clock) + seconds + own_worker->job.max_round_s;
+}
+
+static double runnable_s(pid_t thread_id)
+{
+    char path[64], text[96] = "";
+    snprintf(path, sizeof path, "/proc/self/task/%d/schedstat", (int)thread_id);
+    FILE *file = fopen(path, "re");
+    if (file && !fgets(text, sizeof text, file))
+        text[0] = 0;
+    if (file)
+        fclose(file);
+    char *rest;
+    double running_ns = strtod(text, &rest);
+    return (running_ns + strtod(rest, NULL)) / 1e9;
+}
+
+bool worker_is_short_of_cpu(struct worker *worker)
+{
+    double now_s = clock_steady_s(system_clock);
+    if (worker && now_s - worker->looked_s >= min_look_s) {
+        double total_s = runnable_s(worker->thread_id);
+        worker->is_short_of_cpu = total_s - worker->runnable_s > (now_s - worker->looked_s) / 2;
+        worker->runnable_s = total_s;
+        worker->looked_s = now_s;
+    }
+    return worker && worker->is_short_of_cpu;
 }
 
 bool worker_is_hung(const struct worker *worker)

@@ -35,6 +35,10 @@ void worker_stop(struct worker *worker);
 /* Before a wait that is known to end: gives the calling thread's round this much longer. */
 void worker_allow_wait(double seconds);
 
+/* Whether its thread has lately been running or waiting for a core for most of the time, and so not
+ * waiting for a disk. Accepts NULL. */
+bool worker_is_short_of_cpu(struct worker *worker);
+
 /* Accepts NULL. */
 bool worker_is_hung(const struct worker *worker);
 /* The name of a worker that is hung at this time of the system's steady clock, or NULL. */

@@ -27,7 +27,7 @@ from harness import (
     squeakd,
     write_wav,
 )
-from limits import analysis, crowd
+from limits import analysis, crowd, flock
 from proofreading import model, proofreading
 from rack import rack
 from studies import exports, files
@@ -207,7 +207,7 @@ def load(folder, recordings):
                 waits_s.append(now_s - waiting_since_s.pop(cage))
             elif kind == "dictionary":
                 learned_s.append(now_s)
-            if now_s - began_s > 600:
+            if now_s - began_s > float(os.environ.get("RUN_S", 600)):
                 break
         print(
             f"{counts['call']} calls, {counts['gap']} gaps, {counts['unsaved']} late saves; "
@@ -303,6 +303,7 @@ BENCHMARKS = {
     "idle": idle,
     "load": load,
     "crowd": crowd,
+    "flock": flock,
     "analysis": analysis,
     "soak": soak,
     "kills": kills,
@@ -314,8 +315,10 @@ BENCHMARKS = {
     "proofreading": proofreading,
 }
 
+NEED_RECORDINGS = "methods", "constants", "analysis", "crowd", "flock"
+
 if __name__ == "__main__":
-    lacks_recordings = sys.argv[1:] in (["methods"], ["constants"], ["analysis"], ["crowd"])
+    lacks_recordings = len(sys.argv) == 2 and sys.argv[1] in NEED_RECORDINGS
     if len(sys.argv) not in (2, 3) or sys.argv[1] not in BENCHMARKS or lacks_recordings:
         sys.exit(f"usage: ./run bench {'|'.join(BENCHMARKS)} [RECORDINGS], which some need")
     with tempfile.TemporaryDirectory() as scratch:

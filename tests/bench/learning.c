@@ -65,6 +65,9 @@ static int *learn_at_once(struct training_set *training_set, const struct learni
 static void learn_as_they_come(const struct training_set *all, const struct learning *learning,
                                const int *final)
 {
+    struct memo memo = {0};
+    struct learning own = *learning;
+    own.memo = &memo;
     struct dictionary *dictionary = NULL;
     int *live = NEW_ARRAY(int, all->n);
     size_t first_settled = 0;
@@ -78,7 +81,7 @@ static void learn_as_they_come(const struct training_set *all, const struct lear
             continue;
         struct training_set so_far = {all->calls, n, n};
         int *before = labels_of(&so_far);
-        struct dictionary *next = dictionary_learn("bench", dictionary, &so_far, learning);
+        struct dictionary *next = dictionary_learn("bench", dictionary, &so_far, &own);
         for (size_t i = 0; n > first_settled && i < n; i++, n_judged++)
             n_kept += before[i] == all->calls[i]->match.label;
         free(before);
@@ -89,7 +92,28 @@ static void learn_as_they_come(const struct training_set *all, const struct lear
            n_kept / n_judged,
            matched_agreement(live + first_settled, final + first_settled, all->n - first_settled));
     dictionary_release(dictionary);
+    memo_forget(&memo);
     free(live);
+}
+
+/* The last 500 calls of a full sample are new. */
+static void relearn(const struct training_set *all, const struct learning *learning)
+{
+    size_t n = size_min(all->n - RELEARN_CALLS, SAMPLE_CALLS);
+    struct training_set before = {all->calls, n, n};
+    struct training_set after = {all->calls + RELEARN_CALLS, n, n};
+    struct learning own = *learning;
+    struct memo memo = {0};
+    own.memo = &memo;
+    struct dictionary *first = dictionary_learn("bench", NULL, &before, &own);
+    double began_s = cpu_s();
+    struct dictionary *second = dictionary_learn("bench", first, &after, &own);
+    double taken_s = cpu_s() - began_s;
+    printf("  a relearn of %zu calls: %.2f s, %.2f x one ssyrk\n", n, taken_s,
+           taken_s / ssyrk_s(&after));
+    memo_forget(&memo);
+    dictionary_release(first);
+    dictionary_release(second);
 }
 
 static void bench_simulated(const char *title, double variation, size_t n_calls, bool also_live)
@@ -106,6 +130,8 @@ static void bench_simulated(const char *title, double variation, size_t n_calls,
     printf("  V-measure %.3f\n", v_measure(shapes, labels, n_calls));
     if (also_live)
         learn_as_they_come(&training_set, &learning, labels);
+    else
+        relearn(&training_set, &learning);
     free(labels);
     free(shapes);
     training_set_free(&training_set);
@@ -154,6 +180,7 @@ static int bench_store(const char *folder)
                                                preset_detectors[identities[0].preset].kind);
     int *labels = learn_at_once(&training_set, &learning);
     learn_as_they_come(&training_set, &learning, labels);
+    relearn(&training_set, &learning);
     free(labels);
     training_set_free(&training_set);
     free(identities);

@@ -3,13 +3,15 @@
 import os
 import re
 import resource
+import sqlite3
 import subprocess
 import time
 from collections import Counter
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
-from harness import BUILD, RATE_HZ, Daemon, hiss, read_flac, sql, squeakd, write_wav
+from harness import BUILD, RATE_HZ, Daemon, read_flac, sql, squeakd, until, write_wav
 
 
 def dense_mouse(recordings):
@@ -24,9 +26,9 @@ def dense_mouse(recordings):
 
 def other_take(audio, seed):
     """From another place on, and in other noise, so that no two calls are the same."""
-    start = np.random.default_rng(seed).integers(len(audio))
-    noise = hiss(len(audio) / RATE_HZ + 1, seed=seed)[: len(audio)]
-    return np.clip(np.roll(audio, start) + 2e-4 * noise / noise.std(), -0.99, 0.99)
+    start = int(seed * 0.381966 % 1 * len(audio))  # the golden section keeps the takes apart
+    noise = np.random.default_rng(seed).standard_normal(len(audio), np.float32)
+    return np.clip(np.roll(audio, start) + 2e-4 * noise, -0.99, 0.99)
 
 
 def bare_stft_speed():
@@ -42,16 +44,17 @@ def children_cpu_s():
 def analysis(folder, recordings):
     audio = dense_mouse(recordings)
     for number in range(12):
-        takes = [other_take(audio, 4 * number + i) for i in range(4)]
+        takes = [other_take(audio, 12 * number + i) for i in range(12)]
         write_wav(folder / f"{number}.wav", np.concatenate(takes))
-    os.sync()
-    audio_s = 48 * len(audio) / RATE_HZ
-    for run in range(3):
+    for n_files in 2, 12:
+        os.sync()
+        audio_s = 12 * n_files * len(audio) / RATE_HZ
         speed = bare_stft_speed()
+        out = folder / f"out{n_files}"
         before_s, began_s = children_cpu_s(), time.monotonic()
-        squeakd("analyze", "--out", folder / f"out{run}", *sorted(folder.glob("*.wav")))
+        squeakd("analyze", "--out", out, *sorted(folder.glob("*.wav"))[:n_files])
         cpu_s, wall_s = children_cpu_s() - before_s, time.monotonic() - began_s
-        [(calls,)] = sql(folder / f"out{run}", "SELECT count(*) FROM calls")
+        [(calls,)] = sql(out, "SELECT count(*) FROM calls")
         print(
             f"{audio_s:.0f} s with {calls} calls: {cpu_s * speed / audio_s:.2f} x the CPU time of "
             f"a bare STFT, on {cpu_s / wall_s:.2f} cores, at {audio_s / wall_s:.0f} x real time"
@@ -67,7 +70,7 @@ def cpu_by_thread_s(daemon):
 
 def crowd(folder, recordings):
     """$CAGES cages for $RUN_S seconds, each with a source of its own."""
-    n_cages, seconds = int(os.environ.get("CAGES", 128)), int(os.environ.get("RUN_S", 180))
+    n_cages, seconds = int(os.environ.get("CAGES", 128)), int(os.environ.get("RUN_S", 120))
     audio = dense_mouse(recordings)
     config = "".join(
         f"[cage c{seed}]\nloop = yes\n"
@@ -75,7 +78,7 @@ def crowd(folder, recordings):
         for seed in range(n_cages)
     )
     os.sync()
-    daemon = Daemon(folder, config).start()
+    daemon = Daemon(folder, f"{config}[audio]\nquota_mb = 100000").start()
     try:
         states, backlog_ms = Counter(), 0
         for _ in range(seconds // 5):
@@ -96,3 +99,45 @@ def crowd(folder, recordings):
     )
     shares = (f"{name} {own_s / seconds:.2f}" for name, own_s in used_s.most_common(6))
     print("cores:", ", ".join(shares))
+
+def fill_samples(state, source):
+    """Gives each cage's dictionary all the calls of another store."""
+    with closing(sqlite3.connect(state / "squeakd.db")) as db, db:
+        db.execute("ATTACH ? AS source", [str(source / "squeakd.db")])
+        own = {"call": "call + 10000 * recordings.recording + 1e6"}
+        own |= {name: f"recordings.{name}" for name in ("recording", "cage", "dictionary")}
+        for table in "calls", "patches":
+            names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
+            db.execute(
+                f"INSERT INTO {table} SELECT {', '.join(own.get(n, f'own.{n}') for n in names)} "
+                f"FROM main.recordings CROSS JOIN source.{table} AS own"
+            )
+        db.execute("UPDATE meta SET value = 3000000 WHERE key = 'next_call'")
+
+
+def flock(folder, recordings):
+    """Until each of $CAGES finches has been learned from a full sample, or for $RUN_S seconds."""
+    n_cages = int(os.environ.get("CAGES", 128))
+    songs = sorted(recordings.glob("bengalese-finch-large/*.flac"))
+    arguments = "--segments", "--preset=finch", "--set=audio.clips=no", "--out", folder / "songs"
+    squeakd("analyze", *arguments, songs[0].parent)
+    config = "[dictionary]\ncpu_share = 1\n" + "".join(
+        f"[cage c{i}]\npreset = finch\nloop = yes\nfile = {songs[i % len(songs)]}\n"
+        for i in range(n_cages)
+    )
+    daemon = Daemon(folder, config).start()
+    try:
+        until(lambda: len(sql(daemon.state, "SELECT 1 FROM recordings")) == n_cages)
+        daemon.stop()
+        fill_samples(daemon.state, folder / "songs")
+        daemon.start()
+        learned = "SELECT count(*) FROM dictionaries WHERE json_array_length(sample) > 7000"
+        until_s = time.monotonic() + float(os.environ.get("RUN_S", "inf"))
+        while sql(daemon.state, learned) < [(n_cages,)] and time.monotonic() < until_s:
+            time.sleep(2)
+        print(
+            f"{sql(daemon.state, learned)[0][0]} of {n_cages} finches learned; peak "
+            f"{daemon.memory_mb('VmHWM'):.0f} MB, now {daemon.memory_mb('VmRSS'):.0f} MB"
+        )
+    finally:
+        daemon.kill()

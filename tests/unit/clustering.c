@@ -82,7 +82,7 @@ TEST(the_lasso_meets_its_optimality_conditions)
     size_t n_terms = 0;
     for (size_t call = 0; call < N_POINTS; call += 13) {
         float lambda = call % 3 ? 0.3F : 0.05F;
-        struct code code;
+        struct code code = {0};
         code_by_lasso(&gram, call, lambda, scratch, &code);
         n_terms += code.n_terms;
         assert_true(weight_in(&code, call) == 0);
@@ -105,7 +105,7 @@ TEST(pursuit_leaves_a_residual_orthogonal_to_its_terms)
     struct features features = union_of_subspaces(2);
     struct gram gram = features_gram(&features);
     float scratch[N_POINTS];
-    struct code code;
+    struct code code = {0};
     code_by_pursuit(&gram, 0, SUBSPACE_DIMENSIONS, scratch, &code);
     assert_int_equal(code.n_terms, SUBSPACE_DIMENSIONS);
     assert_int_equal(code.calls[0] % N_SUBSPACES, 0);
