@@ -1,10 +1,12 @@
 #include "core/numbers.h"
 
+#include "core/memory.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
 enum {
-    MAX_RANKED_VALUES = 256,
+    MAX_RANKED_VALUES = 64,
     RUN_VALUES = 32,
 };
 
@@ -91,14 +93,34 @@ VECTORISED float vector_normalise(float *values, size_t count)
     return length;
 }
 
-static int ascending(const void *a, const void *b)
+/* The bits of a float, changed so that they order as it does. */
+static uint32_t ordered_bits(float value)
 {
-    float left = *(const float *)a;
-    float right = *(const float *)b;
-    return (left > right) - (left < right);
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits ^ (bits >> 31 ? UINT32_MAX : 1U << 31);
 }
 
-/* Counting what lies below each value has no branch to mispredict, and beats qsort up to here. */
+/* A radix sort, a byte at a time. */
+static void sort_by_bytes(float *values, size_t count)
+{
+    size_t starts[sizeof(float)][UINT8_MAX + 2] = {0};
+    for (size_t i = 0; i < count; i++)
+        for (size_t byte = 0; byte < sizeof(float); byte++)
+            starts[byte][(ordered_bits(values[i]) >> 8 * byte & UINT8_MAX) + 1]++;
+    float *spare = NEW_ARRAY(float, count);
+    for (size_t byte = 0; byte < sizeof(float); byte++) {
+        const float *from = byte % 2 ? spare : values;
+        float *to = byte % 2 ? values : spare;
+        for (size_t digit = 1; digit <= UINT8_MAX; digit++)
+            starts[byte][digit] += starts[byte][digit - 1];
+        for (size_t i = 0; i < count; i++)
+            to[starts[byte][ordered_bits(from[i]) >> 8 * byte & UINT8_MAX]++] = from[i];
+    }
+    free(spare);
+}
+
+/* Counting what lies below each value has no branch to mispredict, which suits few values. */
 VECTORISED static void sort_by_rank(float *values, size_t count)
 {
     int32_t n_padded = ((int32_t)count + 15) / 16 * 16; /* to whole vectors */
@@ -121,7 +143,7 @@ void vector_sort(float *values, size_t count)
     if (count && count <= MAX_RANKED_VALUES)
         sort_by_rank(values, count);
     else if (count)
-        qsort(values, count, sizeof *values, ascending);
+        sort_by_bytes(values, count);
 }
 
 float vector_quantile(float *values, size_t count, double share)

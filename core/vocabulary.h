@@ -5,7 +5,8 @@
 /* Starts as all zeros. */
 struct vocabulary {
     char **words;
-    size_t n, capacity;
+    int *sorted; /* their numbers, in the order of the alphabet */
+    size_t n, capacity, sorted_capacity;
 };
 
 /* Negative if it is not there. */

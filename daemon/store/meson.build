@@ -1,4 +1,4 @@
-needs = [layers['events'], dependency('sqlite3', version: '>= 3.38'), dependency('zlib')]
+needs = [layers['events'], dependency('sqlite3', version: '>= 3.38'), dependency('libdeflate')]
 sources = files(
   'calls.c',
   'calls_table.c',

@@ -133,13 +133,15 @@ void stored_even_calls(struct database *database, struct training_pool pool, siz
     sqlite3_stmt *rows = database_query(
         database,
         /* Ranked by their sound, so that the order of files does not matter. */
-        "WITH ranked AS ("
-        "  SELECT call, count(*) OVER () AS n, "
-        "    row_number() OVER (ORDER BY mean_hz, duration_ms, energy_db) AS rank "
-        "  FROM calls JOIN patches USING (call) "
-        "  WHERE dictionary = ?1 AND grid = ?2 AND superseded IS NULL) "
+        "WITH pool AS MATERIALIZED ("
+        "  SELECT call, mean_hz, duration_ms, energy_db FROM calls JOIN patches USING (call) "
+        "  WHERE dictionary = ?1 AND grid = ?2 AND superseded IS NULL), "
+        "ranked AS ("
+        "  SELECT call, row_number() OVER (ORDER BY mean_hz, duration_ms, "
+        "energy_db) AS rank FROM pool) "
         "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
-        "WHERE call IN (SELECT call FROM ranked WHERE rank * ?3 / n > (rank - 1) * ?3 / n) "
+        "WHERE call IN (SELECT call FROM ranked, (SELECT count(*) AS n FROM pool) "
+        "  WHERE rank * ?3 / n > (rank - 1) * ?3 / n) "
         "ORDER BY call",
         VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(max_calls)));
     add_to_training_set(database, rows, training_set);

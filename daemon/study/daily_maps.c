@@ -16,10 +16,12 @@ static void map_day(struct study *study, struct map_feed *feed, const char *anim
         "SELECT " PATCH_COLUMNS_SQL ", label, time FROM ("
         "  SELECT call, duration_ms, label, time, "
         "    sum(duration_ms) OVER (ORDER BY call DESC) - duration_ms AS later_ms "
-        "  FROM heard WHERE animal = ? AND day IS ?) "
-        "CROSS JOIN patches USING (call) WHERE later_ms <= ? AND grid = ? ORDER BY call",
+        "  FROM (SELECT * FROM heard WHERE piece IN ("
+        "    SELECT rowid FROM chosen WHERE animal = ?1 AND keys ->> 'day' IS ?2) "
+        "    ORDER BY call DESC LIMIT ?5)) "
+        "CROSS JOIN patches USING (call) WHERE later_ms <= ?3 AND grid = ?4 ORDER BY call",
         VALUES(TEXT(animal), TEXT(day), WHOLE(study->config->map.window_slices * SLICE_MS),
-               WHOLE(GRID_VERSION)));
+               WHOLE(GRID_VERSION), WHOLE(study->config->map.window_slices)));
     for (struct stored_patch call;
          database_row(database, rows) && row_stored_patch(database, rows, &call);)
         map_feed_add(feed, &call);
@@ -46,7 +48,7 @@ static void map_animal(struct study *study, const char *animal, enum preset pres
         study->database,
         "SELECT day FROM ("
         "  SELECT day, row_number() OVER (ORDER BY length(day), day) - 1 AS rank, "
-        "    count(*) OVER () - 1 AS last FROM heard WHERE animal = ?1 GROUP BY day) "
+        "    count(*) OVER () - 1 AS last FROM batches WHERE animal = ?1 GROUP BY day) "
         "WHERE rank = 0 OR rank * ?2 / last > (rank - 1) * ?2 / last ORDER BY rank",
         VALUES(TEXT(animal), WHOLE(MAX_DAYS - 1)));
     while (database_row(study->database, days))
@@ -59,9 +61,11 @@ void daily_maps_compute(struct study *study)
     /* With one day, there is nothing to follow, and one animal will do. */
     sqlite3_stmt *rows = database_query(
         study->database,
-        "SELECT animal, preset FROM heard JOIN recordings USING (recording) GROUP BY 1 "
-        "ORDER BY count(DISTINCT day) > 1 DESC, count(*) DESC, 1 "
-        "LIMIT iif(EXISTS (SELECT 1 FROM heard GROUP BY animal HAVING min(day) < max(day)), ?, 1)",
+        "SELECT animal, (SELECT preset FROM chosen JOIN recordings USING (recording) "
+        "WHERE animal = batches.animal) FROM batches GROUP BY 1 "
+        "ORDER BY count(DISTINCT day) > 1 DESC, sum(n) DESC, 1 "
+        "LIMIT iif(EXISTS (SELECT 1 FROM batches GROUP BY animal HAVING min(day) < "
+        "max(day)), ?, 1)",
         VALUES(WHOLE(MAX_ANIMALS)));
     while (study->config->map.enabled && database_row(study->database, rows))
         map_animal(study, row_text(rows, 0), row_preset(study->database, rows, 1));

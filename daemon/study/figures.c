@@ -1,8 +1,6 @@
 #include "daemon/study/figures.h"
 
-#include "core/signal/measures.h"
-
-#include <stdlib.h>
+#include <stdio.h>
 
 #define NAME_OF(type) "(SELECT name FROM types_heard AS named WHERE named.type = " type ")"
 #define TYPE_NAME ", " NAME_OF("rows.type") " AS name"
@@ -60,23 +58,7 @@ static const struct {
 
 void figures_compute(struct database *database)
 {
-    static const char placeholder[] = "$measure";
-    sqlite3_str *script = sqlite3_str_new(NULL);
-    char *text = memory_text(embedded_find(study_files, "figures.sql")->text);
-    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
-        for (size_t i = 0; i < (strstr(line, placeholder) ? N_MEASURES : 1); i++) {
-            sqlite3_str_appendall(script, i ? "," : "\n");
-            const char *part = line;
-            for (const char *end; (end = strstr(part, placeholder));
-                 part = end + strlen(placeholder))
-                sqlite3_str_appendf(script, "%.*s%s", (int)(end - part), part,
-                                    measure_formats[i].name);
-            sqlite3_str_appendall(script, part);
-        }
-    free(text);
-
-    database_script(database, sqlite3_str_value(script));
-    sqlite3_free(sqlite3_str_finish(script));
+    database_script(database, embedded_find(study_files, "figures.sql")->text);
     database_script(database, embedded_find(study_files, "imitation.sql")->text);
     database_script(database, embedded_find(study_files, "time_courses.sql")->text);
 }

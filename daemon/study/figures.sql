@@ -1,12 +1,25 @@
 -- The numbers of the report, from the tables of heard.sql. docs/studies.md defines each.
 -- Every table named by_animal_* has a group, an animal, some keys and a value.
--- A line that has the word measure after a dollar sign is repeated for each, with commas between.
+
 
 CREATE TEMP TABLE callers AS
-SELECT "group", animal, count(*) AS calls, count(type) AS labelled, count(jump_class) AS whistles,
-    count(shape) AS shaped, count(DISTINCT type) AS n_types, spread(snr_db) ->> 'median' AS snr_db,
-    sum(duration_ms) / 1e3 AS vocal_s, sum(NOT follows) AS bouts
-FROM heard GROUP BY 1, 2;
+SELECT * FROM (
+    SELECT "group", animal, sum(n) AS calls, sum(n * (type NOT NULL)) AS labelled,
+        sum(n * (jump_class NOT NULL)) AS whistles, sum(n * (shape NOT NULL)) AS shaped,
+        count(DISTINCT type) AS n_types, spread_of(group_concat(batch), 'snr_db') ->> 'median' AS snr_db
+    FROM batches GROUP BY 1, 2)
+JOIN (SELECT "group", animal, sum(vocal_ms) / 1e3 AS vocal_s, count(*) AS bouts FROM bouts GROUP BY 1, 2)
+    USING ("group", animal);
+
+-- Each batch once for each way of classing calls.
+CREATE TEMP VIEW classed AS
+SELECT batches.*, column1 AS kind, CASE column1 WHEN 'type' THEN type WHEN 'jumps' THEN jump_class
+    WHEN 'shape' THEN shape WHEN 'name' THEN any_name ELSE 'all' END AS class
+FROM batches, (VALUES ('all'), ('type'), ('jumps'), ('shape'), ('name'));
+
+CREATE TEMP TABLE classes AS
+SELECT "group", animal, kind, class, sum(n) AS n, group_concat(batch) AS batches
+FROM classed WHERE class NOT NULL GROUP BY 1, 2, 3, 4;
 
 CREATE TEMP TABLE singers AS
 SELECT "group", animal, sum(is_song) AS song_bouts, sum(calls * (NOT is_song)) AS lone_calls, (
@@ -15,15 +28,22 @@ SELECT "group", animal, sum(is_song) AS song_bouts, sum(calls * (NOT is_song)) A
 
 -- A finch's own dictionary has none of another's types, which are then no zeros of its own.
 CREATE TEMP TABLE own_types AS
-SELECT "group", animal, type FROM (SELECT DISTINCT "group", animal, dictionary FROM heard)
+SELECT "group", animal, type FROM (SELECT DISTINCT "group", animal, dictionary FROM batches)
 JOIN types_heard USING (dictionary);
 
 -- Syntax
 
+CREATE TEMP TABLE class_steps AS
+SELECT later."group", later.animal, column1 AS kind,
+    CASE column1 WHEN 'type' THEN earlier.type WHEN 'shape' THEN earlier.shape ELSE earlier.any_name END AS from_class,
+    CASE column1 WHEN 'type' THEN later.type WHEN 'shape' THEN later.shape ELSE later.any_name END AS to_class,
+    sum(batch_steps.n) AS n
+FROM batch_steps CROSS JOIN batches AS later USING (batch) CROSS JOIN batches AS earlier ON earlier.batch = previous_batch
+CROSS JOIN (VALUES ('type'), ('shape'), ('name'))
+WHERE from_class NOT NULL AND to_class NOT NULL GROUP BY 1, 2, 3, 4, 5;
+
 CREATE TEMP TABLE steps AS
-SELECT later."group", later.animal, earlier.type AS from_type, later.type AS to_type, count(*) AS n
-FROM heard AS later JOIN heard AS earlier ON earlier.call = later.previous_call
-WHERE later.follows AND earlier.type NOT NULL AND later.type NOT NULL GROUP BY 1, 2, 3, 4;
+SELECT "group", animal, from_class AS from_type, to_class AS to_type, n FROM class_steps WHERE kind = 'type';
 
 -- With a zero for each step that an animal never made from a type that it did leave.
 CREATE TEMP TABLE chances AS
@@ -38,17 +58,10 @@ SELECT "group", animal, from_type, to_type, 'count' AS statistic, n AS value FRO
 UNION ALL SELECT "group", animal, from_type, to_type, 'probability', chance FROM chances;
 
 CREATE TEMP TABLE class_transitions AS
-WITH class_steps AS MATERIALIZED (
-    SELECT later."group", later.animal, kind, iif(kind = 'shape', earlier.shape, earlier.any_name) AS from_class,
-        iif(kind = 'shape', later.shape, later.any_name) AS to_class, count(*) AS n
-    FROM heard AS later JOIN heard AS earlier ON earlier.call = later.previous_call,
-        (SELECT 'shape' AS kind UNION ALL SELECT 'name')
-    WHERE later.follows AND from_class NOT NULL AND to_class NOT NULL GROUP BY 1, 2, 3, 4, 5
-)
 SELECT "group", animal, kind, from_class, to_class, key AS statistic, value
-FROM (SELECT "group", animal, kind, from_class, sum(n) AS n_leaving FROM class_steps GROUP BY 1, 2, 3, 4)
-JOIN (SELECT 'shape' AS kind, shape AS to_class FROM heard WHERE shape NOT NULL
-    UNION SELECT 'name', any_name FROM heard WHERE any_name NOT NULL) USING (kind)
+FROM (SELECT "group", animal, kind, from_class, sum(n) AS n_leaving FROM class_steps WHERE kind <> 'type'
+    GROUP BY 1, 2, 3, 4)
+JOIN (SELECT DISTINCT kind, class AS to_class FROM classes) USING (kind)
 LEFT JOIN class_steps USING ("group", animal, kind, from_class, to_class),
     json_each(json_object('count', coalesce(n, 0), 'probability', coalesce(n, 0) * 1.0 / n_leaving));
 
@@ -79,7 +92,7 @@ CREATE UNIQUE INDEX temp.time_shares_by_recording ON time_shares (recording);
 CREATE TEMP TABLE by_animal_profile AS
 WITH clocks AS (
     SELECT "group", animal, share * (end_s - at_s) AS listened_s,
-        (SELECT min(onset_s) FROM heard WHERE piece = chosen.rowid) - end_s
+        (SELECT min(onset_s) FROM batched_calls WHERE piece = chosen.rowid) - end_s
             + sum(end_s - at_s) OVER (PARTITION BY "group", animal, iif(share < 1, keys ->> 'channel', 0)
                 -- Files count in the order given, since their times may be those of copying.
                 ORDER BY (time + shift_s) * (SELECT is_live FROM store_kind), recording, at_s) AS first_s
@@ -103,87 +116,65 @@ FROM totals LEFT JOIN singers USING ("group", animal), json_each(json_object(
 WHERE ("group", animal) IN (SELECT "group", animal FROM chosen JOIN recordings USING (recording) WHERE preset = 'finch');
 
 CREATE TEMP TABLE by_animal_usage AS
-WITH counts AS (
-    SELECT "group", animal, 'type' AS kind, type AS class, count(*) AS n FROM heard GROUP BY 1, 2, 4
-    UNION ALL SELECT "group", animal, 'jumps', jump_class, count(*) FROM heard GROUP BY 1, 2, 4
-    UNION ALL SELECT "group", animal, 'shape', shape, count(*) FROM heard GROUP BY 1, 2, 4
-    UNION ALL SELECT "group", animal, 'name', any_name, count(*) FROM heard GROUP BY 1, 2, 4
-)
 SELECT "group", animal, kind, class, coalesce(n, 0) * 1.0
     / CASE kind WHEN 'type' THEN labelled WHEN 'shape' THEN shaped WHEN 'name' THEN calls ELSE whistles END AS value
-FROM callers CROSS JOIN (SELECT DISTINCT kind, class FROM counts WHERE class NOT NULL)
-LEFT JOIN counts USING ("group", animal, kind, class)
+FROM callers CROSS JOIN (SELECT DISTINCT kind, class FROM classes WHERE kind <> 'all')
+LEFT JOIN classes USING ("group", animal, kind, class)
 WHERE kind <> 'type' OR ("group", animal, class) IN (SELECT * FROM own_types);
 
 CREATE TEMP TABLE by_animal_measures AS
-WITH classed AS (
-    SELECT 'all' AS kind, 'all' AS class, * FROM heard
-    UNION ALL SELECT 'type', type, * FROM heard WHERE type NOT NULL
-    UNION ALL SELECT 'jumps', jump_class, * FROM heard WHERE jump_class NOT NULL
-    UNION ALL SELECT 'shape', shape, * FROM heard WHERE shape NOT NULL
-    UNION ALL SELECT 'name', any_name, * FROM heard WHERE any_name NOT NULL
-),
-spreads AS MATERIALIZED (
-    SELECT "group", animal, kind, class, json_object(
-        '$measure', spread($measure)
-    ) AS measures FROM classed GROUP BY 1, 2, 3, 4
+WITH spreads AS MATERIALIZED (
+    SELECT "group", animal, kind, class, measure, spread_of(batches, measure) AS spread FROM classes, measures
 )
-SELECT "group", animal, kind, class, measure.key AS measure, statistic.key AS statistic, statistic.value
-FROM spreads, json_each(measures) AS measure, json_each(measure.value) AS statistic
-WHERE measure.value ->> 'n' > 0;
+SELECT "group", animal, kind, class, measure, key AS statistic, value
+FROM spreads, json_each(spread) WHERE spread ->> 'n' > 0;
 
 -- Thirty bins from the 1st to the 99th percentile; what lies beyond goes in the outer ones.
 CREATE TEMP TABLE ranges AS
-SELECT key AS measure, value ->> 'p1' AS low, max((value ->> 'p99') - (value ->> 'p1'), 1e-9) / 30.0 AS width
-FROM json_each((SELECT json_object(
-    '$measure', spread($measure)
-) FROM heard));
+WITH spreads AS MATERIALIZED (
+    SELECT measure, spread_of((SELECT group_concat(batch) FROM batches), measure) AS spread FROM measures
+)
+SELECT measure, spread ->> 'p1' AS low, max((spread ->> 'p99') - (spread ->> 'p1'), 1e-9) / 30.0 AS width FROM spreads;
 
 CREATE TEMP TABLE by_animal_distributions AS
-WITH histograms AS MATERIALIZED (
-    SELECT "group", animal, json_object(
-        '$measure', shares(($measure - (SELECT low FROM ranges WHERE measure = '$measure')) / (SELECT width FROM ranges WHERE measure = '$measure'))
-    ) AS measures FROM heard GROUP BY 1, 2
-)
-SELECT "group", animal, measure, low + (bin.key + 0.5) * width AS middle, bin.value
-FROM histograms, json_each(measures) AS histogram JOIN ranges ON measure = histogram.key,
-    json_each(histogram.value) AS bin;
-
-CREATE TEMP TABLE by_animal_spectrum AS
-SELECT "group", animal, CAST(key AS REAL) AS frequency_hz, value FROM (
-    SELECT "group", animal, spectrum(cells, duration_ms, preset) AS levels
-    FROM heard JOIN patches USING (call) JOIN recordings USING (recording) GROUP BY 1, 2, preset
-), json_each(levels);
+SELECT "group", animal, measure, low + (key + 0.5) * width AS middle, value
+FROM classes CROSS JOIN ranges CROSS JOIN json_each(shares_of(batches, measure, low, width)) WHERE kind = 'all';
 
 -- Repertoire and development
 
 CREATE TEMP TABLE type_descriptions AS
 WITH commonest AS MATERIALIZED (
     SELECT type, shape, max(n) * 1.0 / sum(n) AS shape_share
-    FROM (SELECT type, shape, count(*) AS n FROM heard WHERE shape NOT NULL GROUP BY 1, 2) GROUP BY 1
+    FROM (SELECT type, shape, sum(n) AS n FROM batches WHERE shape NOT NULL GROUP BY 1, 2) GROUP BY 1
 ),
 totals AS MATERIALIZED (
-    SELECT type, count(*) AS calls, spread(median_hz) ->> 'median' AS median_hz,
-        spread(duration_ms) ->> 'median' AS duration_ms, spread(f0_hz) ->> 'median' AS f0_hz,
-        count(f0_hz) AS pitched
-    FROM heard WHERE type NOT NULL GROUP BY 1
+    SELECT type, sum(n) AS calls, spread_of(group_concat(batch), 'median_hz') ->> 'median' AS median_hz,
+        spread_of(group_concat(batch), 'duration_ms') ->> 'median' AS duration_ms,
+        spread_of(group_concat(batch), 'f0_hz') AS f0
+    FROM batches WHERE type NOT NULL GROUP BY 1
 )
 SELECT type, name, calls, shape, round(shape_share, 3) AS shape_share, median_hz, duration_ms,
-    iif(2 * pitched >= calls, round(f0_hz, 1), NULL) AS f0_hz
+    iif(2 * (f0 ->> 'n') >= calls, round(f0 ->> 'median', 1), NULL) AS f0_hz
 FROM totals LEFT JOIN commonest USING (type) JOIN types_heard USING (type)
 ORDER BY calls DESC, type;
 
 CREATE TEMP TABLE by_animal_fit AS
-SELECT "group", animal, type, avg(similarity) AS value FROM heard WHERE type NOT NULL GROUP BY 1, 2, 3;
+SELECT "group", animal, class AS type, spread_of(batches, 'similarity') ->> 'mean' AS value
+FROM classes WHERE kind = 'type';
 
 CREATE TEMP TABLE by_animal_development AS
-WITH daily AS MATERIALIZED (
-    SELECT "group", animal, day, type, count(*) AS n, avg(mean_hz) AS mean_hz,
-        avg(duration_ms) AS duration_ms, mean_patch(cells) AS patch,
-        iif(2 * count(f0_hz) >= count(*), round(spread(f0_hz) ->> 'median', 1), NULL) AS f0_hz,
-        avg(goodness_of_pitch) AS goodness_of_pitch, avg(am_db_per_ms) AS am_db_per_ms,
-        avg(fm_deg) AS fm_deg, avg(wiener_entropy) AS wiener_entropy
-    FROM heard JOIN patches USING (call) WHERE type NOT NULL AND day NOT NULL GROUP BY 1, 2, 3, 4
+WITH days AS MATERIALIZED (
+    SELECT "group", animal, day, type, sum(n) AS n, group_concat(batch) AS own, min(batch) AS batch
+    FROM batches WHERE type NOT NULL AND day NOT NULL GROUP BY 1, 2, 3, 4
+),
+daily AS MATERIALIZED (
+    SELECT "group", animal, day, type, n, picture AS patch,
+        spread_of(own, 'mean_hz') ->> 'mean' AS mean_hz, spread_of(own, 'duration_ms') ->> 'mean' AS duration_ms,
+        iif(2 * (spread_of(own, 'f0_hz') ->> 'n') >= n, round(spread_of(own, 'f0_hz') ->> 'median', 1), NULL) AS f0_hz,
+        spread_of(own, 'goodness_of_pitch') ->> 'mean' AS goodness_of_pitch,
+        spread_of(own, 'am_db_per_ms') ->> 'mean' AS am_db_per_ms, spread_of(own, 'fm_deg') ->> 'mean' AS fm_deg,
+        spread_of(own, 'wiener_entropy') ->> 'mean' AS wiener_entropy
+    FROM days JOIN daily_pictures USING (batch)
 ),
 drifting AS (
     SELECT *, patch_distance(patch, first_value(patch) OVER (PARTITION BY "group", animal, type ORDER BY length(day), day)) AS drift

@@ -1,12 +1,19 @@
-/* The SQL functions that figures.sql needs:
- *
- *     spread(x)                             JSON of n, mean, sd, p1, q1, median, q3 and p99
- *     shares(x)                             JSON of the share of x in 30 bins from 0 to 30
- *     spectrum(cells, duration_ms, preset)  JSON of the calls' mean dB at each frequency
- *     mean_patch(cells)                     a blob for patch_distance
- *     patch_distance(a, b)                  their cosine distance
- */
+/* What the report's SQL needs beyond SQLite's own functions. */
 #pragma once
 #include "daemon/store/database.h"
 
+/* spread(value): a JSON object of n, mean, sd, p1, q1, median, q3 and p99, without the nulls.
+ * patch_distance(a, b): the cosine distance of two pictures at unit length.
+ * The collation `numbered`. */
 void functions_add(struct database *database);
+
+/* All but the count are `scale` times too large. */
+struct sample {
+    float *values;
+    size_t n;
+    double mean, squares; /* the second is the sum of squared differences from the first */
+    double scale;
+};
+
+/* Gives the result that spread() would, and frees the values. */
+void sample_give_spread(struct sample *sample, sqlite3_context *context);

@@ -85,7 +85,8 @@ static void add_example_bout(struct database *database, const char *id, cJSON *l
     sqlite3_stmt *rows = database_query(
         database,
         "SELECT " PATCH_COLUMNS_SQL ", onset_s, label, any_name, source "
-        "FROM heard JOIN patches USING (call) JOIN recordings USING (recording) WHERE bout = ("
+        "FROM heard JOIN patches USING (call) JOIN (SELECT bout, "
+        "recording FROM bouts) USING (bout) JOIN recordings USING (recording) WHERE bout = ("
         "  SELECT bout FROM bouts WHERE dictionary = ?1 "
         "  ORDER BY n_types * min(1.0, 1.0 * ?2 / calls) DESC, bout LIMIT 1) "
         "ORDER BY onset_s LIMIT ?2",
@@ -129,7 +130,7 @@ void repertoire_describe(struct study *study, const struct other_dictionary *oth
     size_t count;
     struct dictionary_identity *identities = stored_identities(study->database, &count);
     for (size_t i = 0; i < count; i++) {
-        if (database_number(study->database, "SELECT 1 FROM heard WHERE dictionary = ?",
+        if (database_number(study->database, "SELECT 1 FROM batches WHERE dictionary = ?",
                             VALUES(TEXT(identities[i].id))) != 1)
             continue;
         struct live_dictionary *live = live_dictionary_open(NULL, study->database, &identities[i]);

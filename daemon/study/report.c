@@ -6,6 +6,7 @@
 #include "daemon/study/figures.h"
 #include "daemon/study/functions.h"
 #include "daemon/study/groups.h"
+#include "daemon/study/heard.h"
 #include "daemon/study/repertoire.h"
 #include "daemon/study/report_page.h"
 #include "daemon/system/log.h"
@@ -47,11 +48,11 @@ static void add_methods(struct study *study, cJSON *data)
             "    AND onset_s >= at_s AND onset_s < end_s WHERE rejected) AS rejected, "
             "  EXISTS (SELECT * FROM main.calls WHERE from_cage NOT NULL) AS overheard, "
             "  (SELECT animal_key FROM chosen) AS animal_key, "
-            "  (SELECT count(*) FROM heard) AS calls, "
+            "  (SELECT total(n) FROM batches) AS calls, "
             "  (SELECT count(DISTINCT mark) FROM pieces_near_marks) AS marks, "
-            "  (SELECT total(corrected) FROM heard) AS corrected, "
+            "  (SELECT total(n * corrected) FROM batches) AS corrected, "
             "  (SELECT count(*) FROM edits WHERE NOT undone AND call IS NULL AND action IN "
-            "    ('merge', 'split', 'reject') AND dictionary IN (SELECT dictionary FROM heard)) "
+            "    ('merge', 'split', 'reject') AND dictionary IN (SELECT dictionary FROM batches)) "
             "    AS type_edits, "
 
             "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
@@ -60,8 +61,8 @@ static void add_methods(struct study *study, cJSON *data)
             "  (SELECT min(time) FROM chosen) AS from_s, "
             "  (SELECT max(time + end_s - at_s) FROM chosen) AS to_s, "
             "  (SELECT count(DISTINCT keys ->> 'file') FROM chosen) AS files, "
-            "  (SELECT count(*) FROM heard WHERE dictionary NOT NULL AND version IS NOT ("
-            "    SELECT max(version) FROM versions WHERE dictionary = heard.dictionary)) "
+            "  (SELECT total(n) FROM batches WHERE dictionary NOT NULL AND version IS NOT ("
+            "    SELECT max(version) FROM versions WHERE dictionary = batches.dictionary)) "
             "    AS outdated "
             "FROM asked"));
     cJSON_AddItemToObject(
@@ -116,7 +117,7 @@ static void tell_of_animals(const struct study *study, const cJSON *about)
         log_warning("each channel counts as an animal; if a file is of one animal, "
                     "give --metadata with a column \"animal\"");
     if (database_has_row(database,
-                         "SELECT 1 FROM heard JOIN dictionaries USING (dictionary) "
+                         "SELECT 1 FROM batches JOIN dictionaries USING (dictionary) "
                          "WHERE preset = 'finch' AND NOT imported "
                          "GROUP BY dictionary HAVING min(animal) < max(animal)",
                          NO_VALUES))
@@ -128,7 +129,9 @@ static bool compute(struct study *study, const char *against, cJSON *data, struc
 {
     struct database *database = study->database;
     functions_add(database);
-    database_script(database, embedded_find(study_files, "heard.sql")->text);
+    struct batches batches = {0};
+    batches_add_functions(&batches, database);
+    heard_read(database, study->selection.bout_gap_ms, &batches);
     struct other_dictionary other = {0};
     bool is_read = !against || imitation_read(database, against, &other, error);
     if (is_read) {
@@ -138,6 +141,7 @@ static bool compute(struct study *study, const char *against, cJSON *data, struc
         daily_maps_compute(study);
         figures_compute(database);
     }
+    batches_free(&batches);
     dictionary_release(other.dictionary);
     is_read = is_read && groups_compare(study, error);
     if (is_read)

@@ -162,12 +162,13 @@ bool study_select(struct study *study, struct error *error)
         return false;
     if (selection->bout_gap_ms > 0)
         study_use_newest_labels(database);
-    database_script(database,
-                    "CREATE TEMP TABLE selection (call INTEGER PRIMARY KEY, piece INTEGER);"
-                    "INSERT INTO selection (call, piece) "
-                    "SELECT call, chosen.rowid FROM chosen CROSS JOIN labelled_calls AS calls "
-                    "  ON calls.recording = chosen.recording AND onset_s >= at_s "
-                    "    AND onset_s < end_s WHERE NOT rejected");
+    else
+        database_script(database,
+                        "CREATE TEMP TABLE selection (call INTEGER PRIMARY KEY, piece INTEGER);"
+                        "INSERT INTO selection (call, piece) "
+                        "SELECT call, chosen.rowid FROM chosen CROSS JOIN labelled_calls AS calls "
+                        "  ON calls.recording = chosen.recording AND onset_s >= at_s "
+                        "    AND onset_s < end_s WHERE NOT rejected");
     if (database_has_row(database, "SELECT 1 FROM chosen WHERE is_guess AND keys ->> 'day' IS NULL",
                          NO_VALUES))
         log_info("files that tell no start time have no hour, day or phase, "

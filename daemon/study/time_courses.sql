@@ -38,7 +38,7 @@ parts AS (
     JOIN numbers ON n BETWEEN first AND last
 )
 SELECT origin, "group", animal, after_s, bin_s, sum(share * (to_s - from_s)) AS listened_s, sum(
-    (SELECT count(*) FROM heard WHERE piece = parts.piece AND onset_s >= from_s AND onset_s < to_s)) AS calls
+    (SELECT count(*) FROM batched_calls WHERE piece = parts.piece AND onset_s >= from_s AND onset_s < to_s)) AS calls
 FROM parts WHERE to_s > from_s GROUP BY 1, 2, 3, 4;
 
 CREATE TEMP VIEW by_animal_time_course AS

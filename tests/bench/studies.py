@@ -17,6 +17,7 @@ def measure(title, *arguments):
         check=True,
     )
     print(f"{title}: {done.stderr.splitlines()[-1]}")
+    return float(done.stderr.splitlines()[-1].split()[0])
 
 
 def files(folder, recordings):
@@ -48,6 +49,10 @@ def exports(folder, recordings):
     store = folder / "store"
     squeakd("analyze", "--out", store, simulate(folder / "a.wav", 300, vocal_share=0.4))
     multiply_calls(store, int(os.environ.get("CALLS", 10**6)))
-    for format in "csv", "jsonl", "raven":
+    csv_s, *_ = [
         measure(format, "export", "--format", format, "--from", store, "--out", folder / format)
-    measure("report", "report", "--from", store, "--out", folder / "report")
+        for format in ("csv", "jsonl", "raven")
+    ]
+    for title, *options in ["report"], ["report by days", "--trust-file-times"]:
+        taken_s = measure(title, "report", "--from", store, "--out", folder / title, *options)
+        print(f"  {taken_s / csv_s:.2f} x the export to CSV")

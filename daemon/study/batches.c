@@ -1,0 +1,125 @@
+#include "daemon/study/batches.h"
+
+#include "core/numbers.h"
+#include "daemon/study/functions.h"
+#include "proto/call_row.h"
+
+#include <stdlib.h>
+
+enum {
+    N_BINS = 30,
+};
+
+/* Values are in units of their last decimal, which a float holds exactly. They are call by call
+ * until the batch is closed, and then column by column. */
+struct batch {
+    float *values;
+    size_t n_calls, capacity;
+};
+
+static double scale_of(size_t column)
+{
+    static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
+    return scales[column == SIMILARITY_COLUMN ? SIMILARITY_DECIMALS
+                                              : measure_formats[column].decimals];
+}
+
+size_t batches_begin(struct batches *batches)
+{
+    RESERVE(batches->items, batches->capacity, batches->n + 1);
+    batches->items[batches->n] = (struct batch){0};
+    return batches->n++;
+}
+
+void batches_add_call(struct batches *batches, size_t batch, const double values[N_BATCH_COLUMNS])
+{
+    struct batch *own = &batches->items[batch];
+    RESERVE(own->values, own->capacity, (own->n_calls + 1) * N_BATCH_COLUMNS);
+    for (size_t column = 0; column < N_BATCH_COLUMNS; column++)
+        own->values[own->n_calls * N_BATCH_COLUMNS + column] =
+            (float)(values[column] * scale_of(column));
+    own->n_calls++;
+}
+
+void batches_close(struct batches *batches)
+{
+    for (; batches->n_closed < batches->n; batches->n_closed++) {
+        struct batch *own = &batches->items[batches->n_closed];
+        float *columns = NEW_ARRAY(float, own->n_calls *N_BATCH_COLUMNS);
+        for (size_t call = 0; call < own->n_calls; call++)
+            for (size_t column = 0; column < N_BATCH_COLUMNS; column++)
+                columns[column * own->n_calls + call] =
+                    own->values[call * N_BATCH_COLUMNS + column];
+        free(own->values);
+        own->values = columns;
+    }
+}
+
+void batches_free(struct batches *batches)
+{
+    for (size_t i = 0; i < batches->n; i++)
+        free(batches->items[i].values);
+    free(batches->items);
+}
+
+/* Of the batches and the measure in the first two arguments. The caller frees the values. */
+static struct sample gather(sqlite3_context *context, sqlite3_value **arguments)
+{
+    const struct batches *batches = sqlite3_user_data(context);
+    const char *measure = (const char *)sqlite3_value_text(arguments[1]);
+    size_t column = 0;
+    while (column < N_MEASURES && strcmp(measure, measure_formats[column].name) != 0)
+        column++;
+    struct sample sample = {.scale = scale_of(column)};
+    size_t capacity = 0;
+    for (char *list = (char *)sqlite3_value_text(arguments[0]); list && *list;
+         list += *list == ',') {
+        const struct batch *own = &batches->items[strtoul(list, &list, 10)];
+        RESERVE(sample.values, capacity, sample.n + own->n_calls);
+        for (size_t call = 0; call < own->n_calls; call++) {
+            float value = sample.values[sample.n] = own->values[column * own->n_calls + call];
+            sample.n += !isnan(value);
+        }
+    }
+    return sample;
+}
+
+static void spread_of(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct sample sample = gather(context, arguments);
+    for (size_t i = 0; i < sample.n; i++)
+        sample.mean += sample.values[i];
+    sample.mean /= fmax(1, (double)sample.n);
+    for (size_t i = 0; i < sample.n; i++)
+        sample.squares += (sample.values[i] - sample.mean) * (sample.values[i] - sample.mean);
+    sample_give_spread(&sample, context);
+}
+
+static void shares_of(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    struct sample sample = gather(context, arguments);
+    double low = sqlite3_value_double(arguments[2]), width = sqlite3_value_double(arguments[3]);
+    double counts[N_BINS] = {0};
+    for (size_t i = 0; i < sample.n; i++)
+        counts[(size_t)clamp((sample.values[i] / sample.scale - low) / width, 0, N_BINS - 1)]++;
+    cJSON *json = cJSON_CreateArray();
+    for (size_t bin = 0; sample.n && bin < N_BINS; bin++)
+        cJSON_AddItemToArray(json, cJSON_CreateNumber(counts[bin] / (double)sample.n));
+    free(sample.values);
+    sqlite3_result_text(context, json_finish(json), -1, free);
+}
+
+void batches_add_functions(struct batches *batches, struct database *database)
+{
+    sqlite3 *connection = database_connection(database);
+    sqlite3_create_function(connection, "spread_of", 2, SQLITE_UTF8, batches, spread_of, NULL,
+                            NULL);
+    sqlite3_create_function(connection, "shares_of", 4, SQLITE_UTF8, batches, shares_of, NULL,
+                            NULL);
+    database_script(database, "CREATE TEMP TABLE measures (measure)");
+    for (size_t i = 0; i < N_MEASURES; i++)
+        database_run(database, "INSERT INTO measures VALUES (?)",
+                     VALUES(TEXT(measure_formats[i].name)));
+}

@@ -1,0 +1,216 @@
+#include "daemon/study/heard.h"
+
+#include "core/vocabulary.h"
+#include "daemon/store/patches.h"
+#include "daemon/store/recordings.h"
+#include "daemon/study/patch_sums.h"
+#include "daemon/study/study.h"
+#include "proto/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* After those of PATCH_COLUMNS_SQL. The measures follow. */
+enum {
+    ONSET_S = 4,
+    OFFSET_S,
+    TIME,
+    DICTIONARY,
+    LABEL,
+    ANY_NAME,
+    SHAPE,
+    JUMP_CLASS,
+    VERSION,
+    CORRECTED,
+    FIRST_MEASURE,
+};
+
+struct known_batch {
+    size_t number;
+    struct picture_sum *picture; /* of its day and type; may be NULL */
+};
+
+/* Numbered by a text that joins the day and some columns. */
+struct known_batches {
+    struct vocabulary keys;
+    struct known_batch *items;
+    size_t capacity;
+};
+
+struct reading {
+    struct database *database;
+    struct batches *batches;
+    double bout_gap_ms;
+    sqlite3_str *key;
+    uint64_t n_bouts;
+
+    /* Of the animal. */
+    struct known_batches known, first_of_types;
+    struct spectrum_sum spectra[N_PRESETS];
+
+    /* Of the piece. */
+    uint64_t piece;
+    const char *day;
+    enum preset preset;
+
+    /* Of the last call. */
+    double onset_s, offset_s; /* the second is NaN at the start of a stretch */
+    double interval_ms;
+    size_t batch;
+};
+
+/* Adds it if it is new. */
+static struct known_batch *look_up(struct reading *self, struct known_batches *known,
+                                   sqlite3_stmt *row, int last_column, bool *is_new)
+{
+    sqlite3_str_reset(self->key);
+    sqlite3_str_appendall(self->key, self->day);
+    for (int column = DICTIONARY; column <= last_column; column++) {
+        sqlite3_str_appendchar(self->key, 1, '\n');
+        sqlite3_str_appendall(self->key, row_text(row, column));
+    }
+    size_t n_before = known->keys.n;
+    size_t index = (size_t)vocabulary_index(&known->keys, sqlite3_str_value(self->key));
+    *is_new = index == n_before;
+    RESERVE(known->items, known->capacity, known->keys.n);
+    return &known->items[index];
+}
+
+static const struct known_batch *batch_of(struct reading *self, sqlite3_stmt *row)
+{
+    bool is_new;
+    struct known_batch *own = look_up(self, &self->known, row, CORRECTED, &is_new);
+    if (!is_new)
+        return own;
+    *own = (struct known_batch){.number = batches_begin(self->batches)};
+    database_run(self->database,
+                 "INSERT INTO batches (batch, \"group\", animal, day, dictionary, label, "
+                 "any_name, shape, jump_class, version, corrected) "
+                 "SELECT ?, \"group\", animal, keys ->> 'day', ?, ?, ?, ?, ?, ?, "
+                 "? FROM chosen WHERE rowid = ?",
+                 VALUES(WHOLE(own->number), TEXT(row_text(row, DICTIONARY)),
+                        ID(row_whole(row, LABEL)), TEXT(row_text(row, ANY_NAME)),
+                        TEXT(row_text(row, SHAPE)), TEXT(row_text(row, JUMP_CLASS)),
+                        ID(row_whole(row, VERSION)), WHOLE(row_whole(row, CORRECTED)),
+                        WHOLE(self->piece)));
+    if (!self->day[0] || !row_whole(row, LABEL))
+        return own;
+    struct known_batch *first = look_up(self, &self->first_of_types, row, LABEL, &is_new);
+    if (is_new)
+        *first = (struct known_batch){own->number, NEW(struct picture_sum)};
+    own->picture = first->picture;
+    return own;
+}
+
+/* As the view `intervals` has it, which is asked only where the call before may not be chosen. */
+static double interval_ms(const struct reading *self, sqlite3_stmt *row, bool is_first)
+{
+    double onset_s = row_number(row, ONSET_S);
+    if (is_first)
+        return database_number(self->database, "SELECT silence_ms FROM intervals WHERE call = ?",
+                               VALUES(WHOLE(row_whole(row, 0))));
+    return onset_s == self->onset_s ? self->interval_ms
+                                    : rounded(1e3 * (onset_s - self->offset_s), 2);
+}
+
+static void read_call(struct reading *self, sqlite3_stmt *row, bool is_first)
+{
+    const struct known_batch *own = batch_of(self, row);
+    double values[N_BATCH_COLUMNS];
+    for (int i = 0; i < N_BATCH_COLUMNS; i++)
+        values[i] = row_number(row, FIRST_MEASURE + i);
+    values[MEASURE_INTERVAL_MS] = self->interval_ms = interval_ms(self, row, is_first);
+    batches_add_call(self->batches, own->number, values);
+
+    self->onset_s = row_number(row, ONSET_S);
+    bool follows = self->onset_s - self->offset_s <= self->bout_gap_ms / 1e3 + 1e-9;
+    self->n_bouts += !follows;
+    self->offset_s = row_number(row, OFFSET_S);
+    database_run(self->database, "INSERT INTO batched_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 VALUES(WHOLE(row_whole(row, 0)), WHOLE(own->number),
+                        REAL(follows ? (double)self->batch : NAN), WHOLE(self->piece),
+                        WHOLE(self->n_bouts), REAL(self->onset_s), REAL(self->offset_s),
+                        REAL(row_number(row, TIME)), REAL(values[MEASURE_DURATION_MS])));
+    self->batch = own->number;
+
+    struct patch patch;
+    if (sqlite3_column_type(row, 3) == SQLITE_NULL || !row_patch(self->database, row, &patch))
+        return;
+    spectrum_sum_add(&self->spectra[self->preset], &patch);
+    if (own->picture)
+        picture_sum_add(own->picture, &patch);
+}
+
+static void forget(struct known_batches *known)
+{
+    vocabulary_free(&known->keys);
+    free(known->items);
+    *known = (struct known_batches){0};
+}
+
+static void end_animal(struct reading *self)
+{
+    for (enum preset preset = 0; preset < N_PRESETS; preset++)
+        spectrum_sum_save(&self->spectra[preset], preset, self->piece, self->database);
+    memset(self->spectra, 0, sizeof self->spectra);
+    for (size_t i = 0; i < self->first_of_types.keys.n; i++) {
+        const struct known_batch *first = &self->first_of_types.items[i];
+        picture_sum_save(first->picture, first->number, self->database);
+        free(first->picture);
+    }
+    forget(&self->known);
+    forget(&self->first_of_types);
+    batches_close(self->batches);
+}
+
+static char *calls_sql(void)
+{
+    sqlite3_str *sql = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(
+        sql, "SELECT " PATCH_COLUMNS_SQL ", onset_s, offset_s, time, dictionary, label, "
+             "coalesce(name, spread_name), shape, jump_class, version, corrected");
+    for (size_t i = 0; i < N_MEASURES; i++)
+        sqlite3_str_appendf(sql, ", %s", measure_formats[i].name);
+    sqlite3_str_appendall(
+        sql,
+        ", similarity FROM labelled_calls AS calls LEFT JOIN patches USING (call) "
+        "WHERE recording = ? AND onset_s >= ? AND onset_s < ? AND NOT rejected ORDER BY onset_s");
+    return sqlite3_str_finish(sql);
+}
+
+void heard_read(struct database *database, double bout_gap_ms, struct batches *batches)
+{
+    database_script(database, embedded_find(study_files, "heard.sql")->text);
+    static char *sql; /* a statement is kept under the address of its text */
+    sql = sql ? sql : calls_sql();
+    struct reading self = {.database = database,
+                           .batches = batches,
+                           .bout_gap_ms = bout_gap_ms,
+                           .key = sqlite3_str_new(NULL)};
+    sqlite3_stmt *pieces = database_query(
+        database,
+        "SELECT chosen.rowid, recording, at_s, end_s, keys ->> 'day', preset, "
+        "  lag(recording) OVER own IS NULL, "
+        "  (lag(recording) OVER own, lag(stretch) OVER own) IS NOT (recording, stretch) "
+        "FROM chosen JOIN recordings USING (recording) "
+        "WINDOW own AS (PARTITION BY \"group\", animal ORDER BY dictionary, recording, at_s) "
+        "ORDER BY \"group\", animal, dictionary, recording, at_s",
+        NO_VALUES);
+    while (database_row(database, pieces)) {
+        if (row_whole(pieces, 6))
+            end_animal(&self);
+        self.offset_s = row_whole(pieces, 7) ? NAN : self.offset_s; /* no bout spans a gap */
+        self.piece = row_whole(pieces, 0);
+        self.day = row_text(pieces, 4);
+        self.preset = row_preset(database, pieces, 5);
+        sqlite3_stmt *calls =
+            database_query(database, sql,
+                           VALUES(WHOLE(row_whole(pieces, 1)), REAL(row_number(pieces, 2)),
+                                  REAL(row_number(pieces, 3))));
+        for (bool is_first = true; database_row(database, calls); is_first = false)
+            read_call(&self, calls, is_first);
+    }
+    end_animal(&self);
+    sqlite3_free(sqlite3_str_finish(self.key));
+    database_script(database, embedded_find(study_files, "heard_totals.sql")->text);
+}

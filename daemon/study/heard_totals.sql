@@ -1,0 +1,33 @@
+-- What follows at once from the tables of heard.sql.
+
+CREATE INDEX temp.calls_by_piece ON batched_calls (piece, onset_s);
+CREATE INDEX temp.calls_by_bout ON batched_calls (bout, onset_s);
+
+CREATE TEMP TABLE batch_steps AS
+SELECT batch, previous_batch, count(*) AS n FROM batched_calls GROUP BY 1, 2;
+UPDATE batches SET n = total,
+    type = iif((SELECT count(DISTINCT dictionary) > 1 FROM batches), dictionary || ':', '') || label
+FROM (SELECT batch AS own, sum(n) AS total FROM batch_steps GROUP BY 1) WHERE batch = own;
+
+CREATE TEMP VIEW heard AS SELECT * FROM batched_calls CROSS JOIN batches USING (batch);
+
+-- A type that has no name takes the one that most of its calls have been given.
+CREATE TEMP TABLE types_heard AS
+WITH counts AS MATERIALIZED (
+    SELECT type, dictionary, label, any_name, sum(n) AS n FROM batches WHERE type NOT NULL GROUP BY 1, 4
+)
+SELECT type, dictionary, label, coalesce(types.name, iif(2 * most > total, any_name, NULL)) AS name
+FROM (SELECT type, dictionary, label, any_name, max(n) AS most, sum(n) AS total FROM counts GROUP BY 1)
+LEFT JOIN types USING (dictionary, label);
+CREATE UNIQUE INDEX temp.types_heard_by_type ON types_heard (type);
+
+-- A bird's bout is song if it has four syllables of three types, or ten of any.
+CREATE TEMP TABLE bouts (
+    bout INTEGER PRIMARY KEY, "group", animal, dictionary, recording, onset_s, offset_s, time, calls,
+    vocal_ms, n_types, is_song, types, names);
+INSERT INTO bouts (bout, "group", animal, dictionary, recording, onset_s, offset_s, time, calls, vocal_ms, n_types, is_song)
+SELECT bout, batches."group", batches.animal, batches.dictionary, recording, min(onset_s), max(offset_s), min(calls.time), count(*),
+    sum(duration_ms), count(DISTINCT type),
+    iif(preset = 'finch', count(*) >= 10 OR (count(*) >= 4 AND count(DISTINCT type) >= 3), NULL)
+FROM batched_calls AS calls CROSS JOIN batches USING (batch) CROSS JOIN chosen ON chosen.rowid = piece
+CROSS JOIN recordings USING (recording) GROUP BY bout;

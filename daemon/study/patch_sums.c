@@ -1,0 +1,58 @@
+#include "daemon/study/patch_sums.h"
+
+#include "core/numbers.h"
+#include "proto/json.h"
+
+enum {
+    WORD_CELLS = sizeof(uint64_t),
+};
+
+void spectrum_sum_add(struct spectrum_sum *sum, const struct patch *patch)
+{
+    static float above_noise[UINT8_MAX + 1];
+    for (int level = above_noise[1] > 0 ? UINT8_MAX + 1 : 0; level <= UINT8_MAX; level++)
+        above_noise[level] = (float)(db_to_power(level * (double)PATCH_STEP_DB) - 1);
+    float powers[GRID_ROWS] = {0};
+    for (size_t column = 0; column < PATCH_COLUMNS; column++)
+        for (size_t first = 0; first < GRID_ROWS; first += WORD_CELLS) {
+            uint64_t word; /* most of a whistle's are empty */
+            memcpy(&word, &patch->cells[column][first], sizeof word);
+            for (size_t row = first; word && row < first + WORD_CELLS; row++)
+                powers[row] += above_noise[patch->cells[column][row]];
+        }
+    for (size_t row = 0; row < GRID_ROWS; row++)
+        sum->powers[row] += patch->duration_ms * (1 + (double)powers[row] / PATCH_COLUMNS);
+    sum->weight += patch->duration_ms;
+}
+
+void spectrum_sum_save(const struct spectrum_sum *sum, enum preset preset, uint64_t piece,
+                       struct database *database)
+{
+    const struct detector_config *detector = &preset_detectors[preset];
+    double row_hz = (detector->grid_high_hz - detector->grid_low_hz) / GRID_ROWS;
+    for (size_t row = 0; sum->weight > 0 && row < GRID_ROWS; row++)
+        database_run(database,
+                     "INSERT INTO by_animal_spectrum SELECT \"group\", animal, ?, "
+                     "? FROM chosen WHERE rowid = ?",
+                     VALUES(REAL(rint(detector->grid_low_hz + ((double)row + 0.5) * row_hz)),
+                            REAL(rounded(power_to_db(sum->powers[row] / sum->weight), 2)),
+                            WHOLE(piece)));
+}
+
+VECTORISED void picture_sum_add(struct picture_sum *sum, const struct patch *patch)
+{
+    const uint8_t *cells = (const uint8_t *)patch->cells;
+#pragma omp simd
+    for (size_t i = 0; i < PATCH_CELLS; i++)
+        sum->cells[i] += cells[i];
+}
+
+void picture_sum_save(const struct picture_sum *sum, size_t batch, struct database *database)
+{
+    float unit[PATCH_CELLS];
+    for (size_t i = 0; i < PATCH_CELLS; i++)
+        unit[i] = (float)sum->cells[i];
+    vector_normalise(unit, PATCH_CELLS);
+    database_run(database, "INSERT INTO daily_pictures (batch, picture) VALUES (?, ?)",
+                 VALUES(WHOLE(batch), BLOB(unit, sizeof unit)));
+}
