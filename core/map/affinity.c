@@ -39,8 +39,7 @@ struct neighbour_list {
     size_t n, n_used;
     uint16_t *slots;
     float *distances; /* squared */
-    float *probabilities;
-    float precision; /* p(j|i) is proportional to 2^(-precision * squared distance) */
+    float precision;  /* p(j|i) is proportional to 2^(-precision * squared distance) */
 };
 
 struct affinity {
@@ -54,7 +53,7 @@ struct affinity {
 
 struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perplexity)
 {
-    assert(n_slots <= UINT16_MAX);
+    assert(n_slots <= UINT16_MAX && max_list_perplexities * perplexity <= MAX_NEIGHBOURS);
     struct affinity *self = NEW(struct affinity);
     *self = (struct affinity){
         .n_slots = n_slots,
@@ -69,11 +68,10 @@ struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perpl
 
     };
     uint16_t *slots = NEW_ARRAY(uint16_t, n_slots * self->max_neighbours);
-    float *values = NEW_ARRAY(float, 2 * n_slots * self->max_neighbours);
+    float *values = NEW_ARRAY(float, n_slots * self->max_neighbours);
     for (size_t slot = 0; slot < n_slots; slot++) {
         self->points[slot].slots = slots + slot * self->max_neighbours;
-        self->points[slot].distances = values + 2 * slot * self->max_neighbours;
-        self->points[slot].probabilities = self->points[slot].distances + self->max_neighbours;
+        self->points[slot].distances = values + slot * self->max_neighbours;
     }
     return self;
 }
@@ -179,9 +177,10 @@ static void list_batch(struct affinity *self, const size_t *slots, size_t count)
     free(vectors);
 }
 
-/* Sets the probabilities at the point's precision. Returns their entropy in bits, and in *slope
+/* Writes the probabilities at the point's precision. Returns their entropy in bits, and in *slope
  * how fast that falls with the logarithm of the precision. */
-VECTORISED static float set_probabilities(struct neighbour_list *point, float *slope)
+VECTORISED static float find_probabilities(const struct neighbour_list *point, float *probabilities,
+                                           float *slope)
 {
     float total = 0, mean = 0, square = 0;
     float nearest = point->distances[0];
@@ -189,13 +188,13 @@ VECTORISED static float set_probabilities(struct neighbour_list *point, float *s
     for (size_t i = 0; i < point->n; i++) {
         float bits = 60 - positive_part(60 - point->precision * (point->distances[i] - nearest));
         float weight = 1 / quick_exp2(bits);
-        point->probabilities[i] = weight;
+        probabilities[i] = weight;
         total += weight;
         mean += weight * bits;
         square += weight * bits * bits;
     }
     for (size_t i = 0; i < point->n; i++)
-        point->probabilities[i] *= 1 / total;
+        probabilities[i] *= 1 / total;
     mean /= total;
     *slope = (float)M_LN2 * (square / total - mean * mean);
     return log2f(total) + mean;
@@ -206,9 +205,10 @@ VECTORISED static float set_probabilities(struct neighbour_list *point, float *s
 static void fit_perplexity(const struct affinity *self, struct neighbour_list *point)
 {
     float wanted = log2f((float)clamp((double)(self->n_points - 1) / 3, 1, self->perplexity));
+    float probabilities[MAX_NEIGHBOURS];
     for (int step = 0; point->n && step < MAX_NEWTON_STEPS; step++) {
         float slope;
-        float excess = set_probabilities(point, &slope) - wanted;
+        float excess = find_probabilities(point, probabilities, &slope) - wanted;
         if (fabsf(excess) < entropy_tolerance_bits)
             break;
         point->precision =
@@ -216,8 +216,8 @@ static void fit_perplexity(const struct affinity *self, struct neighbour_list *p
                          min_precision, max_precision);
     }
     point->n_used = point->n;
-    for (float tail = 0; point->n_used > 1 &&
-                         (tail += point->probabilities[point->n_used - 1]) < neglected_probability;)
+    for (float tail = 0;
+         point->n_used > 1 && (tail += probabilities[point->n_used - 1]) < neglected_probability;)
         point->n_used--;
 }
 
@@ -256,7 +256,13 @@ struct neighbours affinity_of(const struct affinity *affinity, size_t slot)
     const struct neighbour_list *point = &affinity->points[slot];
     return (struct neighbours){.n = point->n_used,
                                .slots = point->slots,
-                               .probabilities = point->probabilities,
                                .squared_radius =
                                    point->n_used ? point->distances[point->n_used - 1] : 0};
+}
+
+void affinity_probabilities(const struct affinity *affinity, size_t slot,
+                            float probabilities[MAX_NEIGHBOURS])
+{
+    if (affinity->points[slot].n)
+        find_probabilities(&affinity->points[slot], probabilities, &(float){0});
 }

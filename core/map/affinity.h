@@ -12,8 +12,7 @@ struct affinity;
 struct neighbours {
     size_t n;
     const uint16_t *slots; /* nearest first */
-    const float *probabilities;
-    float squared_radius; /* the squared distance to the last */
+    float squared_radius;  /* the squared distance to the last */
 };
 
 struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perplexity);
@@ -28,3 +27,11 @@ const float *affinity_vector(const struct affinity *affinity, size_t slot);
 
 /* Leaves out a far tail whose probabilities are too small to matter. */
 struct neighbours affinity_of(const struct affinity *affinity, size_t slot);
+
+enum {
+    MAX_NEIGHBOURS = 350,
+};
+/* p(j|i) of each of those neighbours. They are worked out anew, which spares a quarter of the
+ * memory. */
+void affinity_probabilities(const struct affinity *affinity, size_t slot,
+                            float probabilities[MAX_NEIGHBOURS]);

@@ -142,11 +142,13 @@ static void make_links(struct map *map)
     for (size_t index = 0; index < map->n; index++) {
         struct neighbours near = affinity_of(map->affinity, slot_of(map, index));
 
-        float scale = 1 / (vector_sum(near.probabilities, near.n) * (float)map->n);
+        float probabilities[MAX_NEIGHBOURS];
+        affinity_probabilities(map->affinity, slot_of(map, index), probabilities);
+        float scale = 1 / (vector_sum(probabilities, near.n) * (float)map->n);
         for (size_t i = 0; i < near.n; i++) {
             uint32_t slot = near.slots[i];
             uint32_t to = slot >= first_slot ? slot - first_slot : slot + window - first_slot;
-            links->items[n_links++] = (struct link){to, scale * near.probabilities[i]};
+            links->items[n_links++] = (struct link){to, scale * probabilities[i]};
         }
         links->starts[index + 1] = n_links;
     }

@@ -91,14 +91,15 @@ VECTORISED static struct band_snr find_snr(struct song *self, struct column cell
     float whole = 0;
     float direct = 0;
     float log2_sum = 0;
+    float *snrs = self->snr, *peak_snr = self->peak_snr;
+    size_t end = spectrogram->high_bin;
 #pragma omp simd reduction(+ : whole, direct, log2_sum)
-    for (size_t bin = spectrogram->low_bin; bin < spectrogram->high_bin; bin++) {
-        float snr = self->snr[bin] = cells.power[bin] / cells.noise[bin];
-
-        self->peak_snr[bin] = larger(peak_decay * self->peak_snr[bin], snr);
+    for (size_t bin = spectrogram->low_bin; bin < end; bin++) {
+        float snr = snrs[bin] = cells.power[bin] / cells.noise[bin];
+        float peak = peak_snr[bin] = larger(peak_decay * peak_snr[bin], snr);
         whole += snr;
         log2_sum += quick_log2(1 + snr);
-        direct += positive_part(snr - echo_share * self->peak_snr[bin]);
+        direct += positive_part(snr - echo_share * peak);
     }
     float n_bins = (float)(spectrogram->high_bin - spectrogram->low_bin);
     /* Scaled so that a steady sound is all direct. */

@@ -90,11 +90,12 @@ static bool load(struct learner *learner, const struct learner_queue *queue)
 /* Not before its first call, so that an idle cage costs nothing. */
 static void count_earlier_calls(struct learner_queue *queue)
 {
+    const struct dictionary_config *config = &queue->learner->config;
+    size_t enough = (size_t)fmax(config->relearn_calls, config->min_calls);
     struct database *database = store_connect(queue->learner->options.store, &(struct error){0});
     if (database)
         queue->n_unlearned =
-            stored_unlearned_count(database, pool_of(queue->live), queue->last_stored_call,
-                                   (size_t)queue->learner->config.sample_calls);
+            stored_unlearned_count(database, pool_of(queue->live), queue->last_stored_call, enough);
     database_close(database);
     queue->has_counted = true;
 }

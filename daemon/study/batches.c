@@ -120,6 +120,6 @@ void batches_add_functions(struct batches *batches, struct database *database)
                             NULL);
     database_script(database, "CREATE TEMP TABLE measures (measure)");
     for (size_t i = 0; i < N_MEASURES; i++)
-        database_run(database, "INSERT INTO measures VALUES (?)",
+        database_run(database, "INSERT INTO measures (measure) VALUES (?)",
                      VALUES(TEXT(measure_formats[i].name)));
 }

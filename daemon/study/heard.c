@@ -126,7 +126,9 @@ static void read_call(struct reading *self, sqlite3_stmt *row, bool is_first)
     bool follows = self->onset_s - self->offset_s <= self->bout_gap_ms / 1e3 + 1e-9;
     self->n_bouts += !follows;
     self->offset_s = row_number(row, OFFSET_S);
-    database_run(self->database, "INSERT INTO batched_calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    database_run(self->database,
+                 "INSERT INTO batched_calls (call, batch, previous_batch, piece, bout, onset_s, "
+                 "offset_s, time, duration_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  VALUES(WHOLE(row_whole(row, 0)), WHOLE(own->number),
                         REAL(follows ? (double)self->batch : NAN), WHOLE(self->piece),
                         WHOLE(self->n_bouts), REAL(self->onset_s), REAL(self->offset_s),

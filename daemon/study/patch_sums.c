@@ -32,7 +32,8 @@ void spectrum_sum_save(const struct spectrum_sum *sum, enum preset preset, uint6
     double row_hz = (detector->grid_high_hz - detector->grid_low_hz) / GRID_ROWS;
     for (size_t row = 0; sum->weight > 0 && row < GRID_ROWS; row++)
         database_run(database,
-                     "INSERT INTO by_animal_spectrum SELECT \"group\", animal, ?, "
+                     "INSERT INTO by_animal_spectrum (\"group\", animal, frequency_hz, "
+                     "value) SELECT \"group\", animal, ?, "
                      "? FROM chosen WHERE rowid = ?",
                      VALUES(REAL(rint(detector->grid_low_hz + ((double)row + 0.5) * row_hz)),
                             REAL(rounded(power_to_db(sum->powers[row] / sum->weight), 2)),

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from harness import (
     squeakd,
     write_wav,
 )
-from limits import analysis, crowd, flock
+from limits import analysis, cpu_by_thread_s, crowd, flock
 from proofreading import model, proofreading
 from rack import rack
 from studies import exports, files
@@ -232,16 +232,18 @@ def soak(folder, recordings):
         clips = no
         """
     with running(folder, config) as daemon:
-        calls_before, cpu_before_s = 0, 0
+        calls_before, cpu_before_s = 0, Counter()
         while calls_before < 1e6:
             time.sleep(1)
             calls = sum(cage["calls"] for cage in daemon.ask("status")["cages"])
             if calls >= (calls_before // 100000 + 1) * 100000:
-                used_s = cpu_s(daemon.process.pid)
-                print(
-                    f"{calls} calls: peak {daemon.memory_mb('VmHWM'):.0f} MB, "
-                    f"{1e3 * (used_s - cpu_before_s) / (calls - calls_before):.2f} ms a call"
+                used_s = cpu_by_thread_s(daemon)
+                parts = (
+                    f"{name} {1e3 * own_s / (calls - calls_before):.3f}"
+                    for name, own_s in (used_s - cpu_before_s).most_common(4)
                 )
+                peak_mb = daemon.memory_mb("VmHWM")
+                print(f"{calls} calls: peak {peak_mb:.0f} MB; ms a call:", ", ".join(parts))
                 calls_before, cpu_before_s = calls, used_s
     [(calls, last_s, gaps)] = sql(
         daemon.state, "SELECT count(*), max(onset_s), (SELECT count(*) FROM gaps) FROM calls"

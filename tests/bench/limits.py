@@ -104,19 +104,19 @@ def fill_samples(state, source):
     """Gives each cage's dictionary all the calls of another store."""
     with closing(sqlite3.connect(state / "squeakd.db")) as db, db:
         db.execute("ATTACH ? AS source", [str(source / "squeakd.db")])
-        own = {"call": "call + 10000 * recordings.recording + 1e6"}
+        own = {"call": "200 * call + recordings.recording + 1e6"}
         own |= {name: f"recordings.{name}" for name in ("recording", "cage", "dictionary")}
         for table in "calls", "patches":
             names = [row[1] for row in db.execute(f"PRAGMA table_info({table})")]
             db.execute(
                 f"INSERT INTO {table} SELECT {', '.join(own.get(n, f'own.{n}') for n in names)} "
-                f"FROM main.recordings CROSS JOIN source.{table} AS own"
+                f"FROM source.{table} AS own CROSS JOIN main.recordings"
             )
         db.execute("UPDATE meta SET value = 3000000 WHERE key = 'next_call'")
 
 
 def flock(folder, recordings):
-    """Until each of $CAGES finches has been learned from a full sample, or for $RUN_S seconds."""
+    """$CAGES finches that sing and have a full sample each, for up to $RUN_S seconds."""
     n_cages = int(os.environ.get("CAGES", 128))
     songs = sorted(recordings.glob("bengalese-finch-large/*.flac"))
     arguments = "--segments", "--preset=finch", "--set=audio.clips=no", "--out", folder / "songs"
@@ -132,7 +132,7 @@ def flock(folder, recordings):
         fill_samples(daemon.state, folder / "songs")
         daemon.start()
         learned = "SELECT count(*) FROM dictionaries WHERE json_array_length(sample) > 7000"
-        until_s = time.monotonic() + float(os.environ.get("RUN_S", "inf"))
+        until_s = time.monotonic() + float(os.environ.get("RUN_S", 240))
         while sql(daemon.state, learned) < [(n_cages,)] and time.monotonic() < until_s:
             time.sleep(2)
         print(

@@ -199,3 +199,30 @@ def test_calls_go_on_wherever_a_thread_of_low_priority_is_stopped(make_daemon, t
             except queue.Empty:
                 n_held_up += 1
     assert n_held_up <= 1, "only a stop within malloc, which is rare, may hold up others"
+
+def test_a_store_that_gets_no_processor_time_does_not_blame_the_disk(make_daemon):
+    daemon = make_daemon(f"{CAGE}[simulator]\nspeed = 20\nvocal_share = 0.4").start()
+    client = daemon.subscribe("health")
+    client.wait("health", state="ok")
+    store, core = dict(daemon.threads())["store"], min(os.sched_getaffinity(0))
+    os.sched_setaffinity(store, {core})
+    os.sched_setscheduler(store, os.SCHED_IDLE, os.sched_param(0))
+    busy = ["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"]
+    with subprocess.Popen(busy) as rival:
+        try:
+            client.wait("health", state="overloaded")
+        finally:
+            rival.kill()
+    client.wait("health", state="ok")
+
+
+def test_many_cages_give_way_to_saving_and_the_map_to_them(make_daemon):
+    cages = "".join(f"[cage c{i}]\npipe = /nowhere/{i}\n" for i in range(32))
+    daemon = make_daemon(cages).start()
+
+    def niceness():
+        return {name: os.getpriority(os.PRIO_PROCESS, tid) for name, tid in daemon.threads()}
+
+    until(lambda: niceness().get("signal", -20) > niceness()["audio"])
+    order = [niceness()[name] for name in ("store", "audio", "signal", "map", "learner")]
+    assert order == sorted(set(order))

@@ -195,10 +195,49 @@ TEST(measures_of_agreement_match_cases_worked_by_hand)
     features_free(&centroids);
 }
 
+TEST(a_memo_gives_the_same_similarities_and_codes_as_working_afresh)
+{
+    struct features all = union_of_subspaces(3);
+    struct memo memo = {0};
+    struct random random = {4};
+    for (int round = 0; round < 6; round++) {
+        struct features some = features_create(all.shaping, N_POINTS);
+        uint64_t *ids = NEW_ARRAY(uint64_t, N_POINTS);
+        some.n = 0;
+        for (size_t point = 0; point < N_POINTS; point++) {
+            if (random_between(&random, 0, 1) < (round == 3 ? 0.7 : 0.1))
+                continue;
+            memcpy(features_vector(&some, some.n), features_vector(&all, point),
+                   all.dimensions * sizeof(float));
+            some.traits[some.n].values[0] = (float)(point % 3) / 4;
+            ids[some.n++] = 1000 - point;
+        }
+        struct gram fresh = features_gram(&some);
+        struct gram gram = memo_take_gram(&memo, &some, ids);
+        for (size_t i = 0; i < some.n * some.n; i++)
+            assert_near(gram.cells[i], fresh.cells[i], 1e-5);
+        struct graph wanted = graph_of(&fresh, CODER_LASSO, 0.3F);
+        struct graph graph = memo_make_graph(&memo, gram, ids, CODER_LASSO, 0.3F);
+        double difference = 0, total = 0;
+        for (size_t node = 0; node < some.n; node++) {
+            difference += fabsf(graph_degree(&graph, node) - graph_degree(&wanted, node));
+            total += graph_degree(&wanted, node);
+        }
+        assert_between(difference / total, 0, 0.05);
+        graph_free(&graph);
+        graph_free(&wanted);
+        gram_free(&fresh);
+        features_free(&some);
+    }
+    memo_forget(&memo);
+    features_free(&all);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_lasso_meets_its_optimality_conditions),
+        cmocka_unit_test(a_memo_gives_the_same_similarities_and_codes_as_working_afresh),
         cmocka_unit_test(pursuit_leaves_a_residual_orthogonal_to_its_terms),
         cmocka_unit_test(a_union_of_subspaces_with_outliers_is_recovered),
         cmocka_unit_test(the_eigenvalues_of_a_graph_in_parts_match_a_dense_solver),

@@ -6,6 +6,7 @@
 #include "tests/support/check.h"
 #include "tests/support/heard.h"
 
+#include <complex.h>
 #include <stdlib.h>
 
 static struct input_reading read_input(struct audio audio)
@@ -84,6 +85,59 @@ TEST(the_speech_filter_keeps_calls_and_removes_speech)
     }
 }
 
+TEST(the_speech_filter_gives_the_same_in_pieces_of_any_length)
+{
+    struct audio whole = audio_hiss(250000, 0.1, 0.1, 1);
+    audio_add(&whole, (struct sweep){0, 1, 300, 3000, 0.5});
+    float *pieces = memory_copy(whole.samples, whole.n, sizeof *pieces);
+    struct speech_filter filter = speech_filter_start(whole.rate_hz);
+    speech_filter_apply(&filter, whole.samples, whole.n);
+    filter = speech_filter_start(whole.rate_hz);
+    for (size_t done = 0, count = 0; done < whole.n; done += count) {
+        count = size_min(count + 1 + count / 3, whole.n - done);
+        speech_filter_apply(&filter, pieces + done, count);
+    }
+    for (size_t i = 0; i < whole.n; i++)
+        assert_near(pieces[i], whole.samples[i], 0x1p-17);
+    free(pieces);
+    free(whole.samples);
+}
+
+TEST(a_column_is_the_power_of_the_windowed_fourier_transform)
+{
+    for (uint32_t rate_hz = 44100; rate_hz <= 500000; rate_hz += 41180) {
+        struct audio audio = audio_hiss(rate_hz, 0.01, 0.1, rate_hz);
+        struct spectrogram *spectrogram =
+            spectrogram_create(&preset_detectors[PRESET_MOUSE], rate_hz, 10);
+        size_t n = spectrogram_feed(spectrogram, audio.samples, audio.n);
+        for (size_t bin = 0; bin < n / 2; bin++) {
+            double complex sum = 0;
+            for (size_t i = 0; i < n; i++)
+                sum += audio.samples[i] * pow(sin(M_PI * (double)i / (double)n), 2) *
+                       cexp(-2 * M_PI * I * (double)(bin * i) / (double)n);
+            assert_near(sqrtf(spectrogram_column(spectrogram, 0).power[bin]),
+                        4 * cabs(sum) / (double)n / sqrt(HANN_NOISE_BANDWIDTH_BINS), 1e-6);
+        }
+        spectrogram_destroy(spectrogram);
+        free(audio.samples);
+    }
+}
+
+TEST(values_of_any_sign_and_number_are_sorted)
+{
+    for (size_t n = 1; n < 3000; n += 1 + n / 4) {
+        struct audio noise = audio_hiss(1, (double)n, 30, n);
+        for (size_t i = 0; i < n; i++)
+            noise.samples[i] = roundf(noise.samples[i]) / 4;
+        float sum = vector_sum(noise.samples, n);
+        vector_sort(noise.samples, n);
+        assert_true(vector_sum(noise.samples, n) == sum);
+        for (size_t i = 1; i < n; i++)
+            assert_true(noise.samples[i - 1] <= noise.samples[i]);
+        free(noise.samples);
+    }
+}
+
 TEST(quick_logarithms_and_powers_are_as_close_as_they_say)
 {
     for (int i = 0; i < 12600; i++) {
@@ -99,6 +153,9 @@ int main(void)
         cmocka_unit_test(faults_of_the_input_are_told_apart),
         cmocka_unit_test(times_stay_right_for_a_day_with_a_sample_clock_100_ppm_off),
         cmocka_unit_test(the_speech_filter_keeps_calls_and_removes_speech),
+        cmocka_unit_test(the_speech_filter_gives_the_same_in_pieces_of_any_length),
+        cmocka_unit_test(a_column_is_the_power_of_the_windowed_fourier_transform),
+        cmocka_unit_test(values_of_any_sign_and_number_are_sorted),
         cmocka_unit_test(quick_logarithms_and_powers_are_as_close_as_they_say),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -131,11 +131,14 @@ TEST(updated_affinities_equal_fresh_ones)
     for (size_t slot = 0; slot < N; slot++) {
         struct neighbours a = affinity_of(rolling, slot);
         struct neighbours b = affinity_of(fresh, slot);
+        float of_a[MAX_NEIGHBOURS], of_b[MAX_NEIGHBOURS];
+        affinity_probabilities(rolling, slot, of_a);
+        affinity_probabilities(fresh, slot, of_b);
         double entropy = 0;
         for (size_t i = 0; i < size_min(a.n, b.n); i++) {
             assert_int_equal(a.slots[i], b.slots[i]);
-            assert_near(a.probabilities[i], b.probabilities[i], 0.02);
-            entropy -= a.probabilities[i] * logf(a.probabilities[i]);
+            assert_near(of_a[i], of_b[i], 0.02);
+            entropy -= of_a[i] * logf(of_a[i]);
         }
         assert_between(exp(entropy), 8, 10.1); /* the perplexity, less the neglected tail */
     }
