@@ -7,7 +7,7 @@
 
 struct value pack(const void *data, size_t bytes)
 {
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(2);
+    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(1);
     if (!compressor)
         abort();
     size_t room = libdeflate_zlib_compress_bound(compressor, bytes);
