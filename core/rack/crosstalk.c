@@ -150,15 +150,18 @@ static void expect_leak(struct crosstalk *self, struct leak *leak, struct log_cl
         first = leak->next_logged;
     leak->next_logged = end;
     struct envelope theirs = {0};
-    if (!peak_log_raise_envelope(log, first, end - 1, &theirs))
+    unsigned words = peak_log_raise_envelope(log, first, end - 1, UINT16_MAX, &theirs);
+    if (!words)
         return;
     struct envelope theirs_near = {0};
     struct envelope own_near = {0};
     int64_t own = hearing->first_logged + (int64_t)column + EARLY_COLUMNS;
-    peak_log_raise_envelope(log, end - 1 - NEAR_COLUMNS, end - 1 + NEAR_COLUMNS, &theirs_near);
-    peak_log_raise_envelope(hearing->log, own - NEAR_COLUMNS, own + NEAR_COLUMNS, &own_near);
+    peak_log_raise_envelope(log, end - 1 - NEAR_COLUMNS, end - 1 + NEAR_COLUMNS, words,
+                            &theirs_near);
+    peak_log_raise_envelope(hearing->log, own - NEAR_COLUMNS, own + NEAR_COLUMNS, words, &own_near);
     float max_db = smaller(leak->ceiling_db, leak->even_db);
-    for (size_t band = 0; band < ENVELOPE_BANDS; band++) {
+    for (size_t band = WORD_BANDS * (size_t)__builtin_ctz(words); words >> band / WORD_BANDS;
+         band++) {
         if (!theirs.levels[band])
             continue;
         float limit_db = (float)theirs.levels[band] / 2 + LOWEST_LEVEL_DB + leak->ceiling_db;

@@ -15,7 +15,7 @@ enum {
     MAX_CANDIDATES = 6,
     STEADY_COLUMNS = 3,
     HZ_STEP = 10,
-    ENVELOPE_WORDS = ENVELOPE_BANDS / 8,
+    ENVELOPE_WORDS = ENVELOPE_BANDS / WORD_BANDS,
 };
 static const float min_peak_snr = 12;  /* a ratio of power, over the noise and over a valley */
 static const float max_step_hz = 2500; /* of one whistle, from one column to the next */
@@ -37,7 +37,7 @@ struct peak_log {
     _Atomic uint32_t (*columns)[MAX_PEAKS];
     _Atomic uint64_t *pitches; /* those of each column again, in one word, to be scanned quickly */
     struct logged_envelope {
-        atomic_bool is_loud; /* the words are valid */
+        _Atomic uint16_t loud_words; /* a bit for each that is valid, and not zero */
         _Atomic uint64_t words[ENVELOPE_WORDS];
     } * envelopes;
     _Atomic uint64_t n_calls;
@@ -167,8 +167,9 @@ static uint8_t pack_level(float level_db)
     return (uint8_t)clamp(2 * (level_db - LOWEST_LEVEL_DB) + 0.5, 0, 255);
 }
 
-static void log_envelope(struct logged_envelope *logged, const struct spectrogram *spectrogram,
-                         const float *noise_floor, const float *power, struct span loud_bins)
+/* Returns its loud words. */
+static uint16_t log_envelope(struct logged_envelope *logged, const struct spectrogram *spectrogram,
+                             const float *noise_floor, const float *power, struct span loud_bins)
 {
     struct envelope envelope = {0};
     float bands_per_bin = (float)spectrogram->bin_hz / ENVELOPE_BAND_HZ;
@@ -182,8 +183,12 @@ static void log_envelope(struct logged_envelope *logged, const struct spectrogra
     }
     uint64_t words[ENVELOPE_WORDS];
     memcpy(words, &envelope, sizeof words);
-    for (size_t i = 0; i < ENVELOPE_WORDS; i++)
+    unsigned loud_words = 0;
+    for (size_t i = 0; i < ENVELOPE_WORDS; i++) {
         atomic_store_explicit(&logged->words[i], words[i], memory_order_relaxed);
+        loud_words |= (unsigned)(words[i] != 0) << i;
+    }
+    return (uint16_t)loud_words;
 }
 
 static uint32_t pack(struct peak peak)
@@ -203,9 +208,9 @@ void peak_log_add(struct peak_log *log, const struct spectrogram *spectrogram,
     mark_steady_peaks(log, peaks, n);
     int64_t end = atomic_load_explicit(&log->end, memory_order_relaxed);
     struct logged_envelope *envelope = &log->envelopes[(size_t)end & (log->capacity - 1)];
-    if (is_loud)
-        log_envelope(envelope, spectrogram, noise_floor, cells.power, loud_bins);
-    atomic_store_explicit(&envelope->is_loud, is_loud, memory_order_relaxed);
+    uint16_t loud_words =
+        is_loud ? log_envelope(envelope, spectrogram, noise_floor, cells.power, loud_bins) : 0;
+    atomic_store_explicit(&envelope->loud_words, loud_words, memory_order_relaxed);
     for (size_t i = 0; i < size_min(n + 1, MAX_PEAKS); i++)
         atomic_store_explicit(&log->columns[(size_t)end & (log->capacity - 1)][i],
                               i < n ? pack(peaks[i]) : 0, memory_order_relaxed);
@@ -223,28 +228,28 @@ static bool holds(const struct peak_log *log, int64_t column)
     return column >= 0 && column < end && column > end - (int64_t)log->capacity;
 }
 
-VECTORISED bool peak_log_raise_envelope(const struct peak_log *log, int64_t first, int64_t last,
-                                        struct envelope *envelope)
+unsigned peak_log_raise_envelope(const struct peak_log *log, int64_t first, int64_t last,
+                                 unsigned wanted, struct envelope *envelope)
 {
-    bool is_loud = false;
+    unsigned raised = 0;
     for (int64_t column = first; column <= last; column++) {
         const struct logged_envelope *logged =
             &log->envelopes[(size_t)column & (log->capacity - 1)];
-        if (!holds(log, column) || !atomic_load_explicit(&logged->is_loud, memory_order_relaxed))
-            continue;
-        is_loud = true;
-        uint64_t words[ENVELOPE_WORDS];
-        for (size_t i = 0; i < ENVELOPE_WORDS; i++)
-            words[i] = atomic_load_explicit(&logged->words[i], memory_order_relaxed);
-        struct envelope own;
-        memcpy(&own, words, sizeof own);
+        unsigned loud = holds(log, column) ? wanted & atomic_load_explicit(&logged->loud_words,
+                                                                           memory_order_relaxed)
+                                           : 0;
+        for (raised |= loud; loud; loud &= loud - 1) {
+            size_t index = (size_t)__builtin_ctz(loud);
+            uint64_t word = atomic_load_explicit(&logged->words[index], memory_order_relaxed);
+            uint8_t own[WORD_BANDS];
+            memcpy(own, &word, sizeof own);
+            uint8_t *levels = envelope->levels + index * WORD_BANDS;
 #pragma omp simd
-        for (size_t band = 0; band < ENVELOPE_BANDS; band++)
-            envelope->levels[band] = own.levels[band] > envelope->levels[band]
-                                         ? own.levels[band]
-                                         : envelope->levels[band];
+            for (size_t band = 0; band < WORD_BANDS; band++)
+                levels[band] = own[band] > levels[band] ? own[band] : levels[band];
+        }
     }
-    return is_loud;
+    return raised;
 }
 
 size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak peaks[MAX_PEAKS])

@@ -22,6 +22,7 @@ struct peak {
 
 enum {
     ENVELOPE_BANDS = 128,
+    WORD_BANDS = 8,
     ENVELOPE_LOW_HZ = 16000,
     ENVELOPE_BAND_HZ = 1000,
     LOWEST_LEVEL_DB = -120,
@@ -64,9 +65,10 @@ void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, flo
 /* The level of the loudest peak near this pitch, within so many columns; -INFINITY if none. */
 float peak_log_level_near(const struct peak_log *log, int64_t column, int reach, float hz);
 
-/* Raises it to the envelope of each column from the first to the last. False if all were quiet. */
-bool peak_log_raise_envelope(const struct peak_log *log, int64_t first, int64_t last,
-                             struct envelope *envelope);
+/* Raises it to the envelope of each column from the first to the last. `wanted` has a bit for each
+ * word of bands, and so has the result, for those that were not quiet. */
+unsigned peak_log_raise_envelope(const struct peak_log *log, int64_t first, int64_t last,
+                                 unsigned wanted, struct envelope *envelope);
 
 struct logged_call {
     uint64_t id;
