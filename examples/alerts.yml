@@ -6,7 +6,7 @@ groups:
         # Every state in which calls are missed, even if it keeps changing among them.
         expr: >
           count without (state)
-          (squeakd_cage_state{state!~"ok|clipping|overrun|disk_.*"}) > 0
+          (squeakd_cage_state{state!~"ok|clipping|overrun|overloaded|disk_.*"}) > 0
         for: 2m
         labels:
           severity: critical

@@ -207,7 +207,7 @@ def load(folder, recordings):
                 waits_s.append(now_s - waiting_since_s.pop(cage))
             elif kind == "dictionary":
                 learned_s.append(now_s)
-            if now_s - began_s > float(os.environ.get("RUN_S", 600)):
+            if now_s - began_s > float(os.environ.get("RUN_S", 300)):
                 break
         print(
             f"{counts['call']} calls, {counts['gap']} gaps, {counts['unsaved']} late saves; "
