@@ -19,11 +19,12 @@ const struct health_words health_words[N_HEALTHS] = {
                        "The channel carries pulses and no sound. Make it a sync channel."},
     [HEALTH_MASKED] = {"masked", "Noise is hiding calls. Find its source; or if you have just "
                                  "raised the gain, restart the daemon."},
-    [HEALTH_OVERRUN] = {"overrun", "Audio was lost lately. The computer or USB bus is overloaded."},
+    [HEALTH_OVERRUN] = {"overrun",
+                        "Audio was lost lately. Stop other programs, listen to fewer cages, "
+                        "or put fewer microphones on one USB hub."},
     [HEALTH_HUNG] = {"hung", "The cage's thread has stopped. Restart the daemon."},
-    [HEALTH_OVERLOADED] = {"overloaded",
-                           "The processor is too busy to save in time. Stop other programs, "
-                           "or listen to fewer cages."},
+    [HEALTH_OVERLOADED] = {"overloaded", "The processor does not keep up. Stop other programs, "
+                                         "or listen to fewer cages."},
     [HEALTH_DISK_SLOW] = {"disk_slow", "The disk is not keeping up. Events go out unsaved."},
     [HEALTH_DISK_FULL] = {"disk_full", "The disk is full or nearly so. Free some space."},
     [HEALTH_DISK_ERROR] = {"disk_error", "The store cannot be written. See the log."},

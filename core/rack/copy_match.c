@@ -22,6 +22,10 @@ static const double min_heard_share = 0.7;
 static const float audible_snr_db = 10;
 static const float heard_snr_db = 5;
 static const float max_shortfall_db = 10;
+/* Two animals now and then make half a call alike. So a first copy must match this closely, unless
+ * so much more of the neighbour's sound was heard here too. */
+static const double min_close_share = 0.65;
+static const double min_other_ms = 50;
 /* A first copy that is too faint for that test must match nearly whole, and be this long. */
 static const size_t min_audible_peaks = 4;
 static const double faint_matched_share = 0.7;
@@ -174,6 +178,9 @@ bool copy_match(const struct hearing *hearing, const struct call *call, struct s
                           spectrogram->n_columns};
     size_t n_audible = 0;
     double n_heard = (double)count_heard(hearing, found, judged, &n_audible);
+    double other_ms = 2 * spectrogram->hop_ms * n_heard - n_matched * point_ms;
+    if (!is_as_known && votes < min_close_share * (double)n && other_ms < min_other_ms)
+        return false;
     if (n_audible >= min_audible_peaks)
         return n_heard >= min_heard_share * (double)n_audible;
     return is_as_known || (n_matched >= faint_matched_share * (double)n &&

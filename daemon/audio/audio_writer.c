@@ -179,7 +179,7 @@ static void take_chunk(void *user, struct audio_chunk *chunk)
         thread_sleep(0.002);
     if (writer->n_waiting_frames >=
         size_max(MIN_WAITING_LIMIT_FRAMES, writer->n_cages * WAITING_FRAMES_PER_CAGE)) {
-        raise_alarm(writer, HEALTH_DISK_SLOW, "it cannot be written fast enough");
+        raise_alarm(writer, HEALTH_DISK_SLOW, "the disk or the processor does not keep up");
         free(chunk);
         return;
     }

@@ -14,6 +14,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Audio that waits: a cage is overloaded from the first of these until it is under the second. A
+ * source is held back for up to 4 s while its rate is in doubt. */
+static const double overloaded_backlog_s = 5;
+static const double usual_backlog_s = 2;
+
 struct cage {
     struct cage_config config;
     struct model_file *model; /* may be NULL */
@@ -24,7 +29,7 @@ struct cage {
     const struct microphone *microphones[1 + MAX_CHANNELS]; /* by channel */
 
     /* Of the recording. */
-    bool has_warned_of_pulses;
+    bool has_warned_of_pulses, is_behind;
     struct channel_group *channels; /* NULL between recordings */
     uint64_t recording;
     uint32_t rate_hz;
@@ -98,6 +103,9 @@ void cage_close(struct cage *cage)
 {
     if (!cage)
         return;
+    if (cage->status.backlog_s > usual_backlog_s)
+        log_warning("cage %s: %.0f s of audio were still waiting, and do not count as listened",
+                    cage->config.name, cage->status.backlog_s);
     cage_end_recording(cage);
     listening_time_end_gap(&cage->listening, clock_wall_s(cage->engine->clock));
     pthread_mutex_destroy(&cage->lock);
@@ -376,7 +384,9 @@ void cage_push(struct cage *cage, const struct frames *frames, double backlog_s)
     char detail[32] = "";
     if (health != HEALTH_OK && channel_set_count(cage->config.channels) > 1)
         snprintf(detail, sizeof detail, "on channel %d", channel);
-    set_status(cage, health, detail, backlog_s);
+    cage->is_behind = backlog_s > (cage->is_behind ? usual_backlog_s : overloaded_backlog_s);
+    set_status(cage, health == HEALTH_OK && cage->is_behind ? HEALTH_OVERLOADED : health, detail,
+               backlog_s);
 }
 
 /* Returns where its audio ended; or the current time if no channel is open. */

@@ -38,7 +38,8 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
     if (summary->n_types)
         log_info("%zu calls of %zu type%s%s: %s/" CALLS_FILE, summary->n_calls, summary->n_types,
                  summary->n_types == 1 ? "" : "s",
-                 summary->is_provisional ? " (provisional, from so few calls)" : "", folder);
+                 summary->is_provisional ? " (provisional, from so few distinct calls)" : "",
+                 folder);
     else
         log_info("%zu calls: %s/" CALLS_FILE, summary->n_calls, folder);
     if (summary->n_overheard)

@@ -262,8 +262,10 @@ export async function showHistory(root, query, signal) {
     String(count),
     count === 1 ? "1 day" : `${count} days`,
   ]);
+  const firstMs =
+    Date.parse(model.stored.find((own) => own.cage === cage.cage)?.from ?? "") || model.nowMs;
   const isOneDay =
-    cage.to && new Date(cage.from ?? 0).toDateString() === new Date(cage.to).toDateString();
+    new Date(firstMs).toDateString() === new Date(cage.to ?? model.nowMs).toDateString();
   const span = spans.find(([count]) => count === query.get("days"))?.[0] ?? (isOneDay ? "1" : "7");
   const days = await fetchDays(cage, Number(span));
   if (signal.aborted) return;

@@ -37,7 +37,7 @@ static size_t await_frames(struct playback *self, struct block *block)
         self->next_frame += (uint64_t)n_due;
         return 0;
     }
-    block->backlog_s = fmax(0, n_due - MAX_BLOCK_FRAMES) / self->source.rate_hz;
+    block->backlog_s = fmax(0, n_due - MAX_BLOCK_FRAMES) / pace_hz;
     return (size_t)clamp(n_due, 1, MAX_BLOCK_FRAMES);
 }
 

@@ -101,7 +101,8 @@ static void tell_of_animals(const struct study *study, const cJSON *about)
     bool is_assumed = !study->selection.animal_key && n_files > 1 && !stored_is_live(database);
     if (is_assumed && strcmp(key, "file") == 0)
         log_warning("each of the %.0f files counts as an animal; if some are of the same one, "
-                    "give --metadata with a column \"animal\"",
+                    "name the key that tells them apart with --animal, "
+                    "or give --metadata with a column \"animal\"",
                     n_files);
     if (is_assumed && strcmp(key, "cage") == 0)
         log_warning("the %.0f files count as %.0f bird%s; if they are of more, "

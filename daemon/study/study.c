@@ -110,16 +110,17 @@ static bool check_marks(struct database *database, struct error *error)
 
 static void tell_of_gaps(struct database *database)
 {
-    sqlite3_stmt *rows =
-        database_query(database,
-                       "SELECT reason, total(to_time - from_time) FROM gaps, asked "
-                       "WHERE cage IN (SELECT cage FROM recordings JOIN chosen USING (recording)) "
-                       "  AND to_time > since AND from_time < until GROUP BY reason HAVING "
-                       "total(to_time - from_time) >= 0.05",
-                       NO_VALUES);
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT reason, total(to_time - from_time), count(DISTINCT cage) FROM gaps, asked "
+        "WHERE cage IN (SELECT cage FROM recordings JOIN chosen USING (recording)) "
+        "  AND to_time > since AND from_time < until GROUP BY reason HAVING "
+        "total(to_time - from_time) >= 0.05",
+        NO_VALUES);
     while (database_row(database, rows))
-        log_info("%.1f s were not listened to (%s), and are left out with any calls in them",
-                 row_number(rows, 1), row_text(rows, 0));
+        log_info("%.1f s were not listened to (%s%s), and are left out with any calls in them",
+                 row_number(rows, 1), row_text(rows, 0),
+                 row_whole(rows, 2) > 1 ? ", summed over cages" : "");
 }
 
 bool study_select(struct study *study, struct error *error)

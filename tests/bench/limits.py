@@ -100,6 +100,7 @@ def crowd(folder, recordings):
     shares = (f"{name} {own_s / seconds:.2f}" for name, own_s in used_s.most_common(6))
     print("cores:", ", ".join(shares))
 
+
 def fill_samples(state, source):
     """Gives each cage's dictionary all the calls of another store."""
     with closing(sqlite3.connect(state / "squeakd.db")) as db, db:

@@ -81,6 +81,7 @@ def test_two_hours_not_listened_to_are_hatched(browser, tmp_path):
         )
         assert hatched == [8, 9]
 
+
 def test_a_label_that_has_ended_can_be_chosen(browser, mouse_file, tmp_path):
     squeakd("analyze", "--out", tmp_path / "out", "--set=dictionary.size=3", mouse_file)
     squeakd("dictionary", "--from", tmp_path / "out", "split", 1)

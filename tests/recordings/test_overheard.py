@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from harness import RATE_HZ, read_flac, settings, squeakd, write_wav
+from harness import RATE_HZ, read_flac, read_wav, settings, simulate, sql, squeakd, write_wav
 from numpy.lib.stride_tricks import sliding_window_view
 from racks import QUICK, by_channel, score_rack
 
@@ -66,3 +66,15 @@ def test_a_simulated_rack_of_16_with_echo(tmp_path):
     n_own = sum(map(len, own.values()))
     print(f"counted {counted:.2%}; lost {len(lost)} of {n_own}")
     assert counted < 0.01 and len(lost) < 0.02 * n_own
+
+
+def test_cages_that_share_no_sound_keep_their_calls(tmp_path):
+    cages = [
+        read_wav(simulate(tmp_path / f"{seed}.wav", 10, seed, vocal_share=0.3))
+        for seed in range(101, 125)
+    ]
+    rack = write_wav(tmp_path / "rack.wav", np.stack(cages).T)
+    squeakd("analyze", *QUICK, "--out", tmp_path / "out", rack)
+    [(n_calls, n_overheard)] = sql(tmp_path / "out", "SELECT count(*), count(from_cage) FROM calls")
+    print(f"{n_overheard} of {n_calls} calls are taken for overheard")
+    assert n_overheard < 0.003 * n_calls

@@ -5,10 +5,10 @@ import queue
 import signal
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import pytest
-from harness import ROOT, SQUEAKD, Client, change_store, hear, sql, unix_s, until
+from harness import ROOT, SQUEAKD, Client, change_store, hear, hiss, sql, unix_s, until, write_wav
 from released.observe import unpack_store
 
 CAGE = "[cage own]\nsimulate = 1\n[audio]\nclips = no\n"
@@ -200,20 +200,39 @@ def test_calls_go_on_wherever_a_thread_of_low_priority_is_stopped(make_daemon, t
                 n_held_up += 1
     assert n_held_up <= 1, "only a stop within malloc, which is rare, may hold up others"
 
+
+@contextmanager
+def starved(daemon, name):
+    """That thread gets a third of a percent of one core."""
+    thread, core = dict(daemon.threads())[name], min(os.sched_getaffinity(0))
+    os.sched_setaffinity(thread, {core})
+    os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
+    with subprocess.Popen(["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"]) as rival:
+        try:
+            yield
+        finally:
+            rival.kill()
+
+
 def test_a_store_that_gets_no_processor_time_does_not_blame_the_disk(make_daemon):
     daemon = make_daemon(f"{CAGE}[simulator]\nspeed = 20\nvocal_share = 0.4").start()
     client = daemon.subscribe("health")
     client.wait("health", state="ok")
-    store, core = dict(daemon.threads())["store"], min(os.sched_getaffinity(0))
-    os.sched_setaffinity(store, {core})
-    os.sched_setscheduler(store, os.SCHED_IDLE, os.sched_param(0))
-    busy = ["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"]
-    with subprocess.Popen(busy) as rival:
-        try:
-            client.wait("health", state="overloaded")
-        finally:
-            rival.kill()
+    with starved(daemon, "store"):
+        client.wait("health", state="overloaded")
     client.wait("health", state="ok")
+
+
+@pytest.mark.long
+def test_a_cage_that_falls_behind_is_not_well_and_tells_what_it_drops(make_daemon, tmp_path):
+    sound = write_wav(tmp_path / "a.wav", hiss(1, 10**6), 10**6)
+    daemon = make_daemon(f"[cage a]\nfile = {sound}\nloop = yes").start()
+    client = daemon.subscribe("health")
+    client.wait("health", state="ok")
+    with starved(daemon, "signal"):
+        client.wait("health", state="overloaded")
+        daemon.stop()
+    assert "s of audio were still waiting" in daemon.log()
 
 
 def test_many_cages_give_way_to_saving_and_the_map_to_them(make_daemon):
