@@ -41,7 +41,7 @@ VECTORISED static size_t trace(const struct patch *patch, struct note_point *poi
         const uint8_t *cells = patch->cells[column];
         /* The row is in the low bits, so that one maximum finds the first loudest. */
         int16_t top = 0;
-        for (int16_t row = 0; row < GRID_ROWS; row++) {
+        for (int row = 0; row < GRID_ROWS; row++) {
             int16_t key = (int16_t)(cells[row] * GRID_ROWS + GRID_ROWS - 1 - row);
             top = (int16_t)(key > top ? key : top);
         }

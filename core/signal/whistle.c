@@ -152,7 +152,7 @@ VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
         best_line[bin] =
             (int16_t)(int32_t)(weight * smaller(snr[bin], max_snr) + 1); /* rounds both terms */
     int16_t highest = 0;
-#pragma GCC ivdep
+#pragma omp simd reduction(max : highest)
     for (size_t bin = 0; bin < n_bins; bin++) {
         int16_t added = best_line[bin];
         int16_t best = 0;

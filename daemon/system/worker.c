@@ -70,7 +70,8 @@ static void *run(void *user)
 {
     struct worker *worker = own_worker = user;
     /* On Linux a thread has its own niceness. */
-    id_t self = (id_t)(worker->thread_id = gettid());
+    worker->thread_id = gettid();
+    id_t self = (id_t)gettid();
     setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + worker->job.niceness);
     for (;;) {
         /* One round answers all the wake-ups so far. */
