@@ -51,6 +51,7 @@ void clip_prepare(struct audio_chunk *chunk)
 {
     if (chunk->without_speech)
         remove_speech(chunk);
+    chunk->without_speech = false; /* so that it is done only once */
     float peak = vector_largest_size(chunk->samples, chunk->n_frames);
     for (size_t i = 0; peak > 1 && i < chunk->n_frames; i++)
         chunk->samples[i] *= turned_down_peak / peak;

@@ -20,6 +20,7 @@ struct given {
 struct item {
     struct given *first, *last;
     size_t bytes;
+    size_t bytes_in_wait; /* as it came to be at hand */
     bool is_done;
 };
 
@@ -67,10 +68,12 @@ struct jobs *jobs_start(struct jobs_plan plan)
     return jobs;
 }
 
-/* The item at hand has a limit of its own, or later ones could hold it up for good. */
+/* The item at hand has a limit of its own, or later ones could hold it up for good. It need not
+ * stand still while what it had gathered is taken. */
 static bool has_room(const struct jobs *jobs, size_t item)
 {
-    return item == jobs->at_hand ? jobs->items[item].bytes < MAX_BYTES_AT_HAND
+    return item == jobs->at_hand ? jobs->items[item].bytes <
+                                       size_max(MAX_BYTES_AT_HAND, jobs->items[item].bytes_in_wait)
                                  : jobs->bytes < jobs->plan.n_threads * MAX_BYTES_PER_THREAD;
 }
 
@@ -105,8 +108,8 @@ void *jobs_take(struct jobs *jobs)
         item->first = given->next;
         item->bytes -= given->bytes;
         jobs->bytes -= given->bytes;
-    } else {
-        jobs->at_hand++;
+    } else if (++jobs->at_hand < jobs->plan.n_items) {
+        item[1].bytes_in_wait = item[1].bytes;
     }
     pthread_cond_broadcast(&jobs->has_room);
     pthread_mutex_unlock(&jobs->lock);
