@@ -4,6 +4,7 @@
 #include "daemon/system/log.h"
 
 #include <cblas.h>
+#include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -64,6 +65,9 @@ int main(int argc, char **argv)
 {
     /* Its workers would spin between calls, at the cost of the cages. */
     openblas_set_num_threads(1);
+    /* Counting its memory takes a lock, by which a reader of low priority could hold up the store.
+     */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     enum exit_status status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         log_error("cannot write to standard output");

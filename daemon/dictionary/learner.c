@@ -71,7 +71,7 @@ static bool load(struct learner *learner, const struct learner_queue *queue)
     size_t max_calls = (size_t)learner->config.sample_calls;
 
     struct error error;
-    struct database *database = store_read(learner->options.store, &error);
+    struct database *database = store_connect(learner->options.store, &error);
     if (database && !n_before)
         stored_learned_calls(database, pool_of(queue->live), training_set);
     if (database)
@@ -135,7 +135,7 @@ static double learn_round(void *user)
     double cpu_before_s = thread_cpu_s();
     /* While the store cannot be written, there is nothing new to learn from. */
     bool has_calls =
-        store_status(learner->options.store).health == HEALTH_OK && load(learner, chosen);
+        store_flush(learner->options.store, &(struct error){0}) && load(learner, chosen);
     struct learning learning = learning_for(chosen->live, &learner->config);
     learning.memo = &learner->memo;
     if (has_calls && live_dictionary_learn(chosen->live, &learner->training_set, learning))

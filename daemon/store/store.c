@@ -35,6 +35,7 @@ struct store {
     _Atomic double free_mb;
     struct handoff incoming; /* read under the lock */
     atomic_size_t waiting_bytes;
+    _Atomic uint64_t n_given;
 
     /* The writer's own. */
     struct store_file file;
@@ -397,6 +398,7 @@ void store_save(struct store *store, struct transaction *transaction)
     }
     transaction->queued_s = clock_steady_s(store->options.clock);
     store->waiting_bytes += transaction->bytes;
+    store->n_given++;
     handoff_push(&store->incoming, transaction);
     worker_wake(store->worker);
     if (store->options.threading == CALLERS_THREAD && !store_has_room(store) && !store->has_lost)
@@ -438,9 +440,7 @@ bool store_flush(struct store *store, struct error *error)
         return write_all(store, max_patience_s, error);
     worker_allow_wait(max_flush_s);
     double until_s = clock_steady_s(system_clock) + max_flush_s;
-    lock_queue(store);
-    uint64_t n_wanted = store->n_queued;
-    pthread_mutex_unlock(&store->lock);
+    uint64_t n_wanted = store->n_given; /* without the lock, which the learner must not hold */
     while (store->n_done < n_wanted && clock_steady_s(system_clock) < until_s)
         thread_sleep(flush_check_s);
     if (store->n_done >= n_wanted)
