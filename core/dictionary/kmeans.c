@@ -15,6 +15,9 @@ enum {
 };
 /* A run has converged when an iteration lowers the cost by less than this share. */
 static const double cost_tolerance = 1e-4;
+/* Of a squared distance. Within it the earlier centre wins, so that identical points stay together.
+ */
+static const float rounding_error = 5e-6F;
 
 struct kmeans_run {
     const float *points;
@@ -89,7 +92,8 @@ VECTORISED static double assign_points(struct kmeans_run *run)
 #pragma omp simd
         for (size_t i = 0; i < n; i++) {
             distances[i] = squared_norm - 2 * distances[i];
-            groups[i] += ((int)centre - groups[i]) * (distances[i] < nearest[i]);
+            int is_nearer = distances[i] < nearest[i] - rounding_error;
+            groups[i] += ((int)centre - groups[i]) * is_nearer;
             nearest[i] = smaller(distances[i], nearest[i]);
         }
     }

@@ -22,14 +22,14 @@ static const double min_heard_share = 0.7;
 static const float audible_snr_db = 10;
 static const float heard_snr_db = 5;
 static const float max_shortfall_db = 10;
-/* Two animals now and then make half a call alike. So a first copy must match this closely, unless
- * so much more of the neighbour's sound was heard here too. */
-static const double min_close_share = 0.65;
-static const double min_other_ms = 50;
 /* A first copy that is too faint for that test must match nearly whole, and be this long. */
 static const size_t min_audible_peaks = 4;
 static const double faint_matched_share = 0.7;
 static const double faint_matched_ms = 15;
+/* Two animals now and then make half a call alike. So a first copy must match this closely, unless
+ * so much more of the neighbour's sound was heard here too. */
+static const double min_close_share = 0.65;
+static const double min_other_ms = 50;
 
 struct point {
     int64_t their_column; /* with no lag */

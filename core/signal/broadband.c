@@ -85,7 +85,6 @@ void broadband_reset(struct broadband *broadband)
 }
 
 /* Compilers sum neighbours poorly by themselves. */
-
 static inline quad add_pairs(quad a, quad b)
 {
     return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);

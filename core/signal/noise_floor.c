@@ -97,7 +97,7 @@ static inline void average_below(float *power, const float *blocks, size_t n_blo
         power[bin] = sum[bin] / (float)(count[bin] + !count[bin]) + min_power;
 }
 
-/* A run of bins at a time, which stays in registers.  */
+/* A run of bins at a time, which stays in registers. */
 VECTORISED static void estimate_trimmed_mean(struct noise_floor *noise_floor, const float *blocks,
                                              size_t n_blocks)
 {

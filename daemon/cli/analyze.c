@@ -77,9 +77,6 @@ static bool read_reading_options(const struct invocation *invocation, struct ana
 {
     struct reading_options *options = &plan->reading;
     double channel = 0, sync_channel = 0;
-    /* Clips pass from thread to thread, and memory that was given back would be asked for again. */
-    mallopt(M_MMAP_THRESHOLD, 4 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     double n_jobs = fmin(uv_available_parallelism(), MAX_USUAL_JOBS);
     options->uses_segments = option_text(invocation, "segments");
     bool valid =
@@ -96,6 +93,9 @@ static bool read_reading_options(const struct invocation *invocation, struct ana
 
 static enum exit_status run_plan(struct analysis_plan plan)
 {
+    /* Clips pass from thread to thread, and memory that was given back would be asked for again. */
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
     struct progress_bar bar;
     progress_bar_start(&bar);
     plan.progress = &bar.progress;

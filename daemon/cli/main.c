@@ -65,8 +65,7 @@ int main(int argc, char **argv)
 {
     /* Its workers would spin between calls, at the cost of the cages. */
     openblas_set_num_threads(1);
-    /* Counting its memory takes a lock, by which a reader of low priority could hold up the store.
-     */
+    /* Counting its memory takes a lock, by which a nice reader could hold up the store. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     enum exit_status status = dispatch(argc, argv);
     if (fflush(stdout) != 0 || ferror(stdout)) {

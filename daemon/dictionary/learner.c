@@ -1,11 +1,9 @@
 #include "daemon/dictionary/learner.h"
 
 #include "daemon/store/training_sets.h"
-
 #include "daemon/system/log.h"
 
 #include <malloc.h>
-
 #include <stdlib.h>
 
 /* At the lowest priority, on a busy computer. */
@@ -61,7 +59,7 @@ static void unload(struct learner *learner)
     learner->loaded = NULL;
 }
 
-/* Brings the training set up to date from the store.  Returns whether it has any call. */
+/* Brings the training set up to date from the store. Returns whether it has any call. */
 static bool load(struct learner *learner, const struct learner_queue *queue)
 {
     struct training_set *training_set = &learner->training_set;

@@ -43,8 +43,7 @@ static void pass_to_map(const struct call_path *path, struct heard_call *call)
 
 typedef void stage_fn(const struct call_path *path, struct heard_call *call);
 
-/* In order. A call is stored before the learner has it, since the learner reads it from the store.
- */
+/* In order. A call is stored first, since the learner reads it from the store. */
 static stage_fn *const stages[] = {classify, queue_for_store, pass_to_learner, pass_to_map};
 
 void call_path_send(struct call_path *path, struct heard_call *call)
