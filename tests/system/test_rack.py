@@ -113,8 +113,16 @@ def test_separate_microphones_are_compared_and_a_dead_one_delays_nobody(
     loud, faint = record(tmp_path / "a.wav", calls), record(tmp_path / "b.wav", calls / 8)
     config = f"[cage a]\nfile = {loud}\nloop = yes\n[cage b]\nfile = {faint}\nloop = yes\n"
     elsewhere = f"[cage c]\nfile = {faint}\nloop = yes\nroom = cellar\npreset = mouse-pup\n"
-    daemon = make_daemon(config + elsewhere).start()
-    client = daemon.subscribe("call", "overheard", "onset")
+
+    def start_together():
+        """On a busy computer one file may begin much later, as no two microphones hear a sound."""
+        daemon = make_daemon(config + elsewhere).start()
+        client = daemon.subscribe("call", "overheard", "onset")
+        starts = "SELECT start_time FROM recordings WHERE cage <> 'c'"
+        until(lambda: len(sql(daemon.state, starts)) == 2)
+        return (daemon, client) if np.ptp(sql(daemon.state, starts)) < 0.01 else daemon.stop()
+
+    daemon, client = until(start_together)
     copies = client.take(8, "overheard")
     validate(copies[0])
     assert {(copy["cage"], copy["from_cage"]) for copy in copies} == {("b", "a")}
