@@ -203,19 +203,22 @@ def test_calls_go_on_wherever_a_thread_of_low_priority_is_stopped(make_daemon, t
 
 @contextmanager
 def starved(daemon, name):
-    """That thread gets a third of a percent of one core."""
+    """That thread gets under a thousandth of one core."""
     thread, core = dict(daemon.threads())[name], min(os.sched_getaffinity(0))
     os.sched_setaffinity(thread, {core})
     os.sched_setscheduler(thread, os.SCHED_IDLE, os.sched_param(0))
-    with subprocess.Popen(["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"]) as rival:
-        try:
-            yield
-        finally:
+    busy = ["taskset", "-c", str(core), "sh", "-c", "while :; do :; done"]
+    rivals = [subprocess.Popen(busy) for _ in range(4)]
+    try:
+        yield
+    finally:
+        for rival in rivals:
             rival.kill()
+            rival.wait()
 
 
 def test_a_store_that_gets_no_processor_time_does_not_blame_the_disk(make_daemon):
-    daemon = make_daemon(f"{CAGE}[simulator]\nspeed = 20\nvocal_share = 0.4").start()
+    daemon = make_daemon(f"{CAGE}[simulator]\nvocal_share = 0.4\nspeed = 2").start()
     client = daemon.subscribe("health")
     client.wait("health", state="ok")
     with starved(daemon, "store"):
