@@ -17,6 +17,7 @@ enum {
 };
 static const double latest_time_s = 0x1p32;
 static const double max_call_ms = 20000;
+static const double max_clock_ratio = 100;
 
 const char *const relayed_names[] = {
     "call",         "gap",          "dictionary", "recording", "listening",  "trial", "mark",
@@ -211,6 +212,11 @@ static void read_listening(struct fields *fields, const cJSON *json, struct rela
     listening->to_s = field_number(fields, json, "to_s", listening->from_s, latest_time_s);
     listening->from_time_s = read_seconds(fields, json, "from_time");
     listening->to_time_s = read_seconds(fields, json, "to_time");
+    /* A step of the clock begins another stretch, so a true one lasts about as long as its audio. A
+     * false one could spread over decades, and every report would go through all their hours. */
+    double max_length_s = max_clock_ratio * (listening->to_s - listening->from_s + 1);
+    field_require(fields, "to_time",
+                  fabs(listening->to_time_s - listening->from_time_s) <= max_length_s);
     listening->shift_s = read_shift(fields, json, "shift_s");
 }
 
