@@ -20,6 +20,11 @@ void *memory_zeroed(size_t count, size_t item_bytes)
     return or_abort(calloc(count ? count : 1, item_bytes));
 }
 
+void *memory_uninitialised(size_t count, size_t item_bytes)
+{
+    return or_abort(reallocarray(NULL, count ? count : 1, item_bytes));
+}
+
 void *memory_aligned(size_t bytes)
 {
     size_t cache_line_bytes = 64;
@@ -39,8 +44,8 @@ void *memory_resize_large(void *memory, size_t bytes)
 
 void *memory_copy(const void *from, size_t count, size_t item_bytes)
 {
-    void *copy = memory_zeroed(count, item_bytes);
-    return count ? memcpy(copy, from, count * item_bytes) : copy;
+    return count ? memcpy(memory_uninitialised(count, item_bytes), from, count * item_bytes)
+                 : memory_zeroed(1, item_bytes);
 }
 
 void *memory_reserve(void *array, size_t *capacity, size_t count, size_t item_bytes)

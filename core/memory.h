@@ -13,6 +13,8 @@
     ((array) = memory_reserve((array), &(capacity), (count), sizeof *(array)))
 
 __attribute__((returns_nonnull)) void *memory_zeroed(size_t count, size_t item_bytes);
+/* For what is filled at once, and is too long or too frequent to clear first. */
+__attribute__((returns_nonnull)) void *memory_uninitialised(size_t count, size_t item_bytes);
 __attribute__((returns_nonnull)) void *memory_copy(const void *from, size_t count,
                                                    size_t item_bytes);
 __attribute__((returns_nonnull)) void *memory_reserve(void *array, size_t *capacity, size_t count,

@@ -72,7 +72,7 @@ void speech_filter_apply(struct speech_filter *filter, float *samples, size_t n_
     float *stretches[LANES];
     for (size_t lane = 0; lane < LANES; lane++)
         stretches[lane] = samples + size_min(lane * stride, n_frames - n_steps);
-    float(*steps)[LANES] = memory_zeroed(n_steps, sizeof *steps);
+    float(*steps)[LANES] = memory_uninitialised(n_steps, sizeof *steps);
     for (size_t step = 0; step < n_steps; step++)
         for (size_t lane = 0; lane < LANES; lane++)
             steps[step][lane] = stretches[lane][step];

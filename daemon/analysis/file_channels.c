@@ -75,7 +75,7 @@ static bool choose_listened(const struct reading_options *options, struct sound_
     if (highest > file->channels)
         return error_set(error, "has no channel %d", highest);
 
-    if (options->sync.in_lowest_bit && !sound_file_has_16_bits(file))
+    if (options->sync.in_lowest_bit && !file->has_16_bits)
         return error_set(error, "--sync-bit needs 16-bit samples, as they were recorded");
     channel_set all = options->channel ? channel_set_of(options->channel)
                                        : UINT64_MAX >> (MAX_CHANNELS - file->channels);

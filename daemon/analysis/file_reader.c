@@ -244,8 +244,8 @@ static bool analyse_channels(struct reading *reading, struct error *error)
     struct start_time start = start_of(reading);
     reader->has_guessed_start = strcmp(start.from, START_FROM_MODIFIED) == 0;
     fill_rack(reading);
-    reading->ahead = read_ahead_start(file, reader->has_spare_core ? channels->listened : 0,
-                                      &reader->cage->detector);
+    reading->ahead =
+        read_ahead_start(file, channels->listened, reader->has_spare_core, &reader->cage->detector);
     for (size_t i = 0; i < channels->n_animals; i++)
         open_recording(reading, i, start);
     search(reading, start.time_s);

@@ -1,6 +1,5 @@
 #include "daemon/analysis/heard_events.h"
 
-#include "daemon/audio/clips.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
@@ -91,9 +90,9 @@ static void on_pulse(void *recording, struct moment onset, struct moment offset)
 static void on_clip(void *user, struct audio_chunk *chunk)
 {
     struct heard_events *events = user;
-    clip_prepare(chunk); /* on the file's thread, since one thread writes the clips of all */
+
     add(events, (struct heard_event){HEARD_CLIP, .owned = chunk});
-    events->bytes += chunk->n_frames * sizeof *chunk->samples;
+    events->bytes += chunk->n_frames * sizeof *chunk->finished;
 }
 
 static void on_interference(void *recording, struct moment onset)

@@ -9,10 +9,12 @@ struct audio_chunk {
     uint64_t recording, first_frame;
     double time_s; /* of the first frame, since 1970 */
     uint32_t rate_hz;
-    bool without_speech; /* the speech filter is still to be applied */
+    bool without_speech; /* continuous audio is filtered as it is written */
     bool is_last;        /* of continuous audio, for now */
     size_t n_frames;
-    float *samples; /* allocated with the chunk */
+    /* One of these is allocated with the chunk. */
+    float *samples;  /* of continuous audio */
+    short *finished; /* of a clip, as they are written */
 };
 
 /* `take` takes over the chunk. */

@@ -15,7 +15,7 @@ enum {
     MIN_WAITING_LIMIT_FRAMES = 16 << 20,
     WAITING_FRAMES_PER_CAGE = 1 << 20, /* four seconds of unbroken calling */
     /* A source that can wait needs only enough ahead to keep the writer busy. */
-    ENOUGH_WAITING_FRAMES = MIN_WAITING_LIMIT_FRAMES / 8,
+    ENOUGH_WAITING_FRAMES = MIN_WAITING_LIMIT_FRAMES / 2,
 };
 static const double alarm_s = 10; /* for which a loss shows in the health */
 static const double disk_check_s = 1;
@@ -106,8 +106,7 @@ static bool try_chunk(struct audio_writer *writer, struct audio_chunk *chunk, st
 /* A source that can wait outlasts a brief fault of a disk that had been well. */
 static void write_chunk(struct audio_writer *writer, struct audio_chunk *chunk)
 {
-    if (chunk->call)
-        clip_prepare(chunk);
+
     struct error error;
     while (!try_chunk(writer, chunk, &error)) {
         double now_s = clock_steady_s(system_clock);

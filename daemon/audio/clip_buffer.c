@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "core/model/model_segmenter.h"
 #include "core/numbers.h"
+#include "core/signal/speech.h"
+#include "daemon/audio/samples.h"
 
 #include <assert.h>
 #include <stdio.h>
@@ -11,6 +13,9 @@
 static const double piece_s = 0.5;  /* of continuous audio */
 static const double spare_ms = 450; /* for the time that a call takes to be reported, and to be
                                        compared with other microphones */
+
+static const double fade_s = 0.001;
+static const float turned_down_peak = 0.9F;
 
 struct wanted_clip {
     uint64_t call, first_frame, end_frame;
@@ -68,7 +73,7 @@ static struct audio_chunk *cut(const struct clip_buffer *buffer, uint64_t first,
         buffer->end_frame - size_min(buffer->end_frame - buffer->first_frame, buffer->capacity);
     first = first > oldest ? first : oldest;
     size_t n_frames = size_less(size_min(end, buffer->end_frame), first);
-    struct audio_chunk *chunk = memory_zeroed(1, sizeof *chunk + n_frames * sizeof(float));
+    struct audio_chunk *chunk = memory_uninitialised(1, sizeof *chunk + n_frames * sizeof(float));
     *chunk = buffer->blank;
     chunk->samples = (float *)(chunk + 1);
     chunk->first_frame = first;
@@ -81,18 +86,46 @@ static struct audio_chunk *cut(const struct clip_buffer *buffer, uint64_t first,
     return chunk;
 }
 
+static void remove_speech(struct audio_chunk *chunk)
+{
+    /* An abrupt start would ring through the filter as a click. */
+    size_t n_faded = size_min((size_t)(fade_s * chunk->rate_hz), chunk->n_frames);
+    for (size_t i = 0; i < n_faded; i++)
+        chunk->samples[i] *= (float)i / (float)n_faded;
+    struct speech_filter filter = speech_filter_start(chunk->rate_hz);
+    speech_filter_apply(&filter, chunk->samples, chunk->n_frames);
+}
+
+/* Finished here, since one thread writes the clips of all cages. */
+static struct audio_chunk *cut_clip(const struct clip_buffer *buffer, struct wanted_clip wanted)
+{
+    struct audio_chunk *raw = cut(buffer, wanted.first_frame, wanted.end_frame);
+    if (raw->without_speech)
+        remove_speech(raw);
+    float peak = vector_largest_size(raw->samples, raw->n_frames);
+    for (size_t i = 0; peak > 1 && i < raw->n_frames; i++)
+        raw->samples[i] *= turned_down_peak / peak;
+
+    struct audio_chunk *clip =
+        memory_uninitialised(1, sizeof *clip + raw->n_frames * sizeof(short));
+    *clip = *raw;
+    clip->call = wanted.call;
+    clip->samples = NULL;
+    clip->finished = (short *)(clip + 1);
+    samples_to_16_bits(raw->samples, raw->n_frames, clip->finished);
+    free(raw);
+    return clip;
+}
+
 static void cut_what_is_ready(struct clip_buffer *buffer, bool is_last)
 {
     size_t n_left = 0;
     for (size_t i = 0; i < buffer->n_wanted; i++) {
         struct wanted_clip clip = buffer->wanted[i];
-        if (clip.end_frame > buffer->end_frame && !is_last) {
+        if (clip.end_frame > buffer->end_frame && !is_last)
             buffer->wanted[n_left++] = clip;
-            continue;
-        }
-        struct audio_chunk *chunk = cut(buffer, clip.first_frame, clip.end_frame);
-        chunk->call = clip.call;
-        buffer->sink.take(buffer->sink.user, chunk);
+        else
+            buffer->sink.take(buffer->sink.user, cut_clip(buffer, clip));
     }
     buffer->n_wanted = n_left;
 

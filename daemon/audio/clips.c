@@ -1,7 +1,7 @@
 #include "daemon/audio/clips.h"
 
 #include "core/numbers.h"
-#include "core/signal/speech.h"
+
 #include "daemon/audio/sound_file.h"
 #include "daemon/store/open.h"
 #include "daemon/store/training_sets.h"
@@ -20,8 +20,6 @@ enum {
     MAX_CLIP_BYTES = 32 << 20,
     WAV_HEADER_BYTES = 44,
 };
-static const double fade_s = 0.001;
-static const float turned_down_peak = 0.9F;
 
 char *clip_path(const char *store_folder, uint64_t call)
 {
@@ -37,31 +35,12 @@ char *clip_read(const char *store_folder, uint64_t call, size_t *bytes)
     return wav;
 }
 
-static void remove_speech(struct audio_chunk *chunk)
-{
-    /* An abrupt start would ring through the filter as a click. */
-    size_t n_faded = size_min((size_t)(fade_s * chunk->rate_hz), chunk->n_frames);
-    for (size_t i = 0; i < n_faded; i++)
-        chunk->samples[i] *= (float)i / (float)n_faded;
-    struct speech_filter filter = speech_filter_start(chunk->rate_hz);
-    speech_filter_apply(&filter, chunk->samples, chunk->n_frames);
-}
-
-void clip_prepare(struct audio_chunk *chunk)
-{
-    if (chunk->without_speech)
-        remove_speech(chunk);
-    chunk->without_speech = false; /* so that it is done only once */
-    float peak = vector_largest_size(chunk->samples, chunk->n_frames);
-    for (size_t i = 0; peak > 1 && i < chunk->n_frames; i++)
-        chunk->samples[i] *= turned_down_peak / peak;
-}
-
 bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struct error *error)
 {
     char *path = clip_path(store_folder, chunk->call);
     SNDFILE *file = sound_file_create(path, SF_FORMAT_WAV, chunk->rate_hz, 1, error);
-    bool is_written = file && sound_file_write(file, chunk->samples, chunk->n_frames, error);
+    bool is_written =
+        file && sound_file_write_16_bits(file, chunk->finished, chunk->n_frames, error);
     if (file)
         sf_close(file);
     if (!is_written)

@@ -10,8 +10,6 @@ char *clip_read(const char *store_folder, uint64_t call, size_t *bytes);
 
 /* The rest are for one thread. */
 
-/* Once, before it is written: filters out speech, and turns down what would exceed full scale. */
-void clip_prepare(struct audio_chunk *chunk);
 bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struct error *error);
 size_t clip_frames(size_t bytes);
 double clip_size_mb(const struct audio_chunk *chunk);

@@ -19,6 +19,7 @@ struct read_ahead {
     struct sound_file *file;
     struct spectrogram *spectrograms[1 + MAX_CHANNELS];
     size_t slot_frames;
+    bool has_thread;
     atomic_bool is_finishing;
     pthread_t thread;
     sem_t empty, full;
@@ -62,12 +63,15 @@ static void *decode(void *user)
 }
 
 struct read_ahead *read_ahead_start(struct sound_file *file, channel_set channels,
-                                    const struct detector_config *config)
+                                    bool has_spare_core, const struct detector_config *config)
 {
     struct read_ahead *reader = NEW(struct read_ahead);
     reader->file = file;
     reader->slot_frames = size_max(SLOT_SAMPLES / (size_t)file->channels, MIN_SLOT_FRAMES);
     reader->slots = NEW_ARRAY(float, N_SLOTS * reader->slot_frames * (size_t)file->channels);
+    reader->has_thread = has_spare_core;
+    if (!has_spare_core)
+        return reader;
     /* The detector begins its spectrogram anew after each skip. */
     for (int channel = 0; !file->n_skips && (channel = channel_set_next(channels, channel));)
         reader->spectrograms[channel] =
@@ -88,6 +92,12 @@ const struct spectrogram *const *read_ahead_spectrograms(const struct read_ahead
 
 size_t read_ahead_next(struct read_ahead *reader, const float **frames, uint64_t *first_frame)
 {
+    if (!reader->has_thread) {
+        size_t count = sound_file_read(reader->file, reader->slots, reader->slot_frames);
+        *frames = reader->slots;
+        *first_frame = reader->file->end_frame - count;
+        return count;
+    }
     if (reader->n_taken)
         sem_post(&reader->empty);
     while (sem_wait(&reader->full) != 0)
@@ -100,14 +110,15 @@ size_t read_ahead_next(struct read_ahead *reader, const float **frames, uint64_t
 
 void read_ahead_finish(struct read_ahead *reader)
 {
-    reader->is_finishing = true;
-    sem_post(&reader->empty);
-    pthread_join(reader->thread, NULL);
+    if (reader->has_thread) {
+        reader->is_finishing = true;
+        sem_post(&reader->empty);
+        pthread_join(reader->thread, NULL);
+        sem_destroy(&reader->empty);
+        sem_destroy(&reader->full);
+    }
     for (int channel = 1; channel <= MAX_CHANNELS; channel++)
-        if (reader->spectrograms[channel])
-            spectrogram_destroy(reader->spectrograms[channel]);
+        spectrogram_destroy(reader->spectrograms[channel]);
     free(reader->slots);
-    sem_destroy(&reader->empty);
-    sem_destroy(&reader->full);
     free(reader);
 }

@@ -1,5 +1,5 @@
-/* Decodes a file, and transforms some of its channels, on a thread of its own and a little ahead of
- * their use. */
+/* Decodes a file. With a core to spare, it does so on a thread of its own, a little ahead of the
+ * use, and transforms some channels too. */
 #pragma once
 #include "config/channel_set.h"
 #include "core/signal/spectrogram.h"
@@ -7,9 +7,9 @@
 
 struct read_ahead;
 
-/* The file is the thread's until the finish. */
+/* The file is the reader's until the finish. */
 struct read_ahead *read_ahead_start(struct sound_file *file, channel_set channels,
-                                    const struct detector_config *config);
+                                    bool has_spare_core, const struct detector_config *config);
 
 /* By channel; any may be NULL. Each has the columns of the frames that were given last. */
 const struct spectrogram *const *read_ahead_spectrograms(const struct read_ahead *reader);

@@ -1,6 +1,5 @@
 #include "daemon/audio/samples.h"
 
-#include "core/memory.h"
 #include "core/numbers.h"
 
 VECTORISED void samples_make_safe(float *samples, size_t count)
@@ -54,10 +53,8 @@ void samples_decode(enum sample_format format, const uint8_t *bytes, size_t coun
     }
 }
 
-VECTORISED short *samples_to_16_bits(const float *samples, size_t n)
+VECTORISED void samples_to_16_bits(const float *samples, size_t n, short *whole)
 {
-    short *whole = NEW_ARRAY(short, n);
     for (size_t i = 0; i < n; i++)
         whole[i] = (short)rintf(smaller(larger(32768 * samples[i], INT16_MIN), INT16_MAX));
-    return whole;
 }

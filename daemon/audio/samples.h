@@ -12,5 +12,5 @@ void samples_make_safe(float *samples, size_t count);
 void samples_take_channel(const float *frames, size_t n_frames, int channels, int channel,
                           float *samples);
 
-/* With the scale that such samples are read with. The caller frees them. */
-short *samples_to_16_bits(const float *samples, size_t n);
+/* With the scale that such samples are read with. */
+void samples_to_16_bits(const float *samples, size_t n, short *whole);

@@ -146,6 +146,7 @@ static bool open_into(struct sound_file *file, const char *path, double time_exp
                          path, rate_hz, info.channels, MAX_RATE_HZ, MAX_CHANNELS);
     file->rate_hz = (uint32_t)lround(rate_hz);
     file->channels = info.channels;
+    file->has_16_bits = (info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16;
     /* A FLAC file that was never closed has no length. */
     file->n_frames = info.frames == SF_COUNT_MAX ? 0 : (uint64_t)info.frames;
     scan(file, &info, may_skip && (!known_frames || file->n_frames != known_frames));
@@ -203,7 +204,7 @@ static uint64_t pass_skips(struct sound_file *file)
 static size_t read_16_bits(const struct sound_file *file, float *frames, size_t n_frames)
 {
     size_t channels = (size_t)file->channels;
-    short *whole = NEW_ARRAY(short, n_frames *channels);
+    short *whole = memory_uninitialised(n_frames * channels, sizeof *whole);
     size_t count = (size_t)sf_readf_short(file->handle, whole, (sf_count_t)n_frames);
     samples_decode(FORMAT_S16LE, (const uint8_t *)whole, count * channels, frames);
     free(whole);
@@ -223,8 +224,7 @@ static size_t read_floats(const struct sound_file *file, float *frames, size_t n
 size_t sound_file_read(struct sound_file *file, float *frames, size_t n_frames)
 {
     n_frames = size_min(n_frames, pass_skips(file));
-    size_t count =
-        (sound_file_has_16_bits(file) ? read_16_bits : read_floats)(file, frames, n_frames);
+    size_t count = (file->has_16_bits ? read_16_bits : read_floats)(file, frames, n_frames);
     file->n_read += count;
     file->end_frame += count;
     return count;
@@ -293,13 +293,6 @@ bool sound_file_check_end(const struct sound_file *file, struct error *error)
                      (double)file->n_frames / file->rate_hz);
 }
 
-bool sound_file_has_16_bits(const struct sound_file *file)
-{
-    SF_INFO info = {0};
-    sf_command(file->handle, SFC_GET_CURRENT_SF_INFO, &info, sizeof info);
-    return (info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16;
-}
-
 SNDFILE *sound_file_create(const char *path, int container, uint32_t rate_hz, int channels,
                            struct error *error)
 {
@@ -308,10 +301,18 @@ SNDFILE *sound_file_create(const char *path, int container, uint32_t rate_hz, in
     return folder_make_parent(path, error) ? open_handle(path, SFM_WRITE, &info, error) : NULL;
 }
 
+bool sound_file_write_16_bits(SNDFILE *handle, const short *samples, size_t n_samples,
+                              struct error *error)
+{
+    return sf_write_short(handle, samples, (sf_count_t)n_samples) == (sf_count_t)n_samples ||
+           error_set(error, "%s", sf_strerror(handle));
+}
+
 bool sound_file_write(SNDFILE *handle, const float *samples, size_t n_samples, struct error *error)
 {
-    short *rounded = samples_to_16_bits(samples, n_samples);
-    sf_count_t n_written = sf_write_short(handle, rounded, (sf_count_t)n_samples);
-    free(rounded);
-    return n_written == (sf_count_t)n_samples || error_set(error, "%s", sf_strerror(handle));
+    short *whole = memory_uninitialised(n_samples, sizeof *whole);
+    samples_to_16_bits(samples, n_samples, whole);
+    bool is_written = sound_file_write_16_bits(handle, whole, n_samples, error);
+    free(whole);
+    return is_written;
 }

@@ -10,6 +10,7 @@ struct sound_file {
     uint64_t n_frames; /* with those that its recorder skipped; 0 if it cannot be told */
     uint64_t n_skipped_frames;
     struct start_time start;
+    bool has_16_bits;
     bool has_headroom;  /* its floats go beyond full scale, so that loud noise need hide nothing */
     bool was_unclosed;  /* its recorder never wrote the length */
     uint64_t end_frame; /* of the latest read, counted like n_frames */
@@ -38,20 +39,18 @@ bool sound_file_seek(struct sound_file *file, uint64_t frame);
 /* Tells one recording from any other, wherever its file lies and whatever its header says. */
 uint64_t sound_file_fingerprint(const struct sound_file *file, const char *path);
 
-bool sound_file_has_16_bits(const struct sound_file *file);
-
 /* Whether its recorder left this frame out. */
 bool sound_file_skips(const struct sound_file *file, uint64_t frame);
 
 /* After the end: fails if that came early. */
 bool sound_file_check_end(const struct sound_file *file, struct error *error);
 
-/* For 16-bit samples in this SF_FORMAT container, with any missing folders. NULL on failure.
- */
+/* For 16-bit samples in this SF_FORMAT container, with any missing folders. NULL on failure. */
 SNDFILE *sound_file_create(const char *path, int container, uint32_t rate_hz, int channels,
                            struct error *error);
 
-/* As interleaved 16-bit samples, with the scale that they are read with, so that those are kept
- * exactly.
- */
+/* Both take interleaved samples. Floats get the scale that 16 bits are read with, so that those are
+ * kept exactly. */
+bool sound_file_write_16_bits(SNDFILE *handle, const short *samples, size_t n_samples,
+                              struct error *error);
 bool sound_file_write(SNDFILE *handle, const float *samples, size_t n_samples, struct error *error);

@@ -127,7 +127,8 @@ bool excerpt_add_audio(struct recording_audio *audio, struct interval span, cJSO
         return refuse(refusal, "bad_field", "ask for at most %.1f s at a time",
                       floor(10.0 * MAX_AUDIO_FRAMES / rate_hz) / 10);
     float *samples = read_frames(audio, llround(span.onset_s * rate_hz), n_frames);
-    short *rounded_samples = samples_to_16_bits(samples, n_frames);
+    short *rounded_samples = NEW_ARRAY(short, n_frames);
+    samples_to_16_bits(samples, n_frames, rounded_samples);
     json_add_whole(reply, "rate_hz", rate_hz);
     json_add_bytes(reply, "samples", rounded_samples, n_frames * sizeof *rounded_samples);
     free(rounded_samples);

@@ -24,14 +24,15 @@ static struct {
 /* Each sample tells which frame it is. */
 static float sample_at(uint64_t frame)
 {
-    return (float)(frame % 1000003);
+    return (float)(frame % 32749) / 32768;
 }
 
 static void check_chunk(__attribute__((unused)) void *user, struct audio_chunk *chunk)
 {
     size_t n_wrong = 0;
     for (size_t i = 0; i < chunk->n_frames; i++)
-        n_wrong += chunk->samples[i] != sample_at(chunk->first_frame + i);
+        n_wrong += (chunk->call ? (float)chunk->finished[i] / 32768 : chunk->samples[i]) !=
+                   sample_at(chunk->first_frame + i);
     assert_int_equal(n_wrong, 0);
     assert_near(chunk->time_s, start_time_s + (double)chunk->first_frame / RATE_HZ, 1e-5);
     if (chunk->call) {
@@ -47,6 +48,7 @@ static void check_chunk(__attribute__((unused)) void *user, struct audio_chunk *
 
 static void start(struct audio_config config)
 {
+    config.keep_speech = true;
     config.margin_ms = 1e3 * MARGIN_FRAMES / RATE_HZ;
     struct detector_config detector = {.max_duration_ms = 1e3 * MAX_CALL_FRAMES / RATE_HZ};
     memset(&seen, 0, sizeof seen);
