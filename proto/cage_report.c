@@ -6,7 +6,6 @@
 #include "proto/timestamp.h"
 
 #include <stdio.h>
-
 #include <string.h>
 
 void cage_reports_add(struct cage_reports *reports, const struct cage_report *report)

@@ -15,6 +15,16 @@
 const char *const action_names[N_ACTIONS] = {"name",    "merge",  "reject",   "accept",
                                              "relabel", "freeze", "unfreeze", "split"};
 
+static bool refuse_topic(const char *name, struct refusal *refusal)
+{
+    char list[16 * N_TOPICS] = "";
+    for (size_t topic = 0; topic < N_TOPICS; topic++)
+        snprintf(list + strlen(list), sizeof list - strlen(list), "%s%s", topic ? ", " : "",
+                 topic_names[topic]);
+    return refuse(refusal, "unknown_topic", "there is no topic \"%.40s\"; the topics are %s", name,
+                  list);
+}
+
 static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refusal)
 {
     if (topics && !cJSON_IsArray(topics))
@@ -25,11 +35,7 @@ static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refus
     cJSON_ArrayForEach (item, topics) {
         const char *name = cJSON_IsString(item) ? item->valuestring : "";
         if (topic_named(name) == TOPIC_NONE)
-            return refuse(
-                refusal, "unknown_topic",
-                "there is no topic \"%.40s\"; the topics are onset, call, map, "
-                "dictionary, gap, interference, overheard, pulse, correction, health and spectrum",
-                name);
+            return refuse_topic(name, refusal);
         wanted[topic_named(name)] = true;
     }
     return true;

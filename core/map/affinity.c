@@ -65,7 +65,6 @@ struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perpl
         .removed = NEW_ARRAY(bool, n_slots),
         .vectors = NEW_ARRAY(float, n_slots *dimensions),
         .squared_norms = NEW_ARRAY(float, n_slots),
-
     };
     uint16_t *slots = NEW_ARRAY(uint16_t, n_slots * self->max_neighbours);
     float *values = NEW_ARRAY(float, n_slots * self->max_neighbours);

@@ -171,7 +171,7 @@ bool copy_match(const struct hearing *hearing, const struct call *call, struct s
         return false;
 
     const struct spectrogram *spectrogram = hearing->spectrogram;
-    uint64_t oldest = size_less(spectrogram->n_columns, spectrogram->kept_columns - 1);
+    uint64_t oldest = spectrogram_oldest_column(spectrogram);
     bool is_as_known = known && abs(lag - expected) <= 3;
     struct span judged = {is_as_known ? size_max(oldest, size_less(span.first, NEAR_COLUMNS))
                                       : oldest,

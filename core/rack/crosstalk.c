@@ -98,11 +98,9 @@ void crosstalk_publish(struct crosstalk *crosstalk, const float *noise_floor)
     struct hearing *hearing = &crosstalk->hearing;
     const struct spectrogram *spectrogram = hearing->spectrogram;
     hearing->noise_floor = noise_floor;
-    uint64_t first =
-        crosstalk->has_neighbours
-            ? size_max(crosstalk->n_published,
-                       size_less(spectrogram->n_columns, spectrogram->kept_columns - 1))
-            : spectrogram->n_columns;
+    uint64_t first = crosstalk->has_neighbours
+                         ? size_max(crosstalk->n_published, spectrogram_oldest_column(spectrogram))
+                         : spectrogram->n_columns;
     hearing->first_logged -= (int64_t)(first - crosstalk->n_published);
     double hop_s = spectrogram->hop_ms / 1e3;
     if (first < spectrogram->n_columns)
@@ -327,7 +325,7 @@ enum recognition crosstalk_recognise(struct crosstalk *crosstalk, const struct c
                     rack_margin_db(crosstalk->rack, crosstalk->microphone, found.from);
 
     const struct spectrogram *spectrogram = crosstalk->hearing.spectrogram;
-    uint64_t oldest = size_less(spectrogram->n_columns, spectrogram->kept_columns - 1);
+    uint64_t oldest = spectrogram_oldest_column(spectrogram);
     crosstalk->n_masked =
         size_min(crosstalk->n_masked, size_max(oldest, size_less(span.first, LEAD_IN_COLUMNS)));
     leak_mask_forget_expected(crosstalk->mask);

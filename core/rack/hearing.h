@@ -26,7 +26,7 @@ static inline int64_t hearing_column_at(const struct hearing *hearing, double ti
 static inline bool hearing_keeps(const struct hearing *hearing, int64_t column)
 {
     const struct spectrogram *spectrogram = hearing->spectrogram;
-    return column >= (int64_t)size_less(spectrogram->n_columns, spectrogram->kept_columns - 1) &&
+    return column >= (int64_t)spectrogram_oldest_column(spectrogram) &&
            column < (int64_t)spectrogram->n_columns;
 }
 

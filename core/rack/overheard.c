@@ -33,7 +33,7 @@ static struct span span_of(const struct hearing *hearing, const struct logged_ca
     int64_t end =
         hearing_column_at(hearing, call->time_s + lag_s + (double)call->n_points * call->step_s);
     const struct spectrogram *spectrogram = hearing->spectrogram;
-    double oldest = (double)size_less(spectrogram->n_columns, spectrogram->kept_columns - 1);
+    double oldest = (double)spectrogram_oldest_column(spectrogram);
     return (struct span){(uint64_t)clamp((double)first, oldest, (double)spectrogram->n_columns),
                          (uint64_t)clamp((double)end, oldest, (double)spectrogram->n_columns)};
 }
@@ -100,7 +100,7 @@ struct trace overheard_trace(const struct hearing *hearing, const struct leak_ma
         float level_db = hearing_level_db(hearing, column, bin);
         float floor_db = hearing_floor_db(hearing, bin);
         float their_db =
-            peak_log_level_near(coupling->from->log, log_column_at(clock, their_time_s), 0,
+            peak_log_level_near(coupling->from->log, log_column_at(clock, their_time_s),
                                 (float)((double)bin * hearing->spectrogram->bin_hz));
         bool is_audible = level_db > floor_db + audible_snr_db;
         bool is_plain = their_db + coupling->level_db > floor_db + plain_snr_db;

@@ -297,15 +297,13 @@ VECTORISED void peak_log_add_closeness(const struct peak_log *log, int64_t last_
     }
 }
 
-float peak_log_level_near(const struct peak_log *log, int64_t column, int reach, float hz)
+float peak_log_level_near(const struct peak_log *log, int64_t column, float hz)
 {
     float level_db = -INFINITY;
-    for (int64_t near = column - reach; near <= column + reach; near++) {
-        struct peak peaks[MAX_PEAKS];
-        for (size_t i = peak_log_read(log, near, peaks); i--;)
-            if (fabsf(peaks[i].hz - hz) < near_hz)
-                level_db = larger(level_db, peaks[i].level_db);
-    }
+    struct peak peaks[MAX_PEAKS];
+    for (size_t i = peak_log_read(log, column, peaks); i--;)
+        if (fabsf(peaks[i].hz - hz) < near_hz)
+            level_db = larger(level_db, peaks[i].level_db);
     return level_db;
 }
 

@@ -62,8 +62,8 @@ size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak pea
  * pitch, to 0 at the tolerance. */
 void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, float hz,
                             float tolerance_hz, float *votes);
-/* The level of the loudest peak near this pitch, within so many columns; -INFINITY if none. */
-float peak_log_level_near(const struct peak_log *log, int64_t column, int reach, float hz);
+/* The level of the loudest peak near this pitch; -INFINITY if none. */
+float peak_log_level_near(const struct peak_log *log, int64_t column, float hz);
 
 /* Raises it to the envelope of each column from the first to the last. `wanted` has a bit for each
  * word of bands, and so has the result, for those that were not quiet. */

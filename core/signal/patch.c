@@ -134,13 +134,11 @@ VECTORISED static void resize_column(const struct picture *picture, size_t index
     for (size_t column = taps.first; column < taps.end; column++) {
         float weight = tap_weight(taps, column);
         total_weight += weight;
-
 #pragma omp simd
         for (size_t row = 0; row < GRID_ROWS; row++)
             sum[row] += weight * picture->columns[column][row];
     }
     float scale = 1 / (total_weight * PATCH_STEP_DB);
-
 #pragma omp simd
     for (size_t row = 0; row < GRID_ROWS; row++) {
         int32_t level = (int32_t)(sum[row] * scale + 0.5F);

@@ -4,6 +4,7 @@
  * set in time, so bins are about equally wide at every sample rate. Power is scaled so that the
  * bins of a full-scale sine add up to 1. */
 #pragma once
+#include "core/numbers.h"
 #include "core/signal/detector_config.h"
 
 #include <stddef.h>
@@ -65,6 +66,12 @@ static inline struct column spectrogram_column(const struct spectrogram *spectro
     float *cells = spectrogram->cells +
                    column % spectrogram->kept_columns * spectrogram_column_floats(spectrogram);
     return (struct column){.power = cells, .noise = cells + n_bins, .peak = cells + 2 * n_bins};
+}
+
+/* The earliest column that will still be there once the next has been made. */
+static inline uint64_t spectrogram_oldest_column(const struct spectrogram *spectrogram)
+{
+    return size_less(spectrogram->n_columns, spectrogram->kept_columns - 1);
 }
 
 /* Whether it is digital silence. */

@@ -106,7 +106,6 @@ static bool try_chunk(struct audio_writer *writer, struct audio_chunk *chunk, st
 /* A source that can wait outlasts a brief fault of a disk that had been well. */
 static void write_chunk(struct audio_writer *writer, struct audio_chunk *chunk)
 {
-
     struct error error;
     while (!try_chunk(writer, chunk, &error)) {
         double now_s = clock_steady_s(system_clock);

@@ -105,7 +105,6 @@ static bool add_cage(struct cage_set *set, const struct cage_config *config, str
 
 bool cage_set_apply(struct cage_set *set, const struct config *config, struct error *error)
 {
-
     remove_changed_cages(set, config);
     remove_unneeded_capture_threads(set, config);
     bool has_all = true;
@@ -115,7 +114,6 @@ bool cage_set_apply(struct cage_set *set, const struct config *config, struct er
     for (size_t i = 0; i < set->n_threads; i++)
         capture_thread_start(set->threads[i], listening_niceness(set->n_threads));
     set->has_started = true;
-
     return has_all;
 }
 

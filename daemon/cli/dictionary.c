@@ -1,6 +1,5 @@
 /* Shows and edits dictionaries, through a running daemon or in a folder. */
 #include "core/memory.h"
-
 #include "daemon/cli/client.h"
 #include "daemon/cli/progress_bar.h"
 #include "daemon/cli/readable.h"

@@ -26,10 +26,8 @@ bool relabel_calls(struct store *store, struct live_dictionary *live, int label,
     struct dictionary *newest = live_dictionary_newest(live);
     if (!newest)
         return true;
-    struct patch_query query = {.dictionary = newest->id,
-                                .label = label,
-
-                                .grid_version = newest->grid_version};
+    struct patch_query query = {
+        .dictionary = newest->id, .label = label, .grid_version = newest->grid_version};
     bool is_done = patch_scan(store, query, relabel_page, &(struct relabelling){store, newest},
                               progress, error);
     dictionary_release(newest);

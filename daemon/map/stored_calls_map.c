@@ -50,7 +50,6 @@ bool map_spread_names(struct store *store, struct live_dictionary *live,
     struct map_feed feed = {
         .map = cage_map_create(cage_id_of("", ""), identity->preset, config, store, live),
         .step_slices = NAMING_STEP_SLICES,
-
     };
     bool is_done = patch_scan(
         store, (struct patch_query){.dictionary = identity->id, .grid_version = GRID_VERSION},

@@ -131,6 +131,19 @@ double database_number(struct database *database, const char *sql, struct values
     return number;
 }
 
+double *database_numbers(struct database *database, const char *sql, struct values values,
+                         size_t *count)
+{
+    double *numbers = NULL;
+    size_t capacity = 0;
+    sqlite3_stmt *rows = database_query(database, sql, values);
+    for (*count = 0; database_row(database, rows); ++*count) {
+        RESERVE(numbers, capacity, *count + 1);
+        numbers[*count] = row_number(rows, 0);
+    }
+    return numbers;
+}
+
 char *database_text(struct database *database, const char *sql, struct values values)
 {
     sqlite3_stmt *rows = database_query(database, sql, values);

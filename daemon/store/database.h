@@ -74,7 +74,10 @@ void database_run(struct database *database, const char *sql, struct values valu
 bool database_has_row(struct database *database, const char *sql, struct values values);
 /* The first column of the first row; NaN for NULL or none. */
 double database_number(struct database *database, const char *sql, struct values values);
-/* The same as text, which the caller frees; or NULL. */
+/* That of each row. The caller frees them. */
+double *database_numbers(struct database *database, const char *sql, struct values values,
+                         size_t *count);
+/* As text, which the caller frees; or NULL. */
 char *database_text(struct database *database, const char *sql, struct values values);
 
 /* Several statements, without values. */

@@ -8,7 +8,6 @@
 #include "daemon/system/log.h"
 
 #include <assert.h>
-
 #include <pthread.h>
 #include <stdlib.h>
 

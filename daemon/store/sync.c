@@ -40,14 +40,7 @@ void transaction_add_marks(struct transaction *transaction, const struct clock_r
 
 double *stored_pulse_onsets_s(struct database *database, uint64_t recording, size_t *count)
 {
-    double *onsets_s = NULL;
-    size_t capacity = 0;
-    sqlite3_stmt *rows =
-        database_query(database, "SELECT onset_s FROM pulses WHERE recording = ? ORDER BY onset_s",
-                       VALUES(WHOLE(recording)));
-    for (*count = 0; database_row(database, rows); ++*count) {
-        RESERVE(onsets_s, capacity, *count + 1);
-        onsets_s[*count] = row_number(rows, 0);
-    }
-    return onsets_s;
+    return database_numbers(database,
+                            "SELECT onset_s FROM pulses WHERE recording = ? ORDER BY onset_s",
+                            VALUES(WHOLE(recording)), count);
 }

@@ -34,13 +34,8 @@ static bool order_groups(struct database *database, const char *order, struct er
 /* The caller frees the values. */
 static struct sample read_sample(struct database *database, const char *sql, struct values values)
 {
-    double *found = NULL;
-    size_t n = 0, capacity = 0;
-    for (sqlite3_stmt *rows = database_query(database, sql, values);
-         database_row(database, rows);) {
-        RESERVE(found, capacity, n + 1);
-        found[n++] = row_number(rows, 0);
-    }
+    size_t n;
+    double *found = database_numbers(database, sql, values, &n);
     return (struct sample){found, n};
 }
 

@@ -1,5 +1,6 @@
 needs = [layers['analysis'], layers['page']]
 sources = files(
+  'batches.c',
   'bouts.c',
   'daily_maps.c',
   'export.c',
@@ -7,13 +8,12 @@ sources = files(
   'export_per_file.c',
   'figures.c',
   'functions.c',
-  'batches.c',
   'groups.c',
   'heard.c',
-  'patch_sums.c',
   'imitation.c',
   'merging.c',
   'newest_labels.c',
+  'patch_sums.c',
   'repertoire.c',
   'report.c',
   'report_page.c',
@@ -22,11 +22,11 @@ sources = files(
 )
 embedded = {'study_files': files(
   'animals.sql',
-  'time_courses.sql',
   'figures.sql',
   'heard.sql',
   'heard_totals.sql',
   'imitation.sql',
   'pieces.sql',
   'selection.sql',
+  'time_courses.sql',
 )}

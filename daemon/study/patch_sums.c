@@ -7,11 +7,17 @@ enum {
     WORD_CELLS = sizeof(uint64_t),
 };
 
+/* The power of each level of a cell, as a multiple of the noise's, less that. */
+static float above_noise[UINT8_MAX + 1];
+
+__attribute__((constructor)) static void tabulate_levels(void)
+{
+    for (int level = 0; level <= UINT8_MAX; level++)
+        above_noise[level] = (float)(db_to_power(level * (double)PATCH_STEP_DB) - 1);
+}
+
 void spectrum_sum_add(struct spectrum_sum *sum, const struct patch *patch)
 {
-    static float above_noise[UINT8_MAX + 1];
-    for (int level = above_noise[1] > 0 ? UINT8_MAX + 1 : 0; level <= UINT8_MAX; level++)
-        above_noise[level] = (float)(db_to_power(level * (double)PATCH_STEP_DB) - 1);
     float powers[GRID_ROWS] = {0};
     for (size_t column = 0; column < PATCH_COLUMNS; column++)
         for (size_t first = 0; first < GRID_ROWS; first += WORD_CELLS) {

@@ -2,15 +2,17 @@
 -- around the marks of temp.around.
 
 CREATE INDEX temp.chosen_by_time ON chosen (time);
--- Where each mark falls in the recording of each piece near it. No piece lasts over 900 s.
+-- Where each mark falls in the recording of each piece near it. It is looked up by its start.
 CREATE TEMP TABLE pieces_near_marks AS
-WITH own AS (SELECT marks.rowid AS id, marks.*, window_s FROM around JOIN marks ON marks.text = around.text COLLATE NOCASE)
+WITH own AS (
+    SELECT marks.rowid AS id, marks.*, window_s, window_s + (SELECT max(end_s - at_s) FROM chosen) AS lead_s
+    FROM around JOIN marks ON marks.text = around.text COLLATE NOCASE)
 SELECT own.id AS mark, chosen.rowid AS piece, own.at_s AS mark_s FROM own CROSS JOIN chosen
-    ON chosen.recording = own.recording AND chosen.at_s BETWEEN own.at_s - window_s - 910 AND own.at_s + window_s
+    ON chosen.recording = own.recording AND chosen.at_s BETWEEN own.at_s - lead_s AND own.at_s + window_s
     AND end_s > own.at_s - window_s
 UNION ALL
 SELECT own.id, chosen.rowid, chosen.at_s + own.time - chosen.time FROM own CROSS JOIN chosen
-    ON chosen.time BETWEEN own.time - window_s - 910 AND own.time + window_s
+    ON chosen.time BETWEEN own.time - lead_s AND own.time + window_s
     AND chosen.time + end_s - chosen.at_s > own.time - window_s
 JOIN recordings ON recordings.recording = chosen.recording
 WHERE own.recording IS NULL AND recordings.cage = own.cage AND NOT is_guess;
