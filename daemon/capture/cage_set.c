@@ -110,7 +110,7 @@ bool cage_set_apply(struct cage_set *set, const struct config *config, struct er
     bool has_all = true;
     for (size_t i = 0; i < config->n_cages; i++)
         has_all = add_cage(set, &config->cages[i], has_all ? error : &(struct error){0}) && has_all;
-    audio_writer_expect_cages(set->engine->audio_writer, config->n_cages);
+    engine_expect_cages(set->engine, config->n_cages);
     for (size_t i = 0; i < set->n_threads; i++)
         capture_thread_start(set->threads[i], listening_niceness(set->n_threads));
     set->has_started = true;

@@ -171,7 +171,9 @@ struct capture_thread *capture_thread_create(const struct source_request *reques
 
 void capture_thread_start(struct capture_thread *thread, int niceness)
 {
-    if (!thread->worker)
+    if (thread->worker)
+        worker_set_niceness(thread->worker, niceness);
+    else
         thread->worker = worker_start((struct worker_job){.name = "signal",
                                                           .niceness = niceness,
                                                           .max_round_s = max_round_s,

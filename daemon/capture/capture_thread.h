@@ -12,6 +12,7 @@ struct source_request source_request_for(const struct config *config,
 /* Opens nothing until capture_thread_start. */
 struct capture_thread *capture_thread_create(const struct source_request *request,
                                              const struct clock *clock);
+/* One that runs already only takes the new niceness. */
 void capture_thread_start(struct capture_thread *thread, int niceness);
 void capture_thread_ask_to_stop(struct capture_thread *thread);
 /* Waits for the thread. Its cages are left to the caller. */

@@ -49,6 +49,13 @@ int listening_niceness(size_t n_threads)
     return (int)fmax(0, round(log((double)n_threads / N_EQUAL_LISTENERS) / log(1.25)));
 }
 
+void engine_expect_cages(struct engine *engine, size_t n_cages)
+{
+    audio_writer_expect_cages(engine->audio_writer, n_cages);
+    if (engine->mapper)
+        mapper_set_niceness(engine->mapper, MAP_NICENESS + listening_niceness(n_cages));
+}
+
 static bool open_registry(struct engine *engine, const char *folder, struct error *error)
 {
     struct database *database =
@@ -71,14 +78,13 @@ static void start_workers(struct engine *engine, const struct mode_rules *rules)
                                                           .threading = rules->threading,
                                                           .cpu_share = rules->learner_cpu_share});
     if (config->map.enabled && rules->learns_on_the_way)
-        engine->mapper = mapper_create(
-            &config->map, (struct mapper_options){.store = engine->store,
-                                                  .sink = engine->sink,
-                                                  .clock = rules->map_clock,
-                                                  .threading = rules->threading,
-                                                  .min_step_s = rules->min_map_step_s,
-                                                  .niceness = MAP_NICENESS +
-                                                              listening_niceness(config->n_cages)});
+        engine->mapper =
+            mapper_create(&config->map, (struct mapper_options){.store = engine->store,
+                                                                .sink = engine->sink,
+                                                                .clock = rules->map_clock,
+                                                                .threading = rules->threading,
+                                                                .min_step_s = rules->min_map_step_s,
+                                                                .niceness = MAP_NICENESS});
 }
 
 static bool open_to_write(struct engine *engine, const struct engine_options *options,

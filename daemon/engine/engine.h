@@ -70,3 +70,6 @@ enum health engine_disk_health(struct engine *engine, struct error *cause);
 /* The threads that listen weigh no more together than a few others. Otherwise many of them would
  * keep the store and the clips from the processor, and what they heard would be lost. */
 int listening_niceness(size_t n_threads);
+
+/* Makes room for the clips of so many, and keeps the map behind their listening. */
+void engine_expect_cages(struct engine *engine, size_t n_cages);

@@ -157,6 +157,11 @@ struct mapper *mapper_create(const struct map_config *config, struct mapper_opti
     return mapper;
 }
 
+void mapper_set_niceness(struct mapper *mapper, int niceness)
+{
+    worker_set_niceness(mapper->worker, niceness);
+}
+
 void mapper_destroy(struct mapper *mapper)
 {
     if (!mapper)

@@ -25,6 +25,7 @@ struct worker {
     atomic_bool is_stopping;
     _Atomic double deadline_s;
     _Atomic pid_t thread_id;
+    atomic_int niceness;
     /* As of the last look at the scheduler's counts. */
     _Atomic double looked_s, runnable_s;
     atomic_bool is_short_of_cpu;
@@ -72,8 +73,12 @@ static void *run(void *user)
     /* On Linux a thread has its own niceness. */
     worker->thread_id = gettid();
     id_t self = (id_t)gettid();
-    setpriority(PRIO_PROCESS, self, getpriority(PRIO_PROCESS, self) + worker->job.niceness);
-    for (;;) {
+    int base_niceness = getpriority(PRIO_PROCESS, self);
+    for (int niceness = 0;;) {
+        if (niceness != worker->niceness) {
+            niceness = worker->niceness;
+            setpriority(PRIO_PROCESS, self, base_niceness + niceness);
+        }
         /* One round answers all the wake-ups so far. */
         while (sem_trywait(&worker->alarm) == 0)
             continue;
@@ -95,6 +100,7 @@ struct worker *worker_start(struct worker_job job)
     assert(job.name && job.round && job.max_round_s > 0);
     struct worker *worker = NEW(struct worker);
     worker->job = job;
+    worker->niceness = job.niceness;
     worker->deadline_s = INFINITY;
     if (job.threading == CALLERS_THREAD)
         return worker;
@@ -115,6 +121,11 @@ void worker_wake(struct worker *worker)
     } else {
         sem_post(&worker->alarm);
     }
+}
+
+void worker_set_niceness(struct worker *worker, int niceness)
+{
+    worker->niceness = niceness;
 }
 
 void worker_ask_to_stop(struct worker *worker)

@@ -27,6 +27,9 @@ struct worker *worker_start(struct worker_job job);
 /* Any thread. It takes no lock, and does not wait for a worker that has its own thread. */
 void worker_wake(struct worker *worker);
 
+/* From its next round on. Only a process with the privilege can lower it again. */
+void worker_set_niceness(struct worker *worker, int niceness);
+
 /* Does not wait. */
 void worker_ask_to_stop(struct worker *worker);
 /* Waits for the thread, and frees it. Accepts NULL. */

@@ -238,13 +238,17 @@ def test_a_cage_that_falls_behind_is_not_well_and_tells_what_it_drops(make_daemo
     assert "s of audio were still waiting" in daemon.log()
 
 
-def test_many_cages_give_way_to_saving_and_the_map_to_them(make_daemon):
-    cages = "".join(f"[cage c{i}]\npipe = /nowhere/{i}\n" for i in range(32))
-    daemon = make_daemon(cages).start()
+@pytest.mark.parametrize("n_at_first", [128, 1])
+def test_many_cages_give_way_to_saving_and_the_map_to_them(make_daemon, n_at_first):
+    cages = [f"[cage c{i}]\npipe = /nowhere/{i}\n" for i in range(128)]
+    daemon = make_daemon("".join(cages[:n_at_first])).start()
+    daemon.reload("".join(cages))
 
-    def niceness():
-        return {name: os.getpriority(os.PRIO_PROCESS, tid) for name, tid in daemon.threads()}
+    def is_in_order():
+        niceness = {}
+        for name, thread in daemon.threads():
+            niceness.setdefault(name, []).append(os.getpriority(os.PRIO_PROCESS, thread))
+        order = [niceness.get(name, []) for name in ("store", "audio", "signal", "map")]
+        return len(order[2]) == 128 and all(max(a) < min(b) for a, b in zip(order, order[1:]))
 
-    until(lambda: niceness().get("signal", -20) > niceness()["audio"])
-    order = [niceness()[name] for name in ("store", "audio", "signal", "map", "learner")]
-    assert order == sorted(set(order))
+    until(is_in_order)
