@@ -12,6 +12,7 @@ struct running_cage {
     struct cage *cage;
     struct capture_thread *thread;
     double opened_s;
+    double speed; /* seconds of audio that are due in one of the clock */
 };
 
 struct cage_set {
@@ -98,7 +99,11 @@ static bool add_cage(struct cage_set *set, const struct cage_config *config, str
     capture_thread_attach(thread, cage);
     pthread_mutex_lock(&set->lock);
     set->cages[set->n_cages++] = (struct running_cage){
-        .cage = cage, .thread = thread, .opened_s = clock_steady_s(set->engine->clock)};
+        .cage = cage,
+        .thread = thread,
+        .opened_s = clock_steady_s(set->engine->clock),
+        .speed =
+            config->source.kind == SOURCE_SIMULATOR ? set->engine->config->simulator.speed : 1};
     pthread_mutex_unlock(&set->lock);
     return true;
 }
@@ -133,7 +138,8 @@ static struct cage_report report_on(const struct running_cage *running, double n
     struct cage_report report = {.cage = path->cage,
                                  .preset = (enum preset)config->preset,
                                  .status = cage_status(running->cage)};
-    report.coverage = fmin(report.status.listened_s / (now_s - running->opened_s), 1);
+    double due_s = running->speed * (now_s - running->opened_s);
+    report.coverage = report.status.listened_s < due_s ? report.status.listened_s / due_s : 1;
     snprintf(report.dictionary, sizeof report.dictionary, "%s", call_path_dictionary_id(path));
     char *source = source_describe(&config->source);
     snprintf(report.source, sizeof report.source, "%s", source);

@@ -86,6 +86,7 @@ def test_with_too_much_work_the_map_and_learner_yield_and_any_loss_is_a_gap(make
     niceness = {name: os.getpriority(os.PRIO_PROCESS, tid) for name, tid in daemon.threads()}
     client.wait("gap", reason="overrun")
     assert niceness["signal"] < niceness["map"] < niceness["learner"]
+    assert 0 < daemon.ask("status")["cages"][0]["coverage"] < 0.9
     time.sleep(0.2)
     daemon.stop()
     client.drain()
