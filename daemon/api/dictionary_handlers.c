@@ -112,11 +112,18 @@ static bool split(struct handling *handling, struct live_dictionary *live, int l
     struct gallery gallery = gallery_load(handling->database, live);
     struct learning learning = config_learning(&handling->engine->config->dictionary,
                                                preset_detectors[gallery.identity->preset].kind);
-    bool is_split =
-        handling_check_database(handling) &&
-        live_dictionary_split(live, &label, &gallery.training_set, learning, &handling->refusal);
+    struct dictionary *next = handling_check_database(handling)
+                                  ? live_dictionary_split(live, &label, &gallery.training_set,
+                                                          learning, &handling->refusal)
+                                  : NULL;
     training_set_free(&gallery.training_set);
-    return is_split && handling_wait_until_saved(handling) &&
+    if (!next)
+        return false;
+    cJSON *parts = cJSON_AddArrayToObject(handling->reply, "parts");
+    for (size_t i = 0; i < next->n_changes; i++)
+        cJSON_AddItemToArray(parts, cJSON_CreateNumber(next->changes[i].to));
+    dictionary_release(next);
+    return handling_wait_until_saved(handling) &&
            relabel_calls(handling->engine->store, live,
                          stored_is_live(handling->database) ? label : NO_LABEL, handling->progress,
                          &handling->refusal.error);

@@ -79,6 +79,9 @@ static void print_reply(cJSON *reply)
         log_info("Redid the edit: %s.", text_or(json_field(reply, "redone"), "action", ""));
     if (json_field(reply, "undone"))
         log_info("Undid the last edit: %s.", text_or(json_field(reply, "undone"), "action", ""));
+    const cJSON *part;
+    cJSON_ArrayForEach (part, json_field(reply, "parts"))
+        log_info("Made label %d.", part->valueint);
     if (json_field(reply, "relabelled"))
         log_info("Relabelled %.0f calls.", json_number(reply, "relabelled"));
     if (json_field(reply, "cancelled"))
@@ -137,7 +140,7 @@ const struct command dictionary_command = {
         "  name LABEL NAME\n"
         "  merge LABEL INTO          treat two types as one\n"
         "  split LABEL               divide a type in two\n"
-        "  reject LABEL               mark a type as noise; accept LABEL takes that back\n"
+        "  reject LABEL              mark a type as noise; accept LABEL takes that back\n"
         "  name-call CALL NAME       give an example, whose name spreads through the map\n"
         "  relabel-call CALL LABEL\n"
         "  reject-call CALL          and accept-call CALL\n"

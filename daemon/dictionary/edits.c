@@ -109,15 +109,16 @@ static bool split(struct live_dictionary *live, int label, struct training_set *
     return true;
 }
 
-bool live_dictionary_split(struct live_dictionary *live, int *label,
-                           struct training_set *training_set, struct learning learning,
-                           struct refusal *refusal)
+struct dictionary *live_dictionary_split(struct live_dictionary *live, int *label,
+                                         struct training_set *training_set,
+                                         struct learning learning, struct refusal *refusal)
 {
     pthread_mutex_lock(&live->lock);
     bool is_split = check_owner(live, refusal) && check_label(live, label, refusal) &&
                     split(live, *label, training_set, learning, refusal);
+    struct dictionary *next = is_split ? dictionary_retain(live->snapshot->newest) : NULL;
     pthread_mutex_unlock(&live->lock);
-    return is_split;
+    return next;
 }
 
 void live_dictionary_add_file_edits(struct live_dictionary *live,

@@ -8,11 +8,12 @@
 /* An edit of a call needs that call's patch; otherwise it may be NULL. */
 bool live_dictionary_edit(struct live_dictionary *live, struct edit edit, const struct patch *patch,
                           struct refusal *refusal);
-/* Makes a version in which the type is two. Turns `label` into the one that it is announced as. The
- * calls are some of the whole dictionary's. */
-bool live_dictionary_split(struct live_dictionary *live, int *label,
-                           struct training_set *training_set, struct learning learning,
-                           struct refusal *refusal);
+/* Makes a version in which the type is two, and returns it for the caller to release; or NULL.
+ * Turns `label` into the one that it is announced as. The calls are some of the whole dictionary's.
+ */
+struct dictionary *live_dictionary_split(struct live_dictionary *live, int *label,
+                                         struct training_set *training_set,
+                                         struct learning learning, struct refusal *refusal);
 /* Takes back the latest edit that still stands, and writes what it was. */
 bool live_dictionary_undo(struct live_dictionary *live, struct edit *undone,
                           struct refusal *refusal);

@@ -78,10 +78,11 @@ def test_a_type_can_be_split_and_that_undone(folder):
     before = labels(folder)
     [(label, _)] = Counter(before.values()).most_common(1)
     edit(folder, "name", label, "mixed")
-    edit(folder, "split", label)
+    said = edit(folder, "split", label).stderr
     after = labels(folder)
     parts = {after[call] for call in before if before[call] == label}
     assert len(parts) == 2 and not parts & set(before.values())
+    assert all(f"Made label {part}." in said for part in parts)
     assert {
         row["name"] for row in read_csv(folder / "calls.csv") if int(row["label"]) in parts
     } == {"mixed"}
