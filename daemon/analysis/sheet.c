@@ -237,7 +237,8 @@ struct sheet_row sheet_row_for(const struct sheet *sheet, size_t file, int chann
 char *sheet_animal_of(const char *metadata)
 {
     cJSON *keys = cJSON_Parse(metadata);
-    char *animal = memory_text(json_text(keys, "animal") ? json_text(keys, "animal") : "");
+    const char *name = json_text(keys, json_text(keys, "animal") ? "animal" : "animal_id");
+    char *animal = memory_text(name ? name : "");
     cJSON_Delete(keys);
     for (char *letter = animal; *letter; letter++)
         *letter = (char)tolower((unsigned char)*letter);

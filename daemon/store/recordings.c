@@ -105,7 +105,8 @@ char *stored_dictionary_of_animal(struct database *database, const char *animal)
 {
     return database_text(
         database,
-        "SELECT dictionary FROM recordings WHERE nullif(lower(metadata ->> 'animal'), "
-        "'') IS ? LIMIT 1",
+        "SELECT dictionary FROM recordings "
+        "WHERE nullif(lower(coalesce(metadata ->> 'animal', metadata ->> 'animal_id')), '') IS ? "
+        "LIMIT 1",
         VALUES(TEXT(animal)));
 }

@@ -24,7 +24,7 @@ SELECT DISTINCT key FROM pieces, json_each(keys) WHERE value NOT NULL ORDER BY k
 -- What lacks the key of the groups, or of the animals, is left out.
 CREATE TEMP TABLE chosen AS
 WITH animal AS (
-    SELECT coalesce(animal_key, (SELECT key FROM known_keys WHERE key = 'animal' AND is_report),
+    SELECT coalesce(animal_key, (SELECT min(key) FROM known_keys WHERE key IN ('animal', 'animal_id') AND is_report),
         -- The files of one result share a finch dictionary, as only one bird's can.
         iif((SELECT is_live FROM store_kind) OR (SELECT min(preset = 'finch') FROM recordings), 'cage', 'file')
     ) AS key, animal_key IS NULL AND NOT (SELECT is_live FROM store_kind) AS is_assumed FROM asked

@@ -101,3 +101,9 @@ def test_trials_survive_a_crash_and_cut_the_calls(make_daemon, chirp_file, tmp_p
             ]
     assert {row["trial"] for row in rows} == {"", "first", "second"}
     assert read_csv(tmp_path / "marks.csv")[0]["text"] == "'=door"
+
+
+def test_a_column_animal_id_tells_the_animals_apart(analyze, tmp_path):
+    analyze("File,Animal ID\n1/m é,m1\n2/m é,M1\n")
+    said = squeakd(*"report --from out --out report".split(), cwd=tmp_path).stderr
+    assert len(read_csv(tmp_path / "report/animals.csv")) == 1 and "--animal" not in said

@@ -62,7 +62,7 @@ def test_each_bird_has_its_own_dictionary_also_when_files_are_added(birds, tmp_p
     shutil.copytree(birds / "out", tmp_path / "out")
     sing(tmp_path / "4.wav", SONG[:1], seed=4)
     sing(tmp_path / "5.wav", SONG, STRANGER, seed=5)
-    (tmp_path / "sheet.csv").write_text("file,animal\n4.wav,TUTOR\n5.wav,new\n")
+    (tmp_path / "sheet.csv").write_text("file,Animal ID\n4.wav,TUTOR\n5.wav,new\n")
     squeakd(
         "analyze",
         *OPTIONS,
