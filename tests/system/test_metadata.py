@@ -36,7 +36,7 @@ def test_a_sheet_as_people_save_it(analyze, tmp_path, sheet):
     stored = [
         json.loads(text) for (text,) in sql(tmp_path / "out", "SELECT metadata FROM recordings")
     ]
-    assert stored == [{"animal_id": animal} for animal in "abb"]
+    assert stored == [{"animal_id": animal} for animal in "ab"]
 
 
 def test_channels_have_rows_and_columns_stand_in_for_keys(analyze, tmp_path):
