@@ -12,6 +12,7 @@
 #include "proto/events.h"
 #include "proto/provenance.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 
 static bool find_files(const struct analysis_plan *plan, struct paths *files, struct error *error)
@@ -120,9 +121,9 @@ static bool analyse(const struct analysis *analysis, struct engine *engine,
     uint64_t earlier_call = store_last_call(engine->store);
     bool is_read = analysis_read_files(analysis, cage, summary, error);
     cage_close(cage);
+    malloc_trim(0); /* what the clips have left, before learning needs its own */
 
     const struct map_config *map = &engine->config->map;
-
     if (!is_read || !learn_final_dictionaries(&analysis->results, engine, summary, error) ||
         (analysis->results.lock_fd >= 0 && !carry_over(analysis->results.folder, engine, error)) ||
         (map->enabled && !map_each_day(engine->store, &analysis->cage, map, earlier_call, error)))

@@ -125,7 +125,8 @@ void worker_wake(struct worker *worker)
 
 void worker_set_niceness(struct worker *worker, int niceness)
 {
-    worker->niceness = niceness;
+    if (atomic_exchange(&worker->niceness, niceness) != niceness)
+        worker_wake(worker);
 }
 
 void worker_ask_to_stop(struct worker *worker)

@@ -244,11 +244,11 @@ def test_many_cages_give_way_to_saving_and_the_map_to_them(make_daemon, n_at_fir
     daemon = make_daemon("".join(cages[:n_at_first])).start()
     daemon.reload("".join(cages))
 
-    def is_in_order():
-        niceness = {}
-        for name, thread in daemon.threads():
-            niceness.setdefault(name, []).append(os.getpriority(os.PRIO_PROCESS, thread))
-        order = [niceness.get(name, []) for name in ("store", "audio", "signal", "map")]
-        return len(order[2]) == 128 and all(max(a) < min(b) for a, b in zip(order, order[1:]))
+    def niceness(name):
+        threads = [thread for own, thread in daemon.threads() if own == name]
+        return [os.getpriority(os.PRIO_PROCESS, thread) for thread in threads]
 
-    until(is_in_order)
+    until(lambda: len(niceness("signal")) == 128)
+    for first, second in ("store", "audio"), ("audio", "signal"), ("signal", "map"):
+        until(lambda: max(niceness(first)) < min(niceness(second)))
+    assert niceness("map") <= niceness("learner")
