@@ -6,7 +6,7 @@
 enum {
     MAX_LAG_COLUMNS = 40, /* 20 ms, for separate devices' delays and a few metres of air */
     N_LAGS = 2 * MAX_LAG_COLUMNS + 1,
-    MAX_POINTS = 32,
+
     TRIAL_POINTS = 6, /* tried first, since most neighbours have nothing like the call */
     NEAR_COLUMNS = 60,
 };
@@ -31,20 +31,13 @@ static const double faint_matched_ms = 15;
 static const double min_close_share = 0.65;
 static const double min_other_ms = 50;
 
-struct point {
-    int64_t their_column; /* with no lag */
-    float hz, tolerance_hz, level_db, snr_db;
-};
-
-/* Up to MAX_POINTS, spread over the call. Writes how long a part of it each stands for. */
-static size_t choose_points(const struct hearing *hearing, const struct call *call,
-                            struct span span, struct log_clock clock, struct point *points,
-                            double *point_ms)
+void call_points_choose(struct call_points *points, const struct hearing *hearing,
+                        const struct call *call, struct span span)
 {
-    size_t stride = (call->n_contour + MAX_POINTS - 1) / MAX_POINTS;
+    size_t stride = (call->n_contour + MAX_CALL_POINTS - 1) / MAX_CALL_POINTS;
     double columns_per_point = call->contour_step_ms / hearing->spectrogram->hop_ms;
-    *point_ms = (double)stride * call->contour_step_ms;
-    size_t n = 0;
+    points->point_ms = (double)stride * call->contour_step_ms;
+    points->n = 0;
     for (size_t i = 0; i < call->n_contour; i += stride) {
         float hz = call->contour_hz[i];
         size_t bin = isnan(hz) ? 0 : hearing_bin(hearing, hz);
@@ -54,8 +47,8 @@ static size_t choose_points(const struct hearing *hearing, const struct call *ca
         float step_hz = fabsf(call->contour_hz[size_min(i + 1, call->n_contour - 1)] - hz);
         float level_db = hearing_level_db(hearing, column, bin);
         float snr_db = level_db - hearing_floor_db(hearing, bin);
-        points[n++] = (struct point){
-            .their_column = log_column_at(clock, hearing_time_s(hearing, column)),
+        points->items[points->n++] = (struct call_point){
+            .time_s = hearing_time_s(hearing, column),
             .hz = hz,
             /* A sweep is placed less exactly, above all with echo. */
             .tolerance_hz =
@@ -64,16 +57,15 @@ static size_t choose_points(const struct hearing *hearing, const struct call *ca
             .level_db = level_db,
             .snr_db = snr_db};
     }
-    return n;
 }
 
 /* From 1 at the same pitch to 0 at the tolerance or beyond. */
-static float closeness(const struct peak_log *log, struct point point, int lag,
+static float closeness(const struct peak_log *log, struct call_point point, int64_t column,
                        struct peak *nearest)
 {
     struct peak peaks[MAX_PEAKS];
     float best = 0;
-    for (size_t i = peak_log_read(log, point.their_column - lag, peaks); i--;) {
+    for (size_t i = peak_log_read(log, column, peaks); i--;) {
         float distance = (peaks[i].hz - point.hz) / point.tolerance_hz;
         if (1 - distance * distance > best) {
             best = 1 - distance * distance;
@@ -84,9 +76,10 @@ static float closeness(const struct peak_log *log, struct point point, int lag,
 }
 
 /* Of every so-manyth point. Returns the best lag, and writes its votes. */
-static int vote_on_lag(const struct peak_log *log, const struct point *points, size_t n,
-                       size_t stride, int expected, float *best)
+static int vote_on_lag(const struct peak_log *log, struct log_clock clock,
+                       const struct call_points *points, size_t stride, int expected, float *best)
 {
+    size_t n = points->n;
     static_assert((int)N_LAGS <= (int)VOTED_COLUMNS, "each lag has a vote");
     float votes[VOTED_COLUMNS] = {0};
     /* A flat call fits many lags, of which the likeliest is taken. */
@@ -94,26 +87,28 @@ static int vote_on_lag(const struct peak_log *log, const struct point *points, s
         votes[i] = 0.01F * positive_part((float)(N_LAGS - abs(i - MAX_LAG_COLUMNS - expected))) /
                    N_LAGS * (float)n;
     for (size_t i = stride / 2; i < n; i += stride)
-        peak_log_add_closeness(log, points[i].their_column + MAX_LAG_COLUMNS, points[i].hz,
-                               points[i].tolerance_hz, votes);
+        peak_log_add_closeness(log, log_column_at(clock, points->items[i].time_s) + MAX_LAG_COLUMNS,
+                               points->items[i].hz, points->items[i].tolerance_hz, votes);
     size_t place = vector_peak(votes, N_LAGS);
     *best = votes[place];
     return (int)place - MAX_LAG_COLUMNS;
 }
 
 /* Returns how many points match. */
-static size_t compare_levels(const struct point *points, size_t n, int lag,
+static size_t compare_levels(const struct call_points *points, struct log_clock clock, int lag,
                              struct coupling *coupling)
 {
-    float levels_db[MAX_POINTS];
-    float louder_db[MAX_POINTS];
+    float levels_db[MAX_CALL_POINTS];
+    float louder_db[MAX_CALL_POINTS];
     size_t n_matched = 0;
-    for (size_t i = 0; i < n; i++) {
+    for (size_t i = 0; i < points->n; i++) {
+        struct call_point point = points->items[i];
         struct peak peak = {0};
-        if (closeness(coupling->from->log, points[i], lag, &peak) == 0)
+        if (closeness(coupling->from->log, point, log_column_at(clock, point.time_s) - lag,
+                      &peak) == 0)
             continue;
-        levels_db[n_matched] = points[i].level_db - peak.level_db;
-        louder_db[n_matched] = (peak.snr_db - points[i].snr_db - levels_db[n_matched]) / 2;
+        levels_db[n_matched] = point.level_db - peak.level_db;
+        louder_db[n_matched] = (peak.snr_db - point.snr_db - levels_db[n_matched]) / 2;
         n_matched++;
     }
     if (n_matched) {
@@ -150,22 +145,21 @@ static size_t count_heard(const struct hearing *hearing, const struct coupling *
     return n_heard;
 }
 
-bool copy_match(const struct hearing *hearing, const struct call *call, struct span span,
+bool copy_match(const struct hearing *hearing, const struct call_points *points, struct span span,
                 const struct microphone *neighbour, const struct coupling *known,
                 struct coupling *found)
 {
     struct log_clock clock = peak_log_clock(neighbour->log);
-    struct point points[MAX_POINTS];
-    double point_ms;
-    size_t n = choose_points(hearing, call, span, clock, points, &point_ms);
+    size_t n = points->n;
+    double point_ms = points->point_ms;
     int expected = known ? (int)lround(known->lag_s / clock.hop_s) : 0;
     float votes;
-    vote_on_lag(neighbour->log, points, n, size_max(1, n / TRIAL_POINTS), expected, &votes);
+    vote_on_lag(neighbour->log, clock, points, size_max(1, n / TRIAL_POINTS), expected, &votes);
     if (votes < 1.2F)
         return false;
-    int lag = vote_on_lag(neighbour->log, points, n, 1, expected, &votes);
+    int lag = vote_on_lag(neighbour->log, clock, points, 1, expected, &votes);
     *found = (struct coupling){.from = neighbour, .lag_s = lag * clock.hop_s};
-    double n_matched = (double)compare_levels(points, n, lag, found);
+    double n_matched = (double)compare_levels(points, clock, lag, found);
     if (n_matched < 3 ||
         (n_matched < min_matched_share * (double)n && n_matched * point_ms < enough_matched_ms))
         return false;

@@ -261,6 +261,8 @@ static bool has_sound_in(const struct crosstalk *self, const struct microphone *
 static struct coupling find_source(struct crosstalk *self, const struct call *call,
                                    struct span span, bool wants_stranger)
 {
+    struct call_points points;
+    call_points_choose(&points, &self->hearing, call, span);
     struct coupling best = {.louder_db = -INFINITY};
     size_t n = rack_size(self->rack);
     size_t first = self->next_stranger;
@@ -274,7 +276,7 @@ static struct coupling find_source(struct crosstalk *self, const struct call *ca
         if (!leak && ++n_strangers == MAX_STRANGERS)
             self->next_stranger = neighbour->index + 1;
         struct coupling found;
-        if (copy_match(&self->hearing, call, span, neighbour, leak ? &leak->coupling : NULL,
+        if (copy_match(&self->hearing, &points, span, neighbour, leak ? &leak->coupling : NULL,
                        &found) &&
             found.louder_db >= rack_margin_db(self->rack, self->microphone, neighbour) &&
             found.louder_db > best.louder_db)

@@ -80,7 +80,7 @@ struct log_clock peak_log_clock(const struct peak_log *log)
     return (struct log_clock){log->origin_s, log->hop_s, log->end};
 }
 
-/* From the first to the last; empty if none is loud. */
+/* From the first to the last, up to MAX_BAND_BINS; empty if none is loud. */
 VECTORISED static struct span find_loud_bins(const struct spectrogram *spectrogram,
                                              const float *power, const float *noise_floor)
 {
@@ -91,7 +91,9 @@ VECTORISED static struct span find_loud_bins(const struct spectrogram *spectrogr
         first = as_first < first ? as_first : first;
         end = as_end > end ? as_end : end;
     }
-    return (struct span){end ? (uint64_t)first : 0, (uint64_t)end};
+    return end ? (struct span){(uint64_t)first,
+                               size_min((size_t)end, (size_t)first + MAX_BAND_BINS)}
+               : (struct span){0};
 }
 
 VECTORISED static void keep_loud_bins(const float *power, const float *noise_floor, size_t n,
@@ -114,7 +116,7 @@ static size_t find_peaks(const struct spectrogram *spectrogram, const float *noi
                          struct column column, struct span loud_bins, struct peak *peaks)
 {
     size_t first = loud_bins.first;
-    size_t end = size_min(loud_bins.end, first + MAX_BAND_BINS);
+    size_t end = loud_bins.end;
 
     float loud[MAX_BAND_BINS];
     keep_loud_bins(column.power + first, noise_floor + first, end - first, loud);
@@ -162,24 +164,39 @@ static uint16_t pack_hz(float hz)
     return (uint16_t)clamp(hz / HZ_STEP + 0.5, 1, UINT16_MAX);
 }
 
-static uint8_t pack_level(float level_db)
+static inline uint8_t pack_level(float level_db)
 {
-    return (uint8_t)clamp(2 * (level_db - LOWEST_LEVEL_DB) + 0.5, 0, 255);
+    return (uint8_t)(int32_t)smaller(positive_part(2 * (level_db - LOWEST_LEVEL_DB) + 0.5F),
+                                     UINT8_MAX);
+}
+
+/* Of each bin; 0 for one that is not loud. */
+VECTORISED static void pack_levels(const float *power, const float *noise_floor, size_t n,
+                                   int32_t *restrict levels)
+{
+#pragma omp simd
+    for (size_t bin = 0; bin < n; bin++)
+        levels[bin] = pack_level(DB_PER_DOUBLING * quick_log2(power[bin])) &
+                      -(int32_t)(power[bin] > min_peak_snr * noise_floor[bin]);
 }
 
 /* Returns its loud words. */
 static uint16_t log_envelope(struct logged_envelope *logged, const struct spectrogram *spectrogram,
                              const float *noise_floor, const float *power, struct span loud_bins)
 {
+    int32_t levels[MAX_BAND_BINS];
+    pack_levels(power + loud_bins.first, noise_floor + loud_bins.first, span_length(loud_bins),
+                levels);
     struct envelope envelope = {0};
     float bands_per_bin = (float)spectrogram->bin_hz / ENVELOPE_BAND_HZ;
     for (size_t bin = loud_bins.first; bin < loud_bins.end; bin++) {
-        if (power[bin] <= min_peak_snr * noise_floor[bin])
+        int32_t own = levels[bin - loud_bins.first];
+        if (!own)
             continue;
         size_t band = size_less((size_t)(int)((float)(int)bin * bands_per_bin),
                                 ENVELOPE_LOW_HZ / ENVELOPE_BAND_HZ);
         uint8_t *level = &envelope.levels[size_min(band, ENVELOPE_BANDS - 1)];
-        *level = (uint8_t)size_max(*level, pack_level(DB_PER_DOUBLING * quick_log2(power[bin])));
+        *level = (uint8_t)size_max(*level, (size_t)own);
     }
     uint64_t words[ENVELOPE_WORDS];
     memcpy(words, &envelope, sizeof words);
@@ -270,29 +287,51 @@ size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak pea
     return n;
 }
 
+/* Of VOTED_COLUMNS. */
+union voted_pitches {
+    uint64_t words[VOTED_COLUMNS];
+    uint16_t each[VOTED_COLUMNS * MAX_PEAKS];
+};
+
+/* A quick test in 16 bits, which most of a neighbour's sound fails. */
+static inline bool has_pitch_near(const union voted_pitches *pitches, float hz, float tolerance_hz)
+{
+
+    uint16_t lowest = pack_hz(hz - tolerance_hz);
+    uint16_t least_above = UINT16_MAX;
+    for (size_t i = 0; i < COUNT_OF(pitches->each); i++) {
+        uint16_t above = (uint16_t)(pitches->each[i] - lowest); /* wraps round, for a lower one */
+        least_above = above < least_above ? above : least_above;
+    }
+    return least_above <= pack_hz(hz + tolerance_hz) - lowest;
+}
+
 VECTORISED void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, float hz,
                                        float tolerance_hz, float *votes)
 {
     int64_t end = log->end;
     size_t capacity = log->capacity;
     _Atomic uint64_t *logged = log->pitches;
-    uint64_t words[VOTED_COLUMNS] = {0};
+    union voted_pitches pitches;
     int64_t n_later = last_column - end + 1;
     int64_t n_held = last_column + 1 - (int64_t)size_less((size_t)end + 1, capacity);
-    uint64_t any = 0;
-    for (int64_t i = n_later > 0 ? n_later : 0; i < n_held && i < VOTED_COLUMNS; i++)
-        any |= words[i] = atomic_load_explicit(&logged[(size_t)(last_column - i) & (capacity - 1)],
-                                               memory_order_relaxed);
-    if (!any)
+
+#pragma GCC unroll 8
+    for (size_t i = 0; i < VOTED_COLUMNS; i++)
+        pitches.words[i] = atomic_load_explicit(&logged[((size_t)last_column - i) & (capacity - 1)],
+                                                memory_order_relaxed);
+    for (int64_t i = 0; (n_later > 0 || n_held < VOTED_COLUMNS) && i < VOTED_COLUMNS; i++)
+        pitches.words[i] = i >= n_later && i < n_held ? pitches.words[i] : 0;
+    if (!has_pitch_near(&pitches, hz, tolerance_hz))
         return;
     float scale = 1 / tolerance_hz;
 #pragma omp simd
     for (size_t i = 0; i < VOTED_COLUMNS; i++) {
         float nearest_hz = INFINITY;
         for (int peak = 0; peak < MAX_PEAKS; peak++)
-            nearest_hz =
-                smaller(nearest_hz,
-                        fabsf((float)(HZ_STEP * (int32_t)(words[i] >> 16 * peak & 0xffff)) - hz));
+            nearest_hz = smaller(
+                nearest_hz,
+                fabsf((float)(HZ_STEP * (int32_t)(pitches.words[i] >> 16 * peak & 0xffff)) - hz));
         votes[i] += positive_part(1 - nearest_hz * scale * nearest_hz * scale);
     }
 }
