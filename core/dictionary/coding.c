@@ -11,24 +11,35 @@
 
 enum {
     ADDED_PER_ROUND = 32,
-
+    ROWS_PER_PASS = 4, /* rows come from memory faster side by side */
     MAX_ROUNDS = 50,
     MAX_SWEEPS = 2000,
 };
 
 /* The absolute correlation of each call with the code's residual; 0 for the call and its terms. */
 VECTORISED static void correlate_residual(const struct gram *gram, size_t call,
-                                          const struct code *code, float *restrict correlation)
+                                          const struct code *code, float *correlation)
 {
-    memcpy(correlation, gram_row(gram, call), gram->n * sizeof *correlation);
-    for (size_t term = 0; term < code->n_terms; term++) {
-        const float *row = gram_row(gram, code->calls[term]);
-        float weight = code->weights[term];
-        for (size_t other = 0; other < gram->n; other++)
-            correlation[other] -= weight * row[other];
+    size_t n = gram->n;
+    const float *so_far = gram_row(gram, call);
+    for (size_t first = 0; first < code->n_terms; first += ROWS_PER_PASS, so_far = correlation) {
+        const float *rows[ROWS_PER_PASS];
+        float weights[ROWS_PER_PASS];
+        for (size_t i = 0; i < ROWS_PER_PASS; i++) {
+            rows[i] = gram_row(gram, code->calls[size_min(first + i, code->n_terms - 1)]);
+            weights[i] = first + i < code->n_terms ? code->weights[first + i] : 0;
+        }
+#pragma omp simd
+        for (size_t other = 0; other < n; other++) {
+            float left = so_far[other];
+            for (size_t i = 0; i < ROWS_PER_PASS; i++)
+                left -= weights[i] * rows[i][other];
+            correlation[other] = left;
+        }
     }
-    for (size_t other = 0; other < gram->n; other++)
-        correlation[other] = fabsf(correlation[other]);
+#pragma omp simd
+    for (size_t other = 0; other < n; other++)
+        correlation[other] = fabsf(so_far[other]);
     for (size_t term = 0; term < code->n_terms; term++)
         correlation[code->calls[term]] = 0;
     correlation[call] = 0;

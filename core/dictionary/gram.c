@@ -44,29 +44,47 @@ void gram_free(struct gram *gram)
     *gram = (struct gram){0};
 }
 
+/* Where each run of consecutive places begins, and then `count`. The caller frees them. */
+static size_t *find_runs(const size_t *places, size_t count, size_t *n_runs)
+{
+    size_t *starts = NEW_ARRAY(size_t, count + 1);
+    *n_runs = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!i || places[i] != places[i - 1] + 1)
+            starts[(*n_runs)++] = i;
+    starts[*n_runs] = count;
+    return starts;
+}
+
 void gram_keep(struct gram *gram, const size_t *kept, size_t n_kept)
 {
     if (n_kept == gram->n)
         return;
-    float *to = gram->cells;
+    size_t n_runs, *starts = find_runs(kept, n_kept, &n_runs);
     for (size_t row = 0; row < n_kept; row++) {
         assert(kept[row] < gram->n && (!row || kept[row - 1] < kept[row]));
         const float *from = gram_row(gram, kept[row]);
-        for (size_t column = 0; column < n_kept; column++)
-            *to++ = from[kept[column]];
+        float *to = gram->cells + row * n_kept;
+        for (size_t run = 0; run < n_runs; run++)
+            memmove(to + starts[run], from + kept[starts[run]],
+                    (starts[run + 1] - starts[run]) * sizeof *to);
     }
+    free(starts);
     gram->n = n_kept;
 }
 
 void gram_spread(struct gram *gram, const size_t *places, size_t n)
 {
     gram->cells = memory_resize_large(gram->cells, n * n * sizeof(float));
+    size_t n_runs, *starts = find_runs(places, gram->n, &n_runs);
     for (size_t row = gram->n; row--;) {
         const float *from = gram_row(gram, row);
         float *to = gram->cells + places[row] * n;
-        for (size_t column = gram->n; column--;)
-            to[places[column]] = from[column];
+        for (size_t run = n_runs; run--;)
+            memmove(to + places[starts[run]], from + starts[run],
+                    (starts[run + 1] - starts[run]) * sizeof *to);
     }
+    free(starts);
     gram->n = n;
 }
 
