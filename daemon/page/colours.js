@@ -15,6 +15,24 @@ const TYPE_COLOURS = [
   "#117733",
   "#994455",
 ];
+// For when those run out. Each is as far in CIELAB as can be from all before it.
+const SPARE_COLOURS = [
+  "#66dd66",
+  "#775511",
+  "#ff5566",
+  "#ff88ff",
+  "#006666",
+  "#cc8855",
+  "#bb0022",
+  "#bbaaff",
+  "#cc0066",
+  "#bbcc99",
+  "#449911",
+  "#aacc33",
+  "#ff55aa",
+  "#0099ff",
+];
+const ALL_COLOURS = [...TYPE_COLOURS, ...SPARE_COLOURS];
 const NO_TYPE_COLOUR = "#8a8f9c";
 
 // Magma, by Smith and van der Walt, at nine even steps. Its lightness rises evenly.
@@ -32,7 +50,11 @@ const MAGMA = [
 
 /** @param {number | null} number from 1 */
 export const numberedColour = (number) =>
-  number ? TYPE_COLOURS[(number - 1) % TYPE_COLOURS.length] : NO_TYPE_COLOUR;
+  number ? ALL_COLOURS[(number - 1) % ALL_COLOURS.length] : NO_TYPE_COLOUR;
+
+/** @param {number | null} label which may be high, though there are few types */
+export const labelColour = (label) =>
+  numberedColour(label && 1 + ((label - 1) % TYPE_COLOURS.length));
 
 /**
  * Each label has the colour of its number, unless an older label here has that: then a free one.
@@ -43,7 +65,7 @@ export function distinctColours(labels) {
   const colours = new Map();
   for (const label of labels.toSorted((a, b) => a - b)) {
     const taken = [...colours.values()];
-    const choices = TYPE_COLOURS.map((_, step) => numberedColour(label + step));
+    const choices = [...TYPE_COLOURS.map((_, step) => labelColour(label + step)), ...SPARE_COLOURS];
     colours.set(label, choices.find((colour) => !taken.includes(colour)) ?? choices[0]);
   }
   return colours;

@@ -1,6 +1,6 @@
 // What every view needs to know: the cages and the dictionaries, kept up to date.
 import { ask } from "./api.js";
-import { distinctColours, numberedColour } from "./colours.js";
+import { distinctColours, labelColour } from "./colours.js";
 import { element } from "./dom.js";
 
 const PATIENCE_MS = 3000;
@@ -40,8 +40,8 @@ export const entryOf = (dictionary, label) =>
  */
 export function typeColour(dictionary, label) {
   const entry = entryOf(dictionary, label);
-  if (entry?.rejected) return numberedColour(null);
-  return colours.get(dictionary)?.get(entry?.label ?? label) ?? numberedColour(label);
+  if (entry?.rejected) return labelColour(null);
+  return colours.get(dictionary)?.get(entry?.label ?? label) ?? labelColour(label);
 }
 
 export async function refreshStatus() {

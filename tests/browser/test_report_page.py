@@ -1,6 +1,6 @@
 from xml.etree import ElementTree
 
-from harness import change_store, chirps, hiss, squeakd, until, write_wav
+from harness import change_store, chirps, hiss, simulate, squeakd, until, write_wav
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -70,3 +70,14 @@ def test_a_merge_and_a_rejection_show_in_every_figure(browser, mouse_file, tmp_p
         legend = browser.texts(f'svg[aria-label^="{figure}"] .legend')
         assert legend and not {"2", "3"} & set(legend)
     assert {"1", "2", "3"} & set(browser.texts("h2 .type")) == {"1"}
+
+
+def test_twenty_types_have_twenty_colours(browser, tmp_path):
+    sound = simulate(tmp_path / "a.wav", 60, vocal_share=0.4)
+    squeakd("analyze", "--out", tmp_path / "out", "--set", "dictionary.size=20", sound)
+    open_report(browser, tmp_path / "out", tmp_path / "r")
+    colours = browser.run(
+        """return [...document.querySelectorAll("h2 .type")]
+               .map((chip) => getComputedStyle(chip.firstElementChild).backgroundColor)"""
+    )
+    assert len(colours) == len(set(colours)) == 20
