@@ -7,8 +7,8 @@
 #include <string.h>
 
 /* Compiles a function for each width of vector, and picks the widest that the processor has at load
- * time. ThreadSanitizer cannot start a program that chooses code that early. Nor does it check these
- * loops over rows, but only their callers, or it could not keep up with a few cages. */
+ * time. ThreadSanitizer cannot start a program that chooses code that early. Nor does it check
+ * these loops over rows, but only their callers, or it could not keep up with a few cages. */
 #if defined(__SANITIZE_THREAD__)
 #define VECTORISED __attribute__((no_sanitize_thread))
 #elif defined(__x86_64__) && !defined(__clang__)

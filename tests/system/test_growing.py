@@ -95,7 +95,7 @@ def test_add_refuses_other_settings_and_a_changed_file_and_loses_nothing(tmp_pat
     assert read_csv("out/calls.csv") == before
 
 
-@pytest.mark.parametrize("earlier", [["week1"], []])
+@pytest.mark.parametrize("earlier", [["week1"], pytest.param([], marks=pytest.mark.long)])
 def test_add_finishes_a_run_that_was_killed_within_a_file(tmp_path, earlier):
     write_wav("week2/m5b.wav", chirps(70, period_s=0.1))
     if earlier:
