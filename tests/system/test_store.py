@@ -238,8 +238,13 @@ def test_stored_audio_has_no_speech_unless_asked(make_daemon, keep_speech):
 
 
 def test_the_oldest_clips_go_but_no_row_or_example(make_daemon):
-    daemon = make_daemon(FAST.replace("speed = 2", "speed = 3") + "[audio]\nquota_mb = 6").start()
-    daemon.subscribe("call").take(220, "call")
+    # The quota comes later, since a slow learner could choose an example whose clip had gone.
+    daemon = make_daemon(FAST).start()
+    daemon.subscribe("dictionary", after=0).wait("dictionary")
+    daemon.command("dictionary", "freeze")
+    daemon.stop()
+    daemon.configure(FAST.replace("speed = 2", "speed = 3") + "[audio]\nquota_mb = 6")
+    daemon.start().subscribe("call", after=0).take(220, "call")
     daemon.stop()
     clips = {int(path.stem): path.stat().st_size for path in daemon.state.glob("clips/*/*.wav")}
     calls = [call for (call,) in sql(daemon.state, "SELECT call FROM calls ORDER BY call")]
