@@ -64,11 +64,16 @@ static bool is_needed(const struct capture_thread *thread, const struct config *
     return false;
 }
 
-static void remove_unneeded_capture_threads(struct cage_set *set, const struct config *config)
+/* All at once and before their cages close, or each close would wait its turn among the rest. */
+static void stop_unneeded_capture_threads(struct cage_set *set, const struct config *config)
 {
     for (size_t i = 0; i < set->n_threads; i++)
         if (!is_needed(set->threads[i], config))
             capture_thread_ask_to_stop(set->threads[i]);
+}
+
+static void remove_unneeded_capture_threads(struct cage_set *set, const struct config *config)
+{
     for (size_t i = set->n_threads; i--;)
         if (!is_needed(set->threads[i], config)) {
             capture_thread_destroy(set->threads[i]);
@@ -110,6 +115,7 @@ static bool add_cage(struct cage_set *set, const struct cage_config *config, str
 
 bool cage_set_apply(struct cage_set *set, const struct config *config, struct error *error)
 {
+    stop_unneeded_capture_threads(set, config);
     remove_changed_cages(set, config);
     remove_unneeded_capture_threads(set, config);
     bool has_all = true;

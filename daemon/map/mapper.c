@@ -9,6 +9,8 @@
 
 static const double state_save_s = 30;
 static const double idle_check_s = 0.5; /* for expiry, and for newly named calls */
+/* Maps that are far behind need long last steps, and a stop must not wait for them all. */
+static const double max_closing_s = 2;
 
 struct waiting_call {
     size_t n_points;
@@ -37,6 +39,7 @@ struct mapper {
     struct mapper_options options;
     struct worker *worker;
     struct map_queue *_Atomic queues;
+    atomic_bool is_closing;
 };
 
 static void save_state(struct map_queue *queue, double now_s)
@@ -117,6 +120,14 @@ static void step(struct map_queue *queue, bool is_last)
         save_state(queue, now_s);
 }
 
+static void close_without_step(struct map_queue *queue)
+{
+    if (queue->is_unsaved)
+        save_state(queue, queue->latest_call_s);
+    for (struct waiting_call *call; (call = pop_call(queue));)
+        free(call);
+}
+
 /* On the steady clock. Fewer slices than make a step wait no longer than a step's would last. */
 static double next_step_s(const struct map_queue *queue)
 {
@@ -135,7 +146,8 @@ static double map_round(void *user)
 {
     struct mapper *mapper = user;
     double soonest_s = INFINITY;
-    for (struct map_queue *queue = mapper->queues; queue; queue = queue->next) {
+    for (struct map_queue *queue = mapper->queues; queue && !mapper->is_closing;
+         queue = queue->next) {
         if (next_step_s(queue) <= clock_steady_s(mapper->options.clock))
             step(queue, false);
         soonest_s = fmin(soonest_s, next_step_s(queue));
@@ -166,10 +178,15 @@ void mapper_destroy(struct mapper *mapper)
 {
     if (!mapper)
         return;
+    mapper->is_closing = true;
     worker_stop(mapper->worker);
+    double until_s = clock_steady_s(mapper->options.clock) + max_closing_s;
     for (struct map_queue *queue = mapper->queues, *next; queue; queue = next) {
         next = queue->next;
-        step(queue, true);
+        if (clock_steady_s(mapper->options.clock) < until_s)
+            step(queue, true);
+        else
+            close_without_step(queue);
         cage_map_free(&queue->map);
         pthread_mutex_destroy(&queue->lock);
         free(queue);

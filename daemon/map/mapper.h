@@ -19,7 +19,7 @@ struct mapper_options {
 
 struct mapper *mapper_create(const struct map_config *config, struct mapper_options options);
 void mapper_set_niceness(struct mapper *mapper, int niceness);
-/* Takes the last steps, and saves the maps. Accepts NULL. */
+/* Takes the last steps that there is time for, and saves the maps. Accepts NULL. */
 void mapper_destroy(struct mapper *mapper);
 
 /* Resumes the cage's map. The queue lives as long as the mapper, and serves the cage again if that

@@ -87,7 +87,9 @@ def crowd(folder, recordings):
             states.update(cage["state"] for cage in cages)
             backlog_ms = max(backlog_ms, *(cage["backlog_ms"] for cage in cages))
         used_s, memory_mb = cpu_by_thread_s(daemon), daemon.memory_mb("VmHWM")
+        stopping_s = time.monotonic()
         daemon.stop()
+        stop_s = time.monotonic() - stopping_s
     finally:
         daemon.kill()
     [(calls, overheard)] = sql(daemon.state, "SELECT count(*), count(from_cage) FROM calls")
@@ -95,7 +97,8 @@ def crowd(folder, recordings):
     clips = sum(1 for _ in daemon.state.glob("clips/*/*.wav"))
     print(
         f"{n_cages} cages: {calls - overheard} calls, {clips} clips, gaps {dict(gaps)}, states "
-        f"{dict(states)}; backlog at most {backlog_ms:.0f} ms; {memory_mb:.0f} MB"
+        f"{dict(states)}; backlog at most {backlog_ms:.0f} ms; {memory_mb:.0f} MB; "
+        f"a stop takes {stop_s:.1f} s"
     )
     shares = (f"{name} {own_s / seconds:.2f}" for name, own_s in used_s.most_common(6))
     print("cores:", ", ".join(shares))
