@@ -41,7 +41,10 @@ bool metadata_add(cJSON *metadata, const char *name, const char *value, struct e
     char key[METADATA_KEY_BYTES];
     metadata_key(name, key);
     if (!utf8_is_valid(key) || !utf8_is_valid(value))
-        return error_set(error, "\"%.64s\" or its value is not UTF-8; save the file as that", name);
+        return error_set(
+            error,
+            "\"%.64s\" or its value is not UTF-8; save the file as that, in Excel as \"CSV UTF-8\"",
+            name);
     if (!key[0] || json_field(metadata, key))
         return error_set(error, "the name \"%.64s\" is empty, or is given twice", name);
     if (strcmp(key, "file") == 0 || strcmp(key, "channel") == 0)

@@ -11,8 +11,8 @@
 struct running_cage {
     struct cage *cage;
     struct capture_thread *thread;
-    double opened_s;
-    double speed; /* seconds of audio that are due in one of the clock */
+    double opened_s; /* NaN until its thread has been started */
+    double speed;    /* seconds of audio that are due in one of the clock */
 };
 
 struct cage_set {
@@ -106,7 +106,7 @@ static bool add_cage(struct cage_set *set, const struct cage_config *config, str
     set->cages[set->n_cages++] = (struct running_cage){
         .cage = cage,
         .thread = thread,
-        .opened_s = clock_steady_s(set->engine->clock),
+        .opened_s = NAN,
         .speed =
             config->source.kind == SOURCE_SIMULATOR ? set->engine->config->simulator.speed : 1};
     pthread_mutex_unlock(&set->lock);
@@ -124,6 +124,10 @@ bool cage_set_apply(struct cage_set *set, const struct config *config, struct er
     engine_expect_cages(set->engine, config->n_cages);
     for (size_t i = 0; i < set->n_threads; i++)
         capture_thread_start(set->threads[i], listening_niceness(set->n_threads));
+    pthread_mutex_lock(&set->lock);
+    for (size_t i = 0; i < set->n_cages; i++)
+        set->cages[i].opened_s = fmin(set->cages[i].opened_s, clock_steady_s(set->engine->clock));
+    pthread_mutex_unlock(&set->lock);
     set->has_started = true;
     return has_all;
 }

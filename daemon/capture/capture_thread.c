@@ -91,6 +91,8 @@ static void feed_cage(struct capture_thread *thread, struct cage *cage, const st
                       double backlog_s)
 {
     int highest = channel_set_highest(cage_config_used_channels(cage_config(cage)));
+    if (highest > frames->n_channels && highest > thread->max_channels_tried)
+        return; /* the next round opens the source again, for this cage too */
     struct opening opening = {.source = thread->description,
                               .rate_hz = thread->source->rate_hz,
                               .first_frame = frames->first,

@@ -67,7 +67,9 @@ export class Figure {
     this.left = left;
     const top = Math.max(8, (textWidth(up.title ?? "") - height) / 2);
     this.bottom = top + height;
-    this.x = across.scale.range([left, this.width - 14]);
+    // The last label may stand at the very end of its axis.
+    const right = isTurned || across.scale.bandwidth ? 14 : Math.max(14, labelWidth / 2 + 1);
+    this.x = across.scale.range([left, this.width - right]);
     this.y = up.scale.range(up.scale.bandwidth ? [top, this.bottom] : [this.bottom, top]);
     this.marks = this.svg.append("g");
     if (across.title !== undefined) {
@@ -78,7 +80,7 @@ export class Figure {
           .attr("text-anchor", "end")
           .attr("transform", "translate(-6,2) rotate(-40)");
       this.bottom += 12 + (isTurned ? 0.65 * labelWidth + 8 : 8) + (across.title ? LINE : 0);
-      this.addText(across.title, (left + this.width - 14) / 2, this.bottom).attr(
+      this.addText(across.title, (left + this.width - right) / 2, this.bottom).attr(
         "text-anchor",
         "middle",
       );

@@ -74,7 +74,8 @@ export function leftOut() {
       : "") +
     (about.left_out_s > 0.001
       ? `${about.left_out_s.toFixed(1)} s were left out for lack of a group or an animal${about.left_out ? `, and with them ${about.left_out} of ${about.left_out + about.animals} animals` : ""}. `
-      : "")
+      : "") +
+    data.omissions.map((/** @type {Row} */ own) => `${own.text}. `).join("")
   );
 }
 
@@ -98,14 +99,14 @@ export function methods() {
       : "") +
     (dictionaries.length ? `Types are those of ${dictionaries.join("; ")}. ` : "") +
     (dictionaries.length && about.outdated
-      ? `${about.outdated} calls could not be labelled by that version. `
+      ? `Some calls (${about.outdated}) could not be labelled by that version. `
       : "") +
-    (about.corrected ? `${about.corrected} calls were added or redrawn in proofreading. ` : "") +
+    (about.corrected ? `Calls were added or redrawn in proofreading (${about.corrected}). ` : "") +
     (about.type_edits
       ? `Types were merged, split or rejected by the user (${about.type_edits} edits). `
       : "") +
     shapeLimits() +
-    (about.rejected ? `${about.rejected} rejected calls were left out. ` : "") +
+    (about.rejected ? `Rejected calls (${about.rejected}) were left out. ` : "") +
     leftOut() +
     `Rates are per time listened. A silence of over ${about.bout_gap_ms} ms ended a bout, and transitions were counted within bouts. ` +
     (about.uses_lights

@@ -33,6 +33,7 @@ const PROFILE =
   "calls_per_min calls latency_s vocal_share calls_per_bout song_bouts lone_calls motif_share entropy_bits stereotypy snr_db listened_s".split(
     " ",
   );
+const FEW_ANIMALS = 10;
 const DEVELOPMENT =
   "f0_hz share drift duration_ms mean_hz goodness_of_pitch am_db_per_ms fm_deg wiener_entropy".split(
     " ",
@@ -120,7 +121,9 @@ function profile() {
     ...ifAny(differences, () =>
       card(
         "Differences between groups, with 95% intervals",
-        "differences.csv",
+        differences.some((own) => Math.min(own.animals, own.other_animals) < FEW_ANIMALS)
+          ? `differences.csv; with under ${FEW_ANIMALS} animals in a group, they are too narrow`
+          : "differences.csv",
         plainTable(
           differences.map((own) => ({
             measure: inWords(own.measure),
@@ -240,7 +243,6 @@ function repertoire() {
         lineChart({ x: "types", y: "mean similarity to centroid" }, sized),
       ),
     ),
-
     ...ifAny(likeness, () =>
       card(
         "Likeness to the other dictionary",

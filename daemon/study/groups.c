@@ -2,6 +2,7 @@
 
 #include "core/stats/bootstrap.h"
 #include "core/text.h"
+#include "daemon/system/log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -39,26 +40,37 @@ static struct sample read_sample(struct database *database, const char *sql, str
     return (struct sample){found, n};
 }
 
-/* Where animals are in both groups, as in light and dark, only those are compared, each with
- * itself. */
-static void compare(struct database *database, const char *measure, const char *group,
-                    const char *other)
+/* Of its animals that are not in the other group too. */
+static struct sample read_own_sample(struct database *database, const char *measure,
+                                     const char *group, const char *other)
 {
-    static const char own_sql[] =
-        "SELECT value FROM by_animal_profile WHERE measure = ? AND \"group\" = ? AND "
-        "value NOT NULL";
-    struct sample first = read_sample(
+    return read_sample(
         database,
-        "SELECT a.value - b.value FROM by_animal_profile AS a JOIN by_animal_profile AS "
-        "b USING (measure, animal) "
+        "SELECT value FROM by_animal_profile WHERE measure = ? AND \"group\" = ? AND "
+        "value NOT NULL "
+        "AND animal NOT IN (SELECT animal FROM members WHERE \"group\" = ?)",
+        VALUES(TEXT(measure), TEXT(group), TEXT(other)));
+}
+
+/* Of the animals that are in both groups, each less itself. */
+static struct sample read_changes(struct database *database, const char *measure, const char *group,
+                                  const char *other)
+{
+    return read_sample(
+        database,
+        "SELECT a.value - b.value "
+        "FROM by_animal_profile AS a JOIN by_animal_profile AS b USING (measure, animal) "
         "WHERE measure = ? AND a.\"group\" = ? AND b.\"group\" = ? AND a.value - b.value NOT NULL",
         VALUES(TEXT(measure), TEXT(group), TEXT(other)));
-    struct sample second = {0};
-    bool is_paired = first.n;
-    if (!is_paired) {
-        first = read_sample(database, own_sql, VALUES(TEXT(measure), TEXT(group)));
-        second = read_sample(database, own_sql, VALUES(TEXT(measure), TEXT(other)));
-    }
+}
+
+static void compare(struct database *database, const char *measure, const char *group,
+                    const char *other, bool is_paired)
+{
+    struct sample first =
+        (is_paired ? read_changes : read_own_sample)(database, measure, group, other);
+    struct sample second =
+        is_paired ? (struct sample){0} : read_own_sample(database, measure, other, group);
     if (first.n && (is_paired || second.n)) {
         struct difference difference = bootstrap_difference(first, second);
         database_run(database,
@@ -75,21 +87,22 @@ static void compare(struct database *database, const char *measure, const char *
 
 static void compare_all(struct database *database)
 {
-    database_script(
-        database,
-        "CREATE INDEX temp.profile_by_measure ON by_animal_profile (measure, \"group\", animal);"
-        "CREATE TEMP TABLE differences (measure, \"group\", other_group, animals, "
-        "other_animals, paired, difference, low, high)");
-    /* With many groups, each is compared only with the first. */
-    sqlite3_stmt *rows = database_query(
-        database,
-        "SELECT measure, a.\"group\", b.\"group\" FROM (SELECT DISTINCT measure FROM "
-        "by_animal_profile), "
-        "  groups AS a JOIN groups AS b ON a.rowid > b.rowid "
-        "WHERE b.rowid = 1 OR (SELECT count(*) FROM groups) <= 6 ORDER BY 1, b.rowid, a.rowid",
-        NO_VALUES);
+    database_script(database, embedded_find(study_files, "group_pairs.sql")->text);
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT measure, \"group\", other_group, paired "
+                       "FROM (SELECT DISTINCT measure FROM by_animal_profile), group_pairs "
+                       "ORDER BY 1, group_pairs.rowid",
+                       NO_VALUES);
     while (database_row(database, rows))
-        compare(database, row_text(rows, 0), row_text(rows, 1), row_text(rows, 2));
+        compare(database, row_text(rows, 0), row_text(rows, 1), row_text(rows, 2),
+                row_whole(rows, 3));
+    study_tell_omissions(
+        database, log_warning,
+        "SELECT printf('The difference between %s and %s leaves out what has the keys "
+        "of both: %s', "
+        "  \"group\", other_group, in_both) FROM group_pairs WHERE in_both NOT NULL AND "
+        "NOT paired");
 }
 
 static void make_wide_table(struct database *database)

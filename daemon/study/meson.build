@@ -23,6 +23,7 @@ sources = files(
 embedded = {'study_files': files(
   'animals.sql',
   'figures.sql',
+  'group_pairs.sql',
   'heard.sql',
   'heard_totals.sql',
   'imitation.sql',

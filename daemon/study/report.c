@@ -26,6 +26,8 @@ static void add_methods(struct study *study, cJSON *data)
     json_add_text(data, "zone", zone);
     cJSON_AddItemToObject(data, "groups",
                           rows_as_json(study->database, "SELECT * FROM groups ORDER BY rowid"));
+    cJSON_AddItemToObject(data, "omissions",
+                          rows_as_json(study->database, "SELECT text FROM omissions"));
     json_add_text(data, "around", study->selection.around);
     json_add_text(data, "where", study->selection.where);
     cJSON_AddItemToObject(
@@ -54,7 +56,6 @@ static void add_methods(struct study *study, cJSON *data)
             "  (SELECT count(*) FROM edits WHERE NOT undone AND call IS NULL AND action IN "
             "    ('merge', 'split', 'reject') AND dictionary IN (SELECT dictionary FROM batches)) "
             "    AS type_edits, "
-
             "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
             "  (SELECT sum(end_s - at_s) FROM chosen) AS listened_s, "
             "  (SELECT max(is_guess) FROM chosen) AS has_guessed_times, "

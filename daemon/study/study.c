@@ -108,19 +108,41 @@ static bool check_marks(struct database *database, struct error *error)
     return valid;
 }
 
+void study_tell_omissions(struct database *database, void (*log)(const char *format, ...),
+                          const char *sql)
+{
+    for (sqlite3_stmt *rows = database_query(database, sql, NO_VALUES);
+         database_row(database, rows);) {
+        log("%s", row_text(rows, 0));
+        database_run(database, "INSERT INTO omissions (text) VALUES (?)",
+                     VALUES(TEXT(row_text(rows, 0))));
+    }
+}
+
 static void tell_of_gaps(struct database *database)
 {
-    sqlite3_stmt *rows = database_query(
-        database,
-        "SELECT reason, total(to_time - from_time), count(DISTINCT cage) FROM gaps, asked "
-        "WHERE cage IN (SELECT cage FROM recordings JOIN chosen USING (recording)) "
-        "  AND to_time > since AND from_time < until GROUP BY reason HAVING "
-        "total(to_time - from_time) >= 0.05",
-        NO_VALUES);
-    while (database_row(database, rows))
-        log_info("%.1f s were not listened to (%s%s), and are left out with any calls in them",
-                 row_number(rows, 1), row_text(rows, 0),
-                 row_whole(rows, 2) > 1 ? ", summed over cages" : "");
+    database_script(database,
+                    "CREATE TEMP TABLE omissions (text);"
+                    "CREATE TEMP VIEW asked_gaps AS "
+                    "SELECT cage, reason, min(to_time, until) - max(from_time, since) AS length_s "
+                    "FROM gaps, asked WHERE to_time > since AND from_time < until");
+    study_tell_omissions(
+        database, log_info,
+        "SELECT printf('In all, %.1f s were not listened to (%s%s), "
+        "and are left out with any calls in them', "
+        "  total(length_s), reason, iif(min(cage) < max(cage), ', summed over cages', '')) "
+        "FROM asked_gaps WHERE cage IN (SELECT cage FROM recordings JOIN chosen USING (recording)) "
+        "GROUP BY reason HAVING total(length_s) >= 0.05");
+    study_tell_omissions(
+        database, log_warning,
+        "SELECT printf('Cage %s was never listened to (%s), and is left out', "
+        "  cage, group_concat(DISTINCT reason)) "
+        "FROM asked_gaps WHERE reason <> 'down' "
+        "  AND cage NOT IN (SELECT cage FROM recordings JOIN listening USING (recording) "
+        "    WHERE to_s > from_s AND (SELECT to_time > since AND from_time < until FROM asked)) "
+        "  AND NOT EXISTS (SELECT * FROM conditions WHERE key = 'cage' AND value <> "
+        "cage COLLATE NOCASE) "
+        "GROUP BY cage");
 }
 
 bool study_select(struct study *study, struct error *error)

@@ -68,3 +68,7 @@ bool study_close_output(const struct study *study, struct output *output, struct
 
 /* Writes a query as a CSV file in the output folder. `sql` must outlive the database. */
 bool study_write_csv(struct study *study, const char *name, const char *sql, struct error *error);
+
+/* Logs each sentence that the query gives, and keeps it for the report's page. */
+void study_tell_omissions(struct database *database, void (*log)(const char *format, ...),
+                          const char *sql);

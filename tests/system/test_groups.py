@@ -82,3 +82,13 @@ def test_an_animal_in_both_groups_is_paired_with_itself(folder, tmp_path):
     expected = bootstrap((changes,), np.mean, method="percentile", random_state=1)
     assert row["paired"] in ("1", "true") and float(row["difference"]) == approx(changes.mean())
     assert (float(row["low"]), float(row["high"])) == approx(expected.confidence_interval, abs=3.4)
+
+
+def test_one_animal_in_both_groups_is_named_and_does_not_make_them_paired(folder, tmp_path):
+    rows = "".join(f"{i}.wav,m{i or 11},{'ko' if i > 5 else 'wt'}\n" for i in range(12))
+    (tmp_path / "sheet.csv").write_text("file,animal,genotype\n" + rows)
+    arguments = "--by=genotype", "--metadata", tmp_path / "sheet.csv", "--out", tmp_path / "r"
+    assert "both: m11" in squeakd("report", "--from", folder / "out", *arguments).stderr
+    assert "both: m11" in (tmp_path / "r/report.html").read_text()
+    [row] = [row for row in read_csv(tmp_path / "r/differences.csv") if row["measure"] == "calls"]
+    assert (row["animals"], row["other_animals"], row["paired"]) == ("5", "5", "0")

@@ -93,3 +93,24 @@ def test_with_too_much_work_the_map_and_learner_yield_and_any_loss_is_a_gap(make
     [(listened_s, end_s)] = sql(daemon.state, "SELECT sum(to_s - from_s), max(to_s) FROM listening")
     lost_s = sum(gap_s(gap) for gap in client.all("gap") if "seq" in gap)
     assert listened_s + lost_s == pytest.approx(end_s, abs=0.01)
+
+
+def test_a_report_tells_of_gaps_and_of_a_cage_that_was_never_heard(make_daemon, tmp_path):
+    daemon = make_daemon("[cage a]\nsimulate = 1\n[cage deaf]\npipe = /nowhere")
+    for _ in range(2):
+        daemon.start().subscribe("call").wait("call")
+        daemon.stop()
+        time.sleep(0.1)
+    said = daemon.command("report", "--out", tmp_path).stderr
+    for text in "were not listened to (down)", "Cage deaf was never listened to (unplugged)":
+        assert text in said and text in (tmp_path / "report.html").read_text()
+
+
+def test_a_cage_that_is_added_on_a_higher_channel_is_never_refused(make_daemon):
+    first = "[cage a]\nsimulate = 1\n"
+    daemon = make_daemon(first).start()
+    client = daemon.subscribe("call", "gap", "health")
+    client.wait("call")
+    daemon.reload(first + "[cage b]\nsimulate = 1\nchannel = 2")
+    client.wait("call", cage="b")
+    assert not client.all("gap", reason="refused") and not client.all("health", state="refused")
