@@ -14,6 +14,7 @@ unit_tests = {
   'input_health': layers['capture'],
   'listening_time': layers['capture'],
   'map': core,
+  'mapper': layers['map'],
   'alignment': support,
   'measures': support,
   'model': support,

@@ -296,7 +296,6 @@ union voted_pitches {
 /* A quick test in 16 bits, which most of a neighbour's sound fails. */
 static inline bool has_pitch_near(const union voted_pitches *pitches, float hz, float tolerance_hz)
 {
-
     uint16_t lowest = pack_hz(hz - tolerance_hz);
     uint16_t least_above = UINT16_MAX;
     for (size_t i = 0; i < COUNT_OF(pitches->each); i++) {
