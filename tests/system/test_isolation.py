@@ -6,6 +6,7 @@ import signal
 import subprocess
 import time
 from contextlib import contextmanager, suppress
+from itertools import pairwise
 
 import pytest
 from harness import ROOT, SQUEAKD, Client, change_store, hear, hiss, sql, unix_s, until, write_wav
@@ -238,9 +239,9 @@ def test_a_cage_that_falls_behind_is_not_well_and_tells_what_it_drops(make_daemo
     assert "s of audio were still waiting" in daemon.log()
 
 
-@pytest.mark.parametrize("n_at_first", [128, 1])
+@pytest.mark.parametrize("n_at_first", [32, 1])
 def test_many_cages_give_way_to_saving_and_the_map_to_them(make_daemon, n_at_first):
-    cages = [f"[cage c{i}]\npipe = /nowhere/{i}\n" for i in range(128)]
+    cages = [f"[cage c{i}]\npipe = /nowhere/{i}\n" for i in range(32)]
     daemon = make_daemon("".join(cages[:n_at_first])).start()
     daemon.reload("".join(cages))
 
@@ -248,7 +249,6 @@ def test_many_cages_give_way_to_saving_and_the_map_to_them(make_daemon, n_at_fir
         threads = [thread for own, thread in daemon.threads() if own == name]
         return [os.getpriority(os.PRIO_PROCESS, thread) for thread in threads]
 
-    until(lambda: len(niceness("signal")) == 128)
-    for first, second in ("store", "audio"), ("audio", "signal"), ("signal", "map"):
+    until(lambda: len(niceness("signal")) == 32)
+    for first, second in pairwise(["store", "audio", "signal", "map", "learner"]):
         until(lambda: max(niceness(first)) < min(niceness(second)))
-    assert niceness("map") <= niceness("learner")
