@@ -6,7 +6,6 @@
 enum {
     MAX_LAG_COLUMNS = 40, /* 20 ms, for separate devices' delays and a few metres of air */
     N_LAGS = 2 * MAX_LAG_COLUMNS + 1,
-
     TRIAL_POINTS = 6, /* tried first, since most neighbours have nothing like the call */
     NEAR_COLUMNS = 60,
 };

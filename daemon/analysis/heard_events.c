@@ -90,7 +90,6 @@ static void on_pulse(void *recording, struct moment onset, struct moment offset)
 static void on_clip(void *user, struct audio_chunk *chunk)
 {
     struct heard_events *events = user;
-
     add(events, (struct heard_event){HEARD_CLIP, .owned = chunk});
     events->bytes += chunk->n_frames * sizeof *chunk->finished;
 }

@@ -1,7 +1,6 @@
 #include "daemon/audio/clips.h"
 
 #include "core/numbers.h"
-
 #include "daemon/audio/sound_file.h"
 #include "daemon/store/open.h"
 #include "daemon/store/training_sets.h"

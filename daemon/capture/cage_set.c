@@ -12,7 +12,6 @@ struct running_cage {
     struct cage *cage;
     struct capture_thread *thread;
     double opened_s; /* NaN until its thread has been started */
-    double speed;    /* seconds of audio that are due in one of the clock */
 };
 
 struct cage_set {
@@ -103,12 +102,8 @@ static bool add_cage(struct cage_set *set, const struct cage_config *config, str
     struct capture_thread *thread = capture_thread_for(set, config);
     capture_thread_attach(thread, cage);
     pthread_mutex_lock(&set->lock);
-    set->cages[set->n_cages++] = (struct running_cage){
-        .cage = cage,
-        .thread = thread,
-        .opened_s = NAN,
-        .speed =
-            config->source.kind == SOURCE_SIMULATOR ? set->engine->config->simulator.speed : 1};
+    set->cages[set->n_cages++] =
+        (struct running_cage){.cage = cage, .thread = thread, .opened_s = NAN};
     pthread_mutex_unlock(&set->lock);
     return true;
 }
@@ -141,14 +136,17 @@ void cage_set_destroy(struct cage_set *set)
     free(set);
 }
 
-static struct cage_report report_on(const struct running_cage *running, double now_s)
+static struct cage_report report_on(const struct cage_set *set, const struct running_cage *running,
+                                    double now_s)
 {
     const struct cage_config *config = cage_config(running->cage);
     const struct call_path *path = cage_call_path(running->cage);
     struct cage_report report = {.cage = path->cage,
                                  .preset = (enum preset)config->preset,
                                  .status = cage_status(running->cage)};
-    double due_s = running->speed * (now_s - running->opened_s);
+    double speed =
+        config->source.kind == SOURCE_SIMULATOR ? set->engine->config->simulator.speed : 1;
+    double due_s = speed * (now_s - running->opened_s);
     report.coverage = report.status.listened_s < due_s ? report.status.listened_s / due_s : 1;
     snprintf(report.dictionary, sizeof report.dictionary, "%s", call_path_dictionary_id(path));
     char *source = source_describe(&config->source);
@@ -165,7 +163,8 @@ void cage_set_add_reports(struct cage_set *set, struct cage_reports *reports)
     enum health disk_health = engine_disk_health(set->engine, &disk_cause);
     pthread_mutex_lock(&set->lock);
     for (size_t i = 0; i < set->n_cages; i++) {
-        struct cage_report report = report_on(&set->cages[i], clock_steady_s(set->engine->clock));
+        struct cage_report report =
+            report_on(set, &set->cages[i], clock_steady_s(set->engine->clock));
         if (report.status.health == HEALTH_OK) {
             report.status.health = disk_health;
             report.status.detail = disk_cause;

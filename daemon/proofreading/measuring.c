@@ -63,7 +63,6 @@ static void write_clip(void *user, struct audio_chunk *chunk)
 {
     const struct measuring *self = user;
     struct error error;
-
     if (!clip_write(store_folder(self->engine->store), chunk, &error))
         log_warning("a corrected call has no clip: %s", error.message);
     free(chunk);

@@ -46,9 +46,8 @@ static struct sample read_own_sample(struct database *database, const char *meas
 {
     return read_sample(
         database,
-        "SELECT value FROM by_animal_profile WHERE measure = ? AND \"group\" = ? AND "
-        "value NOT NULL "
-        "AND animal NOT IN (SELECT animal FROM members WHERE \"group\" = ?)",
+        "SELECT value FROM by_animal_profile WHERE measure = ? AND \"group\" = ? "
+        "AND value NOT NULL AND animal NOT IN (SELECT animal FROM members WHERE \"group\" = ?)",
         VALUES(TEXT(measure), TEXT(group), TEXT(other)));
 }
 
@@ -97,12 +96,10 @@ static void compare_all(struct database *database)
     while (database_row(database, rows))
         compare(database, row_text(rows, 0), row_text(rows, 1), row_text(rows, 2),
                 row_whole(rows, 3));
-    study_tell_omissions(
-        database, log_warning,
-        "SELECT printf('The difference between %s and %s leaves out what has the keys "
-        "of both: %s', "
-        "  \"group\", other_group, in_both) FROM group_pairs WHERE in_both NOT NULL AND "
-        "NOT paired");
+    study_tell_omissions(database, log_warning,
+                         "SELECT printf('The difference between %s and %s leaves out "
+                         "what has the keys of both: %s', \"group\", other_group, in_both) "
+                         "FROM group_pairs WHERE in_both NOT NULL AND NOT paired");
 }
 
 static void make_wide_table(struct database *database)

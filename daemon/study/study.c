@@ -122,7 +122,6 @@ void study_tell_omissions(struct database *database, void (*log)(const char *for
 static void tell_of_gaps(struct database *database)
 {
     database_script(database,
-                    "CREATE TEMP TABLE omissions (text);"
                     "CREATE TEMP VIEW asked_gaps AS "
                     "SELECT cage, reason, min(to_time, until) - max(from_time, since) AS length_s "
                     "FROM gaps, asked WHERE to_time > since AND from_time < until");
@@ -140,8 +139,8 @@ static void tell_of_gaps(struct database *database)
         "FROM asked_gaps WHERE reason <> 'down' "
         "  AND cage NOT IN (SELECT cage FROM recordings JOIN listening USING (recording) "
         "    WHERE to_s > from_s AND (SELECT to_time > since AND from_time < until FROM asked)) "
-        "  AND NOT EXISTS (SELECT * FROM conditions WHERE key = 'cage' AND value <> "
-        "cage COLLATE NOCASE) "
+        "  AND NOT EXISTS (SELECT * FROM conditions "
+        "    WHERE key = 'cage' AND value <> cage COLLATE NOCASE) "
         "GROUP BY cage");
 }
 
@@ -161,7 +160,8 @@ bool study_select(struct study *study, struct error *error)
     if (has_third)
         return error_set(error, "--by takes one key or two");
     metadata_key(selection->animal_key ? selection->animal_key : "", animal_key);
-    database_script(database, "BEGIN; CREATE TEMP TABLE conditions (key, value)");
+    database_script(database, "BEGIN; CREATE TEMP TABLE conditions (key, value);"
+                              "CREATE TEMP TABLE omissions (text)");
     database_run(database,
                  "CREATE TEMP TABLE asked AS SELECT ? AS group_key, ? AS animal_key, "
                  "  ? AS since, ? AS until, ? AS lights_on, ? AS lights_off, "
