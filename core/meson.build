@@ -22,6 +22,7 @@ core_library = static_library(
     'dictionary/lineage.c',
     'dictionary/memo.c',
     'dictionary/merging.c',
+    'dictionary/paper_patch.c',
     'dictionary/patch_line.c',
     'dictionary/shaping.c',
     'dictionary/similarity.c',

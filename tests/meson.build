@@ -25,6 +25,7 @@ unit_tests = {
   'model': support,
   'outbox_sender': layers['mqtt'],
   'pace': layers['source'],
+  'paper_patch': core,
   'proto': proto,
   'pulses': core,
   'ring': layers['source'],

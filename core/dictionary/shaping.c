@@ -1,5 +1,6 @@
 #include "core/dictionary/shaping.h"
 
+#include "core/dictionary/paper_patch.h"
 #include "core/numbers.h"
 
 enum {
@@ -9,8 +10,8 @@ enum {
 
 const struct shaping_id shaping_ids[N_SHAPINGS] = {
     [SHAPING_WHISTLE] = {"whistle", 2}, [SHAPING_SONG] = {"song", 2},
-    [SHAPING_PLAIN] = {"plain", 1},     [SHAPING_WHISTLE_1] = {"whistle", 1},
-    [SHAPING_SONG_1] = {"song", 1},
+    [SHAPING_PLAIN] = {"plain", 2},     [SHAPING_WHISTLE_1] = {"whistle", 1},
+    [SHAPING_SONG_1] = {"song", 1},     [SHAPING_PLAIN_1] = {"plain", 1},
 };
 
 /* Blurs and widths are standard deviations. Logarithms are natural. */
@@ -45,9 +46,14 @@ static bool is_for_whistles(enum shaping shaping)
     return shaping == SHAPING_WHISTLE || shaping == SHAPING_WHISTLE_1;
 }
 
+static bool is_plain(enum shaping shaping)
+{
+    return shaping == SHAPING_PLAIN || shaping == SHAPING_PLAIN_1;
+}
+
 size_t shaping_dimensions(enum shaping shaping)
 {
-    if (shaping == SHAPING_PLAIN)
+    if (is_plain(shaping))
         return PATCH_CELLS;
     return (size_t)SHAPED_COLUMNS * (is_for_whistles(shaping) ? WHISTLE_ROWS : GRID_ROWS);
 }
@@ -202,7 +208,7 @@ static void shape_song_1(const struct patch *patch, float *vector)
     subtract_mean_level(vector, shaping_dimensions(SHAPING_SONG_1), song_1_cutoff);
 }
 
-static void shape_plain(const struct patch *patch, float *vector)
+static void shape_plain_1(const struct patch *patch, float *vector)
 {
     for (size_t column = 0; column < PATCH_COLUMNS; column++)
         for (size_t row = 0; row < GRID_ROWS; row++)
@@ -215,11 +221,11 @@ struct traits shape_patch(enum shaping shaping, const struct patch *patch, float
     struct traits traits = {0};
     if (is_for_whistles(shaping))
         traits = (shaping == SHAPING_WHISTLE ? shape_whistle : shape_whistle_1)(patch, vector);
-    else if (shaping == SHAPING_PLAIN)
-        shape_plain(patch, vector);
+    else if (is_plain(shaping))
+        (shaping == SHAPING_PLAIN ? paper_patch_prepare : shape_plain_1)(patch, vector);
     else
         (shaping == SHAPING_SONG ? shape_song : shape_song_1)(patch, vector);
-    if (shaping != SHAPING_PLAIN)
+    if (!is_plain(shaping))
         traits.values[TRAIT_DURATION] =
             logf(patch->duration_ms) / widths[shaping].log_duration_width;
     /* An empty patch still needs unit length. It gets a corner cell, which calls hardly use. */

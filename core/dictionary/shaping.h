@@ -7,9 +7,10 @@
 enum shaping {
     SHAPING_WHISTLE,   /* its line, centred on its pitch and widened, so that thin lines overlap */
     SHAPING_SONG,      /* smoothed, freed of the room's colouring, and cut off at its mean level */
-    SHAPING_PLAIN,     /* all 64 x 64 cells, cut off at their mean, with no traits: the paper's */
+    SHAPING_PLAIN,     /* the paper's: cropped and stretched to 64 x 64 cells, with no traits */
     SHAPING_WHISTLE_1, /* of its cells and not its line, with no movements */
     SHAPING_SONG_1,    /* with its colouring */
+    SHAPING_PLAIN_1,   /* not cropped, and cut off at its mean level */
     N_SHAPINGS,
 };
 

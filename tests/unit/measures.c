@@ -232,13 +232,13 @@ TEST(song_has_entropy_mean_frequency_and_modulation)
 
 TEST(the_patch_is_the_same_at_any_rate)
 {
-    struct features features = features_create(SHAPING_PLAIN, 1);
+    struct features features = features_create(SHAPING_PLAIN_1, 1);
     float vector[PATCH_CELLS];
     struct call *slow = HEAR(PRESET_MOUSE, 192000, {0.3, 0.05, 50e3, 85e3, 0.05});
     struct call *fast = HEAR(PRESET_MOUSE, 384000, {0.3, 0.05, 50e3, 85e3, 0.05});
-    shape_patch(SHAPING_PLAIN, &slow->patch, features.vectors);
+    shape_patch(SHAPING_PLAIN_1, &slow->patch, features.vectors);
     float similarity;
-    features_nearest(&features, vector, shape_patch(SHAPING_PLAIN, &fast->patch, vector),
+    features_nearest(&features, vector, shape_patch(SHAPING_PLAIN_1, &fast->patch, vector),
                      &similarity);
     assert_between(similarity, 0.97, 1);
     call_destroy(slow);
