@@ -1,12 +1,15 @@
-/* Runs squeakd's clustering, the paper's methods and its baselines on the calls of a store. */
+/* Runs squeakd's clustering, the paper's methods and its baselines on the calls of a store. All
+ * cluster the same inliers, and each outlier then joins the most similar centroid. */
 #pragma once
 #include "config/config.h"
 
 struct method_result {
     const char *title;
     size_t n_types;
-    double outlier_share;
-    double centroid_distance, v_measure; /* NaN where there is none */
+    double outlier_share; /* the same for every method */
+    /* Between the centroids of the inliers, and between those of all calls. NaN for one type. */
+    double inlier_distance, overall_distance;
+    double v_measure; /* of all calls; NaN without annotations */
     double taken_s;
 };
 

@@ -7,5 +7,6 @@ sources = files(
   'folder.c',
   'services.c',
   'signals.c',
+  'store_config.c',
   'supervisor.c',
 )

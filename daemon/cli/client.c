@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "daemon/app/folder.h"
+#include "daemon/app/store_config.h"
 #include "daemon/cli/readable.h"
 #include "daemon/socket/socket.h"
 #include "daemon/system/log.h"
@@ -121,7 +122,8 @@ static enum exit_status ask_folder(const struct invocation *invocation, const ch
                                    const char *lines, struct progress *progress, cJSON **reply)
 {
     struct error error;
-    struct config *config = config_load(&invocation->config, CONFIG_IF_GIVEN, &error);
+    struct config *config =
+        config_load_for_store(&invocation->config, CONFIG_IF_GIVEN, folder, NULL, &error);
     *reply = config ? folder_answer(folder, config, lines, progress, &error) : NULL;
     enum exit_status status = !config  ? misconfigured(&error)
                               : *reply ? status_of_reply(*reply)

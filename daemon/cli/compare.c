@@ -1,4 +1,5 @@
 #include "daemon/analysis/comparison.h"
+#include "daemon/app/store_config.h"
 #include "daemon/cli/command.h"
 
 #include <stdio.h>
@@ -14,10 +15,11 @@ static void print_cell(double value)
 static void print_result(size_t number, const struct method_result *result)
 {
     if (!number)
-        printf("%-28s%6s%12s%12s%12s%10s\n", "method", "types", "outliers %", "distance",
-               "V-measure", "seconds");
+        printf("%-28s%6s%12s%12s%12s%12s%10s\n", "method", "types", "outliers %", "distance",
+               "all calls", "V-measure", "seconds");
     printf("%-28s%6zu%12.1f", result->title, result->n_types, 100 * result->outlier_share);
-    print_cell(result->centroid_distance);
+    print_cell(result->inlier_distance);
+    print_cell(result->overall_distance);
     print_cell(result->v_measure);
     printf("%10.1f\n", result->taken_s);
     fflush(stdout);
@@ -28,7 +30,8 @@ static enum exit_status compare(const struct invocation *invocation)
     if (!invocation->n_arguments)
         return wrong_call(invocation, "name a state folder, or the output of analyze");
     struct error error;
-    struct config *config = config_load(&invocation->config, CONFIG_IF_GIVEN, &error);
+    struct config *config = config_load_for_store(&invocation->config, CONFIG_IF_GIVEN,
+                                                  invocation->arguments[0], NULL, &error);
     if (!config)
         return misconfigured(&error);
     struct comparison_plan plan = {.settings = &config->dictionary,
@@ -47,13 +50,14 @@ const struct command compare_command = {
     .name = "compare",
     .arguments = "DIR [ANNOTATIONS...]",
     .summary = "Compare clustering methods on your calls",
-    .details = "DIR is a state folder or the output of analyze. Methods that need a size get "
-               "dictionary.size,\n"
-               "or else the number of annotated types, or else as many as squeakd finds. "
-               "\"distance\" is the\n"
-               "harmonic mean of the cosine distances between centroids of plain patches; "
-               "larger is better.",
+    .details =
+        "DIR is a state folder or the output of analyze, and its settings hold. All methods\n"
+        "cluster the same calls: the inliers among plain patches, at dictionary.tau or else 0.8.\n"
+        "Those that need a size get dictionary.size, or else the number of annotated types, or\n"
+        "else as many as squeakd finds. \"distance\" is the harmonic mean of the cosine distances\n"
+        "between centroids of plain patches; larger is better. \"all calls\" is the same once\n"
+        "the outliers have joined their nearest types.",
     .options = {{"dictionary", "NAME", "whose calls, if there are several"},
                 {"tsne", "FILE.csv",
-                 "also write a t-SNE of the calls from their subspace similarity"}},
+                 "also write a t-SNE of the calls as the settings cluster them"}},
     .run = compare};

@@ -1,4 +1,5 @@
 #include "daemon/app/folder.h"
+#include "daemon/app/store_config.h"
 #include "daemon/cli/client.h"
 #include "daemon/cli/readable.h"
 #include "daemon/system/log.h"
@@ -38,7 +39,8 @@ static enum exit_status dashboard(const struct invocation *invocation)
     if (!invocation->n_arguments)
         return print_link(invocation);
     struct error error;
-    struct config *config = config_load(&invocation->config, CONFIG_IF_GIVEN, &error);
+    struct config *config = config_load_for_store(&invocation->config, CONFIG_IF_GIVEN,
+                                                  invocation->arguments[0], NULL, &error);
     if (!config)
         return misconfigured(&error);
     bool is_well = folder_serve(invocation->arguments[0], config,

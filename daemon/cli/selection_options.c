@@ -1,6 +1,7 @@
 #include "daemon/cli/selection_options.h"
 
 #include "core/text.h"
+#include "daemon/app/store_config.h"
 #include "daemon/system/log.h"
 
 #include "proto/timestamp.h"
@@ -67,37 +68,55 @@ static bool write_outputs(struct study *study, const struct invocation *invocati
     return true;
 }
 
+/* Each has the settings that its store was made with. */
+static bool configure_parts(const struct invocation *invocation, struct study *study,
+                            struct error *error)
+{
+    for (size_t i = 0; i < study->n_parts; i++) {
+        const char *from = invocation->n_repeated ? invocation->repeated[i] : NULL;
+        struct study_part *part = &study->parts[i];
+        part->config =
+            config_load_for_store(&invocation->config, from ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT,
+                                  from, &part->map, error);
+        if (!part->config)
+            return false;
+        part->folder = from ? from : part->config->state_dir;
+    }
+    return true;
+}
+
+static enum exit_status run_study(struct study *study, const struct invocation *invocation,
+                                  struct output_kind kind, study_work_fn *work)
+{
+    struct error error;
+    if (!configure_parts(invocation, study, &error))
+        return misconfigured(&error);
+    if (!study_open(study, &error))
+        return failed(&error);
+    if (!study_select(study, &error))
+        return misconfigured(&error);
+    return write_outputs(study, invocation, kind, work, &error) ? EXIT_OK : failed(&error);
+}
+
 enum exit_status with_study(const struct invocation *invocation, struct selection selection,
                             struct output_kind kind, study_work_fn *work)
 {
     struct error error;
-    bool has_from = invocation->n_repeated;
     const char *out = option_text(invocation, "out");
     bool valid = read_selection(invocation, &selection, &error) &&
                  (out || error_set(&error, "give --out DIR")) &&
                  study_check_out_folder(out, option_text(invocation, "force"), &error);
-    struct config *config =
-        valid ? config_load(&invocation->config, has_from ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT,
-                            &error)
-              : NULL;
-    if (!config)
+    if (!valid)
         return misconfigured(&error);
-    size_t n_parts = has_from ? invocation->n_repeated : 1;
-    struct study_part *parts = NEW_ARRAY(struct study_part, n_parts);
-    for (size_t i = 0; i < n_parts; i++)
-        parts[i].folder = has_from ? invocation->repeated[i] : config->state_dir;
-    struct study study = {.config = config,
-                          .parts = parts,
+    size_t n_parts = invocation->n_repeated ? invocation->n_repeated : 1;
+    struct study study = {.parts = NEW_ARRAY(struct study_part, n_parts),
                           .n_parts = n_parts,
                           .out_folder = out,
                           .selection = selection};
-    enum exit_status status = !study_open(&study, &error)     ? failed(&error)
-                              : !study_select(&study, &error) ? misconfigured(&error)
-                              : write_outputs(&study, invocation, kind, work, &error)
-                                  ? EXIT_OK
-                                  : failed(&error);
+    enum exit_status status = run_study(&study, invocation, kind, work);
     study_close(&study);
-    free(parts);
-    config_destroy(config);
+    for (size_t i = 0; i < n_parts; i++)
+        config_destroy(study.parts[i].config);
+    free(study.parts);
     return status;
 }

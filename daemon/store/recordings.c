@@ -52,6 +52,14 @@ bool stored_is_live(struct database *database)
     return database_number(database, "SELECT is_live FROM store_kind", NO_VALUES) == 1;
 }
 
+char *stored_latest_settings(struct database *database)
+{
+    return database_text(
+        database,
+        "SELECT settings FROM recordings WHERE origin IS NULL ORDER BY recording DESC LIMIT 1",
+        NO_VALUES);
+}
+
 double stored_cage_until_s(struct database *database, const char *cage)
 {
     return database_number(

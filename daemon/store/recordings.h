@@ -14,6 +14,10 @@ void transaction_add_live_mark(struct transaction *transaction);
 
 bool stored_is_live(struct database *database);
 
+/* As JSON, those of the latest recording that was made here, and not relayed by another host. The
+ * caller frees them. NULL if there is none. */
+char *stored_latest_settings(struct database *database);
+
 /* The time up to which the cage's listening and gaps are known; NaN for a new cage. */
 double stored_cage_until_s(struct database *database, const char *cage);
 

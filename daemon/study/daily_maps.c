@@ -8,7 +8,8 @@ enum {
     MAX_DAYS = 8, /* spread evenly from the first to the last */
 };
 
-static void map_day(struct study *study, struct map_feed *feed, const char *animal, const char *day)
+static void map_day(struct study *study, struct map_feed *feed, const struct map_config *config,
+                    const char *animal, const char *day)
 {
     struct database *database = study->database;
     sqlite3_stmt *rows = database_query(
@@ -20,8 +21,8 @@ static void map_day(struct study *study, struct map_feed *feed, const char *anim
         "    SELECT rowid FROM chosen WHERE animal = ?1 AND keys ->> 'day' IS ?2) "
         "    ORDER BY call DESC LIMIT ?5)) "
         "CROSS JOIN patches USING (call) WHERE later_ms <= ?3 AND grid = ?4 ORDER BY call",
-        VALUES(TEXT(animal), TEXT(day), WHOLE(study->config->map.window_slices * SLICE_MS),
-               WHOLE(GRID_VERSION), WHOLE(study->config->map.window_slices)));
+        VALUES(TEXT(animal), TEXT(day), WHOLE(config->window_slices * SLICE_MS),
+               WHOLE(GRID_VERSION), WHOLE(config->window_slices)));
     for (struct stored_patch call;
          database_row(database, rows) && row_stored_patch(database, rows, &call);)
         map_feed_add(feed, &call);
@@ -39,7 +40,12 @@ static void map_day(struct study *study, struct map_feed *feed, const char *anim
 
 static void map_animal(struct study *study, const char *animal, enum preset preset)
 {
-    struct map_config config = study->config->map;
+    double recording =
+        database_number(study->database, "SELECT max(recording) FROM chosen WHERE animal = ?",
+                        VALUES(TEXT(animal)));
+    struct map_config config = study_part_of(study, recording)->map;
+    if (!config.enabled)
+        return;
     config.dimensions = 2;
     struct map_feed feed = {
         .map = cage_map_create(cage_id_of("report", ""), preset, &config, NULL, NULL),
@@ -52,7 +58,7 @@ static void map_animal(struct study *study, const char *animal, enum preset pres
         "WHERE rank = 0 OR rank * ?2 / last > (rank - 1) * ?2 / last ORDER BY rank",
         VALUES(TEXT(animal), WHOLE(MAX_DAYS - 1)));
     while (database_row(study->database, days))
-        map_day(study, &feed, animal, row_text_or_null(days, 0));
+        map_day(study, &feed, &config, animal, row_text_or_null(days, 0));
     map_feed_free(&feed);
 }
 
@@ -67,6 +73,6 @@ void daily_maps_compute(struct study *study)
         "LIMIT iif(EXISTS (SELECT 1 FROM batches GROUP BY animal HAVING min(day) < "
         "max(day)), ?, 1)",
         VALUES(WHOLE(MAX_ANIMALS)));
-    while (study->config->map.enabled && database_row(study->database, rows))
+    while (database_row(study->database, rows))
         map_animal(study, row_text(rows, 0), row_preset(study->database, rows, 1));
 }

@@ -144,7 +144,7 @@ bool study_merge_part(struct study *study, struct study_part *part, struct error
         return false;
     char *path = memory_format("%s/" STORE_FILE, scratch);
     /* By way of a copy, which holds still while a daemon writes. */
-    struct database *other = store_copy_current(part->folder, scratch, study->config, error)
+    struct database *other = store_copy_current(part->folder, scratch, part->config, error)
                                  ? database_open_to_read(scratch, error)
                                  : NULL;
     bool is_finished = other && stored_check_finished(other, part->folder, error);

@@ -1,5 +1,7 @@
 #include "daemon/study/repertoire.h"
 
+#include "core/dictionary/call_tsne.h"
+#include "core/numbers.h"
 #include "daemon/store/patches.h"
 #include "daemon/store/training_sets.h"
 #include "daemon/study/batches.h"
@@ -8,6 +10,7 @@
 
 enum {
     MAX_SIZING_CALLS = 1500,
+    MAX_LAID_OUT_CALLS = 1500,
     MIN_CALLS_PER_TYPE = 5,
     MAX_EXAMPLE_CALLS = 24,
 };
@@ -47,19 +50,39 @@ static void fit_size(struct study *study, const char *id, const struct features 
     clustering_free(&clustering);
 }
 
-static void fit_sizes(struct study *study, const struct dictionary_identity *identity)
+/* With the settings of the store that has the dictionary. The shaping is the dictionary's own,
+ * since it may have been imported, or learned by an earlier release. */
+static struct learning learning_of(const struct study *study, struct live_dictionary *live)
+{
+    const struct dictionary_identity *identity = live_dictionary_identity(live);
+    const struct study_part *part = study_part_of(
+        study, database_number(study->database,
+                               "SELECT max(recording) FROM recordings WHERE dictionary = ?",
+                               VALUES(TEXT(identity->id))));
+    struct learning learning =
+        config_learning(&part->config->dictionary, preset_detectors[identity->preset].kind);
+    struct dictionary *newest = live_dictionary_newest(live);
+    if (newest)
+        learning.shaping = newest->prototypes.shaping;
+    dictionary_release(newest);
+    return learning;
+}
+
+/* At the usual sizes, and at the one that was set, if there is one. */
+static void fit_sizes(struct study *study, const char *id, struct learning learning)
 {
     struct training_set training_set = {0};
-    stored_even_calls(study->database, stored_newest_pool(study->database, identity->id),
-                      MAX_SIZING_CALLS, &training_set);
+    stored_even_calls(study->database, stored_newest_pool(study->database, id), MAX_SIZING_CALLS,
+                      &training_set);
     drop_rejected(study->database, &training_set);
-    struct learning learning =
-        config_learning(&study->config->dictionary, preset_detectors[identity->preset].kind);
     struct features features = training_set_features(&training_set, learning.shaping);
-    for (size_t i = 0; i < COUNT_OF(sizes) && sizes[i] * MIN_CALLS_PER_TYPE <= training_set.n;
-         i++) {
-        learning.clustering.size = sizes[i];
-        fit_size(study, identity->id, &features, learning.clustering);
+    struct clustering_settings settings = learning.clustering;
+    for (settings.size = 1; settings.size * MIN_CALLS_PER_TYPE <= training_set.n; settings.size++) {
+        bool is_wanted = settings.size == learning.clustering.size;
+        for (size_t i = 0; i < COUNT_OF(sizes); i++)
+            is_wanted |= settings.size == sizes[i];
+        if (is_wanted)
+            fit_size(study, id, &features, settings);
     }
     features_free(&features);
     training_set_free(&training_set);
@@ -68,12 +91,14 @@ static void fit_sizes(struct study *study, const struct dictionary_identity *ide
 struct layout {
     struct database *database;
     const char *dictionary, *similarity;
+    struct training_set shown; /* borrows its calls */
 };
 
 /* A call of the report has the label that the other tables give it, which may be the user's. */
-static void save_point(void *user, const struct training_call *call, const place position)
+static void save_point(void *user, size_t index, const place position)
 {
     const struct layout *layout = user;
+    const struct training_call *call = layout->shown.calls[index];
     database_run(layout->database,
                  "INSERT INTO tsne (dictionary, similarity, call, label, x, y) "
                  "VALUES (?, ?, ?3, coalesce((SELECT label FROM heard WHERE call = ?3), ?4), "
@@ -81,6 +106,31 @@ static void save_point(void *user, const struct training_call *call, const place
                  VALUES(TEXT(layout->dictionary), TEXT(layout->similarity), WHOLE(call->id),
                         WHOLE(call->match.outlier ? OUTLIER_LABEL : call->match.label),
                         REAL(position[0]), REAL(position[1])));
+}
+
+/* The two t-SNEs that Wang et al. set side by side. A baseline has no codes of its own, so the
+ * LASSO's stand in. */
+static void lay_out(struct database *database, const struct gallery *gallery,
+                    struct learning learning)
+{
+    size_t n = size_min(gallery->training_set.n, MAX_LAID_OUT_CALLS);
+    struct layout layout = {.database = database,
+                            .dictionary = gallery->identity->id,
+                            .shown = {NEW_ARRAY(struct training_call *, n), n, n}};
+    for (size_t i = 0; i < n; i++)
+        layout.shown.calls[i] = gallery->training_set.calls[i * gallery->training_set.n / n];
+    struct features features = training_set_features(&layout.shown, learning.shaping);
+    struct clustering_settings settings = learning.clustering;
+
+    layout.similarity = "subspace";
+    settings.method = settings.method == METHOD_PURSUIT ? METHOD_PURSUIT : METHOD_LASSO;
+    call_tsne_lay_out(&features, &settings, save_point, &layout);
+    layout.similarity = "cosine";
+    settings.method = METHOD_COSINE_SPECTRAL;
+    call_tsne_lay_out(&features, &settings, save_point, &layout);
+
+    features_free(&features);
+    free(layout.shown.calls);
 }
 
 /* The first calls of the bout that soonest shows the most types. */
@@ -114,16 +164,14 @@ static void describe(struct study *study, struct live_dictionary *live,
     cJSON *json = live_dictionary_describe(live);
     if (!json)
         return;
-    fit_sizes(study, identity);
+    struct learning learning = learning_of(study, live);
+    fit_sizes(study, identity->id, learning);
     struct gallery gallery = gallery_load(database, live);
     drop_rejected(database, &gallery.training_set);
     if (other)
         imitation_match(database, other, live, &gallery);
     gallery_describe(&gallery, database, json);
-    gallery_lay_out(&gallery, &study->config->dictionary, CODER_LASSO, save_point,
-                    &(struct layout){database, identity->id, "subspace"});
-    gallery_lay_out(&gallery, &study->config->dictionary, CODER_COSINE, save_point,
-                    &(struct layout){database, identity->id, "cosine"});
+    lay_out(database, &gallery, learning);
     training_set_free(&gallery.training_set);
     add_example_bout(database, identity->id, cJSON_AddArrayToObject(json, "bout"));
     cJSON_AddItemToArray(list, json);

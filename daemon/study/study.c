@@ -21,7 +21,7 @@ bool study_check_out_folder(const char *folder, bool may_replace, struct error *
 bool study_open(struct study *study, struct error *error)
 {
     const char *first = study->parts[0].folder;
-    study->database = store_open_current(first, study->config, error);
+    study->database = store_open_current(first, study->parts[0].config, error);
     if (!study->database || !stored_check_finished(study->database, first, error))
         return false;
     if (study->n_parts == 1)
@@ -41,6 +41,15 @@ bool study_open(struct study *study, struct error *error)
 void study_close(struct study *study)
 {
     database_close(study->database);
+}
+
+const struct study_part *study_part_of(const struct study *study, double recording)
+{
+    size_t part = 0;
+    while (part + 1 < study->n_parts &&
+           recording > (double)study->parts[part + 1].recordings_before)
+        part++;
+    return &study->parts[part];
 }
 
 static bool add_conditions(struct database *database, const char *where, struct error *error)

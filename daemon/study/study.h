@@ -26,11 +26,12 @@ struct selection {
 /* One of the stores. Its calls and recordings have these added to their numbers. */
 struct study_part {
     const char *folder;
+    struct config *config; /* with the settings that its types were learned with */
+    struct map_config map; /* and those that its maps were drawn with */
     uint64_t calls_before, recordings_before;
 };
 
 struct study {
-    const struct config *config;
     struct study_part *parts;
     size_t n_parts;
     const char *out_folder;
@@ -51,6 +52,9 @@ bool study_check_out_folder(const char *folder, bool may_replace, struct error *
 /* The caller has set all but the database. Close it whether it succeeds or not. */
 bool study_open(struct study *study, struct error *error);
 void study_close(struct study *study);
+
+/* The store from which this recording came. */
+const struct study_part *study_part_of(const struct study *study, double recording);
 
 /* In merging.c. Adds the store of this part to the database, which is a temporary copy. */
 bool study_merge_part(struct study *study, struct study_part *part, struct error *error);

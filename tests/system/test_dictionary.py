@@ -273,7 +273,9 @@ def test_compare_runs_every_method_and_maps_the_calls(analysed, tmp_path):
     rows = {line[:28].strip(): [float(cell) for cell in line[28:].split()] for line in lines[1:]}
     assert len(rows) == 6
     assert rows["k-means"][0] == rows["SSC by LASSO, as published"][0] == 10
-    assert rows["squeakd"][3] > 0.85 > rows["k-means"][3]
+    assert rows["squeakd"][4] > max(0.85, rows["k-means"][4])
+    [outlier_percent] = {row[1] for row in rows.values()}
+    assert 0 < outlier_percent < 30
 
     points = read_csv(tmp_path / "map.csv")
 
