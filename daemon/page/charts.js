@@ -268,18 +268,25 @@ const sortedSeries = (marks) =>
 
 /**
  * With equal scales and no axes, as a t-SNE's have no meaning.
- * @template {{x: number, y: number, series: Series}} Point
  * @param {string} description
- * @param {Point[]} points
- * @param {{bounds?: number[], choose?: (point: Point) => void}} [options] bounds may be shared with other figures
+ * @param {number[]} bounds left, right, bottom and top, which must fit
  */
-export function scatterChart(description, points, { bounds, choose } = {}) {
-  const [left, right, bottom, top] = bounds ?? boundsOf(points.map(({ x, y }) => [x, y]));
+export function squareFigure(description, [left, right, bottom, top]) {
   const reach = 0.52 * Math.max(right - left, top - bottom);
   const [across, up] = [left + right, bottom + top].map((sum) => ({
     scale: d3.scaleLinear().domain([sum / 2 - reach, sum / 2 + reach]),
   }));
-  const figure = new Figure(description, across, up, { height: COLUMN - 20 });
+  return new Figure(description, across, up, { height: COLUMN - 20 });
+}
+
+/**
+ * @template {{x: number, y: number, series: Series}} Point
+ * @param {string} description
+ * @param {Point[]} points
+ * @param {{choose?: (point: Point) => void}} [options]
+ */
+export function scatterChart(description, points, { choose } = {}) {
+  const figure = squareFigure(description, boundsOf(points.map(({ x, y }) => [x, y])));
   const dots = figure.draw("circle", points, {
     cx: (point) => figure.x(point.x).toFixed(1),
     cy: (point) => figure.y(point.y).toFixed(1),

@@ -71,6 +71,30 @@ export function distinctColours(labels) {
   return colours;
 }
 
+export const N_SHADES = 12;
+/** @type {Map<string, string[]>} */
+const knownShades = new Map();
+
+/**
+ * From a pale tint for a call's onset to a deep shade for its offset.
+ * @param {string} colour
+ * @returns {string[]}
+ */
+export function shades(colour) {
+  const known = knownShades.get(colour);
+  if (known) return known;
+  const ends = [d3.interpolateLab("#fff", colour)(0.3), colour, d3.lab(colour).darker(0.9)];
+  const made = d3.quantize(d3.piecewise(d3.interpolateLab, ends), N_SHADES);
+  knownShades.set(colour, made);
+  return made;
+}
+
+/**
+ * @param {string} colour
+ * @param {number} progress through a call, from 0 to 1
+ */
+export const shadeAt = (colour, progress) => shades(colour)[Math.round(progress * (N_SHADES - 1))];
+
 const RAMP = Array.from({ length: 256 }, (_, level) => {
   const place = (level / 256) * (MAGMA.length - 1);
   const [low, high] = MAGMA.slice(Math.floor(place));

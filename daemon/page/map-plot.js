@@ -1,7 +1,11 @@
 // The online t-SNE map, each call a trajectory. Points glide to where each step puts them.
-import { boundsOf, Plot, pointedAt } from "./plot.js";
+import { shadeAt } from "./colours.js";
+import { FIRST_PITCH, FIRST_YAW, Plot, pointedAt, roomFor, turned } from "./plot.js";
 
 const GLIDE_MS = 150;
+/** A 3-D map turns while it is played, as in the film of Deny et al. */
+const FILM_RADIANS_PER_MS = 0.0003;
+const prefersStillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class MapPlot {
   plot = new Plot("Map of the latest calls", 400);
@@ -13,8 +17,10 @@ export class MapPlot {
   pixels = [];
   /** What is in view: left, right, bottom and top. */
   bounds = [-1, 1, -1, 1];
-  yaw = 0.5;
-  pitch = 0.3;
+  /** While a film plays, what all its maps need, so that the view holds still. @type {number[] | undefined} */
+  filmBounds;
+  yaw = FIRST_YAW;
+  pitch = FIRST_PITCH;
   /** @type {number | undefined} */
   chosenCall;
   /** @type {number | undefined} */
@@ -66,30 +72,23 @@ export class MapPlot {
     this.event = event;
   }
 
+  /** @param {MapEvent[] | undefined} maps that are about to be played; undefined afterwards */
+  setFilm(maps) {
+    this.filmBounds = maps && roomFor(maps.flatMap(({ points }) => points));
+  }
+
   /** @param {number[]} point */
-  project([x, y, z]) {
-    if (z === undefined) return [this.plot.x(x), this.plot.y(y)];
-    const depth = z * Math.cos(this.yaw) - x * Math.sin(this.yaw);
-    return [
-      this.plot.x(x * Math.cos(this.yaw) + z * Math.sin(this.yaw)),
-      this.plot.y(y * Math.cos(this.pitch) - depth * Math.sin(this.pitch)),
-    ];
+  project(point) {
+    const [x, y] = turned(point, this.yaw, this.pitch);
+    return [this.plot.x(x), this.plot.y(y)];
   }
 
   /** @param {number} elapsedMs */
   draw(elapsedMs) {
     const { plot, event } = this;
     const share = 1 - Math.exp(-elapsedMs / GLIDE_MS);
-    // A map that can be turned gets room for any angle.
-    const radius = this.shown.reduce((most, point) => Math.max(most, Math.hypot(...point)), 1);
-    const wanted = boundsOf(
-      this.isSolid()
-        ? [
-            [-radius, -radius],
-            [radius, radius],
-          ]
-        : this.shown,
-    );
+    if (this.filmBounds && !prefersStillness.matches) this.yaw += FILM_RADIANS_PER_MS * elapsedMs;
+    const wanted = this.filmBounds ?? roomFor(this.shown);
     this.bounds = this.bounds.map((bound, i) => bound + share * (wanted[i] - bound));
     plot.beginSquare(this.bounds);
     if (!event?.points.length) return plot.explain(this.emptyText);
@@ -120,7 +119,8 @@ export class MapPlot {
    */
   drawCall(call, places, isMarked) {
     const { context } = this.plot;
-    context.strokeStyle = context.fillStyle = this.colourOf(call);
+    const colour = this.colourOf(call);
+    context.strokeStyle = colour;
     context.globalAlpha = isMarked ? 1 : 0.16;
     context.lineWidth = isMarked ? 2.5 : 1;
     context.lineJoin = "round";
@@ -129,6 +129,9 @@ export class MapPlot {
     context.stroke();
     context.globalAlpha = isMarked ? 1 : 0.85;
     const size = isMarked ? 6 : 3.5;
-    for (const [x, y] of places) context.fillRect(x - size / 2, y - size / 2, size, size);
+    places.forEach(([x, y], i) => {
+      context.fillStyle = shadeAt(colour, (i + 0.5) / places.length);
+      context.fillRect(x - size / 2, y - size / 2, size, size);
+    });
   }
 }

@@ -184,6 +184,32 @@ export const boundsOf = (points) =>
   );
 
 /**
+ * As boundsOf, but a 3-D map gets room to be turned by any angle.
+ * @param {number[][]} points
+ */
+export function roomFor(points) {
+  if (points[0]?.length !== 3) return boundsOf(points);
+  const radius = points.reduce((most, point) => Math.max(most, Math.hypot(...point)), 1);
+  return [-radius, radius, -radius, radius];
+}
+
+/** The angles from which a 3-D map is first seen, in radians. */
+export const FIRST_YAW = 0.5;
+export const FIRST_PITCH = 0.3;
+
+/**
+ * Where a point of a 3-D map is seen from these angles. One of a flat map stays where it is.
+ * @param {number[]} point
+ * @param {number} yaw
+ * @param {number} pitch
+ */
+export function turned([x, y, z], yaw, pitch) {
+  if (z === undefined) return [x, y];
+  const depth = z * Math.cos(yaw) - x * Math.sin(yaw);
+  return [x * Math.cos(yaw) + z * Math.sin(yaw), y * Math.cos(pitch) - depth * Math.sin(pitch)];
+}
+
+/**
  * The index of the place that is nearest to the pointer, and near enough to be meant; or -1.
  * @param {number[][]} places in pixels
  * @param {MouseEvent} pointer

@@ -2,7 +2,7 @@
 import { seriesBy } from "./charts.js";
 import { numberedColour } from "./colours.js";
 import { find } from "./dom.js";
-import { adoptDictionary, typeColour } from "./model.js";
+import { adoptDictionary, entryOf, typeColour } from "./model.js";
 
 /** @typedef {Record<string, any>} Row */
 
@@ -79,6 +79,17 @@ export const dictionaryOfType = (type) =>
   type.includes(":") ? type.slice(0, type.lastIndexOf(":")) : data.dictionaries[0]?.dictionary;
 /** @param {string | null} type */
 export const labelOfType = (type) => type?.split(":").at(-1) ?? "";
+
+/**
+ * As titleOfType, for where the dictionary need not be said. A type that the selection has no call
+ * of has only the name that the user gave it.
+ * @param {string} dictionary
+ * @param {number} label
+ */
+export function titleOfLabel(dictionary, label) {
+  const name = typeNames.get(`${dictionary}:${label}`) ?? typeNames.get(`${label}`);
+  return `${label} ${name ?? entryOf(dictionary, label)?.name ?? ""}`.trim();
+}
 
 export const seriesOfType = seriesBy((/** @type {string | null} */ type) => {
   if (!type) return { name: "no label", colour: numberedColour(null) };

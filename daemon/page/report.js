@@ -11,8 +11,8 @@ import {
 } from "./charts.js";
 import { numberedColour } from "./colours.js";
 import { card, duration, element, find, labelled, localTime, select } from "./dom.js";
-import { typeChip } from "./model.js";
-import { boundsOf, patchPicture } from "./plot.js";
+import { chip, typeColour } from "./model.js";
+import { patchPicture } from "./plot.js";
 import {
   about,
   byGroup,
@@ -24,10 +24,12 @@ import {
   rowsOf,
   seriesOfType,
   snrDiffers,
+  titleOfLabel,
   titleOfType,
   withinDictionary,
   withoutIds,
 } from "./report-data.js";
+import { maps } from "./report-maps.js";
 import { leftOut, methods, outliers, runs } from "./report-methods.js";
 
 /** @typedef {import("./report-data.js").Row} Row */
@@ -392,7 +394,7 @@ function galleryOf(shown) {
       const title = element(
         "h2",
         {},
-        typeChip(shown.dictionary, type.label),
+        chip(typeColour(shown.dictionary, type.label), titleOfLabel(shown.dictionary, type.label)),
         element("small", {}, `${type.duration_ms} ms`),
       );
       return element(
@@ -453,24 +455,6 @@ function galleryOf(shown) {
     ),
     element("div", { className: "charts" }, ...layouts),
   ];
-}
-
-function maps() {
-  return [...Map.groupBy(rowsOf("maps"), (own) => own.animal)].flatMap(([animal, rows]) => {
-    const bounds = boundsOf(rows.map(({ x, y }) => [x, y]));
-    const cards = [...Map.groupBy(rows, (own) => own.day)].map(([day, own]) =>
-      card(
-        day ? `Day ${day}` : "The last calls",
-        "maps.csv",
-        scatterChart(
-          `map of ${animal}`,
-          own.map(({ x, y, type }) => ({ x, y, series: seriesOfType(type) })),
-          { bounds },
-        ),
-      ),
-    );
-    return part(`Map of ${animal}`, ...cards);
-  });
 }
 
 find("main").append(

@@ -10,13 +10,13 @@ import {
   element,
   empty,
   labelled,
-  localTime,
   notify,
   row,
   select,
 } from "./dom.js";
 import { LiveSpectrogram, TOP_DB } from "./live-spectrogram.js";
 import { MapPlot } from "./map-plot.js";
+import { MapReplay } from "./map-replay.js";
 import {
   allCages,
   cageOptions,
@@ -29,8 +29,6 @@ import {
   typeColour,
 } from "./model.js";
 import { animate } from "./plot.js";
-
-const SLIDER_STEPS = 1000;
 
 /** The map, with its legend and the choice of what colour means. */
 class MapCard {
@@ -72,7 +70,7 @@ class MapCard {
   /** @param {MapEvent} event */
   show(event) {
     this.map.show(event);
-    this.hint.textContent = `each line is a call, and each dot 5 ms of it${this.map.isSolid() ? "; drag to turn" : ""}`;
+    this.hint.textContent = `each line is a call, pale at its onset, and each dot 5 ms of it${this.map.isSolid() ? "; drag to turn" : ""}`;
     this.names = [...new Set([...this.names, ...event.calls.flatMap((call) => call.name ?? [])])];
     const labels = [
       ...new Set(
@@ -88,50 +86,6 @@ class MapCard {
         : labels.map((label) => typeChip(this.cage.dictionary, label))),
     );
   }
-}
-
-/**
- * A slider over the cage's stored maps, whose right end is the present.
- * @param {Cage} cage
- * @param {(event: MapEvent | undefined) => void} show is given undefined for the present
- */
-function replaySlider(cage, show) {
-  const isLive = cage.state !== "stored";
-  const when = element("span", { className: "faint when" }, "now");
-  const slider = element("input", {
-    type: "range",
-    min: "0",
-    max: `${SLIDER_STEPS}`,
-    value: `${SLIDER_STEPS}`,
-    ariaLabel: "Time of the map",
-  });
-  const isAtPresent = () => isLive && slider.valueAsNumber === SLIDER_STEPS;
-  let isBusy = false;
-  const follow = async () => {
-    for (let shown; shown !== slider.value && !isAtPresent();) {
-      const share = Number((shown = slider.value)) / SLIDER_STEPS;
-      const newest = await ask("snapshot", { cage: cage.cage });
-      const [first, last] = [Date.parse(newest.from), Date.parse(newest.to) + 1];
-      const to = newest.map && new Date(first + share * (last - first)).toISOString();
-      const snapshot = to ? await ask("snapshot", { cage: cage.cage, to }) : newest;
-      when.textContent = snapshot.map ? localTime(snapshot.time) : "no map is stored";
-      if (snapshot.map) show(snapshot.map);
-    }
-    if (!isAtPresent()) return;
-    when.textContent = "now";
-    show(undefined);
-  };
-  const move = () => {
-    if (isBusy) return;
-    isBusy = true;
-    attempt(follow).finally(() => (isBusy = false));
-  };
-  slider.oninput = move;
-  move();
-  return {
-    root: row(element("span", { className: "faint" }, "Replay"), slider, when),
-    isAtPresent,
-  };
 }
 
 /**
@@ -172,7 +126,12 @@ export async function showLive(root, query, signal) {
   const spectrogram = new LiveSpectrogram();
   /** @type {MapEvent | undefined} */
   let liveMap;
-  const slider = replaySlider(cage, (event = liveMap) => event && mapCard.show(event));
+  const replay = new MapReplay(
+    cage,
+    (event = liveMap) => event && mapCard.show(event),
+    (maps) => mapCard.map.setFilm(maps),
+    signal,
+  );
   const health = element("span", { className: "alarm" });
   const showHealth = () => {
     const now = allCages().find((own) => own.cage === cage.cage);
@@ -211,7 +170,7 @@ export async function showLive(root, query, signal) {
     element(
       "div",
       { className: "columns" },
-      card("Map", mapCard.hint, mapCard.map.plot.canvas, mapCard.legend, slider.root),
+      card("Map", mapCard.hint, mapCard.map.plot.canvas, replay.root, mapCard.legend),
       panel.root,
     ),
   );
@@ -222,7 +181,7 @@ export async function showLive(root, query, signal) {
       if (message.type === "spectrum") spectrogram.addSpectrum(message);
       if (message.type === "call") spectrogram.addCall(message);
       if (message.type === "map") liveMap = message;
-      if (message.type === "map" && slider.isAtPresent()) mapCard.show(message);
+      if (message.type === "map" && replay.isAtPresent()) mapCard.show(message);
     },
     signal,
   );

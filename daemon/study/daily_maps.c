@@ -1,5 +1,6 @@
 #include "daemon/study/daily_maps.h"
 
+#include "core/numbers.h"
 #include "daemon/map/map_feed.h"
 #include "daemon/store/recordings.h"
 
@@ -7,6 +8,27 @@ enum {
     MAX_ANIMALS = 4,
     MAX_DAYS = 8, /* spread evenly from the first to the last */
 };
+
+/* A day with few calls leaves some of the day before in the window, and those are left out. */
+static void save_dots(struct database *database, struct map_view view, const char *day)
+{
+    size_t last_of_call = 0;
+    for (size_t i = 0; i < view.n; i++) {
+        last_of_call = size_max(last_of_call, i);
+        while (last_of_call + 1 < view.n &&
+               view.points[last_of_call + 1].call == view.points[i].call)
+            last_of_call++;
+        double progress =
+            (view.points[i].position + 0.5) / (view.points[last_of_call].position + 1);
+        database_run(database,
+                     "INSERT INTO maps (\"group\", animal, day, call, x, y, z, progress) "
+                     "SELECT \"group\", animal, day, call, round(?, 2), round(?, 2), round(?, 2), "
+                     "  round(?, 3) FROM heard WHERE call = ? AND day IS ?",
+                     VALUES(REAL(view.places[i][0]), REAL(view.places[i][1]),
+                            REAL(view.dimensions == 3 ? view.places[i][2] : NAN), REAL(progress),
+                            WHOLE(view.points[i].call), TEXT(day)));
+    }
+}
 
 static void map_day(struct study *study, struct map_feed *feed, const struct map_config *config,
                     const char *animal, const char *day)
@@ -27,15 +49,7 @@ static void map_day(struct study *study, struct map_feed *feed, const struct map
          database_row(database, rows) && row_stored_patch(database, rows, &call);)
         map_feed_add(feed, &call);
     map_feed_step(feed);
-    /* A day with few calls leaves some of the day before in the window. */
-    struct map_view view = map_view(feed->map.map);
-    for (size_t i = 0; i < view.n; i++)
-        database_run(database,
-                     "INSERT INTO maps (\"group\", animal, day, call, x, y) "
-                     "SELECT \"group\", animal, day, call, round(?, 2), round(?, 2) FROM heard "
-                     "WHERE call = ? AND day IS ?",
-                     VALUES(REAL(view.places[i][0]), REAL(view.places[i][1]),
-                            WHOLE(view.points[i].call), TEXT(day)));
+    save_dots(database, map_view(feed->map.map), day);
 }
 
 static void map_animal(struct study *study, const char *animal, enum preset preset)
@@ -46,7 +60,6 @@ static void map_animal(struct study *study, const char *animal, enum preset pres
     struct map_config config = study_part_of(study, recording)->map;
     if (!config.enabled)
         return;
-    config.dimensions = 2;
     struct map_feed feed = {
         .map = cage_map_create(cage_id_of("report", ""), preset, &config, NULL, NULL),
         .step_slices = SHOWN_STEP_SLICES};
@@ -62,7 +75,35 @@ static void map_animal(struct study *study, const char *animal, enum preset pres
     map_feed_free(&feed);
 }
 
-void daily_maps_compute(struct study *study)
+/* Of the calls of each type in each day's map, the one of median duration. That is seldom a
+ * fragment, or two calls run together. */
+static void add_examples(struct database *database, cJSON *list)
+{
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT " PATCH_COLUMNS_SQL ", type, preset FROM ("
+        "  SELECT call, duration_ms, type, label, piece, "
+        "    row_number() OVER (kind ORDER BY duration_ms, call) AS rank, count(*) OVER kind AS n "
+        "  FROM heard WHERE call IN (SELECT call FROM maps) "
+        "  WINDOW kind AS (PARTITION BY animal, day, type)) "
+        "CROSS JOIN patches USING (call) "
+        "CROSS JOIN (SELECT chosen.rowid AS piece, preset FROM chosen JOIN recordings "
+        "  USING (recording)) USING (piece) "
+        "WHERE rank = n / 2 + 1 ORDER BY label > 0 DESC, label",
+        NO_VALUES);
+    for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);) {
+        const struct detector_config *grid = &preset_detectors[row_preset(database, rows, 5)];
+        cJSON *json = json_append_object(list);
+        json_add_rounded(json, "call", row_number(rows, 0), 0);
+        json_add_text(json, "type", row_text_or_null(rows, 4));
+        json_add_rounded(json, "duration_ms", patch.duration_ms, 1);
+        json_add_rounded(json, "low_hz", grid->grid_low_hz, 0);
+        json_add_rounded(json, "high_hz", grid->grid_high_hz, 0);
+        json_add_bytes(json, "patch", patch.cells, PATCH_CELLS);
+    }
+}
+
+void daily_maps_compute(struct study *study, cJSON *examples)
 {
     /* With one day, there is nothing to follow, and one animal will do. */
     sqlite3_stmt *rows = database_query(
@@ -75,4 +116,5 @@ void daily_maps_compute(struct study *study)
         VALUES(WHOLE(MAX_ANIMALS)));
     while (database_row(study->database, rows))
         map_animal(study, row_text(rows, 0), row_preset(study->database, rows, 1));
+    add_examples(study->database, examples);
 }

@@ -75,7 +75,8 @@ static const struct {
      "  type FROM tsne JOIN types_heard USING (dictionary, label)",
      true},
     {"maps",
-     "SELECT maps.*, type, any_name AS name FROM maps CROSS JOIN heard USING (call)", true},
+     "SELECT maps.\"group\", maps.animal, maps.day, call, x, y, type, any_name AS name, z, progress "
+     "FROM maps CROSS JOIN heard USING (call) ORDER BY maps.rowid", true},
 };
 /* clang-format on */
 

@@ -21,7 +21,7 @@ CREATE TEMP TABLE overlaps (first_batch INTEGER, second_batch INTEGER, aspect, a
 CREATE TEMP TABLE motifs ("group", animal, dictionary, kind, types, names, count, share);
 CREATE TEMP TABLE fit_by_size (dictionary, size, similarity, centroid_distance);
 CREATE TEMP TABLE tsne (dictionary, similarity, call, label, x, y);
-CREATE TEMP TABLE maps ("group", animal, day, call, x, y);
+CREATE TEMP TABLE maps ("group", animal, day, call, x, y, z, progress);
 
 -- Of the dictionary of --against: its types, its steps, and what is nearest to ours.
 CREATE TEMP TABLE other_types (label INTEGER PRIMARY KEY, name, calls);

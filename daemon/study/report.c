@@ -141,7 +141,7 @@ static bool compute(struct study *study, const char *against, cJSON *data, struc
         repertoire_describe(study, against ? &other : NULL,
                             cJSON_AddArrayToObject(data, "dictionaries"));
         bouts_describe(database);
-        daily_maps_compute(study);
+        daily_maps_compute(study, cJSON_AddArrayToObject(data, "map_examples"));
         figures_compute(database, &batches);
     }
     batches_free(&batches);

@@ -7,8 +7,9 @@
 
 /* In the order in which they import each other. */
 static const char *const modules[] = {
-    "api.js",    "dom.js",    "colours.js",     "plot.js",           "model.js",
-    "figure.js", "charts.js", "report-data.js", "report-methods.js", "report.js"};
+    "api.js",         "dom.js",         "colours.js",        "plot.js",
+    "model.js",       "figure.js",      "charts.js",         "map-figure.js",
+    "report-data.js", "report-maps.js", "report-methods.js", "report.js"};
 
 /* The modules become one script: their imports go, and their exports become its own names. */
 static void write_module(FILE *out, const char *text)
