@@ -285,8 +285,11 @@ bool config_finish(struct config *config, const char *path, struct error *error)
 struct learning config_learning(const struct dictionary_config *config, enum call_kind kind)
 {
     enum shaping shaped = kind == CALL_SONG ? SHAPING_SONG : SHAPING_WHISTLE;
+    /* The paper's cropping is made for one line. Of a stack of harmonics it keeps other rows in
+     * each rendition, and most syllables would be outliers. */
+    enum shaping plain = kind == CALL_SONG ? SHAPING_PLAIN_1 : SHAPING_PLAIN;
     return (struct learning){
-        .shaping = config->plain_patches ? SHAPING_PLAIN : shaped,
+        .shaping = config->plain_patches ? plain : shaped,
         .clustering = {.method = (enum method)config->method,
                        .size = (size_t)config->size,
                        .tau = config->tau,

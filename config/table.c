@@ -107,7 +107,7 @@ static const struct setting dictionary_settings[] = {
     {"sample_calls", SETTING_WHOLE, AT(sample_calls), "8000", "Learn from at most this many. Memory grows with its square.", .min = 10, .max = 20000},
     {"cpu_share", SETTING_NUMBER, AT(cpu_share), "0.25", "The most of one core that live learning takes.", .min = 0.01, .max = 1},
     {"method", SETTING_CHOICE, AT(method), "lasso", "Sparse subspace clustering by LASSO or orthogonal matching pursuit, or a baseline.", .choices = methods},
-    {"patches", SETTING_CHOICE, AT(plain_patches), "shaped", "Plain prepares the 64 x 64 patches as the paper does.", .choices = patches},
+    {"patches", SETTING_CHOICE, AT(plain_patches), "shaped", "Plain compares the 64 x 64 patches, a whistle's cropped as in the paper.", .choices = patches},
     {"tau", SETTING_NUMBER, AT(tau), "auto", "A call less similar than this to every other is an outlier.", 0.01, 0.99, .zero_word = "auto"},
     {"lambda", SETTING_NUMBER, AT(lambda), "0.3", "The LASSO's penalty. Higher codes a call by fewer others.", .min = 0.05, .max = 0.9},
     {0},

@@ -97,7 +97,7 @@ static double score_types(const struct comparison *comparison, const int *types)
 static double plain_centroid_distance(const struct comparison *comparison, const int *types,
                                       size_t n_types)
 {
-    struct features centroids = features_create(SHAPING_PLAIN, n_types);
+    struct features centroids = features_create(comparison->plain.shaping, n_types);
     features_average(&comparison->plain, types, &centroids);
     double distance = centroid_distance(&centroids);
     features_free(&centroids);
@@ -229,8 +229,11 @@ static void try_contender(struct comparison *comparison, const struct contender 
 
 static void find_inliers(struct comparison *comparison)
 {
-    double tau = comparison->plan->settings->tau;
-    comparison->plain = training_set_features(&comparison->training_set, SHAPING_PLAIN);
+    struct dictionary_config settings = *comparison->plan->settings;
+    settings.plain_patches = true;
+    double tau = settings.tau;
+    comparison->plain = training_set_features(&comparison->training_set,
+                                              learning_of(comparison, &settings).shaping);
     struct gram gram = features_gram(&comparison->plain);
     comparison->inliers = inliers_find(&comparison->plain, &gram, tau > 0 ? tau : papers_tau);
     gram_free(&gram);

@@ -1,8 +1,10 @@
 """Commands that read a store work with the settings that it was made with."""
 
+import json
 import shutil
 
 import pytest
+from birds import sing
 from harness import change_store, dashboard, read_csv, settings, simulate, squeakd
 
 PAPER = settings(dictionary__patches="plain", dictionary__tau=0.8, dictionary__size=12)
@@ -119,3 +121,12 @@ def test_compare_draws_the_types_that_are_asked_for(papers, tmp_path):
     assert share_beside_their_own(sizes[20], "cluster") > 0.9
     assert len({point["cluster"] for point in drawn(*settings(dictionary__method="kmeans"))}) == 12
     assert sizes[12] == drawn(*PAPER) != drawn(*settings(dictionary__patches="shaped"))
+
+
+def test_plain_patches_of_whistles_are_cropped_and_those_of_song_are_not(papers, tmp_path):
+    song = sing(tmp_path / "song.wav", ["abcd"] * 20)
+    plain = settings(dictionary__patches="plain")
+    squeakd("analyze", "--preset=finch", "--out", tmp_path / "song", song, *plain, *QUICK)
+    for folder, version in (papers, 2), (tmp_path / "song", 1):
+        file = json.loads(squeakd("dictionary", "--from", folder, "export").stdout)
+        assert (file["shaping"], file["shaping_version"]) == ("plain", version)
