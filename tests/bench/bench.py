@@ -29,6 +29,7 @@ from harness import (
     write_wav,
 )
 from limits import analysis, cpu_by_thread_s, crowd, flock
+from mouse_methods import mouse_methods
 from proofreading import model, proofreading
 from rack import rack
 from studies import exports, files
@@ -301,6 +302,7 @@ BENCHMARKS = {
     "settling": settling,
     "naming": naming,
     "methods": methods,
+    "mouse-methods": mouse_methods,
     "map": map_steps,
     "rack": rack,
     "sync": lambda folder, recordings: run("bench-sync"),
@@ -321,7 +323,7 @@ BENCHMARKS = {
     "proofreading": proofreading,
 }
 
-NEED_RECORDINGS = "methods", "constants", "analysis", "crowd", "flock", "fainter"
+NEED_RECORDINGS = "methods", "mouse-methods", "constants", "analysis", "crowd", "flock", "fainter"
 
 if __name__ == "__main__":
     lacks_recordings = len(sys.argv) == 2 and sys.argv[1] in NEED_RECORDINGS
