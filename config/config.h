@@ -89,6 +89,7 @@ struct dictionary_config {
 struct map_config {
     bool enabled;
     int window_slices, step_slices, dimensions;
+    int plain_features;
     double perplexity;
     double max_age_s; /* 0 for off */
     double snapshot_s;

@@ -7,6 +7,7 @@ static const char *const methods[] = {"lasso", "omp", "spectral", "kmeans", NULL
 static const char *const interferences[] = {"none",  "tone",  "wander", "flicker",
                                             "pings", "noise", NULL};
 static const char *const patches[] = {"shaped", "plain", NULL};
+static const char *const map_feature_sets[] = {"whole_call", "plain", NULL};
 
 /* clang-format off */
 #define AT(field) offsetof(struct config, field)
@@ -120,6 +121,7 @@ static const struct setting map_settings[] = {
     {"window_slices", SETTING_WHOLE, AT(window_slices), "2000", "The map holds this many of the latest 5 ms slices of calls.", .min = 50, .max = 50000},
     {"step_slices", SETTING_WHOLE, AT(step_slices), "20", "Update the map when this many slices are waiting. Live, it waits at most 5 ms for each.", .min = 1, .max = 50000},
     {"perplexity", SETTING_NUMBER, AT(perplexity), "30", "About how many neighbours a slice has.", .min = 2, .max = 100},
+    {"features", SETTING_CHOICE, AT(plain_features), "whole_call", "Plain describes a slice as the paper does, with nothing about the rest of its call.", .choices = map_feature_sets},
     {"dimensions", SETTING_WHOLE, AT(dimensions), "2", "Whether the map is flat or solid.", .min = 2, .max = 3},
     {"max_age_s", SETTING_NUMBER, AT(max_age_s), "off", "Drop slices older than this.", 1, 1e8, .zero_word = "off"},
     {"snapshot_s", SETTING_NUMBER, AT(snapshot_s), "600", "How often a map that has changed is stored, for replay.", .min = 1, .max = 1e6},

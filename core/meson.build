@@ -36,6 +36,8 @@ core_library = static_library(
     'map/label_propagation.c',
     'map/map.c',
     'map/repulsion.c',
+    'map/seeding.c',
+    'map/slice_features.c',
     'map/tsne.c',
     'memory.c',
     'model/context.c',

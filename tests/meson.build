@@ -19,6 +19,7 @@ unit_tests = {
   'input_health': layers['capture'],
   'listening_time': layers['capture'],
   'map': core,
+  'map_layout': core,
   'mapper': layers['map'],
   'alignment': support,
   'measures': support,

@@ -1,12 +1,16 @@
 #include "core/map/align.h"
 
+#include "core/memory.h"
+#include "core/numbers.h"
+
 #include <assert.h>
 #include <lapacke.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* How far the centroid moves to the origin in a step: too little to see as motion. */
-static const float centring_share = 0.01F;
+static const float centring_share = 0.002F;
 /* Where the points leave the rotation undetermined, as on a line, this bias chooses none. */
 static const double identity_bias = 1e-3;
 
@@ -73,5 +77,24 @@ void align_places(const place *before, size_t n_before, place *places, place *ve
         places[i] =
             rotate(places[i] - new_centroid, quaternion) + (1 - centring_share) * old_centroid;
         velocities[i] = rotate(velocities[i], quaternion);
+    }
+}
+
+void limit_motion(const place *before, size_t n, float max_radii, place *places, place *velocities)
+{
+    if (!n)
+        return;
+    float *moves = NEW_ARRAY(float, n);
+    place centroid = centroid_of(places, n);
+    float variance = 0;
+    for (size_t i = 0; i < n; i++) {
+        moves[i] = sqrtf(place_squared(places[i] - before[i]));
+        variance += place_squared(places[i] - centroid) / (float)n;
+    }
+    float move = vector_quantile(moves, n, 0.5), max_move = max_radii * sqrtf(variance);
+    free(moves);
+    for (size_t i = 0; move > max_move && i < n; i++) {
+        places[i] = before[i] + max_move / move * (places[i] - before[i]);
+        velocities[i] *= max_move / move;
     }
 }

@@ -2,31 +2,20 @@
  * Fee, "Learning stable representations in a changing world with on-line t-SNE". Each step starts
  * from where the last one ended. Use from one thread at a time. */
 #pragma once
+#include "core/map/slice_features.h"
 #include "core/map/tsne.h"
-#include "core/signal/patch.h"
-
-enum {
-    MAP_FEATURES = GRID_ROWS + 32, /* a slice's spectrum, and a code for its position */
-};
 
 struct map;
 
 struct map_settings {
     size_t window_slices;
     double perplexity;
-    int dimensions; /* 2 or 3 */
-    /* Blurs slices in frequency. Without it, whistles a few kHz apart would not overlap at all, and
-     * the map would order them by pitch alone. */
-    bool thin_ridges;
+    int dimensions;     /* 2 or 3 */
+    bool thin_ridges;   /* the calls are whistles, and not syllables */
     bool has_no_layout; /* only links, which cost far less */
-};
-
-struct map_point {
-    struct slice slice;
-    uint32_t position; /* slices since the onset of its call */
-    int32_t label;
-    uint64_t call;
-    double time_s; /* on any clock; used only for expiry */
+    /* The paper's method: a slice knows nothing of its call, and is placed by itself.
+     */
+    bool has_plain_features;
 };
 
 /* Valid until the map changes. Oldest first. */
@@ -41,27 +30,35 @@ struct map_view {
 struct map *map_create(const struct map_settings *settings);
 void map_destroy(struct map *map);
 
-/* Drops the points older than `oldest_s`, adds these, drops what no longer fits, and runs gradient
- * descent. Returns false, doing nothing, if no point comes or goes. */
+/* Adds these points, drops what no longer fits, runs gradient descent, and takes the points older
+ * than `oldest_s` out of view. A call must come whole, in one step. However many points come, they
+ * are seeded from the last window. Returns false, doing nothing, if no point comes or goes. */
 bool map_step(struct map *map, const struct map_point *points, size_t n, double oldest_s);
 
-/* Empties the window, and numbers the coming slices as if this many more had passed through it.
- * Does nothing for 0. */
+/* Takes all points out of view, and numbers the coming slices as if this many more had passed
+ * through the window. The layout is kept for them. Does nothing for 0. */
 void map_skip(struct map *map, uint64_t n_slices);
+
+/* Empties the window and forgets the layout. */
+void map_clear(struct map *map);
 
 struct map_view map_view(const struct map *map);
 
 /* Restores an earlier view, in a map that has not stepped yet. The settings may have changed. */
 void map_resume(struct map *map, const struct map_view *view);
 
-/* The affinities of the latest step. */
+/* The affinities among the points in view. */
 const struct links *map_links(struct map *map);
 /* They are a third of its memory, and are made again when they are needed. */
 void map_drop_links(struct map *map);
 
-/* The point's feature vector, in which its neighbours are found. */
+/* The vector of the view's point `index`, in which its neighbours are found. */
+const float *map_features(const struct map *map, size_t index);
+
+/* The plain features of a point, for map_is_near. */
 void map_describe(const struct map *map, const struct map_point *point,
                   float features[MAP_FEATURES]);
 
-/* Whether a point with these features would be a neighbour of the window's point `index`. */
+/* Whether a point with these plain features could be a neighbour of the view's point `index`. In a
+ * map of other features that depends on the rest of its call, so any could. */
 bool map_is_near(const struct map *map, size_t index, const float features[MAP_FEATURES]);

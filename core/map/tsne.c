@@ -8,6 +8,8 @@
 
 /* Map units an iteration. Without a limit, a large gradient would throw a point far out. */
 static const float max_speed = 2;
+/* Map units. It is about the spacing that t-SNE gives the slices of a sound trajectory. */
+static const float spring_slack = 4;
 
 /* The schedule of tsne_fit. The tree is built again for each round. */
 enum {
@@ -47,6 +49,19 @@ void tsne_gradient(const struct links *links, struct repulsion *repulsion, const
     add_attraction(links, places, 2 * exaggeration, gradient);
 }
 
+static void add_tension(const bool *follows, const place *places, size_t n, float stiffness,
+                        place *gradient)
+{
+    for (size_t point = 1; point < n; point++)
+        if (follows[point]) {
+            place apart = places[point] - places[point - 1];
+            float length = larger(sqrtf(place_squared(apart)), spring_slack);
+            place force = apart * (stiffness * (1 - spring_slack / length));
+            gradient[point] += force;
+            gradient[point - 1] -= force;
+        }
+}
+
 void tsne_descend(const struct links *links, struct repulsion *repulsion, struct descent descent,
                   place *places, place *velocities)
 {
@@ -56,6 +71,8 @@ void tsne_descend(const struct links *links, struct repulsion *repulsion, struct
     repulsion_sort(repulsion, places, n);
     for (int iteration = 0; iteration < descent.n_iterations; iteration++) {
         tsne_gradient(links, repulsion, places, descent.exaggeration, gradient);
+        if (descent.follows)
+            add_tension(descent.follows, places, n, descent.tension / (float)n, gradient);
         for (size_t point = 0; point < n; point++) {
             place velocity = descent.momentum * velocities[point] - rate * gradient[point] -
                              descent.gravity * places[point];

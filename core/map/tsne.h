@@ -3,6 +3,7 @@
 #include "core/map/place.h"
 #include "core/map/repulsion.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct link {
@@ -24,6 +25,12 @@ struct descent {
     float rate;         /* the learning rate, as a share of the number of points */
     float momentum;
     float gravity; /* a pull to the origin, without which separate clusters drift ever further */
+    /* A spring ties each point that `follows` to the one before it. The pull of t-SNE fades with
+     * distance, so without that a trajectory that has once broken would never mend. It is slack
+     * while they are close. The tension is relative to the pull of all a point's links at close
+     * range, which is 4. */
+    const bool *follows; /* may be NULL */
+    float tension;
 };
 
 /* The gradient of the KL divergence, with the attraction exaggerated. Call repulsion_sort first. */

@@ -20,6 +20,8 @@ struct cage_map cage_map_create(struct cage_id cage, enum preset preset,
                                     .perplexity = config->perplexity,
                                     .dimensions = config->dimensions,
                                     .has_no_layout = !cage.name[0],
+                                    /* Stored calls must keep the names that have spread to them. */
+                                    .has_plain_features = config->plain_features || !cage.name[0],
                                     .thin_ridges = preset_detectors[preset].kind == CALL_WHISTLE};
     struct cage_map cage_map = {
         .cage = cage, .preset = preset, .store = store, .live = live, .map = map_create(&settings)};

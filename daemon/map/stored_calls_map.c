@@ -75,7 +75,7 @@ static void feed_day(void *user, const struct stored_patch *call, bool begins_da
     if (begins_day)
         save_map(feed);
     if (begins_dictionary)
-        map_skip(feed->map.map, map_view(feed->map.map).n);
+        map_clear(feed->map.map);
     map_feed_add(feed, call);
 }
 

@@ -48,11 +48,14 @@ static struct slice_loop read_slices(const char *folder)
     return slice_loop;
 }
 
-/* Returns the CPU time. */
+/* Takes in whole calls, of at least so many slices. Returns the CPU time. */
 static double step(struct map *map, struct slice_loop *slice_loop, size_t n_slices)
 {
     if (slice_loop->next + n_slices > slice_loop->n)
         slice_loop->next = 0;
+    n_slices =
+        trajectory_from(slice_loop->points, slice_loop->next + n_slices - 1, slice_loop->n).end -
+        slice_loop->next;
     double began_s = thread_cpu_s();
     map_step(map, slice_loop->points + slice_loop->next, n_slices, -1);
     slice_loop->next += n_slices;
@@ -61,7 +64,10 @@ static double step(struct map *map, struct slice_loop *slice_loop, size_t n_slic
 
 static struct map *filled_map(struct slice_loop *slice_loop, size_t window)
 {
-    struct map *map = map_create(&(struct map_settings){window, 30, 2, slice_loop->thin_ridges});
+    struct map *map = map_create(&(struct map_settings){.window_slices = window,
+                                                        .perplexity = 30,
+                                                        .dimensions = 2,
+                                                        .thin_ridges = slice_loop->thin_ridges});
     for (int i = 0; i < 100; i++)
         step(map, slice_loop, window / 100);
     return map;
@@ -79,18 +85,20 @@ static struct motion follow(struct map *map, struct slice_loop *slice_loop, size
     for (size_t i = 0; i < n_steps; i++) {
         static place before[WINDOW];
         memcpy(before, map_view(map).places, sizeof before);
+        uint64_t first_slice = map_view(map).first_slice;
         motion.cpu_s += step(map, slice_loop, STEP_SLICES) / (double)n_steps;
         const place *after = map_view(map).places;
-        float moves[WINDOW - STEP_SLICES];
+        size_t n_left = map_view(map).first_slice - first_slice, n_stayed = WINDOW - n_left;
+        float moves[WINDOW];
         double squares = 0, turn = 0;
-        for (size_t point = 0; point < COUNT_OF(moves); point++) {
-            place from = before[point + STEP_SLICES];
+        for (size_t point = 0; point < n_stayed; point++) {
+            place from = before[point + n_left];
             moves[point] = sqrtf(place_squared(after[point] - from));
             squares += place_squared(from);
             turn += from[0] * after[point][1] - from[1] * after[point][0];
         }
-        double radius = sqrt(squares / (WINDOW - STEP_SLICES));
-        double move_share = vector_quantile(moves, COUNT_OF(moves), 0.5) / radius;
+        double radius = sqrt(squares / (double)n_stayed);
+        double move_share = vector_quantile(moves, n_stayed, 0.5) / radius;
         *worst_move = fmax(*worst_move, move_share);
         motion.move_share += move_share / (double)n_steps;
         motion.radius += radius / (double)n_steps;
@@ -105,7 +113,7 @@ static void write_window(const struct map *map, const char *path)
     struct map_view view = map_view(map);
     for (size_t i = 0; file && i < view.n; i++) {
         float row[MAP_FEATURES + 2] = {view.places[i][0], view.places[i][1]};
-        map_describe(map, &view.points[i], row + 2);
+        memcpy(row + 2, map_features(map, i), MAP_FEATURES * sizeof *row);
         fwrite(row, sizeof row, 1, file);
     }
     if (!file || fclose(file) != 0)

@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 import pytest
 from harness import read_csv, read_flac, settings, sql, squeakd, write_wav
+from map_quality import judge_map
 from mixing import KINDS, mix
 
 LEAN = settings(audio__clips="no", map__enabled="no")
@@ -107,6 +108,24 @@ def test_finch_detection_and_types(tmp_path, recordings):
 def test_types_in_an_echo(tmp_path, recordings):
     result = score(tmp_path, recordings / "zebra-finch-echo", "--preset", "finch", "--segments")
     assert result["v_measure"] >= 0.93
+
+
+@pytest.mark.parametrize(
+    "bird, min_neighbours",
+    [
+        ("zebra-finch", 0.97),
+        ("zebra-finch-echo", 0.97),
+        ("bengalese-finch", 0.97),
+        ("bengalese-finch-large", 0.97),
+        # Many of its ordinary syllables are annotated as "?", which counts as a kind of its own.
+        ("bengalese-finch-katahira", 0.88),
+    ],
+)
+def test_the_map_of_a_bird_can_be_read(tmp_path, recordings, bird, min_neighbours):
+    figures = judge_map(tmp_path, sorted(recordings.glob(f"{bird}/*.flac")), "--preset", "finch")
+    print(bird, figures)
+    assert figures["neighbours"] >= min_neighbours and figures["leaps"] <= 0.05
+    assert figures["in_step"] >= 0.7 and figures["move"] <= 0.005
 
 
 def test_the_finch_map_and_the_names_that_spread_through_it(tmp_path, recordings):
