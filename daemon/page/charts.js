@@ -270,13 +270,21 @@ const sortedSeries = (marks) =>
  * With equal scales and no axes, as a t-SNE's have no meaning.
  * @param {string} description
  * @param {number[]} bounds left, right, bottom and top, which must fit
+ * @param {number} [leastHeight] as a share of the width; below 1, a broad layout gets a lower figure
  */
-export function squareFigure(description, [left, right, bottom, top]) {
+export function layoutFigure(description, [left, right, bottom, top], leastHeight = 1) {
   const reach = 0.52 * Math.max(right - left, top - bottom);
-  const [across, up] = [left + right, bottom + top].map((sum) => ({
-    scale: d3.scaleLinear().domain([sum / 2 - reach, sum / 2 + reach]),
-  }));
-  return new Figure(description, across, up, { height: COLUMN - 20 });
+  const heightShare = Math.max(leastHeight, (0.52 * (top - bottom)) / reach);
+  /** @type {(middle: number, half: number) => {scale: any}} */
+  const around = (middle, half) => ({
+    scale: d3.scaleLinear().domain([middle - half, middle + half]),
+  });
+  return new Figure(
+    description,
+    around((left + right) / 2, reach),
+    around((bottom + top) / 2, heightShare * reach),
+    { height: heightShare * (COLUMN - 20) },
+  );
 }
 
 /**
@@ -286,7 +294,7 @@ export function squareFigure(description, [left, right, bottom, top]) {
  * @param {{choose?: (point: Point) => void}} [options]
  */
 export function scatterChart(description, points, { choose } = {}) {
-  const figure = squareFigure(description, boundsOf(points.map(({ x, y }) => [x, y])));
+  const figure = layoutFigure(description, boundsOf(points.map(({ x, y }) => [x, y])));
   const dots = figure.draw("circle", points, {
     cx: (point) => figure.x(point.x).toFixed(1),
     cy: (point) => figure.y(point.y).toFixed(1),

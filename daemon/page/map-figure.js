@@ -1,7 +1,7 @@
 // A report's map of one day, as Deny et al. draw it: each call a trajectory that darkens from its
 // onset to its offset, over a spectrogram of each type.
 import { decode } from "./api.js";
-import { squareFigure } from "./charts.js";
+import { layoutFigure } from "./charts.js";
 import { heatImage, N_SHADES, numberedColour, shadeAt, shades } from "./colours.js";
 import { textWidth } from "./figure.js";
 import { canvasOf, PATCH_ROWS } from "./plot.js";
@@ -17,6 +17,8 @@ import { canvasOf, PATCH_ROWS } from "./plot.js";
  * @typedef {{patch: string, durationMs: number, series: Series}} MapExample
  */
 
+/** As a share of its width. */
+const LEAST_MAP_HEIGHT = 0.3;
 const EXAMPLE_HEIGHT = 56;
 const WIDEST_EXAMPLE = 96;
 const EXAMPLE_GAP = 6;
@@ -44,13 +46,13 @@ function drawTrajectories(figure, dots) {
     fill: "none",
     stroke: ([colour]) => colour,
     "stroke-width": 0.6,
-    "stroke-opacity": 0.6,
+    "stroke-opacity": 0.8,
   });
   figure.draw("path", byColour, {
     class: "slices",
     d: ([, own]) => own.map((i) => `M${pixels[i]}h.01`).join(""),
     stroke: ([colour]) => colour,
-    "stroke-width": 2.8,
+    "stroke-width": 2,
     "stroke-linecap": "round",
   });
 }
@@ -127,7 +129,7 @@ function addKey(figure, longestMs, band) {
  * @param {{bounds: number[], longestMs: number, band: string}} scales that all days share
  */
 export function mapFigure(description, dots, examples, { bounds, longestMs, band }) {
-  const figure = squareFigure(description, bounds);
+  const figure = layoutFigure(description, bounds, LEAST_MAP_HEIGHT);
   drawTrajectories(figure, dots);
   addExamples(figure, examples, WIDEST_EXAMPLE / longestMs);
   addKey(figure, longestMs, band);

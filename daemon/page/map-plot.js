@@ -121,14 +121,14 @@ export class MapPlot {
     const { context } = this.plot;
     const colour = this.colourOf(call);
     context.strokeStyle = colour;
-    context.globalAlpha = isMarked ? 1 : 0.16;
+    context.globalAlpha = isMarked ? 1 : 0.45;
     context.lineWidth = isMarked ? 2.5 : 1;
     context.lineJoin = "round";
     context.beginPath();
     for (const [x, y] of places) context.lineTo(x, y);
     context.stroke();
     context.globalAlpha = isMarked ? 1 : 0.85;
-    const size = isMarked ? 6 : 3.5;
+    const size = isMarked ? 6 : 3;
     places.forEach(([x, y], i) => {
       context.fillStyle = shadeAt(colour, (i + 0.5) / places.length);
       context.fillRect(x - size / 2, y - size / 2, size, size);

@@ -1,8 +1,9 @@
 #include "daemon/study/daily_maps.h"
 
-#include "core/numbers.h"
 #include "daemon/map/map_feed.h"
 #include "daemon/store/recordings.h"
+
+#include <math.h>
 
 enum {
     MAX_ANIMALS = 4,
@@ -12,14 +13,11 @@ enum {
 /* A day with few calls leaves some of the day before in the window, and those are left out. */
 static void save_dots(struct database *database, struct map_view view, const char *day)
 {
-    size_t last_of_call = 0;
+    struct trajectory own = {0};
     for (size_t i = 0; i < view.n; i++) {
-        last_of_call = size_max(last_of_call, i);
-        while (last_of_call + 1 < view.n &&
-               view.points[last_of_call + 1].call == view.points[i].call)
-            last_of_call++;
-        double progress =
-            (view.points[i].position + 0.5) / (view.points[last_of_call].position + 1);
+        if (i == own.end)
+            own = trajectory_from(view.points, i, view.n);
+        double progress = (view.points[i].position + 0.5) / (view.points[own.end - 1].position + 1);
         database_run(database,
                      "INSERT INTO maps (\"group\", animal, day, call, x, y, z, progress) "
                      "SELECT \"group\", animal, day, call, round(?, 2), round(?, 2), round(?, 2), "
