@@ -18,6 +18,7 @@ struct labelling {
     bool rejected;
     char dictionary[DICTIONARY_ID_BYTES]; /* empty if the cage has none */
     int version;
+    char name[TYPE_NAME_BYTES]; /* that a user gave to the type; empty in a stored call */
 };
 
 /* Where an overheard call belongs. */

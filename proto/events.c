@@ -3,7 +3,6 @@
 #include "proto/call_row.h"
 
 enum {
-
     PLACE_DECIMALS = 2,
 };
 
@@ -39,27 +38,56 @@ struct message *event_retract(const struct cage_id *cage, uint64_t call)
     return message_of_json(TOPIC_ONSET, cage, json);
 }
 
-struct message *event_map(const struct cage_id *cage, const struct map_view *view,
-                          spread_name_fn *name_of, const void *user)
+static cJSON *of_map(enum topic topic, const struct cage_id *cage, const struct map_view *view,
+                     const struct map_legend *legend)
 {
-    cJSON *json = of_cage("map", cage);
+    cJSON *json = of_cage(topic_names[topic], cage);
     json_add_whole(json, "step", view->step);
+    json_add_time(json, "time", view->n ? view->points[view->n - 1].time_s : NAN);
+    json_add_text(json, "dictionary", legend->dictionary);
+    json_add_id(json, "version", (uint64_t)legend->version);
+    return json;
+}
+
+static cJSON *append_map_call(cJSON *calls, const struct map_view *view,
+                              const struct map_call *call)
+{
+    cJSON *json = json_append_object(calls);
+    json_add_whole(json, "call", view->points[call->slices.first].call);
+    json_add_id(json, "label", (uint64_t)call->label);
+    return json;
+}
+
+struct message *event_map(const struct cage_id *cage, const struct map_view *view,
+                          const struct map_legend *legend)
+{
+    cJSON *json = of_map(TOPIC_MAP, cage, view, legend);
     json_add_whole(json, "first_slice", view->first_slice);
     json_add_floats(json, "points", (const float *)view->places, view->n, (size_t)view->dimensions,
                     sizeof(place) / sizeof(float), PLACE_DECIMALS);
     cJSON *calls = cJSON_AddArrayToObject(json, "calls");
-    for (size_t first = 0, end; first < view->n; first = end) {
-        const struct map_point *point = &view->points[first];
-        for (end = first; end < view->n && view->points[end].call == point->call;)
-            end++;
-        cJSON *call = json_append_object(calls);
-        json_add_whole(call, "call", point->call);
-        json_add_whole(call, "slices", end - first);
-        json_add_id(call, "label", (uint64_t)point->label);
-        if (name_of(user, point->call))
-            json_add_text(call, "name", name_of(user, point->call));
+    for (size_t i = 0; i < legend->n_calls; i++) {
+        const struct map_call *call = &legend->calls[i];
+        cJSON *item = append_map_call(calls, view, call);
+        json_add_whole(item, "slices", call->slices.end - call->slices.first);
+        if (call->name)
+            json_add_text(item, "name", call->name);
     }
     return message_of_json(TOPIC_MAP, cage, json);
+}
+
+struct message *event_map_summary(const struct cage_id *cage, const struct map_view *view,
+                                  const struct map_legend *legend)
+{
+    cJSON *json = of_map(TOPIC_MAP_SUMMARY, cage, view, legend);
+    cJSON *calls = cJSON_AddArrayToObject(json, "calls");
+    for (size_t i = 0; i < legend->n_calls; i++) {
+        struct trajectory slices = legend->calls[i].slices;
+        json_add_floats(append_map_call(calls, view, &legend->calls[i]), "point",
+                        (const float *)&view->places[(slices.first + slices.end) / 2],
+                        (size_t)view->dimensions, 1, 1, PLACE_DECIMALS);
+    }
+    return message_of_json(TOPIC_MAP_SUMMARY, cage, json);
 }
 
 struct message *event_spectrum(const struct cage_id *cage, uint64_t recording,
@@ -74,6 +102,16 @@ struct message *event_spectrum(const struct cage_id *cage, uint64_t recording,
     json_add_whole(json, "rows", strip->n_rows);
     json_add_bytes(json, "cells", strip->cells, STRIP_COLUMNS * strip->n_rows);
     return message_of_json(TOPIC_SPECTRUM, cage, json);
+}
+
+struct message *event_current_dictionary(const cJSON *dictionary)
+{
+    cJSON *json = cJSON_Duplicate(dictionary, true);
+    cJSON_DeleteItemFromObjectCaseSensitive(json, "seq");
+    cJSON_DeleteItemFromObjectCaseSensitive(json, "saved");
+    cJSON_ReplaceItemInObjectCaseSensitive(json, "changes", cJSON_CreateArray());
+    cJSON_AddTrueToObject(json, "current");
+    return message_of_json(TOPIC_DICTIONARY, NULL, json);
 }
 
 void json_add_health(cJSON *object, enum health health, const char *detail)

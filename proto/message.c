@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *const topic_names[N_TOPICS] = {"onset",      "call",         "map",       "dictionary",
-                                           "gap",        "interference", "overheard", "pulse",
-                                           "correction", "health",       "spectrum"};
+const char *const topic_names[N_TOPICS] = {
+    "onset",     "call",  "map",        "dictionary", "gap",      "interference",
+    "overheard", "pulse", "correction", "health",     "spectrum", "map_summary"};
 
 enum topic topic_named(const char *name)
 {

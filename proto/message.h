@@ -21,6 +21,7 @@ enum topic {
     TOPIC_CORRECTION,
     TOPIC_HEALTH,
     TOPIC_SPECTRUM, /* made only while someone subscribes to it by name */
+    TOPIC_MAP_SUMMARY,
     N_TOPICS,
     TOPIC_NONE = N_TOPICS, /* a reply */
 };
@@ -32,7 +33,7 @@ enum topic topic_named(const char *name);
 /* Only the newest message of such a topic matters for each cage. */
 static inline bool topic_is_state(enum topic topic)
 {
-    return topic == TOPIC_MAP || topic == TOPIC_HEALTH;
+    return topic == TOPIC_MAP || topic == TOPIC_MAP_SUMMARY || topic == TOPIC_HEALTH;
 }
 
 /* A cage of this computer, or on a hub one of another host. */

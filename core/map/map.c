@@ -301,6 +301,13 @@ struct map_view map_view(const struct map *map)
                              .places = map->places + map->n_hidden};
 }
 
+void map_set_label(struct map *map, struct trajectory slices, int label)
+{
+    assert(map->n_hidden + slices.end <= map->n);
+    for (size_t index = slices.first; index < slices.end; index++)
+        map->points[map->n_hidden + index].label = label;
+}
+
 void map_resume(struct map *map, const struct map_view *view)
 {
     assert(map->n == 0);

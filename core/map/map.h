@@ -44,6 +44,9 @@ void map_clear(struct map *map);
 
 struct map_view map_view(const struct map *map);
 
+/* Labels these points of the view. The layout takes nothing from labels. */
+void map_set_label(struct map *map, struct trajectory slices, int label);
+
 /* Restores an earlier view, in a map that has not stepped yet. The settings may have changed. */
 void map_resume(struct map *map, const struct map_view *view);
 

@@ -7,7 +7,7 @@ struct map_point {
     uint32_t position; /* slices since the onset of its call */
     int32_t label;
     uint64_t call;
-    double time_s; /* on any clock; used only for expiry */
+    double time_s; /* of its call's onset, since 1970 */
 };
 
 /* The points from `first` up to `end`, which are successive slices of one call. */

@@ -59,15 +59,21 @@ static void fail_now(struct session *session, const struct refusal *refusal)
     reply_with(session, reply_error(NULL, refusal));
 }
 
-static void hear(struct listener *listener, struct message *message)
+/* Returns whether the subscription wants it. */
+static bool offer(struct session *session, struct message *message)
 {
-    struct session *session = (struct session *)listener;
     enum hearing hearing = subscriber_hear(&session->subscriber, message);
     if (hearing == HEARING_TOO_SLOW)
         fail_now(session, &(struct refusal){"too_slow",
                                             {"events were not read in time; subscribe again with "
                                              "\"after\" and the last seq, and none is missed"}});
-    if (hearing != HEARING_UNWANTED)
+    return hearing != HEARING_UNWANTED;
+}
+
+static void hear(struct listener *listener, struct message *message)
+{
+    struct session *session = (struct session *)listener;
+    if (offer(session, message))
         session->carrier.wake(session->carrier.user);
 }
 
@@ -125,6 +131,23 @@ static void continue_replay(struct session *session)
     task_queue_add(api->queues[WORK_LOOKUP], &fetch->task);
 }
 
+/* The bus's copy is preferred, since exactly the later events follow it. A dictionary's own state
+ * may be a moment ahead of its events or behind them. */
+static void send_current_dictionaries(struct session *session)
+{
+    struct live_dictionary *live;
+    for (size_t i = 0; (live = dictionary_registry_at(session->api->engine->registry, i)); i++) {
+        const cJSON *sent = bus_dictionary(session->api->bus, live_dictionary_identity(live)->id);
+        cJSON *own = sent ? NULL : live_dictionary_describe(live);
+        if (!sent && !own)
+            continue;
+        struct message *event = event_current_dictionary(sent ? sent : own);
+        offer(session, event);
+        message_release(event);
+        cJSON_Delete(own);
+    }
+}
+
 static void subscribe(struct session *session, const struct request *request)
 {
     const struct subscription *wanted = &request->subscription;
@@ -143,6 +166,8 @@ static void subscribe(struct session *session, const struct request *request)
     struct message *const *states = bus_states(session->api->bus, &n_states);
     for (size_t i = 0; i < n_states; i++)
         subscriber_hear(&session->subscriber, states[i]);
+    if (wanted->topics[TOPIC_DICTIONARY] && !wanted->replays)
+        send_current_dictionaries(session);
 }
 
 /* Returns false for a request that may have to wait for the disk. */

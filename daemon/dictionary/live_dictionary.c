@@ -137,10 +137,32 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
         labelling.learned_label = labelling.match.label;
         labelling.match.label = type.label;
         labelling.rejected = type.rejected;
+        memcpy(labelling.name, type.name, sizeof labelling.name);
         labelling.version = snapshot->newest->version;
     }
     snapshot_release(snapshot);
     return labelling;
+}
+
+int live_dictionary_present_labels(struct live_dictionary *live, int *labels, size_t count)
+{
+    struct dictionary_snapshot *snapshot = snapshot_take(live);
+    const struct dictionary *newest = snapshot->newest;
+    int version = newest && newest->grid_version == GRID_VERSION ? newest->version : 0;
+    size_t n_entries = version ? newest->n_entries : 0;
+    int *listed = NEW_ARRAY(int, n_entries);
+    for (size_t entry = 0; entry < n_entries; entry++)
+        listed[entry] = curation_of_type(&snapshot->curation, newest->entries[entry].label).label;
+    for (size_t i = 0; i < count; i++) {
+        int label = curation_of_type(&snapshot->curation, labels[i]).label;
+        labels[i] = NO_LABEL;
+        for (size_t entry = 0; entry < n_entries; entry++)
+            if (listed[entry] == label)
+                labels[i] = label;
+    }
+    free(listed);
+    snapshot_release(snapshot);
+    return version;
 }
 
 cJSON *live_dictionary_describe(struct live_dictionary *live)

@@ -24,6 +24,9 @@ bool live_dictionary_is_frozen(struct live_dictionary *live);
 uint64_t live_dictionary_revision(const struct live_dictionary *live);
 
 struct labelling live_dictionary_label(struct live_dictionary *live, const struct patch *patch);
+/* Turns each label into the one that its type is now announced as, or into NO_LABEL if the type has
+ * ended. Returns the version that says so, or 0 if none can label. */
+int live_dictionary_present_labels(struct live_dictionary *live, int *labels, size_t count);
 
 /* The newest version as its event has it, and as a file. NULL before the first. */
 cJSON *live_dictionary_describe(struct live_dictionary *live);

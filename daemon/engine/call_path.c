@@ -37,6 +37,7 @@ static void pass_to_map(const struct call_path *path, struct heard_call *call)
         return;
     size_t n_slices = call->n_slices;
     struct slice *from_patch = call->slices ? NULL : patch_to_slices(call->patch, &n_slices);
+    mapper_use_labels_of(path->map_queue, call_path_dictionary(path));
     mapper_add(path->map_queue, &call->row, call->slices ? call->slices : from_patch, n_slices);
     free(from_patch);
 }
@@ -136,8 +137,10 @@ bool call_path_open(struct call_path *path, struct engine *engine, const struct 
     *path = (struct call_path){.engine = engine, .cage = cage_id_of(cage->name, cage->host)};
     pthread_mutex_lock(&engine->opening_lock);
     bool is_open = choose_dictionary(path, cage, types, database, error);
-    if (is_open && engine->mapper)
+    if (is_open && engine->mapper) {
         path->map_queue = mapper_open_queue(engine->mapper, cage, path->own_dictionary, database);
+        mapper_use_labels_of(path->map_queue, call_path_dictionary(path));
+    }
     if (is_open)
         vocabulary_index(&engine->cage_names, cage->name);
     pthread_mutex_unlock(&engine->opening_lock);

@@ -11,6 +11,7 @@ struct bus {
     struct wakeup wakeup;
     struct listener *listeners;
     struct message_queue states;
+    cJSON *dictionaries; /* their events, by id */
     uint64_t last_seq;
 
     /* Shared with the threads that publish, none of which may have to wait for another. */
@@ -18,10 +19,21 @@ struct bus {
     atomic_bool is_closed;
 };
 
+static void remember_dictionary(struct bus *bus, const struct message *message)
+{
+    cJSON *event = cJSON_Parse(message->text);
+    const char *id = json_text(event, "dictionary");
+    cJSON_DeleteItemFromObjectCaseSensitive(bus->dictionaries, id);
+    if (!cJSON_AddItemToObject(bus->dictionaries, id, event))
+        cJSON_Delete(event);
+}
+
 static void deliver(struct bus *bus, struct message *message)
 {
     if (message->seq)
         bus->last_seq = message->seq;
+    if (message->topic == TOPIC_DICTIONARY)
+        remember_dictionary(bus, message);
     if (topic_is_state(message->topic))
         message_queue_replace(&bus->states, message_retain(message));
     for (struct listener *listener = bus->listeners; listener; listener = listener->next)
@@ -50,6 +62,7 @@ static void publish(void *user, struct message *message)
 struct bus *bus_create(uv_loop_t *loop)
 {
     struct bus *bus = NEW(struct bus);
+    bus->dictionaries = cJSON_CreateObject();
     wakeup_start(&bus->wakeup, loop, deliver_incoming, bus);
     return bus;
 }
@@ -66,6 +79,7 @@ void bus_destroy(struct bus *bus)
     for (struct message *late; (late = handoff_pop(&bus->incoming));)
         message_release(late);
     message_queue_clear(&bus->states);
+    cJSON_Delete(bus->dictionaries);
     wakeup_free(&bus->wakeup);
     free(bus);
 }
@@ -101,6 +115,11 @@ struct message *const *bus_states(const struct bus *bus, size_t *count)
 {
     *count = bus->states.n;
     return *count ? bus->states.items + bus->states.first : NULL;
+}
+
+const cJSON *bus_dictionary(const struct bus *bus, const char *id)
+{
+    return json_field(bus->dictionaries, id);
 }
 
 void bus_remove_cage(struct bus *bus, struct message *message)

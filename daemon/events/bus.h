@@ -1,5 +1,5 @@
 /* Brings messages from any thread to the loop, and hands them to its listeners. It remembers the
- * newest map and health of each cage. */
+ * newest map and health of each cage, and the newest event of each dictionary. */
 #pragma once
 #include "daemon/events/sink.h"
 #include "proto/request.h"
@@ -31,6 +31,8 @@ bool bus_has_subscriber(const struct bus *bus, enum topic topic, const char *cag
 
 /* The newest map and health of each cage, until the next message is handed out. */
 struct message *const *bus_states(const struct bus *bus, size_t *count);
+/* The last event of that dictionary that was handed out, until the next message is; or NULL. */
+const cJSON *bus_dictionary(const struct bus *bus, const char *id);
 /* Hands out this last message of a cage at once, and then forgets the cage's state. */
 void bus_remove_cage(struct bus *bus, struct message *message);
 

@@ -23,8 +23,12 @@ struct cage_map cage_map_create(struct cage_id cage, enum preset preset,
                                     /* Stored calls must keep the names that have spread to them. */
                                     .has_plain_features = config->plain_features || !cage.name[0],
                                     .thin_ridges = preset_detectors[preset].kind == CALL_WHISTLE};
-    struct cage_map cage_map = {
-        .cage = cage, .preset = preset, .store = store, .live = live, .map = map_create(&settings)};
+    struct cage_map cage_map = {.cage = cage,
+                                .preset = preset,
+                                .store = store,
+                                .live = live,
+                                .map = map_create(&settings),
+                                .labels = {.store = store}};
 
     cage_map.propagation = label_propagation_create(cage_map.map, shaping_of(preset), NULL, 0);
     return cage_map;
@@ -75,15 +79,25 @@ bool cage_map_step(struct cage_map *cage_map, const struct map_point *points, si
     return true;
 }
 
-static const char *name_of(const void *user, uint64_t call)
-{
-    return label_propagation_name(user, call);
-}
-
 struct message *cage_map_event(const struct cage_map *cage_map)
 {
     struct map_view view = map_view(cage_map->map);
-    return event_map(&cage_map->cage, &view, name_of, cage_map->propagation);
+    struct map_legend legend = map_labels_legend(&cage_map->labels, &view);
+    for (size_t i = 0; i < legend.n_calls; i++)
+        legend.calls[i].name = label_propagation_name(
+            cage_map->propagation, view.points[legend.calls[i].slices.first].call);
+    struct message *event = event_map(&cage_map->cage, &view, &legend);
+    free(legend.calls);
+    return event;
+}
+
+struct message *cage_map_summary_event(const struct cage_map *cage_map)
+{
+    struct map_view view = map_view(cage_map->map);
+    struct map_legend legend = map_labels_legend(&cage_map->labels, &view);
+    struct message *event = event_map_summary(&cage_map->cage, &view, &legend);
+    free(legend.calls);
+    return event;
 }
 
 void points_of_call(struct map_point *points, const struct slice *slices, size_t n_slices,

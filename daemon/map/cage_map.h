@@ -2,7 +2,7 @@
  * thread at a time. */
 #pragma once
 #include "core/map/label_propagation.h"
-#include "daemon/dictionary/live_dictionary.h"
+#include "daemon/map/map_labels.h"
 
 struct cage_map {
     struct cage_id cage;
@@ -10,6 +10,7 @@ struct cage_map {
     struct store *store;
     struct live_dictionary *live; /* may be NULL */
     struct map *map;
+    struct map_labels labels;
     struct label_propagation *propagation;
     uint64_t named_generation;
 };
@@ -27,6 +28,7 @@ bool cage_map_step(struct cage_map *cage_map, const struct map_point *points, si
                    double oldest_s);
 
 struct message *cage_map_event(const struct cage_map *cage_map);
+struct message *cage_map_summary_event(const struct cage_map *cage_map);
 
 /* Writes a point for each slice of a call. */
 void points_of_call(struct map_point *points, const struct slice *slices, size_t n_slices,

@@ -8,7 +8,8 @@
 #include <string.h>
 
 static const double state_save_s = 30;
-static const double idle_check_s = 0.5; /* for expiry, and for newly named calls */
+static const double idle_check_s = 0.5; /* for expiry, and for changes of the dictionary */
+static const double min_summary_s = 1;  /* from one summary of a map to its next */
 /* Maps that are far behind need long last steps, and a stop must not wait for them all. */
 static const double max_closing_s = 2;
 
@@ -24,11 +25,14 @@ struct map_queue {
     struct handoff waiting; /* read under the lock */
     atomic_size_t n_waiting_points;
     _Atomic double waiting_since_s;
+    struct live_dictionary *_Atomic labelled_by;
 
     /* The stepping thread's own. Times of saving are those of the calls. */
     struct cage_map map;
     double stepped_at_s, latest_call_s, saved_s, snapshot_s;
     bool is_unsaved;
+    double summarised_at_s; /* on the steady clock */
+    bool is_summary_stale;
 
     pthread_mutex_t lock; /* other threads only try it */
     uint64_t n_skipped;
@@ -67,6 +71,19 @@ static void announce(struct map_queue *queue, bool has_new_calls, bool is_last)
         event_sink_publish(mapper->options.sink, event);
     else
         message_release(event);
+}
+
+/* A change that comes too soon after the last summary goes out at a later check. A batch has no
+ * subscribers, and prints every event, so it makes none. */
+static void summarise(struct map_queue *queue)
+{
+    const struct mapper_options *options = &queue->mapper->options;
+    if (!queue->is_summary_stale || !queue->is_open || options->threading == CALLERS_THREAD ||
+        queue->stepped_at_s < queue->summarised_at_s + min_summary_s)
+        return;
+    event_sink_publish(options->sink, cage_map_summary_event(&queue->map));
+    queue->summarised_at_s = queue->stepped_at_s;
+    queue->is_summary_stale = false;
 }
 
 /* Under the lock. NULL if none waits. */
@@ -110,12 +127,15 @@ static void step(struct map_queue *queue, bool is_last)
     double oldest_s = mapper->config.max_age_s > 0 ? now_s - mapper->config.max_age_s : -INFINITY;
     bool has_changed = cage_map_step(&queue->map, points, n, oldest_s);
     free(points);
+    has_changed |= map_labels_follow(&queue->map.labels, queue->map.map, queue->labelled_by, n > 0);
 
     queue->is_unsaved |= has_changed;
     bool is_awaited =
         atomic_exchange(&queue->wants_announcing, false) && map_view(queue->map.map).n;
     if (has_changed || is_awaited)
         announce(queue, n > 0, is_last);
+    queue->is_summary_stale |= has_changed || is_awaited;
+    summarise(queue);
     if (queue->is_unsaved && (is_last || fabs(now_s - queue->saved_s) >= state_save_s))
         save_state(queue, now_s);
 }
@@ -207,6 +227,9 @@ struct map_queue *mapper_open_queue(struct mapper *mapper, const struct cage_con
         queue->mapper = mapper;
         queue->map = cage_map_create(cage_id_of(cage->name, cage->host), preset, &mapper->config,
                                      mapper->options.store, live);
+        queue->map.labels.waits_for_store = mapper->options.threading == CALLERS_THREAD;
+        queue->labelled_by = live;
+        queue->summarised_at_s = -INFINITY;
         stored_map_resume(database, cage->name, preset, queue->map.map);
         pthread_mutex_init(&queue->lock, NULL);
         queue->next = mapper->queues;
@@ -215,6 +238,11 @@ struct map_queue *mapper_open_queue(struct mapper *mapper, const struct cage_con
     queue->is_open = queue->wants_announcing = true;
     worker_wake(mapper->worker);
     return queue;
+}
+
+void mapper_use_labels_of(struct map_queue *queue, struct live_dictionary *live)
+{
+    queue->labelled_by = live;
 }
 
 void mapper_close_queue(struct map_queue *queue)

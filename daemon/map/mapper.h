@@ -26,6 +26,9 @@ void mapper_destroy(struct mapper *mapper);
  * is opened again. `live` may be NULL. Failures stick to the database. One thread at a time. */
 struct map_queue *mapper_open_queue(struct mapper *mapper, const struct cage_config *cage,
                                     struct live_dictionary *live, struct database *database);
+/* For a cage whose dictionary is not always the one that it was opened with, as when it follows a
+ * hub's. `live` may be NULL. Any thread. */
+void mapper_use_labels_of(struct map_queue *queue, struct live_dictionary *live);
 /* Its map is no longer announced. */
 void mapper_close_queue(struct map_queue *queue);
 

@@ -6,6 +6,7 @@
 #include "daemon/store/maps.h"
 #include "daemon/store/patch_scan.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Names need only neighbours, so their steps can be longer than those of a map that is shown. */
@@ -68,15 +69,25 @@ static void save_map(struct map_feed *feed)
     message_release(event);
 }
 
+struct day_feed {
+    struct map_feed feed;
+    struct database *database;
+};
+
 static void feed_day(void *user, const struct stored_patch *call, bool begins_day,
                      bool begins_dictionary)
 {
-    struct map_feed *feed = user;
+    struct day_feed *days = user;
+    struct cage_map *map = &days->feed.map;
     if (begins_day)
-        save_map(feed);
-    if (begins_dictionary)
-        map_clear(feed->map.map);
-    map_feed_add(feed, call);
+        save_map(&days->feed);
+    if (begins_dictionary) {
+        map_clear(map->map);
+        char *id = stored_call_patch(days->database, call->call, &(struct patch){0});
+        snprintf(map->labels.dictionary, sizeof map->labels.dictionary, "%s", id ? id : "");
+        free(id);
+    }
+    map_feed_add(&days->feed, call);
 }
 
 bool map_each_day(struct store *store, const struct cage_config *cage,
@@ -85,14 +96,15 @@ bool map_each_day(struct store *store, const struct cage_config *cage,
     struct database *database = store_flush(store, error) ? store_read(store, error) : NULL;
     if (!database)
         return false;
-    struct map_feed feed = {
-        .map = cage_map_create(cage_id_of(cage->name, cage->host), (enum preset)cage->preset,
-                               config, store, NULL),
-        .step_slices = SHOWN_STEP_SLICES,
+    struct day_feed days = {
+        .feed.map = cage_map_create(cage_id_of(cage->name, cage->host), (enum preset)cage->preset,
+                                    config, store, NULL),
+        .feed.step_slices = SHOWN_STEP_SLICES,
+        .database = database,
     };
     stored_ends_of_days(database, cage->name, after_call, config->window_slices * SLICE_MS,
-                        feed_day, &feed);
-    save_map(&feed);
-    map_feed_free(&feed);
+                        feed_day, &days);
+    save_map(&days.feed);
+    map_feed_free(&days.feed);
     return database_finish(database, error);
 }

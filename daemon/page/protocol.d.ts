@@ -39,9 +39,22 @@ interface MapCall {
 interface MapEvent {
   type: "map";
   cage: string;
+  /** These three are absent from snapshots that older releases stored. */
+  time?: string | null;
+  dictionary?: string | null;
+  version?: number | null;
   first_slice: number;
   points: number[][];
   calls: MapCall[];
+}
+
+interface MapSummaryEvent {
+  type: "map_summary";
+  cage: string;
+  time: string | null;
+  dictionary: string | null;
+  version: number | null;
+  calls: { call: number; label: number | null; point: number[] }[];
 }
 
 interface Entry {
@@ -55,6 +68,7 @@ interface Entry {
 interface DictionaryEvent {
   type: "dictionary";
   seq?: number;
+  current?: boolean;
   dictionary: string;
   version: number;
   provisional: boolean;
@@ -128,6 +142,7 @@ type Message =
   | Correction
   | CallEvent
   | MapEvent
+  | MapSummaryEvent
   | DictionaryEvent
   | SpectrumEvent
   | { type: "hello"; host: string; store: string }

@@ -193,6 +193,7 @@ static void read_labelling(sqlite3_stmt *row, int *column, struct labelling *lab
     labelling->match.similarity = (float)row_number(row, (*column)++);
     labelling->match.outlier = sqlite3_column_int(row, (*column)++);
     labelling->rejected = sqlite3_column_int(row, (*column)++);
+    labelling->name[0] = '\0';
 }
 
 /* The list holds whole numbers and nulls. A JSON tree of it would take a third of an export's time.
