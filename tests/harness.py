@@ -150,6 +150,11 @@ def add_old_events(folder, count):
         )
 
 
+def is_change(event):
+    """Whether a dictionary event is news, and not the state that a subscription begins with."""
+    return not event.get("current")
+
+
 def unix_s(text):
     return datetime.fromisoformat(text.replace("Z", "+00:00")).timestamp()
 

@@ -3,7 +3,7 @@ import shutil
 from collections import Counter
 
 import pytest
-from harness import change_store, read_csv, settings, simulate, sql, squeakd
+from harness import change_store, is_change, read_csv, settings, simulate, sql, squeakd
 
 LIVE = """
 [cage a]
@@ -220,7 +220,7 @@ def test_edits_survive_relearning_and_restarts_and_freezing_holds(make_daemon, v
     daemon.stop()
 
     client = daemon.start().subscribe("call", "dictionary")
-    event = client.take(2, "dictionary")[-1]
+    event = client.take(2, "dictionary", where=is_change)[-1]
     validate(event)
     assert {entry["label"]: entry.get("name") for entry in event["entries"]}[first] == "<b>é</b>"
     announced = {call["label"] for call in client.all("call")}

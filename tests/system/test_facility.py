@@ -6,7 +6,18 @@ import zlib
 from collections import Counter, defaultdict
 
 import pytest
-from harness import ROOT, chirps, metrics, read_csv, simulate, sql, squeakd, until, write_wav
+from harness import (
+    ROOT,
+    chirps,
+    is_change,
+    metrics,
+    read_csv,
+    simulate,
+    sql,
+    squeakd,
+    until,
+    write_wav,
+)
 from released.observe import unpack_store
 
 CALLS = "SELECT time, onset_s, duration_ms, mean_hz, cells FROM calls JOIN patches USING (call)"
@@ -73,7 +84,7 @@ def test_three_hosts_give_a_type_one_label_and_keep_it_without_the_hub(join, tmp
     client = hosts[0].subscribe("dictionary")
     hub.command("dictionary", "name", "1", "trill")
     assert {"label": 1, "name": "trill"}.items() < min(
-        client.wait("dictionary")["entries"], key=lambda entry: entry["label"]
+        client.wait("dictionary", is_change)["entries"], key=lambda entry: entry["label"]
     ).items()
     [(dictionary,)] = sql(hub.state, "SELECT dictionary FROM dictionaries")
     hub.kill()

@@ -18,6 +18,7 @@ from harness import (
     change_store,
     chirps,
     dashboard,
+    is_change,
     read_csv,
     settings,
     sql,
@@ -295,7 +296,7 @@ def test_a_damaged_map_dictionary_or_example_costs_only_itself(make_daemon):
     change_store(daemon.state, "UPDATE patches SET cells = x'00' WHERE call = ?", call)
 
     client = daemon.start().subscribe()
-    learned = client.wait("dictionary")
+    learned = client.wait("dictionary", is_change)
     assert client.all("call")[0]["version"] == 1 and learned["version"] == version + 1
     assert all(c["to"] > label for c in learned["changes"] if c["change"] == "born")
     client.wait("map", lambda event: event["points"])
@@ -312,7 +313,8 @@ def test_labels_may_be_high(make_daemon):
     statement = "UPDATE versions SET body = ? WHERE version = ?"
     change_store(daemon.state, statement, zlib.compress(json.dumps(file).encode()), version)
 
-    label = daemon.start().subscribe("dictionary").wait("dictionary")["entries"][0]["label"]
+    learned = daemon.start().subscribe("dictionary").wait("dictionary", is_change)
+    label = learned["entries"][0]["label"]
     daemon.command("dictionary", "name", label, "high")
     daemon.stop()
     listing = squeakd("dictionary", "--from", daemon.state)
