@@ -9,8 +9,8 @@ static void add_labelling(cJSON *json, const struct labelling *labelling)
     cJSON_AddBoolToObject(json, "outlier", labelling->match.outlier);
     json_add_text(json, "dictionary", is_labelled ? labelling->dictionary : NULL);
     json_add_id(json, "version", (uint64_t)labelling->version);
-    if (labelling->name[0])
-        json_add_text(json, "name", labelling->name);
+    if (labelling->name[0] || labelling->spread_name[0])
+        json_add_text(json, "name", labelling->name[0] ? labelling->name : labelling->spread_name);
     if (labelling->rejected)
         cJSON_AddTrueToObject(json, "rejected");
 }

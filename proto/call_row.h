@@ -18,7 +18,8 @@ struct labelling {
     bool rejected;
     char dictionary[DICTIONARY_ID_BYTES]; /* empty if the cage has none */
     int version;
-    char name[TYPE_NAME_BYTES]; /* that a user gave to the type; empty in a stored call */
+    /* That a user gave to the type, and to an example. Both are empty in a stored call. */
+    char name[TYPE_NAME_BYTES], spread_name[TYPE_NAME_BYTES];
 };
 
 /* Where an overheard call belongs. */

@@ -13,12 +13,13 @@ enum {
     MAX_PROTOTYPES = 1000,
     MAX_NOTES = 20000,
     /* Parsing takes 80 bytes for each value, however short its text. */
-    MAX_VALUES = 5 * MAX_NOTES + 12 * MAX_PROTOTYPES + 4 * MAX_FILE_STEPS + 100,
+    MAX_VALUES = 5 * MAX_NOTES + (14 + 2 * MAX_TRAITS) * MAX_PROTOTYPES + 4 * MAX_FILE_STEPS + 100,
 };
 static const char format_name[] = "squeakd dictionary";
-/* A movement that is left out is 0. */
-static const char *const trait_names[N_TRAITS] = {"duration", "pitch",    "rises",
-                                                  "falls",    "turns_up", "jumps"};
+/* Shapings with more traits than these have them as one list. One that is left out is 0. */
+static const char *const trait_names[] = {"duration", "pitch",    "rises",
+                                          "falls",    "turns_up", "jumps"};
+static const double max_trait = 100;
 
 static cJSON *write_prototype(const struct dictionary *dictionary, size_t index)
 {
@@ -26,9 +27,18 @@ static cJSON *write_prototype(const struct dictionary *dictionary, size_t index)
     cJSON *json = cJSON_CreateObject();
     json_add_whole(json, "label", (uint64_t)dictionary->prototype_labels[index]);
     const float *traits = dictionary->prototypes.traits[index].values;
-    for (size_t i = 0; i < N_TRAITS; i++)
-        if (i < TRAIT_FIRST_MOVEMENT || traits[i] != 0)
+    size_t n_traits = shapings[dictionary->prototypes.shaping].n_traits;
+    if (n_traits > COUNT_OF(trait_names))
+        cJSON_AddItemToObject(json, "traits", cJSON_CreateFloatArray(traits, (int)n_traits));
+    for (size_t i = 0; n_traits <= COUNT_OF(trait_names) && i < COUNT_OF(trait_names); i++)
+        if (i <= TRAIT_PITCH || traits[i] != 0)
             cJSON_AddNumberToObject(json, trait_names[i], traits[i]);
+    const struct scope *scope = &dictionary->prototype_scopes[index];
+    if (scope->outlier_similarity > 0)
+        cJSON_AddNumberToObject(json, "outlier_similarity", scope->outlier_similarity);
+    if (scope->is_in_continuum)
+        cJSON_AddItemToObject(json, "centre",
+                              cJSON_CreateFloatArray(scope->centre.values, (int)n_traits));
     json_add_hex(json, "levels", dictionary->prototype_levels + index * dimensions, dimensions,
                  "0123456789abcdef");
     return json;
@@ -59,7 +69,7 @@ char *dictionary_file_write_with_steps(const struct dictionary *dictionary, enum
     json_add_whole(json, "format", FORMAT_VERSION);
     json_add_whole(json, "grid", (uint64_t)dictionary->grid_version);
     json_add_text(json, "preset", preset_names[preset]);
-    struct shaping_id shaping = shaping_ids[dictionary->prototypes.shaping];
+    struct shaping_kind shaping = shapings[dictionary->prototypes.shaping];
     json_add_text(json, "shaping", shaping.name);
     json_add_whole(json, "shaping_version", (uint64_t)shaping.version);
     json_add_text(json, "dictionary", dictionary->id);
@@ -73,6 +83,13 @@ char *dictionary_file_write_with_steps(const struct dictionary *dictionary, enum
         cJSON *entry = cJSON_CreateObject();
         json_add_whole(entry, "label", (uint64_t)dictionary->entries[i].label);
         json_add_whole(entry, "calls", dictionary->entries[i].n_calls);
+        if (dictionary->entries[i].standing != STANDING_UNKNOWN)
+            cJSON_AddBoolToObject(entry, "stands_apart",
+                                  dictionary->entries[i].standing == STANDING_APART);
+        if (dictionary->entries[i].parent)
+            json_add_whole(entry, "parted_from", (uint64_t)dictionary->entries[i].parent);
+        if (dictionary->entries[i].parted_time_s)
+            cJSON_AddNumberToObject(entry, "parted_time_s", dictionary->entries[i].parted_time_s);
         cJSON_AddItemToArray(entries, entry);
     }
     write_notes(cJSON_AddArrayToObject(json, "notes"), curation, dictionary->next_label);
@@ -90,16 +107,52 @@ char *dictionary_file_write(const struct dictionary *dictionary, enum preset pre
     return dictionary_file_write_with_steps(dictionary, preset, curation, NULL);
 }
 
+static void read_traits(struct fields *fields, const cJSON *json, const char *key, size_t n_traits,
+                        struct traits *traits)
+{
+    const cJSON *list = field_list(fields, json, key, (int)n_traits, (int)n_traits);
+    size_t i = 0;
+    const cJSON *item;
+    cJSON_ArrayForEach (item, list) {
+        bool is_valid = cJSON_IsNumber(item) && fabs(item->valuedouble) <= max_trait;
+        field_require(fields, key, is_valid);
+        traits->values[i++] = is_valid ? (float)item->valuedouble : 0;
+    }
+}
+
+static struct entry read_entry(struct fields *fields, const cJSON *json, int next_label)
+{
+    struct entry entry = {(int)field_number(fields, json, "label", 1, next_label - 1),
+                          (size_t)field_number(fields, json, "calls", 0, 1e9)};
+    if (json_field(json, "stands_apart"))
+        entry.standing = json_flag(json, "stands_apart") ? STANDING_APART : STANDING_CONTINUUM;
+    if (json_field(json, "parted_from"))
+        entry.parent = (int)field_number(fields, json, "parted_from", 1, next_label - 1);
+    if (json_field(json, "parted_time_s"))
+        entry.parted_time_s = field_number(fields, json, "parted_time_s", -1e11, 1e11);
+    return entry;
+}
+
 static void read_prototype(struct fields *fields, const cJSON *json, struct dictionary *dictionary,
                            size_t index)
 {
     int label = (int)field_number(fields, json, "label", 1, dictionary->next_label - 1);
     field_require(fields, "label", dictionary_entry(dictionary, label));
     dictionary->prototype_labels[index] = label;
-    for (size_t i = 0; i < N_TRAITS; i++)
-        if (i < TRAIT_FIRST_MOVEMENT || json_field(json, trait_names[i]))
-            dictionary->prototypes.traits[index].values[i] =
-                (float)field_number(fields, json, trait_names[i], -100, 100);
+    struct traits *traits = &dictionary->prototypes.traits[index];
+    size_t n_traits = shapings[dictionary->prototypes.shaping].n_traits;
+    if (n_traits > COUNT_OF(trait_names))
+        read_traits(fields, json, "traits", n_traits, traits);
+    for (size_t i = 0; n_traits <= COUNT_OF(trait_names) && i < COUNT_OF(trait_names); i++)
+        if (i <= TRAIT_PITCH || json_field(json, trait_names[i]))
+            traits->values[i] =
+                (float)field_number(fields, json, trait_names[i], -max_trait, max_trait);
+    struct scope *scope = &dictionary->prototype_scopes[index];
+    if (json_field(json, "outlier_similarity"))
+        scope->outlier_similarity = (float)field_number(fields, json, "outlier_similarity", 0, 1);
+    scope->is_in_continuum = json_field(json, "centre");
+    if (scope->is_in_continuum)
+        read_traits(fields, json, "centre", n_traits, &scope->centre);
     size_t dimensions = dictionary->prototypes.dimensions;
     uint8_t *levels = dictionary->prototype_levels + index * dimensions;
     field_require(fields, "levels",
@@ -145,8 +198,8 @@ static enum shaping read_shaping(struct fields *fields, const cJSON *json)
                          ? field_number(fields, json, "shaping_version", 1, 1e9)
                          : 1;
     enum shaping shaping = 0;
-    while (shaping < N_SHAPINGS && (strcmp(shaping_ids[shaping].name, name) != 0 ||
-                                    shaping_ids[shaping].version != version))
+    while (shaping < N_SHAPINGS &&
+           (strcmp(shapings[shaping].name, name) != 0 || shapings[shaping].version != version))
         shaping++;
     return shaping;
 }
@@ -172,8 +225,7 @@ static struct dictionary *read_dictionary(struct fields *fields, const cJSON *js
     const cJSON *item;
     cJSON_ArrayForEach (item, entries)
         dictionary->entries[dictionary->n_entries++] =
-            (struct entry){(int)field_number(fields, item, "label", 1, dictionary->next_label - 1),
-                           (size_t)field_number(fields, item, "calls", 0, 1e9)};
+            read_entry(fields, item, dictionary->next_label);
     size_t index = 0;
     cJSON_ArrayForEach (item, prototypes)
         read_prototype(fields, item, dictionary, index++);

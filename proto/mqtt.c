@@ -25,11 +25,14 @@ char *mqtt_progress_topic(const char *host)
 }
 
 char *mqtt_payload(const char *object, struct origin origin, const struct outbox_order *order,
-                   const void *packed_patch, size_t packed_bytes)
+                   const void *packed_patch, size_t packed_bytes, const struct texture *texture)
 {
     cJSON *envelope = cJSON_CreateObject();
-    if (packed_bytes)
+    if (packed_bytes) {
         json_add_hex(envelope, "patch", packed_patch, packed_bytes, "0123456789ABCDEF");
+        json_add_hex(envelope, "texture", (const void *)texture, sizeof *texture,
+                     "0123456789ABCDEF");
+    }
     json_add_text(envelope, "host", origin.host);
     json_add_text(envelope, "store", origin.store);
     if (order) {

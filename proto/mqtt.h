@@ -2,6 +2,7 @@
  * Texts that are returned are the caller's to free. */
 #pragma once
 #include "core/dictionary/dictionary.h"
+#include "core/signal/texture.h"
 #include "proto/cage_report.h"
 
 /* The ends of the topics that a hub publishes on, after squeakd/HUB/-/. */
@@ -20,9 +21,10 @@ struct outbox_order {
 };
 
 /* A message as it goes to the broker: the object, which is JSON, with its origin added, and with
- * its order unless that is NULL. A call also has its patch, as stored; others have no bytes. */
+ * its order unless that is NULL. A call also has its patch, as stored, and its texture; others have
+ * no bytes. */
 char *mqtt_payload(const char *object, struct origin origin, const struct outbox_order *order,
-                   const void *packed_patch, size_t packed_bytes);
+                   const void *packed_patch, size_t packed_bytes, const struct texture *texture);
 
 /* Both check what may come from anywhere. The origin's texts are borrowed from the JSON, and it
  * must be the host of the topic, since a broker's access rules are about topics. */

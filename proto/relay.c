@@ -158,6 +158,11 @@ static void read_call(struct fields *fields, const cJSON *json, struct relayed *
     field_number(fields, json, "duration_ms", 0.01, max_call_ms);
     relayed->packed_bytes =
         field_bytes(fields, json, "patch", relayed->packed_patch, sizeof relayed->packed_patch);
+    /* A host of an earlier release sends none. */
+    if (json_field(json, "texture"))
+        field_require(fields, "texture",
+                      field_bytes(fields, json, "texture", (uint8_t *)&relayed->texture,
+                                  sizeof relayed->texture) == sizeof relayed->texture);
     read_contour(fields, json, relayed);
 }
 

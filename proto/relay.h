@@ -47,6 +47,7 @@ struct relayed {
     };
     uint8_t packed_patch[2 * PATCH_CELLS]; /* a call's, as a zlib stream */
     size_t packed_bytes;
+    struct texture texture;
     void *owned; /* a call's contour, a recording's settings or a trial's metadata */
 };
 

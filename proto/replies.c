@@ -67,6 +67,8 @@ void reply_append_link(void *list, const struct lineage_link *link)
     json_add_text(json, "change", link->change);
     json_add_id(json, "from", (uint64_t)link->from_label);
     json_add_id(json, "to", (uint64_t)link->to_label);
+    if (!isnan(link->time_s))
+        json_add_time(json, "time", link->time_s);
 }
 
 void reply_add_snapshot(cJSON *reply, const struct map_snapshot *snapshot)

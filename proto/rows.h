@@ -71,4 +71,5 @@ struct activity_listened {
 struct lineage_link {
     int version, from_label, to_label;
     const char *change;
+    double time_s; /* since when the calls of a split have been apart; NaN if that is not known */
 };

@@ -126,14 +126,23 @@ static void add_entries(cJSON *json, const struct dictionary *dictionary,
             continue;
         struct type_curation type = curation_of_type(curation, labels[i]);
         size_t n_calls = 0;
+        enum standing standing = dictionary->entries[i].standing;
         for (size_t other = i; other < dictionary->n_entries; other++)
             if (labels[other] == type.label) {
                 n_calls += dictionary->entries[other].n_calls;
                 labels[other] = NO_LABEL;
+                if (dictionary->entries[other].standing != standing)
+                    standing = STANDING_UNKNOWN;
             }
         cJSON *item = json_append_object(entries);
         json_add_whole(item, "label", (uint64_t)type.label);
         json_add_whole(item, "calls", n_calls);
+        if (standing != STANDING_UNKNOWN)
+            cJSON_AddBoolToObject(item, "stands_apart", standing == STANDING_APART);
+        if (dictionary->entries[i].parent)
+            json_add_whole(item, "parted_from", (uint64_t)dictionary->entries[i].parent);
+        if (dictionary->entries[i].parted_time_s)
+            json_add_time(item, "parted_time", dictionary->entries[i].parted_time_s);
         add_included(item, curation, type.label);
         if (type.name[0])
             json_add_text(item, "name", type.name);
@@ -158,6 +167,8 @@ static void add_dictionary(cJSON *json, const struct dictionary *dictionary,
         json_add_text(item, "change", change_names[change->kind]);
         json_add_id(item, "from", (uint64_t)change->from);
         json_add_id(item, "to", (uint64_t)change->to);
+        if (change->time_s)
+            json_add_time(item, "time", change->time_s);
     }
 }
 

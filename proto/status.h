@@ -17,7 +17,6 @@ struct host_disk {
 /* A long job that a client has asked for. */
 enum job_stage {
     STAGE_LABELLING,
-    STAGE_SPREADING_NAMES,
     N_JOB_STAGES,
 };
 extern const char *const job_stage_names[N_JOB_STAGES];

@@ -131,7 +131,10 @@ def has_caught_up(folder):
            WHERE labelled_version IS NOT (
                SELECT max(version) FROM versions WHERE dictionary = own.dictionary)
            OR spread_examples IS NOT (
-               SELECT group_concat(call || ' ' || quote(example_name)) FROM labelled_calls
+               SELECT group_concat(call || ' ' || quote(example_name)) || coalesce((
+                   SELECT ';' || group_concat(label || '>' || announced_as) FROM types
+                   WHERE dictionary = own.dictionary AND label <> announced_as), '')
+               FROM labelled_calls
                WHERE dictionary = own.dictionary AND example_name NOT NULL)""",
     )
 

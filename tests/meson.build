@@ -14,6 +14,7 @@ unit_tests = {
   'clustering': core,
   'config': config,
   'detector': support,
+  'development': core,
   'dictionary': core,
   'input': support,
   'input_health': layers['capture'],

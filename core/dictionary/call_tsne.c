@@ -8,7 +8,8 @@
 
 #include <stdlib.h>
 
-place *call_tsne(const struct graph *graph)
+/* A 2-D position for each node. The caller frees the array. */
+static place *call_tsne(const struct graph *graph)
 {
     struct links links = {.n_points = graph->n,
                           .starts = graph->starts,
@@ -24,17 +25,12 @@ place *call_tsne(const struct graph *graph)
     return places;
 }
 
-static struct graph graph_by_method(const struct features *features, struct gram *gram,
-                                    const struct inliers *inliers,
+static struct graph graph_by_method(struct gram *gram, const struct inliers *inliers,
                                     const struct clustering_settings *settings)
 {
     enum coder coder = settings->method == METHOD_LASSO     ? CODER_LASSO
                        : settings->method == METHOD_PURSUIT ? CODER_PURSUIT
                                                             : CODER_COSINE;
-    if (coder == CODER_COSINE) {
-        gram_free(gram);
-        *gram = gram_of(features->vectors, features->n, features->dimensions);
-    }
     gram_keep(gram, inliers->calls, inliers->n);
     return graph_of(gram, coder, (float)settings->lambda);
 }
@@ -62,7 +58,7 @@ void call_tsne_lay_out(const struct features *features, const struct clustering_
     struct gram gram = features_gram(features);
     struct inliers inliers =
         inliers_find(features, &gram, settings->tau > 0 ? settings->tau : TAU_OF_NO_OUTLIERS);
-    struct graph graph = graph_by_method(features, &gram, &inliers, settings);
+    struct graph graph = graph_by_method(&gram, &inliers, settings);
     gram_free(&gram);
     /* In one dimension all calls are at one point, and in as many as there are calls none is near
      * another. */

@@ -3,10 +3,11 @@
  *
  * Outliers are set aside (inliers.h), each other call is coded by the rest (coding.h), and the
  * graph of those codes (graph.h) is cut by spectral clustering (spectral.h). Unlike in the paper,
- * the number of types can be found, by cutting too finely and merging (merging.h). */
+ * the number of types can be found: the graph is then cut where it comes apart (grouping.h), and a
+ * continuum of whistles is divided further (continuum.h). */
 #pragma once
+#include "core/dictionary/dictionary.h"
 #include "core/dictionary/memo.h"
-#include "core/dictionary/similarity.h"
 
 enum {
     MIN_SETTLED_CALLS = 500, /* types found in fewer distinct calls are provisional */
@@ -27,20 +28,28 @@ struct clustering_settings {
     double lambda; /* the LASSO's L1 penalty */
 };
 
-/* Types are made of pieces: compact groups, each described well by its mean. */
+struct found_type {
+    enum standing standing;
+    struct traits centre; /* of a part of a continuum */
+    /* The lower type that it parted from, or -1, and the call at which it did (development.h). */
+    int parent;
+    size_t first_call;
+};
+
 struct clustering {
-    size_t n_types, n_pieces;
-    int *pieces;       /* the piece of each call; -1 for an outlier */
-    int *piece_types;  /* the type of each piece; -1 for an empty one */
+    int *types; /* of each call; -1 for an outlier */
+    struct found_type *found;
+    size_t n_types, capacity;
     size_t n_distinct; /* calls, with copies counted once */
     /* The subspace similarity between the distinct inliers, and which call each node is. */
     struct graph graph;
     size_t *node_calls;
 };
 
-/* The previous version's labels, which bias merging so that types stay stable. */
+/* What the previous version makes of each call, which is favoured so that types stay stable. */
 struct prior {
-    const int *labels; /* one for each call */
+    const int *labels;
+    const int *groups; /* the same for all types that came from one group; 0 for an outlier */
     size_t n_distinct; /* calls that it was learned from */
 };
 
@@ -55,12 +64,14 @@ struct clustering cluster_calls_again(const struct features *features,
                                       const struct prior *prior, struct memo *memo,
                                       const uint64_t *ids);
 void clustering_free(struct clustering *clustering);
+/* Returns its number. */
+int clustering_add_type(struct clustering *clustering, struct found_type type);
 
 /* Each call's type, which the caller frees. An outlier joins the most similar centroid. Fills in
  * `centroids`, which the caller frees too. */
 int *clustering_types(const struct clustering *clustering, const struct features *features,
                       struct features *centroids);
 
-/* The paper's measure of quality: the harmonic mean of the cosine distances between centroids.
+/* The paper's measure of quality: the harmonic mean of 1 less the similarity between centroids.
  * NaN for fewer than two. */
 double centroid_distance(const struct features *centroids);

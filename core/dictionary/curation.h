@@ -9,7 +9,7 @@ enum {
 };
 
 enum action {
-    ACTION_NAME,    /* a label; or a call, as an example for label propagation */
+    ACTION_NAME,    /* a label; or a call, as an example (naming.h) */
     ACTION_MERGE,   /* a label into the target */
     ACTION_REJECT,  /* a label or a call */
     ACTION_ACCEPT,  /* a label or a call */

@@ -10,7 +10,8 @@ struct dictionary *dictionary_create(enum shaping shaping, size_t n_prototypes)
     struct dictionary *dictionary = NEW(struct dictionary);
     dictionary->references = 1;
     dictionary->prototypes = features_create(shaping, n_prototypes);
-    dictionary->prototype_levels = NEW_ARRAY(uint8_t, n_prototypes * shaping_dimensions(shaping));
+    dictionary->prototype_levels = NEW_ARRAY(uint8_t, n_prototypes * shapings[shaping].dimensions);
+    dictionary->prototype_scopes = NEW_ARRAY(struct scope, n_prototypes);
     dictionary->prototype_labels = NEW_ARRAY(int, n_prototypes);
     return dictionary;
 }
@@ -34,6 +35,7 @@ void dictionary_copy_prototype(struct dictionary *dictionary, size_t index,
     memcpy(dictionary->prototype_levels + index * dimensions,
            from->prototype_levels + from_index * dimensions, dimensions);
     dictionary->prototypes.traits[index] = from->prototypes.traits[from_index];
+    dictionary->prototype_scopes[index] = from->prototype_scopes[from_index];
     dictionary->prototype_labels[index] = label;
 }
 
@@ -60,18 +62,85 @@ void dictionary_release(struct dictionary *dictionary)
     features_free(&dictionary->prototypes);
     free(dictionary->prototype_levels);
     free(dictionary->prototype_labels);
+    free(dictionary->prototype_scopes);
     free(dictionary->entries);
     free(dictionary->changes);
     free(dictionary);
+}
+
+float dictionary_outlier_similarity(const struct dictionary *dictionary, size_t prototype)
+{
+    float own = dictionary->prototype_scopes[prototype].outlier_similarity;
+    return own > 0 ? own : dictionary->outlier_similarity;
+}
+
+static bool is_outlier(const struct dictionary *dictionary, size_t prototype, float similarity)
+{
+    return similarity < dictionary_outlier_similarity(dictionary, prototype);
+}
+
+static bool has_continuum(const struct dictionary *dictionary)
+{
+    for (size_t i = 0; i < dictionary->prototypes.n; i++)
+        if (dictionary->prototype_scopes[i].is_in_continuum)
+            return true;
+    return false;
+}
+
+/* Within half as much again as the distance at which a call is an outlier. */
+static bool nearly_fits(const struct dictionary *dictionary, size_t prototype, float similarity)
+{
+    float limit = dictionary_outlier_similarity(dictionary, prototype);
+    return similarity >= limit * sqrtf(limit);
+}
+
+/* A type that stands apart takes only the calls that nearly fit it, and the continuum takes the
+ * rest. Otherwise a rare type would gather all the odd calls on its side. */
+static size_t find_beside_continuum(const struct dictionary *dictionary, const float *vector,
+                                    const struct traits *traits, struct type_match *match)
+{
+    size_t nearest = 0, in_continuum = 0;
+    float max = -1, max_of_centre = -1, max_in_continuum = -1;
+    for (size_t i = 0; i < dictionary->prototypes.n; i++) {
+        const struct scope *scope = &dictionary->prototype_scopes[i];
+        float similarity = features_similarity(&dictionary->prototypes, i, vector, traits);
+        if (similarity > max &&
+            (scope->is_in_continuum || nearly_fits(dictionary, i, similarity))) {
+            max = similarity;
+            nearest = i;
+        }
+        float of_centre = scope->is_in_continuum ? traits_similarity(&scope->centre, traits) : -2;
+        if (of_centre > max_of_centre ||
+            (of_centre == max_of_centre && similarity > max_in_continuum)) {
+            max_of_centre = of_centre;
+            max_in_continuum = similarity;
+            in_continuum = i;
+        }
+    }
+    match->similarity = max;
+    match->outlier = is_outlier(dictionary, nearest, max);
+    return dictionary->prototype_scopes[nearest].is_in_continuum ? in_continuum : nearest;
+}
+
+size_t dictionary_prototype_of(const struct dictionary *dictionary, const float *vector,
+                               struct traits traits, struct type_match *match)
+{
+    size_t prototype;
+    if (has_continuum(dictionary)) {
+        prototype = find_beside_continuum(dictionary, vector, &traits, match);
+    } else {
+        prototype = features_nearest(&dictionary->prototypes, vector, traits, &match->similarity);
+        match->outlier = is_outlier(dictionary, prototype, match->similarity);
+    }
+    match->label = dictionary->prototype_labels[prototype];
+    return prototype;
 }
 
 struct type_match dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
                                           struct traits traits)
 {
     struct type_match match;
-    size_t nearest = features_nearest(&dictionary->prototypes, vector, traits, &match.similarity);
-    match.label = dictionary->prototype_labels[nearest];
-    match.outlier = match.similarity < dictionary->outlier_similarity;
+    dictionary_prototype_of(dictionary, vector, traits, &match);
     return match;
 }
 
@@ -97,6 +166,13 @@ void dictionary_sort_entries(struct dictionary *dictionary)
 {
     qsort(dictionary->entries, dictionary->n_entries, sizeof *dictionary->entries,
           by_descending_calls);
+}
+
+const struct entry *dictionary_parent(const struct dictionary *dictionary,
+                                      const struct entry *entry)
+{
+    /* A parent's label is the lower, so no line of descent is a circle. */
+    return entry->parent < entry->label ? dictionary_entry(dictionary, entry->parent) : NULL;
 }
 
 const struct entry *dictionary_entry(const struct dictionary *dictionary, int label)

@@ -13,9 +13,26 @@ enum {
     PROTOTYPE_LEVELS = 255, /* a prototype's largest value, once quantised */
 };
 
+enum standing {
+    STANDING_UNKNOWN, /* the types were asked for, by their number or by a user, and not found */
+    STANDING_APART,
+    STANDING_CONTINUUM, /* a part of one, whose borders are a convention */
+};
+
 struct entry {
     int label;
     size_t n_calls; /* in the training set */
+    enum standing standing;
+    int parent;           /* the syllable that it parted from as the bird developed, or NO_LABEL */
+    double parted_time_s; /* 0 if it is not known */
+};
+
+/* Which calls a prototype stands for. All zeros leave that to the dictionary. */
+struct scope {
+    float outlier_similarity; /* its own */
+    /* In a continuum, the most similar centre decides, and then the prototypes that have it. */
+    bool is_in_continuum;
+    struct traits centre;
 };
 
 enum change_kind {
@@ -31,6 +48,7 @@ struct change {
     int from, to;   /* NO_LABEL where there is none */
     bool to_is_new; /* `to` descends from `from`; otherwise it existed, and absorbs `from` */
     bool is_users;  /* a split that a user asked for */
+    double time_s;  /* since when the calls of a split have been apart; 0 if that is not known */
 };
 
 /* How far a dictionary's numbers have been used. None is ever used again for something else. */
@@ -46,7 +64,7 @@ struct dictionary {
     bool provisional; /* learned from fewer than MIN_SETTLED_CALLS distinct calls */
     int next_label;
     size_t n_distinct_calls;  /* in the training set, with copies counted once */
-    float outlier_similarity; /* a call less similar to every prototype is an outlier */
+    float outlier_similarity; /* a call less similar to its prototype is an outlier */
 
     struct entry *entries; /* the most used first */
     size_t n_entries;
@@ -58,6 +76,7 @@ struct dictionary {
     struct features prototypes;
     uint8_t *prototype_levels;
     int *prototype_labels;
+    struct scope *prototype_scopes;
 };
 
 struct type_match {
@@ -86,7 +105,16 @@ struct type_match dictionary_label(const struct dictionary *dictionary, const st
 struct type_match dictionary_label_vector(const struct dictionary *dictionary, const float *vector,
                                           struct traits traits);
 
+/* The prototype that gives such a call its label. */
+size_t dictionary_prototype_of(const struct dictionary *dictionary, const float *vector,
+                               struct traits traits, struct type_match *match);
+
+float dictionary_outlier_similarity(const struct dictionary *dictionary, size_t prototype);
+
 /* Puts the most used first. */
 void dictionary_sort_entries(struct dictionary *dictionary);
 /* NULL if the label is not in this version. */
 const struct entry *dictionary_entry(const struct dictionary *dictionary, int label);
+/* The entry that this one has parted from, or NULL. */
+const struct entry *dictionary_parent(const struct dictionary *dictionary,
+                                      const struct entry *entry);

@@ -5,26 +5,24 @@
 #include "core/dictionary/similarity.h"
 
 enum {
-    COMMON_ONE_IN = 10, /* see is_common */
-    MIN_COMMON_COPIES = 3,
+    MIN_TYPE_CALLS = 5,
 };
 
 struct inliers {
-    size_t n;          /* at least 1 */
-    size_t *calls;     /* ascending */
-    float *copies;     /* how many calls each stands for */
+    size_t n;      /* at least 1 */
+    size_t *calls; /* ascending */
+    /* How many calls each counts as. In a looped playback every sound has as many copies, and so
+     * counts once, unless it is a large share of all. */
+    float *weights;
+    /* The distance within which each has enough neighbours to make a type. */
+    float *spacings;
     int *nodes;        /* for every call, the inlier that stands for it, or -1 */
     size_t n_distinct; /* inliers and outliers */
 };
 
-/* Needs at least one call. With tau 0, a fixed share of the calls are the outliers: those least
- * similar to any other. */
+/* Needs at least one call. With tau 0, the outliers are chosen by their
+ * spacings. */
 struct inliers inliers_find(const struct features *features, const struct gram *gram, double tau);
+/* Of a call whose last such neighbour is this similar. */
+float spacing_of(enum shaping shaping, float similarity);
 void inliers_free(struct inliers *inliers);
-
-/* Whether the copies of one sound are so large a share of all calls that it can be a type, even
- * with no similar call. */
-static inline bool is_common(double n_copies, double n_calls)
-{
-    return n_copies >= MIN_COMMON_COPIES && n_copies >= n_calls / COMMON_ONE_IN;
-}

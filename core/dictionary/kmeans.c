@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 enum {
-    N_RUNS = 4,
     MAX_ITERATIONS = 50,
     SEED_TRIALS = 4, /* candidates for each centre, of which the best is kept */
 };
@@ -107,6 +106,8 @@ VECTORISED static void move_centres(struct kmeans_run *run)
 {
     float *counts = NEW_ARRAY(float, run->k);
     for (size_t i = 0; i < run->n; i++) {
+        if (run->groups[i] < 0)
+            continue;
         size_t group = (size_t)run->groups[i];
         float *centre = run->centres + group * run->dimensions;
         const float *point = run->points + i * run->dimensions;
@@ -130,33 +131,56 @@ static double run_lloyd(struct kmeans_run *run)
     return cost;
 }
 
-void kmeans(const float *points, size_t n, size_t dimensions, size_t k, int *groups)
+static struct kmeans_run run_create(struct points points, size_t k)
 {
-    assert(k > 0 && k <= n);
-    struct kmeans_run run = {.points = points,
-                             .n = n,
-                             .dimensions = dimensions,
+    assert(k > 0 && k <= points.n);
+    struct kmeans_run run = {.points = points.values,
+                             .n = points.n,
+                             .dimensions = points.dimensions,
                              .k = k,
-                             .squared_norms = NEW_ARRAY(float, n),
-                             .centres = NEW_ARRAY(float, k *dimensions),
-                             .products = NEW_ARRAY(float, n *k),
-                             .groups = NEW_ARRAY(int, n)};
-    for (size_t i = 0; i < n; i++)
-        run.squared_norms[i] =
-            vector_dot(points + i * dimensions, points + i * dimensions, dimensions);
+                             .squared_norms = NEW_ARRAY(float, points.n),
+                             .centres = NEW_ARRAY(float, k *points.dimensions),
+                             .products = NEW_ARRAY(float, points.n *k),
+                             .groups = NEW_ARRAY(int, points.n)};
+    for (size_t i = 0; i < run.n; i++) {
+        const float *point = run.points + i * run.dimensions;
+        run.squared_norms[i] = vector_dot(point, point, run.dimensions);
+    }
+    return run;
+}
 
+static void run_free(struct kmeans_run *run)
+{
+    free(run->squared_norms);
+    free(run->centres);
+    free(run->products);
+    free(run->groups);
+}
+
+double kmeans(struct points points, size_t k, int n_runs, int *groups)
+{
+    struct kmeans_run run = run_create(points, k);
     struct random random = {1};
     double min = INFINITY;
-    for (int attempt = 0; attempt < N_RUNS; attempt++) {
+    for (int attempt = 0; attempt < n_runs; attempt++) {
         seed_centres(&run, &random);
         double cost = run_lloyd(&run);
         if (cost < min) {
             min = cost;
-            memcpy(groups, run.groups, n * sizeof *groups);
+            memcpy(groups, run.groups, points.n * sizeof *groups);
         }
     }
-    free(run.squared_norms);
-    free(run.centres);
-    free(run.products);
-    free(run.groups);
+    run_free(&run);
+    return min;
+}
+
+double kmeans_refine(struct points points, size_t k, int *groups)
+{
+    struct kmeans_run run = run_create(points, k);
+    memcpy(run.groups, groups, points.n * sizeof *groups);
+    move_centres(&run);
+    double cost = run_lloyd(&run);
+    memcpy(groups, run.groups, points.n * sizeof *groups);
+    run_free(&run);
+    return cost;
 }

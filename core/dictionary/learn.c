@@ -1,7 +1,10 @@
 #include "core/dictionary/learn.h"
 
+#include "core/dictionary/development.h"
 #include "core/dictionary/held_types.h"
+#include "core/dictionary/inliers.h"
 #include "core/dictionary/lineage.h"
+#include "core/dictionary/outlier_limits.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 
@@ -9,8 +12,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Without this cap, a training set of near-identical calls would make any new call an outlier. */
-static const float max_outlier_similarity = 0.9F;
+/* Of all types together, which share them by their sizes. */
+static const double pieces_per_root_call = 1.5;
+static const double max_pieces = 64;
+static const double min_mean_piece_calls = 10;
 
 static struct type_match *label_all(const struct dictionary *dictionary,
                                     const struct training_set *training_set,
@@ -31,73 +36,158 @@ static struct type_match *label_all(const struct dictionary *dictionary,
     return matches;
 }
 
+/* See struct prior. The parts of all continua count as one group. */
+static int group_of(const struct dictionary *dictionary, struct type_match match)
+{
+    const struct entry *entry = match.outlier ? NULL : dictionary_entry(dictionary, match.label);
+    if (!entry)
+        return 0;
+    for (const struct entry *parent; (parent = dictionary_parent(dictionary, entry));)
+        entry = parent;
+    return entry->standing == STANDING_CONTINUUM ? dictionary->next_label : entry->label;
+}
+
 static struct clustering cluster_with_prior(const struct dictionary *previous,
                                             const struct type_match *previous_matches,
                                             const struct training_set *training_set,
                                             const struct features *features,
                                             const struct learning *learning)
 {
+    /* Another shaping has other groups, which this one should not be held to. */
+    bool has_prior =
+        previous && !learning->afresh && previous->prototypes.shaping == features->shaping;
     int *labels = NEW_ARRAY(int, features->n);
+    int *groups = NEW_ARRAY(int, features->n);
     uint64_t *ids = NEW_ARRAY(uint64_t, features->n);
     for (size_t i = 0; i < features->n; i++) {
         labels[i] = previous_matches[i].label;
+        groups[i] = has_prior ? group_of(previous, previous_matches[i]) : 0;
         ids[i] = training_set->calls[i]->id;
     }
-    struct prior own = {labels, previous ? previous->n_distinct_calls : 0};
-    const struct prior *prior = previous && !learning->afresh ? &own : NULL;
+    struct prior own = {labels, groups, has_prior ? previous->n_distinct_calls : 0};
+    const struct prior *prior = has_prior ? &own : NULL;
     struct clustering clustering =
         learning->memo
             ? cluster_calls_again(features, &learning->clustering, prior, learning->memo, ids)
             : cluster_calls(features, &learning->clustering, prior);
     free(ids);
+    free(groups);
     free(labels);
     return clustering;
 }
 
-/* Live calls are compared with prototypes and not with each other, so tau does not apply to them.
- * This is the threshold that makes as many of the training calls outliers. */
-static float outlier_similarity(const struct clustering *clustering,
-                                const struct type_match *matches, size_t n)
+struct aged_call {
+    double age_s;
+    size_t index;
+};
+
+static int by_age(const void *a, const void *b)
 {
-    float *similarities = NEW_ARRAY(float, n);
-    double n_outliers = 0;
-    for (size_t i = 0; i < n; i++) {
-        similarities[i] = matches[i].similarity;
-        n_outliers += clustering->pieces[i] < 0;
+    const struct aged_call *left = a;
+    const struct aged_call *right = b;
+    if (left->age_s != right->age_s)
+        return left->age_s < right->age_s ? -1 : 1;
+    return (left->index > right->index) - (left->index < right->index);
+}
+
+/* Only if all calls can be put in order. */
+static void follow_development(const struct training_set *training_set,
+                               const struct features *features, const struct learning *learning,
+                               struct clustering *clustering)
+{
+    struct aged_call *aged = NEW_ARRAY(struct aged_call, features->n);
+    size_t *order = NEW_ARRAY(size_t, features->n);
+    bool has_order = true;
+    for (size_t i = 0; i < features->n; i++) {
+        aged[i] = (struct aged_call){training_set->calls[i]->age_s, i};
+        has_order &= aged[i].age_s != 0;
     }
-    float similarity =
-        smaller(vector_quantile(similarities, n, n_outliers / (double)n), max_outlier_similarity);
-    free(similarities);
-    return similarity;
+    qsort(aged, features->n, sizeof *aged, by_age);
+    for (size_t i = 0; i < features->n; i++)
+        order[i] = aged[i].index;
+    if (has_order)
+        development_follow(features, order, &learning->clustering, clustering);
+    free(order);
+    free(aged);
+}
+
+/* With a given number of types, each is one piece, as in the paper. */
+static struct pieces cut_pieces(const struct features *features,
+                                const struct clustering *clustering, bool is_size_given)
+{
+    size_t *counts = NEW_ARRAY(size_t, clustering->n_types);
+    for (size_t call = 0; !is_size_given && call < features->n; call++)
+        if (clustering->types[call] >= 0)
+            counts[clustering->types[call]]++;
+    double n = (double)features->n;
+    double per_call =
+        fmin(fmin(pieces_per_root_call * sqrt(n), max_pieces) / n, 1 / min_mean_piece_calls);
+    for (size_t type = 0; type < clustering->n_types; type++)
+        counts[type] = size_max(1, (size_t)lround(per_call * (double)counts[type]));
+    /* A few odd calls get no prototype, so that they and their like stay outliers. */
+    struct pieces pieces =
+        pieces_cut(features, clustering->types, clustering->n_types, counts, MIN_TYPE_CALLS + 1);
+    free(counts);
+    return pieces;
+}
+
+static struct dictionary *make_prototypes(const struct features *features,
+                                          const struct clustering *clustering,
+                                          const struct pieces *pieces)
+{
+    struct features means = features_create(features->shaping, pieces->n);
+    features_average(features, pieces->of_calls, &means);
+    struct dictionary *dictionary = dictionary_create(features->shaping, pieces->n);
+    for (size_t piece = 0; piece < pieces->n; piece++) {
+        const struct found_type *type = &clustering->found[pieces->types[piece]];
+        dictionary_set_prototype(dictionary, piece, &means, piece, pieces->types[piece]);
+        dictionary->prototype_scopes[piece] = (struct scope){
+            .is_in_continuum = type->standing == STANDING_CONTINUUM, .centre = type->centre};
+    }
+    dictionary_apply_levels(dictionary);
+    double n_outliers = 0;
+    for (size_t call = 0; call < features->n; call++)
+        n_outliers += clustering->types[call] < 0;
+    outlier_limits_set(dictionary, features, pieces, n_outliers / (double)features->n);
+    features_free(&means);
+    return dictionary;
+}
+
+/* For each entry, whose types in the clustering are given. The caller frees them. */
+static struct parting *list_partings(const struct clustering *clustering, const int *types,
+                                     size_t n_entries, const struct training_set *training_set)
+{
+    struct parting *partings = NEW_ARRAY(struct parting, n_entries);
+    for (size_t entry = 0; entry < n_entries; entry++) {
+        partings[entry].parent = -1;
+        const struct found_type *found = types[entry] < 0 ? NULL : &clustering->found[types[entry]];
+        for (size_t parent = 0; found && found->parent >= 0 && parent < entry; parent++)
+            if (types[parent] == found->parent)
+                partings[entry] =
+                    (struct parting){(int)parent, training_set->calls[found->first_call]->time_s};
+    }
+    return partings;
 }
 
 static void assign_labels(struct dictionary *next, const struct dictionary *previous,
-                          const struct type_match *previous_matches,
-                          const struct type_match *matches, int *labels,
-                          struct training_set *training_set)
+                          const struct type_match *previous_matches, const struct parting *partings,
+                          const struct features *features, struct training_set *training_set)
 {
-    int *types = NEW_ARRAY(int, training_set->n);
-
+    struct type_match *matches = label_all(next, training_set, features);
+    int *entries = NEW_ARRAY(int, training_set->n);
     for (size_t i = 0; i < training_set->n; i++)
-        types[i] = matches[i].label;
-    lineage_trace(previous, previous_matches, types, training_set->n, next->n_entries, labels,
-                  next);
-
-    next->entries = NEW_ARRAY(struct entry, next->n_entries);
-    for (size_t type = 0; type < next->n_entries; type++)
-        next->entries[type].label = labels[type];
+        entries[i] = matches[i].label;
+    lineage_trace(previous, previous_matches, entries, training_set->n, partings, next);
     for (size_t i = 0; i < training_set->n; i++) {
-        next->entries[types[i]].n_calls++;
-        float similarity = matches[i].similarity;
-        training_set->calls[i]->match =
-            (struct type_match){.label = labels[types[i]],
-                                .similarity = similarity,
-                                .outlier = similarity < next->outlier_similarity};
+        next->entries[entries[i]].n_calls++;
+        matches[i].label = next->entries[entries[i]].label;
+        training_set->calls[i]->match = matches[i];
     }
-    dictionary_sort_entries(next);
     for (size_t i = 0; i < next->prototypes.n; i++)
-        next->prototype_labels[i] = labels[next->prototype_labels[i]];
-    free(types);
+        next->prototype_labels[i] = next->entries[next->prototype_labels[i]].label;
+    dictionary_sort_entries(next);
+    free(entries);
+    free(matches);
 }
 
 static int by_patch(const void *a, const void *b)
@@ -106,7 +196,8 @@ static int by_patch(const void *a, const void *b)
     const struct patch *right = &(*(struct training_call *const *)b)->patch;
     if (left->duration_ms != right->duration_ms)
         return left->duration_ms < right->duration_ms ? -1 : 1;
-    return memcmp(left->cells, right->cells, sizeof left->cells);
+    int order = memcmp(left->cells, right->cells, sizeof left->cells);
+    return order ? order : memcmp(&left->texture, &right->texture, sizeof left->texture);
 }
 
 static struct dictionary *learn(const char *id, const struct dictionary *previous,
@@ -118,27 +209,29 @@ static struct dictionary *learn(const char *id, const struct dictionary *previou
     bool is_comparable = previous && previous->grid_version == grid_version;
     struct clustering clustering = cluster_with_prior(
         is_comparable ? previous : NULL, previous_matches, training_set, &features, learning);
+    if (learning_follows_development(learning))
+        follow_development(training_set, &features, learning, &clustering);
 
-    struct features means = features_create(features.shaping, clustering.n_pieces);
-    features_average(&features, clustering.pieces, &means);
-    struct dictionary *next =
-        dictionary_create(features.shaping, means.n + (previous ? previous->prototypes.n : 0));
-    int *labels = held_types_keep(previous, is_comparable ? learning->curation : NULL,
-                                  previous_matches, features.n, &clustering, &means, next);
+    struct held_types held = held_types_find(previous, is_comparable ? learning->curation : NULL,
+                                             previous_matches, &features, &clustering);
+    struct pieces pieces = cut_pieces(&features, &clustering, learning->clustering.size);
+    struct dictionary *prototypes = make_prototypes(&features, &clustering, &pieces);
+    int *types;
+    struct dictionary *next = held_types_keep(&held, &pieces, prototypes, &types);
     next->grid_version = grid_version;
-    struct type_match *matches = label_all(next, training_set, &features);
     snprintf(next->id, sizeof next->id, "%s", id);
     next->version = 1 + (int)fmax(previous ? previous->version : 0, learning->issued.version);
     next->next_label = learning->issued.next_label;
     next->n_distinct_calls = clustering.n_distinct;
     next->provisional = clustering.n_distinct < MIN_SETTLED_CALLS;
-    next->outlier_similarity = outlier_similarity(&clustering, matches, training_set->n);
+    struct parting *partings = list_partings(&clustering, types, next->n_entries, training_set);
+    assign_labels(next, previous, previous_matches, partings, &features, training_set);
 
-    assign_labels(next, previous, previous_matches, matches, labels, training_set);
-
-    free(labels);
-    features_free(&means);
-    free(matches);
+    free(partings);
+    free(types);
+    dictionary_release(prototypes);
+    pieces_free(&pieces);
+    held_types_free(&held);
     free(previous_matches);
     clustering_free(&clustering);
     features_free(&features);

@@ -1,5 +1,6 @@
-/* Learns the next version of a dictionary: clusters the training set (cluster.h), takes each
- * piece's mean as a prototype, and carries labels over from the previous version (lineage.h). */
+/* Learns the next version of a dictionary: clusters the training set (cluster.h), follows song
+ * through time (development.h), takes the mean of each piece as a prototype (pieces.h), and carries
+ * labels over from the previous version (lineage.h). */
 #pragma once
 #include "core/dictionary/cluster.h"
 #include "core/dictionary/curation.h"
@@ -14,6 +15,11 @@ struct learning {
     const struct curation *curation; /* says which types are held; may be NULL */
     struct memo *memo; /* of this dictionary's last learning, which saves time; may be NULL */
 };
+
+static inline bool learning_follows_development(const struct learning *learning)
+{
+    return learning->shaping == SHAPING_SONG && !learning->clustering.size;
+}
 
 /* The training set has at least one call, all of one grid version; their matches are updated.
  * `previous` is NULL for the first version. The caller releases the result. */

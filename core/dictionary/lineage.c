@@ -27,8 +27,19 @@ static size_t shared(const struct overlap *overlap, size_t parent, size_t child)
     return overlap->shared[parent * overlap->n_children + child];
 }
 
+/* Whether the child is more partings away from its first ancestor than the entry is. */
+static bool is_later_generation(const struct parting *partings, size_t child,
+                                const struct dictionary *previous, const struct entry *entry)
+{
+    int ancestor = partings[child].parent;
+    while (ancestor >= 0 && (entry = dictionary_parent(previous, entry)))
+        ancestor = partings[ancestor].parent;
+    return ancestor >= 0;
+}
+
 static void count_calls(struct overlap *overlap, const struct dictionary *previous,
-                        const struct type_match *previous_matches, const int *types, size_t n_calls)
+                        const struct type_match *previous_matches, const int *types, size_t n_calls,
+                        const struct parting *partings)
 {
     for (size_t call = 0; call < n_calls; call++) {
         size_t child = (size_t)types[call];
@@ -38,7 +49,8 @@ static void count_calls(struct overlap *overlap, const struct dictionary *previo
             continue;
         size_t parent =
             (size_t)(dictionary_entry(previous, previous_matches[call].label) - previous->entries);
-        if (overlap->is_held_parent[parent] || overlap->is_held_child[child])
+        if (overlap->is_held_parent[parent] || overlap->is_held_child[child] ||
+            is_later_generation(partings, child, previous, &previous->entries[parent]))
             continue;
         overlap->parent_calls[parent]++;
         overlap->shared[parent * overlap->n_children + child]++;
@@ -97,8 +109,9 @@ static bool is_linked(const struct overlap *overlap, size_t parent, size_t child
 }
 
 static void record_changes(const struct overlap *overlap, const struct dictionary *previous,
-                           const int *labels, struct dictionary *next)
+                           const struct parting *partings, struct dictionary *next)
 {
+    const struct entry *children = next->entries;
     /* Each parent has at most one main child, and each child at most one main parent. */
     struct change *change = next->changes =
         NEW_ARRAY(struct change, overlap->n_parents + overlap->n_children);
@@ -111,23 +124,38 @@ static void record_changes(const struct overlap *overlap, const struct dictionar
             *change++ = (struct change){
                 .kind = CHANGE_RETIRED, .from = from, .to = NO_LABEL, .to_is_new = false};
         for (size_t child = 0; child < overlap->n_children; child++)
-            if (is_linked(overlap, parent, child) && labels[child] != from)
-                *change++ = (struct change){.kind = n_links > 1 ? CHANGE_SPLIT : CHANGE_MERGED,
-                                            .from = from,
-                                            .to = labels[child],
-                                            .to_is_new = labels[child] >= previous->next_label};
+            if (is_linked(overlap, parent, child) && children[child].label != from)
+                *change++ =
+                    (struct change){.kind = n_links > 1 ? CHANGE_SPLIT : CHANGE_MERGED,
+                                    .from = from,
+                                    .to = children[child].label,
+                                    .to_is_new = children[child].label >= previous->next_label};
     }
     for (size_t child = 0; child < overlap->n_children; child++)
         if (overlap->main_parent[child] < 0 && !overlap->is_held_child[child])
-            *change++ = (struct change){
-                .kind = CHANGE_BORN, .from = NO_LABEL, .to = labels[child], .to_is_new = true};
+            *change++ = (struct change){.kind = children[child].parent ? CHANGE_SPLIT : CHANGE_BORN,
+                                        .from = children[child].parent,
+                                        .to = children[child].label,
+                                        .to_is_new = true,
+                                        .time_s = partings[child].time_s};
     next->n_changes = (size_t)(change - next->changes);
 }
 
+/* The time that was first found stays, since the training set thins out with age. */
+static void note_parting(struct entry *child, int parent, double time_s,
+                         const struct dictionary *previous)
+{
+    const struct entry *before = previous ? dictionary_entry(previous, child->label) : NULL;
+    child->parent = parent;
+    child->parted_time_s = before && before->parent ? before->parted_time_s : time_s;
+}
+
 void lineage_trace(const struct dictionary *previous, const struct type_match *previous_matches,
-                   const int *types, size_t n_calls, size_t n_types, int *labels,
+                   const int *types, size_t n_calls, const struct parting *partings,
                    struct dictionary *next)
 {
+    struct entry *children = next->entries;
+    size_t n_types = next->n_entries;
     size_t n_parents = previous ? previous->n_entries : 0;
     struct overlap overlap = {.n_parents = n_parents,
                               .n_children = n_types,
@@ -139,22 +167,26 @@ void lineage_trace(const struct dictionary *previous, const struct type_match *p
                               .main_child = NEW_ARRAY(int, n_parents),
                               .main_parent = NEW_ARRAY(int, n_types)};
     for (size_t child = 0; previous && child < n_types; child++)
-        if (labels[child]) {
+        if (children[child].label) {
             overlap.is_held_child[child] = true;
-            overlap.is_held_parent[dictionary_entry(previous, labels[child]) - previous->entries] =
-                true;
+            overlap.is_held_parent[dictionary_entry(previous, children[child].label) -
+                                   previous->entries] = true;
         }
-    count_calls(&overlap, previous, previous_matches, types, n_calls);
+    count_calls(&overlap, previous, previous_matches, types, n_calls, partings);
     find_main_links(&overlap);
 
     if (next->next_label < (previous ? previous->next_label : 1))
         next->next_label = previous ? previous->next_label : 1;
     for (size_t child = 0; child < n_types; child++)
-        if (!labels[child])
-            labels[child] = previous && keeps_label(&overlap, child)
-                                ? previous->entries[overlap.main_parent[child]].label
-                                : next->next_label++;
-    record_changes(&overlap, previous, labels, next);
+        if (!children[child].label)
+            children[child].label = previous && keeps_label(&overlap, child)
+                                        ? previous->entries[overlap.main_parent[child]].label
+                                        : next->next_label++;
+    for (size_t child = 0; child < n_types; child++)
+        if (partings[child].parent >= 0)
+            note_parting(&children[child], children[partings[child].parent].label,
+                         partings[child].time_s, previous);
+    record_changes(&overlap, previous, partings, next);
     free(overlap.is_held_parent);
     free(overlap.is_held_child);
     free(overlap.shared);

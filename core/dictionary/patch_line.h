@@ -1,20 +1,15 @@
-/* A whistle's patch as a line: its pitch in each column, whatever its loudness there. */
+/* A whistle's patch as a line: its pitch in each column, whatever its loudness there. Released
+ * shapings rest on it. */
 #pragma once
+#include "core/signal/legs.h"
 #include "core/signal/patch.h"
 
-/* The ways in which papers tell whistles apart. */
-enum movement {
-    MOVEMENT_RISES,
-    MOVEMENT_FALLS,
-    MOVEMENT_TURNS_UP, /* rises after it has fallen */
-    MOVEMENT_JUMPS,
-    N_MOVEMENTS,
-};
+#define LINE_ROW_HZ 1500.0F /* as in the presets for adult rodents */
 
 struct patch_line {
+    struct note_point points[PATCH_COLUMNS]; /* of the columns that are not silent */
+    size_t n_points;
     float rows[PATCH_COLUMNS]; /* interpolated over silences */
-    /* Each is 0 or 1, and in between only for a movement that is near its limit. */
-    float movements[N_MOVEMENTS];
 };
 
 struct patch_line patch_line_of(const struct patch *patch);

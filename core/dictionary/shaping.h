@@ -1,44 +1,44 @@
 /* A shaping turns a patch into the unit vector and the traits by which calls are compared. */
 #pragma once
-#include "core/dictionary/patch_line.h"
+#include "core/signal/patch.h"
 
 /* Stored prototypes depend on their shaping, so one that has been released never changes, as
  * tests/unit/versions.c checks. To retune one, add a member with its name and the next version. */
 enum shaping {
-    SHAPING_WHISTLE,   /* its line, centred on its pitch and widened, so that thin lines overlap */
-    SHAPING_SONG,      /* smoothed, freed of the room's colouring, and cut off at its mean level */
-    SHAPING_PLAIN,     /* the paper's: cropped and stretched to 64 x 64 cells, with no traits */
-    SHAPING_WHISTLE_1, /* of its cells and not its line, with no movements */
-    SHAPING_SONG_1,    /* with its colouring */
-    SHAPING_PLAIN_1,   /* not cropped, and cut off at its mean level */
+    SHAPING_WHISTLE, /* whistle_shaping.h */
+    SHAPING_SONG,    /* song_shaping.h */
+    SHAPING_PLAIN,   /* paper_patch.h */
+    /* These are in earlier_shapings.h. */
+    SHAPING_WHISTLE_1,
+    SHAPING_SONG_1,
+    SHAPING_PLAIN_1,
+    SHAPING_WHISTLE_2,
+    SHAPING_SONG_2,
     N_SHAPINGS,
 };
 
-/* How dictionary files name a shaping. */
-struct shaping_id {
-    const char *name;
-    int version;
+enum {
+    SHAPED_COLUMNS = 16,
+    MAX_TRAITS = 22,
+    /* Every shaping that has traits begins with these, and the rest are its own. */
+    TRAIT_DURATION = 0,
+    TRAIT_PITCH = 1,
 };
-extern const struct shaping_id shaping_ids[N_SHAPINGS];
 
 /* What the vector leaves out, or tells too weakly. A difference of 1 lowers the similarity by 39%.
- * Only whistles have more than the first. */
-enum trait {
-    TRAIT_DURATION, /* from its logarithm */
-    TRAIT_PITCH,
-    TRAIT_FIRST_MOVEMENT,
-    N_TRAITS = TRAIT_FIRST_MOVEMENT + N_MOVEMENTS,
-};
-
+ * Those that a shaping does not use are 0. */
 struct traits {
-    float values[N_TRAITS];
+    float values[MAX_TRAITS];
 };
 
-size_t shaping_dimensions(enum shaping shaping);
+struct shaping_kind {
+    const char *name; /* with the version, as dictionary files have it */
+    int version;
+    size_t dimensions, n_traits;
+    struct traits (*shape)(const struct patch *patch, float *vector); /* not yet of unit length */
+    bool squares_cosine; /* since its vectors all overlap, and would leave little of the scale */
+};
+extern const struct shaping_kind shapings[N_SHAPINGS];
 
-/* Writes shaping_dimensions values to `vector`. */
+/* Writes the shaping's dimensions to `vector`. */
 struct traits shape_patch(enum shaping shaping, const struct patch *patch, float *vector);
-
-/* For two very similar calls. A thin line's patch differs at each playback, but its pitch and
- * duration hardly do. False for a shaping that is not for whistles. */
-bool whistles_are_copies(enum shaping shaping, struct traits a, struct traits b);

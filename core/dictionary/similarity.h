@@ -7,6 +7,7 @@
 #include "core/dictionary/gram.h"
 #include "core/dictionary/shaping.h"
 
+#include <math.h>
 #include <stdbool.h>
 
 /* Calls as unit vectors, none of whose values is negative. */
@@ -19,11 +20,27 @@ struct features {
 
 /* All zero. */
 struct features features_create(enum shaping shaping, size_t n);
+/* A copy of these calls. */
+struct features features_select(const struct features *features, const size_t *calls, size_t n);
 void features_free(struct features *features);
+
+/* Writes which calls are in the group, and returns how many. */
+size_t list_members(const int *groups, size_t n_calls, int group, size_t *members);
 
 static inline float *features_vector(const struct features *features, size_t index)
 {
     return features->vectors + index * features->dimensions;
+}
+
+float traits_similarity(const struct traits *a, const struct traits *b);
+/* Of a call to one of the features. */
+float features_similarity(const struct features *features, size_t index, const float *vector,
+                          const struct traits *traits);
+
+/* For alike calls, this is half of their squared distance. It is never 0. */
+static inline float distance_of(float similarity)
+{
+    return fmaxf(1e-3F, -logf(similarity + 1e-30F));
 }
 
 /* Which of the features, at least one, is most similar to this call, and how similar. */
@@ -39,6 +56,9 @@ struct gram features_gram(const struct features *features);
 /* Works out only the rows and columns of these calls. */
 void features_fill_gram(const struct features *features, const size_t *calls, size_t n_calls,
                         struct gram *gram);
+
+/* By their vectors and traits together; see kmeans.h. */
+void features_kmeans(const struct features *features, size_t k, int n_runs, int *groups);
 
 /* Adds the calls of each group to that group's entry in `means`, which start as zeros, and scales
  * the sums to means of unit length. A call whose group is negative is left out. */

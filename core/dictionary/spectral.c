@@ -141,7 +141,7 @@ void spectral_cluster(const struct graph *graph, size_t k, int *groups)
      * own. */
     for (size_t node = 0; node < graph->n; node++)
         vector_normalise(rows + node * k, k);
-    kmeans(rows, graph->n, k, k, groups);
+    kmeans((struct points){rows, graph->n, k}, k, USUAL_KMEANS_RUNS, groups);
     free(rows);
     free(eigenvalues);
 }

@@ -34,7 +34,7 @@ static struct members find_members(const struct dictionary *previous, int label,
         float *vector = features_vector(&members.features, n);
         struct traits traits = members.features.traits[n] =
             shape_patch(members.features.shaping, &training_set->calls[i]->patch, vector);
-        size_t nearest = features_nearest(&previous->prototypes, vector, traits, &(float){0});
+        size_t nearest = dictionary_prototype_of(previous, vector, traits, &(struct type_match){0});
         members.pieces[n] = 2 * (int)nearest;
         n += is_split(learning, previous->prototype_labels[nearest], label);
     }
@@ -101,9 +101,11 @@ static struct dictionary *divide_prototypes(const struct dictionary *previous, i
                  size_min(own[0] + own[1], smaller_part))
             dictionary_copy_prototype(next, n++, previous, i, first_label + (own[1] > own[0]));
         else
-            for (int part = 0; part < 2; part++)
+            for (int part = 0; part < 2; part++) {
+                next->prototype_scopes[n] = previous->prototype_scopes[i];
                 dictionary_set_prototype(next, n++, &means, 2 * i + (size_t)part,
                                          first_label + part);
+            }
     }
     next->prototypes.n = n;
     dictionary_apply_levels(next);
@@ -118,6 +120,13 @@ static struct change users_change(int from, int to)
         .kind = CHANGE_SPLIT, .from = from, .to = to, .to_is_new = true, .is_users = true};
 }
 
+/* Its calls are counted later. */
+static void keep_entry(struct dictionary *next, const struct entry *entry)
+{
+    next->entries[next->n_entries] = *entry;
+    next->entries[next->n_entries++].n_calls = 0;
+}
+
 static void list_types(struct dictionary *next, const struct dictionary *previous, int label,
                        const struct learning *learning)
 {
@@ -127,7 +136,7 @@ static void list_types(struct dictionary *next, const struct dictionary *previou
     for (size_t i = 0; i < previous->n_entries; i++) {
         int from = previous->entries[i].label;
         if (!is_split(learning, from, label))
-            next->entries[next->n_entries++].label = from;
+            keep_entry(next, &previous->entries[i]);
         else
             for (int part = 0; part < 2; part++)
                 next->changes[next->n_changes++] = users_change(from, first_label + part);
@@ -189,7 +198,7 @@ static struct dictionary *separate(const struct dictionary *previous, int learne
     next->entries = NEW_ARRAY(struct entry, previous->n_entries);
     for (size_t i = 0; i < previous->n_entries; i++)
         if (previous->entries[i].label != learned_label)
-            next->entries[next->n_entries++].label = previous->entries[i].label;
+            keep_entry(next, &previous->entries[i]);
     next->entries[next->n_entries++].label = new_label;
     next->changes = NEW_ARRAY(struct change, 1);
     next->changes[next->n_changes++] = users_change(learned_label, new_label);

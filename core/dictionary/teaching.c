@@ -1,6 +1,6 @@
 #include "core/dictionary/teaching.h"
 
-#include "core/dictionary/kmeans.h"
+#include "core/dictionary/pieces.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/random.h"
@@ -17,58 +17,31 @@ static const float margin = 0.1F; /* of similarity */
 static const double outlier_share = 0.01;
 static const float max_outlier_similarity = 0.9F;
 
-/* Writes each call's piece, and each piece's label. Returns how many there are. */
-static size_t divide_types(const struct training_set *calls, const struct features *features,
-                           int n_types, int *pieces, int *labels)
+/* A piece's type is its label, and type 0 has none. */
+static struct pieces divide_types(const struct training_set *calls, const struct features *features,
+                                  int n_types)
 {
-    size_t n_pieces = 0;
-    size_t dimensions = features->dimensions;
-    float *points = NEW_ARRAY(float, calls->n *dimensions);
-    size_t *members = NEW_ARRAY(size_t, calls->n);
-    int *groups = NEW_ARRAY(int, calls->n);
-    for (int label = 1; label <= n_types; label++) {
-        size_t n = 0;
-        for (size_t i = 0; i < calls->n; i++)
-            if (calls->calls[i]->match.label == label) {
-                memcpy(points + n * dimensions, features_vector(features, i),
-                       dimensions * sizeof *points);
-                members[n++] = i;
-            }
-        size_t k = size_min(MAX_PIECES, (n + CALLS_PER_PIECE - 1) / CALLS_PER_PIECE);
-        if (k)
-            kmeans(points, n, dimensions, k, groups);
-        for (size_t group = 0; group < k; group++) {
-            bool has_calls = false;
-            for (size_t i = 0; i < n; i++)
-                if ((size_t)groups[i] == group) {
-                    pieces[members[i]] = (int)n_pieces;
-                    has_calls = true;
-                }
-            labels[n_pieces] = label;
-            n_pieces += has_calls;
-        }
-    }
-    free(groups);
-    free(members);
-    free(points);
-    return n_pieces;
-}
-
-static float similarity_to(const struct features *prototypes, size_t index,
-                           const struct features *features, size_t call)
-{
-    struct features one = *prototypes;
-    one.n = 1;
-    one.vectors = features_vector(prototypes, index);
-    one.traits = prototypes->traits + index;
-    float similarity;
-    features_nearest(&one, features_vector(features, call), features->traits[call], &similarity);
-    return similarity;
+    int *labels = NEW_ARRAY(int, calls->n);
+    size_t *n_pieces = NEW_ARRAY(size_t, (size_t)n_types + 1);
+    for (size_t i = 0; i < calls->n; i++)
+        n_pieces[labels[i] = calls->calls[i]->match.label]++;
+    for (int label = 1; label <= n_types; label++)
+        n_pieces[label] =
+            size_min(MAX_PIECES, (n_pieces[label] + CALLS_PER_PIECE - 1) / CALLS_PER_PIECE);
+    struct pieces pieces = pieces_cut(features, labels, (size_t)n_types + 1, n_pieces, 1);
+    free(n_pieces);
+    free(labels);
+    return pieces;
 }
 
 /* Away from the call, for a negative rate. */
-static void move_towards(struct features *prototypes, size_t index, const float *vector, float rate)
+static void move_towards(struct features *prototypes, size_t index, const struct features *features,
+                         size_t call, float rate)
 {
+    const float *vector = features_vector(features, call);
+    float *traits = prototypes->traits[index].values;
+    for (size_t i = 0; i < MAX_TRAITS; i++)
+        traits[i] += rate * (features->traits[call].values[i] - traits[i]);
     float *prototype = features_vector(prototypes, index);
     for (size_t i = 0; i < prototypes->dimensions; i++)
         prototype[i] = positive_part(prototype[i] + rate * (vector[i] - prototype[i]));
@@ -89,7 +62,8 @@ static void refine(struct features *prototypes, const int *labels, const struct 
         float similarities[2] = {-1, -1};
         for (size_t index = 0; index < prototypes->n; index++) {
             bool is_own = labels[index] == calls->calls[call]->match.label;
-            float similarity = similarity_to(prototypes, index, features, call);
+            float similarity = features_similarity(
+                prototypes, index, features_vector(features, call), &features->traits[call]);
             if (similarity > similarities[is_own]) {
                 similarities[is_own] = similarity;
                 nearest[is_own] = index;
@@ -98,8 +72,8 @@ static void refine(struct features *prototypes, const int *labels, const struct 
         if (similarities[true] > similarities[false] + margin)
             continue;
         float rate = first_rate * (1 - (float)update / (float)n_updates);
-        move_towards(prototypes, nearest[true], features_vector(features, call), rate);
-        move_towards(prototypes, nearest[false], features_vector(features, call), -rate);
+        move_towards(prototypes, nearest[true], features, call, rate);
+        move_towards(prototypes, nearest[false], features, call, -rate);
     }
 }
 
@@ -125,16 +99,14 @@ struct dictionary *dictionary_teach(const struct training_set *calls, int n_type
                                     enum shaping shaping)
 {
     struct features features = training_set_features(calls, shaping);
-    int *pieces = NEW_ARRAY(int, calls->n);
-    int *labels = NEW_ARRAY(int, calls->n + 1);
-    struct features means =
-        features_create(shaping, divide_types(calls, &features, n_types, pieces, labels));
-    features_average(&features, pieces, &means);
-    refine(&means, labels, calls, &features);
+    struct pieces pieces = divide_types(calls, &features, n_types);
+    struct features means = features_create(shaping, pieces.n);
+    features_average(&features, pieces.of_calls, &means);
+    refine(&means, pieces.types, calls, &features);
 
     struct dictionary *dictionary = dictionary_create(shaping, means.n);
     for (size_t piece = 0; piece < means.n; piece++)
-        dictionary_set_prototype(dictionary, piece, &means, piece, labels[piece]);
+        dictionary_set_prototype(dictionary, piece, &means, piece, pieces.types[piece]);
     dictionary_apply_levels(dictionary);
     dictionary->version = 1;
     dictionary->grid_version = calls->calls[0]->patch.grid_version;
@@ -142,8 +114,7 @@ struct dictionary *dictionary_teach(const struct training_set *calls, int n_type
     dictionary->n_distinct_calls = calls->n;
     describe_calls(dictionary, calls, &features, n_types);
     features_free(&means);
-    free(labels);
-    free(pieces);
+    pieces_free(&pieces);
     features_free(&features);
     return dictionary;
 }

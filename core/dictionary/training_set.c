@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "core/random.h"
 
 #include <stdlib.h>
 
@@ -14,7 +15,33 @@ void training_set_add(struct training_set *training_set, struct training_call *c
     training_set->calls[training_set->n++] = call;
 }
 
-void training_set_trim(struct training_set *training_set, size_t max_calls)
+struct ticket {
+    uint64_t rank; /* the lowest is dropped first */
+    size_t place;
+};
+
+static int by_rank(const void *a, const void *b)
+{
+    const struct ticket *left = a;
+    const struct ticket *right = b;
+    if (left->rank != right->rank)
+        return left->rank < right->rank ? -1 : 1;
+    return (left->place > right->place) - (left->place < right->place);
+}
+
+/* A call of the past has a random rank that depends on its id alone. Those that remain are then an
+ * even sample of all, however often the set is trimmed (bottom-k sampling). */
+static struct ticket *rank_calls(const struct training_set *training_set, size_t n_past)
+{
+    struct ticket *tickets = NEW_ARRAY(struct ticket, training_set->n);
+    for (size_t i = 0; i < training_set->n; i++)
+        tickets[i] = (struct ticket){
+            i < n_past ? random_bits(&(struct random){training_set->calls[i]->id}) : UINT64_MAX, i};
+    qsort(tickets, training_set->n, sizeof *tickets, by_rank);
+    return tickets;
+}
+
+void training_set_trim(struct training_set *training_set, size_t max_calls, bool keeps_past)
 {
     size_t n_excess = size_less(training_set->n, max_calls);
     if (!n_excess)
@@ -28,18 +55,23 @@ void training_set_trim(struct training_set *training_set, size_t max_calls)
         n_labels += counts[training_set->calls[i]->match.label]++ == 0;
 
     size_t n_spared = (size_t)(reserved_share * (double)max_calls / n_labels);
-    size_t n_kept = 0;
-    for (size_t i = 0; i < training_set->n; i++) {
-        struct training_call *call = training_set->calls[i];
-        if (n_excess && counts[call->match.label] > n_spared) {
-            counts[call->match.label]--;
+    struct ticket *tickets =
+        rank_calls(training_set, keeps_past ? training_set->n - max_calls / 2 : 0);
+    for (size_t i = 0; n_excess && i < training_set->n; i++) {
+        struct training_call **call = &training_set->calls[tickets[i].place];
+        if (counts[(*call)->match.label] > n_spared) {
+            counts[(*call)->match.label]--;
             n_excess--;
-            free(call);
-        } else {
-            training_set->calls[n_kept++] = call;
+            free(*call);
+            *call = NULL;
         }
     }
+    size_t n_kept = 0;
+    for (size_t i = 0; i < training_set->n; i++)
+        if (training_set->calls[i])
+            training_set->calls[n_kept++] = training_set->calls[i];
     training_set->n = n_kept;
+    free(tickets);
     free(counts);
 }
 

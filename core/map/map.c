@@ -112,7 +112,7 @@ static void describe_call(const struct map *map, const struct map_point *points,
 {
     if (map->settings.has_plain_features)
         for (size_t i = 0; i < n; i++)
-            map_describe(map, &points[i], features[i]);
+            slice_features_plain(&points[i], map->settings.thin_ridges, features[i]);
     else if (map->settings.thin_ridges)
         slice_features_of_whistle(points, n, features);
     else
@@ -232,8 +232,6 @@ static void take_in(struct map *map, const struct map_point *points, size_t firs
     append(map, points, first, end);
     affinity_update(map->affinity);
     make_links(map, 0);
-    if (map->settings.has_no_layout)
-        return;
     seed_places(map, n_stayed);
     if (map->n < 2)
         return;
@@ -252,8 +250,6 @@ static void take_in(struct map *map, const struct map_point *points, size_t firs
 static size_t round_slices(const struct map *map)
 {
     size_t window = map->settings.window_slices;
-    if (map->settings.has_no_layout)
-        return window;
     return size_max(1, window / (map->n < window ? ROUNDS_PER_FIRST_WINDOW : ROUNDS_PER_WINDOW));
 }
 
@@ -341,17 +337,4 @@ const float *map_features(const struct map *map, size_t index)
 {
     assert(map->n_hidden + index < map->n);
     return features_of(map, map->n_hidden + index);
-}
-
-void map_describe(const struct map *map, const struct map_point *point,
-                  float features[MAP_FEATURES])
-{
-    slice_features_plain(point, map->settings.thin_ridges, features);
-}
-
-bool map_is_near(const struct map *map, size_t index, const float features[MAP_FEATURES])
-{
-    return !map->settings.has_plain_features ||
-           squared_distance(map_features(map, index), features) <=
-               affinity_of(map->affinity, slot_of(map, map->n_hidden + index)).squared_radius;
 }

@@ -10,9 +10,8 @@ struct map;
 struct map_settings {
     size_t window_slices;
     double perplexity;
-    int dimensions;     /* 2 or 3 */
-    bool thin_ridges;   /* the calls are whistles, and not syllables */
-    bool has_no_layout; /* only links, which cost far less */
+    int dimensions;   /* 2 or 3 */
+    bool thin_ridges; /* the calls are whistles, and not syllables */
     /* The paper's method: a slice knows nothing of its call, and is placed by itself.
      */
     bool has_plain_features;
@@ -57,11 +56,3 @@ void map_drop_links(struct map *map);
 
 /* The vector of the view's point `index`, in which its neighbours are found. */
 const float *map_features(const struct map *map, size_t index);
-
-/* The plain features of a point, for map_is_near. */
-void map_describe(const struct map *map, const struct map_point *point,
-                  float features[MAP_FEATURES]);
-
-/* Whether a point with these plain features could be a neighbour of the view's point `index`. In a
- * map of other features that depends on the rest of its call, so any could. */
-bool map_is_near(const struct map *map, size_t index, const float features[MAP_FEATURES]);

@@ -38,6 +38,8 @@ struct call *call_describe_along(const struct detector_config *config,
 
     struct picture picture = picture_draw(config, spectrogram, span, contour);
     call->patch = picture_to_patch(&picture, duration_ms);
+    if (config->kind == CALL_WHISTLE)
+        call->patch.texture = texture_of(spectrogram, span, contour);
     call->slices = picture_to_slices(&picture, duration_ms, &call->n_slices);
     picture_free(&picture);
     return call;

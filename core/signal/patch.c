@@ -6,10 +6,6 @@
 #include <assert.h>
 #include <stdlib.h>
 
-enum {
-    RIDGE_REACH_BINS = 4, /* kept on each side of a whistle's contour */
-};
-
 /* The cubic convolution kernel (Keys, 1981), with a = -0.5. */
 static float cubic(float distance)
 {
@@ -97,8 +93,7 @@ struct picture picture_draw(const struct detector_config *config,
         struct column column = spectrogram_column(spectrogram, span.first + i);
         size_t first = spectrogram->low_bin;
         size_t end = spectrogram->high_bin;
-        /* Of a whistle only the ridge is kept. Whether its harmonic or its echo is heard depends
-         * on where the animal sits, and must not decide its type. */
+        /* Of a whistle only the ridge is drawn. Its texture tells what sounds beside that. */
         if (config->kind == CALL_WHISTLE) {
             if (!contour->points[i].voiced)
                 continue;

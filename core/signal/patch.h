@@ -4,7 +4,7 @@
  * Both have GRID_ROWS rows, evenly spaced from grid_low_hz to grid_high_hz, and zero above what the
  * sample rate carries. A cell is the SNR in steps of PATCH_STEP_DB. */
 #pragma once
-#include "core/signal/contour.h"
+#include "core/signal/texture.h"
 
 enum {
     /* Raise it whenever the same sound would give another patch, as tests/unit/versions.c checks.
@@ -22,6 +22,7 @@ struct patch {
     uint8_t cells[PATCH_COLUMNS][GRID_ROWS]; /* stretched to the call's duration */
     float duration_ms;                       /* rounded as it is stored */
     int grid_version;                        /* the GRID_VERSION that drew it */
+    struct texture texture;
 };
 
 struct slice {

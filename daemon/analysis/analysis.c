@@ -98,16 +98,17 @@ static char *make_store_id(const struct analysis *analysis)
 }
 
 /* A dictionary is learned from all the files at the end. Files that are added later take its labels
- * as they are, unless it rested on too few calls. */
+ * as they are, unless it rested on too few calls, or is of song, which may have changed since. */
 static bool is_to_be_learned(const struct analysis *analysis, struct database *database,
                              struct live_dictionary *live)
 {
     const struct results *results = &analysis->results;
     struct dictionary *newest = live_dictionary_newest(live);
     struct training_pool pool = {live_dictionary_identity(live)->id, GRID_VERSION};
-    bool keeps_labels =
-        results->is_added_to && results->was_finished && newest &&
-        (!newest->provisional || !stored_unlearned_count(database, pool, INT64_MAX, 1));
+    bool is_song = preset_detectors[live_dictionary_identity(live)->preset].kind == CALL_SONG;
+    bool keeps_labels = results->is_added_to && results->was_finished && newest &&
+                        (!(newest->provisional || is_song) ||
+                         !stored_unlearned_count(database, pool, INT64_MAX, 1));
     dictionary_release(newest);
     return !keeps_labels && !live_dictionary_is_frozen(live) && !analysis->cage.import[0];
 }

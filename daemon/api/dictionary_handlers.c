@@ -69,8 +69,10 @@ bool handle_landscape(struct handling *handling)
     struct gallery gallery;
     if (!load_gallery(handling, &gallery))
         return false;
-    gallery_lay_out(&gallery, &handling->engine->config->dictionary, CODER_LASSO,
-                    reply_append_point, cJSON_AddArrayToObject(handling->reply, "points"));
+    struct learning learning = config_learning(&handling->engine->config->dictionary,
+                                               preset_detectors[gallery.identity->preset].kind);
+    gallery_lay_out(&gallery, &learning, reply_append_point,
+                    cJSON_AddArrayToObject(handling->reply, "points"));
     training_set_free(&gallery.training_set);
     return true;
 }

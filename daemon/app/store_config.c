@@ -20,23 +20,22 @@ static cJSON *stored_settings(struct database *database)
 }
 
 /* Whether a run kept maps or learned types does not bind a later command that is asked for them. */
-static bool is_inherited(const char *key, bool takes_map)
+static bool is_inherited(const char *key)
 {
     return (strncmp(key, "dictionary.", strlen("dictionary.")) == 0 ||
-            (takes_map && strncmp(key, "map.", strlen("map.")) == 0)) &&
+            strncmp(key, "map.", strlen("map.")) == 0) &&
            strcmp(strchr(key, '.'), ".enabled") != 0;
 }
 
 /* A setting that this release does not take is left out, or the store could never be read. */
-static struct config *load_over(const cJSON *settings, bool takes_map,
-                                struct config_sources sources, enum config_search search,
-                                struct error *error)
+static struct config *load_over(const cJSON *settings, struct config_sources sources,
+                                enum config_search search, struct error *error)
 {
     struct config *trial = config_create();
     struct paths inherited = {0};
     const cJSON *item;
     cJSON_ArrayForEach (item, settings) {
-        if (!item->string || !cJSON_IsString(item) || !is_inherited(item->string, takes_map))
+        if (!item->string || !cJSON_IsString(item) || !is_inherited(item->string))
             continue;
         char *assignment = memory_format("%s=%s", item->string, item->valuestring);
         if (config_assign(trial, assignment, &(struct error){""})) {
@@ -56,7 +55,7 @@ static struct config *load_over(const cJSON *settings, bool takes_map,
 
 struct config *config_load_for_store(const struct config_sources *sources,
                                      enum config_search search, const char *folder,
-                                     struct map_config *stored_map, struct error *error)
+                                     struct error *error)
 {
     struct config *own = folder ? NULL : config_load(sources, search, error);
     if (!folder && !own)
@@ -67,11 +66,7 @@ struct config *config_load_for_store(const struct config_sources *sources,
     database_close(database);
     config_destroy(own);
 
-    struct config *with_map = load_over(settings, true, *sources, search, error);
-    struct config *config = with_map ? load_over(settings, false, *sources, search, error) : NULL;
-    if (config && stored_map)
-        *stored_map = with_map->map;
-    config_destroy(with_map);
+    struct config *config = load_over(settings, *sources, search, error);
     cJSON_Delete(settings);
     return config;
 }

@@ -4,10 +4,7 @@
 #include "daemon/app/config_files.h"
 
 /* As config_load. A NULL folder is the configured state folder. One that holds no readable store
- * adds nothing, so that the command can say what is wrong with it.
- *
- * The store's map settings go only to `stored_map`, which may be NULL. In the configuration they
- * would also decide how far names spread, and so rename the calls of released stores. */
+ * adds nothing, so that the command can say what is wrong with it. */
 struct config *config_load_for_store(const struct config_sources *sources,
                                      enum config_search search, const char *folder,
-                                     struct map_config *stored_map, struct error *error);
+                                     struct error *error);

@@ -123,7 +123,7 @@ static enum exit_status ask_folder(const struct invocation *invocation, const ch
 {
     struct error error;
     struct config *config =
-        config_load_for_store(&invocation->config, CONFIG_IF_GIVEN, folder, NULL, &error);
+        config_load_for_store(&invocation->config, CONFIG_IF_GIVEN, folder, &error);
     *reply = config ? folder_answer(folder, config, lines, progress, &error) : NULL;
     enum exit_status status = !config  ? misconfigured(&error)
                               : *reply ? status_of_reply(*reply)

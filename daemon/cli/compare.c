@@ -31,7 +31,7 @@ static enum exit_status compare(const struct invocation *invocation)
         return wrong_call(invocation, "name a state folder, or the output of analyze");
     struct error error;
     struct config *config = config_load_for_store(&invocation->config, CONFIG_IF_GIVEN,
-                                                  invocation->arguments[0], NULL, &error);
+                                                  invocation->arguments[0], &error);
     if (!config)
         return misconfigured(&error);
     struct comparison_plan plan = {.settings = &config->dictionary,

@@ -40,7 +40,7 @@ static enum exit_status dashboard(const struct invocation *invocation)
         return print_link(invocation);
     struct error error;
     struct config *config = config_load_for_store(&invocation->config, CONFIG_IF_GIVEN,
-                                                  invocation->arguments[0], NULL, &error);
+                                                  invocation->arguments[0], &error);
     if (!config)
         return misconfigured(&error);
     bool is_well = folder_serve(invocation->arguments[0], config,

@@ -54,20 +54,34 @@ static cJSON *make_request(const struct verb *verb, const struct invocation *inv
     return request;
 }
 
+static void print_type(const cJSON *entry)
+{
+    const char *stands_apart = !json_field(entry, "stands_apart") ? ""
+                               : json_flag(entry, "stands_apart") ? "yes"
+                                                                  : "no";
+    printf("%7.0f%15.0f%14s  %s%s", json_number(entry, "label"), json_number(entry, "calls"),
+           stands_apart, text_or(entry, "name", ""),
+           json_flag(entry, "rejected") ? " (rejected)" : "");
+    if (json_field(entry, "parted_from"))
+        printf(" (parted from %.0f", json_number(entry, "parted_from"));
+    if (json_field(entry, "parted_time"))
+        printf(" on %.10s", text_or(entry, "parted_time", ""));
+    puts(json_field(entry, "parted_from") ? ")" : "");
+}
+
 static void print_types(const cJSON *dictionaries)
 {
     if (!cJSON_GetArraySize(dictionaries))
         log_info("There is no dictionary yet.");
     const cJSON *dictionary;
     cJSON_ArrayForEach (dictionary, dictionaries) {
-        printf("%s, version %.0f%s%s\n  label  sampled calls  name\n",
+        printf("%s, version %.0f%s%s\n  label  sampled calls  stands apart  name\n",
                text_or(dictionary, "dictionary", ""), json_number(dictionary, "version"),
                json_flag(dictionary, "provisional") ? ", provisional" : "",
                json_flag(dictionary, "frozen") ? ", frozen" : "");
         const cJSON *entry;
         cJSON_ArrayForEach (entry, json_field(dictionary, "entries"))
-            printf("%7.0f%15.0f  %s%s\n", json_number(entry, "label"), json_number(entry, "calls"),
-                   text_or(entry, "name", ""), json_flag(entry, "rejected") ? " (rejected)" : "");
+            print_type(entry);
     }
 }
 
@@ -134,22 +148,21 @@ const struct command dictionary_command = {
     .name = "dictionary",
     .arguments = "[ACTION]",
     .summary = "Show, edit or export a dictionary",
-    .details =
-        "Actions:\n"
-        "  show                      list the types (the default)\n"
-        "  name LABEL NAME\n"
-        "  merge LABEL INTO          treat two types as one\n"
-        "  split LABEL               divide a type in two\n"
-        "  reject LABEL              mark a type as noise; accept LABEL takes that back\n"
-        "  name-call CALL NAME       give an example, whose name spreads through the map\n"
-        "  relabel-call CALL LABEL\n"
-        "  reject-call CALL          and accept-call CALL\n"
-        "  undo                      take back the latest edit or correction\n"
-        "  redo                      make it again\n"
-        "  freeze                    stop learning; unfreeze goes on\n"
-        "  relabel-all               label old calls with the newest version, and spread names\n"
-        "  cancel                    stop that, as Ctrl-C does; what is done stays\n"
-        "  export                    print the dictionary as one file",
+    .details = "Actions:\n"
+               "  show                      list the types (the default)\n"
+               "  name LABEL NAME\n"
+               "  merge LABEL INTO          treat two types as one\n"
+               "  split LABEL               divide a type in two\n"
+               "  reject LABEL              mark a type as noise; accept LABEL takes that back\n"
+               "  name-call CALL NAME       give an example, whose name spreads to its like\n"
+               "  relabel-call CALL LABEL\n"
+               "  reject-call CALL          and accept-call CALL\n"
+               "  undo                      take back the latest edit or correction\n"
+               "  redo                      make it again\n"
+               "  freeze                    stop learning; unfreeze goes on\n"
+               "  relabel-all               label and name all old calls anew\n"
+               "  cancel                    stop that, as Ctrl-C does; what is done stays\n"
+               "  export                    print the dictionary as one file",
     .options = {{"dictionary", "NAME", "which one, by name or id, if there are several"},
                 {"from", "DIR", "work on this folder, and not through a running daemon"}},
     .run = dictionary};

@@ -75,9 +75,8 @@ static bool configure_parts(const struct invocation *invocation, struct study *s
     for (size_t i = 0; i < study->n_parts; i++) {
         const char *from = invocation->n_repeated ? invocation->repeated[i] : NULL;
         struct study_part *part = &study->parts[i];
-        part->config =
-            config_load_for_store(&invocation->config, from ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT,
-                                  from, &part->map, error);
+        part->config = config_load_for_store(
+            &invocation->config, from ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT, from, error);
         if (!part->config)
             return false;
         part->folder = from ? from : part->config->state_dir;

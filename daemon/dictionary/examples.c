@@ -52,23 +52,6 @@ void live_dictionary_load_examples(struct live_dictionary *live, struct database
     pthread_mutex_lock(&live->lock);
     free(live->examples.items);
     live->examples = stored;
-    live->examples_generation++;
-    live->revision++;
+    live_dictionary_publish(live, snapshot_create(live, live->snapshot->newest));
     pthread_mutex_unlock(&live->lock);
-}
-
-struct named_call *live_dictionary_examples(struct live_dictionary *live, uint64_t *generation,
-                                            size_t *count)
-{
-    if (*generation == live->examples_generation)
-        return NULL;
-    pthread_mutex_lock(&live->lock);
-    *generation = live->examples_generation;
-    struct named_call *usable = NEW_ARRAY(struct named_call, live->examples.n);
-    *count = 0;
-    for (size_t i = 0; i < live->examples.n; i++)
-        if (live->examples.items[i].patch.grid_version == GRID_VERSION)
-            usable[(*count)++] = live->examples.items[i];
-    pthread_mutex_unlock(&live->lock);
-    return usable;
 }

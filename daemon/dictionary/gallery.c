@@ -91,27 +91,29 @@ void gallery_describe(const struct gallery *gallery, struct database *database, 
     free(calls);
 }
 
-void gallery_lay_out(const struct gallery *gallery, const struct dictionary_config *config,
-                     enum coder coder, gallery_point_fn *visit, void *user)
+struct layout {
+    const struct training_set *shown;
+    gallery_point_fn *visit;
+    void *user;
+};
+
+static void pass_point(void *user, size_t call, const place position)
+{
+    const struct layout *layout = user;
+    layout->visit(layout->user, layout->shown->calls[call], position);
+}
+
+void gallery_lay_out(const struct gallery *gallery, const struct learning *learning,
+                     gallery_point_fn *visit, void *user)
 {
     size_t n = size_min(gallery->training_set.n, MAX_TSNE_CALLS);
     struct training_set shown = {
         .calls = NEW_ARRAY(struct training_call *, n), .n = n, .capacity = n};
     for (size_t i = 0; i < n; i++)
         shown.calls[i] = gallery->training_set.calls[i * gallery->training_set.n / n];
-    struct learning learning =
-        config_learning(config, preset_detectors[gallery->identity->preset].kind);
-    struct features features = training_set_features(&shown, learning.shaping);
-    struct gram gram = coder == CODER_COSINE ? gram_of(features.vectors, n, features.dimensions)
-                                             : features_gram(&features);
-    struct graph graph = graph_of(&gram, coder, (float)config->lambda);
-    place *places = n ? call_tsne(&graph) : NULL;
-
-    for (size_t i = 0; i < n; i++)
-        visit(user, shown.calls[i], places[i]);
-    free(places);
-    graph_free(&graph);
-    gram_free(&gram);
+    struct features features = training_set_features(&shown, learning->shaping);
+    call_tsne_lay_out(&features, &learning->clustering, pass_point,
+                      &(struct layout){&shown, visit, user});
     features_free(&features);
     free(shown.calls);
 }

@@ -13,8 +13,7 @@ struct gallery gallery_load(struct database *database, struct live_dictionary *l
 /* Adds each type's centroid and examples, the outliers, and the family tree. */
 void gallery_describe(const struct gallery *gallery, struct database *database, cJSON *reply);
 
-/* A t-SNE of up to 1,500 calls, from their subspace similarity or with CODER_COSINE their cosine.
- */
+/* A t-SNE of up to 1,500 calls, by call_tsne_lay_out. */
 typedef void gallery_point_fn(void *user, const struct training_call *call, const place position);
-void gallery_lay_out(const struct gallery *gallery, const struct dictionary_config *config,
-                     enum coder coder, gallery_point_fn *visit, void *user);
+void gallery_lay_out(const struct gallery *gallery, const struct learning *learning,
+                     gallery_point_fn *visit, void *user);

@@ -80,7 +80,8 @@ static bool load(struct learner *learner, const struct learner_queue *queue)
         struct training_call *call = training_set->calls[i];
         call->match.label = live_dictionary_label(queue->live, &call->patch).learned_label;
     }
-    training_set_trim(training_set, max_calls);
+    struct learning learning = learning_for(queue->live, &learner->config);
+    training_set_trim(training_set, max_calls, learning_follows_development(&learning));
     learner->loaded = queue;
     return training_set->n;
 }

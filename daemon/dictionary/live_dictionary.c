@@ -19,6 +19,8 @@ struct dictionary_snapshot *snapshot_create(const struct live_dictionary *live,
     snapshot->curation =
         curation_derive(history->edits, history->n_edits, history->changes, history->n_changes);
     snapshot->curation.frozen |= live->identity.imported;
+    snapshot->naming =
+        naming_create(newest, &snapshot->curation, live->examples.items, live->examples.n);
     return snapshot;
 }
 
@@ -35,6 +37,7 @@ static void snapshot_release(struct dictionary_snapshot *snapshot)
 {
     if (--snapshot->references)
         return;
+    naming_free(&snapshot->naming);
     dictionary_release(snapshot->newest);
     curation_free(&snapshot->curation);
     free(snapshot);
@@ -52,12 +55,8 @@ static void note_version(struct live_dictionary *live, const struct dictionary *
         raise_issued(live, (struct issued){version->version, version->next_label});
 }
 
-void live_dictionary_commit(struct live_dictionary *live, struct transaction *transaction,
-                            struct dictionary_snapshot *snapshot)
+void live_dictionary_publish(struct live_dictionary *live, struct dictionary_snapshot *snapshot)
 {
-    note_version(live, snapshot->newest);
-    transaction_add_curation(transaction, live->identity.id, &snapshot->curation, snapshot->newest);
-    store_save(live->store, transaction);
     struct dictionary_snapshot *older = atomic_exchange(&live->snapshot, snapshot);
     live->revision++;
     /* It is the writer that waits: a reader may have the old pointer, and no reference yet. */
@@ -66,11 +65,19 @@ void live_dictionary_commit(struct live_dictionary *live, struct transaction *tr
     snapshot_release(older);
 }
 
+void live_dictionary_commit(struct live_dictionary *live, struct transaction *transaction,
+                            struct dictionary_snapshot *snapshot)
+{
+    note_version(live, snapshot->newest);
+    transaction_add_curation(transaction, live->identity.id, &snapshot->curation, snapshot->newest);
+    store_save(live->store, transaction);
+    live_dictionary_publish(live, snapshot);
+}
+
 static void load_history(struct live_dictionary *live, struct database *database)
 {
     live->history = stored_history(database, live->identity.id);
     live->issued = stored_issued(database, live->identity.id);
-    live_dictionary_load_examples(live, database);
 }
 
 struct live_dictionary *live_dictionary_open(struct store *store, struct database *database,
@@ -87,6 +94,8 @@ struct live_dictionary *live_dictionary_open(struct store *store, struct databas
     note_version(live, newest);
     live->snapshot = snapshot_create(live, newest);
     dictionary_release(newest);
+    if (database)
+        live_dictionary_load_examples(live, database);
     return live;
 }
 
@@ -120,6 +129,14 @@ bool live_dictionary_is_frozen(struct live_dictionary *live)
     return is_frozen;
 }
 
+bool live_dictionary_has_examples(struct live_dictionary *live)
+{
+    struct dictionary_snapshot *snapshot = snapshot_take(live);
+    bool has_examples = snapshot->naming.examples.n;
+    snapshot_release(snapshot);
+    return has_examples;
+}
+
 uint64_t live_dictionary_revision(const struct live_dictionary *live)
 {
     return live->revision;
@@ -134,6 +151,9 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
         labelling.match = dictionary_label(snapshot->newest, patch);
     if (snapshot->newest && labelling.match.label != NO_LABEL) {
         struct type_curation type = curation_of_type(&snapshot->curation, labelling.match.label);
+        const char *spread_name = naming_name(&snapshot->naming, patch);
+        if (spread_name)
+            memcpy(labelling.spread_name, spread_name, sizeof labelling.spread_name);
         labelling.learned_label = labelling.match.label;
         labelling.match.label = type.label;
         labelling.rejected = type.rejected;

@@ -20,6 +20,7 @@ const struct dictionary_identity *live_dictionary_identity(const struct live_dic
 /* NULL before the first version. The caller releases it. */
 struct dictionary *live_dictionary_newest(struct live_dictionary *live);
 bool live_dictionary_is_frozen(struct live_dictionary *live);
+bool live_dictionary_has_examples(struct live_dictionary *live);
 /* Above 0, and higher after every change. */
 uint64_t live_dictionary_revision(const struct live_dictionary *live);
 

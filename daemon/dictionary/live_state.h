@@ -1,7 +1,7 @@
 /* The inside of a live dictionary, for the files of this folder that change one. */
 #pragma once
 
-#include "core/map/label_propagation.h"
+#include "core/dictionary/naming.h"
 #include "daemon/dictionary/live_dictionary.h"
 #include "daemon/store/edits.h"
 #include "proto/dictionary_file.h"
@@ -13,6 +13,7 @@ struct dictionary_snapshot {
     atomic_int references;
     struct dictionary *newest; /* NULL before the first version */
     struct curation curation;
+    struct naming naming;
 };
 
 struct examples {
@@ -34,7 +35,6 @@ struct live_dictionary {
     struct history history;
     struct issued issued;
     struct examples examples;
-    _Atomic uint64_t examples_generation;
 };
 
 /* The rest are called under the lock. */
@@ -42,6 +42,9 @@ struct live_dictionary {
 /* What this version and the present history amount to. */
 struct dictionary_snapshot *snapshot_create(const struct live_dictionary *live,
                                             struct dictionary *newest);
+
+/* Takes over the snapshot. */
+void live_dictionary_publish(struct live_dictionary *live, struct dictionary_snapshot *snapshot);
 
 /* Takes over both. It saves first, so that no call is stored with a label before that label is. */
 void live_dictionary_commit(struct live_dictionary *live, struct transaction *transaction,

@@ -75,7 +75,6 @@ static void start_workers(struct engine *engine, const struct mode_rules *rules)
         relabeller_create((struct relabeller_options){.store = engine->store,
                                                       .registry = engine->registry,
                                                       .calls_file = engine->calls_file,
-                                                      .map = &config->map,
                                                       .threading = rules->threading,
                                                       .cpu_share = rules->learner_cpu_share});
     if (config->dictionary.enabled && rules->learns_on_the_way)

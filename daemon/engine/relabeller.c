@@ -2,7 +2,6 @@
 
 #include "daemon/dictionary/examples.h"
 #include "daemon/dictionary/relabel.h"
-#include "daemon/map/stored_calls_map.h"
 #include "daemon/store/calls.h"
 #include "daemon/store/relabelling.h"
 #include "daemon/system/log.h"
@@ -28,8 +27,8 @@ struct relabeller {
 };
 
 struct work {
-    bool labels, names;
-    bool redoes_all; /* even the calls that the newest version has labelled */
+    bool labels; /* of the calls that an earlier version has labelled */
+    bool names;  /* and labels, of all calls */
 };
 
 static struct work work_due(struct database *database, const char *id,
@@ -54,40 +53,30 @@ bool relabelling_is_due(struct database *database)
     return is_due;
 }
 
-/* The examples are noted as they were before the spreading, so that a change meanwhile stays due.
- */
-static bool spread_names(const struct relabeller_options *options, struct database *database,
-                         struct live_dictionary *live, struct progress *progress,
-                         struct error *error)
+/* The examples are noted as they were before the work, so that a change meanwhile stays due. */
+static bool do_work(const struct relabeller_options *options, struct database *database,
+                    struct live_dictionary *live, struct work work, struct progress *progress,
+                    uint64_t *n_labelled, struct error *error)
 {
     const char *id = live_dictionary_identity(live)->id;
     char *examples = stored_examples_text(database, id);
     live_dictionary_load_examples(live, database);
-    bool is_done = !database_check(database, error) &&
-                   map_spread_names(options->store, live, options->map, progress, error);
-    if (is_done) {
+    progress_begin_stage(progress, job_stage_names[STAGE_LABELLING],
+                         stored_call_count(database, id));
+    enum relabelling_extent extent = !work.names ? RELABEL_OUTDATED
+                                     : stored_names_are_earlier(database, id)
+                                         ? RELABEL_ALL_BUT_KEEP_NAMES
+                                         : RELABEL_ALL;
+    bool is_done = calls_file_begin_change(options->calls_file, error) &&
+                   !database_check(database, error) &&
+                   relabel_calls(options->store, live, extent, progress, error);
+    *n_labelled = progress->done;
+    if (is_done && work.names) {
         struct transaction *transaction = transaction_create();
         transaction_note_names_spread(transaction, id, examples);
         store_save(options->store, transaction);
     }
     free(examples);
-    return is_done;
-}
-
-static bool do_work(const struct relabeller_options *options, struct database *database,
-                    struct live_dictionary *live, struct work work, struct progress *progress,
-                    uint64_t *n_labelled, struct error *error)
-{
-    uint64_t n_calls = stored_call_count(database, live_dictionary_identity(live)->id);
-    progress_begin_stage(progress, job_stage_names[STAGE_LABELLING], n_calls);
-    bool is_done =
-        calls_file_begin_change(options->calls_file, error) && !database_check(database, error) &&
-        (!work.labels || relabel_calls(options->store, live, work.redoes_all, progress, error));
-    *n_labelled = progress->done;
-    if (is_done && work.names) {
-        progress_begin_stage(progress, job_stage_names[STAGE_SPREADING_NAMES], n_calls);
-        is_done = spread_names(options, database, live, progress, error);
-    }
     calls_file_end_change(options->calls_file);
     return is_done && store_flush(options->store, error);
 }
@@ -191,12 +180,7 @@ bool relabeller_redo_all(struct relabeller *self, struct live_dictionary *live,
     struct database *database = store_read(self->options.store, error);
     if (!database)
         return false;
-    const char *id = live_dictionary_identity(live)->id;
-    char *examples = stored_examples_text(database, id);
-    struct work work = {.labels = true,
-                        .names = examples || stored_names_are_behind(database, id),
-                        .redoes_all = true};
-    free(examples);
+    struct work work = {.labels = true, .names = true};
     bool is_done = do_work(&self->options, database, live, work, progress, n_calls, error);
     database_close(database);
     return is_done;

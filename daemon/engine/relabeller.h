@@ -13,7 +13,6 @@ struct relabeller_options {
     struct store *store;
     struct dictionary_registry *registry;
     struct calls_file *calls_file; /* may be NULL */
-    const struct map_config *map;
     enum threading threading; /* without a thread of its own, it works only when it is asked to */
     double cpu_share;         /* of one core, which it keeps to by resting */
 };

@@ -99,6 +99,7 @@ static bool unpack_patch(const struct relayed *relayed, struct patch *patch, str
 {
     patch->duration_ms = (float)relayed->call.measures.values[MEASURE_DURATION_MS];
     patch->grid_version = GRID_VERSION; /* a host of another is not admitted */
+    patch->texture = relayed->texture;
     return unpack_exactly(relayed->packed_patch, relayed->packed_bytes, patch->cells,
                           PATCH_CELLS) ||
            error_set(error, "its patch is damaged");

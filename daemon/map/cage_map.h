@@ -1,29 +1,22 @@
-/* One cage's map, with the names that spread through it and its place in the store. Use from one
+/* One cage's map, with its labels and its place in the store. Use from one
  * thread at a time. */
 #pragma once
-#include "core/map/label_propagation.h"
 #include "daemon/map/map_labels.h"
 
 struct cage_map {
     struct cage_id cage;
     enum preset preset;
     struct store *store;
-    struct live_dictionary *live; /* may be NULL */
     struct map *map;
     struct map_labels labels;
-    struct label_propagation *propagation;
-    uint64_t named_generation;
 };
 
 /* With an empty map. */
-/* That of a cage with no name is never shown, and only spreads names. */
 struct cage_map cage_map_create(struct cage_id cage, enum preset preset,
-                                const struct map_config *config, struct store *store,
-                                struct live_dictionary *live);
+                                const struct map_config *config, struct store *store);
 void cage_map_free(struct cage_map *cage_map);
 
-/* Takes a step as map_step does, spreads names and saves those. Returns whether anything changed.
- */
+/* As map_step. */
 bool cage_map_step(struct cage_map *cage_map, const struct map_point *points, size_t n,
                    double oldest_s);
 

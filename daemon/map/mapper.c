@@ -25,7 +25,7 @@ struct map_queue {
     struct handoff waiting; /* read under the lock */
     atomic_size_t n_waiting_points;
     _Atomic double waiting_since_s;
-    struct live_dictionary *_Atomic labelled_by;
+    struct live_dictionary *opened_with, *_Atomic labelled_by;
 
     /* The stepping thread's own. Times of saving are those of the calls. */
     struct cage_map map;
@@ -220,15 +220,15 @@ struct map_queue *mapper_open_queue(struct mapper *mapper, const struct cage_con
     enum preset preset = (enum preset)cage->preset;
     struct map_queue *queue = mapper->queues;
     while (queue && (strcmp(queue->map.cage.name, cage->name) != 0 || queue->map.preset != preset ||
-                     queue->map.live != live))
+                     queue->opened_with != live))
         queue = queue->next;
     if (!queue) {
         queue = NEW(struct map_queue);
         queue->mapper = mapper;
         queue->map = cage_map_create(cage_id_of(cage->name, cage->host), preset, &mapper->config,
-                                     mapper->options.store, live);
+                                     mapper->options.store);
         queue->map.labels.waits_for_store = mapper->options.threading == CALLERS_THREAD;
-        queue->labelled_by = live;
+        queue->labelled_by = queue->opened_with = live;
         queue->summarised_at_s = -INFINITY;
         stored_map_resume(database, cage->name, preset, queue->map.map);
         pthread_mutex_init(&queue->lock, NULL);

@@ -1,58 +1,10 @@
 #include "daemon/map/stored_calls_map.h"
 
-#include "daemon/dictionary/examples.h"
 #include "daemon/map/map_feed.h"
-#include "daemon/store/calls.h"
 #include "daemon/store/maps.h"
-#include "daemon/store/patch_scan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-/* Names need only neighbours, so their steps can be longer than those of a map that is shown. */
-enum {
-    NAMING_STEP_SLICES = 200,
-};
-
-static bool has_named_calls(struct live_dictionary *live)
-{
-    size_t count = 0;
-    free(live_dictionary_examples(live, &(uint64_t){0}, &count));
-    return count;
-}
-
-static void clear_page(void *user, const struct stored_patch *page, size_t count)
-{
-    const struct map_feed *feed = user;
-    struct transaction *transaction = transaction_create();
-    transaction_clear_spread_names(transaction, live_dictionary_identity(feed->map.live)->id,
-                                   page[0].call, page[count - 1].call);
-    store_save(feed->map.store, transaction);
-}
-
-static void rename_page(void *user, const struct stored_patch *page, size_t count)
-{
-    clear_page(user, page, count);
-    for (size_t i = 0; i < count; i++)
-        map_feed_add(user, &page[i]);
-}
-
-bool map_spread_names(struct store *store, struct live_dictionary *live,
-                      const struct map_config *config, struct progress *progress,
-                      struct error *error)
-{
-    const struct dictionary_identity *identity = live_dictionary_identity(live);
-    struct map_feed feed = {
-        .map = cage_map_create(cage_id_of("", ""), identity->preset, config, store, live),
-        .step_slices = NAMING_STEP_SLICES,
-    };
-    bool is_done = patch_scan(
-        store, (struct patch_query){.dictionary = identity->id, .grid_version = GRID_VERSION},
-        has_named_calls(live) ? rename_page : clear_page, &feed, progress, error);
-    map_feed_step(&feed);
-    map_feed_free(&feed);
-    return is_done;
-}
 
 static void save_map(struct map_feed *feed)
 {
@@ -98,7 +50,7 @@ bool map_each_day(struct store *store, const struct cage_config *cage,
         return false;
     struct day_feed days = {
         .feed.map = cage_map_create(cage_id_of(cage->name, cage->host), (enum preset)cage->preset,
-                                    config, store, NULL),
+                                    config, store),
         .feed.step_slices = SHOWN_STEP_SLICES,
         .database = database,
     };

@@ -72,7 +72,7 @@ static bool send_item(void *user, const struct outbox_item *item)
     struct outbox_sender *sender = sending->sender;
     char *text = mqtt_payload(item->json, sender->origin,
                               &(struct outbox_order){item->position, sender->sent},
-                              item->packed_patch, item->packed_bytes);
+                              item->packed_patch, item->packed_bytes, &item->texture);
     int id = sending->publish(sending->user, item->cage, item->type, text);
     free(text);
     if (!id)

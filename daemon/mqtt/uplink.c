@@ -95,7 +95,7 @@ static void publish_status(struct uplink *uplink)
 
 static void publish_event(struct uplink *uplink, const struct message *event)
 {
-    char *text = mqtt_payload(event->text, uplink->outbox.origin, NULL, NULL, 0);
+    char *text = mqtt_payload(event->text, uplink->outbox.origin, NULL, NULL, 0, NULL);
     broker_publish(uplink->broker, event->cage.name, topic_names[event->topic], text,
                    event->topic == TOPIC_HEALTH ? DELIVER_AND_RETAIN : DELIVER_IF_IDLE);
     free(text);

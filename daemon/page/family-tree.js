@@ -33,12 +33,12 @@ export function familyTree(lineage, { dictionary, version }) {
   const lifeOf = (label) => {
     const born = lineage.find(({ to }) => to === label)?.version ?? 1;
     const last = lineage.findLast(({ from }) => from === label);
-    // A type that only shed a small part has a single link for that split, and lives on.
-    const links = lineage.filter(
-      (change) => change.from === label && change.version === last?.version,
-    );
-    const hasEnded = last && (last.change !== "split" || links.length > 1);
-    return [born, hasEnded ? last.version - 0.5 : version + 0.4];
+    // A type that only shed a small part lives on, and so does one that keeps a pupil's early calls.
+    const hasEnded =
+      last && (last.change !== "split" || entryOf(dictionary, label)?.label !== label);
+    // In a result of files, a parent is born in the version in which its children part from it.
+    const hasParted = lineage.some(({ from, version: own }) => from === label && own === born);
+    return [hasParted ? born - 0.5 : born, hasEnded ? last.version - 0.5 : version + 0.4];
   };
   /** @param {number} label */
   const format = (label) =>
@@ -47,7 +47,7 @@ export function familyTree(lineage, { dictionary, version }) {
     "Family tree of the types",
     {
       title: "version",
-      scale: d3.scaleLinear().domain([0.7, version + 0.5]),
+      scale: d3.scaleLinear().domain([0.4, version + 0.5]),
       ticks: d3.range(1, version + 1, Math.ceil(version / 8)),
       format: String,
     },

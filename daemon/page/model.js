@@ -161,3 +161,18 @@ export const callChip = ({ dictionary, label, name }) =>
   name
     ? chip(typeColour(dictionary, label), `${label ?? ""} ${name}`.trim())
     : typeChip(dictionary, label);
+
+/**
+ * How a type lies among the others, in a few phrases.
+ * @param {Entry} [entry]
+ */
+export function typeStanding(entry) {
+  const phrases = [];
+  if (entry?.stands_apart !== undefined)
+    phrases.push(entry.stands_apart ? "stands apart" : "part of a continuum");
+  if (entry?.parted_from) {
+    const date = entry.parted_time ? ` on ${new Date(entry.parted_time).toLocaleDateString()}` : "";
+    phrases.push(`parted from ${entry.parted_from}${date}`);
+  }
+  return phrases;
+}

@@ -61,6 +61,9 @@ interface Entry {
   label: number;
   includes?: number[];
   calls: number;
+  stands_apart?: boolean;
+  parted_from?: number;
+  parted_time?: string;
   name?: string;
   rejected?: boolean;
 }
@@ -179,6 +182,7 @@ interface Change {
   change: string;
   from: number | null;
   to: number | null;
+  time?: string;
 }
 
 interface Gallery {

@@ -14,9 +14,13 @@ function describeLearning(set) {
     spectral: "spectral clustering",
     kmeans: "k-means",
   };
+  const described =
+    set["dictionary.patches"] === "plain"
+      ? "spectrograms"
+      : "spectrograms or, for whistles, the traits measured from those";
   return (
-    `a dictionary learned by ${names[method]} of their ${set["dictionary.patches"] === "plain" ? "" : "aligned "}spectrograms. ` +
-    `The number of types was ${size === "auto" ? "chosen from the data" : `set to ${size}`}, and the similarity below which a call was an outlier was ${tau === "auto" ? "chosen from the data" : `set to ${tau}`}`
+    `a dictionary learned by ${names[method]} of their ${described}. ` +
+    `The number of types was ${size === "auto" ? "chosen from the data, with any continuum of whistles divided by k-means" : `set to ${size}`}, and the similarity below which a call was an outlier was ${tau === "auto" ? "chosen from the data" : `set to ${tau}`}`
   );
 }
 

@@ -11,7 +11,7 @@ import {
 } from "./charts.js";
 import { numberedColour } from "./colours.js";
 import { card, duration, element, find, labelled, localTime, select } from "./dom.js";
-import { chip, typeColour } from "./model.js";
+import { chip, typeColour, typeStanding } from "./model.js";
 import { patchPicture } from "./plot.js";
 import {
   about,
@@ -391,11 +391,12 @@ function galleryOf(shown) {
       const pictures = [type.centroid, ...type.examples.map((example) => example.patch)].map(
         patchPicture,
       );
+      const entry = shown.entries.find((own) => own.label === type.label);
       const title = element(
         "h2",
         {},
         chip(typeColour(shown.dictionary, type.label), titleOfLabel(shown.dictionary, type.label)),
-        element("small", {}, `${type.duration_ms} ms`),
+        element("small", {}, [`${type.duration_ms} ms`, ...typeStanding(entry)].join(", ")),
       );
       return element(
         "section",

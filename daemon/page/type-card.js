@@ -1,7 +1,7 @@
 // One type of the Dictionary view. It is updated in place, so that nothing typed or chosen is lost.
 import { ask } from "./api.js";
 import { address, attempt, chooser, editButton, element, row } from "./dom.js";
-import { entryOf, refreshTypes, typeChip, typeOptions, typeTitle } from "./model.js";
+import { entryOf, refreshTypes, typeChip, typeOptions, typeStanding, typeTitle } from "./model.js";
 import { patchPicture } from "./plot.js";
 
 /** @param {Example} example */
@@ -97,7 +97,7 @@ export class TypeCard {
     const facts = `${(100 * share).toFixed(0)}% of calls${pictures ? `, ${pictures.duration_ms} ms` : ""}`;
     this.heading.replaceChildren(
       typeChip(this.dictionary, entry.label),
-      element("small", {}, facts),
+      element("small", {}, [facts, ...typeStanding(entry)].join(", ")),
     );
     if (!this.isNameUnsaved && document.activeElement !== this.name)
       this.name.value = entry.name ?? "";

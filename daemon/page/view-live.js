@@ -108,16 +108,11 @@ export async function showLive(root, query, signal) {
   const cage = chosenCage(query);
   if (!cage) return root.append(empty(noCageText(query)));
   const panel = new CallPanel(
-    "Click a trajectory to see its call. Name a few, and their names spread through the map.",
+    "Click a trajectory to see its call. Name a few, and their names spread to calls of their types.",
     (call) =>
       nameControls(call, () => {
-        const isLive = cage.state !== "stored";
-        notify(
-          isLive
-            ? "Named."
-            : 'Named. To spread it to stored calls, press "Relabel old calls" in Dictionary.',
-        );
-        if (isLive) mapCard.colourBy("name");
+        notify("Named.");
+        if (cage.state !== "stored") mapCard.colourBy("name");
         mapCard.map.plot.canvas.focus();
       }),
     signal,

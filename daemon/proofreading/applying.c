@@ -97,10 +97,8 @@ static void label_again(const struct applying *self, uint64_t call)
     struct labelling labelling =
         id ? live_dictionary_label(self->live, &patch) : (struct labelling){0};
     free(id);
-    labelling.match.label = labelling.learned_label;
     if (labelling.version)
-        transaction_add_relabelling(self->pending.transaction, call, labelling.match,
-                                    labelling.version);
+        transaction_add_relabelling(self->pending.transaction, call, &labelling, true);
 }
 
 static bool is_judged_alike(const struct call_state *a, const struct call_state *b)
@@ -126,9 +124,6 @@ static void write_states(const struct applying *self, const struct replayed_call
                                 : stored->is_present ? CALL_CHANGED
                                                      : CALL_ADDED);
     }
-    for (size_t i = 0; i < calls->n; i++)
-        if (calls->items[i].now.call && !calls->items[i].stored.call)
-            transaction_inherit_spread_name(transaction, calls->items[i].now.call);
     if (self->live)
         transaction_follow_user_labels(transaction, self->recording->dictionary);
 }

@@ -40,18 +40,6 @@ void transaction_set_call_state(struct transaction *transaction, const struct ca
                            TEXT(state->name), TEXT(state->example_name), WHOLE(state->call)));
 }
 
-void transaction_inherit_spread_name(struct transaction *transaction, uint64_t call)
-{
-    transaction_add(
-        transaction,
-        "UPDATE calls AS own SET spread_name = ("
-        "  SELECT spread_name FROM calls WHERE recording = own.recording AND superseded "
-        "    AND onset_s > own.onset_s - " LONGEST_CALL_SQL
-        "    AND onset_s < own.offset_s AND offset_s > own.onset_s "
-        "  ORDER BY call DESC) WHERE call = ?",
-        VALUES(WHOLE(call)));
-}
-
 void transaction_set_checked(struct transaction *transaction, uint64_t recording,
                              const struct intervals *checked)
 {

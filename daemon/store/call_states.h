@@ -34,8 +34,6 @@ struct call_states {
 struct call_states stored_call_states(struct database *database, uint64_t recording,
                                       struct interval span);
 void transaction_set_call_state(struct transaction *transaction, const struct call_state *state);
-/* A call that has just been measured takes the spread name of one that it replaces. */
-void transaction_inherit_spread_name(struct transaction *transaction, uint64_t call);
 void transaction_set_checked(struct transaction *transaction, uint64_t recording,
                              const struct intervals *checked);
 

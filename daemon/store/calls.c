@@ -12,14 +12,14 @@
     "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "           \
     "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "       \
     "clipped, overlapped, given_name, drawn_step_ms, drawn_contour, corrected, shape, "            \
-    "best_channel, from_cage, from_channel, from_call, down_db, superseded"
+    "best_channel, from_cage, from_channel, from_call, down_db, superseded, spread_name"
 #define READ_COLUMNS                                                                                                             \
     "call, seq, calls.cage, host, calls.recording, onset_s, offset_s, sort_time, "                                               \
     "calls.dictionary, label, learned_label, version, similarity, outlier, rejected, "                                           \
     "announced_label, calls.name, spread_name, rejected_for, guessed_time NOT NULL, step_ms, contour_hz, jump_class, harmonic, " \
     "clipped, overlapped, corrected, shape, best_channel"
 enum {
-    N_WRITTEN_COLUMNS = 29,
+    N_WRITTEN_COLUMNS = 30,
 };
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
@@ -124,6 +124,7 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         ID(call->from.call),
         REAL(is_overheard ? rounded(call->from.down_db, 1) : NAN),
         ID(is_overheard),
+        TEXT(labelling->spread_name),
     };
     for (size_t i = 0; i < N_MEASURES; i++)
         values[N_WRITTEN_COLUMNS + i] =
@@ -141,16 +142,18 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
     "AND label = " label " AND rejected)"
 
 void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
-                                 struct type_match match, int version)
+                                 const struct labelling *labelling, bool renames)
 {
     transaction_add(
         transaction,
-        "UPDATE calls SET learned_label = ?1, version = ?2, similarity = ?3, outlier = ?4 "
+        "UPDATE calls SET learned_label = ?1, version = ?2, similarity = ?3, outlier = ?4, "
+        "  spread_name = iif(?7, ?6, coalesce(spread_name, ?6)) "
         "WHERE call = ?5 AND coalesce(version <= ?2, 1) AND " IS_REJECTED_SQL(
             "learned_label") " <= " IS_REJECTED_SQL("?1"),
-        VALUES(WHOLE(match.label), WHOLE(version),
-               REAL(rounded(match.similarity, SIMILARITY_DECIMALS)), WHOLE(match.outlier),
-               WHOLE(call)));
+        VALUES(WHOLE(labelling->learned_label), WHOLE(labelling->version),
+               REAL(rounded(labelling->match.similarity, SIMILARITY_DECIMALS)),
+               WHOLE(labelling->match.outlier), WHOLE(call), TEXT(labelling->spread_name),
+               WHOLE(renames)));
 }
 
 void transaction_add_interference(struct transaction *transaction, const struct false_call *call)
@@ -160,21 +163,6 @@ void transaction_add_interference(struct transaction *transaction, const struct 
                     "UPDATE calls SET interference = 1 WHERE recording = ? AND onset_s = ? AND "
                     "from_cage IS NULL",
                     VALUES(WHOLE(call->recording), REAL(rounded(call->onset_s, ONSET_DECIMALS))));
-}
-
-void transaction_add_spread_name(struct transaction *transaction, uint64_t call, const char *name)
-{
-    transaction_add(transaction, "UPDATE calls SET spread_name = ? WHERE call = ?",
-                    VALUES(TEXT(name), WHOLE(call)));
-}
-
-void transaction_clear_spread_names(struct transaction *transaction, const char *dictionary,
-                                    uint64_t first_call, uint64_t last_call)
-{
-    transaction_add(transaction,
-                    "UPDATE calls SET spread_name = NULL "
-                    "WHERE dictionary = ? AND call BETWEEN ? AND ? AND spread_name NOT NULL",
-                    VALUES(TEXT(dictionary), WHOLE(first_call), WHOLE(last_call)));
 }
 
 const char *call_columns_sql(void)

@@ -7,12 +7,8 @@
 void transaction_add_call(struct transaction *transaction, const struct call_row *call,
                           const struct patch *patch);
 void transaction_add_relabelling(struct transaction *transaction, uint64_t call,
-                                 struct type_match match, int version);
+                                 const struct labelling *labelling, bool renames);
 void transaction_add_interference(struct transaction *transaction, const struct false_call *call);
-void transaction_add_spread_name(struct transaction *transaction, uint64_t call, const char *name);
-/* Of the dictionary's calls from the first to the last. */
-void transaction_clear_spread_names(struct transaction *transaction, const char *dictionary,
-                                    uint64_t first_call, uint64_t last_call);
 
 /* The call is good only meanwhile. */
 typedef void stored_call_fn(void *user, const struct stored_call *call);

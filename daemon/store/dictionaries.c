@@ -43,11 +43,11 @@ void transaction_add_version(struct transaction *transaction, const struct dicti
         transaction_add(
             transaction,
             "INSERT INTO lineage "
-            "  (dictionary, version, change, from_label, to_label, to_is_new, is_users) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "  (dictionary, version, change, from_label, to_label, to_is_new, is_users, time) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0))",
             VALUES(TEXT(dictionary->id), WHOLE(dictionary->version),
                    TEXT(change_names[change.kind]), ID(change.from), ID(change.to),
-                   WHOLE(change.to_is_new), WHOLE(change.is_users)));
+                   WHOLE(change.to_is_new), WHOLE(change.is_users), REAL(change.time_s)));
     }
 }
 
@@ -136,13 +136,15 @@ char *stored_hub_dictionary(struct database *database, const char *name, enum pr
 void stored_lineage(struct database *database, const char *id,
                     void (*visit)(void *user, const struct lineage_link *link), void *user)
 {
-    sqlite3_stmt *rows = database_query(database,
-                                        "SELECT version, from_label, to_label, change FROM lineage "
-                                        "WHERE dictionary = ? ORDER BY rowid",
-                                        VALUES(TEXT(id)));
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT version, from_label, to_label, change, time FROM lineage "
+                       "WHERE dictionary = ? ORDER BY rowid",
+                       VALUES(TEXT(id)));
     while (database_row(database, rows))
         visit(user, &(struct lineage_link){.version = sqlite3_column_int(rows, 0),
                                            .from_label = sqlite3_column_int(rows, 1),
                                            .to_label = sqlite3_column_int(rows, 2),
-                                           .change = row_text(rows, 3)});
+                                           .change = row_text(rows, 3),
+                                           .time_s = row_number(rows, 4)});
 }

@@ -44,4 +44,5 @@ embedded = {'store_scripts': files('earlier_calls.sql'), 'migration_files': file
   'migrations/010-editor-times.sql',
   'migrations/011-one-log.sql',
   'migrations/012-plan.sql',
+  'migrations/013-texture-and-development.sql',
 )}

@@ -1,5 +1,7 @@
 #include "daemon/store/outbox.h"
 
+#include "daemon/store/patches.h"
+
 #include "daemon/store/recordings.h"
 #include "daemon/store/trials.h"
 #include "proto/relay.h"
@@ -29,7 +31,7 @@ static sqlite3_stmt *find_row(struct outbox_entry entry, const char *sql)
 static char *read_event(struct outbox_entry entry, struct outbox_item *item)
 {
     sqlite3_stmt *row =
-        find_row(entry, "SELECT cage, type, json, cells FROM events "
+        find_row(entry, "SELECT cage, type, json, cells, texture FROM events "
                         "LEFT JOIN patches ON type = 'call' AND call = json ->> 'call' "
                         "WHERE seq = ?");
     if (!row)
@@ -38,6 +40,7 @@ static char *read_event(struct outbox_entry entry, struct outbox_item *item)
     item->type = row_text(row, 1);
     item->packed_patch = sqlite3_column_blob(row, 3);
     item->packed_bytes = (size_t)sqlite3_column_bytes(row, 3);
+    item->texture = row_texture(row, 4);
     return memory_text(row_text(row, 2));
 }
 

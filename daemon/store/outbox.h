@@ -1,6 +1,7 @@
 /* The order in which this host's own rows go to a broker. Triggers fill it: a row that is written
  * or changed gets the next position. Failures of reading stick to the database. */
 #pragma once
+#include "core/signal/texture.h"
 #include "daemon/store/transaction.h"
 
 struct outbox_item {
@@ -9,6 +10,7 @@ struct outbox_item {
     const char *json;
     const void *packed_patch; /* of a call */
     size_t packed_bytes;
+    struct texture texture;
 };
 
 /* The item is good only meanwhile. Returns whether to go on. */

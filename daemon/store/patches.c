@@ -8,15 +8,28 @@ void transaction_add_patch(struct transaction *transaction, uint64_t call,
                            const struct patch *patch)
 {
     struct value cells = pack(patch->cells, PATCH_CELLS);
-    transaction_add(transaction, "INSERT INTO patches (call, grid, cells) VALUES (?, ?, ?)",
-                    VALUES(WHOLE(call), WHOLE(patch->grid_version), cells));
+    transaction_add(transaction,
+                    "INSERT INTO patches (call, grid, cells, texture) "
+                    "VALUES (?1, ?2, ?3, nullif(?4, zeroblob(length(?4))))",
+                    VALUES(WHOLE(call), WHOLE(patch->grid_version), cells,
+                           BLOB(&patch->texture, sizeof patch->texture)));
     free((void *)cells.data);
+}
+
+struct texture row_texture(sqlite3_stmt *row, int column)
+{
+    struct texture texture = {0};
+    const void *bytes = sqlite3_column_blob(row, column);
+    if (bytes && sqlite3_column_bytes(row, column) == sizeof texture)
+        memcpy(&texture, bytes, sizeof texture);
+    return texture;
 }
 
 bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch)
 {
     patch->duration_ms = (float)row_number(row, 1);
     patch->grid_version = sqlite3_column_int(row, 2);
+    patch->texture = row_texture(row, 4);
     bool is_whole =
         unpack_exactly(sqlite3_column_blob(row, 3), (size_t)sqlite3_column_bytes(row, 3),
                        patch->cells, PATCH_CELLS) &&
@@ -34,15 +47,15 @@ char *stored_call_patch(struct database *database, uint64_t call, struct patch *
         "FROM calls JOIN patches USING (call) WHERE call = ? AND dictionary NOT NULL",
         VALUES(WHOLE(call)));
     return database_row(database, rows) && row_patch(database, rows, patch)
-               ? memory_text(row_text(rows, 4))
+               ? memory_text(row_text(rows, N_PATCH_COLUMNS_SQL))
                : NULL;
 }
 
 bool row_stored_patch(struct database *database, sqlite3_stmt *row, struct stored_patch *call)
 {
     call->call = row_whole(row, 0);
-    call->label = sqlite3_column_int(row, 4);
-    call->time_s = row_number(row, 5);
+    call->label = sqlite3_column_int(row, N_PATCH_COLUMNS_SQL);
+    call->time_s = row_number(row, N_PATCH_COLUMNS_SQL + 1);
     return row_patch(database, row, &call->patch);
 }
 
@@ -88,5 +101,6 @@ void stored_ends_of_days(struct database *database, const char *cage, uint64_t a
         VALUES(TEXT(cage), WHOLE(after_call), REAL(duration_ms), WHOLE(GRID_VERSION)));
     for (struct stored_patch call;
          database_row(database, rows) && row_stored_patch(database, rows, &call);)
-        visit(user, &call, sqlite3_column_int(rows, 6), sqlite3_column_int(rows, 7));
+        visit(user, &call, sqlite3_column_int(rows, N_PATCH_COLUMNS_SQL + 2),
+              sqlite3_column_int(rows, N_PATCH_COLUMNS_SQL + 3));
 }

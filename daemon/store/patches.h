@@ -6,7 +6,11 @@ void transaction_add_patch(struct transaction *transaction, uint64_t call,
                            const struct patch *patch);
 
 /* What to select, from calls joined with patches, for row_patch. */
-#define PATCH_COLUMNS_SQL "call, duration_ms, grid, cells"
+#define PATCH_COLUMNS_SQL "call, duration_ms, grid, cells, texture"
+enum {
+    N_PATCH_COLUMNS_SQL = 5,
+};
+struct texture row_texture(sqlite3_stmt *row, int column);
 /* Reads a row that starts with those. */
 bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch);
 

@@ -84,8 +84,11 @@ void transaction_follow_user_labels(struct transaction *transaction, const char 
         VALUES(TEXT(id)));
 }
 
+/* Names spread through merged types, so those count too. */
 #define EXAMPLES_TEXT_SQL                                                                          \
-    "SELECT group_concat(call || ' ' || quote(example_name)) FROM (" EXAMPLES_SQL ")"
+    "SELECT group_concat(call || ' ' || quote(example_name)) || coalesce(("                        \
+    "  SELECT ';' || group_concat(label || '>' || announced_as) FROM types "                       \
+    "  WHERE dictionary = ?1 AND label <> announced_as), '') FROM (" EXAMPLES_SQL ")"
 
 char *stored_examples_text(struct database *database, const char *id)
 {
@@ -97,6 +100,14 @@ bool stored_names_are_behind(struct database *database, const char *id)
     return database_has_row(database,
                             "SELECT 1 FROM dictionaries WHERE dictionary = ?1 "
                             "  AND spread_examples IS NOT (" EXAMPLES_TEXT_SQL ")",
+                            VALUES(TEXT(id)));
+}
+
+bool stored_names_are_earlier(struct database *database, const char *id)
+{
+    return database_has_row(database,
+                            "SELECT 1 FROM dictionaries WHERE dictionary = ? "
+                            "  AND spread_examples = 'earlier'",
                             VALUES(TEXT(id)));
 }
 

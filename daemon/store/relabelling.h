@@ -20,6 +20,9 @@ void transaction_note_ended_types(struct transaction *transaction,
 /* A text that differs whenever the examples do. The caller frees it. NULL if there are none. */
 char *stored_examples_text(struct database *database, const char *id);
 bool stored_names_are_behind(struct database *database, const char *id);
+/* Whether any spread names of its calls are from an earlier release, which had another method. The
+ * upgrade leaves those as they are. */
+bool stored_names_are_earlier(struct database *database, const char *id);
 void transaction_note_names_spread(struct transaction *transaction, const char *id,
                                    const char *examples_text);
 

@@ -63,6 +63,12 @@ void transaction_add_training_set(struct transaction *transaction,
         add_examples(transaction, dictionary->id, dictionary->entries[i].label, training_set);
 }
 
+/* A file's own date is no time of recording. Without one, calls are ordered by the sheet's day. */
+#define TRAINING_CALLS_SQL                                                                         \
+    "SELECT " PATCH_COLUMNS_SQL ", iif(start_from = 'modified', NULL, time), "                     \
+    "  86400 * (metadata ->> 'day') + onset_s "                                                    \
+    "FROM calls JOIN patches USING (call) LEFT JOIN recordings USING (recording) "
+
 static void add_to_training_set(struct database *database, sqlite3_stmt *rows,
                                 struct training_set *training_set)
 {
@@ -70,6 +76,9 @@ static void add_to_training_set(struct database *database, sqlite3_stmt *rows,
         struct training_call *call = NEW(struct training_call);
         call->id = row_whole(rows, 0);
         call->patch = patch;
+        call->time_s = sqlite3_column_double(rows, N_PATCH_COLUMNS_SQL);
+        call->age_s =
+            call->time_s ? call->time_s : sqlite3_column_double(rows, N_PATCH_COLUMNS_SQL + 1);
         training_set_add(training_set, call);
     }
 }
@@ -88,7 +97,7 @@ void stored_learned_calls(struct database *database, struct training_pool pool,
 {
     sqlite3_stmt *rows = database_query(
         database,
-        "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
+        TRAINING_CALLS_SQL
         "WHERE call IN (SELECT value FROM dictionaries, json_each(sample) WHERE dictionary = ?) "
         "  AND grid = ? AND superseded IS NULL ORDER BY call",
         VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version)));
@@ -101,7 +110,8 @@ void stored_later_calls(struct database *database, struct training_pool pool, si
     uint64_t last = training_set->n ? training_set->calls[training_set->n - 1]->id : 0;
     sqlite3_stmt *rows = database_query(
         database,
-        "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) WHERE call IN ("
+        TRAINING_CALLS_SQL
+        "WHERE call IN ("
         "  SELECT call FROM calls JOIN patches USING (call) "
         "  WHERE dictionary = ? AND grid = ? AND call > ? AND superseded IS NULL "
         "  ORDER BY call DESC LIMIT ?) "
@@ -137,8 +147,7 @@ void stored_even_calls(struct database *database, struct training_pool pool, siz
         "  WHERE dictionary = ?1 AND grid = ?2 AND superseded IS NULL), "
         "ranked AS ("
         "  SELECT call, row_number() OVER (ORDER BY mean_hz, duration_ms, "
-        "energy_db) AS rank FROM pool) "
-        "SELECT " PATCH_COLUMNS_SQL " FROM calls JOIN patches USING (call) "
+        "energy_db) AS rank FROM pool) " TRAINING_CALLS_SQL
         "WHERE call IN (SELECT call FROM ranked, (SELECT count(*) AS n FROM pool) "
         "  WHERE rank * ?3 / n > (rank - 1) * ?3 / n) "
         "ORDER BY call",

@@ -55,12 +55,11 @@ static void map_animal(struct study *study, const char *animal, enum preset pres
     double recording =
         database_number(study->database, "SELECT max(recording) FROM chosen WHERE animal = ?",
                         VALUES(TEXT(animal)));
-    struct map_config config = study_part_of(study, recording)->map;
+    struct map_config config = study_part_of(study, recording)->config->map;
     if (!config.enabled)
         return;
-    struct map_feed feed = {
-        .map = cage_map_create(cage_id_of("report", ""), preset, &config, NULL, NULL),
-        .step_slices = SHOWN_STEP_SLICES};
+    struct map_feed feed = {.map = cage_map_create(cage_id_of("report", ""), preset, &config, NULL),
+                            .step_slices = SHOWN_STEP_SLICES};
     sqlite3_stmt *days = database_query(
         study->database,
         "SELECT day FROM ("
@@ -90,10 +89,11 @@ static void add_examples(struct database *database, cJSON *list)
         "WHERE rank = n / 2 + 1 ORDER BY label > 0 DESC, label",
         NO_VALUES);
     for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);) {
-        const struct detector_config *grid = &preset_detectors[row_preset(database, rows, 5)];
+        const struct detector_config *grid =
+            &preset_detectors[row_preset(database, rows, N_PATCH_COLUMNS_SQL + 1)];
         cJSON *json = json_append_object(list);
         json_add_rounded(json, "call", row_number(rows, 0), 0);
-        json_add_text(json, "type", row_text_or_null(rows, 4));
+        json_add_text(json, "type", row_text_or_null(rows, N_PATCH_COLUMNS_SQL));
         json_add_rounded(json, "duration_ms", patch.duration_ms, 1);
         json_add_rounded(json, "low_hz", grid->grid_low_hz, 0);
         json_add_rounded(json, "high_hz", grid->grid_high_hz, 0);

@@ -12,7 +12,7 @@
 
 /* After those of PATCH_COLUMNS_SQL. The measures follow. */
 enum {
-    ONSET_S = 4,
+    ONSET_S = N_PATCH_COLUMNS_SQL,
     OFFSET_S,
     TIME,
     DICTIONARY,

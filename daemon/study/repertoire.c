@@ -1,6 +1,5 @@
 #include "daemon/study/repertoire.h"
 
-#include "core/dictionary/call_tsne.h"
 #include "core/numbers.h"
 #include "daemon/store/patches.h"
 #include "daemon/store/training_sets.h"
@@ -10,7 +9,6 @@
 
 enum {
     MAX_SIZING_CALLS = 1500,
-    MAX_LAID_OUT_CALLS = 1500,
     MIN_CALLS_PER_TYPE = 5,
     MAX_EXAMPLE_CALLS = 24,
 };
@@ -91,14 +89,12 @@ static void fit_sizes(struct study *study, const char *id, struct learning learn
 struct layout {
     struct database *database;
     const char *dictionary, *similarity;
-    struct training_set shown; /* borrows its calls */
 };
 
 /* A call of the report has the label that the other tables give it, which may be the user's. */
-static void save_point(void *user, size_t index, const place position)
+static void save_point(void *user, const struct training_call *call, const place position)
 {
     const struct layout *layout = user;
-    const struct training_call *call = layout->shown.calls[index];
     database_run(layout->database,
                  "INSERT INTO tsne (dictionary, similarity, call, label, x, y) "
                  "VALUES (?, ?, ?3, coalesce((SELECT label FROM heard WHERE call = ?3), ?4), "
@@ -113,24 +109,12 @@ static void save_point(void *user, size_t index, const place position)
 static void lay_out(struct database *database, const struct gallery *gallery,
                     struct learning learning)
 {
-    size_t n = size_min(gallery->training_set.n, MAX_LAID_OUT_CALLS);
-    struct layout layout = {.database = database,
-                            .dictionary = gallery->identity->id,
-                            .shown = {NEW_ARRAY(struct training_call *, n), n, n}};
-    for (size_t i = 0; i < n; i++)
-        layout.shown.calls[i] = gallery->training_set.calls[i * gallery->training_set.n / n];
-    struct features features = training_set_features(&layout.shown, learning.shaping);
-    struct clustering_settings settings = learning.clustering;
-
-    layout.similarity = "subspace";
-    settings.method = settings.method == METHOD_PURSUIT ? METHOD_PURSUIT : METHOD_LASSO;
-    call_tsne_lay_out(&features, &settings, save_point, &layout);
-    layout.similarity = "cosine";
-    settings.method = METHOD_COSINE_SPECTRAL;
-    call_tsne_lay_out(&features, &settings, save_point, &layout);
-
-    features_free(&features);
-    free(layout.shown.calls);
+    const char *id = gallery->identity->id;
+    enum method *method = &learning.clustering.method;
+    *method = *method == METHOD_PURSUIT ? METHOD_PURSUIT : METHOD_LASSO;
+    gallery_lay_out(gallery, &learning, save_point, &(struct layout){database, id, "subspace"});
+    *method = METHOD_COSINE_SPECTRAL;
+    gallery_lay_out(gallery, &learning, save_point, &(struct layout){database, id, "cosine"});
 }
 
 /* The first calls of the bout that soonest shows the most types. */
@@ -147,11 +131,11 @@ static void add_example_bout(struct database *database, const char *id, cJSON *l
         VALUES(TEXT(id), WHOLE(MAX_EXAMPLE_CALLS)));
     for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);) {
         cJSON *json = json_append_object(list);
-        json_add_rounded(json, "onset_s", row_number(rows, 4), 4);
+        json_add_rounded(json, "onset_s", row_number(rows, N_PATCH_COLUMNS_SQL), 4);
         json_add_rounded(json, "duration_ms", patch.duration_ms, 1);
-        json_add_text(json, "type", row_text(rows, 5));
-        json_add_text(json, "name", row_text(rows, 6));
-        json_add_text(json, "file", basename(row_text(rows, 7)));
+        json_add_text(json, "type", row_text(rows, N_PATCH_COLUMNS_SQL + 1));
+        json_add_text(json, "name", row_text(rows, N_PATCH_COLUMNS_SQL + 2));
+        json_add_text(json, "file", basename(row_text(rows, N_PATCH_COLUMNS_SQL + 3)));
         json_add_bytes(json, "patch", patch.cells, PATCH_CELLS);
     }
 }

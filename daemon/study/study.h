@@ -26,8 +26,7 @@ struct selection {
 /* One of the stores. Its calls and recordings have these added to their numbers. */
 struct study_part {
     const char *folder;
-    struct config *config; /* with the settings that its types were learned with */
-    struct map_config map; /* and those that its maps were drawn with */
+    struct config *config; /* with the settings that its types and maps were made with */
     uint64_t calls_before, recordings_before;
 };
 

@@ -151,7 +151,7 @@ static void bench_settling(size_t n_calls)
         training_set_add_heard(&training_set, &heard, 0, n);
         heard_free(&heard);
         n_heard += n;
-        training_set_trim(&training_set, SAMPLE_CALLS);
+        training_set_trim(&training_set, SAMPLE_CALLS, false);
         struct dictionary *next = dictionary_learn("bench", dictionary, &training_set, &learning);
         dictionary_release(dictionary);
         dictionary = next;

@@ -1,14 +1,15 @@
 """Whether types repeat, and whether likeness tells birds apart: see docs/figures.md."""
 
+import json
 from collections import Counter
 from math import comb
 
 import numpy as np
 import pytest
-from harness import RATE_HZ, read_csv, settings, squeakd, write_wav
+from harness import RATE_HZ, read_csv, settings, squeakd
+from whistles import KINDS, along, analyse_with_planted, best_f1, whistle, write_calls
 
 LEAN = settings(audio__clips="no", map__enabled="no")
-PAUSE_FRAMES = 10000
 
 
 def adjusted_rand_index(first, second):
@@ -24,32 +25,43 @@ def adjusted_rand_index(first, second):
 
 
 def sing(path, contours, seed):
-    """Each contour at a random level, with a random swell. Returns where each begins, in s."""
+    """Returns where each begins, in s."""
     random = np.random.default_rng(seed)
-    parts = [np.zeros(RATE_HZ)]
-    for onset_s, offset_s, *pitches_hz in contours:
-        frames = np.arange(round((offset_s - onset_s) * RATE_HZ))
+    calls = [
+        whistle(along(pitches_hz, round((offset_s - onset_s) * RATE_HZ)), random)
+        for onset_s, offset_s, *pitches_hz in contours
+    ]
+    return write_calls(path, calls, random)
 
-        def along(values):
-            return np.interp(frames, np.linspace(0, len(frames), len(values)), values)
 
-        level_db = random.uniform(-46, -26) + along(random.normal(0, 3, 6))
-        ramps = np.minimum(1, np.minimum(frames, frames[::-1]) / 250)
-        phase = 2 * np.pi * np.cumsum(along(pitches_hz)) / RATE_HZ
-        parts += [10 ** (level_db / 20) * ramps * np.sin(phase), np.zeros(PAUSE_FRAMES)]
-    audio = np.concatenate(parts)
-    write_wav(path, audio + random.normal(0, 0.002, len(audio)))
-    return np.cumsum([len(part) for part in parts])[::2] / RATE_HZ
+def real_contours(recordings):
+    contours = np.loadtxt(
+        recordings / "mouse-contours.csv", delimiter=",", skiprows=1, usecols=range(1, 103)
+    )
+    return contours[contours[:, 1] - contours[:, 0] >= 0.005]
+
+
+def test_planted_kinds_are_found_among_real_contours(tmp_path, recordings):
+    usual = tmp_path / "usual.wav"
+    sing(usual, real_contours(recordings), 21)
+    scores = {
+        kind: best_f1(*analyse_with_planted(tmp_path, usual, kind, 21, 22))[0] for kind in KINDS
+    }
+    print("F1 of planted kinds", scores)
+    assert min(scores.values()) >= 0.85
+
+    squeakd("analyze", "--out", tmp_path / "alone", *LEAN, usual)
+    exported = squeakd("dictionary", "--from", tmp_path / "alone", "export")
+    assert not any(entry["stands_apart"] for entry in json.loads(exported.stdout)["entries"])
+    rows = read_csv(tmp_path / "alone/calls.csv")
+    labels, shapes = (dict(enumerate(row[key] for row in rows)) for key in ("label", "shape"))
+    print("agreement with shapes", adjusted_rand_index(labels, shapes))
+    assert adjusted_rand_index(labels, shapes) <= 0.7
 
 
 @pytest.mark.parametrize("seed", [11, 12])
 def test_mouse_types_repeat(tmp_path, recordings, seed):
-    contours = np.loadtxt(
-        recordings / "mouse-contours.csv", delimiter=",", skiprows=1, usecols=range(1, 103)
-    )
-    contours = np.random.default_rng(seed).permutation(
-        contours[contours[:, 1] - contours[:, 0] >= 0.005]
-    )
+    contours = np.random.default_rng(seed).permutation(real_contours(recordings))
     halves = dict(zip("ab", np.array_split(contours, 2)))
     for noise in range(2):
         (tmp_path / str(noise)).mkdir()

@@ -62,6 +62,7 @@ def calls_as_they_stand(said, folder):
     A call has its spread name if it has no other. It is no outlier if a user has placed it. And it
     does not count if its time was not listened to. `folder` has the store as the release left it.
     """
+    stored_names = dict(sql(folder, "SELECT call, spread_name FROM calls"))
     own_name = "own_name" if sql(folder, "PRAGMA user_version")[0][0] >= 6 else "NULL"
     placed = dict(sql(folder, f"SELECT call, coalesce(user_label, {own_name}) FROM calls"))
     listened = sql(
@@ -73,6 +74,7 @@ def calls_as_they_stand(said, folder):
         call["call"]: {
             **call,
             "name": call["name"] or call["spread_name"],
+            "stored_name": stored_names[call["call"]],
             "outlier": call["outlier"] and not placed[call["call"]],
             "rejected": call["rejected"] or (call["call"],) not in listened,
         }
@@ -80,11 +82,11 @@ def calls_as_they_stand(said, folder):
     }
 
 
-def assert_same_call(now, then, release):
+def assert_same_call(now, then):
     """An interval now leaves out rejected calls, and test_tables.py checks it."""
     then = {key: value for key, value in then.items() if key != "interval_ms"}
-    if release.name == "236838c" and then["spread_name"] and not now["spread_name"]:
-        # That release spread one example's name to unlike calls too.
+    if not then.pop("stored_name") and then["spread_name"] and not now["spread_name"]:
+        # A name that was stored stays. The release's relabel-all spread names to other types too.
         then = {**then, "spread_name": None, "name": now["name"] and then["name"]}
     assert_covers(now, then, f"call {then['call']}")
 
@@ -95,9 +97,14 @@ def test_a_store_replays_and_answers_alike(release, said, name, tmp_path_factory
     calls = calls_as_they_stand(said, unpack_store(release, name, scratch / "store"))
     replies = serve_and_ask(scratch / "store", scratch)
     assert replies["replay"] == said["replies"]["replay"]
-    assert replies["calls"]["calls"] == replies["calls, relabelled"]["calls"]
+    for now, again in zip(
+        replies["calls"]["calls"], replies["calls, relabelled"]["calls"], strict=True
+    ):
+        if calls[now["call"]]["stored_name"] and not again["spread_name"]:
+            now = {**now, "spread_name": None, "name": again["name"] and now["name"]}
+        assert now == again
     for now, then in zip(replies["calls"]["calls"], calls.values(), strict=True):
-        assert_same_call(now, then, release)
+        assert_same_call(now, then)
 
     expected = copy.deepcopy(said["replies"])
     del expected["calls"], expected["calls, relabelled"]
@@ -121,7 +128,7 @@ def test_a_store_exports_alike(release, said, name, tmp_path):
     counted = [number for number, call in calls.items() if not call["rejected"]]
     assert sorted(call["call"] for call in tables["calls.jsonl"]) == counted
     for call in tables.pop("calls.jsonl"):
-        assert_same_call(call, calls[call["call"]], release)
+        assert_same_call(call, calls[call["call"]])
 
     earlier_rows = {row["call"]: row for row in said["tables"]["calls.csv"]}
     rows = tables.pop("calls.csv")

@@ -99,9 +99,14 @@ def test_the_limits_are_settings_and_the_report_goes_by_shape(tmp_path):
     assert counts == {(a, b): steps.count((a, b)) for a in shapes for b in shapes}
     rows = read_csv(tmp_path / "usual/calls.csv")
     for described in read_csv(report / "types.csv"):
-        own = [row for row in rows if row["label"] == described["type"]]
+        own = [
+            row
+            for row in rows
+            if described["type"] == (row["label"], "outlier")[int(row["outlier"])]
+        ]
         n_like = sum(row["shape"] == described["shape"] for row in own)
-        assert (described["name"], int(described["calls"])) == (own[0]["name"], len(own))
+        name = "" if described["type"] == "outlier" else own[0]["name"]
+        assert (described["name"], int(described["calls"])) == (name, len(own))
         assert float(described["shape_share"]) == pytest.approx(n_like / len(own), abs=0.001)
         assert 2 * n_like >= len(own)
         for key in "duration_ms", "median_hz":

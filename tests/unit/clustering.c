@@ -22,7 +22,7 @@ enum {
  * a subspace is. The outliers follow. */
 static struct features union_of_subspaces(uint64_t seed)
 {
-    struct features features = features_create(SHAPING_WHISTLE, N_POINTS);
+    struct features features = features_create(SHAPING_WHISTLE_2, N_POINTS);
     size_t dimensions = features.dimensions;
     struct random random = {seed};
     float *bases = NEW_ARRAY(float, dimensions *N_SUBSPACES *SUBSPACE_DIMENSIONS);
@@ -124,11 +124,11 @@ TEST(a_union_of_subspaces_with_outliers_is_recovered)
         struct clustering clustering = cluster_calls(&features, &settings, NULL);
         int truth[N_INLIERS];
         for (int point = 0; point < N_POINTS; point++) {
-            assert_int_equal(clustering.pieces[point] < 0, point >= N_INLIERS);
+            assert_int_equal(clustering.types[point] < 0, point >= N_INLIERS);
             truth[point % N_INLIERS] = point % N_SUBSPACES;
         }
         assert_int_equal(clustering.n_types, N_SUBSPACES);
-        assert_near(v_measure(truth, clustering.pieces, N_INLIERS), 1, 1e-9);
+        assert_near(v_measure(truth, clustering.types, N_INLIERS), 1, 1e-9);
         clustering_free(&clustering);
         features_free(&features);
     }
@@ -187,7 +187,7 @@ TEST(measures_of_agreement_match_cases_worked_by_hand)
     assert_near(v_measure(truth, (int[]){0, 0, 1, 2}, 4), 0.8, 1e-12);
     assert_near(matched_agreement(truth, (int[]){7, 7, 7, 3}, 4), 0.75, 1e-12);
 
-    struct features centroids = features_create(SHAPING_WHISTLE, 3);
+    struct features centroids = features_create(SHAPING_WHISTLE_2, 3);
     features_vector(&centroids, 0)[0] = features_vector(&centroids, 1)[1] = 1;
     features_vector(&centroids, 2)[0] = 0.6F;
     features_vector(&centroids, 2)[1] = 0.8F;

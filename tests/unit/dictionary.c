@@ -78,7 +78,7 @@ TEST(ten_shapes_are_found_and_keep_their_labels)
     relearn(&learning_run, &usual);
     for (int round = 0; round < 3; round++) {
         add_calls(&learning_run, 300, 0, N_SHAPES, 0);
-        training_set_trim(&learning_run.training_set, 1000);
+        training_set_trim(&learning_run.training_set, 1000, false);
         assert_between(relearn(&learning_run, &usual), 0.98, 1);
         assert_int_equal(learning_run.dictionary->n_changes, 0);
     }
@@ -96,7 +96,7 @@ TEST(a_type_that_slowly_splits_is_one_parent_with_two_children)
     for (int stage = 0; stage <= 12; stage++) {
         add_calls(&learning_run, 400, 2, 8, 0);
         add_calls(&learning_run, 50, 4, 1, 3e3 * stage);
-        training_set_trim(&learning_run.training_set, 900);
+        training_set_trim(&learning_run.training_set, 900, false);
         int parent = learning_run.training_set.calls[learning_run.training_set.n - 1]->match.label;
         relearn(&learning_run, &usual);
         const struct dictionary *dictionary = learning_run.dictionary;
@@ -123,7 +123,7 @@ TEST(a_new_type_of_2_percent_is_born_and_an_unused_one_is_remembered)
     relearn(&learning_run, &usual);
     add_calls(&learning_run, 980, 1, N_SHAPES - 2, 0);
     add_calls(&learning_run, 20, N_SHAPES - 1, 1, 0);
-    training_set_trim(&learning_run.training_set, 1000);
+    training_set_trim(&learning_run.training_set, 1000, false);
     relearn(&learning_run, &usual);
     assert_int_equal(learning_run.training_set.n, 1000);
     assert_int_equal(learning_run.dictionary->n_entries, N_SHAPES);

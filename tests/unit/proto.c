@@ -139,7 +139,7 @@ TEST(a_written_dictionary_labels_exactly_as_the_learned_one)
         assert_near(match.similarity, training_set.calls[i]->match.similarity, 0);
     }
     dictionary_file_free(&file);
-    strstr(text, "\"levels\":\"")[12] = 'x';
+    strstr(text, "\"levels\":\"")[10] = 'x';
     assert_false(dictionary_file_read(text, &file, &error));
     assert_contains(error.message, "\"levels\"");
     free(text);

@@ -56,6 +56,12 @@ static const struct fingerprint frozen_shapings[] = {
     {"plain", 2, "vectors", {2.5050395, 1.5688502, 3.4192427, -3.0829518, 2.7920258}},
     {"plain", 2, "traits", {0, 0, 0, 0, 0}},
     {"plain", 2, "similarities", {-12.525598, -1.104525, -2.4715431, 1.1987854, -0.30410722}},
+    {"whistle", 3, "vectors", {1, 7, 1, -1, 1}},
+    {"whistle", 3, "traits", {0.74393392, 9.8069322, -14.185935, 26.68084, 10.586369}},
+    {"whistle", 3, "similarities", {-2.6252464, 0.72634074, -0.81153907, 1.4315559, 0.49702682}},
+    {"song", 3, "vectors", {2.7072129, 1.8353394, -2.2254214, -7.0408154, 0.45200831}},
+    {"song", 3, "traits", {3.5196483, 0.19299531, -7.9190972, 12.225927, 1.9774144}},
+    {"song", 3, "similarities", {-5.1941348, 1.0405116, -2.1752941, -0.42057607, 0.10601852}},
 };
 /* clang-format on */
 
@@ -80,7 +86,7 @@ static const struct frozen_table grids = {
               "If that is meant, raise GRID_VERSION in core/signal/patch.h.",
 };
 
-static const struct frozen_table shapings = {
+static const struct frozen_table shaped = {
     .name = "frozen_shapings",
     .rows = frozen_shapings,
     .n_rows = COUNT_OF(frozen_shapings),
@@ -273,10 +279,10 @@ static bool shaping_matches(enum shaping shaping)
     };
     bool same = true;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        struct fingerprint key = {.name = shaping_ids[shaping].name,
-                                  .version = shaping_ids[shaping].version,
+        struct fingerprint key = {.name = shapings[shaping].name,
+                                  .version = shapings[shaping].version,
                                   .part = parts[i].name};
-        same &= matches(&shapings, key, parts[i].values, parts[i].count, float_tolerance);
+        same &= matches(&shaped, key, parts[i].values, parts[i].count, float_tolerance);
     }
     features_free(&features);
     return same;
@@ -292,15 +298,15 @@ TEST(a_shaping_never_changes)
 
 TEST(a_shaping_is_never_removed)
 {
-    for (size_t i = 0; i < shapings.n_rows; i++) {
-        const struct fingerprint *row = &shapings.rows[i];
+    for (size_t i = 0; i < shaped.n_rows; i++) {
+        const struct fingerprint *row = &shaped.rows[i];
         size_t n_found = 0;
         for (enum shaping shaping = 0; shaping < N_SHAPINGS; shaping++)
-            n_found += strcmp(shaping_ids[shaping].name, row->name) == 0 &&
-                       shaping_ids[shaping].version == row->version;
+            n_found += strcmp(shapings[shaping].name, row->name) == 0 &&
+                       shapings[shaping].version == row->version;
         if (n_found != 1)
-            fail_msg("shaping_ids has %s, version %d, %zu times instead of once.\n%s", row->name,
-                     row->version, n_found, shapings.advice);
+            fail_msg("`shapings` has %s, version %d, %zu times instead of once.\n%s", row->name,
+                     row->version, n_found, shaped.advice);
     }
 }
 
