@@ -22,6 +22,16 @@ int clustering_add_type(struct clustering *clustering, struct found_type type)
     return (int)clustering->n_types++;
 }
 
+void clustering_join_types(struct clustering *clustering, size_t n_calls, int gone, int kept)
+{
+    int last = (int)--clustering->n_types;
+    for (int *type = clustering->types; type < clustering->types + n_calls; type++) {
+        *type = *type == gone ? kept : *type;
+        *type = *type == last ? gone : *type;
+    }
+    clustering->found[gone] = clustering->found[last];
+}
+
 /* No hysteresis towards a provisional version once the distinct calls have doubled: it would
  * preserve the errors of a small training set. */
 static bool is_worth_keeping(const struct prior *prior, size_t n_distinct)
@@ -97,6 +107,23 @@ static void number_types(struct clustering *result, size_t n_calls, size_t n_gro
     free(numbers);
 }
 
+static void join_most_similar(struct clustering *result, const struct features *features)
+{
+    struct features means = features_create(features->shaping, result->n_types);
+    features_average(features, result->types, &means);
+    struct gram gram = features_gram(&means);
+    size_t gone = 1, kept = 0;
+    for (size_t a = 0; a < gram.n; a++)
+        for (size_t b = 0; b < a; b++)
+            if (gram_row(&gram, a)[b] > gram_row(&gram, gone)[kept]) {
+                gone = a;
+                kept = b;
+            }
+    clustering_join_types(result, features->n, (int)gone, (int)kept);
+    gram_free(&gram);
+    features_free(&means);
+}
+
 static struct clustering cluster_by_kmeans(const struct features *features, size_t size)
 {
     struct clustering result = {.types = NEW_ARRAY(int, features->n), .n_distinct = features->n};
@@ -146,16 +173,23 @@ struct clustering cluster_calls_again(const struct features *features,
 
     prior = is_worth_keeping(prior, inliers.n_distinct) ? prior : NULL;
     int *groups = NEW_ARRAY(int, gram.n);
-    size_t n_groups = size_min(settings->size, gram.n);
-    if (settings->size)
+    /* A graph with more parts than there are to be types leaves a spectral cut to rounding, so such
+     * parts are joined by their means. Plain patches are always cut as in the paper. */
+    size_t n_groups = 0;
+    if (!settings->size || shapings[features->shaping].n_traits)
+        n_groups = find_groups(&gram, &result.graph, &inliers, features->shaping,
+                               settings->size ? NULL : prior, groups);
+    if (n_groups < settings->size) {
+        n_groups = size_min(settings->size, gram.n);
         spectral_cluster(&result.graph, n_groups, groups);
-    else
-        n_groups = find_groups(&gram, &result.graph, &inliers, features->shaping, prior, groups);
+    }
     result.types = NEW_ARRAY(int, features->n);
     for (size_t call = 0; call < features->n; call++)
         result.types[call] = inliers.nodes[call] < 0 ? -1 : groups[inliers.nodes[call]];
     number_types(&result, features->n, n_groups,
                  settings->size ? STANDING_UNKNOWN : STANDING_APART);
+    while (settings->size && result.n_types > settings->size)
+        join_most_similar(&result, features);
     if (!settings->size && features->shaping == SHAPING_WHISTLE)
         for (int group = 0; group < (int)n_groups; group++)
             divide_group(&result, features, group, prior);

@@ -66,6 +66,8 @@ struct clustering cluster_calls_again(const struct features *features,
 void clustering_free(struct clustering *clustering);
 /* Returns its number. */
 int clustering_add_type(struct clustering *clustering, struct found_type type);
+/* The last type takes the number of the one that goes. */
+void clustering_join_types(struct clustering *clustering, size_t n_calls, int gone, int kept);
 
 /* Each call's type, which the caller frees. An outlier joins the most similar centroid. Fills in
  * `centroids`, which the caller frees too. */

@@ -108,17 +108,6 @@ static int find_origin(const struct following *following, const size_t *places, 
     return origin;
 }
 
-/* The last type takes the number of the one that goes. */
-static void join_types(struct following *following, int gone, int kept)
-{
-    struct clustering *clustering = following->clustering;
-    int last = (int)--clustering->n_types;
-    for (int *type = clustering->types; type < clustering->types + following->features->n; type++) {
-        *type = *type == gone ? kept : *type;
-        *type = *type == last ? gone : *type;
-    }
-}
-
 static void join_to_origins(struct following *following, size_t *places)
 {
     for (int type = (int)following->clustering->n_types; type--;) {
@@ -126,7 +115,7 @@ static void join_to_origins(struct following *following, size_t *places)
         size_t first = find_beginning(places, n);
         int origin = first < n ? find_origin(following, places + first, n - first) : -1;
         if (origin >= 0)
-            join_types(following, type, origin);
+            clustering_join_types(following->clustering, following->features->n, type, origin);
     }
 }
 
