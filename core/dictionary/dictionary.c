@@ -168,6 +168,14 @@ void dictionary_sort_entries(struct dictionary *dictionary)
           by_descending_calls);
 }
 
+int dictionary_label_at(const struct dictionary *dictionary, int label, double time_s)
+{
+    const struct entry *entry = time_s > 0 ? dictionary_entry(dictionary, label) : NULL;
+    while (entry && time_s < entry->parted_time_s && (entry = dictionary_parent(dictionary, entry)))
+        label = entry->label;
+    return label;
+}
+
 const struct entry *dictionary_parent(const struct dictionary *dictionary,
                                       const struct entry *entry)
 {

@@ -115,6 +115,9 @@ float dictionary_outlier_similarity(const struct dictionary *dictionary, size_t 
 void dictionary_sort_entries(struct dictionary *dictionary);
 /* NULL if the label is not in this version. */
 const struct entry *dictionary_entry(const struct dictionary *dictionary, int label);
+/* A call from before its type parted is of the parent, even if chance makes it look like the part.
+ * Returns that type's label. A time of 0 is not known, and changes nothing. */
+int dictionary_label_at(const struct dictionary *dictionary, int label, double time_s);
 /* The entry that this one has parted from, or NULL. */
 const struct entry *dictionary_parent(const struct dictionary *dictionary,
                                       const struct entry *entry);

@@ -179,8 +179,9 @@ static void assign_labels(struct dictionary *next, const struct dictionary *prev
         entries[i] = matches[i].label;
     lineage_trace(previous, previous_matches, entries, training_set->n, partings, next);
     for (size_t i = 0; i < training_set->n; i++) {
-        next->entries[entries[i]].n_calls++;
-        matches[i].label = next->entries[entries[i]].label;
+        matches[i].label = dictionary_label_at(next, next->entries[entries[i]].label,
+                                               training_set->calls[i]->time_s);
+        next->entries[dictionary_entry(next, matches[i].label) - next->entries].n_calls++;
         training_set->calls[i]->match = matches[i];
     }
     for (size_t i = 0; i < next->prototypes.n; i++)

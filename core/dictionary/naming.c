@@ -23,11 +23,12 @@ struct example_type {
 /* The call's entry, or NULL if it fits none. A few of any type's own calls are outliers. Where the
  * type stands apart, those within twice the limit's distance can be nothing else. */
 static const struct entry *fitting_entry(const struct dictionary *dictionary, const float *vector,
-                                         struct traits traits)
+                                         struct traits traits, double time_s)
 {
     struct type_match match;
     size_t prototype = dictionary_prototype_of(dictionary, vector, traits, &match);
-    const struct entry *entry = dictionary_entry(dictionary, match.label);
+    const struct entry *entry =
+        dictionary_entry(dictionary, dictionary_label_at(dictionary, match.label, time_s));
     float limit = dictionary_outlier_similarity(dictionary, prototype);
     bool is_near = entry->standing == STANDING_APART && match.similarity >= limit * limit;
     return !match.outlier || is_near ? entry : NULL;
@@ -67,7 +68,8 @@ struct naming naming_create(const struct dictionary *dictionary, const struct cu
             continue;
         float *vector = features_vector(&naming.examples, n);
         naming.examples.traits[n] = shape_patch(naming.examples.shaping, &example->patch, vector);
-        const struct entry *entry = fitting_entry(dictionary, vector, naming.examples.traits[n]);
+        const struct entry *entry =
+            fitting_entry(dictionary, vector, naming.examples.traits[n], example->time_s);
         naming.types[n].label = entry ? curation_of_type(curation, entry->label).label : NO_LABEL;
         memcpy(naming.types[n++].name, example->name, TYPE_NAME_BYTES);
     }
@@ -112,13 +114,13 @@ static bool may_be_variant(const struct naming *naming, const struct entry *entr
     return naming->names_nearly_all && !entry->parent && !has_example(naming, label);
 }
 
-const char *naming_name(const struct naming *naming, const struct patch *patch)
+const char *naming_name(const struct naming *naming, const struct patch *patch, double time_s)
 {
     if (!naming->examples.n)
         return NULL;
     float vector[PATCH_CELLS];
     struct traits traits = shape_patch(naming->examples.shaping, patch, vector);
-    const struct entry *entry = fitting_entry(naming->dictionary, vector, traits);
+    const struct entry *entry = fitting_entry(naming->dictionary, vector, traits, time_s);
     int label = entry ? naming_label(naming, entry) : NO_LABEL;
     float min_of_type = entry && entry->standing == STANDING_APART ? 0 : min_loose_similarity;
     bool is_variant = entry && may_be_variant(naming, entry, label);

@@ -7,6 +7,7 @@ struct named_call {
     uint64_t call;
     char name[TYPE_NAME_BYTES];
     struct patch patch;
+    double time_s; /* 0 if it is not known */
 };
 
 /* For one version of a dictionary and one curation, which it borrows. It never changes once made.
@@ -25,4 +26,4 @@ struct naming naming_create(const struct dictionary *dictionary, const struct cu
 void naming_free(struct naming *naming);
 
 /* NULL if the call gets none. Its patch is of the dictionary's grid version. */
-const char *naming_name(const struct naming *naming, const struct patch *patch);
+const char *naming_name(const struct naming *naming, const struct patch *patch, double time_s);

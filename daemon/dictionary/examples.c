@@ -29,6 +29,7 @@ static bool are_alike(const struct examples *a, const struct examples *b)
 static void read_patch(struct database *database, struct named_call *example)
 {
     free(stored_call_patch(database, example->call, &example->patch));
+    example->time_s = stored_call_time_s(database, example->call);
     struct error error;
     if (database_check(database, &error)) {
         log_warning("the example of \"%s\" is passed over: %s", example->name, error.message);

@@ -27,7 +27,9 @@ struct gallery gallery_load(struct database *database, struct live_dictionary *l
         stored_even_calls(database, pool, MAX_TSNE_CALLS, &gallery.training_set);
     for (size_t i = 0; i < gallery.training_set.n; i++)
         gallery.training_set.calls[i]->match =
-            live_dictionary_label(live, &gallery.training_set.calls[i]->patch).match;
+            live_dictionary_label(live, &gallery.training_set.calls[i]->patch,
+                                  gallery.training_set.calls[i]->time_s)
+                .match;
     return gallery;
 }
 

@@ -78,7 +78,8 @@ static bool load(struct learner *learner, const struct learner_queue *queue)
         log_warning("learning without some calls: %s", error.message);
     for (size_t i = n_before; training_set->n > max_calls && i < training_set->n; i++) {
         struct training_call *call = training_set->calls[i];
-        call->match.label = live_dictionary_label(queue->live, &call->patch).learned_label;
+        call->match.label =
+            live_dictionary_label(queue->live, &call->patch, call->time_s).learned_label;
     }
     struct learning learning = learning_for(queue->live, &learner->config);
     training_set_trim(training_set, max_calls, learning_follows_development(&learning));

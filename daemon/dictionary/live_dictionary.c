@@ -142,8 +142,11 @@ uint64_t live_dictionary_revision(const struct live_dictionary *live)
     return live->revision;
 }
 
-struct labelling live_dictionary_label(struct live_dictionary *live, const struct patch *patch)
+struct labelling live_dictionary_label(struct live_dictionary *live, const struct patch *patch,
+                                       double time_s)
 {
+    /* The dates of an imported dictionary are those of another bird's life. */
+    time_s = live->identity.imported ? 0 : time_s;
     struct labelling labelling = {0};
     memcpy(labelling.dictionary, live->identity.id, sizeof labelling.dictionary);
     struct dictionary_snapshot *snapshot = snapshot_take(live);
@@ -151,7 +154,9 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
         labelling.match = dictionary_label(snapshot->newest, patch);
     if (snapshot->newest && labelling.match.label != NO_LABEL) {
         struct type_curation type = curation_of_type(&snapshot->curation, labelling.match.label);
-        const char *spread_name = naming_name(&snapshot->naming, patch);
+        const char *spread_name = naming_name(&snapshot->naming, patch, time_s);
+        labelling.match.label =
+            dictionary_label_at(snapshot->newest, labelling.match.label, time_s);
         if (spread_name)
             memcpy(labelling.spread_name, spread_name, sizeof labelling.spread_name);
         labelling.learned_label = labelling.match.label;

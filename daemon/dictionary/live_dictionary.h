@@ -24,7 +24,9 @@ bool live_dictionary_has_examples(struct live_dictionary *live);
 /* Above 0, and higher after every change. */
 uint64_t live_dictionary_revision(const struct live_dictionary *live);
 
-struct labelling live_dictionary_label(struct live_dictionary *live, const struct patch *patch);
+/* The time is when the call was heard, or 0 if that is not known or is now. */
+struct labelling live_dictionary_label(struct live_dictionary *live, const struct patch *patch,
+                                       double time_s);
 /* Turns each label into the one that its type is now announced as, or into NO_LABEL if the type has
  * ended. Returns the version that says so, or 0 if none can label. */
 int live_dictionary_present_labels(struct live_dictionary *live, int *labels, size_t count);

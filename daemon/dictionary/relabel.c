@@ -15,7 +15,8 @@ static void relabel_page(void *user, const struct stored_patch *page, size_t cou
     const struct relabelling *relabelling = user;
     struct transaction *transaction = transaction_create();
     for (size_t i = 0; i < count; i++) {
-        struct labelling labelling = live_dictionary_label(relabelling->live, &page[i].patch);
+        struct labelling labelling =
+            live_dictionary_label(relabelling->live, &page[i].patch, page[i].time_s);
         if (labelling.learned_label != NO_LABEL)
             transaction_add_relabelling(transaction, page[i].call, &labelling,
                                         relabelling->renames);

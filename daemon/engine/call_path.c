@@ -13,7 +13,7 @@ static void classify(const struct call_path *path, struct heard_call *call)
 {
     struct live_dictionary *live = call_path_dictionary(path);
     if (live)
-        call->row.labelling = live_dictionary_label(live, call->patch);
+        call->row.labelling = live_dictionary_label(live, call->patch, 0);
 }
 
 /* The store publishes the event once the call is safe, or as unsaved if the disk is slow. */

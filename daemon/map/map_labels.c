@@ -51,7 +51,7 @@ static int label_anew(struct live_dictionary *live, struct database *database,
     free(dictionary);
     if (call->label != NO_LABEL && !is_foreign)
         return first->label;
-    return live_dictionary_label(live, &patch).match.label;
+    return live_dictionary_label(live, &patch, 0).match.label;
 }
 
 /* May return NULL. */
@@ -78,8 +78,11 @@ static bool find_names(struct map_labels *labels, const struct map_view *view)
         struct patch patch;
         char *dictionary = known ? NULL : stored_call_patch(database, name.call, &patch);
         if (dictionary)
-            memcpy(name.name, live_dictionary_label(labels->live, &patch).spread_name,
-                   sizeof name.name);
+            memcpy(
+                name.name,
+                live_dictionary_label(labels->live, &patch, stored_call_time_s(database, name.call))
+                    .spread_name,
+                sizeof name.name);
         has_news |= name.name[0] != '\0';
         labels->awaits_calls = !known && !dictionary;
         RESERVE(names, capacity, n + 1);

@@ -171,7 +171,9 @@ export function typeStanding(entry) {
   if (entry?.stands_apart !== undefined)
     phrases.push(entry.stands_apart ? "stands apart" : "part of a continuum");
   if (entry?.parted_from) {
-    const date = entry.parted_time ? ` on ${new Date(entry.parted_time).toLocaleDateString()}` : "";
+    const date = entry.parted_time
+      ? ` on ${d3.timeFormat("%Y-%m-%d")(new Date(entry.parted_time))}`
+      : "";
     phrases.push(`parted from ${entry.parted_from}${date}`);
   }
   return phrases;

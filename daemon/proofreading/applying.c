@@ -95,7 +95,8 @@ static void label_again(const struct applying *self, uint64_t call)
     struct patch patch;
     char *id = self->live ? stored_call_patch(self->database, call, &patch) : NULL;
     struct labelling labelling =
-        id ? live_dictionary_label(self->live, &patch) : (struct labelling){0};
+        id ? live_dictionary_label(self->live, &patch, stored_call_time_s(self->database, call))
+           : (struct labelling){0};
     free(id);
     if (labelling.version)
         transaction_add_relabelling(self->pending.transaction, call, &labelling, true);

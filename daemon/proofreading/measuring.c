@@ -49,7 +49,7 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
         .has_no_event = true,
         .is_drawn = drawn->is_drawn};
     if (self->dictionary)
-        row.labelling = live_dictionary_label(self->dictionary, &call->patch);
+        row.labelling = live_dictionary_label(self->dictionary, &call->patch, 0);
     transaction_add_call(self->transaction, &row, &call->patch);
     return row.id;
 }

@@ -51,6 +51,12 @@ char *stored_call_patch(struct database *database, uint64_t call, struct patch *
                : NULL;
 }
 
+double stored_call_time_s(struct database *database, uint64_t call)
+{
+    return fmax(0, database_number(database, "SELECT time FROM labelled_calls WHERE call = ?",
+                                   VALUES(WHOLE(call))));
+}
+
 bool row_stored_patch(struct database *database, sqlite3_stmt *row, struct stored_patch *call)
 {
     call->call = row_whole(row, 0);
@@ -63,7 +69,7 @@ size_t stored_patches(struct database *database, const struct patch_query *query
                       struct stored_patch *patches, size_t max_patches)
 {
     sqlite3_stmt *rows = database_query(database,
-                                        "SELECT " PATCH_COLUMNS_SQL ", label, sort_time "
+                                        "SELECT " PATCH_COLUMNS_SQL ", label, time "
                                         "FROM labelled_calls AS calls JOIN patches USING (call) "
                                         "WHERE call > ?1 AND dictionary = ?2 "
                                         "  AND grid = ?4 AND (?3 IS NULL OR version IS NOT ?3) "

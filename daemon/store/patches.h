@@ -18,6 +18,9 @@ bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch
  * or it has none. */
 char *stored_call_patch(struct database *database, uint64_t call, struct patch *patch);
 
+/* 0 if it is only a guess, or there is no such call. */
+double stored_call_time_s(struct database *database, uint64_t call);
+
 struct stored_patch {
     uint64_t call;
     int label;

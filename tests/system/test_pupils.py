@@ -86,6 +86,9 @@ def test_a_parting_is_a_dated_split_and_names_follow_the_types(tmp_path):
     squeakd("analyze", "--add", "--out", out, pupil)
     rows = calls_by_day(out)
     parent = usual_label(rows, "AB", EARLY)
+    assert {row["label"] for row in rows if row["letter"] != "S" and row["day"] in EARLY} == {
+        str(parent)
+    }
     children = [usual_label(rows, letter, LATE) for letter in "AB"]
     drifting = usual_label(rows, "S", range(1, N_DAYS + 1))
     assert {int(row["label"]) for row in rows} == {parent, *children, drifting}
@@ -152,3 +155,8 @@ def test_a_steady_syllable_is_one_type_also_when_it_is_played_back(tmp_path, is_
     labels = [row["label"] for row in read_csv(tmp_path / "out/calls.csv")]
     assert len(set(labels)) == len(voice)
     assert np.mean([label == labels[i % len(voice)] for i, label in enumerate(labels)]) >= 0.98
+
+    squeakd("analyze", "--out", tmp_path / "three", *LEAN, *settings(dictionary__size=3), path)
+    fewer = [row["label"] for row in read_csv(tmp_path / "three/calls.csv")]
+    assert len(set(fewer)) == 3
+    assert np.mean([label == fewer[i % len(voice)] for i, label in enumerate(fewer)]) >= 0.98
