@@ -63,8 +63,10 @@ def test_a_cage_is_masked_while_noise_hides_its_calls(tmp_path, make_daemon, val
     file = write_wav(tmp_path / "a.wav", with_noise(chirps(7)))
     client = make_daemon(f"[cage a]\nfile = {file}").start().subscribe("health", "gap")
     validate(client.wait("health", state="masked"))
-    assert 2 <= gap_s(client.wait("gap", reason="masked")) < 2.8
     client.wait("health", state="ok")
+    # A gap is announced once it is saved, which may be before or after that.
+    [gap] = client.all("gap", reason="masked") or [client.wait("gap", reason="masked")]
+    assert 2 <= gap_s(gap) < 2.8
 
 
 def test_an_overlapped_call_is_marked_in_events_and_tables(tmp_path):
