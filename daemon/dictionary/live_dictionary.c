@@ -153,10 +153,10 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
     if (snapshot->newest)
         labelling.match = dictionary_label(snapshot->newest, patch);
     if (snapshot->newest && labelling.match.label != NO_LABEL) {
-        struct type_curation type = curation_of_type(&snapshot->curation, labelling.match.label);
-        const char *spread_name = naming_name(&snapshot->naming, patch, time_s);
         labelling.match.label =
             dictionary_label_at(snapshot->newest, labelling.match.label, time_s);
+        struct type_curation type = curation_of_type(&snapshot->curation, labelling.match.label);
+        const char *spread_name = naming_name(&snapshot->naming, patch, time_s);
         if (spread_name)
             memcpy(labelling.spread_name, spread_name, sizeof labelling.spread_name);
         labelling.learned_label = labelling.match.label;
