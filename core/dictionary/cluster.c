@@ -164,12 +164,9 @@ struct clustering cluster_calls_again(const struct features *features,
     uint64_t *node_ids = NEW_ARRAY(uint64_t, inliers.n);
     for (size_t node = 0; node < inliers.n; node++)
         node_ids[node] = ids[inliers.calls[node]];
-    struct clustering result = {
-        .n_distinct = inliers.n_distinct,
-        .graph = memo_make_graph(memo, gram, node_ids, coders[settings->method],
-                                 (float)settings->lambda),
-        .node_calls = memory_copy(inliers.calls, inliers.n, sizeof *inliers.calls),
-    };
+    struct graph graph =
+        memo_make_graph(memo, gram, node_ids, coders[settings->method], (float)settings->lambda);
+    struct clustering result = {.n_distinct = inliers.n_distinct};
 
     prior = is_worth_keeping(prior, inliers.n_distinct) ? prior : NULL;
     int *groups = NEW_ARRAY(int, gram.n);
@@ -177,11 +174,11 @@ struct clustering cluster_calls_again(const struct features *features,
      * parts are joined by their means. Plain patches are always cut as in the paper. */
     size_t n_groups = 0;
     if (!settings->size || shapings[features->shaping].n_traits)
-        n_groups = find_groups(&gram, &result.graph, &inliers, features->shaping,
+        n_groups = find_groups(&gram, &graph, &inliers, features->shaping,
                                settings->size ? NULL : prior, groups);
     if (n_groups < settings->size) {
         n_groups = size_min(settings->size, gram.n);
-        spectral_cluster(&result.graph, n_groups, groups);
+        spectral_cluster(&graph, n_groups, groups);
     }
     result.types = NEW_ARRAY(int, features->n);
     for (size_t call = 0; call < features->n; call++)
@@ -194,6 +191,7 @@ struct clustering cluster_calls_again(const struct features *features,
         for (int group = 0; group < (int)n_groups; group++)
             divide_group(&result, features, group, prior);
     free(groups);
+    graph_free(&graph);
     inliers_free(&inliers);
 
     return result;
@@ -203,8 +201,6 @@ void clustering_free(struct clustering *clustering)
 {
     free(clustering->types);
     free(clustering->found);
-    free(clustering->node_calls);
-    graph_free(&clustering->graph);
 }
 
 int *clustering_types(const struct clustering *clustering, const struct features *features,

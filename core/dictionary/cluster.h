@@ -41,9 +41,6 @@ struct clustering {
     struct found_type *found;
     size_t n_types, capacity;
     size_t n_distinct; /* calls, with copies counted once */
-    /* The subspace similarity between the distinct inliers, and which call each node is. */
-    struct graph graph;
-    size_t *node_calls;
 };
 
 /* What the previous version makes of each call, which is favoured so that types stay stable. */
