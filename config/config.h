@@ -1,7 +1,7 @@
 /* Everything that the user can set. A plain value that owns no memory but its cages. */
 #pragma once
-#include "config/channel_set.h"
 #include "config/presets.h"
+#include "core/channel_set.h"
 #include "core/dictionary/learn.h"
 #include "core/map/map.h"
 #include "core/sim/simulator.h"

@@ -3,7 +3,6 @@ has_max_line = cc.has_header_symbol('ini.h', 'ini_max_line', dependencies: depen
 config_library = static_library(
   'config',
   files(
-    'channel_set.c',
     'config.c',
     'parse.c',
     'presets.c',

@@ -1,7 +1,7 @@
 /* The detector's settings for each kind of animal. A change to a preset's grid, window or hop
  * changes its patches, and needs a new GRID_VERSION. */
 #pragma once
-#include "core/signal/detector_config.h"
+#include "core/spectrum/detector_config.h"
 
 enum preset {
     PRESET_MOUSE,

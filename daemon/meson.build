@@ -24,8 +24,6 @@ folders = [
 ]
 
 embed = find_program('system/embed.sh')
-layers = {}
-libraries = {}
 foreach folder : folders
   embedded = {}
   subdir(folder)

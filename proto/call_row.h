@@ -2,7 +2,7 @@
  * made from these structs. */
 #pragma once
 #include "core/dictionary/curation.h"
-#include "core/signal/measures.h"
+#include "core/measure/measures.h"
 #include "proto/message.h"
 
 /* Of the numbers that are rounded alike in an event and in the store. */

@@ -2,7 +2,7 @@
  * them, and saved_event.h has the rest. */
 #pragma once
 #include "core/map/map.h"
-#include "core/signal/strip.h"
+#include "core/spectrum/strip.h"
 #include "proto/health.h"
 #include "proto/message.h"
 

@@ -1,6 +1,6 @@
 #include "proto/evtaf_rec.h"
 
-#include "config/channel_set.h"
+#include "core/channel_set.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "proto/timestamp.h"

@@ -1,7 +1,7 @@
 #include "proto/model_file.h"
 
+#include "core/measure/patch.h"
 #include "core/memory.h"
-#include "core/signal/patch.h"
 #include "core/text.h"
 #include "proto/fields.h"
 

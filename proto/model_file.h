@@ -1,6 +1,6 @@
 /* A trained model as one JSON document. */
 #pragma once
-#include "core/model/model.h"
+#include "core/detect/model.h"
 #include "proto/dictionary_file.h"
 
 enum {

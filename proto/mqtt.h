@@ -2,7 +2,7 @@
  * Texts that are returned are the caller's to free. */
 #pragma once
 #include "core/dictionary/dictionary.h"
-#include "core/signal/texture.h"
+#include "core/measure/texture.h"
 #include "proto/cage_report.h"
 
 /* The ends of the topics that a hub publishes on, after squeakd/HUB/-/. */

@@ -1,8 +1,8 @@
 /* Rows of the store, other than calls, that leave it in replies or go to a hub. Texts are borrowed.
  * Times named *_time_s count from 1970, and the others from the start of the recording. */
 #pragma once
-#include "config/channel_set.h"
 #include "config/presets.h"
+#include "core/channel_set.h"
 
 #include <stdint.h>
 

@@ -5,7 +5,7 @@
  *
  * This is version 2 of the shaping "plain", and so must never change (shaping.h). */
 #pragma once
-#include "core/signal/patch.h"
+#include "core/measure/patch.h"
 
 /* Writes PATCH_CELLS values in dB, column by column. None is negative, and all are 0 for an
  * empty patch. */

@@ -1,8 +1,8 @@
 /* A whistle's patch as a line: its pitch in each column, whatever its loudness there. Released
  * shapings rest on it. */
 #pragma once
-#include "core/signal/legs.h"
-#include "core/signal/patch.h"
+#include "core/measure/legs.h"
+#include "core/measure/patch.h"
 
 #define LINE_ROW_HZ 1500.0F /* as in the presets for adult rodents */
 

@@ -1,6 +1,6 @@
 /* A shaping turns a patch into the unit vector and the traits by which calls are compared. */
 #pragma once
-#include "core/signal/patch.h"
+#include "core/measure/patch.h"
 
 /* Stored prototypes depend on their shaping, so one that has been released never changes, as
  * tests/unit/versions.c checks. To retune one, add a member with its name and the next version. */

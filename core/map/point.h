@@ -1,6 +1,6 @@
 /* One dot of the map: a slice, and where it comes from. */
 #pragma once
-#include "core/signal/patch.h"
+#include "core/measure/patch.h"
 
 struct map_point {
     struct slice slice;

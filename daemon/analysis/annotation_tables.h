@@ -1,7 +1,7 @@
 /* Finds each recording's annotations: in the table that is named after it, or in one that covers
  * several recordings, as Raven's can. */
 #pragma once
-#include "config/channel_set.h"
+#include "core/channel_set.h"
 #include "daemon/analysis/table_names.h"
 #include "proto/annotations.h"
 

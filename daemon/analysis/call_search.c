@@ -14,7 +14,7 @@ struct search {
     struct intervals calls;
 };
 
-static void on_call(void *user, struct call *call)
+static void on_call(void *user, struct squeak_call *call)
 {
     struct search *search = user;
     intervals_add(&search->calls, (struct interval){(double)call->onset_frame / search->rate_hz,

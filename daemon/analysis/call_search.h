@@ -1,7 +1,7 @@
 /* Detects where the calls of a sound file are, and keeps nothing else of them. */
 #pragma once
-#include "config/channel_set.h"
-#include "core/signal/detector.h"
+#include "core/channel_set.h"
+#include "core/listen/detector.h"
 
 /* Returns the calls on those of these channels that can be read, in true times and in order of
  * onset. `rate_hz` is the file's true rate, which the config must fit. The caller frees the items.

@@ -1,6 +1,6 @@
 #include "daemon/analysis/file_channels.h"
 
-#include "core/signal/pulses.h"
+#include "core/sync/pulses.h"
 #include "daemon/analysis/known_files.h"
 #include "daemon/audio/samples.h"
 #include "proto/timestamp.h"

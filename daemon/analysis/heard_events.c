@@ -56,7 +56,7 @@ static void on_retract(void *recording)
     add_to(recording, (struct heard_event){.kind = HEARD_RETRACT});
 }
 
-static void add_call(const struct heard_recording *recording, const struct call *call,
+static void add_call(const struct heard_recording *recording, const struct squeak_call *call,
                      struct heard_event event)
 {
     event.owned = call_copy(call);
@@ -65,7 +65,7 @@ static void add_call(const struct heard_recording *recording, const struct call 
 }
 
 /* It goes by its number in the file, until it has an id. */
-static uint64_t on_call(void *user, const struct call *call, struct moment onset,
+static uint64_t on_call(void *user, const struct squeak_call *call, struct moment onset,
                         struct moment offset)
 {
     const struct heard_recording *recording = user;
@@ -73,7 +73,7 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
     return ++recording->events->n_calls;
 }
 
-static void on_overheard(void *recording, const struct call *call, struct moment onset,
+static void on_overheard(void *recording, const struct squeak_call *call, struct moment onset,
                          struct moment offset, struct overheard overheard)
 {
     add_call(recording, call,

@@ -1,6 +1,6 @@
 #include "daemon/analysis/sheet.h"
 
-#include "config/channel_set.h"
+#include "core/channel_set.h"
 
 #include "core/memory.h"
 #include "daemon/system/files.h"

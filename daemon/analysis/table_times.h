@@ -3,7 +3,7 @@
  * which, so the rows are compared, in both readings, with the calls that are detected in the audio.
  */
 #pragma once
-#include "core/signal/detector_config.h"
+#include "core/spectrum/detector_config.h"
 #include "daemon/analysis/annotation_tables.h"
 #include "proto/timeline.h"
 

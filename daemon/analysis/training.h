@@ -1,7 +1,7 @@
 /* A whole run of train: annotated audio in, and a model file out. */
 #pragma once
 #include "config/config.h"
-#include "core/model/training.h"
+#include "core/detect/training.h"
 #include "daemon/analysis/table_times.h"
 
 struct training_plan {

@@ -1,8 +1,8 @@
 #include "daemon/analysis/training_data.h"
 
+#include "core/listen/detector.h"
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/signal/detector.h"
 #include "daemon/analysis/ignored_events.h"
 
 #include <stdlib.h>
@@ -38,7 +38,7 @@ static void on_step(void *user, struct cues cues)
     lesson_add_step(&((struct hearing *)user)->lesson, cues);
 }
 
-static void on_found(void *user, struct call *call)
+static void on_found(void *user, struct squeak_call *call)
 {
     struct hearing *hearing = user;
     struct interval interval = {time_of_s(hearing, call->onset_frame),
@@ -60,7 +60,7 @@ static void on_interference(void *user, uint64_t onset_frame)
         }
 }
 
-static void on_described(void *user, struct call *call)
+static void on_described(void *user, struct squeak_call *call)
 {
     struct hearing *hearing = user;
     struct training_data *data = hearing->data;

@@ -1,7 +1,7 @@
 /* All that a model is to learn from: lessons, and the calls that have a type. */
 #pragma once
+#include "core/detect/lesson.h"
 #include "core/dictionary/training_set.h"
-#include "core/model/lesson.h"
 #include "core/vocabulary.h"
 #include "daemon/audio/track.h"
 #include "proto/annotations.h"

@@ -1,9 +1,9 @@
 #include "daemon/audio/clip_buffer.h"
 
+#include "core/detect/model_segmenter.h"
 #include "core/memory.h"
-#include "core/model/model_segmenter.h"
 #include "core/numbers.h"
-#include "core/signal/speech.h"
+#include "core/spectrum/speech.h"
 #include "daemon/audio/samples.h"
 
 #include <assert.h>

@@ -1,7 +1,7 @@
 #include "daemon/audio/continuous_audio.h"
 
 #include "core/memory.h"
-#include "core/signal/speech.h"
+#include "core/spectrum/speech.h"
 #include "daemon/audio/sound_file.h"
 #include "proto/timestamp.h"
 

@@ -1,8 +1,8 @@
 /* Decodes a file. With a core to spare, it does so on a thread of its own, a little ahead of the
  * use, and transforms some channels too. */
 #pragma once
-#include "config/channel_set.h"
-#include "core/signal/spectrogram.h"
+#include "core/channel_set.h"
+#include "core/spectrum/spectrogram.h"
 #include "daemon/audio/audio_hash.h"
 
 struct read_ahead;

@@ -1,6 +1,6 @@
 #include "daemon/audio/sound_file.h"
 
-#include "config/channel_set.h"
+#include "core/channel_set.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/text.h"

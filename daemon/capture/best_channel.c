@@ -10,7 +10,7 @@ static const double delay_s = 0.003;  /* between microphones a metre apart */
 
 struct held_call {
     size_t member;
-    struct call *call;
+    struct squeak_call *call;
     struct moment onset, offset;
     bool is_chosen;
 };
@@ -71,7 +71,7 @@ static bool are_one_call(const struct held_call *a, const struct held_call *b)
            b->onset.at_s < a->offset.at_s + delay_s;
 }
 
-void best_channel_call(struct best_channel *best, size_t member, const struct call *call,
+void best_channel_call(struct best_channel *best, size_t member, const struct squeak_call *call,
                        struct moment onset, struct moment offset)
 {
     best->members[member].n_open--;

@@ -9,7 +9,7 @@ struct best_channel;
 struct best_listener {
     void (*onset)(void *user, struct moment onset);
     void (*retract)(void *user);
-    void (*call)(void *user, size_t member, const struct call *call, struct moment onset,
+    void (*call)(void *user, size_t member, const struct squeak_call *call, struct moment onset,
                  struct moment offset);
     void *user;
 };
@@ -21,7 +21,7 @@ void best_channel_destroy(struct best_channel *best);
 
 void best_channel_onset(struct best_channel *best, size_t member, struct moment onset);
 void best_channel_retract(struct best_channel *best, size_t member);
-void best_channel_call(struct best_channel *best, size_t member, const struct call *call,
+void best_channel_call(struct best_channel *best, size_t member, const struct squeak_call *call,
                        struct moment onset, struct moment offset);
 
 /* Once all members have got this far in the recording. With INFINITY nothing is held back. */

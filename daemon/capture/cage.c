@@ -2,7 +2,7 @@
 
 #include "daemon/audio/start_time.h"
 
-#include "core/model/model_segmenter.h"
+#include "core/detect/model_segmenter.h"
 #include "daemon/capture/listening_time.h"
 #include "daemon/dictionary/import.h"
 #include "daemon/store/recordings.h"
@@ -170,7 +170,7 @@ static void on_retract(void *user)
 }
 
 static struct heard_call heard_call_of(const struct cage *cage, uint64_t id,
-                                       const struct call *call, struct moment onset,
+                                       const struct squeak_call *call, struct moment onset,
                                        struct moment offset)
 {
     return (struct heard_call){
@@ -192,7 +192,7 @@ static struct heard_call heard_call_of(const struct cage *cage, uint64_t id,
     };
 }
 
-static uint64_t on_call(void *user, const struct call *call, struct moment onset,
+static uint64_t on_call(void *user, const struct squeak_call *call, struct moment onset,
                         struct moment offset)
 {
     struct cage *cage = user;
@@ -215,7 +215,7 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
     return heard.is_kept ? heard.row.id : 0;
 }
 
-static void on_overheard(void *user, const struct call *call, struct moment onset,
+static void on_overheard(void *user, const struct squeak_call *call, struct moment onset,
                          struct moment offset, struct overheard overheard)
 {
     struct cage *cage = user;

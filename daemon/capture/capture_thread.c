@@ -1,6 +1,6 @@
 #include "daemon/capture/capture_thread.h"
 
-#include "core/signal/timeline.h"
+#include "core/sync/timeline.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/worker.h"
 

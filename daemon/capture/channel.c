@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/signal/pulses.h"
+#include "core/sync/pulses.h"
 #include "daemon/capture/input_health.h"
 
 #include <assert.h>
@@ -41,7 +41,7 @@ static void on_retract(void *user)
     channel->listener.retract(channel->listener.user);
 }
 
-static void on_call(void *user, struct call *call)
+static void on_call(void *user, struct squeak_call *call)
 {
     struct channel *channel = user;
     pulse_finder_destroy(channel->pulses);
@@ -54,7 +54,7 @@ static void on_call(void *user, struct call *call)
     call_destroy(call);
 }
 
-static void on_overheard(void *user, struct call *call, struct overheard overheard)
+static void on_overheard(void *user, struct squeak_call *call, struct overheard overheard)
 {
     const struct channel *channel = user;
     channel->listener.overheard(channel->listener.user, call, moment_of(channel, call->onset_frame),
@@ -224,7 +224,7 @@ void channel_set_now(struct channel *channel, double now_s)
     channel->now_s = now_s;
 }
 
-void channel_keep_clip(struct channel *channel, uint64_t id, const struct call *call)
+void channel_keep_clip(struct channel *channel, uint64_t id, const struct squeak_call *call)
 {
     clip_buffer_want_clip(channel->clip_buffer, id, call->onset_frame, call->offset_frame);
 }

@@ -1,7 +1,7 @@
 /* One microphone's signal through one recording: its detector, its clip buffer and its input
  * health. It knows nothing of the store. Use from one thread at a time. */
 #pragma once
-#include "core/signal/detector.h"
+#include "core/listen/detector.h"
 #include "daemon/audio/clip_buffer.h"
 #include "daemon/capture/moment.h"
 #include "proto/health.h"
@@ -17,10 +17,10 @@ struct channel_listener {
     void (*onset)(void *user, struct moment onset);
     void (*retract)(void *user);
     /* Returns the id under which to keep its clip, or 0 for none. */
-    uint64_t (*call)(void *user, const struct call *call, struct moment onset,
+    uint64_t (*call)(void *user, const struct squeak_call *call, struct moment onset,
                      struct moment offset);
     /* The copy of another cage's call. It has had no onset. */
-    void (*overheard)(void *user, const struct call *call, struct moment onset,
+    void (*overheard)(void *user, const struct squeak_call *call, struct moment onset,
                       struct moment offset, struct overheard overheard);
     /* Only a channel_group tells of these. */
     void (*pulse)(void *user, struct moment onset, struct moment offset);
@@ -79,7 +79,7 @@ void channel_push(struct channel *channel, const float *samples, size_t n_frames
 void channel_set_now(struct channel *channel, double now_s);
 
 /* For a call whose listener returned no id at first. */
-void channel_keep_clip(struct channel *channel, uint64_t id, const struct call *call);
+void channel_keep_clip(struct channel *channel, uint64_t id, const struct squeak_call *call);
 
 /* See crosstalk_neighbours. */
 size_t channel_neighbours(const struct channel *channel, struct heard_neighbour *neighbours);

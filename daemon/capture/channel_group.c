@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/signal/pulses.h"
+#include "core/sync/pulses.h"
 #include "daemon/audio/samples.h"
 #include "daemon/capture/best_channel.h"
 
@@ -63,18 +63,18 @@ static void tell_retract(void *user)
     group->listener.retract(group->listener.user);
 }
 
-static struct call from_member(const struct member *member, const struct call *call)
+static struct squeak_call from_member(const struct member *member, const struct squeak_call *call)
 {
-    struct call own = *call;
+    struct squeak_call own = *call;
     own.channel = member->group->n_members > 1 ? member->number : 0;
     return own;
 }
 
-static void tell_call(void *user, size_t index, const struct call *call, struct moment onset,
+static void tell_call(void *user, size_t index, const struct squeak_call *call, struct moment onset,
                       struct moment offset)
 {
     const struct channel_group *group = user;
-    struct call own = from_member(&group->members[index], call);
+    struct squeak_call own = from_member(&group->members[index], call);
     uint64_t id = group->listener.call(group->listener.user, &own, onset, offset);
     if (id)
         channel_keep_clip(group->members[index].channel, id, call);
@@ -95,7 +95,7 @@ static void on_retract(void *user)
     best_channel_retract(member->group->best, member->index);
 }
 
-static uint64_t on_call(void *user, const struct call *call, struct moment onset,
+static uint64_t on_call(void *user, const struct squeak_call *call, struct moment onset,
                         struct moment offset)
 {
     const struct member *member = user;
@@ -103,7 +103,7 @@ static uint64_t on_call(void *user, const struct call *call, struct moment onset
     return 0;
 }
 
-static void on_overheard(void *user, const struct call *call, struct moment onset,
+static void on_overheard(void *user, const struct squeak_call *call, struct moment onset,
                          struct moment offset, struct overheard overheard)
 {
     const struct member *member = user;
@@ -112,7 +112,7 @@ static void on_overheard(void *user, const struct call *call, struct moment onse
         if (group->overheard[i].from_call == overheard.from_call)
             return;
     group->overheard[group->n_overheard++ % REMEMBERED_OVERHEARD] = overheard;
-    struct call own = from_member(member, call);
+    struct squeak_call own = from_member(member, call);
     group->listener.overheard(group->listener.user, &own, onset, offset, overheard);
 }
 

@@ -1,7 +1,7 @@
 /* Judges from the audio itself whether a cage can be heard. Use from one thread at a time. */
 #pragma once
-#include "core/signal/input.h"
-#include "core/signal/noise_floor.h"
+#include "core/spectrum/input.h"
+#include "core/spectrum/noise_floor.h"
 #include "proto/health.h"
 
 struct input_health {

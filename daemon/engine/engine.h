@@ -1,7 +1,7 @@
 /* What all cages share: the store, the dictionaries, the learner, the relabeller, the mapper and
  * the audio writer. call_path.h sends a call through them. */
 #pragma once
-#include "core/rack/rack.h"
+#include "core/listen/rack.h"
 #include "core/vocabulary.h"
 #include "daemon/audio/audio_writer.h"
 #include "daemon/dictionary/hub_dictionary.h"

@@ -1,8 +1,8 @@
 #include "daemon/proofreading/excerpts.h"
 
 #include "core/numbers.h"
-#include "core/signal/spectrogram.h"
-#include "core/signal/speech.h"
+#include "core/spectrum/spectrogram.h"
+#include "core/spectrum/speech.h"
 #include "daemon/audio/samples.h"
 
 #include <stdlib.h>

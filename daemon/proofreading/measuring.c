@@ -26,7 +26,7 @@ struct measuring {
     struct transaction *transaction;
 };
 
-static uint64_t on_call(void *user, const struct call *call, struct moment onset,
+static uint64_t on_call(void *user, const struct squeak_call *call, struct moment onset,
                         struct moment offset)
 {
     (void)onset;

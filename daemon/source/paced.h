@@ -1,7 +1,7 @@
-/* A source whose frames are held against the steady clock, by core/signal/pace.h. They then skip
+/* A source whose frames are held against the steady clock, by core/sync/pace.h. They then skip
  * ahead by all that was lost, and a wrong rate is a failure. */
 #pragma once
-#include "core/signal/pace.h"
+#include "core/sync/pace.h"
 #include "daemon/source/source.h"
 
 extern const struct pace_rules device_pace, pipe_pace;

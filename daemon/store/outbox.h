@@ -1,7 +1,7 @@
 /* The order in which this host's own rows go to a broker. Triggers fill it: a row that is written
  * or changed gets the next position. Failures of reading stick to the database. */
 #pragma once
-#include "core/signal/texture.h"
+#include "core/measure/texture.h"
 #include "daemon/store/transaction.h"
 
 struct outbox_item {

@@ -1,7 +1,7 @@
 /* The measures of a report's calls, in memory. Calls that no figure tells apart form a batch, so
  * that SQL groups batches and not calls. docs/internals.md has more. */
 #pragma once
-#include "core/signal/measures.h"
+#include "core/measure/measures.h"
 #include "daemon/study/functions.h"
 
 enum {

@@ -1,7 +1,7 @@
 #include "daemon/study/functions.h"
 
+#include "core/measure/patch.h"
 #include "core/numbers.h"
-#include "core/signal/patch.h"
 #include "core/stats/mean_distance.h"
 #include "proto/json.h"
 

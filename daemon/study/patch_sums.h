@@ -2,7 +2,7 @@
  * sum starts as all zeros. */
 #pragma once
 #include "config/presets.h"
-#include "core/signal/patch.h"
+#include "core/measure/patch.h"
 #include "daemon/store/database.h"
 
 /* Sums each call's own spectrum in dB. The dB of a summed power would rise with the number of

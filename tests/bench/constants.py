@@ -1,4 +1,4 @@
-"""Varies each constant of core/signal/tuning.h by 20%, and prints what that does to the scores."""
+"""Varies each constant of core/spectrum/tuning.h by 20%, and prints what that does to the scores."""
 
 import ctypes
 import re
@@ -23,7 +23,7 @@ class Finding(ctypes.Structure):
 
 
 def constant_names(struct="tuning", prefix=""):
-    header = re.sub(r"/\*.*?\*/", "", (ROOT / "core/signal/tuning.h").read_text(), flags=re.S)
+    header = re.sub(r"/\*.*?\*/", "", (ROOT / "core/spectrum/tuning.h").read_text(), flags=re.S)
     for field in re.search(rf"struct {struct} {{(.*?);\s*}}", header, re.S)[1].split(";"):
         kind, *names = re.findall(r"\w+", field)
         if kind == "float":

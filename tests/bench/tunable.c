@@ -1,7 +1,7 @@
 /* The detector as a shared library whose constants can be set, for constants.py. */
 #include "config/presets.h"
+#include "core/listen/detector.h"
 #include "core/memory.h"
-#include "core/signal/detector.h"
 
 struct found_call {
     double onset_s, offset_s;
@@ -24,7 +24,7 @@ static void on_retract(void *user)
     (void)user;
 }
 
-static void on_call(void *user, struct call *call)
+static void on_call(void *user, struct squeak_call *call)
 {
     struct finding *finding = user;
     if (finding->n_calls < finding->capacity)

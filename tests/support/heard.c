@@ -39,7 +39,7 @@ static void on_retract(void *user)
     ((struct heard *)user)->n_retracts++;
 }
 
-static void on_call(void *user, struct call *call)
+static void on_call(void *user, struct squeak_call *call)
 {
     struct heard *heard = user;
     RESERVE(heard->calls, heard->capacity, heard->n + 1);

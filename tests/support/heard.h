@@ -2,7 +2,7 @@
 #pragma once
 #include "config/presets.h"
 #include "core/dictionary/training_set.h"
-#include "core/signal/detector.h"
+#include "core/listen/detector.h"
 #include "core/sim/simulator.h"
 
 struct audio {
@@ -21,7 +21,7 @@ struct sweep {
 void audio_add(struct audio *audio, struct sweep sweep);
 
 struct heard {
-    struct call **calls;
+    struct squeak_call **calls;
     int *shapes; /* of simulated calls; -1 for a false call */
     size_t n, capacity;
     size_t n_onsets, n_retracts, n_true;

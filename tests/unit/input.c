@@ -1,8 +1,8 @@
-#include "core/signal/input.h"
+#include "core/spectrum/input.h"
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "core/signal/speech.h"
-#include "core/signal/timeline.h"
+#include "core/spectrum/speech.h"
+#include "core/sync/timeline.h"
 #include "tests/support/check.h"
 #include "tests/support/heard.h"
 

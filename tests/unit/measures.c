@@ -6,8 +6,8 @@
 #include <stdlib.h>
 
 /* The one call that these sweeps make together. The caller destroys it. */
-static struct call *hear(enum preset preset, uint32_t rate_hz, const struct sweep *sweeps,
-                         size_t count)
+static struct squeak_call *hear(enum preset preset, uint32_t rate_hz, const struct sweep *sweeps,
+                                size_t count)
 {
     struct audio audio = audio_hiss(rate_hz, 1, 0.001, 1);
     for (size_t i = 0; i < count; i++)
@@ -16,7 +16,7 @@ static struct call *hear(enum preset preset, uint32_t rate_hz, const struct swee
         audio.samples[i] = fmaxf(-1, fminf(1, audio.samples[i]));
     struct heard heard = hear_audio(&preset_detectors[preset], audio, 0);
     assert_int_equal(heard.n, 1);
-    struct call *call = heard.calls[--heard.n];
+    struct squeak_call *call = heard.calls[--heard.n];
     heard_free(&heard);
     free(audio.samples);
     return call;
@@ -29,7 +29,7 @@ TEST(a_sweep_has_its_pitches_at_any_rate)
 {
     static const uint32_t rates_hz[] = {192000, 250000, 500000};
     for (size_t r = 0; r < COUNT_OF(rates_hz); r++) {
-        struct call *call = HEAR(PRESET_MOUSE, rates_hz[r], {0.3, 0.1, 80e3, 50e3, 0.1});
+        struct squeak_call *call = HEAR(PRESET_MOUSE, rates_hz[r], {0.3, 0.1, 80e3, 50e3, 0.1});
         const double *values = call->measures.values;
         assert_near(values[MEASURE_DURATION_MS], 100, 2);
         assert_near(values[MEASURE_START_HZ], 80e3, 300);
@@ -52,7 +52,7 @@ TEST(a_sweep_has_its_pitches_at_any_rate)
 
 TEST(a_tone_has_its_levels)
 {
-    struct call *call = HEAR(PRESET_MOUSE, 250000, {0.3, 0.1, 60.2e3, 60.2e3, 0.1});
+    struct squeak_call *call = HEAR(PRESET_MOUSE, 250000, {0.3, 0.1, 60.2e3, 60.2e3, 0.1});
     const double *values = call->measures.values;
     double bin_hz = 250000.0 / 512;
     assert_near(values[MEASURE_PEAK_HZ], 60.2e3, 20);
@@ -74,8 +74,8 @@ TEST(a_tone_has_its_levels)
 
 TEST(a_chevron_is_sinuous_and_peaks_where_it_is_loudest)
 {
-    struct call *call = HEAR(PRESET_MOUSE, 250000, {0.3, 0.03, 50e3, 80e3, 0.02},
-                             {0.33, 0.01, 80e3, 80e3, 0.2}, {0.34, 0.03, 80e3, 50e3, 0.02});
+    struct squeak_call *call = HEAR(PRESET_MOUSE, 250000, {0.3, 0.03, 50e3, 80e3, 0.02},
+                                    {0.33, 0.01, 80e3, 80e3, 0.2}, {0.34, 0.03, 80e3, 50e3, 0.02});
     assert_near(call->measures.values[MEASURE_SINUOSITY], (60 * M_SQRT2 + 10) / 70, 0.03);
     assert_near(call->measures.values[MEASURE_PEAK_HZ], 80e3, 50);
     assert_string_equal(call->measures.jump_class, "s");
@@ -94,7 +94,7 @@ TEST(jumps_name_the_call)
         for (int i = 0; i < 3; i++)
             notes[i] = (struct sweep){0.3 + 0.02 * i, 0.02, 1e3 * cases[c].khz[i],
                                       1e3 * cases[c].khz[i], 0.03};
-        struct call *call = hear(PRESET_MOUSE, 250000, notes, 3);
+        struct squeak_call *call = hear(PRESET_MOUSE, 250000, notes, 3);
         assert_string_equal(call->measures.jump_class, cases[c].name);
         call_destroy(call);
     }
@@ -102,8 +102,9 @@ TEST(jumps_name_the_call)
 
 TEST(a_harmonic_is_flagged_and_is_no_jump_even_where_it_is_the_louder)
 {
-    struct call *call = HEAR(PRESET_MOUSE, 250000, {0.3, 0.06, 45e3, 51e3, 0.02},
-                             {0.3, 0.005, 45e3, 45.5e3, 0.2}, {0.32, 0.02, 94e3, 98e3, 0.08});
+    struct squeak_call *call =
+        HEAR(PRESET_MOUSE, 250000, {0.3, 0.06, 45e3, 51e3, 0.02}, {0.3, 0.005, 45e3, 45.5e3, 0.2},
+             {0.32, 0.02, 94e3, 98e3, 0.08});
     assert_true(call->measures.harmonic);
     assert_string_equal(call->measures.jump_class, "s");
     assert_near(call->measures.values[MEASURE_MAX_HZ], 51e3, 300);
@@ -112,7 +113,7 @@ TEST(a_harmonic_is_flagged_and_is_no_jump_even_where_it_is_the_louder)
 
 TEST(clipping_is_flagged)
 {
-    struct call *call = HEAR(PRESET_MOUSE, 250000, {0.3, 0.05, 60e3, 70e3, 1.2});
+    struct squeak_call *call = HEAR(PRESET_MOUSE, 250000, {0.3, 0.05, 60e3, 70e3, 1.2});
     assert_true(call->measures.clipped);
     call_destroy(call);
 }
@@ -200,7 +201,7 @@ TEST(amplitude_modulation_is_the_mean_change_of_level)
 
 TEST(song_has_entropy_mean_frequency_and_modulation)
 {
-    struct call *stack =
+    struct squeak_call *stack =
         HEAR(PRESET_FINCH, 44100, {0.3, 0.2, 2e3, 2e3, 0.2}, {0.3, 0.2, 4e3, 4e3, 0.1});
     assert_near(stack->measures.values[MEASURE_MEAN_FREQUENCY_HZ], 2400, 20);
     assert_between(stack->measures.values[MEASURE_WIENER_ENTROPY], -12, -7);
@@ -208,7 +209,7 @@ TEST(song_has_entropy_mean_frequency_and_modulation)
     assert_near(stack->measures.values[MEASURE_MEAN_DBFS], 10 * log10(0.05), 0.2);
     assert_true(stack->measures.harmonic);
     assert_string_equal(stack->measures.jump_class, "");
-    struct call *sweep = HEAR(PRESET_FINCH, 44100, {0.3, 0.08, 1e3, 9e3, 0.2});
+    struct squeak_call *sweep = HEAR(PRESET_FINCH, 44100, {0.3, 0.08, 1e3, 9e3, 0.2});
     assert_near(sweep->measures.values[MEASURE_FM_DEG], 45, 4);
     assert_near(sweep->measures.values[MEASURE_F0_HZ], 5000, 250);
     assert_near(stack->measures.values[MEASURE_F0_HZ], 2000, 10);
@@ -234,8 +235,8 @@ TEST(the_patch_is_the_same_at_any_rate)
 {
     struct features features = features_create(SHAPING_PLAIN_1, 1);
     float vector[PATCH_CELLS];
-    struct call *slow = HEAR(PRESET_MOUSE, 192000, {0.3, 0.05, 50e3, 85e3, 0.05});
-    struct call *fast = HEAR(PRESET_MOUSE, 384000, {0.3, 0.05, 50e3, 85e3, 0.05});
+    struct squeak_call *slow = HEAR(PRESET_MOUSE, 192000, {0.3, 0.05, 50e3, 85e3, 0.05});
+    struct squeak_call *fast = HEAR(PRESET_MOUSE, 384000, {0.3, 0.05, 50e3, 85e3, 0.05});
     shape_patch(SHAPING_PLAIN_1, &slow->patch, features.vectors);
     float similarity;
     features_nearest(&features, vector, shape_patch(SHAPING_PLAIN_1, &fast->patch, vector),

@@ -1,4 +1,4 @@
-#include "core/model/model.h"
+#include "core/detect/model.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "tests/support/check.h"
@@ -73,7 +73,7 @@ static void note_retract(void *user)
     ((struct timing *)user)->n_retracts++;
 }
 
-static void note_call(void *user, struct call *call)
+static void note_call(void *user, struct squeak_call *call)
 {
     struct timing *timing = user;
     if (timing->n_pushed - call->offset_frame > timing->max_call_delay)

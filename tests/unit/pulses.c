@@ -1,4 +1,4 @@
-#include "core/signal/pulses.h"
+#include "core/sync/pulses.h"
 
 #include "core/memory.h"
 #include "core/numbers.h"

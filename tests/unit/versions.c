@@ -83,7 +83,7 @@ static const struct frozen_table grids = {
     .rows = frozen_grids,
     .n_rows = COUNT_OF(frozen_grids),
     .advice = "The same sound now gives another patch, which stored dictionaries would mislabel.\n"
-              "If that is meant, raise GRID_VERSION in core/signal/patch.h.",
+              "If that is meant, raise GRID_VERSION in core/measure/patch.h.",
 };
 
 static const struct frozen_table shaped = {

@@ -1,0 +1,24 @@
+/* A perceptron with two hidden layers of rectified units. It gives the log odds that a step is in a
+ * call, as a correction to the default detector's verdict. */
+#pragma once
+#include "core/detect/context.h"
+
+enum {
+    N_FIRST_UNITS = 48,
+    N_SECOND_UNITS = 16,
+};
+/* The log odds of a step that has no sound near it. */
+#define QUIET_LOG_ODDS (-8.0F)
+
+/* Nothing but floats, so that it is also one vector. */
+struct network {
+    float first[N_INPUTS][N_FIRST_UNITS], first_bias[N_FIRST_UNITS];
+    float second[N_FIRST_UNITS][N_SECOND_UNITS], second_bias[N_SECOND_UNITS];
+    float last[N_SECOND_UNITS], last_bias, verdict;
+};
+enum {
+    N_WEIGHTS = sizeof(struct network) / sizeof(float),
+};
+
+/* See context.h for `step`. */
+float network_log_odds(const struct network *network, const struct cue_sums *step);

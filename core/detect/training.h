@@ -1,0 +1,25 @@
+/* Trains a model, and finds by cross-validation how well it does on what it has not seen. */
+#pragma once
+#include "core/detect/lesson.h"
+#include "core/detect/model.h"
+
+enum {
+    N_FOLDS = 4,
+    MIN_TRAINING_CALLS = 20,
+};
+
+struct detection_score {
+    double f1, strict_f1;
+};
+
+struct validation {
+    struct detection_score model, by_default;
+};
+
+/* The lessons have at least MIN_TRAINING_CALLS. They are cut, in their order, into N_FOLDS parts
+ * with equal numbers of calls, and each part is scored with a network that was fitted to the
+ * others. */
+struct validation model_train(struct model *model, const struct lesson *lessons, size_t n_lessons);
+
+/* By the mean of F1 and strict F1. */
+bool validation_favours_model(struct validation validation);

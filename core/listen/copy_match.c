@@ -1,0 +1,181 @@
+#include "core/listen/copy_match.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum {
+    MAX_LAG_COLUMNS = 40, /* 20 ms, for separate devices' delays and a few metres of air */
+    N_LAGS = 2 * MAX_LAG_COLUMNS + 1,
+    TRIAL_POINTS = 6, /* tried first, since most neighbours have nothing like the call */
+    NEAR_COLUMNS = 60,
+};
+static const float tolerance_hz = 300;
+static const float faint_tolerance_hz = 600;
+static const float faint_snr_db = 14;
+/* Of the contour, or so long a part of it: the rest may be of another neighbour. */
+static const double min_matched_share = 0.4;
+static const double enough_matched_ms = 20;
+/* Of the neighbour's peaks that should be audible here, this share must be: above the noise, and
+ * not far below the level expected. */
+static const double min_heard_share = 0.7;
+static const float audible_snr_db = 10;
+static const float heard_snr_db = 5;
+static const float max_shortfall_db = 10;
+/* A first copy that is too faint for that test must match nearly whole, and be this long. */
+static const size_t min_audible_peaks = 4;
+static const double faint_matched_share = 0.7;
+static const double faint_matched_ms = 15;
+/* Two animals now and then make half a call alike. So a first copy must match this closely, unless
+ * so much more of the neighbour's sound was heard here too. */
+static const double min_close_share = 0.65;
+static const double min_other_ms = 50;
+
+void call_points_choose(struct call_points *points, const struct hearing *hearing,
+                        const struct squeak_call *call, struct span span)
+{
+    size_t stride = (call->n_contour + MAX_CALL_POINTS - 1) / MAX_CALL_POINTS;
+    double columns_per_point = call->contour_step_ms / hearing->spectrogram->hop_ms;
+    points->point_ms = (double)stride * call->contour_step_ms;
+    points->n = 0;
+    for (size_t i = 0; i < call->n_contour; i += stride) {
+        float hz = call->contour_hz[i];
+        size_t bin = isnan(hz) ? 0 : hearing_bin(hearing, hz);
+        uint64_t column = span.first + (uint64_t)lround((double)i * columns_per_point);
+        if (!bin)
+            continue;
+        float step_hz = fabsf(call->contour_hz[size_min(i + 1, call->n_contour - 1)] - hz);
+        float level_db = hearing_level_db(hearing, column, bin);
+        float snr_db = level_db - hearing_floor_db(hearing, bin);
+        points->items[points->n++] = (struct call_point){
+            .time_s = hearing_time_s(hearing, column),
+            .hz = hz,
+            /* A sweep is placed less exactly, above all with echo. */
+            .tolerance_hz =
+                (snr_db < faint_snr_db ? faint_tolerance_hz : tolerance_hz) +
+                (isnan(step_hz) ? 0 : smaller(step_hz / (float)columns_per_point, 1000)),
+            .level_db = level_db,
+            .snr_db = snr_db};
+    }
+}
+
+/* From 1 at the same pitch to 0 at the tolerance or beyond. */
+static float closeness(const struct peak_log *log, struct call_point point, int64_t column,
+                       struct peak *nearest)
+{
+    struct peak peaks[MAX_PEAKS];
+    float best = 0;
+    for (size_t i = peak_log_read(log, column, peaks); i--;) {
+        float distance = (peaks[i].hz - point.hz) / point.tolerance_hz;
+        if (1 - distance * distance > best) {
+            best = 1 - distance * distance;
+            *nearest = peaks[i];
+        }
+    }
+    return best;
+}
+
+/* Of every so-manyth point. Returns the best lag, and writes its votes. */
+static int vote_on_lag(const struct peak_log *log, struct log_clock clock,
+                       const struct call_points *points, size_t stride, int expected, float *best)
+{
+    size_t n = points->n;
+    static_assert((int)N_LAGS <= (int)VOTED_COLUMNS, "each lag has a vote");
+    float votes[VOTED_COLUMNS] = {0};
+    /* A flat call fits many lags, of which the likeliest is taken. */
+    for (int i = 0; i < N_LAGS; i++)
+        votes[i] = 0.01F * positive_part((float)(N_LAGS - abs(i - MAX_LAG_COLUMNS - expected))) /
+                   N_LAGS * (float)n;
+    for (size_t i = stride / 2; i < n; i += stride)
+        peak_log_add_closeness(log, log_column_at(clock, points->items[i].time_s) + MAX_LAG_COLUMNS,
+                               points->items[i].hz, points->items[i].tolerance_hz, votes);
+    size_t place = vector_peak(votes, N_LAGS);
+    *best = votes[place];
+    return (int)place - MAX_LAG_COLUMNS;
+}
+
+/* Returns how many points match. */
+static size_t compare_levels(const struct call_points *points, struct log_clock clock, int lag,
+                             struct coupling *coupling)
+{
+    float levels_db[MAX_CALL_POINTS];
+    float louder_db[MAX_CALL_POINTS];
+    size_t n_matched = 0;
+    for (size_t i = 0; i < points->n; i++) {
+        struct call_point point = points->items[i];
+        struct peak peak = {0};
+        if (closeness(coupling->from->log, point, log_column_at(clock, point.time_s) - lag,
+                      &peak) == 0)
+            continue;
+        levels_db[n_matched] = point.level_db - peak.level_db;
+        louder_db[n_matched] = (peak.snr_db - point.snr_db - levels_db[n_matched]) / 2;
+        n_matched++;
+    }
+    if (n_matched) {
+        coupling->level_db = vector_quantile(levels_db, n_matched, 0.5);
+        coupling->louder_db = vector_quantile(louder_db, n_matched, 0.5);
+    }
+    return n_matched;
+}
+
+/* Counts the neighbour's peaks in these columns that should be audible here, and those that were.
+ */
+static size_t count_heard(const struct hearing *hearing, const struct coupling *coupling,
+                          struct span span, size_t *n_audible)
+{
+    struct log_clock clock = peak_log_clock(coupling->from->log);
+    size_t n_heard = 0;
+    for (uint64_t column = span.first + 1; column + 1 < span.end; column += 2) {
+        struct peak peaks[MAX_PEAKS];
+        int64_t theirs = log_column_at(clock, hearing_time_s(hearing, column) - coupling->lag_s);
+        size_t bin = peak_log_read(coupling->from->log, theirs, peaks) && peaks[0].is_steady
+                         ? hearing_bin(hearing, peaks[0].hz)
+                         : 0;
+        if (!bin)
+            continue;
+        float expected_db = peaks[0].level_db + coupling->level_db;
+        float floor_db = hearing_floor_db(hearing, bin);
+        if (expected_db < floor_db + audible_snr_db)
+            continue;
+        float level_db = larger(hearing_level_db(hearing, column - 1, bin),
+                                hearing_level_db(hearing, column + 1, bin));
+        ++*n_audible;
+        n_heard += level_db > larger(expected_db - max_shortfall_db, floor_db + heard_snr_db);
+    }
+    return n_heard;
+}
+
+bool copy_match(const struct hearing *hearing, const struct call_points *points, struct span span,
+                const struct microphone *neighbour, const struct coupling *known,
+                struct coupling *found)
+{
+    struct log_clock clock = peak_log_clock(neighbour->log);
+    size_t n = points->n;
+    double point_ms = points->point_ms;
+    int expected = known ? (int)lround(known->lag_s / clock.hop_s) : 0;
+    float votes;
+    vote_on_lag(neighbour->log, clock, points, size_max(1, n / TRIAL_POINTS), expected, &votes);
+    if (votes < 1.2F)
+        return false;
+    int lag = vote_on_lag(neighbour->log, clock, points, 1, expected, &votes);
+    *found = (struct coupling){.from = neighbour, .lag_s = lag * clock.hop_s};
+    double n_matched = (double)compare_levels(points, clock, lag, found);
+    if (n_matched < 3 ||
+        (n_matched < min_matched_share * (double)n && n_matched * point_ms < enough_matched_ms))
+        return false;
+
+    const struct spectrogram *spectrogram = hearing->spectrogram;
+    uint64_t oldest = spectrogram_oldest_column(spectrogram);
+    bool is_as_known = known && abs(lag - expected) <= 3;
+    struct span judged = {is_as_known ? size_max(oldest, size_less(span.first, NEAR_COLUMNS))
+                                      : oldest,
+                          spectrogram->n_columns};
+    size_t n_audible = 0;
+    double n_heard = (double)count_heard(hearing, found, judged, &n_audible);
+    double other_ms = 2 * spectrogram->hop_ms * n_heard - n_matched * point_ms;
+    if (!is_as_known && votes < min_close_share * (double)n && other_ms < min_other_ms)
+        return false;
+    if (n_audible >= min_audible_peaks)
+        return n_heard >= min_heard_share * (double)n_audible;
+    return is_as_known || (n_matched >= faint_matched_share * (double)n &&
+                           n_matched * point_ms >= faint_matched_ms);
+}

@@ -1,0 +1,90 @@
+/* What one microphone has lately heard, for its neighbours to compare with: the spectral peaks and
+ * the envelope of each column, and its finished calls. One thread writes, and any may read without
+ * a lock. A reader that has fallen a whole log behind reads newer peaks in place of old ones, which
+ * match nothing.
+ */
+#pragma once
+#include "core/measure/call.h"
+
+#include <math.h>
+
+enum {
+    MAX_PEAKS = 4,
+    VOTED_COLUMNS = 88,
+    LOGGED_CONTOUR_POINTS = 128,
+};
+
+struct peak {
+    float hz;
+    float level_db, snr_db; /* of its three bins */
+    bool is_steady;         /* it has gone on for a few columns, as noise seldom does */
+};
+
+enum {
+    ENVELOPE_BANDS = 128,
+    WORD_BANDS = 8,
+    ENVELOPE_LOW_HZ = 16000,
+    ENVELOPE_BAND_HZ = 1000,
+    LOWEST_LEVEL_DB = -120,
+};
+
+/* The loudest bin of each band, in half dB above the lowest level; 0 where there is only noise. */
+struct envelope {
+    uint8_t levels[ENVELOPE_BANDS];
+};
+
+struct peak_log;
+
+/* Keeps at least this many columns. */
+struct peak_log *peak_log_create(size_t n_columns);
+void peak_log_destroy(struct peak_log *log);
+
+/* Columns are numbered on through gaps and recordings. Times are on a clock that all share. */
+struct log_clock {
+    double origin_s, hop_s; /* column n is at origin_s + n * hop_s */
+    int64_t end;            /* the next column to be written */
+};
+
+void peak_log_set_clock(struct peak_log *log, double origin_s, double hop_s);
+struct log_clock peak_log_clock(const struct peak_log *log);
+
+static inline int64_t log_column_at(struct log_clock clock, double time_s)
+{
+    return (int64_t)floor((time_s - clock.origin_s) / clock.hop_s + 0.5);
+}
+
+/* Finds the column's peaks, and logs them as the next column. */
+void peak_log_add(struct peak_log *log, const struct spectrogram *spectrogram,
+                  const float *noise_floor, uint64_t column);
+/* Returns how many: none for a column that the log does not hold. */
+size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak peaks[MAX_PEAKS]);
+/* Adds to a vote for each of VOTED_COLUMNS, from this one backwards: from 1 for a peak at this
+ * pitch, to 0 at the tolerance. */
+void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, float hz,
+                            float tolerance_hz, float *votes);
+/* The level of the loudest peak near this pitch; -INFINITY if none. */
+float peak_log_level_near(const struct peak_log *log, int64_t column, float hz);
+
+/* Raises it to the envelope of each column from the first to the last. `wanted` has a bit for each
+ * word of bands, and so has the result, for those that were not quiet. */
+unsigned peak_log_raise_envelope(const struct peak_log *log, int64_t first, int64_t last,
+                                 unsigned wanted, struct envelope *envelope);
+
+struct logged_call {
+    uint64_t id;
+    double time_s, step_s;
+    size_t n_points;
+    float contour_hz[LOGGED_CONTOUR_POINTS]; /* 0 where it is silent */
+};
+
+void peak_log_add_call(struct peak_log *log, uint64_t id, const struct squeak_call *call,
+                       double time_s);
+/* Reads call number *next, or the oldest that is kept, and moves *next past it. False if there is
+ * none. */
+bool peak_log_read_call(const struct peak_log *log, uint64_t *next, struct logged_call *call);
+
+/* Of a bin and the two beside it, as a peak's level is. */
+static inline float ridge_power(const float *row, size_t bin)
+{
+    return row[bin - 1] + row[bin] + row[bin + 1];
+}

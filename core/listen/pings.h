@@ -1,0 +1,28 @@
+/* Recognises the pings of motion sensors and the like: short, flat, identical sounds on a fixed
+ * beat. One alone cannot be told from a call. Starts as all zeros. */
+#pragma once
+#include "core/measure/call.h"
+
+enum {
+    MAX_REMEMBERED_PINGS = 12,
+};
+
+struct ping {
+    uint64_t onset_frame;
+    double duration_ms, pitch_hz, level_db;
+};
+
+struct pings {
+    struct ping flat[MAX_REMEMBERED_PINGS]; /* the latest flat calls, oldest first */
+    size_t n_flat;
+};
+
+struct beat {
+    double period_ms, pitch_hz, power;
+    uint64_t earlier_frames[MAX_REMEMBERED_PINGS]; /* the onsets of the pings before this one */
+    size_t n_earlier;
+};
+
+/* Takes each call. Returns whether it has made a beat clear, and then describes that. */
+bool pings_add(struct pings *pings, enum call_kind kind, const struct squeak_call *call,
+               uint32_t rate_hz, struct beat *beat);

@@ -1,0 +1,38 @@
+/* The microphones that may hear each other's animals. One thread at a time adds them, and any may
+ * look through them meanwhile. */
+#pragma once
+#include "core/listen/peak_log.h"
+
+enum {
+    RACK_NAME_BYTES = 80,
+};
+
+/* Never changes, and lasts as long as the rack. */
+struct microphone {
+    char cage[RACK_NAME_BYTES], room[RACK_NAME_BYTES];
+    int channel;
+    double max_duration_ms;
+    size_t index; /* in the rack */
+    struct peak_log *log;
+};
+
+struct rack;
+
+/* With `breaks_ties`, a call that two hear equally belongs to the one that was added first.
+ * Otherwise both keep it, as when one recording is played into two cages. */
+struct rack *rack_create(bool breaks_ties);
+/* Accepts NULL. */
+void rack_destroy(struct rack *rack);
+
+/* The same one as before, if it has been added before. NULL once there are a thousand. */
+struct microphone *rack_add(struct rack *rack, const char *room, const char *cage, int channel,
+                            const struct detector_config *config);
+
+size_t rack_size(const struct rack *rack);
+/* NULL unless that one is of another cage in the same room. */
+const struct microphone *rack_neighbour(const struct rack *rack, const struct microphone *own,
+                                        size_t index);
+
+/* By how many dB a sound must be louder at the neighbour to belong there. May be negative. */
+float rack_margin_db(const struct rack *rack, const struct microphone *own,
+                     const struct microphone *neighbour);

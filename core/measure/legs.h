@@ -1,0 +1,16 @@
+/* Divides a contour into legs: rises and falls, each from one turn of the pitch to the next. A turn
+ * counts only once the pitch has moved back by more than a limit (the zigzag filter). */
+#pragma once
+#include "core/measure/jumps.h"
+
+struct legs {
+    size_t n;
+    bool first_rises;
+    size_t most_quick; /* in a row, that each last at most max_quick_columns */
+};
+
+struct legs legs_find(const struct note_point *points, size_t n, double change_hz,
+                      double max_quick_columns);
+
+/* A running median of `width` points, so that a few stray ones make no turn. */
+void legs_smooth(struct note_point *points, size_t n, size_t width);

@@ -1,0 +1,10 @@
+needs = [basics]
+sources = files(
+  'echo.c',
+  'interference.c',
+  'rack_simulator.c',
+  'room.c',
+  'shapes.c',
+  'simulator.c',
+  'sound.c',
+)

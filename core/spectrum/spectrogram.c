@@ -1,0 +1,237 @@
+#include "core/spectrum/spectrogram.h"
+
+#include "core/memory.h"
+#include "core/numbers.h"
+
+#include <fftw3.h>
+#include <stdlib.h>
+
+enum {
+    MIN_WINDOW_FRAMES = 32,
+    CACHE_LINE_FLOATS = 16,
+    SPARE_HOPS = 32, /* audio is moved to the front of its buffer once in so many hops */
+};
+
+/* Pairs of samples are transformed as complex numbers, and the spectra of the even and the odd ones
+ * are then combined. That takes two thirds of the time of FFTW's own real transform. */
+struct transform {
+    fftwf_plan plan;
+    float *window, *windowed;
+    fftwf_complex *spectrum; /* with room to repeat its first bin at the end */
+    float *cosines, *sines;
+    float *audio; /* the next window starts at audio[start] */
+    size_t start, filled, capacity;
+};
+
+/* Detectors are created on their sources' threads. */
+__attribute__((constructor)) static void allow_planning_on_any_thread(void)
+{
+    fftwf_make_planner_thread_safe();
+}
+
+static bool has_only_small_factors(size_t size)
+{
+    for (size_t factor = 2; factor <= 7; factor++)
+        while (size % factor == 0)
+            size /= factor;
+    return size == 1;
+}
+
+/* The even size nearest to `wanted` that FFTW transforms quickly. */
+static size_t fast_fft_size(double wanted)
+{
+    size_t even = 2 * (size_t)lround(wanted / 2);
+    for (size_t step = 0;; step += 2) {
+        if (has_only_small_factors(even + step))
+            return even + step;
+        if (has_only_small_factors(even - step))
+            return even - step;
+    }
+}
+
+static struct transform *transform_create(size_t size, size_t hop_frames)
+{
+    struct transform *transform = NEW(struct transform);
+    transform->capacity = size + SPARE_HOPS * hop_frames;
+    transform->audio = NEW_ROWS(transform->capacity);
+    transform->window = NEW_ROWS(size);
+    transform->windowed = fftwf_alloc_real(size);
+    size_t half = size / 2;
+    transform->spectrum = fftwf_alloc_complex(half + 1);
+    transform->cosines = NEW_ROWS(half);
+    transform->sines = NEW_ROWS(half);
+    for (size_t bin = 0; bin < half; bin++) {
+        transform->cosines[bin] = (float)cos(M_PI * (double)bin / (double)half);
+        transform->sines[bin] = (float)sin(M_PI * (double)bin / (double)half);
+    }
+    /* A measured plan would make results depend on the machine's load. */
+    transform->plan = fftwf_plan_dft_1d((int)half, (fftwf_complex *)transform->windowed,
+                                        transform->spectrum, FFTW_FORWARD, FFTW_ESTIMATE);
+
+    /* A Hann window's gain is size / 2, and half of a sine's amplitude is at its negative
+     * frequency. Combining the two spectra doubles it. */
+    double scale = 2 / ((double)size * sqrt(HANN_NOISE_BANDWIDTH_BINS));
+    for (size_t i = 0; i < size; i++)
+        transform->window[i] = (float)(scale * pow(sin(M_PI * (double)i / (double)size), 2));
+    return transform;
+}
+
+size_t spectrogram_hop_frames(const struct detector_config *config, uint32_t rate_hz)
+{
+    return (size_t)lround(config->hop_ms * rate_hz / 1e3);
+}
+
+struct spectrogram *spectrogram_create(const struct detector_config *config, uint32_t rate_hz,
+                                       double kept_ms)
+{
+    struct spectrogram *self = NEW(struct spectrogram);
+    self->rate_hz = rate_hz;
+    self->window_frames = fast_fft_size(fmax(config->window_ms * rate_hz / 1e3, MIN_WINDOW_FRAMES));
+    self->hop_frames = spectrogram_hop_frames(config, rate_hz);
+    self->hop_ms = 1e3 * (double)self->hop_frames / rate_hz;
+    self->bin_hz = rate_hz / (double)self->window_frames;
+    self->n_bins = (self->window_frames / 2 + SPECTROGRAM_BIN_GROUP - 1) / SPECTROGRAM_BIN_GROUP *
+                   SPECTROGRAM_BIN_GROUP;
+    /* A DC offset reaches bins 0 and 1, and no others. */
+    self->low_bin = size_max(2, (size_t)lround(config->low_hz / self->bin_hz));
+    self->high_bin = size_max(self->low_bin + 1,
+                              (size_t)lround(detector_high_hz(config, rate_hz) / self->bin_hz));
+    /* Smoothing looks one bin further. */
+    self->high_bin = size_min(self->high_bin, self->n_bins - 1);
+    self->low_bin = size_min(self->low_bin, self->high_bin - 1);
+    self->kept_columns = spectrogram_columns_in(self, kept_ms);
+    self->cells = NEW_ROWS(self->kept_columns * spectrogram_column_floats(self));
+    self->transform = transform_create(self->window_frames, self->hop_frames);
+    return self;
+}
+
+void spectrogram_destroy(struct spectrogram *spectrogram)
+{
+    if (!spectrogram)
+        return;
+    struct transform *transform = spectrogram->transform;
+    fftwf_destroy_plan(transform->plan);
+    fftwf_free(transform->windowed);
+    fftwf_free(transform->spectrum);
+
+    free(transform->cosines);
+    free(transform->sines);
+    free(transform->window);
+    free(transform->audio);
+    free(transform);
+    free(spectrogram->cells);
+    free(spectrogram);
+}
+
+/* Four bins, and the four that mirror them from the top. */
+static inline void combine_quad(const struct transform *transform, size_t half, size_t bin,
+                                float *power)
+{
+    const quad *low = (const quad *)(transform->spectrum + bin);
+    const quad *high = (const quad *)(transform->spectrum + half - bin - 3);
+    quad real = __builtin_shufflevector(low[0], low[1], 0, 2, 4, 6);
+    quad imaginary = __builtin_shufflevector(low[0], low[1], 1, 3, 5, 7);
+    quad mirror_real = __builtin_shufflevector(high[1], high[0], 2, 0, 6, 4);
+    quad mirror_imaginary = __builtin_shufflevector(high[1], high[0], 3, 1, 7, 5);
+    quad even_x = real + mirror_real, even_y = imaginary - mirror_imaginary;
+    quad odd_x = imaginary + mirror_imaginary, odd_y = mirror_real - real;
+    quad cosine = *(const quad *)(transform->cosines + bin);
+    quad sine = *(const quad *)(transform->sines + bin);
+    quad x = cosine * odd_x + sine * odd_y, y = cosine * odd_y - sine * odd_x;
+    quad mirrored = (even_x - x) * (even_x - x) + (even_y - y) * (even_y - y);
+    *(quad *)(power + bin) = (even_x + x) * (even_x + x) + (even_y + y) * (even_y + y);
+    *(quad *)(power + half - bin - 3) = __builtin_shufflevector(mirrored, mirrored, 3, 2, 1, 0);
+}
+
+/* Writes one value more than `half`: that of half the sample rate. */
+VECTORISED static void combine_powers(struct transform transform, size_t half, float *power)
+{
+    memcpy(transform.spectrum + half, transform.spectrum, sizeof *transform.spectrum);
+    for (size_t bin = 0; bin + 3 < half / 2; bin += 4)
+        combine_quad(&transform, half, bin, power);
+    combine_quad(&transform, half, half / 2 - 3, power);
+}
+
+static void prefetch(const float *values, size_t count)
+{
+    for (size_t i = 0; i < count; i += CACHE_LINE_FLOATS)
+        __builtin_prefetch(values + i);
+}
+
+VECTORISED static void add_column(struct spectrogram *self)
+{
+    struct transform *transform = self->transform;
+    const float *audio = transform->audio + transform->start;
+    float *windowed = transform->windowed;
+    const float *window = transform->window;
+#pragma omp simd
+    for (size_t i = 0; i < self->window_frames; i++)
+        windowed[i] = audio[i] * window[i];
+    struct column column = spectrogram_column(self, self->n_columns++);
+    /* Its cells have left the cache since their last use, and come back meanwhile. */
+    prefetch(column.power, spectrogram_column_floats(self));
+    fftwf_execute(transform->plan);
+
+    /* The last value may fall on the first of the noise, which is set later. */
+    combine_powers(*transform, self->window_frames / 2, column.power);
+
+    const float *hop = audio + (self->window_frames - self->hop_frames) / 2;
+    *column.peak = vector_largest_size(hop, self->hop_frames);
+}
+
+static void copy_column(struct spectrogram *self)
+{
+    struct column made = spectrogram_column(self->precomputed, self->n_columns);
+    struct column column = spectrogram_column(self, self->n_columns++);
+    memcpy(column.power, made.power, self->n_bins * sizeof *made.power);
+    *column.peak = *made.peak;
+}
+
+size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, size_t n_frames)
+{
+    struct transform *transform = spectrogram->transform;
+    if (transform->start + spectrogram->window_frames > transform->capacity) {
+        transform->filled -= transform->start;
+        memmove(transform->audio, transform->audio + transform->start,
+                transform->filled * sizeof(float));
+        transform->start = 0;
+    }
+    size_t missing = transform->start + spectrogram->window_frames - transform->filled;
+    size_t taken = size_min(missing, n_frames);
+    if (!spectrogram->precomputed)
+        memcpy(transform->audio + transform->filled, samples, taken * sizeof *samples);
+    transform->filled += taken;
+    if (taken < missing)
+        return taken;
+    prefetch(samples + taken, size_min(n_frames - taken, spectrogram->hop_frames));
+    if (spectrogram->precomputed)
+        copy_column(spectrogram);
+    else
+        add_column(spectrogram);
+    transform->start += spectrogram->hop_frames;
+    return taken;
+}
+
+void spectrogram_reset(struct spectrogram *spectrogram)
+{
+    spectrogram->n_columns = 0;
+    spectrogram->transform->start = spectrogram->transform->filled = 0;
+}
+
+size_t spectrogram_columns_in(const struct spectrogram *spectrogram, double duration_ms)
+{
+    return size_max(1, (size_t)lround(duration_ms / spectrogram->hop_ms));
+}
+
+uint64_t spectrogram_frame_of(const struct spectrogram *spectrogram, uint64_t column)
+{
+    return column * spectrogram->hop_frames +
+           (spectrogram->window_frames - spectrogram->hop_frames) / 2;
+}
+
+uint64_t spectrogram_column_at(const struct spectrogram *spectrogram, uint64_t frame)
+{
+    uint64_t origin = spectrogram_frame_of(spectrogram, 0);
+    uint64_t hop = spectrogram->hop_frames;
+    return frame < origin ? 0 : (frame - origin + hop / 2) / hop;
+}

@@ -1,0 +1,94 @@
+/* The latest columns of a stream's short-time Fourier transform. Use from one thread at a time.
+ *
+ * Column c is the Hann-windowed spectrum of the frames from c * hop_frames on. Window and hop are
+ * set in time, so bins are about equally wide at every sample rate. Power is scaled so that the
+ * bins of a full-scale sine add up to 1. */
+#pragma once
+#include "core/numbers.h"
+#include "core/spectrum/detector_config.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    SPECTROGRAM_BIN_GROUP = 8, /* n_bins is a multiple of this, and columns are aligned to it */
+};
+#define HANN_NOISE_BANDWIDTH_BINS 1.5
+
+struct transform;
+
+struct spectrogram {
+    uint32_t rate_hz;
+    size_t window_frames, hop_frames;
+    double bin_hz, hop_ms;
+    size_t n_bins;            /* from 0 Hz to half the rate */
+    size_t low_bin, high_bin; /* the detector's band; high_bin is just past it */
+    uint64_t n_columns;       /* made so far */
+    size_t kept_columns;      /* how many of the latest can be read */
+    float *cells;
+    struct transform *transform;
+    /* If set, columns are copied from this one, which another thread has fed the same audio. */
+    const struct spectrogram *precomputed;
+};
+
+struct column {
+    float *power;
+    float *noise; /* the power that the detector expects without a call */
+    float *peak;  /* one value: the largest absolute sample of the hop */
+};
+
+/* The columns from first up to, but not including, end. */
+struct span {
+    uint64_t first, end;
+};
+
+size_t spectrogram_hop_frames(const struct detector_config *config, uint32_t rate_hz);
+
+struct spectrogram *spectrogram_create(const struct detector_config *config, uint32_t rate_hz,
+                                       double kept_ms);
+void spectrogram_destroy(struct spectrogram *spectrogram);
+
+/* Takes frames until they complete a column, or run out. Returns how many it took. */
+size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, size_t n_frames);
+
+/* Forgets all audio; the next column is number 0. */
+void spectrogram_reset(struct spectrogram *spectrogram);
+
+static inline size_t spectrogram_column_floats(const struct spectrogram *spectrogram)
+{
+    return 2 * spectrogram->n_bins + SPECTROGRAM_BIN_GROUP;
+}
+
+static inline struct column spectrogram_column(const struct spectrogram *spectrogram,
+                                               uint64_t column)
+{
+    size_t n_bins = spectrogram->n_bins;
+    float *cells = spectrogram->cells +
+                   column % spectrogram->kept_columns * spectrogram_column_floats(spectrogram);
+    return (struct column){.power = cells, .noise = cells + n_bins, .peak = cells + 2 * n_bins};
+}
+
+/* The earliest column that will still be there once the next has been made. */
+static inline uint64_t spectrogram_oldest_column(const struct spectrogram *spectrogram)
+{
+    return size_less(spectrogram->n_columns, spectrogram->kept_columns - 1);
+}
+
+/* Whether it is digital silence. */
+static inline bool spectrogram_is_silent(const struct spectrogram *spectrogram, uint64_t column)
+{
+    return *spectrogram_column(spectrogram, column).peak == 0;
+}
+
+/* The nearest whole number of columns, at least one. */
+size_t spectrogram_columns_in(const struct spectrogram *spectrogram, double duration_ms);
+
+/* A column stands for the hop in the middle of its window. These go between the column and the
+ * frame at which that hop begins. */
+uint64_t spectrogram_frame_of(const struct spectrogram *spectrogram, uint64_t column);
+uint64_t spectrogram_column_at(const struct spectrogram *spectrogram, uint64_t frame);
+
+static inline size_t span_length(struct span span)
+{
+    return (size_t)(span.end - span.first);
+}

@@ -1,0 +1,13 @@
+needs = [basics]
+sources = files(
+  'agreement.c',
+  'bootstrap.c',
+  'dispersion.c',
+  'likeness.c',
+  'matching.c',
+  'mean_distance.c',
+  'motif.c',
+  'overlap.c',
+  'predictability.c',
+  'rarefaction.c',
+)
