@@ -50,12 +50,6 @@ struct detection_overrides {
 
 struct detection_overrides detection_overrides_of(const struct detector_config *detector);
 
-/* Where an instrument's pulses come in. */
-struct sync_config {
-    int channel; /* 0 for none, or with `in_lowest_bit` for the first that is listened to */
-    bool in_lowest_bit;
-};
-
 struct cage_config {
     char name[CAGE_BYTES];
     char host[NAME_BYTES]; /* on a hub, of a remote cage; otherwise empty */

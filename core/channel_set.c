@@ -41,3 +41,14 @@ void channel_set_format(channel_set set, char *text, size_t bytes)
     for (int channel = 0; used < bytes && (channel = channel_set_next(set, channel));)
         used += (size_t)snprintf(text + used, bytes - used, "%s%d", used ? ", " : "", channel);
 }
+
+void channel_copy_samples(const float *frames, size_t n_frames, int n_channels, int channel,
+                          float *samples)
+{
+    if (n_channels == 1) {
+        memcpy(samples, frames, n_frames * sizeof *samples);
+        return;
+    }
+    for (size_t frame = 0; frame < n_frames; frame++)
+        samples[frame] = frames[frame * (size_t)n_channels + (size_t)channel - 1];
+}

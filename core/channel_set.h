@@ -39,6 +39,16 @@ static inline size_t channel_set_count(channel_set set)
     return (size_t)__builtin_popcountll(set);
 }
 
-/* Such as "1, 2" or "1-4". */
+/* Where an instrument's pulses come in. */
+struct sync_config {
+    int channel; /* 0 for none, or with `in_lowest_bit` for the first that is listened to */
+    bool in_lowest_bit;
+};
+
+/* Copies the samples of one channel out of interleaved frames. */
+void channel_copy_samples(const float *frames, size_t n_frames, int n_channels, int channel,
+                          float *samples);
+
+/* The text is such as "1, 2" or "1-4". */
 bool channel_set_parse(const char *text, channel_set *set);
 void channel_set_format(channel_set set, char *text, size_t bytes);

@@ -16,7 +16,7 @@ blas = [dependency('openblas', include_type: 'system'), dependency('lapacke')]
 basics = declare_dependency(
   link_with: static_library(
     'basics',
-    files('channel_set.c', 'error.c', 'memory.c', 'numbers.c', 'text.c', 'vocabulary.c'),
+    files('channel_set.c', 'error.c', 'health.c', 'memory.c', 'numbers.c', 'text.c', 'vocabulary.c'),
     include_directories: root,
   ),
   include_directories: root,

@@ -160,3 +160,12 @@ float sorted_quantile(const float *values, size_t count, double share)
     size_t above = size_min(below + 1, count - 1);
     return values[below] + (float)(place - (double)below) * (values[above] - values[below]);
 }
+
+VECTORISED bool samples_are_sane(const float *samples, size_t count)
+{
+    int are_sane = 1;
+#pragma omp simd reduction(& : are_sane)
+    for (size_t i = 0; i < count; i++)
+        are_sane &= is_sane_sample(samples[i]);
+    return are_sane;
+}

@@ -27,6 +27,14 @@ static inline bool is_at_full_scale(float sample)
     return (fabsf(sample) >= 0.999F) & (fabsf(sample) <= 1);
 }
 
+/* A sample is sane if it is a number, and so small that no sum of powers overflows. */
+static inline bool is_sane_sample(float sample)
+{
+    return fabsf(sample) < 1e5F;
+}
+
+bool samples_are_sane(const float *samples, size_t count);
+
 /* Unlike fmaxf and fminf these ignore NaN rules, and so become one instruction. */
 static inline float larger(float a, float b)
 {

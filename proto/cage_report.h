@@ -1,11 +1,7 @@
 /* How a cage is, and that as JSON in a status. */
 #pragma once
-#include "proto/health.h"
+#include "core/listen/listener.h"
 #include "proto/message.h"
-
-enum {
-    MAX_REPORTED_NEIGHBOURS = 8,
-};
 
 /* Another cage whose calls are overheard. */
 struct neighbour_status {

@@ -1,9 +1,9 @@
 /* The events that are sent at once and never stored. docs/protocol.md and schema.json describe
  * them, and saved_event.h has the rest. */
 #pragma once
+#include "core/health.h"
 #include "core/map/map.h"
 #include "core/spectrum/strip.h"
-#include "proto/health.h"
 #include "proto/message.h"
 
 struct map_call {

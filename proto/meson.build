@@ -12,7 +12,6 @@ proto_library = static_library(
     'evtaf_rec.c',
     'export_formats.c',
     'fields.c',
-    'health.c',
     'json.c',
     'mark_requests.c',
     'message.c',

@@ -17,7 +17,7 @@ unit_tests = {
   'development': core,
   'dictionary': core,
   'input': support,
-  'input_health': layers['capture'],
+  'input_health': layers['core-listen'],
   'listening_time': layers['capture'],
   'map': core,
   'map_layout': core,

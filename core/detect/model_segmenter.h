@@ -1,33 +1,26 @@
-/* Finds calls with a model, in place of segmenter.h, which runs beside it.
+/* Finds calls with a model, which hears the rules of segmenter.h among its cues.
  *
- * The model lags by STEPS_AFTER, and onsets must not. So the default detector's are announced at
- * once, and the model then confirms or retracts each; only a call that it alone hears is announced
- * late. Several onsets can so be open. Each call or retract answers the oldest. */
+ * The model lags by STEPS_AFTER, and onsets must not. So each onset that the rules find is
+ * announced at once, and the model then confirms or retracts it. Only a call that the model alone
+ * hears is announced late. Several onsets can be open, and each call answers the oldest. */
 #pragma once
 #include "core/detect/model.h"
 #include "core/detect/segmenter.h"
 
 enum {
-    MAX_OPEN_ONSETS = 128,
-    /* How far behind the latest column a call may end. */
+    /* A call may end this far behind the latest column. */
     MODEL_LAG_MS = STEP_MS * (STEPS_AFTER + MAX_MODEL_GAP_STEPS + 4),
 };
 
-struct model_segmenter;
+/* Takes the cues of each step in turn, to train a model on. `take` may be NULL. */
+struct cue_sink {
+    void (*take)(void *user, struct cues cues);
+    void *user;
+};
 
-/* The model is borrowed. */
-struct model_segmenter *model_segmenter_create(const struct model *model,
+/* The method borrows its arguments, and takes over the findings of `rules`. If the configuration
+ * has no model, it passes those findings on and only feeds the sink. */
+struct detection_method model_segmenter_method(const struct detector_config *config,
                                                const struct spectrogram *spectrogram,
-                                               size_t max_columns,
-                                               struct segmenter_listener listener);
-
-/* An onset of the default detector. */
-void model_segmenter_suspect(struct model_segmenter *segmenter, uint64_t column);
-
-/* The columns before this one were digital silence, and are in no call. */
-void model_segmenter_begin_at(struct model_segmenter *segmenter, uint64_t column);
-
-void model_segmenter_add(struct model_segmenter *segmenter, struct cues cues);
-
-/* Answers every onset, and starts again from column 0. */
-void model_segmenter_finish(struct model_segmenter *segmenter);
+                                               struct segmenter *rules, struct cue_sink sink,
+                                               struct findings *findings);

@@ -27,19 +27,20 @@ static const float dip_share = 0.1F;
 
 /* A sound that may turn out to be a call. */
 struct candidate {
-    bool open, announced, ignored;
-    struct span span;      /* from its first voiced column to its last */
-    uint64_t heard_until;  /* later than span.end while an echo or a faint tone lingers */
-    uint64_t direct_until; /* stays behind during a pause */
-    bool paused;           /* it has been nothing but echo for long enough to have ended */
-    size_t n_resumed;      /* direct columns since then */
+    bool open, ignored;
+    uint64_t id;           /* It is 0 until the onset has been announced. */
+    struct span span;      /* From the first voiced column to the last. */
+    uint64_t heard_until;  /* It lies beyond span.end while an echo or a faint tone lingers. */
+    uint64_t direct_until; /* The end of the last column that was more than echo. */
+    bool paused;           /* There has been only echo for so long that the call may have ended. */
+    size_t n_resumed;      /* The direct columns since the pause began. */
     float confidence;
 };
 
 struct segmenter {
     const struct spectrogram *spectrogram;
-    struct segmenter_listener listener;
-    struct whistle *whistle; /* one of these two is NULL */
+    struct findings *findings;
+    struct whistle *whistle; /* One of these two is NULL. */
     struct song *song;
     double gap_ms;
     size_t min_columns, max_columns, gap_columns, unconfirmed_gap_columns;
@@ -52,12 +53,11 @@ struct segmenter {
 };
 
 struct segmenter *segmenter_create(const struct spectrogram *spectrogram,
-                                   const struct detector_config *config,
-                                   struct segmenter_listener listener)
+                                   const struct detector_config *config, struct findings *findings)
 {
     struct segmenter *self = NEW(struct segmenter);
     self->spectrogram = spectrogram;
-    self->listener = listener;
+    self->findings = findings;
     if (config->kind == CALL_WHISTLE)
         self->whistle = whistle_create(spectrogram, config);
     else
@@ -84,11 +84,16 @@ void segmenter_destroy(struct segmenter *segmenter)
     free(segmenter);
 }
 
+void segmenter_report_to(struct segmenter *segmenter, struct findings *findings)
+{
+    segmenter->findings = findings;
+}
+
 static float peak_power(const struct segmenter *self, uint64_t column)
 {
     const struct spectrogram *spectrogram = self->spectrogram;
     struct column cells = spectrogram_column(spectrogram, column);
-    /* Less the noise, which may hold a loud tone. */
+    /* The noise is subtracted, because it may hold a loud tone. */
     float peak = 0;
 #pragma omp simd reduction(max : peak)
     for (size_t bin = spectrogram->low_bin; bin < spectrogram->high_bin; bin++)
@@ -122,24 +127,26 @@ static bool is_call(const struct segmenter *self, struct span span)
 static void announce(struct segmenter *self)
 {
     struct candidate *candidate = &self->candidate;
-    candidate->announced = true;
     candidate->span.first += count_window_edge_columns(self, candidate->span, 1);
-    self->listener.onset(self->listener.user, candidate->span.first);
+    candidate->id = findings_add_onset(
+        self->findings, spectrogram_segment_of(self->spectrogram, candidate->span).onset_frame);
 }
 
 static void drop_candidate(struct segmenter *self)
 {
-    if (self->candidate.announced)
-        self->listener.retract(self->listener.user);
+    if (self->candidate.id)
+        findings_add_retract(self->findings, self->candidate.id);
     self->candidate = (struct candidate){0};
 }
 
-/* As echo does, and the soft end of a whistle does not. In song, breath would pass for that. */
+/* Returns whether the tail fades as an echo does, which the soft end of a whistle does not. Song is
+ * not tested, since a breath would pass for such a soft end. */
 static bool dies_away(const struct segmenter *self, struct span tail)
 {
     if (self->song || tail.end < tail.first + self->echo_tail_columns)
         return true;
-    /* Its second and last quarters: the first holds the end of the direct sound. */
+    /* The second quarter is compared with the last, as the first holds the end of the direct sound.
+     */
     size_t quarter = span_length(tail) / 4;
     float earlier = 0;
     float later = 0;
@@ -158,13 +165,13 @@ static void close_candidate(struct segmenter *self, uint64_t limit)
     if (candidate->paused && dies_away(self, (struct span){candidate->direct_until, span->end}))
         limit = size_min(limit, candidate->direct_until + self->echo_tail_columns);
     span->end = size_max(span->first + 1, size_min(span->end, limit));
-    bool is_whistle = self->whistle && candidate->announced;
+    bool is_whistle = self->whistle && candidate->id;
     bool is_syllable = self->song && !candidate->ignored && is_call(self, *span);
     if (!is_whistle && !is_syllable) {
         drop_candidate(self);
         return;
     }
-    if (!candidate->announced)
+    if (!candidate->id)
         announce(self);
     size_t n_fading = 0;
     if (self->song) {
@@ -172,7 +179,8 @@ static void close_candidate(struct segmenter *self, uint64_t limit)
         n_fading = span->end < limit ? song_fade_columns(self->song, span->end) : 0;
     }
     span->end = size_min(limit, span->end + n_fading - count_window_edge_columns(self, *span, -1));
-    self->listener.call(self->listener.user, *span);
+    findings_add_call(self->findings, candidate->id,
+                      spectrogram_segment_of(self->spectrogram, *span));
     self->earliest_onset = span->end;
     *candidate = (struct candidate){0};
 }
@@ -186,7 +194,7 @@ static bool has_ended(struct segmenter *self)
         double gap_ms = self->gap_ms - song_gap_less_ms(self->song, candidate->span);
         return span_length(silence) >= spectrogram_columns_in(self->spectrogram, fmax(gap_ms, 0));
     }
-    if (!candidate->announced && !candidate->ignored)
+    if (!candidate->id && !candidate->ignored)
         return span_length(silence) >= self->unconfirmed_gap_columns;
     if (span_length(silence) < self->gap_columns)
         return false;
@@ -267,7 +275,7 @@ enum column_kind segmenter_add(struct segmenter *segmenter, const float *backgro
         return COLUMN_OVERLONG;
     if (has_ended(segmenter))
         close_candidate(segmenter, column + 1);
-    else if (!candidate->announced && !candidate->ignored && !candidate->paused &&
+    else if (!candidate->id && !candidate->ignored && !candidate->paused &&
              (segmenter->whistle || n_heard % JUDGING_COLUMNS == 0) &&
              is_call(segmenter, candidate->span))
         announce(segmenter);
@@ -286,7 +294,7 @@ struct span segmenter_open_call(const struct segmenter *segmenter)
         candidate->paused
             ? size_min(candidate->span.end, candidate->direct_until + segmenter->echo_tail_columns)
             : candidate->span.end;
-    return candidate->announced ? (struct span){candidate->span.first, end} : (struct span){0};
+    return candidate->id ? (struct span){candidate->span.first, end} : (struct span){0};
 }
 
 uint64_t segmenter_sound_start(const struct segmenter *segmenter)
@@ -307,7 +315,7 @@ void segmenter_restart(struct segmenter *segmenter, uint64_t column)
         segmenter_ignore(segmenter);
 }
 
-/* The middle of the dip that lies furthest below the loudest parts on both its sides, or 0. */
+/* Returns the middle of the dip that lies furthest below the loudest parts on both sides, or 0. */
 static uint64_t find_deepest_dip(const struct segmenter *self, struct span span)
 {
     size_t part_columns = spectrogram_columns_in(self->spectrogram, dip_ms);
@@ -337,7 +345,7 @@ static uint64_t find_deepest_dip(const struct segmenter *self, struct span span)
 uint64_t segmenter_divide(struct segmenter *segmenter)
 {
     const struct candidate *candidate = &segmenter->candidate;
-    uint64_t dip = candidate->announced ? find_deepest_dip(segmenter, candidate->span) : 0;
+    uint64_t dip = candidate->id ? find_deepest_dip(segmenter, candidate->span) : 0;
     if (!dip || !is_call(segmenter, (struct span){candidate->span.first, dip}))
         return 0;
     close_candidate(segmenter, dip);
@@ -361,4 +369,20 @@ void segmenter_finish(struct segmenter *segmenter)
     if (segmenter->candidate.open)
         close_candidate(segmenter, segmenter->next_column);
     segmenter_restart(segmenter, 0);
+}
+
+static enum column_kind add_as_method(void *segmenter, const float *background, uint64_t column)
+{
+    return segmenter_add(segmenter, background, column);
+}
+
+static void finish_as_method(void *segmenter, uint64_t next_frame)
+{
+    (void)next_frame;
+    segmenter_finish(segmenter);
+}
+
+struct detection_method segmenter_method(struct segmenter *segmenter)
+{
+    return (struct detection_method){add_as_method, finish_as_method, .self = segmenter};
 }

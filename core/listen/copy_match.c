@@ -21,33 +21,26 @@ static const double min_heard_share = 0.7;
 static const float audible_snr_db = 10;
 static const float heard_snr_db = 5;
 static const float max_shortfall_db = 10;
-/* A first copy that is too faint for that test must match nearly whole, and be this long. */
 static const size_t min_audible_peaks = 4;
-static const double faint_matched_share = 0.7;
-static const double faint_matched_ms = 15;
-/* Two animals now and then make half a call alike. So a first copy must match this closely, unless
- * so much more of the neighbour's sound was heard here too. */
-static const double min_close_share = 0.65;
-static const double min_other_ms = 50;
 
-void call_points_choose(struct call_points *points, const struct hearing *hearing,
+void call_points_choose(struct call_points *points, const struct recent_sound *sound,
                         const struct squeak_call *call, struct span span)
 {
     size_t stride = (call->n_contour + MAX_CALL_POINTS - 1) / MAX_CALL_POINTS;
-    double columns_per_point = call->contour_step_ms / hearing->spectrogram->hop_ms;
+    double columns_per_point = call->contour_step_ms / sound->spectrogram->hop_ms;
     points->point_ms = (double)stride * call->contour_step_ms;
     points->n = 0;
     for (size_t i = 0; i < call->n_contour; i += stride) {
         float hz = call->contour_hz[i];
-        size_t bin = isnan(hz) ? 0 : hearing_bin(hearing, hz);
+        size_t bin = isnan(hz) ? 0 : recent_bin(sound, hz);
         uint64_t column = span.first + (uint64_t)lround((double)i * columns_per_point);
         if (!bin)
             continue;
         float step_hz = fabsf(call->contour_hz[size_min(i + 1, call->n_contour - 1)] - hz);
-        float level_db = hearing_level_db(hearing, column, bin);
-        float snr_db = level_db - hearing_floor_db(hearing, bin);
+        float level_db = recent_level_db(sound, column, bin);
+        float snr_db = level_db - recent_floor_db(sound, bin);
         points->items[points->n++] = (struct call_point){
-            .time_s = hearing_time_s(hearing, column),
+            .time_s = recent_time_s(sound, column),
             .hz = hz,
             /* A sweep is placed less exactly, above all with echo. */
             .tolerance_hz =
@@ -117,65 +110,85 @@ static size_t compare_levels(const struct call_points *points, struct log_clock 
     return n_matched;
 }
 
-/* Counts the neighbour's peaks in these columns that should be audible here, and those that were.
- */
-static size_t count_heard(const struct hearing *hearing, const struct coupling *coupling,
-                          struct span span, size_t *n_audible)
+bool copy_match(const struct call_points *points, struct coupling *coupling)
 {
-    struct log_clock clock = peak_log_clock(coupling->from->log);
-    size_t n_heard = 0;
+    const struct peak_log *log = coupling->from->log;
+    struct log_clock clock = peak_log_clock(log);
+    size_t n = points->n;
+    int expected = (int)lround(coupling->lag_s / clock.hop_s);
+    float votes;
+    vote_on_lag(log, clock, points, size_max(1, n / TRIAL_POINTS), expected, &votes);
+    if (votes < 1.2F)
+        return false;
+    int lag = vote_on_lag(log, clock, points, 1, expected, &votes);
+    coupling->lag_s = lag * clock.hop_s;
+    double n_matched = (double)compare_levels(points, clock, lag, coupling);
+    return n_matched >= 3 && (n_matched >= min_matched_share * (double)n ||
+                              n_matched * points->point_ms >= enough_matched_ms);
+}
+
+static struct span widen(const struct recent_sound *sound, struct span span, size_t n_columns)
+{
+    const struct spectrogram *spectrogram = sound->spectrogram;
+    return (struct span){
+        size_max(spectrogram_oldest_column(spectrogram), size_less(span.first, n_columns)),
+        size_min(spectrogram->n_columns, span.end + n_columns)};
+}
+
+struct arrival copy_arrival(const struct recent_sound *sound, const struct coupling *coupling,
+                            struct span span, float even_db)
+{
+    const struct peak_log *log = coupling->from->log;
+    struct log_clock clock = peak_log_clock(log);
+    span = widen(sound, span, NEAR_COLUMNS);
+    size_t n_audible = 0, n_heard = 0;
     for (uint64_t column = span.first + 1; column + 1 < span.end; column += 2) {
         struct peak peaks[MAX_PEAKS];
-        int64_t theirs = log_column_at(clock, hearing_time_s(hearing, column) - coupling->lag_s);
-        size_t bin = peak_log_read(coupling->from->log, theirs, peaks) && peaks[0].is_steady
-                         ? hearing_bin(hearing, peaks[0].hz)
-                         : 0;
+        size_t n_peaks = peak_log_read(log, coupled_column(sound, coupling, clock, column), peaks);
+        size_t bin = n_peaks && peaks[0].is_steady ? recent_bin(sound, peaks[0].hz) : 0;
         if (!bin)
             continue;
         float expected_db = peaks[0].level_db + coupling->level_db;
-        float floor_db = hearing_floor_db(hearing, bin);
-        if (expected_db < floor_db + audible_snr_db)
+        float floor_db = recent_floor_db(sound, bin);
+        float level_db = larger(recent_level_db(sound, column - 1, bin),
+                                recent_level_db(sound, column + 1, bin));
+        if (expected_db < floor_db + audible_snr_db || level_db - peaks[0].level_db > even_db)
             continue;
-        float level_db = larger(hearing_level_db(hearing, column - 1, bin),
-                                hearing_level_db(hearing, column + 1, bin));
-        ++*n_audible;
+        n_audible++;
         n_heard += level_db > larger(expected_db - max_shortfall_db, floor_db + heard_snr_db);
     }
-    return n_heard;
+    return (struct arrival){n_heard, n_audible >= min_audible_peaks &&
+                                         (double)n_heard < min_heard_share * (double)n_audible};
 }
 
-bool copy_match(const struct hearing *hearing, const struct call_points *points, struct span span,
-                const struct microphone *neighbour, const struct coupling *known,
-                struct coupling *found)
+#include <stdio.h>
+float copy_evidence(const struct recent_sound *sound, const struct coupling *coupling,
+                    struct span span, bool has_steady_lag)
 {
-    struct log_clock clock = peak_log_clock(neighbour->log);
-    size_t n = points->n;
-    double point_ms = points->point_ms;
-    int expected = known ? (int)lround(known->lag_s / clock.hop_s) : 0;
-    float votes;
-    vote_on_lag(neighbour->log, clock, points, size_max(1, n / TRIAL_POINTS), expected, &votes);
-    if (votes < 1.2F)
-        return false;
-    int lag = vote_on_lag(neighbour->log, clock, points, 1, expected, &votes);
-    *found = (struct coupling){.from = neighbour, .lag_s = lag * clock.hop_s};
-    double n_matched = (double)compare_levels(points, clock, lag, found);
-    if (n_matched < 3 ||
-        (n_matched < min_matched_share * (double)n && n_matched * point_ms < enough_matched_ms))
-        return false;
-
-    const struct spectrogram *spectrogram = hearing->spectrogram;
-    uint64_t oldest = spectrogram_oldest_column(spectrogram);
-    bool is_as_known = known && abs(lag - expected) <= 3;
-    struct span judged = {is_as_known ? size_max(oldest, size_less(span.first, NEAR_COLUMNS))
-                                      : oldest,
-                          spectrogram->n_columns};
-    size_t n_audible = 0;
-    double n_heard = (double)count_heard(hearing, found, judged, &n_audible);
-    double other_ms = 2 * spectrogram->hop_ms * n_heard - n_matched * point_ms;
-    if (!is_as_known && votes < min_close_share * (double)n && other_ms < min_other_ms)
-        return false;
-    if (n_audible >= min_audible_peaks)
-        return n_heard >= min_heard_share * (double)n_audible;
-    return is_as_known || (n_matched >= faint_matched_share * (double)n &&
-                           n_matched * point_ms >= faint_matched_ms);
+    if (getenv("DUMP")) {
+        struct span all = widen(sound, span, 400);
+        struct log_clock clock = peak_log_clock(coupling->from->log);
+        printf(
+            "{\"log\":\"%p\",\"from\":%d,\"fromlog\":\"%p\",\"t\":%f,\"lag\":%f,\"level\":%f,\"louder\":%f,\"steady\":%d,\"a\":%d,\"b\":%d,\"rows\":[",
+            (void *)sound->log, coupling->from->channel, (void *)coupling->from->log,
+            recent_time_s(sound, span.first), coupling->lag_s, coupling->level_db,
+            coupling->louder_db, has_steady_lag, (int)(span.first - all.first),
+            (int)(span.end - all.first));
+        for (uint64_t column = all.first; column < all.end; column++) {
+            struct peak peaks[MAX_PEAKS];
+            size_t n_peaks = peak_log_read(coupling->from->log,
+                                           coupled_column(sound, coupling, clock, column), peaks);
+            size_t bin = n_peaks && peaks[0].is_steady ? recent_bin(sound, peaks[0].hz) : 0;
+            if (!bin)
+                continue;
+            struct column cells = spectrogram_column(sound->spectrogram, column);
+            size_t top = bin - 1 + vector_peak(cells.power + bin - 1, 3);
+            printf("[%d,%.0f,%.1f,%.0f,%.1f,%.1f],", (int)(column - all.first), peaks[0].hz,
+                   peaks[0].level_db, contour_point_at(sound->spectrogram, cells, top).pitch_hz,
+                   recent_level_db(sound, column, top), recent_floor_db(sound, bin));
+        }
+        printf("[-1,0,0,0,0,0]]}\n");
+        return 0.001F;
+    }
+    return 1;
 }

@@ -1,26 +1,32 @@
-/* Marks the cells of the spectrogram that neighbours' sound explains, so that the detector takes
- * them for background (time-frequency masking). What this cage's own animal adds stays audible. */
+/* Divides one detected sound into the cage's own calls and the copies of neighbours' sound, by
+ * time-frequency masking. The cells that a neighbour's sound explains are taken for background, and
+ * the rest are searched again. It works on a copy of the columns, so the detector never knows. */
 #pragma once
-#include "core/listen/hearing.h"
+#include "core/detect/findings.h"
+#include "core/listen/recent_sound.h"
+
+/* A neighbour whose sound is reaching this microphone. */
+struct leak {
+    struct coupling coupling;
+    /* Both are levels here less levels there. A copy is at most as loud as the first. A sound that
+     * is louder than the second belongs to this cage. */
+    float ceiling_db, even_db;
+};
 
 struct leak_mask;
 
-struct leak_mask *leak_mask_create(const struct spectrogram *spectrogram);
-/* Accepts NULL. */
+struct leak_mask *leak_mask_create(const struct recent_sound *sound,
+                                   const struct detector_config *config);
+/* It accepts NULL. */
 void leak_mask_destroy(struct leak_mask *mask);
 
-/* Sound up to this level may now leak in in this band. Call it a little before that arrives. */
-void leak_mask_expect(struct leak_mask *mask, const float *noise_floor, double low_hz,
-                      double high_hz, float level_db);
-/* Takes consecutive columns. Returns whether it has marked anything that stands out from the noise.
- */
-bool leak_mask_mark(struct leak_mask *mask, const float *noise_floor, uint64_t column);
-/* Before it goes back to earlier columns. */
-void leak_mask_forget_expected(struct leak_mask *mask);
-/* For a column that is new. */
-void leak_mask_clear(struct leak_mask *mask, uint64_t column);
+/* Marks the cells of the span that these leaks explain. Returns the columns from the first to the
+ * last in which a marked cell stands out from the noise, or an empty span. */
+struct span leak_mask_mark(struct leak_mask *mask, struct span span, const struct leak *leaks,
+                           size_t n_leaks);
 
-bool leak_mask_covers(const struct leak_mask *mask, uint64_t column, size_t bin);
-bool leak_mask_is_audible(const struct leak_mask *mask, uint64_t column);
-/* The background, raised to the power of each marked cell. Good until the next call. */
-const float *leak_mask_background(struct leak_mask *mask, const float *background, uint64_t column);
+/* Searches what is not marked, and adds a measured call without an id for each that it finds. */
+void leak_mask_find_own_calls(struct leak_mask *mask, struct findings *own_calls);
+
+/* Measures the marked cells in this part of the span, as if they were a call. */
+struct squeak_call *leak_mask_describe_copies(struct leak_mask *mask, struct span part);

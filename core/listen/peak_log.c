@@ -9,7 +9,7 @@
 enum {
     MAX_BAND_BINS = 1024, /* some 500 kHz */
     KEPT_CALLS = 64,
-    SAFE_CALLS = 56, /* the others may be being overwritten */
+    SAFE_CALLS = 56, /* Older calls may be being overwritten. */
     PEAK_REACH_BINS = 4,
     VALLEY_BINS = 8, /* beyond the width of a fast sweep */
     MAX_CANDIDATES = 6,
@@ -19,17 +19,14 @@ enum {
 };
 static const float min_peak_snr = 12;  /* a ratio of power, over the noise and over a valley */
 static const float max_step_hz = 2500; /* of one whistle, from one column to the next */
-static const float near_hz = 1500;
 
 struct call_slot {
     _Atomic uint64_t id;
-    _Atomic double time_s, step_s;
-    _Atomic uint32_t n_points;
-    _Atomic uint16_t contour[LOGGED_CONTOUR_POINTS];
+    _Atomic double onset_s, offset_s;
 };
 
 struct peak_log {
-    _Atomic double origin_s, hop_s;
+    _Atomic double origin_s, hop_s, alive_s;
     _Atomic int64_t end;
     size_t capacity; /* a power of two */
     /* From the top: 16 bits of pitch, 8 of level in half dB, 7 of SNR, and whether it is steady. 0
@@ -58,6 +55,7 @@ struct peak_log *peak_log_create(size_t n_columns)
     log->pitches = memory_zeroed(log->capacity, sizeof *log->pitches);
     log->envelopes = NEW_ARRAY(struct logged_envelope, log->capacity);
     log->hop_s = 1;
+    log->alive_s = -INFINITY;
     return log;
 }
 
@@ -75,9 +73,14 @@ void peak_log_set_clock(struct peak_log *log, double origin_s, double hop_s)
     log->hop_s = hop_s;
 }
 
+void peak_log_note_alive(struct peak_log *log, double now_s)
+{
+    atomic_store_explicit(&log->alive_s, now_s, memory_order_relaxed);
+}
+
 struct log_clock peak_log_clock(const struct peak_log *log)
 {
-    return (struct log_clock){log->origin_s, log->hop_s, log->end};
+    return (struct log_clock){log->origin_s, log->hop_s, log->end, log->alive_s};
 }
 
 /* From the first to the last, up to MAX_BAND_BINS; empty if none is loud. */
@@ -335,45 +338,27 @@ VECTORISED void peak_log_add_closeness(const struct peak_log *log, int64_t last_
     }
 }
 
-float peak_log_level_near(const struct peak_log *log, int64_t column, float hz)
-{
-    float level_db = -INFINITY;
-    struct peak peaks[MAX_PEAKS];
-    for (size_t i = peak_log_read(log, column, peaks); i--;)
-        if (fabsf(peaks[i].hz - hz) < near_hz)
-            level_db = larger(level_db, peaks[i].level_db);
-    return level_db;
-}
-
-void peak_log_add_call(struct peak_log *log, uint64_t id, const struct squeak_call *call,
-                       double time_s)
+void peak_log_add_call(struct peak_log *log, struct logged_call call)
 {
     struct call_slot *slot = &log->calls[log->n_calls % KEPT_CALLS];
-    size_t n = size_min(call->n_contour, LOGGED_CONTOUR_POINTS);
-    slot->id = id;
-    slot->time_s = time_s;
-    slot->step_s = call->contour_step_ms / 1e3;
-    slot->n_points = (uint32_t)n;
-    for (size_t i = 0; i < n; i++)
-        atomic_store_explicit(&slot->contour[i],
-                              isnan(call->contour_hz[i]) ? 0 : pack_hz(call->contour_hz[i]),
-                              memory_order_relaxed);
+    slot->id = call.id;
+    slot->onset_s = call.onset_s;
+    slot->offset_s = call.offset_s;
     log->n_calls++;
 }
 
-bool peak_log_read_call(const struct peak_log *log, uint64_t *next, struct logged_call *call)
+uint64_t peak_log_find_call(const struct peak_log *log, double onset_s, double offset_s)
 {
+    uint64_t id = 0;
+    double longest_s = 0;
     uint64_t n_calls = log->n_calls;
-    if (*next >= n_calls)
-        return false;
-    *next = size_max(*next, size_less(n_calls, SAFE_CALLS));
-    const struct call_slot *slot = &log->calls[(*next)++ % KEPT_CALLS];
-    call->id = slot->id;
-    call->time_s = slot->time_s;
-    call->step_s = slot->step_s;
-    call->n_points = slot->n_points;
-    for (size_t i = 0; i < call->n_points; i++)
-        call->contour_hz[i] =
-            (float)(HZ_STEP * atomic_load_explicit(&slot->contour[i], memory_order_relaxed));
-    return true;
+    for (uint64_t i = n_calls; i-- > size_less(n_calls, SAFE_CALLS);) {
+        const struct call_slot *slot = &log->calls[i % KEPT_CALLS];
+        if (slot->offset_s < onset_s)
+            break;
+        double overlap_s = fmin(slot->offset_s, offset_s) - fmax(slot->onset_s, onset_s);
+        id = overlap_s > longest_s ? slot->id : id;
+        longest_s = fmax(longest_s, overlap_s);
+    }
+    return id;
 }

@@ -11,7 +11,6 @@
 enum {
     MAX_PEAKS = 4,
     VOTED_COLUMNS = 88,
-    LOGGED_CONTOUR_POINTS = 128,
 };
 
 struct peak {
@@ -43,9 +42,11 @@ void peak_log_destroy(struct peak_log *log);
 struct log_clock {
     double origin_s, hop_s; /* column n is at origin_s + n * hop_s */
     int64_t end;            /* the next column to be written */
+    double alive_s;         /* when the microphone last had audio, on a steady clock */
 };
 
 void peak_log_set_clock(struct peak_log *log, double origin_s, double hop_s);
+void peak_log_note_alive(struct peak_log *log, double now_s);
 struct log_clock peak_log_clock(const struct peak_log *log);
 
 static inline int64_t log_column_at(struct log_clock clock, double time_s)
@@ -62,8 +63,6 @@ size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak pea
  * pitch, to 0 at the tolerance. */
 void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, float hz,
                             float tolerance_hz, float *votes);
-/* The level of the loudest peak near this pitch; -INFINITY if none. */
-float peak_log_level_near(const struct peak_log *log, int64_t column, float hz);
 
 /* Raises it to the envelope of each column from the first to the last. `wanted` has a bit for each
  * word of bands, and so has the result, for those that were not quiet. */
@@ -72,16 +71,13 @@ unsigned peak_log_raise_envelope(const struct peak_log *log, int64_t first, int6
 
 struct logged_call {
     uint64_t id;
-    double time_s, step_s;
-    size_t n_points;
-    float contour_hz[LOGGED_CONTOUR_POINTS]; /* 0 where it is silent */
+    double onset_s, offset_s;
 };
 
-void peak_log_add_call(struct peak_log *log, uint64_t id, const struct squeak_call *call,
-                       double time_s);
-/* Reads call number *next, or the oldest that is kept, and moves *next past it. False if there is
- * none. */
-bool peak_log_read_call(const struct peak_log *log, uint64_t *next, struct logged_call *call);
+void peak_log_add_call(struct peak_log *log, struct logged_call call);
+
+/* Returns the id of the recent call that overlaps this time the most, or 0 if none does. */
+uint64_t peak_log_find_call(const struct peak_log *log, double onset_s, double offset_s);
 
 /* Of a bin and the two beside it, as a peak's level is. */
 static inline float ridge_power(const float *row, size_t bin)

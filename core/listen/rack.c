@@ -40,8 +40,8 @@ void rack_destroy(struct rack *rack)
     free(rack);
 }
 
-struct microphone *rack_add(struct rack *rack, const char *room, const char *cage, int channel,
-                            const struct detector_config *config)
+static struct microphone *add_microphone(struct rack *rack, const char *room, const char *cage,
+                                         int channel, const struct detector_config *config)
 {
     size_t n = rack->n;
     size_t first_of_room = n;
@@ -68,6 +68,14 @@ struct microphone *rack_add(struct rack *rack, const char *room, const char *cag
     rack->cages[n] = first_of_cage;
     rack->n++;
     return microphone;
+}
+
+void rack_add(struct rack *rack, const char *room, const char *cage, channel_set channels,
+              const struct detector_config *config, const struct microphone **microphones)
+{
+    for (int channel = 0;
+         config->kind == CALL_WHISTLE && (channel = channel_set_next(channels, channel));)
+        microphones[channel] = add_microphone(rack, room, cage, channel, config);
 }
 
 size_t rack_size(const struct rack *rack)

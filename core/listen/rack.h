@@ -1,6 +1,7 @@
 /* The microphones that may hear each other's animals. One thread at a time adds them, and any may
  * look through them meanwhile. */
 #pragma once
+#include "core/channel_set.h"
 #include "core/listen/peak_log.h"
 
 enum {
@@ -24,9 +25,11 @@ struct rack *rack_create(bool breaks_ties);
 /* Accepts NULL. */
 void rack_destroy(struct rack *rack);
 
-/* The same one as before, if it has been added before. NULL once there are a thousand. */
-struct microphone *rack_add(struct rack *rack, const char *room, const char *cage, int channel,
-                            const struct detector_config *config);
+/* Adds a microphone for each of a cage's channels, and writes it to `microphones` by its channel. A
+ * cage that has been added before gets the same ones again. Song is not compared, since it has no
+ * one contour, and so gets none; nor are there any once the rack has a thousand. */
+void rack_add(struct rack *rack, const char *room, const char *cage, channel_set channels,
+              const struct detector_config *config, const struct microphone **microphones);
 
 size_t rack_size(const struct rack *rack);
 /* NULL unless that one is of another cage in the same room. */

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 enum {
-    MAX_CONTOUR_POINTS = 128, /* bounds the size of an event */
+    MAX_CONTOUR_POINTS = 128, /* The limit keeps an event small. */
 };
 
 static void decimate_contour(struct squeak_call *call, const struct contour *contour, double hop_ms)
@@ -24,40 +24,34 @@ static void decimate_contour(struct squeak_call *call, const struct contour *con
     }
 }
 
-struct squeak_call *call_describe_along(const struct detector_config *config,
-                                        const struct spectrogram *spectrogram, struct span span,
-                                        const struct contour *contour, uint64_t onset_frame,
-                                        uint64_t offset_frame)
-{
-    struct squeak_call *call = NEW(struct squeak_call);
-    call->onset_frame = onset_frame;
-    call->offset_frame = offset_frame;
-    double duration_ms = 1e3 * (double)(offset_frame - onset_frame) / spectrogram->rate_hz;
-    decimate_contour(call, contour, spectrogram->hop_ms);
-    call->measures = measures_take(config, spectrogram, span, contour, duration_ms);
-
-    struct picture picture = picture_draw(config, spectrogram, span, contour);
-    call->patch = picture_to_patch(&picture, duration_ms);
-    if (config->kind == CALL_WHISTLE)
-        call->patch.texture = texture_of(spectrogram, span, contour);
-    call->slices = picture_to_slices(&picture, duration_ms, &call->n_slices);
-    picture_free(&picture);
-    return call;
-}
-
 struct squeak_call *call_describe(const struct detector_config *config,
-                                  const struct spectrogram *spectrogram, struct span span,
-                                  uint64_t onset_frame, uint64_t offset_frame)
+                                  const struct spectrogram *spectrogram,
+                                  struct squeak_segment frames)
 {
-    assert(span.first < span.end);
+    assert(spectrogram->n_columns);
+    struct span span = spectrogram_span_of(spectrogram, frames);
+    span.end = size_min(span.end, spectrogram->n_columns);
+    span.first = size_min(span.first, span.end - 1);
+    struct squeak_call *call = NEW(struct squeak_call);
+    call->onset_frame = frames.onset_frame;
+    call->offset_frame = frames.offset_frame;
+    double duration_ms =
+        1e3 * (double)(frames.offset_frame - frames.onset_frame) / spectrogram->rate_hz;
+
     struct contour contour = contour_trace(spectrogram, span);
     bool is_whistle = config->kind == CALL_WHISTLE;
-    bool is_below_band = is_whistle && !harmonics_find_fundamental(spectrogram, span, &contour);
+    call->is_below_band = is_whistle && !harmonics_find_fundamental(spectrogram, span, &contour);
     bool is_overlapped = is_whistle && harmonics_separate_overlap(spectrogram, span, &contour);
-    struct squeak_call *call =
-        call_describe_along(config, spectrogram, span, &contour, onset_frame, offset_frame);
-    call->is_below_band = is_below_band;
+    decimate_contour(call, &contour, spectrogram->hop_ms);
+    call->measures = measures_take(config, spectrogram, span, &contour, duration_ms);
     call->measures.overlapped = is_overlapped;
+
+    struct picture picture = picture_draw(config, spectrogram, span, &contour);
+    call->patch = picture_to_patch(&picture, duration_ms);
+    if (is_whistle)
+        call->patch.texture = texture_of(spectrogram, span, &contour);
+    call->slices = picture_to_slices(&picture, duration_ms, &call->n_slices);
+    picture_free(&picture);
     contour_free(&contour);
     return call;
 }

@@ -1,4 +1,4 @@
-/* One detected call, with its measures, patch, contour and slices. */
+/* One call, with its measures, patch, contour and slices. */
 #pragma once
 #include "core/measure/contour.h"
 #include "core/measure/measures.h"
@@ -8,24 +8,23 @@ struct squeak_call {
     uint64_t onset_frame, offset_frame;
     struct measures measures;
     struct patch patch;
-    /* Pitch at even steps from the onset; NaN where the call is silent. */
+    /* The pitch at even steps from the onset. It is NaN where the call is silent. */
     float *contour_hz;
     size_t n_contour;
     double contour_step_ms;
     struct slice *slices;
     size_t n_slices;
-    int channel;        /* 0 until the owner of the stream sets it */
-    bool is_below_band; /* only its harmonics are in the band */
+    bool is_below_band; /* Only the harmonics of the sound are in the band. */
+    /* The cage that an overheard call came from, if another listener has it. The rack owns this. */
+    const char *from_cage;
 };
 
-/* The span is not empty, and its columns have their noise set. The caller owns the result. */
+/* Measures these frames, as far as the spectrogram has them. It must have at least one column, and
+ * the columns must have their noise set. The caller owns the result. */
 struct squeak_call *call_describe(const struct detector_config *config,
-                                  const struct spectrogram *spectrogram, struct span span,
-                                  uint64_t onset_frame, uint64_t offset_frame);
-/* The same with a contour that is known. */
-struct squeak_call *call_describe_along(const struct detector_config *config,
-                                        const struct spectrogram *spectrogram, struct span span,
-                                        const struct contour *contour, uint64_t onset_frame,
-                                        uint64_t offset_frame);
+                                  const struct spectrogram *spectrogram,
+                                  struct squeak_segment frames);
+
 struct squeak_call *call_copy(const struct squeak_call *call);
+/* It accepts NULL. */
 void call_destroy(struct squeak_call *call);

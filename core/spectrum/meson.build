@@ -1,4 +1,4 @@
-needs = [basics, dependency('fftw3f'), cc.find_library('fftw3f_threads')]
+needs = [basics, dependency('fftw3f'), dependency('threads')]
 sources = files(
   'broadband.c',
   'detector_config.c',

@@ -4,6 +4,7 @@
 #include "core/numbers.h"
 
 #include <fftw3.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 enum {
@@ -23,11 +24,9 @@ struct transform {
     size_t start, filled, capacity;
 };
 
-/* Detectors are created on their sources' threads. */
-__attribute__((constructor)) static void allow_planning_on_any_thread(void)
-{
-    fftwf_make_planner_thread_safe();
-}
+/* FFTW's planner may be used by only one thread at a time. FFTW can lock it too, but only through
+ * a setting for the whole process, which a library must not change. */
+static pthread_mutex_t planner_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static bool has_only_small_factors(size_t size)
 {
@@ -65,8 +64,10 @@ static struct transform *transform_create(size_t size, size_t hop_frames)
         transform->sines[bin] = (float)sin(M_PI * (double)bin / (double)half);
     }
     /* A measured plan would make results depend on the machine's load. */
+    pthread_mutex_lock(&planner_lock);
     transform->plan = fftwf_plan_dft_1d((int)half, (fftwf_complex *)transform->windowed,
                                         transform->spectrum, FFTW_FORWARD, FFTW_ESTIMATE);
+    pthread_mutex_unlock(&planner_lock);
 
     /* A Hann window's gain is size / 2, and half of a sine's amplitude is at its negative
      * frequency. Combining the two spectra doubles it. */
@@ -110,7 +111,9 @@ void spectrogram_destroy(struct spectrogram *spectrogram)
     if (!spectrogram)
         return;
     struct transform *transform = spectrogram->transform;
+    pthread_mutex_lock(&planner_lock);
     fftwf_destroy_plan(transform->plan);
+    pthread_mutex_unlock(&planner_lock);
     fftwf_free(transform->windowed);
     fftwf_free(transform->spectrum);
 
@@ -123,7 +126,7 @@ void spectrogram_destroy(struct spectrogram *spectrogram)
     free(spectrogram);
 }
 
-/* Four bins, and the four that mirror them from the top. */
+/* Writes the power of four bins, and of the four that mirror them from the top of the spectrum. */
 static inline void combine_quad(const struct transform *transform, size_t half, size_t bin,
                                 float *power)
 {
@@ -168,7 +171,8 @@ VECTORISED static void add_column(struct spectrogram *self)
     for (size_t i = 0; i < self->window_frames; i++)
         windowed[i] = audio[i] * window[i];
     struct column column = spectrogram_column(self, self->n_columns++);
-    /* Its cells have left the cache since their last use, and come back meanwhile. */
+    /* The column's cells have left the cache since their last use, and load during the transform.
+     */
     prefetch(column.power, spectrogram_column_floats(self));
     fftwf_execute(transform->plan);
 
@@ -212,8 +216,9 @@ size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, s
     return taken;
 }
 
-void spectrogram_reset(struct spectrogram *spectrogram)
+void spectrogram_reset(struct spectrogram *spectrogram, uint64_t first_frame)
 {
+    spectrogram->first_frame = first_frame;
     spectrogram->n_columns = 0;
     spectrogram->transform->start = spectrogram->transform->filled = 0;
 }
@@ -225,13 +230,28 @@ size_t spectrogram_columns_in(const struct spectrogram *spectrogram, double dura
 
 uint64_t spectrogram_frame_of(const struct spectrogram *spectrogram, uint64_t column)
 {
-    return column * spectrogram->hop_frames +
+    return spectrogram->first_frame + column * spectrogram->hop_frames +
            (spectrogram->window_frames - spectrogram->hop_frames) / 2;
 }
 
-uint64_t spectrogram_column_at(const struct spectrogram *spectrogram, uint64_t frame)
+static uint64_t nearest_column(const struct spectrogram *spectrogram, uint64_t frame)
 {
     uint64_t origin = spectrogram_frame_of(spectrogram, 0);
     uint64_t hop = spectrogram->hop_frames;
     return frame < origin ? 0 : (frame - origin + hop / 2) / hop;
+}
+
+struct squeak_segment spectrogram_segment_of(const struct spectrogram *spectrogram,
+                                             struct span span)
+{
+    return (struct squeak_segment){span.first ? spectrogram_frame_of(spectrogram, span.first)
+                                              : spectrogram->first_frame,
+                                   spectrogram_frame_of(spectrogram, span.end)};
+}
+
+struct span spectrogram_span_of(const struct spectrogram *spectrogram, struct squeak_segment frames)
+{
+    uint64_t first = nearest_column(spectrogram, frames.onset_frame);
+    return (struct span){first,
+                         size_max(first + 1, nearest_column(spectrogram, frames.offset_frame))};
 }

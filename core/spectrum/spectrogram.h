@@ -1,11 +1,12 @@
 /* The latest columns of a stream's short-time Fourier transform. Use from one thread at a time.
  *
- * Column c is the Hann-windowed spectrum of the frames from c * hop_frames on. Window and hop are
+ * Column c is the Hann-windowed spectrum from first_frame + c * hop_frames on. Window and hop are
  * set in time, so bins are about equally wide at every sample rate. Power is scaled so that the
  * bins of a full-scale sine add up to 1. */
 #pragma once
 #include "core/numbers.h"
 #include "core/spectrum/detector_config.h"
+#include "core/squeak.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -23,6 +24,7 @@ struct spectrogram {
     double bin_hz, hop_ms;
     size_t n_bins;            /* from 0 Hz to half the rate */
     size_t low_bin, high_bin; /* the detector's band; high_bin is just past it */
+    uint64_t first_frame;     /* the stream's frame at which column 0 begins */
     uint64_t n_columns;       /* made so far */
     size_t kept_columns;      /* how many of the latest can be read */
     float *cells;
@@ -51,8 +53,8 @@ void spectrogram_destroy(struct spectrogram *spectrogram);
 /* Takes frames until they complete a column, or run out. Returns how many it took. */
 size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, size_t n_frames);
 
-/* Forgets all audio; the next column is number 0. */
-void spectrogram_reset(struct spectrogram *spectrogram);
+/* Forgets all audio. The next column is number 0, and begins at this frame of the stream. */
+void spectrogram_reset(struct spectrogram *spectrogram, uint64_t first_frame);
 
 static inline size_t spectrogram_column_floats(const struct spectrogram *spectrogram)
 {
@@ -83,10 +85,21 @@ static inline bool spectrogram_is_silent(const struct spectrogram *spectrogram, 
 /* The nearest whole number of columns, at least one. */
 size_t spectrogram_columns_in(const struct spectrogram *spectrogram, double duration_ms);
 
-/* A column stands for the hop in the middle of its window. These go between the column and the
- * frame at which that hop begins. */
+/* A column stands for the hop in the middle of its window. Returns the frame where that begins. */
 uint64_t spectrogram_frame_of(const struct spectrogram *spectrogram, uint64_t column);
-uint64_t spectrogram_column_at(const struct spectrogram *spectrogram, uint64_t frame);
+
+/* These convert between a sound's columns and its frames. A sound in column 0 may have begun at any
+ * time, and is dated to the first frame. The span of any frames has at least one column. */
+struct squeak_segment spectrogram_segment_of(const struct spectrogram *spectrogram,
+                                             struct span span);
+struct span spectrogram_span_of(const struct spectrogram *spectrogram,
+                                struct squeak_segment frames);
+
+/* Returns the shortest span that holds both. */
+static inline struct span span_hull(struct span a, struct span b)
+{
+    return (struct span){a.first < b.first ? a.first : b.first, a.end > b.end ? a.end : b.end};
+}
 
 static inline size_t span_length(struct span span)
 {

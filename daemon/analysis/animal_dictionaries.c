@@ -46,10 +46,10 @@ static struct live_dictionary *find_dictionary(const struct cage *cage, const ch
                                              : make_dictionary(cage, animal, error);
 }
 
-bool animal_dictionaries_choose(struct animal_dictionaries *self, struct cage *cage,
-                                const char *metadata, struct error *error)
+bool animal_dictionaries_choose(struct animal_dictionaries *self, const struct cage *cage,
+                                const char *metadata, struct call_path *path, struct error *error)
 {
-    if (!cage_call_path(cage)->has_dictionary_per_animal)
+    if (!path->has_dictionary_per_animal)
         return true;
     char *animal = sheet_animal_of(metadata);
     size_t n_known = self->animals.n;
@@ -59,7 +59,7 @@ bool animal_dictionaries_choose(struct animal_dictionaries *self, struct cage *c
         self->dictionaries[index] = find_dictionary(cage, animal, error);
     free(animal);
     if (self->dictionaries[index])
-        cage_use_dictionary(cage, self->dictionaries[index]);
+        call_path_use_dictionary(path, self->dictionaries[index]);
     return self->dictionaries[index];
 }
 

@@ -10,8 +10,8 @@ struct animal_dictionaries {
     size_t capacity;
 };
 
-/* Gives the cage the dictionary for a recording with these keys, which may be NULL. An animal that
+/* Gives the path the dictionary for a recording with these keys, which may be NULL. An animal that
  * the store has already keeps its dictionary. Does nothing for a cage that has only one. */
-bool animal_dictionaries_choose(struct animal_dictionaries *self, struct cage *cage,
-                                const char *metadata, struct error *error);
+bool animal_dictionaries_choose(struct animal_dictionaries *self, const struct cage *cage,
+                                const char *metadata, struct call_path *path, struct error *error);
 void animal_dictionaries_free(struct animal_dictionaries *self);

@@ -1,6 +1,6 @@
 #include "daemon/analysis/call_search.h"
 
-#include "daemon/analysis/ignored_events.h"
+#include "core/listen/listener.h"
 #include "daemon/audio/track.h"
 
 #include <stdlib.h>
@@ -9,41 +9,26 @@ enum {
     BLOCK_FRAMES = 8192,
 };
 
-struct search {
-    uint32_t rate_hz;
-    struct intervals calls;
-};
-
-static void on_call(void *user, struct squeak_call *call)
+static void search_track(struct track *track, struct listener_config config,
+                         struct intervals *calls)
 {
-    struct search *search = user;
-    intervals_add(&search->calls, (struct interval){(double)call->onset_frame / search->rate_hz,
-                                                    (double)call->offset_frame / search->rate_hz});
-    call_destroy(call);
-}
-
-static void search_track(struct search *search, struct track *track,
-                         const struct detector_config *config)
-{
-    struct detector *detector =
-        detector_create(config, search->rate_hz,
-                        (struct detector_listener){.onset = ignore_frame,
-                                                   .retract = ignore_retract,
-                                                   .call = on_call,
-                                                   .interference = ignore_frame,
-                                                   .masked = ignore_masking,
-                                                   .user = search});
+    struct squeak_listener *listener = listener_create(&config);
     float samples[BLOCK_FRAMES];
-    uint64_t frame = 0;
-    uint64_t next_frame = 0;
-    for (size_t count; (count = track_read(track, &frame, UINT64_MAX, samples, BLOCK_FRAMES));) {
-        if (frame != next_frame)
-            detector_finish(detector, frame);
-        detector_push(detector, samples, count);
-        next_frame = frame += count;
+    for (uint64_t frame = 0, count = 1; count; frame += count) {
+        count = track_read(track, &frame, UINT64_MAX, samples, BLOCK_FRAMES);
+        if (count) {
+            squeak_skip(listener, frame - listener_next_frame(listener));
+            squeak_push(listener, samples, count);
+        } else {
+            squeak_finish(listener);
+        }
+        for (struct squeak_finding found; squeak_next(listener, &found) > 0;)
+            if (found.kind == SQUEAK_CALL)
+                intervals_add(calls,
+                              (struct interval){(double)found.onset_frame / config.rate_hz,
+                                                (double)found.offset_frame / config.rate_hz});
     }
-    detector_finish(detector, next_frame);
-    detector_destroy(detector);
+    squeak_destroy(listener);
 }
 
 static int by_onset(const void *a, const void *b)
@@ -56,7 +41,7 @@ static int by_onset(const void *a, const void *b)
 struct intervals call_search(const char *path, uint32_t rate_hz, channel_set channels,
                              const struct detector_config *config)
 {
-    struct search search = {.rate_hz = rate_hz};
+    struct intervals calls = {0};
     for (int channel = 0; (channel = channel_set_next(channels, channel));) {
         struct sound_file *file = sound_file_open(path, 0, &(struct error){0});
         if (!file || channel > file->channels) {
@@ -64,10 +49,10 @@ struct intervals call_search(const char *path, uint32_t rate_hz, channel_set cha
             break;
         }
         struct track *track = track_of_file(file, channel);
-        search_track(&search, track, config);
+        search_track(track, listener_config_of_mono(config, rate_hz), &calls);
         track_close(track);
     }
-    if (search.calls.n)
-        qsort(search.calls.items, search.calls.n, sizeof *search.calls.items, by_onset);
-    return search.calls;
+    if (calls.n)
+        qsort(calls.items, calls.n, sizeof *calls.items, by_onset);
+    return calls;
 }

@@ -25,7 +25,7 @@ static channel_set find_pulse_channels(struct sound_file *file, channel_set chan
     for (size_t count; open && file->n_read < (uint64_t)SCREENED_S * file->rate_hz &&
                        (count = sound_file_read(file, frames, BLOCK_FRAMES));)
         for (int channel = 0; (channel = channel_set_next(open, channel));) {
-            samples_take_channel(frames, count, file->channels, channel, samples);
+            channel_copy_samples(frames, count, file->channels, channel, samples);
             pulse_finder_screen(finders[channel], samples, count, file->end_frame - count);
             if (pulse_finder_verdict(finders[channel]) == PULSES_ABSENT)
                 open &= ~channel_set_of(channel);

@@ -1,5 +1,6 @@
 #include "daemon/analysis/file_reader.h"
 
+#include "core/detect/given_segments.h"
 #include "daemon/analysis/file_channels.h"
 #include "daemon/audio/read_ahead.h"
 #include "daemon/system/files.h"
@@ -10,7 +11,8 @@
 #include <string.h>
 
 enum {
-    PIECE_BYTES = 32 << 10, /* worth waking another thread for */
+    PIECE_BYTES = 32 << 10,     /* So many findings are worth waking another thread for. */
+    PIECE_FILE_BYTES = 4 << 20, /* After so much silence, the progress is worth showing. */
 };
 
 /* Beyond these a table would take far more time and disk than its recording. */
@@ -85,21 +87,22 @@ struct reading {
     size_t item;
     bool is_wanted;
     struct sound_file *file;
-    struct heard_events events;
-    uint64_t fingerprint;
     struct file_channels channels;
-    struct read_ahead *ahead;
-    struct rack *rack;
-    const struct microphone *microphones[1 + MAX_CHANNELS];
-    struct heard_recording recordings[MAX_CHANNELS];
-    struct channel_group *groups[MAX_CHANNELS];
+    struct file_findings piece;
 };
 
 static void hand_over(struct reading *reading)
 {
-    size_t bytes = reading->events.bytes;
-    reading->is_wanted =
-        jobs_give(reading->jobs, reading->item, heard_events_take(&reading->events), bytes);
+    struct file_findings *piece = memory_copy(&reading->piece, 1, sizeof *piece);
+    reading->piece = (struct file_findings){0};
+    reading->is_wanted = jobs_give(reading->jobs, reading->item, piece, piece->bytes);
+}
+
+/* Takes over the text. */
+static void warn(struct file_reader *reader, char *text)
+{
+    RESERVE(reader->warnings, reader->warnings_capacity, reader->n_warnings + 1);
+    reader->warnings[reader->n_warnings++] = text;
 }
 
 static bool check_rate(const struct cage_config *cage, const struct sound_file *file,
@@ -116,39 +119,22 @@ static bool check_rate(const struct cage_config *cage, const struct sound_file *
 
 /* A row without a channel belongs to the first that is analysed. An animal's calls are all
  * described on one channel: that of its first row. */
-static void choose_segments(const struct annotations *table, bool is_first, struct opening *opening)
+static void choose_segments(const struct annotations *table, bool is_first,
+                            struct file_recording *recording, struct listened_cage *cage)
 {
-    struct segment *segments = NEW_ARRAY(struct segment, table->n);
-    const char **names = NEW_ARRAY(const char *, table->n);
+    struct squeak_segment *segments = NEW_ARRAY(struct squeak_segment, table->n);
+    recording->names = NEW_ARRAY(const char *, table->n);
     int described = 0;
     for (const struct annotation *item = table->items; item < table->items + table->n; item++)
-        if (item->channel ? channel_set_has(opening->channels, item->channel) : is_first) {
+        if (item->channel ? channel_set_has(cage->channels, item->channel) : is_first) {
             described = described ? described : item->channel;
-            names[opening->n_segments] = annotation_name(item);
-            segments[opening->n_segments++] =
-                segment_of((struct interval){item->onset_s, item->offset_s}, opening->rate_hz, 0);
+            recording->names[cage->n_segments] = annotation_name(item);
+            segments[cage->n_segments++] = segment_of(
+                (struct interval){item->onset_s, item->offset_s}, recording->row.rate_hz, 0);
         }
-    opening->channels =
-        channel_set_of(described ? described : channel_set_next(opening->channels, 0));
-    opening->segments = segments;
-    opening->names = names;
-}
-
-static void fill_rack(struct reading *reading)
-{
-    const struct file_reader *reader = reading->reader;
-    const struct detector_config *config = &reader->cage->detector;
-    if (!reader->compares_channels || reader->table || config->kind != CALL_WHISTLE ||
-        reading->channels.n_animals == 1)
-        return;
-    reading->rack = rack_create(true);
-    for (size_t i = 0; i < reading->channels.n_animals; i++) {
-        char name[RACK_NAME_BYTES];
-        snprintf(name, sizeof name, "%zu", i);
-        for (int channel = 0;
-             (channel = channel_set_next(reading->channels.animals[i].channels, channel));)
-            reading->microphones[channel] = rack_add(reading->rack, "", name, channel, config);
-    }
+    recording->row.channels = cage->channels =
+        channel_set_of(described ? described : channel_set_next(cage->channels, 0));
+    cage->segments = segments;
 }
 
 /* The file's channels began together, so they share the first start that a sheet gives. */
@@ -161,86 +147,74 @@ static struct start_time start_of(const struct reading *reading)
     return reading->file->start;
 }
 
-static void open_recording(struct reading *reading, size_t index, struct start_time start)
+/* Describes a recording to the reader, and a cage to the listener, for each animal. */
+static void plan_recordings(struct reading *reading, struct start_time start, uint64_t fingerprint,
+                            struct listener_config *listener)
 {
     struct file_reader *reader = reading->reader;
-    const struct sound_file *file = reading->file;
-    const struct file_animal *animal = &reading->channels.animals[index];
-    reader->has_keys |= animal->row.metadata != NULL;
-    struct timeline timeline = sound_file_timeline(file);
-    struct opening opening = {.source = reader->path,
-                              .rate_hz = file->rate_hz,
-                              .channels = animal->channels,
-                              .sync = reader->options.sync,
-                              .time_s = start.time_s,
-                              .start_from = start.from,
-                              .length_s = timeline.length_s,
-                              .path = path_absolute(reader->path),
-                              .fingerprint = reading->fingerprint,
-                              .header_rate_hz = timeline.header_rate_hz,
-                              .skips = timeline_write_skips(&timeline),
-                              .has_headroom = file->has_headroom,
-                              .metadata = animal->row.metadata};
-    if (reader->table)
-        choose_segments(&reader->table->rows, index == 0, &opening);
-    reading->recordings[index] = (struct heard_recording){&reading->events, index};
-    heard_events_add_opening(&reading->recordings[index], &opening);
-    opening.precomputed = read_ahead_spectrograms(reading->ahead);
-    opening.microphones = reading->microphones;
-    opening.rack = reading->rack;
-    reading->groups[index] =
-        channel_group_open(reader->cage, &opening,
-                           (struct clip_options){.config = reader->audio,
-                                                 .sink = heard_events_sink(&reading->events),
-                                                 .cage = reader->cage->name},
-                           heard_events_listener(&reading->recordings[index]));
-}
-
-static void warn(struct reading *reading, int channel, const char *name, const char *advice)
-{
-    heard_events_add_warning(
-        &reading->events,
-        memory_format("%s, channel %d: %s: %s", reading->reader->path, channel, name, advice));
-}
-
-static void close_recordings(struct reading *reading)
-{
-    size_t n = reading->channels.n_animals;
-    for (enum winding_step step = 0; reading->rack && step < N_WINDING_STEPS; step++)
-        for (size_t i = 0; i < n; i++)
-            channel_group_wind_up(reading->groups[i], step);
-    if (channel_group_has_lost_pulses(reading->groups[0]))
-        heard_events_add_warning(&reading->events,
-                                 memory_format("%s: " LOST_PULSES_WARNING, reading->reader->path));
-    for (size_t i = 0; i < n; i++) {
-        int channel;
-        enum health health = channel_group_health(reading->groups[i], &channel);
-        /* The summary tells of time that was masked. */
-        if (health != HEALTH_OK && health != HEALTH_OVERRUN && health != HEALTH_MASKED)
-            warn(reading, channel, health_words[health].name, health_words[health].advice);
-        heard_events_add_end(&reading->recordings[i], channel_group_close(reading->groups[i]));
+    struct timeline timeline = sound_file_timeline(reading->file);
+    reader->n_recordings = listener->n_cages = reading->channels.n_animals;
+    reader->recordings = NEW_ARRAY(struct file_recording, reader->n_recordings);
+    for (size_t i = 0; i < reader->n_recordings; i++) {
+        const struct file_animal *animal = &reading->channels.animals[i];
+        reader->has_keys |= animal->row.metadata != NULL;
+        reader->recordings[i].row = (struct recording){.source = reader->path,
+                                                       .channels = animal->channels,
+                                                       .rate_hz = reading->file->rate_hz,
+                                                       .start_time_s = start.time_s,
+                                                       .start_from = start.from,
+                                                       .length_s = timeline.length_s,
+                                                       .path = path_absolute(reader->path),
+                                                       .fingerprint = fingerprint,
+                                                       .header_rate_hz = timeline.header_rate_hz,
+                                                       .skips = timeline_write_skips(&timeline),
+                                                       .metadata = animal->row.metadata};
+        listener->cages[i].channels = animal->channels;
+        if (reader->table)
+            choose_segments(&reader->table->rows, i == 0, &reader->recordings[i],
+                            &listener->cages[i]);
     }
 }
 
-static void search(struct reading *reading, double start_time_s)
+static void warn_of_channel(struct file_reader *reader, int channel, struct health_words words)
+{
+    warn(reader,
+         memory_format("%s, channel %d: %s: %s", reader->path, channel, words.name, words.advice));
+}
+
+static void warn_of_faults(struct file_reader *reader, const struct squeak_listener *listener)
+{
+    if (listener_cage_state(listener, 0).has_lost_pulses)
+        warn(reader, memory_format("%s: " LOST_PULSES_WARNING, reader->path));
+    for (size_t i = 0; i < reader->n_recordings; i++) {
+        struct cage_state state = listener_cage_state(listener, i);
+        /* The summary tells of time that was masked or skipped. */
+        if (state.health != HEALTH_OK && state.health != HEALTH_OVERRUN &&
+            state.health != HEALTH_MASKED)
+            warn_of_channel(reader, state.unwell_channel, health_words[state.health]);
+    }
+}
+
+static void search(struct reading *reading, struct read_ahead *ahead, struct cage_input *input,
+                   double start_time_s)
 {
     const struct sound_file *file = reading->file;
+    struct file_findings *piece = &reading->piece;
     double bytes_per_frame = (double)file_size(reading->reader->path) /
                              fmax((double)file->n_frames - (double)file->n_skipped_frames, 1);
-    struct frames all = {.n_channels = file->channels};
+    struct frames frames = {.n_channels = file->channels};
     while (reading->is_wanted &&
-           (all.n = read_ahead_next(reading->ahead, &all.samples, &all.first))) {
-        all.time_s = start_time_s + (double)all.first / file->rate_hz;
-        for (size_t done = 0; done < all.n;) {
-            struct frames step = frames_step(&all, done, file->rate_hz);
-            for (size_t i = 0; i < reading->channels.n_animals; i++)
-                channel_group_push(reading->groups[i], &step, step.time_s);
-            done += step.n;
-        }
-        heard_events_add_progress(&reading->events, (uint64_t)((double)all.n * bytes_per_frame));
-        if (reading->events.bytes >= PIECE_BYTES)
+           (frames.n = read_ahead_next(ahead, &frames.samples, &frames.first))) {
+        frames.time_s = start_time_s + (double)frames.first / file->rate_hz;
+        cage_input_push(input, &frames, 0);
+        piece->reached = cage_input_reached(input);
+        piece->n_bytes_read += (uint64_t)((double)frames.n * bytes_per_frame);
+        if (piece->bytes >= PIECE_BYTES || piece->n_bytes_read >= PIECE_FILE_BYTES)
             hand_over(reading);
     }
+    cage_input_finish(input);
+    piece->reached = cage_input_reached(input);
+    hand_over(reading);
 }
 
 static bool analyse_channels(struct reading *reading, struct error *error)
@@ -248,23 +222,38 @@ static bool analyse_channels(struct reading *reading, struct error *error)
     struct file_reader *reader = reading->reader;
     struct sound_file *file = reading->file;
     struct file_channels *channels = &reading->channels;
-    reading->fingerprint = sound_file_fingerprint(file, reader->path);
+    uint64_t fingerprint = sound_file_fingerprint(file, reader->path);
     if (!file_channels_choose(reader, file, channels, error))
         return false;
     for (int channel = 0; (channel = channel_set_next(channels->with_pulses, channel));)
-        warn(reading, channel, "it carries pulses, and is left out", "--sync-channel stores them");
+        warn_of_channel(reader, channel,
+                        (struct health_words){"it carries pulses, and is left out",
+                                              "--sync-channel stores them"});
     struct start_time start = start_of(reading);
     reader->has_guessed_start = strcmp(start.from, START_FROM_MODIFIED) == 0;
     reader->has_lost_zone = start.has_lost_zone;
-    fill_rack(reading);
-    reading->ahead =
-        read_ahead_start(file, channels->listened, reader->has_spare_core, &reader->cage->detector);
-    for (size_t i = 0; i < channels->n_animals; i++)
-        open_recording(reading, i, start);
-    search(reading, start.time_s);
-    close_recordings(reading);
-    reader->hash = read_ahead_finish(reading->ahead);
-    rack_destroy(reading->rack);
+
+    const struct detector_config *detector = &reader->cage->detector;
+    struct listener_config listener = {detector,
+                                       file->rate_hz,
+                                       file->channels,
+                                       .sync = reader->options.sync,
+                                       .has_headroom = file->has_headroom,
+                                       .compares_cages = reader->compares_channels};
+    plan_recordings(reading, start, fingerprint, &listener);
+    struct read_ahead *ahead =
+        read_ahead_start(file, channels->listened, reader->has_spare_core, detector);
+    listener.precomputed = read_ahead_spectrograms(ahead);
+    struct clip_options clips = {reader->audio, file_findings_clip_sink(&reading->piece),
+                                 reader->cage->name};
+    struct cage_input *input =
+        cage_input_open(&listener, 0, start.time_s, clips, file_findings_sink(&reading->piece));
+    search(reading, ahead, input, start.time_s);
+    warn_of_faults(reader, cage_input_listener(input));
+    cage_input_close(input);
+    reader->hash = read_ahead_finish(ahead);
+    for (size_t i = 0; i < listener.n_cages; i++)
+        free((void *)listener.cages[i].segments);
     reader->audio_s = (double)(file->n_read * channels->n_animals) / file->rate_hz;
     reader->skipped_s = (double)(file->n_skipped_frames * channels->n_animals) / file->rate_hz;
     return sound_file_check_end(file, error);
@@ -274,13 +263,10 @@ void file_reader_read(struct file_reader *reader, struct jobs *jobs, size_t item
 {
     struct error error;
     struct sound_file *file = sound_file_open(reader->path, reader->options.time_expansion, &error);
-    struct reading reading = {
-        .reader = reader, .jobs = jobs, .item = item, .is_wanted = true, .file = file};
+    struct reading reading = {reader, jobs, item, .is_wanted = true, .file = file};
     if (file && file->was_unclosed)
-        heard_events_add_warning(
-            &reading.events,
-            memory_format("%s: its recorder never wrote the length; reading all %.1f s",
-                          reader->path, (double)file->n_frames / file->rate_hz));
+        warn(reader, memory_format("%s: its recorder never wrote the length; reading all %.1f s",
+                                   reader->path, (double)file->n_frames / file->rate_hz));
     bool is_well =
         file &&
         (check_rate(reader->cage, file, &error) || error_prefix(&error, "%s", reader->path)) &&
@@ -288,5 +274,18 @@ void file_reader_read(struct file_reader *reader, struct jobs *jobs, size_t item
         (analyse_channels(&reading, &error) || error_prefix(&error, "%s", reader->path));
     reader->fault = is_well ? NULL : memory_text(error.message);
     sound_file_close(file);
-    hand_over(&reading);
+}
+
+void file_reader_free(struct file_reader *reader)
+{
+    for (size_t i = 0; i < reader->n_recordings; i++) {
+        free((void *)reader->recordings[i].row.path);
+        free((void *)reader->recordings[i].row.skips);
+        free((void *)reader->recordings[i].names);
+    }
+    for (size_t i = 0; i < reader->n_warnings; i++)
+        free(reader->warnings[i]);
+    free(reader->recordings);
+    free((void *)reader->warnings);
+    free(reader->fault);
 }

@@ -10,7 +10,7 @@ sources = files(
   'earlier_result.c',
   'file_channels.c',
   'file_reader.c',
-  'heard_events.c',
+  'file_findings.c',
   'inputs.c',
   'known_files.c',
   'plan.c',

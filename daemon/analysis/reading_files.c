@@ -1,4 +1,4 @@
-/* Has the files of a run of analyze searched side by side, and tells its cage of them in order. */
+/* Has the files of a run of analyze searched side by side, and saves their findings in order. */
 #include "daemon/analysis/analysis_state.h"
 #include "daemon/analysis/known_files.h"
 #include "daemon/store/progress.h"
@@ -133,6 +133,8 @@ static void read_file(void *readers, struct jobs *jobs, size_t item)
 
 static void add_to_summary(struct analysis_summary *summary, const struct file_reader *reader)
 {
+    for (size_t i = 0; i < reader->n_warnings; i++)
+        log_warning("%s", reader->warnings[i]);
     if (reader->fault)
         log_error("%s", reader->fault);
     summary->n_read += !reader->fault;
@@ -144,17 +146,26 @@ static void add_to_summary(struct analysis_summary *summary, const struct file_r
     summary->n_with_keys += reader->has_keys;
 }
 
-static bool tell_file(struct telling *telling, struct jobs *jobs, struct store *store,
-                      struct error *error)
+static bool save_file(const struct analysis *analysis, const struct cage *cage,
+                      struct animal_dictionaries *dictionaries, const struct file_reader *reader,
+                      struct jobs *jobs, struct error *error)
 {
-    for (struct heard_events *events; (events = jobs_take(jobs));) {
-        if (!telling_tell(telling, events, error))
-            return false;
+    struct store *store = cage_call_path(cage)->engine->store;
+    struct file_saver *saver = NULL;
+    bool is_well = store_flush(store, error);
+    for (struct file_findings *piece; is_well && (piece = jobs_take(jobs));) {
+        if (!saver)
+            saver = file_saver_open(cage, dictionaries, reader->recordings, reader->n_recordings,
+                                    error);
+        if (saver)
+            file_saver_take(saver, piece);
+        progress_advance(analysis->plan->progress, piece->n_bytes_read);
+        file_findings_destroy(piece);
         /* A store that has given up on the disk makes the run fail. */
-        if (!store_has_room(store) && !store_flush(store, error))
-            return false;
+        is_well = saver && (store_has_room(store) || store_flush(store, error));
     }
-    return true;
+    file_saver_close(saver);
+    return is_well;
 }
 
 /* Gives the file's new recordings their identity. Those that the earlier result had keep theirs, so
@@ -202,11 +213,11 @@ bool analysis_read_files(const struct analysis *analysis, struct cage *cage,
     struct jobs *jobs = jobs_start((struct jobs_plan){.n_items = n,
                                                       .n_threads = analysis->plan->n_jobs,
                                                       .work = read_file,
-                                                      .discard = heard_events_destroy,
+                                                      .discard = file_findings_destroy,
                                                       .user = readers});
-    struct telling telling = {.cage = cage, .progress = analysis->plan->progress};
+    struct animal_dictionaries dictionaries = {0};
     for (size_t i = 0; is_well && i < n; i++) {
-        is_well = store_flush(store, error) && tell_file(&telling, jobs, store, error);
+        is_well = save_file(analysis, cage, &dictionaries, &readers[i], jobs, error);
         if (!is_well)
             break;
         add_to_summary(summary, &readers[i]);
@@ -216,9 +227,9 @@ bool analysis_read_files(const struct analysis *analysis, struct cage *cage,
         store_save(store, transaction);
     }
     jobs_finish(jobs);
-    telling_free(&telling);
+    animal_dictionaries_free(&dictionaries);
     for (size_t i = 0; i < n; i++)
-        free(readers[i].fault);
+        file_reader_free(&readers[i]);
     free(readers);
     warn_of_missing_keys(&analysis->earlier, summary);
     const struct stored_recordings *earlier = &analysis->earlier;

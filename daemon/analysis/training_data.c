@@ -1,9 +1,9 @@
 #include "daemon/analysis/training_data.h"
 
-#include "core/listen/detector.h"
+#include "core/detect/given_segments.h"
+#include "core/listen/listener.h"
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "daemon/analysis/ignored_events.h"
 
 #include <stdlib.h>
 
@@ -16,127 +16,123 @@ enum {
 static const double min_lead_s = 3;
 static const double tail_s = 0.2;
 
-/* Hears one lesson. A second detector draws the true calls that have a type. */
-struct hearing {
+/* Makes one lesson from unbroken audio. One listener searches it, and gives the cues. A second
+ * measures the true calls, if any of them has a type. */
+struct lesson_maker {
     struct training_data *data;
     uint32_t rate_hz;
     uint64_t first_frame;
     struct lesson lesson;
-    struct detector *detector, *describer;
-    struct segment *segments;
-    const char **types; /* of those */
-    size_t n_described;
+    struct squeak_listener *searcher, *measurer;
+    const char **types; /* The type of each true call. */
+    size_t n_measured;
 };
 
-static double time_of_s(const struct hearing *hearing, uint64_t frame)
+static double time_of_s(const struct lesson_maker *maker, uint64_t frame)
 {
-    return (double)(hearing->first_frame + frame) / hearing->rate_hz;
+    return (double)(maker->first_frame + frame) / maker->rate_hz;
 }
 
-static void on_step(void *user, struct cues cues)
+static void add_step(void *lesson, struct cues cues)
 {
-    lesson_add_step(&((struct hearing *)user)->lesson, cues);
+    lesson_add_step(lesson, cues);
 }
 
-static void on_found(void *user, struct squeak_call *call)
+static void note_found(struct lesson_maker *maker, const struct squeak_finding *finding)
 {
-    struct hearing *hearing = user;
-    struct interval interval = {time_of_s(hearing, call->onset_frame),
-                                time_of_s(hearing, call->offset_frame)};
-    if (lesson_covers(&hearing->lesson, interval))
-        intervals_add(&hearing->lesson.found, interval);
-    call_destroy(call);
-}
-
-static void on_interference(void *user, uint64_t onset_frame)
-{
-    struct hearing *hearing = user;
-    struct intervals *found = &hearing->lesson.found;
-    for (size_t i = found->n; i--;)
-        if (found->items[i].onset_s == time_of_s(hearing, onset_frame)) {
+    struct intervals *found = &maker->lesson.found;
+    struct interval interval = {time_of_s(maker, finding->onset_frame),
+                                time_of_s(maker, finding->offset_frame)};
+    if (finding->kind == SQUEAK_CALL && lesson_covers(&maker->lesson, interval))
+        intervals_add(found, interval);
+    for (size_t i = found->n; finding->kind == SQUEAK_INTERFERENCE && i--;)
+        if (found->items[i].onset_s == interval.onset_s) {
             memmove(found->items + i, found->items + i + 1,
                     (--found->n - i) * sizeof *found->items);
             return;
         }
 }
 
-static void on_described(void *user, struct squeak_call *call)
+static void note_measured(struct lesson_maker *maker, const struct squeak_call *call)
 {
-    struct hearing *hearing = user;
-    struct training_data *data = hearing->data;
-    const char *type = hearing->types[hearing->n_described++];
+    struct training_data *data = maker->data;
+    const char *type = maker->types[maker->n_measured++];
     if (type[0] && data->typed_calls.n < MAX_TYPED_CALLS && data->types.n <= MAX_TYPES) {
         struct training_call *typed = NEW(struct training_call);
         *typed = (struct training_call){.match.label = 1 + vocabulary_index(&data->types, type),
                                         .patch = call->patch};
         training_set_add(&data->typed_calls, typed);
     }
-    call_destroy(call);
 }
 
-static void begin_describing(struct hearing *hearing, const struct detector_config *config,
-                             const struct known_stretch *stretch)
+static void take_findings(struct lesson_maker *maker)
 {
-    hearing->segments = NEW_ARRAY(struct segment, stretch->n_calls);
-    hearing->types = NEW_ARRAY(const char *, stretch->n_calls);
-    struct intervals *calls = &hearing->lesson.calls;
+    struct squeak_finding finding;
+    while (squeak_next(maker->searcher, &finding) > 0)
+        note_found(maker, &finding);
+    while (maker->measurer && squeak_next(maker->measurer, &finding) > 0)
+        if (finding.kind == SQUEAK_CALL)
+            note_measured(maker, finding.call);
+}
+
+static void add_true_calls(struct lesson_maker *maker, struct listener_config config,
+                           const struct known_stretch *stretch)
+{
+    struct squeak_segment *segments = NEW_ARRAY(struct squeak_segment, stretch->n_calls);
+    maker->types = NEW_ARRAY(const char *, stretch->n_calls);
+    struct intervals *calls = &maker->lesson.calls;
     bool has_types = false;
     for (const struct annotation *call = stretch->calls; call < stretch->calls + stretch->n_calls;
          call++) {
         struct interval interval = {call->onset_s, call->offset_s};
-        if (!lesson_covers(&hearing->lesson, interval))
+        if (!lesson_covers(&maker->lesson, interval))
             continue;
-        hearing->segments[calls->n] = segment_of(interval, hearing->rate_hz, hearing->first_frame);
-        hearing->types[calls->n] = annotation_name(call);
+        segments[calls->n] = segment_of(interval, maker->rate_hz, maker->first_frame);
+        maker->types[calls->n] = annotation_name(call);
         has_types |= annotation_name(call)[0];
         intervals_add(calls, interval);
     }
-    if (!has_types)
-        return;
-    hearing->describer = detector_create(
-        config, hearing->rate_hz,
-        (struct detector_listener){.onset = ignore_frame, .call = on_described, .user = hearing});
-    detector_use_segments(hearing->describer, hearing->segments, calls->n);
+    config.cages[0].segments = segments;
+    config.cages[0].n_segments = calls->n;
+    maker->measurer = has_types ? listener_create(&config) : NULL;
+    free(segments);
 }
 
-static void begin_hearing(struct hearing *hearing, const struct detector_config *config,
-                          const struct known_stretch *stretch)
+static void begin_lesson(struct lesson_maker *maker, const struct detector_config *detector,
+                         const struct known_stretch *stretch)
 {
-    hearing->detector = detector_create(config, hearing->rate_hz,
-                                        (struct detector_listener){.onset = ignore_frame,
-                                                                   .retract = ignore_retract,
-                                                                   .call = on_found,
-                                                                   .interference = on_interference,
-                                                                   .masked = ignore_masking,
-                                                                   .step = on_step,
-                                                                   .user = hearing});
-    const struct spectrogram *spectrogram = detector_spectrogram(hearing->detector);
-    hearing->lesson = (struct lesson){
-        .origin_s = time_of_s(hearing, spectrogram_frame_of(spectrogram, 0)),
-        .step_s = (double)(step_columns(spectrogram) * spectrogram->hop_frames) / hearing->rate_hz,
-        .known = {fmax(stretch->interval.onset_s, time_of_s(hearing, 0)),
+    struct listener_config config = listener_config_of_mono(detector, maker->rate_hz);
+    struct listener_config with_cues = config;
+    with_cues.cue_sink = (struct cue_sink){add_step, &maker->lesson};
+    maker->searcher = listener_create(&with_cues);
+    const struct spectrogram *spectrogram = listener_spectrogram(maker->searcher);
+    maker->lesson = (struct lesson){
+        .origin_s = time_of_s(maker, spectrogram_frame_of(spectrogram, 0)),
+        .step_s = (double)(step_columns(spectrogram) * spectrogram->hop_frames) / maker->rate_hz,
+        .known = {fmax(stretch->interval.onset_s, time_of_s(maker, 0)),
                   stretch->interval.offset_s}};
-    begin_describing(hearing, config, stretch);
+    add_true_calls(maker, config, stretch);
 }
 
 /* The audio may have broken off before the end of the stretch. */
-static void end_hearing(struct hearing *hearing, uint64_t n_frames)
+static void end_lesson(struct lesson_maker *maker)
 {
-    detector_finish(hearing->detector, 0);
-    if (hearing->describer)
-        detector_finish(hearing->describer, n_frames);
-    detector_destroy(hearing->detector);
-    detector_destroy(hearing->describer);
-    free(hearing->segments);
-    free(hearing->types);
+    double end_s = time_of_s(maker, listener_next_frame(maker->searcher));
+    squeak_finish(maker->searcher);
+    if (maker->measurer)
+        squeak_finish(maker->measurer);
+    take_findings(maker);
+    squeak_destroy(maker->searcher);
+    squeak_destroy(maker->measurer);
+    free((void *)maker->types);
 
-    struct lesson *lesson = &hearing->lesson;
+    struct lesson *lesson = &maker->lesson;
     lesson_finish(lesson);
-    lesson->known.offset_s = fmin(lesson->known.offset_s, time_of_s(hearing, n_frames));
+    lesson->known.offset_s = fmin(lesson->known.offset_s, end_s);
     while (lesson->calls.n &&
            lesson->calls.items[lesson->calls.n - 1].onset_s >= lesson->known.offset_s)
         lesson->calls.n--;
-    struct training_data *data = hearing->data;
+    struct training_data *data = maker->data;
     data->n_calls += lesson->calls.n;
     data->known_s += fmax(0, lesson->known.offset_s - lesson->known.onset_s);
     RESERVE(data->lessons, data->capacity, data->n_lessons + 1);
@@ -172,17 +168,17 @@ bool training_data_add(struct training_data *data, const struct detector_config 
     float samples[BLOCK_FRAMES];
     for (size_t count = track_read(stretch->track, &frame, end_frame, samples, BLOCK_FRAMES);
          count;) {
-        struct hearing hearing = {.data = data, .rate_hz = stretch->rate_hz, .first_frame = frame};
-        begin_hearing(&hearing, config, stretch);
-        uint64_t next_frame = frame;
-        for (; count && frame == next_frame;
+        struct lesson_maker maker = {data, stretch->rate_hz, .first_frame = frame};
+        begin_lesson(&maker, config, stretch);
+        for (uint64_t next_frame = frame; count && frame == next_frame;
              count = track_read(stretch->track, &frame, end_frame, samples, BLOCK_FRAMES)) {
-            detector_push(hearing.detector, samples, count);
-            if (hearing.describer)
-                detector_push(hearing.describer, samples, count);
+            squeak_push(maker.searcher, samples, count);
+            if (maker.measurer)
+                squeak_push(maker.measurer, samples, count);
+            take_findings(&maker);
             next_frame = frame += count;
         }
-        end_hearing(&hearing, next_frame - hearing.first_frame);
+        end_lesson(&maker);
     }
     return true;
 }

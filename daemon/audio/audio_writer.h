@@ -1,9 +1,9 @@
 /* Writes audio beside the store, on a thread of its own: clips of calls, and on request everything.
  * Any thread may give it audio. */
 #pragma once
+#include "core/health.h"
 #include "daemon/audio/audio_chunk.h"
 #include "daemon/system/clock.h"
-#include "proto/health.h"
 
 struct audio_writer;
 

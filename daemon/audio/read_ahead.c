@@ -40,7 +40,7 @@ static void transform(struct read_ahead *reader, const float *frames, size_t cou
     for (int channel = 1; channel <= MAX_CHANNELS; channel++) {
         if (!reader->spectrograms[channel])
             continue;
-        samples_take_channel(frames, count, reader->file->channels, channel, samples);
+        channel_copy_samples(frames, count, reader->file->channels, channel, samples);
         for (size_t done = 0; done < count;)
             done += spectrogram_feed(reader->spectrograms[channel], samples + done, count - done);
     }

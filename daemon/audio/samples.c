@@ -5,18 +5,7 @@
 VECTORISED void samples_make_safe(float *samples, size_t count)
 {
     for (size_t i = 0; i < count; i++)
-        samples[i] = fabsf(samples[i]) < 1e5F ? samples[i] : 0;
-}
-
-void samples_take_channel(const float *frames, size_t n_frames, int channels, int channel,
-                          float *samples)
-{
-    if (channels == 1) {
-        memcpy(samples, frames, n_frames * sizeof *samples);
-        return;
-    }
-    for (size_t frame = 0; frame < n_frames; frame++)
-        samples[frame] = frames[frame * (size_t)channels + (size_t)channel - 1];
+        samples[i] = is_sane_sample(samples[i]) ? samples[i] : 0;
 }
 
 size_t sample_bytes(enum sample_format format)

@@ -8,9 +8,5 @@ void samples_decode(enum sample_format format, const uint8_t *bytes, size_t coun
 /* Replaces what is not a finite number of a sane size by 0. */
 void samples_make_safe(float *samples, size_t count);
 
-/* Copies one channel, counted from 1, out of interleaved frames. */
-void samples_take_channel(const float *frames, size_t n_frames, int channels, int channel,
-                          float *samples);
-
 /* With the scale that such samples are read with. */
 void samples_to_16_bits(const float *samples, size_t n, short *whole);

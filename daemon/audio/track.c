@@ -140,7 +140,7 @@ size_t track_read(struct track *track, uint64_t *frame, uint64_t end_frame, floa
             continue;
         *frame = first_frame + own_frame;
         count = size_min(count, size_less(end_frame, *frame));
-        samples_take_channel(track->frames, count, track->file->channels, track->channel, samples);
+        channel_copy_samples(track->frames, count, track->file->channels, track->channel, samples);
         return count;
     }
     return 0;

@@ -93,14 +93,11 @@ static void feed_cage(struct capture_thread *thread, struct cage *cage, const st
     int highest = channel_set_highest(cage_config_used_channels(cage_config(cage)));
     if (highest > frames->n_channels && highest > thread->max_channels_tried)
         return; /* the next round opens the source again, for this cage too */
-    struct opening opening = {.source = thread->description,
-                              .rate_hz = thread->source->rate_hz,
-                              .first_frame = frames->first,
-                              .time_s = frames->time_s};
     struct error error;
     if ((highest <= frames->n_channels ||
          error_set(&error, "%.500s has no channel %d", thread->description, highest)) &&
-        (cage_is_recording(cage) || cage_begin_recording(cage, opening, &error)))
+        (cage_is_recording(cage) ||
+         cage_begin_recording(cage, thread->description, thread->source->rate_hz, frames, &error)))
         cage_push(cage, frames, backlog_s);
     else
         cage_lose_source(cage, HEALTH_REFUSED, error.message, 0);
@@ -115,11 +112,12 @@ static void feed_cages(struct capture_thread *thread, const struct block *block)
     struct frames all = {block->samples, thread->source->channels, block->n_frames,
                          block->first_frame, time_s};
     pthread_mutex_lock(&thread->lock);
-    for (size_t done = 0; done < all.n;) {
-        struct frames step = frames_step(&all, done, thread->source->rate_hz);
+    uint32_t rate_hz = thread->source->rate_hz;
+    size_t turn_frames = thread->n_cages > 1 ? (size_t)rate_hz * TURN_MS / 1000 : all.n;
+    for (size_t done = 0; done < all.n; done += turn_frames) {
+        struct frames turn = frames_part(&all, done, turn_frames, rate_hz);
         for (size_t i = 0; i < thread->n_cages; i++)
-            feed_cage(thread, thread->cages[i], &step, block->backlog_s);
-        done += step.n;
+            feed_cage(thread, thread->cages[i], &turn, block->backlog_s);
     }
     pthread_mutex_unlock(&thread->lock);
 }

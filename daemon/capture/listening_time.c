@@ -20,7 +20,7 @@ struct listening_time listening_time_start(struct store *store, struct cage_id c
                                    .gap_predates_cage = was_known};
 }
 
-void listening_time_end_gap(struct listening_time *self, double time_s)
+static void end_gap(struct listening_time *self, double time_s)
 {
     if (self->gap_reason) {
         /* The clock may have been set back meanwhile. */
@@ -40,7 +40,7 @@ void listening_time_listen(struct listening_time *self, uint64_t recording, stru
 {
     if (self->is_listening)
         return;
-    listening_time_end_gap(self, moment.time_s);
+    end_gap(self, moment.time_s);
     self->is_listening = true;
     self->stretch = (struct listening){.recording = recording,
                                        .from_s = moment.at_s,
@@ -96,11 +96,17 @@ void listening_time_stop(struct listening_time *self, struct moment moment, cons
         self->is_listening = false;
     }
     if (reason && self->gap_predates_cage)
-        listening_time_end_gap(self, moment.time_s);
+        end_gap(self, moment.time_s);
     if (!self->gap_reason) {
         self->gap_reason = reason;
         self->gap_from_s = moment.time_s;
     }
+}
+
+void listening_time_end(struct listening_time *self, struct moment moment)
+{
+    listening_time_stop(self, moment, NULL);
+    end_gap(self, moment.time_s);
 }
 
 double listening_time_listened_s(const struct listening_time *self)

@@ -32,6 +32,7 @@ void listening_time_advance(struct listening_time *self, struct moment moment);
  * begins, unless one is open already. */
 void listening_time_stop(struct listening_time *self, struct moment moment, const char *reason);
 
-void listening_time_end_gap(struct listening_time *self, double time_s);
+/* Ends any stretch and any gap at this moment, after which nothing more is known. */
+void listening_time_end(struct listening_time *self, struct moment moment);
 
 double listening_time_listened_s(const struct listening_time *self);

@@ -9,7 +9,7 @@
 #include <assert.h>
 #include <stdlib.h>
 
-static void classify(const struct call_path *path, struct heard_call *call)
+static void classify(const struct call_path *path, struct found_call *call)
 {
     struct live_dictionary *live = call_path_dictionary(path);
     if (live)
@@ -17,7 +17,7 @@ static void classify(const struct call_path *path, struct heard_call *call)
 }
 
 /* The store publishes the event once the call is safe, or as unsaved if the disk is slow. */
-static void queue_for_store(const struct call_path *path, struct heard_call *call)
+static void queue_for_store(const struct call_path *path, struct found_call *call)
 {
     transaction_set_event(call->transaction, saved_event_of_call(&call->row));
     transaction_add_call(call->transaction, &call->row, call->patch);
@@ -25,13 +25,13 @@ static void queue_for_store(const struct call_path *path, struct heard_call *cal
     call->transaction = NULL;
 }
 
-static void pass_to_learner(const struct call_path *path, struct heard_call *call)
+static void pass_to_learner(const struct call_path *path, struct found_call *call)
 {
     if (path->learner_queue && call->is_kept)
         learner_note_call(path->learner_queue);
 }
 
-static void pass_to_map(const struct call_path *path, struct heard_call *call)
+static void pass_to_map(const struct call_path *path, struct found_call *call)
 {
     if (!path->map_queue)
         return;
@@ -42,12 +42,12 @@ static void pass_to_map(const struct call_path *path, struct heard_call *call)
     free(from_patch);
 }
 
-typedef void stage_fn(const struct call_path *path, struct heard_call *call);
+typedef void stage_fn(const struct call_path *path, struct found_call *call);
 
 /* In order. A call is stored first, since the learner reads it from the store. */
 static stage_fn *const stages[] = {classify, queue_for_store, pass_to_learner, pass_to_map};
 
-void call_path_send(struct call_path *path, struct heard_call *call)
+void call_path_send(struct call_path *path, struct found_call *call)
 {
     assert(call->row.id && call->row.recording && call->patch && call->transaction);
     call->row.cage = path->cage;
@@ -57,7 +57,7 @@ void call_path_send(struct call_path *path, struct heard_call *call)
         .id = call->row.id, .recording = call->row.recording, .onset_s = call->row.onset_s};
 }
 
-void call_path_send_overheard(const struct call_path *path, struct heard_call *call)
+void call_path_send_overheard(const struct call_path *path, struct found_call *call)
 {
     call->row.cage = path->cage;
     classify(path, call);

@@ -27,7 +27,7 @@ struct call_path {
 };
 
 /* A call on its way. All but the transaction is borrowed. */
-struct heard_call {
+struct found_call {
     struct call_row row; /* the path fills in its cage and its labelling */
     const struct patch *patch;
     const struct slice *slices; /* NULL to take them from the patch */
@@ -57,10 +57,10 @@ const char *call_path_dictionary_id(const struct call_path *path);
 uint64_t call_path_add_recording(const struct call_path *path, struct recording recording,
                                  struct transaction *transaction);
 
-void call_path_send(struct call_path *path, struct heard_call *call);
+void call_path_send(struct call_path *path, struct found_call *call);
 
 /* For one that belongs to another cage: it is labelled and stored, and goes no further. */
-void call_path_send_overheard(const struct call_path *path, struct heard_call *call);
+void call_path_send_overheard(const struct call_path *path, struct found_call *call);
 
 /* Takes back the call of this onset, which then counts as rejected. Takes over the transaction. */
 void call_path_mark_interference(const struct call_path *path, uint64_t recording, double onset_s,

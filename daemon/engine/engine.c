@@ -43,6 +43,16 @@ static struct mode_rules rules_for(const struct config *config,
                                .map_clock = stopped_clock};
 }
 
+static uint64_t new_call_id(void *store)
+{
+    return store_new_call(store);
+}
+
+struct sound_ids engine_sound_ids(struct engine *engine)
+{
+    return (struct sound_ids){new_call_id, engine->store};
+}
+
 int listening_niceness(size_t n_threads)
 {
     /* Each step takes a fifth off a thread's share of a busy core. */

@@ -1,7 +1,7 @@
 /* What all cages share: the store, the dictionaries, the learner, the relabeller, the mapper and
  * the audio writer. call_path.h sends a call through them. */
 #pragma once
-#include "core/listen/rack.h"
+#include "core/listen/listener.h"
 #include "core/vocabulary.h"
 #include "daemon/audio/audio_writer.h"
 #include "daemon/dictionary/hub_dictionary.h"
@@ -77,3 +77,6 @@ int listening_niceness(size_t n_threads);
 
 /* Makes room for the clips of so many, and keeps the map behind their listening. */
 void engine_expect_cages(struct engine *engine, size_t n_cages);
+
+/* Returns ids for a listener that make the number of each sound that of its call in the store. */
+struct sound_ids engine_sound_ids(struct engine *engine);

@@ -78,7 +78,7 @@ static enum outcome send_call(struct remote_cage *cage, const struct call_row *r
                               const struct patch *patch, struct transaction *transaction,
                               struct error *error)
 {
-    struct heard_call heard = {.row = *row, .patch = patch, .transaction = transaction};
+    struct found_call heard = {.row = *row, .patch = patch, .transaction = transaction};
     heard.row.id = store_new_call(cage->path.engine->store);
     heard.row.recording = cage->recording;
     call_path_send(&cage->path, &heard);

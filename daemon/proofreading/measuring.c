@@ -1,8 +1,9 @@
 #include "daemon/proofreading/measuring.h"
 
+#include "core/detect/given_segments.h"
 #include "core/numbers.h"
 #include "daemon/audio/clips.h"
-#include "daemon/capture/channel.h"
+#include "daemon/capture/cage_input.h"
 #include "daemon/proofreading/recording_audio.h"
 #include "daemon/store/calls.h"
 
@@ -13,7 +14,8 @@
 enum {
     BLOCK_FRAMES = 8192,
 };
-/* Before and after the calls, for the noise floor. Calls that are nearer share one pass. */
+/* So much audio around the calls is read for the noise floor. Calls that are nearer share a pass.
+ */
 static const double lead_s = 3;
 static const double tail_s = 1;
 
@@ -26,15 +28,16 @@ struct measuring {
     struct transaction *transaction;
 };
 
-static uint64_t on_call(void *user, const struct squeak_call *call, struct moment onset,
-                        struct moment offset)
+static bool take_finding(void *user, const struct squeak_finding *finding, struct moment reached)
 {
-    (void)onset;
-    (void)offset;
+    (void)reached;
+    if (finding->kind != SQUEAK_CALL)
+        return false;
     struct measuring *self = user;
+    const struct squeak_call *call = finding->call;
     const struct stored_recording *recording = self->audio.recording;
     struct call_state *drawn = *self->next++;
-    drawn->call = store_new_call(self->engine->store);
+    drawn->call = finding->id;
     struct call_row row = {
         .id = drawn->call,
         .recording = recording->id,
@@ -51,10 +54,11 @@ static uint64_t on_call(void *user, const struct squeak_call *call, struct momen
     if (self->dictionary)
         row.labelling = live_dictionary_label(self->dictionary, &call->patch, 0);
     transaction_add_call(self->transaction, &row, &call->patch);
-    return row.id;
+    return true;
 }
 
-/* Not through the audio writer, whose quota may not be the one that the folder was made with. */
+/* The audio writer is not used, since its quota may not be the one that the folder was made with.
+ */
 static void write_clip(void *user, struct audio_chunk *chunk)
 {
     const struct measuring *self = user;
@@ -84,32 +88,31 @@ static void measure_run(struct measuring *self, size_t n_calls)
     struct track *track = self->audio.track;
     uint32_t rate_hz = self->audio.recording->rate_hz;
     uint64_t onset_frame = (uint64_t)llround(self->next[0]->interval.onset_s * rate_hz);
-    /* With its columns where the detector had them, so that like bounds give like measures. */
+    /* The columns fall where the detector had them, so that like bounds give like measures. */
     uint64_t hop_frames = spectrogram_hop_frames(&self->audio.cage.detector, rate_hz);
     uint64_t lead_frame = size_less(onset_frame, (uint64_t)(lead_s * rate_hz));
     uint64_t first_frame = unbroken_from(track, lead_frame - lead_frame % hop_frames, onset_frame);
-    struct segment *segments = NEW_ARRAY(struct segment, n_calls);
+    struct squeak_segment *segments = NEW_ARRAY(struct squeak_segment, n_calls);
     uint64_t end_frame = 0;
     for (size_t i = 0; i < n_calls; i++) {
         segments[i] = segment_of(self->next[i]->interval, rate_hz, first_frame);
         end_frame = size_max(end_frame,
                              first_frame + segments[i].offset_frame + (uint64_t)(tail_s * rate_hz));
     }
-    struct channel *channel = channel_open(
-        &self->audio.cage,
-        &(struct opening){.rate_hz = rate_hz,
-                          .first_frame = first_frame,
-                          .segments = segments,
-                          .n_segments = n_calls},
-        1,
-        (struct clip_options){.config = &self->audio.audio, .sink = {write_clip, self}, .cage = ""},
-        (struct channel_listener){.call = on_call, .user = self});
+    struct listener_config config = listener_config_of_mono(&self->audio.cage.detector, rate_hz);
+    config.cages[0].segments = segments;
+    config.cages[0].n_segments = n_calls;
+    config.ids = engine_sound_ids(self->engine);
+    struct cage_input *input = cage_input_open(
+        &config, first_frame, 0, (struct clip_options){&self->audio.audio, {write_clip, self}, ""},
+        (struct finding_sink){take_finding, self});
     float samples[BLOCK_FRAMES];
     for (uint64_t frame = first_frame, expected = frame, count;
          (count = track_read(track, &frame, end_frame, samples, BLOCK_FRAMES)) && frame == expected;
          expected = frame += count)
-        channel_push(channel, samples, count, frame, 0);
-    channel_close(channel);
+        cage_input_push(input, &(struct frames){samples, 1, count, frame}, 0);
+    cage_input_finish(input);
+    cage_input_close(input);
     free(segments);
 }
 

@@ -1,7 +1,7 @@
 /* Live audio, from a microphone, a file, a pipe or the simulator. Use each from one thread. */
 #pragma once
+#include "core/health.h"
 #include "daemon/audio/samples.h"
-#include "proto/health.h"
 
 enum {
     MAX_BLOCK_FRAMES = 8192,

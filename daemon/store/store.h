@@ -1,12 +1,12 @@
 /* The one writer of a store. Transactions are saved in the order given, many to a commit, and each
  * event is published with its seq once it is safe. Any thread may call these. */
 #pragma once
+#include "core/health.h"
 #include "daemon/events/sink.h"
 #include "daemon/store/store_file.h"
 #include "daemon/store/transaction.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/worker.h"
-#include "proto/health.h"
 
 enum {
     MAX_COMMIT_TRANSACTIONS = 500,

@@ -28,27 +28,14 @@ void audio_add(struct audio *audio, struct sweep sweep)
     }
 }
 
-static void on_onset(void *user, uint64_t frame)
+struct squeak_listener *listen_to_mono(const struct detector_config *config, uint32_t rate_hz)
 {
-    (void)frame;
-    ((struct heard *)user)->n_onsets++;
+    struct listener_config mono = listener_config_of_mono(config, rate_hz);
+    return listener_create(&mono);
 }
 
-static void on_retract(void *user)
+static void take_back(struct heard *heard, uint64_t onset_frame)
 {
-    ((struct heard *)user)->n_retracts++;
-}
-
-static void on_call(void *user, struct squeak_call *call)
-{
-    struct heard *heard = user;
-    RESERVE(heard->calls, heard->capacity, heard->n + 1);
-    heard->calls[heard->n++] = call;
-}
-
-static void on_interference(void *user, uint64_t onset_frame)
-{
-    struct heard *heard = user;
     size_t n_left = 0;
     for (size_t i = 0; i < heard->n; i++)
         if (heard->calls[i]->onset_frame == onset_frame)
@@ -59,23 +46,40 @@ static void on_interference(void *user, uint64_t onset_frame)
     heard->n = n_left;
 }
 
-static void on_masked(void *user, bool is_masked, uint64_t since_frame)
+void heard_take(struct heard *heard, struct squeak_listener *listener)
 {
-    struct heard *heard = user;
-    if (is_masked)
-        heard->masked = (struct segment){.onset_frame = since_frame};
-    else
-        heard->masked.offset_frame = since_frame;
+    for (struct squeak_finding finding; squeak_next(listener, &finding) > 0;) {
+        heard->n_onsets += finding.kind == SQUEAK_ONSET;
+        heard->n_retracts += finding.kind == SQUEAK_RETRACT;
+        if (finding.kind == SQUEAK_CALL) {
+            RESERVE(heard->calls, heard->capacity, heard->n + 1);
+            heard->calls[heard->n++] = call_copy(finding.call);
+        } else if (finding.kind == SQUEAK_INTERFERENCE) {
+            take_back(heard, finding.onset_frame);
+        } else if (finding.kind == SQUEAK_INAUDIBLE && strcmp(finding.reason, "masked") == 0) {
+            heard->masked = (struct squeak_segment){.onset_frame = finding.onset_frame};
+            heard->is_masked = true;
+        } else if (finding.kind == SQUEAK_AUDIBLE && heard->is_masked) {
+            heard->masked.offset_frame = finding.onset_frame;
+            heard->is_masked = false;
+        }
+    }
 }
 
-struct detector_listener heard_listener(struct heard *heard)
+static struct heard hear_to_the_end(struct squeak_listener *listener, struct audio audio,
+                                    size_t chunk_frames)
 {
-    return (struct detector_listener){.onset = on_onset,
-                                      .retract = on_retract,
-                                      .call = on_call,
-                                      .interference = on_interference,
-                                      .masked = on_masked,
-                                      .user = heard};
+    struct heard heard = {0};
+    struct random random = {7};
+    for (size_t done = 0, count; done < audio.n; done += count) {
+        count = size_min(audio.n - done, chunk_frames ? chunk_frames : random_index(&random, 3000));
+        squeak_push(listener, audio.samples + done, count);
+        heard_take(&heard, listener);
+    }
+    squeak_finish(listener);
+    heard_take(&heard, listener);
+    squeak_destroy(listener);
+    return heard;
 }
 
 void heard_free(struct heard *heard)
@@ -89,28 +93,16 @@ void heard_free(struct heard *heard)
 struct heard hear_audio(const struct detector_config *config, struct audio audio,
                         size_t chunk_frames)
 {
-    struct heard heard = {0};
-    struct detector *detector = detector_create(config, audio.rate_hz, heard_listener(&heard));
-    struct random random = {7};
-    for (size_t done = 0, count; done < audio.n; done += count) {
-        count = size_min(audio.n - done, chunk_frames ? chunk_frames : random_index(&random, 3000));
-        detector_push(detector, audio.samples + done, count);
-    }
-    detector_finish(detector, 0);
-    detector_destroy(detector);
-    return heard;
+    return hear_to_the_end(listen_to_mono(config, audio.rate_hz), audio, chunk_frames);
 }
 
 struct heard hear_segments(const struct detector_config *config, struct audio audio,
-                           const struct segment *segments, size_t count)
+                           const struct squeak_segment *segments, size_t count)
 {
-    struct heard heard = {0};
-    struct detector *detector = detector_create(config, audio.rate_hz, heard_listener(&heard));
-    detector_use_segments(detector, segments, count);
-    detector_push(detector, audio.samples, audio.n);
-    detector_finish(detector, 0);
-    detector_destroy(detector);
-    return heard;
+    struct listener_config mono = listener_config_of_mono(config, audio.rate_hz);
+    mono.cages[0].segments = segments;
+    mono.cages[0].n_segments = count;
+    return hear_to_the_end(listener_create(&mono), audio, audio.n);
 }
 
 struct truths {
@@ -147,14 +139,14 @@ struct heard hear_simulation(struct simulation simulation, double seconds)
     struct heard heard = {0};
     struct truths truths = {0};
     struct simulator *simulator = simulator_create(&simulation, RATE_HZ, on_true_call, &truths);
-    struct detector *detector =
-        detector_create(&preset_detectors[PRESET_MOUSE], RATE_HZ, heard_listener(&heard));
+    struct squeak_listener *listener = listen_to_mono(&preset_detectors[PRESET_MOUSE], RATE_HZ);
     for (long block = 0; block < lround(seconds * RATE_HZ / BLOCK_FRAMES); block++) {
         float samples[BLOCK_FRAMES];
         simulator_render(simulator, samples, BLOCK_FRAMES);
-        detector_push(detector, samples, BLOCK_FRAMES);
+        squeak_push(listener, samples, BLOCK_FRAMES);
+        heard_take(&heard, listener);
     }
-    detector_destroy(detector);
+    squeak_destroy(listener);
     simulator_destroy(simulator);
     find_shapes(&heard, &truths);
     free(truths.calls);

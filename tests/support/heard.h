@@ -2,7 +2,7 @@
 #pragma once
 #include "config/presets.h"
 #include "core/dictionary/training_set.h"
-#include "core/listen/detector.h"
+#include "core/listen/listener.h"
 #include "core/sim/simulator.h"
 
 struct audio {
@@ -26,10 +26,13 @@ struct heard {
     size_t n, capacity;
     size_t n_onsets, n_retracts, n_true;
     size_t n_interference; /* calls that were taken back, and are no longer in the list */
-    struct segment masked; /* the last such stretch; its offset is 0 while it lasts */
+    bool is_masked;
+    struct squeak_segment masked; /* the last such stretch; its offset is 0 while it lasts */
 };
 
-struct detector_listener heard_listener(struct heard *heard);
+struct squeak_listener *listen_to_mono(const struct detector_config *config, uint32_t rate_hz);
+/* Adds all the findings that are waiting. */
+void heard_take(struct heard *heard, struct squeak_listener *listener);
 void heard_free(struct heard *heard);
 
 /* Pushes so many frames at a time, or for 0 a seeded random number. */
@@ -38,7 +41,7 @@ struct heard hear_audio(const struct detector_config *config, struct audio audio
 
 /* Describes these instead of searching. */
 struct heard hear_segments(const struct detector_config *config, struct audio audio,
-                           const struct segment *segments, size_t count);
+                           const struct squeak_segment *segments, size_t count);
 
 /* At 250 kHz, with the mouse preset. */
 struct heard hear_simulation(struct simulation simulation, double seconds);

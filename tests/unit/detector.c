@@ -191,14 +191,15 @@ TEST(frames_count_on_past_a_gap_and_past_32_bits)
 {
     struct audio audio = audio_with_train(250000, 1, (struct train){1, 0.7, 1});
     struct heard heard = {0};
-    struct detector *detector = detector_create(mouse, 250000, heard_listener(&heard));
-    detector_push(detector, audio.samples, audio.n);
+    struct squeak_listener *listener = listen_to_mono(mouse, 250000);
+    squeak_push(listener, audio.samples, audio.n);
     uint64_t resumed = UINT32_MAX - 1000;
-    detector_finish(detector, resumed);
-    detector_push(detector, audio.samples, audio.n);
+    squeak_skip(listener, resumed - audio.n);
+    squeak_push(listener, audio.samples, audio.n);
+    heard_take(&heard, listener);
     assert_int_equal(heard.n, 2);
     assert_near(heard.calls[1]->onset_frame - resumed, 175000, 500);
-    detector_destroy(detector);
+    squeak_destroy(listener);
     heard_free(&heard);
     free(audio.samples);
 }

@@ -47,7 +47,7 @@ TEST(every_second_of_a_week_is_either_listened_or_a_gap)
         listening_time_stop(&listening, now(), "dead");
         let_pass(&listening, random_between(&random, 0, 600));
     }
-    listening_time_end_gap(&listening, now().time_s);
+    listening_time_end(&listening, now());
 
     assert_near(listening_time_listened_s(&listening), listened_s, 1e-3);
     assert_near(timed_store_number(&timed, listened_sql), listened_s, 1e-3);
@@ -98,7 +98,7 @@ TEST(a_fault_that_is_noticed_late_takes_back_its_time)
     let_pass(&listening, 20);
     listening_time_stop(&listening, fault, "stuck");
     listening_time_stop(&listening, now(), "unplugged");
-    listening_time_end_gap(&listening, now().time_s);
+    listening_time_end(&listening, now());
     assert_near(timed_store_number(&timed, listened_sql), 100, 1e-3);
     assert_near(timed_store_number(&timed, gaps_sql), 20, 1e-3);
     assert_contains(message_queue_at(&timed.published, 0)->text, "stuck");

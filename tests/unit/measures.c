@@ -149,7 +149,7 @@ static struct measures hear_stack(struct stack stack, uint32_t rate_hz)
         sung[i] += (float)(stack.noise * rms * random_normal(&random));
     struct heard heard =
         hear_segments(&preset_detectors[PRESET_FINCH], audio,
-                      &(struct segment){rate_hz / 2, rate_hz / 2 + rate_hz / 5}, 1);
+                      &(struct squeak_segment){rate_hz / 2, rate_hz / 2 + rate_hz / 5}, 1);
     struct measures measures = heard.calls[0]->measures;
     heard_free(&heard);
     free(audio.samples);
@@ -219,8 +219,8 @@ TEST(song_has_entropy_mean_frequency_and_modulation)
     struct audio audio = audio_hiss(44100, 1, 0.001, 1);
     for (size_t i = 10000; i < 20000; i++)
         audio.samples[i] *= 100;
-    struct heard noise =
-        hear_segments(&preset_detectors[PRESET_FINCH], audio, &(struct segment){10000, 20000}, 1);
+    struct heard noise = hear_segments(&preset_detectors[PRESET_FINCH], audio,
+                                       &(struct squeak_segment){10000, 20000}, 1);
     assert_int_equal(noise.n, 1);
     /* For white noise it is minus Euler's constant. */
     assert_near(noise.calls[0]->measures.values[MEASURE_WIENER_ENTROPY], -0.577, 0.05);

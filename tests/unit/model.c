@@ -60,26 +60,17 @@ struct timing {
     size_t n_onsets, n_retracts, n_calls;
 };
 
-static void note_onset(void *user, uint64_t frame)
+static void note_finding(struct timing *timing, const struct squeak_finding *finding)
 {
-    (void)frame;
-    struct timing *timing = user;
-    assert_true(timing->n_onsets < N_CALLS);
-    timing->onsets_at[timing->n_onsets++] = timing->n_pushed;
-}
-
-static void note_retract(void *user)
-{
-    ((struct timing *)user)->n_retracts++;
-}
-
-static void note_call(void *user, struct squeak_call *call)
-{
-    struct timing *timing = user;
-    if (timing->n_pushed - call->offset_frame > timing->max_call_delay)
-        timing->max_call_delay = timing->n_pushed - call->offset_frame;
-    timing->n_calls++;
-    call_destroy(call);
+    if (finding->kind == SQUEAK_ONSET) {
+        assert_true(timing->n_onsets < N_CALLS);
+        timing->onsets_at[timing->n_onsets++] = timing->n_pushed;
+    }
+    if (finding->kind == SQUEAK_CALL)
+        timing->max_call_delay =
+            size_max(timing->max_call_delay, timing->n_pushed - finding->offset_frame);
+    timing->n_retracts += finding->kind == SQUEAK_RETRACT;
+    timing->n_calls += finding->kind == SQUEAK_CALL;
 }
 
 /* After the noise floor has been learned, which holds the first calls back. */
@@ -91,13 +82,13 @@ static struct timing time_events(struct detector_config config)
     config.max_duration_ms = 300;
     struct timing timing = {0};
     struct audio audio = audio_of_calls();
-    struct detector *detector = detector_create(
-        &config, RATE_HZ,
-        (struct detector_listener){
-            .onset = note_onset, .retract = note_retract, .call = note_call, .user = &timing});
-    while ((timing.n_pushed += PUSH_FRAMES) <= audio.n)
-        detector_push(detector, audio.samples + timing.n_pushed - PUSH_FRAMES, PUSH_FRAMES);
-    detector_destroy(detector);
+    struct squeak_listener *listener = listen_to_mono(&config, RATE_HZ);
+    while ((timing.n_pushed += PUSH_FRAMES) <= audio.n) {
+        squeak_push(listener, audio.samples + timing.n_pushed - PUSH_FRAMES, PUSH_FRAMES);
+        for (struct squeak_finding finding; squeak_next(listener, &finding) > 0;)
+            note_finding(&timing, &finding);
+    }
+    squeak_destroy(listener);
     free(audio.samples);
     free((void *)config.model);
     return timing;

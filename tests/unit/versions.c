@@ -171,15 +171,15 @@ static const struct scene birdsong = {
 static struct heard hear_scene(const struct detector_config *config, const struct scene *scene)
 {
     struct audio audio = audio_hiss(scene->rate_hz, 1.5, 0.002, 1);
-    struct segment segments[N_SOUNDS];
+    struct squeak_segment segments[N_SOUNDS];
     for (size_t sound = 0; sound < N_SOUNDS; sound++) {
         const struct sweep *sweeps = scene->sweeps[sound];
         audio_add(&audio, sweeps[0]);
         audio_add(&audio, sweeps[1]);
         double offset_s = sweeps[1].onset_s + sweeps[1].duration_s;
-        segments[sound] =
-            (struct segment){.onset_frame = (uint64_t)lround(sweeps[0].onset_s * audio.rate_hz),
-                             .offset_frame = (uint64_t)lround(offset_s * audio.rate_hz)};
+        segments[sound] = (struct squeak_segment){
+            .onset_frame = (uint64_t)lround(sweeps[0].onset_s * audio.rate_hz),
+            .offset_frame = (uint64_t)lround(offset_s * audio.rate_hz)};
     }
     struct heard heard = hear_segments(config, audio, segments, N_SOUNDS);
     free(audio.samples);

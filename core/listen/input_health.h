@@ -1,8 +1,8 @@
 /* Judges from the audio itself whether a cage can be heard. Use from one thread at a time. */
 #pragma once
+#include "core/health.h"
 #include "core/spectrum/input.h"
 #include "core/spectrum/noise_floor.h"
-#include "proto/health.h"
 
 struct input_health {
     enum health health;

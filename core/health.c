@@ -1,4 +1,4 @@
-#include "proto/health.h"
+#include "core/health.h"
 
 const struct health_words health_words[N_HEALTHS] = {
     [HEALTH_STARTING] = {"starting", "Waiting for the first audio."},

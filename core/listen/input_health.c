@@ -1,4 +1,4 @@
-#include "daemon/capture/input_health.h"
+#include "core/listen/input_health.h"
 
 #include <math.h>
 

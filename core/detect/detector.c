@@ -1,0 +1,165 @@
+#include "core/detect/detector.h"
+
+#include "core/detect/given_segments.h"
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+struct detector {
+    const struct spectrogram *spectrogram;
+    enum call_kind kind;
+    size_t max_columns;
+    struct noise_floor *noise_floor;
+    struct lines *lines;
+    struct segmenter *segmenter; /* Every method works on top of it. */
+    struct detection_method method;
+
+    bool searches; /* It is false for given segments. */
+    bool has_noise_floor, has_new_line;
+    bool has_short_floor; /* The audio broke off before the floor could be learned properly. */
+    uint64_t next_column;
+    uint64_t relearned_until; /* The end of the columns that the floor was last relearned from. */
+};
+
+struct detector *detector_create(const struct detector_config *config,
+                                 const struct spectrogram *spectrogram,
+                                 const struct detector_options *options, struct findings *findings)
+{
+    struct detector *self = NEW(struct detector);
+    self->spectrogram = spectrogram;
+    self->kind = config->kind;
+    self->max_columns = spectrogram_columns_in(spectrogram, config->max_duration_ms);
+    self->noise_floor = noise_floor_create(spectrogram);
+    self->lines = lines_create(spectrogram, config);
+    self->segmenter = segmenter_create(spectrogram, config, findings);
+    self->searches = !options->segments;
+    if (options->segments)
+        self->method = given_segments_method(options->segments, options->n_segments, spectrogram,
+                                             self->segmenter, findings);
+    else if (config->model || options->cue_sink.take)
+        self->method = model_segmenter_method(config, spectrogram, self->segmenter,
+                                              options->cue_sink, findings);
+    else
+        self->method = segmenter_method(self->segmenter);
+    return self;
+}
+
+void detector_destroy(struct detector *detector)
+{
+    if (detector->method.destroy)
+        detector->method.destroy(detector->method.self);
+    segmenter_destroy(detector->segmenter);
+    lines_destroy(detector->lines);
+    noise_floor_destroy(detector->noise_floor);
+    free(detector);
+}
+
+const struct noise_floor *detector_noise_floor(const struct detector *detector)
+{
+    return detector->has_noise_floor ? detector->noise_floor : NULL;
+}
+
+struct lines *detector_lines(const struct detector *detector)
+{
+    return detector->lines;
+}
+
+bool detector_take_new_line(struct detector *detector)
+{
+    bool has_new_line = detector->has_new_line;
+    detector->has_new_line = false;
+    return has_new_line;
+}
+
+/* The open sound may have been nothing but the new background, so it is searched again. */
+static void note_new_background(struct detector *self)
+{
+    self->has_new_line = true;
+    uint64_t first = segmenter_sound_start(self->segmenter);
+    if (first < self->next_column) {
+        segmenter_restart(self->segmenter, first);
+        self->next_column = first;
+    }
+}
+
+static void learn_first_noise_floor(struct detector *self)
+{
+    struct span held_back = {self->next_column, self->spectrogram->n_columns};
+    noise_floor_learn_first(self->noise_floor, held_back, self->kind, self->max_columns);
+    lines_confirm_early(self->lines);
+    self->has_noise_floor = true;
+}
+
+void detector_note_column(struct detector *detector)
+{
+    bool has_new_line = lines_update(detector->lines);
+    if (detector->has_noise_floor) {
+        if (has_new_line && detector->searches)
+            note_new_background(detector);
+    } else if (spectrogram_is_silent(detector->spectrogram, detector->next_column) &&
+               detector->searches) {
+        /* Digital silence says nothing of the background, so holding back begins after it. */
+        segmenter_restart(detector->segmenter, ++detector->next_column);
+    } else if (detector->spectrogram->n_columns - detector->next_column > detector->max_columns) {
+        learn_first_noise_floor(detector);
+    }
+}
+
+void detector_note_end(struct detector *detector)
+{
+    detector->has_short_floor = !detector->has_noise_floor;
+    if (detector->has_short_floor)
+        learn_first_noise_floor(detector);
+}
+
+/* A sound too long to be a call is first taken for new background: a tone, a fan, a step in gain.
+ * Calls may have been made over it, so it is searched again. If it is still too long, it is calls
+ * that have run together, and is divided. Failing that, nothing can be heard while it lasts. */
+static void handle_overlong_sound(struct detector *self, struct searched_column *searched)
+{
+    struct span sound = {segmenter_sound_start(self->segmenter), self->next_column};
+    /* The background may have changed some time after the sound began. */
+    struct span later_half = {sound.first + span_length(sound) / 2, sound.end};
+    if (later_half.first >= self->relearned_until) {
+        self->relearned_until = sound.end;
+        noise_floor_learn(self->noise_floor, later_half);
+        lines_confirm_early(self->lines);
+        note_new_background(self);
+        return;
+    }
+    uint64_t dip = segmenter_divide(self->segmenter);
+    if (dip) {
+        self->next_column = dip;
+    } else {
+        segmenter_ignore(self->segmenter);
+        searched->ignored_from = sound.first;
+    }
+}
+
+bool detector_search(struct detector *detector, struct searched_column *searched)
+{
+    if (!detector->has_noise_floor || detector->next_column >= detector->spectrogram->n_columns)
+        return false;
+    uint64_t column = detector->next_column++;
+    const float *background =
+        lines_background(detector->lines, noise_floor_power(detector->noise_floor), column);
+    enum column_kind kind = detector->method.add(detector->method.self, background, column);
+    *searched = (struct searched_column){column, kind, .ignored_from = UINT64_MAX};
+    if (kind == COLUMN_BACKGROUND)
+        noise_floor_add(detector->noise_floor, column);
+    if (kind == COLUMN_OVERLONG)
+        handle_overlong_sound(detector, searched);
+    return true;
+}
+
+void detector_finish(struct detector *detector, uint64_t next_frame)
+{
+    detector->method.finish(detector->method.self, next_frame);
+}
+
+void detector_restart(struct detector *detector)
+{
+    lines_restart(detector->lines);
+    detector->has_noise_floor = !detector->has_short_floor;
+    detector->next_column = detector->relearned_until = 0;
+}

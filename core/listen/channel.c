@@ -1,0 +1,243 @@
+#include "core/listen/channel.h"
+
+#include "core/detect/detector.h"
+#include "core/listen/input_health.h"
+#include "core/listen/interference.h"
+#include "core/memory.h"
+#include "core/spectrum/masking.h"
+#include "core/sync/pulses.h"
+
+/* The spectrogram keeps this much more than the longest call, for a candidate's lead and for the
+ * rounding of a given segment. */
+static const double spare_ms = 50;
+
+struct channel {
+    struct listening_context *context;
+    bool searches; /* It is false for given segments, which are never turned down. */
+    uint64_t next_frame;
+    struct spectrogram *spectrogram;
+
+    struct detector *detector;
+    struct findings detected;
+    struct interference interference;
+    struct copies *copies;     /* It is NULL outside a rack. */
+    struct findings *measured; /* This is the queue of the copies, or else the channel's output. */
+    struct findings *findings;
+
+    struct input_health input_health;
+    struct masking masking;
+    struct pulse_finder *pulses; /* It is NULL once there has been a call. */
+    bool carries_pulses;
+    enum health hindrance; /* It says why calls cannot be heard, and is HEALTH_OK if they can. */
+};
+
+struct channel *channel_create(struct listening_context *context,
+                               const struct channel_options *options, struct findings *findings)
+{
+    const struct detector_config *config = &context->config;
+    struct channel *self = NEW(struct channel);
+    self->context = context;
+    self->searches = !options->segments;
+    self->spectrogram = spectrogram_create(config, context->rate_hz,
+                                           config->max_duration_ms + config->gap_ms + spare_ms +
+                                               (config->model ? MODEL_LAG_MS : 0) +
+                                               (options->microphone ? MAX_COMPARING_MS : 0));
+    self->spectrogram->precomputed = options->precomputed;
+    self->detected.ids = &context->ids;
+    self->detector = detector_create(
+        config, self->spectrogram,
+        &(struct detector_options){options->segments, options->n_segments, context->cue_sink},
+        &self->detected);
+    self->interference =
+        (struct interference){detector_lines(self->detector), self->spectrogram, config->kind};
+    if (options->microphone)
+        self->copies = copies_create(context, options->microphone, self->spectrogram, findings);
+    self->measured = self->copies ? copies_input(self->copies) : findings;
+    self->findings = findings;
+
+    input_health_start(&self->input_health, context->rate_hz);
+    self->masking = masking_start(self->spectrogram);
+    /* Samples that are not cut off at full scale leave room for a call above any noise. */
+    if (context->has_headroom)
+        self->masking.max_noise_db = INFINITY;
+    self->pulses = pulse_finder_create(context->rate_hz, NULL, NULL);
+    self->hindrance = HEALTH_OK;
+    return self;
+}
+
+void channel_destroy(struct channel *channel)
+{
+    pulse_finder_destroy(channel->pulses);
+    copies_destroy(channel->copies);
+    detector_destroy(channel->detector);
+    findings_free(&channel->detected);
+    spectrogram_destroy(channel->spectrogram);
+    free(channel);
+}
+
+/* Reports any change in whether calls can be heard, and dates it to this frame. */
+static void report_audibility(struct channel *self, uint64_t since_frame)
+{
+    enum health before = self->hindrance;
+    self->hindrance = self->carries_pulses                          ? HEALTH_PULSES
+                      : !input_health_can_hear(&self->input_health) ? self->input_health.health
+                      : self->masking.is_masked                     ? HEALTH_MASKED
+                                                                    : HEALTH_OK;
+    bool can_hear = self->hindrance == HEALTH_OK;
+    if (can_hear != (before == HEALTH_OK))
+        findings_add(self->findings,
+                     (struct squeak_finding){
+                         can_hear ? SQUEAK_AUDIBLE : SQUEAK_INAUDIBLE, .onset_frame = since_frame,
+                         .reason = can_hear ? NULL : health_words[self->hindrance].name});
+}
+
+/* Returns the finding with its call, or a retract if the sound is no call after all. */
+static struct squeak_finding measure(struct channel *self, struct squeak_finding finding)
+{
+    struct squeak_call *call =
+        call_describe(&self->context->config, self->spectrogram, finding_frames(&finding));
+    uint64_t first = spectrogram_span_of(self->spectrogram, finding_frames(&finding)).first;
+    if (self->searches && (call->is_below_band || interference_explains(&self->interference, call,
+                                                                        first, self->measured))) {
+        call_destroy(call);
+        return (struct squeak_finding){SQUEAK_RETRACT, .id = finding.id};
+    }
+    masking_note_call(&self->masking, first, call->measures.values[MEASURE_SNR_DB]);
+    pulse_finder_destroy(self->pulses);
+    self->pulses = NULL;
+    finding.call = call;
+    return finding;
+}
+
+/* An onset goes straight out, so that it never waits for a neighbour. */
+static void pass_on_detected(struct channel *self)
+{
+    if (detector_take_new_line(self->detector))
+        interference_note_new_line(&self->interference, self->measured);
+    for (struct squeak_finding finding; findings_take(&self->detected, &finding);) {
+        if (finding.kind == SQUEAK_CALL)
+            finding = measure(self, finding);
+        findings_add(finding.call ? self->measured : self->findings, finding);
+    }
+}
+
+static void judge_masking(struct channel *self, struct searched_column searched)
+{
+    struct masking *masking = &self->masking;
+    if (searched.ignored_from != UINT64_MAX)
+        masking_note_ignored(masking, searched.ignored_from);
+    if (searched.kind != COLUMN_OVERLONG &&
+        masking_add(masking, searched.column, searched.kind == COLUMN_IGNORED))
+        report_audibility(
+            self, spectrogram_segment_of(self->spectrogram, (struct span){masking->since_column})
+                      .onset_frame);
+    /* A faulty input is no measure of how quiet the room is. */
+    if (!input_health_can_hear(&self->input_health))
+        masking_forget_quiet(masking);
+}
+
+static void search(struct channel *self)
+{
+    pass_on_detected(self);
+    for (struct searched_column searched; detector_search(self->detector, &searched);) {
+        pass_on_detected(self);
+        if (self->searches)
+            judge_masking(self, searched);
+    }
+}
+
+static void detect(struct channel *self, const float *samples, size_t n_frames)
+{
+    for (size_t done = 0; done < n_frames;) {
+        uint64_t n_columns = self->spectrogram->n_columns;
+        done += spectrogram_feed(self->spectrogram, samples + done, n_frames - done);
+        if (self->spectrogram->n_columns > n_columns) {
+            detector_note_column(self->detector);
+            search(self);
+        }
+    }
+}
+
+/* A channel that has had nothing but sync pulses has heard no animal since frame 0. */
+static void screen_for_pulses(struct channel *self, const float *samples, size_t n_frames)
+{
+    if (self->pulses)
+        pulse_finder_screen(self->pulses, samples, n_frames, self->next_frame);
+    self->carries_pulses = self->pulses && pulse_finder_verdict(self->pulses) == PULSES_PLAIN;
+    report_audibility(self, self->carries_pulses ? 0 : self->next_frame);
+}
+
+void channel_push(struct channel *channel, const float *samples, size_t n_frames)
+{
+    struct input_health *input = &channel->input_health;
+    for (size_t done = 0, count; done < n_frames; done += count) {
+        count = size_min(n_frames - done, input_health_room(input));
+        detect(channel, samples + done, count);
+        screen_for_pulses(channel, samples + done, count);
+        if (input_health_push(input, samples + done, count,
+                              detector_noise_floor(channel->detector)))
+            report_audibility(channel, input_health_can_hear(input) ? input->window_frame
+                                                                    : input->since_frame);
+        channel->next_frame += count;
+    }
+    if (channel->copies)
+        copies_publish(channel->copies, channel_noise_floor(channel));
+}
+
+void channel_settle(struct channel *channel)
+{
+    if (channel->copies)
+        copies_settle(channel->copies);
+}
+
+void channel_end(struct channel *channel, enum ending_step step, uint64_t next_frame)
+{
+    if (step == END_SOUNDS) {
+        detector_note_end(channel->detector);
+        search(channel);
+        detector_finish(channel->detector, next_frame);
+        pass_on_detected(channel);
+        if (channel->copies)
+            copies_publish(channel->copies, channel_noise_floor(channel));
+    }
+    if (channel->copies)
+        copies_end(channel->copies, step);
+    if (step == END_RESTART) {
+        spectrogram_reset(channel->spectrogram, next_frame);
+        detector_restart(channel->detector);
+        interference_restart(&channel->interference);
+        masking_restart(&channel->masking);
+        input_health_note_overrun(&channel->input_health, next_frame);
+        channel->next_frame = next_frame;
+    }
+}
+
+enum health channel_health(const struct channel *channel)
+{
+    enum health health = channel->hindrance;
+    bool is_clipping = channel->input_health.health == HEALTH_CLIPPING;
+    return health == HEALTH_OK || (health == HEALTH_MASKED && is_clipping)
+               ? input_health_state(&channel->input_health)
+               : health;
+}
+
+double channel_level_dbfs(const struct channel *channel)
+{
+    return channel->input_health.level_dbfs;
+}
+
+const struct spectrogram *channel_spectrogram(const struct channel *channel)
+{
+    return channel->spectrogram;
+}
+
+const float *channel_noise_floor(const struct channel *channel)
+{
+    const struct noise_floor *noise_floor = detector_noise_floor(channel->detector);
+    return noise_floor ? noise_floor_power(noise_floor) : NULL;
+}
+
+const struct neighbours *channel_neighbours(const struct channel *channel)
+{
+    return channel->copies ? copies_neighbours(channel->copies) : NULL;
+}

@@ -1,0 +1,35 @@
+/* Saves what is found in one recording, whether live or in a file: its calls go down the call path,
+ * and the rest become events, pulses and time listened. Use it from one thread at a time. */
+#pragma once
+#include "core/squeak.h"
+#include "daemon/capture/listening_time.h"
+#include "daemon/engine/call_path.h"
+
+#define LOST_PULSES_WARNING                                                                        \
+    "the sync input changes over a thousand times a second; those are not kept as pulses"
+
+struct recording_writer {
+    /* The owner sets these before recording_writer_begin. */
+    struct call_path path;
+    struct listening_time *listening; /* It is borrowed, since a live cage's outlasts recordings. */
+    const char *skip_reason;          /* The gap that skipped frames leave has this reason. */
+    const char *const *names;         /* The names of given segments, in order; or NULL. */
+
+    uint64_t recording;
+    uint32_t rate_hz;
+    bool has_guessed_start, has_several_channels, is_audible;
+    struct moment can_listen_from; /* Before this, calls could not be heard or not be saved. */
+    double last_offset_s;          /* It is NaN after a gap. */
+};
+
+/* Saves the recording, whose id, preset, settings and version it fills in, and begins to listen. */
+void recording_writer_begin(struct recording_writer *writer, const struct cage_config *cage,
+                            struct recording recording, bool has_given_segments);
+
+/* Counts the time up to this moment as listened, unless calls cannot be heard or saved. */
+void recording_writer_advance(struct recording_writer *writer, struct moment reached);
+
+/* Takes a finding whose ids are the store's; see struct finding_sink. Returns whether it is a call
+ * that will be saved. */
+bool recording_writer_take(struct recording_writer *writer, const struct squeak_finding *finding,
+                           struct moment reached);
