@@ -32,7 +32,7 @@ struct broadband {
     size_t end_group; /* only groups 1 up to this count: the first holds any DC offset */
     float *whitened;
     float *padded_level;
-    float *excess; /* of each group, and then its reciprocal */
+    float *excess; /* each group's factor over the noise floor, followed by their reciprocals */
     struct side below, above;
 };
 
@@ -84,7 +84,7 @@ void broadband_reset(struct broadband *broadband)
     memset(broadband->above.smoothed, 0, broadband->n_groups * sizeof(float));
 }
 
-/* Compilers sum neighbours poorly by themselves. */
+/* Adds adjacent pairs of values with shuffles, since compilers vectorise such sums poorly. */
 static inline quad add_pairs(quad a, quad b)
 {
     return __builtin_shufflevector(a, b, 0, 2, 4, 6) + __builtin_shufflevector(a, b, 1, 3, 5, 7);
@@ -113,8 +113,8 @@ VECTORISED static void find_levels(struct broadband *self, const float *noise_fl
     level[0] = 0;
 }
 
-/* The louder side decides ("greatest of"), or noise that falls off with frequency would pass for a
- * peak. */
+/* Each group's noise is taken from the louder of its two sides ("greatest of" CFAR). Otherwise
+ * noise that falls off with frequency would pass for a peak. */
 VECTORISED float *broadband_estimate(struct broadband *self, const float *noise_floor,
                                      struct column column)
 {

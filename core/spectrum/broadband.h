@@ -10,7 +10,8 @@ struct broadband *broadband_create(const struct spectrogram *spectrogram);
 void broadband_destroy(struct broadband *broadband);
 void broadband_reset(struct broadband *broadband);
 
-/* Takes consecutive columns. Sets each one's noise to the noise floor times the broadband
- * excess. Returns its SNRs, which the caller may change, and read up to 32 bins beyond. */
+/* Call this for consecutive columns. Sets column.noise to the noise floor times the broadband
+ * excess, and returns each bin's SNR in a borrowed buffer that the next call overwrites. The caller
+ * may change the buffer, and read up to 32 bins past its end. */
 float *broadband_estimate(struct broadband *broadband, const float *noise_floor,
                           struct column column);

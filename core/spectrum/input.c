@@ -8,7 +8,7 @@ enum {
     PROBE_FRAMES = 256, /* so many samples never recur by chance, even in a very quiet input */
 };
 static const double max_clipped_share = 0.01;
-/* Of the mean square. Less variance than this is rounding error on a constant value. */
+/* A variance below this share of the mean square is only rounding error on a constant input. */
 static const double min_variance_share = 1e-11;
 
 void input_meter_start(struct input_meter *meter, uint32_t rate_hz)

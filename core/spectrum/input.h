@@ -8,7 +8,7 @@
 enum input_fault {
     INPUT_OK,    /* no fault */
     INPUT_DEAD,  /* all zeros */
-    INPUT_STUCK, /* one other value, or one buffer over and over */
+    INPUT_STUCK, /* a constant other than zero, or one buffer over and over */
     INPUT_CLIPPING,
 };
 
@@ -33,6 +33,6 @@ void input_meter_start(struct input_meter *meter, uint32_t rate_hz);
 /* How many frames complete the current window. */
 size_t input_meter_room(const struct input_meter *meter);
 
-/* Takes at most that many. Returns true, with a reading, if they complete it. */
+/* Takes at most input_meter_room() frames. Returns true and sets *reading if they end a window. */
 bool input_meter_push(struct input_meter *meter, const float *samples, size_t n_frames,
                       struct input_reading *reading);

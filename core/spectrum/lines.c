@@ -8,48 +8,52 @@
 enum {
     MAX_TRACKS = 24,
     MAX_PEAKS = 32,
-    /* A peak is compared with the bins from so near to so far on each side. */
+    /* A peak's "sides", with which it is compared, are the bins at these distances from it. */
     NEAREST_SIDE_BIN = 5,
     FARTHEST_SIDE_BIN = 8,
-    PEAK_REACH_BINS = 3, /* its power is summed so far */
-    SKIRT_BINS = 16,     /* the window's skirt is 80 dB down there */
-    /* A track ends after missing more blocks than these: the silence between two calls ends a young
-     * one, unless it is steadier than any animal. A line may fade for longer. */
+    PEAK_REACH_BINS = 3, /* a peak's power is summed over this many bins on each side */
+    SKIRT_BINS = 16,     /* at this distance, a tone's leakage is 80 dB down */
+    /* A track ends after missing more blocks in a row than these. The first limit lets the silence
+     * between two calls end a track. The second is for a track that is steadier in pitch than any
+     * animal, and the third for a confirmed line, which may fade for longer. */
     MAX_MISSES = 1,
     MAX_STEADY_MISSES = 4,
     MAX_LINE_MISSES = 60,
     MAX_COASTING_BLOCKS = 8,
-    SETTLED_BLOCKS = 4, /* from this age on, a track knows its power */
+    SETTLED_BLOCKS = 4, /* after this many blocks, a track's power is trusted */
 };
 static const double block_ms = 16;
-/* Over the sides. Plain noise begins a track now and then, but cannot keep one going. */
+/* A peak needs these ratios of power over its sides to begin a track, and to continue one. Plain
+ * noise begins a track now and then, but cannot keep one going. */
 static const float min_new_peak_snr = 1.9F;
 static const float min_peak_snr = 1.5F;
 static const float max_step_bins = 3;
 static const float max_steady_drift_bins = 0.3F;
-/* Of a track's power. Anything fainter is the echo of a call that has ended, and anything louder a
- * call that passes over the line. */
+/* A peak continues a track only between these multiples of the track's power. A fainter peak is the
+ * echo of a call that has ended, and a louder one is a call that passes over the line. */
 static const float min_power_share = 0.01F;
 static const float max_power_ratio = 5;
-/* A line is followed only while all is quiet beside it, or it would wander off among a bird's
- * harmonics. */
+/* A track takes a peak only if the peak's sides are within this ratio of the track's quiet_side.
+ * Otherwise the track would wander off among a bird's harmonics. */
 static const float max_side_ratio = 4;
-static const float own_side_share = 3e-4F; /* what a moving line spills there itself */
+static const float own_side_share = 3e-4F; /* share of its power that a line leaks to its sides */
 static const float side_growth = 1.02F;
-/* In each block. The power is that of the line's loud moments, since it is those that would be
- * heard. */
+/* A track's power changes by at most these factors in a block. It rises fast and falls slowly so
+ * that it follows the line's loud moments, which are what would be taken for calls. */
 static const float max_power_growth = 1.3F;
 static const float power_decay = 0.99F;
 static const float usual_learning = 0.02F;
 static const float step_decay = 0.98F;
-/* Of its power, in each bin within its half-width, which grows with its steps. */
+/* The background is raised to this share of a line's power in each bin within its half-width. */
 static const float masking_share = 0.5F;
 static const float min_half_width_bins = 1.2F;
-static const float steady_share =
-    0.1F;                             /* of its power, that the floor has in a steady line's bin */
-static const float min_song_lift = 5; /* of the band's mean SNR: about the threshold of song */
+/* The noise floor already covers a line if it holds this share of the line's usual power. */
+static const float steady_share = 0.1F;
+/* A line matters to song if it adds this much to the band's mean SNR: about song's threshold. */
+static const float min_song_lift = 5;
 static const float half_width_steps = 1.5F;
-static const double max_gap_share = 0.04; /* of its columns, in which a flickering line fades out */
+/* A track that fades out in more than this share of its columns is a trill, and not a line. */
+static const double max_gap_share = 0.04;
 static const double early_share = 0.75;
 
 struct peak {
@@ -65,7 +69,7 @@ struct track {
     float first_bin, bin, power, step_bins;
     float usual_power; /* a slow geometric mean */
     float quiet_side;  /* the least power that has been beside it lately */
-    float *bins;       /* where it was in each kept block */
+    float *bins;       /* the track's position in each kept block */
 };
 
 struct lines {
@@ -74,12 +78,12 @@ struct lines {
     bool is_for_song;
     uint64_t n_blocks;
     float *sum, *block;
-    uint8_t *is_likely; /* to be a peak, for each bin of the block */
+    uint8_t *is_likely; /* for each bin of the block, whether it may be a peak */
     struct track tracks[MAX_TRACKS];
     size_t n_lines;
 
     float *mask, *background;
-    uint64_t masked_block; /* that the mask is for; UINT64_MAX if it is out of date */
+    uint64_t masked_block; /* the block that the mask was made for; UINT64_MAX if out of date */
 };
 
 struct lines *lines_create(const struct spectrogram *spectrogram,
@@ -135,7 +139,7 @@ void lines_restart(struct lines *lines)
 
 static float side_power(const struct lines *self, size_t bin, long direction)
 {
-    /* Beyond either end of the spectrum, the other side stands in. */
+    /* If this side runs off the end of the spectrum, the opposite side is used. */
     long farthest = (long)bin + direction * FARTHEST_SIDE_BIN;
     if (farthest < 2 || farthest >= (long)self->spectrogram->window_frames / 2)
         direction = -direction;
@@ -204,7 +208,7 @@ static struct peak *find_next_peak(const struct track *track, struct peak *peaks
 {
     struct peak *nearest = NULL;
     float lowest_cost = INFINITY;
-    /* While it was hidden it may have moved on. */
+    /* A track may have moved while a louder sound covered it, so the search widens. */
     float reach_bins =
         track->is_fixed ? 1
                         : max_step_bins + track->step_bins * (float)size_min(track->n_covered,
@@ -226,7 +230,7 @@ static struct peak *find_next_peak(const struct track *track, struct peak *peaks
     return nearest;
 }
 
-/* Whether a call or a click is so loud there that the track could not be seen. */
+/* Whether a call or a click at the track's frequency is loud enough to hide the track. */
 static bool is_covered(const struct lines *self, const struct track *track)
 {
     size_t bin = (size_t)(track->bin + 0.5F);
@@ -264,7 +268,7 @@ static void follow(struct lines *self, struct track *track, struct peak *peak)
     }
 }
 
-/* NULL if there is no room, which a line makes by ending a track that is none. */
+/* Returns NULL if every slot is taken. A new line may take the slot of an unconfirmed track. */
 static struct track *begin_track(struct lines *self, struct peak peak, bool is_line)
 {
     struct track *chosen = NULL;
@@ -294,8 +298,7 @@ static float bin_at(const struct lines *self, const struct track *track, uint64_
     return track->bins[size_max(block, oldest) % self->kept_blocks];
 }
 
-/* A bird's trill returns to one pitch so quickly that blocks do not show its gaps, but columns do.
- */
+/* A trill returns to one pitch so quickly that its gaps show only in columns, not in blocks. */
 static bool is_trill(const struct lines *self, const struct track *track)
 {
     const struct spectrogram *spectrogram = self->spectrogram;
@@ -321,8 +324,8 @@ static bool matters_to_song(const struct lines *self, const struct track *track)
            !is_trill(self, track);
 }
 
-/* Only tracks that have been in sight for much of their time. Returns whether there was
- * one. */
+/* Makes a line of each track that is min_blocks old and was seen in at least 40% of its blocks.
+ * Returns whether there is a new line. */
 static bool confirm_tracks(struct lines *self, double min_blocks)
 {
     bool has_new = false;
@@ -342,7 +345,7 @@ static void track_block(struct lines *self)
 {
     struct peak peaks[MAX_PEAKS];
     size_t n_peaks = find_peaks(self, peaks);
-    /* Lines choose first. */
+    /* Confirmed lines take their peaks first, and the other tracks choose from the rest. */
     for (int are_lines = 1; are_lines >= 0; are_lines--)
         for (struct track *track = self->tracks; track < self->tracks + MAX_TRACKS; track++)
             if (track->is_alive && track->is_line == are_lines)
@@ -399,7 +402,7 @@ static float half_width_bins(const struct track *track)
 static bool track_explains(const struct lines *self, const struct track *track,
                            const struct narrow_sound *sound)
 {
-    /* Its track may have been lost, and begun again, since the sound. */
+    /* A sound may be a little older than the track, since a line can be lost and found again. */
     uint64_t block = sound->column / self->block_columns;
     if ((!track->is_fixed && block + self->line_blocks < track->first_block) ||
         sound->power > max_power_ratio * track->power)
@@ -427,7 +430,7 @@ static void add_to_mask(struct lines *self, const struct track *track, uint64_t 
                         const float *noise_floor)
 {
     float centre = bin_at(self, track, block);
-    /* A syllable's patch has every bin, so none is raised that the noise floor has dealt with. */
+    /* A syllable's patch shows every bin, so a line that the noise floor covers is not masked. */
     if (self->is_for_song && !track->is_fixed &&
         noise_floor[(size_t)(centre + 0.5F)] > steady_share * track->usual_power)
         return;

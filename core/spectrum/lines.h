@@ -13,28 +13,28 @@ struct lines *lines_create(const struct spectrogram *spectrogram,
                            const struct detector_config *config);
 void lines_destroy(struct lines *lines);
 
-/* For a spectrogram that has been reset. The lines stay where they are. */
+/* Call this after the spectrogram is reset. Confirmed lines are kept, and other tracks dropped. */
 void lines_restart(struct lines *lines);
 
-/* Takes the spectrogram's newest column. Returns whether that has shown a new line. */
+/* Call this after each new column of the spectrogram. Returns whether a new line was confirmed. */
 bool lines_update(struct lines *lines);
 
-/* Takes the tracks that have nearly lasted long enough for lines. For when a sound is known to be
- * too long for a call, or no more is coming. */
+/* Confirms as lines the tracks that have lasted nearly long enough. Use it when a sound is known to
+ * be too long for a call, or when no more audio is coming. */
 void lines_confirm_early(struct lines *lines);
 
-/* Adds a line that is known by other means. It stays while it is heard once in every
- * `max_pause_ms`. */
+/* Adds a line of fixed pitch that was found elsewhere, such as a sensor's pings. The line is
+ * dropped once it has not been heard for `max_pause_ms`. */
 void lines_add(struct lines *lines, double pitch_hz, double power, double max_pause_ms);
 
 struct narrow_sound {
-    uint64_t column; /* its first */
+    uint64_t column; /* the sound's first column */
     double min_hz, max_hz, power;
 };
 
-/* Whether it was nothing but a line. */
+/* Whether a confirmed line accounts for the sound's range of pitch and for its power. */
 bool lines_explain(const struct lines *lines, const struct narrow_sound *sound);
 
-/* The noise floor, raised around the lines as they were at this column. It is good until the next
- * call of any of these. */
+/* Returns the noise floor, raised around the lines as they were at this column. The array is
+ * borrowed, and is valid until the next call of any lines_ function. */
 const float *lines_background(struct lines *lines, const float *noise_floor, uint64_t column);

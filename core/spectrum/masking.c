@@ -8,21 +8,20 @@ enum {
 };
 /* Most calls are less than this above the quiet of their room. */
 static const float masking_rise_db = 20;
-/* Of the whole band. A call that stood clear of such noise would be clipped. */
+/* Noise above this level over the whole band always masks: a call well above it would clip. */
 static const float masking_dbfs = -24;
-/* Below the hiss of any converter: the input is silent or stuck. */
+/* No converter hisses less than this, so a quieter input is silent or stuck. */
 static const float min_room_dbfs = -135;
-/* Squeaks between calls that are heard this well mask nothing. */
+/* A call with this SNR shows that calls are still heard, so the count towards masking restarts. */
 static const double min_clear_call_db = 10;
 static const double min_masked_ms = 500;
 static const double min_clear_ms = 250;
-/* Noise from the start is known for what it is only when it ends, if that is within this time. */
+/* Noise that a recording begins with is recognised only when it ends, and only within this time. */
 static const double max_start_ms = 600e3;
-/* A fall to near the rounding noise of 16 bits is the microphone failing, and not the noise ending.
- */
+/* A fall below this level, near 16-bit rounding noise, means that the microphone has failed. */
 static const float min_working_dbfs = -90;
-/* The quiet is the lowest level that has held for this long, which a fade-in's does not. It creeps
- * up, so that a room may be louder by day than by night. */
+/* The room's quiet is the lowest level that has held for this long, which excludes a fade-in. The
+ * estimate creeps up, so that a room may be louder by day than by night. */
 static const double quiet_window_ms = 400;
 static const float quiet_creep_db = 0.005F; /* in each such window: about 1 dB a minute */
 
@@ -48,7 +47,7 @@ void masking_forget_quiet(struct masking *masking)
     masking->start_db = -INFINITY;
 }
 
-/* As if all the band were like its median bin, which no tone changes. */
+/* Estimates the band's level from the median of a sample of its bins, so tones do not count. */
 static float band_dbfs(const struct spectrogram *spectrogram, const float *powers)
 {
     size_t n_bins = spectrogram->high_bin - spectrogram->low_bin;
@@ -100,7 +99,7 @@ bool masking_add(struct masking *masking, uint64_t column, bool is_ignored)
     }
     bool is_loud = is_ignored || masking->latest_db > smaller(masking->quiet_db + masking_rise_db,
                                                               masking->max_noise_db);
-    if (column <= masking->latest_column) /* it is being searched again */
+    if (column <= masking->latest_column) /* the detector has gone back to search again */
         masking->contrary_ms = 0;
     masking->latest_column = column;
     if (masking->contrary_ms == 0)
@@ -116,7 +115,7 @@ bool masking_add(struct masking *masking, uint64_t column, bool is_ignored)
     return true;
 }
 
-/* Notes that things have not been as is_masked says since this column, if not for longer. */
+/* Records that the evidence against is_masked began at first_column, unless it began earlier. */
 static void date_change_back(struct masking *self, uint64_t first_column)
 {
     if (self->contrary_ms == 0 || first_column < self->changing_from)

@@ -1,42 +1,42 @@
-/* Judges whether noise is hiding calls: whether the noise that the detector reckons with has been
- * far above the room's usual quiet, or near full scale, for longer than a rustle. */
+/* Judges whether noise is hiding calls. A cage is masked when the detector's estimate of the noise
+ * has been far above the room's usual quiet, or near full scale, for longer than a rustle. */
 #pragma once
 #include "core/spectrum/spectrogram.h"
 
 struct masking {
     const struct spectrogram *spectrogram;
     bool is_masked;
-    uint64_t since_column; /* when that began or ended */
+    uint64_t since_column; /* the column at which is_masked last changed */
 
-    float quiet_db;     /* infinite until it is known */
-    float max_noise_db; /* however loud the quiet is */
+    float quiet_db;     /* the room's usual level; infinite until it is known */
+    float max_noise_db; /* noise above this masks, whatever quiet_db is */
     float latest_db, window_peak_db;
     size_t n_window_checks;
-    /* A CUSUM of the time in which the noise has not been as is_masked says, less that in which it
-     * has. */
+    /* A CUSUM: the time in which the noise contradicted is_masked, less the time in which it
+     * agreed. When the sum reaches a limit, is_masked flips. */
     double contrary_ms;
     uint64_t changing_from, latest_column;
-    /* The noise that the recording began with. It is minus infinity once a call has shown that to
-     * be no hindrance, and NaN at first. */
+    /* The level of the noise that the recording began with. It is NaN until measured, and minus
+     * infinity once that noise needs no report, as when a call has been heard through it. */
     float start_db;
-    uint64_t first_call_column; /* that noise has hidden nothing from here on */
+    uint64_t first_call_column; /* masking by the starting noise ends here at the latest */
 };
 
 struct masking masking_start(const struct spectrogram *spectrogram);
 
-/* For a spectrogram that has been reset. */
+/* Call this after the spectrogram is reset. The room's quiet level is kept. */
 void masking_restart(struct masking *masking);
 
-/* It is learned anew. */
+/* Discards the room's quiet level, which is then learned again from the columns that follow. */
 void masking_forget_quiet(struct masking *masking);
 
-/* Takes columns whose noise is set, and which may be given again. `is_ignored` is for one of a
- * sound that could not be searched. Returns whether is_masked has changed. */
+/* Takes a column whose noise is set; columns may be given again after a rewind. `is_ignored` marks
+ * a column of a sound that could not be searched. Returns whether is_masked has changed. */
 bool masking_add(struct masking *masking, uint64_t column, bool is_ignored);
 
-/* The sound from this column on could not be searched. */
+/* Reports that the sound from this column on could not be searched, which counts as masking. */
 void masking_note_ignored(struct masking *masking, uint64_t first_column);
 
-/* Takes each call. One that stands well clear shows that the noise is no hindrance, as after a step
- * in gain, and masked time then ends where it begins. */
+/* Call this for each detected call. A call far above the noise shows that the noise hides nothing,
+ * as after a step in gain, and the masked time then ends at that call's onset. */
 void masking_note_call(struct masking *masking, uint64_t first_column, double snr_db);

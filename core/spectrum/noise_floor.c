@@ -7,31 +7,31 @@
 
 enum {
     RECENT_BLOCKS = 32,
-    RUN_BINS = 32,        /* blocks are followed by room for so many */
+    RUN_BINS = 32,        /* bins averaged at once; arrays are padded by this many */
     PEAK_REACH_BINS = 24, /* half the width of the median filter */
-    MIN_AUDIBLE_BINS = 8, /* fewer below the band are too few to compare it with */
+    MIN_AUDIBLE_BINS = 8, /* fewer bins below the band are too few to compare the band with */
     FADE_REACH_BLOCKS = 4,
     MIN_MARGIN_BLOCKS = 4,
 };
 static const double block_ms = 16;
 /* Far below the noise of any converter; keeps ratios finite in digital silence. */
 static const float min_power = 1e-22F;
-/* A ratio of power. Just after a step in gain the estimate rests on a block or two and is noisy.
- * Without this limit, its dips would be detected as whistles. */
+/* The floor's power changes by at most this ratio in a block. Just after a step in gain the
+ * estimate rests on a block or two and is noisy, and its dips would be detected as whistles. */
 static const float max_change_per_block = 1.3F;
 /* Blocks above these multiples of the estimate so far are trimmed. */
 static const float first_trim_ratio = 4;
 static const float second_trim_ratio = 2;
 
-/* Of the levels of blocks: by how much those of plain noise differ, long and short, and how much
- * louder a syllable is. */
+/* The levels of blocks of plain noise differ by about the first of these, or by the second if the
+ * blocks are short. A syllable is louder than the quietest block by at least the third. */
 static const float level_tolerance_db = 0.1F;
 static const float margin_tolerance_db = 2.5F;
 static const float min_margin_depth_db = 6;
 static const double hiss_quantile = 0.25;
 
-/* The band is empty if its power is below a share of that under audible_high_hz: a tiny share, or
- * a small one if it is also within a few times the quantisation noise. */
+/* The band is empty if its power is under empty_band_share of the power below audible_high_hz, or
+ * under quantised_band_share of that and also near the quantisation noise. */
 static const double audible_high_hz = 12e3;
 static const float empty_band_share = 1e-6F;
 static const float quantised_band_share = 0.01F;
@@ -82,7 +82,7 @@ static inline void average_below(float *power, const float *blocks, size_t n_blo
     for (const float *block = blocks; block < blocks + n_blocks * n_bins; block += n_bins)
 #pragma omp simd
         for (size_t bin = 0; bin < RUN_BINS; bin++) {
-            /* As bits, since a compiler would choose between two sums, which is slower. */
+            /* A bit mask drops the loud blocks, since a condition compiles to slower code. */
             int32_t kept = -(int32_t)(block[bin] <= limit * power[bin]);
             union {
                 float value;
@@ -97,7 +97,7 @@ static inline void average_below(float *power, const float *blocks, size_t n_blo
         power[bin] = sum[bin] / (float)(count[bin] + !count[bin]) + min_power;
 }
 
-/* A run of bins at a time, which stays in registers. */
+/* Works through RUN_BINS bins at a time, so that their estimates stay in registers. */
 VECTORISED static void estimate_trimmed_mean(struct noise_floor *noise_floor, const float *blocks,
                                              size_t n_blocks)
 {
@@ -117,8 +117,8 @@ VECTORISED static void estimate_trimmed_mean(struct noise_floor *noise_floor, co
     }
 }
 
-/* Returns whether the column completed a block, which it then writes. Digital silence says
- * nothing of the background, and is passed over. */
+/* Adds a column to the running sum. If that completes a block, writes its mean spectrum to `block`
+ * and returns true. Digital silence says nothing of the background, and is skipped. */
 VECTORISED static bool add_to_block(struct noise_floor *noise_floor, uint64_t column,
                                     size_t block_columns, float *block)
 {
@@ -151,8 +151,7 @@ static void fill_history(struct noise_floor *noise_floor)
         memcpy(noise_floor->recent + block * n_bins, noise_floor->power, n_bins * sizeof(float));
 }
 
-/* Mean spectra, and the level of each: its mean over the band in dB, which a whistle hardly moves.
- */
+/* Each block's mean spectrum, and its level: the band's mean in dB, which whistles hardly move. */
 struct blocks {
     float *spectra, *levels_db;
     size_t n;
@@ -181,7 +180,7 @@ static struct blocks gather_blocks(struct noise_floor *noise_floor, struct span 
     return blocks;
 }
 
-/* Learns from the blocks from this one on, and frees them all. */
+/* Sets the floor from the blocks from index `first` on, and frees all the blocks. */
 static void learn_from(struct noise_floor *noise_floor, struct blocks blocks, size_t first)
 {
     estimate_trimmed_mean(noise_floor, blocks.spectra + first * noise_floor->spectrogram->n_bins,
@@ -196,8 +195,8 @@ void noise_floor_learn(struct noise_floor *noise_floor, struct span span)
     learn_from(noise_floor, gather_blocks(noise_floor, span, noise_floor->block_columns), 0);
 }
 
-/* The first blocks are a fade if each is quieter than all from a little later on. A quiet start
- * that is followed by unbroken song is not: it is level. */
+/* Counts the blocks of a fade-in: leading blocks that are each quieter than every block from a
+ * little later on. A quiet start before unbroken song is level, and so does not count. */
 static size_t count_fading_blocks(struct blocks blocks)
 {
     size_t count = 0;
@@ -205,12 +204,10 @@ static size_t count_fading_blocks(struct blocks blocks)
         for (size_t later = count + FADE_REACH_BLOCKS; later < blocks.n; later++)
             if (blocks.levels_db[later] < blocks.levels_db[count] + level_tolerance_db)
                 return count;
-    return 0; /* nothing but a rise, which leaves no background to go by */
+    return 0; /* if the whole span rises, skipping the fade would leave nothing to learn from */
 }
 
-/* Whether a short clip of song has a quiet part: several blocks of one level, well below its
- * loudest.
- */
+/* Whether a clip of song has a quiet part: several blocks of one level, well below the loudest. */
 static bool has_margin(struct blocks blocks)
 {
     if (blocks.n < MIN_MARGIN_BLOCKS)
@@ -220,9 +217,8 @@ static bool has_margin(struct blocks blocks)
            blocks.levels_db[blocks.n - 1] > blocks.levels_db[0] + min_margin_depth_db;
 }
 
-/* For a clip that is all syllable. The quietest frequencies show the hiss, or at least come
- * nearest.
- */
+/* Makes the floor flat, for a clip that one syllable fills. With no quiet moment to learn from, the
+ * quietest frequencies are the best estimate of the hiss. */
 static void flatten(struct noise_floor *noise_floor)
 {
     const struct spectrogram *spectrogram = noise_floor->spectrogram;
@@ -234,7 +230,7 @@ static void flatten(struct noise_floor *noise_floor)
     fill_history(noise_floor);
 }
 
-/* For a clip that a whistle could fill: a median filter across frequency. */
+/* Median-filters the floor across frequency, or a whistle that fills a clip would be part of it. */
 static void drop_peaks(struct noise_floor *noise_floor)
 {
     size_t n_bins = noise_floor->spectrogram->n_bins;

@@ -14,15 +14,15 @@ void noise_floor_destroy(struct noise_floor *noise_floor);
  * background. */
 void noise_floor_learn(struct noise_floor *noise_floor, struct span span);
 
-/* The same for the start of a recording, which may fade in, or be all of a clip that is cut tight
- * to one call. */
+/* Like noise_floor_learn, but for the start of a recording. It allows for a fade-in, and for a clip
+ * that is cut tight to one call. */
 void noise_floor_learn_first(struct noise_floor *noise_floor, struct span span, enum call_kind kind,
                              size_t max_call_columns);
 
 /* Takes a column that is not part of a call. */
 void noise_floor_add(struct noise_floor *noise_floor, uint64_t column);
 
-/* One positive value a bin, aligned as a column is. */
+/* Returns a borrowed array with a positive power for each bin, aligned in memory like a column. */
 const float *noise_floor_power(const struct noise_floor *noise_floor);
 
 /* Whether the band holds no real sound at all while lower frequencies do, as when audio has been

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 
 enum call_shape {
-    SHAPE_NONE, /* song, and calls from before shapes were told */
+    SHAPE_NONE, /* song, and calls that were stored before shapes were classified */
     SHAPE_SHORT,
     SHAPE_FLAT,
     SHAPE_UP,
@@ -16,20 +16,20 @@ enum call_shape {
     SHAPE_STEP_DOWN,
     SHAPE_TWO_STEPS,
     SHAPE_MULTI_STEPS,
-    /* Rats have these, and flat. */
+    /* A rat's call has one of the following shapes, or SHAPE_FLAT. */
     SHAPE_22_KHZ,
     SHAPE_STEP,
     SHAPE_TRILL,
     SHAPE_MODULATED,
     N_CALL_SHAPES,
 };
-/* Empty for none. Ends with NULL. */
+/* The name of each shape, which is "" for SHAPE_NONE. The array ends with NULL. */
 extern const char *const call_shape_names[N_CALL_SHAPES + 1];
 
 struct shape_rules {
     double short_ms;
-    double change_hz; /* of pitch, that counts as a rise or a fall */
+    double change_hz; /* the change of pitch that counts as a rise or a fall */
     double jump_hz;
-    double rat_low_hz; /* below which a rat's call is of 22 kHz */
+    double rat_low_hz; /* a rat's call with a lower median pitch is SHAPE_22_KHZ */
     double trill_period_ms;
 };

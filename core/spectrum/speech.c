@@ -9,7 +9,7 @@ enum {
     LANES = 8,
 };
 static const double cutoff_hz = 14000;
-static const double settling_s = 0.0016; /* its slowest pole dies away by 150 dB in this time */
+static const double settling_s = 0.0016; /* the slowest pole decays by 150 dB in this time */
 
 struct speech_filter speech_filter_start(uint32_t rate_hz)
 {
@@ -23,14 +23,14 @@ struct speech_filter speech_filter_start(uint32_t rate_hz)
             .feedback = {(float)(2 * (warped * warped - 1) * gain),
                          (float)((1 - damping * warped + warped * warped) * gain)},
         };
-        /* That takes longer as the cutoff nears half the rate. */
+        /* The filter takes longer to settle as the cutoff nears half the sample rate. */
         filter.settling_frames =
             (size_t)(settling_s * 2 * M_PI * cutoff_hz / sin(2 * M_PI * cutoff_hz / rate_hz));
     }
     return filter;
 }
 
-/* Every lane starts from the filter's state, which ends as that of the last lane. */
+/* Filters all lanes in place. Each starts from the filter's state, and the last leaves its own. */
 VECTORISED static void filter_lanes(struct speech_filter *filter, float (*steps)[LANES],
                                     size_t n_steps)
 {

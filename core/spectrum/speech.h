@@ -12,9 +12,9 @@ struct speech_filter {
     struct speech_section {
         float gain, feedback[2], state[2];
     } sections[SPEECH_FILTER_SECTIONS];
-    size_t settling_frames; /* after which it has forgotten its state */
+    size_t settling_frames; /* frames until the filter's earlier state has no effect */
 };
 
-/* At a rate too low to carry ultrasound, it removes everything. */
+/* At a sample rate too low to carry ultrasound, the filter removes everything. */
 struct speech_filter speech_filter_start(uint32_t rate_hz);
 void speech_filter_apply(struct speech_filter *filter, float *samples, size_t n_frames);

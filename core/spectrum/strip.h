@@ -18,6 +18,6 @@ struct strip {
 /* How many of the spectrogram's columns make a strip. */
 size_t strip_span_columns(const struct spectrogram *spectrogram);
 
-/* Fills in all but start_s. */
+/* Draws the strip that begins at first_column. Sets every field but start_s. */
 void strip_draw(struct strip *strip, const struct spectrogram *spectrogram,
                 const float *noise_floor, uint64_t first_column);
