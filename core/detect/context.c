@@ -6,7 +6,7 @@ enum {
     SOUND_REACH_STEPS = 6,
 };
 
-/* In steps from the one at hand. */
+/* The edges of the windows, in steps relative to the step that is being judged. */
 static const int window_edges[N_WINDOWS + 1] = {
     -STEPS_BEFORE, -32, -18, -11, -7, -4, -2, -1, 0, 1, 2, 3, 5, 7, 9, 10, 11, 14, STEPS_AFTER + 1};
 

@@ -10,19 +10,20 @@ enum {
     STEPS_AFTER = 17, /* with half the spectrogram's window, under 40 ms */
 };
 
-/* Of the cues of all steps before one. They wrap around, which differences do not mind. */
+/* Running totals of each cue over all earlier steps. They may overflow, since only their
+ * differences are used. */
 struct cue_sums {
     uint16_t values[N_CUES];
 };
 
 struct cue_sums cue_sums_add(struct cue_sums sums, struct cues cues);
 
-/* These take the sums before a step, in an array that has those from STEPS_BEFORE earlier to
- * STEPS_AFTER + 1 later. */
+/* In the functions below, `step` points at the totals just before the step to be judged. It must
+ * lie in an array with STEPS_BEFORE entries before it and STEPS_AFTER + 1 after it. */
 
-/* If not, it is in no call. Most steps are not, and cost nothing more. */
+/* Whether there is any sound near the step. If not, it is in no call and the network is skipped. */
 bool context_has_sound(const struct cue_sums *step);
-/* From -1 to 1: whether the default detector has it in a call. */
+/* The default detector's verdict on the step, from -1 (outside calls) to 1 (wholly in a call). */
 float context_verdict(const struct cue_sums *step);
-/* One window after another. */
+/* Writes the network's inputs: the N_CUES mean cues of each window, earliest window first. */
 void context_gather(const struct cue_sums *step, float inputs[N_INPUTS]);

@@ -8,7 +8,8 @@
 enum {
     RECENT_CALLS = 4,
 };
-/* Plain noise seldom reaches these in a step: the band's mean SNR, and that of one bin. */
+/* A step has sound if the band's mean SNR exceeds the first of these, or one bin's SNR exceeds the
+ * limit for its kind of call. Plain noise seldom does either. */
 static const float sound_level = 2.2F;
 static const float whistle_sound_peak = 9;
 static const float song_sound_peak = 25;
@@ -16,11 +17,11 @@ static const float song_sound_peak = 25;
 struct cue_meter {
     const struct spectrogram *spectrogram;
     size_t step_columns;
-    size_t band_bins[N_BANDS + 1]; /* their edges */
+    size_t band_bins[N_BANDS + 1]; /* the edges of the bands */
     float sound_peak;
     float *snr, *logs, *earlier_logs; /* for each bin */
     float earlier_mean, earlier_variance;
-    size_t n_heard, n_direct, n_voiced; /* columns of this step */
+    size_t n_heard, n_direct, n_voiced; /* counts of such columns in the current step */
     struct span calls[RECENT_CALLS];
     size_t n_calls;
 };
@@ -46,7 +47,8 @@ struct cue_meter *cue_meter_create(const struct spectrogram *spectrogram,
     self->spectrogram = spectrogram;
     self->step_columns = step_columns(spectrogram);
     self->sound_peak = config->kind == CALL_SONG ? song_sound_peak : whistle_sound_peak;
-    /* Even in the square root of frequency: finer where cage noise and fundamentals lie. */
+    /* The bands are evenly spaced in the square root of frequency, which makes them finer where
+     * cage noise and fundamentals lie. */
     for (size_t edge = 0; edge <= N_BANDS; edge++) {
         double root =
             sqrt(config->grid_low_hz) +

@@ -1,17 +1,17 @@
-/* Turns the log odds of one step after another into calls. Boundaries lie where the odds cross
- * even, between steps. */
+/* Turns the log odds of successive steps into calls. A call begins and ends where the log odds
+ * cross zero, which is interpolated between steps. */
 #pragma once
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Learned with the network. All but the last are in steps. */
+/* These limits are learned with the network. gap and min_length are in steps. */
 struct decoding {
     float gap; /* a shorter silence does not end a call */
     float min_length;
     float min_evidence; /* the sum of a call's log odds, each counted up to a limit */
 };
 
-/* In steps. Step n reaches from n to n + 1. */
+/* A stretch of time in fractional steps. Step n reaches from n to n + 1. */
 struct step_span {
     double from, to;
 };
@@ -20,14 +20,14 @@ struct decoder {
     struct decoding decoding;
     uint64_t next_step;
     bool is_open;
-    struct step_span span; /* so far */
+    struct step_span span; /* of the open sound, so far */
     float evidence, last_log_odds;
 };
 
 struct decoder decoder_start(struct decoding decoding);
 
-/* Returns whether a call has ended, whose span it writes. */
+/* Takes the next step's log odds. Returns true if a call has ended, with its span in *call. */
 bool decoder_add(struct decoder *decoder, float log_odds, struct step_span *call);
 
-/* Whether what is open will be a call, however it goes on. */
+/* Whether the open sound already has the length and the evidence to count as a call. */
 bool decoder_is_sure(const struct decoder *decoder);

@@ -8,5 +8,5 @@ struct evidence {
     bool direct;      /* more than the echo of what came before; enough to begin a candidate */
     bool attack;      /* direct, and rising: after echo, it begins the next call */
     bool voiced;      /* enough to extend the call's offset */
-    float confidence; /* of a whistle: a candidate is a call once these add up to 1 */
+    float confidence; /* whistles only: a candidate is a call once its columns' values sum to 1 */
 };

@@ -13,13 +13,13 @@ enum {
     PASSES = 12,
 };
 static const float peak_rate = 0.003F;
-/* Strong, since a minute of audio is easily learned by heart. */
+/* The weight decay is strong, since the network would easily memorise a minute of audio. */
 static const float weight_decay = 8;
-static const float hard_share = 0.5F; /* of a batch */
+static const float hard_share = 0.5F; /* the share of each batch drawn from the hard examples */
 static const double level_jitter = 0.1;
 static const double band_jitter = 0.05;
 static const double min_cue_deviation = 20;
-/* Of a step that the default detector has in a call, before any correction. */
+/* The log odds, before any correction, of a step that the default detector has in a call. */
 static const float verdict_log_odds = 2;
 static const float momentum = 0.9F;
 static const float square_momentum = 0.995F;
@@ -28,7 +28,7 @@ struct fit {
     struct network *network;
     struct network gradient, mean_gradient, mean_square;
     struct random random;
-    float centres[N_CUES], scales[N_CUES]; /* that standardise the cues */
+    float centres[N_CUES], scales[N_CUES]; /* a standardised cue is (cue - centre) * scale */
 
     float inputs[BATCH][N_INPUTS], verdicts[BATCH], truths[BATCH];
     float first[BATCH][N_FIRST_UNITS], second[BATCH][N_SECOND_UNITS];
@@ -48,7 +48,8 @@ static void standardise(struct fit *fit, const struct example *examples, size_t 
         }
         double mean = sum / (double)n;
         fit->centres[cue] = (float)mean;
-        /* A cue that hardly varies here must not count for much where it does. */
+        /* The deviation has a lower limit, or a cue that hardly varies in training would be
+         * magnified in audio where it does vary. */
         fit->scales[cue] =
             (float)(1 / fmax(sqrt(fmax(0, squares / (double)n - mean * mean)), min_cue_deviation));
     }
@@ -60,7 +61,8 @@ static void draw_weights(struct random *random, float *weights, size_t count, do
         weights[i] = (float)(deviation * random_normal(random));
 }
 
-/* The animal may be nearer or further, and turned another way, than in any example. */
+/* Loads an example into a row of the batch, with random jitter on its levels and bands. The animal
+ * may later be nearer, further or turned another way than in any example. */
 VECTORISED static void load_example(struct fit *fit, size_t row, const struct example *example)
 {
     float gains[N_CUES];
@@ -93,7 +95,8 @@ VECTORISED static void run_layer(const float *inputs, int n_inputs, const float 
             units[row * n_units + unit] = positive_part(units[row * n_units + unit] + biases[unit]);
 }
 
-/* `errors` are of the units' outputs, and become those of their sums. */
+/* Backpropagates through one layer, and writes its gradients to `weights` and `biases`. `errors`
+ * come in for the units' outputs, and are changed to those for the sums before rectifying. */
 VECTORISED static void differentiate_layer(const float *inputs, int n_inputs, const float *units,
                                            float *errors, int n_units, float *weights,
                                            float *biases)
@@ -121,7 +124,7 @@ static void find_gradient(struct fit *fit)
     for (size_t row = 0; row < BATCH; row++) {
         float log_odds = network->last_bias + network->verdict * fit->verdicts[row] +
                          vector_dot(network->last, fit->second[row], N_SECOND_UNITS);
-        /* The limit keeps the arithmetic clear of numbers so small that they are slow. */
+        /* Clamping the log odds keeps tiny errors from becoming denormal floats, which are slow. */
         float error = (1 / (1 + expf(-(float)clamp(log_odds, -15, 15))) - fit->truths[row]) / BATCH;
         gradient->last_bias += error;
         for (size_t unit = 0; unit < N_SECOND_UNITS; unit++) {
@@ -138,7 +141,8 @@ static void find_gradient(struct fit *fit)
                         *gradient->first, gradient->first_bias);
 }
 
-/* All weights but the verdict's, so that decay leads back to the default detector. */
+/* Takes one step of Adam. The verdict's weight, which is the last, stays fixed, so that weight
+ * decay leads back to the default detector. */
 VECTORISED static void descend(struct fit *fit, float rate)
 {
     float *restrict weights = (float *)fit->network;
@@ -146,7 +150,8 @@ VECTORISED static void descend(struct fit *fit, float rate)
     float *restrict mean = (float *)&fit->mean_gradient;
     float *restrict square = (float *)&fit->mean_square;
     for (size_t i = 0; i < N_WEIGHTS - 1; i++) {
-        /* That of a dead unit would fade into those slow numbers. */
+        /* A dead unit has no gradient, so its running mean would decay into denormal floats, which
+         * are far slower to multiply. A tiny constant keeps it above them. */
         float own = gradient[i] + 1e-12F;
         mean[i] = momentum * mean[i] + (1 - momentum) * own;
         square[i] = square_momentum * square[i] + (1 - square_momentum) * own * own;
@@ -154,7 +159,7 @@ VECTORISED static void descend(struct fit *fit, float rate)
     }
 }
 
-/* So that the network takes cues as they are. */
+/* Folds the cues' standardisation into the first layer, so that the network takes raw cues. */
 static void fold_in_standardising(struct fit *fit)
 {
     struct network *network = fit->network;

@@ -9,5 +9,5 @@ struct example {
     bool is_hard; /* near a boundary, or where the default detector is wrong */
 };
 
-/* With no examples it gives the default detector's verdict. */
+/* Overwrites *network. With no examples, the result repeats the default detector's verdict. */
 void network_fit(struct network *network, const struct example *examples, size_t n);

@@ -3,12 +3,12 @@
 #include "core/detect/context.h"
 #include "core/stats/matching.h"
 
-/* Times are those of its recording. Starts as all zeros. */
+/* Times are in seconds of the lesson's recording. Initialise a lesson to all zeros. */
 struct lesson {
     double origin_s, step_s; /* where step 0 begins, and how long each is */
-    struct interval known;   /* all the calls here are given, and the rest is only context */
+    struct interval known;   /* the stretch whose calls are all given; the rest is context */
     struct intervals calls;
-    struct intervals found; /* there, by the default detector */
+    struct intervals found; /* the default detector's calls within `known` */
 
     struct cue_sums *sums;
     size_t n_sums, capacity;
@@ -16,15 +16,15 @@ struct lesson {
 };
 
 void lesson_add_step(struct lesson *lesson, struct cues cues);
-/* After its last step. */
+/* Call this after the last step. It pads the lesson with the quiet that the context needs. */
 void lesson_finish(struct lesson *lesson);
 void lesson_free(struct lesson *lesson);
 
-/* For context.h. */
+/* Returns the `step` pointer that the functions of context.h take. */
 static inline const struct cue_sums *lesson_step(const struct lesson *lesson, size_t step)
 {
     return lesson->sums + STEPS_BEFORE + step;
 }
 
-/* Whether the middle of the call is in what is known. */
+/* Whether the middle of the call lies within lesson->known. */
 bool lesson_covers(const struct lesson *lesson, struct interval call);

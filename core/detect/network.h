@@ -10,7 +10,7 @@ enum {
 /* The log odds of a step that has no sound near it. */
 #define QUIET_LOG_ODDS (-8.0F)
 
-/* Nothing but floats, so that it is also one vector. */
+/* This struct must hold only floats, since fitting also treats it as one array of N_WEIGHTS. */
 struct network {
     float first[N_INPUTS][N_FIRST_UNITS], first_bias[N_FIRST_UNITS];
     float second[N_FIRST_UNITS][N_SECOND_UNITS], second_bias[N_SECOND_UNITS];
@@ -20,5 +20,5 @@ enum {
     N_WEIGHTS = sizeof(struct network) / sizeof(float),
 };
 
-/* See context.h for `step`. */
+/* Returns the log odds that the step is in a call. context.h says what `step` must point at. */
 float network_log_odds(const struct network *network, const struct cue_sums *step);

@@ -8,12 +8,12 @@
 
 /* These are in columns, of about 1 ms. */
 enum {
-    VALLEY_COLUMNS = 12, /* an attack rises from the lowest of so many */
+    VALLEY_COLUMNS = 12, /* an attack is measured from the lowest of this many columns */
     FALL_COLUMNS = 7,    /* a little more than the window, which blurs anything faster */
     FADE_COLUMNS = 3,
 };
 static const double max_bout_gap_ms = 150;
-/* So that a bird that has moved away, or a quieter one, is heard again within a minute or two. */
+/* The bird's level decays, so that a quieter or more distant bird is heard in a minute or two. */
 static const float level_decay_db_per_s = 0.2F;
 
 struct song {
@@ -24,10 +24,10 @@ struct song {
     struct syllable_features *features;
     float *levels_db; /* of each kept column */
     float *snr, *peak_snr;
-    float mean_logs_db[VALLEY_COLUMNS]; /* of the latest columns: the band's mean of SNR in dB */
+    float mean_logs_db[VALLEY_COLUMNS]; /* the band's mean in dB, for each recent column */
     uint64_t latest_column;
 
-    float bird_db; /* 0 until it has been heard */
+    float bird_db; /* the mean level of the bird's recent syllables; 0 until one is heard */
     float fall_db_per_ms, peak_decay;
     uint64_t bout_until;
 };
@@ -72,13 +72,13 @@ void song_reset(struct song *song)
     song->bout_until = 0;
 }
 
-/* So many columns before this one, or at the first. */
+/* The level `back` columns before `column`, or that of column 0 if there are not so many. */
 static float level_db(const struct song *self, uint64_t column, size_t back)
 {
     return self->levels_db[(column > back ? column - back : 0) % self->spectrogram->kept_columns];
 }
 
-/* The band's mean SNR, in all and without echo. */
+/* The band's mean SNR: with echo, with echo subtracted, and averaged in dB instead of power. */
 struct band_snr {
     float whole, direct, mean_log_db;
 };
@@ -108,8 +108,8 @@ VECTORISED static struct band_snr find_snr(struct song *self, struct column cell
                              .mean_log_db = DB_PER_DOUBLING * log2_sum / n_bins};
 }
 
-/* From the latest valley. A soft, broad syllable after the echo of a loud tone shows only in the
- * mean of dB. */
+/* How far the level has risen from its recent minimum. The mean in dB is tried too, since only it
+ * shows a soft, broad syllable that follows the echo of a loud tone. */
 static float rise_db(const struct song *self, uint64_t column)
 {
     float most_db = 0;
@@ -168,7 +168,7 @@ double song_gap_less_ms(const struct song *song, struct span sound)
 {
     const struct song_tuning *tuning = &song->tuning->song;
     double duration_ms = (double)span_length(sound) * song->spectrogram->hop_ms;
-    /* The window alone fills a shorter gap, so the briefest notes get no less. */
+    /* The reduction is capped for the briefest notes, since the window would blur a shorter gap. */
     return tuning->short_gap_less_ms * clamp(1 - duration_ms / tuning->short_note_ms, 0, 0.7);
 }
 
@@ -181,8 +181,8 @@ size_t song_fade_columns(const struct song *song, uint64_t column)
                            tuning->max_fade_ms / (float)song->spectrogram->hop_ms + 0.5F);
 }
 
-/* It must last for two steps. The first alone is the direct sound ending, which is fast anywhere.
- */
+/* Finds the fastest fall of level that holds for two successive spans of FALL_COLUMNS. One span
+ * alone could be the end of the direct sound, which is fast in any room. */
 static float fastest_fall_db_per_ms(const struct song *self, uint64_t first_column)
 {
     float fastest_db = 0;

@@ -14,10 +14,10 @@ void song_destroy(struct song *song);
 /* Forgets the latest columns, but not the bird or the room. */
 void song_reset(struct song *song);
 
-/* Takes consecutive columns, and writes their noise. */
+/* Takes consecutive columns. Sets each column's noise, and returns its evidence of a call. */
 struct evidence song_evidence(struct song *song, const float *background, uint64_t column);
 
-/* The rest are about columns that it has been given. */
+/* The functions below apply only to columns that song_evidence has already seen. */
 
 /* Whether this sound is a syllable, and not cage noise. */
 bool song_is_syllable(const struct song *song, struct span sound);
@@ -25,8 +25,8 @@ bool song_is_syllable(const struct song *song, struct span sound);
 /* How much shorter than gap_ms a silence may be, and still end this sound. */
 double song_gap_less_ms(const struct song *song, struct span sound);
 
-/* For how many columns a sound goes on fading after this one, its first below the threshold. */
+/* How many more columns a sound takes to fade, given its first column below the threshold. */
 size_t song_fade_columns(const struct song *song, uint64_t column);
 
-/* Learns the bird and the room from a syllable, and from its end up to the latest column. */
+/* Updates the bird's level and the room's echo from a syllable and the columns since its end. */
 void song_learn(struct song *song, struct span syllable);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    /* Lags in columns. At the second, two windows no longer overlap. */
+    /* Spectra are compared this many columns apart. At RINGING_LAG, windows no longer overlap. */
     COHERENCE_LAG = 2,
     RINGING_LAG = 6,
     N_ROWS = RINGING_LAG + 1,
@@ -14,17 +14,17 @@ enum {
     ENVELOPE_REACH_BINS = 3, /* the spectrum's envelope is its mean over about 1 kHz */
     MARGIN_BINS = 8,
     RUMBLE_BINS = 2,
-    TREBLE_PARTS = 5, /* the treble is the top one of so many parts of the band */
+    TREBLE_PARTS = 5, /* the treble is the top fifth of the band */
 };
 static const double preset_min_duration_ms = 8;
-/* Beyond these, a feature says no more. */
+/* Features are clamped to these limits, beyond which they tell nothing more. */
 static const float min_duration_ms = 12;
 static const float max_duration_ms = 45;
 static const float max_softness_db = 25;
 static const float min_treble_db = -20;
 static const float max_crest_db = 20;
 static const float min_rumble_share = 1e-4F;
-/* Until the bird has been heard, no sound is known to be as loud as it is. */
+/* This is added to every sound's softness. Until the bird is heard, it is the whole softness. */
 static const float unknown_softness_db = 5;
 
 struct column_features {
@@ -119,15 +119,15 @@ void syllable_features_add(struct syllable_features *features, uint64_t column, 
     for (int shift = -MAX_SHIFT_BINS; shift <= MAX_SHIFT_BINS; shift++)
         now->ringing = larger(
             now->ringing, vector_dot(fine, fine_of(features, column, RINGING_LAG) + shift, n_bins));
-    /* Below about 400 Hz. A DC offset or hum there is steady, and so counts as noise. */
+    /* Rumble is the power below about 400 Hz. DC and hum are steady, so are subtracted as noise. */
     struct column cells = spectrogram_column(spectrogram, column);
     for (size_t bin = 1; bin <= RUMBLE_BINS; bin++)
         now->rumble_power += cells.power[bin] - cells.noise[bin];
     now->band_power = vector_sum(cells.power + spectrogram->low_bin, n_bins);
 }
 
-/* Means over the sound, in which loud columns count most. None is compared with one from before it.
- */
+/* Computes a sound's features. Coherence, ringing and treble are means weighted by amplitude. They
+ * skip the first columns, whose lagged partners lie before the sound. */
 static struct syllable describe(const struct syllable_features *features, struct span sound,
                                 struct syllable_context context)
 {

@@ -11,15 +11,15 @@ enum {
     BOUNDARY_STEPS = 5,
 };
 
-/* A decoding must beat the plainest by this, so that it is not fitted to one or two calls. */
+/* A decoding must beat the first guess by this many calls, or it would be fitted to one or two. */
 static const double min_decoding_gain_calls = 1;
 
-/* A lesson, with something for each of its steps. */
+/* A lesson with the truth, the cross-validation fold and the predicted log odds of each step. */
 struct lesson_steps {
     const struct lesson *lesson;
     bool *is_in_call;
     uint8_t *folds;
-    float *log_odds; /* by the network that has not seen it */
+    float *log_odds; /* from the network that was fitted without the step's fold */
 };
 
 static size_t step_at(const struct lesson *lesson, double time_s)
@@ -28,7 +28,8 @@ static size_t step_at(const struct lesson *lesson, double time_s)
                          (double)lesson->n_steps);
 }
 
-/* Each fold ends halfway between two calls. *n_calls_before counts on through the lessons. */
+/* Gives each step its truth and its fold. Folds end halfway between two calls. *n_calls_before is
+ * the number of calls in earlier lessons, and is advanced past this lesson's. */
 static struct lesson_steps steps_of(const struct lesson *lesson, size_t *n_calls_before,
                                     size_t n_calls)
 {
@@ -66,7 +67,7 @@ static struct example example_of(const struct lesson_steps *steps, size_t step)
     return example;
 }
 
-/* N_FOLDS leaves none out. */
+/* Fits the network to every fold but `left_out`. Pass N_FOLDS to use them all. */
 static void fit_without(struct network *network, const struct lesson_steps *all, size_t n_lessons,
                         size_t left_out)
 {
@@ -87,7 +88,7 @@ static void fit_without(struct network *network, const struct lesson_steps *all,
 }
 
 struct tally {
-    double n_calls; /* true and found */
+    double n_calls; /* true calls plus found calls */
     double n_pairs, n_strict_pairs;
 };
 
@@ -159,7 +160,7 @@ static float shortest(const struct lesson *lessons, size_t n_lessons, size_t n_c
     return low;
 }
 
-/* Begins with what the true calls suggest, and tries a few multiples of that. */
+/* Tries a few multiples of the gap and the evidence in *decoding, and leaves the best there. */
 static struct detection_score choose_decoding(const struct lesson_steps *all, size_t n_lessons,
                                               size_t n_calls, struct decoding *decoding)
 {

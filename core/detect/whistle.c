@@ -7,21 +7,21 @@
 #include <stdlib.h>
 
 enum {
-    MAX_SLOPE = 4, /* bins a column; one is about 1 kHz/ms */
+    MAX_SLOPE = 4, /* in bins per column, each about 1 kHz/ms */
     N_SLOPES = 2 * MAX_SLOPE + 1,
     MARGIN_BINS = 16,  /* one vector of line means */
-    FULL_LINE = 32000, /* the mean of a line at max_snr */
+    FULL_LINE = 32000, /* the fixed-point value of a line whose mean is max_snr */
     HISTORY_COLUMNS = 32,
-    /* An attack is measured against the columns from so long to so long ago. */
+    /* An attack is measured against the columns that lie between these distances back. */
     ATTACK_NEAREST_COLUMNS = 5,
     ATTACK_FARTHEST_COLUMNS = 24,
 };
 
-/* Of the call's peak SNR, in a column. */
+/* The call's remembered peak SNR is multiplied by this in each column. */
 static const float peak_snr_decay = 0.98F;
-/* What is fainter than this share of an onset is no part of it, but the echo of the call before. */
+/* Tracing an onset back stops below this share of its SNR: the rest is the last call's echo. */
 static const float min_lead_share = 0.01F;
-/* A tone goes on through a silence if its bin keeps this SNR, and this share of what it had. */
+/* A tone lasts through a silence if its bin keeps this SNR, and this share of its earlier SNR. */
 static const float min_tone_snr = 2.2F;
 static const float min_tone_share = 0.3F;
 
@@ -35,10 +35,10 @@ struct whistle {
     float sensitivity;
     float *scratch; /* one row */
     float *snr;     /* a row for each remembered column */
-    /* The lines' mean SNRs, in fixed point, of which a vector holds twice as many. */
+    /* The lines' mean SNRs are 16-bit fixed point, so a vector holds twice as many as of floats. */
     int16_t *lines; /* a row for each slope, for even columns and for odd */
 
-    int16_t *best_line; /* through each bin */
+    int16_t *best_line; /* the highest mean of any line through each bin */
     size_t ridge_bin;
     float line_scale;
     float direct_power; /* the ridge's peak since its latest attack */
@@ -115,7 +115,7 @@ void whistle_reset(struct whistle *whistle)
     whistle->snr_deficit = whistle->tuning.max_snr_deficit;
 }
 
-/* Smoothed across five bins, about the width of a moving ridge. */
+/* Stores the column's SNR, smoothed across five bins, which is about a moving ridge's width. */
 VECTORISED static void find_snr(struct whistle *self, float *raw, uint64_t column)
 {
     float *snr = snr_of(self, column);
@@ -135,7 +135,7 @@ static int16_t min_line(const struct whistle *self)
     return (int16_t)(self->tuning.min_line_snr * self->line_scale + 0.5F);
 }
 
-/* Returns whether any line reaches min_line_snr. */
+/* Adds the column to the moving mean of every line. Returns whether any reaches min_line_snr. */
 VECTORISED static bool extend_lines(struct whistle *self, uint64_t column)
 {
     const float *snr = snr_of(self, column);
@@ -297,7 +297,7 @@ VECTORISED static const float *mean_snr(struct whistle *self, struct span span)
 
 bool whistle_is_tone(struct whistle *whistle, struct span call, struct span silence)
 {
-    /* Only its start is used, since real calls may have been made over it later. */
+    /* Only the candidate's start is used, since real calls may later sound over the tone. */
     call.end = call.first + size_min(span_length(call), HISTORY_COLUMNS);
     const float *during = mean_snr(whistle, call);
     size_t bin = vector_peak(during, whistle->n_bins);

@@ -14,13 +14,12 @@ struct whistle *whistle_create(const struct spectrogram *spectrogram,
 void whistle_destroy(struct whistle *whistle);
 void whistle_reset(struct whistle *whistle);
 
-/* Takes consecutive columns, and writes their noise. */
+/* Takes consecutive columns. Sets each column's noise, and returns its evidence of a call. */
 struct evidence whistle_evidence(struct whistle *whistle, const float *background, uint64_t column);
 
-/* Whether a candidate and the silence after it are one tone: one that wavers about the threshold,
- * or is taken for echo.
- *  */
+/* Whether a candidate's loudest frequency goes on through the "silence" after it. If so, both are
+ * one tone, which wavers about the threshold or was taken for echo. */
 bool whistle_is_tone(struct whistle *whistle, struct span call, struct span silence);
 
-/* For the latest column, if it was heard: how many columns ago the SNR of its ridge rose. */
+/* How many columns before `column` its ridge began. `column` must be the latest, and heard. */
 size_t whistle_lead_columns(const struct whistle *self, uint64_t column);
