@@ -1,8 +1,8 @@
-/* Tells a whistle's shape from its contour. */
+/* Classifies a whistle's shape from its contour, by the rules in docs/measures.md. */
 #pragma once
 #include "core/measure/contour.h"
 #include "core/measure/measures.h"
 
-/* The measures have their values and their jump class. */
+/* `measures` must already have its values and its jump_class. */
 enum call_shape call_shape_of(const struct detector_config *config, const struct contour *contour,
                               double hop_ms, const struct measures *measures);

@@ -8,11 +8,11 @@
 
 enum {
     N_PEAKS = 3,
-    SILENT = N_PEAKS, /* the state of following none of them */
+    SILENT = N_PEAKS, /* the Viterbi state in which the contour is on none of the peaks */
     N_STATES = N_PEAKS + 1,
-    RIDGE_REACH_BINS = 2,
+    POINT_REACH_BINS = 2,
     ECHO_DELAY_COLUMNS = 4,
-    MAX_SLOPE_BINS = 16, /* from one column to the next, without a break */
+    MAX_SLOPE_BINS = 16, /* the largest step between columns within one piece of contour */
     MAX_FRAGMENT_COLUMNS = 2,
 };
 
@@ -22,14 +22,16 @@ static const float glide_cost_per_bin = 0.25F;
 static const float jump_cost = 8;
 static const float silence_cost = 3; /* of falling silent, and of sounding again */
 
-static const float echo_decay = 0.92F; /* of power, in a column */
+static const float echo_decay = 0.92F; /* the share of an echo's power left after one column */
 static const float echo_discount = 0.7F;
 static const float octave_tolerance = 0.1F; /* a share of the pitch */
 static const float min_peak_snr = 4;        /* power over noise; a weaker bin is a last resort */
-static const float min_octave_snr = 2;      /* for the contour to move to the other octave */
+static const float min_octave_snr = 2;      /* the contour changes octave only above this SNR */
 static const float min_clear_snr = 3;
-static const float covering_factor = 4; /* of the usual noise along the contour */
-/* Points below these shares of the loudest point's power are unvoiced: after it, and before it. */
+/* A point is covered by another sound if its noise is this many times the contour's usual noise. */
+static const float covering_factor = 4;
+/* A point is unvoiced below these shares of the loudest point's power. The first applies after the
+ * loudest point, and the second before it. */
 static const float echo_share = 3e-3F;
 static const float splatter_share = 1e-4F;
 
@@ -45,7 +47,7 @@ struct peak_search {
     const struct spectrogram *spectrogram;
     size_t n_bins;
     float *direct; /* smoothed power, less what may be an echo */
-    float *excess; /* the same above the noise, or next to nothing where noise explains it */
+    float *excess; /* `direct` above the noise, or next to nothing where noise explains it */
     float *echo;   /* the fading peak of each bin, up to ECHO_DELAY_COLUMNS ago */
 };
 
@@ -88,8 +90,8 @@ static void find_peaks(const struct peak_search *search, struct column column,
         float share =
             search->direct[place] / search->direct[step->bin[0] - search->spectrogram->low_bin];
         step->score[peak] = quick_log2(smaller(snr, best_snr * share)) - noise_peak_score;
-        size_t first = size_less(place, RIDGE_REACH_BINS + 1);
-        size_t end = size_min(place + RIDGE_REACH_BINS + 2, search->n_bins);
+        size_t first = size_less(place, POINT_REACH_BINS + 1);
+        size_t end = size_min(place + POINT_REACH_BINS + 2, search->n_bins);
         memset(search->excess + first, 0, (end - first) * sizeof(float));
     }
     step->score[SILENT] = 0;
@@ -125,8 +127,8 @@ struct contour_point contour_point_at(const struct spectrogram *spectrogram, str
 {
     struct contour_point point = {.voiced = true, .bin = bin, .power = 1e-30F};
     float moment = 0;
-    size_t end = size_min(bin + RIDGE_REACH_BINS + 1, spectrogram->n_bins);
-    for (size_t near = size_max(2, size_less(bin, RIDGE_REACH_BINS)); near < end; near++) {
+    size_t end = size_min(bin + POINT_REACH_BINS + 1, spectrogram->n_bins);
+    for (size_t near = size_max(2, size_less(bin, POINT_REACH_BINS)); near < end; near++) {
         point.power += column.power[near];
         point.noise += column.noise[near];
         moment += column.power[near] * ((float)near - (float)bin);
@@ -146,7 +148,7 @@ static size_t find_loudest(const struct contour *contour)
 }
 
 /* A fundamental and its harmonic take turns at being the louder, which would look like jumps. From
- * its loudest point outwards, the contour stays on one of them while that is above the noise. */
+ * the loudest point outwards, this keeps the contour on one of them while it is above the noise. */
 static void fix_octave_errors(const struct spectrogram *spectrogram, struct span span,
                               struct contour *contour, size_t loudest, long direction)
 {

@@ -4,20 +4,20 @@
 #include "core/spectrum/spectrogram.h"
 
 struct contour_point {
-    bool voiced; /* the other fields mean nothing without it */
+    bool voiced; /* if false, the call is silent here and the other fields mean nothing */
     size_t bin;
     float pitch_hz;
-    float power; /* of the ridge's five bins */
-    float noise; /* of the same */
+    float power; /* summed over the ridge's five bins */
+    float noise; /* summed over those five bins too */
 };
 
-/* One point a column. At least one is voiced. */
+/* A contour has one point for each column of the call. At least one point is voiced. */
 struct contour {
     struct contour_point *points;
     size_t n_points;
 };
 
-/* The span is not empty. */
+/* The span must not be empty. The caller frees the result with contour_free. */
 struct contour contour_trace(const struct spectrogram *spectrogram, struct span span);
 void contour_free(struct contour *contour);
 

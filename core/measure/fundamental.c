@@ -6,21 +6,22 @@
 
 #include <stdlib.h>
 
-/* A window holds only two or three periods of a low stack, so single columns flicker. A frame is
- * the mean of this long a run. */
+/* A window holds only two or three periods of a low fundamental, so single columns flicker. They
+ * are therefore averaged into frames of this length. */
 static const double frame_ms = 4;
-/* Closer harmonics run together. */
+/* The harmonics of a lower fundamental than this are too close to be resolved. */
 static const float min_fundamental_bins = 2.1F;
-static const float peak_range_db = 30; /* below the strongest, and above the window's side lobes */
-static const float min_peak_snr = 10;  /* a ratio of power */
+/* Peaks count down to this far below the strongest, which excludes the window's side lobes. */
+static const float peak_range_db = 30;
+static const float min_peak_snr = 10; /* a ratio of power */
 /* Any fraction of the fundamental fits as well, so a lower one must fit better by this much. */
 static const float lower_fit_margin = 0.12F;
 static const float main_lobe_bins = 2; /* to either side */
-/* Correcting for less than this would lend noise a low pitch. */
+/* Periodicity is divided by at least this. A smaller divisor would give noise a low pitch. */
 static const float min_window_correlation = 0.4F;
 static const float min_periodicity_between = 0.4F;
 static const float min_pitched_goodness = 0.5F;
-static const double min_pitched_share = 1.0 / 3; /* of the frames */
+static const double min_pitched_share = 1.0 / 3; /* f0_hz needs this share of pitched frames */
 
 struct peak {
     float bin, weight;
@@ -47,8 +48,8 @@ static void average_columns(const struct spectrogram *spectrogram, struct span s
                                        spectrogram->high_bin - spectrogram->low_bin);
 }
 
-/* Each lies at the top of a parabola through three levels, and weighs the cube of its dB above the
- * floor, so that the many peaks of a noise count little. */
+/* Finds the spectrum's peaks by parabolic interpolation. A peak's weight is the cube of its dB
+ * above the threshold, so that the many weak peaks of a noise count little. */
 static void find_peaks(const struct spectrogram *spectrogram, const float *noise,
                        struct frame *frame)
 {
@@ -70,8 +71,8 @@ static void find_peaks(const struct spectrogram *spectrogram, const float *noise
     }
 }
 
-/* From 1 if all peaks are harmonics, to -1 if they lie halfway between. Refines the fundamental by
- * least squares. */
+/* Returns how well the peaks fit the fundamental *bins: from 1 if all are its harmonics, to -1 if
+ * they lie halfway between. Also refines *bins by least squares. */
 static float fit_harmonics(const struct frame *frame, float *bins)
 {
     float fit = 0, weights = 0, products = 0, squares = 0;
@@ -87,8 +88,8 @@ static float fit_harmonics(const struct frame *frame, float *bins)
     return fit / weights;
 }
 
-/* The autocorrelation after one period, over the Hann window's own (Boersma, 1993). The harmonics
- * of `explained_bins`, if that is not 0, are left out. */
+/* The frame's autocorrelation at a lag of one period, divided by that of the Hann window (Boersma,
+ * 1993). The harmonics of `explained_bins`, if that is not 0, are left out. */
 static float periodicity(const struct spectrogram *spectrogram, const struct frame *frame,
                          float bins, float explained_bins)
 {
@@ -104,8 +105,8 @@ static float periodicity(const struct spectrogram *spectrogram, const struct fra
     return smaller(1, positive_part(sum / total / larger(window, min_window_correlation)));
 }
 
-/* Some fraction of a fundamental always fits the noise between its harmonics, but is not periodic
- * there. */
+/* Whether the lower candidate fits only the noise between the harmonics of `bins`. Some fraction of
+ * a fundamental always fits that noise, but the noise is not periodic. */
 static bool is_noise_between(const struct spectrogram *spectrogram, const struct frame *frame,
                              float lower_bins, float bins)
 {

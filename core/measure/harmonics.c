@@ -9,21 +9,22 @@ enum {
     MAX_HARMONIC = 8,
     MIN_FUNDAMENTAL_BIN = 8, /* closer harmonics are not resolved, and count as broadband noise */
     VALLEY_BINS = 4,         /* from a ridge to where it has fallen away */
-    MAX_STEP_BINS = 5,       /* of one whistle, from one column to the next */
+    MAX_STEP_BINS = 5,       /* the furthest that one whistle moves between columns */
     MAX_RELATED_HARMONIC = 4,
     ECHO_DELAY_COLUMNS = 4,
 };
 /* A ridge is this much above the noise, and above the spectrum on both its sides. */
 static const float min_ridge_snr = 6;
-/* Of the contour's power. A microphone can favour a harmonic by so much, and hardly more. */
+/* A second ridge needs this share of the contour's power. A microphone can favour a harmonic over
+ * its fundamental by about that much, and hardly more. */
 static const float min_power_share = 0.005F;
-/* Of a note's points: a subharmonic that comes and goes is no fundamental. */
+/* A fundamental must show at this share of a note's points, unlike a passing subharmonic. */
 static const double min_fundamental_share = 0.6;
-static const double min_note_ms = 5; /* under a shorter one, noise can look like a fundamental */
+static const double min_note_ms = 5; /* in a shorter note, noise can pass for a fundamental */
 static const float tolerance_bins = 0.6F;
-/* The notes of one call overlap by less, through their echo. */
+/* Two whistles must overlap this long, since echo makes the notes of one call overlap briefly. */
 static const double min_overlap_ms = 12;
-/* A second ridge below this share of what its bin has had is that echo. */
+/* A second ridge below this share of its bin's earlier peak is taken for echo. */
 static const float echo_share = 0.3F;
 
 static bool is_ridge(const struct spectrogram *spectrogram, struct column column, size_t bin)
@@ -35,7 +36,7 @@ static bool is_ridge(const struct spectrogram *spectrogram, struct column column
     return power > min_ridge_snr * larger(column.noise[bin], beside);
 }
 
-/* Unvoiced unless there is a ridge of which this point is that harmonic. */
+/* Returns the point on the ridge at the pitch divided by `harmonic`; unvoiced if there is none. */
 static struct contour_point fundamental_of(const struct spectrogram *spectrogram, uint64_t column,
                                            const struct contour_point *point, int harmonic)
 {
@@ -50,7 +51,8 @@ static struct contour_point fundamental_of(const struct spectrogram *spectrogram
     return found;
 }
 
-/* Voiced points, each near the one before. Returns the end of the one that begins at `first`. */
+/* Returns the end of the note, or of the silence, that begins at `first`. A note is a run of voiced
+ * points, each near the one before. */
 static size_t find_note_end(const struct contour *contour, size_t first)
 {
     const struct contour_point *points = contour->points;
@@ -62,7 +64,8 @@ static size_t find_note_end(const struct contour *contour, size_t first)
     return end;
 }
 
-/* The highest that fits, since the fourth harmonic is also the second of the second. */
+/* Returns which harmonic a note is on, or 1 for the fundamental. The highest number is tried first,
+ * since a fourth harmonic would also pass for the second harmonic of the second. */
 static int find_harmonic(const struct spectrogram *spectrogram, uint64_t first_column,
                          const struct contour_point *points, size_t n_points)
 {
@@ -109,7 +112,7 @@ bool harmonics_find_fundamental(const struct spectrogram *spectrogram, struct sp
 
 static bool are_related(size_t bin, size_t other_bin)
 {
-    /* A harmonic, or with a subharmonic an odd multiple of half the pitch. */
+    /* Multiples of half the pitch are related: the harmonics, and those of a subharmonic. */
     for (size_t halves = 1; halves <= 2 * (size_t)MAX_RELATED_HARMONIC; halves++)
         if (fabsf((float)other_bin - (float)(halves * bin) / 2) <
             (halves == 2 ? 2 * VALLEY_BINS : 1 + (float)halves / 2))
@@ -117,8 +120,8 @@ static bool are_related(size_t bin, size_t other_bin)
     return false;
 }
 
-/* The loudest bin that is neither related to the point nor an echo, if it is a ridge; or else 0.
- * `peaks` has the most that each bin has had until a moment ago, and `scratch` room for as many. */
+/* Returns the loudest bin that is neither related to the point nor an echo, if it is a ridge, or
+ * else 0. `peaks` has each bin's highest power until a moment ago, and `scratch` is as long. */
 VECTORISED static size_t find_second_ridge(const struct spectrogram *spectrogram,
                                            struct column column, const struct contour_point *point,
                                            const float *peaks, float *scratch)

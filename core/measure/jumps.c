@@ -3,7 +3,7 @@
 #include <math.h>
 
 enum {
-    SLOPE_COLUMNS = 6, /* a note's final slope is taken over so many */
+    SLOPE_COLUMNS = 6, /* a note's final slope is measured over this many columns */
 };
 
 /* A shorter piece of contour is the click of a jump, an echo or noise. */
@@ -34,7 +34,7 @@ static bool next_note(const struct contour *contour, double hop_ms, double min_j
     return from < contour->n_points;
 }
 
-/* In Hz a column. */
+/* The slope at the end of a note, in Hz per column. */
 static float final_slope_hz(const struct contour *contour, struct contour_note note)
 {
     size_t from = note.last - note.first > SLOPE_COLUMNS ? note.last - SLOPE_COLUMNS : note.first;
@@ -44,7 +44,7 @@ static float final_slope_hz(const struct contour *contour, struct contour_note n
            (float)(note.last - from);
 }
 
-static bool is_scrap(struct contour_note note, double hop_ms)
+static bool is_too_short(struct contour_note note, double hop_ms)
 {
     return (double)(note.last - note.first + 1) * hop_ms < min_note_ms;
 }
@@ -56,7 +56,7 @@ size_t jumps_note_points(const struct contour *contour, double hop_ms, double mi
     struct contour_note note;
     for (size_t from = 0; next_note(contour, hop_ms, min_jump_hz, from, &note);
          from = note.last + 1)
-        for (size_t i = note.first; i <= note.last && !is_scrap(note, hop_ms); i++)
+        for (size_t i = note.first; i <= note.last && !is_too_short(note, hop_ms); i++)
             if (contour->points[i].voiced)
                 points[n++] = (struct note_point){i, contour->points[i].pitch_hz};
     return n;
@@ -71,7 +71,7 @@ void jumps_classify(const struct contour *contour, double hop_ms, double min_jum
     struct contour_note note;
     for (size_t from = 0; next_note(contour, hop_ms, min_jump_hz, from, &note);
          from = note.last + 1) {
-        if (is_scrap(note, hop_ms))
+        if (is_too_short(note, hop_ms))
             continue;
         if (has_previous && n_jumps < max_jumps) {
             float step_hz =

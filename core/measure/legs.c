@@ -10,7 +10,7 @@ struct search {
     double max_quick_columns;
     int direction;
     size_t n_quick;
-    size_t turn; /* the column of the last */
+    size_t turn; /* the column of the latest turn */
 };
 
 static void end_leg(struct search *search, size_t end)

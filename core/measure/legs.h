@@ -6,11 +6,11 @@
 struct legs {
     size_t n;
     bool first_rises;
-    size_t most_quick; /* in a row, that each last at most max_quick_columns */
+    size_t most_quick; /* the longest run of legs that each last at most max_quick_columns */
 };
 
 struct legs legs_find(const struct note_point *points, size_t n, double change_hz,
                       double max_quick_columns);
 
-/* A running median of `width` points, so that a few stray ones make no turn. */
+/* Smooths the pitches in place by a running median, so that a few stray points make no turn. */
 void legs_smooth(struct note_point *points, size_t n, size_t width);

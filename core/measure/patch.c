@@ -42,10 +42,10 @@ static float tap_weight(struct taps taps, size_t input)
 struct bin_rows {
     bool is_known;
     size_t first, end;
-    float *weights; /* from the first on */
+    float *weights; /* one for each row from `first` to `end` */
 };
 
-/* Worked out for a bin when it is first drawn, since a whistle touches few. */
+/* Each bin's weights are computed when the bin is first drawn, since a whistle touches few bins. */
 struct row_weights {
     struct bin_rows *bins;
     float *weights;
@@ -93,7 +93,7 @@ struct picture picture_draw(const struct detector_config *config,
         struct column column = spectrogram_column(spectrogram, span.first + i);
         size_t first = spectrogram->low_bin;
         size_t end = spectrogram->high_bin;
-        /* Of a whistle only the ridge is drawn. Its texture tells what sounds beside that. */
+        /* Only a whistle's ridge is drawn. The texture describes any sound beside the ridge. */
         if (config->kind == CALL_WHISTLE) {
             if (!contour->points[i].voiced)
                 continue;

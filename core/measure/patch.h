@@ -7,9 +7,8 @@
 #include "core/measure/texture.h"
 
 enum {
-    /* Raise it whenever the same sound would give another patch, as tests/unit/versions.c checks.
-     * Patches and dictionaries of other versions stay readable, but are never compared with each
-     * other. */
+    /* Raise this whenever the same sound would give another patch, as tests/unit/versions.c checks.
+     * Patches and dictionaries of different versions stay readable, but are never compared. */
     GRID_VERSION = 1,
     GRID_ROWS = 64,
     PATCH_COLUMNS = 64,
@@ -20,7 +19,7 @@ enum {
 
 struct patch {
     uint8_t cells[PATCH_COLUMNS][GRID_ROWS]; /* stretched to the call's duration */
-    float duration_ms;                       /* rounded as it is stored */
+    float duration_ms;                       /* rounded to 0.01 ms, as in the store */
     int grid_version;                        /* the GRID_VERSION that drew it */
     struct texture texture;
 };
@@ -41,9 +40,9 @@ struct picture picture_draw(const struct detector_config *config,
 void picture_free(struct picture *picture);
 
 struct patch picture_to_patch(const struct picture *picture, double duration_ms);
-/* At least one slice. The caller frees them. */
+/* Returns *count slices of about SLICE_MS each, and at least one. The caller frees the array. */
 struct slice *picture_to_slices(const struct picture *picture, double duration_ms, size_t *count);
-/* The same, as nearly as a stored patch allows. */
+/* Like picture_to_slices, but from a stored patch, so only as exact as the patch's columns. */
 struct slice *patch_to_slices(const struct patch *patch, size_t *count);
-/* The reverse, from count > 0 slices that lie stride_bytes apart. */
+/* Rebuilds a patch, without its texture, from count > 0 slices that lie stride_bytes apart. */
 struct patch slices_to_patch(const struct slice *slices, size_t count, size_t stride_bytes);

@@ -11,8 +11,8 @@ enum {
 static const double slowest_swing_ms = 12;
 /* Shorter stretches are averaged as if they lasted this long, or chance would count for much. */
 static const double min_averaged_ms = 10;
-/* Ratios of power. Noise alone passes the first in one bin of 3,000. The second is added to the
- * ridge's, so that a silence has a level. */
+/* A bin sounds above min_sounding_snr, which noise alone passes in one bin of 3,000. silent_snr is
+ * added to the ridge's SNR, so that a silence has a finite level. Both are ratios of power. */
 static const float min_sounding_snr = 8;
 static const float silent_snr = 3;
 
@@ -36,8 +36,8 @@ VECTORISED static float rest_power(const struct spectrogram *spectrogram, struct
     return power;
 }
 
-/* The power of a ridge at this frequency. Its bins stay taken to the end of the call, or its echo
- * would count as the rest. */
+/* Returns the power of a ridge at this frequency, and marks its bins in is_taken. They stay marked
+ * to the end of the call, or the ridge's echo would count towards rest_percent. */
 static float take_ridge(const struct spectrogram *spectrogram, struct column column, float hz,
                         float *is_taken)
 {
@@ -83,8 +83,9 @@ static void measure_beside_ridge(const struct spectrogram *spectrogram, struct s
     texture->rest_percent = to_byte(100 * rest_shares / n_voiced);
 }
 
-/* The mean over time of the smallest of N_SWINGS successive swings, each of half a period, where
- * they alternate. Unlike a band-pass filter, it gives nothing for a sweep, a step or one turn. */
+/* Measures modulation as the mean over time of the smallest of N_SWINGS successive changes, each
+ * over swing_ms, where they alternate in direction. Unlike a band-pass filter, this gives nothing
+ * for a sweep, a step or one turn. */
 VECTORISED static float swing_depth(const float *values, size_t count, double swing_ms,
                                     double hop_ms)
 {
@@ -104,7 +105,7 @@ VECTORISED static float swing_depth(const float *values, size_t count, double sw
     return sum / (float)fmax((double)size_max(n_starts, 2 * lag), min_averaged_ms / hop_ms);
 }
 
-/* Swings alternate only near one rate, so a band tries three, a third of an octave apart. */
+/* swing_depth responds only near one rate, so each band tries three, a third of an octave apart. */
 static float band_depth(const float *values, size_t count, size_t band, double hop_ms)
 {
     double swing_ms = slowest_swing_ms / (double)(1U << band);

@@ -5,7 +5,7 @@
 
 static const float min_harmonic_snr = 10; /* a ratio of power */
 static const double min_harmonic_ms = 5;
-/* The sweep whose frequency modulation is 45 degrees. */
+/* A sweep at this rate has a frequency modulation of 45 degrees. */
 static const double diagonal_hz_per_ms = 100;
 
 /* Sums over the band, in one column. */
@@ -112,7 +112,7 @@ static bool has_ridge_at(const struct spectrogram *spectrogram, struct column co
 bool timbre_has_harmonic(const struct spectrogram *spectrogram, struct span span,
                          const struct contour *contour)
 {
-    /* Counts up with a harmonic and down without, so that scattered chance peaks never add up. */
+    /* run_ms rises with a harmonic and falls without, so scattered chance peaks never add up. */
     double run_ms = 0;
     for (size_t i = 0; i < contour->n_points && run_ms < min_harmonic_ms; i++) {
         struct column column = spectrogram_column(spectrogram, span.first + i);

@@ -2,7 +2,8 @@
 #pragma once
 #include "core/measure/contour.h"
 
-/* Fills in its share of `values`, which is indexed by enum measure. */
+/* Sets the measures of loudness, tonality and purity in `values`, which is indexed by enum measure.
+ * For song it also sets Wiener entropy, mean frequency and frequency modulation. */
 void timbre_measure(enum call_kind kind, const struct spectrogram *spectrogram, struct span span,
                     const struct contour *contour, double *values);
 
