@@ -7,13 +7,14 @@
 enum {
     ENOUGH_STAYS = 6,
 };
-/* The first stays may be those of a bouncing switch or a burst, so a rest is waited for. */
+/* The first stays may come from a bouncing switch or a burst of pulses, so the decision waits long
+ * enough to see the line at rest. */
 static const double min_wait_s = 1;
 static const double max_wait_s = 10;
 static const double much_longer = 3, clearly_longer = 1.1;
 static const double more_varied = 4;
 
-/* Of the stays at one level, in frames. */
+/* The range of lengths of the stays at one level, in frames, and the number of whole stays. */
 struct lengths {
     double shortest, longest;
     size_t n;
@@ -74,7 +75,7 @@ static bool is_always_longer(struct lengths rest, struct lengths pulse)
 
 int idle_level_decide(const struct idle_level *idle)
 {
-    /* These are signs of a rest, the surest first. */
+    /* Each test says whether its first argument looks like the idle level. The surest is first. */
     static bool (*const signs[])(struct lengths, struct lengths) = {is_much_longer, is_more_varied,
                                                                     is_always_longer};
     struct lengths high = lengths_at(idle, 1), low = lengths_at(idle, -1);

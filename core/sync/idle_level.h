@@ -1,7 +1,7 @@
-/* Tells at which of its two levels a line of pulses rests, from how long it stays at each.
+/* Finds a pulse line's idle level, high or low, from how long the line stays at each.
  *
- * Neither the level itself nor the first edge shows that. A line may idle high, as Avisoft's
- * digital input does, and a recording may begin within a pulse. */
+ * Neither the voltage nor the first edge shows which level is idle. A line may idle high, as
+ * Avisoft's digital input does, and a recording may begin within a pulse. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -17,19 +17,19 @@ struct stay {
     uint64_t first_frame, end_frame;
 };
 
-/* Starts as all zeros. */
+/* Initialise this to all zeros. */
 struct idle_level {
     struct stay stays[MAX_HELD_STAYS];
     size_t n_stays;
-    uint64_t longest_frames[2]; /* low and high, with stays that were seen only in part */
+    uint64_t longest_frames[2]; /* the longest low and high stays, including partial ones */
 };
 
-/* There is room for it unless the level is ready to be decided. */
+/* Adds a whole stay. There is always room for one while idle_level_is_ready returns false. */
 void idle_level_add(struct idle_level *idle, struct stay stay);
-/* A stay whose start or end was not seen. */
+/* Notes a stay whose start or end was not seen. It counts only towards longest_frames. */
 void idle_level_add_partial(struct idle_level *idle, struct stay stay);
 
-/* Whether enough has been seen by this frame, or the pulses have been held for long enough. */
+/* Whether it is time to decide: enough stays have been seen by this frame, or the wait is over. */
 bool idle_level_is_ready(const struct idle_level *idle, uint64_t frame, uint32_t rate_hz);
-/* 1 or -1; or 0 if both levels are alike, as in a square wave. */
+/* Returns 1 if the line idles high, -1 if low, and 0 if both look alike, as in a square wave. */
 int idle_level_decide(const struct idle_level *idle);

@@ -10,10 +10,12 @@ enum {
 };
 static const double window_s = 0.25;
 static const double max_unsteadiness = 0.1;
-static const double max_wrong_speed = 9; /* any faster, and it is being fed from a file */
-/* Until the first verdict is due, a slow source is not taken for one that keeps losing audio. */
+static const double max_wrong_speed = 9; /* a faster source is being fed from a file */
+/* For this long, until the first verdict on the rate is due, only a sudden step counts as a loss.
+ * Otherwise a slow source would be taken for one that keeps losing audio. */
 static const double probation_s = 4;
-static const double max_slowness = 5; /* allowed for, until it has had time to show */
+/* During the first settle_s of audio, a block may be late by this many times its duration. */
+static const double max_slowness = 5;
 
 struct pace pace_start(struct pace_rules rules)
 {
@@ -25,7 +27,7 @@ static double origin_of(const struct arrival *arrival)
     return arrival->time_s - arrival->audio_s;
 }
 
-/* Whether the source had given all that it had. */
+/* Whether the source paused between two blocks, having delivered all the audio that it had. */
 static bool is_pause(const struct arrival *before, const struct arrival *after)
 {
     return !before->has_more && after->time_s - before->time_s > after->duration_s / 10;
@@ -36,7 +38,8 @@ static double speed_between(const struct arrival *from, const struct arrival *to
     return (to->audio_s - from->audio_s) / (to->time_s - from->time_s);
 }
 
-/* Losses slow some windows much and others not at all. A wrong rate changes them all alike. */
+/* Updates the verdict from the speed of the audio in each window. Losses slow some windows much and
+ * others not at all, whereas a wrong rate changes them all alike. */
 static void judge_rate(struct pace *pace)
 {
     const struct arrival *earliest = pace->earliest;
@@ -92,14 +95,15 @@ static bool may_follow_loss(const struct pace *pace, const struct arrival *arriv
         return pace->verdict == PACE_RIGHT;
     if (arrival->audio_s >= probation_s)
         return true;
-    /* Only a sudden step counts, of a source that had been on time. */
+    /* During probation, only a sudden delay counts, and only if the source had been on time. */
     double before_s = origin_of(&pace->last_judged);
     double slowness = pace->last_judged.audio_s < rules->settle_s ? max_slowness : 0;
     return before_s - pace->origin_s < rules->min_loss_s &&
            origin_of(arrival) - before_s >= rules->min_loss_s + slowness * arrival->duration_s;
 }
 
-/* How late the least late block is, once no later one can be expected to do better; or NaN. */
+/* Returns the lateness of the least late waiting block, once the source has stopped catching up.
+ * Returns 0 if it has caught up, and NaN if that cannot be told yet. */
 static double lasting_lateness_s(const struct pace *pace, const struct arrival *waiting, size_t n,
                                  bool must_decide)
 {

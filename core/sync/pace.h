@@ -1,8 +1,8 @@
-/* Holds a source's audio against a steady clock. That alone shows audio that was lost unreported,
- * as packets are on USB, and a source that runs at another rate than it claims.
+/* Compares a source's audio with a steady clock. Nothing else reveals audio that was lost without a
+ * report, as USB packets are, or a source that runs at another rate than it claims.
  *
- * Audio that is only delayed catches up in a burst. After a loss it stays late by what was lost. So
- * late audio waits until it is clear which of the two has happened. */
+ * Audio that is only delayed catches up in a burst, whereas after a loss it stays late by what was
+ * lost. So late blocks are held until it is clear which of the two has happened. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,20 +12,20 @@ enum {
 };
 
 struct pace_rules {
-    bool is_live;          /* if not, it may be fed from a file, until it has kept pace a while */
+    bool is_live;          /* if false, losses count only once the source has kept real time */
     double drift;          /* the share by which a sound clock may run slow */
-    double rate_tolerance; /* a share beyond which its rate is wrong */
+    double rate_tolerance; /* the share by which the rate may be off before it is wrong */
     double min_loss_s;
-    double settle_s; /* for which it must stay late */
+    double settle_s; /* how long audio must stay late to count as a loss */
 };
 
-/* Of one block. */
+/* When one block of audio arrived, by the source's count of samples and by the steady clock. */
 struct arrival {
-    double audio_s; /* at its end, as the source counts */
+    double audio_s; /* the position of the block's end in the source's audio */
     double duration_s;
     double time_s;
     bool follows_jump; /* the source knows that it has lost something, and may not know how much */
-    bool has_more;     /* audio waited behind it, so that its time says nothing */
+    bool has_more;     /* more audio was queued behind the block, so its time_s says nothing */
 };
 
 enum pace_verdict {
@@ -37,11 +37,11 @@ enum pace_verdict {
 struct pace {
     struct pace_rules rules;
     enum pace_verdict verdict;
-    double speed;         /* audio for each second, once it is wrong */
-    double right_until_s; /* of audio */
+    double speed;         /* seconds of audio per second; set with PACE_WRONG */
+    double right_until_s; /* the audio_s up to which the rate is known to have been right */
 
-    /* Its own. */
-    double origin_s; /* time less audio, for a block that is on time */
+    /* The remaining fields are private to pace.c. */
+    double origin_s; /* time_s - audio_s for a block that is on time */
     struct arrival last_seen, last_judged;
     struct arrival earliest[PACE_WINDOWS + 1]; /* the least late of each window, oldest first */
     size_t n_windows;
@@ -50,10 +50,10 @@ struct pace {
 
 struct pace pace_start(struct pace_rules rules);
 
-/* Each block as it comes. Updates the verdict. */
+/* Call this for each block as it arrives. It updates pace->verdict. */
 void pace_observe(struct pace *pace, struct arrival arrival);
 
-/* Judges the first of the blocks that wait, which have been observed, and writes how much was lost
- * before it. Returns false if that takes more blocks, which it never does if `must_decide`. */
+/* Judges the first of `n` waiting blocks, all already observed, and sets *lost_s to the audio lost
+ * just before it. Returns false if more blocks are needed to tell, but never if `must_decide`. */
 bool pace_judge(struct pace *pace, const struct arrival *waiting, size_t n, bool must_decide,
                 double *lost_s);

@@ -9,13 +9,13 @@
 struct timeline {
     uint32_t rate_hz;
     uint64_t period;    /* the second of audio that the latest arrival ended in */
-    double origin_s[2]; /* of frame 0, by the arrivals in this period and in the one before */
+    double origin_s[2]; /* the time of frame 0, as estimated in this period and the one before */
 };
 
 struct timeline timeline_start(uint32_t rate_hz);
 
-/* All frames before `end_frame` had arrived at this time. */
+/* Records that all frames before `end_frame` had arrived by time_s. */
 void timeline_observe(struct timeline *timeline, uint64_t end_frame, double time_s);
 
-/* Right for recent frames, after at least one arrival. */
+/* Returns the capture time of a recent frame. At least one arrival must have been observed. */
 double timeline_time_s(const struct timeline *timeline, uint64_t frame);
