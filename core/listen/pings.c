@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    MIN_POINTS = 3, /* of a contour: any shorter one looks flat */
+    MIN_POINTS = 3, /* a contour with fewer voiced points always looks flat */
     MIN_EARLIER_PINGS = 3,
     MAX_MISSED_PINGS = 2, /* in a row */
     MAX_BEATS_BACK = 10,  /* some pings are lost among calls */
@@ -15,10 +15,12 @@ enum {
 static const double max_duration_ms = 200;
 static const double min_period_ms = 16;
 static const double max_period_ms = 5000;
-/* A share of the pitch. Hardly any real call is so flat, so a looped playback is no beat. */
+/* A ping's pitch varies by less than this share. Hardly any real call is so flat, so a looped
+ * playback of calls is not taken for pings. */
 static const double pitch_tolerance = 0.003;
 static const double min_voiced_share = 0.6;
-/* A ping is one line. The harmonic stack of a tutor's playback is as flat and as regular. */
+/* A ping must be one pure tone, since a tutor's playback of a harmonic stack is just as flat and
+ * regular as a ping. */
 static const double min_song_purity = 0.5;
 static const double timing_tolerance_ms = 4;
 static const double duration_tolerance = 0.5; /* echo varies the offset */
@@ -33,7 +35,7 @@ static bool is_flat(const struct squeak_call *call)
             pitches_hz[count++] = call->contour_hz[i];
     bool flat = count >= MIN_POINTS && (double)count >= min_voiced_share * (double)call->n_contour;
     if (flat) {
-        /* Between the quartiles, since a ping's edges click. */
+        /* The spread is taken between the quartiles, since clicks disturb a ping's edges. */
         float upper_hz = vector_quantile(pitches_hz, count, 0.75);
         float lower_hz = sorted_quantile(pitches_hz, count, 0.25);
         flat = upper_hz - lower_hz < pitch_tolerance * lower_hz;
@@ -61,14 +63,15 @@ static size_t count_on_beat(const struct pings *pings, const struct ping *newest
         double n_beats = round(ago_ms / period_ms);
         if (are_alike(newest, ping) && n_beats >= 1 && n_beats <= MAX_BEATS_BACK &&
             fabs(ago_ms - n_beats * period_ms) < timing_tolerance_ms) {
-            period_ms = ago_ms / n_beats; /* which is more exact the further back it is */
+            period_ms = ago_ms / n_beats; /* an older ping gives a more exact period */
             count++;
         }
     }
     return count;
 }
 
-/* It is the time since one of the others, or a part of that if some were missed. */
+/* Looks for a period that enough earlier pings fit. Each candidate is the time since an earlier
+ * ping, or a whole fraction of that time in case pings were missed. */
 static bool find_period(const struct pings *pings, const struct ping *newest, uint32_t rate_hz,
                         struct beat *beat)
 {
@@ -83,8 +86,9 @@ static bool find_period(const struct pings *pings, const struct ping *newest, ui
     return false;
 }
 
-/* Also those off the beat, which are the same ping with its onset moved by a noise. */
-static void give_up_alike(struct pings *pings, const struct ping *newest, struct beat *beat)
+/* Moves the remembered pings that resemble the newest into beat->earlier_frames. That includes
+ * those off the beat, which are the same ping with its onset moved by a noise. */
+static void move_alike_to_beat(struct pings *pings, const struct ping *newest, struct beat *beat)
 {
     size_t n_left = 0;
     for (const struct ping *ping = pings->flat; ping < pings->flat + pings->n_flat; ping++)
@@ -108,7 +112,7 @@ bool pings_add(struct pings *pings, enum call_kind kind, const struct squeak_cal
         return false;
     *beat = (struct beat){.pitch_hz = newest.pitch_hz, .power = db_to_power(newest.level_db)};
     if (find_period(pings, &newest, rate_hz, beat)) {
-        give_up_alike(pings, &newest, beat);
+        move_alike_to_beat(pings, &newest, beat);
         return true;
     }
     if (pings->n_flat == MAX_REMEMBERED_PINGS)

@@ -1,5 +1,5 @@
 /* Recognises the pings of motion sensors and the like: short, flat, identical sounds on a fixed
- * beat. One alone cannot be told from a call. Starts as all zeros. */
+ * beat. One ping alone cannot be told from a call. Initialise struct pings to all zeros. */
 #pragma once
 #include "core/measure/call.h"
 
@@ -23,6 +23,6 @@ struct beat {
     size_t n_earlier;
 };
 
-/* Takes each call. Returns whether it has made a beat clear, and then describes that. */
+/* Takes each call. Returns true and sets *beat if the call is a ping that confirms a beat. */
 bool pings_add(struct pings *pings, enum call_kind kind, const struct squeak_call *call,
                uint32_t rate_hz, struct beat *beat);
