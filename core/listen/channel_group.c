@@ -5,7 +5,7 @@
 #include "core/sync/pulses.h"
 
 enum {
-    REMEMBERED_FINDINGS = 32,
+    REMEMBERED_FINDINGS = 256,
 };
 
 struct member {
@@ -133,6 +133,8 @@ static void join(struct channel_group *group, int number, struct squeak_finding 
  * the call's id. An overheard sound counts only on the first of the channels that heard it. */
 static bool is_news(struct channel_group *group, struct squeak_finding *finding)
 {
+    if (finding->kind != SQUEAK_INTERFERENCE && (!finding->from.id || !group->best))
+        return true;
     for (struct squeak_finding *earlier = group->latest;
          earlier < group->latest + REMEMBERED_FINDINGS; earlier++) {
         if (finding->kind == SQUEAK_INTERFERENCE && earlier->kind == SQUEAK_CALL &&
@@ -253,7 +255,7 @@ struct cage_state channel_group_state(const struct channel_group *group)
         const struct neighbours *neighbours = channel_neighbours(member->channel);
         for (size_t i = 0; neighbours && i < neighbours->n; i++) {
             const struct neighbour *neighbour = &neighbours->items[i];
-            if (neighbour->n_overheard && neighbour_is_proven(neighbour))
+            if (neighbour->n_overheard && neighbour->standing == PROVEN)
                 list_neighbour(&state, (struct heard_neighbour){neighbour->coupling.from->cage,
                                                                 -neighbour->coupling.level_db,
                                                                 neighbour->n_overheard});

@@ -3,33 +3,38 @@
 #include "core/memory.h"
 
 enum {
-    MAX_ROUNDS = 3,    /* A sound is divided again if a copy is found in what was left of it. */
-    AHEAD_COLUMNS = 8, /* Marking a column reads the neighbour's log this far ahead. */
+    MAX_ROUNDS = 3,   /* A sound is divided again if a copy is found in what was left of it. */
+    SAME_COLUMNS = 2, /* Two boundaries that are no further apart count as the same. */
+    MAX_SUSPECTED_CALLS = 100, /* A call is taken back only until so many others have followed. */
+    AHEAD_COLUMNS = 8,         /* Marking a column reads the neighbour's log this far ahead. */
 };
 static const double max_wait_s = 0.025;
 static const double dead_s = 0.25; /* A neighbour that has been still so long is not waited for. */
 /* A call is judged at once if its first column has only this long left in the spectrogram. */
 static const double last_chance_ms = 120;
 
-/* An overheard sound, which waits until its source has finished the call that it came from. */
-struct unsourced {
+/* A sound that waits to be passed on as overheard. */
+struct overheard {
     struct squeak_finding finding;
-    const struct microphone *from;
+    size_t source;            /* The index of the neighbour. */
     double onset_s, offset_s; /* These are times at the source. */
+    /* If this is not 0, the sound counts as a call until that suspicion of the source is proven,
+     * or until the cage has had `last_call` calls. */
+    uint64_t suspicion, last_call;
 };
 
 struct copies {
     const struct listening_context *context;
     const struct microphone *microphone;
     struct recent_sound sound;
-    uint64_t n_published;
+    uint64_t n_published, n_calls;
     struct neighbours neighbours;
     struct leak_mask *mask; /* It is NULL until a neighbour has leaked. */
 
     struct findings input, own_calls, *findings;
     double waiting_since_s; /* It is NaN unless the oldest call is waiting. */
-    struct unsourced *unsourced;
-    size_t n_unsourced, capacity;
+    struct overheard *overheard;
+    size_t n_overheard, capacity;
 };
 
 struct copies *copies_create(const struct listening_context *context,
@@ -51,9 +56,9 @@ void copies_destroy(struct copies *copies)
 {
     if (!copies)
         return;
-    for (size_t i = 0; i < copies->n_unsourced; i++)
-        call_destroy(copies->unsourced[i].finding.call);
-    free(copies->unsourced);
+    for (size_t i = 0; i < copies->n_overheard; i++)
+        call_destroy(copies->overheard[i].finding.call);
+    free(copies->overheard);
     findings_free(&copies->input);
     findings_free(&copies->own_calls);
     leak_mask_destroy(copies->mask);
@@ -98,97 +103,131 @@ static struct span span_of(const struct copies *self, const struct squeak_findin
 }
 
 /* Takes over the call. */
-static void add_overheard(struct copies *self, struct squeak_call *call, struct neighbour *source)
+static struct overheard overheard_from(struct copies *self, size_t source, struct squeak_call *call)
 {
-    const struct coupling *coupling = &source->coupling;
+    const struct neighbour *neighbour = &self->neighbours.items[source];
+    const struct coupling *coupling = &neighbour->coupling;
+    call->from_cage = coupling->from->cage;
     struct squeak_finding finding = {
         SQUEAK_OVERHEARD, .onset_frame = call->onset_frame, .offset_frame = call->offset_frame,
         .call = call, .from = {coupling->from->channel, .down_db = -coupling->level_db}};
-    call->from_cage = coupling->from->cage;
-    source->n_overheard++;
     struct span span = span_of(self, &finding);
-    RESERVE(self->unsourced, self->capacity, self->n_unsourced + 1);
-    self->unsourced[self->n_unsourced++] = (struct unsourced){
-        finding, coupling->from, recent_time_s(&self->sound, span.first) - coupling->lag_s,
-        recent_time_s(&self->sound, span.end) - coupling->lag_s};
+    return (struct overheard){finding, source,
+                              recent_time_s(&self->sound, span.first) - coupling->lag_s,
+                              recent_time_s(&self->sound, span.end) - coupling->lag_s};
 }
 
-/* Leaves in `own_calls` what the leaks do not explain, and returns the columns that they do. A
- * call that is left may still be a copy: from a neighbour that it shows for the first time, or
- * louder than copies usually are. The sound is then divided again with that knowledge. */
-static struct span divide(struct copies *self, struct span span)
+static void add_overheard(struct copies *self, struct overheard overheard)
 {
-    struct span marked = {0};
-    for (int round = 1; round <= MAX_ROUNDS; round++) {
-        struct leak leaks[MAX_LEAKS];
-        size_t n_leaks = neighbours_list_leaks(&self->neighbours, leaks);
-        marked = leak_mask_mark(self->mask, span, leaks, n_leaks);
+    RESERVE(self->overheard, self->capacity, self->n_overheard + 1);
+    self->overheard[self->n_overheard++] = overheard;
+}
+
+static void drop_own_calls(struct copies *self)
+{
+    for (struct squeak_finding call; findings_take(&self->own_calls, &call);)
+        call_destroy(call.call);
+}
+
+static struct span mark(struct copies *self, struct span span, enum standing standing)
+{
+    struct leak leaks[MAX_LEAKS];
+    size_t n_leaks = neighbours_list_leaks(&self->neighbours, standing, leaks);
+    if (n_leaks && !self->mask)
+        self->mask = leak_mask_create(&self->sound, &self->context->config);
+    return n_leaks ? leak_mask_mark(self->mask, span, leaks, n_leaks) : (struct span){0};
+}
+
+/* Puts in `own_calls` what the mask leaves, and returns the columns that are taken. A call that is
+ * left may still be a copy: from a neighbour that it shows for the first time, or louder than
+ * copies usually are. The sound is then marked and divided again with that knowledge. */
+static struct span divide(struct copies *self, struct span span, struct span taken)
+{
+    for (int round = 1;; round++) {
         struct findings left = {0};
         leak_mask_find_own_calls(self->mask, &left);
         bool has_copy = false;
-        for (struct squeak_finding call; findings_take(&left, &call);)
-            if (neighbours_find_source(&self->neighbours, call.call, span_of(self, &call))) {
-                struct span copy = span_of(self, &call);
-                marked = span_length(marked) ? span_hull(marked, copy) : copy;
+        for (struct squeak_finding call; findings_take(&left, &call);) {
+            struct span part = span_of(self, &call);
+            enum standing standing = neighbours_match(&self->neighbours, call.call, part, false);
+            if (standing == PROVEN) {
+                taken = span_length(taken) ? span_hull(taken, part) : part;
                 has_copy = true;
                 call_destroy(call.call);
             } else {
                 findings_add(&self->own_calls, call);
             }
+        }
         findings_free(&left);
         if (!has_copy || round == MAX_ROUNDS)
-            break;
-        for (struct squeak_finding call; findings_take(&self->own_calls, &call);)
-            call_destroy(call.call);
+            return taken;
+        drop_own_calls(self);
+        taken = mark(self, span, PROVEN);
     }
-    return marked;
 }
 
-/* The first of the own calls answers the sound's onset, if it begins there. Returns the part of the
- * sound that the own calls and the marked columns leave over, together with the marked columns. */
-static struct span pass_on_own_calls(struct copies *self, const struct squeak_finding *sound,
-                                     struct span marked)
+/* A call that only suspected neighbours explain counts for now. A copy of it is kept, to take it
+ * back with if the suspicion is proven. */
+static void pass_on_call(struct copies *self, struct squeak_finding finding)
 {
-    struct span span = span_of(self, sound);
-    const struct squeak_finding *first = findings_peek(&self->own_calls);
-    bool keeps_onset = first && span_of(self, first).first <= span.first + 2;
-    if (!keeps_onset)
-        findings_add_retract(self->findings, sound->id);
-    uint64_t own_end = span.first;
-    marked.first = keeps_onset ? marked.first : span.first;
-    for (struct squeak_finding call; findings_take(&self->own_calls, &call); keeps_onset = false) {
-        call.id = keeps_onset ? sound->id : findings_add_onset(self->findings, call.onset_frame);
-        own_end = span_of(self, &call).end;
-        findings_add(self->findings, call);
+    struct span span = span_of(self, &finding);
+    struct neighbours *neighbours = &self->neighbours;
+    self->n_calls++;
+    if (neighbours_match(neighbours, finding.call, span, false) == SUSPECTED) {
+        mark(self, span, SUSPECTED);
+        struct findings left = {0};
+        leak_mask_find_own_calls(self->mask, &left);
+        if (!findings_peek(&left)) {
+            size_t source = neighbours_main_source(neighbours, SUSPECTED);
+            struct overheard suspect = overheard_from(self, source, call_copy(finding.call));
+            suspect.suspicion = neighbours->items[source].n_suspicions;
+            suspect.last_call = self->n_calls + MAX_SUSPECTED_CALLS;
+            add_overheard(self, suspect);
+        }
+        findings_free(&left);
     }
-    marked.end = own_end + 2 >= span.end ? marked.end : span.end;
-    return marked;
+    findings_add(self->findings, finding);
+}
+
+/* Returns the columns that are taken, widened to each end of the sound that no own call reaches. */
+static struct span with_lost_ends(struct copies *self, struct span span, struct span taken)
+{
+    const struct findings *own = &self->own_calls;
+    if (span_of(self, &own->items[own->first]).first > span.first + SAME_COLUMNS)
+        taken = (struct span){span.first, size_max(taken.end, span.first + SAME_COLUMNS)};
+    if (span_of(self, &own->items[own->end - 1]).end + SAME_COLUMNS < span.end)
+        taken = (struct span){span_length(taken) ? taken.first : span.end - SAME_COLUMNS, span.end};
+    return taken;
 }
 
 static void judge(struct copies *self, struct squeak_finding sound)
 {
     struct span span = span_of(self, &sound);
     struct neighbours *neighbours = &self->neighbours;
-    struct leak leaks[MAX_LEAKS];
-    bool is_copy = neighbours_examine(neighbours, sound.call, span);
-    size_t n_leaks = neighbours_list_leaks(neighbours, leaks);
-    if (n_leaks && !self->mask)
-        self->mask = leak_mask_create(&self->sound, &self->context->config);
-    if (!is_copy && !(n_leaks && span_length(leak_mask_mark(self->mask, span, leaks, n_leaks)))) {
-        findings_add(self->findings, sound);
+    neighbours_examine(neighbours, span);
+    bool is_copy = neighbours_match(neighbours, sound.call, span, true) == PROVEN;
+    struct span taken = mark(self, span, PROVEN);
+    if (!is_copy && !span_length(taken)) {
+        pass_on_call(self, sound);
         return;
     }
-    struct span marked = divide(self, span);
-    if (!findings_peek(&self->own_calls)) {
+    taken = divide(self, span, taken);
+    size_t source = neighbours_main_source(neighbours, PROVEN);
+    const struct squeak_finding *first = findings_peek(&self->own_calls);
+    bool keeps_onset = first && span_of(self, first).first <= span.first + SAME_COLUMNS;
+    if (!keeps_onset)
         findings_add_retract(self->findings, sound.id);
-        add_overheard(self, sound.call, neighbours_main_source(neighbours));
-        return;
+    if (first) {
+        call_destroy(sound.call);
+        taken = with_lost_ends(self, span, taken);
+        sound.call = span_length(taken) ? leak_mask_describe_copies(self->mask, taken) : NULL;
     }
-    struct span taken = pass_on_own_calls(self, &sound, marked);
-    if (taken.first < taken.end)
-        add_overheard(self, leak_mask_describe_copies(self->mask, taken),
-                      neighbours_main_source(neighbours));
-    call_destroy(sound.call);
+    if (sound.call)
+        add_overheard(self, overheard_from(self, source, sound.call));
+    for (struct squeak_finding call; findings_take(&self->own_calls, &call); keeps_onset = false) {
+        call.id = keeps_onset ? sound.id : findings_add_onset(self->findings, call.onset_frame);
+        pass_on_call(self, call);
+    }
 }
 
 static bool must_wait(struct copies *self, struct span span)
@@ -226,6 +265,21 @@ static void judge_input(struct copies *self, bool may_wait)
     self->waiting_since_s = NAN;
 }
 
+/* Takes back a call once its suspected source is proven. Returns false if that can no longer be. */
+static bool follow_suspicion(struct copies *self, struct overheard *sound, bool may_wait)
+{
+    const struct neighbour *source = &self->neighbours.items[sound->source];
+    if (source->n_suspicions != sound->suspicion || self->n_calls > sound->last_call)
+        return false;
+    if (source->standing != PROVEN)
+        return source->standing == SUSPECTED && may_wait;
+    findings_add(
+        self->findings,
+        (struct squeak_finding){SQUEAK_INTERFERENCE, .onset_frame = sound->finding.onset_frame});
+    sound->suspicion = 0;
+    return true;
+}
+
 /* An overheard sound is passed on once its source has logged a call that overlaps it. The source
  * may never do so, as when it has taken the sound for a ping. */
 static void pass_on_overheard(struct copies *self, bool may_wait)
@@ -234,18 +288,26 @@ static void pass_on_overheard(struct copies *self, bool may_wait)
     double given_up_s = recent_time_s(&self->sound, spectrogram->n_columns) -
                         (double)spectrogram->kept_columns * spectrogram->hop_ms / 1e3;
     size_t n_left = 0;
-    for (size_t i = 0; i < self->n_unsourced; i++) {
-        struct unsourced *sound = &self->unsourced[i];
-        sound->finding.from.id =
-            peak_log_find_call(sound->from->log, sound->onset_s, sound->offset_s);
-        if (!sound->finding.from.id && may_wait && sound->offset_s > given_up_s) {
-            self->unsourced[n_left++] = *sound;
+    for (size_t i = 0; i < self->n_overheard; i++) {
+        struct overheard sound = self->overheard[i];
+        if (sound.suspicion && !follow_suspicion(self, &sound, may_wait)) {
+            call_destroy(sound.finding.call);
+            continue;
+        }
+        struct neighbour *source = &self->neighbours.items[sound.source];
+        if (!sound.finding.from.id)
+            sound.finding.from.id =
+                peak_log_find_call(source->coupling.from->log, sound.onset_s, sound.offset_s);
+        if (sound.suspicion ||
+            (!sound.finding.from.id && may_wait && sound.offset_s > given_up_s)) {
+            self->overheard[n_left++] = sound;
         } else {
-            sound->finding.id = findings_new_id(self->findings);
-            findings_add(self->findings, sound->finding);
+            sound.finding.id = findings_new_id(self->findings);
+            findings_add(self->findings, sound.finding);
+            source->n_overheard++;
         }
     }
-    self->n_unsourced = n_left;
+    self->n_overheard = n_left;
 }
 
 void copies_settle(struct copies *copies)
@@ -262,6 +324,7 @@ void copies_end(struct copies *copies, enum ending_step step)
         pass_on_overheard(copies, false);
     if (step == END_RESTART) {
         copies->n_published = 0;
+        neighbours_restart(&copies->neighbours);
         copies->sound.first_logged = peak_log_clock(copies->sound.log).end;
     }
 }

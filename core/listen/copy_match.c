@@ -7,7 +7,6 @@ enum {
     MAX_LAG_COLUMNS = 40, /* 20 ms, for separate devices' delays and a few metres of air */
     N_LAGS = 2 * MAX_LAG_COLUMNS + 1,
     TRIAL_POINTS = 6, /* tried first, since most neighbours have nothing like the call */
-    NEAR_COLUMNS = 60,
 };
 static const float tolerance_hz = 300;
 static const float faint_tolerance_hz = 600;
@@ -15,13 +14,6 @@ static const float faint_snr_db = 14;
 /* Of the contour, or so long a part of it: the rest may be of another neighbour. */
 static const double min_matched_share = 0.4;
 static const double enough_matched_ms = 20;
-/* Of the neighbour's peaks that should be audible here, this share must be: above the noise, and
- * not far below the level expected. */
-static const double min_heard_share = 0.7;
-static const float audible_snr_db = 10;
-static const float heard_snr_db = 5;
-static const float max_shortfall_db = 10;
-static const size_t min_audible_peaks = 4;
 
 void call_points_choose(struct call_points *points, const struct recent_sound *sound,
                         const struct squeak_call *call, struct span span)
@@ -125,70 +117,4 @@ bool copy_match(const struct call_points *points, struct coupling *coupling)
     double n_matched = (double)compare_levels(points, clock, lag, coupling);
     return n_matched >= 3 && (n_matched >= min_matched_share * (double)n ||
                               n_matched * points->point_ms >= enough_matched_ms);
-}
-
-static struct span widen(const struct recent_sound *sound, struct span span, size_t n_columns)
-{
-    const struct spectrogram *spectrogram = sound->spectrogram;
-    return (struct span){
-        size_max(spectrogram_oldest_column(spectrogram), size_less(span.first, n_columns)),
-        size_min(spectrogram->n_columns, span.end + n_columns)};
-}
-
-struct arrival copy_arrival(const struct recent_sound *sound, const struct coupling *coupling,
-                            struct span span, float even_db)
-{
-    const struct peak_log *log = coupling->from->log;
-    struct log_clock clock = peak_log_clock(log);
-    span = widen(sound, span, NEAR_COLUMNS);
-    size_t n_audible = 0, n_heard = 0;
-    for (uint64_t column = span.first + 1; column + 1 < span.end; column += 2) {
-        struct peak peaks[MAX_PEAKS];
-        size_t n_peaks = peak_log_read(log, coupled_column(sound, coupling, clock, column), peaks);
-        size_t bin = n_peaks && peaks[0].is_steady ? recent_bin(sound, peaks[0].hz) : 0;
-        if (!bin)
-            continue;
-        float expected_db = peaks[0].level_db + coupling->level_db;
-        float floor_db = recent_floor_db(sound, bin);
-        float level_db = larger(recent_level_db(sound, column - 1, bin),
-                                recent_level_db(sound, column + 1, bin));
-        if (expected_db < floor_db + audible_snr_db || level_db - peaks[0].level_db > even_db)
-            continue;
-        n_audible++;
-        n_heard += level_db > larger(expected_db - max_shortfall_db, floor_db + heard_snr_db);
-    }
-    return (struct arrival){n_heard, n_audible >= min_audible_peaks &&
-                                         (double)n_heard < min_heard_share * (double)n_audible};
-}
-
-#include <stdio.h>
-float copy_evidence(const struct recent_sound *sound, const struct coupling *coupling,
-                    struct span span, bool has_steady_lag)
-{
-    if (getenv("DUMP")) {
-        struct span all = widen(sound, span, 400);
-        struct log_clock clock = peak_log_clock(coupling->from->log);
-        printf(
-            "{\"log\":\"%p\",\"from\":%d,\"fromlog\":\"%p\",\"t\":%f,\"lag\":%f,\"level\":%f,\"louder\":%f,\"steady\":%d,\"a\":%d,\"b\":%d,\"rows\":[",
-            (void *)sound->log, coupling->from->channel, (void *)coupling->from->log,
-            recent_time_s(sound, span.first), coupling->lag_s, coupling->level_db,
-            coupling->louder_db, has_steady_lag, (int)(span.first - all.first),
-            (int)(span.end - all.first));
-        for (uint64_t column = all.first; column < all.end; column++) {
-            struct peak peaks[MAX_PEAKS];
-            size_t n_peaks = peak_log_read(coupling->from->log,
-                                           coupled_column(sound, coupling, clock, column), peaks);
-            size_t bin = n_peaks && peaks[0].is_steady ? recent_bin(sound, peaks[0].hz) : 0;
-            if (!bin)
-                continue;
-            struct column cells = spectrogram_column(sound->spectrogram, column);
-            size_t top = bin - 1 + vector_peak(cells.power + bin - 1, 3);
-            printf("[%d,%.0f,%.1f,%.0f,%.1f,%.1f],", (int)(column - all.first), peaks[0].hz,
-                   peaks[0].level_db, contour_point_at(sound->spectrogram, cells, top).pitch_hz,
-                   recent_level_db(sound, column, top), recent_floor_db(sound, bin));
-        }
-        printf("[-1,0,0,0,0,0]]}\n");
-        return 0.001F;
-    }
-    return 1;
 }

@@ -1,4 +1,4 @@
-/* Measures whether a sound at this microphone is the copy of a neighbour's. */
+/* Looks for a call's contour in a neighbour's log, to find the delay at which it may be a copy. */
 #pragma once
 #include "core/listen/recent_sound.h"
 
@@ -24,17 +24,3 @@ void call_points_choose(struct call_points *points, const struct recent_sound *s
  * of the contour is there, it writes the coupling of this sound and returns true. That is only a
  * likeness, which two animals can bring about. */
 bool copy_match(const struct call_points *points, struct coupling *coupling);
-
-struct arrival {
-    size_t n_heard;  /* The neighbour's peaks that should be audible here, and are. */
-    bool is_missing; /* Too many such peaks are not. */
-};
-
-/* Checks whether the neighbour's sound in and around the span has arrived as the coupling predicts.
- * It passes over a peak that is more than `even_db` louder here, since that is this cage's own. */
-struct arrival copy_arrival(const struct recent_sound *sound, const struct coupling *coupling,
-                            struct span span, float even_db);
-
-/* Returns how strongly the sound shows that the neighbour is heard here, where 1 is proof. */
-float copy_evidence(const struct recent_sound *sound, const struct coupling *coupling,
-                    struct span span, bool has_steady_lag);

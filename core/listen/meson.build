@@ -5,6 +5,7 @@ sources = files(
   'channel.c',
   'channel_group.c',
   'copies.c',
+  'copy_fit.c',
   'copy_match.c',
   'input_health.c',
   'interference.c',

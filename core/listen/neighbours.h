@@ -1,9 +1,10 @@
-/* What one microphone knows of the others in its room: how each one's sound arrives, and how much
- * evidence there is that it arrives at all.
+/* What one microphone knows of the others in its room: how each one's sound may arrive, and how
+ * much evidence there is that it does.
  *
- * Two animals often call alike, so likeness alone proves nothing. A neighbour gains evidence from
- * each sound that is here with the same fine detail, and more if its delay is the same as before.
- * It loses evidence whenever its sound should have been heard here, and was not. */
+ * Two animals often call alike, so a likeness of pitch (copy_match.h) only raises a suspicion, with
+ * a delay. From then on all the neighbour's sound is tested at that same delay (copy_fit.h). The
+ * evidence adds up, as in a sequential probability ratio test, until the neighbour is proven to be
+ * heard here or is a stranger again. */
 #pragma once
 #include "core/listen/leak_mask.h"
 
@@ -11,17 +12,23 @@ enum {
     MAX_LEAKS = 24,
 };
 
+enum standing {
+    STRANGER,
+    SUSPECTED,
+    PROVEN,
+};
+
 struct neighbour {
-    struct coupling coupling; /* Only `from` is set until a sound has matched. */
-    bool has_matched;
+    struct coupling coupling; /* For a stranger only `from` counts. */
+    enum standing standing;
     float evidence;
-    float even_db; /* See struct leak. */
+    float even_db;         /* See struct leak. */
+    uint64_t tested_until; /* The columns before this one have given their evidence. */
+    uint64_t n_suspicions; /* It rises whenever the neighbour is suspected at a new delay. */
     uint64_t n_overheard;
-    /* These three are about the sound that was examined last. */
-    bool has_given_evidence;
-    float
-        ceiling_db; /* See struct leak. It is NaN unless the neighbour has leaked into the sound. */
-    float weight;   /* How much of the sound the neighbour explains, against the others. */
+    /* These two are about the sound that was examined last. */
+    float ceiling_db; /* See struct leak. It is NaN unless the neighbour may have leaked into it. */
+    float weight;     /* The neighbour with the most weight is the sound's main source. */
 };
 
 /* It starts as all zeros, but for the first three fields. Its owner frees the items. */
@@ -33,24 +40,28 @@ struct neighbours {
     size_t n, capacity;
     size_t n_looked_at; /* The number of the rack's microphones that have been considered. */
     size_t next_stranger;
+    uint64_t sound_end; /* The end of the sound that was examined last. */
 };
 
 /* Takes in the microphones that have joined the rack since the last time. */
 void neighbours_update(struct neighbours *neighbours);
 
-bool neighbour_is_proven(const struct neighbour *neighbour);
+/* Prepares for a spectrogram that has been reset. */
+void neighbours_restart(struct neighbours *neighbours);
 
-/* Compares a detected sound with every neighbour, and notes which have leaked into it. Returns
- * whether its contour is that of a proven neighbour's louder sound. */
-bool neighbours_examine(struct neighbours *neighbours, const struct squeak_call *call,
-                        struct span span);
+/* Tests the neighbours up to the end of a detected sound, and notes which may have leaked into it.
+ */
+void neighbours_examine(struct neighbours *neighbours, struct span span);
 
-/* Does the last of that for a part of the sound that was examined. */
-bool neighbours_find_source(struct neighbours *neighbours, const struct squeak_call *call,
-                            struct span span);
+/* Matches a call in that sound with each neighbour. Returns the best standing among those that have
+ * its contour louder, and STRANGER if none has. With `in_parts`, a call that matches none as a
+ * whole is also tried part by part, which can only raise suspicions. */
+enum standing neighbours_match(struct neighbours *neighbours, const struct squeak_call *call,
+                               struct span span, bool in_parts);
 
-/* Lists the proven neighbours that have leaked into the sound, and returns how many. */
-size_t neighbours_list_leaks(const struct neighbours *neighbours, struct leak leaks[MAX_LEAKS]);
+/* Lists the neighbours of at least this standing that may have leaked, and returns how many. */
+size_t neighbours_list_leaks(const struct neighbours *neighbours, enum standing standing,
+                             struct leak leaks[MAX_LEAKS]);
 
-/* Returns the one of those that explains the most. There must be one. */
-struct neighbour *neighbours_main_source(struct neighbours *neighbours);
+/* Returns the index of the main source among those. There must be one. */
+size_t neighbours_main_source(const struct neighbours *neighbours, enum standing standing);

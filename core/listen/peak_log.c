@@ -8,8 +8,8 @@
 
 enum {
     MAX_BAND_BINS = 1024, /* some 500 kHz */
-    KEPT_CALLS = 64,
-    SAFE_CALLS = 56, /* Older calls may be being overwritten. */
+    KEPT_CALLS = 256,
+    SAFE_CALLS = 248, /* Older calls may be being overwritten. */
     PEAK_REACH_BINS = 4,
     VALLEY_BINS = 8, /* beyond the width of a fast sweep */
     MAX_CANDIDATES = 6,

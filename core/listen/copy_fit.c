@@ -1,0 +1,131 @@
+#include "core/listen/copy_fit.h"
+
+enum {
+    MAX_POINTS = 256,
+    MIN_POINTS = 3,
+};
+/* A point is tested if its copy should stand this far above the noise. A point that is much louder
+ * than expected is covered by another sound, and one that is much fainter is missing. */
+static const float audible_snr_db = 10;
+static const float covered_db = 8;
+static const float missing_db = 10;
+/* Two animals that call alike differ in pitch by about this much at the same moment. */
+static const float chance_hz = 400;
+/* The log cannot show smaller differences than these. */
+static const float finest_hz = 8;
+static const float finest_db = 0.5F;
+static const float max_step_hz = 1500; /* A larger step between columns is a jump, and no slope. */
+/* The error of a fit is that of its point at this quantile, since echo spoils some points. */
+static const double error_quantile = 0.7;
+/* A call has an independent detail in each stretch of this length, up to a limit, because animals
+ * of one kind share the outline of their calls. */
+static const double detail_ms = 10;
+static const double max_details = 4;
+
+struct ridge {
+    size_t n;
+    float there_hz[MAX_POINTS], slope_hz[MAX_POINTS], there_db[MAX_POINTS];
+    /* These are the values here less those there. */
+    float error_hz[MAX_POINTS], level_db[MAX_POINTS];
+    bool is_found[MAX_POINTS];
+};
+
+static void add_point(struct ridge *ridge, const struct recent_sound *sound,
+                      const struct coupling *coupling, struct log_clock clock, uint64_t column)
+{
+    const struct peak_log *log = coupling->from->log;
+    int64_t there = coupled_column(sound, coupling, clock, column);
+    struct peak peaks[MAX_PEAKS], before[MAX_PEAKS];
+    size_t bin =
+        peak_log_read(log, there, peaks) && peaks[0].is_steady ? recent_bin(sound, peaks[0].hz) : 0;
+    float expected_db = bin ? peaks[0].level_db + coupling->level_db : 0;
+    if (!bin || expected_db < recent_floor_db(sound, bin) + audible_snr_db)
+        return;
+    struct column cells = spectrogram_column(sound->spectrogram, column);
+    bin += vector_peak(cells.power + bin - 1, 3) - 1;
+    float level_db = recent_level_db(sound, column, bin);
+    if (level_db > expected_db + covered_db)
+        return;
+    size_t i = ridge->n++;
+    float slope_hz = peak_log_read(log, there - 1, before) ? peaks[0].hz - before[0].hz : 0;
+    ridge->there_hz[i] = peaks[0].hz;
+    ridge->slope_hz[i] = fabsf(slope_hz) < max_step_hz ? slope_hz : 0;
+    ridge->there_db[i] = peaks[0].level_db;
+    ridge->error_hz[i] = contour_point_at(sound->spectrogram, cells, bin).pitch_hz - peaks[0].hz;
+    ridge->level_db[i] = level_db - peaks[0].level_db;
+    ridge->is_found[i] =
+        level_db > expected_db - missing_db && fabsf(ridge->error_hz[i]) < chance_hz;
+}
+
+/* The lag is known to the nearest column. The rest of it shows as an error in proportion to the
+ * slope, which least squares takes out. */
+static void remove_part_column(struct ridge *ridge)
+{
+    float product = 0, square = 1;
+    for (size_t i = 0; i < ridge->n; i++)
+        if (ridge->is_found[i]) {
+            product += ridge->error_hz[i] * ridge->slope_hz[i];
+            square += ridge->slope_hz[i] * ridge->slope_hz[i];
+        }
+    float part = (float)clamp(product / square, -0.5, 0.5);
+    for (size_t i = 0; i < ridge->n; i++)
+        ridge->error_hz[i] -= part * ridge->slope_hz[i];
+}
+
+/* Returns how far the values lie from `centre`, and overwrites them. */
+static float deviation(float *values, size_t n, float centre)
+{
+    for (size_t i = 0; i < n; i++)
+        values[i] = fabsf(values[i] - centre);
+    return vector_quantile(values, n, error_quantile);
+}
+
+static float spread(float *values, size_t n)
+{
+    return deviation(values, n, vector_quantile(values, n, 0.5));
+}
+
+/* Each detail that is matched to within a tenth of its size is ten times likelier for a copy. The
+ * first detail is the pitch itself. The others are the ways in which pitch and level move, and so
+ * a flat tone has none. Echo blurs the level of a true copy, so that never counts against it. */
+static float weigh(struct ridge *ridge, float level_db, double duration_ms)
+{
+    size_t n = ridge->n;
+    for (size_t i = 0; i < n; i++)
+        ridge->error_hz[i] = ridge->is_found[i] ? ridge->error_hz[i] : 2 * chance_hz;
+    float error_hz = larger(deviation(ridge->error_hz, n, 0), finest_hz);
+    float error_db = larger(deviation(ridge->level_db, n, level_db), finest_db);
+    float moves_hz =
+        (float)clamp(spread(ridge->there_hz, n), smaller(error_hz, chance_hz), chance_hz);
+    float moves_db = larger(spread(ridge->there_db, n), error_db);
+    float n_details = (float)fmin(duration_ms / detail_ms, max_details);
+    float of_level = error_hz < chance_hz ? logf(moves_db / error_db) : 0;
+    return smaller(n_details, 1) * logf(chance_hz / error_hz) +
+           positive_part(n_details - 1) * (logf(moves_hz / error_hz) + of_level / 2);
+}
+
+struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling *coupling,
+                         struct span span)
+{
+    const struct spectrogram *spectrogram = sound->spectrogram;
+    uint64_t first = size_max(span.first, spectrogram_oldest_column(spectrogram));
+    uint64_t end = size_min(span.end, spectrogram->n_columns);
+    size_t stride = size_max(2, size_less(end, first) / MAX_POINTS + 1);
+    struct log_clock clock = peak_log_clock(coupling->from->log);
+    struct ridge ridge;
+    ridge.n = 0;
+    for (uint64_t column = first; column < end; column += stride)
+        add_point(&ridge, sound, coupling, clock, column);
+    if (ridge.n < MIN_POINTS)
+        return (struct copy_fit){.level_db = coupling->level_db};
+
+    struct copy_fit fit = {.n_expected = ridge.n};
+    float found_db[MAX_POINTS];
+    for (size_t i = 0; i < ridge.n; i++)
+        if (ridge.is_found[i])
+            found_db[fit.n_found++] = ridge.level_db[i];
+    fit.level_db = fit.n_found ? vector_quantile(found_db, fit.n_found, 0.5) : coupling->level_db;
+    remove_part_column(&ridge);
+    fit.evidence = weigh(&ridge, fit.level_db, (double)(ridge.n * stride) * spectrogram->hop_ms);
+    return fit;
+}

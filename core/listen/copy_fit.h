@@ -1,0 +1,17 @@
+/* Tests a coupling: it follows the ridge of the neighbour's sound, and measures how closely the
+ * pitch and the level at this microphone do the same. */
+#pragma once
+#include "core/listen/recent_sound.h"
+
+struct copy_fit {
+    /* These count the points of the ridge that should be plain to hear, and those that are here. */
+    size_t n_expected, n_found;
+    /* The log of how much likelier the fit is for a copy than for two animals that call alike. It
+     * is negative for a poor fit, and 0 where the neighbour had nothing to be heard. */
+    float evidence;
+    float level_db; /* The level here less the level there, over the points that were found. */
+};
+
+/* The span may reach beyond the columns that are kept. */
+struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling *coupling,
+                         struct span span);
