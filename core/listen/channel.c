@@ -16,6 +16,9 @@ struct channel {
     bool searches; /* It is false for given segments, which are never turned down. */
     uint64_t next_frame;
     struct spectrogram *spectrogram;
+    /* The detector sees the same cells, but in a rack it gets each column only once that is clean.
+     */
+    struct spectrogram searched;
 
     struct detector *detector;
     struct findings detected;
@@ -43,9 +46,10 @@ struct channel *channel_create(struct listening_context *context,
                                                (config->model ? MODEL_LAG_MS : 0) +
                                                (options->microphone ? MAX_COMPARING_MS : 0));
     self->spectrogram->precomputed = options->precomputed;
+    self->searched = *self->spectrogram;
     self->detected.ids = &context->ids;
     self->detector = detector_create(
-        config, self->spectrogram,
+        config, &self->searched,
         &(struct detector_options){options->segments, options->n_segments, context->cue_sink},
         &self->detected);
     self->interference =
@@ -95,7 +99,7 @@ static void report_audibility(struct channel *self, uint64_t since_frame)
 static struct squeak_finding measure(struct channel *self, struct squeak_finding finding)
 {
     struct squeak_call *call =
-        call_describe(&self->context->config, self->spectrogram, finding_frames(&finding));
+        call_describe(&self->context->config, &self->searched, finding_frames(&finding));
     uint64_t first = spectrogram_span_of(self->spectrogram, finding_frames(&finding)).first;
     if (self->searches && (call->is_below_band || interference_explains(&self->interference, call,
                                                                         first, self->measured))) {
@@ -146,15 +150,22 @@ static void search(struct channel *self)
     }
 }
 
+static void search_new_columns(struct channel *self)
+{
+    uint64_t end =
+        self->copies ? copies_searchable_end(self->copies) : self->spectrogram->n_columns;
+    while (self->searched.n_columns < end) {
+        self->searched.n_columns++;
+        detector_note_column(self->detector);
+        search(self);
+    }
+}
+
 static void detect(struct channel *self, const float *samples, size_t n_frames)
 {
     for (size_t done = 0; done < n_frames;) {
-        uint64_t n_columns = self->spectrogram->n_columns;
         done += spectrogram_feed(self->spectrogram, samples + done, n_frames - done);
-        if (self->spectrogram->n_columns > n_columns) {
-            detector_note_column(self->detector);
-            search(self);
-        }
+        search_new_columns(self);
     }
 }
 
@@ -186,24 +197,38 @@ void channel_push(struct channel *channel, const float *samples, size_t n_frames
 
 void channel_settle(struct channel *channel)
 {
-    if (channel->copies)
-        copies_settle(channel->copies);
+    if (!channel->copies)
+        return;
+    copies_clean(channel->copies, true);
+    search_new_columns(channel);
+    copies_judge(channel->copies, true);
+    copies_report(channel->copies, true);
 }
 
 void channel_end(struct channel *channel, enum ending_step step, uint64_t next_frame)
 {
-    if (step == END_SOUNDS) {
+    struct copies *copies = channel->copies;
+    if (step == END_COLUMNS) {
         detector_note_end(channel->detector);
+        if (copies)
+            copies_publish(copies, channel_noise_floor(channel));
+    } else if (step == END_CALLS) {
+        if (copies)
+            copies_clean(copies, false);
+        search_new_columns(channel);
         search(channel);
         detector_finish(channel->detector, next_frame);
         pass_on_detected(channel);
-        if (channel->copies)
-            copies_publish(channel->copies, channel_noise_floor(channel));
-    }
-    if (channel->copies)
-        copies_end(channel->copies, step);
-    if (step == END_RESTART) {
+        if (copies)
+            copies_judge(copies, false);
+    } else if (step == END_OVERHEARD) {
+        if (copies)
+            copies_report(copies, false);
+    } else {
         spectrogram_reset(channel->spectrogram, next_frame);
+        channel->searched = *channel->spectrogram;
+        if (copies)
+            copies_restart(copies);
         detector_restart(channel->detector);
         interference_restart(&channel->interference);
         masking_restart(&channel->masking);
@@ -228,7 +253,8 @@ double channel_level_dbfs(const struct channel *channel)
 
 const struct spectrogram *channel_spectrogram(const struct channel *channel)
 {
-    return channel->spectrogram;
+    return channel->copies ? copies_neighbours(channel->copies)->sound->spectrogram
+                           : channel->spectrogram;
 }
 
 const float *channel_noise_floor(const struct channel *channel)

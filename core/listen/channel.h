@@ -32,6 +32,7 @@ enum health channel_health(const struct channel *channel);
 /* Returns NaN until the level has been measured. */
 double channel_level_dbfs(const struct channel *channel);
 
+/* Returns the spectrogram as it was before any copies were taken out. */
 const struct spectrogram *channel_spectrogram(const struct channel *channel);
 
 /* Returns NULL until the noise floor has been learned. */

@@ -201,7 +201,7 @@ void channel_group_end(struct channel_group *group, enum ending_step step, uint6
 {
     for (size_t i = 0; i < group->n_members; i++)
         channel_end(group->members[i].channel, step, next_frame);
-    join_members(group, step == END_SOUNDS ? 0 : UINT64_MAX);
+    join_members(group, step == END_COLUMNS ? 0 : UINT64_MAX);
 }
 
 void channel_group_finish_pulses(struct channel_group *group)
@@ -256,8 +256,8 @@ struct cage_state channel_group_state(const struct channel_group *group)
         for (size_t i = 0; neighbours && i < neighbours->n; i++) {
             const struct neighbour *neighbour = &neighbours->items[i];
             if (neighbour->n_overheard && neighbour->standing == PROVEN)
-                list_neighbour(&state, (struct heard_neighbour){neighbour->coupling.from->cage,
-                                                                -neighbour->coupling.level_db,
+                list_neighbour(&state, (struct heard_neighbour){neighbour->leak.coupling.from->cage,
+                                                                -neighbour->leak.coupling.level_db,
                                                                 neighbour->n_overheard});
         }
     }

@@ -12,6 +12,7 @@ struct listening_context {
     struct cue_sink cue_sink;
     struct sound_ids ids;
     const struct rack *rack; /* It is NULL if no cages are compared. */
+    bool runs_ahead;         /* Onsets are needed at once, and so must not wait for neighbours. */
     double origin_s;         /* The time of frame 0, on the clock that the rack shares. */
     double now_s;            /* The present, on a steady clock, by which waiting is limited. */
 };
@@ -19,7 +20,7 @@ struct listening_context {
 /* When the audio ends or breaks off, every cage takes each of these steps before any takes the
  * next. That way each knows what its neighbours heard last. */
 enum ending_step {
-    END_SOUNDS,
+    END_COLUMNS,
     END_CALLS,
     END_OVERHEARD,
     END_RESTART, /* This step is taken only if the audio goes on. */

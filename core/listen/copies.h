@@ -1,35 +1,47 @@
-/* The step that takes the copies of neighbours' calls out of one microphone's calls.
+/* The step that keeps the copies of neighbours' calls out of one microphone's calls.
  *
- * The detector has searched as if the cage stood alone. Each of its calls waits here until the
- * neighbours have logged the same moment. A call into which no proven neighbour (neighbours.h) has
- * leaked is passed on untouched. Any other is divided (leak_mask.h) into the cage's own calls and
- * an overheard sound, so that nothing is taken from a cage without a finding that tells of it. */
+ * Each call waits here until the neighbours have logged the same moment, and is then matched with
+ * them (neighbours.h). Until one of them is proven to be heard, nothing is changed, so a cage that
+ * shares no sound has the calls that it would have alone. From then on that neighbour's sound is
+ * taken out of the columns before the detector sees them (leak_mask.h), since copies would join the
+ * cage's own calls into one. Whatever is taken, there or here, is reported (overheard.h). */
 #pragma once
 #include "core/listen/context.h"
 #include "core/listen/neighbours.h"
 
 enum {
-    MAX_COMPARING_MS = 250, /* The spectrogram must keep this much more than the longest call. */
+    MAX_COMPARING_MS = 300, /* The spectrogram must keep this much more than the longest call. */
 };
 
 struct copies;
 
-/* The step borrows its arguments, and adds to `findings`. */
+/* The step borrows its arguments, cleans the spectrogram in place, and adds to `findings`. */
 struct copies *copies_create(const struct listening_context *context,
-                             const struct microphone *microphone,
-                             const struct spectrogram *spectrogram, struct findings *findings);
+                             const struct microphone *microphone, struct spectrogram *spectrogram,
+                             struct findings *findings);
 /* It accepts NULL. */
 void copies_destroy(struct copies *copies);
-
-/* Returns the queue to which measured calls are added, and what must not overtake them. */
-struct findings *copies_input(struct copies *copies);
 
 /* Logs the spectrogram's new columns for the neighbours. The floor is NULL until it is known. */
 void copies_publish(struct copies *copies, const float *noise_floor);
 
-/* Judges the calls for which the neighbours have got far enough, or have been waited for enough. */
-void copies_settle(struct copies *copies);
+/* Cleans the columns for which the neighbours have got far enough, or have been waited for long
+ * enough. Without `may_wait` it cleans them all. */
+void copies_clean(struct copies *copies, bool may_wait);
 
-void copies_end(struct copies *copies, enum ending_step step);
+/* Returns the end of the columns that the detector may have. */
+uint64_t copies_searchable_end(const struct copies *copies);
+
+/* Returns the queue to which measured calls are added, and what must not overtake them. */
+struct findings *copies_input(struct copies *copies);
+
+/* Judges the calls in that queue, with waiting as for cleaning. */
+void copies_judge(struct copies *copies, bool may_wait);
+
+/* Passes on the overheard sounds; see overheard_settle. */
+void copies_report(struct copies *copies, bool may_wait);
+
+/* Prepares for a spectrogram that has been reset. */
+void copies_restart(struct copies *copies);
 
 const struct neighbours *copies_neighbours(const struct copies *copies);

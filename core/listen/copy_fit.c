@@ -22,16 +22,16 @@ static const double error_quantile = 0.7;
 static const double detail_ms = 10;
 static const double max_details = 4;
 
+/* The points of a ridge, field by field. */
 struct ridge {
     size_t n;
     float there_hz[MAX_POINTS], slope_hz[MAX_POINTS], there_db[MAX_POINTS];
-    /* These are the values here less those there. */
     float error_hz[MAX_POINTS], level_db[MAX_POINTS];
     bool is_found[MAX_POINTS];
 };
 
-static void add_point(struct ridge *ridge, const struct recent_sound *sound,
-                      const struct coupling *coupling, struct log_clock clock, uint64_t column)
+bool copy_fit_point(const struct recent_sound *sound, const struct coupling *coupling,
+                    struct log_clock clock, uint64_t column, struct ridge_point *point)
 {
     const struct peak_log *log = coupling->from->log;
     int64_t there = coupled_column(sound, coupling, clock, column);
@@ -40,21 +40,33 @@ static void add_point(struct ridge *ridge, const struct recent_sound *sound,
         peak_log_read(log, there, peaks) && peaks[0].is_steady ? recent_bin(sound, peaks[0].hz) : 0;
     float expected_db = bin ? peaks[0].level_db + coupling->level_db : 0;
     if (!bin || expected_db < recent_floor_db(sound, bin) + audible_snr_db)
-        return;
+        return false;
     struct column cells = spectrogram_column(sound->spectrogram, column);
     bin += vector_peak(cells.power + bin - 1, 3) - 1;
     float level_db = recent_level_db(sound, column, bin);
     if (level_db > expected_db + covered_db)
-        return;
-    size_t i = ridge->n++;
+        return false;
     float slope_hz = peak_log_read(log, there - 1, before) ? peaks[0].hz - before[0].hz : 0;
-    ridge->there_hz[i] = peaks[0].hz;
-    ridge->slope_hz[i] = fabsf(slope_hz) < max_step_hz ? slope_hz : 0;
-    ridge->there_db[i] = peaks[0].level_db;
-    ridge->error_hz[i] = contour_point_at(sound->spectrogram, cells, bin).pitch_hz - peaks[0].hz;
-    ridge->level_db[i] = level_db - peaks[0].level_db;
-    ridge->is_found[i] =
-        level_db > expected_db - missing_db && fabsf(ridge->error_hz[i]) < chance_hz;
+    float error_hz = contour_point_at(sound->spectrogram, cells, bin).pitch_hz - peaks[0].hz;
+    *point = (struct ridge_point){peaks[0].hz,
+                                  peaks[0].level_db,
+                                  fabsf(slope_hz) < max_step_hz ? slope_hz : 0,
+                                  error_hz,
+                                  level_db - peaks[0].level_db,
+                                  .is_found = level_db > expected_db - missing_db &&
+                                              fabsf(error_hz) < chance_hz};
+    return true;
+}
+
+static void add_point(struct ridge *ridge, struct ridge_point point)
+{
+    size_t i = ridge->n++;
+    ridge->there_hz[i] = point.there_hz;
+    ridge->there_db[i] = point.there_db;
+    ridge->slope_hz[i] = point.slope_hz;
+    ridge->error_hz[i] = point.error_hz;
+    ridge->level_db[i] = point.level_db;
+    ridge->is_found[i] = point.is_found;
 }
 
 /* The lag is known to the nearest column. The rest of it shows as an error in proportion to the
@@ -114,8 +126,10 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
     struct log_clock clock = peak_log_clock(coupling->from->log);
     struct ridge ridge;
     ridge.n = 0;
+    struct ridge_point point;
     for (uint64_t column = first; column < end; column += stride)
-        add_point(&ridge, sound, coupling, clock, column);
+        if (copy_fit_point(sound, coupling, clock, column, &point))
+            add_point(&ridge, point);
     if (ridge.n < MIN_POINTS)
         return (struct copy_fit){.level_db = coupling->level_db};
 

@@ -102,7 +102,7 @@ static size_t compare_levels(const struct call_points *points, struct log_clock 
     return n_matched;
 }
 
-bool copy_match(const struct call_points *points, struct coupling *coupling)
+double copy_match(const struct call_points *points, struct coupling *coupling)
 {
     const struct peak_log *log = coupling->from->log;
     struct log_clock clock = peak_log_clock(log);
@@ -111,10 +111,11 @@ bool copy_match(const struct call_points *points, struct coupling *coupling)
     float votes;
     vote_on_lag(log, clock, points, size_max(1, n / TRIAL_POINTS), expected, &votes);
     if (votes < 1.2F)
-        return false;
+        return 0;
     int lag = vote_on_lag(log, clock, points, 1, expected, &votes);
     coupling->lag_s = lag * clock.hop_s;
     double n_matched = (double)compare_levels(points, clock, lag, coupling);
-    return n_matched >= 3 && (n_matched >= min_matched_share * (double)n ||
-                              n_matched * points->point_ms >= enough_matched_ms);
+    double share = n_matched / (double)n;
+    bool is_much = share >= min_matched_share || n_matched * points->point_ms >= enough_matched_ms;
+    return n_matched >= 3 && is_much ? share : 0;
 }

@@ -21,6 +21,6 @@ void call_points_choose(struct call_points *points, const struct recent_sound *s
 
 /* Looks for the contour among the peaks of `coupling->from`, where each point votes on the lag (a
  * Hough transform). Of lags that fit equally, it takes the nearest to that of the coupling. If much
- * of the contour is there, it writes the coupling of this sound and returns true. That is only a
- * likeness, which two animals can bring about. */
-bool copy_match(const struct call_points *points, struct coupling *coupling);
+ * of the contour is there, it writes the coupling of this sound and returns the share that is;
+ * otherwise it returns 0. A match is only a likeness, which two animals can bring about. */
+double copy_match(const struct call_points *points, struct coupling *coupling);

@@ -66,7 +66,8 @@ struct squeak_listener *listener_create(const struct listener_config *given)
                                                .has_headroom = config.has_headroom,
                                                .cue_sink = config.cue_sink,
                                                .ids = config.ids,
-                                               .rack = config.rack ? config.rack : self->own_rack};
+                                               .rack = config.rack ? config.rack : self->own_rack,
+                                               .runs_ahead = config.rack};
     self->context.config.max_duration_ms = listener_longest_call_ms(&config);
     self->n_channels = config.n_channels;
     for (; self->n_groups < config.n_cages; self->n_groups++)

@@ -12,6 +12,7 @@ sources = files(
   'leak_mask.c',
   'listener.c',
   'neighbours.c',
+  'overheard.c',
   'peak_log.c',
   'pings.c',
   'rack.c',

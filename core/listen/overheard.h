@@ -1,0 +1,24 @@
+/* Holds overheard sounds until they can be passed on, with the call that each came from. It also
+ * holds the calls that a suspected neighbour explains, to take them back if that is proven. */
+#pragma once
+#include "core/detect/findings.h"
+#include "core/listen/neighbours.h"
+
+/* It starts as all zeros, but for the first two fields. */
+struct overheard {
+    struct neighbours *neighbours;
+    struct findings *findings;
+    struct overheard_sound *items;
+    size_t n, capacity;
+    uint64_t n_calls; /* The owner counts the calls that it passes on. */
+};
+
+/* Takes over a sound of the neighbour with this index. With `was_counted`, it is the copy of a call
+ * that has been passed on. */
+void overheard_add(struct overheard *overheard, size_t source, struct squeak_call *call,
+                   bool was_counted);
+
+/* Passes on the sounds that are ready, or without `may_wait` all that are proven. */
+void overheard_settle(struct overheard *overheard, bool may_wait);
+
+void overheard_free(struct overheard *overheard);
