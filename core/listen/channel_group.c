@@ -156,11 +156,12 @@ static void tell_neighbours(const struct channel_group *group, const struct sque
     const struct listening_context *context = group->context;
     for (size_t i = 0; i < group->n_members; i++)
         if (group->members[i].microphone)
-            peak_log_add_call(
-                group->members[i].microphone->log,
-                (struct logged_call){
-                    call->id, context->origin_s + (double)call->onset_frame / context->rate_hz,
-                    context->origin_s + (double)call->offset_frame / context->rate_hz});
+            peak_log_add_call(group->members[i].microphone->log,
+                              (struct logged_call){
+                                  call->id,
+                                  context->origin_s + (double)call->onset_frame / context->rate_hz,
+                                  context->origin_s + (double)call->offset_frame / context->rate_hz,
+                                  group->members[i].microphone});
 }
 
 static void pass_on_joined(struct channel_group *group)

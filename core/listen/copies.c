@@ -6,17 +6,19 @@
 enum {
     AHEAD_COLUMNS = 8,     /* Cleaning a column reads the neighbour's log this far ahead. */
     CAUTIOUS_COLUMNS = 60, /* After a leak, the search waits for the mask for this long. */
+    CHANGE_COLUMNS =
+        12, /* Another neighbour's sound begins once it is the loudest for this long. */
     MIN_TAKEN_COLUMNS = 4, /* Noise alone now and then stands out in fewer. */
 };
 static const double max_wait_s = 0.025;
 static const double max_backlog_ms = 100; /* So much audio may wait, however fast it has come. */
 static const double dead_s = 0.25; /* A neighbour that has been still so long is not waited for. */
 
-/* A place in the mask, for one proven neighbour. */
-struct leak_place {
-    size_t neighbour;  /* Its index, plus 1; or 0 in a free place. */
-    struct span taken; /* The columns of the sound that is being taken. */
-    size_t n_taken;    /* The number of those in which something was. */
+/* The columns in which the mask has lately taken sound from one neighbour. */
+struct taken_sound {
+    size_t source; /* The index of the neighbour. */
+    struct span span;
+    size_t n_columns; /* In so many of them something was taken. It is 0 once that is reported. */
 };
 
 struct copies {
@@ -26,9 +28,11 @@ struct copies {
     struct recent_sound sound;
     double *arrivals_s; /* When each column that is kept was published. */
     struct neighbours neighbours;
-    struct leak_mask *mask; /* It is NULL until a neighbour is first proven. */
-    struct leak_place places[MAX_LEAKS];
-    size_t n_places; /* The number that are in use. */
+    struct leak_mask *mask;    /* It is NULL until a neighbour is first proven. */
+    size_t leaking[MAX_LEAKS]; /* The indices of the proven neighbours, as the mask knows them. */
+    size_t n_leaking;
+    /* The sound that is being taken, and a second that may turn out to follow it. */
+    struct taken_sound taken, next_taken;
     uint64_t n_published, n_cleaned, n_tested, cautious_until;
     size_t gap_columns, max_columns;
 
@@ -71,6 +75,7 @@ void copies_destroy(struct copies *copies)
 void copies_restart(struct copies *copies)
 {
     copies->n_published = copies->n_cleaned = copies->n_tested = copies->cautious_until = 0;
+    copies->taken = (struct taken_sound){0};
     copies->sound.first_logged = peak_log_clock(copies->sound.log).end;
     neighbours_restart(&copies->neighbours);
 }
@@ -125,43 +130,32 @@ static bool may_wait_for(const struct copies *self, uint64_t column)
     return self->context->now_s - self->arrivals_s[column % spectrogram->kept_columns] < max_wait_s;
 }
 
-static struct neighbour *neighbour_in(const struct copies *self, const struct leak_place *place)
+static void report_taken(struct copies *self)
 {
-    return &self->neighbours.items[place->neighbour - 1];
+    struct taken_sound *taken = &self->taken;
+    if (taken->n_columns >= MIN_TAKEN_COLUMNS)
+        overheard_add(&self->overheard, taken->source,
+                      leak_mask_describe(self->mask, &self->context->config, taken->span),
+                      MASKED_SOUND);
+    taken->n_columns = self->next_taken.n_columns = 0;
 }
 
-static void report_taken(struct copies *self, struct leak_place *place)
+static void list_leaking(struct copies *self)
 {
-    if (place->n_taken >= MIN_TAKEN_COLUMNS)
-        overheard_add(&self->overheard, place->neighbour - 1,
-                      leak_mask_describe(self->mask, &self->context->config, place->taken), false);
-    place->n_taken = 0;
-}
-
-/* Gives each proven neighbour a place in the mask while there is room, and frees the others'. */
-static void assign_places(struct copies *self)
-{
-    struct leak_place *end = self->places + MAX_LEAKS;
-    for (struct leak_place *place = self->places; place < end; place++)
-        if (place->neighbour && neighbour_in(self, place)->standing != PROVEN) {
-            report_taken(self, place);
-            leak_mask_forget(self->mask);
-            place->neighbour = 0;
-            self->n_places--;
+    size_t n = 0;
+    bool has_changed = false;
+    for (size_t i = 0; i < self->neighbours.n && n < MAX_LEAKS; i++)
+        if (self->neighbours.items[i].standing == PROVEN) {
+            has_changed |= n >= self->n_leaking || self->leaking[n] != i;
+            self->leaking[n++] = i;
         }
-    for (size_t i = 0; i < self->neighbours.n && self->n_places < MAX_LEAKS; i++) {
-        struct leak_place *free_place = NULL;
-        bool needs_place = self->neighbours.items[i].standing == PROVEN;
-        for (struct leak_place *place = self->places; needs_place && place < end; place++) {
-            needs_place = place->neighbour != i + 1;
-            free_place = free_place || place->neighbour ? free_place : place;
-        }
-        if (!needs_place || !free_place)
-            continue;
-        free_place->neighbour = i + 1;
-        self->n_places++;
-        if (!self->mask)
-            self->mask = leak_mask_create(self->spectrogram, &self->sound);
+    has_changed |= n != self->n_leaking;
+    self->n_leaking = n;
+    if (n && !self->mask)
+        self->mask = leak_mask_create(self->spectrogram, &self->sound);
+    if (has_changed) {
+        report_taken(self);
+        leak_mask_forget(self->mask);
     }
 }
 
@@ -172,87 +166,90 @@ static bool is_ready(const struct copies *self, uint64_t column)
     double backlog_ms = (double)(self->n_published - column) * self->spectrogram->hop_ms;
     if (!may_wait_for(self, column) || backlog_ms > max_backlog_ms)
         return true;
-    for (const struct leak_place *place = self->places; place < self->places + MAX_LEAKS; place++)
-        if (place->neighbour && is_behind(self, neighbour_in(self, place), column + AHEAD_COLUMNS))
+    for (size_t i = 0; i < self->n_leaking; i++)
+        if (is_behind(self, &self->neighbours.items[self->leaking[i]], column + AHEAD_COLUMNS))
             return false;
     return true;
 }
 
-/* What one neighbour takes is reported as one sound, until it pauses for as long as ends a call. */
-static void clean_column(struct copies *self, uint64_t column, struct leak *const *leaks)
+static void extend(struct taken_sound *taken, size_t source, uint64_t column)
 {
-    uint32_t taken_by = leak_mask_clean(self->mask, column, leaks);
-    if (taken_by)
-        self->cautious_until = column + CAUTIOUS_COLUMNS;
-    for (size_t i = 0; i < MAX_LEAKS; i++) {
-        struct leak_place *place = &self->places[i];
-        if (taken_by >> i & 1)
-            place->taken =
-                (struct span){place->n_taken++ ? place->taken.first : column, column + 1};
-        if (place->n_taken && (column >= place->taken.end + self->gap_columns ||
-                               span_length(place->taken) >= self->max_columns))
-            report_taken(self, place);
+    if (!taken->n_columns++)
+        *taken = (struct taken_sound){source, {column}, 1};
+    taken->span.end = column + 1;
+}
+
+/* What is taken is reported as one sound, until it pauses for as long as ends a call, or another
+ * neighbour has been the loudest for a while. */
+static void note_taken(struct copies *self, size_t source, uint64_t column)
+{
+    struct taken_sound *taken = &self->taken, *next = &self->next_taken;
+    if (next->source != source)
+        next->n_columns = 0;
+    if (taken->n_columns >= MIN_TAKEN_COLUMNS && source != taken->source)
+        extend(next, source, column);
+    extend(taken, source, column);
+    if (next->n_columns >= CHANGE_COLUMNS) {
+        struct taken_sound following = *next;
+        taken->span.end = following.span.first;
+        report_taken(self);
+        *taken = following;
     }
+    self->cautious_until = column + CAUTIOUS_COLUMNS;
 }
 
 void copies_clean(struct copies *copies, bool may_wait)
 {
-    if (!copies->n_places) {
+    if (!copies->n_leaking) {
         copies->n_cleaned = copies->n_published;
         return;
     }
     struct leak *leaks[MAX_LEAKS];
-    for (size_t i = 0; i < MAX_LEAKS; i++)
-        leaks[i] =
-            copies->places[i].neighbour ? &neighbour_in(copies, &copies->places[i])->leak : NULL;
+    for (size_t i = 0; i < copies->n_leaking; i++)
+        leaks[i] = &copies->neighbours.items[copies->leaking[i]].leak;
     while (copies->n_cleaned < copies->n_published &&
-           (!may_wait || is_ready(copies, copies->n_cleaned)))
-        clean_column(copies, copies->n_cleaned++, leaks);
-    for (size_t i = 0; !may_wait && i < MAX_LEAKS; i++)
-        report_taken(copies, &copies->places[i]);
+           (!may_wait || is_ready(copies, copies->n_cleaned))) {
+        uint64_t column = copies->n_cleaned++;
+        int place = leak_mask_clean(copies->mask, column, leaks, copies->n_leaking);
+        if (place >= 0)
+            note_taken(copies, copies->leaking[place], column);
+        struct span span = copies->taken.span;
+        if (column >= span.end + copies->gap_columns || span_length(span) >= copies->max_columns)
+            report_taken(copies);
+    }
+    if (!may_wait)
+        report_taken(copies);
 }
 
 /* Live, the search runs ahead of the mask while nothing leaks, so that an onset waits for nobody.
  */
 uint64_t copies_searchable_end(const struct copies *copies)
 {
-    if (!copies->n_places)
+    if (!copies->n_leaking)
         return copies->spectrogram->n_columns;
     bool runs_ahead = copies->context->runs_ahead && copies->n_cleaned >= copies->cautious_until;
     return runs_ahead ? copies->n_published : copies->n_cleaned;
 }
 
-/* A search that has run ahead hears the beginning of a copy, which the mask takes afterwards. */
-static bool was_masked_late(const struct copies *self, struct span span)
-{
-    if (!self->n_places || !self->context->runs_ahead ||
-        (double)span_length(span) * self->spectrogram->hop_ms > 2e3 * max_wait_s)
-        return false;
-    size_t n_taken = 0;
-    for (uint64_t column = span.first; column < span.end; column++)
-        n_taken += leak_mask_took_peak(self->mask, column);
-    return 4 * n_taken > 3 * span_length(span);
-}
-
 static void judge(struct copies *self, struct squeak_finding finding, struct span span)
 {
-    if (was_masked_late(self, span)) {
-        findings_add_retract(self->findings, finding.id);
-        call_destroy(finding.call);
-        return;
-    }
     const struct neighbour *source = neighbours_find_source(&self->neighbours, finding.call, span);
-    size_t index = source ? (size_t)(source - self->neighbours.items) : 0;
-    if (source && source->standing == PROVEN) {
+    bool is_copy = source && source->standing == PROVEN;
+    bool is_remains = !is_copy && self->n_leaking && self->taken.span.end &&
+                      leak_mask_explains(self->mask, finding.call, span);
+    size_t index = is_remains ? self->taken.source
+                   : source   ? (size_t)(source - self->neighbours.items)
+                              : 0;
+    if (is_copy || is_remains) {
         findings_add_retract(self->findings, finding.id);
-        overheard_add(&self->overheard, index, finding.call, false);
+        overheard_add(&self->overheard, index, finding.call, REJECTED_CALL);
     } else {
-        if (source && !finding.call->measures.overlapped)
-            overheard_add(&self->overheard, index, call_copy(finding.call), true);
+        if (source)
+            overheard_add(&self->overheard, index, call_copy(finding.call), SUSPECTED_CALL);
         self->overheard.n_calls++;
         findings_add(self->findings, finding);
     }
-    assign_places(self);
+    list_leaking(self);
 }
 
 static bool must_wait(const struct copies *self, struct span span)
@@ -287,7 +284,7 @@ void copies_judge(struct copies *copies, bool may_wait)
     if (settled >= copies->n_tested + copies->max_columns / 2 || (!may_wait && copies->n_cleaned)) {
         copies->n_tested = may_wait ? settled : copies->n_cleaned;
         neighbours_test(&copies->neighbours, copies->n_tested);
-        assign_places(copies);
+        list_leaking(copies);
     }
 }
 

@@ -3,24 +3,29 @@
 enum {
     MAX_POINTS = 256,
     MIN_POINTS = 3,
+    ECHO_COLUMNS = 40,
 };
 /* A point is tested if its copy should stand this far above the noise. A point that is much louder
  * than expected is covered by another sound, and one that is much fainter is missing. */
 static const float audible_snr_db = 10;
-static const float covered_db = 8;
+static const float covered_db = 5;
 static const float missing_db = 10;
+static const float own_db = 14;
 /* Two animals that call alike differ in pitch by about this much at the same moment. */
 static const float chance_hz = 400;
+/* Noise and echo move the pitch of a true copy by up to this much. */
+static const float blur_hz = 100;
 /* The log cannot show smaller differences than these. */
 static const float finest_hz = 8;
 static const float finest_db = 0.5F;
 static const float max_step_hz = 1500; /* A larger step between columns is a jump, and no slope. */
 /* The error of a fit is that of its point at this quantile, since echo spoils some points. */
-static const double error_quantile = 0.7;
+static const double error_quantile = 0.6;
 /* A call has an independent detail in each stretch of this length, up to a limit, because animals
  * of one kind share the outline of their calls. */
 static const double detail_ms = 10;
 static const double max_details = 4;
+static const double max_misses = 8;
 
 /* The points of a ridge, field by field. */
 struct ridge {
@@ -98,8 +103,8 @@ static float spread(float *values, size_t n)
 }
 
 /* Each detail that is matched to within a tenth of its size is ten times likelier for a copy. The
- * first detail is the pitch itself. The others are the ways in which pitch and level move, and so
- * a flat tone has none. Echo blurs the level of a true copy, so that never counts against it. */
+ * details are the ways in which pitch and level move, so the same steady pitch shows nothing. Echo
+ * blurs the level of a true copy, so that never counts against it. */
 static float weigh(struct ridge *ridge, float level_db, double duration_ms)
 {
     size_t n = ridge->n;
@@ -108,12 +113,12 @@ static float weigh(struct ridge *ridge, float level_db, double duration_ms)
     float error_hz = larger(deviation(ridge->error_hz, n, 0), finest_hz);
     float error_db = larger(deviation(ridge->level_db, n, level_db), finest_db);
     float moves_hz =
-        (float)clamp(spread(ridge->there_hz, n), smaller(error_hz, chance_hz), chance_hz);
+        (float)clamp(spread(ridge->there_hz, n), smaller(error_hz, blur_hz), chance_hz);
     float moves_db = larger(spread(ridge->there_db, n), error_db);
-    float n_details = (float)fmin(duration_ms / detail_ms, max_details);
-    float of_level = error_hz < chance_hz ? logf(moves_db / error_db) : 0;
-    return smaller(n_details, 1) * logf(chance_hz / error_hz) +
-           positive_part(n_details - 1) * (logf(moves_hz / error_hz) + of_level / 2);
+    float of_level = error_hz < blur_hz ? logf(moves_db / error_db) / 2 : 0;
+    float of_detail = logf(moves_hz / error_hz) + of_level;
+    return of_detail *
+           (float)fmin(duration_ms / detail_ms, of_detail > 0 ? max_details : max_misses);
 }
 
 struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling *coupling,
@@ -142,4 +147,25 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
     remove_part_column(&ridge);
     fit.evidence = weigh(&ridge, fit.level_db, (double)(ridge.n * stride) * spectrogram->hop_ms);
     return fit;
+}
+
+size_t copy_fit_count_own_columns(const struct recent_sound *sound, const struct coupling *coupling,
+                                  struct span span)
+{
+    const struct peak_log *log = coupling->from->log;
+    struct log_clock clock = peak_log_clock(log);
+    size_t n_own = 0;
+    for (uint64_t column = span.first; column < span.end; column++) {
+        int64_t there = coupled_column(sound, coupling, clock, column);
+        struct peak peaks[MAX_PEAKS];
+        bool has_own = false;
+        for (size_t i = peak_log_read(sound->log, sound->first_logged + (int64_t)column, peaks);
+             i-- && !has_own;)
+            has_own = peaks[i].is_steady &&
+                      peaks[i].level_db >
+                          peak_log_level_db(log, there - ECHO_COLUMNS, there + 4, peaks[i].hz) +
+                              coupling->level_db + own_db;
+        n_own += has_own;
+    }
+    return n_own;
 }

@@ -25,6 +25,11 @@ struct copy_fit {
     float level_db; /* The level here less the level there, over the points that were found. */
 };
 
+/* Returns for how many columns this microphone has a peak of its own in the span: one that is far
+ * louder than the coupling and its echo explain. */
+size_t copy_fit_count_own_columns(const struct recent_sound *sound, const struct coupling *coupling,
+                                  struct span span);
+
 /* The span may reach beyond the columns that are kept. */
 struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling *coupling,
                          struct span span);

@@ -6,16 +6,23 @@
 #include <stdlib.h>
 
 enum {
-    EARLY_COLUMNS = 4, /* A leak is expected this much early, since the lag is not exact. */
-    HELD_COLUMNS = 10, /* It is then expected for this long. */
+    EARLY_COLUMNS = 3, /* A leak is expected this much early, since the lag is not exact. */
+    HELD_COLUMNS = 6,  /* It is then expected for this long. */
     NEAR_COLUMNS = 4,  /* The two microphones' levels are compared within this reach. */
 };
 /* After that an expectation dies away like a long echo, by this factor in each column. It stays
  * only while the cell does ring: within a factor of the cell's own fading peak. */
 static const float echo_decay = 0.96F;
-static const float ringing_factor = 8;
+static const float ringing_factor = 6;
 static const float ringing_decay = 0.7F;
 static const float audible_snr = 8;
+/* Echo, and the way that the animal faces, make a copy this much louder than usual. */
+static const float headroom_db = 6;
+/* A copy can be this much louder again. Such cells are left, so that they cut up no call, and a
+ * call that has little else is then turned down as a whole. */
+static const float doubt_db = 6;
+static const double min_doubtful_share = 0.75;
+static const float absent_db = 15;
 /* A leak masks nothing while its sound fails to arrive, as after a playback that all cages heard.
  */
 static const float absence_learning = 0.15F;
@@ -23,11 +30,11 @@ static const float max_absence = 0.7F;
 
 struct leak_mask {
     struct spectrogram *cleaned;
-    struct spectrogram raw;
+    struct spectrogram raw; /* In place of its noise, each column has the limits that it had. */
     const struct recent_sound *sound;
     /* Each has a value for every bin. Power up to the limit may be a leak. */
-    float *limits, *held_columns, *ringing;
-    int32_t *sources; /* The bit of the leak that has set the limit. */
+    float *limits, *held_columns, *ringing, *taken;
+    int32_t *sources; /* The place of the leak that has set the limit. */
     bool expects_any;
 };
 
@@ -35,10 +42,11 @@ struct leak_mask *leak_mask_create(struct spectrogram *spectrogram, struct recen
 {
     struct leak_mask *mask = NEW(struct leak_mask);
     size_t n_bins = spectrogram->n_bins;
-    *mask = (struct leak_mask){spectrogram, *spectrogram, sound, .limits = NEW_ROWS(3 * n_bins),
+    *mask = (struct leak_mask){spectrogram, *spectrogram, sound, .limits = NEW_ROWS(4 * n_bins),
                                .sources = NEW_ARRAY(int32_t, n_bins)};
     mask->held_columns = mask->limits + n_bins;
     mask->ringing = mask->limits + 2 * n_bins;
+    mask->taken = mask->limits + 3 * n_bins;
     mask->raw.cells = NEW_ROWS(spectrogram->kept_columns * spectrogram_column_floats(spectrogram));
     leak_mask_keep(mask, spectrogram_oldest_column(spectrogram));
     sound->spectrogram = &mask->raw;
@@ -59,9 +67,12 @@ void leak_mask_keep(struct leak_mask *mask, uint64_t first_column)
 {
     mask->raw.first_frame = mask->cleaned->first_frame;
     mask->raw.n_columns = mask->cleaned->n_columns;
-    for (uint64_t column = first_column; column < mask->raw.n_columns; column++)
-        memcpy(spectrogram_column(&mask->raw, column).power,
-               spectrogram_column(mask->cleaned, column).power, mask->raw.n_bins * sizeof(float));
+    for (uint64_t column = first_column; column < mask->raw.n_columns; column++) {
+        struct column raw = spectrogram_column(&mask->raw, column);
+        memcpy(raw.power, spectrogram_column(mask->cleaned, column).power,
+               mask->raw.n_bins * sizeof(float));
+        memset(raw.noise, 0, mask->raw.n_bins * sizeof(float));
+    }
 }
 
 static void expect_in_band(struct leak_mask *mask, size_t band, float level_db, int32_t source)
@@ -93,7 +104,9 @@ static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t colu
     unsigned words = peak_log_raise_envelope(log, there, there, UINT16_MAX, &theirs);
     struct ridge_point point;
     bool is_tested = words && copy_fit_point(sound, &leak->coupling, clock, ahead, &point);
-    leak->absence += absence_learning * ((is_tested && !point.is_found) - leak->absence);
+    leak->absence +=
+        absence_learning *
+        ((is_tested && point.level_db < leak->coupling.level_db - absent_db) - leak->absence);
     if (!words || leak->absence > max_absence)
         return;
     struct envelope theirs_near = {0};
@@ -101,28 +114,31 @@ static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t colu
     int64_t here = sound->first_logged + (int64_t)ahead;
     peak_log_raise_envelope(log, there - NEAR_COLUMNS, there + NEAR_COLUMNS, words, &theirs_near);
     peak_log_raise_envelope(sound->log, here - NEAR_COLUMNS, here + NEAR_COLUMNS, words, &own_near);
-    float max_db = smaller(leak->ceiling_db, leak->even_db);
+    float ceiling_db = leak->coupling.level_db + headroom_db;
+    float max_db = smaller(ceiling_db + doubt_db, leak->even_db);
     for (size_t band = WORD_BANDS * (size_t)__builtin_ctz(words); words >> band / WORD_BANDS;
          band++)
         if (theirs.levels[band] &&
             (float)(own_near.levels[band] - theirs_near.levels[band]) / 2 <= max_db)
             expect_in_band(mask, band,
-                           (float)theirs.levels[band] / 2 + LOWEST_LEVEL_DB + leak->ceiling_db,
-                           source);
+                           (float)theirs.levels[band] / 2 + LOWEST_LEVEL_DB + ceiling_db, source);
 }
 
-VECTORISED static uint32_t clean_cells(struct leak_mask *mask, float *power)
+/* Returns whether a cell that it has taken stood out from the noise. */
+VECTORISED static bool clean_cells(struct leak_mask *mask, float *power)
 {
     const float *noise_floor = mask->sound->noise_floor;
-    const int32_t *sources = mask->sources;
     float *limits = mask->limits, *held_columns = mask->held_columns, *ringing = mask->ringing;
-    int32_t taken_by = 0, n_expected = 0;
+    float *taken = mask->taken;
+    int32_t n_audible = 0, n_expected = 0;
     size_t end = mask->raw.high_bin;
-#pragma omp simd reduction(| : taken_by) reduction(+ : n_expected)
+#pragma omp simd reduction(+ : n_audible, n_expected)
     for (size_t bin = mask->raw.low_bin; bin < end; bin++) {
         float limit = limits[bin], heard = power[bin], floor = noise_floor[bin];
         int32_t is_taken = heard <= limit;
-        taken_by |= sources[bin] & -(is_taken & (heard > audible_snr * floor));
+        int32_t is_audible = is_taken & (heard > audible_snr * floor);
+        n_audible += is_audible;
+        taken[bin] = is_audible ? heard : 0;
         power[bin] = is_taken ? floor : heard;
         ringing[bin] = larger(heard - 2 * floor, ringing_decay * ringing[bin]);
         held_columns[bin] -= 1;
@@ -133,17 +149,21 @@ VECTORISED static uint32_t clean_cells(struct leak_mask *mask, float *power)
         n_expected += limit > floor;
     }
     mask->expects_any = n_expected;
-    return (uint32_t)taken_by;
+    return n_audible;
 }
 
-uint32_t leak_mask_clean(struct leak_mask *mask, uint64_t column,
-                         struct leak *const leaks[MAX_LEAKS])
+int leak_mask_clean(struct leak_mask *mask, uint64_t column, struct leak *const *leaks,
+                    size_t n_leaks)
 {
-    for (int i = 0; i < MAX_LEAKS; i++)
-        if (leaks[i])
-            expect_leak(mask, leaks[i], column, 1 << i);
-    return mask->expects_any ? clean_cells(mask, spectrogram_column(mask->cleaned, column).power)
-                             : 0;
+    for (int i = 0; i < (int)n_leaks; i++)
+        expect_leak(mask, leaks[i], column, i);
+    if (!mask->expects_any)
+        return -1;
+    size_t n_bins = mask->raw.n_bins;
+    memcpy(spectrogram_column(&mask->raw, column).noise, mask->limits, n_bins * sizeof(float));
+    if (!clean_cells(mask, spectrogram_column(mask->cleaned, column).power))
+        return -1;
+    return mask->sources[vector_peak(mask->taken, n_bins)];
 }
 
 void leak_mask_forget(struct leak_mask *mask)
@@ -151,14 +171,22 @@ void leak_mask_forget(struct leak_mask *mask)
     memset(mask->limits, 0, mask->raw.n_bins * sizeof *mask->limits);
 }
 
-bool leak_mask_took_peak(const struct leak_mask *mask, uint64_t column)
+bool leak_mask_explains(const struct leak_mask *mask, const struct squeak_call *call,
+                        struct span span)
 {
-    const float *raw = spectrogram_column(&mask->raw, column).power;
-    const float *noise_floor = mask->sound->noise_floor;
-    size_t peak = mask->raw.low_bin;
-    for (size_t bin = peak; bin < mask->raw.high_bin; bin++)
-        peak = raw[bin] * noise_floor[peak] > raw[peak] * noise_floor[bin] ? bin : peak;
-    return spectrogram_column(mask->cleaned, column).power[peak] < raw[peak];
+    double columns_per_point = call->contour_step_ms / mask->raw.hop_ms;
+    float factor = (float)db_to_power(doubt_db);
+    double n_voiced = 0, n_doubtful = 0;
+    for (size_t i = 0; i < call->n_contour; i++) {
+        size_t bin = isnan(call->contour_hz[i]) ? 0 : recent_bin(mask->sound, call->contour_hz[i]);
+        struct column raw = spectrogram_column(
+            &mask->raw, span.first + (uint64_t)lround((double)i * columns_per_point));
+        n_voiced += bin > 0;
+        n_doubtful += bin && raw.power[bin] <=
+                                 factor * larger(raw.noise[bin],
+                                                 larger(raw.noise[bin - 1], raw.noise[bin + 1]));
+    }
+    return n_doubtful > min_doubtful_share * n_voiced;
 }
 
 struct squeak_call *leak_mask_describe(const struct leak_mask *mask,

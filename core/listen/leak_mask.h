@@ -11,9 +11,8 @@ enum {
 /* A neighbour whose sound is known to reach this microphone. */
 struct leak {
     struct coupling coupling;
-    /* Both are levels here less levels there. A copy is at most as loud as the first. A sound that
-     * is louder than the second belongs to this cage. */
-    float ceiling_db, even_db;
+    /* A sound belongs to this cage if its level here, less its level there, is above this. */
+    float even_db;
     /* A moving mean of how much of the neighbour's sound has failed to arrive, from 0 to 1. */
     float absence;
 };
@@ -28,16 +27,18 @@ void leak_mask_destroy(struct leak_mask *mask);
 /* Keeps the spectrogram's columns from this one on, which are new. */
 void leak_mask_keep(struct leak_mask *mask, uint64_t first_column);
 
-/* Cleans consecutive columns. A place in `leaks` may be NULL. Returns a bit for the place of each
- * leak that has taken a cell which stood out from the noise. */
-uint32_t leak_mask_clean(struct leak_mask *mask, uint64_t column,
-                         struct leak *const leaks[MAX_LEAKS]);
+/* Cleans consecutive columns. Returns the place of the leak that
+ * took the loudest cell, or -1 if no cell that was taken stood out from the noise. */
+int leak_mask_clean(struct leak_mask *mask, uint64_t column, struct leak *const *leaks,
+                    size_t n_leaks);
 
-/* Forgets the echo that it still expects, for when a leak has left its place. */
+/* Forgets the echo that it still expects, for when the list of leaks changes. */
 void leak_mask_forget(struct leak_mask *mask);
 
-/* Returns whether the cell that stood out most in this cleaned column was taken. */
-bool leak_mask_took_peak(const struct leak_mask *mask, uint64_t column);
+/* Returns whether a call in cleaned columns is only the remains of a leak: nearly all its contour
+ * lies where one was expected, and is little louder than that. */
+bool leak_mask_explains(const struct leak_mask *mask, const struct squeak_call *call,
+                        struct span span);
 
 /* Measures the cells that were taken from these columns, as if they were a call. */
 struct squeak_call *leak_mask_describe(const struct leak_mask *mask,

@@ -10,15 +10,13 @@ enum {
 };
 /* A neighbour is proven from the first of these until its evidence falls under the second. At the
  * third it is a stranger again, and starts from there. */
-static const float proof = 10, doubt = 4, disproof = -6;
+static const float proof = 9, doubt = 0, disproof = -6;
 static const float most_evidence = 25;
 static const double part_ms = 40;
 static const double steady_lag_s = 0.0016;
 static const double min_found_share = 0.4; /* With less, a neighbour's sound has not arrived. */
-static const double min_copy_share = 0.6; /* With less of its contour matched, a call is its own. */
-/* Echo, and the way that the animal faces, make a copy this much louder than usual. */
-static const float headroom_db = 6;
-static const float ceiling_decay_db = 0.1F;
+static const double min_own_ms = 4; /* A sound with so much besides a copy holds an own call. */
+static const double min_copy_share = 0.8;
 static const float adaptation = 0.3F;
 
 void neighbours_update(struct neighbours *self)
@@ -55,11 +53,8 @@ static void test(const struct neighbours *self, struct neighbour *neighbour, uin
         copy_fit(self->sound, &leak->coupling, (struct span){neighbour->tested_until, end});
     neighbour->tested_until = size_max(neighbour->tested_until, end);
     add_evidence(neighbour, fit.evidence);
-    if (fit.evidence <= 0)
-        return;
-    leak->coupling.level_db += adaptation * (fit.level_db - leak->coupling.level_db);
-    leak->ceiling_db =
-        larger(leak->ceiling_db - ceiling_decay_db, leak->coupling.level_db + headroom_db);
+    if (fit.evidence > 0)
+        leak->coupling.level_db += adaptation * (fit.level_db - leak->coupling.level_db);
 }
 
 void neighbours_test(struct neighbours *neighbours, uint64_t end)
@@ -95,14 +90,13 @@ static bool has_sound_in(const struct neighbours *self, const struct neighbour *
 static bool adopt_delay(struct neighbours *self, struct neighbour *neighbour, struct coupling found,
                         struct span span)
 {
-    struct span kept = {0, with_reach(span).end};
+    struct span kept = {0, self->call_end};
     float evidence = copy_fit(self->sound, &found, kept).evidence;
     bool has_moved = neighbour->standing == PROVEN && evidence > 1 &&
                      copy_fit(self->sound, &neighbour->leak.coupling, span).evidence < 0;
     if (!has_moved && evidence <= larger(neighbour->evidence, 0))
         return false;
     neighbour->leak.coupling = found;
-    neighbour->leak.ceiling_db = -INFINITY;
     neighbour->tested_until = size_max(neighbour->tested_until, kept.end);
     if (!has_moved) {
         neighbour->evidence = smaller(neighbour->evidence, 0);
@@ -129,15 +123,12 @@ static double match_neighbour(struct neighbours *self, struct neighbour *neighbo
     if (neighbour->standing != STRANGER &&
         fabs(found.lag_s - leak->coupling.lag_s) <= steady_lag_s) {
         leak->coupling.lag_s += adaptation * (found.lag_s - leak->coupling.lag_s);
-        test(self, neighbour, span.end);
+        if (neighbour->tested_until < self->call_end)
+            test(self, neighbour, self->call_end);
     } else if (!adopt_delay(self, neighbour, found, span)) {
         return 0;
     }
     leak->even_db = found.level_db + found.louder_db - margin_db;
-    /* A copy that has got past the mask raises it, by up to another headroom. */
-    float ceiling_db = found.level_db + headroom_db;
-    leak->ceiling_db =
-        (float)clamp(leak->ceiling_db + headroom_db / 2, ceiling_db, ceiling_db + headroom_db);
     *louder_db = found.louder_db;
     return share;
 }
@@ -161,6 +152,9 @@ static struct neighbour *match_contour(struct neighbours *self, const struct squ
         float louder_db = 0;
         if (match_neighbour(self, neighbour, &points, span, &louder_db) >= min_copy_share &&
             neighbour->standing != STRANGER &&
+            (double)copy_fit_count_own_columns(self->sound, &neighbour->leak.coupling, span) *
+                    self->sound->spectrogram->hop_ms <
+                min_own_ms &&
             (!best || (neighbour->standing == best->standing ? louder_db > best_db
                                                              : neighbour->standing == PROVEN))) {
             best = neighbour;
@@ -191,6 +185,7 @@ static void match_parts(struct neighbours *self, const struct squeak_call *call,
 struct neighbour *neighbours_find_source(struct neighbours *neighbours,
                                          const struct squeak_call *call, struct span span)
 {
+    neighbours->call_end = span.end;
     struct neighbour *source = match_contour(neighbours, call, span, false);
     if (!source)
         match_parts(neighbours, call, span);

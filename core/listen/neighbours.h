@@ -32,6 +32,7 @@ struct neighbours {
     size_t n, capacity;
     size_t n_looked_at; /* The number of the rack's microphones that have been considered. */
     size_t next_stranger;
+    uint64_t call_end; /* The end of the call that is being matched. */
 };
 
 /* Takes in the microphones that have joined the rack since the last time. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 enum {
+    MAX_OVERLAPPING_CALLS = 16,
     MAX_LATER_CALLS = 100, /* A call is taken back only until so many others have followed it. */
 };
 
@@ -15,10 +16,13 @@ struct overheard_sound {
     /* If this is not 0, the sound counts as a call until that suspicion of the source is proven. */
     uint64_t suspicion;
     uint64_t call_number;
+    bool was_masked;     /* The detector never had the sound. */
+    bool is_own_echo;    /* The source has overheard a call of this cage at that time. */
+    uint64_t n_searched; /* The number of calls in the source's log when that was last searched. */
 };
 
 void overheard_add(struct overheard *overheard, size_t source, struct squeak_call *call,
-                   bool was_counted)
+                   enum overheard_kind kind)
 {
     const struct recent_sound *sound = overheard->neighbours->sound;
     const struct neighbour *neighbour = &overheard->neighbours->items[source];
@@ -34,8 +38,9 @@ void overheard_add(struct overheard *overheard, size_t source, struct squeak_cal
                                  source,
                                  recent_time_s(sound, span.first) - coupling->lag_s,
                                  recent_time_s(sound, span.end) - coupling->lag_s,
-                                 was_counted ? neighbour->n_suspicions : 0,
-                                 overheard->n_calls};
+                                 kind == SUSPECTED_CALL ? neighbour->n_suspicions : 0,
+                                 overheard->n_calls,
+                                 kind == MASKED_SOUND};
 }
 
 /* Takes back a call once its suspected source is proven. Returns false if that can no longer be. */
@@ -54,8 +59,45 @@ static bool follow_suspicion(struct overheard *self, struct overheard_sound *sou
     return true;
 }
 
+/* The source may have overheard the sound too, and then knows where it came from. This microphone
+ * logs that in turn, for the cages beyond. */
+static void find_origin(const struct overheard *self, struct overheard_sound *sound)
+{
+    const struct microphone *own = self->neighbours->microphone;
+    const struct coupling *coupling = &self->neighbours->items[sound->source].leak.coupling;
+    uint64_t n_calls = peak_log_clock(coupling->from->log).n_calls;
+    if (sound->finding.from.id || n_calls == sound->n_searched)
+        return;
+    sound->n_searched = n_calls;
+    struct logged_call calls[MAX_OVERLAPPING_CALLS], call = {0};
+    double longest_s = 0;
+    for (size_t i = peak_log_find_calls(coupling->from->log, sound->onset_s, sound->offset_s, calls,
+                                        MAX_OVERLAPPING_CALLS);
+         i--;) {
+        double overlap_s =
+            fmin(calls[i].offset_s, sound->offset_s) - fmax(calls[i].onset_s, sound->onset_s);
+        bool is_own = strcmp(calls[i].origin->cage, own->cage) == 0;
+        sound->is_own_echo |= is_own && sound->was_masked;
+        if (!is_own && overlap_s > longest_s) {
+            call = calls[i];
+            longest_s = overlap_s;
+        }
+    }
+    if (!call.id)
+        return;
+    call.down_db += sound->finding.from.down_db;
+    sound->finding.from = (struct squeak_origin){call.origin->channel, call.id, call.down_db};
+    sound->finding.call->from_cage = call.origin->cage;
+    call.onset_s = sound->onset_s + coupling->lag_s;
+    call.offset_s = sound->offset_s + coupling->lag_s;
+    if (!sound->suspicion)
+        peak_log_add_call(own->log, call);
+}
+
 /* A sound waits until its source has logged a call that overlaps it. The source may never do so, as
- * when it has taken the sound for a ping, so the wait is limited to the longest call. */
+ * when it has taken the sound for a ping, so the wait is limited to the longest call. If the source
+ * had only a copy of this cage's call, the mask has trimmed that call's echo, and nothing was
+ * overheard. */
 void overheard_settle(struct overheard *overheard, bool may_wait)
 {
     const struct recent_sound *recent = overheard->neighbours->sound;
@@ -67,17 +109,16 @@ void overheard_settle(struct overheard *overheard, bool may_wait)
             call_destroy(sound.finding.call);
             continue;
         }
-        struct neighbour *source = &overheard->neighbours->items[sound.source];
-        struct squeak_origin *from = &sound.finding.from;
-        if (!from->id)
-            from->id =
-                peak_log_find_call(source->leak.coupling.from->log, sound.onset_s, sound.offset_s);
-        if (sound.suspicion || (!from->id && may_wait && sound.offset_s > given_up_s)) {
+        find_origin(overheard, &sound);
+        if (sound.suspicion ||
+            (!sound.finding.from.id && may_wait && sound.offset_s > given_up_s)) {
             overheard->items[n_left++] = sound;
+        } else if (!sound.finding.from.id && sound.is_own_echo) {
+            call_destroy(sound.finding.call);
         } else {
             sound.finding.id = findings_new_id(overheard->findings);
             findings_add(overheard->findings, sound.finding);
-            source->n_overheard++;
+            overheard->neighbours->items[sound.source].n_overheard++;
         }
     }
     overheard->n = n_left;

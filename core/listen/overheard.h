@@ -13,10 +13,15 @@ struct overheard {
     uint64_t n_calls; /* The owner counts the calls that it passes on. */
 };
 
-/* Takes over a sound of the neighbour with this index. With `was_counted`, it is the copy of a call
- * that has been passed on. */
+enum overheard_kind {
+    MASKED_SOUND,   /* The mask took it before the search. */
+    REJECTED_CALL,  /* The detector found it, and it has been retracted. */
+    SUSPECTED_CALL, /* The detector found it, and it counts as a call for now. */
+};
+
+/* Takes over a sound of the neighbour with this index. */
 void overheard_add(struct overheard *overheard, size_t source, struct squeak_call *call,
-                   bool was_counted);
+                   enum overheard_kind kind);
 
 /* Passes on the sounds that are ready, or without `may_wait` all that are proven. */
 void overheard_settle(struct overheard *overheard, bool may_wait);

@@ -8,8 +8,8 @@
 
 enum {
     MAX_BAND_BINS = 1024, /* some 500 kHz */
-    KEPT_CALLS = 256,
-    SAFE_CALLS = 248, /* Older calls may be being overwritten. */
+    KEPT_CALLS = 64,
+    SAFE_CALLS = 56, /* Older calls may be being overwritten. */
     PEAK_REACH_BINS = 4,
     VALLEY_BINS = 8, /* beyond the width of a fast sweep */
     MAX_CANDIDATES = 6,
@@ -23,6 +23,8 @@ static const float max_step_hz = 2500; /* of one whistle, from one column to the
 struct call_slot {
     _Atomic uint64_t id;
     _Atomic double onset_s, offset_s;
+    const struct microphone *_Atomic origin;
+    _Atomic float down_db;
 };
 
 struct peak_log {
@@ -80,7 +82,7 @@ void peak_log_note_alive(struct peak_log *log, double now_s)
 
 struct log_clock peak_log_clock(const struct peak_log *log)
 {
-    return (struct log_clock){log->origin_s, log->hop_s, log->end, log->alive_s};
+    return (struct log_clock){log->origin_s, log->hop_s, log->end, log->alive_s, log->n_calls};
 }
 
 /* From the first to the last, up to MAX_BAND_BINS; empty if none is loud. */
@@ -272,6 +274,17 @@ unsigned peak_log_raise_envelope(const struct peak_log *log, int64_t first, int6
     return raised;
 }
 
+float peak_log_level_db(const struct peak_log *log, int64_t first, int64_t last, float hz)
+{
+    double place = (hz - ENVELOPE_LOW_HZ) / ENVELOPE_BAND_HZ;
+    size_t low = (size_t)clamp(place - 0.5, 0, ENVELOPE_BANDS - 1);
+    size_t high = (size_t)clamp(place + 0.5, 0, ENVELOPE_BANDS - 1);
+    struct envelope envelope = {0};
+    peak_log_raise_envelope(log, first, last, 1U << low / WORD_BANDS | 1U << high / WORD_BANDS,
+                            &envelope);
+    return (float)size_max(envelope.levels[low], envelope.levels[high]) / 2 + LOWEST_LEVEL_DB;
+}
+
 size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak peaks[MAX_PEAKS])
 {
     if (!holds(log, column))
@@ -344,21 +357,21 @@ void peak_log_add_call(struct peak_log *log, struct logged_call call)
     slot->id = call.id;
     slot->onset_s = call.onset_s;
     slot->offset_s = call.offset_s;
+    slot->origin = call.origin;
+    slot->down_db = call.down_db;
     log->n_calls++;
 }
 
-uint64_t peak_log_find_call(const struct peak_log *log, double onset_s, double offset_s)
+size_t peak_log_find_calls(const struct peak_log *log, double onset_s, double offset_s,
+                           struct logged_call *calls, size_t max)
 {
-    uint64_t id = 0;
-    double longest_s = 0;
+    size_t n = 0;
     uint64_t n_calls = log->n_calls;
-    for (uint64_t i = n_calls; i-- > size_less(n_calls, SAFE_CALLS);) {
+    for (uint64_t i = size_less(n_calls, SAFE_CALLS); i < n_calls && n < max; i++) {
         const struct call_slot *slot = &log->calls[i % KEPT_CALLS];
-        if (slot->offset_s < onset_s)
-            break;
-        double overlap_s = fmin(slot->offset_s, offset_s) - fmax(slot->onset_s, onset_s);
-        id = overlap_s > longest_s ? slot->id : id;
-        longest_s = fmax(longest_s, overlap_s);
+        if (slot->onset_s < offset_s && onset_s < slot->offset_s)
+            calls[n++] = (struct logged_call){slot->id, slot->onset_s, slot->offset_s, slot->origin,
+                                              slot->down_db};
     }
-    return id;
+    return n;
 }

@@ -43,6 +43,7 @@ struct log_clock {
     double origin_s, hop_s; /* column n is at origin_s + n * hop_s */
     int64_t end;            /* the next column to be written */
     double alive_s;         /* when the microphone last had audio, on a steady clock */
+    uint64_t n_calls;       /* how many calls have been logged */
 };
 
 void peak_log_set_clock(struct peak_log *log, double origin_s, double hop_s);
@@ -69,15 +70,24 @@ void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, flo
 unsigned peak_log_raise_envelope(const struct peak_log *log, int64_t first, int64_t last,
                                  unsigned wanted, struct envelope *envelope);
 
+/* Returns the highest level of the envelope around this pitch, in these columns. */
+float peak_log_level_db(const struct peak_log *log, int64_t first, int64_t last, float hz);
+
+struct microphone;
+
+/* A call that this microphone has heard, whether of its own cage or overheard. */
 struct logged_call {
-    uint64_t id;
+    uint64_t id; /* The id that the call has in the cage that made it. */
     double onset_s, offset_s;
+    const struct microphone *origin; /* The microphone of that cage. */
+    float down_db;                   /* How much fainter the call was here than there. */
 };
 
 void peak_log_add_call(struct peak_log *log, struct logged_call call);
 
-/* Returns the id of the recent call that overlaps this time the most, or 0 if none does. */
-uint64_t peak_log_find_call(const struct peak_log *log, double onset_s, double offset_s);
+/* Writes up to `max` of the recent calls that overlap this time, and returns how many. */
+size_t peak_log_find_calls(const struct peak_log *log, double onset_s, double offset_s,
+                           struct logged_call *calls, size_t max);
 
 /* Of a bin and the two beside it, as a peak's level is. */
 static inline float ridge_power(const float *row, size_t bin)
