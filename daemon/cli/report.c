@@ -11,7 +11,8 @@ static bool write_report(struct study *study, const struct invocation *invocatio
 static enum exit_status report(const struct invocation *invocation)
 {
     struct error error;
-    struct selection selection = {.group_key = option_text(invocation, "by"),
+    struct selection selection = {.needs_animals = true,
+                                  .group_key = option_text(invocation, "by"),
                                   .animal_key = option_text(invocation, "animal"),
                                   .order = option_text(invocation, "order"),
                                   .around = option_text(invocation, "around"),

@@ -2,43 +2,40 @@
 
 #include "daemon/store/calls.h"
 #include "daemon/store/calls_table.h"
-#include "daemon/store/recordings.h"
-#include "daemon/system/log.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Calls are numbered in order of time, but for those that a user has drawn, and those of channels
- * that were searched side by side. */
-static const char *order_sql(struct database *database)
+/* Calls are numbered in order of time, so they need no sorting. The exceptions are calls that a
+ * user has drawn, and those of a file's channels, which were searched side by side. */
+static const char *order_sql(const struct study *study)
 {
-    return !database_has_row(
-               database,
-               "SELECT 1 FROM calls WHERE drawn_contour NOT NULL UNION ALL SELECT 1 FROM "
-               "recordings, store_kind WHERE channel > 1 AND NOT is_live",
-               NO_VALUES)
-               ? "selection.call"
-           : stored_is_live(database) ? "sort_time, selection.call"
-                                      : "calls.recording, onset_s";
+    if (!database_has_row(study->database,
+                          "SELECT 1 FROM calls WHERE drawn_contour NOT NULL "
+                          "UNION ALL SELECT 1 FROM recordings WHERE channel > 1 AND ?",
+                          VALUES(WHOLE(study->rules->has_files))))
+        return "exported.call";
+    return study->rules->orders_by_clock ? "sort_time, exported.call" : "calls.recording, onset_s";
 }
 
-/* For each other clock, a column with this time of the table `own` on it. The caller frees it. */
-static char *clock_columns(struct database *database, const char *own, const char *time)
+/* SQL for a column for each other clock, which has this time of a call on that clock. The caller
+ * frees it. It is NULL if there are no other clocks. */
+static char *clock_columns(struct database *database, const char *time)
 {
     return database_text(
         database,
-        "SELECT coalesce(group_concat(printf(', (SELECT round(clock_s + rate * (%s.%s - "
-        "from_s), 6) FROM clocks '"
-        "  || 'WHERE recording = %s.recording AND clock = %Q AND %s.%s BETWEEN from_s AND to_s '"
-        "  || 'ORDER BY from_s DESC) AS \"%w_%w\"', ?1, ?2, ?1, clock, ?1, ?2, clock, "
-        "?2), ''), '') "
-        "FROM (SELECT DISTINCT clock FROM clocks ORDER BY 1)",
-        VALUES(TEXT(own), TEXT(time)));
+        "SELECT group_concat(printf(', (SELECT round(clock_s + rate * (calls.%s - from_s), 6) "
+        "FROM clocks WHERE recording = calls.recording AND clock = %Q "
+        "AND calls.%s BETWEEN from_s AND to_s ORDER BY from_s DESC) AS \"%w_%w\"', "
+        "  ?1, clock, ?1, clock, ?1), '') FROM (SELECT DISTINCT clock FROM clocks ORDER BY 1)",
+        VALUES(TEXT(time)));
 }
 
-/* With a column for the trial and for each key of the metadata. */
-static void make_calls_view(struct database *database)
+/* The query of calls.csv, which has a column for each key and two for each other clock. Its outer
+ * SELECT makes SQLite number any columns that have the same name. */
+static const char *calls_sql(struct study *study)
 {
+    struct database *database = study->database;
     char *keys = database_text(
         database,
         "SELECT group_concat(printf(', keys ->> %Q AS \"%w\"', key, "
@@ -48,34 +45,31 @@ static void make_calls_view(struct database *database)
         "WHERE key NOT IN ('file', 'channel') AND (key <> 'cage' "
         "  OR EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'cage' NOT NULL))",
         NO_VALUES);
-    char *onsets = clock_columns(database, "calls", "onset_s");
-    char *offsets = clock_columns(database, "calls", "offset_s");
-    char *view = memory_format(
-        "CREATE TEMP VIEW exported AS SELECT " CALLS_TABLE_COLUMNS(KNOWN_SQL(
-            "sort_time")) "%s%s%s "
-                          "FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
-                          "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
-                          "JOIN recordings USING (recording) ORDER BY %s",
-        keys ? keys : "", onsets ? onsets : "", offsets ? offsets : "", order_sql(database));
-    database_script(database, view);
-    free(view);
+    char *onsets = clock_columns(database, "onset_s");
+    char *offsets = clock_columns(database, "offset_s");
+    char *sql = memory_format("SELECT * FROM (SELECT %s%s%s%s "
+                              "FROM exported CROSS JOIN labelled_calls AS calls USING (call) "
+                              "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
+                              "JOIN recordings USING (recording) ORDER BY %s)",
+                              CALLS_TABLE_COLUMNS(KNOWN_SQL("sort_time")), keys ? keys : "",
+                              onsets ? onsets : "", offsets ? offsets : "", order_sql(study));
     free(offsets);
     free(onsets);
     free(keys);
+    return study_keep_sql(study, sql);
 }
 
 static bool write_csv(struct study *study, struct error *error)
 {
     /* clang-format off */
     static const char *const tables[][2] = {
-        {"calls.csv", "SELECT * FROM exported"},
         {"listening.csv",
          "SELECT cage, source AS file, channel, recording, at_s AS from_s, end_s AS to_s, "
          KNOWN_SQL("time") " AS time "
          "FROM chosen JOIN recordings USING (recording)"},
         {"trials.csv",
-         "SELECT cage, name, " ISO_SQL("from_time") " AS started, " ISO_SQL("to_time") 
-" AS stopped, metadata FROM trials"},
+         "SELECT cage, name, " ISO_SQL("from_time") " AS started, " ISO_SQL("to_time")
+         " AS stopped, metadata FROM trials"},
         {"marks.csv",
          "SELECT marks.cage, " KNOWN_SQL("time") " AS time, "
          "  text, source AS file, channel, recording, at_s, clock "
@@ -95,7 +89,8 @@ static bool write_csv(struct study *study, struct error *error)
          "WHERE from_cage NOT NULL AND superseded ORDER BY calls.recording, onset_s"},
     };
     /* clang-format on */
-    make_calls_view(study->database);
+    if (!study_write_csv(study, "calls.csv", calls_sql(study), error))
+        return false;
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (!study_write_csv(study, tables[i][0], tables[i][1], error))
             return false;
@@ -126,15 +121,11 @@ static bool write_jsonl(struct study *study, struct error *error)
     struct output output;
     if (!study_open_output(study, "calls.jsonl", &output, error))
         return false;
-    char *view = memory_format(
-        "CREATE TEMP VIEW exported AS SELECT %s, keys "
-        "FROM selection CROSS JOIN labelled_calls AS calls USING (call) " CALL_JOINS_SQL
-        "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
-        "ORDER BY %s",
-        call_columns_sql(), order_sql(study->database));
-    database_script(study->database, view);
-    free(view);
-    sqlite3_stmt *rows = database_query(study->database, "SELECT * FROM exported", NO_VALUES);
+    char *sql = memory_format(
+        "SELECT %s, keys FROM exported CROSS JOIN labelled_calls AS calls USING (call) " CALL_JOINS_SQL
+        "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) ORDER BY %s",
+        call_columns_sql(), order_sql(study));
+    sqlite3_stmt *rows = database_query(study->database, study_keep_sql(study, sql), NO_VALUES);
     while (database_row(study->database, rows)) {
         struct json_line line = {output.file, row_text(rows, sqlite3_column_count(rows) - 1),
                                  study->selection.trusts_file_times};
@@ -150,12 +141,18 @@ bool export_knows(const char *format)
 
 bool export_tables(struct study *study, const char *format, struct error *error)
 {
+    database_script(study->database,
+                    "CREATE TEMP TABLE exported (call INTEGER PRIMARY KEY, piece INTEGER);"
+                    "INSERT INTO exported (call, piece) "
+                    "SELECT call, chosen.rowid FROM chosen CROSS JOIN labelled_calls AS calls "
+                    "  ON calls.recording = chosen.recording AND onset_s >= at_s "
+                    "    AND onset_s < end_s WHERE NOT rejected");
     bool is_written = format_named(format)
                           ? export_per_audio_file(study, format_named(format), error)
                       : strcmp(format, "csv") == 0 ? write_csv(study, error)
                                                    : write_jsonl(study, error);
     snprintf(study->written, sizeof study->written, "%.0f calls to %s",
-             database_number(study->database, "SELECT count(*) FROM selection", NO_VALUES),
+             database_number(study->database, "SELECT count(*) FROM exported", NO_VALUES),
              study->out_folder);
     return is_written;
 }

@@ -5,10 +5,11 @@
 #include "proto/export_formats.h"
 
 bool export_knows(const char *format);
+/* Lists the chosen calls in temp.exported, which the two functions below read, and writes them. */
 bool export_tables(struct study *study, const char *format, struct error *error);
 
-/* A table for each file that was analysed, or was recorded live, in that file's own times. */
+/* Writes a table for each file that was analysed or recorded, in that file's own times. */
 bool export_per_audio_file(struct study *study, const struct format *format, struct error *error);
 
-/* The clips that are still kept, each with GUANO metadata. */
+/* Writes the clips that are still kept, each with GUANO metadata. */
 bool export_clips(struct study *study, struct error *error);

@@ -1,6 +1,5 @@
 #include "daemon/audio/clips.h"
 #include "daemon/store/calls.h"
-
 #include "daemon/study/export.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
@@ -20,7 +19,7 @@ static void write_length(FILE *out, size_t bytes)
     fwrite(&length, sizeof length, 1, out);
 }
 
-/* The clip as it is, and a GUANO chunk after it, padded to an even length. */
+/* Writes the clip as it is, and then a GUANO chunk that is padded to an even length. */
 static bool write_clip(const struct study *study, const char *name, const char *wav,
                        size_t wav_bytes, const char *guano, struct error *error)
 {
@@ -46,7 +45,6 @@ bool export_clips(struct study *study, struct error *error)
         "%s"
         "Samplerate: %d\n"
         "Firmware Version: squeakd %s\n"
-        
         "Squeakd|Cage: %s\n"
         "Squeakd|Call: %d\n"
         "Squeakd|Onset: %.6f\n"
@@ -57,7 +55,7 @@ bool export_clips(struct study *study, struct error *error)
         " - min(onset_s, (settings ->> '$.\"audio.margin_ms\"') / 1e3)") " || char(10), ''), "
         "  rate_hz, squeakd, calls.cage, call, onset_s, "
         "  calls.dictionary, label, name), source "
-        "FROM selection CROSS JOIN labelled_calls AS calls USING (call) "
+        "FROM exported CROSS JOIN labelled_calls AS calls USING (call) "
         "JOIN recordings USING (recording)",
         NO_VALUES);
     /* clang-format on */
@@ -65,7 +63,6 @@ bool export_clips(struct study *study, struct error *error)
     bool is_well = true;
     while (is_well && database_row(study->database, rows)) {
         uint64_t call = row_whole(rows, 0);
-
         char *exported = clip_name(call);
         /* Clips get passed around, and a path can name a person or a project. */
         const char *file = basename(row_text(rows, 2));

@@ -31,7 +31,7 @@ static void add_continuous_file(void *user, const struct continuous_file *file)
                         WHOLE(files->recordings_before + file->recording), TEXT(files->cage)));
 }
 
-/* Under this name, unless that would give two tables one name. */
+/* If another table has this name already, the recording's number is added to it. */
 static void add_whole_recording(struct database *database, uint64_t recording, const char *name)
 {
     database_run(
@@ -63,7 +63,6 @@ static void list_audio_files(struct study *study)
                                   &(struct cage_files){database, row_text(rows, 0),
                                                        study->parts[i].recordings_before});
 
-    bool is_live = stored_is_live(database);
     rows = database_query(
         database,
         "SELECT recording, source, channel, min(channel) OVER file < max(channel) OVER file, "
@@ -72,9 +71,10 @@ static void list_audio_files(struct study *study)
         "WINDOW file AS (PARTITION BY source) ORDER BY recording",
         NO_VALUES);
     while (database_row(database, rows)) {
-        char *name = is_live ? memory_text(row_text(rows, 4))
-                             : name_after_file(row_text(rows, 1), sqlite3_column_int(rows, 2),
-                                               sqlite3_column_int(rows, 3));
+        char *name = study->rules->has_files
+                         ? name_after_file(row_text(rows, 1), sqlite3_column_int(rows, 2),
+                                           sqlite3_column_int(rows, 3))
+                         : memory_text(row_text(rows, 4));
         add_whole_recording(database, row_whole(rows, 0), name);
         free(name);
     }
@@ -102,7 +102,7 @@ static struct exported_call call_in_editor(sqlite3_stmt *row, const struct audio
                                   .expansion = expansion};
 }
 
-/* A call that runs on into the next file of continuous audio ends with its own. */
+/* A call that runs on into the next file of continuous audio is cut off where its own file ends. */
 static bool write_table(struct study *study, const struct format *format, struct audio_span span,
                         struct error *error)
 {
@@ -126,7 +126,7 @@ static bool write_table(struct study *study, const struct format *format, struct
         "    lead(interval_ms) OVER (ORDER BY onset_s) AS silence_after_ms "
         "  FROM labelled_calls "
         "  WHERE recording = ?1 AND onset_s >= ?2 AND onset_s < ?3 AND NOT rejected) "
-        "JOIN selection USING (call) ORDER BY onset_s",
+        "JOIN exported USING (call) ORDER BY onset_s",
         VALUES(WHOLE(span.recording), REAL(span.from_s), REAL(span.to_s)));
     fputs(format->header, output.file);
     for (size_t number = 1; database_row(study->database, rows); number++) {
@@ -141,17 +141,16 @@ bool export_per_audio_file(struct study *study, const struct format *format, str
 {
     struct database *database = study->database;
     list_audio_files(study);
-    /* What a daemon records is mono. */
+    /* The audio that a daemon records is mono, whatever its source's channel was. */
     sqlite3_stmt *rows = database_query(
         database,
-        "SELECT recording, from_s, to_s, name, iif(is_live, 1, channel), "
+        "SELECT recording, from_s, to_s, name, iif(has_files, channel, 1), "
         "  " TIMELINE_COLUMNS " FROM ("
         "  SELECT *, lead(from_s, 1, 1e99) OVER (PARTITION BY recording ORDER BY from_s) AS to_s "
         "  FROM audio_files) AS own "
-        "JOIN recordings USING (recording), store_kind "
-        "WHERE EXISTS ("
-        "  SELECT * FROM chosen WHERE recording = own.recording "
-        "AND at_s < to_s AND end_s > from_s)",
+        "JOIN recordings USING (recording), asked "
+        "WHERE EXISTS (SELECT * FROM chosen "
+        "  WHERE recording = own.recording AND at_s < to_s AND end_s > from_s)",
         NO_VALUES);
     bool is_well = true;
     while (is_well && database_row(database, rows)) {

@@ -85,8 +85,8 @@ void figures_compute(struct database *database, const struct batches *batches)
     dispersions_compute(database, batches);
     syntax_compute(database, batches);
     imitation_scores_compute(database);
-    database_script(database, embedded_find(study_files, "figures.sql")->text);
-    database_script(database, embedded_find(study_files, "time_courses.sql")->text);
+    database_script(database, study_sql("figures.sql"));
+    database_script(database, study_sql("time_courses.sql"));
 }
 
 cJSON *rows_as_json(struct database *database, const char *sql)

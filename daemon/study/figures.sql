@@ -110,10 +110,10 @@ FROM class_transitions WHERE kind = 'name';
 -- Channels of a file that turn out to be of one animal have shared its calls, and so share its time.
 CREATE TEMP TABLE time_shares AS
 SELECT recording, iif(
-    NOT is_live AND preset <> 'finch' AND settings ->> '$."rack.compare"' IS 'yes' AND NOT settings ->> 'segments',
+    has_files AND preset <> 'finch' AND settings ->> '$."rack.compare"' IS 'yes' AND NOT settings ->> 'segments',
     max(listened_s) OVER same / sum(listened_s) OVER same, 1) AS share
 FROM (SELECT recording, "group", animal, sum(end_s - at_s) AS listened_s FROM chosen GROUP BY 1)
-JOIN recordings USING (recording), store_kind
+JOIN recordings USING (recording), asked
 WINDOW same AS (PARTITION BY "group", animal, source);
 CREATE UNIQUE INDEX temp.time_shares_by_recording ON time_shares (recording);
 
@@ -123,7 +123,7 @@ WITH clocks AS (
         (SELECT min(onset_s) FROM batched_calls WHERE piece = chosen.rowid) - end_s
             + sum(end_s - at_s) OVER (PARTITION BY "group", animal, iif(share < 1, keys ->> 'channel', 0)
                 -- Files count in the order given, since their times may be those of copying.
-                ORDER BY (time + shift_s) * (SELECT is_live FROM store_kind), recording, at_s) AS first_s
+                ORDER BY (time + shift_s) * (SELECT orders_by_clock FROM asked), recording, at_s) AS first_s
     FROM chosen JOIN time_shares USING (recording)
 ),
 orders AS MATERIALIZED (

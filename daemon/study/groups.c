@@ -84,9 +84,10 @@ static void compare(struct database *database, const char *measure, const char *
     free((void *)second.values);
 }
 
-static void compare_all(struct database *database)
+static void compare_all(struct study *study)
 {
-    database_script(database, embedded_find(study_files, "group_pairs.sql")->text);
+    struct database *database = study->database;
+    database_script(database, study_sql("group_pairs.sql"));
     sqlite3_stmt *rows =
         database_query(database,
                        "SELECT measure, \"group\", other_group, paired "
@@ -96,21 +97,23 @@ static void compare_all(struct database *database)
     while (database_row(database, rows))
         compare(database, row_text(rows, 0), row_text(rows, 1), row_text(rows, 2),
                 row_whole(rows, 3));
-    study_tell_omissions(database, log_warning,
+    study_tell_omissions(study, log_warning,
                          "SELECT printf('The difference between %s and %s leaves out "
                          "what has the keys of both: %s', \"group\", other_group, in_both) "
-                         "FROM group_pairs WHERE in_both NOT NULL AND NOT paired");
+                         "FROM group_pairs WHERE in_both NOT NULL AND NOT paired",
+                         NO_VALUES);
     study_tell_omissions(
-        database, log_warning,
+        study, log_warning,
         "SELECT printf('The signal-to-noise ratio of %s is %.1f dB %s than that of %s. Fainter calls '"
         "  || 'are missed or cut short, so any other difference between groups may come from that', "
         "  \"group\", abs(difference), iif(difference < 0, 'lower', 'higher'), other_group) "
-        "FROM unequal_snr ORDER BY abs(difference) DESC LIMIT 1");
+        "FROM unequal_snr ORDER BY abs(difference) DESC LIMIT 1",
+        NO_VALUES);
 }
 
 static void make_wide_table(struct database *database)
 {
-    database_script(database, embedded_find(study_files, "animals.sql")->text);
+    database_script(database, study_sql("animals.sql"));
     char *view = database_text(
         database,
         "SELECT 'CREATE TEMP VIEW wide_animals AS SELECT \"group\", animal' "
@@ -124,11 +127,11 @@ static void make_wide_table(struct database *database)
     free(view);
 }
 
-bool groups_compare(const struct study *study, struct error *error)
+bool groups_compare(struct study *study, struct error *error)
 {
     if (!order_groups(study->database, study->selection.order, error))
         return false;
-    compare_all(study->database);
+    compare_all(study);
     make_wide_table(study->database);
     return true;
 }

@@ -4,4 +4,4 @@
 
 /* After figures_compute. Makes the tables `groups`, `differences` and `wide_animals`. Fails if the
  * user's order names a group that there is not. */
-bool groups_compare(const struct study *study, struct error *error);
+bool groups_compare(struct study *study, struct error *error);

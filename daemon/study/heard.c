@@ -190,7 +190,7 @@ static char *calls_sql(void)
 
 void heard_read(struct database *database, double bout_gap_ms, struct batches *batches)
 {
-    database_script(database, embedded_find(study_files, "heard.sql")->text);
+    database_script(database, study_sql("heard.sql"));
     static char *sql; /* a statement is kept under the address of its text */
     sql = sql ? sql : calls_sql();
     struct reading self = {.database = database,
@@ -222,5 +222,5 @@ void heard_read(struct database *database, double bout_gap_ms, struct batches *b
     }
     end_animal(&self);
     sqlite3_free(sqlite3_str_finish(self.key));
-    database_script(database, embedded_find(study_files, "heard_totals.sql")->text);
+    database_script(database, study_sql("heard_totals.sql"));
 }

@@ -51,7 +51,7 @@ static struct pupil *read_pupils(struct database *database, size_t *n_pupils)
 
 void imitation_scores_compute(struct database *database)
 {
-    database_script(database, embedded_find(study_files, "imitation.sql")->text);
+    database_script(database, study_sql("imitation.sql"));
     struct tutor tutor = read_tutor(database);
     bool has_order = database_has_row(database, "SELECT 1 FROM tutor_steps", NO_VALUES);
     size_t n_pupils;

@@ -1,4 +1,4 @@
-/* Makes several stores one, in a temporary copy, so that all else sees only one. */
+/* Makes several stores one, in a temporary copy, so that the rest of a study reads only one. */
 #include "daemon/engine/current_store.h"
 #include "daemon/store/open.h"
 #include "daemon/store/progress.h"
@@ -6,11 +6,9 @@
 
 #include <stdlib.h>
 
-/* Each finds, as text, a reason why the store `other` cannot go with those so far. */
-static const char *const objections[] = {
-    "SELECT 'results of analyze and state folders cannot be mixed' "
-    "FROM main.store_kind AS a, other.store_kind AS b WHERE a.is_live <> b.is_live",
-
+/* Each of these queries gives a reason, if there is one, why the store `other` cannot be merged
+ * with the stores so far. */
+static const char same_audio_sql[] =
     "SELECT b.source || ' is in an earlier one too, and would count twice' "
     "FROM other.recordings AS b JOIN main.recordings AS a USING (fingerprint, channel) "
     "WHERE EXISTS (SELECT * FROM other.calls WHERE recording = b.recording) "
@@ -19,29 +17,38 @@ static const char *const objections[] = {
     "    JOIN main.calls AS twin USING (onset_s) "
     "    WHERE own.recording = b.recording AND twin.recording = a.recording)) "
     "UNION ALL SELECT source || ' is in an earlier one too, and would count twice' "
-    "FROM other.recordings JOIN main.recordings USING (source, channel, "
-    "start_time), other.store_kind "
-    "WHERE NOT is_live AND (other.recordings.fingerprint IS NULL OR main.recordings.fingerprint IS NULL)",
+    "FROM other.recordings AS b JOIN main.recordings AS a USING (source, channel, start_time) "
+    "WHERE ? AND (b.fingerprint IS NULL OR a.fingerprint IS NULL)";
 
+static const char same_cage_sql[] =
     "SELECT 'an earlier one has a cage ' || cage || ' too, at the same time' FROM ("
     "  SELECT cage, min(from_time) AS first, max(to_time) AS last "
     "  FROM other.listening JOIN other.recordings USING (recording) GROUP BY cage) "
-    "JOIN main.recordings USING (cage) JOIN main.listening USING (recording), main.store_kind "
-    "WHERE is_live AND from_time < last AND to_time > first",
+    "JOIN main.recordings USING (cage) JOIN main.listening USING (recording) "
+    "WHERE from_time < last AND to_time > first";
 
-    "SELECT 'it shares the dictionary ' || dictionary || ' with an earlier one, "
-    "but the types have ' "
-    "  || 'been named, merged or rejected differently' FROM ("
+static const char other_edits_sql[] =
+    "SELECT 'it shares the dictionary ' || dictionary || ' with an earlier one, ' "
+    "  || 'but the types have been named, merged or rejected differently' FROM ("
     "  SELECT * FROM (SELECT * FROM main.types EXCEPT SELECT * FROM other.types) UNION ALL "
     "  SELECT * FROM (SELECT * FROM other.types EXCEPT SELECT * FROM main.types)) "
     "WHERE dictionary IN (SELECT dictionary FROM main.dictionaries "
-    "  INTERSECT SELECT dictionary FROM other.dictionaries)",
-};
+    "  INTERSECT SELECT dictionary FROM other.dictionaries)";
+
+/* Returns NULL if there is none. The caller frees it. */
+static char *find_objection(const struct study *study)
+{
+    struct database *database = study->database;
+    char *found = database_text(database, same_audio_sql, VALUES(WHOLE(study->rules->has_files)));
+    if (!found && study->rules->has_named_cages)
+        found = database_text(database, same_cage_sql, NO_VALUES);
+    return found ? found : database_text(database, other_edits_sql, NO_VALUES);
+}
 
 #define NEW_DICTIONARY "dictionary NOT IN (SELECT dictionary FROM main.dictionaries)"
 
-/* All that reports and exports read, each after what it refers to, and which of its rows are
- * wanted. */
+/* The tables that reports and exports read, each with a condition for the rows to copy. A table
+ * comes after those that it refers to. */
 static const char *const tables[][2] = {
     {"events", "1"},
     {"recordings", "1"},
@@ -63,6 +70,7 @@ static const char *const tables[][2] = {
     {"dictionaries", NEW_DICTIONARY},
 };
 
+/* Adds to each column that temp.shifts names, so that no number is used twice. */
 static void copy_table(struct database *database, const char *table, const char *condition)
 {
     char *sql = database_text(
@@ -77,8 +85,9 @@ static void copy_table(struct database *database, const char *table, const char 
     free(sql);
 }
 
-static void copy_tables(struct database *database, struct study_part *part)
+static void copy_tables(const struct study *study, struct study_part *part)
 {
+    struct database *database = study->database;
     database_script(database, "CREATE TEMP TABLE shifts AS "
                               "SELECT 'call' AS name, max(call) AS shift FROM main.calls "
                               "UNION ALL SELECT 'from_call', max(call) FROM main.calls "
@@ -95,11 +104,11 @@ static void copy_tables(struct database *database, struct study_part *part)
     part->recordings_before =
         (uint64_t)fmax(0, database_number(database, shift_sql, VALUES(TEXT("recording"))));
     /* Files of one name in two results are not one animal. */
-    database_run(database,
-                 "UPDATE other.recordings SET source = coalesce(path, ? || '/' || source) "
-                 "WHERE source IN (SELECT source FROM main.recordings) "
-                 "  AND NOT (SELECT is_live FROM other.store_kind)",
-                 VALUES(TEXT(part->folder)));
+    if (study->rules->has_files)
+        database_run(database,
+                     "UPDATE other.recordings SET source = coalesce(path, ? || '/' || source) "
+                     "WHERE source IN (SELECT source FROM main.recordings)",
+                     VALUES(TEXT(part->folder)));
     database_run(database,
                  "UPDATE other.dictionaries SET sample = "
                  "(SELECT json_group_array(value + ?) FROM json_each(sample))",
@@ -117,20 +126,19 @@ static void copy_tables(struct database *database, struct study_part *part)
         copy_table(database, tables[i][0], tables[i][1]);
 }
 
-static bool merge_copy(struct database *database, struct study_part *part, const char *path,
+static bool merge_copy(const struct study *study, struct study_part *part, const char *path,
                        struct error *error)
 {
+    struct database *database = study->database;
     database_script(database, "PRAGMA foreign_keys = OFF");
     database_run(database, "ATTACH ? AS other", VALUES(TEXT(path)));
-    char *objection = NULL;
-    for (size_t i = 0; !objection && i < COUNT_OF(objections); i++)
-        objection = database_text(database, objections[i], NO_VALUES);
+    char *objection = find_objection(study);
     bool is_well =
         !database_check(database, error) &&
         (!objection || error_set(error, "--from %.300s: %.500s", part->folder, objection));
     free(objection);
     if (is_well)
-        copy_tables(database, part);
+        copy_tables(study, part);
     if (!is_well || database_check(database, error))
         return false;
     database_script(database, "DROP TABLE shifts; DETACH other");
@@ -143,13 +151,17 @@ bool study_merge_part(struct study *study, struct study_part *part, struct error
     if (!folder_make_temporary(scratch, sizeof scratch, error))
         return false;
     char *path = memory_format("%s/" STORE_FILE, scratch);
-    /* By way of a copy, which holds still while a daemon writes. */
+    /* The store is copied first, because a copy holds still while a daemon writes. */
     struct database *other = store_copy_current(part->folder, scratch, part->config, error)
                                  ? database_open_to_read(scratch, error)
                                  : NULL;
-    bool is_finished = other && stored_check_finished(other, part->folder, error);
+    bool is_fit =
+        other && stored_check_finished(other, part->folder, error) &&
+        (study_rules_for(other) == study->rules ||
+         error_set(error, "--from %.300s: results of analyze and state folders cannot be mixed",
+                   part->folder));
     database_close(other);
-    bool is_merged = is_finished && merge_copy(study->database, part, path, error);
+    bool is_merged = is_fit && merge_copy(study, part, path, error);
     folder_remove(scratch);
     free(path);
     return is_merged;

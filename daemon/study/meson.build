@@ -19,6 +19,7 @@ sources = files(
   'repertoire.c',
   'report.c',
   'report_page.c',
+  'selection.c',
   'study.c',
   'study_sheet.c',
   'syntax.c',

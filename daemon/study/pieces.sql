@@ -1,12 +1,13 @@
--- Divides the time listened into pieces that each have one value of every key. Reads temp.asked,
--- which has one row.
+-- Cuts the time listened into pieces, each of which has one value of every key. A piece runs from
+-- at_s to end_s of its recording, and begins at `time` by the clock. `stretch` is where its unbroken
+-- stretch of listening began. `keys` has all its keys as JSON, and given_keys only the user's.
 
 CREATE TEMP TABLE pieces AS
 WITH RECURSIVE
 stretches AS (
     SELECT listening.*, cage, source, channel, metadata,
-        start_from IS 'modified' AND NOT trusts_file_times  AS is_guess
-    FROM listening JOIN recordings USING (recording), asked, store_kind
+        start_from IS 'modified' AND NOT trusts_file_times AS is_guess
+    FROM listening JOIN recordings USING (recording), asked
 ),
 -- The hours and days of every time zone begin on a quarter of an hour.
 quarters (recording, from_s, time, to_time) AS (
@@ -36,8 +37,8 @@ timed AS (
     FROM edges JOIN stretches ON stretches.recording = edges.recording AND from_s = stretch
 )
 SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess,
-    -- Where in the recording its trial began, or else its file.
-    coalesce(at_s - (time - trials.from_time - (from_shift_s - shift_s)), (SELECT 0 FROM store_kind WHERE NOT is_live)) AS origin_s,
+    -- The origin is where the piece's trial began in the recording, or else where its file did.
+    coalesce(at_s - (time - trials.from_time - (from_shift_s - shift_s)), iif(has_files, 0, NULL)) AS origin_s,
     json_patch(timed.metadata, coalesce(trials.metadata, '{}')) AS given_keys,
     json_patch(json_patch(json_object(
         'cage', timed.cage, 'file', source, 'channel', CAST(channel AS TEXT), 'trial', trials.name,

@@ -1,6 +1,5 @@
 #include "daemon/study/report.h"
 
-#include "daemon/store/recordings.h"
 #include "daemon/study/bouts.h"
 #include "daemon/study/daily_maps.h"
 #include "daemon/study/figures.h"
@@ -25,8 +24,7 @@ static void add_methods(struct study *study, cJSON *data)
     json_add_text(data, "zone", zone);
     cJSON_AddItemToObject(data, "groups",
                           rows_as_json(study->database, "SELECT * FROM groups ORDER BY rowid"));
-    cJSON_AddItemToObject(data, "omissions",
-                          rows_as_json(study->database, "SELECT text FROM omissions"));
+    cJSON_AddItemToObject(data, "omissions", cJSON_Duplicate(study->omissions, true));
     cJSON_AddItemToObject(
         data, "run_lengths",
         rows_as_json(study->database, "SELECT * FROM run_lengths WHERE kind IS NULL"));
@@ -37,13 +35,11 @@ static void add_methods(struct study *study, cJSON *data)
         rows_as_json(
             study->database,
             "SELECT group_key || coalesce(' and ' || second_key, '') AS group_keys, "
-            "bout_gap_ms, lights_on, lights_off, first_s, "
+            "lights_on, lights_off, first_s, "
             "  iif(since > -1e99, since, NULL) AS since, iif(until < 1e99, until, NULL) AS until, "
             "  ('phase' IN (group_key, second_key) OR 'phase' IN (SELECT key FROM conditions)) "
             "    AND EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'phase' IS NULL) AS "
             "uses_lights, "
-            "  (SELECT total(end_s - at_s) FROM wanted) - (SELECT total(end_s - at_s) FROM "
-            "chosen) AS left_out_s, "
             "  (SELECT count(*) FROM (SELECT lower(keys ->> (SELECT animal_key FROM "
             "chosen)) AS name FROM wanted WHERE name NOT NULL "
             "    EXCEPT SELECT lower(keys ->> animal_key) FROM chosen)) AS left_out, "
@@ -69,6 +65,9 @@ static void add_methods(struct study *study, cJSON *data)
             "    SELECT max(version) FROM versions WHERE dictionary = batches.dictionary)) "
             "    AS outdated "
             "FROM asked"));
+    cJSON *about = cJSON_GetArrayItem(json_field(data, "about"), 0);
+    json_add_rounded(about, "bout_gap_ms", study->selection.bout_gap_ms, 6);
+    json_add_rounded(about, "left_out_s", study->left_out_s, 6);
     cJSON_AddItemToObject(
         data, "setups",
         rows_as_json(study->database,
@@ -100,7 +99,7 @@ static void tell_of_animals(const struct study *study, const cJSON *about)
     const char *key = json_text(about, "animal_key");
     double n_files = json_number(about, "files");
     bool is_channel_assumed = strcmp(key, "file") == 0;
-    bool is_assumed = !study->selection.animal_key && n_files > 1 && !stored_is_live(database);
+    bool is_assumed = !study->selection.animal_key && n_files > 1 && !study->rules->has_named_cages;
     if (is_assumed && strcmp(key, "file") == 0)
         log_warning("each of the %.0f files counts as an animal; if some are of the same one, "
                     "name the key that tells them apart with --animal, "

@@ -1,16 +1,6 @@
--- Chooses among temp.pieces by temp.asked and temp.conditions.
+-- Chooses among the pieces of pieces.sql, and gives each its group and its animal.
 
--- The files that would be chosen or grouped by a time that may be only a guess.
-CREATE TEMP VIEW doubtful_files AS
-WITH time_keys (key) AS (VALUES ('hour'), ('day'), ('phase'))
-SELECT DISTINCT keys ->> 'file' AS file FROM pieces, asked
-WHERE is_guess AND NOT EXISTS (
-    SELECT * FROM conditions
-    WHERE key NOT IN time_keys AND keys ->> conditions.key IS NOT conditions.value COLLATE NOCASE
-) AND (since > -1e99 OR until < 1e99 OR EXISTS (
-    SELECT * FROM time_keys WHERE given_keys ->> key IS NULL
-        AND (key IN (group_key, second_key, animal_key) OR key IN (SELECT key FROM conditions))));
-
+-- Without --first, first_s is NULL and these two change nothing.
 DELETE FROM pieces WHERE coalesce(at_s - origin_s, 1e99) >= (SELECT first_s FROM asked);
 UPDATE pieces SET end_s = origin_s + first_s FROM asked WHERE end_s > origin_s + first_s;
 
@@ -21,13 +11,13 @@ SELECT * FROM pieces WHERE NOT EXISTS (
 CREATE TEMP TABLE known_keys AS
 SELECT DISTINCT key FROM pieces, json_each(keys) WHERE value NOT NULL ORDER BY key;
 
--- What lacks the key of the groups, or of the animals, is left out.
+-- A piece that lacks the key of the groups, or of the animals, is left out.
 CREATE TEMP TABLE chosen AS
 WITH animal AS (
-    SELECT coalesce(animal_key, (SELECT min(key) FROM known_keys WHERE key IN ('animal', 'animal_id') AND is_report),
-        -- The files of one result share a finch dictionary, as only one bird's can.
-        iif((SELECT is_live FROM store_kind) OR (SELECT min(preset = 'finch') FROM recordings), 'cage', 'file')
-    ) AS key, animal_key IS NULL AND NOT (SELECT is_live FROM store_kind) AS is_assumed FROM asked
+    SELECT coalesce(animal_key, (SELECT min(key) FROM known_keys WHERE key IN ('animal', 'animal_id') AND needs_animals),
+        -- The finch files of one result share a dictionary, which suits only the files of one bird.
+        iif(has_named_cages OR (SELECT min(preset = 'finch') FROM recordings), 'cage', 'file')
+    ) AS key, animal_key IS NULL AND NOT has_named_cages AS is_assumed FROM asked
 )
 SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, keys, animal_key, origin_s,
     -- A name that was typed again in another letter case is the same name.

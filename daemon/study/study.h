@@ -1,29 +1,46 @@
-/* A store, divided by the user's keys into the temporary tables of selection.sql. */
+/* What `report` and `export` share. Both take these steps:
+ *
+ *   1. study_open opens the store, or merges several into a temporary one.
+ *   2. study_select cuts the time listened into pieces, and keeps those asked for in temp.chosen.
+ *   3. report.c or export.c reads the calls in those pieces, and writes files.
+ *
+ * Failures of SQL stick to the database, and are noticed when an output is closed. */
 #pragma once
 #include "config/config.h"
 #include "daemon/store/database.h"
-#include "daemon/system/embedded.h"
 #include "daemon/system/output_set.h"
 #include "proto/json.h"
 
-/* The scripts of this folder. */
-extern const struct embedded_file study_files[];
-
+/* What the user asked for. Each text may be NULL. SQL finds most of this in temp.asked. */
 struct selection {
-    const char *group_key;          /* one, or two with a comma between; may be NULL */
-    const char *animal_key, *order; /* may be NULL */
-    double first_s;                 /* of each trial or file; 0 for all */
-    const char *where;              /* "key=value,...", or NULL */
+    const char *where; /* "key=value,..." */
     double since_s, until_s;
-    const char *sheet_path; /* may be NULL */
+    double first_s; /* how much of each trial or file to keep, or 0 for all */
+    const char *sheet_path;
     int lights_on_min, lights_off_min;
     bool trusts_file_times;
-    const char *around; /* the text of marks; may be NULL */
-    double window_s;    /* to either side of those */
-    double bout_gap_ms; /* 0 for an export, which has no bouts or animals */
+
+    /* Only a report sets the rest. */
+    bool needs_animals;    /* leaves out time whose animal is not known */
+    const char *group_key; /* one key, or two with a comma between */
+    const char *animal_key, *order;
+    const char *around; /* the text of marks */
+    double window_s;    /* to either side of those marks */
+    double bout_gap_ms;
 };
 
-/* One of the stores. Its calls and recordings have these added to their numbers. */
+/* Everything that differs between a daemon's store and a result of `analyze`. SQL finds these in
+ * temp.asked too. */
+struct study_rules {
+    /* The user named the cages. So `cage` is a key of theirs, and tells animals apart. */
+    bool has_named_cages;
+    /* Recordings are put in order by the clock, and not by their numbers. */
+    bool orders_by_clock;
+    /* Each recording is a channel of one of the user's files, and is known by that file's name. */
+    bool has_files;
+};
+
+/* One of the stores. Merging adds the two counts to the numbers of its calls and recordings. */
 struct study_part {
     const char *folder;
     struct config *config; /* with the settings that its types and maps were made with */
@@ -31,47 +48,62 @@ struct study_part {
 };
 
 struct study {
+    /* The caller sets these. */
     struct study_part *parts;
     size_t n_parts;
-    const char *out_folder;
-    struct output_set *outputs; /* which go there */
-    char written[TEXT_BYTES];   /* in words, for when they are in place */
-    struct database *database;
     struct selection selection;
+    const char *out_folder;
+    struct output_set *outputs;
+
+    struct database *database;
+    const struct study_rules *rules;
+    double left_out_s;        /* the time that was asked for, but has no group or no animal */
+    cJSON *omissions;         /* the sentences of study_tell_omissions */
+    char written[TEXT_BYTES]; /* the outputs in words, to log once they are in place */
+    char **kept_sql;
+    size_t n_kept_sql, kept_sql_capacity;
 };
 
-/* The time, unless it is only a guess. For a query that selects from recordings. */
+/* SQL for a time, or NULL if that is only a guess. The query must select from `recordings`. */
 #define KNOWN_SQL(time)                                                                            \
     "iif(start_from = 'modified' AND NOT (SELECT trusts_file_times FROM asked), NULL, " time ")"
 #define ISO_SQL(time) "strftime('%Y-%m-%dT%H:%M:%fZ', " time ", 'unixepoch')"
 
-/* Never a store's folder, and one that has files in it only if they may be replaced. */
+/* Refuses a store's folder, and a folder with files in it unless those may be replaced. */
 bool study_check_out_folder(const char *folder, bool may_replace, struct error *error);
 
-/* The caller has set all but the database. Close it whether it succeeds or not. */
+/* Call study_close afterwards, whether this succeeds or not. */
 bool study_open(struct study *study, struct error *error);
 void study_close(struct study *study);
+
+/* In selection.c. From here on the database shows the store as it was at this moment. Fails for a
+ * key that nothing has, and for a selection that leaves no time. */
+bool study_select(struct study *study, struct error *error);
+
+/* The rest is for the files of this folder. */
+
+/* Two stores of one kind get the same pointer. */
+const struct study_rules *study_rules_for(struct database *database);
+/* In merging.c. Adds the part's store to the study's database, which is a temporary copy. */
+bool study_merge_part(struct study *study, struct study_part *part, struct error *error);
+/* In study_sheet.c. Adds the sheet's keys to temp.pieces. */
+bool study_apply_sheet(struct study *study, struct error *error);
 
 /* The store from which this recording came. */
 const struct study_part *study_part_of(const struct study *study, double recording);
 
-/* In merging.c. Adds the store of this part to the database, which is a temporary copy. */
-bool study_merge_part(struct study *study, struct study_part *part, struct error *error);
-/* In study_sheet.c. Adds the sheet's keys to the pieces. */
-bool study_apply_sheet(struct study *study, struct error *error);
+/* The text of a .sql file of this folder. */
+const char *study_sql(const char *file);
+/* Takes over allocated SQL until the study is closed, as database_query requires. */
+const char *study_keep_sql(struct study *study, char *sql);
 
-/* From here on the database shows the store as it was at this moment. Fails for a key that nothing
- * has, and for a selection that leaves no time. */
-bool study_select(struct study *study, struct error *error);
+/* Logs each sentence that the query gives, and keeps it for the report's page. */
+void study_tell_omissions(struct study *study, void (*log)(const char *format, ...),
+                          const char *sql, struct values values);
 
-/* A file of this name among the outputs. Closing keeps it only if the database has not failed. */
+/* Closing an output keeps it only if the database has not failed. */
 bool study_open_output(const struct study *study, const char *name, struct output *output,
                        struct error *error);
 bool study_close_output(const struct study *study, struct output *output, struct error *error);
-
-/* Writes a query as a CSV file in the output folder. `sql` must outlive the database. */
+/* Writes the rows of a query as an output. `sql` must outlive the database. */
 bool study_write_csv(struct study *study, const char *name, const char *sql, struct error *error);
-
-/* Logs each sentence that the query gives, and keeps it for the report's page. */
-void study_tell_omissions(struct database *database, void (*log)(const char *format, ...),
-                          const char *sql);

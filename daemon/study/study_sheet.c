@@ -1,5 +1,4 @@
-/* Gives a study the keys of a sheet afterwards, as when it is unblinded. The store is not changed.
- */
+/* Adds the keys of a sheet to a study, as when it is unblinded. The store is not changed. */
 #include "daemon/analysis/sheet.h"
 #include "daemon/study/study.h"
 
@@ -41,9 +40,8 @@ static bool add_rows(struct database *database, const struct sheet *sheet, const
     }
     database_run(database,
                  "UPDATE pieces SET keys = json_patch(keys, metadata), "
-                 "given_keys = json_patch(given_keys, metadata) "
-                 "FROM sheet WHERE value = keys ->> ? AND channel = keys ->> 'channel' AND "
-                 "metadata NOT NULL",
+                 "  given_keys = json_patch(given_keys, metadata) FROM sheet "
+                 "WHERE value = keys ->> ? AND channel = keys ->> 'channel' AND metadata NOT NULL",
                  VALUES(TEXT(key)));
     return true;
 }
@@ -52,12 +50,11 @@ bool study_apply_sheet(struct study *study, struct error *error)
 {
     struct database *database = study->database;
     const char *path = study->selection.sheet_path;
-    struct paths keys =
-        read_texts(database,
-                   "SELECT DISTINCT key FROM pieces, json_each(keys) "
-                   "WHERE value NOT NULL AND key <> 'channel' AND (key <> 'cage' "
-                   "  OR given_keys ->> key NOT NULL OR (SELECT is_live FROM store_kind))",
-                   NO_VALUES);
+    struct paths keys = read_texts(database,
+                                   "SELECT DISTINCT key FROM pieces, json_each(keys) "
+                                   "WHERE value NOT NULL AND key <> 'channel' AND (key <> 'cage' "
+                                   "  OR given_keys ->> key NOT NULL OR ?)",
+                                   VALUES(WHOLE(study->rules->has_named_cages)));
     const char *key = sheet_find_key(path, &keys, error);
     struct paths values =
         read_texts(database,

@@ -1,12 +1,12 @@
 -- Calling in bins of time, per time that was listened to in each: since the trial or file began, and
--- around the marks of temp.around.
+-- around the marks of --around.
 
 CREATE INDEX temp.chosen_by_time ON chosen (time);
 -- Where each mark falls in the recording of each piece near it. It is looked up by its start.
 CREATE TEMP TABLE pieces_near_marks AS
 WITH own AS (
     SELECT marks.rowid AS id, marks.*, window_s, window_s + (SELECT max(end_s - at_s) FROM chosen) AS lead_s
-    FROM around JOIN marks ON marks.text = around.text COLLATE NOCASE)
+    FROM asked JOIN marks ON marks.text = around COLLATE NOCASE)
 SELECT own.id AS mark, chosen.rowid AS piece, own.at_s AS mark_s FROM own CROSS JOIN chosen
     ON chosen.recording = own.recording AND chosen.at_s BETWEEN own.at_s - lead_s AND own.at_s + window_s
     AND end_s > own.at_s - window_s
@@ -30,7 +30,7 @@ origins AS (
     SELECT 'start' AS origin, chosen.rowid AS piece, origin_s AS zero_s, bin_s, 0 AS first, 24 AS last
     FROM chosen, since_start
     UNION ALL
-    SELECT 'mark', piece, mark_s, window_s / 20, -20, 19 FROM pieces_near_marks, around
+    SELECT 'mark', piece, mark_s, window_s / 20, -20, 19 FROM pieces_near_marks, asked
 ),
 numbers (n) AS (VALUES (-20) UNION ALL SELECT n + 1 FROM numbers WHERE n < 24),
 parts AS (

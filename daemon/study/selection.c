@@ -1,0 +1,169 @@
+/* Makes temp.chosen: the pieces of listened time that the user asked for, with their keys. */
+#include "core/text.h"
+#include "daemon/study/study.h"
+#include "daemon/system/log.h"
+#include "proto/metadata.h"
+
+#include <stdlib.h>
+
+/* Makes temp.asked, whose one row lets any query read the selection and the rules. */
+static bool save_asked(struct study *study, struct error *error)
+{
+    const struct selection *selection = &study->selection;
+    char group_key[METADATA_KEY_BYTES];
+    char second_key[METADATA_KEY_BYTES];
+    char animal_key[METADATA_KEY_BYTES];
+    char *keys = memory_text(selection->group_key ? selection->group_key : "");
+    char *rest = keys;
+    metadata_key(strsep(&rest, ","), group_key);
+    metadata_key(rest ? rest : "", second_key);
+    metadata_key(selection->animal_key ? selection->animal_key : "", animal_key);
+    bool has_third = rest && strchr(rest, ',');
+    free(keys);
+    database_run(study->database,
+                 "CREATE TEMP TABLE asked AS SELECT "
+                 "  ? AS group_key, ? AS second_key, ? AS animal_key, ? AS needs_animals, "
+                 "  ? AS since, ? AS until, nullif(?, 0) AS first_s, ? AS trusts_file_times, "
+                 "  ? AS lights_on, ? AS lights_off, ? AS around, ? AS window_s, "
+                 "  ? AS has_named_cages, ? AS orders_by_clock, ? AS has_files",
+                 VALUES(TEXT(group_key), TEXT(second_key), TEXT(animal_key),
+                        WHOLE(selection->needs_animals), REAL(selection->since_s),
+                        REAL(selection->until_s), REAL(selection->first_s),
+                        WHOLE(selection->trusts_file_times), WHOLE(selection->lights_on_min),
+                        WHOLE(selection->lights_off_min), TEXT(selection->around),
+                        REAL(selection->window_s), WHOLE(study->rules->has_named_cages),
+                        WHOLE(study->rules->orders_by_clock), WHOLE(study->rules->has_files)));
+    return !has_third || error_set(error, "--by takes one key or two");
+}
+
+static bool save_conditions(struct database *database, const char *where, struct error *error)
+{
+    database_script(database, "CREATE TEMP TABLE conditions (key, value)");
+    char *copy = where ? memory_text(where) : NULL;
+    bool valid = true;
+    for (char *rest = copy; valid && rest;) {
+        char *value = strsep(&rest, ",");
+        char key[METADATA_KEY_BYTES];
+        metadata_key(strsep(&value, "="), key);
+        valid = (value && key[0]) || error_set(error, "--where must be like cage=a1,phase=dark");
+        if (valid)
+            database_run(database, "INSERT INTO conditions (key, value) VALUES (?, ?)",
+                         VALUES(TEXT(key), TEXT(text_trim(value))));
+    }
+    free(copy);
+    return valid;
+}
+
+/* Refuses to choose or group files by a time that may be only a guess. */
+static bool check_times(struct database *database, struct error *error)
+{
+    sqlite3_stmt *row = database_query(
+        database,
+        "WITH time_keys (key) AS (VALUES ('hour'), ('day'), ('phase')) "
+        "SELECT count(DISTINCT keys ->> 'file'), min(keys ->> 'file') FROM pieces, asked "
+        "WHERE is_guess AND NOT EXISTS (SELECT * FROM conditions WHERE key NOT IN time_keys "
+        "    AND keys ->> conditions.key IS NOT conditions.value COLLATE NOCASE) "
+        "  AND (since > -1e99 OR until < 1e99 OR EXISTS ("
+        "    SELECT * FROM time_keys WHERE given_keys ->> key IS NULL AND ("
+        "      key IN (group_key, second_key, animal_key) OR key IN (SELECT key FROM conditions))))",
+        NO_VALUES);
+    return !database_row(database, row) || !row_whole(row, 0) ||
+           error_set(
+               error,
+               "this needs to know when the files began, but for %d of them, such as %.300s, "
+               "that may be only a guess from the time of modification, which copying changes. "
+               "Analyse them with a column \"start\" in --metadata; or, "
+               "if the files' times are right, give --trust-file-times",
+               sqlite3_column_int(row, 0), row_text(row, 1));
+}
+
+static bool check_selection(struct database *database, struct error *error)
+{
+    char *unknown = database_text(
+        database,
+        "SELECT key FROM (SELECT key FROM conditions UNION SELECT group_key FROM asked "
+        "  UNION SELECT second_key FROM asked UNION SELECT animal_key FROM asked) "
+        "WHERE key NOT IN (SELECT key FROM known_keys) AND key NOT NULL",
+        NO_VALUES);
+    char *known =
+        database_text(database, "SELECT group_concat(key, ', ') FROM known_keys", NO_VALUES);
+    double chosen_s =
+        database_number(database, "SELECT total(end_s - at_s) FROM chosen", NO_VALUES);
+    bool valid =
+        !database_check(database, error) &&
+        (!unknown || !known ||
+         error_set(error, "nothing has the key \"%s\"; the keys are %.500s", unknown, known)) &&
+        (chosen_s > 0 || error_set(error, "no time that was listened to fits these conditions"));
+    free(unknown);
+    free(known);
+    return valid;
+}
+
+static bool check_marks(struct database *database, struct error *error)
+{
+    char *kinds = database_text(
+        database,
+        "SELECT (SELECT coalesce('they say ' || group_concat(DISTINCT text), 'there are none') "
+        "  FROM marks) "
+        "FROM asked WHERE around COLLATE NOCASE NOT IN (SELECT text FROM marks) AND around NOT NULL",
+        NO_VALUES);
+    bool valid = !kinds || error_set(error, "no mark has the text of --around; %.500s", kinds);
+    free(kinds);
+    return valid;
+}
+
+#define ASKED_GAPS_SQL                                                                             \
+    "(SELECT cage, reason, min(to_time, until) - max(from_time, since) AS length_s "               \
+    "FROM gaps, asked WHERE to_time > since AND from_time < until)"
+
+static void tell_what_is_left_out(struct study *study)
+{
+    if (database_has_row(study->database,
+                         "SELECT 1 FROM chosen WHERE is_guess AND keys ->> 'day' IS NULL",
+                         NO_VALUES))
+        log_info("files that tell no start time have no hour, day or phase, "
+                 "unless you give --trust-file-times");
+    study_tell_omissions(
+        study, log_info,
+        "SELECT printf('In all, %.1f s were not listened to (%s%s), "
+        "and are left out with any calls in them', "
+        "  total(length_s), reason, iif(min(cage) < max(cage), ', summed over cages', '')) "
+        "FROM " ASKED_GAPS_SQL " "
+        "WHERE cage IN (SELECT cage FROM recordings JOIN chosen USING (recording)) "
+        "GROUP BY reason HAVING total(length_s) >= 0.05",
+        NO_VALUES);
+    study_tell_omissions(
+        study, log_warning,
+        "SELECT printf('Cage %s was never listened to (%s), and is left out', "
+        "  cage, group_concat(DISTINCT reason)) "
+        "FROM " ASKED_GAPS_SQL " WHERE reason <> 'down' "
+        "  AND cage NOT IN (SELECT cage FROM recordings JOIN listening USING (recording) "
+        "    WHERE to_s > from_s AND (SELECT to_time > since AND from_time < until FROM asked)) "
+        "  AND NOT EXISTS (SELECT * FROM conditions "
+        "    WHERE key = 'cage' AND value <> cage COLLATE NOCASE) "
+        "GROUP BY cage",
+        NO_VALUES);
+    if (study->left_out_s > 0.001)
+        log_warning("%.1f s that have no group or no animal are left out", study->left_out_s);
+}
+
+bool study_select(struct study *study, struct error *error)
+{
+    struct database *database = study->database;
+    database_script(database, "BEGIN");
+    if (!save_asked(study, error) || !save_conditions(database, study->selection.where, error))
+        return false;
+    database_script(database, study_sql("pieces.sql"));
+    if (study->selection.sheet_path && !study_apply_sheet(study, error))
+        return false;
+    database_script(database, study_sql("selection.sql"));
+    if (!check_marks(database, error) || !check_times(database, error) ||
+        !check_selection(database, error))
+        return false;
+    study->left_out_s = database_number(
+        database,
+        "SELECT total(end_s - at_s) - (SELECT total(end_s - at_s) FROM chosen) FROM wanted",
+        NO_VALUES);
+    tell_what_is_left_out(study);
+    return true;
+}
