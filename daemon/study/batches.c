@@ -9,14 +9,6 @@ enum {
     N_BINS = 30,
 };
 
-/* Values are in units of their last decimal, which a float holds exactly. They are call by call
- * until the batch is closed, and then column by column. */
-struct batch {
-    float *values;
-    size_t n_calls, capacity;
-    size_t first_serial, last_serial;
-};
-
 static double scale_of(size_t column)
 {
     static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
@@ -101,7 +93,7 @@ struct sample batches_sample(const struct batches *batches, struct call_list cal
     return sample;
 }
 
-/* Of the batches and the measure in the first two arguments. The caller frees the values. */
+/* The first two arguments are a list of batches and a measure. The caller frees the values. */
 static struct sample gather(sqlite3_context *context, sqlite3_value **arguments)
 {
     const struct batches *batches = sqlite3_user_data(context);
@@ -157,8 +149,8 @@ void batches_add_functions(struct batches *batches, struct database *database)
                             NULL);
     sqlite3_create_function(connection, "shares_of", 4, SQLITE_UTF8, batches, shares_of, NULL,
                             NULL);
-    database_script(database, "CREATE TEMP TABLE measures (measure)");
+    database_script(database, "CREATE TEMP TABLE measure_names (measure)");
     for (size_t i = 0; i < N_MEASURES; i++)
-        database_run(database, "INSERT INTO measures (measure) VALUES (?)",
+        database_run(database, "INSERT INTO measure_names (measure) VALUES (?)",
                      VALUES(TEXT(measure_formats[i].name)));
 }

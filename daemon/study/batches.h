@@ -1,5 +1,6 @@
-/* The measures of a report's calls, in memory. Calls that no figure tells apart form a batch, so
- * that SQL groups batches and not calls. docs/internals.md has more. */
+/* The measures of a report's calls, in memory. Calls that agree in group, animal, day, type, shape
+ * and name form a batch. No figure tells those apart, so SQL can group batches and not calls, which
+ * is many times faster. */
 #pragma once
 #include "core/measure/measures.h"
 #include "daemon/study/functions.h"
@@ -14,6 +15,14 @@ enum {
     OUTLIER_LABEL = -1,
 };
 
+/* Values are in units of their last decimal, which a float holds exactly. They lie call by call
+ * until the batch is closed, and then column by column. */
+struct batch {
+    float *values;
+    size_t n_calls, capacity;
+    size_t first_serial, last_serial;
+};
+
 struct batched_call {
     uint32_t batch, index; /* the second counts within the batch */
     bool follows;          /* the call before it is in the same bout */
@@ -24,17 +33,17 @@ struct batches {
     struct batch *items;
     size_t n, capacity;
     size_t n_closed;
-    /* Animal by animal, in the order of calling. A call's index here is its serial number. */
+    /* The calls lie animal by animal, in order of time. A call's index is its serial number. */
     struct batched_call *calls;
     size_t n_calls, calls_capacity;
 };
 
-/* Returns its number. */
+/* Adds an empty batch, and returns its number. */
 size_t batches_begin(struct batches *batches);
-/* The values are NaN where it has none. Returns its serial number. */
+/* A measure that the call lacks is NaN. Returns the call's serial number. */
 size_t batches_add_call(struct batches *batches, size_t batch, bool follows,
                         const double values[N_BATCH_COLUMNS]);
-/* Once no call will be added to those so far. */
+/* Makes the batches so far readable. No call may be added to them afterwards. */
 void batches_close(struct batches *batches);
 void batches_free(struct batches *batches);
 
@@ -49,8 +58,11 @@ struct call_list batches_list_calls(const struct batches *batches, const char *l
  * values. */
 struct sample batches_sample(const struct batches *batches, struct call_list calls, size_t column);
 
-/* For as long as the batches last, and on a list of their numbers from group_concat:
- * spread_of(list, measure) is like spread() of functions.h, and shares_of(list, measure, low,
- * width) a JSON list of the shares of calls in 30 bins. Also fills temp.measures with the measures'
- * names. */
+/* Adds two SQL functions, which may be used for as long as the batches last. `list` is the numbers
+ * of some batches, as group_concat joins them, and temp.measure_names has the names of the
+ * measures.
+ *
+ * spread_of(list, measure) gives what spread() of functions.h would for those calls.
+ * shares_of(list, measure, low, width) gives a JSON list of the shares of those calls in 30 bins.
+ */
 void batches_add_functions(struct batches *batches, struct database *database);

@@ -13,7 +13,7 @@ enum {
     MAX_VARIANTS = 10,
 };
 
-/* Calls spelled out, with spaces between: by label, and by name where they have one. */
+/* A run of calls as two texts: their labels, and their names where they have any. */
 struct spelling {
     sqlite3_str *types, *names;
     bool has_name;
@@ -42,14 +42,13 @@ static void spelling_add(struct spelling *spelling, int label, const char *name)
     spelling->has_name |= name != NULL;
 }
 
-/* `sql` takes the types, the names and the row. Frees the spelling. */
-static void spelling_save(struct spelling *spelling, struct database *database, const char *sql,
-                          uint64_t row)
+static struct value spelled_names(const struct spelling *spelling)
 {
-    database_run(database, sql,
-                 VALUES(TEXT(sqlite3_str_value(spelling->types)),
-                        TEXT(spelling->has_name ? sqlite3_str_value(spelling->names) : NULL),
-                        WHOLE(row)));
+    return TEXT(spelling->has_name ? sqlite3_str_value(spelling->names) : NULL);
+}
+
+static void spelling_free(struct spelling *spelling)
+{
     sqlite3_free(sqlite3_str_finish(spelling->types));
     sqlite3_free(sqlite3_str_finish(spelling->names));
 }
@@ -61,6 +60,7 @@ struct song {
     size_t n, capacity;
 };
 
+/* A repeated type is written once. */
 static void song_add(struct song *song, int label)
 {
     RESERVE(song->labels, song->capacity, song->n + 1);
@@ -68,11 +68,12 @@ static void song_add(struct song *song, int label)
         song->labels[song->n++] = label;
 }
 
+/* `song` is NULL for a bout that is not song. */
 static void describe_bout(struct database *database, uint64_t bout, struct song *song)
 {
     struct spelling spelling = spelling_start();
     sqlite3_stmt *rows = database_query(
-        database, "SELECT label, any_name FROM heard WHERE bout = ? ORDER BY onset_s",
+        database, "SELECT label, any_name FROM chosen_calls WHERE bout = ? ORDER BY onset_s",
         VALUES(WHOLE(bout)));
     while (database_row(database, rows)) {
         spelling_add(&spelling, sqlite3_column_int(rows, 0), row_text_or_null(rows, 1));
@@ -81,8 +82,10 @@ static void describe_bout(struct database *database, uint64_t bout, struct song 
     }
     if (song)
         song_add(song, NO_LABEL);
-    spelling_save(&spelling, database, "UPDATE bouts SET types = ?, names = ? WHERE bout = ?",
-                  bout);
+    database_run(
+        database, "UPDATE bouts SET types = ?, names = ? WHERE bout = ?",
+        VALUES(TEXT(sqlite3_str_value(spelling.types)), spelled_names(&spelling), WHOLE(bout)));
+    spelling_free(&spelling);
 }
 
 static void save_motif(struct database *database, uint64_t bout, const char *kind,
@@ -90,22 +93,20 @@ static void save_motif(struct database *database, uint64_t bout, const char *kin
 {
     struct spelling spelling = spelling_start();
     for (size_t i = 0; i < run.n_types; i++) {
-        char *name = database_text(
-            database,
-            "SELECT name FROM types_heard JOIN bouts USING (dictionary) WHERE bout = ? AND "
-            "label = ?",
-            VALUES(WHOLE(bout), WHOLE(run.types[i])));
+        char *name = database_text(database,
+                                   "SELECT name FROM used_types JOIN bouts USING (dictionary) "
+                                   "WHERE bout = ? AND label = ?",
+                                   VALUES(WHOLE(bout), WHOLE(run.types[i])));
         spelling_add(&spelling, run.types[i], name);
         free(name);
     }
-    double row = database_number(
+    database_run(
         database,
-        "INSERT INTO motifs (\"group\", animal, dictionary, kind, count, share) "
-        "SELECT \"group\", animal, dictionary, ?, ?, round(?, 3) FROM bouts WHERE bout = ? "
-        "RETURNING rowid",
-        VALUES(TEXT(kind), WHOLE(run.count), REAL((double)run.count / n_renditions), WHOLE(bout)));
-    spelling_save(&spelling, database, "UPDATE motifs SET types = ?, names = ? WHERE rowid = ?",
-                  (uint64_t)fmax(row, 0));
+        "INSERT INTO motifs (\"group\", animal, dictionary, kind, types, names, count, share) "
+        "SELECT \"group\", animal, dictionary, ?, ?, ?, ?, round(?, 3) FROM bouts WHERE bout = ?",
+        VALUES(TEXT(kind), TEXT(sqlite3_str_value(spelling.types)), spelled_names(&spelling),
+               WHOLE(run.count), REAL((double)run.count / n_renditions), WHOLE(bout)));
+    spelling_free(&spelling);
 }
 
 static void save_motifs(struct database *database, const struct song *song)

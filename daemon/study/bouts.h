@@ -2,6 +2,5 @@
 #pragma once
 #include "daemon/store/database.h"
 
-/* Completes temp.bouts and temp.motifs, and adds each bird's motif_share to temp.rarefied. Failures
- * stick to the database. */
+/* Completes temp.bouts, fills temp.motifs, and adds each bird's motif_share to temp.rarefied. */
 void bouts_describe(struct database *database);

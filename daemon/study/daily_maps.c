@@ -18,13 +18,14 @@ static void save_dots(struct database *database, struct map_view view, const cha
         if (i == own.end)
             own = trajectory_from(view.points, i, view.n);
         double progress = (view.points[i].position + 0.5) / (view.points[own.end - 1].position + 1);
-        database_run(database,
-                     "INSERT INTO maps (\"group\", animal, day, call, x, y, z, progress) "
-                     "SELECT \"group\", animal, day, call, round(?, 2), round(?, 2), round(?, 2), "
-                     "  round(?, 3) FROM heard WHERE call = ? AND day IS ?",
-                     VALUES(REAL(view.places[i][0]), REAL(view.places[i][1]),
-                            REAL(view.dimensions == 3 ? view.places[i][2] : NAN), REAL(progress),
-                            WHOLE(view.points[i].call), TEXT(day)));
+        database_run(
+            database,
+            "INSERT INTO maps (\"group\", animal, day, call, type, name, x, y, z, progress) "
+            "SELECT \"group\", animal, day, call, type, any_name, round(?, 2), round(?, 2), "
+            "  round(?, 2), round(?, 3) FROM chosen_calls WHERE call = ? AND day IS ?",
+            VALUES(REAL(view.places[i][0]), REAL(view.places[i][1]),
+                   REAL(view.dimensions == 3 ? view.places[i][2] : NAN), REAL(progress),
+                   WHOLE(view.points[i].call), TEXT(day)));
     }
 }
 
@@ -37,7 +38,7 @@ static void map_day(struct study *study, struct map_feed *feed, const struct map
         "SELECT " PATCH_COLUMNS_SQL ", max(label, 0), time FROM ("
         "  SELECT call, duration_ms, label, time, "
         "    sum(duration_ms) OVER (ORDER BY call DESC) - duration_ms AS later_ms "
-        "  FROM (SELECT * FROM heard WHERE piece IN ("
+        "  FROM (SELECT * FROM chosen_calls WHERE piece IN ("
         "    SELECT rowid FROM chosen WHERE animal = ?1 AND keys ->> 'day' IS ?2) "
         "    ORDER BY call DESC LIMIT ?5)) "
         "CROSS JOIN patches USING (call) WHERE later_ms <= ?3 AND grid = ?4 ORDER BY call",
@@ -72,7 +73,7 @@ static void map_animal(struct study *study, const char *animal, enum preset pres
     map_feed_free(&feed);
 }
 
-/* Of the calls of each type in each day's map, the one of median duration. That is seldom a
+/* Adds the call of median duration for each type in each day's map. That call is seldom a
  * fragment, or two calls run together. */
 static void add_examples(struct database *database, cJSON *list)
 {
@@ -81,7 +82,7 @@ static void add_examples(struct database *database, cJSON *list)
         "SELECT " PATCH_COLUMNS_SQL ", type, preset FROM ("
         "  SELECT call, duration_ms, type, label, piece, "
         "    row_number() OVER (kind ORDER BY duration_ms, call) AS rank, count(*) OVER kind AS n "
-        "  FROM heard WHERE call IN (SELECT call FROM maps) "
+        "  FROM chosen_calls WHERE call IN (SELECT call FROM maps) "
         "  WINDOW kind AS (PARTITION BY animal, day, type)) "
         "CROSS JOIN patches USING (call) "
         "CROSS JOIN (SELECT chosen.rowid AS piece, preset FROM chosen JOIN recordings "
@@ -109,8 +110,8 @@ void daily_maps_compute(struct study *study, cJSON *examples)
         "SELECT animal, (SELECT preset FROM chosen JOIN recordings USING (recording) "
         "WHERE animal = batches.animal) FROM batches GROUP BY 1 "
         "ORDER BY count(DISTINCT day) > 1 DESC, sum(n) DESC, 1 "
-        "LIMIT iif(EXISTS (SELECT 1 FROM batches GROUP BY animal HAVING min(day) < "
-        "max(day)), ?, 1)",
+        "LIMIT iif(EXISTS (SELECT 1 FROM batches GROUP BY animal "
+        "  HAVING min(day) < max(day)), ?, 1)",
         VALUES(WHOLE(MAX_ANIMALS)));
     while (database_row(study->database, rows))
         map_animal(study, row_text(rows, 0), row_preset(study->database, rows, 1));

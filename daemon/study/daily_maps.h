@@ -2,6 +2,6 @@
 #pragma once
 #include "daemon/study/study.h"
 
-/* Fills the table maps of heard.sql, for the animals that called most, and adds an example of each
- * type in each map to the list. Failures stick to the database. */
+/* Fills temp.maps for the animals that called most, and adds an example of each type in each map to
+ * the list. */
 void daily_maps_compute(struct study *study, cJSON *examples);

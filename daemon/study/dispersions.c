@@ -2,7 +2,6 @@
 
 #include "core/stats/dispersion.h"
 #include "core/stats/rarefaction.h"
-#include "daemon/study/rarefied.h"
 #include "proto/json.h"
 
 #include <stdlib.h>
@@ -14,22 +13,31 @@ struct member {
     struct sample sample; /* of the measure at hand */
 };
 
-static void save_member(struct database *database, const struct member *member,
-                        struct rarefied_sample saved, size_t length, size_t tail_length)
+static void save_member(struct database *database, const struct member *member, size_t measure,
+                        size_t length, size_t tail_length)
 {
     const struct sample *sample = &member->sample;
     struct dispersion dispersion = dispersion_of(sample->values, sample->n, length);
-    saved.run_length = length;
-    rarefied_save(database, saved, "sd", rounded(dispersion.sd / sample->scale, 6));
-    rarefied_save(database, saved, "q1", rounded(dispersion.q1 / sample->scale, 4));
-    rarefied_save(database, saved, "q2", rounded(dispersion.q2 / sample->scale, 4));
-    rarefied_save(database, saved, "q3", rounded(dispersion.q3 / sample->scale, 4));
     struct tails tails = tails_of(sample->values, sample->n, tail_length);
-    saved.run_length = tail_length;
-    rarefied_save(database, saved, "p1", rounded(tails.p1 / sample->scale, 4));
-    rarefied_save(database, saved, "p99", rounded(tails.p99 / sample->scale, 4));
+    const struct {
+        const char *name;
+        double value;
+        int decimals;
+        size_t run_length;
+    } statistics[] = {{"sd", dispersion.sd, 6, length}, {"q1", dispersion.q1, 4, length},
+                      {"q2", dispersion.q2, 4, length}, {"q3", dispersion.q3, 4, length},
+                      {"p1", tails.p1, 4, tail_length}, {"p99", tails.p99, 4, tail_length}};
+    for (size_t i = 0; i < COUNT_OF(statistics); i++)
+        database_run(
+            database,
+            "INSERT INTO measures (\"group\", animal, kind, class, measure, statistic, value, run_length) "
+            "SELECT \"group\", animal, kind, class, ?, ?, ?, ? FROM classes WHERE rowid = ?",
+            VALUES(TEXT(measure_formats[measure].name), TEXT(statistics[i].name),
+                   REAL(rounded(statistics[i].value / sample->scale, statistics[i].decimals)),
+                   ID(statistics[i].run_length), WHOLE(member->class_row)));
 }
 
+/* The members are all the animals that have one class, and they share its run lengths. */
 static void compute_measure(struct database *database, const struct batches *batches,
                             struct member *members, size_t n_members, size_t measure)
 {
@@ -41,12 +49,8 @@ static void compute_measure(struct database *database, const struct batches *bat
         tail_length = rarefaction_length(tail_length, members[i].sample.n, MIN_TAIL_VALUES);
     }
     for (size_t i = 0; i < n_members; i++) {
-        struct rarefied_sample saved = {.batch = batches->calls[members[i].calls.serials[0]].batch,
-                                        .n_items = members[i].sample.n,
-                                        .class_row = members[i].class_row,
-                                        .measure = measure_formats[measure].name};
-        if (saved.n_items)
-            save_member(database, &members[i], saved, length, tail_length);
+        if (members[i].sample.n)
+            save_member(database, &members[i], measure, length, tail_length);
         free(members[i].sample.values);
     }
 }

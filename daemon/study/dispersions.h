@@ -2,5 +2,5 @@
 #pragma once
 #include "daemon/study/batches.h"
 
-/* Reads temp.classes, and adds to temp.rarefied. Failures stick to the database. */
+/* Reads temp.classes, and fills temp.measures. */
 void dispersions_compute(struct database *database, const struct batches *batches);

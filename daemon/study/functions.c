@@ -69,7 +69,6 @@ static void patch_distance(sqlite3_context *context, int count, sqlite3_value **
     sqlite3_result_double(context, rounded(mean_distance(means[0], means[1], PATCH_CELLS), 4));
 }
 
-/* So that "5 mg" comes before "10 mg". */
 static int compare_numbered(void *user, int left_bytes, const void *left, int right_bytes,
                             const void *right)
 {
@@ -88,7 +87,6 @@ void functions_add(struct database *database)
     sqlite3_create_collation(connection, "numbered", SQLITE_UTF8, NULL, compare_numbered);
     sqlite3_create_function(connection, "spread", 1, SQLITE_UTF8, NULL, NULL, spread_step,
                             spread_finish);
-
     sqlite3_create_function(connection, "patch_distance", 4, SQLITE_UTF8, NULL, patch_distance,
                             NULL, NULL);
 }

@@ -2,12 +2,13 @@
 #pragma once
 #include "daemon/store/database.h"
 
-/* spread(value): a JSON object of n, mean, sd, p1, median and p99, without the nulls.
- * patch_distance(a, n_a, b, n_b): mean_distance.h for two of temp.daily_pictures, or null without
- * both. The collation `numbered`. */
+/* spread(value) gives a JSON object of n, mean, sd, p1, median and p99, and ignores nulls.
+ * patch_distance(a, n_a, b, n_b) gives the distance (core/stats/mean_distance.h) between two of
+ * temp.daily_pictures, or null if either is null.
+ * The collation `numbered` puts "5 mg" before "10 mg". */
 void functions_add(struct database *database);
 
-/* All but the count are `scale` times too large. */
+/* The values and their mean are `scale` times too large. */
 struct sample {
     float *values;
     size_t n;

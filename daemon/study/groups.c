@@ -7,28 +7,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Those that the user has named come first; then numbers by value, and then names. */
-static bool order_groups(struct database *database, const char *order, struct error *error)
+/* The groups that the user has named come first. Numbers follow by value, and then other names. */
+bool groups_put_in_order(const struct study *study, struct error *error)
 {
-    database_script(database, "CREATE TEMP TABLE wanted_order (name TEXT COLLATE NOCASE)");
-    char *copy = order ? memory_text(order) : NULL;
+    cJSON *list = cJSON_CreateArray();
+    char *copy = study->selection.order ? memory_text(study->selection.order) : NULL;
     for (char *rest = copy; rest;)
-        database_run(database, "INSERT INTO wanted_order (name) VALUES (?)",
-                     VALUES(TEXT(text_trim(strsep(&rest, ",")))));
+        cJSON_AddItemToArray(list, cJSON_CreateString(text_trim(strsep(&rest, ","))));
     free(copy);
-    database_script(database,
-                    "CREATE TEMP TABLE groups AS SELECT DISTINCT \"group\" FROM chosen ORDER BY "
-                    "  (SELECT min(rowid) FROM wanted_order WHERE name = \"group\") NULLS LAST, "
-                    "  \"group\" NOT GLOB '[-.0-9]*', CAST(\"group\" AS REAL), "
-                    "lower(\"group\") COLLATE numbered");
-    char *fault = database_text(
-        database,
-        "SELECT printf('--order names \"%s\", but the groups are %s', name, "
-        "(SELECT group_concat(\"group\", ', ') FROM groups)) "
-        "FROM wanted_order WHERE NOT EXISTS (SELECT * FROM groups WHERE name = \"group\")",
-        NO_VALUES);
+    char *named = json_finish(list);
+    database_run(
+        study->database,
+        "CREATE TEMP TABLE groups AS SELECT DISTINCT \"group\" FROM chosen ORDER BY "
+        "  (SELECT min(key) FROM json_each(?) WHERE value = \"group\" COLLATE NOCASE) NULLS LAST, "
+        "  \"group\" NOT GLOB '[-.0-9]*', CAST(\"group\" AS REAL), "
+        "  lower(\"group\") COLLATE numbered",
+        VALUES(TEXT(named)));
+    char *fault =
+        database_text(study->database,
+                      "SELECT printf('--order names \"%s\", but the groups are %s', value, "
+                      "  (SELECT group_concat(\"group\", ', ') FROM groups)) "
+                      "FROM json_each(?) WHERE value COLLATE NOCASE NOT IN groups",
+                      VALUES(TEXT(named)));
     bool valid = !fault || error_set(error, "%.800s", fault);
     free(fault);
+    free(named);
     return valid;
 }
 
@@ -40,25 +43,25 @@ static struct sample read_sample(struct database *database, const char *sql, str
     return (struct sample){found, n};
 }
 
-/* Of its animals that are not in the other group too. */
+/* The values of the group's animals that are not in the other group too. */
 static struct sample read_own_sample(struct database *database, const char *measure,
                                      const char *group, const char *other)
 {
     return read_sample(
         database,
-        "SELECT value FROM by_animal_profile WHERE measure = ? AND \"group\" = ? "
-        "AND value NOT NULL AND animal NOT IN (SELECT animal FROM members WHERE \"group\" = ?)",
+        "SELECT value FROM profile WHERE measure = ? AND \"group\" = ? AND value NOT NULL "
+        "AND animal NOT IN (SELECT animal FROM profile WHERE measure = 'calls' AND \"group\" = ?)",
         VALUES(TEXT(measure), TEXT(group), TEXT(other)));
 }
 
-/* Of the animals that are in both groups, each less itself. */
+/* For each animal that is in both groups, its value in the one less its value in the other. */
 static struct sample read_changes(struct database *database, const char *measure, const char *group,
                                   const char *other)
 {
     return read_sample(
         database,
         "SELECT a.value - b.value "
-        "FROM by_animal_profile AS a JOIN by_animal_profile AS b USING (measure, animal) "
+        "FROM profile AS a JOIN profile AS b USING (measure, animal) "
         "WHERE measure = ? AND a.\"group\" = ? AND b.\"group\" = ? AND a.value - b.value NOT NULL",
         VALUES(TEXT(measure), TEXT(group), TEXT(other)));
 }
@@ -84,54 +87,43 @@ static void compare(struct database *database, const char *measure, const char *
     free((void *)second.values);
 }
 
-static void compare_all(struct study *study)
+/* Fainter calls are missed or cut short, which moves every other result, and a report cannot undo
+ * that. The calls that are missed do not count in snr_db, so it understates how much fainter a
+ * group is. Even 1 dB therefore matters if its interval excludes 0, and 3 dB matters in any case.
+ */
+static void flag_unequal_snr(struct study *study)
 {
-    struct database *database = study->database;
-    database_script(database, study_sql("group_pairs.sql"));
-    sqlite3_stmt *rows =
-        database_query(database,
-                       "SELECT measure, \"group\", other_group, paired "
-                       "FROM (SELECT DISTINCT measure FROM by_animal_profile), group_pairs "
-                       "ORDER BY 1, group_pairs.rowid",
-                       NO_VALUES);
-    while (database_row(database, rows))
-        compare(database, row_text(rows, 0), row_text(rows, 1), row_text(rows, 2),
-                row_whole(rows, 3));
-    study_tell_omissions(study, log_warning,
-                         "SELECT printf('The difference between %s and %s leaves out "
-                         "what has the keys of both: %s', \"group\", other_group, in_both) "
-                         "FROM group_pairs WHERE in_both NOT NULL AND NOT paired",
-                         NO_VALUES);
+    database_script(study->database,
+                    "UPDATE differences SET snr_differs = (\"group\", other_group) IN ("
+                    "  SELECT \"group\", other_group FROM differences WHERE measure = 'snr_db' "
+                    "    AND abs(difference) >= iif(low > 0 OR high < 0, 1, 3))");
     study_tell_omissions(
         study, log_warning,
         "SELECT printf('The signal-to-noise ratio of %s is %.1f dB %s than that of %s. Fainter calls '"
         "  || 'are missed or cut short, so any other difference between groups may come from that', "
         "  \"group\", abs(difference), iif(difference < 0, 'lower', 'higher'), other_group) "
-        "FROM unequal_snr ORDER BY abs(difference) DESC LIMIT 1",
+        "FROM differences WHERE measure = 'snr_db' AND snr_differs "
+        "ORDER BY abs(difference) DESC LIMIT 1",
         NO_VALUES);
 }
 
-static void make_wide_table(struct database *database)
+void groups_compare(struct study *study)
 {
-    database_script(database, study_sql("animals.sql"));
-    char *view = database_text(
-        database,
-        "SELECT 'CREATE TEMP VIEW wide_animals AS SELECT \"group\", animal' "
-        "  || group_concat(printf(', max(iif(name = %Q, value, NULL)) AS \"%w\"', name, name), '') "
-        "  || ' FROM animal_cells JOIN groups USING (\"group\") GROUP BY groups.rowid, animal' "
-        "FROM (SELECT name FROM animal_cells GROUP BY 1 ORDER BY min(part), "
-        "length(name) * (min(part) = 3), name LIMIT 1900)",
-        NO_VALUES);
-    if (view)
-        database_script(database, view);
-    free(view);
-}
-
-bool groups_compare(struct study *study, struct error *error)
-{
-    if (!order_groups(study->database, study->selection.order, error))
-        return false;
-    compare_all(study);
-    make_wide_table(study->database);
-    return true;
+    struct database *database = study->database;
+    sqlite3_stmt *pairs = database_query(database, study_sql("group_pairs.sql"), NO_VALUES);
+    while (database_row(database, pairs)) {
+        const char *group = row_text(pairs, 0);
+        const char *other = row_text(pairs, 1);
+        bool is_paired = row_whole(pairs, 2);
+        sqlite3_stmt *measures =
+            database_query(database, "SELECT DISTINCT measure FROM profile", NO_VALUES);
+        while (database_row(database, measures))
+            compare(database, row_text(measures, 0), group, other, is_paired);
+        if (!is_paired && row_text_or_null(pairs, 3))
+            study_tell_omissions(study, log_warning,
+                                 "SELECT printf('The difference between %s and %s leaves out "
+                                 "what has the keys of both: %s', ?, ?, ?)",
+                                 VALUES(TEXT(group), TEXT(other), TEXT(row_text(pairs, 3))));
+    }
+    flag_unequal_snr(study);
 }

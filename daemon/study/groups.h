@@ -1,7 +1,9 @@
-/* The order of a report's groups, their differences, and the wide table of their animals. */
+/* The order of a report's groups, and their differences. */
 #pragma once
 #include "daemon/study/study.h"
 
-/* After figures_compute. Makes the tables `groups`, `differences` and `wide_animals`. Fails if the
- * user's order names a group that there is not. */
-bool groups_compare(struct study *study, struct error *error);
+/* Makes temp.groups. Fails if the user's order names a group that does not exist. */
+bool groups_put_in_order(const struct study *study, struct error *error);
+
+/* Fills temp.differences from temp.profile, and warns of comparisons that may mislead. */
+void groups_compare(struct study *study);

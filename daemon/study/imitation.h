@@ -1,19 +1,29 @@
-/* Compares a report's calls with another dictionary, such as a tutor's. These fill the tables of
- * heard.sql that imitation.sql reads. Failures stick to the database. */
+/* Compares a report's calls with the dictionary of --against, which is called the tutor here. */
 #pragma once
+#include "core/dictionary/curation.h"
+#include "core/stats/likeness.h"
 #include "daemon/dictionary/gallery.h"
-#include "proto/dictionary_file.h"
 
-/* Its types as its user left them: merged, and without those that were rejected. */
-struct other_dictionary {
+/* The tutor's types are as its user left them: merged, and without those that were rejected. */
+struct tutor_dictionary {
+    const char *path;
     struct dictionary *dictionary;
     enum preset preset;
+    struct tutor usage;
+    struct type_curation *types; /* in the order in which `usage` numbers them */
+    bool has_order;              /* the file says how often each type followed each other one */
 };
 
-/* Release the dictionary in it afterwards. */
-bool imitation_read(struct database *database, const char *path, struct other_dictionary *other,
-                    struct error *error);
+/* `tutor` starts as all zeros. Call imitation_free afterwards, whether this succeeds or not. */
+bool imitation_read(const char *path, struct tutor_dictionary *tutor, struct error *error);
+void imitation_free(struct tutor_dictionary *tutor);
 
-/* Does nothing if the two cannot be compared. */
-void imitation_match(struct database *database, const struct other_dictionary *other,
+/* Adds the tutor's nearest type for each of the dictionary's prototypes to temp.prototype_matches.
+ * Does nothing if the two dictionaries cannot be compared. */
+void imitation_match(struct database *database, const struct tutor_dictionary *tutor,
                      struct live_dictionary *live, const struct gallery *gallery);
+
+/* Adds each animal's two scores of likeness to temp.rarefied, from its calls of the dictionaries
+ * that were matched. Fails if there are no such calls. */
+bool imitation_score(struct database *database, const struct tutor_dictionary *tutor,
+                     struct error *error);

@@ -8,7 +8,7 @@ enum {
     WORD_CELLS = sizeof(uint64_t),
 };
 
-/* The power of each level of a cell, as a multiple of the noise's, less that. */
+/* For each level of a cell, how far its power exceeds the noise's, as a multiple of the noise's. */
 static float above_noise[UINT8_MAX + 1];
 
 __attribute__((constructor)) static void tabulate_levels(void)
@@ -22,7 +22,7 @@ void spectrum_sum_add(struct spectrum_sum *sum, const struct patch *patch)
     float powers[GRID_ROWS] = {0};
     for (size_t column = 0; column < PATCH_COLUMNS; column++)
         for (size_t first = 0; first < GRID_ROWS; first += WORD_CELLS) {
-            uint64_t word; /* most of a whistle's are empty */
+            uint64_t word; /* most of a whistle's cells are 0, so they are tested eight at a time */
             memcpy(&word, &patch->cells[column][first], sizeof word);
             for (size_t row = first; word && row < first + WORD_CELLS; row++)
                 powers[row] += above_noise[patch->cells[column][row]];
@@ -40,9 +40,8 @@ void spectrum_sum_save(const struct spectrum_sum *sum, enum preset preset, uint6
     double row_hz = (detector->grid_high_hz - detector->grid_low_hz) / GRID_ROWS;
     for (size_t row = 0; sum->n_calls && row < GRID_ROWS; row++)
         database_run(database,
-                     "INSERT INTO by_animal_spectrum (\"group\", animal, frequency_hz, "
-                     "value) SELECT \"group\", animal, ?, "
-                     "? FROM chosen WHERE rowid = ?",
+                     "INSERT INTO spectrum (\"group\", animal, frequency_hz, value) "
+                     "SELECT \"group\", animal, ?, ? FROM chosen WHERE rowid = ?",
                      VALUES(REAL(rint(detector->grid_low_hz + ((double)row + 0.5) * row_hz)),
                             REAL(rounded(sum->levels_db[row] / (double)sum->n_calls, 2)),
                             WHOLE(piece)));

@@ -13,17 +13,16 @@ struct spectrum_sum {
 };
 
 void spectrum_sum_add(struct spectrum_sum *sum, const struct patch *patch);
-/* To temp.by_animal_spectrum, for the animal of this piece of temp.chosen. */
+/* Adds the mean to temp.spectrum, for the animal of this piece of temp.chosen. */
 void spectrum_sum_save(const struct spectrum_sum *sum, enum preset preset, uint64_t piece,
                        struct database *database);
 
-/* Of patches at unit length, so that a loud call weighs no more than a faint one. */
+/* Sums patches at unit length, so that a loud call weighs no more than a faint one. */
 struct picture_sum {
     double cells[PATCH_CELLS];
     size_t n_calls;
 };
 
 void picture_sum_add(struct picture_sum *sum, const struct patch *patch);
-/* The mean goes to temp.daily_pictures with the keys of this batch, unless the calls are too few.
- */
+/* Adds the mean to temp.daily_pictures under this batch, unless the calls are too few. */
 void picture_sum_save(const struct picture_sum *sum, size_t batch, struct database *database);

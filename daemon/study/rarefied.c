@@ -3,10 +3,9 @@
 void rarefied_save(struct database *database, struct rarefied_sample sample, const char *statistic,
                    double value)
 {
-    database_run(
-        database,
-        "INSERT INTO rarefied (batch, n, run_length, class_row, measure, statistic, value) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?)",
-        VALUES(WHOLE(sample.batch), WHOLE(sample.n_items), ID(sample.run_length),
-               ID(sample.class_row), TEXT(sample.measure), TEXT(statistic), REAL(value)));
+    database_run(database,
+                 "INSERT INTO rarefied (\"group\", animal, statistic, value, n, run_length) "
+                 "SELECT \"group\", animal, ?, ?, ?, ? FROM batches WHERE batch = ?",
+                 VALUES(TEXT(statistic), REAL(value), WHOLE(sample.n_items), ID(sample.run_length),
+                        WHOLE(sample.batch)));
 }

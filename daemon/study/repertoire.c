@@ -48,8 +48,8 @@ static void fit_size(struct study *study, const char *id, const struct features 
     clustering_free(&clustering);
 }
 
-/* With the settings of the store that has the dictionary. The shaping is the dictionary's own,
- * since it may have been imported, or learned by an earlier release. */
+/* The settings are those of the store that has the dictionary. The shaping is the dictionary's own,
+ * since the dictionary may have been imported, or learned by an earlier release. */
 static struct learning learning_of(const struct study *study, struct live_dictionary *live)
 {
     const struct dictionary_identity *identity = live_dictionary_identity(live);
@@ -66,7 +66,7 @@ static struct learning learning_of(const struct study *study, struct live_dictio
     return learning;
 }
 
-/* At the usual sizes, and at the one that was set, if there is one. */
+/* Clusters the calls at the usual sizes, and at the size that the user set, if there is one. */
 static void fit_sizes(struct study *study, const char *id, struct learning learning)
 {
     struct training_set training_set = {0};
@@ -95,17 +95,18 @@ struct layout {
 static void save_point(void *user, const struct training_call *call, const place position)
 {
     const struct layout *layout = user;
-    database_run(layout->database,
-                 "INSERT INTO tsne (dictionary, similarity, call, label, x, y) "
-                 "VALUES (?, ?, ?3, coalesce((SELECT label FROM heard WHERE call = ?3), ?4), "
-                 "round(?5, 2), round(?6, 2))",
-                 VALUES(TEXT(layout->dictionary), TEXT(layout->similarity), WHOLE(call->id),
-                        WHOLE(call->match.outlier ? OUTLIER_LABEL : call->match.label),
-                        REAL(position[0]), REAL(position[1])));
+    database_run(
+        layout->database,
+        "INSERT INTO tsne (dictionary, similarity, call, label, x, y) "
+        "VALUES (?, ?, ?3, coalesce((SELECT label FROM chosen_calls WHERE call = ?3), ?4), "
+        "round(?5, 2), round(?6, 2))",
+        VALUES(TEXT(layout->dictionary), TEXT(layout->similarity), WHOLE(call->id),
+               WHOLE(call->match.outlier ? OUTLIER_LABEL : call->match.label), REAL(position[0]),
+               REAL(position[1])));
 }
 
-/* The two t-SNEs that Wang et al. set side by side. A baseline has no codes of its own, so the
- * LASSO's stand in. */
+/* Makes the two t-SNEs that Wang et al. set side by side. A baseline has no codes of its own, so
+ * the LASSO's stand in. */
 static void lay_out(struct database *database, const struct gallery *gallery,
                     struct learning learning)
 {
@@ -117,18 +118,19 @@ static void lay_out(struct database *database, const struct gallery *gallery,
     gallery_lay_out(gallery, &learning, save_point, &(struct layout){database, id, "cosine"});
 }
 
-/* The first calls of the bout that soonest shows the most types. */
+/* Adds the first calls of the bout that soonest shows the most types. */
 static void add_example_bout(struct database *database, const char *id, cJSON *list)
 {
-    sqlite3_stmt *rows = database_query(
-        database,
-        "SELECT " PATCH_COLUMNS_SQL ", onset_s, type, any_name, source "
-        "FROM heard JOIN patches USING (call) JOIN (SELECT bout, "
-        "recording FROM bouts) USING (bout) JOIN recordings USING (recording) WHERE bout = ("
-        "  SELECT bout FROM bouts WHERE dictionary = ?1 "
-        "  ORDER BY n_types * min(1.0, 1.0 * ?2 / calls) DESC, bout LIMIT 1) "
-        "ORDER BY onset_s LIMIT ?2",
-        VALUES(TEXT(id), WHOLE(MAX_EXAMPLE_CALLS)));
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT " PATCH_COLUMNS_SQL ", onset_s, type, any_name, source "
+                       "FROM chosen_calls JOIN patches USING (call) "
+                       "JOIN (SELECT bout, recording FROM bouts) USING (bout) "
+                       "JOIN recordings USING (recording) WHERE bout = ("
+                       "  SELECT bout FROM bouts WHERE dictionary = ?1 "
+                       "  ORDER BY n_types * min(1.0, 1.0 * ?2 / calls) DESC, bout LIMIT 1) "
+                       "ORDER BY onset_s LIMIT ?2",
+                       VALUES(TEXT(id), WHOLE(MAX_EXAMPLE_CALLS)));
     for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);) {
         cJSON *json = json_append_object(list);
         json_add_rounded(json, "onset_s", row_number(rows, N_PATCH_COLUMNS_SQL), 4);
@@ -141,7 +143,7 @@ static void add_example_bout(struct database *database, const char *id, cJSON *l
 }
 
 static void describe(struct study *study, struct live_dictionary *live,
-                     const struct other_dictionary *other, cJSON *list)
+                     const struct tutor_dictionary *tutor, cJSON *list)
 {
     const struct dictionary_identity *identity = live_dictionary_identity(live);
     struct database *database = study->database;
@@ -152,8 +154,8 @@ static void describe(struct study *study, struct live_dictionary *live,
     fit_sizes(study, identity->id, learning);
     struct gallery gallery = gallery_load(database, live);
     drop_rejected(database, &gallery.training_set);
-    if (other)
-        imitation_match(database, other, live, &gallery);
+    if (tutor)
+        imitation_match(database, tutor, live, &gallery);
     gallery_describe(&gallery, database, json);
     lay_out(database, &gallery, learning);
     training_set_free(&gallery.training_set);
@@ -161,16 +163,16 @@ static void describe(struct study *study, struct live_dictionary *live,
     cJSON_AddItemToArray(list, json);
 }
 
-void repertoire_describe(struct study *study, const struct other_dictionary *other, cJSON *list)
+void repertoire_describe(struct study *study, const struct tutor_dictionary *tutor, cJSON *list)
 {
     size_t count;
     struct dictionary_identity *identities = stored_identities(study->database, &count);
     for (size_t i = 0; i < count; i++) {
-        if (database_number(study->database, "SELECT 1 FROM batches WHERE dictionary = ?",
-                            VALUES(TEXT(identities[i].id))) != 1)
+        if (!database_has_row(study->database, "SELECT 1 FROM batches WHERE dictionary = ?",
+                              VALUES(TEXT(identities[i].id))))
             continue;
         struct live_dictionary *live = live_dictionary_open(NULL, study->database, &identities[i]);
-        describe(study, live, other, list);
+        describe(study, live, tutor, list);
         live_dictionary_destroy(live);
     }
     free(identities);

@@ -3,7 +3,7 @@
 #include "daemon/study/imitation.h"
 #include "daemon/study/study.h"
 
-/* For each dictionary in the selection: adds its types, its gallery and a bout to the list, fills
- * the tables fit_by_size and tsne, and compares it with `other`, which may be NULL. Failures stick
- * to the database. */
-void repertoire_describe(struct study *study, const struct other_dictionary *other, cJSON *list);
+/* Adds each dictionary of the chosen calls to the list, with its types, its gallery and a bout.
+ * Fills temp.fit_by_size and temp.tsne, and matches the types with those of `tutor`, unless that is
+ * NULL. */
+void repertoire_describe(struct study *study, const struct tutor_dictionary *tutor, cJSON *list);

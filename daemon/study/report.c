@@ -1,83 +1,48 @@
 #include "daemon/study/report.h"
 
 #include "daemon/study/bouts.h"
+#include "daemon/study/chosen_calls.h"
 #include "daemon/study/daily_maps.h"
-#include "daemon/study/figures.h"
-#include "daemon/study/functions.h"
+#include "daemon/study/dispersions.h"
 #include "daemon/study/groups.h"
-#include "daemon/study/heard.h"
 #include "daemon/study/repertoire.h"
 #include "daemon/study/report_page.h"
+#include "daemon/study/syntax.h"
+#include "daemon/study/tables.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
 #include <time.h>
 
-/* For the paragraph on methods. */
+/* Adds what the page needs for its heading and its paragraph on methods. */
 static void add_methods(struct study *study, cJSON *data)
 {
+    struct database *database = study->database;
     json_add_text(data, "squeakd", SQUEAKD_VERSION);
     char zone[32];
-    double first_s = database_number(study->database, "SELECT min(time) FROM chosen", NO_VALUES);
-    time_t first = (time_t)fmax(0, first_s); /* which is NaN if the database has failed */
+    double first_s = database_number(database, "SELECT min(time) FROM chosen", NO_VALUES);
+    time_t first = (time_t)fmax(0, first_s); /* first_s is NaN if the database has failed */
     strftime(zone, sizeof zone, "%Z", localtime_r(&first, &(struct tm){0}));
     json_add_text(data, "zone", zone);
-    cJSON_AddItemToObject(data, "groups",
-                          rows_as_json(study->database, "SELECT * FROM groups ORDER BY rowid"));
-    cJSON_AddItemToObject(data, "omissions", cJSON_Duplicate(study->omissions, true));
-    cJSON_AddItemToObject(
-        data, "run_lengths",
-        rows_as_json(study->database, "SELECT * FROM run_lengths WHERE kind IS NULL"));
     json_add_text(data, "around", study->selection.around);
     json_add_text(data, "where", study->selection.where);
-    cJSON_AddItemToObject(
-        data, "about",
-        rows_as_json(
-            study->database,
-            "SELECT group_key || coalesce(' and ' || second_key, '') AS group_keys, "
-            "lights_on, lights_off, first_s, "
-            "  iif(since > -1e99, since, NULL) AS since, iif(until < 1e99, until, NULL) AS until, "
-            "  ('phase' IN (group_key, second_key) OR 'phase' IN (SELECT key FROM conditions)) "
-            "    AND EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'phase' IS NULL) AS "
-            "uses_lights, "
-            "  (SELECT count(*) FROM (SELECT lower(keys ->> (SELECT animal_key FROM "
-            "chosen)) AS name FROM wanted WHERE name NOT NULL "
-            "    EXCEPT SELECT lower(keys ->> animal_key) FROM chosen)) AS left_out, "
-            "  (SELECT count(*) FROM chosen CROSS JOIN labelled_calls AS calls ON "
-            "calls.recording = chosen.recording "
-            "    AND onset_s >= at_s AND onset_s < end_s WHERE rejected) AS rejected, "
-            "  EXISTS (SELECT * FROM main.calls WHERE from_cage NOT NULL) AS overheard, "
-            "  (SELECT animal_key FROM chosen) AS animal_key, "
-            "  (SELECT total(n) FROM batches) AS calls, "
-            "  (SELECT total(n) FROM batches WHERE label < 0) AS outliers, "
-            "  (SELECT count(DISTINCT mark) FROM pieces_near_marks) AS marks, "
-            "  (SELECT total(n * corrected) FROM batches) AS corrected, "
-            "  (SELECT count(*) FROM changes WHERE NOT undone AND audio IS NULL AND action IN "
-            "    ('merge', 'split', 'reject') AND dictionary IN (SELECT dictionary FROM batches)) "
-            "    AS type_edits, "
-            "  (SELECT count(DISTINCT animal) FROM chosen) AS animals, "
-            "  (SELECT sum(end_s - at_s) FROM chosen) AS listened_s, "
-            "  (SELECT max(is_guess) FROM chosen) AS has_guessed_times, "
-            "  (SELECT min(time) FROM chosen) AS from_s, "
-            "  (SELECT max(time + end_s - at_s) FROM chosen) AS to_s, "
-            "  (SELECT count(DISTINCT keys ->> 'file') FROM chosen) AS files, "
-            "  (SELECT total(n) FROM batches WHERE dictionary NOT NULL AND version IS NOT ("
-            "    SELECT max(version) FROM versions WHERE dictionary = batches.dictionary)) "
-            "    AS outdated "
-            "FROM asked"));
-    cJSON *about = cJSON_GetArrayItem(json_field(data, "about"), 0);
-    json_add_rounded(about, "bout_gap_ms", study->selection.bout_gap_ms, 6);
-    json_add_rounded(about, "left_out_s", study->left_out_s, 6);
-    cJSON_AddItemToObject(
-        data, "setups",
-        rows_as_json(study->database,
-                     "SELECT squeakd, preset, rate_hz, "
-                     "  json_remove(max(settings), '$.\"cage.model\"') AS settings "
-                     "FROM chosen JOIN recordings USING (recording) "
-                     "GROUP BY 1, 2, 3, json_remove(settings, '$.\"cage.device\"', "
-                     "  '$.\"cage.usb_port\"', '$.\"cage.serial\"', '$.\"cage.simulate\"', "
-                     "  '$.\"cage.channel\"', '$.\"cage.room\"', '$.\"cage.sync_channel\"', "
-                     "'$.\"cage.dictionary\"')"));
+    cJSON_AddItemToObject(data, "omissions", cJSON_Duplicate(study->omissions, true));
+    rows_add_json(data, "groups", database, "SELECT * FROM groups ORDER BY rowid", NO_VALUES);
+    char *lengths =
+        memory_format("SELECT * FROM (%s) WHERE kind IS NULL", study_sql("run_lengths.sql"));
+    rows_add_json(data, "run_lengths", database, study_keep_sql(study, lengths), NO_VALUES);
+    rows_add_json(data, "about", database, study_sql("about.sql"),
+                  VALUES(REAL(study->selection.bout_gap_ms), REAL(study->left_out_s)));
+    /* Recordings are of one setup if they differ only in the settings that tell cages apart. */
+    rows_add_json(data, "setups", database,
+                  "SELECT squeakd, preset, rate_hz, "
+                  "  json_remove(max(settings), '$.\"cage.model\"') AS settings "
+                  "FROM chosen JOIN recordings USING (recording) "
+                  "GROUP BY 1, 2, 3, json_remove(settings, '$.\"cage.device\"', "
+                  "  '$.\"cage.usb_port\"', '$.\"cage.serial\"', '$.\"cage.simulate\"', "
+                  "  '$.\"cage.channel\"', '$.\"cage.room\"', '$.\"cage.sync_channel\"', "
+                  "  '$.\"cage.dictionary\"')",
+                  NO_VALUES);
 }
 
 static bool write_page(struct study *study, const cJSON *data, struct error *error)
@@ -92,13 +57,12 @@ static bool write_page(struct study *study, const cJSON *data, struct error *err
     return study_close_output(study, &output, error);
 }
 
-/* Statistics over animals are only as right as what was taken for one. */
+/* Warns of what was assumed to be one animal, since every mean over animals depends on that. */
 static void tell_of_animals(const struct study *study, const cJSON *about)
 {
     struct database *database = study->database;
     const char *key = json_text(about, "animal_key");
     double n_files = json_number(about, "files");
-    bool is_channel_assumed = strcmp(key, "file") == 0;
     bool is_assumed = !study->selection.animal_key && n_files > 1 && !study->rules->has_named_cages;
     if (is_assumed && strcmp(key, "file") == 0)
         log_warning("each of the %.0f files counts as an animal; if some are of the same one, "
@@ -110,12 +74,11 @@ static void tell_of_animals(const struct study *study, const cJSON *about)
                     "analyse them with a column \"animal\" in --metadata",
                     n_files, json_number(about, "animals"),
                     json_number(about, "animals") == 1 ? "" : "s");
-    if (is_channel_assumed &&
-        database_has_row(
-            database,
-            "SELECT 1 FROM chosen JOIN recordings USING (recording) GROUP BY source HAVING "
-            "min(channel) < max(channel)",
-            NO_VALUES))
+    if (strcmp(key, "file") == 0 &&
+        database_has_row(database,
+                         "SELECT 1 FROM chosen JOIN recordings USING (recording) "
+                         "GROUP BY source HAVING min(channel) < max(channel)",
+                         NO_VALUES))
         log_warning("each channel counts as an animal; if a file is of one animal, "
                     "give --metadata with a column \"animal\"");
     if (database_has_row(database,
@@ -127,40 +90,53 @@ static void tell_of_animals(const struct study *study, const cJSON *about)
                     "analyze gives each its own if --metadata has a column \"animal\"");
 }
 
-static bool compute(struct study *study, const char *against, cJSON *data, struct error *error)
+/* The stages of a report. Each reads only what those before it have made. `tutor` may be NULL. */
+static bool run_stages(struct study *study, const struct tutor_dictionary *tutor,
+                       struct batches *batches, cJSON *data, struct error *error)
 {
     struct database *database = study->database;
-    functions_add(database);
-    struct batches batches = {0};
-    batches_add_functions(&batches, database);
-    heard_read(database, study->selection.bout_gap_ms, &batches);
-    struct other_dictionary other = {0};
-    bool is_read = !against || imitation_read(database, against, &other, error);
-    if (is_read) {
-        repertoire_describe(study, against ? &other : NULL,
-                            cJSON_AddArrayToObject(data, "dictionaries"));
-        bouts_describe(database);
-        daily_maps_compute(study, cJSON_AddArrayToObject(data, "map_examples"));
-        figures_compute(database, &batches);
-    }
-    batches_free(&batches);
-    dictionary_release(other.dictionary);
-    is_read = is_read && groups_compare(study, error);
-    if (is_read)
-        add_methods(study, data);
-    bool has_matches = database_has_row(database, "SELECT 1 FROM nearest_to_calls", NO_VALUES);
-    return is_read && !database_check(database, error) &&
-           (!against || has_matches ||
-            error_set(error, "%s has another preset, or other patches, than these calls", against));
+
+    /* 1. Read each chosen call once, into batches, and sort those into types, classes and bouts. */
+    database_script(database, study_sql("schema.sql"));
+    chosen_calls_read(database, study->selection.bout_gap_ms, batches);
+    database_script(database, study_sql("classes.sql"));
+
+    /* 2. Work out in C what SQL cannot. schema.sql says which tables each of these fills. */
+    repertoire_describe(study, tutor, cJSON_AddArrayToObject(data, "dictionaries"));
+    if (tutor && !imitation_score(database, tutor, error))
+        return false;
+    bouts_describe(database);
+    daily_maps_compute(study, cJSON_AddArrayToObject(data, "map_examples"));
+    dispersions_compute(database, batches);
+    syntax_compute(database, batches);
+
+    /* 3. Sum up each animal. */
+    database_script(database, study_sql("summaries.sql"));
+    database_script(database, study_sql("time_courses.sql"));
+
+    /* 4. Compare the groups. */
+    groups_compare(study);
+
+    /* 5. Write the tables and the page. */
+    add_methods(study, data);
+    if (database_check(database, error))
+        return false;
+    tell_of_animals(study, cJSON_GetArrayItem(json_field(data, "about"), 0));
+    return tables_write(study, data, error) && write_page(study, data, error);
 }
 
 bool report_write(struct study *study, const char *against, struct error *error)
 {
+    struct batches batches = {0};
+    struct tutor_dictionary tutor = {0};
     cJSON *data = cJSON_CreateObject();
-    bool is_well = compute(study, against, data, error);
-    if (is_well)
-        tell_of_animals(study, cJSON_GetArrayItem(json_field(data, "about"), 0));
-    is_well = is_well && figures_write(study, data, error) && write_page(study, data, error);
+    functions_add(study->database);
+    batches_add_functions(&batches, study->database);
+    bool is_written = (!against || imitation_read(against, &tutor, error)) &&
+                      groups_put_in_order(study, error) &&
+                      run_stages(study, against ? &tutor : NULL, &batches, data, error);
     cJSON_Delete(data);
-    return is_well;
+    imitation_free(&tutor);
+    batches_free(&batches);
+    return is_written;
 }

@@ -19,7 +19,7 @@ WITH animal AS (
         iif(has_named_cages OR (SELECT min(preset = 'finch') FROM recordings), 'cage', 'file')
     ) AS key, animal_key IS NULL AND NOT has_named_cages AS is_assumed FROM asked
 )
-SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, keys, animal_key, origin_s,
+SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, keys, animal_key, origin_s, 1 AS time_share,
     -- A name that was typed again in another letter case is the same name.
     min("group") OVER (PARTITION BY lower("group")) AS "group",
     min(animal) OVER (PARTITION BY iif(animal_key IN ('file', 'cage'), animal, lower(animal))) AS animal
@@ -36,3 +36,14 @@ FROM (
     WHERE "group" NOT NULL AND animal NOT NULL)
 ORDER BY recording, at_s;
 CREATE INDEX temp.chosen_by_recording ON chosen (recording, at_s);
+
+-- A sheet may say afterwards that several channels of a file are of one animal. Each call was counted
+-- in only one of those channels, so each channel counts with only a share of its time.
+UPDATE chosen SET time_share = share FROM (
+    SELECT recording AS own, iif(
+        has_files AND preset <> 'finch' AND settings ->> '$."rack.compare"' IS 'yes' AND NOT settings ->> 'segments',
+        max(listened_s) OVER same / sum(listened_s) OVER same, 1) AS share
+    FROM (SELECT recording, "group", animal, sum(end_s - at_s) AS listened_s FROM chosen GROUP BY 1)
+    JOIN recordings USING (recording), asked
+    WINDOW same AS (PARTITION BY "group", animal, source))
+WHERE recording = own AND share IS NOT 1;

@@ -16,11 +16,11 @@ struct numbering {
 
 /* An animal's calls in one group and one dictionary, since the types of two are not comparable. */
 struct caller {
-    size_t batch;               /* one of its own */
-    uint64_t dictionary, group; /* numbers that tell them apart */
+    size_t batch;               /* any batch of the caller's */
+    uint64_t dictionary, group; /* ranks, which serve only to tell them apart */
 };
 
-/* Sorted by dictionary and then by group. The three arrays are parallel. */
+/* The callers are sorted by dictionary and then by group. The three arrays are parallel. */
 struct callers {
     struct caller *items;
     struct sequence *types, *steps;
@@ -106,7 +106,7 @@ static void save_predictability(struct database *database, const struct callers 
     }
 }
 
-/* Where the callers that have the dictionary and the group of the first one end. */
+/* The index of the next caller that has another dictionary or group than `first`. */
 static size_t end_of_group(const struct callers *callers, size_t first)
 {
     size_t end = first;
@@ -123,12 +123,14 @@ static void save_overlap(struct database *database, const struct callers *caller
 {
     struct group_sequences first = {sequences + a, end_of_group(callers, a) - a};
     struct group_sequences second = {sequences + b, end_of_group(callers, b) - b};
-    database_run(database,
-                 "INSERT INTO overlaps (first_batch, second_batch, aspect, animals, overlap) "
-                 "VALUES (?, ?, ?, ?, ?)",
-                 VALUES(WHOLE(callers->items[a].batch), WHOLE(callers->items[b].batch),
-                        TEXT(aspect), WHOLE(first.n_animals + second.n_animals),
-                        REAL(overlap_of_groups(first, second, n_possible))));
+    database_run(
+        database,
+        "INSERT INTO overlaps (first_group, second_group, aspect, animals, overlap) VALUES ("
+        "  (SELECT \"group\" FROM batches WHERE batch = ?), "
+        "  (SELECT \"group\" FROM batches WHERE batch = ?), ?, ?, ?)",
+        VALUES(WHOLE(callers->items[a].batch), WHOLE(callers->items[b].batch), TEXT(aspect),
+               WHOLE(first.n_animals + second.n_animals),
+               REAL(overlap_of_groups(first, second, n_possible))));
 }
 
 static void save_overlaps(struct database *database, const struct callers *callers, size_t n_types)

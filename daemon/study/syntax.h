@@ -3,5 +3,5 @@
 #pragma once
 #include "daemon/study/batches.h"
 
-/* Adds to temp.rarefied and temp.overlaps. Failures stick to the database. */
+/* Adds to temp.rarefied and temp.overlaps. */
 void syntax_compute(struct database *database, const struct batches *batches);

@@ -1,8 +1,9 @@
--- Calling in bins of time, per time that was listened to in each: since the trial or file began, and
--- around the marks of --around.
+-- Counts calls, and the time listened, in bins of time: since the trial or file began, and around the
+-- marks of --around.
 
 CREATE INDEX temp.chosen_by_time ON chosen (time);
--- Where each mark falls in the recording of each piece near it. It is looked up by its start.
+-- mark_s is where a mark falls in the recording of a piece near it. Pieces are indexed by their start,
+-- so the search begins earlier by the length of the longest.
 CREATE TEMP TABLE pieces_near_marks AS
 WITH own AS (
     SELECT marks.rowid AS id, marks.*, window_s, window_s + (SELECT max(end_s - at_s) FROM chosen) AS lead_s
@@ -19,7 +20,7 @@ WHERE own.recording IS NULL AND recordings.cage = own.cage AND NOT is_guess;
 
 CREATE TEMP TABLE binned_rates AS
 WITH RECURSIVE
--- Up to 25 bins of a round length since the start, and 40 around a mark.
+-- There are up to 25 bins of a round length since the start, and 40 around a mark.
 since_start AS (
     SELECT min(column1) AS bin_s FROM (
         VALUES (0.5), (1), (2), (5), (10), (15), (30), (60), (120), (300), (600), (900), (1800), (3600), (7200), (14400),
@@ -34,18 +35,10 @@ origins AS (
 ),
 numbers (n) AS (VALUES (-20) UNION ALL SELECT n + 1 FROM numbers WHERE n < 24),
 parts AS (
-    SELECT origin, "group", animal, piece, round((n + 0.5) * bin_s, 6) AS after_s, bin_s, share,
+    SELECT origin, "group", animal, piece, round((n + 0.5) * bin_s, 6) AS after_s, bin_s, time_share,
         max(at_s, zero_s + n * bin_s) AS from_s, min(end_s, zero_s + (n + 1) * bin_s) AS to_s
-    FROM origins JOIN chosen ON chosen.rowid = piece JOIN time_shares USING (recording)
-    JOIN numbers ON n BETWEEN first AND last
+    FROM origins JOIN chosen ON chosen.rowid = piece JOIN numbers ON n BETWEEN first AND last
 )
-SELECT origin, "group", animal, after_s, bin_s, sum(share * (to_s - from_s)) AS listened_s, sum(
+SELECT origin, "group", animal, after_s, bin_s, sum(time_share * (to_s - from_s)) AS listened_s, sum(
     (SELECT count(*) FROM batched_calls WHERE piece = parts.piece AND onset_s >= from_s AND onset_s < to_s)) AS calls
 FROM parts WHERE to_s > from_s GROUP BY 1, 2, 3, 4;
-
-CREATE TEMP VIEW by_animal_time_course AS
-SELECT "group", animal, after_s, 60 * calls / listened_s AS value FROM binned_rates
-WHERE origin = 'start' AND listened_s >= bin_s / 10; -- a sliver can have any rate
-
-CREATE TEMP VIEW by_animal_around_marks AS
-SELECT "group", animal, after_s, 60 * calls / listened_s AS value FROM binned_rates WHERE origin = 'mark';

@@ -1,14 +1,11 @@
--- What follows at once from the tables of heard.sql.
+-- Sorts the calls that chosen_calls.c has read into types, classes and bouts.
 
 CREATE INDEX temp.calls_by_piece ON batched_calls (piece, onset_s);
 CREATE INDEX temp.calls_by_bout ON batched_calls (bout, onset_s);
 
-CREATE TEMP TABLE batch_steps AS
-SELECT batch, previous_batch, count(*) AS n, max(serial) AS last_serial FROM batched_calls GROUP BY 1, 2;
-UPDATE batches SET n = total, last_serial = last,
-    type = iif((SELECT count(DISTINCT dictionary) > 1 FROM batches), dictionary || ':', '')
-        || iif(label < 0, 'outlier', label)
-FROM (SELECT batch AS own, sum(n) AS total, max(last_serial) AS last FROM batch_steps GROUP BY 1) WHERE batch = own;
+-- A type is a label as the tables write it. Its dictionary comes first if the report has several.
+UPDATE batches SET type = iif((SELECT count(DISTINCT dictionary) > 1 FROM batches), dictionary || ':', '')
+    || iif(label < 0, 'outlier', label);
 
 -- An animal has names if a type of its dictionary has one, or any of its own calls. If not, nobody
 -- has named its calls, which is different from its making no calls of a name.
@@ -17,31 +14,32 @@ UPDATE batches SET has_names =
     OR ("group", animal, coalesce(dictionary, '')) IN (
         SELECT "group", animal, coalesce(dictionary, '') FROM batches WHERE any_name NOT NULL);
 
-CREATE TEMP VIEW heard AS SELECT * FROM batched_calls CROSS JOIN batches USING (batch);
-
--- The class of each batch, for each way of classing calls. Among names too, outliers are a class of
--- their own, unless they have a name that did not come from a type.
+-- Calls are classed in five ways, which are called kinds. This table has each batch's class of each
+-- kind. Outliers are a class among names too, unless they have a name that did not come from a type.
 CREATE TEMP TABLE classed AS
 SELECT batch, column1 AS kind, CASE column1 WHEN 'type' THEN type WHEN 'jumps' THEN jump_class WHEN 'shape' THEN shape
     WHEN 'name' THEN coalesce(any_name, iif(label < 0 AND has_names, 'outlier', NULL)) ELSE 'all' END AS class
 FROM batches, (VALUES ('all'), ('type'), ('jumps'), ('shape'), ('name')) WHERE class NOT NULL;
 CREATE UNIQUE INDEX temp.classed_by_batch ON classed (batch, kind);
 
+-- Each row is one animal's calls of one class. `batches` lists them for the functions of batches.h.
 CREATE TEMP TABLE classes AS
 SELECT "group", animal, kind, class, sum(n) AS n, group_concat(batch) AS batches, max(last_serial) AS last_serial
 FROM batches JOIN classed USING (batch) GROUP BY 1, 2, 3, 4;
 
--- A type that has no name takes the one that most of its calls have been given. Outliers take none.
-CREATE TEMP TABLE types_heard AS
+-- The types that the chosen calls have. A type without a name takes the one that most of its calls
+-- have been given, but outliers take none.
+CREATE TEMP TABLE used_types AS
 WITH counts AS MATERIALIZED (
     SELECT type, dictionary, label, any_name, sum(n) AS n FROM batches WHERE type NOT NULL GROUP BY 1, 4
 )
 SELECT type, dictionary, label, coalesce(types.name, iif(2 * most > total AND label > 0, any_name, NULL)) AS name
 FROM (SELECT type, dictionary, label, any_name, max(n) AS most, sum(n) AS total FROM counts GROUP BY 1)
 LEFT JOIN types USING (dictionary, label);
-CREATE UNIQUE INDEX temp.types_heard_by_type ON types_heard (type);
+CREATE UNIQUE INDEX temp.used_types_by_type ON used_types (type);
 
 -- A bird's bout is song if it has four syllables of three types, or ten of any. Outliers are of no type.
+-- bouts.c fills in the last two columns.
 CREATE TEMP TABLE bouts (
     bout INTEGER PRIMARY KEY, "group", animal, dictionary, recording, onset_s, offset_s, time, calls,
     vocal_ms, n_types, is_song, types, names);

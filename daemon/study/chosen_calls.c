@@ -1,16 +1,15 @@
-#include "daemon/study/heard.h"
+#include "daemon/study/chosen_calls.h"
 
 #include "core/vocabulary.h"
 #include "daemon/store/patches.h"
 #include "daemon/store/recordings.h"
 #include "daemon/study/patch_sums.h"
-#include "daemon/study/study.h"
 #include "proto/json.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* After those of PATCH_COLUMNS_SQL. The measures follow. */
+/* The columns of calls_sql. */
 enum {
     ONSET_S = N_PATCH_COLUMNS_SQL,
     OFFSET_S,
@@ -27,10 +26,10 @@ enum {
 
 struct known_batch {
     size_t number;
-    struct picture_sum *picture; /* of its day and type; may be NULL */
+    struct picture_sum *picture; /* shared by the batches of one day and type; may be NULL */
 };
 
-/* Numbered by a text that joins the day and some columns. */
+/* Finds batches by a text that joins the day and some columns of a call. */
 struct known_batches {
     struct vocabulary keys;
     struct known_batch *items;
@@ -44,22 +43,22 @@ struct reading {
     sqlite3_str *key;
     uint64_t n_bouts;
 
-    /* Of the animal. */
+    /* The animal that is being read. */
     struct known_batches known, first_of_types;
     struct spectrum_sum spectra[N_PRESETS];
 
-    /* Of the piece. */
+    /* The piece that is being read. */
     uint64_t piece;
     const char *day;
     enum preset preset;
 
-    /* Of the last call. */
+    /* The last call that was read. */
     double onset_s, offset_s; /* the second is NaN at the start of a stretch */
     double interval_ms;
     size_t batch;
 };
 
-/* Adds it if it is new. */
+/* Finds the entry for the row's columns from DICTIONARY to `last_column`, or adds an empty one. */
 static struct known_batch *look_up(struct reading *self, struct known_batches *known,
                                    sqlite3_stmt *row, int last_column, bool *is_new)
 {
@@ -86,8 +85,8 @@ static const struct known_batch *batch_of(struct reading *self, sqlite3_stmt *ro
     database_run(self->database,
                  "INSERT INTO batches (batch, \"group\", animal, day, dictionary, label, "
                  "any_name, shape, jump_class, version, corrected) "
-                 "SELECT ?, \"group\", animal, keys ->> 'day', ?, ?, ?, ?, ?, ?, "
-                 "? FROM chosen WHERE rowid = ?",
+                 "SELECT ?, \"group\", animal, keys ->> 'day', ?, ?, ?, ?, ?, ?, ? "
+                 "FROM chosen WHERE rowid = ?",
                  VALUES(WHOLE(own->number), TEXT(row_text(row, DICTIONARY)),
                         ID(sqlite3_column_int(row, LABEL)), TEXT(row_text(row, ANY_NAME)),
                         TEXT(row_text(row, SHAPE)), TEXT(row_text(row, JUMP_CLASS)),
@@ -102,8 +101,8 @@ static const struct known_batch *batch_of(struct reading *self, sqlite3_stmt *ro
     return own;
 }
 
-/* As the view of calls has it. That is slow, and so is asked only where the call before may not be
- * chosen. */
+/* The view labelled_calls has this interval too, but is slow to give it. So the view is asked only
+ * for the first call of a piece, since the call before that one may not have been read. */
 static double interval_ms(const struct reading *self, sqlite3_stmt *row, bool is_first)
 {
     double onset_s = row_number(row, ONSET_S);
@@ -188,9 +187,8 @@ static char *calls_sql(void)
     return sqlite3_str_finish(sql);
 }
 
-void heard_read(struct database *database, double bout_gap_ms, struct batches *batches)
+void chosen_calls_read(struct database *database, double bout_gap_ms, struct batches *batches)
 {
-    database_script(database, study_sql("heard.sql"));
     static char *sql; /* a statement is kept under the address of its text */
     sql = sql ? sql : calls_sql();
     struct reading self = {.database = database,
@@ -200,8 +198,8 @@ void heard_read(struct database *database, double bout_gap_ms, struct batches *b
     sqlite3_stmt *pieces = database_query(
         database,
         "SELECT chosen.rowid, recording, at_s, end_s, keys ->> 'day', preset, "
-        "  lag(recording) OVER own IS NULL, "
-        "  (lag(recording) OVER own, lag(stretch) OVER own) IS NOT (recording, stretch) "
+        "  lag(recording) OVER own IS NULL AS begins_animal, "
+        "  (lag(recording) OVER own, lag(stretch) OVER own) IS NOT (recording, stretch) AS is_after_gap "
         "FROM chosen JOIN recordings USING (recording) "
         "WINDOW own AS (PARTITION BY \"group\", animal ORDER BY dictionary, recording, at_s) "
         "ORDER BY \"group\", animal, dictionary, recording, at_s",
@@ -222,5 +220,8 @@ void heard_read(struct database *database, double bout_gap_ms, struct batches *b
     }
     end_animal(&self);
     sqlite3_free(sqlite3_str_finish(self.key));
-    database_script(database, study_sql("heard_totals.sql"));
+    for (size_t i = 0; i < batches->n; i++)
+        database_run(database, "UPDATE batches SET n = ?, last_serial = ? WHERE batch = ?",
+                     VALUES(WHOLE(batches->items[i].n_calls), WHOLE(batches->items[i].last_serial),
+                            WHOLE(i)));
 }

@@ -1,0 +1,23 @@
+-- One row of facts for the top of the page and its methods. Takes the bout gap and the time left out.
+SELECT group_key || coalesce(' and ' || second_key, '') AS group_keys, ?1 AS bout_gap_ms, ?2 AS left_out_s,
+    lights_on, lights_off, first_s, iif(since > -1e99, since, NULL) AS since, iif(until < 1e99, until, NULL) AS until,
+    ('phase' IN (group_key, second_key) OR 'phase' IN (SELECT key FROM conditions))
+        AND EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'phase' IS NULL) AS uses_lights,
+    (SELECT count(*) FROM (SELECT lower(keys ->> listened.animal_key) AS name FROM wanted WHERE name NOT NULL
+        EXCEPT SELECT lower(keys ->> animal_key) FROM chosen)) AS left_out,
+    (SELECT count(*) FROM chosen CROSS JOIN labelled_calls AS calls
+        ON calls.recording = chosen.recording AND onset_s >= at_s AND onset_s < end_s WHERE rejected) AS rejected,
+    EXISTS (SELECT * FROM main.calls WHERE from_cage NOT NULL) AS overheard,
+    (SELECT count(DISTINCT mark) FROM pieces_near_marks) AS marks,
+    (SELECT count(*) FROM changes WHERE NOT undone AND audio IS NULL AND action IN ('merge', 'split', 'reject')
+        AND dictionary IN (SELECT dictionary FROM batches)) AS type_edits,
+    listened.*, counted.*
+FROM asked, (
+    SELECT animal_key, count(DISTINCT animal) AS animals, count(DISTINCT keys ->> 'file') AS files,
+        sum(end_s - at_s) AS listened_s, max(is_guess) AS has_guessed_times,
+        min(time) AS from_s, max(time + end_s - at_s) AS to_s
+    FROM chosen) AS listened, (
+    SELECT total(n) AS calls, total(n * (label < 0)) AS outliers, total(n * corrected) AS corrected,
+        total(n * (dictionary NOT NULL AND version IS NOT (
+            SELECT max(version) FROM versions WHERE dictionary = batches.dictionary))) AS outdated
+    FROM batches) AS counted
