@@ -126,6 +126,7 @@ const WORDS = {
   motif_share: "share of whole motifs",
   entropy_bits: "transition entropy, bits",
   listened_s: "time listened, s",
+  drowned_share: "share of time drowned by neighbours",
   snr_db: "signal-to-noise ratio, dB",
   f0_hz: "fundamental, Hz",
   fm_deg: "frequency modulation, degrees",

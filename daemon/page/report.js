@@ -38,6 +38,9 @@ const PROFILE =
   "calls_per_min calls latency_s vocal_share calls_per_bout song_bouts lone_calls motif_share entropy_bits stereotypy snr_db listened_s".split(
     " ",
   );
+// Where no neighbour was heard, the chart of this measure would be empty.
+if (rowsOf("profile", { measure: "drowned_share" }).some((own) => own.mean > 0))
+  PROFILE.push("drowned_share");
 const FEW_ANIMALS = 10;
 const DEVELOPMENT =
   "f0_hz share drift duration_ms mean_hz goodness_of_pitch am_db_per_ms fm_deg wiener_entropy".split(

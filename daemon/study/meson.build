@@ -26,6 +26,7 @@ sources = files(
 embedded = {'study_files': files(
   'about.sql',
   'classes.sql',
+  'drowning.sql',
   'group_pairs.sql',
   'pieces.sql',
   'schema.sql',

@@ -14,6 +14,8 @@
 #include <stdlib.h>
 #include <time.h>
 
+static const double MIN_DROWNED_SHARE_TO_WARN = 0.05;
+
 /* Adds what the page needs for its heading and its paragraph on methods. */
 static void add_methods(struct study *study, cJSON *data)
 {
@@ -90,6 +92,21 @@ static void tell_of_animals(const struct study *study, const cJSON *about)
                     "analyze gives each its own if --metadata has a column \"animal\"");
 }
 
+/* The worst animals come first, since the log cuts a long line short. */
+static void tell_of_drowning(struct study *study)
+{
+    study_tell_omissions(
+        study, log_warning,
+        "SELECT 'Louder sound from neighbours drowned these animals for a share of the time, "
+        "so their rates are too low by up to that much: ' || animals FROM ("
+        "  SELECT group_concat(drowned, ', ') AS animals FROM ("
+        "    SELECT printf('%s%s (%.0f%%)', animal, iif(group_key IS NULL, '', ' in ' || \"group\"), "
+        "      100 * value) AS drowned FROM profile, asked "
+        "    WHERE measure = 'drowned_share' AND value >= ? ORDER BY value DESC, animal)) "
+        "WHERE animals NOT NULL",
+        VALUES(REAL(MIN_DROWNED_SHARE_TO_WARN)));
+}
+
 /* The stages of a report. Each reads only what those before it have made. `tutor` may be NULL. */
 static bool run_stages(struct study *study, const struct tutor_dictionary *tutor,
                        struct batches *batches, cJSON *data, struct error *error)
@@ -113,6 +130,8 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
     /* 3. Sum up each animal. */
     database_script(database, study_sql("summaries.sql"));
     database_script(database, study_sql("time_courses.sql"));
+    database_script(database, study_sql("drowning.sql"));
+    tell_of_drowning(study);
 
     /* 4. Compare the groups. */
     groups_compare(study);

@@ -84,6 +84,18 @@ def test_a_caution_stands_beside_the_results_only_if_groups_differ_in_snr(browse
     assert "10.0 dB higher than that of ko" in browser.texts(".prose")[-1]
 
 
+def test_drowning_is_shown_only_where_neighbours_are_heard(browser, study, tmp_path):
+    title = "share of time drowned by neighbours"
+    open_report(browser, study, tmp_path / "alone")
+    assert not browser.texts(f'svg[aria-label="{title}"]')
+    overheard = "from_cage = 'other', superseded = 1, duration_ms = 600"
+    change_store(study, f"UPDATE calls SET {overheard} WHERE recording = 3")
+    open_report(browser, study, tmp_path / "rack")
+    assert browser.fills(title) >= 1
+    assert "too low by up to that much: b (10%)" in browser.texts(".prose")[0]
+    assert browser.errors() == []
+
+
 def test_outliers_and_two_dictionaries_are_drawn_apart(browser, tmp_path):
     for seed, name in enumerate("ab"):
         sound = whistle(tmp_path / f"{name}.wav", [0, 1, 2] * 12 + [5], seed)

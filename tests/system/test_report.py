@@ -2,8 +2,9 @@
 
 from math import sqrt
 
+import numpy as np
 import pytest
-from harness import change_store, chirps, read_csv, squeakd, write_wav
+from harness import RATE_HZ, change_store, chirps, hiss, read_csv, sql, squeakd, write_wav
 from pytest import approx
 
 
@@ -37,6 +38,7 @@ def test_the_profile_of_each_animal(report):
         "calls_per_bout": (7 / 3, 1, None, 4),
         "entropy_bits": (None,) * 4,  # too few steps; test_false_findings.py has enough
         "stereotypy": (None,) * 4,
+        "drowned_share": (0,) * 4,
     }.items():
         found = [number("profile_by_animal", animal=animal, measure=measure) for animal in "abcd"]
         assert found == list(values), measure
@@ -199,6 +201,46 @@ def test_time_without_a_group_is_left_out_with_a_warning(study, tmp_path):
         "report", "--from", study, "--out", tmp_path / "r", "--by=genotype", "--where=hour=12"
     )
     assert "6.0 s that have no group or no animal are left out" in done.stderr
+
+
+def test_a_neighbour_drowns_only_the_calls_that_are_fainter(tmp_path):
+    def sweeps(levels, from_hz):
+        """Four seconds, with a call of 40 ms for each onset and level."""
+        t = np.arange(round(0.04 * RATE_HZ)) / RATE_HZ
+        ramps = np.minimum(1, np.minimum(t, 0.04 - t) / 0.002)
+        call = ramps * np.sin(2 * np.pi * (from_hz + 250e3 * t) * t)
+        audio = np.zeros(4 * RATE_HZ)
+        for onset_s, level in levels.items():
+            audio[round(onset_s * RATE_HZ) :][: len(t)] += level * call
+        return audio
+
+    def drowned(*arguments):
+        done = squeakd("report", "--from=out", "--out=r", "--force", *arguments, cwd=tmp_path)
+        shares = [float(row["drowned_share"]) for row in read_csv(tmp_path / "r/animals.csv")]
+        return shares, done.stderr.partition("too low by up to that much: ")[2].split("\n")[0]
+
+    # Channel 1 calls ten times. Channel 2 makes one call that is fainter than their copies and
+    # three that are louder, and channel 3 is silent.
+    loud = sweeps({0.5 + 0.2 * i: 0.3 for i in range(10)}, 55e3)
+    own = sweeps({2.7: 0.01, 3.0: 0.2, 3.3: 0.2, 3.6: 0.2}, 80e3)
+    channels = [sound + hiss(4, seed=i) for i, sound in enumerate([loud, loud / 6 + own, loud / 6])]
+    write_wav(tmp_path / "a.wav", np.stack(channels, 1))
+    squeakd("analyze", "--out=out", "a.wav", cwd=tmp_path)
+    assert drowned() == (approx([0, 0.025, 0.1], rel=0.1), "a.wav 3 (10%)")
+    assert drowned("--first", 1.2 / 60)[0] == approx([0, 0.16 / 1.2, 0.16 / 1.2], rel=0.1)
+    assert drowned("--where=channel=2") == (approx([0.025], rel=0.1), "")
+
+    (tmp_path / "sheet.csv").write_text("file,channel,animal\na,1,x\na,2,x\na,3,y\n")
+    shares, named = drowned("--metadata=sheet.csv", "--by=file")
+    assert (shares, named) == (approx([0, 0.1], rel=0.1), "y in a.wav (10%)")
+
+    # An accepted copy is an own call, and one of the same level is not fainter.
+    [(copy,)] = sql(tmp_path / "out", "SELECT min(call) FROM calls WHERE recording = 3")
+    squeakd("dictionary", "--from=out", "accept-call", copy, cwd=tmp_path)
+    for level_db, share in (-41, 0.09), (-40, 0):
+        change = "UPDATE calls SET duration_ms = 40, mean_dbfs = iif(call = ?, ?, -40)"
+        change_store(tmp_path / "out", change, copy, level_db)
+        assert drowned()[0][2] == approx(share)
 
 
 def test_nothing_is_overwritten_unasked(study, tmp_path):
