@@ -13,7 +13,7 @@ SELECT group_key || coalesce(' and ' || second_key, '') AS group_keys, ?1 AS bou
         AND dictionary IN (SELECT dictionary FROM batches)) AS type_edits,
     listened.*, counted.*
 FROM asked, (
-    SELECT animal_key, count(DISTINCT animal) AS animals, count(DISTINCT keys ->> 'file') AS files,
+    SELECT animal_key, count(DISTINCT animal) AS animals,
         sum(end_s - at_s) AS listened_s, max(is_guess) AS has_guessed_times,
         min(time) AS from_s, max(time + end_s - at_s) AS to_s
     FROM chosen) AS listened, (

@@ -81,9 +81,10 @@ struct call_list batches_list_calls(const struct batches *batches, const char *l
     return calls;
 }
 
-struct sample batches_sample(const struct batches *batches, struct call_list calls, size_t column)
+struct scaled_sample batches_sample(const struct batches *batches, struct call_list calls,
+                                    size_t column)
 {
-    struct sample sample = {.values = NEW_ARRAY(float, calls.n), .scale = scale_of(column)};
+    struct scaled_sample sample = {.values = NEW_ARRAY(float, calls.n), .scale = scale_of(column)};
     for (size_t i = 0; i < calls.n; i++) {
         const struct batched_call *call = &batches->calls[calls.serials[i]];
         const struct batch *own = &batches->items[call->batch];
@@ -94,14 +95,14 @@ struct sample batches_sample(const struct batches *batches, struct call_list cal
 }
 
 /* The first two arguments are a list of batches and a measure. The caller frees the values. */
-static struct sample gather(sqlite3_context *context, sqlite3_value **arguments)
+static struct scaled_sample gather(sqlite3_context *context, sqlite3_value **arguments)
 {
     const struct batches *batches = sqlite3_user_data(context);
     const char *measure = (const char *)sqlite3_value_text(arguments[1]);
     size_t column = 0;
     while (column < N_MEASURES && strcmp(measure, measure_formats[column].name) != 0)
         column++;
-    struct sample sample = {.scale = scale_of(column)};
+    struct scaled_sample sample = {.scale = scale_of(column)};
     size_t capacity = 0;
     for (char *list = (char *)sqlite3_value_text(arguments[0]); list && *list;
          list += *list == ',') {
@@ -118,7 +119,7 @@ static struct sample gather(sqlite3_context *context, sqlite3_value **arguments)
 static void spread_of(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    struct sample sample = gather(context, arguments);
+    struct scaled_sample sample = gather(context, arguments);
     for (size_t i = 0; i < sample.n; i++)
         sample.mean += sample.values[i];
     sample.mean /= fmax(1, (double)sample.n);
@@ -130,7 +131,7 @@ static void spread_of(sqlite3_context *context, int count, sqlite3_value **argum
 static void shares_of(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    struct sample sample = gather(context, arguments);
+    struct scaled_sample sample = gather(context, arguments);
     double low = sqlite3_value_double(arguments[2]), width = sqlite3_value_double(arguments[3]);
     double counts[N_BINS] = {0};
     for (size_t i = 0; i < sample.n; i++)
@@ -153,4 +154,14 @@ void batches_add_functions(struct batches *batches, struct database *database)
     for (size_t i = 0; i < N_MEASURES; i++)
         database_run(database, "INSERT INTO measure_names (measure) VALUES (?)",
                      VALUES(TEXT(measure_formats[i].name)));
+}
+
+void rarefied_save(struct database *database, struct rarefied_sample sample, const char *statistic,
+                   double value)
+{
+    database_run(database,
+                 "INSERT INTO rarefied (\"group\", animal, statistic, value, n, run_length) "
+                 "SELECT \"group\", animal, ?, ?, ?, ? FROM batches WHERE batch = ?",
+                 VALUES(TEXT(statistic), REAL(value), WHOLE(sample.n_items), ID(sample.run_length),
+                        WHOLE(sample.batch)));
 }

@@ -56,13 +56,23 @@ struct call_list {
 struct call_list batches_list_calls(const struct batches *batches, const char *list);
 /* Those calls' values of one measure, in order and without the missing ones. The caller frees the
  * values. */
-struct sample batches_sample(const struct batches *batches, struct call_list calls, size_t column);
+struct scaled_sample batches_sample(const struct batches *batches, struct call_list calls,
+                                    size_t column);
 
 /* Adds two SQL functions, which may be used for as long as the batches last. `list` is the numbers
  * of some batches, as group_concat joins them, and temp.measure_names has the names of the
  * measures.
  *
  * spread_of(list, measure) gives what spread() of functions.h would for those calls.
- * shares_of(list, measure, low, width) gives a JSON list of the shares of those calls in 30 bins.
- */
+ * shares_of(list, measure, low, width) gives a JSON list of their shares in 30 bins. */
 void batches_add_functions(struct batches *batches, struct database *database);
+
+/* What one of an animal's rarefied statistics (core/stats/rarefaction.h) was worked out from. */
+struct rarefied_sample {
+    size_t batch;               /* any batch of the animal's */
+    size_t n_items, run_length; /* in calls, steps or syllables */
+};
+
+/* Adds a row to temp.rarefied. A NaN is kept as an empty value. */
+void rarefied_save(struct database *database, struct rarefied_sample sample, const char *statistic,
+                   double value);

@@ -1,4 +1,4 @@
-#include "daemon/study/chosen_calls.h"
+#include "daemon/study/stages.h"
 
 #include "core/vocabulary.h"
 #include "daemon/store/patches.h"

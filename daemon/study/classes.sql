@@ -4,8 +4,10 @@ CREATE INDEX temp.calls_by_piece ON batched_calls (piece, onset_s);
 CREATE INDEX temp.calls_by_bout ON batched_calls (bout, onset_s);
 
 -- A type is a label as the tables write it. Its dictionary comes first if the report has several.
+-- A word stands for a call where a bout is spelled out.
 UPDATE batches SET type = iif((SELECT count(DISTINCT dictionary) > 1 FROM batches), dictionary || ':', '')
-    || iif(label < 0, 'outlier', label);
+    || iif(label < 0, 'outlier', label),
+    word = coalesce(iif(label < 0, 'outlier', label), '?');
 
 -- An animal has names if a type of its dictionary has one, or any of its own calls. If not, nobody
 -- has named its calls, which is different from its making no calls of a name.
@@ -39,13 +41,14 @@ LEFT JOIN types USING (dictionary, label);
 CREATE UNIQUE INDEX temp.used_types_by_type ON used_types (type);
 
 -- A bird's bout is song if it has four syllables of three types, or ten of any. Outliers are of no type.
--- bouts.c fills in the last two columns.
+-- The index gives each bout's calls in order, which `types` and `names` rely on.
 CREATE TEMP TABLE bouts (
     bout INTEGER PRIMARY KEY, "group", animal, dictionary, recording, onset_s, offset_s, time, calls,
     vocal_ms, n_types, is_song, types, names);
-INSERT INTO bouts (bout, "group", animal, dictionary, recording, onset_s, offset_s, time, calls, vocal_ms, n_types, is_song)
+INSERT INTO bouts (bout, "group", animal, dictionary, recording, onset_s, offset_s, time, calls, vocal_ms, n_types, is_song, types, names)
 SELECT bout, batches."group", batches.animal, batches.dictionary, recording, min(onset_s), max(offset_s), min(calls.time), count(*),
     sum(duration_ms), count(DISTINCT type) FILTER (WHERE label > 0),
-    iif(preset = 'finch', count(*) >= 10 OR (count(*) >= 4 AND count(DISTINCT type) FILTER (WHERE label > 0) >= 3), NULL)
-FROM batched_calls AS calls CROSS JOIN batches USING (batch) CROSS JOIN chosen ON chosen.rowid = piece
+    iif(preset = 'finch', count(*) >= 10 OR (count(*) >= 4 AND count(DISTINCT type) FILTER (WHERE label > 0) >= 3), NULL),
+    group_concat(word, ' '), iif(count(any_name), group_concat(coalesce(any_name, word), ' '), NULL)
+FROM batched_calls AS calls INDEXED BY calls_by_bout CROSS JOIN batches USING (batch) CROSS JOIN chosen ON chosen.rowid = piece
 CROSS JOIN recordings USING (recording) GROUP BY bout;

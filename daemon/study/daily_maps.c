@@ -1,4 +1,4 @@
-#include "daemon/study/daily_maps.h"
+#include "daemon/study/stages.h"
 
 #include "daemon/map/map_feed.h"
 #include "daemon/store/recordings.h"

@@ -1,4 +1,4 @@
-#include "daemon/study/dispersions.h"
+#include "daemon/study/stages.h"
 
 #include "core/stats/dispersion.h"
 #include "core/stats/rarefaction.h"
@@ -10,13 +10,13 @@
 struct member {
     uint64_t class_row;
     struct call_list calls;
-    struct sample sample; /* of the measure at hand */
+    struct scaled_sample sample; /* of the measure at hand */
 };
 
 static void save_member(struct database *database, const struct member *member, size_t measure,
                         size_t length, size_t tail_length)
 {
-    const struct sample *sample = &member->sample;
+    const struct scaled_sample *sample = &member->sample;
     struct dispersion dispersion = dispersion_of(sample->values, sample->n, length);
     struct tails tails = tails_of(sample->values, sample->n, tail_length);
     const struct {
@@ -30,8 +30,9 @@ static void save_member(struct database *database, const struct member *member, 
     for (size_t i = 0; i < COUNT_OF(statistics); i++)
         database_run(
             database,
-            "INSERT INTO measures (\"group\", animal, kind, class, measure, statistic, value, run_length) "
-            "SELECT \"group\", animal, kind, class, ?, ?, ?, ? FROM classes WHERE rowid = ?",
+            "INSERT INTO measures (\"group\", animal, kind, class, measure, statistic, value, "
+            "  run_length) SELECT \"group\", animal, kind, class, ?, ?, ?, ? "
+            "FROM classes WHERE rowid = ?",
             VALUES(TEXT(measure_formats[measure].name), TEXT(statistics[i].name),
                    REAL(rounded(statistics[i].value / sample->scale, statistics[i].decimals)),
                    ID(statistics[i].run_length), WHOLE(member->class_row)));

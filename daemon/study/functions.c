@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 struct gathered {
-    struct sample sample;
+    struct scaled_sample sample;
     size_t capacity;
 };
 
@@ -19,7 +19,7 @@ static void spread_step(sqlite3_context *context, int count, sqlite3_value **arg
     if (sqlite3_value_type(arguments[0]) == SQLITE_NULL)
         return;
     double value = sqlite3_value_double(arguments[0]);
-    struct sample *sample = &gathered->sample;
+    struct scaled_sample *sample = &gathered->sample;
     RESERVE(sample->values, gathered->capacity, sample->n + 1);
     sample->values[sample->n++] = (float)value;
     double surprise = value - sample->mean; /* Welford's method */
@@ -27,7 +27,7 @@ static void spread_step(sqlite3_context *context, int count, sqlite3_value **arg
     sample->squares += surprise * (value - sample->mean);
 }
 
-void sample_give_spread(struct sample *sample, sqlite3_context *context)
+void sample_give_spread(struct scaled_sample *sample, sqlite3_context *context)
 {
     static const struct {
         const char *name;

@@ -9,7 +9,7 @@
 void functions_add(struct database *database);
 
 /* The values and their mean are `scale` times too large. */
-struct sample {
+struct scaled_sample {
     float *values;
     size_t n;
     double mean, squares; /* the second is the sum of squared differences from the first */
@@ -17,4 +17,4 @@ struct sample {
 };
 
 /* Gives the result that spread() would, and frees the values. */
-void sample_give_spread(struct sample *sample, sqlite3_context *context);
+void sample_give_spread(struct scaled_sample *sample, sqlite3_context *context);

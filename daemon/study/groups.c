@@ -1,4 +1,4 @@
-#include "daemon/study/groups.h"
+#include "daemon/study/stages.h"
 
 #include "core/stats/bootstrap.h"
 #include "core/text.h"
@@ -87,10 +87,9 @@ static void compare(struct database *database, const char *measure, const char *
     free((void *)second.values);
 }
 
-/* Fainter calls are missed or cut short, which moves every other result, and a report cannot undo
- * that. The calls that are missed do not count in snr_db, so it understates how much fainter a
- * group is. Even 1 dB therefore matters if its interval excludes 0, and 3 dB matters in any case.
- */
+/* Fainter calls are missed or cut short, which moves every other result. The calls that are missed
+ * do not count in snr_db, so it understates how much fainter a group is. Even 1 dB therefore
+ * matters if its interval excludes 0, and 3 dB matters in any case. */
 static void flag_unequal_snr(struct study *study)
 {
     database_script(study->database,

@@ -3,7 +3,7 @@
 #include "core/stats/rarefaction.h"
 #include "daemon/dictionary/import.h"
 #include "daemon/store/patches.h"
-#include "daemon/study/rarefied.h"
+#include "daemon/study/batches.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>

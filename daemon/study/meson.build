@@ -1,7 +1,6 @@
 needs = [layers['analysis'], layers['page']]
 sources = files(
   'batches.c',
-  'bouts.c',
   'chosen_calls.c',
   'daily_maps.c',
   'dispersions.c',
@@ -12,8 +11,8 @@ sources = files(
   'groups.c',
   'imitation.c',
   'merging.c',
+  'motifs.c',
   'patch_sums.c',
-  'rarefied.c',
   'repertoire.c',
   'report.c',
   'report_page.c',

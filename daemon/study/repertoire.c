@@ -1,9 +1,8 @@
-#include "daemon/study/repertoire.h"
+#include "daemon/study/stages.h"
 
 #include "core/numbers.h"
 #include "daemon/store/patches.h"
 #include "daemon/store/training_sets.h"
-#include "daemon/study/batches.h"
 
 #include <stdlib.h>
 

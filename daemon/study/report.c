@@ -1,14 +1,6 @@
 #include "daemon/study/report.h"
 
-#include "daemon/study/bouts.h"
-#include "daemon/study/chosen_calls.h"
-#include "daemon/study/daily_maps.h"
-#include "daemon/study/dispersions.h"
-#include "daemon/study/groups.h"
-#include "daemon/study/repertoire.h"
-#include "daemon/study/report_page.h"
-#include "daemon/study/syntax.h"
-#include "daemon/study/tables.h"
+#include "daemon/study/stages.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
@@ -47,24 +39,19 @@ static void add_methods(struct study *study, cJSON *data)
                   NO_VALUES);
 }
 
-static bool write_page(struct study *study, const cJSON *data, struct error *error)
-{
-    struct output output;
-    if (!study_open_output(study, "report.html", &output, error))
-        return false;
-    char *text = cJSON_PrintUnformatted(data);
-    report_page_write(output.file, text);
-    free(text);
-    snprintf(study->written, sizeof study->written, "%s/report.html", study->out_folder);
-    return study_close_output(study, &output, error);
-}
-
 /* Warns of what was assumed to be one animal, since every mean over animals depends on that. */
-static void tell_of_animals(const struct study *study, const cJSON *about)
+static void tell_of_animals(const struct study *study)
 {
     struct database *database = study->database;
-    const char *key = json_text(about, "animal_key");
-    double n_files = json_number(about, "files");
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT animal_key, count(DISTINCT keys ->> 'file'), count(DISTINCT animal) FROM chosen",
+        NO_VALUES);
+    if (!database_row(database, row))
+        return;
+    const char *key = row_text(row, 0);
+    double n_files = row_number(row, 1);
+    double n_animals = row_number(row, 2);
     bool is_assumed = !study->selection.animal_key && n_files > 1 && !study->rules->has_named_cages;
     if (is_assumed && strcmp(key, "file") == 0)
         log_warning("each of the %.0f files counts as an animal; if some are of the same one, "
@@ -74,8 +61,7 @@ static void tell_of_animals(const struct study *study, const cJSON *about)
     if (is_assumed && strcmp(key, "cage") == 0)
         log_warning("the %.0f files count as %.0f bird%s; if they are of more, "
                     "analyse them with a column \"animal\" in --metadata",
-                    n_files, json_number(about, "animals"),
-                    json_number(about, "animals") == 1 ? "" : "s");
+                    n_files, n_animals, n_animals == 1 ? "" : "s");
     if (strcmp(key, "file") == 0 &&
         database_has_row(database,
                          "SELECT 1 FROM chosen JOIN recordings USING (recording) "
@@ -122,7 +108,7 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
     repertoire_describe(study, tutor, cJSON_AddArrayToObject(data, "dictionaries"));
     if (tutor && !imitation_score(database, tutor, error))
         return false;
-    bouts_describe(database);
+    motifs_compute(database);
     daily_maps_compute(study, cJSON_AddArrayToObject(data, "map_examples"));
     dispersions_compute(database, batches);
     syntax_compute(database, batches);
@@ -138,10 +124,8 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
 
     /* 5. Write the tables and the page. */
     add_methods(study, data);
-    if (database_check(database, error))
-        return false;
-    tell_of_animals(study, cJSON_GetArrayItem(json_field(data, "about"), 0));
-    return tables_write(study, data, error) && write_page(study, data, error);
+    tell_of_animals(study);
+    return tables_write(study, data, error) && report_page_write(study, data, error);
 }
 
 bool report_write(struct study *study, const char *against, struct error *error)

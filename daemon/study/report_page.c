@@ -1,11 +1,10 @@
-#include "daemon/study/report_page.h"
+#include "daemon/study/stages.h"
 
-#include "core/memory.h"
 #include "daemon/page/page.h"
 
-#include <stdbool.h>
+#include <stdlib.h>
 
-/* In the order in which they import each other. */
+/* Each module comes after those that it imports. */
 static const char *const modules[] = {
     "api.js",         "dom.js",         "colours.js",        "plot.js",
     "model.js",       "figure.js",      "charts.js",         "map-figure.js",
@@ -25,8 +24,12 @@ static void write_module(FILE *out, const char *text)
     }
 }
 
-void report_page_write(FILE *out, const char *data)
+bool report_page_write(struct study *study, const cJSON *data, struct error *error)
 {
+    struct output output;
+    if (!study_open_output(study, "report.html", &output, error))
+        return false;
+    FILE *out = output.file;
     fprintf(out,
             "<!doctype html>\n"
             "<html lang=\"en\"><head><meta charset=\"utf-8\"><title>squeakd report</title>\n"
@@ -37,11 +40,15 @@ void report_page_write(FILE *out, const char *data)
             "<style>%s</style></head><body><main></main>\n"
             "<script type=\"application/json\" id=\"data\">",
             embedded_find(page_files, "style.css")->text);
-    for (; *data; data++) /* no name may end the script */
-        *data == '<' ? fputs("\\u003c", out) : fputc(*data, out);
+    char *json = cJSON_PrintUnformatted(data);
+    for (const char *next = json; *next; next++) /* no name may end the script */
+        *next == '<' ? fputs("\\u003c", out) : fputc(*next, out);
+    free(json);
     fprintf(out, "</script>\n<script>%s</script>\n<script type=\"module\">\n",
             embedded_find(page_files, "d3.min.js")->text);
     for (size_t i = 0; i < COUNT_OF(modules); i++)
         write_module(out, embedded_find(page_files, modules[i])->text);
     fputs("</script></body></html>\n", out);
+    snprintf(study->written, sizeof study->written, "%s/report.html", study->out_folder);
+    return study_close_output(study, &output, error);
 }

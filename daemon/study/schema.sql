@@ -3,10 +3,10 @@
 -- chosen_calls.c
 
 -- A batch is a set of calls that no figure tells apart; see batches.h. It has n calls. Outliers
--- have a negative label. classes.sql fills in the last two columns.
+-- have a negative label. classes.sql fills in the last three columns.
 CREATE TEMP TABLE batches (
     batch INTEGER PRIMARY KEY, "group", animal, day, dictionary, label INTEGER, any_name, shape, jump_class,
-    version, corrected, n, last_serial, type, has_names);
+    version, corrected, n, last_serial, type, word, has_names);
 -- Serial numbers count the calls in order. A call has a previous_batch if it follows another in its bout.
 CREATE TEMP TABLE batched_calls (
     call INTEGER PRIMARY KEY, serial INTEGER, batch INTEGER, previous_batch INTEGER, piece INTEGER, bout INTEGER,
@@ -21,7 +21,7 @@ CREATE TEMP TABLE fit_by_size (dictionary, size, similarity, centroid_distance);
 CREATE TEMP TABLE tsne (dictionary, similarity, call, label, x, y);
 CREATE TEMP TABLE prototype_matches (dictionary, label, other_dictionary, other_label, similarity, other_name);
 
--- bouts.c
+-- motifs.c
 CREATE TEMP TABLE motifs ("group", animal, dictionary, kind, types, names, count, share);
 
 -- daily_maps.c
@@ -33,7 +33,8 @@ CREATE TEMP TABLE measures ("group", animal, kind, class, measure, statistic, va
 -- syntax.c. Two groups are compared within each dictionary, so a pair may have several rows for an aspect.
 CREATE TEMP TABLE overlaps (first_group, second_group, aspect, animals, overlap);
 
--- rarefied.c. An animal may have a row for each of its dictionaries, and the view weighs those by their n items.
+-- imitation.c, motifs.c and syntax.c. An animal may have a row for each of its dictionaries, and
+-- the view weighs those by their n items.
 CREATE TEMP TABLE rarefied ("group", animal, statistic, value, n, run_length);
 CREATE TEMP VIEW rarefied_animals AS
 SELECT "group", animal, statistic, sum(value * n) / sum(n * (value NOT NULL)) AS value, max(run_length) AS run_length

@@ -1,10 +1,9 @@
-#include "daemon/study/syntax.h"
+#include "daemon/study/stages.h"
 
 #include "core/numbers.h"
 #include "core/stats/overlap.h"
 #include "core/stats/predictability.h"
 #include "core/stats/rarefaction.h"
-#include "daemon/study/rarefied.h"
 
 #include <stdlib.h>
 

@@ -1,9 +1,9 @@
-#include "daemon/study/tables.h"
+#include "daemon/study/stages.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-/* The queries that are too long to stand here are in tables/NAME.sql. */
+/* A table without a query has a long one, in tables/NAME.sql. */
 struct table {
     const char *name, *query;
     /* A table that has keys gives a group, an animal, those keys and a value. Its rows go to
@@ -54,8 +54,8 @@ static const struct table tables[] = {
      .keys = "score", .is_shown = true},
 
     {"types", .is_shown = true},
-    {"bouts", .query =
-     "SELECT \"group\", animal, source AS file, channel, recording, onset_s, offset_s, "
+    {"bouts",
+     .query = "SELECT \"group\", animal, source AS file, channel, recording, onset_s, offset_s, "
      KNOWN_SQL("time") " AS time, calls, is_song, types, names "
      "FROM bouts JOIN recordings USING (recording) ORDER BY bout"},
     {"differences", "SELECT * FROM differences ORDER BY measure, rowid", .is_shown = true},
@@ -87,18 +87,20 @@ void rows_add_json(cJSON *data, const char *name, struct database *database, con
     cJSON *list = cJSON_AddArrayToObject(data, name);
     sqlite3_stmt *rows = database_query(database, sql, values);
     while (database_row(database, rows)) {
-        cJSON *item = json_append_object(list);
+        cJSON *item = cJSON_CreateObject();
         for (int column = 0; column < sqlite3_column_count(rows); column++)
             if (sqlite3_column_type(rows, column) == SQLITE_TEXT)
                 json_add_text(item, sqlite3_column_name(rows, column), row_text(rows, column));
             else
                 cJSON_AddNumberToObject(item, sqlite3_column_name(rows, column),
                                         rounded(row_number(rows, column), 6));
+        char *text = json_finish(item); /* which takes far less memory than the object */
+        cJSON_AddItemToArray(list, cJSON_CreateRaw(text));
+        free(text);
     }
 }
 
-/* Keeps a query's rows in temp.rows, so that they are worked out once however often they are read.
- */
+/* Keeps a query's rows in temp.rows, so that two files and the page need only one run of it. */
 static void hold_rows(struct database *database, const char *query)
 {
     char *script =
