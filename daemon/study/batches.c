@@ -9,14 +9,6 @@ enum {
     N_BINS = 30,
 };
 
-/* Values are in units of their last decimal, which a float holds exactly. They are call by call
- * until the batch is closed, and then column by column. */
-struct batch {
-    float *values;
-    size_t n_calls, capacity;
-    size_t first_serial, last_serial;
-};
-
 static double scale_of(size_t column)
 {
     static const double scales[] = {1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6};
@@ -89,9 +81,10 @@ struct call_list batches_list_calls(const struct batches *batches, const char *l
     return calls;
 }
 
-struct sample batches_sample(const struct batches *batches, struct call_list calls, size_t column)
+struct scaled_sample batches_sample(const struct batches *batches, struct call_list calls,
+                                    size_t column)
 {
-    struct sample sample = {.values = NEW_ARRAY(float, calls.n), .scale = scale_of(column)};
+    struct scaled_sample sample = {.values = NEW_ARRAY(float, calls.n), .scale = scale_of(column)};
     for (size_t i = 0; i < calls.n; i++) {
         const struct batched_call *call = &batches->calls[calls.serials[i]];
         const struct batch *own = &batches->items[call->batch];
@@ -101,15 +94,15 @@ struct sample batches_sample(const struct batches *batches, struct call_list cal
     return sample;
 }
 
-/* Of the batches and the measure in the first two arguments. The caller frees the values. */
-static struct sample gather(sqlite3_context *context, sqlite3_value **arguments)
+/* The first two arguments are a list of batches and a measure. The caller frees the values. */
+static struct scaled_sample gather(sqlite3_context *context, sqlite3_value **arguments)
 {
     const struct batches *batches = sqlite3_user_data(context);
     const char *measure = (const char *)sqlite3_value_text(arguments[1]);
     size_t column = 0;
     while (column < N_MEASURES && strcmp(measure, measure_formats[column].name) != 0)
         column++;
-    struct sample sample = {.scale = scale_of(column)};
+    struct scaled_sample sample = {.scale = scale_of(column)};
     size_t capacity = 0;
     for (char *list = (char *)sqlite3_value_text(arguments[0]); list && *list;
          list += *list == ',') {
@@ -126,7 +119,7 @@ static struct sample gather(sqlite3_context *context, sqlite3_value **arguments)
 static void spread_of(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    struct sample sample = gather(context, arguments);
+    struct scaled_sample sample = gather(context, arguments);
     for (size_t i = 0; i < sample.n; i++)
         sample.mean += sample.values[i];
     sample.mean /= fmax(1, (double)sample.n);
@@ -138,7 +131,7 @@ static void spread_of(sqlite3_context *context, int count, sqlite3_value **argum
 static void shares_of(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
-    struct sample sample = gather(context, arguments);
+    struct scaled_sample sample = gather(context, arguments);
     double low = sqlite3_value_double(arguments[2]), width = sqlite3_value_double(arguments[3]);
     double counts[N_BINS] = {0};
     for (size_t i = 0; i < sample.n; i++)
@@ -157,8 +150,18 @@ void batches_add_functions(struct batches *batches, struct database *database)
                             NULL);
     sqlite3_create_function(connection, "shares_of", 4, SQLITE_UTF8, batches, shares_of, NULL,
                             NULL);
-    database_script(database, "CREATE TEMP TABLE measures (measure)");
+    database_script(database, "CREATE TEMP TABLE measure_names (measure)");
     for (size_t i = 0; i < N_MEASURES; i++)
-        database_run(database, "INSERT INTO measures (measure) VALUES (?)",
+        database_run(database, "INSERT INTO measure_names (measure) VALUES (?)",
                      VALUES(TEXT(measure_formats[i].name)));
+}
+
+void rarefied_save(struct database *database, struct rarefied_sample sample, const char *statistic,
+                   double value)
+{
+    database_run(database,
+                 "INSERT INTO rarefied (\"group\", animal, statistic, value, n, run_length) "
+                 "SELECT \"group\", animal, ?, ?, ?, ? FROM batches WHERE batch = ?",
+                 VALUES(TEXT(statistic), REAL(value), WHOLE(sample.n_items), ID(sample.run_length),
+                        WHOLE(sample.batch)));
 }

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 struct gathered {
-    struct sample sample;
+    struct scaled_sample sample;
     size_t capacity;
 };
 
@@ -19,7 +19,7 @@ static void spread_step(sqlite3_context *context, int count, sqlite3_value **arg
     if (sqlite3_value_type(arguments[0]) == SQLITE_NULL)
         return;
     double value = sqlite3_value_double(arguments[0]);
-    struct sample *sample = &gathered->sample;
+    struct scaled_sample *sample = &gathered->sample;
     RESERVE(sample->values, gathered->capacity, sample->n + 1);
     sample->values[sample->n++] = (float)value;
     double surprise = value - sample->mean; /* Welford's method */
@@ -27,7 +27,7 @@ static void spread_step(sqlite3_context *context, int count, sqlite3_value **arg
     sample->squares += surprise * (value - sample->mean);
 }
 
-void sample_give_spread(struct sample *sample, sqlite3_context *context)
+void sample_give_spread(struct scaled_sample *sample, sqlite3_context *context)
 {
     static const struct {
         const char *name;
@@ -69,7 +69,6 @@ static void patch_distance(sqlite3_context *context, int count, sqlite3_value **
     sqlite3_result_double(context, rounded(mean_distance(means[0], means[1], PATCH_CELLS), 4));
 }
 
-/* So that "5 mg" comes before "10 mg". */
 static int compare_numbered(void *user, int left_bytes, const void *left, int right_bytes,
                             const void *right)
 {
@@ -88,7 +87,6 @@ void functions_add(struct database *database)
     sqlite3_create_collation(connection, "numbered", SQLITE_UTF8, NULL, compare_numbered);
     sqlite3_create_function(connection, "spread", 1, SQLITE_UTF8, NULL, NULL, spread_step,
                             spread_finish);
-
     sqlite3_create_function(connection, "patch_distance", 4, SQLITE_UTF8, NULL, patch_distance,
                             NULL, NULL);
 }

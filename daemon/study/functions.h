@@ -2,13 +2,14 @@
 #pragma once
 #include "daemon/store/database.h"
 
-/* spread(value): a JSON object of n, mean, sd, p1, median and p99, without the nulls.
- * patch_distance(a, n_a, b, n_b): mean_distance.h for two of temp.daily_pictures, or null without
- * both. The collation `numbered`. */
+/* spread(value) gives a JSON object of n, mean, sd, p1, median and p99, and ignores nulls.
+ * patch_distance(a, n_a, b, n_b) gives the distance (core/stats/mean_distance.h) between two of
+ * temp.daily_pictures, or null if either is null.
+ * The collation `numbered` puts "5 mg" before "10 mg". */
 void functions_add(struct database *database);
 
-/* All but the count are `scale` times too large. */
-struct sample {
+/* The values and their mean are `scale` times too large. */
+struct scaled_sample {
     float *values;
     size_t n;
     double mean, squares; /* the second is the sum of squared differences from the first */
@@ -16,4 +17,4 @@ struct sample {
 };
 
 /* Gives the result that spread() would, and frees the values. */
-void sample_give_spread(struct sample *sample, sqlite3_context *context);
+void sample_give_spread(struct scaled_sample *sample, sqlite3_context *context);
