@@ -1,6 +1,7 @@
 #include "config/settings.h"
 
 #include <ctype.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,7 +46,10 @@ static bool parse_number(const struct setting *setting, const char *text, double
     if (setting->zero_word && strcasecmp(text, setting->zero_word) == 0)
         return true;
     char *end;
-    *number = strtod(text, &end);
+    /* A program that uses libsqueak may have a locale with a decimal comma. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);
+    *number = strtod_l(text, &end, plain);
+    freelocale(plain);
     bool is_whole = *number == floor(*number);
     return end != text && !*end && *number >= setting->min && *number <= setting->max &&
            (setting->type != SETTING_WHOLE || is_whole);

@@ -28,8 +28,9 @@
  * changed nothing. If memory runs out, the process aborts.
  *
  * Threads. Use each listener from one thread at a time. Different listeners may be made, used and
- * destroyed on different threads at once. The library starts no thread, opens no file and prints
- * nothing. It leaves the settings of your FFTW and OpenBLAS alone. */
+ * destroyed on different threads at once. The library opens no file, prints nothing, and does its
+ * work on your thread. It changes no setting of FFTW or OpenBLAS, and shares no FFTW planner with
+ * you. OpenBLAS, which it loads, starts idle threads unless OPENBLAS_NUM_THREADS is 1. */
 #ifndef SQUEAK_H
 #define SQUEAK_H
 #include <stddef.h>
@@ -87,8 +88,8 @@ struct squeak_options {
      * in squeakd.ini(5): low_hz, high_hz, min_duration_ms, max_duration_ms, gap_ms and
      * threshold_db. */
     const char *const *settings;
-    /* The text of a model file from `squeakd train`, made with the same preset. The model brings
-     * the settings that it was trained with. */
+    /* The text of a model file from `squeakd train`, made with the same preset and settings. It
+     * finds the calls in place of the built-in detector. */
     const char *model;
 
     /* If this is not NULL, nothing is searched for: these segments are measured as calls, on the
@@ -137,8 +138,8 @@ enum squeak_kind {
     SQUEAK_RETRACT,
     /* A call has ended. Its onset_frame may differ a little from that of its SQUEAK_ONSET. */
     SQUEAK_CALL,
-    /* An earlier SQUEAK_CALL, with this id and onset_frame, has turned out to be equipment, such as
-     * the ping of a sensor. Do not count it. */
+    /* An earlier SQUEAK_CALL, with this id and onset_frame, has turned out to be no call of this
+     * cage. It was equipment, such as the ping of a sensor, or else a SQUEAK_OVERHEARD follows. */
     SQUEAK_INTERFERENCE,
     /* This sound came from another cage. It has an id of its own and no SQUEAK_ONSET. */
     SQUEAK_OVERHEARD,

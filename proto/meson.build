@@ -43,3 +43,25 @@ proto = declare_dependency(
 )
 
 install_data('schema.json', install_dir: get_option('datadir') / 'squeakd')
+
+# libsqueak has a hidden copy of the distribution's FFTW. FFTW's planner is one for the whole
+# process, so a shared copy would race with the caller's planning, take its number of threads, and
+# break at its fftwf_cleanup.
+libsqueak = shared_library(
+  'squeak',
+  'squeak_create.c',
+  link_whole: libraries['core-listen'],
+  dependencies: [cc.find_library('fftw3f', static: true), proto],
+  link_args: ['-Wl,--version-script=' + meson.current_source_dir() / 'squeak.map', '-Wl,--gc-sections'],
+  link_depends: 'squeak.map',
+  version: meson.project_version(),
+  soversion: '0',
+  install: true,
+)
+install_headers('../core/squeak.h')
+import('pkgconfig').generate(
+  name: 'squeak',
+  description: 'Finds and measures the calls of mice, rats and finches',
+  libraries: ['-L${libdir}', '-lsqueak'],
+  install_dir: get_option('libdir') / 'pkgconfig',
+)

@@ -18,6 +18,11 @@ unit_tests = {
   'dictionary': core,
   'input': support,
   'input_health': layers['core-listen'],
+  'library': declare_dependency(
+    link_with: libsqueak,
+    include_directories: root,
+    dependencies: [cc.find_library('m'), dependency('threads'), dependency('fftw3f'), blas],
+  ),
   'listening_time': layers['capture'],
   'map': core,
   'map_layout': core,
@@ -29,7 +34,8 @@ unit_tests = {
   'pace': layers['source'],
   'paper_patch': core,
   'proto': proto,
-  'pulses': core,
+  'pulses': layers['core-sync'],
+  'rack': support,
   'ring': layers['source'],
   'rooms': support,
   'subscriber': layers['api'],
@@ -53,6 +59,14 @@ endforeach
 foreach name : ['bare_capture', 'detection', 'learning', 'map', 'model', 'sync']
   executable('bench-' + name, 'bench' / name + '.c', dependencies: [support, layers['capture']])
 endforeach
+
+executable(
+  'detect',
+  '../examples/detect.c',
+  include_directories: '../core',
+  link_with: libsqueak,
+  dependencies: dependency('sndfile'),
+)
 
 shared_module(
   'tunable',

@@ -7,10 +7,6 @@
 #include "core/spectrum/masking.h"
 #include "core/sync/pulses.h"
 
-/* The spectrogram keeps this much more than the longest call, for a candidate's lead and for the
- * rounding of a given segment. */
-static const double spare_ms = 50;
-
 struct channel {
     struct listening_context *context;
     bool searches; /* It is false for given segments, which are never turned down. */
@@ -42,7 +38,7 @@ struct channel *channel_create(struct listening_context *context,
     self->context = context;
     self->searches = !options->segments;
     self->spectrogram = spectrogram_create(config, context->rate_hz,
-                                           config->max_duration_ms + config->gap_ms + spare_ms +
+                                           config->max_duration_ms + config->gap_ms + SPARE_MS +
                                                (config->model ? MODEL_LAG_MS : 0) +
                                                (options->microphone ? MAX_COMPARING_MS : 0));
     self->spectrogram->precomputed = options->precomputed;

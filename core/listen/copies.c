@@ -180,7 +180,7 @@ static void extend(struct taken_sound *taken, size_t source, uint64_t column)
 }
 
 /* What is taken is reported as one sound, until it pauses for as long as ends a call, or another
- * neighbour has been the loudest for a while. */
+ * neighbour has been the loudest for a while. A short beginning goes to that neighbour too. */
 static void note_taken(struct copies *self, size_t source, uint64_t column)
 {
     struct taken_sound *taken = &self->taken, *next = &self->next_taken;
@@ -191,9 +191,14 @@ static void note_taken(struct copies *self, size_t source, uint64_t column)
     extend(taken, source, column);
     if (next->n_columns >= CHANGE_COLUMNS) {
         struct taken_sound following = *next;
+        bool had_own_sound = following.span.first - taken->span.first >= 2 * (size_t)CHANGE_COLUMNS;
         taken->span.end = following.span.first;
-        report_taken(self);
+        if (had_own_sound)
+            report_taken(self);
+        else
+            following.span.first = taken->span.first;
         *taken = following;
+        next->n_columns = 0;
     }
     self->cautious_until = column + CAUTIOUS_COLUMNS;
 }
@@ -221,8 +226,8 @@ void copies_clean(struct copies *copies, bool may_wait)
         report_taken(copies);
 }
 
-/* Live, the search runs ahead of the mask while nothing leaks, so that an onset waits for nobody.
- */
+/* While nothing leaks, a live search runs ahead of the mask, so that an onset waits for nobody. It
+ * then hears the beginning of a copy, which leak_mask_explains recognises afterwards. */
 uint64_t copies_searchable_end(const struct copies *copies)
 {
     if (!copies->n_leaking)

@@ -4,12 +4,14 @@ enum {
     MAX_POINTS = 256,
     MIN_POINTS = 3,
     ECHO_COLUMNS = 40,
+    EARLY_COLUMNS = 4,
 };
 /* A point is tested if its copy should stand this far above the noise. A point that is much louder
  * than expected is covered by another sound, and one that is much fainter is missing. */
 static const float audible_snr_db = 10;
 static const float covered_db = 5;
 static const float missing_db = 10;
+/* A peak is the cage's own if it is this much louder than a copy, and than the copy's echo. */
 static const float own_db = 14;
 /* Two animals that call alike differ in pitch by about this much at the same moment. */
 static const float chance_hz = 400;
@@ -22,7 +24,7 @@ static const float max_step_hz = 1500; /* A larger step between columns is a jum
 /* The error of a fit is that of its point at this quantile, since echo spoils some points. */
 static const double error_quantile = 0.6;
 /* A call has an independent detail in each stretch of this length, up to a limit, because animals
- * of one kind share the outline of their calls. */
+ * of one kind share the outline of their calls. A poor fit counts for longer than a good one. */
 static const double detail_ms = 10;
 static const double max_details = 4;
 static const double max_misses = 8;
@@ -89,7 +91,7 @@ static void remove_part_column(struct ridge *ridge)
         ridge->error_hz[i] -= part * ridge->slope_hz[i];
 }
 
-/* Returns how far the values lie from `centre`, and overwrites them. */
+/* Returns how far the values typically lie from `centre`. It overwrites them. */
 static float deviation(float *values, size_t n, float centre)
 {
     for (size_t i = 0; i < n; i++)
@@ -162,9 +164,9 @@ size_t copy_fit_count_own_columns(const struct recent_sound *sound, const struct
         for (size_t i = peak_log_read(sound->log, sound->first_logged + (int64_t)column, peaks);
              i-- && !has_own;)
             has_own = peaks[i].is_steady &&
-                      peaks[i].level_db >
-                          peak_log_level_db(log, there - ECHO_COLUMNS, there + 4, peaks[i].hz) +
-                              coupling->level_db + own_db;
+                      peaks[i].level_db > peak_log_level_db(log, there - ECHO_COLUMNS,
+                                                            there + EARLY_COLUMNS, peaks[i].hz) +
+                                              coupling->level_db + own_db;
         n_own += has_own;
     }
     return n_own;

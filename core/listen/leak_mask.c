@@ -22,9 +22,10 @@ static const float headroom_db = 6;
  * call that has little else is then turned down as a whole. */
 static const float doubt_db = 6;
 static const double min_doubtful_share = 0.75;
-static const float absent_db = 15;
-/* A leak masks nothing while its sound fails to arrive, as after a playback that all cages heard.
+/* A leak masks nothing while its sound is this much fainter here than expected, for a few columns.
+ * That happens after a playback which all the cages heard, until the proof has lapsed.
  */
+static const float absent_db = 15;
 static const float absence_learning = 0.15F;
 static const float max_absence = 0.7F;
 
@@ -91,8 +92,8 @@ static void expect_in_band(struct leak_mask *mask, size_t band, float level_db, 
         }
 }
 
-/* A band of the neighbour's sound is expected here, unless it is too loud here to be a copy. Then
- * the neighbour has the copy, and that would mask the weak parts of this cage's own call. */
+/* A band of the neighbour's sound is expected here, unless it is too loud here to be a copy. In
+ * that case the neighbour has the copy, which would mask the weak parts of this cage's own call. */
 static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t column, int32_t source)
 {
     const struct recent_sound *sound = mask->sound;
@@ -183,8 +184,7 @@ bool leak_mask_explains(const struct leak_mask *mask, const struct squeak_call *
             &mask->raw, span.first + (uint64_t)lround((double)i * columns_per_point));
         n_voiced += bin > 0;
         n_doubtful += bin && raw.power[bin] <=
-                                 factor * larger(raw.noise[bin],
-                                                 larger(raw.noise[bin - 1], raw.noise[bin + 1]));
+                                 factor * raw.noise[bin - 1 + vector_peak(raw.noise + bin - 1, 3)];
     }
     return n_doubtful > min_doubtful_share * n_voiced;
 }

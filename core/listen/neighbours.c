@@ -8,14 +8,17 @@ enum {
     MAX_UNPROVEN = 24,  /* A call is matched with so many unproven neighbours, which take turns. */
     REACH_COLUMNS = 40, /* A neighbour's sound is looked for this far to either side of a call. */
 };
-/* A neighbour is proven from the first of these until its evidence falls under the second. At the
- * third it is a stranger again, and starts from there. */
+/* A neighbour is proven once its evidence reaches `proof`, and stays so until that falls under
+ * `doubt`. At `disproof` it is a stranger again, and a later suspicion starts from there. In
+ * made-up racks of alike animals that share no sound, the evidence stays under half the proof. */
 static const float proof = 9, doubt = 0, disproof = -6;
 static const float most_evidence = 25;
 static const double part_ms = 40;
 static const double steady_lag_s = 0.0016;
 static const double min_found_share = 0.4; /* With less, a neighbour's sound has not arrived. */
-static const double min_own_ms = 4; /* A sound with so much besides a copy holds an own call. */
+/* A sound that has something else for this long holds a call of the cage's own. */
+static const double min_own_ms = 4;
+/* A call is a copy only if this share of its contour is matched. */
 static const double min_copy_share = 0.8;
 static const float adaptation = 0.3F;
 
@@ -133,8 +136,16 @@ static double match_neighbour(struct neighbours *self, struct neighbour *neighbo
     return share;
 }
 
+static bool holds_own_call(const struct neighbours *self, const struct neighbour *neighbour,
+                           struct span span)
+{
+    size_t n_own = copy_fit_count_own_columns(self->sound, &neighbour->leak.coupling, span);
+    return (double)n_own * self->sound->spectrogram->hop_ms >= min_own_ms;
+}
+
+/* A part of a call is matched only with unproven neighbours, and has no source. */
 static struct neighbour *match_contour(struct neighbours *self, const struct squeak_call *call,
-                                       struct span span, bool skips_proven)
+                                       struct span span, bool is_part)
 {
     struct call_points points;
     call_points_choose(&points, self->sound, call, span);
@@ -144,19 +155,18 @@ static struct neighbour *match_contour(struct neighbours *self, const struct squ
         size_t index = (first + step) % self->n;
         struct neighbour *neighbour = &self->items[index];
         bool is_proven = neighbour->standing == PROVEN;
-        if ((is_proven ? skips_proven : n_unproven == MAX_UNPROVEN) ||
+        if ((is_proven ? is_part : n_unproven == MAX_UNPROVEN) ||
             !has_sound_in(self, neighbour, with_reach(span)))
             continue;
         if (!is_proven && ++n_unproven == MAX_UNPROVEN)
             self->next_stranger = index + 1;
         float louder_db = 0;
-        if (match_neighbour(self, neighbour, &points, span, &louder_db) >= min_copy_share &&
-            neighbour->standing != STRANGER &&
-            (double)copy_fit_count_own_columns(self->sound, &neighbour->leak.coupling, span) *
-                    self->sound->spectrogram->hop_ms <
-                min_own_ms &&
-            (!best || (neighbour->standing == best->standing ? louder_db > best_db
-                                                             : neighbour->standing == PROVEN))) {
+        if (match_neighbour(self, neighbour, &points, span, &louder_db) < min_copy_share ||
+            neighbour->standing == STRANGER || is_part || holds_own_call(self, neighbour, span))
+            continue;
+        bool is_better = !best || neighbour->standing > best->standing ||
+                         (neighbour->standing == best->standing && louder_db > best_db);
+        if (is_better) {
             best = neighbour;
             best_db = louder_db;
         }

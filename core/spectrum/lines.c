@@ -92,7 +92,12 @@ struct lines *lines_create(const struct spectrogram *spectrogram,
     struct lines *self = NEW(struct lines);
     self->spectrogram = spectrogram;
     self->block_columns = spectrogram_columns_in(spectrogram, block_ms);
-    self->kept_blocks = spectrogram->kept_columns / self->block_columns + 2;
+    /* This does not follow the spectrogram's length, or a rack would change which calls are lines.
+     */
+    self->kept_blocks =
+        spectrogram_columns_in(spectrogram, config->max_duration_ms + config->gap_ms + SPARE_MS) /
+            self->block_columns +
+        2;
     self->line_blocks =
         spectrogram_columns_in(spectrogram, config->max_duration_ms) / self->block_columns + 3;
     self->is_for_song = config->kind == CALL_SONG;

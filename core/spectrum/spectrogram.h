@@ -12,6 +12,9 @@
 #include <stdint.h>
 
 enum {
+    /* A detector looks this much further back than the longest call and its gap, for a candidate's
+     * lead and for the rounding of a given segment. */
+    SPARE_MS = 50,
     SPECTROGRAM_BIN_GROUP = 8, /* n_bins is a multiple of this, and columns are aligned to it */
 };
 #define HANN_NOISE_BANDWIDTH_BINS 1.5
@@ -94,12 +97,6 @@ struct squeak_segment spectrogram_segment_of(const struct spectrogram *spectrogr
                                              struct span span);
 struct span spectrogram_span_of(const struct spectrogram *spectrogram,
                                 struct squeak_segment frames);
-
-/* Returns the shortest span that holds both. */
-static inline struct span span_hull(struct span a, struct span b)
-{
-    return (struct span){a.first < b.first ? a.first : b.first, a.end > b.end ? a.end : b.end};
-}
 
 static inline size_t span_length(struct span span)
 {

@@ -2,6 +2,7 @@
 
 #include "core/sync/pulses.h"
 #include "daemon/analysis/known_files.h"
+#include "daemon/analysis/stereo.h"
 #include "daemon/audio/samples.h"
 #include "proto/timestamp.h"
 
@@ -89,6 +90,28 @@ static bool choose_listened(const struct reading_options *options, struct sound_
            error_set(error, "has no channel to listen to, besides that of the pulses");
 }
 
+/* Two channels are taken for one animal if nothing says otherwise, and they hear the same calls. An
+ * earlier result keeps its two recordings, since the user's corrections belong to those. */
+static bool join_stereo(const struct file_reader *reader, struct sound_file *file,
+                        struct file_channels *chosen, struct error *error)
+{
+    const char *first = chosen->animals[0].row.metadata, *second = chosen->animals[1].row.metadata;
+    bool is_open = chosen->n_animals == 2 && file->channels == 2 && !reader->table &&
+                   (first && second ? strcmp(first, second) == 0 : first == second);
+    if (is_open && reader->known->n_recordings)
+        chosen->is_stereo = channel_set_count(reader->known->recordings[0]->channels) == 2;
+    else if (is_open && reader->compares_channels && sound_file_rewind(file)) {
+        chosen->is_stereo = stereo_hears_one_animal(file, &reader->cage->detector);
+        if (!sound_file_rewind(file))
+            return error_set(error, "cannot be read a second time");
+    }
+    if (chosen->is_stereo) {
+        chosen->animals[0].channels = chosen->listened;
+        chosen->n_animals = 1;
+    }
+    return true;
+}
+
 bool file_channels_choose(const struct file_reader *reader, struct sound_file *file,
                           struct file_channels *chosen, struct error *error)
 {
@@ -104,5 +127,5 @@ bool file_channels_choose(const struct file_reader *reader, struct sound_file *f
             chosen->animals[chosen->n_animals++].row = row;
         chosen->animals[index].channels |= channel_set_of(channel);
     }
-    return true;
+    return join_stereo(reader, file, chosen, error);
 }

@@ -13,6 +13,7 @@ struct file_channels {
     struct file_animal animals[MAX_CHANNELS];
     size_t n_animals;
     channel_set listened, with_pulses; /* the second were left out unasked */
+    bool is_stereo; /* Two channels have been joined unasked, since they hear the same calls. */
 };
 
 /* Leaves the file at its start. */

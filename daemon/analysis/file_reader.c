@@ -229,6 +229,11 @@ static bool analyse_channels(struct reading *reading, struct error *error)
         warn_of_channel(reader, channel,
                         (struct health_words){"it carries pulses, and is left out",
                                               "--sync-channel stores them"});
+    if (channels->is_stereo)
+        warn(reader,
+             memory_format("%s: its two channels hear the same calls, and count as one animal; "
+                           "a sheet can name an animal for each",
+                           reader->path));
     struct start_time start = start_of(reading);
     reader->has_guessed_start = strcmp(start.from, START_FROM_MODIFIED) == 0;
     reader->has_lost_zone = start.has_lost_zone;

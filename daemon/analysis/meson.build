@@ -20,6 +20,7 @@ sources = files(
   'score_errors.c',
   'sheet.c',
   'simulated_recording.c',
+  'stereo.c',
   'table_names.c',
   'table_times.c',
   'training.c',

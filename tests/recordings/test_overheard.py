@@ -2,26 +2,25 @@
 
 import numpy as np
 import pytest
-from harness import RATE_HZ, read_flac, read_wav, settings, simulate, sql, squeakd, write_wav
+from harness import RATE_HZ, read_flac, read_wav, settings, simulate, squeakd, write_wav
 from numpy.lib.stride_tricks import sliding_window_view
-from racks import QUICK, by_channel, score_rack
+from racks import (
+    QUICK,
+    by_channel,
+    compared_and_apart,
+    leaks_of,
+    overheard_on,
+    overlaps,
+    pup,
+    rat,
+    score_rack,
+)
 
 
-def mix(sound, down_db, random, n_cages=4, echo_s=0.03):
+def mix(sound, down_db, random, n_cages=4):
     """Each cage plays the sound from another place on. Returns them alone, and what leaks in."""
     alone = np.stack([np.roll(sound, cage * len(sound) // n_cages) for cage in range(n_cages)])
-    spectra = np.fft.rfft(alone, size := 1 << len(sound).bit_length())
-    times_s = np.arange(int(echo_s * RATE_HZ)) / RATE_HZ
-    leaks = np.zeros_like(alone)
-    for here in range(n_cages):
-        total = 0
-        for there in set(range(n_cages)) - {here}:
-            apart = abs(here - there)
-            echo = random.normal(size=len(times_s)) * 10 ** (-3 * times_s / echo_s)
-            path = np.r_[np.zeros(apart * RATE_HZ // 1000), 2, echo / np.linalg.norm(echo)]
-            path *= 10 ** (-(down_db + 5 * (apart - 1)) / 20) / np.linalg.norm(path)
-            total += spectra[there] * np.fft.rfft(path, size)
-        leaks[here] = np.fft.irfft(total)[: len(sound)]
+    leaks = leaks_of(alone, down_db, random)
     gains = 10 ** (random.uniform(-10, 0, (n_cages, 1)) / 20) / 1.5
     return alone * gains, leaks * gains
 
@@ -38,10 +37,11 @@ def stands_out(alone, leaks, channel, onset_s, offset_s):
     return np.median(own[ridge] / near[ridge]) > 10
 
 
-@pytest.mark.parametrize("down_db", [10, 20])
-def test_real_mice_that_all_call_at_once(tmp_path, recordings, down_db):
+@pytest.mark.parametrize("down_db, max_lost_share", [(10, 0.15), (20, 0.07)])
+@pytest.mark.parametrize("seed", [100, 200])
+def test_real_mice_that_all_call_at_once(tmp_path, recordings, down_db, max_lost_share, seed):
     sound = np.concatenate([read_flac(path) for path in sorted(recordings.glob("mouse/*.flac"))])
-    alone, leaks = mix(sound, down_db, np.random.default_rng(down_db + 1))
+    alone, leaks = mix(sound, down_db, np.random.default_rng(seed + down_db))
     apart = *QUICK, *settings(rack__compare="no")
     squeakd("analyze", *apart, "--out", tmp_path / "alone", write_wav(tmp_path / "a.wav", alone.T))
     own = by_channel(tmp_path / "alone/calls.csv")
@@ -51,11 +51,16 @@ def test_real_mice_that_all_call_at_once(tmp_path, recordings, down_db):
     calls = [(channel, *call) for channel in own for call in own[channel]]
     clear = {call for call in calls if stands_out(alone, leaks, *call)}
     lost_share = len(clear & set(lost)) / len(clear)
-    print(
-        f"counted {counted:.2%}; lost {len(lost)} of {len(calls)}, "
-        f"{lost_share:.2%} of {len(clear)} clear"
+    n_without_row = sum(
+        not overlaps(np.array([call]), overheard_on(tmp_path / "b", channel)).any()
+        for channel, *call in lost
     )
-    assert counted < 0.02 and lost_share < 0.05
+    print(
+        f"counted {counted:.2%}; lost {len(lost)} of {len(calls)}, {n_without_row} without a row, "
+        f"and {lost_share:.2%} of {len(clear)} clear"
+    )
+    assert counted < 0.02 and lost_share < 0.025 and len(lost) < max_lost_share * len(calls)
+    assert n_without_row < 0.01 * len(calls)
 
 
 def test_a_simulated_rack_of_16_with_echo(tmp_path):
@@ -74,7 +79,19 @@ def test_cages_that_share_no_sound_keep_their_calls(tmp_path):
         for seed in range(101, 125)
     ]
     rack = write_wav(tmp_path / "rack.wav", np.stack(cages).T)
-    squeakd("analyze", *QUICK, "--out", tmp_path / "out", rack)
-    [(n_calls, n_overheard)] = sql(tmp_path / "out", "SELECT count(*), count(from_cage) FROM calls")
-    print(f"{n_overheard} of {n_calls} calls are taken for overheard")
-    assert n_overheard < 0.003 * n_calls
+    compared, apart, n_overheard = compared_and_apart(rack, tmp_path)
+    print(f"{n_overheard} of {len(apart)} calls are taken for overheard")
+    assert compared == apart and n_overheard == 0
+
+
+@pytest.mark.parametrize("preset, animal, seconds", [("rat", rat, 30), ("mouse-pup", pup, 10)])
+def test_alike_animals_keep_their_calls_over_many_seeds(tmp_path, preset, animal, seconds):
+    n_calls = 0
+    for seed in range(100, 115):
+        random = np.random.default_rng(seed)
+        cages = np.stack([animal(seconds, random)[0] for _ in range(4)], 1)
+        rack = write_wav(tmp_path / "rack.wav", cages + random.normal(0, 0.001, cages.shape))
+        compared, apart, n_overheard = compared_and_apart(rack, tmp_path, "--preset", preset)
+        assert compared == apart and n_overheard == 0, seed
+        n_calls += len(apart)
+    print(f"{preset}: all {n_calls} calls are the same")

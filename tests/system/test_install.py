@@ -4,7 +4,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from harness import BUILD, ROOT, SQUEAKD, squeakd
+from harness import BUILD, ROOT, SQUEAKD, read_csv, simulate, squeakd
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +26,37 @@ def test_everything_is_laid_down(installed):
         "squeakd squeakd.service squeakd.socket squeakd.conf example.ini alerts.yml operating.md"
     )
     assert set(wanted.split()) <= set(installed)
+
+
+def test_the_library_exports_only_what_its_header_declares(installed):
+    symbols = subprocess.check_output(["nm", "-D", installed["libsqueak.so"]], text=True)
+    declared = set(re.findall(r"\b(squeak_\w+)\(", installed["squeak.h"].read_text()))
+    exported = re.findall(r"^\w+ [A-Za-z] (\w+)", symbols, re.M)
+    assert set(exported) == declared and not re.search("fftw|openblas_", symbols)
+
+
+@pytest.mark.long
+def test_the_example_builds_against_the_installed_library_and_agrees_with_analyze(
+    installed, tmp_path
+):
+    folder = installed["squeak.pc"].parent
+    prefix = f"--define-variable=prefix={installed['squeak.h'].parent.parent}"
+    flags = subprocess.check_output(
+        ["pkg-config", prefix, "--cflags", "--libs", folder / "squeak.pc"], text=True
+    ).split()
+    strict = "-std=c99", "-Wall", "-Wextra", "-pedantic", "-Werror"
+    example = tmp_path / "detect"
+    subprocess.run(
+        ["cc", *strict, installed["detect.c"], "-o", example, *flags, "-lsndfile"], check=True
+    )
+    audio = simulate(tmp_path / "a.wav", 10, 1)
+    env = {**os.environ, "LD_LIBRARY_PATH": str(folder.parent)}
+    lines = subprocess.check_output([example, "mouse", audio], env=env, text=True).splitlines()
+    squeakd("analyze", "--out", tmp_path / "out", audio)
+    calls = read_csv(tmp_path / "out/calls.csv")
+    assert len(calls) > 10 and [tuple(map(float, line.split())) for line in lines] == [
+        tuple(float(call[key]) for key in ("onset_s", "offset_s", "mean_hz")) for call in calls
+    ]
 
 
 def test_the_man_pages_have_every_option_and_setting(installed):

@@ -29,6 +29,15 @@ def test_a_folder_includes_only_those_before_it_in_the_manual():
             assert table.index(folder_of(header)) <= own, f"{path.name} includes {header}"
 
 
+def test_a_folder_of_core_includes_only_those_before_it_in_the_manual():
+    manual = (ROOT / "docs/internals.md").read_text()
+    table = ["", *re.findall(r"^\| `core/(\w+/)` \|", manual, re.M)]
+    for path in (ROOT / "core").rglob("*.[ch]"):
+        own = table.index(re.match(r"(\w+/)?", str(path.relative_to(ROOT / "core")))[0])
+        for folder in re.findall(r'^#include "core/(\w+/)', path.read_text(), re.M):
+            assert table.index(folder) <= own, f"{path.name} includes core/{folder}"
+
+
 def test_sql_is_only_in_the_store_and_in_studies():
     statement = r'"\s*(SELECT|INSERT|REPLACE|UPDATE|DELETE FROM|PRAGMA|CREATE)\b'
     assert {folder_of(path) for path in files_with(statement)} == {"store", "study"}

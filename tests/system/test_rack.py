@@ -15,6 +15,17 @@ from harness import (
     write_wav,
 )
 from pytest import approx
+from racks import (
+    QUICK,
+    by_channel,
+    compared_and_apart,
+    leaks_of,
+    overheard_on,
+    overlaps,
+    pup,
+    rat,
+    score_rack,
+)
 
 
 def sweeps(seconds, onsets_s, from_hz=55e3, to_hz=75e3, level=0.1):
@@ -71,6 +82,75 @@ def test_a_copy_is_stored_but_not_counted_unless_it_is_accepted(tmp_path):
 
     squeakd("analyze", "--out=off", *settings(rack__compare="no"), "a.wav", cwd=tmp_path)
     assert len(onsets(read_csv(tmp_path / "off/calls.csv"), channel="2")) == 5
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "preset, animal, seconds", [("rat", rat, 15), ("mouse-pup", pup, 5), ("mouse", pup, 5)]
+)
+def test_alike_animals_that_share_no_sound_keep_their_calls(
+    tmp_path, preset, animal, seconds, seed
+):
+    random = np.random.default_rng([seed, len(preset)])
+    path = record(tmp_path / "a.wav", *(animal(seconds, random)[0] for _ in range(4)))
+    compared, apart, n_overheard = compared_and_apart(path, tmp_path, "--preset", preset)
+    assert len(apart) > 25 and compared == apart and n_overheard == 0
+
+
+def test_a_playback_that_all_cages_heard_takes_no_later_call(tmp_path):
+    playback = sweeps(4, [0.6, 0.9, 1.2], level=0.1)
+    loud = sweeps(4, [2.0, 2.5, 3.0], level=0.2)
+    faint = sweeps(4, [2.005, 2.505, 3.0], from_hz=57e3, to_hz=73e3, level=0.006)
+    path = record(tmp_path / "a.wav", playback + loud, playback / 2 + faint, playback / 2)
+    squeakd("analyze", *QUICK, "--out", tmp_path / "out", path)
+    assert len(overheard_on(tmp_path / "out", 2)) == 3
+    calls = by_channel(tmp_path / "out/calls.csv")[2]
+    assert calls == approx(np.array([[2.005, 2.045], [2.505, 2.545], [3, 3.04]]), abs=0.003)
+
+
+def test_a_call_that_a_copy_covers_leaves_a_row(tmp_path):
+    loud = sweeps(3, [0.6, 1.0, 1.5, 2.0], level=0.3)
+    path = record(tmp_path / "a.wav", loud, loud / 6 + sweeps(3, [1.5, 2.5], level=0.01))
+    squeakd("analyze", *QUICK, "--out", tmp_path / "out", path)
+    assert by_channel(tmp_path / "out/calls.csv")[2][:, 0] == approx([2.5], abs=0.003)
+    assert overheard_on(tmp_path / "out", 2)[:, 0] == approx([0.6, 1, 1.5, 2], abs=0.003)
+
+
+@pytest.mark.parametrize("preset, animal, seconds", [("mouse-pup", pup, 8), ("rat", rat, 30)])
+def test_copies_with_echo_are_proven_and_the_first_ones_taken_back(
+    tmp_path, preset, animal, seconds
+):
+    random = np.random.default_rng(3)
+    pauses_s = (seconds / 40, seconds / 10)
+    alone, calls = zip(*(animal(seconds, random, pauses_s) for _ in range(3)))
+    path = record(tmp_path / "a.wav", *(np.array(alone) + leaks_of(np.array(alone), 18, random)))
+    own = dict(enumerate(calls, 1))
+    counted, lost = score_rack(path, own, tmp_path / "out", "--preset", preset)
+    assert counted < 0.05 and not lost
+    taken_back = sql(
+        tmp_path / "out",
+        "SELECT channel, onset_s, offset_s FROM calls JOIN recordings USING (recording) "
+        "WHERE interference",
+    )
+    assert taken_back or preset == "rat"
+    for channel, *call in taken_back:
+        assert overlaps(np.array([call]), overheard_on(tmp_path / "out", channel)).any()
+
+
+@pytest.mark.parametrize("preset", ["mouse", "finch"])
+def test_a_stereo_file_is_one_animal_unless_a_sheet_says_otherwise(tmp_path, preset):
+    band_hz = (55e3, 75e3) if preset == "mouse" else (2e3, 5e3)
+    calls = sweeps(3, [0.5, 1.1, 1.8, 2.4], *band_hz)
+    record(tmp_path / "a.wav", calls, np.roll(calls, 100) / 2)
+    options = "analyze", *QUICK, "--preset", preset, "a.wav"
+    assert "count as one animal" in squeakd(*options, "--out=out", cwd=tmp_path).stderr
+    squeakd(*options, "--force", "--out=out", cwd=tmp_path)
+    squeakd("report", "--from=out", "--out=r", cwd=tmp_path)
+    assert list(profile(tmp_path / "r", "calls_per_min").values()) == approx([80])
+
+    (tmp_path / "sheet.csv").write_text("file,channel,animal\na,1,x\na,2,y\n")
+    squeakd(*options, "--metadata=sheet.csv", "--out=two", cwd=tmp_path)
+    assert sql(tmp_path / "two", "SELECT channel FROM recordings") == [(1,), (2,)]
 
 
 def test_an_animal_with_several_channels_counts_once(tmp_path):
