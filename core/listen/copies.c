@@ -33,7 +33,8 @@ struct copies {
     size_t n_leaking;
     /* The sound that is being taken, and a second that may turn out to follow it. */
     struct taken_sound taken, next_taken;
-    uint64_t n_published, n_cleaned, n_tested, cautious_until;
+    uint64_t n_published, n_cleaned, n_searched, n_tested, cautious_until;
+    struct span late; /* The latest columns from which sound was taken after they were searched. */
     size_t gap_columns, max_columns;
 
     struct findings input, *findings;
@@ -49,7 +50,7 @@ struct copies *copies_create(const struct listening_context *context,
         context,
         microphone,
         spectrogram,
-        .sound = {spectrogram, .log = microphone->log},
+        .sound = {spectrogram, spectrogram, .log = microphone->log},
         .arrivals_s = NEW_ARRAY(double, spectrogram->kept_columns),
         .neighbours = {context->rack, microphone, &self->sound},
         .gap_columns = spectrogram_columns_in(spectrogram, context->config.gap_ms),
@@ -75,6 +76,8 @@ void copies_destroy(struct copies *copies)
 void copies_restart(struct copies *copies)
 {
     copies->n_published = copies->n_cleaned = copies->n_tested = copies->cautious_until = 0;
+    copies->n_searched = 0;
+    copies->late = (struct span){0};
     copies->taken = (struct taken_sound){0};
     copies->sound.first_logged = peak_log_clock(copies->sound.log).end;
     neighbours_restart(&copies->neighbours);
@@ -200,6 +203,9 @@ static void note_taken(struct copies *self, size_t source, uint64_t column)
         *taken = following;
         next->n_columns = 0;
     }
+    if (column < self->n_searched)
+        self->late =
+            (struct span){column < self->cautious_until ? self->late.first : column, column + 1};
     self->cautious_until = column + CAUTIOUS_COLUMNS;
 }
 
@@ -226,28 +232,40 @@ void copies_clean(struct copies *copies, bool may_wait)
         report_taken(copies);
 }
 
-/* While nothing leaks, a live search runs ahead of the mask, so that an onset waits for nobody. It
- * then hears the beginning of a copy, which leak_mask_explains recognises afterwards. */
-uint64_t copies_searchable_end(const struct copies *copies)
+/* While nothing leaks, a live search runs ahead of the mask, so that an onset waits for nobody. */
+uint64_t copies_searchable_end(struct copies *copies)
 {
-    if (!copies->n_leaking)
-        return copies->spectrogram->n_columns;
     bool runs_ahead = copies->context->runs_ahead && copies->n_cleaned >= copies->cautious_until;
-    return runs_ahead ? copies->n_published : copies->n_cleaned;
+    uint64_t end = !copies->n_leaking ? copies->spectrogram->n_columns
+                   : runs_ahead       ? copies->n_published
+                                      : copies->n_cleaned;
+    return copies->n_searched = size_max(copies->n_searched, end);
+}
+
+/* A search that has run ahead hears the beginning of a copy. The mask takes that afterwards, and
+ * reports it with the rest. */
+static bool was_taken_late(const struct copies *self, struct span span)
+{
+    size_t n_late =
+        size_less(size_min(span.end, self->late.end), size_max(span.first, self->late.first));
+    return 2 * n_late > span_length(span);
 }
 
 static void judge(struct copies *self, struct squeak_finding finding, struct span span)
 {
+    if (was_taken_late(self, span)) {
+        findings_add_retract(self->findings, finding.id);
+        call_destroy(finding.call);
+        return;
+    }
     const struct neighbour *source = neighbours_find_source(&self->neighbours, finding.call, span);
     bool is_copy = source && source->standing == PROVEN;
-    bool is_remains = !is_copy && self->n_leaking && self->taken.span.end &&
-                      leak_mask_explains(self->mask, finding.call, span);
-    size_t index = is_remains ? self->taken.source
-                   : source   ? (size_t)(source - self->neighbours.items)
-                              : 0;
-    if (is_copy || is_remains) {
+    size_t index = source ? (size_t)(source - self->neighbours.items) : 0;
+    if (is_copy || (self->n_leaking && self->taken.span.end &&
+                    leak_mask_explains(self->mask, finding.call, span))) {
         findings_add_retract(self->findings, finding.id);
-        overheard_add(&self->overheard, index, finding.call, REJECTED_CALL);
+        overheard_add(&self->overheard, is_copy ? index : self->taken.source, finding.call,
+                      REJECTED_CALL);
     } else {
         if (source)
             overheard_add(&self->overheard, index, call_copy(finding.call), SUSPECTED_CALL);

@@ -29,8 +29,8 @@ void copies_publish(struct copies *copies, const float *noise_floor);
  * enough. Without `may_wait` it cleans them all. */
 void copies_clean(struct copies *copies, bool may_wait);
 
-/* Returns the end of the columns that the detector may have. */
-uint64_t copies_searchable_end(const struct copies *copies);
+/* Returns the end of the columns that the detector may have, and is about to be given. */
+uint64_t copies_searchable_end(struct copies *copies);
 
 /* Returns the queue to which measured calls are added, and what must not overtake them. */
 struct findings *copies_input(struct copies *copies);

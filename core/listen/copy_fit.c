@@ -11,6 +11,9 @@ enum {
 static const float audible_snr_db = 10;
 static const float covered_db = 5;
 static const float missing_db = 10;
+static const float absent_db = 18;
+/* A true copy is never absent for so large a share of the ridge, however well the rest fits. */
+static const double max_absent_share = 0.12;
 /* A peak is the cage's own if it is this much louder than a copy, and than the copy's echo. */
 static const float own_db = 14;
 /* Two animals that call alike differ in pitch by about this much at the same moment. */
@@ -31,7 +34,7 @@ static const double max_misses = 8;
 
 /* The points of a ridge, field by field. */
 struct ridge {
-    size_t n;
+    size_t n, n_absent;
     float there_hz[MAX_POINTS], slope_hz[MAX_POINTS], there_db[MAX_POINTS];
     float error_hz[MAX_POINTS], level_db[MAX_POINTS];
     bool is_found[MAX_POINTS];
@@ -61,13 +64,15 @@ bool copy_fit_point(const struct recent_sound *sound, const struct coupling *cou
                                   error_hz,
                                   level_db - peaks[0].level_db,
                                   .is_found = level_db > expected_db - missing_db &&
-                                              fabsf(error_hz) < chance_hz};
+                                              fabsf(error_hz) < chance_hz,
+                                  .is_absent = level_db < expected_db - absent_db};
     return true;
 }
 
 static void add_point(struct ridge *ridge, struct ridge_point point)
 {
     size_t i = ridge->n++;
+    ridge->n_absent += point.is_absent;
     ridge->there_hz[i] = point.there_hz;
     ridge->there_db[i] = point.there_db;
     ridge->slope_hz[i] = point.slope_hz;
@@ -132,7 +137,7 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
     size_t stride = size_max(2, size_less(end, first) / MAX_POINTS + 1);
     struct log_clock clock = peak_log_clock(coupling->from->log);
     struct ridge ridge;
-    ridge.n = 0;
+    ridge.n = ridge.n_absent = 0;
     struct ridge_point point;
     for (uint64_t column = first; column < end; column += stride)
         if (copy_fit_point(sound, coupling, clock, column, &point))
@@ -147,27 +152,37 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
             found_db[fit.n_found++] = ridge.level_db[i];
     fit.level_db = fit.n_found ? vector_quantile(found_db, fit.n_found, 0.5) : coupling->level_db;
     remove_part_column(&ridge);
-    fit.evidence = weigh(&ridge, fit.level_db, (double)(ridge.n * stride) * spectrogram->hop_ms);
+    double point_ms = (double)stride * spectrogram->hop_ms;
+    fit.evidence = weigh(&ridge, fit.level_db, (double)ridge.n * point_ms);
+    if ((double)ridge.n_absent > max_absent_share * (double)ridge.n)
+        fit.evidence = smaller(
+            fit.evidence, (float)-fmin((double)ridge.n_absent * point_ms / detail_ms, max_misses));
     return fit;
+}
+
+static bool is_own_peak(const struct recent_sound *sound, const struct coupling *coupling,
+                        uint64_t column, struct peak peak)
+{
+    size_t bin = recent_bin(sound, peak.hz);
+    if (!peak.is_steady || spectrogram_column(sound->cleaned, column).power[bin] <
+                               spectrogram_column(sound->spectrogram, column).power[bin])
+        return false;
+    const struct peak_log *log = coupling->from->log;
+    int64_t there = coupled_column(sound, coupling, peak_log_clock(log), column);
+    float there_db = peak_log_level_db(log, there - ECHO_COLUMNS, there + EARLY_COLUMNS, peak.hz);
+    return peak.level_db > there_db + coupling->level_db + own_db;
 }
 
 size_t copy_fit_count_own_columns(const struct recent_sound *sound, const struct coupling *coupling,
                                   struct span span)
 {
-    const struct peak_log *log = coupling->from->log;
-    struct log_clock clock = peak_log_clock(log);
     size_t n_own = 0;
     for (uint64_t column = span.first; column < span.end; column++) {
-        int64_t there = coupled_column(sound, coupling, clock, column);
         struct peak peaks[MAX_PEAKS];
-        bool has_own = false;
-        for (size_t i = peak_log_read(sound->log, sound->first_logged + (int64_t)column, peaks);
-             i-- && !has_own;)
-            has_own = peaks[i].is_steady &&
-                      peaks[i].level_db > peak_log_level_db(log, there - ECHO_COLUMNS,
-                                                            there + EARLY_COLUMNS, peaks[i].hz) +
-                                              coupling->level_db + own_db;
-        n_own += has_own;
+        size_t n = peak_log_read(sound->log, sound->first_logged + (int64_t)column, peaks);
+        while (n && !is_own_peak(sound, coupling, column, peaks[n - 1]))
+            n--;
+        n_own += n > 0;
     }
     return n_own;
 }

@@ -9,6 +9,7 @@ struct ridge_point {
     float slope_hz;           /* The change since the column before, or 0 at a jump. */
     float error_hz, level_db; /* These are the values here less those there. */
     bool is_found;
+    bool is_absent; /* There is far less here than any echo or turn of the head could leave. */
 };
 
 /* Returns false if the column tests nothing: the neighbour has no sound that should be plain to
@@ -25,8 +26,8 @@ struct copy_fit {
     float level_db; /* The level here less the level there, over the points that were found. */
 };
 
-/* Returns for how many columns this microphone has a peak of its own in the span: one that is far
- * louder than the coupling and its echo explain. */
+/* Returns for how many columns this microphone has a peak of its own in the span: one that was not
+ * masked, and is far louder than the coupling and its echo explain. */
 size_t copy_fit_count_own_columns(const struct recent_sound *sound, const struct coupling *coupling,
                                   struct span span);
 

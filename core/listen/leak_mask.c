@@ -22,11 +22,10 @@ static const float headroom_db = 6;
  * call that has little else is then turned down as a whole. */
 static const float doubt_db = 6;
 static const double min_doubtful_share = 0.75;
-/* A leak masks nothing while its sound is this much fainter here than expected, for a few columns.
+/* A leak masks nothing once its sound has been absent here for a few columns.
  * That happens after a playback which all the cages heard, until the proof has lapsed.
  */
-static const float absent_db = 15;
-static const float absence_learning = 0.15F;
+static const float absence_learning = 0.35F;
 static const float max_absence = 0.7F;
 
 struct leak_mask {
@@ -105,9 +104,7 @@ static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t colu
     unsigned words = peak_log_raise_envelope(log, there, there, UINT16_MAX, &theirs);
     struct ridge_point point;
     bool is_tested = words && copy_fit_point(sound, &leak->coupling, clock, ahead, &point);
-    leak->absence +=
-        absence_learning *
-        ((is_tested && point.level_db < leak->coupling.level_db - absent_db) - leak->absence);
+    leak->absence += absence_learning * ((is_tested && point.is_absent) - leak->absence);
     if (!words || leak->absence > max_absence)
         return;
     struct envelope theirs_near = {0};
@@ -180,11 +177,13 @@ bool leak_mask_explains(const struct leak_mask *mask, const struct squeak_call *
     double n_voiced = 0, n_doubtful = 0;
     for (size_t i = 0; i < call->n_contour; i++) {
         size_t bin = isnan(call->contour_hz[i]) ? 0 : recent_bin(mask->sound, call->contour_hz[i]);
+        if (!bin)
+            continue;
         struct column raw = spectrogram_column(
             &mask->raw, span.first + (uint64_t)lround((double)i * columns_per_point));
-        n_voiced += bin > 0;
-        n_doubtful += bin && raw.power[bin] <=
-                                 factor * raw.noise[bin - 1 + vector_peak(raw.noise + bin - 1, 3)];
+        float limit = raw.noise[bin - 1 + vector_peak(raw.noise + bin - 1, 3)];
+        n_voiced++;
+        n_doubtful += raw.power[bin] <= factor * limit;
     }
     return n_doubtful > min_doubtful_share * n_voiced;
 }

@@ -10,8 +10,9 @@ enum {
 };
 /* A neighbour is proven once its evidence reaches `proof`, and stays so until that falls under
  * `doubt`. At `disproof` it is a stranger again, and a later suspicion starts from there. In
- * made-up racks of alike animals that share no sound, the evidence stays under half the proof. */
-static const float proof = 9, doubt = 0, disproof = -6;
+ * simulated racks of alike animals that share no sound, the evidence has reached about half that.
+ */
+static const float proof = 10, doubt = 0, disproof = -6;
 static const float most_evidence = 25;
 static const double part_ms = 40;
 static const double steady_lag_s = 0.0016;
@@ -97,13 +98,14 @@ static bool adopt_delay(struct neighbours *self, struct neighbour *neighbour, st
     float evidence = copy_fit(self->sound, &found, kept).evidence;
     bool has_moved = neighbour->standing == PROVEN && evidence > 1 &&
                      copy_fit(self->sound, &neighbour->leak.coupling, span).evidence < 0;
-    if (!has_moved && evidence <= larger(neighbour->evidence, 0))
+    bool is_better =
+        neighbour->standing == STRANGER ? evidence >= 0 : evidence > larger(neighbour->evidence, 0);
+    if (!has_moved && !is_better)
         return false;
     neighbour->leak.coupling = found;
     neighbour->tested_until = size_max(neighbour->tested_until, kept.end);
     if (!has_moved) {
         neighbour->evidence = smaller(neighbour->evidence, 0);
-        neighbour->n_suspicions++;
         add_evidence(neighbour, evidence);
     }
     return true;

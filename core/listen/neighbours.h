@@ -19,7 +19,6 @@ struct neighbour {
     enum standing standing;
     float evidence;
     uint64_t tested_until; /* The columns before this one have given their evidence. */
-    uint64_t n_suspicions; /* It rises whenever the neighbour is suspected at a new delay. */
     uint64_t n_overheard;
 };
 

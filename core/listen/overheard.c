@@ -13,12 +13,10 @@ struct overheard_sound {
     struct squeak_finding finding;
     size_t source;
     double onset_s, offset_s; /* These are times at the source. */
-    /* If this is not 0, the sound counts as a call until that suspicion of the source is proven. */
-    uint64_t suspicion;
-    uint64_t call_number;
-    bool was_masked;     /* The detector never had the sound. */
-    bool is_own_echo;    /* The source has overheard a call of this cage at that time. */
-    uint64_t n_searched; /* The number of calls in the source's log when that was last searched. */
+    enum overheard_kind kind;
+    uint64_t call_number; /* The number of calls that the cage had had before. */
+    bool is_own_echo;     /* The source has overheard a call of this cage at that time. */
+    uint64_t n_searched;  /* The number of calls in the source's log when that was last searched. */
 };
 
 void overheard_add(struct overheard *overheard, size_t source, struct squeak_call *call,
@@ -38,23 +36,21 @@ void overheard_add(struct overheard *overheard, size_t source, struct squeak_cal
                                  source,
                                  recent_time_s(sound, span.first) - coupling->lag_s,
                                  recent_time_s(sound, span.end) - coupling->lag_s,
-                                 kind == SUSPECTED_CALL ? neighbour->n_suspicions : 0,
-                                 overheard->n_calls,
-                                 kind == MASKED_SOUND};
+                                 kind,
+                                 overheard->n_calls};
 }
 
 /* Takes back a call once its suspected source is proven. Returns false if that can no longer be. */
 static bool follow_suspicion(struct overheard *self, struct overheard_sound *sound)
 {
     const struct neighbour *source = &self->neighbours->items[sound->source];
-    if (source->n_suspicions != sound->suspicion || source->standing == STRANGER ||
-        self->n_calls > sound->call_number + MAX_LATER_CALLS)
+    if (source->standing == STRANGER || self->n_calls > sound->call_number + MAX_LATER_CALLS)
         return false;
     if (source->standing == PROVEN) {
         findings_add(self->findings,
                      (struct squeak_finding){SQUEAK_INTERFERENCE,
                                              .onset_frame = sound->finding.onset_frame});
-        sound->suspicion = 0;
+        sound->kind = REJECTED_CALL;
     }
     return true;
 }
@@ -77,7 +73,7 @@ static void find_origin(const struct overheard *self, struct overheard_sound *so
         double overlap_s =
             fmin(calls[i].offset_s, sound->offset_s) - fmax(calls[i].onset_s, sound->onset_s);
         bool is_own = strcmp(calls[i].origin->cage, own->cage) == 0;
-        sound->is_own_echo |= is_own && sound->was_masked;
+        sound->is_own_echo |= is_own && sound->kind == MASKED_SOUND;
         if (!is_own && overlap_s > longest_s) {
             call = calls[i];
             longest_s = overlap_s;
@@ -90,7 +86,7 @@ static void find_origin(const struct overheard *self, struct overheard_sound *so
     sound->finding.call->from_cage = call.origin->cage;
     call.onset_s = sound->onset_s + coupling->lag_s;
     call.offset_s = sound->offset_s + coupling->lag_s;
-    if (!sound->suspicion)
+    if (sound->kind != SUSPECTED_CALL)
         peak_log_add_call(own->log, call);
 }
 
@@ -105,12 +101,12 @@ void overheard_settle(struct overheard *overheard, bool may_wait)
     size_t n_left = 0;
     for (size_t i = 0; i < overheard->n; i++) {
         struct overheard_sound sound = overheard->items[i];
-        if (sound.suspicion && !follow_suspicion(overheard, &sound)) {
+        if (sound.kind == SUSPECTED_CALL && !follow_suspicion(overheard, &sound)) {
             call_destroy(sound.finding.call);
             continue;
         }
         find_origin(overheard, &sound);
-        if (sound.suspicion ||
+        if (sound.kind == SUSPECTED_CALL ||
             (!sound.finding.from.id && may_wait && sound.offset_s > given_up_s)) {
             overheard->items[n_left++] = sound;
         } else if (!sound.finding.from.id && sound.is_own_echo) {

@@ -4,6 +4,7 @@
 
 struct recent_sound {
     const struct spectrogram *spectrogram;
+    const struct spectrogram *cleaned; /* The same, less the leaks that have been masked. */
     const float *noise_floor;
     const struct peak_log *log;
     int64_t first_logged; /* The number that column 0 has in the log. */

@@ -38,7 +38,7 @@ def stands_out(alone, leaks, channel, onset_s, offset_s):
 
 
 @pytest.mark.parametrize("down_db, max_lost_share", [(10, 0.15), (20, 0.07)])
-@pytest.mark.parametrize("seed", [100, 200])
+@pytest.mark.parametrize("seed", [1, 300, 400])
 def test_real_mice_that_all_call_at_once(tmp_path, recordings, down_db, max_lost_share, seed):
     sound = np.concatenate([read_flac(path) for path in sorted(recordings.glob("mouse/*.flac"))])
     alone, leaks = mix(sound, down_db, np.random.default_rng(seed + down_db))

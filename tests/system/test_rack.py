@@ -103,7 +103,7 @@ def test_a_playback_that_all_cages_heard_takes_no_later_call(tmp_path):
     faint = sweeps(4, [2.005, 2.505, 3.0], from_hz=57e3, to_hz=73e3, level=0.006)
     path = record(tmp_path / "a.wav", playback + loud, playback / 2 + faint, playback / 2)
     squeakd("analyze", *QUICK, "--out", tmp_path / "out", path)
-    assert len(overheard_on(tmp_path / "out", 2)) == 3
+    assert overheard_on(tmp_path / "out", 2)[:3, 0] == approx([0.6, 0.9, 1.2], abs=0.003)
     calls = by_channel(tmp_path / "out/calls.csv")[2]
     assert calls == approx(np.array([[2.005, 2.045], [2.505, 2.545], [3, 3.04]]), abs=0.003)
 
