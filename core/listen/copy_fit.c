@@ -1,13 +1,14 @@
 #include "core/listen/copy_fit.h"
 
 enum {
-    MAX_POINTS = 256,
+    MAX_POINTS = 160,
     MIN_POINTS = 3,
     ECHO_COLUMNS = 40,
     EARLY_COLUMNS = 4,
 };
 /* A point is tested if its copy should stand this far above the noise. A point that is much louder
- * than expected is covered by another sound, and one that is much fainter is missing. */
+ * than expected is covered by another sound. One that is much fainter is missing, or even absent.
+ */
 static const float audible_snr_db = 10;
 static const float covered_db = 5;
 static const float missing_db = 10;
@@ -32,7 +33,8 @@ static const double detail_ms = 10;
 static const double max_details = 4;
 static const double max_misses = 8;
 
-/* The points of a ridge, field by field. */
+/* The points of the neighbour's ridge that test something. An error or a level is the value here
+ * less the value there, and a slope is the change since the column before. */
 struct ridge {
     size_t n, n_absent;
     float there_hz[MAX_POINTS], slope_hz[MAX_POINTS], there_db[MAX_POINTS];
@@ -40,45 +42,53 @@ struct ridge {
     bool is_found[MAX_POINTS];
 };
 
-bool copy_fit_point(const struct recent_sound *sound, const struct coupling *coupling,
-                    struct log_clock clock, uint64_t column, struct ridge_point *point)
+/* The neighbour's loudest peak in one column, and the loudest bin near its pitch here. */
+struct ridge_point {
+    struct peak there;
+    size_t bin;     /* It is 0 if the peak should not be plain to hear. */
+    float extra_db; /* How much louder it is here than expected. */
+};
+
+static struct ridge_point point_at(const struct recent_sound *sound,
+                                   const struct coupling *coupling, int64_t there, uint64_t column)
 {
-    const struct peak_log *log = coupling->from->log;
-    int64_t there = coupled_column(sound, coupling, clock, column);
-    struct peak peaks[MAX_PEAKS], before[MAX_PEAKS];
-    size_t bin =
-        peak_log_read(log, there, peaks) && peaks[0].is_steady ? recent_bin(sound, peaks[0].hz) : 0;
-    float expected_db = bin ? peaks[0].level_db + coupling->level_db : 0;
+    struct peak peaks[MAX_PEAKS];
+    if (!peak_log_read(coupling->from->log, there, peaks) || !peaks[0].is_steady)
+        return (struct ridge_point){0};
+    size_t bin = recent_bin(sound, peaks[0].hz);
+    float expected_db = peaks[0].level_db + coupling->level_db;
     if (!bin || expected_db < recent_floor_db(sound, bin) + audible_snr_db)
-        return false;
-    struct column cells = spectrogram_column(sound->spectrogram, column);
-    bin += vector_peak(cells.power + bin - 1, 3) - 1;
-    float level_db = recent_level_db(sound, column, bin);
-    if (level_db > expected_db + covered_db)
-        return false;
-    float slope_hz = peak_log_read(log, there - 1, before) ? peaks[0].hz - before[0].hz : 0;
-    float error_hz = contour_point_at(sound->spectrogram, cells, bin).pitch_hz - peaks[0].hz;
-    *point = (struct ridge_point){peaks[0].hz,
-                                  peaks[0].level_db,
-                                  fabsf(slope_hz) < max_step_hz ? slope_hz : 0,
-                                  error_hz,
-                                  level_db - peaks[0].level_db,
-                                  .is_found = level_db > expected_db - missing_db &&
-                                              fabsf(error_hz) < chance_hz,
-                                  .is_absent = level_db < expected_db - absent_db};
-    return true;
+        return (struct ridge_point){0};
+    const float *power = spectrogram_column(sound->spectrogram, column).power;
+    size_t higher = power[bin - 1] > power[bin + 1] ? bin - 1 : bin + 1;
+    bin = power[higher] > power[bin] ? higher : bin;
+    return (struct ridge_point){peaks[0], bin, recent_level_db(sound, column, bin) - expected_db};
 }
 
-static void add_point(struct ridge *ridge, struct ridge_point point)
+bool copy_fit_is_absent(const struct recent_sound *sound, const struct coupling *coupling,
+                        int64_t there, uint64_t column)
 {
+    return point_at(sound, coupling, there, column).extra_db < -absent_db;
+}
+
+static void add_point(struct ridge *ridge, const struct recent_sound *sound,
+                      const struct coupling *coupling, int64_t there, uint64_t column)
+{
+    struct ridge_point point = point_at(sound, coupling, there, column);
+    if (!point.bin || point.extra_db > covered_db)
+        return;
+    struct peak before[MAX_PEAKS];
+    float hz = point.there.hz;
+    float slope_hz = peak_log_read(coupling->from->log, there - 1, before) ? hz - before[0].hz : 0;
+    struct column cells = spectrogram_column(sound->spectrogram, column);
     size_t i = ridge->n++;
-    ridge->n_absent += point.is_absent;
-    ridge->there_hz[i] = point.there_hz;
-    ridge->there_db[i] = point.there_db;
-    ridge->slope_hz[i] = point.slope_hz;
-    ridge->error_hz[i] = point.error_hz;
-    ridge->level_db[i] = point.level_db;
-    ridge->is_found[i] = point.is_found;
+    ridge->there_hz[i] = hz;
+    ridge->there_db[i] = point.there.level_db;
+    ridge->slope_hz[i] = fabsf(slope_hz) < max_step_hz ? slope_hz : 0;
+    ridge->error_hz[i] = contour_point_at(sound->spectrogram, cells, point.bin).pitch_hz - hz;
+    ridge->level_db[i] = coupling->level_db + point.extra_db;
+    ridge->is_found[i] = point.extra_db > -missing_db && fabsf(ridge->error_hz[i]) < chance_hz;
+    ridge->n_absent += point.extra_db < -absent_db;
 }
 
 /* The lag is known to the nearest column. The rest of it shows as an error in proportion to the
@@ -138,10 +148,8 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
     struct log_clock clock = peak_log_clock(coupling->from->log);
     struct ridge ridge;
     ridge.n = ridge.n_absent = 0;
-    struct ridge_point point;
     for (uint64_t column = first; column < end; column += stride)
-        if (copy_fit_point(sound, coupling, clock, column, &point))
-            add_point(&ridge, point);
+        add_point(&ridge, sound, coupling, coupled_column(sound, coupling, clock, column), column);
     if (ridge.n < MIN_POINTS)
         return (struct copy_fit){.level_db = coupling->level_db};
 

@@ -3,19 +3,10 @@
 #pragma once
 #include "core/listen/recent_sound.h"
 
-/* One column of the neighbour's ridge. */
-struct ridge_point {
-    float there_hz, there_db;
-    float slope_hz;           /* The change since the column before, or 0 at a jump. */
-    float error_hz, level_db; /* These are the values here less those there. */
-    bool is_found;
-    bool is_absent; /* There is far less here than any echo or turn of the head could leave. */
-};
-
-/* Returns false if the column tests nothing: the neighbour has no sound that should be plain to
- * hear, or a louder sound covers it. `clock` is that of the neighbour's log. */
-bool copy_fit_point(const struct recent_sound *sound, const struct coupling *coupling,
-                    struct log_clock clock, uint64_t column, struct ridge_point *point);
+/* Returns whether the neighbour's peak in column `there` of its log should be plain to hear in this
+ * column, and there is far less here than any echo or turn of the head could leave. */
+bool copy_fit_is_absent(const struct recent_sound *sound, const struct coupling *coupling,
+                        int64_t there, uint64_t column);
 
 struct copy_fit {
     /* These count the points of the ridge that should be plain to hear, and those that are here. */

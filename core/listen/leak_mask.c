@@ -30,12 +30,14 @@ static const float max_absence = 0.7F;
 
 struct leak_mask {
     struct spectrogram *cleaned;
-    struct spectrogram raw; /* In place of its noise, each column has the limits that it had. */
+    /* In place of its noise, a column has the limits that it had, if its peak is not 0. */
+    struct spectrogram raw;
     const struct recent_sound *sound;
     /* Each has a value for every bin. Power up to the limit may be a leak. */
     float *limits, *held_columns, *ringing, *taken;
-    int32_t *sources; /* The place of the leak that has set the limit. */
-    bool expects_any;
+    int32_t *sources;                       /* The place of the leak that has set the limit. */
+    struct span expected;                   /* All the bins that have a limit lie in this range. */
+    uint16_t band_bins[ENVELOPE_BANDS + 1]; /* The first bin of each band of the envelope. */
 };
 
 struct leak_mask *leak_mask_create(struct spectrogram *spectrogram, struct recent_sound *sound)
@@ -47,6 +49,10 @@ struct leak_mask *leak_mask_create(struct spectrogram *spectrogram, struct recen
     mask->held_columns = mask->limits + n_bins;
     mask->ringing = mask->limits + 2 * n_bins;
     mask->taken = mask->limits + 3 * n_bins;
+    for (size_t band = 0; band <= ENVELOPE_BANDS; band++)
+        mask->band_bins[band] = (uint16_t)clamp(
+            floor((ENVELOPE_LOW_HZ + ENVELOPE_BAND_HZ * (double)band) / spectrogram->bin_hz) + 1,
+            (double)spectrogram->low_bin, (double)spectrogram->high_bin);
     mask->raw.cells = NEW_ROWS(spectrogram->kept_columns * spectrogram_column_floats(spectrogram));
     leak_mask_keep(mask, spectrogram_oldest_column(spectrogram));
     sound->spectrogram = &mask->raw;
@@ -71,23 +77,22 @@ void leak_mask_keep(struct leak_mask *mask, uint64_t first_column)
         struct column raw = spectrogram_column(&mask->raw, column);
         memcpy(raw.power, spectrogram_column(mask->cleaned, column).power,
                mask->raw.n_bins * sizeof(float));
-        memset(raw.noise, 0, mask->raw.n_bins * sizeof(float));
+        *raw.peak = 0;
     }
 }
 
 static void expect_in_band(struct leak_mask *mask, size_t band, float level_db, int32_t source)
 {
-    const struct spectrogram *raw = &mask->raw;
-    double low_hz = ENVELOPE_LOW_HZ + ENVELOPE_BAND_HZ * (double)band;
-    size_t first = size_max((size_t)(low_hz / raw->bin_hz) + 1, raw->low_bin);
-    size_t end = size_min((size_t)((low_hz + ENVELOPE_BAND_HZ) / raw->bin_hz) + 1, raw->high_bin);
-    float limit = exp2f(level_db / DB_PER_DOUBLING);
+    size_t first = mask->band_bins[band], end = mask->band_bins[band + 1];
+    float limit = 0x1p-60F * quick_exp2((float)clamp(level_db / DB_PER_DOUBLING + 60, 0, 126));
     for (size_t bin = first; bin < end; bin++)
         if (limit >= larger(mask->limits[bin], mask->sound->noise_floor[bin])) {
             mask->limits[bin] = limit;
             mask->held_columns[bin] = HELD_COLUMNS;
             mask->sources[bin] = source;
-            mask->expects_any = true;
+            mask->expected =
+                (struct span){mask->expected.end ? size_min(mask->expected.first, bin) : bin,
+                              size_max(mask->expected.end, bin + 1)};
         }
 }
 
@@ -102,9 +107,8 @@ static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t colu
     int64_t there = coupled_column(sound, &leak->coupling, clock, ahead);
     struct envelope theirs = {0};
     unsigned words = peak_log_raise_envelope(log, there, there, UINT16_MAX, &theirs);
-    struct ridge_point point;
-    bool is_tested = words && copy_fit_point(sound, &leak->coupling, clock, ahead, &point);
-    leak->absence += absence_learning * ((is_tested && point.is_absent) - leak->absence);
+    bool is_absent = words && copy_fit_is_absent(sound, &leak->coupling, there, ahead);
+    leak->absence += absence_learning * ((float)is_absent - leak->absence);
     if (!words || leak->absence > max_absence)
         return;
     struct envelope theirs_near = {0};
@@ -129,11 +133,14 @@ VECTORISED static bool clean_cells(struct leak_mask *mask, float *power)
     float *limits = mask->limits, *held_columns = mask->held_columns, *ringing = mask->ringing;
     float *taken = mask->taken;
     int32_t n_audible = 0, n_expected = 0;
-    size_t end = mask->raw.high_bin;
+    /* Whole groups of bins suit the vectors, and the extra ones have no limit. */
+    size_t first = mask->expected.first / SPECTROGRAM_BIN_GROUP * SPECTROGRAM_BIN_GROUP;
+    size_t end = (mask->expected.end + SPECTROGRAM_BIN_GROUP - 1) / SPECTROGRAM_BIN_GROUP *
+                 SPECTROGRAM_BIN_GROUP;
 #pragma omp simd reduction(+ : n_audible, n_expected)
-    for (size_t bin = mask->raw.low_bin; bin < end; bin++) {
+    for (size_t bin = first; bin < end; bin++) {
         float limit = limits[bin], heard = power[bin], floor = noise_floor[bin];
-        int32_t is_taken = heard <= limit;
+        int32_t is_taken = heard < limit;
         int32_t is_audible = is_taken & (heard > audible_snr * floor);
         n_audible += is_audible;
         taken[bin] = is_audible ? heard : 0;
@@ -146,7 +153,8 @@ VECTORISED static bool clean_cells(struct leak_mask *mask, float *power)
         ringing[bin] = limit > floor ? ringing[bin] : 0;
         n_expected += limit > floor;
     }
-    mask->expects_any = n_expected;
+    if (!n_expected)
+        mask->expected.end = 0;
     return n_audible;
 }
 
@@ -155,13 +163,16 @@ int leak_mask_clean(struct leak_mask *mask, uint64_t column, struct leak *const 
 {
     for (int i = 0; i < (int)n_leaks; i++)
         expect_leak(mask, leaks[i], column, i);
-    if (!mask->expects_any)
+    if (!mask->expected.end)
         return -1;
     size_t n_bins = mask->raw.n_bins;
-    memcpy(spectrogram_column(&mask->raw, column).noise, mask->limits, n_bins * sizeof(float));
+    struct column raw = spectrogram_column(&mask->raw, column);
+    memcpy(raw.noise, mask->limits, n_bins * sizeof(float));
+    *raw.peak = 1;
+    struct span bins = mask->expected;
     if (!clean_cells(mask, spectrogram_column(mask->cleaned, column).power))
         return -1;
-    return mask->sources[vector_peak(mask->taken, n_bins)];
+    return mask->sources[bins.first + vector_peak(mask->taken + bins.first, span_length(bins))];
 }
 
 void leak_mask_forget(struct leak_mask *mask)
@@ -183,9 +194,25 @@ bool leak_mask_explains(const struct leak_mask *mask, const struct squeak_call *
             &mask->raw, span.first + (uint64_t)lround((double)i * columns_per_point));
         float limit = raw.noise[bin - 1 + vector_peak(raw.noise + bin - 1, 3)];
         n_voiced++;
-        n_doubtful += raw.power[bin] <= factor * limit;
+        n_doubtful += *raw.peak > 0 && raw.power[bin] <= factor * limit;
     }
     return n_doubtful > min_doubtful_share * n_voiced;
+}
+
+VECTORISED static void keep_taken_cells(const struct leak_mask *mask, uint64_t column,
+                                        struct column to)
+{
+    const float *noise_floor = mask->sound->noise_floor;
+    const float *raw = spectrogram_column(&mask->raw, column).power;
+    struct column cleaned = spectrogram_column(mask->cleaned, column);
+    size_t n_bins = mask->raw.n_bins;
+#pragma omp simd
+    for (size_t bin = 0; bin < n_bins; bin++) {
+        float floor = noise_floor[bin], heard = raw[bin];
+        to.power[bin] = cleaned.power[bin] == heard ? floor : heard;
+        to.noise[bin] = floor;
+    }
+    *to.peak = *cleaned.peak;
 }
 
 struct squeak_call *leak_mask_describe(const struct leak_mask *mask,
@@ -193,17 +220,10 @@ struct squeak_call *leak_mask_describe(const struct leak_mask *mask,
 {
     struct spectrogram taken = mask->raw;
     taken.kept_columns = span_length(span);
-    taken.cells = NEW_ROWS(taken.kept_columns * spectrogram_column_floats(&taken));
-    const float *noise_floor = mask->sound->noise_floor;
-    for (uint64_t column = span.first; column < span.end; column++) {
-        const float *raw = spectrogram_column(&mask->raw, column).power;
-        struct column cleaned = spectrogram_column(mask->cleaned, column);
-        struct column to = spectrogram_column(&taken, column);
-        for (size_t bin = 0; bin < taken.n_bins; bin++)
-            to.power[bin] = cleaned.power[bin] == raw[bin] ? noise_floor[bin] : raw[bin];
-        memcpy(to.noise, noise_floor, taken.n_bins * sizeof *to.noise);
-        *to.peak = *cleaned.peak;
-    }
+    taken.cells =
+        memory_uninitialised(taken.kept_columns * spectrogram_column_floats(&taken), sizeof(float));
+    for (uint64_t column = span.first; column < span.end; column++)
+        keep_taken_cells(mask, column, spectrogram_column(&taken, column));
     struct squeak_call *call = call_describe(config, &taken, spectrogram_segment_of(&taken, span));
     free(taken.cells);
     return call;
