@@ -31,7 +31,8 @@ def test_a_folder_includes_only_those_before_it_in_the_manual():
 
 def test_a_folder_of_core_includes_only_those_before_it_in_the_manual():
     manual = (ROOT / "docs/internals.md").read_text()
-    table = ["", *re.findall(r"^\| `core/(\w+/)` \|", manual, re.M)]
+    [row] = re.findall(r"^\| `core/` \|(.*)", manual, re.M)
+    table = ["", *(f"{folder}/" for folder in re.findall(r"`(\w+)`", row))]
     for path in (ROOT / "core").rglob("*.[ch]"):
         own = table.index(re.match(r"(\w+/)?", str(path.relative_to(ROOT / "core")))[0])
         for folder in re.findall(r'^#include "core/(\w+/)', path.read_text(), re.M):
