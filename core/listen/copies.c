@@ -77,6 +77,7 @@ void copies_restart(struct copies *copies)
 {
     copies->n_published = copies->n_cleaned = copies->n_tested = copies->cautious_until = 0;
     copies->n_searched = 0;
+    copies->sound.noise_floor = NULL;
     copies->late = (struct span){0};
     copies->taken = (struct taken_sound){0};
     copies->sound.first_logged = peak_log_clock(copies->sound.log).end;
@@ -100,9 +101,12 @@ void copies_publish(struct copies *copies, const float *noise_floor)
     struct peak_log *log = copies->microphone->log;
     peak_log_note_alive(log, copies->context->now_s);
     neighbours_update(&copies->neighbours);
-    if (!noise_floor || !copies->neighbours.n)
+    /* Columns that were held back for the floor have been searched by now, and stay as they are. */
+    if (!sound->noise_floor)
+        copies->n_cleaned = spectrogram->n_columns;
+    sound->noise_floor = copies->neighbours.n ? noise_floor : NULL;
+    if (!sound->noise_floor)
         return;
-    sound->noise_floor = noise_floor;
     sound->origin_s = copies->context->origin_s +
                       (double)spectrogram_frame_of(spectrogram, 0) / spectrogram->rate_hz;
     uint64_t first = size_max(copies->n_published, spectrogram_oldest_column(spectrogram));
@@ -209,9 +213,15 @@ static void note_taken(struct copies *self, size_t source, uint64_t column)
     self->cautious_until = column + CAUTIOUS_COLUMNS;
 }
 
+/* A neighbour can be proven and the floor unknown, if the first audio was brief and broke off. */
+static bool is_masking(const struct copies *self)
+{
+    return self->n_leaking && self->sound.noise_floor;
+}
+
 void copies_clean(struct copies *copies, bool may_wait)
 {
-    if (!copies->n_leaking) {
+    if (!is_masking(copies)) {
         copies->n_cleaned = copies->n_published;
         return;
     }
@@ -236,9 +246,9 @@ void copies_clean(struct copies *copies, bool may_wait)
 uint64_t copies_searchable_end(struct copies *copies)
 {
     bool runs_ahead = copies->context->runs_ahead && copies->n_cleaned >= copies->cautious_until;
-    uint64_t end = !copies->n_leaking ? copies->spectrogram->n_columns
-                   : runs_ahead       ? copies->n_published
-                                      : copies->n_cleaned;
+    uint64_t end = !is_masking(copies) ? copies->spectrogram->n_columns
+                   : runs_ahead        ? copies->n_published
+                                       : copies->n_cleaned;
     return copies->n_searched = size_max(copies->n_searched, end);
 }
 

@@ -11,7 +11,7 @@ enum {
 static const float tolerance_hz = 300;
 static const float faint_tolerance_hz = 600;
 static const float faint_snr_db = 14;
-/* Of the contour, or so long a part of it: the rest may be of another neighbour. */
+/* A match needs this share of the contour, or this length, since the rest may be another sound. */
 static const double min_matched_share = 0.4;
 static const double enough_matched_ms = 20;
 
@@ -43,7 +43,7 @@ void call_points_choose(struct call_points *points, const struct recent_sound *s
     }
 }
 
-/* From 1 at the same pitch to 0 at the tolerance or beyond. */
+/* Finds the column's nearest peak. Returns 1 for the same pitch, down to 0 at the tolerance. */
 static float closeness(const struct peak_log *log, struct call_point point, int64_t column,
                        struct peak *nearest)
 {
@@ -59,7 +59,7 @@ static float closeness(const struct peak_log *log, struct call_point point, int6
     return best;
 }
 
-/* Of every so-manyth point. Returns the best lag, and writes its votes. */
+/* One point in every `stride` votes. Returns the best lag in columns, and writes its votes. */
 static int vote_on_lag(const struct peak_log *log, struct log_clock clock,
                        const struct call_points *points, size_t stride, int expected, float *best)
 {
@@ -78,7 +78,7 @@ static int vote_on_lag(const struct peak_log *log, struct log_clock clock,
     return (int)place - MAX_LAG_COLUMNS;
 }
 
-/* Returns how many points match. */
+/* Writes the levels of the coupling, as medians over the points that match, and counts those. */
 static size_t compare_levels(const struct call_points *points, struct log_clock clock, int lag,
                              struct coupling *coupling)
 {

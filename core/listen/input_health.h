@@ -6,8 +6,8 @@
 
 struct input_health {
     enum health health;
-    uint64_t since_frame;  /* when that began */
-    uint64_t window_frame; /* the start of the stretch last judged */
+    uint64_t since_frame;  /* The frame at which that health began. */
+    uint64_t window_frame; /* The start of the window that was judged last. */
     double level_dbfs;
 
     struct input_meter meter;
@@ -18,7 +18,7 @@ struct input_health {
 
 void input_health_start(struct input_health *self, uint32_t rate_hz);
 
-/* The most frames that the next push may have. */
+/* Returns the most frames that the next push may have. */
 size_t input_health_room(const struct input_health *self);
 
 /* `noise_floor` may be NULL. Returns whether it has judged another stretch. */

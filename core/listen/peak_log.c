@@ -31,8 +31,8 @@ struct peak_log {
     _Atomic double origin_s, hop_s, alive_s;
     _Atomic int64_t end;
     size_t capacity; /* a power of two */
-    /* From the top: 16 bits of pitch, 8 of level in half dB, 7 of SNR, and whether it is steady. 0
-     * ends a column's peaks. */
+    /* A peak has, from the top, 16 bits of pitch, 8 of level in half dB, 7 of SNR, and one that
+     * says whether it is steady. A zero ends a column's peaks. */
     _Atomic uint32_t (*columns)[MAX_PEAKS];
     _Atomic uint64_t *pitches; /* those of each column again, in one word, to be scanned quickly */
     struct logged_envelope {
@@ -42,7 +42,7 @@ struct peak_log {
     _Atomic uint64_t n_calls;
     struct call_slot calls[KEPT_CALLS];
 
-    /* The writer's own: the last column's peaks, and for how many columns each has gone on. */
+    /* Only the writer uses these: the last column's peaks, and how many columns each has lasted. */
     float last_hz[MAX_PEAKS];
     int last_lengths[MAX_PEAKS];
     size_t n_last;
@@ -85,7 +85,7 @@ struct log_clock peak_log_clock(const struct peak_log *log)
     return (struct log_clock){log->origin_s, log->hop_s, log->end, log->alive_s, log->n_calls};
 }
 
-/* From the first to the last, up to MAX_BAND_BINS; empty if none is loud. */
+/* Returns the range from the first loud bin to the last, at most MAX_BAND_BINS wide, or none. */
 VECTORISED static struct span find_loud_bins(const struct spectrogram *spectrogram,
                                              const float *power, const float *noise_floor)
 {
@@ -108,7 +108,7 @@ VECTORISED static void keep_loud_bins(const float *power, const float *noise_flo
         loud[bin] = power[bin] > min_peak_snr * noise_floor[bin] ? power[bin] : 0;
 }
 
-/* On one side will do, since echo fills the side that a sweep has left. */
+/* A peak needs a valley on only one side, since echo fills the side that a sweep has left. */
 static bool stands_out(const struct spectrogram *spectrogram, const float *power, size_t bin)
 {
     float valley = bin > VALLEY_BINS ? ridge_power(power, bin - VALLEY_BINS) : INFINITY;
@@ -175,7 +175,7 @@ static inline uint8_t pack_level(float level_db)
                                      UINT8_MAX);
 }
 
-/* Of each bin; 0 for one that is not loud. */
+/* Writes the packed level of each bin, or 0 for a bin that is not loud. */
 VECTORISED static void pack_levels(const float *power, const float *noise_floor, size_t n,
                                    int32_t *restrict levels)
 {
@@ -185,7 +185,7 @@ VECTORISED static void pack_levels(const float *power, const float *noise_floor,
                       -(int32_t)(power[bin] > min_peak_snr * noise_floor[bin]);
 }
 
-/* Returns its loud words. */
+/* Logs the envelope of a column, and returns a bit for each of its words that is not quiet. */
 static uint16_t log_envelope(struct logged_envelope *logged, const struct spectrogram *spectrogram,
                              const float *noise_floor, const float *power, struct span loud_bins)
 {
@@ -303,13 +303,13 @@ size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak pea
     return n;
 }
 
-/* Of VOTED_COLUMNS. */
+/* The packed pitches of the columns that vote, as they are logged and one by one. */
 union voted_pitches {
     uint64_t words[VOTED_COLUMNS];
     uint16_t each[VOTED_COLUMNS * MAX_PEAKS];
 };
 
-/* A quick test in 16 bits, which most of a neighbour's sound fails. */
+/* This quick test in 16 bits rules out most of a neighbour's sound before any vote is counted. */
 static inline bool has_pitch_near(const union voted_pitches *pitches, float hz, float tolerance_hz)
 {
     uint16_t lowest = pack_hz(hz - tolerance_hz);

@@ -15,8 +15,8 @@ enum {
 
 struct peak {
     float hz;
-    float level_db, snr_db; /* of its three bins */
-    bool is_steady;         /* it has gone on for a few columns, as noise seldom does */
+    float level_db, snr_db; /* Both are of the peak's bin and the two beside it. */
+    bool is_steady;         /* The peak has lasted a few columns, as noise seldom does. */
 };
 
 enum {
@@ -34,7 +34,7 @@ struct envelope {
 
 struct peak_log;
 
-/* Keeps at least this many columns. */
+/* The log keeps at least this many columns. */
 struct peak_log *peak_log_create(size_t n_columns);
 void peak_log_destroy(struct peak_log *log);
 
@@ -58,15 +58,17 @@ static inline int64_t log_column_at(struct log_clock clock, double time_s)
 /* Finds the column's peaks, and logs them as the next column. */
 void peak_log_add(struct peak_log *log, const struct spectrogram *spectrogram,
                   const float *noise_floor, uint64_t column);
-/* Returns how many: none for a column that the log does not hold. */
+/* Writes the peaks of a column, loudest first, and returns how many. A column that the log does not
+ * hold has none. */
 size_t peak_log_read(const struct peak_log *log, int64_t column, struct peak peaks[MAX_PEAKS]);
-/* Adds to a vote for each of VOTED_COLUMNS, from this one backwards: from 1 for a peak at this
- * pitch, to 0 at the tolerance. */
+/* Each of VOTED_COLUMNS, from `last_column` backwards, has a vote. It gains 1 if the column has a
+ * peak at this pitch, and less down to 0 for one that is off by the tolerance. */
 void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, float hz,
                             float tolerance_hz, float *votes);
 
-/* Raises it to the envelope of each column from the first to the last. `wanted` has a bit for each
- * word of bands, and so has the result, for those that were not quiet. */
+/* Raises `envelope` to that of each column from the first to the last. Bands are read in words of
+ * WORD_BANDS. `wanted` has a bit for each word to read, and the result for each that was not quiet.
+ */
 unsigned peak_log_raise_envelope(const struct peak_log *log, int64_t first, int64_t last,
                                  unsigned wanted, struct envelope *envelope);
 
@@ -89,7 +91,7 @@ void peak_log_add_call(struct peak_log *log, struct logged_call call);
 size_t peak_log_find_calls(const struct peak_log *log, double onset_s, double offset_s,
                            struct logged_call *calls, size_t max);
 
-/* Of a bin and the two beside it, as a peak's level is. */
+/* Returns the power of a bin and the two beside it, from which a peak's level is taken. */
 static inline float ridge_power(const float *row, size_t bin)
 {
     return row[bin - 1] + row[bin] + row[bin + 1];

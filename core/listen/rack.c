@@ -11,8 +11,8 @@ enum {
     MAX_MICROPHONES = 1000,
 };
 static const double logged_extra_ms = 500; /* beyond the longest call */
-/* Each side measures for itself. These leave a range in which both keep a call, and none in which
- * both give it away. */
+/* Two microphones each measure who has a call louder, and may disagree a little. With these margins
+ * both may keep a call, but they never both give it away. */
 static const float usual_margin_db = 2.5F;
 static const float tie_margin_db = -1.5F;
 
@@ -20,7 +20,8 @@ struct rack {
     bool breaks_ties;
     atomic_size_t n;
     struct microphone *microphones[MAX_MICROPHONES];
-    /* The first of each one's room, and of its cage: numbers are quicker to compare than names. */
+    /* Each microphone's room and cage go by the index of their first microphone, which is quicker
+     * to compare than a name. */
     size_t rooms[MAX_MICROPHONES], cages[MAX_MICROPHONES];
 };
 

@@ -8,7 +8,7 @@ enum {
     RACK_NAME_BYTES = 80,
 };
 
-/* Never changes, and lasts as long as the rack. */
+/* A microphone never changes, and lasts as long as its rack. */
 struct microphone {
     char cage[RACK_NAME_BYTES], room[RACK_NAME_BYTES];
     int channel;
@@ -32,10 +32,11 @@ void rack_add(struct rack *rack, const char *room, const char *cage, channel_set
               const struct detector_config *config, const struct microphone **microphones);
 
 size_t rack_size(const struct rack *rack);
-/* NULL unless that one is of another cage in the same room. */
+/* Returns the microphone with this index if it is in another cage of the same room, or else NULL.
+ */
 const struct microphone *rack_neighbour(const struct rack *rack, const struct microphone *own,
                                         size_t index);
 
-/* By how many dB a sound must be louder at the neighbour to belong there. May be negative. */
+/* Returns how much louder a sound must be at the neighbour to belong there. It may be negative. */
 float rack_margin_db(const struct rack *rack, const struct microphone *own,
                      const struct microphone *neighbour);

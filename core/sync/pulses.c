@@ -33,13 +33,13 @@ struct pulse_finder {
     float noise; /* the mean size of a change between edges */
     float height;
     uint64_t height_frame;
-    float steepest; /* change of the edge that is being followed; 0 for none */
+    float steepest; /* The steepest change of the edge that is being followed, or 0. */
     uint64_t steepest_frame;
 
     float last_bit;
 
-    struct stay stay;       /* the present one; its level is 0 until an edge shows it */
-    bool has_stay_start;    /* which it lacks at the first frame, and after skipped ones */
+    struct stay stay;       /* The present stay. Its level is 0 until an edge shows it. */
+    bool has_stay_start;    /* It is false at the first frame, and after skipped ones. */
     struct idle_level idle; /* holds the stays until it is known which are pulses */
     int guessed_polarity;   /* the level that lies away from zero; 0 until the first edge */
     int polarity;           /* the level of a pulse; 0 until that is settled */
@@ -68,7 +68,7 @@ static float sample_at(const struct pulse_finder *self, uint64_t frame)
     return self->history[frame % HISTORY];
 }
 
-/* A leaky bucket, which holds a tenth of a second's worth. */
+/* The rate of pulses is limited by a leaky bucket, which holds a tenth of a second's worth. */
 static bool is_too_fast(struct pulse_finder *self, uint64_t frame)
 {
     if (self->allowed_frame > frame + self->rate_hz / 10) {
@@ -161,7 +161,7 @@ static float mean_of(const struct pulse_finder *self, uint64_t first, uint64_t e
     return sum / (float)(end - first);
 }
 
-/* Once the level has been seen on both sides of the steepest change. */
+/* An edge is judged once the level has been seen on both sides of its steepest change. */
 static void end_edge(struct pulse_finder *self)
 {
     uint64_t middle = self->steepest_frame;
@@ -198,7 +198,7 @@ static void take_sample(struct pulse_finder *self, float sample)
     self->history[frame % HISTORY] = sample;
     if (frame < self->start_frame + 3 * self->reach)
         return;
-    /* Over two frames, since a band-limited edge is spread over at least those. */
+    /* The change is taken over two frames, since a band-limited edge is spread over that many. */
     float change = fabsf(sample - sample_at(self, frame - 2));
     bool is_steep = change > larger(min_height / 4, noise_factor * self->noise);
     self->noise += 0.001F * (smaller(change, 2 * self->noise + min_height / 4) - self->noise);

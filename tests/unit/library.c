@@ -220,6 +220,23 @@ TEST(channels_are_one_cage_or_several_however_they_are_pushed)
     free(frames);
 }
 
+TEST(cages_are_still_heard_after_a_brief_start_that_proves_a_neighbour)
+{
+    float *frames = make_frames(2, (double[]){0.2, 0.02});
+    struct squeak_listener *listener;
+    squeak_create(&(struct squeak_options){"mouse", RATE_HZ, 2, (int[]){1, 2}}, &listener, NULL);
+    squeak_push(listener, frames, onset_of(0) + 2 * (size_t)CALL_FRAMES);
+    squeak_skip(listener, 1000);
+    squeak_push(listener, frames, N_FRAMES);
+    squeak_finish(listener);
+    struct outcome outcome = {0};
+    take(listener, &outcome);
+    assert_int_equal(outcome.counts[SQUEAK_CALL], N_CALLS + 1);
+    assert_int_equal(outcome.counts[SQUEAK_OVERHEARD], N_CALLS + 1);
+    squeak_destroy(listener);
+    free(frames);
+}
+
 TEST(settings_and_segments_choose_the_calls)
 {
     float *frames = make_frames(1, (double[]){0.1});
@@ -343,6 +360,7 @@ int main(void)
         cmocka_unit_test(bad_options_are_refused_with_their_cause),
         cmocka_unit_test(a_refused_push_changes_nothing),
         cmocka_unit_test(channels_are_one_cage_or_several_however_they_are_pushed),
+        cmocka_unit_test(cages_are_still_heard_after_a_brief_start_that_proves_a_neighbour),
         cmocka_unit_test(settings_and_segments_choose_the_calls),
         cmocka_unit_test(skipped_frames_are_inaudible),
         cmocka_unit_test(every_onset_is_answered_once_whatever_the_options),
