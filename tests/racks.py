@@ -54,7 +54,7 @@ def pup(seconds, random, pauses_s=(0.1, 0.14)):
 
 
 def leaks_of(alone, down_db, random, echo_s=0.03):
-    """What reaches each cage of a row from the others: 1 ms later and 5 dB fainter for each step."""
+    """What reaches each cage of a row from the others: each step is 1 ms and 5 dB."""
     times_s = np.arange(int(echo_s * RATE_HZ)) / RATE_HZ
     leaks = np.zeros_like(alone)
     for here in range(len(alone)):

@@ -1,4 +1,4 @@
-"""Varies each constant of core/spectrum/tuning.h by 20%, and prints what that does to the scores."""
+"""Varies each constant of tuning.h by 20%, and prints what that does to the scores."""
 
 import ctypes
 import re
