@@ -240,6 +240,11 @@ void copies_clean(struct copies *copies, bool may_wait)
     }
     if (!may_wait)
         report_taken(copies);
+    bool has_lapsed = false;
+    for (size_t i = 0; i < copies->n_leaking; i++)
+        has_lapsed |= neighbour_check_absence(&copies->neighbours.items[copies->leaking[i]]);
+    if (has_lapsed)
+        list_leaking(copies);
 }
 
 /* While nothing leaks, a live search runs ahead of the mask, so that an onset waits for nobody. */

@@ -65,10 +65,20 @@ static struct ridge_point point_at(const struct recent_sound *sound,
     return (struct ridge_point){peaks[0], bin, recent_level_db(sound, column, bin) - expected_db};
 }
 
+/* The neighbour's peak may be its copy of a sound that this microphone has just had louder. That
+ * does not come back as the coupling says, and so tests nothing. */
+static bool came_from_here(const struct recent_sound *sound, struct peak there, uint64_t column)
+{
+    int64_t here = sound->first_logged + (int64_t)column;
+    return peak_log_level_db(sound->log, here - ECHO_COLUMNS, here + EARLY_COLUMNS, there.hz) >
+           there.level_db;
+}
+
 bool copy_fit_is_absent(const struct recent_sound *sound, const struct coupling *coupling,
                         int64_t there, uint64_t column)
 {
-    return point_at(sound, coupling, there, column).extra_db < -absent_db;
+    struct ridge_point point = point_at(sound, coupling, there, column);
+    return point.extra_db < -absent_db && !came_from_here(sound, point.there, column);
 }
 
 static void add_point(struct ridge *ridge, const struct recent_sound *sound,
@@ -81,13 +91,17 @@ static void add_point(struct ridge *ridge, const struct recent_sound *sound,
     float hz = point.there.hz;
     float slope_hz = peak_log_read(coupling->from->log, there - 1, before) ? hz - before[0].hz : 0;
     struct column cells = spectrogram_column(sound->spectrogram, column);
+    float error_hz = contour_point_at(sound->spectrogram, cells, point.bin).pitch_hz - hz;
+    bool is_found = point.extra_db > -missing_db && fabsf(error_hz) < chance_hz;
+    if (!is_found && came_from_here(sound, point.there, column))
+        return;
     size_t i = ridge->n++;
     ridge->there_hz[i] = hz;
     ridge->there_db[i] = point.there.level_db;
     ridge->slope_hz[i] = fabsf(slope_hz) < max_step_hz ? slope_hz : 0;
-    ridge->error_hz[i] = contour_point_at(sound->spectrogram, cells, point.bin).pitch_hz - hz;
+    ridge->error_hz[i] = error_hz;
     ridge->level_db[i] = coupling->level_db + point.extra_db;
-    ridge->is_found[i] = point.extra_db > -missing_db && fabsf(ridge->error_hz[i]) < chance_hz;
+    ridge->is_found[i] = is_found;
     ridge->n_absent += point.extra_db < -absent_db;
 }
 

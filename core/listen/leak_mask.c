@@ -6,9 +6,10 @@
 #include <stdlib.h>
 
 enum {
-    EARLY_COLUMNS = 3, /* A leak is expected this much early, since the lag is not exact. */
-    HELD_COLUMNS = 6,  /* It is then expected for this long. */
-    NEAR_COLUMNS = 4,  /* The two microphones' levels are compared within this reach. */
+    EARLY_COLUMNS = 3,  /* A leak is expected this much early, since the lag is not exact. */
+    HELD_COLUMNS = 6,   /* It is then expected for this long. */
+    TONE_COLUMNS = 121, /* A tone that has lasted this long when a leak arrives is no part of it. */
+    NEAR_COLUMNS = 4,   /* The two microphones' levels are compared within this reach. */
 };
 /* After that an expectation dies away like a long echo, by this factor in each column. It stays
  * only while the cell does ring: within a factor of the cell's own fading peak. */
@@ -16,6 +17,9 @@ static const float echo_decay = 0.96F;
 static const float ringing_factor = 6;
 static const float ringing_decay = 0.7F;
 static const float audible_snr = 8;
+/* Such a tone is left alone while its bin stays within this factor of the power that it has had. */
+static const float tone_factor = 8;
+static const float tone_learning = 0.02F;
 /* Echo, and the way that the animal faces, make a copy this much louder than usual. */
 static const float headroom_db = 6;
 /* A copy can be this much louder again. Such cells are left, so that they cut up no call, and a
@@ -35,7 +39,8 @@ struct leak_mask {
     const struct recent_sound *sound;
     /* Each has a value for every bin. Power up to the limit may be a leak. */
     float *limits, *held_columns, *ringing, *taken;
-    int32_t *sources;                       /* The place of the leak that has set the limit. */
+    float *own;       /* The power of a tone that was here before the leak, and still is; or 0. */
+    int32_t *sources; /* The place of the leak that has set the limit. */
     struct span expected;                   /* All the bins that have a limit lie in this range. */
     uint16_t band_bins[ENVELOPE_BANDS + 1]; /* The first bin of each band of the envelope. */
 };
@@ -44,11 +49,12 @@ struct leak_mask *leak_mask_create(struct spectrogram *spectrogram, struct recen
 {
     struct leak_mask *mask = NEW(struct leak_mask);
     size_t n_bins = spectrogram->n_bins;
-    *mask = (struct leak_mask){spectrogram, *spectrogram, sound, .limits = NEW_ROWS(4 * n_bins),
+    *mask = (struct leak_mask){spectrogram, *spectrogram, sound, .limits = NEW_ROWS(5 * n_bins),
                                .sources = NEW_ARRAY(int32_t, n_bins)};
     mask->held_columns = mask->limits + n_bins;
     mask->ringing = mask->limits + 2 * n_bins;
     mask->taken = mask->limits + 3 * n_bins;
+    mask->own = mask->limits + 4 * n_bins;
     for (size_t band = 0; band <= ENVELOPE_BANDS; band++)
         mask->band_bins[band] = (uint16_t)clamp(
             floor((ENVELOPE_LOW_HZ + ENVELOPE_BAND_HZ * (double)band) / spectrogram->bin_hz) + 1,
@@ -81,12 +87,25 @@ void leak_mask_keep(struct leak_mask *mask, uint64_t first_column)
     }
 }
 
-static void expect_in_band(struct leak_mask *mask, size_t band, float level_db, int32_t source)
+/* Returns the power that this bin has held since well before the column, if that is audible. */
+static float earlier_tone(const struct leak_mask *mask, uint64_t column, size_t bin)
+{
+    float audible = audible_snr * mask->sound->noise_floor[bin];
+    float least = column > TONE_COLUMNS ? INFINITY : 0;
+    for (size_t back = 1; back <= TONE_COLUMNS && least > audible; back += TONE_COLUMNS / 4)
+        least = smaller(least, spectrogram_column(mask->cleaned, column - back).power[bin]);
+    return least > audible ? least : 0;
+}
+
+static void expect_in_band(struct leak_mask *mask, uint64_t column, size_t band, float level_db,
+                           int32_t source)
 {
     size_t first = mask->band_bins[band], end = mask->band_bins[band + 1];
     float limit = 0x1p-60F * quick_exp2((float)clamp(level_db / DB_PER_DOUBLING + 60, 0, 126));
     for (size_t bin = first; bin < end; bin++)
         if (limit >= larger(mask->limits[bin], mask->sound->noise_floor[bin])) {
+            if (mask->limits[bin] == 0)
+                mask->own[bin] = earlier_tone(mask, column, bin);
             mask->limits[bin] = limit;
             mask->held_columns[bin] = HELD_COLUMNS;
             mask->sources[bin] = source;
@@ -109,7 +128,8 @@ static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t colu
     unsigned words = peak_log_raise_envelope(log, there, there, UINT16_MAX, &theirs);
     bool is_absent = words && copy_fit_is_absent(sound, &leak->coupling, there, ahead);
     leak->absence += absence_learning * ((float)is_absent - leak->absence);
-    if (!words || leak->absence > max_absence)
+    leak->n_absent_columns = leak->absence > max_absence ? leak->n_absent_columns + 1 : 0;
+    if (!words || leak->n_absent_columns)
         return;
     struct envelope theirs_near = {0};
     struct envelope own_near = {0};
@@ -122,16 +142,16 @@ static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t colu
          band++)
         if (theirs.levels[band] &&
             (float)(own_near.levels[band] - theirs_near.levels[band]) / 2 <= max_db)
-            expect_in_band(mask, band,
+            expect_in_band(mask, column, band,
                            (float)theirs.levels[band] / 2 + LOWEST_LEVEL_DB + ceiling_db, source);
 }
 
 /* Returns whether a cell that it has taken stood out from the noise. */
-VECTORISED static bool clean_cells(struct leak_mask *mask, float *power)
+VECTORISED static bool clean_cells(struct leak_mask *mask, float *power, float *applied_limits)
 {
     const float *noise_floor = mask->sound->noise_floor;
     float *limits = mask->limits, *held_columns = mask->held_columns, *ringing = mask->ringing;
-    float *taken = mask->taken;
+    float *taken = mask->taken, *own = mask->own;
     int32_t n_audible = 0, n_expected = 0;
     /* Whole groups of bins suit the vectors, and the extra ones have no limit. */
     size_t first = mask->expected.first / SPECTROGRAM_BIN_GROUP * SPECTROGRAM_BIN_GROUP;
@@ -140,12 +160,16 @@ VECTORISED static bool clean_cells(struct leak_mask *mask, float *power)
 #pragma omp simd reduction(+ : n_audible, n_expected)
     for (size_t bin = first; bin < end; bin++) {
         float limit = limits[bin], heard = power[bin], floor = noise_floor[bin];
-        int32_t is_taken = heard < limit;
+        ringing[bin] = larger(heard - 2 * floor, ringing_decay * ringing[bin]);
+        float tone = tone_factor * ringing[bin] > own[bin] ? own[bin] : 0;
+        int32_t is_own = heard < tone_factor * tone;
+        own[bin] = is_own ? tone + tone_learning * (heard - tone) : tone;
+        applied_limits[bin] = is_own ? 0 : limit;
+        int32_t is_taken = heard < applied_limits[bin];
         int32_t is_audible = is_taken & (heard > audible_snr * floor);
         n_audible += is_audible;
         taken[bin] = is_audible ? heard : 0;
         power[bin] = is_taken ? floor : heard;
-        ringing[bin] = larger(heard - 2 * floor, ringing_decay * ringing[bin]);
         held_columns[bin] -= 1;
         float faded = smaller(echo_decay * limit, ringing_factor * ringing[bin]);
         limit = held_columns[bin] > 0 ? limit : faded;
@@ -167,10 +191,10 @@ int leak_mask_clean(struct leak_mask *mask, uint64_t column, struct leak *const 
         return -1;
     size_t n_bins = mask->raw.n_bins;
     struct column raw = spectrogram_column(&mask->raw, column);
-    memcpy(raw.noise, mask->limits, n_bins * sizeof(float));
+    memset(raw.noise, 0, n_bins * sizeof(float));
     *raw.peak = 1;
     struct span bins = mask->expected;
-    if (!clean_cells(mask, spectrogram_column(mask->cleaned, column).power))
+    if (!clean_cells(mask, spectrogram_column(mask->cleaned, column).power, raw.noise))
         return -1;
     return mask->sources[bins.first + vector_peak(mask->taken + bins.first, span_length(bins))];
 }

@@ -15,6 +15,8 @@ struct leak {
     float even_db;
     /* A moving mean of how much of the neighbour's sound has failed to arrive, from 0 to 1. */
     float absence;
+    size_t
+        n_absent_columns; /* For so many columns in a row, that has kept the leak from masking. */
 };
 
 struct leak_mask;

@@ -5,7 +5,8 @@
 #include "core/memory.h"
 
 enum {
-    MAX_UNPROVEN = 24,  /* A call is matched with so many unproven neighbours, which take turns. */
+    MAX_UNPROVEN = 24, /* A call is matched with so many unproven neighbours, which take turns. */
+    MAX_ABSENT_COLUMNS = 50,
     REACH_COLUMNS = 40, /* A neighbour's sound is looked for this far to either side of a call. */
 };
 /* A neighbour is proven once its evidence reaches `proof`, and stays so until that falls under
@@ -48,6 +49,16 @@ static void add_evidence(struct neighbour *neighbour, float evidence)
     neighbour->standing = is_proven                        ? PROVEN
                           : neighbour->evidence > disproof ? SUSPECTED
                                                            : STRANGER;
+}
+
+bool neighbour_check_absence(struct neighbour *neighbour)
+{
+    if (neighbour->standing != PROVEN || neighbour->leak.n_absent_columns < MAX_ABSENT_COLUMNS)
+        return false;
+    neighbour->standing = SUSPECTED;
+    neighbour->evidence = smaller(neighbour->evidence, proof - 1);
+    neighbour->leak.n_absent_columns = 0;
+    return true;
 }
 
 static void test(const struct neighbours *self, struct neighbour *neighbour, uint64_t end)

@@ -43,6 +43,10 @@ void neighbours_restart(struct neighbours *neighbours);
 /* Adds the evidence of the columns up to `end`, for each neighbour that is no stranger. */
 void neighbours_test(struct neighbours *neighbours, uint64_t end);
 
+/* Withdraws the proof of a neighbour whose sound has plainly failed to arrive. Little evidence
+ * restores it, since an animal may only have faced away. Returns whether it has withdrawn it. */
+bool neighbour_check_absence(struct neighbour *neighbour);
+
 /* Matches a call with each neighbour, which may raise or prove a suspicion. Returns the neighbour
  * that has nearly all its contour louder, a proven one if there is a choice; or NULL. */
 struct neighbour *neighbours_find_source(struct neighbours *neighbours,
