@@ -136,9 +136,10 @@ static void handle_overlong_sound(struct detector *self, struct searched_column 
     }
 }
 
-bool detector_search(struct detector *detector, struct searched_column *searched)
+bool detector_search(struct detector *detector, uint64_t end, struct searched_column *searched)
 {
-    if (!detector->has_noise_floor || detector->next_column >= detector->spectrogram->n_columns)
+    if (!detector->has_noise_floor ||
+        detector->next_column >= size_min(end, detector->spectrogram->n_columns))
         return false;
     uint64_t column = detector->next_column++;
     const float *background =

@@ -35,9 +35,9 @@ struct searched_column {
     uint64_t ignored_from; /* The start of an overlong sound that is given up, or UINT64_MAX. */
 };
 
-/* Searches one column, or returns false if none is waiting. Measure its findings before the next
+/* Searches one column before `end`, or returns false. Measure its findings before the next
  * search, which may go back and write the noise of their columns anew. */
-bool detector_search(struct detector *detector, struct searched_column *searched);
+bool detector_search(struct detector *detector, uint64_t end, struct searched_column *searched);
 
 /* After the last search, answers every open onset. The audio goes on at `next_frame`. */
 void detector_finish(struct detector *detector, uint64_t next_frame);

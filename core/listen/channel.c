@@ -40,7 +40,7 @@ struct channel *channel_create(struct listening_context *context,
     self->spectrogram = spectrogram_create(config, context->rate_hz,
                                            config->max_duration_ms + config->gap_ms + SPARE_MS +
                                                (config->model ? MODEL_LAG_MS : 0) +
-                                               (options->microphone ? MAX_COMPARING_MS : 0));
+                                               (options->microphone ? copies_kept_ms(context) : 0));
     self->spectrogram->precomputed = options->precomputed;
     self->searched = *self->spectrogram;
     self->detected.ids = &context->ids;
@@ -136,10 +136,10 @@ static void judge_masking(struct channel *self, struct searched_column searched)
         masking_forget_quiet(masking);
 }
 
-static void search(struct channel *self)
+static void search(struct channel *self, uint64_t end)
 {
     pass_on_detected(self);
-    for (struct searched_column searched; detector_search(self->detector, &searched);) {
+    for (struct searched_column searched; detector_search(self->detector, end, &searched);) {
         pass_on_detected(self);
         if (self->searches)
             judge_masking(self, searched);
@@ -150,10 +150,13 @@ static void search_new_columns(struct channel *self)
 {
     uint64_t end =
         self->copies ? copies_searchable_end(self->copies) : self->spectrogram->n_columns;
-    while (self->searched.n_columns < end) {
+    search(self, end);
+    /* The neighbours are compared against the noise floor, so its first columns cannot wait. */
+    while (self->searched.n_columns <
+           (detector_noise_floor(self->detector) ? end : self->spectrogram->n_columns)) {
         self->searched.n_columns++;
         detector_note_column(self->detector);
-        search(self);
+        search(self, end);
     }
 }
 
@@ -212,7 +215,6 @@ void channel_end(struct channel *channel, enum ending_step step, uint64_t next_f
         if (copies)
             copies_clean(copies, false);
         search_new_columns(channel);
-        search(channel);
         detector_finish(channel->detector, next_frame);
         pass_on_detected(channel);
         if (copies)

@@ -4,12 +4,15 @@
 #include "core/memory.h"
 
 enum {
-    AHEAD_COLUMNS = 8,     /* Cleaning a column reads the neighbour's log this far ahead. */
+    AHEAD_COLUMNS = 8, /* Cleaning a column reads the neighbour's log this far ahead. */
+    SCAN_COLUMNS = 80, /* The sound is scanned for likeness to a neighbour's in pieces this long. */
+    SCAN_LAG_COLUMNS = 48, /* A neighbour's clock may be behind by so much. */
     CAUTIOUS_COLUMNS = 60, /* After a leak, the search waits for the mask for this long. */
     CHANGE_COLUMNS =
         12, /* Another neighbour's sound begins once it is the loudest for this long. */
     MIN_TAKEN_COLUMNS = 4, /* Noise alone now and then stands out in fewer. */
 };
+static const double max_comparing_ms = 300;
 static const double max_wait_s = 0.025;
 static const double max_backlog_ms = 100; /* So much audio may wait, however fast it has come. */
 static const double dead_s = 0.25; /* A neighbour that has been still so long is not waited for. */
@@ -33,13 +36,18 @@ struct copies {
     size_t n_leaking;
     /* The sound that is being taken, and a second that may turn out to follow it. */
     struct taken_sound taken, next_taken;
-    uint64_t n_published, n_cleaned, n_searched, n_tested, cautious_until;
+    uint64_t n_published, n_scanned, n_cleaned, n_searched, n_tested, cautious_until;
     struct span late; /* The latest columns from which sound was taken after they were searched. */
     size_t gap_columns, max_columns;
 
     struct findings input, *findings;
     struct overheard overheard;
 };
+
+double copies_kept_ms(const struct listening_context *context)
+{
+    return max_comparing_ms + (context->runs_ahead ? 0 : MAX_PROVING_MS);
+}
 
 struct copies *copies_create(const struct listening_context *context,
                              const struct microphone *microphone, struct spectrogram *spectrogram,
@@ -76,8 +84,7 @@ void copies_destroy(struct copies *copies)
 void copies_restart(struct copies *copies)
 {
     copies->n_published = copies->n_cleaned = copies->n_tested = copies->cautious_until = 0;
-    copies->n_searched = 0;
-    copies->sound.noise_floor = NULL;
+    copies->n_searched = copies->n_scanned = 0;
     copies->late = (struct span){0};
     copies->taken = (struct taken_sound){0};
     copies->sound.first_logged = peak_log_clock(copies->sound.log).end;
@@ -101,15 +108,14 @@ void copies_publish(struct copies *copies, const float *noise_floor)
     struct peak_log *log = copies->microphone->log;
     peak_log_note_alive(log, copies->context->now_s);
     neighbours_update(&copies->neighbours);
-    /* Columns that were held back for the floor have been searched by now, and stay as they are. */
-    if (!sound->noise_floor)
-        copies->n_cleaned = spectrogram->n_columns;
-    sound->noise_floor = copies->neighbours.n ? noise_floor : NULL;
-    if (!sound->noise_floor)
+    if (!noise_floor || !copies->neighbours.n)
         return;
+    sound->noise_floor = noise_floor;
     sound->origin_s = copies->context->origin_s +
                       (double)spectrogram_frame_of(spectrogram, 0) / spectrogram->rate_hz;
     uint64_t first = size_max(copies->n_published, spectrogram_oldest_column(spectrogram));
+    if (!copies->n_published)
+        copies->n_scanned = copies->n_cleaned = size_max(first, copies->n_searched);
     sound->first_logged -= (int64_t)(first - copies->n_published);
     double hop_s = spectrogram->hop_ms / 1e3;
     peak_log_set_clock(log, sound->origin_s - (double)sound->first_logged * hop_s, hop_s);
@@ -166,6 +172,37 @@ static void list_leaking(struct copies *self)
     }
 }
 
+/* The sound is compared a little ahead of the search, so that a neighbour can be proven in time. */
+static void scan(struct copies *self, bool may_wait)
+{
+    uint64_t end = may_wait ? size_less(self->n_published, SCAN_LAG_COLUMNS) : self->n_published;
+    while (self->n_scanned + (may_wait ? SCAN_COLUMNS : 1) <= end) {
+        struct span span = {self->n_scanned, size_min(self->n_scanned + SCAN_COLUMNS, end)};
+        self->n_scanned = span.end;
+        /* Evidence is taken from long stretches, since the parts of one call are not independent.
+         */
+        neighbours_scan(&self->neighbours, span, self->max_columns / 5);
+        if (span.end >= self->n_tested + self->max_columns / 2 || span.end == self->n_published)
+            neighbours_test(&self->neighbours, self->n_tested = span.end);
+        list_leaking(self);
+    }
+}
+
+/* Where no onset is urgent, a column waits for the scan, and for the outcome of a new suspicion. */
+static uint64_t unhurried_end(const struct copies *self)
+{
+    uint64_t end = size_less(self->n_scanned, SCAN_COLUMNS / 2);
+    uint64_t earliest =
+        size_less(self->n_published, spectrogram_columns_in(self->spectrogram, MAX_PROVING_MS));
+    for (size_t i = 0; i < self->neighbours.n; i++) {
+        const struct neighbour *neighbour = &self->neighbours.items[i];
+        if (neighbour->standing == SUSPECTED && neighbour->evidence > 0 &&
+            neighbour->suspected_from > earliest)
+            end = size_min(end, size_less(neighbour->suspected_from, SCAN_COLUMNS / 2));
+    }
+    return end;
+}
+
 static bool is_ready(const struct copies *self, uint64_t column)
 {
     if (column + AHEAD_COLUMNS >= self->n_published)
@@ -213,23 +250,20 @@ static void note_taken(struct copies *self, size_t source, uint64_t column)
     self->cautious_until = column + CAUTIOUS_COLUMNS;
 }
 
-/* A neighbour can be proven and the floor unknown, if the first audio was brief and broke off. */
-static bool is_masking(const struct copies *self)
-{
-    return self->n_leaking && self->sound.noise_floor;
-}
-
 void copies_clean(struct copies *copies, bool may_wait)
 {
-    if (!is_masking(copies)) {
-        copies->n_cleaned = copies->n_published;
+    scan(copies, may_wait);
+    bool is_urgent = copies->context->runs_ahead;
+    uint64_t end = may_wait && !is_urgent ? unhurried_end(copies) : copies->n_published;
+    if (!copies->n_leaking) {
+        copies->n_cleaned = size_max(copies->n_cleaned, end);
         return;
     }
     struct leak *leaks[MAX_LEAKS];
     for (size_t i = 0; i < copies->n_leaking; i++)
         leaks[i] = &copies->neighbours.items[copies->leaking[i]].leak;
-    while (copies->n_cleaned < copies->n_published &&
-           (!may_wait || is_ready(copies, copies->n_cleaned))) {
+    while (copies->n_cleaned < end &&
+           (!may_wait || !is_urgent || is_ready(copies, copies->n_cleaned))) {
         uint64_t column = copies->n_cleaned++;
         int place = leak_mask_clean(copies->mask, column, leaks, copies->n_leaking);
         if (place >= 0)
@@ -251,9 +285,9 @@ void copies_clean(struct copies *copies, bool may_wait)
 uint64_t copies_searchable_end(struct copies *copies)
 {
     bool runs_ahead = copies->context->runs_ahead && copies->n_cleaned >= copies->cautious_until;
-    uint64_t end = !is_masking(copies) ? copies->spectrogram->n_columns
-                   : runs_ahead        ? copies->n_published
-                                       : copies->n_cleaned;
+    uint64_t end = !copies->neighbours.n ? copies->spectrogram->n_columns
+                   : runs_ahead          ? copies->n_published
+                                         : copies->n_cleaned;
     return copies->n_searched = size_max(copies->n_searched, end);
 }
 
@@ -316,13 +350,6 @@ void copies_judge(struct copies *copies, bool may_wait)
             judge(copies, finding, span);
         else
             findings_add(copies->findings, finding);
-    }
-    /* Evidence is taken from long stretches, since the parts of one call are not independent. */
-    uint64_t settled = size_less(copies->n_cleaned, 2 * copies->gap_columns);
-    if (settled >= copies->n_tested + copies->max_columns / 2 || (!may_wait && copies->n_cleaned)) {
-        copies->n_tested = may_wait ? settled : copies->n_cleaned;
-        neighbours_test(&copies->neighbours, copies->n_tested);
-        list_leaking(copies);
     }
 }
 

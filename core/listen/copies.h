@@ -1,17 +1,17 @@
 /* The step that keeps the copies of neighbours' calls out of one microphone's calls.
  *
- * Each call waits here until the neighbours have logged the same moment, and is then matched with
- * them (neighbours.h). Until one of them is proven to be heard, nothing is changed, so a cage that
- * shares no sound has the calls that it would have alone. From then on that neighbour's sound is
- * taken out of the columns before the detector sees them (leak_mask.h), since copies would join the
- * cage's own calls into one. Whatever is taken, there or here, is reported (overheard.h). */
+ * The microphone's sound is compared with its neighbours' (neighbours.h). Until one of them is
+ * proven to be heard, nothing is changed, so a cage that shares no sound has the calls that it
+ * would have alone. From then on that neighbour's sound is taken out of the columns before the
+ * detector sees them (leak_mask.h), since copies would join the cage's own calls into one. Each
+ * call is then checked too, for a copy that got past. Whatever is taken is reported (overheard.h).
+ */
 #pragma once
 #include "core/listen/context.h"
 #include "core/listen/neighbours.h"
 
-enum {
-    MAX_COMPARING_MS = 300, /* The spectrogram must keep this much more than the longest call. */
-};
+/* Returns how much more than the longest call the spectrogram must keep. */
+double copies_kept_ms(const struct listening_context *context);
 
 struct copies;
 

@@ -182,17 +182,23 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
     return fit;
 }
 
+bool copy_fit_explains_peak(const struct recent_sound *sound, const struct coupling *coupling,
+                            uint64_t column, struct peak peak, int64_t n_echo_columns)
+{
+    const struct peak_log *log = coupling->from->log;
+    int64_t there = coupled_column(sound, coupling, peak_log_clock(log), column);
+    float there_db = peak_log_level_db(log, there - n_echo_columns, there + EARLY_COLUMNS, peak.hz);
+    return peak.level_db <= there_db + coupling->level_db + own_db;
+}
+
 static bool is_own_peak(const struct recent_sound *sound, const struct coupling *coupling,
                         uint64_t column, struct peak peak)
 {
     size_t bin = recent_bin(sound, peak.hz);
-    if (!peak.is_steady || spectrogram_column(sound->cleaned, column).power[bin] <
-                               spectrogram_column(sound->spectrogram, column).power[bin])
-        return false;
-    const struct peak_log *log = coupling->from->log;
-    int64_t there = coupled_column(sound, coupling, peak_log_clock(log), column);
-    float there_db = peak_log_level_db(log, there - ECHO_COLUMNS, there + EARLY_COLUMNS, peak.hz);
-    return peak.level_db > there_db + coupling->level_db + own_db;
+    bool was_masked = spectrogram_column(sound->cleaned, column).power[bin] <
+                      spectrogram_column(sound->spectrogram, column).power[bin];
+    return peak.is_steady && !was_masked &&
+           !copy_fit_explains_peak(sound, coupling, column, peak, ECHO_COLUMNS);
 }
 
 size_t copy_fit_count_own_columns(const struct recent_sound *sound, const struct coupling *coupling,

@@ -17,6 +17,11 @@ struct copy_fit {
     float level_db; /* The level here less the level there, over the points that were found. */
 };
 
+/* Returns whether a peak here is no louder than a copy could be, of what the neighbour has had in
+ * the last `n_echo_columns`. */
+bool copy_fit_explains_peak(const struct recent_sound *sound, const struct coupling *coupling,
+                            uint64_t column, struct peak peak, int64_t n_echo_columns);
+
 /* Returns for how many columns this microphone has a peak of its own in the span: one that was not
  * masked, and is far louder than the coupling and its echo explain. */
 size_t copy_fit_count_own_columns(const struct recent_sound *sound, const struct coupling *coupling,

@@ -15,6 +15,16 @@ static const float faint_snr_db = 14;
 static const double min_matched_share = 0.4;
 static const double enough_matched_ms = 20;
 
+/* A sweep is placed less exactly, above all with echo, so its step to the next column widens the
+ * tolerance. The step is NaN if it is not known. */
+static void add_point(struct call_points *points, double time_s, struct peak peak, float step_hz)
+{
+    float steady_hz = peak.snr_db < faint_snr_db ? faint_tolerance_hz : tolerance_hz;
+    points->items[points->n++] = (struct call_point){
+        time_s, peak.hz, steady_hz + (isnan(step_hz) ? 0 : smaller(fabsf(step_hz), 1000)),
+        peak.level_db, peak.snr_db};
+}
+
 void call_points_choose(struct call_points *points, const struct recent_sound *sound,
                         const struct squeak_call *call, struct span span)
 {
@@ -28,19 +38,20 @@ void call_points_choose(struct call_points *points, const struct recent_sound *s
         uint64_t column = span.first + (uint64_t)lround((double)i * columns_per_point);
         if (!bin)
             continue;
-        float step_hz = fabsf(call->contour_hz[size_min(i + 1, call->n_contour - 1)] - hz);
+        float step_hz = call->contour_hz[size_min(i + 1, call->n_contour - 1)] - hz;
         float level_db = recent_level_db(sound, column, bin);
-        float snr_db = level_db - recent_floor_db(sound, bin);
-        points->items[points->n++] = (struct call_point){
-            .time_s = recent_time_s(sound, column),
-            .hz = hz,
-            /* A sweep is placed less exactly, above all with echo. */
-            .tolerance_hz =
-                (snr_db < faint_snr_db ? faint_tolerance_hz : tolerance_hz) +
-                (isnan(step_hz) ? 0 : smaller(step_hz / (float)columns_per_point, 1000)),
-            .level_db = level_db,
-            .snr_db = snr_db};
+        add_point(points, recent_time_s(sound, column),
+                  (struct peak){hz, level_db, level_db - recent_floor_db(sound, bin)},
+                  step_hz / (float)columns_per_point);
     }
+}
+
+void call_points_add_peak(struct call_points *points, const struct recent_sound *sound,
+                          uint64_t column, struct peak peak)
+{
+    struct peak next[MAX_PEAKS];
+    bool goes_on = peak_log_read(sound->log, sound->first_logged + (int64_t)column + 1, next);
+    add_point(points, recent_time_s(sound, column), peak, goes_on ? next[0].hz - peak.hz : NAN);
 }
 
 /* Finds the column's nearest peak. Returns 1 for the same pitch, down to 0 at the tolerance. */

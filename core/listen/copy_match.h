@@ -19,6 +19,10 @@ struct call_points {
 void call_points_choose(struct call_points *points, const struct recent_sound *sound,
                         const struct squeak_call *call, struct span span);
 
+/* Adds a point for a peak of the microphone's own log. */
+void call_points_add_peak(struct call_points *points, const struct recent_sound *sound,
+                          uint64_t column, struct peak peak);
+
 /* Looks for the contour among the peaks of `coupling->from`, where each point votes on the lag (a
  * Hough transform). Of lags that fit equally, it takes the nearest to that of the coupling. If much
  * of the contour is there, it writes the coupling of this sound and returns the share that is;

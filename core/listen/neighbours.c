@@ -7,6 +7,7 @@
 enum {
     MAX_UNPROVEN = 24, /* A call is matched with so many unproven neighbours, which take turns. */
     MAX_ABSENT_COLUMNS = 50,
+    MIN_SCANNED_POINTS = 6,
     REACH_COLUMNS = 40, /* A neighbour's sound is looked for this far to either side of a call. */
 };
 /* A neighbour is proven once its evidence reaches `proof`, and stays so until that falls under
@@ -15,7 +16,6 @@ enum {
  */
 static const float proof = 10, doubt = 0, disproof = -6;
 static const float most_evidence = 25;
-static const double part_ms = 40;
 static const double steady_lag_s = 0.0016;
 static const double min_found_share = 0.4; /* With less, a neighbour's sound has not arrived. */
 /* A sound that has something else for this long holds a call of the cage's own. */
@@ -39,7 +39,7 @@ void neighbours_update(struct neighbours *self)
 void neighbours_restart(struct neighbours *neighbours)
 {
     for (size_t i = 0; i < neighbours->n; i++)
-        neighbours->items[i].tested_until = 0;
+        neighbours->items[i].tested_until = neighbours->items[i].suspected_from = 0;
 }
 
 static void add_evidence(struct neighbour *neighbour, float evidence)
@@ -98,119 +98,117 @@ static bool has_sound_in(const struct neighbours *self, const struct neighbour *
     return false;
 }
 
+struct match {
+    struct neighbour *neighbour; /* It is NULL if no neighbour has the points louder. */
+    struct coupling coupling;
+    double share; /* The share of the points that the neighbour has. */
+};
+
+/* Several neighbours may hear one sound, and only the loudest can be its source. In a large room
+ * the unproven ones take turns, so that the cost has a limit. */
+static struct match find_loudest(struct neighbours *self, const struct call_points *points,
+                                 struct span span)
+{
+    struct match best = {.coupling.louder_db = -INFINITY};
+    for (size_t step = 0, first = self->next_unproven, n_unproven = 0; step < self->n; step++) {
+        size_t index = (first + step) % self->n;
+        struct neighbour *neighbour = &self->items[index];
+        bool is_proven = neighbour->standing == PROVEN;
+        if ((!is_proven && n_unproven == MAX_UNPROVEN) ||
+            !has_sound_in(self, neighbour, with_reach(span)))
+            continue;
+        if (!is_proven && ++n_unproven == MAX_UNPROVEN)
+            self->next_unproven = index + 1;
+        struct coupling found = neighbour->leak.coupling;
+        double share = copy_match(points, &found);
+        if (share == 0 || found.louder_db <= best.coupling.louder_db ||
+            found.louder_db < rack_margin_db(self->rack, self->microphone, found.from))
+            continue;
+        struct copy_fit fit = copy_fit(self->sound, &found, with_reach(span));
+        if ((double)fit.n_found >= min_found_share * (double)fit.n_expected)
+            best = (struct match){neighbour, found, share};
+    }
+    return best;
+}
+
 /* A match at a new delay is tested on all the sound that is still kept. It replaces the old delay
  * if that gives it more evidence. A proven neighbour stays proven if the new delay fits well and
  * the old one does not, as after its device has been opened again. Returns whether it replaces it.
  */
-static bool adopt_delay(struct neighbours *self, struct neighbour *neighbour, struct coupling found,
-                        struct span span)
+static bool adopt_delay(struct neighbours *self, struct match match, struct span span)
 {
-    struct span kept = {0, self->call_end};
-    float evidence = copy_fit(self->sound, &found, kept).evidence;
+    struct neighbour *neighbour = match.neighbour;
+    float evidence = copy_fit(self->sound, &match.coupling, (struct span){0, span.end}).evidence;
     bool has_moved = neighbour->standing == PROVEN && evidence > 1 &&
                      copy_fit(self->sound, &neighbour->leak.coupling, span).evidence < 0;
     bool is_better =
         neighbour->standing == STRANGER ? evidence >= 0 : evidence > larger(neighbour->evidence, 0);
     if (!has_moved && !is_better)
         return false;
-    neighbour->leak.coupling = found;
-    neighbour->tested_until = size_max(neighbour->tested_until, kept.end);
+    neighbour->leak.coupling = match.coupling;
+    neighbour->tested_until = size_max(neighbour->tested_until, span.end);
     if (!has_moved) {
+        neighbour->suspected_from = span.first;
         neighbour->evidence = smaller(neighbour->evidence, 0);
         add_evidence(neighbour, evidence);
     }
     return true;
 }
 
-/* Returns the share of the points that the neighbour has louder, at its steady delay or a new one.
- * Writes how much louder. */
-static double match_neighbour(struct neighbours *self, struct neighbour *neighbour,
-                              const struct call_points *points, struct span span, float *louder_db)
+/* Returns whether the match is at the neighbour's steady delay, or at one that replaces it. */
+static bool follow_delay(struct neighbours *self, struct match match, struct span span)
 {
-    struct leak *leak = &neighbour->leak;
-    struct coupling found = leak->coupling;
-    float margin_db = rack_margin_db(self->rack, self->microphone, found.from);
-    double share = copy_match(points, &found);
-    if (share == 0 || found.louder_db < margin_db)
-        return 0;
-    struct copy_fit fit = copy_fit(self->sound, &found, with_reach(span));
-    if ((double)fit.n_found < min_found_share * (double)fit.n_expected)
-        return 0;
-    if (neighbour->standing != STRANGER &&
-        fabs(found.lag_s - leak->coupling.lag_s) <= steady_lag_s) {
-        leak->coupling.lag_s += adaptation * (found.lag_s - leak->coupling.lag_s);
-        if (neighbour->tested_until < self->call_end)
-            test(self, neighbour, self->call_end);
-    } else if (!adopt_delay(self, neighbour, found, span)) {
-        return 0;
-    }
-    leak->even_db = found.level_db + found.louder_db - margin_db;
-    *louder_db = found.louder_db;
-    return share;
+    struct leak *leak = &match.neighbour->leak;
+    double shift_s = match.coupling.lag_s - leak->coupling.lag_s;
+    if (match.neighbour->standing != STRANGER && fabs(shift_s) <= steady_lag_s)
+        leak->coupling.lag_s += adaptation * shift_s;
+    else if (!adopt_delay(self, match, span))
+        return false;
+    leak->even_db = match.coupling.level_db + match.coupling.louder_db -
+                    rack_margin_db(self->rack, self->microphone, match.coupling.from);
+    return true;
 }
 
-static bool holds_own_call(const struct neighbours *self, const struct neighbour *neighbour,
-                           struct span span)
+static bool is_known_leak(const struct neighbours *self, uint64_t column, struct peak peak)
 {
-    size_t n_own = copy_fit_count_own_columns(self->sound, &neighbour->leak.coupling, span);
-    return (double)n_own * self->sound->spectrogram->hop_ms >= min_own_ms;
+    for (const struct neighbour *other = self->items; other < self->items + self->n; other++)
+        if (other->standing == PROVEN &&
+            copy_fit_explains_peak(self->sound, &other->leak.coupling, column, peak, 4))
+            return true;
+    return false;
 }
 
-/* A part of a call is matched only with unproven neighbours, and has no source. */
-static struct neighbour *match_contour(struct neighbours *self, const struct squeak_call *call,
-                                       struct span span, bool is_part)
+void neighbours_scan(struct neighbours *neighbours, struct span span, size_t test_columns)
 {
+    const struct recent_sound *sound = neighbours->sound;
+    size_t stride = span_length(span) / MAX_CALL_POINTS + 1;
     struct call_points points;
-    call_points_choose(&points, self->sound, call, span);
-    struct neighbour *best = NULL;
-    float best_db = 0;
-    for (size_t step = 0, first = self->next_stranger, n_unproven = 0; step < self->n; step++) {
-        size_t index = (first + step) % self->n;
-        struct neighbour *neighbour = &self->items[index];
-        bool is_proven = neighbour->standing == PROVEN;
-        if ((is_proven ? is_part : n_unproven == MAX_UNPROVEN) ||
-            !has_sound_in(self, neighbour, with_reach(span)))
-            continue;
-        if (!is_proven && ++n_unproven == MAX_UNPROVEN)
-            self->next_stranger = index + 1;
-        float louder_db = 0;
-        if (match_neighbour(self, neighbour, &points, span, &louder_db) < min_copy_share ||
-            neighbour->standing == STRANGER || is_part || holds_own_call(self, neighbour, span))
-            continue;
-        bool is_better = !best || neighbour->standing > best->standing ||
-                         (neighbour->standing == best->standing && louder_db > best_db);
-        if (is_better) {
-            best = neighbour;
-            best_db = louder_db;
-        }
+    points.n = 0;
+    points.point_ms = (double)stride * sound->spectrogram->hop_ms;
+    for (uint64_t column = span.first; column < span.end; column += stride) {
+        struct peak peaks[MAX_PEAKS];
+        if (peak_log_read(sound->log, sound->first_logged + (int64_t)column, peaks) &&
+            peaks[0].is_steady && !is_known_leak(neighbours, column, peaks[0]))
+            call_points_add_peak(&points, sound, column, peaks[0]);
     }
-    return best;
-}
-
-/* A stranger's copies can join this cage's own calls into one long sound, whose contour as a whole
- * matches nothing. */
-static void match_parts(struct neighbours *self, const struct squeak_call *call, struct span span)
-{
-    size_t n_points = size_max((size_t)(part_ms / call->contour_step_ms) + 1, call->n_contour / 12);
-    double columns_per_point = call->contour_step_ms / self->sound->spectrogram->hop_ms;
-    for (size_t first = 0; 2 * n_points <= call->n_contour && first + n_points <= call->n_contour;
-         first += n_points / 2 + 1) {
-        struct squeak_call part = {.contour_hz = call->contour_hz + first,
-                                   .n_contour = n_points,
-                                   .contour_step_ms = call->contour_step_ms};
-        struct span part_span = {span.first + (uint64_t)lround((double)first * columns_per_point),
-                                 span.first +
-                                     (uint64_t)((double)(first + n_points) * columns_per_point)};
-        match_contour(self, &part, part_span, true);
-    }
+    if (points.n < MIN_SCANNED_POINTS)
+        return;
+    struct match match = find_loudest(neighbours, &points, span);
+    if (match.neighbour && follow_delay(neighbours, match, span) &&
+        span.end >= match.neighbour->tested_until + test_columns)
+        test(neighbours, match.neighbour, span.end);
 }
 
 struct neighbour *neighbours_find_source(struct neighbours *neighbours,
                                          const struct squeak_call *call, struct span span)
 {
-    neighbours->call_end = span.end;
-    struct neighbour *source = match_contour(neighbours, call, span, false);
-    if (!source)
-        match_parts(neighbours, call, span);
-    return source;
+    struct call_points points;
+    call_points_choose(&points, neighbours->sound, call, span);
+    struct match match = find_loudest(neighbours, &points, span);
+    if (!match.neighbour || !follow_delay(neighbours, match, span) || match.share < min_copy_share)
+        return NULL;
+    size_t n_own =
+        copy_fit_count_own_columns(neighbours->sound, &match.neighbour->leak.coupling, span);
+    bool holds_own_call = (double)n_own * neighbours->sound->spectrogram->hop_ms >= min_own_ms;
+    return holds_own_call || match.neighbour->standing == STRANGER ? NULL : match.neighbour;
 }

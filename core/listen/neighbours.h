@@ -18,7 +18,8 @@ struct neighbour {
     struct leak leak; /* For a stranger, only the microphone of the coupling counts. */
     enum standing standing;
     float evidence;
-    uint64_t tested_until; /* The columns before this one have given their evidence. */
+    uint64_t tested_until;   /* The columns before this one have given their evidence. */
+    uint64_t suspected_from; /* The first column of the sound that raised the latest suspicion. */
     uint64_t n_overheard;
 };
 
@@ -30,8 +31,7 @@ struct neighbours {
     struct neighbour *items;
     size_t n, capacity;
     size_t n_looked_at; /* The number of the rack's microphones that have been considered. */
-    size_t next_stranger;
-    uint64_t call_end; /* The end of the call that is being matched. */
+    size_t next_unproven;
 };
 
 /* Takes in the microphones that have joined the rack since the last time. */
@@ -47,7 +47,10 @@ void neighbours_test(struct neighbours *neighbours, uint64_t end);
  * restores it, since an animal may only have faced away. Returns whether it has withdrawn it. */
 bool neighbour_check_absence(struct neighbour *neighbour);
 
-/* Matches a call with each neighbour, which may raise or prove a suspicion. Returns the neighbour
- * that has nearly all its contour louder, a proven one if there is a choice; or NULL. */
+/* Matches the peaks of these columns with the unproven neighbours, which may raise a suspicion. One
+ * that is suspected already is tested, if that is `test_columns` or more after the last time. */
+void neighbours_scan(struct neighbours *neighbours, struct span span, size_t test_columns);
+
+/* Returns the neighbour that is no stranger, and has nearly all of this call loudest; or NULL. */
 struct neighbour *neighbours_find_source(struct neighbours *neighbours,
                                          const struct squeak_call *call, struct span span);

@@ -17,7 +17,7 @@ static const float usual_margin_db = 2.5F;
 static const float tie_margin_db = -1.5F;
 
 struct rack {
-    bool breaks_ties;
+    bool is_one_source;
     atomic_size_t n;
     struct microphone *microphones[MAX_MICROPHONES];
     /* Each microphone's room and cage go by the index of their first microphone, which is quicker
@@ -25,10 +25,10 @@ struct rack {
     size_t rooms[MAX_MICROPHONES], cages[MAX_MICROPHONES];
 };
 
-struct rack *rack_create(bool breaks_ties)
+struct rack *rack_create(bool is_one_source)
 {
     struct rack *rack = NEW(struct rack);
-    rack->breaks_ties = breaks_ties;
+    rack->is_one_source = is_one_source;
     return rack;
 }
 
@@ -63,8 +63,9 @@ static struct microphone *add_microphone(struct rack *rack, const char *room, co
     microphone->channel = channel;
     microphone->max_duration_ms = config->max_duration_ms;
     microphone->index = n;
-    microphone->log =
-        peak_log_create((size_t)((config->max_duration_ms + logged_extra_ms) / config->hop_ms));
+    microphone->log = peak_log_create((size_t)((config->max_duration_ms + logged_extra_ms +
+                                                (rack->is_one_source ? MAX_PROVING_MS : 0)) /
+                                               config->hop_ms));
     rack->rooms[n] = first_of_room;
     rack->cages[n] = first_of_cage;
     rack->n++;
@@ -95,5 +96,5 @@ const struct microphone *rack_neighbour(const struct rack *rack, const struct mi
 float rack_margin_db(const struct rack *rack, const struct microphone *own,
                      const struct microphone *neighbour)
 {
-    return rack->breaks_ties && neighbour->index < own->index ? tie_margin_db : usual_margin_db;
+    return rack->is_one_source && neighbour->index < own->index ? tie_margin_db : usual_margin_db;
 }

@@ -6,6 +6,7 @@
 
 enum {
     RACK_NAME_BYTES = 80,
+    MAX_PROVING_MS = 1000, /* In one source, the search waits this long for a proof. */
 };
 
 /* A microphone never changes, and lasts as long as its rack. */
@@ -19,9 +20,10 @@ struct microphone {
 
 struct rack;
 
-/* With `breaks_ties`, a call that two hear equally belongs to the one that was added first.
- * Otherwise both keep it, as when one recording is played into two cages. */
-struct rack *rack_create(bool breaks_ties);
+/* If all the microphones are channels of one source, a call that two hear equally belongs to the
+ * one that was added first. Otherwise both keep it, as when one recording is played into two cages.
+ */
+struct rack *rack_create(bool is_one_source);
 /* Accepts NULL. */
 void rack_destroy(struct rack *rack);
 

@@ -85,7 +85,7 @@ TEST(onsets_wait_for_no_neighbour_with_or_without_a_model)
         assert_int_equal(compared.n_calls, N_CALLS);
         assert_int_equal(compared.n_overheard, N_CALLS);
         assert_int_equal(compared.n_open, 0);
-        assert_between(apart.onset_delays[N_CALLS - 1], 1, RATE_HZ / 100);
+        assert_between(apart.onset_delays[N_CALLS - 1], 1, 0.01 * RATE_HZ);
         assert_memory_equal(compared.onset_delays, apart.onset_delays, sizeof apart.onset_delays);
     }
     free(model);
