@@ -53,7 +53,8 @@ static void judge_rate(struct pace *pace)
     double tolerance = pace->rules.rate_tolerance;
     if (fabs(vector_quantile(speeds, PACE_WINDOWS, 0.5) - 1.0) <= tolerance &&
         (pace->verdict != PACE_WRONG || n_steady < MIN_STEADY_WINDOWS)) {
-        if (pace->verdict != PACE_RIGHT && (!pace->rules.is_live || pace->verdict == PACE_WRONG))
+        if (pace->verdict != PACE_RIGHT &&
+            (!pace->rules.has_hardware_clock || pace->verdict == PACE_WRONG))
             pace->origin_s = INFINITY;
         pace->verdict = PACE_RIGHT;
         pace->right_until_s = earliest[PACE_WINDOWS / 2].audio_s;
@@ -91,7 +92,7 @@ static bool may_follow_loss(const struct pace *pace, const struct arrival *arriv
         return isfinite(pace->origin_s);
     if (origin_of(arrival) - pace->origin_s < rules->min_loss_s)
         return false;
-    if (!rules->is_live)
+    if (!rules->has_hardware_clock)
         return pace->verdict == PACE_RIGHT;
     if (arrival->audio_s >= probation_s)
         return true;

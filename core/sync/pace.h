@@ -12,9 +12,9 @@ enum {
 };
 
 struct pace_rules {
-    bool is_live;          /* if false, losses count only once the source has kept real time */
-    double drift;          /* the share by which a sound clock may run slow */
-    double rate_tolerance; /* the share by which the rate may be off before it is wrong */
+    bool has_hardware_clock; /* if false, losses count only once the source has kept real time */
+    double drift;            /* the share by which a sound clock may run slow */
+    double rate_tolerance;   /* the share by which the rate may be off before it is wrong */
     double min_loss_s;
     double settle_s; /* how long audio must stay late to count as a loss */
 };

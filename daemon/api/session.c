@@ -62,12 +62,12 @@ static void fail_now(struct session *session, const struct refusal *refusal)
 /* Returns whether the subscription wants it. */
 static bool offer(struct session *session, struct message *message)
 {
-    enum hearing hearing = subscriber_hear(&session->subscriber, message);
-    if (hearing == HEARING_TOO_SLOW)
+    enum offer_outcome outcome = subscriber_offer(&session->subscriber, message);
+    if (outcome == OFFER_TOO_SLOW)
         fail_now(session, &(struct refusal){"too_slow",
                                             {"events were not read in time; subscribe again with "
                                              "\"after\" and the last seq, and none is missed"}});
-    return hearing != HEARING_UNWANTED;
+    return outcome != OFFER_UNWANTED;
 }
 
 static void hear(struct listener *listener, struct message *message)
@@ -165,7 +165,7 @@ static void subscribe(struct session *session, const struct request *request)
     size_t n_states;
     struct message *const *states = bus_states(session->api->bus, &n_states);
     for (size_t i = 0; i < n_states; i++)
-        subscriber_hear(&session->subscriber, states[i]);
+        subscriber_offer(&session->subscriber, states[i]);
     if (wanted->topics[TOPIC_DICTIONARY] && !wanted->replays)
         send_current_dictionaries(session);
 }

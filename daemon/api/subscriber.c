@@ -35,19 +35,19 @@ void subscriber_add_reply(struct subscriber *subscriber, struct message *reply)
     subscriber->n_unsent_replies++;
 }
 
-enum hearing subscriber_hear(struct subscriber *subscriber, struct message *message)
+enum offer_outcome subscriber_offer(struct subscriber *subscriber, struct message *message)
 {
     if (!subscriber->is_subscribed ||
         !subscription_covers(&subscriber->subscription, message->topic, message->cage.name))
-        return HEARING_UNWANTED;
+        return OFFER_UNWANTED;
     if (topic_is_state(message->topic))
         message_queue_replace(&subscriber->states, message_retain(message));
     else if (!subscriber->is_replaying && (!message->seq || message->seq > subscriber->sent_seq))
         message_queue_push(&subscriber->events, message_retain(message));
     if (subscriber->events.bytes <= MAX_QUEUED_BYTES)
-        return HEARING_TAKEN;
+        return OFFER_TAKEN;
     subscriber_free(subscriber);
-    return HEARING_TOO_SLOW;
+    return OFFER_TOO_SLOW;
 }
 
 struct message *subscriber_next(struct subscriber *subscriber)

@@ -31,13 +31,13 @@ void subscriber_unsubscribe(struct subscriber *subscriber);
 /* Takes over a message of no topic. */
 void subscriber_add_reply(struct subscriber *subscriber, struct message *reply);
 
-enum hearing {
-    HEARING_UNWANTED,
-    HEARING_TAKEN,
-    HEARING_TOO_SLOW, /* too much lay unread, and has all been dropped */
+enum offer_outcome {
+    OFFER_UNWANTED,
+    OFFER_TAKEN,
+    OFFER_TOO_SLOW, /* too much lay unread, and has all been dropped */
 };
 /* Borrows a message from the bus. */
-enum hearing subscriber_hear(struct subscriber *subscriber, struct message *message);
+enum offer_outcome subscriber_offer(struct subscriber *subscriber, struct message *message);
 
 /* The caller releases it. NULL if there is none for now. */
 struct message *subscriber_next(struct subscriber *subscriber);

@@ -13,7 +13,8 @@ static const double min_live_map_step_s = 0.05; /* no subscriber wants more maps
 
 /* All that differs between the modes. The parts are told what to do, and never which mode it is. */
 struct mode_rules {
-    bool is_live, learns_on_the_way, keeps_continuous_audio;
+    bool learns_on_the_way, keeps_continuous_audio;
+    bool marks_store_live, follows_clock, advances_outbox;
     enum threading threading;
     size_t min_commit_transactions;
     enum audio_backlog audio_backlog;
@@ -26,7 +27,9 @@ static struct mode_rules rules_for(const struct config *config,
                                    const struct engine_options *options)
 {
     if (options->mode == ENGINE_LIVE)
-        return (struct mode_rules){.is_live = true,
+        return (struct mode_rules){.marks_store_live = true,
+                                   .follows_clock = true,
+                                   .advances_outbox = true,
                                    .learns_on_the_way = true,
                                    .keeps_continuous_audio = config->audio.continuous,
                                    .threading = OWN_THREAD,
@@ -107,7 +110,7 @@ static bool open_to_write(struct engine *engine, const struct engine_options *op
                           struct error *error)
 {
     struct mode_rules rules = rules_for(engine->config, options);
-    engine->marks_store_live = rules.is_live;
+    engine->marks_store_live = rules.marks_store_live;
     engine->audio = engine->config->audio;
     engine->audio.continuous = rules.keeps_continuous_audio;
     engine->store =
@@ -118,12 +121,12 @@ static bool open_to_write(struct engine *engine, const struct engine_options *op
                                           .threading = rules.threading,
                                           .min_commit_transactions = rules.min_commit_transactions,
                                           .save_wait_s = engine->config->save_wait_ms / 1e3,
-                                          .follows_clock = rules.is_live,
+                                          .follows_clock = rules.follows_clock,
                                           .is_read_only = options->is_read_only},
                    error);
     if (!engine->store || !open_registry(engine, options->folder, error))
         return false;
-    if (rules.is_live) {
+    if (rules.advances_outbox) {
         struct transaction *transaction = transaction_create();
         transaction_advance_outbox(transaction, clock_wall_s(engine->clock));
         store_save(engine->store, transaction);

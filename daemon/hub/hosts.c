@@ -12,7 +12,7 @@ enum {
     MAX_REMOTE_CAGES = 2048,
 };
 static const double max_silence_s = 20; /* after which a host's cages are unreachable */
-/* After a restart, a cage that was heard this lately is shown as missing until its host speaks. */
+/* After a restart, a cage that listened this lately is shown as missing until its host speaks. */
 static const double expected_for_s = 86400;
 
 struct host *hosts_find(const struct hosts *hosts, struct origin origin)
@@ -44,7 +44,7 @@ struct host *hosts_get(struct hosts *hosts, struct origin origin, struct error *
     }
     host = NEW(struct host);
     *host = (struct host){
-        .next = hosts->first, .asked_s = -INFINITY, .heard_s = -INFINITY, .free_mb = NAN};
+        .next = hosts->first, .asked_s = -INFINITY, .last_status_s = -INFINITY, .free_mb = NAN};
     snprintf(host->name, sizeof host->name, "%s", origin.host);
     snprintf(host->store, sizeof host->store, "%s", origin.store);
     choose_prefix(hosts, host, origin);
@@ -171,7 +171,7 @@ bool hosts_show_cages(struct hosts *hosts, struct host *host, const struct cage_
                  call_path_dictionary_id(&shown[i]->path));
         shown[i]->is_shown = true;
     }
-    host->heard_s = clock_steady_s(hosts->clock);
+    host->last_status_s = clock_steady_s(hosts->clock);
     host->free_mb = free_mb;
     pthread_mutex_unlock(&hosts->lock);
     return true;
@@ -181,7 +181,7 @@ void hosts_set_offline(struct hosts *hosts, struct host *host)
 {
     host->is_admitted = false;
     pthread_mutex_lock(&hosts->lock);
-    host->heard_s = -INFINITY;
+    host->last_status_s = -INFINITY;
     pthread_mutex_unlock(&hosts->lock);
 }
 
@@ -189,12 +189,12 @@ void hosts_add_to_status(struct hosts *hosts, struct daemon_status *status)
 {
     pthread_mutex_lock(&hosts->lock);
     for (const struct host *host = hosts->first; host; host = host->next) {
-        bool is_heard = clock_steady_s(hosts->clock) - host->heard_s < max_silence_s;
-        if (is_heard)
+        bool is_reachable = clock_steady_s(hosts->clock) - host->last_status_s < max_silence_s;
+        if (is_reachable)
             daemon_status_add_disk(status, host->prefix, host->free_mb);
         for (const struct remote_cage *cage = host->cages; cage; cage = cage->next) {
             struct cage_report report = cage->report;
-            if (!is_heard) {
+            if (!is_reachable) {
                 report.status.health = HEALTH_UNREACHABLE;
                 report.status.detail.message[0] = '\0';
             }

@@ -17,7 +17,7 @@ struct host {
     double asked_s;
     size_t n_untold; /* messages taken since it was told its position */
     /* Under the lock. */
-    double heard_s, free_mb;
+    double last_status_s, free_mb;
 };
 
 struct hosts {

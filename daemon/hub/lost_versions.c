@@ -53,8 +53,8 @@ bool lost_versions_take(struct engine *engine, const char *topic, const char *te
 
 bool lost_versions_are_known(const struct hosts *hosts, double connected_s)
 {
-    bool are_all_heard = true;
+    bool have_all_reported = true;
     for (const struct host *host = hosts->first; host; host = host->next)
-        are_all_heard &= isfinite(host->heard_s);
-    return are_all_heard || connected_s >= max_wait_for_hosts_s;
+        have_all_reported &= isfinite(host->last_status_s);
+    return have_all_reported || connected_s >= max_wait_for_hosts_s;
 }

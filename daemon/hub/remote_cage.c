@@ -78,11 +78,11 @@ static enum outcome send_call(struct remote_cage *cage, const struct call_row *r
                               const struct patch *patch, struct transaction *transaction,
                               struct error *error)
 {
-    struct found_call heard = {.row = *row, .patch = patch, .transaction = transaction};
-    heard.row.id = store_new_call(cage->path.engine->store);
-    heard.row.recording = cage->recording;
-    call_path_send(&cage->path, &heard);
-    if (heard.is_kept)
+    struct found_call call = {.row = *row, .patch = patch, .transaction = transaction};
+    call.row.id = store_new_call(cage->path.engine->store);
+    call.row.recording = cage->recording;
+    call_path_send(&cage->path, &call);
+    if (call.is_kept)
         return OUTCOME_SAVED;
     error_write(error, "the hub's disk is too far behind");
     return OUTCOME_LATER;

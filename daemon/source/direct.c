@@ -14,14 +14,14 @@ struct direct {
     enum sample_format format;
     uint8_t *bytes;
     uint64_t next_frame;
-    double heard_s;
+    double last_audio_s;
 };
 
 /* How much was lost is for paced.c to find. */
 static int restart(struct direct *self)
 {
     self->next_frame++;
-    self->heard_s = clock_steady_s(system_clock);
+    self->last_audio_s = clock_steady_s(system_clock);
     int result = snd_pcm_prepare(self->pcm);
     return result < 0 ? result : snd_pcm_start(self->pcm);
 }
@@ -39,15 +39,15 @@ static bool read_direct(struct source *source, struct block *block, struct sourc
                            snd_strerror((int)count));
     block->n_frames = count > 0 ? (size_t)count : 0;
     if (!block->n_frames)
-        return clock_steady_s(system_clock) - self->heard_s < MAX_DEVICE_SILENCE_S ||
+        return clock_steady_s(system_clock) - self->last_audio_s < MAX_DEVICE_SILENCE_S ||
                source_fail(failure, HEALTH_STALLED, "the device delivers no audio");
 
     samples_decode(self->format, self->bytes, block->n_frames * (size_t)source->channels,
                    block->samples);
     block->first_frame = self->next_frame;
     block->backlog_s = fmax(0, (double)snd_pcm_avail_update(self->pcm)) / source->rate_hz;
-    self->heard_s = clock_steady_s(system_clock);
-    block->arrival_s = self->heard_s - block->backlog_s;
+    self->last_audio_s = clock_steady_s(system_clock);
+    block->arrival_s = self->last_audio_s - block->backlog_s;
     self->next_frame += block->n_frames;
 
     return true;
@@ -88,7 +88,7 @@ struct source *direct_open(const struct source_request *request, struct source_f
     devices_lock();
     bool has_started = start(self, request, failure);
     devices_unlock();
-    self->heard_s = clock_steady_s(system_clock);
+    self->last_audio_s = clock_steady_s(system_clock);
     if (has_started)
         return &self->source;
     close_direct(&self->source);

@@ -24,7 +24,7 @@ struct microphone {
     struct alsa_choice choice;
     PaStream *stream;
     struct ring *ring;
-    double heard_s;
+    double last_audio_s;
 
     sem_t started;
     _Atomic PaError start_result;
@@ -168,8 +168,8 @@ static bool read_microphone(struct source *source, struct block *block,
     struct microphone *self = (struct microphone *)source;
     block->backlog_s = (double)ring_read(self->ring, block, read_wait_s) / source->rate_hz;
     if (block->n_frames)
-        self->heard_s = clock_steady_s(system_clock);
-    if (block->n_frames || clock_steady_s(system_clock) - self->heard_s < MAX_DEVICE_SILENCE_S)
+        self->last_audio_s = clock_steady_s(system_clock);
+    if (block->n_frames || clock_steady_s(system_clock) - self->last_audio_s < MAX_DEVICE_SILENCE_S)
         return true;
     /* PortAudio does not report an unplug: the callbacks just stop, and its thread spins. */
     stop_stream(self);
@@ -203,7 +203,7 @@ struct source *microphone_open(const struct source_request *request, struct sour
     devices_lock();
     bool has_started = start(self, failure);
     devices_unlock();
-    self->heard_s = clock_steady_s(system_clock);
+    self->last_audio_s = clock_steady_s(system_clock);
     if (has_started)
         return &self->source;
     close_microphone(&self->source);

@@ -11,12 +11,18 @@ enum {
 static const double max_waiting_s = 4;
 
 /* USB audio clocks are within 0.1%, and deliver every millisecond. */
-const struct pace_rules device_pace = {
-    .is_live = true, .drift = 0.002, .rate_tolerance = 0.01, .min_loss_s = 0.015, .settle_s = 0.1};
+const struct pace_rules device_pace = {.has_hardware_clock = true,
+                                       .drift = 0.002,
+                                       .rate_tolerance = 0.01,
+                                       .min_loss_s = 0.015,
+                                       .settle_s = 0.1};
 /* A writer has buffers of its own, and may pace itself by sleeping. 256 kHz is still told from 250.
  */
-const struct pace_rules pipe_pace = {
-    .is_live = false, .drift = 0.02, .rate_tolerance = 0.02, .min_loss_s = 0.2, .settle_s = 1};
+const struct pace_rules pipe_pace = {.has_hardware_clock = false,
+                                     .drift = 0.02,
+                                     .rate_tolerance = 0.02,
+                                     .min_loss_s = 0.2,
+                                     .settle_s = 1};
 
 struct paced {
     struct source source;
@@ -47,7 +53,8 @@ static void add_waiting(struct paced *self, struct block block)
                               .time_s = block.arrival_s,
                               .follows_jump = block.first_frame != self->next_inner_frame,
                               /* A device's blocks have the times at which they were captured. */
-                              .has_more = !self->pace.rules.is_live && block.backlog_s > 0};
+                              .has_more =
+                                  !self->pace.rules.has_hardware_clock && block.backlog_s > 0};
     self->next_inner_frame = block.first_frame + block.n_frames;
     pace_observe(&self->pace, arrival);
     block.samples =
@@ -89,7 +96,7 @@ static bool fail_for_rate(struct paced *self, struct source_failure *failure)
     (void)source_fail(failure, HEALTH_WRONG_RATE,
                       "it delivers about %.0f samples a second, and not %.0f; check %s",
                       100 * round(self->pace.speed * rate_hz / 100), rate_hz,
-                      self->pace.rules.is_live
+                      self->pace.rules.has_hardware_clock
                           ? "the microphone's own setting, and that its USB bus loses nothing"
                           : "rate_hz, format and channels");
     failure->stays_open = true;

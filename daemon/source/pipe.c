@@ -26,7 +26,7 @@ struct pipe {
     uint8_t *bytes;
     size_t n_bytes;
     uint64_t next_frame;
-    double heard_s;
+    double last_audio_s;
 };
 
 static bool read_pipe(struct source *source, struct block *block, struct source_failure *failure)
@@ -34,7 +34,7 @@ static bool read_pipe(struct source *source, struct block *block, struct source_
     struct pipe *self = (struct pipe *)source;
     *block = (struct block){.samples = block->samples};
     if (poll(&(struct pollfd){.fd = self->fd, .events = POLLIN, .revents = 0}, 1, WAIT_MS) <= 0) {
-        if (clock_steady_s(system_clock) - self->heard_s <= max_silence_s)
+        if (clock_steady_s(system_clock) - self->last_audio_s <= max_silence_s)
             return true;
         (void)source_fail(failure, HEALTH_STALLED, "nothing is being written to the pipe");
         failure->stays_open = true;
@@ -51,7 +51,7 @@ static bool read_pipe(struct source *source, struct block *block, struct source_
     self->n_bytes += (size_t)got;
     block->n_frames = self->n_bytes / self->frame_bytes;
     block->first_frame = self->next_frame;
-    block->arrival_s = self->heard_s = clock_steady_s(system_clock);
+    block->arrival_s = self->last_audio_s = clock_steady_s(system_clock);
     int n_waiting_bytes = 0;
     ioctl(self->fd, FIONREAD, &n_waiting_bytes);
     block->backlog_s = (double)n_waiting_bytes / (double)self->frame_bytes / source->rate_hz;
@@ -103,6 +103,6 @@ struct source *pipe_open(const struct source_request *request, struct source_fai
     self->format = (enum sample_format)config->format;
     self->frame_bytes = sample_bytes((enum sample_format)config->format) * (size_t)config->channels;
     self->bytes = NEW_ARRAY(uint8_t, MAX_BLOCK_FRAMES * self->frame_bytes);
-    self->heard_s = clock_steady_s(system_clock);
+    self->last_audio_s = clock_steady_s(system_clock);
     return &self->source;
 }

@@ -10,11 +10,11 @@ static struct message *message(enum topic topic, const char *cage, uint64_t seq,
     return message_of_text(topic, &id, seq, text);
 }
 
-static enum hearing hear(struct subscriber *subscriber, struct message *message)
+static enum offer_outcome offer(struct subscriber *subscriber, struct message *message)
 {
-    enum hearing hearing = subscriber_hear(subscriber, message);
+    enum offer_outcome outcome = subscriber_offer(subscriber, message);
     message_release(message);
-    return hearing;
+    return outcome;
 }
 
 static void assert_next(struct subscriber *subscriber, const char *text)
@@ -35,11 +35,11 @@ static struct subscriber subscribed(struct subscription subscription)
 TEST(only_the_chosen_topics_and_cages_are_sent)
 {
     struct subscriber subscriber = subscribed((struct subscription){.cages = {"a"}, .n_cages = 1});
-    assert_int_equal(hear(&subscriber, message(TOPIC_CALL, "b", 1, "b")), HEARING_UNWANTED);
-    assert_int_equal(hear(&subscriber, message(TOPIC_GAP, "a", 2, "gap")), HEARING_UNWANTED);
-    assert_int_equal(hear(&subscriber, message(TOPIC_CALL, "a", 3, "a")), HEARING_TAKEN);
+    assert_int_equal(offer(&subscriber, message(TOPIC_CALL, "b", 1, "b")), OFFER_UNWANTED);
+    assert_int_equal(offer(&subscriber, message(TOPIC_GAP, "a", 2, "gap")), OFFER_UNWANTED);
+    assert_int_equal(offer(&subscriber, message(TOPIC_CALL, "a", 3, "a")), OFFER_TAKEN);
     subscriber_unsubscribe(&subscriber);
-    assert_int_equal(hear(&subscriber, message(TOPIC_CALL, "a", 4, "late")), HEARING_UNWANTED);
+    assert_int_equal(offer(&subscriber, message(TOPIC_CALL, "a", 4, "late")), OFFER_UNWANTED);
     assert_next(&subscriber, "a");
     assert_next(&subscriber, "nothing");
     subscriber_free(&subscriber);
@@ -50,9 +50,9 @@ TEST(a_day_of_unread_maps_leaves_the_newest_of_each_cage_behind_the_reply)
     struct subscriber subscriber = subscribed((struct subscription){0});
     subscriber_add_reply(&subscriber, message(TOPIC_NONE, "", 0, "ok"));
     for (int i = 0; i < 864000; i++)
-        hear(&subscriber, message(TOPIC_MAP, i % 2 ? "b" : "a", 0, "old"));
-    hear(&subscriber, message(TOPIC_MAP, "a", 0, "new"));
-    hear(&subscriber, message(TOPIC_CALL, "a", 1, "call"));
+        offer(&subscriber, message(TOPIC_MAP, i % 2 ? "b" : "a", 0, "old"));
+    offer(&subscriber, message(TOPIC_MAP, "a", 0, "new"));
+    offer(&subscriber, message(TOPIC_CALL, "a", 1, "call"));
     const char *const order[] = {"ok", "new", "call", "old", "nothing"};
     for (size_t i = 0; i < COUNT_OF(order); i++)
         assert_next(&subscriber, order[i]);
@@ -65,8 +65,8 @@ TEST(a_client_that_does_not_read_is_given_up_at_the_limit)
     memset(text, 'x', sizeof text - 1);
     struct subscriber subscriber = subscribed((struct subscription){0});
     for (uint64_t seq = 1; seq <= MAX_QUEUED_BYTES / 1024; seq++)
-        assert_int_equal(hear(&subscriber, message(TOPIC_CALL, "a", seq, text)), HEARING_TAKEN);
-    assert_int_equal(hear(&subscriber, message(TOPIC_CALL, "a", 0, text)), HEARING_TOO_SLOW);
+        assert_int_equal(offer(&subscriber, message(TOPIC_CALL, "a", seq, text)), OFFER_TAKEN);
+    assert_int_equal(offer(&subscriber, message(TOPIC_CALL, "a", 0, text)), OFFER_TOO_SLOW);
     assert_next(&subscriber, "nothing");
 }
 
@@ -92,7 +92,7 @@ TEST(a_replay_joins_the_live_events_with_none_lost_or_twice)
             assert_true(stored_seq < 100000);
             stored_seq += random_index(&random, 3);
             for (size_t n = random_index(&random, 4); n && bus_seq < stored_seq; n--)
-                hear(&subscriber, message(TOPIC_CALL, "a", ++bus_seq, ""));
+                offer(&subscriber, message(TOPIC_CALL, "a", ++bus_seq, ""));
             if (!page) {
                 if ((page = subscriber_next_page(&subscriber, bus_seq)))
                     fill_page(page, stored_seq);
