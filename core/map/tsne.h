@@ -42,6 +42,3 @@ void tsne_descend(const struct links *links, struct repulsion *repulsion, struct
 
 /* From a random start, with early exaggeration. */
 void tsne_fit(const struct links *links, int dimensions, place *places);
-
-/* The KL divergence. Exact, and quadratic in the number of points. */
-double tsne_divergence(const struct links *links, const place *places);

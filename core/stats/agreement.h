@@ -5,6 +5,3 @@
 /* The V-measure (Rosenberg and Hirschberg, 2007): 1 when the two partition the calls alike, 0 when
  * they are independent. */
 double v_measure(const int *first, const int *second, size_t n);
-
-/* The share of calls that agree when labels are paired one to one, largest overlap first. */
-double matched_agreement(const int *first, const int *second, size_t n);

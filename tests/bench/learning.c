@@ -8,6 +8,7 @@
 #include "daemon/store/training_sets.h"
 #include "daemon/system/clock.h"
 #include "tests/support/heard.h"
+#include "tests/support/matched_agreement.h"
 
 #include <cblas.h>
 #include <stdio.h>

@@ -7,6 +7,7 @@
 #include "daemon/store/open.h"
 #include "daemon/store/training_sets.h"
 #include "daemon/system/clock.h"
+#include "tests/support/divergence.h"
 
 #include <cblas.h>
 #include <stdio.h>

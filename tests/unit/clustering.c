@@ -6,6 +6,7 @@
 #include "core/random.h"
 #include "core/stats/agreement.h"
 #include "tests/support/check.h"
+#include "tests/support/matched_agreement.h"
 
 #include <lapacke.h>
 #include <stdlib.h>

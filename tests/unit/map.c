@@ -5,6 +5,7 @@
 #include "core/numbers.h"
 #include "core/random.h"
 #include "tests/support/check.h"
+#include "tests/support/divergence.h"
 
 #include <stdlib.h>
 
