@@ -253,10 +253,7 @@ const float *affinity_vector(const struct affinity *affinity, size_t slot)
 struct neighbours affinity_of(const struct affinity *affinity, size_t slot)
 {
     const struct neighbour_list *point = &affinity->points[slot];
-    return (struct neighbours){.n = point->n_used,
-                               .slots = point->slots,
-                               .squared_radius =
-                                   point->n_used ? point->distances[point->n_used - 1] : 0};
+    return (struct neighbours){.n = point->n_used, .slots = point->slots};
 }
 
 void affinity_probabilities(const struct affinity *affinity, size_t slot,

@@ -12,7 +12,6 @@ struct affinity;
 struct neighbours {
     size_t n;
     const uint16_t *slots; /* nearest first */
-    float squared_radius;  /* the squared distance to the last */
 };
 
 struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perplexity);

@@ -44,7 +44,6 @@ struct map {
     struct affinity *affinity;
     struct repulsion *repulsion;
     struct links links;
-    size_t first_linked; /* the point that the links count from */
     struct random random;
 };
 
@@ -150,7 +149,6 @@ static void make_links(struct map *map, size_t first)
         n_links += affinity_of(map->affinity, slot_of(map, index)).n;
     links->items = memory_resize_large(links->items, n_links * sizeof *links->items);
     links->n_points = map->n - first;
-    map->first_linked = first;
     n_links = 0;
     for (size_t index = first; index < map->n; index++) {
         struct neighbours near = affinity_of(map->affinity, slot_of(map, index));
@@ -267,6 +265,9 @@ bool map_step(struct map *map, const struct map_point *points, size_t n, double 
         end = trajectory_from(points, end - 1, n).end;
         take_in(map, points, first, end);
     }
+    /* The links are a third of the map's memory, and each round makes them anew. */
+    free(map->links.items);
+    map->links.items = NULL;
     map->next_slice += n;
     map->step++;
     return true;
@@ -283,7 +284,6 @@ void map_skip(struct map *map, uint64_t n_slices)
 void map_clear(struct map *map)
 {
     drop_oldest(map, map->n);
-    map_drop_links(map);
 }
 
 struct map_view map_view(const struct map *map)
@@ -322,15 +322,8 @@ void map_resume(struct map *map, const struct map_view *view)
 
 const struct links *map_links(struct map *map)
 {
-    if (!map->links.items || map->first_linked != map->n_hidden)
-        make_links(map, map->n_hidden);
+    make_links(map, map->n_hidden);
     return &map->links;
-}
-
-void map_drop_links(struct map *map)
-{
-    free(map->links.items);
-    map->links.items = NULL;
 }
 
 const float *map_features(const struct map *map, size_t index)

@@ -49,10 +49,8 @@ void map_set_label(struct map *map, struct trajectory slices, int label);
 /* Restores an earlier view, in a map that has not stepped yet. The settings may have changed. */
 void map_resume(struct map *map, const struct map_view *view);
 
-/* The affinities among the points in view. */
+/* Works out the affinities among the points in view. Valid until the map changes. */
 const struct links *map_links(struct map *map);
-/* They are a third of its memory, and are made again when they are needed. */
-void map_drop_links(struct map *map);
 
 /* The vector of the view's point `index`, in which its neighbours are found. */
 const float *map_features(const struct map *map, size_t index);

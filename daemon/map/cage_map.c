@@ -25,28 +25,12 @@ void cage_map_free(struct cage_map *cage_map)
     map_destroy(cage_map->map);
 }
 
-bool cage_map_step(struct cage_map *cage_map, const struct map_point *points, size_t n,
-                   double oldest_s)
-{
-    bool has_moved = map_step(cage_map->map, points, n, oldest_s);
-    map_drop_links(cage_map->map);
-    return has_moved;
-}
-
-struct message *cage_map_event(const struct cage_map *cage_map)
+struct message *cage_map_event(const struct cage_map *cage_map, enum topic topic)
 {
     struct map_view view = map_view(cage_map->map);
     struct map_legend legend = map_labels_legend(&cage_map->labels, &view);
-    struct message *event = event_map(&cage_map->cage, &view, &legend);
-    free(legend.calls);
-    return event;
-}
-
-struct message *cage_map_summary_event(const struct cage_map *cage_map)
-{
-    struct map_view view = map_view(cage_map->map);
-    struct map_legend legend = map_labels_legend(&cage_map->labels, &view);
-    struct message *event = event_map_summary(&cage_map->cage, &view, &legend);
+    struct message *event =
+        (topic == TOPIC_MAP ? event_map : event_map_summary)(&cage_map->cage, &view, &legend);
     free(legend.calls);
     return event;
 }

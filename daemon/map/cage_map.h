@@ -16,12 +16,8 @@ struct cage_map cage_map_create(struct cage_id cage, enum preset preset,
                                 const struct map_config *config, struct store *store);
 void cage_map_free(struct cage_map *cage_map);
 
-/* As map_step. */
-bool cage_map_step(struct cage_map *cage_map, const struct map_point *points, size_t n,
-                   double oldest_s);
-
-struct message *cage_map_event(const struct cage_map *cage_map);
-struct message *cage_map_summary_event(const struct cage_map *cage_map);
+/* `topic` is TOPIC_MAP or TOPIC_MAP_SUMMARY. */
+struct message *cage_map_event(const struct cage_map *cage_map, enum topic topic);
 
 /* Writes a point for each slice of a call. */
 void points_of_call(struct map_point *points, const struct slice *slices, size_t n_slices,

@@ -4,7 +4,7 @@
 
 void map_feed_step(struct map_feed *feed)
 {
-    cage_map_step(&feed->map, feed->points, feed->n_points, -INFINITY);
+    map_step(feed->map.map, feed->points, feed->n_points, -INFINITY);
     feed->n_points = 0;
 }
 

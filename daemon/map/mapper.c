@@ -59,7 +59,7 @@ static void save_state(struct map_queue *queue, double now_s)
 static void announce(struct map_queue *queue, bool has_new_calls, bool is_last)
 {
     struct mapper *mapper = queue->mapper;
-    struct message *event = cage_map_event(&queue->map);
+    struct message *event = cage_map_event(&queue->map, TOPIC_MAP);
     if (has_new_calls &&
         (is_last || fabs(queue->latest_call_s - queue->snapshot_s) >= mapper->config.snapshot_s)) {
         struct transaction *transaction = transaction_create();
@@ -81,7 +81,7 @@ static void summarise(struct map_queue *queue)
     if (!queue->is_summary_stale || !queue->is_open || options->threading == CALLERS_THREAD ||
         queue->stepped_at_s < queue->summarised_at_s + min_summary_s)
         return;
-    event_sink_publish(options->sink, cage_map_summary_event(&queue->map));
+    event_sink_publish(options->sink, cage_map_event(&queue->map, TOPIC_MAP_SUMMARY));
     queue->summarised_at_s = queue->stepped_at_s;
     queue->is_summary_stale = false;
 }
@@ -125,7 +125,7 @@ static void step(struct map_queue *queue, bool is_last)
     /* Files, and a fast simulation, run ahead of the clock. */
     double now_s = fmax(clock_wall_s(mapper->options.clock), queue->latest_call_s);
     double oldest_s = mapper->config.max_age_s > 0 ? now_s - mapper->config.max_age_s : -INFINITY;
-    bool has_changed = cage_map_step(&queue->map, points, n, oldest_s);
+    bool has_changed = map_step(queue->map.map, points, n, oldest_s);
     free(points);
     has_changed |= map_labels_follow(&queue->map.labels, queue->map.map, queue->labelled_by, n > 0);
 

@@ -13,7 +13,7 @@ static void save_map(struct map_feed *feed)
     struct map_view view = map_view(map->map);
     if (!view.n)
         return;
-    struct message *event = cage_map_event(map);
+    struct message *event = cage_map_event(map, TOPIC_MAP);
     struct transaction *transaction = transaction_create();
     transaction_add_map_snapshot(transaction, event, view.points[view.n - 1].time_s);
     transaction_add_map_state(transaction, map->cage.name, map->preset, &view);
