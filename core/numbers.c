@@ -146,6 +146,23 @@ void vector_sort(float *values, size_t count)
         sort_by_bytes(values, count);
 }
 
+static int by_key_and_index(const void *a, const void *b, void *user)
+{
+    const double *keys = user;
+    size_t left = *(const size_t *)a, right = *(const size_t *)b;
+    return keys[left] != keys[right] ? compare_numbers(keys[left], keys[right])
+                                     : compare_numbers((double)left, (double)right);
+}
+
+size_t *sorted_order(const double *keys, size_t count)
+{
+    size_t *order = NEW_ARRAY(size_t, count);
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    qsort_r(order, count, sizeof *order, by_key_and_index, (void *)keys);
+    return order;
+}
+
 float vector_quantile(float *values, size_t count, double share)
 {
     vector_sort(values, count);

@@ -74,6 +74,12 @@ static inline double clamp(double value, double low, double high)
     return value < low ? low : value > high ? high : value;
 }
 
+/* -1, 0 or 1, as qsort wants it. Whole numbers are exact up to 2^53. */
+static inline int compare_numbers(double a, double b)
+{
+    return (a > b) - (a < b);
+}
+
 /* log2 of a positive number within 0.005 (0.015 dB). */
 static inline float quick_log2(float value)
 {
@@ -118,6 +124,8 @@ float vector_largest_size(const float *values, size_t count);
 /* Scales to unit length and returns the length it had. Zeros stay zeros. */
 float vector_normalise(float *values, size_t count);
 void vector_sort(float *values, size_t count);
+/* The keys' indices, from the lowest key up. Equal keys keep their order. The caller frees them. */
+size_t *sorted_order(const double *keys, size_t count);
 /* The value below which `share` of `count` > 0 values lie, interpolated. sorted_quantile needs them
  * sorted, and vector_quantile sorts them in place. */
 float sorted_quantile(const float *values, size_t count, double share);

@@ -1,6 +1,7 @@
 #include "proto/annotations.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 #include "core/text.h"
 #include "proto/csv.h"
 #include "proto/table.h"
@@ -237,9 +238,8 @@ static int by_file_and_time(const void *a, const void *b)
     const struct annotation *left = a;
     const struct annotation *right = b;
     int order = strcmp(left->file, right->file);
-    if (!order)
-        order = (left->onset_s > right->onset_s) - (left->onset_s < right->onset_s);
-    return order ? order : (left->offset_s > right->offset_s) - (left->offset_s < right->offset_s);
+    order = order ? order : compare_numbers(left->onset_s, right->onset_s);
+    return order ? order : compare_numbers(left->offset_s, right->offset_s);
 }
 
 void annotations_sort(struct annotations *annotations)

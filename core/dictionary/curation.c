@@ -1,6 +1,7 @@
 #include "core/dictionary/curation.h"
 
 #include "core/memory.h"
+#include "core/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -49,9 +50,7 @@ static struct step *list_steps(const struct edit *edits, size_t n_edits,
 
 static int by_label(const void *label, const void *type)
 {
-    int left = *(const int *)label;
-    int right = ((const struct type_curation *)type)->label;
-    return (left > right) - (left < right);
+    return compare_numbers(*(const int *)label, ((const struct type_curation *)type)->label);
 }
 
 /* NULL if nothing has touched the label. */

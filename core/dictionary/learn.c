@@ -76,39 +76,22 @@ static struct clustering cluster_with_prior(const struct dictionary *previous,
     return clustering;
 }
 
-struct aged_call {
-    double age_s;
-    size_t index;
-};
-
-static int by_age(const void *a, const void *b)
-{
-    const struct aged_call *left = a;
-    const struct aged_call *right = b;
-    if (left->age_s != right->age_s)
-        return left->age_s < right->age_s ? -1 : 1;
-    return (left->index > right->index) - (left->index < right->index);
-}
-
 /* Only if all calls can be put in order. */
 static void follow_development(const struct training_set *training_set,
                                const struct features *features, const struct learning *learning,
                                struct clustering *clustering)
 {
-    struct aged_call *aged = NEW_ARRAY(struct aged_call, features->n);
-    size_t *order = NEW_ARRAY(size_t, features->n);
+    double *ages_s = NEW_ARRAY(double, features->n);
     bool has_order = true;
     for (size_t i = 0; i < features->n; i++) {
-        aged[i] = (struct aged_call){training_set->calls[i]->age_s, i};
-        has_order &= aged[i].age_s != 0;
+        ages_s[i] = training_set->calls[i]->age_s;
+        has_order &= ages_s[i] != 0;
     }
-    qsort(aged, features->n, sizeof *aged, by_age);
-    for (size_t i = 0; i < features->n; i++)
-        order[i] = aged[i].index;
+    size_t *order = sorted_order(ages_s, features->n);
     if (has_order)
         development_follow(features, order, &learning->clustering, clustering);
     free(order);
-    free(aged);
+    free(ages_s);
 }
 
 /* With a given number of types, each is one piece, as in the paper. */

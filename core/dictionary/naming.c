@@ -20,18 +20,19 @@ struct example_type {
     char name[TYPE_NAME_BYTES];
 };
 
-/* The call's entry, or NULL if it fits none. A few of any type's own calls are outliers. Where the
- * type stands apart, those within twice the limit's distance can be nothing else. */
+/* Writes the call's match, as of its time. Returns its entry, or NULL if it fits none. A few of any
+ * type's own calls are outliers. Where the type stands apart, those within twice the limit's
+ * distance can be nothing else. */
 static const struct entry *fitting_entry(const struct dictionary *dictionary, const float *vector,
-                                         struct traits traits, double time_s)
+                                         struct traits traits, double time_s,
+                                         struct type_match *match)
 {
-    struct type_match match;
-    size_t prototype = dictionary_prototype_of(dictionary, vector, traits, &match);
-    const struct entry *entry =
-        dictionary_entry(dictionary, dictionary_label_at(dictionary, match.label, time_s));
+    size_t prototype = dictionary_prototype_of(dictionary, vector, traits, match);
+    match->label = dictionary_label_at(dictionary, match->label, time_s);
+    const struct entry *entry = dictionary_entry(dictionary, match->label);
     float limit = dictionary_outlier_similarity(dictionary, prototype);
-    bool is_near = entry->standing == STANDING_APART && match.similarity >= limit * limit;
-    return !match.outlier || is_near ? entry : NULL;
+    bool is_near = entry->standing == STANDING_APART && match->similarity >= limit * limit;
+    return !match->outlier || is_near ? entry : NULL;
 }
 
 static bool has_example(const struct naming *naming, int label)
@@ -68,8 +69,8 @@ struct naming naming_create(const struct dictionary *dictionary, const struct cu
             continue;
         float *vector = features_vector(&naming.examples, n);
         naming.examples.traits[n] = shape_patch(naming.examples.shaping, &example->patch, vector);
-        const struct entry *entry =
-            fitting_entry(dictionary, vector, naming.examples.traits[n], example->time_s);
+        const struct entry *entry = fitting_entry(dictionary, vector, naming.examples.traits[n],
+                                                  example->time_s, &(struct type_match){0});
         naming.types[n].label = entry ? curation_of_type(curation, entry->label).label : NO_LABEL;
         memcpy(naming.types[n++].name, example->name, TYPE_NAME_BYTES);
     }
@@ -114,13 +115,14 @@ static bool may_be_variant(const struct naming *naming, const struct entry *entr
     return naming->names_nearly_all && !entry->parent && !has_example(naming, label);
 }
 
-const char *naming_name(const struct naming *naming, const struct patch *patch, double time_s)
+const char *naming_name(const struct naming *naming, const struct patch *patch, double time_s,
+                        struct type_match *match)
 {
-    if (!naming->examples.n)
-        return NULL;
     float vector[PATCH_CELLS];
     struct traits traits = shape_patch(naming->examples.shaping, patch, vector);
-    const struct entry *entry = fitting_entry(naming->dictionary, vector, traits, time_s);
+    const struct entry *entry = fitting_entry(naming->dictionary, vector, traits, time_s, match);
+    if (!naming->examples.n)
+        return NULL;
     int label = entry ? naming_label(naming, entry) : NO_LABEL;
     float min_of_type = entry && entry->standing == STANDING_APART ? 0 : min_loose_similarity;
     bool is_variant = entry && may_be_variant(naming, entry, label);

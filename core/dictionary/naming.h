@@ -25,5 +25,7 @@ struct naming naming_create(const struct dictionary *dictionary, const struct cu
                             const struct named_call *examples, size_t n_examples);
 void naming_free(struct naming *naming);
 
-/* NULL if the call gets none. Its patch is of the dictionary's grid version. */
-const char *naming_name(const struct naming *naming, const struct patch *patch, double time_s);
+/* Writes the call's match with the dictionary, and returns its name or NULL. Its patch is of the
+ * dictionary's grid version. */
+const char *naming_name(const struct naming *naming, const struct patch *patch, double time_s,
+                        struct type_match *match);

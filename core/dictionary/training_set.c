@@ -15,30 +15,18 @@ void training_set_add(struct training_set *training_set, struct training_call *c
     training_set->calls[training_set->n++] = call;
 }
 
-struct ticket {
-    uint64_t rank; /* the lowest is dropped first */
-    size_t place;
-};
-
-static int by_rank(const void *a, const void *b)
+/* The calls' places, in the order in which they are dropped. A call of the past has a random rank
+ * that depends on its id alone. Those that remain are then an even sample of all, however often the
+ * set is trimmed (bottom-k sampling). */
+static size_t *rank_calls(const struct training_set *training_set, size_t n_past)
 {
-    const struct ticket *left = a;
-    const struct ticket *right = b;
-    if (left->rank != right->rank)
-        return left->rank < right->rank ? -1 : 1;
-    return (left->place > right->place) - (left->place < right->place);
-}
-
-/* A call of the past has a random rank that depends on its id alone. Those that remain are then an
- * even sample of all, however often the set is trimmed (bottom-k sampling). */
-static struct ticket *rank_calls(const struct training_set *training_set, size_t n_past)
-{
-    struct ticket *tickets = NEW_ARRAY(struct ticket, training_set->n);
+    double *ranks = NEW_ARRAY(double, training_set->n);
     for (size_t i = 0; i < training_set->n; i++)
-        tickets[i] = (struct ticket){
-            i < n_past ? random_bits(&(struct random){training_set->calls[i]->id}) : UINT64_MAX, i};
-    qsort(tickets, training_set->n, sizeof *tickets, by_rank);
-    return tickets;
+        ranks[i] = i < n_past ? (double)random_bits(&(struct random){training_set->calls[i]->id})
+                              : INFINITY;
+    size_t *places = sorted_order(ranks, training_set->n);
+    free(ranks);
+    return places;
 }
 
 void training_set_trim(struct training_set *training_set, size_t max_calls, bool keeps_past)
@@ -55,10 +43,9 @@ void training_set_trim(struct training_set *training_set, size_t max_calls, bool
         n_labels += counts[training_set->calls[i]->match.label]++ == 0;
 
     size_t n_spared = (size_t)(reserved_share * (double)max_calls / n_labels);
-    struct ticket *tickets =
-        rank_calls(training_set, keeps_past ? training_set->n - max_calls / 2 : 0);
+    size_t *places = rank_calls(training_set, keeps_past ? training_set->n - max_calls / 2 : 0);
     for (size_t i = 0; n_excess && i < training_set->n; i++) {
-        struct training_call **call = &training_set->calls[tickets[i].place];
+        struct training_call **call = &training_set->calls[places[i]];
         if (counts[(*call)->match.label] > n_spared) {
             counts[(*call)->match.label]--;
             n_excess--;
@@ -71,7 +58,7 @@ void training_set_trim(struct training_set *training_set, size_t max_calls, bool
         if (training_set->calls[i])
             training_set->calls[n_kept++] = training_set->calls[i];
     training_set->n = n_kept;
-    free(tickets);
+    free(places);
     free(counts);
 }
 

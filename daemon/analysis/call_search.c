@@ -1,6 +1,7 @@
 #include "daemon/analysis/call_search.h"
 
 #include "core/listen/listener.h"
+#include "core/numbers.h"
 #include "daemon/audio/track.h"
 
 #include <stdlib.h>
@@ -33,9 +34,8 @@ static void search_track(struct track *track, struct listener_config config,
 
 static int by_onset(const void *a, const void *b)
 {
-    double left = ((const struct interval *)a)->onset_s;
-    double right = ((const struct interval *)b)->onset_s;
-    return (left > right) - (left < right);
+    return compare_numbers(((const struct interval *)a)->onset_s,
+                           ((const struct interval *)b)->onset_s);
 }
 
 struct intervals call_search(const char *path, uint32_t rate_hz, channel_set channels,

@@ -42,7 +42,7 @@ static int by_label(const void *a, const void *b)
         return left.outlier - right.outlier;
     if (left.label != right.label && !left.outlier)
         return left.label - right.label;
-    return (left.similarity < right.similarity) - (left.similarity > right.similarity);
+    return compare_numbers(right.similarity, left.similarity);
 }
 
 /* Spread evenly, from the most typical to the least. */

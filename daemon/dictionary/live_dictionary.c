@@ -150,13 +150,9 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
     struct labelling labelling = {0};
     memcpy(labelling.dictionary, live->identity.id, sizeof labelling.dictionary);
     struct dictionary_snapshot *snapshot = snapshot_take(live);
-    if (snapshot->newest)
-        labelling.match = dictionary_label(snapshot->newest, patch);
-    if (snapshot->newest && labelling.match.label != NO_LABEL) {
-        labelling.match.label =
-            dictionary_label_at(snapshot->newest, labelling.match.label, time_s);
+    if (snapshot->newest && snapshot->newest->grid_version == patch->grid_version) {
+        const char *spread_name = naming_name(&snapshot->naming, patch, time_s, &labelling.match);
         struct type_curation type = curation_of_type(&snapshot->curation, labelling.match.label);
-        const char *spread_name = naming_name(&snapshot->naming, patch, time_s);
         if (spread_name)
             memcpy(labelling.spread_name, spread_name, sizeof labelling.spread_name);
         labelling.learned_label = labelling.match.label;
