@@ -52,8 +52,7 @@ double intervals_overlap_s(const struct intervals *intervals, struct interval sp
     }
     double total_s = 0;
     for (size_t i = first; i < intervals->n && items[i].onset_s < span.offset_s; i++)
-        total_s +=
-            fmax(0, fmin(items[i].offset_s, span.offset_s) - fmax(items[i].onset_s, span.onset_s));
+        total_s += fmax(0, interval_overlap_s(items[i], span));
     return total_s;
 }
 
@@ -84,8 +83,7 @@ static struct pair *find_overlaps(const struct interval *reference, size_t n_ref
             pairs[(*count)++] =
                 (struct pair){.reference = r,
                               .found = f,
-                              .overlap_s = fmin(reference[r].offset_s, found[f].offset_s) -
-                                           fmax(reference[r].onset_s, found[f].onset_s)};
+                              .overlap_s = interval_overlap_s(reference[r], found[f])};
         }
     }
     return pairs;

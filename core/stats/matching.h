@@ -14,6 +14,18 @@ static inline bool intervals_agree(struct interval a, struct interval b)
     return fmax(fabs(a.onset_s - b.onset_s), fabs(a.offset_s - b.offset_s)) <= 0.010001;
 }
 
+/* Negative if they are apart. */
+static inline double interval_overlap_s(struct interval a, struct interval b)
+{
+    return fmin(a.offset_s, b.offset_s) - fmax(a.onset_s, b.onset_s);
+}
+
+/* The shortest that holds both. */
+static inline struct interval interval_around(struct interval a, struct interval b)
+{
+    return (struct interval){fmin(a.onset_s, b.onset_s), fmax(a.offset_s, b.offset_s)};
+}
+
 /* Starts as all zeros. */
 struct intervals {
     struct interval *items;

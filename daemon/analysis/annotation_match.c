@@ -18,11 +18,6 @@ enum {
     MAX_CALLS_FILE_BYTES = 1 << 30,
 };
 
-static void add_file(void *files, const char *source)
-{
-    vocabulary_index(files, source);
-}
-
 static void note_timeline(void *user, const char *source, const char *path,
                           struct timeline timeline)
 {
@@ -62,7 +57,7 @@ static bool add_stored_files(const char *folder, struct run_calls *run, struct e
     if (!database)
         return false;
     /* Those with calls are listed already, as the table spells them. */
-    stored_sources_without_calls(database, add_file, &run->files);
+    stored_sources_without_calls(database, &run->files);
     run->timelines = NEW_ARRAY(struct timeline, run->files.n);
     run->paths = NEW_ARRAY(char *, run->files.n);
     stored_source_timelines(database, note_timeline, run);

@@ -25,17 +25,12 @@ bool carry_over_begin(struct database *earlier, const char *folder, const char *
     return store_close(store, error) && !database_check(earlier, error);
 }
 
-static void collect_edit(void *history, struct edit edit)
-{
-    history_add_edit(history, edit);
-}
-
 static void edit_types(struct engine *engine, struct database *database)
 {
     struct live_dictionary *live;
     for (size_t i = 0; (live = dictionary_registry_at(engine->registry, i)); i++) {
         struct history history = {0};
-        earlier_type_edits(database, live_dictionary_identity(live)->id, collect_edit, &history);
+        earlier_type_edits(database, live_dictionary_identity(live)->id, &history);
         live_dictionary_take_edits(live, CARRY_OVER_ACTION, history.edits, history.n_edits);
         history_free(&history);
     }

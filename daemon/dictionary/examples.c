@@ -7,15 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void add_example(void *user, uint64_t call, const char *name)
-{
-    struct examples *examples = user;
-    RESERVE(examples->items, examples->capacity, examples->n + 1);
-    struct named_call *example = &examples->items[examples->n++];
-    *example = (struct named_call){.call = call};
-    snprintf(example->name, sizeof example->name, "%s", name);
-}
-
 static bool are_alike(const struct examples *a, const struct examples *b)
 {
     bool is_so = a->n == b->n;
@@ -39,8 +30,7 @@ static void read_patch(struct database *database, struct named_call *example)
 
 void live_dictionary_load_examples(struct live_dictionary *live, struct database *database)
 {
-    struct examples stored = {0};
-    stored_examples(database, live->identity.id, add_example, &stored);
+    struct examples stored = stored_examples(database, live->identity.id);
     pthread_mutex_lock(&live->lock);
     bool is_news = !database_has_failed(database) && !are_alike(&stored, &live->examples);
     pthread_mutex_unlock(&live->lock);

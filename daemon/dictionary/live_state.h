@@ -16,11 +16,6 @@ struct dictionary_snapshot {
     struct naming naming;
 };
 
-struct examples {
-    struct named_call *items;
-    size_t n, capacity;
-};
-
 struct live_dictionary {
     struct dictionary_identity identity;
     struct store *store;

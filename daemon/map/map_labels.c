@@ -119,8 +119,7 @@ static void relabel(const struct map_labels *labels, struct map *map, bool doubt
             map_set_label(map, call->slices, label_anew(labels->live, database, &view, call));
         }
     }
-    if (database)
-        database_close(database);
+    database_close(database);
     free(legend.calls);
 }
 

@@ -24,12 +24,6 @@ static bool is_check(const struct effect *effect)
     return effect->kind == EFFECT_CHECKED || effect->kind == EFFECT_UNCHECKED;
 }
 
-static struct interval widened(struct interval span, struct interval other)
-{
-    return (struct interval){fmin(span.onset_s, other.onset_s),
-                             fmax(span.offset_s, other.offset_s)};
-}
-
 /* Reads the calls and effects of the span, and widens it until none reaches beyond it. What lies
  * outside then has no bearing on what lies within. */
 static void read_surroundings(struct applying *self, struct interval span)
@@ -41,10 +35,10 @@ static void read_surroundings(struct applying *self, struct interval span)
         self->effects = stored_effects(self->database, self->recording->id, span);
         struct interval wider = span;
         for (size_t i = 0; i < self->calls.n; i++)
-            wider = widened(wider, self->calls.items[i].interval);
+            wider = interval_around(wider, self->calls.items[i].interval);
         for (size_t i = 0; i < self->effects.n; i++)
             if (!is_check(&self->effects.items[i]))
-                wider = widened(wider, self->effects.items[i].span);
+                wider = interval_around(wider, self->effects.items[i].span);
         has_grown = wider.onset_s < span.onset_s || wider.offset_s > span.offset_s;
         span = wider;
     }

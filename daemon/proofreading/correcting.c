@@ -26,16 +26,6 @@ struct draft {
     size_t n_drawn;
 };
 
-static struct interval around(struct interval a, struct interval b)
-{
-    return (struct interval){fmin(a.onset_s, b.onset_s), fmax(a.offset_s, b.offset_s)};
-}
-
-static bool overlap(struct interval a, struct interval b)
-{
-    return a.onset_s < b.offset_s && a.offset_s > b.onset_s;
-}
-
 static void add_effect(struct draft *draft, enum effect_kind kind, const struct call_box *box,
                        const char *name)
 {
@@ -85,8 +75,8 @@ static bool make_room(struct draft *draft, struct interval interval, struct inte
         const struct call_box *other = &others.items[i];
         if (is_removed(draft, other->call))
             continue;
-        has_room =
-            other->is_rejected || overlap(other->interval, old) || refuse_overlap(other, refusal);
+        has_room = other->is_rejected || interval_overlap_s(other->interval, old) > 0 ||
+                   refuse_overlap(other, refusal);
         add_effect(draft, other->is_rejected ? EFFECT_REMOVED : EFFECT_LEFT, other, NULL);
     }
     free(others.items);
@@ -132,7 +122,7 @@ static bool plan_join(struct draft *draft, struct refusal *refusal)
         return false;
     if (target.recording != draft->box.recording || target.call == draft->box.call)
         return refuse(refusal, "bad_edit", "join takes two calls of one recording");
-    struct interval whole = around(draft->box.interval, target.interval);
+    struct interval whole = interval_around(draft->box.interval, target.interval);
     bool is_short = whole.offset_s - whole.onset_s <= MAX_DRAWN_CALL_S;
     struct call_boxes boxes =
         stored_boxes(draft->database, draft->recording.id, whole, is_short ? INT64_MAX : 0);
@@ -189,13 +179,6 @@ static bool vouch(struct draft *draft, struct refusal *refusal)
     return has_room;
 }
 
-static void count_example(void *count, uint64_t call, const char *name)
-{
-    (void)call;
-    (void)name;
-    ++*(size_t *)count;
-}
-
 static bool plan_name(struct draft *draft, struct refusal *refusal)
 {
     const struct wanted_correction *wanted = draft->wanted;
@@ -203,9 +186,9 @@ static bool plan_name(struct draft *draft, struct refusal *refusal)
     if (!wanted->makes_example || !wanted->name[0] || draft->box.example_name[0])
         return true;
     add_effect(draft, EFFECT_EXAMPLE, &draft->box, wanted->name);
-    size_t n_examples = 0;
-    stored_examples(draft->database, draft->recording.dictionary, count_example, &n_examples);
-    return n_examples < MAX_EXAMPLES ||
+    struct examples examples = stored_examples(draft->database, draft->recording.dictionary);
+    free(examples.items);
+    return examples.n < MAX_EXAMPLES ||
            refuse(refusal, "bad_edit", "up to %d calls can be examples", MAX_EXAMPLES);
 }
 
@@ -261,7 +244,7 @@ static struct interval span_of(const struct effects *effects)
     struct interval span = effects->items[0].span;
     for (size_t i = 1; i < effects->n && effects->items[0].kind < EFFECT_CHECKED; i++)
         if (effects->items[i].kind != EFFECT_LEFT)
-            span = around(span, effects->items[i].span);
+            span = interval_around(span, effects->items[i].span);
     return span;
 }
 

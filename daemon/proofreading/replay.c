@@ -26,14 +26,9 @@ static double length_s(struct interval interval)
     return interval.offset_s - interval.onset_s;
 }
 
-static double overlap_s(struct interval a, struct interval b)
-{
-    return fmin(a.offset_s, b.offset_s) - fmax(a.onset_s, b.onset_s);
-}
-
 bool lies_mostly_in(struct interval call, struct interval span)
 {
-    return 2 * overlap_s(call, span) >= length_s(call);
+    return 2 * interval_overlap_s(call, span) >= length_s(call);
 }
 
 static bool is_checked(const struct replay *replay, struct interval call)
@@ -188,7 +183,7 @@ static void displace(struct replay *replay, uint64_t change, struct interval spa
         struct interval own = call->now.interval;
         if (call->claimed_by != change &&
             (is_check ? lies_mostly_in(own, span) && is_checked(replay, own)
-                      : overlap_s(own, span) > 0))
+                      : interval_overlap_s(own, span) > 0))
             call->now.is_present = false;
     }
 }

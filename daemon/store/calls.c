@@ -316,29 +316,25 @@ double stored_clip_lead_s(struct database *database, uint64_t call, size_t n_fra
 
 size_t stored_gap_call_count(struct database *database, uint64_t after_seq)
 {
-    return (size_t)fmax(
-        0,
-        database_number(
-            database, "SELECT count(*) FROM labelled_calls WHERE seq > ? AND rejected_for = 'gap'",
-            VALUES(WHOLE(after_seq))));
+    return database_whole(
+        database, "SELECT count(*) FROM labelled_calls WHERE seq > ? AND rejected_for = 'gap'",
+        VALUES(WHOLE(after_seq)));
 }
 
 size_t stored_type_count(struct database *database)
 {
-    return (size_t)fmax(
-        0, database_number(
-               database,
-               "SELECT count(*) FROM (SELECT DISTINCT dictionary, label FROM labelled_calls "
-               "  WHERE label NOT NULL AND NOT rejected)",
-               NO_VALUES));
+    return database_whole(
+        database,
+        "SELECT count(*) FROM (SELECT DISTINCT dictionary, label FROM labelled_calls "
+        "  WHERE label NOT NULL AND NOT rejected)",
+        NO_VALUES);
 }
 
 uint64_t stored_call_count(struct database *database, const char *dictionary)
 {
-    return (uint64_t)fmax(
-        0, database_number(database,
-                           "SELECT count(*) FROM calls WHERE dictionary = ? AND superseded IS NULL",
-                           VALUES(TEXT(dictionary))));
+    return database_whole(database,
+                          "SELECT count(*) FROM calls WHERE dictionary = ? AND superseded IS NULL",
+                          VALUES(TEXT(dictionary)));
 }
 
 char *stored_steps(struct database *database, const char *dictionary, size_t max_steps)

@@ -30,8 +30,8 @@ void counters_load(struct counters *counters, struct database *database, const c
     counters->store_id = id ? id : make_id(new_id);
     counters->next_call = (uint64_t)fmax(1, read_number(database, "next_call"));
     counters->next_recording = (uint64_t)fmax(1, read_number(database, "next_recording"));
-    counters->next_change = (uint64_t)fmax(
-        1, 1 + database_number(database, "SELECT max(change) FROM changes", NO_VALUES));
+    counters->next_change =
+        1 + database_whole(database, "SELECT max(change) FROM changes", NO_VALUES);
     counters->clock = clock;
     if (!clock)
         return;

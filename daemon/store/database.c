@@ -131,6 +131,11 @@ double database_number(struct database *database, const char *sql, struct values
     return number;
 }
 
+uint64_t database_whole(struct database *database, const char *sql, struct values values)
+{
+    return (uint64_t)fmax(0, database_number(database, sql, values));
+}
+
 double *database_numbers(struct database *database, const char *sql, struct values values,
                          size_t *count)
 {

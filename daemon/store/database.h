@@ -74,6 +74,8 @@ void database_run(struct database *database, const char *sql, struct values valu
 bool database_has_row(struct database *database, const char *sql, struct values values);
 /* The first column of the first row; NaN for NULL or none. */
 double database_number(struct database *database, const char *sql, struct values values);
+/* The same for a count or an id; 0 for NULL or none. */
+uint64_t database_whole(struct database *database, const char *sql, struct values values);
 /* That of each row. The caller frees them. */
 double *database_numbers(struct database *database, const char *sql, struct values values,
                          size_t *count);

@@ -99,11 +99,11 @@ struct dictionary_identity *stored_identities(struct database *database, size_t 
 
 struct issued stored_issued(struct database *database, const char *id)
 {
-    double version = database_number(
+    uint64_t version = database_whole(
         database, "SELECT max(version) FROM versions WHERE dictionary = ?", VALUES(TEXT(id)));
-    double label = database_number(
+    uint64_t label = database_whole(
         database, "SELECT max(to_label) FROM lineage WHERE dictionary = ?", VALUES(TEXT(id)));
-    return (struct issued){.version = (int)fmax(0, version), .next_label = 1 + (int)fmax(0, label)};
+    return (struct issued){.version = (int)version, .next_label = 1 + (int)label};
 }
 
 struct dictionary *stored_dictionary(struct database *database, const char *id)

@@ -143,20 +143,12 @@ void earlier_calls_load(struct database *database, struct database *earlier)
     database_script(database, "COMMIT");
 }
 
-void earlier_type_edits(struct database *database, const char *dictionary,
-                        void (*visit)(void *user, struct edit edit), void *user)
+void earlier_type_edits(struct database *database, const char *dictionary, struct history *history)
 {
-    sqlite3_stmt *rows = database_query(
-        database, "SELECT action, label, target, name FROM inherited_edits WHERE dictionary = ?",
+    history_read_edits(
+        history, database,
+        "SELECT 0, action, label, target, name FROM inherited_edits WHERE dictionary = ?",
         VALUES(TEXT(dictionary)));
-    while (database_row(database, rows)) {
-        struct edit edit = {.action =
-                                (enum action)row_choice(database, rows, 0, action_names, N_ACTIONS),
-                            .label = sqlite3_column_int(rows, 1),
-                            .target = sqlite3_column_int(rows, 2)};
-        snprintf(edit.name, sizeof edit.name, "%s", row_text(rows, 3));
-        visit(user, edit);
-    }
 }
 
 void earlier_call_effects(struct database *database,

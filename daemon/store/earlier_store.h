@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/store/changes.h"
+#include "daemon/store/edits.h"
 
 /* Copies the log, the trials, and the dictionaries that the log speaks of, into an empty store. */
 void transaction_copy_log(struct transaction *transaction, struct database *earlier);
@@ -17,8 +18,7 @@ void earlier_calls_load(struct database *database, struct database *earlier);
 
 /* Where calls now have another dictionary: the edits that give each of its types the name, the
  * merges and the rejection of the earlier type that most of its calls had. */
-void earlier_type_edits(struct database *database, const char *dictionary,
-                        void (*visit)(void *user, struct edit edit), void *user);
+void earlier_type_edits(struct database *database, const char *dictionary, struct history *history);
 /* The effects that give a call what its earlier type gave it, where its new type does not. Only
  * calls that a user has checked or vouched for get a name or a label so. */
 void earlier_call_effects(struct database *database,

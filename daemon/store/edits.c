@@ -68,9 +68,11 @@ void transaction_add_curation(struct transaction *transaction, const char *id,
     "SELECT change, effect, effects.label, effects.target, effects.name "                          \
     "FROM effects JOIN changes USING (change) WHERE effects.audio IS NULL "
 
-static void read_edits(struct database *database, sqlite3_stmt *rows, struct history *history)
+void history_read_edits(struct history *history, struct database *database, const char *sql,
+                        struct values values)
 {
-    while (database_row(database, rows)) {
+    for (sqlite3_stmt *rows = database_query(database, sql, values);
+         database_row(database, rows);) {
         struct edit edit = {.id = row_whole(rows, 0),
                             .action =
                                 (enum action)row_choice(database, rows, 1, action_names, N_ACTIONS),
@@ -83,10 +85,8 @@ static void read_edits(struct database *database, sqlite3_stmt *rows, struct his
 
 void stored_edits_of(struct database *database, uint64_t change, struct history *history)
 {
-    read_edits(database,
-               database_query(database, EDITS_SQL "AND change = ? ORDER BY effects.rowid",
-                              VALUES(WHOLE(change))),
-               history);
+    history_read_edits(history, database, EDITS_SQL "AND change = ? ORDER BY effects.rowid",
+                       VALUES(WHOLE(change)));
 }
 
 struct history stored_history(struct database *database, const char *id)
@@ -106,10 +106,10 @@ struct history stored_history(struct database *database, const char *id)
                                            .to_is_new = sqlite3_column_int(rows, 3),
                                            .is_users = sqlite3_column_int(rows, 4)});
 
-    rows = database_query(
-        database, EDITS_SQL "AND effects.dictionary = ? AND NOT undone ORDER BY 1, effects.rowid",
-        VALUES(TEXT(id)));
-    read_edits(database, rows, &history);
+    history_read_edits(&history, database,
+                       EDITS_SQL
+                       "AND effects.dictionary = ? AND NOT undone ORDER BY 1, effects.rowid",
+                       VALUES(TEXT(id)));
     return history;
 }
 
@@ -130,10 +130,15 @@ void stored_lost_type_names(struct database *database, const char *names,
         visit(row_text(rows, 0));
 }
 
-void stored_examples(struct database *database, const char *id,
-                     void (*visit)(void *user, uint64_t call, const char *name), void *user)
+struct examples stored_examples(struct database *database, const char *id)
 {
+    struct examples examples = {0};
     sqlite3_stmt *rows = database_query(database, EXAMPLES_SQL, VALUES(TEXT(id)));
-    while (database_row(database, rows))
-        visit(user, row_whole(rows, 0), row_text(rows, 1));
+    while (database_row(database, rows)) {
+        RESERVE(examples.items, examples.capacity, examples.n + 1);
+        struct named_call *example = &examples.items[examples.n++];
+        *example = (struct named_call){.call = row_whole(rows, 0)};
+        snprintf(example->name, sizeof example->name, "%s", row_text(rows, 1));
+    }
+    return examples;
 }

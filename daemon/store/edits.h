@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/dictionary/curation.h"
+#include "core/dictionary/naming.h"
 #include "daemon/store/transaction.h"
 
 /* All that a curation is derived from. An edit's id is that of its change in the log. */
@@ -24,6 +25,10 @@ void transaction_add_edit(struct transaction *transaction, const char *id, const
 void transaction_add_curation(struct transaction *transaction, const char *id,
                               const struct curation *curation, const struct dictionary *newest);
 
+/* Adds the rows of a query for the change, action, label, target and name. */
+void history_read_edits(struct history *history, struct database *database, const char *sql,
+                        struct values values);
+
 struct history stored_history(struct database *database, const char *id);
 /* Adds the edits of one change, whether it stands or not. */
 void stored_edits_of(struct database *database, uint64_t change, struct history *history);
@@ -39,6 +44,10 @@ void stored_lost_type_names(struct database *database, const char *names,
     "SELECT call, example_name FROM calls INDEXED BY examples_by_dictionary "                      \
     "WHERE dictionary = ?1 AND example_name NOT NULL AND superseded IS NULL "                      \
     "  AND user_rejected IS NOT 1 ORDER BY call"
-/* Visits the calls that are examples of a name, in order. */
-void stored_examples(struct database *database, const char *id,
-                     void (*visit)(void *user, uint64_t call, const char *name), void *user);
+
+struct examples {
+    struct named_call *items;
+    size_t n, capacity;
+};
+/* The calls that are examples of a name, in order and without patches. The caller frees them. */
+struct examples stored_examples(struct database *database, const char *id);

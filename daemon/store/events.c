@@ -9,7 +9,7 @@ void events_insert(struct database *database, const struct message *event)
 
 uint64_t stored_last_seq(struct database *database)
 {
-    return (uint64_t)fmax(0, database_number(database, "SELECT max(seq) FROM events", NO_VALUES));
+    return database_whole(database, "SELECT max(seq) FROM events", NO_VALUES);
 }
 
 size_t stored_events(struct database *database, const struct subscription *subscription,
@@ -33,7 +33,6 @@ size_t stored_events(struct database *database, const struct subscription *subsc
 
 size_t stored_event_count(struct database *database, uint64_t after_seq, enum topic topic)
 {
-    return (size_t)fmax(0, database_number(database,
-                                           "SELECT count(*) FROM events WHERE seq > ? AND type = ?",
-                                           VALUES(WHOLE(after_seq), TEXT(topic_names[topic]))));
+    return database_whole(database, "SELECT count(*) FROM events WHERE seq > ? AND type = ?",
+                          VALUES(WHOLE(after_seq), TEXT(topic_names[topic])));
 }

@@ -139,25 +139,22 @@ void stored_outbox(struct database *database, uint64_t after, uint64_t last, out
 
 uint64_t stored_outbox_position(struct database *database, uint64_t after, uint64_t count)
 {
-    double position = database_number(
+    return database_whole(
         database,
         "SELECT position FROM outbox WHERE position > ? ORDER BY position LIMIT 1 OFFSET ? - 1",
         VALUES(WHOLE(after), WHOLE(count)));
-    return (uint64_t)fmax(0, position);
 }
 
 size_t stored_outbox_count(struct database *database, uint64_t after)
 {
-    double count = database_number(
+    return database_whole(
         database, "SELECT count(*) FROM (SELECT 1 FROM outbox WHERE position > ? LIMIT 100000)",
         VALUES(WHOLE(after)));
-    return (size_t)fmax(0, count);
 }
 
 uint64_t stored_delivered_position(struct database *database)
 {
-    return (uint64_t)fmax(
-        0, database_number(database, "SELECT value FROM meta WHERE key = 'delivered'", NO_VALUES));
+    return database_whole(database, "SELECT value FROM meta WHERE key = 'delivered'", NO_VALUES);
 }
 
 void transaction_add_delivered_position(struct transaction *transaction, uint64_t position)

@@ -48,9 +48,9 @@ uint64_t stored_last_whole_call(struct database *database)
 
 struct stored_recordings stored_whole_recordings(struct database *database)
 {
-    double count = database_number(
+    size_t count = database_whole(
         database, "SELECT count(*) FROM recordings WHERE (" PARTIAL_SQL ") IS NOT 1", NO_VALUES);
-    return stored_recordings(database, NULL, 0, (size_t)fmax(0, count));
+    return stored_recordings(database, NULL, 0, count);
 }
 
 /* The store's own trigger gives each new recording such an identity for the time being. */

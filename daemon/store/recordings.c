@@ -81,8 +81,7 @@ double stored_gaps_s(struct database *database, uint64_t after_seq, const char *
                            VALUES(TEXT(reason), WHOLE(after_seq)));
 }
 
-void stored_sources_without_calls(struct database *database,
-                                  void (*visit)(void *user, const char *source), void *user)
+void stored_sources_without_calls(struct database *database, struct vocabulary *sources)
 {
     sqlite3_stmt *rows = database_query(
         database,
@@ -90,7 +89,7 @@ void stored_sources_without_calls(struct database *database,
         "SELECT source FROM recordings JOIN labelled_calls USING (recording) WHERE NOT rejected",
         NO_VALUES);
     while (database_row(database, rows))
-        visit(user, row_text(rows, 0));
+        vocabulary_index(sources, row_text(rows, 0));
 }
 
 void stored_source_timelines(struct database *database,

@@ -1,5 +1,6 @@
 /* Recordings, and the stretches of listening and the gaps that their time is divided into. */
 #pragma once
+#include "core/vocabulary.h"
 #include "daemon/store/transaction.h"
 #include "proto/rows.h"
 #include "proto/timeline.h"
@@ -24,9 +25,8 @@ double stored_cage_until_s(struct database *database, const char *cage);
 /* The length of all gaps, or of those with this reason if it is not NULL. */
 double stored_gaps_s(struct database *database, uint64_t after_seq, const char *reason);
 
-/* The sources, such as files, in which there is no call that is not rejected. */
-void stored_sources_without_calls(struct database *database,
-                                  void (*visit)(void *user, const char *source), void *user);
+/* Adds the sources, such as files, in which there is no call that is not rejected. */
+void stored_sources_without_calls(struct database *database, struct vocabulary *sources);
 
 /* Visits each file. A store of the first release tells the
  * length only by its listening, if there was no gap. */

@@ -123,17 +123,15 @@ void stored_later_calls(struct database *database, struct training_pool pool, si
 size_t stored_unlearned_count(struct database *database, struct training_pool pool,
                               uint64_t last_call, size_t max_calls)
 {
-    return (size_t)fmax(
-        0,
-        database_number(
-            database,
-            "SELECT count(*) FROM (SELECT 1 FROM calls JOIN patches USING (call) "
-            "  WHERE dictionary = ?1 AND grid = ?2 AND superseded IS NULL AND call <= ?3 "
-            "AND call > "
-            "    coalesce((SELECT sample ->> '$[#-1]' FROM dictionaries WHERE dictionary = ?1), 0) "
-            "  ORDER BY call DESC LIMIT ?4)",
-            VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(last_call),
-                   WHOLE(max_calls))));
+    return database_whole(
+        database,
+        "SELECT count(*) FROM (SELECT 1 FROM calls JOIN patches USING (call) "
+        "  WHERE dictionary = ?1 AND grid = ?2 AND superseded IS NULL AND call <= ?3 "
+        "AND call > "
+        "    coalesce((SELECT sample ->> '$[#-1]' FROM dictionaries WHERE dictionary = ?1), 0) "
+        "  ORDER BY call DESC LIMIT ?4)",
+        VALUES(TEXT(pool.dictionary), WHOLE(pool.grid_version), WHOLE(last_call),
+               WHOLE(max_calls)));
 }
 
 void stored_even_calls(struct database *database, struct training_pool pool, size_t max_calls,

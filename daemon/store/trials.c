@@ -41,7 +41,7 @@ void transaction_remove_mark(struct transaction *transaction, const struct mark 
 uint64_t stored_mark_id(struct database *database, const struct mark *mark)
 {
     struct values values = VALUES(TEXT(mark->cage), REAL(mark->time_s), TEXT(mark->text));
-    return (uint64_t)fmax(0, database_number(database, MARK_ID_SQL, values));
+    return database_whole(database, MARK_ID_SQL, values);
 }
 
 bool stored_has_mark(struct database *database, uint64_t mark)

@@ -99,10 +99,8 @@ static void copy_tables(const struct study *study, struct study_part *part)
     /* No correction is replayed here, so nothing needs to know a recording by its audio. */
     database_script(database, "UPDATE other.recordings SET audio = NULL");
     const char *shift_sql = "SELECT total(shift) FROM shifts WHERE name = ?";
-    part->calls_before =
-        (uint64_t)fmax(0, database_number(database, shift_sql, VALUES(TEXT("call"))));
-    part->recordings_before =
-        (uint64_t)fmax(0, database_number(database, shift_sql, VALUES(TEXT("recording"))));
+    part->calls_before = database_whole(database, shift_sql, VALUES(TEXT("call")));
+    part->recordings_before = database_whole(database, shift_sql, VALUES(TEXT("recording")));
     /* Files of one name in two results are not one animal. */
     if (study->rules->has_files)
         database_run(database,

@@ -63,10 +63,9 @@ static void save_motifs(struct database *database, const struct song *song)
 
 static void save_motif_share(struct database *database, const struct song *song, size_t length)
 {
-    double batch = database_number(database, "SELECT batch FROM batched_calls WHERE bout = ?",
-                                   VALUES(WHOLE(song->first_bout)));
-    struct rarefied_sample sample = {(size_t)fmax(batch, 0),
-                                     motif_count_syllables(song->labels, song->n), length};
+    size_t batch = database_whole(database, "SELECT batch FROM batched_calls WHERE bout = ?",
+                                  VALUES(WHOLE(song->first_bout)));
+    struct rarefied_sample sample = {batch, motif_count_syllables(song->labels, song->n), length};
     rarefied_save(database, sample, "motif_share", motif_share(song->labels, song->n, length));
 }
 

@@ -14,8 +14,7 @@ static void add_methods(struct study *study, cJSON *data)
     struct database *database = study->database;
     json_add_text(data, "squeakd", SQUEAKD_VERSION);
     char zone[32];
-    double first_s = database_number(database, "SELECT min(time) FROM chosen", NO_VALUES);
-    time_t first = (time_t)fmax(0, first_s); /* first_s is NaN if the database has failed */
+    time_t first = (time_t)database_whole(database, "SELECT min(time) FROM chosen", NO_VALUES);
     strftime(zone, sizeof zone, "%Z", localtime_r(&first, &(struct tm){0}));
     json_add_text(data, "zone", zone);
     json_add_text(data, "around", study->selection.around);
