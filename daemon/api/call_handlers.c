@@ -12,10 +12,7 @@
 bool handle_calls(struct handling *handling)
 {
     const struct request *request = handling->request;
-    struct live_dictionary *only = request->dictionary[0] ? handling_dictionary(handling) : NULL;
-    if ((request->dictionary[0] && !only) || !handling_database(handling))
-        return false;
-    const char *id = only ? live_dictionary_identity(only)->id : "";
+    const char *id = handling->live ? live_dictionary_identity(handling->live)->id : "";
     uint64_t next = stored_calls_page(handling->database, &request->query, id, reply_append_call,
                                       cJSON_AddArrayToObject(handling->reply, "calls"));
     json_add_id(handling->reply, "next", next);
@@ -28,15 +25,12 @@ bool handle_calls(struct handling *handling)
 bool handle_get_call(struct handling *handling)
 {
     uint64_t call = handling->request->call;
-    return handling_database(handling) &&
-           (stored_call(handling->database, call, reply_add_call, handling->reply) ||
-            refuse(&handling->refusal, "unknown_call", "there is no call %" PRIu64, call));
+    return stored_call(handling->database, call, reply_add_call, handling->reply) ||
+           refuse(&handling->refusal, "unknown_call", "there is no call %" PRIu64, call);
 }
 
 bool handle_clip(struct handling *handling)
 {
-    if (!handling_database(handling))
-        return false;
     size_t bytes;
     uint64_t call = handling->request->call;
     char *wav = clip_read(store_folder(handling->engine->store), call,
@@ -52,8 +46,6 @@ bool handle_clip(struct handling *handling)
 
 bool handle_cages(struct handling *handling)
 {
-    if (!handling_database(handling))
-        return false;
     stored_cage_summaries(handling->database, reply_append_cage,
                           cJSON_AddArrayToObject(handling->reply, "stored"));
     return true;
@@ -61,8 +53,6 @@ bool handle_cages(struct handling *handling)
 
 bool handle_activity(struct handling *handling)
 {
-    if (!handling_database(handling))
-        return false;
     const struct call_query *query = &handling->request->query;
     json_add_whole(handling->reply, "bin_s", ACTIVITY_BIN_S);
     stored_activity_counts(handling->database, query, reply_append_count,
@@ -74,8 +64,6 @@ bool handle_activity(struct handling *handling)
 
 bool handle_snapshot(struct handling *handling)
 {
-    if (!handling_database(handling))
-        return false;
     const struct call_query *query = &handling->request->query;
     struct map_snapshot snapshot =
         stored_map_snapshot(handling->database, query->cage, query->to_s);

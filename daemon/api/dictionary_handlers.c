@@ -14,14 +14,11 @@
 
 bool handle_types(struct handling *handling)
 {
-    bool wants_one = handling->request->dictionary[0];
-    struct live_dictionary *only = wants_one ? handling_dictionary(handling) : NULL;
-    if (wants_one && !only)
-        return false;
     cJSON *dictionaries = cJSON_AddArrayToObject(handling->reply, "dictionaries");
     struct live_dictionary *live;
     for (size_t i = 0; (live = dictionary_registry_at(handling->engine->registry, i)); i++) {
-        cJSON *json = !only || live == only ? live_dictionary_describe(live) : NULL;
+        cJSON *json =
+            !handling->live || live == handling->live ? live_dictionary_describe(live) : NULL;
         if (json)
             cJSON_AddItemToArray(dictionaries, json);
     }
@@ -30,9 +27,7 @@ bool handle_types(struct handling *handling)
 
 bool handle_export(struct handling *handling)
 {
-    struct live_dictionary *live = handling_dictionary(handling);
-    if (!live || !handling_database(handling))
-        return false;
+    struct live_dictionary *live = handling->live;
     char *steps =
         stored_steps(handling->database, live_dictionary_identity(live)->id, MAX_FILE_STEPS);
     char *text = live_dictionary_export(live, steps);
@@ -45,20 +40,9 @@ bool handle_export(struct handling *handling)
     return true;
 }
 
-static bool load_gallery(struct handling *handling, struct gallery *gallery)
-{
-    struct live_dictionary *live = handling_dictionary(handling);
-    if (!live || !handling_database(handling))
-        return false;
-    *gallery = gallery_load(handling->database, live);
-    return true;
-}
-
 bool handle_gallery(struct handling *handling)
 {
-    struct gallery gallery;
-    if (!load_gallery(handling, &gallery))
-        return false;
+    struct gallery gallery = gallery_load(handling->database, handling->live);
     gallery_describe(&gallery, handling->database, handling->reply);
     training_set_free(&gallery.training_set);
     return true;
@@ -66,9 +50,7 @@ bool handle_gallery(struct handling *handling)
 
 bool handle_landscape(struct handling *handling)
 {
-    struct gallery gallery;
-    if (!load_gallery(handling, &gallery))
-        return false;
+    struct gallery gallery = gallery_load(handling->database, handling->live);
     struct learning learning = config_learning(&handling->engine->config->dictionary,
                                                preset_detectors[gallery.identity->preset].kind);
     gallery_lay_out(&gallery, &learning, reply_append_point,
@@ -144,10 +126,9 @@ bool handle_edit(struct handling *handling)
 
 bool handle_relabel_all(struct handling *handling)
 {
-    struct live_dictionary *live = handling_dictionary(handling);
     uint64_t n_calls;
-    if (!live || !relabeller_redo_all(handling->engine->relabeller, live, handling->progress,
-                                      &n_calls, &handling->refusal.error))
+    if (!relabeller_redo_all(handling->engine->relabeller, handling->live, handling->progress,
+                             &n_calls, &handling->refusal.error))
         return false;
     json_add_whole(handling->reply, "relabelled", n_calls);
     return handling_wait_until_saved(handling);

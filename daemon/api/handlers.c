@@ -3,41 +3,52 @@
 #include "daemon/api/handling.h"
 
 #include <assert.h>
+#include <inttypes.h>
+
+/* What is put into the struct handling before the handler is called. */
+enum {
+    NEEDS_DICTIONARY = 1,
+    MAY_NAME_DICTIONARY = 2,
+    NEEDS_DATABASE = 4,
+    NEEDS_RECORDING = 8, /* and the database too */
+};
 
 /* The session answers subscribe, status and cancel itself. */
 static const struct {
     handler_fn *handle;
     enum work_kind kind;
+    int needs;
     bool needs_no_writer;
 } handlers[N_REQUEST_TYPES] = {
-    [REQUEST_CALLS] = {handle_calls, WORK_QUERY},
-    [REQUEST_GET_CALL] = {handle_get_call, WORK_LOOKUP},
-    [REQUEST_CLIP] = {handle_clip, WORK_LOOKUP},
-    [REQUEST_CAGES] = {handle_cages, WORK_QUERY},
-    [REQUEST_ACTIVITY] = {handle_activity, WORK_QUERY},
-    [REQUEST_SNAPSHOT] = {handle_snapshot, WORK_LOOKUP},
-    [REQUEST_TYPES] = {handle_types, WORK_LOOKUP, .needs_no_writer = true},
-    [REQUEST_EXPORT] = {handle_export, WORK_QUERY, .needs_no_writer = true},
-    [REQUEST_GALLERY] = {handle_gallery, WORK_QUERY},
-    [REQUEST_LANDSCAPE] = {handle_landscape, WORK_QUERY},
+    [REQUEST_CALLS] = {handle_calls, WORK_QUERY, MAY_NAME_DICTIONARY | NEEDS_DATABASE},
+    [REQUEST_GET_CALL] = {handle_get_call, WORK_LOOKUP, NEEDS_DATABASE},
+    [REQUEST_CLIP] = {handle_clip, WORK_LOOKUP, NEEDS_DATABASE},
+    [REQUEST_CAGES] = {handle_cages, WORK_QUERY, NEEDS_DATABASE},
+    [REQUEST_ACTIVITY] = {handle_activity, WORK_QUERY, NEEDS_DATABASE},
+    [REQUEST_SNAPSHOT] = {handle_snapshot, WORK_LOOKUP, NEEDS_DATABASE},
+    [REQUEST_TYPES] = {handle_types, WORK_LOOKUP, MAY_NAME_DICTIONARY, .needs_no_writer = true},
+    [REQUEST_EXPORT] = {handle_export, WORK_QUERY, NEEDS_DICTIONARY | NEEDS_DATABASE,
+                        .needs_no_writer = true},
+    [REQUEST_GALLERY] = {handle_gallery, WORK_QUERY, NEEDS_DICTIONARY | NEEDS_DATABASE},
+    [REQUEST_LANDSCAPE] = {handle_landscape, WORK_QUERY, NEEDS_DICTIONARY | NEEDS_DATABASE},
     [REQUEST_EDIT] = {handle_edit, WORK_CHANGE},
-    [REQUEST_UNDO] = {handle_undo_or_redo, WORK_CHANGE},
-    [REQUEST_REDO] = {handle_undo_or_redo, WORK_CHANGE},
-    [REQUEST_RECORDINGS] = {handle_recordings, WORK_QUERY},
-    [REQUEST_STRETCH] = {handle_stretch, WORK_LOOKUP},
-    [REQUEST_SPECTROGRAM] = {handle_excerpt, WORK_QUERY},
-    [REQUEST_AUDIO] = {handle_excerpt, WORK_QUERY},
-    [REQUEST_NEXT_DOUBTFUL] = {handle_next_doubtful, WORK_QUERY},
-    [REQUEST_LOCATE] = {handle_locate, WORK_CHANGE},
+    [REQUEST_UNDO] = {handle_undo_or_redo, WORK_CHANGE, MAY_NAME_DICTIONARY},
+    [REQUEST_REDO] = {handle_undo_or_redo, WORK_CHANGE, MAY_NAME_DICTIONARY},
+    [REQUEST_RECORDINGS] = {handle_recordings, WORK_QUERY, NEEDS_DATABASE},
+    [REQUEST_STRETCH] = {handle_stretch, WORK_LOOKUP, NEEDS_RECORDING},
+    [REQUEST_SPECTROGRAM] = {handle_excerpt, WORK_QUERY, NEEDS_RECORDING},
+    [REQUEST_AUDIO] = {handle_excerpt, WORK_QUERY, NEEDS_RECORDING},
+    [REQUEST_NEXT_DOUBTFUL] = {handle_next_doubtful, WORK_QUERY, NEEDS_RECORDING},
+    [REQUEST_LOCATE] = {handle_locate, WORK_CHANGE, NEEDS_RECORDING},
     [REQUEST_CORRECT] = {handle_correct, WORK_CHANGE},
-    [REQUEST_RELABEL_ALL] = {handle_relabel_all, WORK_JOB},
-    [REQUEST_TRIALS] = {handle_trials, WORK_LOOKUP},
-    [REQUEST_START_TRIAL] = {handle_start_trial, WORK_CHANGE},
-    [REQUEST_STOP_TRIAL] = {handle_stop_trial, WORK_CHANGE},
-    [REQUEST_MARK] = {handle_mark, WORK_CHANGE},
-    [REQUEST_SET_CLOCK] = {handle_clock_rows, WORK_CHANGE},
-    [REQUEST_ADD_MARKS] = {handle_clock_rows, WORK_CHANGE},
-    [REQUEST_REMOVE_MARK] = {handle_remove_mark, WORK_CHANGE},
+    [REQUEST_RELABEL_ALL] = {handle_relabel_all, WORK_JOB, NEEDS_DICTIONARY},
+    [REQUEST_TRIALS] = {handle_trials, WORK_LOOKUP, NEEDS_DATABASE},
+    [REQUEST_START_TRIAL] = {handle_start_trial, WORK_CHANGE, NEEDS_DATABASE},
+    [REQUEST_STOP_TRIAL] = {handle_stop_trial, WORK_CHANGE, NEEDS_DATABASE},
+    [REQUEST_MARK] = {handle_mark, WORK_CHANGE, NEEDS_DATABASE},
+    [REQUEST_SET_CLOCK] = {handle_clock_rows, WORK_CHANGE, NEEDS_DATABASE},
+    [REQUEST_ADD_MARKS] = {handle_clock_rows, WORK_CHANGE, NEEDS_DATABASE},
+    [REQUEST_REMOVE_MARK] = {handle_remove_mark, WORK_CHANGE, NEEDS_DATABASE},
 };
 
 enum work_kind handler_work_kind(enum request_type type)
@@ -98,14 +109,39 @@ bool handling_wait_until_saved(struct handling *handling)
            error_set(&handling->refusal.error, "%s", status.cause.message);
 }
 
+bool handling_save(struct handling *handling, struct transaction *transaction)
+{
+    store_save(handling->engine->store, transaction);
+    return handling_wait_until_saved(handling);
+}
+
+static bool call_handler(struct handling *handling)
+{
+    const struct request *request = handling->request;
+    int needs = handlers[request->type].needs;
+    bool needs_dictionary =
+        needs & NEEDS_DICTIONARY || (needs & MAY_NAME_DICTIONARY && request->dictionary[0]);
+    if (needs_dictionary && !(handling->live = handling_dictionary(handling)))
+        return false;
+    if (needs & (NEEDS_DATABASE | NEEDS_RECORDING) && !handling_database(handling))
+        return false;
+    if (needs & NEEDS_RECORDING) {
+        uint64_t id = request->stretch.recording;
+        handling->recording = stored_recording(handling->database, id);
+        if (!handling->recording.id)
+            return refuse(&handling->refusal, "unknown_recording", "there is no recording %" PRIu64,
+                          id);
+    }
+    return handlers[request->type].handle(handling);
+}
+
 /* Labels and spread names follow a change of a dictionary or its examples before the reply. */
 static bool handle_change_of_calls(struct handling *handling)
 {
     struct engine *engine = handling->engine;
     struct error *error = &handling->refusal.error;
     uint64_t revision = dictionary_registry_revision(engine->registry);
-    bool is_done = calls_file_begin_change(engine->calls_file, error) &&
-                   handlers[handling->request->type].handle(handling) &&
+    bool is_done = calls_file_begin_change(engine->calls_file, error) && call_handler(handling) &&
                    handling_check_database(handling) &&
                    relabeller_catch_up(engine->relabeller, revision, handling->progress, error);
     calls_file_end_change(engine->calls_file);
@@ -122,7 +158,7 @@ static bool handle_writing(struct handling *handling)
     handling->n_set_aside = store_status(store).n_other_set_aside;
     bool changes_calls = type == REQUEST_EDIT || type == REQUEST_UNDO || type == REQUEST_REDO ||
                          type == REQUEST_CORRECT;
-    return changes_calls ? handle_change_of_calls(handling) : handlers[type].handle(handling);
+    return changes_calls ? handle_change_of_calls(handling) : call_handler(handling);
 }
 
 cJSON *handle_request(struct engine *engine, const struct request *request,
@@ -135,10 +171,11 @@ cJSON *handle_request(struct engine *engine, const struct request *request,
                                 .reply = reply_ok(request),
                                 .refusal = {.code = "store_error"}};
     enum work_kind kind = handlers[request->type].kind;
-    bool is_done = !progress->is_cancelled && (kind == WORK_CHANGE || kind == WORK_JOB
-                                                   ? handle_writing(&handling)
-                                                   : handlers[request->type].handle(&handling));
+    bool is_done = !progress->is_cancelled &&
+                   (kind == WORK_CHANGE || kind == WORK_JOB ? handle_writing(&handling)
+                                                            : call_handler(&handling));
     is_done = handling_check_database(&handling) && is_done;
+    stored_recording_free(&handling.recording);
     database_close(handling.database);
     if (is_done)
         return handling.reply;

@@ -1,6 +1,7 @@
 /* What the handlers of this folder share. */
 #pragma once
 #include "daemon/api/handlers.h"
+#include "daemon/store/stretches.h"
 
 struct handling {
     struct engine *engine;
@@ -8,8 +9,12 @@ struct handling {
     struct progress *progress;
     cJSON *reply;           /* an "ok", to add to */
     struct refusal refusal; /* its code is "store_error" unless the handler says otherwise */
+    size_t n_set_aside;     /* by the store, before this request */
+
+    /* Those that the table in handlers.c says the request needs; otherwise empty. */
     struct database *database;
-    size_t n_set_aside; /* by the store, before this request */
+    struct live_dictionary *live;
+    struct stored_recording recording;
 };
 
 /* Opens it at the first call, and returns NULL if that fails. It is checked and closed after the
@@ -23,6 +28,8 @@ struct database *handling_current_database(struct handling *handling);
 struct live_dictionary *handling_dictionary(struct handling *handling);
 
 bool handling_wait_until_saved(struct handling *handling);
+/* Takes over the transaction, and waits likewise. */
+bool handling_save(struct handling *handling, struct transaction *transaction);
 
 typedef bool handler_fn(struct handling *handling);
 

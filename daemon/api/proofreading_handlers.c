@@ -32,8 +32,6 @@ static void describe_recording(cJSON *json, const struct stored_recording *recor
 
 bool handle_recordings(struct handling *handling)
 {
-    if (!handling_database(handling))
-        return false;
     const struct call_query *query = &handling->request->query;
     struct stored_recordings page =
         stored_recordings(handling->database, query->cage, query->after_call, MAX_PAGE_RECORDINGS);
@@ -46,22 +44,6 @@ bool handle_recordings(struct handling *handling)
                 page.n == MAX_PAGE_RECORDINGS ? page.items[page.n - 1].id : 0);
     stored_recordings_free(&page);
     return true;
-}
-
-typedef bool recording_handler_fn(struct handling *handling,
-                                  const struct stored_recording *recording);
-
-static bool with_recording(struct handling *handling, recording_handler_fn *handle)
-{
-    if (!handling_database(handling))
-        return false;
-    uint64_t id = handling->request->stretch.recording;
-    struct stored_recording recording = stored_recording(handling->database, id);
-    bool is_done = recording.id ? handle(handling, &recording)
-                                : refuse(&handling->refusal, "unknown_recording",
-                                         "there is no recording %" PRIu64, id);
-    stored_recording_free(&recording);
-    return is_done;
 }
 
 static void describe_box(cJSON *json, const struct call_box *box)
@@ -92,8 +74,9 @@ static void add_intervals(cJSON *reply, const char *key, struct intervals interv
     free(intervals.items);
 }
 
-static bool describe_stretch(struct handling *handling, const struct stored_recording *recording)
+bool handle_stretch(struct handling *handling)
 {
+    const struct stored_recording *recording = &handling->recording;
     struct database *database = handling->database;
     cJSON *reply = handling->reply;
     struct interval span = handling->request->stretch.span;
@@ -113,17 +96,12 @@ static bool describe_stretch(struct handling *handling, const struct stored_reco
     return true;
 }
 
-bool handle_stretch(struct handling *handling)
-{
-    return with_recording(handling, describe_stretch);
-}
-
-static bool add_excerpt(struct handling *handling, const struct stored_recording *recording)
+bool handle_excerpt(struct handling *handling)
 {
     const struct request *request = handling->request;
     struct recording_audio audio;
-    bool is_done = recording_audio_open(&audio, store_folder(handling->engine->store), recording,
-                                        &handling->refusal) &&
+    bool is_done = recording_audio_open(&audio, store_folder(handling->engine->store),
+                                        &handling->recording, &handling->refusal) &&
                    (request->type == REQUEST_AUDIO ? excerpt_add_audio : excerpt_add_spectrogram)(
                        &audio, request->stretch.span, handling->reply, &handling->refusal);
     recording_audio_close(&audio);
@@ -131,15 +109,10 @@ static bool add_excerpt(struct handling *handling, const struct stored_recording
     return is_done;
 }
 
-bool handle_excerpt(struct handling *handling)
-{
-    return with_recording(handling, add_excerpt);
-}
-
-static bool find_doubtful(struct handling *handling, const struct stored_recording *recording)
+bool handle_next_doubtful(struct handling *handling)
 {
     const struct stretch_query *query = &handling->request->stretch;
-    struct call_box box = stored_doubtful_box(handling->database, recording->id,
+    struct call_box box = stored_doubtful_box(handling->database, handling->recording.id,
                                               query->span.onset_s, query->backwards);
     if (box.call)
         describe_box(cJSON_AddObjectToObject(handling->reply, "box"), &box);
@@ -148,27 +121,17 @@ static bool find_doubtful(struct handling *handling, const struct stored_recordi
     return true;
 }
 
-bool handle_next_doubtful(struct handling *handling)
-{
-    return with_recording(handling, find_doubtful);
-}
-
-static bool locate(struct handling *handling, const struct stored_recording *recording)
+bool handle_locate(struct handling *handling)
 {
     struct transaction *transaction = transaction_create();
-    size_t count = locate_recordings(handling->database, recording, handling->request->stretch.path,
-                                     transaction);
+    size_t count = locate_recordings(handling->database, &handling->recording,
+                                     handling->request->stretch.path, transaction);
     store_save(handling->engine->store, transaction);
     json_add_whole(handling->reply, "located", count);
     /* The same words whatever is there, which is nobody's business. */
     return count ? handling_wait_until_saved(handling)
                  : refuse(&handling->refusal, "moved",
                           "that is neither the file that was analysed, nor a folder with it");
-}
-
-bool handle_locate(struct handling *handling)
-{
-    return with_recording(handling, locate);
 }
 
 bool handling_correct(struct handling *handling, const struct wanted_correction *wanted)

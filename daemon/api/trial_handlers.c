@@ -11,8 +11,6 @@
 
 bool handle_trials(struct handling *handling)
 {
-    if (!handling_database(handling))
-        return false;
     stored_trials(handling->database, reply_append_trial,
                   cJSON_AddArrayToObject(handling->reply, "trials"));
     stored_marks(handling->database, reply_append_mark,
@@ -22,9 +20,8 @@ bool handle_trials(struct handling *handling)
 
 static bool check_cage(struct handling *handling, const char *cage)
 {
-    return handling_database(handling) &&
-           (engine_has_cage(handling->engine, cage) || stored_has_cage(handling->database, cage) ||
-            refuse(&handling->refusal, "unknown_cage", "no cage %s has been listened to", cage));
+    return engine_has_cage(handling->engine, cage) || stored_has_cage(handling->database, cage) ||
+           refuse(&handling->refusal, "unknown_cage", "no cage %s has been listened to", cage);
 }
 
 /* A trial must line up with what the cage's own host heard. */
@@ -36,9 +33,8 @@ static double shift_of_cage_s(const struct handling *handling)
 
 static bool save(struct handling *handling, struct transaction *transaction, double time_s)
 {
-    store_save(handling->engine->store, transaction);
     json_add_time(handling->reply, "time", time_s);
-    return handling_wait_until_saved(handling);
+    return handling_save(handling, transaction);
 }
 
 bool handle_start_trial(struct handling *handling)
@@ -100,27 +96,21 @@ bool handle_mark(struct handling *handling)
 bool handle_clock_rows(struct handling *handling)
 {
     const struct clock_change *change = &handling->request->clock_change;
-    if (!handling_database(handling))
-        return false;
     for (size_t i = 0; i < change->n; i++)
         if (isnan(stored_time_at_s(handling->database, change->parts[i].recording, 0)))
             return refuse(&handling->refusal, "unknown_recording", "there is no recording %" PRIu64,
                           change->parts[i].recording);
     struct transaction *transaction = transaction_create();
     transaction_change_clocks(transaction, change);
-    store_save(handling->engine->store, transaction);
-    return handling_wait_until_saved(handling);
+    return handling_save(handling, transaction);
 }
 
 bool handle_remove_mark(struct handling *handling)
 {
     uint64_t id = handling->request->mark;
-    if (!handling_database(handling))
-        return false;
     if (!stored_has_mark(handling->database, id))
         return refuse(&handling->refusal, "unknown_mark", "there is no mark %" PRIu64, id);
     struct transaction *transaction = transaction_create();
     transaction_remove_mark(transaction, &(struct mark){.id = id});
-    store_save(handling->engine->store, transaction);
-    return handling_wait_until_saved(handling);
+    return handling_save(handling, transaction);
 }

@@ -53,13 +53,12 @@ static bool refuse_for_lack(struct handling *handling, struct change_scope scope
 bool handle_undo_or_redo(struct handling *handling)
 {
     const struct request *request = handling->request;
-    struct live_dictionary *only = request->dictionary[0] ? handling_dictionary(handling) : NULL;
-    if ((request->dictionary[0] && !only) || !handling_current_database(handling))
+    if (!handling_current_database(handling))
         return false;
     bool is_undo = request->type == REQUEST_UNDO;
-    struct change_scope scope = {only ? live_dictionary_identity(only)->id : NULL,
-                                 request->stretch.recording,
-                                 request->undoes_anyones ? NULL : request->author};
+    struct change_scope scope = {
+        handling->live ? live_dictionary_identity(handling->live)->id : NULL,
+        request->stretch.recording, request->undoes_anyones ? NULL : request->author};
     struct user_change change =
         (is_undo ? stored_undoable : stored_redoable)(handling->database, scope);
     if (!change.id)
