@@ -1,6 +1,7 @@
 #include "proto/json.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 #include "proto/timestamp.h"
 
 #include <math.h>
@@ -23,6 +24,16 @@ cJSON *json_append_object(cJSON *list)
     cJSON *object = cJSON_CreateObject();
     cJSON_AddItemToArray(list, object);
     return object;
+}
+
+cJSON *json_split(const char *text)
+{
+    cJSON *list = cJSON_CreateArray();
+    char *copy = text ? memory_text(text) : NULL;
+    for (char *rest = copy; rest;)
+        cJSON_AddItemToArray(list, cJSON_CreateString(text_trim(strsep(&rest, ","))));
+    free(copy);
+    return list;
 }
 
 double rounded(double value, int decimals)

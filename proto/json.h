@@ -14,6 +14,9 @@ cJSON *json_typed(const char *type);
 /* A new object at the end of the list. */
 cJSON *json_append_object(cJSON *list);
 
+/* A list of the texts between commas, trimmed. Empty for NULL. */
+cJSON *json_split(const char *text);
+
 /* As json_add_rounded would print it. */
 double rounded(double value, int decimals);
 

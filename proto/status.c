@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-const char *const job_stage_names[N_JOB_STAGES] = {"labelling"};
-
 void daemon_status_add_disk(struct daemon_status *status, const char *host, double free_mb)
 {
     RESERVE(status->disks, status->disks_capacity, status->n_disks + 1);

@@ -14,13 +14,10 @@ struct host_disk {
     double free_mb; /* not finite if it is unknown */
 };
 
-/* A long job that a client has asked for. */
-enum job_stage {
-    STAGE_LABELLING,
-    N_JOB_STAGES,
-};
-extern const char *const job_stage_names[N_JOB_STAGES];
+/* The one stage that a job has. */
+#define STAGE_LABELLING "labelling"
 
+/* A long job that a client has asked for. */
 struct job_status {
     enum request_type type;
     bool is_running;   /* and not waiting its turn */

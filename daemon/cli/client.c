@@ -27,7 +27,7 @@ void client_close(struct client *client)
     if (client->stream)
         fclose(client->stream);
     free(client->line);
-    *client = (struct client){0};
+    cJSON_Delete(client->reply);
 }
 
 enum exit_status status_of_reply(const cJSON *reply)
@@ -60,10 +60,9 @@ static cJSON *read_reply(struct client *client)
         cJSON *message = cJSON_Parse(client->line);
         if (!client->progress || strcmp(text_or(message, "type", ""), "progress") != 0)
             return message;
-        for (size_t stage = 0; stage < N_JOB_STAGES; stage++)
-            if (strcmp(text_or(message, "stage", ""), job_stage_names[stage]) == 0)
-                progress_begin_stage(client->progress, job_stage_names[stage],
-                                     (uint64_t)json_number(message, "total"));
+        if (json_text(message, "stage"))
+            progress_begin_stage(client->progress, STAGE_LABELLING,
+                                 (uint64_t)json_number(message, "total"));
         progress_advance(client->progress, (uint64_t)json_number(message, "done"));
         cJSON_Delete(message);
     }
@@ -81,64 +80,48 @@ static const char *send_line(const struct client *client, const char *lines)
 
 /* Each line is sent once the one before has succeeded. The reply is that to the last. */
 static enum exit_status ask_daemon(struct client *client, const struct invocation *invocation,
-                                   const char *lines, int timeout_s, cJSON **reply)
+                                   const char *lines)
 {
-    *reply = NULL;
     enum exit_status status = connect_to_daemon(client, invocation);
-    if (status == EXIT_OK) {
-        setsockopt(fileno(client->stream), SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){timeout_s, 0},
-                   sizeof(struct timeval));
+    if (status != EXIT_OK)
+        return status;
+    setsockopt(fileno(client->stream), SOL_SOCKET, SO_RCVTIMEO,
+               &(struct timeval){client->timeout_s, 0}, sizeof(struct timeval));
+    lines = send_line(client, lines);
+    cJSON *hello = client_read(client) ? cJSON_Parse(client->line) : NULL;
+    client->reply = hello ? read_reply(client) : NULL;
+    while ((status = status_of_reply(client->reply)) == EXIT_OK && *lines) {
+        cJSON_Delete(client->reply);
         lines = send_line(client, lines);
-        cJSON *hello = client_read(client) ? cJSON_Parse(client->line) : NULL;
-        *reply = hello ? read_reply(client) : NULL;
-        while ((status = status_of_reply(*reply)) == EXIT_OK && *lines) {
-            cJSON_Delete(*reply);
-            lines = send_line(client, lines);
-            *reply = read_reply(client);
-        }
-        const char *version = text_or(hello, "squeakd", SQUEAKD_VERSION);
-        if (status == EXIT_WRONG_CALL && strcmp(version, SQUEAKD_VERSION) != 0)
-            log_info("The daemon is version %s, and this is %s. After an upgrade, restart it.",
-                     version, SQUEAKD_VERSION);
-        cJSON_Delete(hello);
+        client->reply = read_reply(client);
     }
-    if (status != EXIT_OK) {
-        cJSON_Delete(*reply);
-        client_close(client);
-    }
+    const char *version = text_or(hello, "squeakd", SQUEAKD_VERSION);
+    if (status == EXIT_WRONG_CALL && strcmp(version, SQUEAKD_VERSION) != 0)
+        log_info("The daemon is version %s, and this is %s. After an upgrade, restart it.", version,
+                 SQUEAKD_VERSION);
+    cJSON_Delete(hello);
     return status;
 }
 
-enum exit_status client_ask(struct client *client, const struct invocation *invocation,
-                            cJSON *request, int timeout_s, cJSON **reply)
-{
-    char *line = json_finish(request);
-    enum exit_status status = ask_daemon(client, invocation, line, timeout_s, reply);
-    free(line);
-    return status;
-}
-
-static enum exit_status ask_folder(const struct invocation *invocation, const char *folder,
-                                   const char *lines, struct progress *progress, cJSON **reply)
+static enum exit_status ask_folder(struct client *client, const struct invocation *invocation,
+                                   const char *lines)
 {
     struct error error;
     struct config *config =
-        config_load_for_store(&invocation->config, CONFIG_IF_GIVEN, folder, &error);
-    *reply = config ? folder_answer(folder, config, lines, progress, &error) : NULL;
-    enum exit_status status = !config  ? misconfigured(&error)
-                              : *reply ? status_of_reply(*reply)
-                                       : failed(&error);
-    if (status != EXIT_OK)
-        cJSON_Delete(*reply);
+        config_load_for_store(&invocation->config, CONFIG_IF_GIVEN, client->folder, &error);
+    if (!config)
+        return misconfigured(&error);
+    struct progress *progress = client->progress ? client->progress : &(struct progress){0};
+    client->reply = folder_answer(client->folder, config, lines, progress, &error);
     config_destroy(config);
-    return status;
+    return client->reply ? status_of_reply(client->reply) : failed(&error);
 }
 
-enum exit_status client_ask_folder(const struct invocation *invocation, const char *folder,
-                                   cJSON *request, struct progress *progress, cJSON **reply)
+enum exit_status client_ask(struct client *client, const struct invocation *invocation,
+                            cJSON *request)
 {
     char *line = json_finish(request);
-    enum exit_status status = ask_folder(invocation, folder, line, progress, reply);
+    enum exit_status status = (client->folder ? ask_folder : ask_daemon)(client, invocation, line);
     free(line);
     return status;
 }
@@ -166,13 +149,8 @@ enum exit_status client_send_parts(const struct invocation *invocation, const ch
                                    cJSON *parts)
 {
     char *lines = numbered_lines(parts);
-    struct client client = {0};
-    cJSON *reply;
-    enum exit_status status =
-        folder ? ask_folder(invocation, folder, lines, &(struct progress){0}, &reply)
-               : ask_daemon(&client, invocation, lines, 0, &reply);
-    if (status == EXIT_OK)
-        cJSON_Delete(reply);
+    struct client client = {.folder = folder};
+    enum exit_status status = (folder ? ask_folder : ask_daemon)(&client, invocation, lines);
     client_close(&client);
     free(lines);
     return status;

@@ -1,4 +1,4 @@
-/* A blocking connection to a running daemon. */
+/* Asks a running daemon or a folder, and waits for the reply. */
 #pragma once
 #include "daemon/cli/command.h"
 #include "daemon/system/progress.h"
@@ -6,23 +6,21 @@
 
 #include <stdio.h>
 
-/* Starts as all zeros, but for any progress. */
+/* Starts as all zeros, but for the first three fields. Close it whether or not it has failed. */
 struct client {
-    struct progress *progress; /* follows what the daemon says of the request; may be NULL */
+    const char *folder;        /* answers in place of the daemon, which must not be using it */
+    struct progress *progress; /* follows what is said of the request; may be NULL */
+    int timeout_s;             /* 0 waits for as long as it takes */
+    cJSON *reply;
     FILE *stream;
     char *line; /* the last one read, without its end */
     size_t capacity;
 };
 
-/* Sends the request, which it takes over, to the daemon of the invocation's configuration. On
- * success the caller deletes *reply and closes the client; a failure has been logged. With a
- * timeout of 0 it waits for as long as it takes. */
+/* Sends the request, which it takes over, to the folder or else to the daemon of the invocation's
+ * configuration. A failure has been logged. */
 enum exit_status client_ask(struct client *client, const struct invocation *invocation,
-                            cJSON *request, int timeout_s, cJSON **reply);
-
-/* The same for a folder that no daemon is using. */
-enum exit_status client_ask_folder(const struct invocation *invocation, const char *folder,
-                                   cJSON *request, struct progress *progress, cJSON **reply);
+                            cJSON *request);
 
 /* Sends a list of requests, which it takes over, as the parts of one change: all are saved or none.
  * They go to the folder, or to the daemon if that is NULL. A failure has been logged. */

@@ -10,18 +10,13 @@ enum {
 
 static enum exit_status print_link(const struct invocation *invocation)
 {
-    struct client client = {0};
-    cJSON *reply;
-    enum exit_status status =
-        client_ask(&client, invocation, json_typed("status"), TIMEOUT_S, &reply);
-    if (status != EXIT_OK)
-        return status;
-    if (json_text(reply, "dashboard"))
-        puts(json_text(reply, "dashboard"));
-    else
+    struct client client = {.timeout_s = TIMEOUT_S};
+    enum exit_status status = client_ask(&client, invocation, json_typed("status"));
+    if (json_text(client.reply, "dashboard"))
+        puts(json_text(client.reply, "dashboard"));
+    else if (status == EXIT_OK)
         status =
             failed(&(struct error){"the daemon serves no dashboard; see http.listen, and its log"});
-    cJSON_Delete(reply);
     client_close(&client);
     return status;
 }

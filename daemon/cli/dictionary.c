@@ -127,19 +127,13 @@ static enum exit_status dictionary(const struct invocation *invocation)
             invocation,
             "cancel stops all the jobs of a running daemon, and takes no --from or --dictionary");
 
-    cJSON *request = make_request(verb, invocation);
-    cJSON *reply = NULL;
     struct progress_bar bar;
     progress_bar_start(&bar);
-    struct client client = {.progress = &bar.progress};
-    enum exit_status status =
-        folder ? client_ask_folder(invocation, folder, request, &bar.progress, &reply)
-               : client_ask(&client, invocation, request, 0, &reply);
+    struct client client = {.folder = folder, .progress = &bar.progress};
+    enum exit_status status = client_ask(&client, invocation, make_request(verb, invocation));
     progress_bar_clear();
-    if (status == EXIT_OK) {
-        print_reply(reply);
-        cJSON_Delete(reply);
-    }
+    if (status == EXIT_OK)
+        print_reply(client.reply);
     client_close(&client);
     return status;
 }

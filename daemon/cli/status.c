@@ -34,9 +34,13 @@ static void print_last_call(const cJSON *cage)
     printf("%13s", text);
 }
 
-static bool is_cut_off(const cJSON *reply)
+static bool is_well(const cJSON *reply)
 {
-    return json_field(reply, "broker") && !json_flag(json_field(reply, "broker"), "connected");
+    const cJSON *cage;
+    cJSON_ArrayForEach (cage, json_field(reply, "cages"))
+        if (strcmp(text_or(cage, "state", ""), "ok") != 0)
+            return false;
+    return !json_field(reply, "broker") || json_flag(json_field(reply, "broker"), "connected");
 }
 
 static void print_neighbours(const cJSON *reply)
@@ -92,23 +96,15 @@ static void print_status(const cJSON *reply)
 
 static enum exit_status status(const struct invocation *invocation)
 {
-    struct client client = {0};
-    cJSON *reply;
-    enum exit_status result =
-        client_ask(&client, invocation, json_typed("status"), STATUS_TIMEOUT_S, &reply);
-    if (result != EXIT_OK)
-        return result;
-    if (option_text(invocation, "json"))
-        puts(client.line);
-    else
-        print_status(reply);
-    const cJSON *cage;
-    cJSON_ArrayForEach (cage, json_field(reply, "cages"))
-        if (strcmp(text_or(cage, "state", ""), "ok") != 0)
-            result = EXIT_FAILED;
-    if (is_cut_off(reply))
-        result = EXIT_FAILED;
-    cJSON_Delete(reply);
+    struct client client = {.timeout_s = STATUS_TIMEOUT_S};
+    enum exit_status result = client_ask(&client, invocation, json_typed("status"));
+    if (result == EXIT_OK) {
+        if (option_text(invocation, "json"))
+            puts(client.line);
+        else
+            print_status(client.reply);
+        result = is_well(client.reply) ? EXIT_OK : EXIT_FAILED;
+    }
     client_close(&client);
     return result;
 }

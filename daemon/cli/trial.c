@@ -35,15 +35,6 @@ static bool add_metadata(cJSON *request, char *const *pairs, size_t count)
     return true;
 }
 
-static void add_cages(cJSON *request, const char *list)
-{
-    cJSON *cages = cJSON_AddArrayToObject(request, "cages");
-    char *copy = memory_text(list);
-    for (char *rest = copy; rest;)
-        cJSON_AddItemToArray(cages, cJSON_CreateString(text_trim(strsep(&rest, ","))));
-    free(copy);
-}
-
 /* NULL if the words make none. */
 static cJSON *make_request(char *const *words, size_t count)
 {
@@ -61,7 +52,7 @@ static cJSON *make_request(char *const *words, size_t count)
         return NULL;
     cJSON *request = json_typed(starts ? "start_trial" : marks ? "mark" : "stop_trial");
     if (marks && strchr(words[1], ','))
-        add_cages(request, words[1]);
+        cJSON_AddItemToObject(request, "cages", json_split(words[1]));
     else
         cJSON_AddStringToObject(request, "cage", words[1]);
     if (starts || marks)
@@ -87,14 +78,11 @@ static enum exit_status trial(const struct invocation *invocation)
     if (time)
         json_add_time(request, "time", time_s);
     struct client client = {0};
-    cJSON *reply;
-    enum exit_status status = client_ask(&client, invocation, request, 0, &reply);
-    if (status != EXIT_OK)
-        return status;
-    print_trials(reply);
-    cJSON_Delete(reply);
+    enum exit_status status = client_ask(&client, invocation, request);
+    if (status == EXIT_OK)
+        print_trials(client.reply);
     client_close(&client);
-    return EXIT_OK;
+    return status;
 }
 
 const struct command trial_command = {

@@ -34,15 +34,11 @@ static enum exit_status watch(const struct invocation *invocation)
         cJSON_AddNumberToObject(request, "after", after);
 
     struct client client = {0};
-    cJSON *reply;
-    enum exit_status result = client_ask(&client, invocation, request, 0, &reply);
-    if (result != EXIT_OK)
-        return result;
-    cJSON_Delete(reply);
+    enum exit_status result = client_ask(&client, invocation, request);
     static const char error_start[] = "{\"type\":\"error\"";
     while (result == EXIT_OK && client_read(&client) && !ferror(stdout)) {
         if (strncmp(client.line, error_start, strlen(error_start)) == 0) {
-            reply = cJSON_Parse(client.line);
+            cJSON *reply = cJSON_Parse(client.line);
             result = status_of_reply(reply);
             cJSON_Delete(reply);
         } else if (as_json) {

@@ -61,8 +61,7 @@ static bool do_work(const struct relabeller_options *options, struct database *d
     const char *id = live_dictionary_identity(live)->id;
     char *examples = stored_examples_text(database, id);
     live_dictionary_load_examples(live, database);
-    progress_begin_stage(progress, job_stage_names[STAGE_LABELLING],
-                         stored_call_count(database, id));
+    progress_begin_stage(progress, STAGE_LABELLING, stored_call_count(database, id));
     enum relabelling_extent extent = !work.names ? RELABEL_OUTDATED
                                      : stored_names_are_earlier(database, id)
                                          ? RELABEL_ALL_BUT_KEEP_NAMES

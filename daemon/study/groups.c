@@ -10,12 +10,7 @@
 /* The groups that the user has named come first. Numbers follow by value, and then other names. */
 bool groups_put_in_order(const struct study *study, struct error *error)
 {
-    cJSON *list = cJSON_CreateArray();
-    char *copy = study->selection.order ? memory_text(study->selection.order) : NULL;
-    for (char *rest = copy; rest;)
-        cJSON_AddItemToArray(list, cJSON_CreateString(text_trim(strsep(&rest, ","))));
-    free(copy);
-    char *named = json_finish(list);
+    char *named = json_finish(json_split(study->selection.order));
     database_run(
         study->database,
         "CREATE TEMP TABLE groups AS SELECT DISTINCT \"group\" FROM chosen ORDER BY "
