@@ -53,17 +53,16 @@ static void write_notes(cJSON *notes, const struct curation *curation, int next_
         if ((!note->name[0] && !note->rejected && note->announced_as == note->label) ||
             note->label >= next_label || note->announced_as >= next_label)
             continue;
-        cJSON *json = cJSON_CreateObject();
+        cJSON *json = json_append_object(notes);
         json_add_whole(json, "label", (uint64_t)note->label);
         json_add_text(json, "name", note->name);
         cJSON_AddBoolToObject(json, "rejected", note->rejected);
         json_add_whole(json, "announced_as", (uint64_t)note->announced_as);
-        cJSON_AddItemToArray(notes, json);
     }
 }
 
-char *dictionary_file_write_with_steps(const struct dictionary *dictionary, enum preset preset,
-                                       const struct curation *curation, const char *steps)
+char *dictionary_file_write(const struct dictionary *dictionary, enum preset preset,
+                            const struct curation *curation, const char *steps)
 {
     cJSON *json = json_typed(format_name);
     json_add_whole(json, "format", FORMAT_VERSION);
@@ -80,7 +79,7 @@ char *dictionary_file_write_with_steps(const struct dictionary *dictionary, enum
     cJSON_AddNumberToObject(json, "outlier_similarity", dictionary->outlier_similarity);
     cJSON *entries = cJSON_AddArrayToObject(json, "entries");
     for (size_t i = 0; i < dictionary->n_entries; i++) {
-        cJSON *entry = cJSON_CreateObject();
+        cJSON *entry = json_append_object(entries);
         json_add_whole(entry, "label", (uint64_t)dictionary->entries[i].label);
         json_add_whole(entry, "calls", dictionary->entries[i].n_calls);
         if (dictionary->entries[i].standing != STANDING_UNKNOWN)
@@ -90,7 +89,6 @@ char *dictionary_file_write_with_steps(const struct dictionary *dictionary, enum
             json_add_whole(entry, "parted_from", (uint64_t)dictionary->entries[i].parent);
         if (dictionary->entries[i].parted_time_s)
             cJSON_AddNumberToObject(entry, "parted_time_s", dictionary->entries[i].parted_time_s);
-        cJSON_AddItemToArray(entries, entry);
     }
     write_notes(cJSON_AddArrayToObject(json, "notes"), curation, dictionary->next_label);
     cJSON *prototypes = cJSON_AddArrayToObject(json, "prototypes");
@@ -99,12 +97,6 @@ char *dictionary_file_write_with_steps(const struct dictionary *dictionary, enum
     if (steps)
         cJSON_AddRawToObject(json, "steps", steps);
     return json_finish(json);
-}
-
-char *dictionary_file_write(const struct dictionary *dictionary, enum preset preset,
-                            const struct curation *curation)
-{
-    return dictionary_file_write_with_steps(dictionary, preset, curation, NULL);
 }
 
 static void read_traits(struct fields *fields, const cJSON *json, const char *key, size_t n_traits,

@@ -25,13 +25,10 @@ struct dictionary_file {
     size_t n_steps;
 };
 
-/* `curation` may be NULL. The caller frees the text. */
+/* `curation` may be NULL, and so may `steps`, a JSON list of {from, to, count}. The caller frees
+ * the text. */
 char *dictionary_file_write(const struct dictionary *dictionary, enum preset preset,
-                            const struct curation *curation);
-
-/* The same with steps, as a JSON list of {from, to, count}; or with none for NULL. */
-char *dictionary_file_write_with_steps(const struct dictionary *dictionary, enum preset preset,
-                                       const struct curation *curation, const char *steps);
+                            const struct curation *curation, const char *steps);
 
 /* Checks everything, since the text may come from anywhere. */
 bool dictionary_file_read(const char *text, struct dictionary_file *file, struct error *error);

@@ -57,7 +57,7 @@ struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error
         plan_cage(plan->options, plan->config, &analysis->cage, error) &&
         find_files(plan, &analysis->files, error) &&
         (!plan->sheet_path ||
-         (analysis->sheet = sheet_read(plan->sheet_path, &analysis->files, error))) &&
+         (analysis->sheet = sheet_read(plan->sheet_path, "file", &analysis->files, error))) &&
         analysis_open_results(analysis, error)) {
         plan_note_settings(plan->options, plan->config, &analysis->cage);
         analysis->known = known_files_find(&analysis->files, analysis->sheet, &analysis->earlier);
@@ -85,7 +85,7 @@ void analysis_destroy(struct analysis *analysis)
 }
 
 /* From the input, so that the same run gives the same ids, and another run others. */
-static char *make_store_id(const struct analysis *analysis)
+static uint32_t make_store_id(const struct analysis *analysis)
 {
     const struct analysis_plan *plan = analysis->plan;
     char *settings =
@@ -94,7 +94,7 @@ static char *make_store_id(const struct analysis *analysis)
     for (size_t i = 0; i < analysis->files.n; i++)
         hash = text_hash(hash + file_size(analysis->files.items[i]), analysis->files.items[i]);
     free(settings);
-    return memory_format("%08x", (uint32_t)hash);
+    return (uint32_t)hash;
 }
 
 /* A dictionary is learned from all the files at the end. Files that are added later take its labels
@@ -217,13 +217,12 @@ bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, s
 {
     const struct analysis_plan *plan = analysis->plan;
     *summary = (struct analysis_summary){0};
-    char *id = make_store_id(analysis);
+    char id[16];
+    snprintf(id, sizeof id, "%08x", make_store_id(analysis));
     bool is_added_to = analysis->results.is_added_to;
     if (analysis->replaced &&
-        !carry_over_begin(analysis->replaced, analysis->results.working_folder, id, error)) {
-        free(id);
+        !carry_over_begin(analysis->replaced, analysis->results.working_folder, id, error))
         return false;
-    }
     struct engine *engine = engine_open(
         plan->config,
         (struct engine_options){.folder = analysis->results.working_folder,
@@ -233,7 +232,6 @@ bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, s
                                 .sink = plan->sink,
                                 .store_id = id},
         error);
-    free(id);
     if (!engine)
         return false;
     event_sink_publish(plan->sink, event_hello(plan->config->host, store_id(engine->store)));

@@ -43,9 +43,7 @@ static bool read_training_set(struct comparison *comparison, const char *folder,
                               struct error *error)
 {
     struct database *database = database_open_to_read(folder, error);
-    if (!database)
-        return false;
-    if (!stored_check_finished(database, folder, error)) {
+    if (!database || !stored_check_finished(database, folder, error)) {
         database_close(database);
         return false;
     }

@@ -176,13 +176,8 @@ const char *sheet_find_key(const char *path, const struct paths *keys, struct er
     return key;
 }
 
-struct sheet *sheet_read(const char *path, const struct paths *files, struct error *error)
-{
-    return sheet_read_by(path, file_names[0], files, error);
-}
-
-struct sheet *sheet_read_by(const char *path, const char *key, const struct paths *files,
-                            struct error *error)
+struct sheet *sheet_read(const char *path, const char *key, const struct paths *files,
+                         struct error *error)
 {
     bool is_by_file = strcmp(key, file_names[0]) == 0;
     struct sheet *sheet = NEW(struct sheet);

@@ -5,11 +5,10 @@
 struct sheet;
 
 /* NULL unless every file has a row, which names it by its name or the end of its path, with or
- * without extension. With a column "channel", a file may have a row for each. */
-struct sheet *sheet_read(const char *path, const struct paths *files, struct error *error);
-/* The same for the values of another key, such as "animal", in place of files. */
-struct sheet *sheet_read_by(const char *path, const char *key, const struct paths *values,
-                            struct error *error);
+ * without extension. With a column "channel", a file may have a row for each. `key` is "file", or
+ * another such as "animal", whose values then stand in place of the files. */
+struct sheet *sheet_read(const char *path, const char *key, const struct paths *files,
+                         struct error *error);
 /* "file" if the sheet has such a column, or else the first of its columns that is among these keys;
  * or NULL. */
 const char *sheet_find_key(const char *path, const struct paths *keys, struct error *error);

@@ -87,7 +87,8 @@ static char *teach_types(const struct training *training, struct training_summar
         hash = text_hash(hash, data->types.words[i]);
     }
     snprintf(dictionary->id, sizeof dictionary->id, "model-%08x", (uint32_t)hash);
-    char *text = dictionary_file_write(dictionary, (enum preset)training->cage.preset, &curation);
+    char *text =
+        dictionary_file_write(dictionary, (enum preset)training->cage.preset, &curation, NULL);
     curation_free(&curation);
     dictionary_release(dictionary);
     return text;

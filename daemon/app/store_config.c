@@ -38,12 +38,9 @@ static struct config *load_over(const cJSON *settings, struct config_sources sou
         if (!item->string || !cJSON_IsString(item) || !is_inherited(item->string))
             continue;
         char *assignment = memory_format("%s=%s", item->string, item->valuestring);
-        if (config_assign(trial, assignment, &(struct error){""})) {
-            RESERVE(inherited.items, inherited.capacity, inherited.n + 1);
-            inherited.items[inherited.n++] = assignment;
-        } else {
-            free(assignment);
-        }
+        if (config_assign(trial, assignment, &(struct error){""}))
+            paths_append(&inherited, assignment);
+        free(assignment);
     }
     config_destroy(trial);
     sources.inherited = inherited.items;

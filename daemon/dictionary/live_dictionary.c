@@ -74,12 +74,6 @@ void live_dictionary_commit(struct live_dictionary *live, struct transaction *tr
     live_dictionary_publish(live, snapshot);
 }
 
-static void load_history(struct live_dictionary *live, struct database *database)
-{
-    live->history = stored_history(database, live->identity.id);
-    live->issued = stored_issued(database, live->identity.id);
-}
-
 struct live_dictionary *live_dictionary_open(struct store *store, struct database *database,
                                              const struct dictionary_identity *identity)
 {
@@ -88,9 +82,12 @@ struct live_dictionary *live_dictionary_open(struct store *store, struct databas
     live->store = store;
     live->revision = 1;
     pthread_mutex_init(&live->lock, NULL);
-    if (database)
-        load_history(live, database);
-    struct dictionary *newest = database ? stored_dictionary(database, identity->id) : NULL;
+    struct dictionary *newest = NULL;
+    if (database) {
+        live->history = stored_history(database, identity->id);
+        live->issued = stored_issued(database, identity->id);
+        newest = stored_dictionary(database, identity->id);
+    }
     note_version(live, newest);
     live->snapshot = snapshot_create(live, newest);
     dictionary_release(newest);
@@ -197,10 +194,9 @@ cJSON *live_dictionary_describe(struct live_dictionary *live)
 char *live_dictionary_export(struct live_dictionary *live, const char *steps)
 {
     struct dictionary_snapshot *snapshot = snapshot_take(live);
-    char *text = snapshot->newest
-                     ? dictionary_file_write_with_steps(snapshot->newest, live->identity.preset,
-                                                        &snapshot->curation, steps)
-                     : NULL;
+    char *text = snapshot->newest ? dictionary_file_write(snapshot->newest, live->identity.preset,
+                                                          &snapshot->curation, steps)
+                                  : NULL;
     snapshot_release(snapshot);
     return text;
 }
@@ -258,7 +254,7 @@ struct issued live_dictionary_issued(struct live_dictionary *live)
 static void issue_again(struct live_dictionary *live, const struct dictionary *newest)
 {
     /* Copied by way of its file, which leaves out its changes. */
-    char *text = dictionary_file_write(newest, live->identity.preset, NULL);
+    char *text = dictionary_file_write(newest, live->identity.preset, NULL, NULL);
     struct dictionary_file file;
     if (dictionary_file_read(text, &file, &(struct error){0})) {
         file.dictionary->version = live->issued.version + 1;

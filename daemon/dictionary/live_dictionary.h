@@ -33,7 +33,7 @@ int live_dictionary_present_labels(struct live_dictionary *live, int *labels, si
 
 /* The newest version as its event has it, and as a file. NULL before the first. */
 cJSON *live_dictionary_describe(struct live_dictionary *live);
-/* For `steps` see dictionary_file_write_with_steps. */
+/* For `steps` see dictionary_file_write. */
 char *live_dictionary_export(struct live_dictionary *live, const char *steps);
 
 /* These take the lock. */

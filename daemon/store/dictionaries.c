@@ -29,7 +29,7 @@ void transaction_add_identity(struct transaction *transaction,
 void transaction_add_version(struct transaction *transaction, const struct dictionary *dictionary,
                              enum preset preset, double time_s)
 {
-    char *text = dictionary_file_write(dictionary, preset, NULL);
+    char *text = dictionary_file_write(dictionary, preset, NULL, NULL);
     struct value body = pack(text, strlen(text));
     transaction_add(
         transaction,

@@ -8,11 +8,8 @@
 static struct paths read_texts(struct database *database, const char *sql, struct values values)
 {
     struct paths texts = {0};
-    for (sqlite3_stmt *rows = database_query(database, sql, values);
-         database_row(database, rows);) {
-        RESERVE(texts.items, texts.capacity, texts.n + 1);
-        texts.items[texts.n++] = memory_text(row_text(rows, 0));
-    }
+    for (sqlite3_stmt *rows = database_query(database, sql, values); database_row(database, rows);)
+        paths_append(&texts, row_text(rows, 0));
     return texts;
 }
 
@@ -61,7 +58,7 @@ bool study_apply_sheet(struct study *study, struct error *error)
                    "SELECT min(keys ->> ?1) FROM pieces WHERE keys ->> ?1 NOT NULL "
                    "GROUP BY lower(keys ->> ?1) ORDER BY lower(keys ->> ?1)",
                    VALUES(TEXT(key ? key : "file")));
-    struct sheet *sheet = key ? sheet_read_by(path, key, &values, error) : NULL;
+    struct sheet *sheet = key ? sheet_read(path, key, &values, error) : NULL;
     bool is_well = sheet && (add_rows(database, sheet, key, &values, error) ||
                              error_prefix(error, "%s", path));
     sheet_destroy(sheet);

@@ -25,25 +25,19 @@ char *file_read(const char *path, size_t max_bytes, size_t *bytes, struct error 
         error_write(error, "%s: %s", path, strerror(errno));
         return NULL;
     }
-    struct stat status;
-    if (fstat(fileno(file), &status) == 0 && (uint64_t)status.st_size > max_bytes) {
-        error_write(error, "%s: larger than %zu bytes", path, max_bytes);
-        fclose(file);
-        return NULL;
-    }
     char *text = NULL;
     size_t capacity = 0;
     size_t length = 0;
-    do {
+    bool fits = file_size(path) <= max_bytes; /* a pipe shows its size only as it is read */
+    while (fits && !feof(file) && !ferror(file)) {
         RESERVE(text, capacity, length + READ_BYTES + 1);
         length += fread(text + length, 1, READ_BYTES, file);
-    } while (length <= max_bytes && !feof(file) && !ferror(file));
-    text[length] = '\0';
-
-    bool is_whole =
-        ferror(file)
-            ? error_set(error, "%s: %s", path, strerror(errno))
-            : length <= max_bytes || error_set(error, "%s: larger than %zu bytes", path, max_bytes);
+        text[length] = '\0';
+        fits = length <= max_bytes;
+    }
+    bool is_whole = ferror(file)
+                        ? error_set(error, "%s: %s", path, strerror(errno))
+                        : fits || error_set(error, "%s: larger than %zu bytes", path, max_bytes);
     fclose(file);
     if (bytes)
         *bytes = length;

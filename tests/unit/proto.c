@@ -129,7 +129,7 @@ TEST(a_written_dictionary_labels_exactly_as_the_learned_one)
     struct dictionary *learned =
         dictionary_learn("mouse-1", NULL, &training_set,
                          &(struct learning){SHAPING_WHISTLE, {.lambda = 0.3}, false});
-    char *text = dictionary_file_write(learned, PRESET_MOUSE, NULL);
+    char *text = dictionary_file_write(learned, PRESET_MOUSE, NULL, NULL);
     struct dictionary_file file;
     struct error error;
     assert_true(dictionary_file_read(text, &file, &error));
