@@ -138,6 +138,12 @@ export function chooser(verb, prompt, commit) {
 export const labelled = (title, control) => element("label", {}, title, control);
 
 /**
+ * A list with its title beside it.
+ * @type {(...given: Parameters<typeof select>) => HTMLElement}
+ */
+export const labelledSelect = (title, ...rest) => labelled(title, select(title, ...rest));
+
+/**
  * The address of a view.
  * @param {string} view
  * @param {Record<string, string | number>} [query]

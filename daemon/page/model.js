@@ -67,7 +67,7 @@ export function noteLostConnection() {
   model.changes.dispatchEvent(new Event("cages"));
 }
 
-async function refreshStored() {
+export async function refreshStored() {
   const { stored } = await ask("cages");
   model.stored = stored.map((/** @type {Cage} */ cage) => ({ ...cage, state: "stored" }));
 }

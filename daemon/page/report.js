@@ -89,13 +89,16 @@ const part = (title, ...cards) =>
     : [];
 /** @type {(rows: Row[], make: () => Node) => Node[]} */
 const ifAny = (rows, make) => (rows.length ? [make()] : []);
+
+/** @type {(rows: Row[], title: string, remark: string, draw: () => Node) => Node[]} */
+const cardIfAny = (rows, title, remark, draw) => ifAny(rows, () => card(title, remark, draw()));
 /** @param {Node[]} cards */
 const wide = (cards) => cards.map((own) => Object.assign(own, { className: "card wide" }));
 /** @param {Row} own */
 const classOf = (own) => (own.kind === "type" ? titleOfType(own.class) : own.class);
 /** @type {(title: string, name: string) => Node[]} */
 const tableCard = (title, name) =>
-  ifAny(rowsOf(name), () => card(title, `${name}.csv`, plainTable(rowsOf(name))));
+  cardIfAny(rowsOf(name), title, `${name}.csv`, () => plainTable(rowsOf(name)));
 
 /**
  * A card whose figure depends on a choice.
@@ -139,12 +142,8 @@ function profile() {
       (own) => own.group,
       rowsOf("profile_by_animal", { measure }),
     );
-    return ifAny(means, () =>
-      card(
-        inWords(measure),
-        "",
-        barChart({ x: about.group_keys ?? "", y: inWords(measure) }, means, animals, groups),
-      ),
+    return cardIfAny(means, inWords(measure), "", () =>
+      barChart({ x: about.group_keys ?? "", y: inWords(measure) }, means, animals, groups),
     );
   });
   const differences = PROFILE.flatMap((measure) => rowsOf("differences", { measure }));
@@ -158,12 +157,13 @@ function profile() {
     ...snrCaution("Profile"),
     element("p", { className: "prose faint" }, runs("entropy_bits"), runs("motif_share")),
     element("div", { className: "charts small" }, ...cards),
-    ...ifAny(differences, () =>
-      card(
-        "Differences between groups, with 95% intervals",
-        differences.some((own) => Math.min(own.animals, own.other_animals) < FEW_ANIMALS)
-          ? `differences.csv; with under ${FEW_ANIMALS} animals in a group, they are too narrow`
-          : "differences.csv",
+    ...cardIfAny(
+      differences,
+      "Differences between groups, with 95% intervals",
+      differences.some((own) => Math.min(own.animals, own.other_animals) < FEW_ANIMALS)
+        ? `differences.csv; with under ${FEW_ANIMALS} animals in a group, they are too narrow`
+        : "differences.csv",
+      () =>
         plainTable(
           differences.map((own) => ({
             measure: inWords(own.measure),
@@ -183,7 +183,6 @@ function profile() {
             }),
           })),
         ),
-      ),
     ),
   ];
 }
@@ -191,15 +190,8 @@ function profile() {
 function timeCourses() {
   /** @type {(title: string, name: string, x: string) => Node[]} */
   const course = (title, name, x) =>
-    ifAny(rowsOf(name), () =>
-      card(
-        title,
-        `${name}.csv`,
-        lineChart(
-          { x, y: inWords("calls_per_min") },
-          byGroup(rowsOf(name), (own) => own.after_s)[0],
-        ),
-      ),
+    cardIfAny(rowsOf(name), title, `${name}.csv`, () =>
+      lineChart({ x, y: inWords("calls_per_min") }, byGroup(rowsOf(name), (own) => own.after_s)[0]),
     );
   return part(
     "Time course",
@@ -286,37 +278,24 @@ function repertoire() {
   return part(
     "Repertoire",
     ...CLASSES.flatMap(([kind, x]) => usageCards(kind, x)),
-    ...ifAny(rowsOf("fit"), () =>
-      card(
-        "Fit of each type",
-        "fit.csv",
-        barChart(
-          { x: "type", y: "mean similarity" },
-          byGroup(rowsOf("fit"), (own) => titleOfType(own.type))[0],
-        ),
+    ...cardIfAny(rowsOf("fit"), "Fit of each type", "fit.csv", () =>
+      barChart(
+        { x: "type", y: "mean similarity" },
+        byGroup(rowsOf("fit"), (own) => titleOfType(own.type))[0],
       ),
     ),
-    ...ifAny(sized, () =>
-      card(
-        "Fit by size of dictionary",
-        "fit_by_size.csv",
-        lineChart({ x: "types", y: "mean similarity to centroid" }, sized),
-      ),
+    ...cardIfAny(sized, "Fit by size of dictionary", "fit_by_size.csv", () =>
+      lineChart({ x: "types", y: "mean similarity to centroid" }, sized),
     ),
-    ...ifAny(likeness, () =>
-      card(
-        "Likeness to the other dictionary",
-        "imitation.csv",
-        barChart({ x: "score", y: "likeness, from 0 to 1" }, likeness, likenessOfAnimals),
-      ),
+    ...cardIfAny(likeness, "Likeness to the other dictionary", "imitation.csv", () =>
+      barChart({ x: "score", y: "likeness, from 0 to 1" }, likeness, likenessOfAnimals),
     ),
     ...wide([
-      ...ifAny(overlaps, () =>
-        card(
-          "Overlap between groups",
-          "group_similarity.csv; 1 is as alike as chance allows",
-          plainTable(overlaps),
-        ),
+      ...cardIfAny(
+        overlaps,
+        "Overlap between groups",
+        "group_similarity.csv; 1 is as alike as chance allows",
+        () => plainTable(overlaps),
       ),
       ...tableCard("Types", "types"),
       ...tableCard("Best matches in the other dictionary", "best_matches"),
@@ -335,15 +314,11 @@ function syntax() {
         y: title(own[`from_${kind}`]),
         value: own.mean,
       }));
-      return ifAny(cells, () =>
-        card(
-          `Transitions of ${kind}s: ${group}`,
-          `${table}.csv`,
-          heatChart(
-            { x: `to ${kind}`, y: `from ${kind}` },
-            cells,
-            `probability (n = ${Math.max(...rows.map((own) => own.animals))})`,
-          ),
+      return cardIfAny(cells, `Transitions of ${kind}s: ${group}`, `${table}.csv`, () =>
+        heatChart(
+          { x: `to ${kind}`, y: `from ${kind}` },
+          cells,
+          `probability (n = ${Math.max(...rows.map((own) => own.animals))})`,
         ),
       );
     });
@@ -416,12 +391,11 @@ function galleryOf(shown) {
       y,
       series: seriesOfType(type),
     }));
-    return ifAny(points, () =>
-      card(
-        `t-SNE of calls, from their ${similarity} similarity`,
-        "tsne.csv",
-        scatterChart(`t-SNE from ${similarity} similarity`, points),
-      ),
+    return cardIfAny(
+      points,
+      `t-SNE of calls, from their ${similarity} similarity`,
+      "tsne.csv",
+      () => scatterChart(`t-SNE from ${similarity} similarity`, points),
     );
   });
   const syllables = bout.map(({ onset_s, duration_ms, patch, type }) => ({
@@ -443,12 +417,8 @@ function galleryOf(shown) {
       ),
     ),
     element("div", { className: "charts small" }, ...cards),
-    ...ifAny(examples, () =>
-      card(
-        "Outliers",
-        "examples of calls that are like no type",
-        element("div", { className: "patches" }, ...examples),
-      ),
+    ...cardIfAny(examples, "Outliers", "examples of calls that are like no type", () =>
+      element("div", { className: "patches" }, ...examples),
     ),
     ...ifAny(bout, () =>
       card(

@@ -1,7 +1,6 @@
 // A tile for each cage, the sick ones first.
-import { ask } from "./api.js";
 import { address, coalesced, duration, element, empty } from "./dom.js";
-import { allCages, model } from "./model.js";
+import { allCages, model, refreshStored } from "./model.js";
 
 /** @param {Cage} cage */
 const isSick = (cage) => !["ok", "stored", "starting"].includes(cage.state);
@@ -44,14 +43,6 @@ function tileContent(cage) {
   ];
 }
 
-/** The daemon's list has every call that was detected, so rejected ones are taken out here. */
-async function countAccepted() {
-  for (const cage of allCages().filter(({ state }) => state === "stored")) {
-    const { counts } = await ask("activity", { cage: cage.cage });
-    cage.calls = d3.sum(counts, (/** @type {number[]} */ [, , calls]) => calls);
-  }
-}
-
 /** @type {View} */
 export async function showCages(root, _query, signal) {
   const grid = element("div", { className: "tiles" });
@@ -75,7 +66,7 @@ export async function showCages(root, _query, signal) {
   root.append(grid, nothing);
   update();
   model.changes.addEventListener("cages", update, { signal });
-  const recount = coalesced(() => countAccepted().then(update));
+  const recount = coalesced(() => refreshStored().then(update));
   model.changes.addEventListener("dictionary", recount, { signal });
   recount();
 }

@@ -13,9 +13,9 @@ import {
   element,
   empty,
   labelled,
+  labelledSelect,
   notify,
   row,
-  select,
 } from "./dom.js";
 import { allCages, cageOptions, callChip, entryOf, model, typeOptions } from "./model.js";
 import {
@@ -133,11 +133,8 @@ function filters(query, recordings, trials) {
   const filter = (changes) => amendAddress({ ...changes, call: "", back: "", last: "" });
   /** @type {(title: string, key: string, options: [string, string][]) => HTMLElement} */
   const choice = (title, key, options) =>
-    labelled(
-      title,
-      select(title, [["", "all"], ...options], query.get(key) ?? "", (value) =>
-        filter({ [key]: value }),
-      ),
+    labelledSelect(title, [["", "all"], ...options], query.get(key) ?? "", (value) =>
+      filter({ [key]: value }),
     );
   /** @type {(title: string, key: string, type: string) => HTMLElement} */
   const field = (title, key, type) => {
@@ -160,11 +157,8 @@ function filters(query, recordings, trials) {
     return labelled(title, input);
   };
   return row(
-    labelled(
-      "Cage",
-      select("Cage", [["", "all"], ...cageOptions()], query.get("cage") ?? "", (cage) =>
-        filter({ cage, label: "", dictionary: "" }),
-      ),
+    labelledSelect("Cage", [["", "all"], ...cageOptions()], query.get("cage") ?? "", (cage) =>
+      filter({ cage, label: "", dictionary: "" }),
     ),
     choice("File", "recording", recordingOptions(recordings)),
     choice("Metadata", "metadata", metadataOptions([...recordings, ...trials])),

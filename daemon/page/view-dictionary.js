@@ -10,10 +10,9 @@ import {
   editButton,
   element,
   empty,
-  labelled,
+  labelledSelect,
   notify,
   row,
-  select,
 } from "./dom.js";
 import { familyTree } from "./family-tree.js";
 import { model, refreshTypes, typeColour, typeTitle } from "./model.js";
@@ -123,10 +122,7 @@ class DictionaryView {
       await refreshTypes();
     };
     return row(
-      labelled(
-        "Dictionary",
-        select("Dictionary", ids, dictionary, (id) => amendAddress({ dictionary: id })),
-      ),
+      labelledSelect("Dictionary", ids, dictionary, (id) => amendAddress({ dictionary: id })),
       editButton("Undo", reversal("undo")),
       editButton("Redo", reversal("redo")),
       this.freezing,

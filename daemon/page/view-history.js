@@ -9,10 +9,9 @@ import {
   coalesced,
   element,
   empty,
-  labelled,
+  labelledSelect,
   localTime,
   row,
-  select,
 } from "./dom.js";
 import { Figure } from "./figure.js";
 import { cageOptions, chosenCage, model, noCageText, typeColour, typeTitle } from "./model.js";
@@ -274,14 +273,8 @@ export async function showHistory(root, query, signal) {
   if (signal.aborted) return;
   root.append(
     row(
-      labelled(
-        "Cage",
-        select("Cage", cageOptions(), cage.cage, (name) => amendAddress({ cage: name })),
-      ),
-      labelled(
-        "Span",
-        select("Span", spans, span, (count) => amendAddress({ days: count })),
-      ),
+      labelledSelect("Cage", cageOptions(), cage.cage, (name) => amendAddress({ cage: name })),
+      labelledSelect("Span", spans, span, (count) => amendAddress({ days: count })),
     ),
   );
   if (stored?.time_is_guess) root.append(element("p", { className: "alarm" }, GUESSED_TIMES));

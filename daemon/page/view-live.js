@@ -10,6 +10,7 @@ import {
   element,
   empty,
   labelled,
+  labelledSelect,
   notify,
   row,
   select,
@@ -154,10 +155,7 @@ export async function showLive(root, query, signal) {
   spectrogramCard.hidden = cage.state === "stored" || cage.cage.includes(".");
   root.append(
     row(
-      labelled(
-        "Cage",
-        select("Cage", cageOptions(), cage.cage, (name) => amendAddress({ cage: name })),
-      ),
+      labelledSelect("Cage", cageOptions(), cage.cage, (name) => amendAddress({ cage: name })),
       labelled("Colour by", mapCard.colouring),
       health,
     ),

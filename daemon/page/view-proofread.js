@@ -10,9 +10,9 @@ import {
   element,
   empty,
   labelled,
+  labelledSelect,
   notify,
   row,
-  select,
 } from "./dom.js";
 import { model } from "./model.js";
 import { Proofreading } from "./proofreading.js";
@@ -172,7 +172,7 @@ function audioNotice(state, tiles) {
  * @param {ProofreadingPlot} plot
  */
 function header(state, recordings, plot) {
-  const chooser = select(
+  const chooser = labelledSelect(
     "Recording",
     recordingOptions(recordings.values()),
     String(state.recording.recording),
@@ -199,7 +199,7 @@ function header(state, recordings, plot) {
     const checkedS = checked.reduce((sum, [fromS, toS]) => sum + toS - fromS, 0);
     progress.textContent = `${calls} calls; ${duration(checkedS)} of ${duration(length_s)} checked`;
   });
-  return row(labelled("Recording", chooser), progress, labelled("Brightness", contrast));
+  return row(chooser, progress, labelled("Brightness", contrast));
 }
 
 /**
