@@ -209,8 +209,7 @@ static bool accept_run(const struct pulse_run *run, bool is_significant, struct 
 
 static int by_falling_evidence(const void *left, const void *right)
 {
-    double a = pulse_run_evidence(left), b = pulse_run_evidence(right);
-    return (a < b) - (a > b);
+    return compare_numbers(pulse_run_evidence(right), pulse_run_evidence(left));
 }
 
 /* Fills in a claim for each of our pulses. Returns false if the pattern repeats. */

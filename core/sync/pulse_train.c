@@ -21,8 +21,7 @@ double pulse_tolerance_s(size_t level)
 
 static int by_value(const void *left, const void *right)
 {
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
+    return compare_numbers(*(const double *)left, *(const double *)right);
 }
 
 void sort_doubles(double *values, size_t n)

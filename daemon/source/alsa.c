@@ -89,8 +89,7 @@ static int set_up(snd_pcm_t *pcm, const struct source_request *request,
                   const struct alsa_choice *choice)
 {
     snd_pcm_hw_params_t *params;
-    if (snd_pcm_hw_params_malloc(&params) < 0)
-        abort();
+    snd_pcm_hw_params_alloca(&params);
     snd_pcm_hw_params_any(pcm, params);
     /* PortAudio can do without this. */
     snd_pcm_hw_params_set_access(pcm, params, SND_PCM_ACCESS_RW_INTERLEAVED);
@@ -102,9 +101,7 @@ static int set_up(snd_pcm_t *pcm, const struct source_request *request,
         snd_pcm_hw_params_set_format(pcm, params, alsa_formats[choice->format]) == 0 &&
         snd_pcm_hw_params_set_period_time_near(pcm, params, &period_us, NULL) == 0 &&
         snd_pcm_hw_params_set_buffer_time_near(pcm, params, &buffer_us, NULL) == 0;
-    int result = is_set ? snd_pcm_hw_params(pcm, params) : -EINVAL;
-    snd_pcm_hw_params_free(params);
-    return result;
+    return is_set ? snd_pcm_hw_params(pcm, params) : -EINVAL;
 }
 
 bool alsa_start(snd_pcm_t *pcm, const struct source_request *request,

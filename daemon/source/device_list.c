@@ -39,8 +39,8 @@ static void add_card(struct device_list *list, int card)
         return;
     snd_ctl_card_info_t *about;
     snd_pcm_info_t *stream;
-    if (snd_ctl_card_info_malloc(&about) < 0 || snd_pcm_info_malloc(&stream) < 0)
-        abort();
+    snd_ctl_card_info_alloca(&about);
+    snd_pcm_info_alloca(&stream);
     snd_ctl_card_info(control, about);
     for (int number = -1; snd_ctl_pcm_next_device(control, &number) == 0 && number >= 0;) {
         snd_pcm_info_set_device(stream, (unsigned)number);
@@ -54,8 +54,6 @@ static void add_card(struct device_list *list, int card)
                  snd_ctl_card_info_get_name(about));
         add_device(list, device);
     }
-    snd_pcm_info_free(stream);
-    snd_ctl_card_info_free(about);
     snd_ctl_close(control);
 }
 
