@@ -4,7 +4,6 @@
 #include "proto/call_row.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 const char *const correction_action_names[N_CORRECTION_ACTIONS] = {
     "add",    "delete", "move",  "split",   "join",   "name",

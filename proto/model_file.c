@@ -1,6 +1,5 @@
 #include "proto/model_file.h"
 
-#include "core/measure/patch.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "proto/fields.h"

@@ -1,7 +1,5 @@
 #include "proto/replies.h"
 
-#include "proto/request.h"
-
 void reply_append_call(void *list, const struct stored_call *call)
 {
     cJSON_AddItemToArray(list, stored_call_json(call));

@@ -1,7 +1,6 @@
 #include "proto/time_table.h"
 
 #include "core/memory.h"
-#include "core/text.h"
 #include "proto/request.h"
 #include "proto/table.h"
 

@@ -1,7 +1,6 @@
 /* What one column says about a call. The whistle and song detectors both report this. */
 #pragma once
 #include <stdbool.h>
-#include <stddef.h>
 
 struct evidence {
     bool heard;       /* enough to keep a candidate open */

@@ -2,7 +2,6 @@
  * point's nearest neighbours and its conditional probabilities p(j|i). An update recomputes only
  * the points whose neighbours changed. */
 #pragma once
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

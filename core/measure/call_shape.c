@@ -2,7 +2,6 @@
 
 #include "core/measure/legs.h"
 #include "core/memory.h"
-#include "core/numbers.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,6 @@
 /* The classes by which papers sort rodents' calls, and their limits. docs/measures.md has the
  * rules. */
 #pragma once
-#include <stdbool.h>
 
 enum call_shape {
     SHAPE_NONE, /* song, and calls that were stored before shapes were classified */

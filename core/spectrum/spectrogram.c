@@ -1,7 +1,6 @@
 #include "core/spectrum/spectrogram.h"
 
 #include "core/memory.h"
-#include "core/numbers.h"
 
 #include <fftw3.h>
 #include <pthread.h>

@@ -2,8 +2,6 @@
 
 #include "core/memory.h"
 
-#include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 void intervals_add(struct intervals *intervals, struct interval interval)

@@ -6,7 +6,6 @@
  * The first few are held back until idle_level.h has shown which.
  */
 #pragma once
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

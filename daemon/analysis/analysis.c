@@ -11,7 +11,6 @@
 #include "daemon/store/events.h"
 #include "daemon/store/progress.h"
 #include "daemon/store/recordings.h"
-#include "daemon/store/relabelling.h"
 #include "daemon/store/training_sets.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"

@@ -1,7 +1,6 @@
 #include "daemon/analysis/inputs.h"
 
 #include "daemon/audio/clips.h"
-#include "daemon/store/database.h"
 #include "daemon/store/open.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"

@@ -1,7 +1,6 @@
 #include "daemon/analysis/known_files.h"
 
 #include "core/vocabulary.h"
-#include "daemon/system/files.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,6 @@
 #include "daemon/store/progress.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
-#include "proto/json.h"
 
 #include <stddef.h>
 #include <stdlib.h>

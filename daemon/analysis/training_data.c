@@ -3,7 +3,6 @@
 #include "core/detect/given_segments.h"
 #include "core/listen/listener.h"
 #include "core/memory.h"
-#include "core/numbers.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,4 @@
 /* The requests that show whole recordings, and correct their calls. */
-#include "core/text.h"
 #include "daemon/api/handling.h"
 #include "daemon/proofreading/correcting.h"
 #include "daemon/proofreading/excerpts.h"

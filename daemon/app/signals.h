@@ -1,7 +1,6 @@
 /* SIGHUP, SIGTERM and SIGINT. A thread of its own takes them, so that a stop has a deadline however
  * the loop or the disk is stuck. */
 #pragma once
-#include <stdbool.h>
 
 /* Called on that thread, and so must not wait for anything. */
 struct signal_listener {

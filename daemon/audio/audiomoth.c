@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <time.h>
 
 /* A block is a count of blocks, lowest bit first, as 32 samples of 1 or -1; and then zeros. */

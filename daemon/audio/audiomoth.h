@@ -6,7 +6,6 @@
 #include <sndfile.h>
 #include <stdbool.h>
 #include <stddef.h>
-#include <stdint.h>
 
 /* NaN unless its comment tells. */
 double audiomoth_start_time_s(SNDFILE *handle);

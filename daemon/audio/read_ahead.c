@@ -2,7 +2,6 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
-#include "daemon/audio/samples.h"
 
 #include <pthread.h>
 #include <semaphore.h>

@@ -3,7 +3,6 @@
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "daemon/audio/continuous_audio.h"
-#include "daemon/audio/samples.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,5 @@
 #include "daemon/analysis/score.h"
 #include "core/memory.h"
-#include "core/text.h"
 #include "daemon/cli/command.h"
 #include "proto/json.h"
 

@@ -1,5 +1,4 @@
 #include "core/memory.h"
-#include "core/text.h"
 #include "daemon/cli/client.h"
 #include "daemon/cli/readable.h"
 #include "proto/timestamp.h"

@@ -4,7 +4,6 @@
 #include "daemon/dictionary/live_state.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 static bool check_owner(const struct live_dictionary *live, struct refusal *refusal)
 {

@@ -3,7 +3,6 @@
 #include "daemon/dictionary/examples.h"
 #include "daemon/dictionary/live_state.h"
 #include "daemon/store/training_sets.h"
-#include "daemon/system/log.h"
 #include "proto/dictionary_file.h"
 
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 #include "daemon/proofreading/correcting.h"
 
-#include "core/numbers.h"
 #include "daemon/proofreading/applying.h"
 #include "daemon/proofreading/replay.h"
 #include "daemon/store/edits.h"

@@ -1,7 +1,5 @@
 #include "daemon/proofreading/identity.h"
 
-#include "daemon/system/files.h"
-
 #include <string.h>
 
 struct candidate candidate_at(const char *path)

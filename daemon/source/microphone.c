@@ -10,7 +10,6 @@
 #include <pa_linux_alsa.h>
 #include <portaudio.h>
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 static const double device_buffer_s = 0.2;

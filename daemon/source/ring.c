@@ -5,7 +5,6 @@
 #include "daemon/system/clock.h"
 
 #include <semaphore.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 enum {

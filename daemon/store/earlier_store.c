@@ -3,7 +3,6 @@
 #include "daemon/store/stretches.h"
 #include "daemon/store/trials.h"
 #include "daemon/system/embedded.h"
-#include "proto/request.h"
 
 #include <assert.h>
 #include <stdio.h>

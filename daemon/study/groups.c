@@ -1,11 +1,9 @@
 #include "daemon/study/stages.h"
 
 #include "core/stats/bootstrap.h"
-#include "core/text.h"
 #include "daemon/system/log.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The groups that the user has named come first. Numbers follow by value, and then other names. */
 bool groups_put_in_order(const struct study *study, struct error *error)

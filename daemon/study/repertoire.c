@@ -1,6 +1,5 @@
 #include "daemon/study/stages.h"
 
-#include "core/numbers.h"
 #include "daemon/store/patches.h"
 #include "daemon/store/training_sets.h"
 

@@ -3,7 +3,6 @@
 #include "daemon/study/stages.h"
 #include "daemon/system/log.h"
 
-#include <stdlib.h>
 #include <time.h>
 
 static const double MIN_DROWNED_SHARE_TO_WARN = 0.05;

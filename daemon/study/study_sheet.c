@@ -2,9 +2,6 @@
 #include "daemon/analysis/sheet.h"
 #include "daemon/study/study.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 static struct paths read_texts(struct database *database, const char *sql, struct values values)
 {
     struct paths texts = {0};
