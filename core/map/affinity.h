@@ -2,7 +2,6 @@
  * point's nearest neighbours and its conditional probabilities p(j|i). An update recomputes only
  * the points whose neighbours changed. */
 #pragma once
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,7 +11,6 @@ struct affinity;
 struct neighbours {
     size_t n;
     const uint16_t *slots; /* nearest first */
-    float squared_radius;  /* the squared distance to the last */
 };
 
 struct affinity *affinity_create(size_t n_slots, size_t dimensions, double perplexity);

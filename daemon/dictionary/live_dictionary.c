@@ -3,7 +3,6 @@
 #include "daemon/dictionary/examples.h"
 #include "daemon/dictionary/live_state.h"
 #include "daemon/store/training_sets.h"
-#include "daemon/system/log.h"
 #include "proto/dictionary_file.h"
 
 #include <stdlib.h>
@@ -74,12 +73,6 @@ void live_dictionary_commit(struct live_dictionary *live, struct transaction *tr
     live_dictionary_publish(live, snapshot);
 }
 
-static void load_history(struct live_dictionary *live, struct database *database)
-{
-    live->history = stored_history(database, live->identity.id);
-    live->issued = stored_issued(database, live->identity.id);
-}
-
 struct live_dictionary *live_dictionary_open(struct store *store, struct database *database,
                                              const struct dictionary_identity *identity)
 {
@@ -88,9 +81,12 @@ struct live_dictionary *live_dictionary_open(struct store *store, struct databas
     live->store = store;
     live->revision = 1;
     pthread_mutex_init(&live->lock, NULL);
-    if (database)
-        load_history(live, database);
-    struct dictionary *newest = database ? stored_dictionary(database, identity->id) : NULL;
+    struct dictionary *newest = NULL;
+    if (database) {
+        live->history = stored_history(database, identity->id);
+        live->issued = stored_issued(database, identity->id);
+        newest = stored_dictionary(database, identity->id);
+    }
     note_version(live, newest);
     live->snapshot = snapshot_create(live, newest);
     dictionary_release(newest);
@@ -150,13 +146,9 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
     struct labelling labelling = {0};
     memcpy(labelling.dictionary, live->identity.id, sizeof labelling.dictionary);
     struct dictionary_snapshot *snapshot = snapshot_take(live);
-    if (snapshot->newest)
-        labelling.match = dictionary_label(snapshot->newest, patch);
-    if (snapshot->newest && labelling.match.label != NO_LABEL) {
-        labelling.match.label =
-            dictionary_label_at(snapshot->newest, labelling.match.label, time_s);
+    if (snapshot->newest && snapshot->newest->grid_version == patch->grid_version) {
+        const char *spread_name = naming_name(&snapshot->naming, patch, time_s, &labelling.match);
         struct type_curation type = curation_of_type(&snapshot->curation, labelling.match.label);
-        const char *spread_name = naming_name(&snapshot->naming, patch, time_s);
         if (spread_name)
             memcpy(labelling.spread_name, spread_name, sizeof labelling.spread_name);
         labelling.learned_label = labelling.match.label;
@@ -201,10 +193,9 @@ cJSON *live_dictionary_describe(struct live_dictionary *live)
 char *live_dictionary_export(struct live_dictionary *live, const char *steps)
 {
     struct dictionary_snapshot *snapshot = snapshot_take(live);
-    char *text = snapshot->newest
-                     ? dictionary_file_write_with_steps(snapshot->newest, live->identity.preset,
-                                                        &snapshot->curation, steps)
-                     : NULL;
+    char *text = snapshot->newest ? dictionary_file_write(snapshot->newest, live->identity.preset,
+                                                          &snapshot->curation, steps)
+                                  : NULL;
     snapshot_release(snapshot);
     return text;
 }
@@ -262,7 +253,7 @@ struct issued live_dictionary_issued(struct live_dictionary *live)
 static void issue_again(struct live_dictionary *live, const struct dictionary *newest)
 {
     /* Copied by way of its file, which leaves out its changes. */
-    char *text = dictionary_file_write(newest, live->identity.preset, NULL);
+    char *text = dictionary_file_write(newest, live->identity.preset, NULL, NULL);
     struct dictionary_file file;
     if (dictionary_file_read(text, &file, &(struct error){0})) {
         file.dictionary->version = live->issued.version + 1;
