@@ -21,10 +21,10 @@ static const float audible_snr = 8;
 static const float tone_factor = 8;
 static const float tone_learning = 0.02F;
 /* Echo, and the way that the animal faces, make a copy this much louder than usual. */
-static const float headroom_db = 6;
+static const float headroom_db = 8;
 /* A copy can be this much louder again. Such cells are left, so that they cut up no call, and a
  * call that has little else is then turned down as a whole. */
-static const float doubt_db = 6;
+static const float doubt_db = 4;
 static const double min_doubtful_share = 0.75;
 /* A leak masks nothing once its sound has been absent here for a few columns.
  * That happens after a playback which all the cages heard, until the proof has lapsed.

@@ -6,16 +6,15 @@
 
 enum {
     MAX_UNPROVEN = 24, /* A call is matched with so many unproven neighbours, which take turns. */
-    MAX_ABSENT_COLUMNS = 50,
+    MAX_ABSENT_COLUMNS = 50, /* A proof is withdrawn once the sound has been absent this long. */
     MIN_SCANNED_POINTS = 6,
     REACH_COLUMNS = 40, /* A neighbour's sound is looked for this far to either side of a call. */
 };
 /* A neighbour is proven once its evidence reaches `proof`, and stays so until that falls under
- * `doubt`. At `disproof` it is a stranger again, and a later suspicion starts from there. In
- * simulated racks of alike animals that share no sound, the evidence has reached about half that.
- */
-static const float proof = 10, doubt = 0, disproof = -6;
+ * `doubt`. At `disproof` it is a stranger again, and a later suspicion starts from there. */
+static const float proof = 8, doubt = 0, disproof = -6;
 static const float most_evidence = 25;
+static const float usual_louder_db = 16, proof_per_db = 0.6F;
 static const double steady_lag_s = 0.0016;
 static const double min_found_share = 0.4; /* With less, a neighbour's sound has not arrived. */
 /* A sound that has something else for this long holds a call of the cage's own. */
@@ -42,10 +41,18 @@ void neighbours_restart(struct neighbours *neighbours)
         neighbours->items[i].tested_until = neighbours->items[i].suspected_from = 0;
 }
 
+/* A chance likeness is between two cages' own calls, and so shows little difference in loudness. */
+static float proof_for(const struct neighbour *neighbour)
+{
+    return proof +
+           proof_per_db * positive_part(usual_louder_db - neighbour->leak.coupling.louder_db);
+}
+
 static void add_evidence(struct neighbour *neighbour, float evidence)
 {
     neighbour->evidence = (float)clamp(neighbour->evidence + evidence, disproof, most_evidence);
-    bool is_proven = neighbour->evidence >= (neighbour->standing == PROVEN ? doubt : proof);
+    bool is_proven =
+        neighbour->evidence >= (neighbour->standing == PROVEN ? doubt : proof_for(neighbour));
     neighbour->standing = is_proven                        ? PROVEN
                           : neighbour->evidence > disproof ? SUSPECTED
                                                            : STRANGER;
