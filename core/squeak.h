@@ -74,27 +74,30 @@ struct squeak_options {
 
     /* The number of channels in a frame, up to 64. 0 means 1. */
     int n_channels;
-    /* For each channel, the number of the cage in which its microphone is, from 1 to 64, or 0 to
-     * leave the channel out. With NULL, all the channels are in cage 1.
+    /* For each channel, the number of the cage in which its microphone is, or 0 to leave the
+     * channel out. Cages count from 1, with no number left out. With NULL, all the channels are in
+     * cage 1.
      *
      * A call is found once in a cage, on the channel that heard it best. If a rodent's call reaches
-     * other cages too, they report it as SQUEAK_OVERHEARD. */
+     * other cages too, they report it as SQUEAK_OVERHEARD. For that, findings come 0.1 s later
+     * with several cages, and now and then up to 1 s. Cages that are not to be compared need a
+     * listener each. */
     const int *cages;
     /* The channel, counted from 1, that carries an instrument's sync pulses; or 0. It is not
      * searched for calls. */
     int sync_channel;
 
-    /* Changes to the preset, each as "KEY=VALUE", and then NULL. The keys are those of [detection]
-     * in squeakd.ini(5): low_hz, high_hz, min_duration_ms, max_duration_ms, gap_ms and
-     * threshold_db. */
+    /* Changes to the preset, each as "KEY=VALUE" without spaces, and then NULL. The keys are those
+     * of [detection] in squeakd.ini(5): low_hz, high_hz, min_duration_ms, max_duration_ms, gap_ms
+     * and threshold_db. */
     const char *const *settings;
     /* The text of a model file from `squeakd train`, made with the same preset and settings. It
      * finds the calls in place of the built-in detector. */
     const char *model;
 
     /* If this is not NULL, nothing is searched for: these segments are measured as calls, on the
-     * first channel of each cage. They are in order of onset, and last 10 s at most. A segment that
-     * begins after the end of the audio is left out. */
+     * first channel of each cage. They are in order of onset, and last 10 s at most. Give none in
+     * frames that you skip. One that begins over 50 ms after the end of the audio is left out. */
     const struct squeak_segment *segments;
     size_t n_segments;
 };
@@ -143,17 +146,26 @@ enum squeak_kind {
     SQUEAK_INTERFERENCE,
     /* This sound came from another cage. It has an id of its own and no SQUEAK_ONSET. */
     SQUEAK_OVERHEARD,
-    /* From onset_frame on, which may lie in the past, a call could be missed. Leave the time until
-     * the next SQUEAK_AUDIBLE out of any rate of calls. */
+    /* From onset_frame on, which may lie in the past, a call could be missed, until the
+     * onset_frame of the next SQUEAK_AUDIBLE. The search goes on meanwhile. For a rate, leave out
+     * that time and the calls that begin in it. Go by frames, and not by the order of findings. */
     SQUEAK_INAUDIBLE,
-    /* From onset_frame on, calls can be heard again. */
+    /* From onset_frame on, which may lie in the past, calls can be heard again. */
     SQUEAK_AUDIBLE,
-    /* A pulse on the sync channel. Each cage reports it. */
+    /* A pulse on the sync channel. Each cage reports it. The first few come up to 10 s late, once
+     * it is clear which level is the pulse. */
     SQUEAK_PULSE,
 };
 
 /* What has been measured of a call; see the functions below. */
 struct squeak_call;
+
+/* Where an overheard sound came from. */
+struct squeak_origin {
+    int channel;   /* The channel that heard the sound louder. */
+    uint64_t id;   /* The id of the call there, or 0 if none was found. */
+    float down_db; /* How much fainter the sound was here. */
+};
 
 /* A field is zero where it does not apply. Later versions may add kinds, so pass over any that you
  * do not know. */
@@ -170,11 +182,7 @@ struct squeak_finding {
      * "skipped". The text is never freed. */
     const char *reason;
     /* For SQUEAK_OVERHEARD. */
-    struct squeak_origin {
-        int channel;   /* The channel that heard the sound louder. */
-        uint64_t id;   /* The id of the call there, or 0 if none was found. */
-        float down_db; /* How much fainter the sound was here. */
-    } from;
+    struct squeak_origin from;
 };
 
 /* Writes the oldest finding that you have not taken, and returns 1. Returns 0 if none is waiting.
@@ -196,13 +204,13 @@ int squeak_measure(const struct squeak_call *call, const char *name, double *val
 int squeak_shape(const struct squeak_call *call, const char **shape);
 
 /* The pitch of a call at even steps from its onset. It is NaN where the call is silent. */
-struct squeak_contour {
+struct squeak_pitches {
     const float *pitch_hz; /* It lasts as long as the call. */
     size_t n_points;
-    double step_ms;
+    double step_ms; /* It is longer in a long call. */
 };
 
-int squeak_contour(const struct squeak_call *call, struct squeak_contour *contour);
+int squeak_contour(const struct squeak_call *call, struct squeak_pitches *contour);
 
 enum {
     SQUEAK_PATCH_SIDE = 64

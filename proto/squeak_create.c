@@ -23,8 +23,10 @@ static bool apply_setting(const char *text, struct cage_config *cage, struct err
     snprintf(key, sizeof key, "%.*s", (int)size_min(length, sizeof key), text);
     const struct setting *setting = text[length] ? section_setting(detection_section, key) : NULL;
     if (!setting)
-        return error_set(
-            error, "the setting \"%.100s\" must be KEY=VALUE, with a key of [detection]", text);
+        return error_set(error,
+                         "the setting \"%.100s\" must be KEY=VALUE, where KEY is low_hz, high_hz, "
+                         "min_duration_ms, max_duration_ms, gap_ms or threshold_db",
+                         text);
     return setting_parse(setting, text + length + 1, &cage->detection, error);
 }
 
@@ -33,10 +35,11 @@ static bool choose_detector(const struct squeak_options *options, struct cage_co
 {
     if (!options->preset)
         return error_set(error, "the options name no preset");
-    char rate[16];
-    snprintf(rate, sizeof rate, "%" PRIu32, options->rate_hz);
-    if (!setting_parse(section_setting(cage_section, "preset"), options->preset, cage, error) ||
-        !setting_parse(section_setting(cage_section, "rate_hz"), rate, cage, error))
+    const struct setting *rate = section_setting(cage_section, "rate_hz");
+    if (options->rate_hz < rate->min || options->rate_hz > rate->max)
+        return error_set(error, "rate_hz is %" PRIu32 ", and must be from %.0f to %.0f",
+                         options->rate_hz, rate->min, rate->max);
+    if (!setting_parse(section_setting(cage_section, "preset"), options->preset, cage, error))
         return false;
     for (const char *const *text = options->settings; text && *text; text++)
         if (!apply_setting(*text, cage, error))

@@ -46,11 +46,11 @@ int squeak_shape(const struct squeak_call *call, const char **shape)
     return SQUEAK_OK;
 }
 
-int squeak_contour(const struct squeak_call *call, struct squeak_contour *contour)
+int squeak_contour(const struct squeak_call *call, struct squeak_pitches *contour)
 {
     if (!call || !contour)
         return SQUEAK_BAD_ARGUMENT;
-    *contour = (struct squeak_contour){call->contour_hz, call->n_contour, call->contour_step_ms};
+    *contour = (struct squeak_pitches){call->contour_hz, call->n_contour, call->contour_step_ms};
     return SQUEAK_OK;
 }
 

@@ -219,9 +219,9 @@ void channel_end(struct channel *channel, enum ending_step step, uint64_t next_f
         pass_on_detected(channel);
         if (copies)
             copies_judge(copies, false);
-    } else if (step == END_OVERHEARD) {
+    } else if (step != END_RESTART) {
         if (copies)
-            copies_report(copies, false);
+            copies_report(copies, step == END_SOURCES);
     } else {
         spectrogram_reset(channel->spectrogram, next_frame);
         channel->searched = *channel->spectrogram;

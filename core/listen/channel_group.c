@@ -32,6 +32,7 @@ struct channel_group {
      */
     struct squeak_finding latest[REMEMBERED_FINDINGS];
     size_t n_latest;
+    double last_offset_s; /* The end of the latest call. It is NaN after a gap. */
 };
 
 static void add_pulse(void *user, uint64_t onset_frame, uint64_t offset_frame)
@@ -53,7 +54,8 @@ struct channel_group *channel_group_create(struct listening_context *context,
                                     .audible = cage->channels,
                                     .joined.ids = &context->ids,
                                     .findings = findings,
-                                    .sync = config->sync};
+                                    .sync = config->sync,
+                                    .last_offset_s = NAN};
     group->members = NEW_ARRAY(struct member, channel_set_count(cage->channels));
     for (int number = 0; (number = channel_set_next(cage->channels, number));) {
         struct member *member = &group->members[group->n_members++];
@@ -164,6 +166,14 @@ static void tell_neighbours(const struct channel_group *group, const struct sque
                                   group->members[i].microphone});
 }
 
+static void measure_interval(struct channel_group *group, struct squeak_call *call)
+{
+    uint32_t rate_hz = group->context->rate_hz;
+    call->measures.values[MEASURE_INTERVAL_MS] =
+        1e3 * ((double)call->onset_frame / rate_hz - group->last_offset_s);
+    group->last_offset_s = (double)call->offset_frame / rate_hz;
+}
+
 static void pass_on_joined(struct channel_group *group)
 {
     for (struct squeak_finding finding; findings_take(&group->joined, &finding);) {
@@ -173,8 +183,12 @@ static void pass_on_joined(struct channel_group *group)
         }
         if (finding.call)
             group->latest[group->n_latest++ % REMEMBERED_FINDINGS] = finding;
-        if (finding.kind == SQUEAK_CALL)
+        if (finding.kind == SQUEAK_INAUDIBLE)
+            group->last_offset_s = NAN;
+        if (finding.kind == SQUEAK_CALL) {
+            measure_interval(group, finding.call);
             tell_neighbours(group, &finding);
+        }
         finding.cage = group->cage;
         findings_add(group->findings, finding);
     }

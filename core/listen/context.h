@@ -22,6 +22,7 @@ struct listening_context {
 enum ending_step {
     END_COLUMNS,
     END_CALLS,
+    END_SOURCES, /* Each overheard sound is traced to its call. */
     END_OVERHEARD,
     END_RESTART, /* This step is taken only if the audio goes on. */
 };

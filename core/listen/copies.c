@@ -250,35 +250,37 @@ static void note_taken(struct copies *self, size_t source, uint64_t column)
     self->cautious_until = column + CAUTIOUS_COLUMNS;
 }
 
+static void clean_column(struct copies *self, uint64_t column)
+{
+    struct leak *leaks[MAX_LEAKS];
+    for (size_t i = 0; i < self->n_leaking; i++)
+        leaks[i] = &self->neighbours.items[self->leaking[i]].leak;
+    int place = leak_mask_clean(self->mask, column, leaks, self->n_leaking);
+    if (place >= 0)
+        note_taken(self, self->leaking[place], column);
+    struct span span = self->taken.span;
+    if (column >= span.end + self->gap_columns || span_length(span) >= self->max_columns)
+        report_taken(self);
+    bool has_lapsed = false;
+    for (size_t i = 0; i < self->n_leaking; i++)
+        has_lapsed |= leaks[i]->n_absent_columns &&
+                      neighbour_check_absence(&self->neighbours.items[self->leaking[i]], column);
+    if (has_lapsed)
+        list_leaking(self);
+}
+
 void copies_clean(struct copies *copies, bool may_wait)
 {
     scan(copies, may_wait);
     bool is_urgent = copies->context->runs_ahead;
     uint64_t end = may_wait && !is_urgent ? unhurried_end(copies) : copies->n_published;
-    if (!copies->n_leaking) {
+    while (copies->n_leaking && copies->n_cleaned < end &&
+           (!may_wait || !is_urgent || is_ready(copies, copies->n_cleaned)))
+        clean_column(copies, copies->n_cleaned++);
+    if (!copies->n_leaking)
         copies->n_cleaned = size_max(copies->n_cleaned, end);
-        return;
-    }
-    struct leak *leaks[MAX_LEAKS];
-    for (size_t i = 0; i < copies->n_leaking; i++)
-        leaks[i] = &copies->neighbours.items[copies->leaking[i]].leak;
-    while (copies->n_cleaned < end &&
-           (!may_wait || !is_urgent || is_ready(copies, copies->n_cleaned))) {
-        uint64_t column = copies->n_cleaned++;
-        int place = leak_mask_clean(copies->mask, column, leaks, copies->n_leaking);
-        if (place >= 0)
-            note_taken(copies, copies->leaking[place], column);
-        struct span span = copies->taken.span;
-        if (column >= span.end + copies->gap_columns || span_length(span) >= copies->max_columns)
-            report_taken(copies);
-    }
     if (!may_wait)
         report_taken(copies);
-    bool has_lapsed = false;
-    for (size_t i = 0; i < copies->n_leaking; i++)
-        has_lapsed |= neighbour_check_absence(&copies->neighbours.items[copies->leaking[i]]);
-    if (has_lapsed)
-        list_leaking(copies);
 }
 
 /* While nothing leaks, a live search runs ahead of the mask, so that an onset waits for nobody. */

@@ -37,8 +37,9 @@ void neighbours_update(struct neighbours *self)
 
 void neighbours_restart(struct neighbours *neighbours)
 {
-    for (size_t i = 0; i < neighbours->n; i++)
-        neighbours->items[i].tested_until = neighbours->items[i].suspected_from = 0;
+    for (struct neighbour *item = neighbours->items; item < neighbours->items + neighbours->n;
+         item++)
+        item->tested_until = item->suspected_from = item->lapsed_at = 0;
 }
 
 /* A chance likeness is between two cages' own calls, and so shows little difference in loudness. */
@@ -58,11 +59,12 @@ static void add_evidence(struct neighbour *neighbour, float evidence)
                                                            : STRANGER;
 }
 
-bool neighbour_check_absence(struct neighbour *neighbour)
+bool neighbour_check_absence(struct neighbour *neighbour, uint64_t column)
 {
     if (neighbour->standing != PROVEN || neighbour->leak.n_absent_columns < MAX_ABSENT_COLUMNS)
         return false;
     neighbour->standing = SUSPECTED;
+    neighbour->lapsed_at = size_less(column, MAX_ABSENT_COLUMNS);
     neighbour->evidence = smaller(neighbour->evidence, proof - 1);
     neighbour->leak.n_absent_columns = 0;
     return true;
@@ -145,7 +147,9 @@ static struct match find_loudest(struct neighbours *self, const struct call_poin
 static bool adopt_delay(struct neighbours *self, struct match match, struct span span)
 {
     struct neighbour *neighbour = match.neighbour;
-    float evidence = copy_fit(self->sound, &match.coupling, (struct span){0, span.end}).evidence;
+    float evidence =
+        copy_fit(self->sound, &match.coupling, (struct span){neighbour->lapsed_at, span.end})
+            .evidence;
     bool has_moved = neighbour->standing == PROVEN && evidence > 1 &&
                      copy_fit(self->sound, &neighbour->leak.coupling, span).evidence < 0;
     bool is_better =

@@ -20,6 +20,7 @@ struct neighbour {
     float evidence;
     uint64_t tested_until;   /* The columns before this one have given their evidence. */
     uint64_t suspected_from; /* The first column of the sound that raised the latest suspicion. */
+    uint64_t lapsed_at;      /* Sound from before this column cannot prove the neighbour again. */
     uint64_t n_overheard;
 };
 
@@ -45,7 +46,7 @@ void neighbours_test(struct neighbours *neighbours, uint64_t end);
 
 /* Withdraws the proof of a neighbour whose sound has plainly failed to arrive. Little evidence
  * restores it, since an animal may only have faced away. Returns whether it has withdrawn it. */
-bool neighbour_check_absence(struct neighbour *neighbour);
+bool neighbour_check_absence(struct neighbour *neighbour, uint64_t column);
 
 /* Matches the peaks of these columns with the unproven neighbours, which may raise a suspicion. One
  * that is suspected already is tested, if that is `test_columns` or more after the last time. */

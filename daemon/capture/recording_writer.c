@@ -30,7 +30,6 @@ void recording_writer_begin(struct recording_writer *writer, const struct cage_c
     writer->has_several_channels = channel_set_count(recording.channels) > 1;
     writer->is_audible = true;
     writer->can_listen_from = (struct moment){0, recording.start_time_s};
-    writer->last_offset_s = NAN;
     listening_time_listen(writer->listening, writer->recording, writer->can_listen_from);
 }
 
@@ -83,8 +82,6 @@ static bool save_call(struct recording_writer *writer, const struct squeak_findi
 {
     struct found_call call = found_call_of(writer, finding, onset);
     call.row.given_name = writer->names ? *writer->names++ : NULL;
-    call.row.measures.values[MEASURE_INTERVAL_MS] = 1e3 * (onset.at_s - writer->last_offset_s);
-    writer->last_offset_s = call.row.offset_s;
     /* The stretch is saved with the call, so that after a crash it covers every stored call. */
     if (writer->listening->is_listening)
         transaction_add_listening(call.transaction, &writer->listening->stretch);
@@ -145,7 +142,6 @@ bool recording_writer_take(struct recording_writer *writer, const struct squeak_
         break;
     case SQUEAK_INAUDIBLE:
         writer->is_audible = false;
-        writer->last_offset_s = NAN;
         listening_time_stop(writer->listening, onset,
                             strcmp(finding->reason, SKIPPED_REASON) ? finding->reason
                                                                     : writer->skip_reason);

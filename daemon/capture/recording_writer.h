@@ -19,7 +19,6 @@ struct recording_writer {
     uint32_t rate_hz;
     bool has_guessed_start, has_several_channels, is_audible;
     struct moment can_listen_from; /* Before this, calls could not be heard or not be saved. */
-    double last_offset_s;          /* It is NaN after a gap. */
 };
 
 /* Saves the recording, whose id, preset, settings and version it fills in, and begins to listen. */

@@ -51,6 +51,8 @@ static bool take_finding(void *user, const struct squeak_finding *finding, struc
         .contour_step_ms = call->contour_step_ms,
         .has_no_event = true,
         .is_drawn = drawn->is_drawn};
+    /* The listener has had only the drawn calls, and not those between them. */
+    row.measures.values[MEASURE_INTERVAL_MS] = NAN;
     if (self->dictionary)
         row.labelling = live_dictionary_label(self->dictionary, &call->patch, 0);
     transaction_add_call(self->transaction, &row, &call->patch);

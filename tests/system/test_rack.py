@@ -108,6 +108,36 @@ def test_a_playback_that_all_cages_heard_takes_no_later_call(tmp_path):
     assert calls == approx(np.array([[2.005, 2.045], [2.505, 2.545], [3, 3.04]]), abs=0.003)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_rats_that_answer_a_playback_keep_their_calls(tmp_path, seed):
+    random = np.random.default_rng(seed)
+    playback = np.r_[rat(6, random)[0], np.zeros(8 * RATE_HZ)]
+    answers = [np.r_[np.zeros(6 * RATE_HZ), rat(8, random)[0]] for _ in range(3)]
+    path = record(tmp_path / "a.wav", *(answers[i] + playback / 2**i for i in range(3)))
+    compared, apart, n_overheard = compared_and_apart(path, tmp_path, "--preset=rat")
+    later = [
+        np.array(
+            sorted(
+                [float(row[key]) for key in ("channel", "onset_s", "offset_s")]
+                for row in rows
+                if float(row["onset_s"]) > 6
+            )
+        )
+        for rows in (compared, apart)
+    ]
+    assert n_overheard > 4 and later[0] == approx(later[1], abs=0.01)
+
+
+def test_exact_copies_are_proven_in_each_direction(tmp_path):
+    first, second = sweeps(4, [0.6, 0.9, 1.2]), sweeps(4, [2.0, 2.3, 2.6])
+    path = record(
+        tmp_path / "a.wav", first + np.roll(second, 750) / 10, second + np.roll(first, 750) / 10
+    )
+    squeakd("analyze", *QUICK, "--preset=rat", "--out", tmp_path / "out", path)
+    assert [len(calls) for calls in by_channel(tmp_path / "out/calls.csv").values()] == [3, 3]
+    assert [len(overheard_on(tmp_path / "out", channel)) for channel in (1, 2)] == [3, 3]
+
+
 def test_a_call_that_a_copy_covers_leaves_a_row(tmp_path):
     loud = sweeps(3, [0.6, 1.0, 1.5, 2.0], level=0.3)
     path = record(tmp_path / "a.wav", loud, loud / 6 + sweeps(3, [1.5, 2.5], level=0.01))

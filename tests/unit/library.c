@@ -108,12 +108,17 @@ TEST(a_call_answers_its_onset_and_can_be_read)
     const char *shape;
     squeak_shape(found.call, &shape);
     assert_string_equal(shape, "up");
-    struct squeak_contour contour;
+    struct squeak_pitches contour;
     squeak_contour(found.call, &contour);
     assert_near(contour.pitch_hz[lround(10 / contour.step_ms)], 60e3, 500);
     uint8_t cells[SQUEAK_PATCH_SIDE][SQUEAK_PATCH_SIDE];
     squeak_patch(found.call, cells);
     assert_true(cells[32][23] > 20 && cells[32][50] == 0);
+
+    squeak_next(listener, &onset);
+    squeak_next(listener, &found);
+    squeak_measure(found.call, "interval_ms", &value);
+    assert_near(value, 230, 3);
 
     assert_int_equal(squeak_measure(found.call, "loudness", &value), SQUEAK_BAD_ARGUMENT);
     assert_true(squeak_measure(NULL, "mean_hz", &value) < 0 &&
@@ -202,18 +207,19 @@ TEST(channels_are_one_cage_or_several_however_they_are_pushed)
     float *frames = make_frames(3, (double[]){0.02, 0.2, 0.01});
     struct squeak_options options = {"mouse", RATE_HZ, 3};
     struct outcome one = listen_to(options, frames, N_FRAMES);
-    assert_true(one.n == 2 * N_CALLS && one.findings[1].channel == 2);
+    assert_true(one.n == 2 * (size_t)N_CALLS && one.findings[1].channel == 2);
     options.cages = (int[]){2, 1, 0};
     struct outcome two = listen_to(options, frames, N_FRAMES);
     assert_true(two.counts[SQUEAK_CALL] == N_CALLS && two.counts[SQUEAK_OVERHEARD] == N_CALLS);
-    uint64_t latest_call = 0;
-    for (const struct squeak_finding *found = two.findings; found < two.findings + two.n; found++) {
-        latest_call = found->kind == SQUEAK_CALL ? found->id : latest_call;
-        if (found->kind == SQUEAK_OVERHEARD) {
-            assert_true(found->cage == 2 && found->from.channel == 2 &&
-                        found->from.id == latest_call);
-            assert_near(found->from.down_db, 20, 1);
-        }
+    for (const struct squeak_finding *copy = two.findings; copy < two.findings + two.n; copy++) {
+        if (copy->kind != SQUEAK_OVERHEARD)
+            continue;
+        const struct squeak_finding *call = two.findings;
+        while (call < copy && (call->kind != SQUEAK_CALL || call->id != copy->from.id))
+            call++;
+        assert_true(call < copy && call->cage == 1 && copy->cage == 2 && copy->from.channel == 2);
+        assert_near((double)copy->onset_frame - (double)call->onset_frame, 0, 300);
+        assert_near(copy->from.down_db, 20, 1);
     }
     struct outcome in_pieces = listen_to(options, frames, 337);
     assert_same(&two, &in_pieces);
