@@ -64,8 +64,7 @@ struct squeak_segment {
     uint64_t onset_frame, offset_frame;
 };
 
-/* Only the first two fields are needed; leave the others zero. squeak_create copies all it needs.
- */
+/* Only the first two fields are needed; leave the others zero. squeak_create copies them. */
 struct squeak_options {
     const char *preset;
     /* From 8,000 to 1,000,000, and high enough for the preset's band: 176,000 for mice, 160,000 for
@@ -80,7 +79,7 @@ struct squeak_options {
      *
      * A call is found once in a cage, on the channel that heard it best. If a rodent's call reaches
      * other cages too, they report it as SQUEAK_OVERHEARD. For that, findings come 0.1 s later
-     * with several cages, and now and then up to 1 s. Cages that are not to be compared need a
+     * with several cages, and now and then 0.6 s. Cages that are not to be compared need a
      * listener each. */
     const int *cages;
     /* The channel, counted from 1, that carries an instrument's sync pulses; or 0. It is not
@@ -185,8 +184,7 @@ struct squeak_finding {
     struct squeak_origin from;
 };
 
-/* Writes the oldest finding that you have not taken, and returns 1. Returns 0 if none is waiting.
- */
+/* Writes the oldest finding that you have not taken, and returns 1. Returns 0 if there is none. */
 int squeak_next(struct squeak_listener *listener, struct squeak_finding *finding);
 
 /* ---- Reading a call ---- */

@@ -1,5 +1,4 @@
-/* Reports as calls the segments that a user or another tool has marked, and searches for nothing.
- */
+/* Reports as calls the segments that a user or another tool has marked, in place of a search. */
 #pragma once
 #include "core/detect/segmenter.h"
 #include "core/stats/matching.h"

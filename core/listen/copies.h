@@ -4,8 +4,7 @@
  * proven to be heard, nothing is changed, so a cage that shares no sound has the calls that it
  * would have alone. From then on that neighbour's sound is taken out of the columns before the
  * detector sees them (leak_mask.h), since copies would join the cage's own calls into one. Each
- * call is then checked too, for a copy that got past. Whatever is taken is reported (overheard.h).
- */
+ * call is then checked too, for a copy that got past. All that is taken goes to overheard.h. */
 #pragma once
 #include "core/listen/context.h"
 #include "core/listen/neighbours.h"

@@ -7,8 +7,7 @@ enum {
     EARLY_COLUMNS = 4,
 };
 /* A point is tested if its copy should stand this far above the noise. A point that is much louder
- * than expected is covered by another sound. One that is much fainter is missing, or even absent.
- */
+ * than expected is covered by another sound. One that is much fainter is missing or absent. */
 static const float audible_snr_db = 10;
 static const float covered_db = 5;
 static const float missing_db = 10;

@@ -9,15 +9,17 @@ enum {
     EARLY_COLUMNS = 3,  /* A leak is expected this much early, since the lag is not exact. */
     HELD_COLUMNS = 6,   /* It is then expected for this long. */
     TONE_COLUMNS = 121, /* A tone that has lasted this long when a leak arrives is no part of it. */
+    FLOOR_COLUMNS = 64, /* The noise of each band is looked up once in so many columns. */
     NEAR_COLUMNS = 4,   /* The two microphones' levels are compared within this reach. */
 };
-/* After that an expectation dies away like a long echo, by this factor in each column. It stays
- * only while the cell does ring: within a factor of the cell's own fading peak. */
+/* After HELD_COLUMNS an expectation dies away like a long echo, by this factor in each column. It
+ * stays only while the cell does ring: within a factor of the cell's own fading peak. */
 static const float echo_decay = 0.96F;
 static const float ringing_factor = 6;
 static const float ringing_decay = 0.7F;
 static const float audible_snr = 8;
-/* Such a tone is left alone while its bin stays within this factor of the power that it has had. */
+/* An earlier tone is left alone while its bin stays within this factor of the power that it has
+ * had. */
 static const float tone_factor = 8;
 static const float tone_learning = 0.02F;
 /* Echo, and the way that the animal faces, make a copy this much louder than usual. */
@@ -27,8 +29,7 @@ static const float headroom_db = 8;
 static const float doubt_db = 4;
 static const double min_doubtful_share = 0.75;
 /* A leak masks nothing once its sound has been absent here for a few columns.
- * That happens after a playback which all the cages heard, until the proof has lapsed.
- */
+ * That happens after a playback which all the cages heard, until the proof has lapsed. */
 static const float absence_learning = 0.35F;
 static const float max_absence = 0.7F;
 
@@ -41,6 +42,11 @@ struct leak_mask {
     float *limits, *held_columns, *ringing, *taken;
     float *own;       /* The power of a tone that was here before the leak, and still is; or 0. */
     int32_t *sources; /* The place of the leak that has set the limit. */
+    float floors_db[ENVELOPE_BANDS]; /* The lowest noise in each band. */
+    uint64_t floors_column;
+    /* This microphone's envelope around the column, for the words that have been needed so far. */
+    struct envelope own_near;
+    unsigned own_words;
     struct span expected;                   /* All the bins that have a limit lie in this range. */
     uint16_t band_bins[ENVELOPE_BANDS + 1]; /* The first bin of each band of the envelope. */
 };
@@ -59,8 +65,10 @@ struct leak_mask *leak_mask_create(struct spectrogram *spectrogram, struct recen
         mask->band_bins[band] = (uint16_t)clamp(
             floor((ENVELOPE_LOW_HZ + ENVELOPE_BAND_HZ * (double)band) / spectrogram->bin_hz) + 1,
             (double)spectrogram->low_bin, (double)spectrogram->high_bin);
-    mask->raw.cells = NEW_ROWS(spectrogram->kept_columns * spectrogram_column_floats(spectrogram));
+    mask->raw.cells = memory_resize_large(
+        NULL, spectrogram->kept_columns * spectrogram_column_floats(spectrogram) * sizeof(float));
     leak_mask_keep(mask, spectrogram_oldest_column(spectrogram));
+    mask->floors_column = UINT64_MAX / 2;
     sound->spectrogram = &mask->raw;
     return mask;
 }
@@ -115,35 +123,67 @@ static void expect_in_band(struct leak_mask *mask, uint64_t column, size_t band,
         }
 }
 
+/* Most of a far neighbour's sound arrives below the noise. This lists the other bands, and leaves
+ * in `words` only the words that have one. */
+static size_t list_audible_bands(const struct leak_mask *mask, const struct envelope *theirs,
+                                 float ceiling_db, unsigned *words, uint8_t *bands)
+{
+    size_t n = 0;
+    unsigned left = *words;
+    for (*words = 0; left; left &= left - 1) {
+        size_t first = WORD_BANDS * (size_t)__builtin_ctz(left), n_before = n;
+        for (size_t band = first; band < first + WORD_BANDS; band++) {
+            bands[n] = (uint8_t)band;
+            n += (theirs->levels[band] > 0) &
+                 ((float)theirs->levels[band] / 2 + LOWEST_LEVEL_DB + ceiling_db >=
+                  mask->floors_db[band]);
+        }
+        *words |= n > n_before ? left & -left : 0;
+    }
+    return n;
+}
+
+static void find_floors(struct leak_mask *mask)
+{
+    for (size_t band = 0; band < ENVELOPE_BANDS; band++) {
+        float lowest = 1e30F;
+        for (size_t bin = mask->band_bins[band]; bin < mask->band_bins[band + 1]; bin++)
+            lowest = smaller(lowest, mask->sound->noise_floor[bin]);
+        mask->floors_db[band] = DB_PER_DOUBLING * quick_log2(lowest);
+    }
+}
+
 /* A band of the neighbour's sound is expected here, unless it is too loud here to be a copy. In
  * that case the neighbour has the copy, which would mask the weak parts of this cage's own call. */
 static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t column, int32_t source)
 {
     const struct recent_sound *sound = mask->sound;
     const struct peak_log *log = leak->coupling.from->log;
-    struct log_clock clock = peak_log_clock(log);
     uint64_t ahead = size_min(column + EARLY_COLUMNS, mask->raw.n_columns - 1);
-    int64_t there = coupled_column(sound, &leak->coupling, clock, ahead);
+    int64_t there = coupled_column(sound, &leak->coupling, peak_log_clock(log), ahead);
     struct envelope theirs = {0};
     unsigned words = peak_log_raise_envelope(log, there, there, UINT16_MAX, &theirs);
-    bool is_absent = words && copy_fit_is_absent(sound, &leak->coupling, there, ahead);
+    float ceiling_db = leak->coupling.level_db + headroom_db;
+    uint8_t bands[ENVELOPE_BANDS];
+    size_t n_bands = words ? list_audible_bands(mask, &theirs, ceiling_db, &words, bands) : 0;
+    bool is_absent = n_bands && copy_fit_is_absent(sound, &leak->coupling, there, ahead);
     leak->absence += absence_learning * ((float)is_absent - leak->absence);
     leak->n_absent_columns = leak->absence > max_absence ? leak->n_absent_columns + 1 : 0;
-    if (!words || leak->n_absent_columns)
+    if (!n_bands || leak->n_absent_columns)
         return;
+
     struct envelope theirs_near = {0};
-    struct envelope own_near = {0};
-    int64_t here = sound->first_logged + (int64_t)ahead;
     peak_log_raise_envelope(log, there - NEAR_COLUMNS, there + NEAR_COLUMNS, words, &theirs_near);
-    peak_log_raise_envelope(sound->log, here - NEAR_COLUMNS, here + NEAR_COLUMNS, words, &own_near);
-    float ceiling_db = leak->coupling.level_db + headroom_db;
+    int64_t here = sound->first_logged + (int64_t)ahead;
+    if (words & ~mask->own_words)
+        peak_log_raise_envelope(sound->log, here - NEAR_COLUMNS, here + NEAR_COLUMNS,
+                                words & ~mask->own_words, &mask->own_near);
+    mask->own_words |= words;
     float max_db = smaller(ceiling_db + doubt_db, leak->even_db);
-    for (size_t band = WORD_BANDS * (size_t)__builtin_ctz(words); words >> band / WORD_BANDS;
-         band++)
-        if (theirs.levels[band] &&
-            (float)(own_near.levels[band] - theirs_near.levels[band]) / 2 <= max_db)
-            expect_in_band(mask, column, band,
-                           (float)theirs.levels[band] / 2 + LOWEST_LEVEL_DB + ceiling_db, source);
+    for (const uint8_t *band = bands; band < bands + n_bands; band++)
+        if ((float)(mask->own_near.levels[*band] - theirs_near.levels[*band]) / 2 <= max_db)
+            expect_in_band(mask, column, *band,
+                           (float)theirs.levels[*band] / 2 + LOWEST_LEVEL_DB + ceiling_db, source);
 }
 
 /* Returns whether a cell that it has taken stood out from the noise. */
@@ -185,6 +225,12 @@ VECTORISED static bool clean_cells(struct leak_mask *mask, float *power, float *
 int leak_mask_clean(struct leak_mask *mask, uint64_t column, struct leak *const *leaks,
                     size_t n_leaks)
 {
+    if (column - mask->floors_column >= FLOOR_COLUMNS) {
+        find_floors(mask);
+        mask->floors_column = column;
+    }
+    mask->own_near = (struct envelope){0};
+    mask->own_words = 0;
     for (int i = 0; i < (int)n_leaks; i++)
         expect_leak(mask, leaks[i], column, i);
     if (!mask->expected.end)
@@ -216,9 +262,10 @@ bool leak_mask_explains(const struct leak_mask *mask, const struct squeak_call *
             continue;
         struct column raw = spectrogram_column(
             &mask->raw, span.first + (uint64_t)lround((double)i * columns_per_point));
-        float limit = raw.noise[bin - 1 + vector_peak(raw.noise + bin - 1, 3)];
         n_voiced++;
-        n_doubtful += *raw.peak > 0 && raw.power[bin] <= factor * limit;
+        n_doubtful +=
+            *raw.peak > 0 &&
+            raw.power[bin] <= factor * raw.noise[bin - 1 + vector_peak(raw.noise + bin - 1, 3)];
     }
     return n_doubtful > min_doubtful_share * n_voiced;
 }

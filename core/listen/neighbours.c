@@ -5,23 +5,24 @@
 #include "core/memory.h"
 
 enum {
-    MAX_UNPROVEN = 24, /* A call is matched with so many unproven neighbours, which take turns. */
+    MAX_UNPROVEN = 24, /* A sound is matched with so many unproven neighbours, which take turns. */
     MAX_ABSENT_COLUMNS = 50, /* A proof is withdrawn once the sound has been absent this long. */
     MIN_SCANNED_POINTS = 6,
-    REACH_COLUMNS = 40, /* A neighbour's sound is looked for this far to either side of a call. */
+    REACH_COLUMNS = 40, /* A neighbour's sound is looked for this far to either side of a sound. */
 };
 /* A neighbour is proven once its evidence reaches `proof`, and stays so until that falls under
  * `doubt`. At `disproof` it is a stranger again, and a later suspicion starts from there. */
 static const float proof = 8, doubt = 0, disproof = -6;
 static const float most_evidence = 25;
+/* The proof is higher by this much for each dB by which a difference in loudness falls short. */
 static const float usual_louder_db = 16, proof_per_db = 0.6F;
-static const double steady_lag_s = 0.0016;
+static const double steady_lag_s = 0.0016; /* Two delays this close are the same. */
 static const double min_found_share = 0.4; /* With less, a neighbour's sound has not arrived. */
 /* A sound that has something else for this long holds a call of the cage's own. */
 static const double min_own_ms = 4;
 /* A call is a copy only if this share of its contour is matched. */
 static const double min_copy_share = 0.8;
-static const float adaptation = 0.3F;
+static const float adaptation = 0.3F; /* The weight of the latest sound in the lag and level. */
 
 void neighbours_update(struct neighbours *self)
 {
@@ -142,8 +143,7 @@ static struct match find_loudest(struct neighbours *self, const struct call_poin
 
 /* A match at a new delay is tested on all the sound that is still kept. It replaces the old delay
  * if that gives it more evidence. A proven neighbour stays proven if the new delay fits well and
- * the old one does not, as after its device has been opened again. Returns whether it replaces it.
- */
+ * the old one does not, as after its device has been opened again. Returns whether it is taken. */
 static bool adopt_delay(struct neighbours *self, struct match match, struct span span)
 {
     struct neighbour *neighbour = match.neighbour;

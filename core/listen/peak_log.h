@@ -67,8 +67,7 @@ void peak_log_add_closeness(const struct peak_log *log, int64_t last_column, flo
                             float tolerance_hz, float *votes);
 
 /* Raises `envelope` to that of each column from the first to the last. Bands are read in words of
- * WORD_BANDS. `wanted` has a bit for each word to read, and the result for each that was not quiet.
- */
+ * WORD_BANDS. `wanted` has a bit for each word to read, and the result for each loud one. */
 unsigned peak_log_raise_envelope(const struct peak_log *log, int64_t first, int64_t last,
                                  unsigned wanted, struct envelope *envelope);
 

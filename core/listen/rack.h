@@ -6,7 +6,7 @@
 
 enum {
     RACK_NAME_BYTES = 80,
-    MAX_PROVING_MS = 1000, /* In one source, the search waits this long for a proof. */
+    MAX_PROVING_MS = 600, /* In one source, the search waits this long for a proof. */
 };
 
 /* A microphone never changes, and lasts as long as its rack. */
@@ -21,8 +21,7 @@ struct microphone {
 struct rack;
 
 /* If all the microphones are channels of one source, a call that two hear equally belongs to the
- * one that was added first. Otherwise both keep it, as when one recording is played into two cages.
- */
+ * one that was added first. Otherwise both keep it, as when one file is played into two. */
 struct rack *rack_create(bool is_one_source);
 /* Accepts NULL. */
 void rack_destroy(struct rack *rack);
@@ -34,8 +33,7 @@ void rack_add(struct rack *rack, const char *room, const char *cage, channel_set
               const struct detector_config *config, const struct microphone **microphones);
 
 size_t rack_size(const struct rack *rack);
-/* Returns the microphone with this index if it is in another cage of the same room, or else NULL.
- */
+/* Returns the microphone with this index if it is in another cage of the room, or else NULL. */
 const struct microphone *rack_neighbour(const struct rack *rack, const struct microphone *own,
                                         size_t index);
 

@@ -4,7 +4,7 @@
 
 enum measure {
     MEASURE_DURATION_MS,
-    MEASURE_INTERVAL_MS, /* since the previous call: NaN until the owner of the stream sets it */
+    MEASURE_INTERVAL_MS, /* since the previous call: NaN until the listener sets it */
     MEASURE_START_HZ,
     MEASURE_END_HZ,
     MEASURE_MIN_HZ,
