@@ -13,10 +13,13 @@ enum {
 /* A neighbour is proven once its evidence reaches `proof`, and stays so until that falls under
  * `doubt`. At `disproof` it is a stranger again, and a later suspicion starts from there. */
 static const float proof = 8, doubt = 0, disproof = -6;
-static const float most_evidence = 25;
+static const float further_proof = 2, most_evidence = 25;
 /* The proof is higher by this much for each dB by which a difference in loudness falls short. */
 static const float usual_louder_db = 16, proof_per_db = 0.6F;
 static const double steady_lag_s = 0.0016; /* Two delays this close are the same. */
+static const float steady_level_db = 5;
+static const float max_rise_db =
+    12; /* No copy is this much louder than a neighbour's usual ones. */
 static const double min_found_share = 0.4; /* With less, a neighbour's sound has not arrived. */
 /* A sound that has something else for this long holds a call of the cage's own. */
 static const double min_own_ms = 4;
@@ -43,18 +46,26 @@ void neighbours_restart(struct neighbours *neighbours)
         item->tested_until = item->suspected_from = item->lapsed_at = 0;
 }
 
-/* A chance likeness is between two cages' own calls, and so shows little difference in loudness. */
-static float proof_for(const struct neighbour *neighbour)
+/* A chance likeness is between two cages' own calls, and so shows little difference in loudness. A
+ * microphone that is known to hear one cage is likely to hear others, and needs less proof of them.
+ */
+static float proof_for(const struct neighbours *self, const struct neighbour *neighbour)
 {
-    return proof +
-           proof_per_db * positive_part(usual_louder_db - neighbour->leak.coupling.louder_db);
+    bool hears_another = false;
+    for (size_t i = 0; i < self->n; i++)
+        hears_another |= self->items[i].standing == PROVEN;
+    float shortfall_db = positive_part(usual_louder_db - neighbour->leak.coupling.louder_db);
+    float first = proof + proof_per_db * shortfall_db;
+    return hears_another && !neighbour->lapsed_at
+               ? smaller(first, further_proof + 2 * proof_per_db * shortfall_db)
+               : first;
 }
 
-static void add_evidence(struct neighbour *neighbour, float evidence)
+static void add_evidence(const struct neighbours *self, struct neighbour *neighbour, float evidence)
 {
     neighbour->evidence = (float)clamp(neighbour->evidence + evidence, disproof, most_evidence);
     bool is_proven =
-        neighbour->evidence >= (neighbour->standing == PROVEN ? doubt : proof_for(neighbour));
+        neighbour->evidence >= (neighbour->standing == PROVEN ? doubt : proof_for(self, neighbour));
     neighbour->standing = is_proven                        ? PROVEN
                           : neighbour->evidence > disproof ? SUSPECTED
                                                            : STRANGER;
@@ -77,7 +88,7 @@ static void test(const struct neighbours *self, struct neighbour *neighbour, uin
     struct copy_fit fit =
         copy_fit(self->sound, &leak->coupling, (struct span){neighbour->tested_until, end});
     neighbour->tested_until = size_max(neighbour->tested_until, end);
-    add_evidence(neighbour, fit.evidence);
+    add_evidence(self, neighbour, fit.evidence);
     if (fit.evidence > 0)
         leak->coupling.level_db += adaptation * (fit.level_db - leak->coupling.level_db);
 }
@@ -134,6 +145,9 @@ static struct match find_loudest(struct neighbours *self, const struct call_poin
         if (share == 0 || found.louder_db <= best.coupling.louder_db ||
             found.louder_db < rack_margin_db(self->rack, self->microphone, found.from))
             continue;
+        /* On one clock, a sound that is here both first and at a higher level is no copy. */
+        if (rack_is_one_source(self->rack) && found.lag_s < 0 && found.level_db > 0)
+            continue;
         struct copy_fit fit = copy_fit(self->sound, &found, with_reach(span));
         if ((double)fit.n_found >= min_found_share * (double)fit.n_expected)
             best = (struct match){neighbour, found, share};
@@ -141,17 +155,19 @@ static struct match find_loudest(struct neighbours *self, const struct call_poin
     return best;
 }
 
-/* A match at a new delay is tested on all the sound that is still kept. It replaces the old delay
- * if that gives it more evidence. A proven neighbour stays proven if the new delay fits well and
- * the old one does not, as after its device has been opened again. Returns whether it is taken. */
+/* A match at a new delay is tested on all the sound that is still kept, and is adopted if that
+ * gives it more evidence than the old one. A proven neighbour stays proven if only its delay has
+ * moved, as after its device has been opened again. Returns whether the match is adopted. */
 static bool adopt_delay(struct neighbours *self, struct match match, struct span span)
 {
     struct neighbour *neighbour = match.neighbour;
     float evidence =
         copy_fit(self->sound, &match.coupling, (struct span){neighbour->lapsed_at, span.end})
             .evidence;
-    bool has_moved = neighbour->standing == PROVEN && evidence > 1 &&
-                     copy_fit(self->sound, &neighbour->leak.coupling, span).evidence < 0;
+    bool has_moved =
+        neighbour->standing == PROVEN && evidence > 1 &&
+        fabsf(match.coupling.level_db - neighbour->leak.coupling.level_db) < steady_level_db &&
+        copy_fit(self->sound, &neighbour->leak.coupling, span).evidence < 0;
     bool is_better =
         neighbour->standing == STRANGER ? evidence >= 0 : evidence > larger(neighbour->evidence, 0);
     if (!has_moved && !is_better)
@@ -161,7 +177,7 @@ static bool adopt_delay(struct neighbours *self, struct match match, struct span
     if (!has_moved) {
         neighbour->suspected_from = span.first;
         neighbour->evidence = smaller(neighbour->evidence, 0);
-        add_evidence(neighbour, evidence);
+        add_evidence(self, neighbour, evidence);
     }
     return true;
 }
@@ -170,6 +186,11 @@ static bool adopt_delay(struct neighbours *self, struct match match, struct span
 static bool follow_delay(struct neighbours *self, struct match match, struct span span)
 {
     struct leak *leak = &match.neighbour->leak;
+    /* Gains and noise can make the neighbour's copy of this cage's call seem the louder of the two.
+     */
+    if (match.neighbour->evidence > 0 &&
+        match.coupling.level_db > leak->coupling.level_db + max_rise_db)
+        return false;
     double shift_s = match.coupling.lag_s - leak->coupling.lag_s;
     if (match.neighbour->standing != STRANGER && fabs(shift_s) <= steady_lag_s)
         leak->coupling.lag_s += adaptation * shift_s;

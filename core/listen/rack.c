@@ -80,6 +80,11 @@ void rack_add(struct rack *rack, const char *room, const char *cage, channel_set
         microphones[channel] = add_microphone(rack, room, cage, channel, config);
 }
 
+bool rack_is_one_source(const struct rack *rack)
+{
+    return rack->is_one_source;
+}
+
 size_t rack_size(const struct rack *rack)
 {
     return rack->n;

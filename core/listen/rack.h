@@ -32,6 +32,7 @@ void rack_destroy(struct rack *rack);
 void rack_add(struct rack *rack, const char *room, const char *cage, channel_set channels,
               const struct detector_config *config, const struct microphone **microphones);
 
+bool rack_is_one_source(const struct rack *rack);
 size_t rack_size(const struct rack *rack);
 /* Returns the microphone with this index if it is in another cage of the room, or else NULL. */
 const struct microphone *rack_neighbour(const struct rack *rack, const struct microphone *own,

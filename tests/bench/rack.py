@@ -5,7 +5,7 @@ import time
 import wave
 
 import numpy as np
-from harness import Daemon, settings, squeakd, unix_s, write_wav
+from harness import Daemon, read_csv, settings, squeakd, unix_s, write_wav
 from racks import QUICK
 
 
@@ -27,7 +27,7 @@ def live(folder, audio, compare):
     )
     daemon = Daemon(folder, f"{config}[rack]\ncompare = {compare}").start()
     try:
-        client = daemon.subscribe("call", "health")
+        client = daemon.subscribe("call", "interference", "health")
         client.take(len(channels), "health", state="ended")
     finally:
         daemon.kill()
@@ -37,6 +37,9 @@ def live(folder, audio, compare):
         for call in client.all("call")
         if call["onset_s"] > 2 and "seq" in call
     ]
+    n_true = sum(float(row["onset_s"]) > 2 for row in read_csv(audio.with_suffix(".labels.csv")))
+    n_taken_back = sum(event["onset_s"] > 2 for event in client.all("interference"))
+    print(f"live, compare = {compare}: {n_true} true calls, and {n_taken_back} taken back")
     median, late = np.percentile(delays_ms, [50, 99])
     in_time = np.mean(np.array(delays_ms) <= 60)
     print(

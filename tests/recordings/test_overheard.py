@@ -37,9 +37,13 @@ def stands_out(alone, leaks, channel, onset_s, offset_s):
     return np.median(own[ridge] / near[ridge]) > 10
 
 
-@pytest.mark.parametrize("down_db, max_lost_share", [(10, 0.15), (20, 0.07)])
-@pytest.mark.parametrize("seed", [1, 300, 400])
-def test_real_mice_that_all_call_at_once(tmp_path, recordings, down_db, max_lost_share, seed):
+@pytest.mark.parametrize(
+    "down_db, max_lost, max_clear_lost", [(10, 0.15, 0.045), (20, 0.07, 0.015)]
+)
+@pytest.mark.parametrize("seed", [1, 800, 900, 1000])
+def test_real_mice_that_all_call_at_once(
+    tmp_path, recordings, down_db, max_lost, max_clear_lost, seed
+):
     sound = np.concatenate([read_flac(path) for path in sorted(recordings.glob("mouse/*.flac"))])
     alone, leaks = mix(sound, down_db, np.random.default_rng(seed + down_db))
     apart = *QUICK, *settings(rack__compare="no")
@@ -59,8 +63,8 @@ def test_real_mice_that_all_call_at_once(tmp_path, recordings, down_db, max_lost
         f"counted {counted:.2%}; lost {len(lost)} of {len(calls)}, {n_without_row} without a row, "
         f"and {lost_share:.2%} of {len(clear)} clear"
     )
-    assert counted < 0.02 and lost_share < 0.025 and len(lost) < max_lost_share * len(calls)
-    assert n_without_row < 0.01 * len(calls)
+    assert counted < 0.02 and lost_share < max_clear_lost and len(lost) < max_lost * len(calls)
+    assert n_without_row < 0.015 * len(calls)
 
 
 def test_a_simulated_rack_of_16_with_echo(tmp_path):

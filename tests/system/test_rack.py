@@ -147,9 +147,7 @@ def test_a_call_that_a_copy_covers_leaves_a_row(tmp_path):
 
 
 @pytest.mark.parametrize("preset, animal, seconds", [("mouse-pup", pup, 8), ("rat", rat, 30)])
-def test_copies_with_echo_are_proven_and_the_first_ones_taken_back(
-    tmp_path, preset, animal, seconds
-):
+def test_copies_with_echo_are_proven(tmp_path, preset, animal, seconds):
     random = np.random.default_rng(3)
     pauses_s = (seconds / 40, seconds / 10)
     alone, calls = zip(*(animal(seconds, random, pauses_s) for _ in range(3)))
@@ -157,14 +155,17 @@ def test_copies_with_echo_are_proven_and_the_first_ones_taken_back(
     own = dict(enumerate(calls, 1))
     counted, lost = score_rack(path, own, tmp_path / "out", "--preset", preset)
     assert counted < 0.05 and not lost
-    taken_back = sql(
-        tmp_path / "out",
-        "SELECT channel, onset_s, offset_s FROM calls JOIN recordings USING (recording) "
-        "WHERE interference",
-    )
-    assert taken_back or preset == "rat"
-    for channel, *call in taken_back:
-        assert overlaps(np.array([call]), overheard_on(tmp_path / "out", channel)).any()
+
+
+def test_the_first_copies_are_taken_back_once_their_source_is_proven(tmp_path):
+    random = np.random.default_rng(4)
+    loud, calls = pup(8, random, pauses_s=(0.9, 1.1))
+    alone = np.array([loud, 0 * loud, 0 * loud])
+    path = record(tmp_path / "a.wav", *(alone + leaks_of(alone, 9, random)))
+    squeakd("analyze", *QUICK, "--preset=mouse-pup", "--out", tmp_path / "out", path)
+    assert list(by_channel(tmp_path / "out/calls.csv")) == [1]
+    assert sql(tmp_path / "out", "SELECT * FROM calls WHERE interference")
+    assert overlaps(calls, overheard_on(tmp_path / "out", 2)).any(1).all()
 
 
 @pytest.mark.parametrize("preset", ["mouse", "finch"])
