@@ -91,16 +91,17 @@ static bool choose_listened(const struct reading_options *options, struct sound_
 }
 
 /* Two channels are taken for one animal if nothing says otherwise, and they hear the same calls. An
- * earlier result keeps its two recordings, since the user's corrections belong to those. */
+ * earlier result keeps its recordings, since the user's corrections belong to those. */
 static bool join_stereo(const struct file_reader *reader, struct sound_file *file,
                         struct file_channels *chosen, struct error *error)
 {
     const char *first = chosen->animals[0].row.metadata, *second = chosen->animals[1].row.metadata;
     bool is_open = chosen->n_animals == 2 && file->channels == 2 && !reader->table &&
+                   reader->compares_channels &&
                    (first && second ? strcmp(first, second) == 0 : first == second);
     if (is_open && reader->known->n_recordings)
         chosen->is_stereo = channel_set_count(reader->known->recordings[0]->channels) == 2;
-    else if (is_open && reader->compares_channels && sound_file_rewind(file)) {
+    else if (is_open && sound_file_rewind(file)) {
         chosen->is_stereo = stereo_hears_one_animal(file, &reader->cage->detector);
         if (!sound_file_rewind(file))
             return error_set(error, "cannot be read a second time");

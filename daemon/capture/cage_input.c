@@ -33,7 +33,9 @@ struct cage_input *cage_input_open(const struct listener_config *config, uint64_
     *input = (struct cage_input){listener_create(config), sink, config->rate_hz, first_frame,
                                  .reached = {0, time_s}};
     struct detector_config detector = *config->detector;
-    detector.max_duration_ms = listener_longest_call_ms(config);
+    /* A call's audio must still be there if its search has waited for the proof of a neighbour. */
+    detector.max_duration_ms =
+        listener_longest_call_ms(config) + (config->n_cages > 1 ? MAX_PROVING_MS : 0);
     struct audio_config audio = *clips.config;
     clips.config = &audio;
     for (size_t i = 0; i < config->n_cages; i++)
