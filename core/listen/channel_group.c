@@ -185,7 +185,7 @@ static void pass_on_joined(struct channel_group *group)
             group->latest[group->n_latest++ % REMEMBERED_FINDINGS] = finding;
         if (finding.kind == SQUEAK_INAUDIBLE)
             group->last_offset_s = NAN;
-        if (finding.kind == SQUEAK_CALL) {
+        if (finding.call && finding.kind == SQUEAK_CALL) {
             measure_interval(group, finding.call);
             tell_neighbours(group, &finding);
         }
