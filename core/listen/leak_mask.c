@@ -164,7 +164,7 @@ static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t colu
     struct envelope theirs = {0};
     unsigned words = peak_log_raise_envelope(log, there, there, UINT16_MAX, &theirs);
     float ceiling_db = leak->coupling.level_db + headroom_db;
-    uint8_t bands[ENVELOPE_BANDS];
+    uint8_t bands[ENVELOPE_BANDS] = {0};
     size_t n_bands = words ? list_audible_bands(mask, &theirs, ceiling_db, &words, bands) : 0;
     bool is_absent = n_bands && copy_fit_is_absent(sound, &leak->coupling, there, ahead);
     leak->absence += absence_learning * ((float)is_absent - leak->absence);
