@@ -28,10 +28,10 @@ const struct detector_config preset_detectors[N_PRESETS] = {
                       .hop_ms = 1,
                       .low_hz = 500,
                       .high_hz = 10e3,
+                      .min_high_hz = 8e3,
                       .min_duration_ms = 8,
                       .max_duration_ms = 1000,
                       .gap_ms = 6,
                       .grid_low_hz = 500,
-                      .grid_high_hz = 10e3,
-                      .tuning = &default_tuning},
+                      .grid_high_hz = 10e3},
 };

@@ -121,7 +121,8 @@ void squeak_destroy(struct squeak_listener *listener);
  *
  * The listener holds back the first max_duration_ms (0.5 s for mice, 5.5 s for rats) while it
  * learns the background, and then searches that too. After that a call is found about gap_ms (16 ms
- * for rodents) after its end. Findings wait in memory until you take them. */
+ * for rodents) after its end, and a bird's 40 ms after. A rat's call that lies within another's 22
+ * kHz call is found when that ends. Findings wait in memory until you take them. */
 int squeak_push(struct squeak_listener *listener, const float *frames, size_t n_frames);
 
 /* Says that so many frames were lost. Any open call ends, and the count of frames moves on. */
@@ -154,6 +155,10 @@ enum squeak_kind {
     /* A pulse on the sync channel. Each cage reports it. The first few come up to 10 s late, once
      * it is clear which level is the pulse. */
     SQUEAK_PULSE,
+    /* From onset_frame to offset_frame, a call had to reach faintest_dbfs to be heard. It comes
+     * after each minute, and when the audio ends or breaks off. It is that of the cage's first
+     * channel. */
+    SQUEAK_SENSITIVITY,
 };
 
 /* What has been measured of a call; see the functions below. */
@@ -182,6 +187,8 @@ struct squeak_finding {
     const char *reason;
     /* For SQUEAK_OVERHEARD. */
     struct squeak_origin from;
+    /* For SQUEAK_SENSITIVITY. It compares with the measure "mean_dbfs". */
+    float faintest_dbfs;
 };
 
 /* Writes the oldest finding that you have not taken, and returns 1. Returns 0 if there is none. */
@@ -201,7 +208,8 @@ int squeak_measure(const struct squeak_call *call, const char *name, double *val
  * The text is never freed. */
 int squeak_shape(const struct squeak_call *call, const char **shape);
 
-/* The pitch of a call at even steps from its onset. It is NaN where the call is silent. */
+/* The pitch of a call at even steps from its onset. A bird's is its fundamental. It is NaN where
+ * the call is silent, or has no pitch. */
 struct squeak_pitches {
     const float *pitch_hz; /* It lasts as long as the call. */
     size_t n_points;

@@ -26,6 +26,8 @@ static void add_measures(cJSON *json, const struct measures *measures)
         json_add_text(json, "jump_class", measures->jump_class);
     if (measures->shape)
         json_add_text(json, "shape", call_shape_names[measures->shape]);
+    if (measures->rat_class)
+        json_add_text(json, "rat_class", rat_class_names[measures->rat_class]);
     cJSON_AddBoolToObject(json, "harmonic", measures->harmonic);
     cJSON_AddBoolToObject(json, "clipped", measures->clipped);
     if (measures->overlapped)

@@ -10,11 +10,14 @@
 #include <string.h>
 
 enum {
-    FORMAT_VERSION = 1,
+    PERCEPTRON_FORMAT = 1,
+    FORMAT_VERSION = 2,
     MAX_VALUES = 20000,
 };
 static const char format_name[] = "squeakd model";
-static const float max_weight = 1e6F; /* with which no sum overflows */
+/* Training stays far below these. */
+static const float max_weight = 100;
+static const float max_perceptron_weight = 1e6F;
 
 /* All that change what a model hears. */
 const char *const model_setting_keys[N_MODEL_SETTINGS] = {
@@ -51,21 +54,27 @@ static void find_checksum(const cJSON *json, char checksum[MODEL_ID_BYTES])
     free(text);
 }
 
+static void add_network(cJSON *json, const struct model *model)
+{
+    json_add_rounded(json, "gap_ms", model->decoding.gap, 3);
+    json_add_rounded(json, "min_duration_ms", model->decoding.min_length, 3);
+    json_add_rounded(json, "min_evidence", model->decoding.min_evidence, 3);
+    /* The weights are written as they lie in memory, which is alike on every little-endian machine.
+     */
+    json_add_hex(json, "weights", (const uint8_t *)&model->network, sizeof model->network,
+                 "0123456789abcdef");
+}
+
 char *model_file_write(const struct model *model, const struct cage_config *cage, const char *types)
 {
     cJSON *json = json_typed(format_name);
     json_add_whole(json, "format", FORMAT_VERSION);
-    json_add_whole(json, "cues", CUES_VERSION);
     json_add_text(json, "preset", preset_names[cage->preset]);
     cJSON *detection = cJSON_AddObjectToObject(json, "detection");
     for (size_t i = 0; i < N_MODEL_SETTINGS; i++)
         json_add_rounded(detection, model_setting_keys[i], setting_of(&cage->detector, i), 3);
-    json_add_rounded(json, "gap_ms", STEP_MS * model->decoding.gap, 3);
-    json_add_rounded(json, "min_duration_ms", STEP_MS * model->decoding.min_length, 3);
-    json_add_rounded(json, "min_evidence", model->decoding.min_evidence, 3);
-    /* As they lie in memory, which is alike on every little-endian machine. */
-    json_add_hex(json, "weights", (const uint8_t *)&model->network, sizeof model->network,
-                 "0123456789abcdef");
+    if (model->kind == MODEL_NETWORK)
+        add_network(json, model);
     if (types)
         cJSON_AddRawToObject(json, "types", types);
     char *text = json_finish(json);
@@ -79,16 +88,23 @@ char *model_file_write(const struct model *model, const struct cage_config *cage
 
 static void read_model(struct fields *fields, const cJSON *json, struct model *model)
 {
+    bool is_perceptron = json_number(json, "format") == PERCEPTRON_FORMAT;
+    if (!is_perceptron && !json_field(json, "weights"))
+        return;
+    model->kind = is_perceptron ? MODEL_PERCEPTRON : MODEL_NETWORK;
+    float step_ms = is_perceptron ? STEP_MS : 1;
     model->decoding = (struct decoding){
-        .gap =
-            (float)field_number(fields, json, "gap_ms", 0, STEP_MS * MAX_MODEL_GAP_STEPS) / STEP_MS,
-        .min_length = (float)field_number(fields, json, "min_duration_ms", 0, 1e5) / STEP_MS,
-        .min_evidence = (float)field_number(fields, json, "min_evidence", 0, 1e5)};
-    size_t bytes =
-        field_bytes(fields, json, "weights", (uint8_t *)&model->network, sizeof model->network);
-    field_require(fields, "weights", bytes == sizeof model->network);
-    for (size_t i = 0; i < N_WEIGHTS; i++)
-        field_require(fields, "weights", fabsf(((const float *)&model->network)[i]) < max_weight);
+        .gap = (float)field_number(fields, json, "gap_ms", 0, MAX_MODEL_GAP_MS) / step_ms,
+        .min_length = (float)field_number(fields, json, "min_duration_ms", 0, 1e5) / step_ms,
+        .min_evidence = (float)field_number(fields, json, "min_evidence", 0, 1e5),
+        .weighs_silence = !is_perceptron};
+    float *weights = is_perceptron ? (float *)&model->perceptron : model->network.weights;
+    size_t bytes = is_perceptron ? sizeof model->perceptron : sizeof model->network;
+    field_require(fields, "weights",
+                  field_bytes(fields, json, "weights", (uint8_t *)weights, bytes) == bytes);
+    for (size_t i = 0; i < bytes / sizeof *weights; i++)
+        field_require(fields, "weights",
+                      fabsf(weights[i]) < (is_perceptron ? max_perceptron_weight : max_weight));
 }
 
 static bool read_types(const cJSON *types, struct model_file *file, struct error *error)
@@ -105,7 +121,8 @@ static bool read_file(cJSON *json, struct model_file *file, struct error *error)
 {
     if (!json_text(json, "type") || strcmp(json_text(json, "type"), format_name) != 0)
         return error_set(error, "not a model from \"squeakd train\", or only part of one");
-    if (json_number(json, "format") != FORMAT_VERSION || json_number(json, "cues") != CUES_VERSION)
+    if (json_number(json, "format") != FORMAT_VERSION &&
+        json_number(json, "format") != PERCEPTRON_FORMAT)
         return error_set(error, "the model is from another version of squeakd; train it again");
     struct fields fields = {0};
     cJSON *checksum = cJSON_DetachItemFromObjectCaseSensitive(json, "checksum");

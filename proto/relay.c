@@ -2,6 +2,7 @@
 
 #include "config/settings.h"
 #include "core/memory.h"
+#include "core/spectrum/sensitivity.h"
 #include "proto/fields.h"
 #include "proto/metadata.h"
 #include "proto/request.h"
@@ -20,8 +21,8 @@ static const double max_call_ms = 20000;
 static const double max_clock_ratio = 100;
 
 const char *const relayed_names[] = {
-    "call",         "gap",          "dictionary", "recording", "listening",  "trial", "mark",
-    "interference", "removed_mark", "overheard",  "pulse",     "correction", NULL};
+    "call",         "gap",          "dictionary", "recording", "listening",  "trial",       "mark",
+    "interference", "removed_mark", "overheard",  "pulse",     "correction", "sensitivity", NULL};
 
 /* Always with 15 digits: a hub finds the row that it already has by the exact time of its start. */
 static void add_seconds(cJSON *json, const char *key, double seconds)
@@ -61,6 +62,16 @@ char *relay_write_listening(const char *cage, const struct listening *listening)
     add_seconds(json, "from_time", listening->from_time_s);
     add_seconds(json, "to_time", listening->to_time_s);
     add_seconds(json, "shift_s", listening->shift_s);
+    return json_finish(json);
+}
+
+char *relay_write_sensitivity(const char *cage, const struct sensitivity *sensitivity)
+{
+    cJSON *json = of_cage(RELAYED_SENSITIVITY, cage);
+    json_add_whole(json, "recording", sensitivity->recording);
+    add_seconds(json, "from_s", sensitivity->from_s);
+    add_seconds(json, "to_s", sensitivity->to_s);
+    json_add_rounded(json, "faintest_dbfs", sensitivity->faintest_dbfs, 1);
     return json_finish(json);
 }
 
@@ -107,6 +118,9 @@ static void read_measures(struct fields *fields, const cJSON *json, struct measu
     memcpy(measures->jump_class, jumps, strlen(jumps) + 1);
     if (json_field(json, "shape"))
         measures->shape = (enum call_shape)field_choice(fields, json, "shape", call_shape_names);
+    if (json_field(json, "rat_class"))
+        measures->rat_class =
+            (enum rat_class)field_choice(fields, json, "rat_class", rat_class_names);
     measures->harmonic = json_flag(json, "harmonic");
     measures->clipped = json_flag(json, "clipped");
     measures->overlapped = json_flag(json, "overlapped");
@@ -223,6 +237,16 @@ static void read_listening(struct fields *fields, const cJSON *json, struct rela
     listening->shift_s = read_shift(fields, json, "shift_s");
 }
 
+static void read_sensitivity(struct fields *fields, const cJSON *json, struct relayed *relayed)
+{
+    struct sensitivity *row = &relayed->sensitivity;
+    row->recording = field_whole(fields, json, "recording", 1);
+    row->from_s = read_seconds(fields, json, "from_s");
+    row->to_s =
+        field_number(fields, json, "to_s", row->from_s, row->from_s + SENSITIVITY_PERIOD_S + 1);
+    row->faintest_dbfs = field_number(fields, json, "faintest_dbfs", -1000, 1000);
+}
+
 static void read_trial(struct fields *fields, const cJSON *json, struct relayed *relayed)
 {
     struct trial *trial = &relayed->trial;
@@ -258,6 +282,7 @@ bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *erro
                                                         [RELAYED_GAP] = read_gap,
                                                         [RELAYED_RECORDING] = read_recording,
                                                         [RELAYED_LISTENING] = read_listening,
+                                                        [RELAYED_SENSITIVITY] = read_sensitivity,
                                                         [RELAYED_TRIAL] = read_trial,
                                                         [RELAYED_MARK] = read_mark,
                                                         [RELAYED_REMOVED_MARK] = read_mark,

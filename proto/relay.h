@@ -21,6 +21,7 @@ enum relayed_type {
     RELAYED_OVERHEARD,
     RELAYED_PULSE,
     RELAYED_CORRECTION,
+    RELAYED_SENSITIVITY,
 };
 /* Also the last parts of their topics. Ends with NULL. */
 extern const char *const relayed_names[];
@@ -28,6 +29,7 @@ extern const char *const relayed_names[];
 /* The caller frees each text. */
 char *relay_write_recording(const struct recording *recording);
 char *relay_write_listening(const char *cage, const struct listening *listening);
+char *relay_write_sensitivity(const char *cage, const struct sensitivity *sensitivity);
 char *relay_write_trial(const struct trial *trial);
 char *relay_write_mark(const struct mark *mark, bool is_removed);
 
@@ -42,6 +44,7 @@ struct relayed {
         struct false_call false_call;
         struct recording recording; /* `dictionary` is the name that the cage was given */
         struct listening listening;
+        struct sensitivity sensitivity;
         struct trial trial;
         struct mark mark;
     };

@@ -34,6 +34,12 @@ struct listening {
     double shift_s; /* of the clock; see store_clock_shift_s */
 };
 
+/* How faint a call could be heard in up to a minute of a recording. */
+struct sensitivity {
+    uint64_t recording;
+    double from_s, to_s, faintest_dbfs;
+};
+
 struct trial {
     const char *cage, *name;
     double from_time_s, to_time_s; /* NaN while it runs */

@@ -60,6 +60,14 @@ foreach name : ['bare_capture', 'detection', 'learning', 'map', 'model', 'sync']
   executable('bench-' + name, 'bench' / name + '.c', dependencies: [support, layers['capture']])
 endforeach
 
+executable('bench-onsets', 'bench/onsets.c', link_with: libsqueak, dependencies: layers['audio'])
+
+executable(
+  'make-network',
+  files('network/make_network.c', 'network/scenes.c', 'network/sounds.c', 'network/sources.c'),
+  dependencies: layers['analysis'],
+)
+
 executable(
   'detect',
   '../examples/detect.c',

@@ -1,9 +1,9 @@
 #include "core/detect/decoder.h"
 
-#include "core/detect/network.h"
 #include "core/numbers.h"
 
 static const float max_evidence_per_step = 4;
+static const float plain_silence_log_odds = -1.7F;
 
 struct decoder decoder_start(struct decoding decoding)
 {
@@ -26,7 +26,10 @@ bool decoder_add(struct decoder *decoder, float log_odds, struct step_span *call
     double silent_until = log_odds <= 0 ? middle : last <= 0 ? crossing : -INFINITY;
     if (log_odds <= 0 && last > 0)
         decoder->span.to = crossing;
-    bool has_ended = decoder->is_open && silent_until - decoder->span.to >= decoder->decoding.gap;
+    if (log_odds <= 0 && decoder->decoding.weighs_silence)
+        decoder->extra_silence += clamp(log_odds / plain_silence_log_odds, 0.5, 2) - 1;
+    bool has_ended = decoder->is_open && silent_until - decoder->span.to + decoder->extra_silence >=
+                                             decoder->decoding.gap;
     bool is_call = has_ended && decoder_is_sure(decoder);
     *call = decoder->span;
     decoder->is_open &= !has_ended;
@@ -38,6 +41,7 @@ bool decoder_add(struct decoder *decoder, float log_odds, struct step_span *call
         decoder->evidence = 0;
     }
     decoder->span.to = middle;
+    decoder->extra_silence = 0;
     decoder->evidence += smaller(log_odds, max_evidence_per_step);
     return is_call;
 }

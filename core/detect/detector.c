@@ -1,6 +1,9 @@
 #include "core/detect/detector.h"
 
 #include "core/detect/given_segments.h"
+#include "core/detect/network_method.h"
+#include "core/detect/released/corrector.h"
+#include "core/detect/segmenter.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
@@ -11,8 +14,9 @@ struct detector {
     size_t max_columns;
     struct noise_floor *noise_floor;
     struct lines *lines;
-    struct segmenter *segmenter; /* Every method works on top of it. */
     struct detection_method method;
+    struct feature_sink sink;
+    struct feature_meter *meter; /* It is NULL unless there is a sink. */
 
     bool searches; /* It is false for given segments. */
     bool has_noise_floor, has_new_line;
@@ -20,6 +24,33 @@ struct detector {
     uint64_t next_column;
     uint64_t relearned_until; /* The end of the columns that the floor was last relearned from. */
 };
+
+static struct detection_method default_method(const struct detector_config *config,
+                                              const struct spectrogram *spectrogram,
+                                              struct findings *findings)
+{
+    if (config->kind == CALL_WHISTLE)
+        return segmenter_method(config, spectrogram, findings);
+    return network_method(&built_in_network, built_in_decoding(config), config, spectrogram,
+                          findings);
+}
+
+static struct detection_method search_method(const struct detector_config *config,
+                                             const struct spectrogram *spectrogram,
+                                             struct findings *findings)
+{
+    const struct model *model = config->model;
+    if (model && model->kind == MODEL_NETWORK)
+        return network_method(&model->network, model->decoding, config, spectrogram, findings);
+    if (model && model->kind == MODEL_PERCEPTRON)
+        return corrector_method(default_method, config, spectrogram, findings);
+    return default_method(config, spectrogram, findings);
+}
+
+double detector_lag_ms(const struct detector_config *config)
+{
+    return config->model || config->kind == CALL_SONG ? MAX_LAG_MS + config->gap_ms : 0;
+}
 
 struct detector *detector_create(const struct detector_config *config,
                                  const struct spectrogram *spectrogram,
@@ -31,24 +62,19 @@ struct detector *detector_create(const struct detector_config *config,
     self->max_columns = spectrogram_columns_in(spectrogram, config->max_duration_ms);
     self->noise_floor = noise_floor_create(spectrogram);
     self->lines = lines_create(spectrogram, config);
-    self->segmenter = segmenter_create(spectrogram, config, findings);
     self->searches = !options->segments;
-    if (options->segments)
-        self->method = given_segments_method(options->segments, options->n_segments, spectrogram,
-                                             self->segmenter, findings);
-    else if (config->model || options->cue_sink.take)
-        self->method = model_segmenter_method(config, spectrogram, self->segmenter,
-                                              options->cue_sink, findings);
-    else
-        self->method = segmenter_method(self->segmenter);
+    self->method = self->searches ? search_method(config, spectrogram, findings)
+                                  : given_segments_method(options->segments, options->n_segments,
+                                                          spectrogram, config->kind, findings);
+    self->sink = options->feature_sink;
+    self->meter = self->sink.take ? feature_meter_create(spectrogram, config) : NULL;
     return self;
 }
 
 void detector_destroy(struct detector *detector)
 {
-    if (detector->method.destroy)
-        detector->method.destroy(detector->method.self);
-    segmenter_destroy(detector->segmenter);
+    detector->method.destroy(detector->method.self);
+    feature_meter_destroy(detector->meter);
     lines_destroy(detector->lines);
     noise_floor_destroy(detector->noise_floor);
     free(detector);
@@ -75,9 +101,9 @@ bool detector_take_new_line(struct detector *detector)
 static void note_new_background(struct detector *self)
 {
     self->has_new_line = true;
-    uint64_t first = segmenter_sound_start(self->segmenter);
+    uint64_t first = self->method.sound_start(self->method.self);
     if (first < self->next_column) {
-        segmenter_restart(self->segmenter, first);
+        self->method.restart(self->method.self, first);
         self->next_column = first;
     }
 }
@@ -99,7 +125,7 @@ void detector_note_column(struct detector *detector)
     } else if (spectrogram_is_silent(detector->spectrogram, detector->next_column) &&
                detector->searches) {
         /* Digital silence says nothing of the background, so holding back begins after it. */
-        segmenter_restart(detector->segmenter, ++detector->next_column);
+        detector->method.restart(detector->method.self, ++detector->next_column);
     } else if (detector->spectrogram->n_columns - detector->next_column > detector->max_columns) {
         learn_first_noise_floor(detector);
     }
@@ -117,7 +143,7 @@ void detector_note_end(struct detector *detector)
  * that have run together, and is divided. Failing that, nothing can be heard while it lasts. */
 static void handle_overlong_sound(struct detector *self, struct searched_column *searched)
 {
-    struct span sound = {segmenter_sound_start(self->segmenter), self->next_column};
+    struct span sound = {self->method.sound_start(self->method.self), self->next_column};
     /* The background may have changed some time after the sound began. */
     struct span later_half = {sound.first + span_length(sound) / 2, sound.end};
     if (later_half.first >= self->relearned_until) {
@@ -127,13 +153,11 @@ static void handle_overlong_sound(struct detector *self, struct searched_column 
         note_new_background(self);
         return;
     }
-    uint64_t dip = segmenter_divide(self->segmenter);
-    if (dip) {
+    uint64_t dip = self->method.give_up(self->method.self);
+    if (dip)
         self->next_column = dip;
-    } else {
-        segmenter_ignore(self->segmenter);
+    else
         searched->ignored_from = sound.first;
-    }
 }
 
 bool detector_search(struct detector *detector, uint64_t end, struct searched_column *searched)
@@ -146,6 +170,10 @@ bool detector_search(struct detector *detector, uint64_t end, struct searched_co
         lines_background(detector->lines, noise_floor_power(detector->noise_floor), column);
     enum column_kind kind = detector->method.add(detector->method.self, background, column);
     *searched = (struct searched_column){column, kind, .ignored_from = UINT64_MAX};
+    struct step_features features;
+    if (detector->meter && feature_meter_add(detector->meter, column, background, &features))
+        detector->sink.take(detector->sink.user,
+                            column / tick_columns(detector->spectrogram) / STEP_TICKS, &features);
     if (kind == COLUMN_BACKGROUND)
         noise_floor_add(detector->noise_floor, column);
     if (kind == COLUMN_OVERLONG)

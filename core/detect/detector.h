@@ -4,16 +4,28 @@
  * It holds back the first max_duration_ms to learn the noise floor, and then searches them like the
  * rest. It goes back to the start of a sound that turns out to lie on new background. */
 #pragma once
-#include "core/detect/model_segmenter.h"
+#include "core/detect/features.h"
+#include "core/detect/findings.h"
+#include "core/detect/method.h"
 #include "core/spectrum/lines.h"
 #include "core/spectrum/noise_floor.h"
+
+/* Takes the features of each step, to train a network on. A step that is searched again comes
+ * again, and those of digital silence at the start never come. `take` may be NULL. */
+struct feature_sink {
+    void (*take)(void *user, uint64_t step, const struct step_features *features);
+    void *user;
+};
 
 struct detector_options {
     /* If this is not NULL, these segments are the calls; see given_segments.h. */
     const struct squeak_segment *segments;
     size_t n_segments;
-    struct cue_sink cue_sink;
+    struct feature_sink feature_sink;
 };
+
+/* Returns how far behind the latest column a call may end, besides gap_ms. */
+double detector_lag_ms(const struct detector_config *config);
 
 struct detector;
 

@@ -1,209 +1,187 @@
 #include "core/detect/fitting.h"
 
 #include "core/memory.h"
-#include "core/numbers.h"
-#include "core/random.h"
 
 #include <cblas.h>
 #include <stdlib.h>
 
-enum {
-    BATCH = 128,
-    MAX_BATCHES = 4000,
-    PASSES = 12,
-};
-static const float peak_rate = 0.003F;
-/* The weight decay is strong, since the network would easily memorise a minute of audio. */
-static const float weight_decay = 8;
-static const float hard_share = 0.5F; /* the share of each batch drawn from the hard examples */
-static const double level_jitter = 0.1;
-static const double band_jitter = 0.05;
-static const double min_cue_deviation = 20;
-/* The log odds, before any correction, of a step that the default detector has in a call. */
-static const float verdict_log_odds = 2;
+/* The output that does not wait only announces calls, and so counts for less. */
+static const float onset_weight = 0.5F;
 static const float momentum = 0.9F;
-static const float square_momentum = 0.995F;
+static const float square_momentum = 0.99F;
+/* A batch's gradient is cut to this length, so that one odd example cannot undo the fit. */
+static const float max_gradient_length = 1;
+static const float warming_share = 0.05F;
+/* Beyond these log odds, errors would become denormal floats, which are slow. */
+static const double max_log_odds = 15;
 
-struct fit {
-    struct network *network;
-    struct network gradient, mean_gradient, mean_square;
-    struct random random;
-    float centres[N_CUES], scales[N_CUES]; /* a standardised cue is (cue - centre) * scale */
-
-    float inputs[BATCH][N_INPUTS], verdicts[BATCH], truths[BATCH];
-    float first[BATCH][N_FIRST_UNITS], second[BATCH][N_SECOND_UNITS];
-    float first_errors[BATCH][N_FIRST_UNITS], second_errors[BATCH][N_SECOND_UNITS];
-};
-
-static void standardise(struct fit *fit, const struct example *examples, size_t n)
-{
-    for (size_t cue = 0; cue < N_CUES; cue++) {
-        double sum = 0;
-        double squares = 0;
-        for (size_t i = 0; i < n; i++) {
-            double value =
-                (uint16_t)(examples[i].step[1].values[cue] - examples[i].step->values[cue]);
-            sum += value;
-            squares += value * value;
-        }
-        double mean = sum / (double)n;
-        fit->centres[cue] = (float)mean;
-        /* The deviation has a lower limit, or a cue that hardly varies in training would be
-         * magnified in audio where it does vary. */
-        fit->scales[cue] =
-            (float)(1 / fmax(sqrt(fmax(0, squares / (double)n - mean * mean)), min_cue_deviation));
-    }
-}
-
-static void draw_weights(struct random *random, float *weights, size_t count, double deviation)
-{
-    for (size_t i = 0; i < count; i++)
-        weights[i] = (float)(deviation * random_normal(random));
-}
-
-/* Loads an example into a row of the batch, with random jitter on its levels and bands. The animal
- * may later be nearer, further or turned another way than in any example. */
-VECTORISED static void load_example(struct fit *fit, size_t row, const struct example *example)
-{
-    float gains[N_CUES];
-    float offsets[N_CUES];
-    float level = (float)random_between(&fit->random, 1 - level_jitter, 1 + level_jitter);
-    for (size_t cue = 0; cue < N_CUES; cue++) {
-        float gain = cue < N_LEVEL_CUES ? level : 1;
-        if (cue < N_BANDS)
-            gain *= (float)random_between(&fit->random, 1 - band_jitter, 1 + band_jitter);
-        gains[cue] = gain * fit->scales[cue];
-        offsets[cue] = ((1 - gain) * CUE_OF_0_DB - fit->centres[cue]) * fit->scales[cue];
-    }
-    float *inputs = fit->inputs[row];
-    context_gather(example->step, inputs);
-    for (size_t window = 0; window < N_WINDOWS; window++)
-        for (size_t cue = 0; cue < N_CUES; cue++)
-            inputs[window * N_CUES + cue] =
-                inputs[window * N_CUES + cue] * gains[cue] + offsets[cue];
-    fit->verdicts[row] = context_verdict(example->step);
-    fit->truths[row] = example->is_in_call;
-}
-
-VECTORISED static void run_layer(const float *inputs, int n_inputs, const float *weights,
-                                 const float *biases, int n_units, float *units)
-{
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, BATCH, n_units, n_inputs, 1, inputs,
-                n_inputs, weights, n_units, 0, units, n_units);
-    for (int row = 0; row < BATCH; row++)
-        for (int unit = 0; unit < n_units; unit++)
-            units[row * n_units + unit] = positive_part(units[row * n_units + unit] + biases[unit]);
-}
-
-/* Backpropagates through one layer, and writes its gradients to `weights` and `biases`. `errors`
- * come in for the units' outputs, and are changed to those for the sums before rectifying. */
-VECTORISED static void differentiate_layer(const float *inputs, int n_inputs, const float *units,
-                                           float *errors, int n_units, float *weights,
-                                           float *biases)
-{
-    memset(biases, 0, (size_t)n_units * sizeof *biases);
-    for (int row = 0; row < BATCH; row++)
-        for (int unit = 0; unit < n_units; unit++) {
-            errors[row * n_units + unit] *= units[row * n_units + unit] > 0 ? 1.0F : 0.0F;
-            biases[unit] += errors[row * n_units + unit];
-        }
-    cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, n_inputs, n_units, BATCH, 1, inputs,
-                n_inputs, errors, n_units, 0, weights, n_units);
-}
-
-static void find_gradient(struct fit *fit)
-{
-    const struct network *network = fit->network;
-    struct network *gradient = &fit->gradient;
-    run_layer(*fit->inputs, N_INPUTS, *network->first, network->first_bias, N_FIRST_UNITS,
-              *fit->first);
-    run_layer(*fit->first, N_FIRST_UNITS, *network->second, network->second_bias, N_SECOND_UNITS,
-              *fit->second);
-    memset(gradient->last, 0, sizeof gradient->last);
-    gradient->last_bias = 0;
-    for (size_t row = 0; row < BATCH; row++) {
-        float log_odds = network->last_bias + network->verdict * fit->verdicts[row] +
-                         vector_dot(network->last, fit->second[row], N_SECOND_UNITS);
-        /* Clamping the log odds keeps tiny errors from becoming denormal floats, which are slow. */
-        float error = (1 / (1 + expf(-(float)clamp(log_odds, -15, 15))) - fit->truths[row]) / BATCH;
-        gradient->last_bias += error;
-        for (size_t unit = 0; unit < N_SECOND_UNITS; unit++) {
-            gradient->last[unit] += error * fit->second[row][unit];
-            fit->second_errors[row][unit] = error * network->last[unit];
-        }
-    }
-    differentiate_layer(*fit->first, N_FIRST_UNITS, *fit->second, *fit->second_errors,
-                        N_SECOND_UNITS, *gradient->second, gradient->second_bias);
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, BATCH, N_FIRST_UNITS, N_SECOND_UNITS, 1,
-                *fit->second_errors, N_SECOND_UNITS, *network->second, N_SECOND_UNITS, 0,
-                *fit->first_errors, N_FIRST_UNITS);
-    differentiate_layer(*fit->inputs, N_INPUTS, *fit->first, *fit->first_errors, N_FIRST_UNITS,
-                        *gradient->first, gradient->first_bias);
-}
-
-/* Takes one step of Adam. The verdict's weight, which is the last, stays fixed, so that weight
- * decay leads back to the default detector. */
-VECTORISED static void descend(struct fit *fit, float rate)
-{
-    float *restrict weights = (float *)fit->network;
-    const float *restrict gradient = (const float *)&fit->gradient;
-    float *restrict mean = (float *)&fit->mean_gradient;
-    float *restrict square = (float *)&fit->mean_square;
-    for (size_t i = 0; i < N_WEIGHTS - 1; i++) {
-        /* A dead unit has no gradient, so its running mean would decay into denormal floats, which
-         * are far slower to multiply. A tiny constant keeps it above them. */
-        float own = gradient[i] + 1e-12F;
-        mean[i] = momentum * mean[i] + (1 - momentum) * own;
-        square[i] = square_momentum * square[i] + (1 - square_momentum) * own * own;
-        weights[i] -= rate * (mean[i] / (sqrtf(square[i]) + 1e-7F) + weight_decay * weights[i]);
-    }
-}
-
-/* Folds the cues' standardisation into the first layer, so that the network takes raw cues. */
-static void fold_in_standardising(struct fit *fit)
-{
-    struct network *network = fit->network;
-    for (size_t input = 0; input < N_INPUTS; input++)
-        for (size_t unit = 0; unit < N_FIRST_UNITS; unit++) {
-            network->first[input][unit] *= fit->scales[input % N_CUES];
-            network->first_bias[unit] -= network->first[input][unit] * fit->centres[input % N_CUES];
-        }
-}
-
-void network_fit(struct network *network, const struct example *examples, size_t n)
+void network_randomise(struct network *network, struct random *random)
 {
     memset(network, 0, sizeof *network);
-    network->verdict = verdict_log_odds;
-    if (!n)
-        return;
-    struct fit *fit = NEW(struct fit);
-    fit->network = network;
-    standardise(fit, examples, n);
-    draw_weights(&fit->random, *network->first, (size_t)N_INPUTS * N_FIRST_UNITS,
-                 0.5 / sqrt(N_INPUTS));
-    draw_weights(&fit->random, *network->second, (size_t)N_FIRST_UNITS * N_SECOND_UNITS,
-                 1 / sqrt(N_FIRST_UNITS));
-    draw_weights(&fit->random, network->last, N_SECOND_UNITS, 1 / sqrt(N_SECOND_UNITS));
-    size_t *hard = NEW_ARRAY(size_t, n);
-    size_t n_hard = 0;
-    for (size_t i = 0; i < n; i++)
-        if (examples[i].is_hard)
-            hard[n_hard++] = i;
-
-    size_t n_batches = size_min(MAX_BATCHES, 1 + PASSES * n / BATCH);
-    for (size_t batch = 0; batch < n_batches; batch++) {
-        for (size_t row = 0; row < BATCH; row++) {
-            bool takes_hard = n_hard && (float)row < hard_share * BATCH;
-            load_example(fit, row,
-                         &examples[takes_hard ? hard[random_index(&fit->random, n_hard)]
-                                              : random_index(&fit->random, n)]);
-        }
-        find_gradient(fit);
-        /* The rate rises for the first tenth, and then falls to nothing. */
-        float done = ((float)batch + 0.5F) / (float)n_batches;
-        descend(fit, peak_rate * smaller(10 * done, (1 - done) / 0.9F));
+    for (size_t index = 1; index < N_LAYERS; index++) {
+        /* He's variance keeps the size of the signal. The other layers start by adding little. */
+        const struct layer *layer = &layers[index];
+        double variance = (layer->kind == LAYER_RECTIFIED ? 2 : 0.1) / (double)layer_inputs(layer);
+        float *weights = network->weights + layer_first_weight(index);
+        for (size_t i = 0; i < layer_inputs(layer) * layer->n_channels; i++)
+            weights[i] = (float)(sqrt(variance) * random_normal(random));
     }
-    fold_in_standardising(fit);
-    free(hard);
-    free(fit);
+}
+
+/* Sets the error of one output, and returns its loss. */
+static double compare(float log_odds, bool is_in_call, float weight, float *error)
+{
+    float chance = 1 / (1 + expf(-(float)clamp(log_odds, -max_log_odds, max_log_odds)));
+    *error = weight / EXAMPLE_TICKS * (chance - (float)is_in_call);
+    return -weight / EXAMPLE_TICKS * logf(is_in_call ? chance : 1 - chance);
+}
+
+static double compare_outputs(const struct example *example, const struct activations *activations,
+                              struct activations *errors)
+{
+    double loss = 0;
+    for (size_t step = 0; step < EXAMPLE_STEPS; step++) {
+        size_t now = (step + 1) * STEP_TICKS - 1;
+        loss += compare(*activations_at(activations, ONSET_LAYER, step), example->is_in_call[now],
+                        onset_weight * example->weights[now],
+                        activations_at(errors, ONSET_LAYER, step));
+        for (size_t i = 0; i < STEP_TICKS && step >= LOOKAHEAD_STEPS; i++) {
+            size_t tick = (step - LOOKAHEAD_STEPS) * STEP_TICKS + i;
+            loss +=
+                compare(activations_at(activations, CALL_LAYER, step)[i], example->is_in_call[tick],
+                        example->weights[tick], activations_at(errors, CALL_LAYER, step) + i);
+        }
+    }
+    return loss;
+}
+
+/* Turns the errors of a step's outputs into those of its sums, and passes them on to a residual. */
+VECTORISED static void undo_rectifying(const struct activations *activations,
+                                       struct activations *errors, size_t index, size_t step)
+{
+    size_t count = (size_t)layers[index].n_positions * layers[index].n_channels;
+    const float *restrict outputs = activations_at(activations, index, step);
+    const float *restrict residual = layer_residual(activations, index, step);
+    float *restrict own = activations_at(errors, index, step);
+    float *restrict passed = layer_residual(errors, index, step);
+    for (size_t i = 0; i < count && !residual; i++)
+        own[i] *= outputs[i] > 0 ? 1.0F : 0.0F;
+    for (size_t i = 0; i < count && residual; i++) {
+        passed[i] += own[i];
+        own[i] *= outputs[i] > residual[i] ? 1.0F : 0.0F;
+    }
+}
+
+/* Adds the errors of gathered inputs to the outputs that they were gathered from. */
+VECTORISED static void scatter(struct activations *errors, size_t index, size_t first_step)
+{
+    const struct layer *layer = &layers[index];
+    size_t n_channels = layers[layer->source].n_channels;
+    size_t tap_inputs = layer->width * n_channels;
+    const float *from = errors->inputs;
+    for (size_t step = first_step; step < first_step + CHUNK_STEPS; step++)
+        for (size_t position = 0; position < layer->n_positions; position++)
+            for (size_t tap = 0; tap < layer->n_taps; tap++, from += tap_inputs) {
+                float *to = activations_at(errors, layer->source, step - tap * layer->dilation) +
+                            position * layer->stride * n_channels;
+#pragma omp simd
+                for (size_t i = 0; i < tap_inputs; i++)
+                    to[i] += from[i];
+            }
+}
+
+/* Backpropagates a chunk of steps through one layer. */
+VECTORISED static void differentiate_layer(const float *weights, struct activations *activations,
+                                           struct activations *errors, size_t index,
+                                           size_t first_step, float *gradient)
+{
+    const struct layer *layer = &layers[index];
+    int n_rows = CHUNK_STEPS * layer->n_positions;
+    int n_inputs = (int)layer_inputs(layer);
+    int n_channels = layer->n_channels;
+    for (size_t step = 0; step < CHUNK_STEPS && layer->kind != LAYER_LINEAR; step++)
+        undo_rectifying(activations, errors, index, first_step + step);
+    const float *own = activations_at(errors, index, first_step);
+    cblas_sgemm(CblasRowMajor, CblasTrans, CblasNoTrans, n_inputs, n_channels, n_rows, 1,
+                layer_gather(activations, index, first_step, CHUNK_STEPS), n_inputs, own,
+                n_channels, 1, gradient, n_channels);
+    float *restrict biases = gradient + (size_t)n_inputs * layer->n_channels;
+    for (int row = 0; row < n_rows; row++)
+        for (int channel = 0; channel < n_channels; channel++)
+            biases[channel] += own[row * n_channels + channel];
+    if (!layer->source)
+        return;
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasTrans, n_rows, n_inputs, n_channels, 1, own,
+                n_channels, weights, n_channels, 0, errors->inputs, n_inputs);
+    scatter(errors, index, first_step);
+}
+
+double network_differentiate(const struct network *network, const struct example *example,
+                             struct activations *activations, struct activations *errors,
+                             struct network *gradient)
+{
+    network_run(network, activations, example->features, 0, EXAMPLE_STEPS);
+    activations_clear(errors);
+    double loss = compare_outputs(example, activations, errors);
+    /* An output reaches only later steps and layers, so its error is complete when its turn comes.
+     */
+    for (size_t end = EXAMPLE_STEPS; end; end -= CHUNK_STEPS)
+        for (size_t index = N_LAYERS; --index;) {
+            size_t first = layer_first_weight(index);
+            differentiate_layer(network->weights + first, activations, errors, index,
+                                end - CHUNK_STEPS, gradient->weights + first);
+        }
+    return loss;
+}
+
+struct adam {
+    struct network gradient, mean, square;
+    float mean_bias, square_bias; /* These are the shares of the zeros that the means began as. */
+};
+
+VECTORISED static void descend(struct network *network, struct adam *adam,
+                               const struct fitting_plan *plan, float rate)
+{
+    float *restrict gradient = adam->gradient.weights;
+    float *restrict mean = adam->mean.weights;
+    float *restrict square = adam->square.weights;
+    float length = sqrtf(vector_dot(gradient, gradient, N_WEIGHTS));
+    float scale = 1 / larger((float)plan->batch_examples, length / max_gradient_length);
+    float mean_scale = 1 / (1 - (adam->mean_bias *= momentum));
+    float square_scale = 1 / (1 - (adam->square_bias *= square_momentum));
+    float decay = plan->weight_decay;
+    for (size_t i = 0; i < N_WEIGHTS; i++) {
+        /* A dead unit has no gradient. A tiny constant keeps its means above the denormal floats.
+         */
+        float own = scale * gradient[i] + 1e-12F;
+        mean[i] = momentum * mean[i] + (1 - momentum) * own;
+        square[i] = square_momentum * square[i] + (1 - square_momentum) * own * own;
+        network->weights[i] -=
+            rate * (mean_scale * mean[i] / (sqrtf(square_scale * square[i]) + 1e-7F) +
+                    decay * network->weights[i]);
+        gradient[i] = 0;
+    }
+}
+
+void network_fit(struct network *network, const struct fitting_plan *plan)
+{
+    struct adam *adam = NEW(struct adam);
+    adam->mean_bias = adam->square_bias = 1;
+    struct example *example = NEW(struct example);
+    struct activations activations = activations_create(EXAMPLE_STEPS);
+    struct activations errors = activations_create(EXAMPLE_STEPS);
+    for (size_t batch = 0; batch < plan->n_batches; batch++) {
+        for (size_t i = 0; i < plan->batch_examples; i++) {
+            plan->draw(plan->user, example);
+            network_differentiate(network, example, &activations, &errors, &adam->gradient);
+        }
+        /* The rate rises at first, and then falls to nothing. */
+        float done = ((float)batch + 0.5F) / (float)plan->n_batches;
+        descend(network, adam, plan,
+                plan->peak_rate * smaller(done / warming_share, (1 - done) / (1 - warming_share)));
+    }
+    activations_free(&activations);
+    activations_free(&errors);
+    free(example);
+    free(adam);
 }

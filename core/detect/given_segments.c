@@ -1,12 +1,13 @@
 #include "core/detect/given_segments.h"
 
 #include "core/memory.h"
+#include "core/spectrum/broadband.h"
 
 #include <stdlib.h>
 
 struct given_segments {
     const struct spectrogram *spectrogram;
-    struct segmenter *segmenter;
+    struct broadband *broadband;
     struct findings *findings;
     struct squeak_segment *segments;
     size_t n_segments, n_reported;
@@ -36,7 +37,7 @@ static struct span next_span(const struct given_segments *self)
 static enum column_kind add(void *user, const float *background, uint64_t column)
 {
     struct given_segments *self = user;
-    segmenter_set_noise(self->segmenter, background, column);
+    column_set_noise(self->spectrogram, column, background, self->broadband);
     bool is_in_call = next_span(self).first <= column;
     while (next_span(self).end <= column + 1)
         report_next(self);
@@ -50,24 +51,25 @@ static void finish(void *user, uint64_t next_frame)
     while (self->spectrogram->n_columns && self->n_reported < self->n_segments &&
            self->segments[self->n_reported].onset_frame < next_frame)
         report_next(self);
-    segmenter_restart(self->segmenter, 0);
+    broadband_reset(self->broadband);
 }
 
 static void destroy(void *user)
 {
-    free(((struct given_segments *)user)->segments);
-    free(user);
+    struct given_segments *self = user;
+    broadband_destroy(self->broadband);
+    free(self->segments);
+    free(self);
 }
 
 struct detection_method given_segments_method(const struct squeak_segment *segments,
                                               size_t n_segments,
                                               const struct spectrogram *spectrogram,
-                                              struct segmenter *segmenter,
-                                              struct findings *findings)
+                                              enum call_kind kind, struct findings *findings)
 {
     struct given_segments *self = NEW(struct given_segments);
     *self =
-        (struct given_segments){spectrogram, segmenter, findings,
+        (struct given_segments){spectrogram, broadband_create(spectrogram, kind), findings,
                                 memory_copy(segments, n_segments, sizeof *segments), n_segments};
-    return (struct detection_method){add, finish, destroy, self};
+    return (struct detection_method){self, add, finish, destroy};
 }

@@ -1,6 +1,7 @@
 /* Reports as calls the segments that a user or another tool has marked, in place of a search. */
 #pragma once
-#include "core/detect/segmenter.h"
+#include "core/detect/findings.h"
+#include "core/detect/method.h"
 #include "core/stats/matching.h"
 
 /* Returns the frames of the interval, counted from `first_frame`. They are never empty. */
@@ -11,5 +12,4 @@ struct squeak_segment segment_of(struct interval interval, uint32_t rate_hz, uin
 struct detection_method given_segments_method(const struct squeak_segment *segments,
                                               size_t n_segments,
                                               const struct spectrogram *spectrogram,
-                                              struct segmenter *segmenter,
-                                              struct findings *findings);
+                                              enum call_kind kind, struct findings *findings);

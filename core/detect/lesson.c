@@ -4,34 +4,30 @@
 
 #include <stdlib.h>
 
-static void add_sums(struct lesson *lesson, struct cues cues)
+void lesson_set_step(struct lesson *lesson, size_t step, const struct step_features *features)
 {
-    RESERVE(lesson->sums, lesson->capacity, lesson->n_sums + 1);
-    lesson->sums[lesson->n_sums] = lesson->n_sums
-                                       ? cue_sums_add(lesson->sums[lesson->n_sums - 1], cues)
-                                       : (struct cue_sums){0};
-    lesson->n_sums++;
-}
-
-void lesson_add_step(struct lesson *lesson, struct cues cues)
-{
-    while (lesson->n_sums <= STEPS_BEFORE)
-        add_sums(lesson, cues_of_quiet());
-    add_sums(lesson, cues);
-    lesson->n_steps++;
-}
-
-void lesson_finish(struct lesson *lesson)
-{
-    for (size_t i = 0; lesson->n_steps && i < STEPS_AFTER; i++)
-        add_sums(lesson, cues_of_quiet());
+    RESERVE(lesson->features, lesson->capacity, step + 1);
+    while (lesson->n_steps <= step)
+        lesson->features[lesson->n_steps++] = (struct step_features){0};
+    lesson->features[step] = *features;
 }
 
 void lesson_free(struct lesson *lesson)
 {
     free(lesson->calls.items);
     free(lesson->found.items);
-    free(lesson->sums);
+    free(lesson->features);
+}
+
+struct step_features lesson_step(const struct lesson *lesson, int64_t step)
+{
+    return step >= 0 && step < (int64_t)lesson->n_steps ? lesson->features[step]
+                                                        : (struct step_features){0};
+}
+
+int64_t lesson_step_at(const struct lesson *lesson, double time_s)
+{
+    return (int64_t)floor((time_s - lesson->times.origin_s) / lesson->times.tick_s / STEP_TICKS);
 }
 
 bool lesson_covers(const struct lesson *lesson, struct interval call)

@@ -1,27 +1,181 @@
 #include "core/detect/network.h"
 
-#include "core/numbers.h"
+#include "core/memory.h"
 
-VECTORISED float network_log_odds(const struct network *network, const struct cue_sums *step)
+#include <assert.h>
+#include <cblas.h>
+#include <stdlib.h>
+
+enum {
+    INPUT_CHANNELS = 4,
+    WIDE = 32,
+};
+
+/* clang-format off */
+const struct layer layers[N_LAYERS] = {
+    /* source, positions, channels, width, stride, taps, dilation */
+    { 0, N_BANDS, INPUT_CHANNELS},
+    { 0, 26,   16, 6, 2, 2,  1},
+    { 1, 12,   16, 4, 2, 2,  1},
+    { 2,  5,   24, 4, 2, 2,  2},
+    { 3,  1, WIDE, 5, 1, 1,  1},
+    { 4,  1, WIDE, 1, 1, 3,  1, LAYER_RESIDUAL},
+    { 5,  1, WIDE, 1, 1, 3,  3, LAYER_RESIDUAL},
+    { 6,  1, WIDE, 1, 1, 3,  9, LAYER_RESIDUAL},
+    { 7,  1, WIDE, 1, 1, 3, 27, LAYER_RESIDUAL},
+    [ONSET_LAYER] =
+    { 8,  1,    1, 1, 1, 1,  1, LAYER_LINEAR},
+    { 8,  1, WIDE, 1, 1, 3,  1, LAYER_CENTRED},
+    {10,  1, WIDE, 1, 1, 3,  2, LAYER_CENTRED},
+    {11,  1, WIDE, 1, 1, 3,  4, LAYER_CENTRED},
+    {12,  1, WIDE, 1, 1, 3,  8, LAYER_CENTRED},
+    {13,  1, WIDE, 1, 1, 3,  1, LAYER_CENTRED},
+    [CALL_LAYER] =
+    {14,  1, STEP_TICKS, 1, 1, 1, 1, LAYER_LINEAR},
+};
+/* clang-format on */
+
+size_t layer_inputs(const struct layer *layer)
 {
-    if (!context_has_sound(step))
-        return QUIET_LOG_ODDS;
-    float inputs[N_INPUTS];
-    context_gather(step, inputs);
-    float first[N_FIRST_UNITS];
-    memcpy(first, network->first_bias, sizeof first);
-    for (size_t input = 0; input < N_INPUTS; input++)
-#pragma omp simd
-        for (size_t unit = 0; unit < N_FIRST_UNITS; unit++)
-            first[unit] += inputs[input] * network->first[input][unit];
-    float second[N_SECOND_UNITS];
-    memcpy(second, network->second_bias, sizeof second);
-    for (size_t input = 0; input < N_FIRST_UNITS; input++)
-#pragma omp simd
-        for (size_t unit = 0; unit < N_SECOND_UNITS; unit++)
-            second[unit] += positive_part(first[input]) * network->second[input][unit];
-    float log_odds = network->last_bias + network->verdict * context_verdict(step);
-    for (size_t unit = 0; unit < N_SECOND_UNITS; unit++)
-        log_odds += positive_part(second[unit]) * network->last[unit];
-    return log_odds;
+    return (size_t)layer->n_taps * layer->width * layers[layer->source].n_channels;
+}
+
+static size_t layer_weights(const struct layer *layer)
+{
+    return (layer_inputs(layer) + 1) * layer->n_channels;
+}
+
+size_t layer_first_weight(size_t index)
+{
+    size_t first = 0;
+    for (size_t earlier = 1; earlier < index; earlier++)
+        first += layer_weights(&layers[earlier]);
+    return first;
+}
+
+static size_t kept_floats(const struct activations *activations, size_t index)
+{
+    return activations->kept_steps[index] * layers[index].n_positions * layers[index].n_channels;
+}
+
+static size_t steps_to_keep(size_t index, size_t max_steps)
+{
+    size_t needed = max_steps;
+    for (const struct layer *reader = layers + 1; reader < layers + N_LAYERS; reader++)
+        if (reader->source == index)
+            needed = size_max(needed, max_steps + (size_t)(reader->n_taps - 1) * reader->dilation);
+    size_t kept = 1;
+    while (kept < needed)
+        kept *= 2;
+    return kept;
+}
+
+struct activations activations_create(size_t max_steps)
+{
+    assert(layer_first_weight(N_LAYERS) == N_WEIGHTS);
+    struct activations activations = {0};
+    size_t most_inputs = 0;
+    for (size_t index = 0; index < N_LAYERS; index++) {
+        activations.kept_steps[index] = steps_to_keep(index, max_steps);
+        activations.outputs[index] = NEW_ROWS(kept_floats(&activations, index));
+        most_inputs =
+            size_max(most_inputs, layers[index].n_positions * layer_inputs(&layers[index]));
+    }
+    activations.inputs = NEW_ROWS(size_min(max_steps, CHUNK_STEPS) * most_inputs);
+    return activations;
+}
+
+void activations_free(struct activations *activations)
+{
+    for (size_t index = 0; index < N_LAYERS; index++)
+        free(activations->outputs[index]);
+    free(activations->inputs);
+}
+
+void activations_clear(struct activations *activations)
+{
+    for (size_t index = 0; index < N_LAYERS; index++)
+        memset(activations->outputs[index], 0, kept_floats(activations, index) * sizeof(float));
+}
+
+float *layer_residual(const struct activations *activations, size_t index, uint64_t step)
+{
+    const struct layer *layer = &layers[index];
+    if (layer->kind != LAYER_RESIDUAL && layer->kind != LAYER_CENTRED)
+        return NULL;
+    return activations_at(activations, layer->source,
+                          step - (layer->kind == LAYER_CENTRED ? layer->dilation : 0));
+}
+
+float *layer_gather(const struct activations *activations, size_t index, uint64_t first_step,
+                    size_t n_steps)
+{
+    const struct layer *layer = &layers[index];
+    size_t n_channels = layers[layer->source].n_channels;
+    size_t n_inputs = layer_inputs(layer);
+    size_t tap_inputs = layer->width * n_channels;
+    for (size_t step = 0; step < n_steps; step++)
+        for (size_t tap = 0; tap < layer->n_taps; tap++) {
+            const float *from = activations_at(activations, layer->source,
+                                               first_step + step - tap * layer->dilation);
+            float *to =
+                activations->inputs + step * layer->n_positions * n_inputs + tap * tap_inputs;
+            for (size_t position = 0; position < layer->n_positions; position++)
+                memcpy(to + position * n_inputs, from + position * layer->stride * n_channels,
+                       tap_inputs * sizeof *to);
+        }
+    return activations->inputs;
+}
+
+/* The scales bring the codes to about the size that the first weights are drawn for. */
+VECTORISED static void decode_features(const struct step_features *features, float *restrict inputs)
+{
+    for (size_t band = 0; band < N_BANDS; band++, inputs += INPUT_CHANNELS) {
+        inputs[0] = (float)features->snrs[0][band] / 64;
+        inputs[1] = (float)features->snrs[1][band] / 64;
+        inputs[2] = (float)features->levels[band] / 128;
+        inputs[3] = (float)features->band_level / 256;
+    }
+}
+
+VECTORISED static void run_layer(const float *weights, struct activations *activations,
+                                 size_t index, uint64_t first_step, size_t n_steps)
+{
+    const struct layer *layer = &layers[index];
+    int n_rows = (int)n_steps * layer->n_positions;
+    int n_inputs = (int)layer_inputs(layer);
+    int n_channels = layer->n_channels;
+    const float *inputs = layer_gather(activations, index, first_step, n_steps);
+    float *outputs = activations_at(activations, index, first_step);
+    const float *biases = weights + (size_t)n_inputs * layer->n_channels;
+    for (size_t row = 0; row < (size_t)n_rows; row++)
+        memcpy(outputs + row * layer->n_channels, biases, layer->n_channels * sizeof *biases);
+    if (n_rows == 1)
+        cblas_sgemv(CblasRowMajor, CblasTrans, n_inputs, n_channels, 1, weights, n_channels, inputs,
+                    1, 1, outputs, 1);
+    else
+        cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n_rows, n_channels, n_inputs, 1,
+                    inputs, n_inputs, weights, n_channels, 1, outputs, n_channels);
+    if (layer->kind == LAYER_LINEAR)
+        return;
+    for (int i = 0; i < n_rows * n_channels; i++)
+        outputs[i] = positive_part(outputs[i]);
+    for (size_t step = 0; step < n_steps && layer->kind != LAYER_RECTIFIED; step++) {
+        const float *restrict residual = layer_residual(activations, index, first_step + step);
+        for (size_t channel = 0; channel < layer->n_channels; channel++)
+            outputs[step * layer->n_channels + channel] += residual[channel];
+    }
+}
+
+void network_run(const struct network *network, struct activations *activations,
+                 const struct step_features *features, uint64_t first_step, size_t n_steps)
+{
+    for (size_t done = 0; done < n_steps; done += CHUNK_STEPS) {
+        size_t count = size_min(n_steps - done, CHUNK_STEPS);
+        for (size_t step = done; step < done + count; step++)
+            decode_features(&features[step], activations_at(activations, 0, first_step + step));
+        const float *weights = network->weights;
+        for (size_t index = 1; index < N_LAYERS; weights += layer_weights(&layers[index++]))
+            run_layer(weights, activations, index, first_step + done, count);
+    }
 }

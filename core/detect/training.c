@@ -1,6 +1,6 @@
 #include "core/detect/training.h"
 
-#include "core/detect/fitting.h"
+#include "core/detect/adapting.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 
@@ -8,83 +8,75 @@
 #include <stdlib.h>
 
 enum {
-    BOUNDARY_STEPS = 5,
+    WARMING_STEPS = 128, /* The network remembers no further back. */
 };
 
 /* A decoding must beat the first guess by this many calls, or it would be fitted to one or two. */
 static const double min_decoding_gain_calls = 1;
 
-/* A lesson with the truth, the cross-validation fold and the predicted log odds of each step. */
-struct lesson_steps {
-    const struct lesson *lesson;
-    bool *is_in_call;
-    uint8_t *folds;
-    float *log_odds; /* from the network that was fitted without the step's fold */
+struct parts {
+    struct lesson_part *items;
+    size_t n, capacity;
 };
 
-static size_t step_at(const struct lesson *lesson, double time_s)
+/* The log odds of each tick of a lesson, from the network that was adapted without its fold. */
+struct predictions {
+    const struct lesson *lesson;
+    float *log_odds;
+};
+
+/* Takes from the front of *rest the calls that begin before `end_s`. */
+static struct intervals take_before(struct intervals *rest, double end_s)
 {
-    return (size_t)clamp(round((time_s - lesson->origin_s) / lesson->step_s), 0,
-                         (double)lesson->n_steps);
+    struct intervals taken = {rest->items};
+    for (; rest->n && rest->items->onset_s < end_s; rest->items++, rest->n--)
+        taken.n++;
+    return taken;
 }
 
-/* Gives each step its truth and its fold. Folds end halfway between two calls. *n_calls_before is
- * the number of calls in earlier lessons, and is advanced past this lesson's. */
-static struct lesson_steps steps_of(const struct lesson *lesson, size_t *n_calls_before,
-                                    size_t n_calls)
+/* Cuts a lesson where the fold changes, which is halfway between two calls. */
+static void add_parts(struct parts *parts, const struct lesson *lesson, size_t n_calls_before,
+                      size_t n_calls)
 {
-    struct lesson_steps steps = {.lesson = lesson,
-                                 .is_in_call = NEW_ARRAY(bool, lesson->n_steps),
-                                 .folds = NEW_ARRAY(uint8_t, lesson->n_steps),
-                                 .log_odds = NEW_ARRAY(float, lesson->n_steps)};
-    const struct interval *calls = lesson->calls.items;
-    size_t step = 0;
-    for (size_t i = 0; i < lesson->calls.n; i++) {
-        size_t first = step_at(lesson, calls[i].onset_s);
-        size_t end = step_at(lesson, calls[i].offset_s);
-        bool is_last = i + 1 == lesson->calls.n;
-        size_t next = is_last ? lesson->n_steps : step_at(lesson, calls[i + 1].onset_s);
-        /* Calls that touch are kept apart by one step. */
-        for (size_t own = first; own < end; own++)
-            steps.is_in_call[own] = is_last || own + 1 != next;
-        for (; step < (is_last ? next : (end + next) / 2); step++)
-            steps.folds[step] = (uint8_t)(N_FOLDS * *n_calls_before / n_calls);
-        ++*n_calls_before;
+    struct intervals calls = lesson->calls;
+    struct intervals found = lesson->found;
+    double from_s = lesson->known.onset_s;
+    do {
+        size_t n_before = n_calls_before + lesson->calls.n - calls.n;
+        size_t fold = size_min(N_FOLDS * n_before / n_calls, N_FOLDS - 1);
+        size_t n_own = ((fold + 1) * n_calls + N_FOLDS - 1) / N_FOLDS - n_before;
+        struct lesson_part part = {lesson, {from_s, lesson->known.offset_s}, calls, .fold = fold};
+        if (n_own < calls.n) {
+            part.calls.n = n_own;
+            part.stretch.offset_s =
+                (calls.items[n_own - 1].offset_s + calls.items[n_own].onset_s) / 2;
+            calls.items += n_own;
+        }
+        calls.n -= part.calls.n;
+        from_s = part.stretch.offset_s;
+        part.found = take_before(&found, from_s);
+        RESERVE(parts->items, parts->capacity, parts->n + 1);
+        parts->items[parts->n++] = part;
+    } while (calls.n);
+}
+
+static void predict(const struct network *network, const struct lesson_part *part, float *log_odds)
+{
+    const struct lesson *lesson = part->lesson;
+    size_t first = (size_t)fmax(0, (double)lesson_step_at(lesson, part->stretch.onset_s));
+    size_t end = (size_t)clamp((double)lesson_step_at(lesson, part->stretch.offset_s) + 1, 0,
+                               (double)lesson->n_steps);
+    size_t start = size_less(first, WARMING_STEPS);
+    struct activations activations = activations_create(1);
+    for (size_t step = start; step < end + LOOKAHEAD_STEPS; step++) {
+        struct step_features features = lesson_step(lesson, (int64_t)step);
+        network_run(network, &activations, &features, step - start, 1);
+        if (step >= first + LOOKAHEAD_STEPS)
+            memcpy(log_odds + (step - LOOKAHEAD_STEPS) * STEP_TICKS,
+                   activations_at(&activations, CALL_LAYER, step - start),
+                   STEP_TICKS * sizeof *log_odds);
     }
-    for (; step < lesson->n_steps; step++)
-        steps.folds[step] = (uint8_t)size_min(N_FOLDS * *n_calls_before / n_calls, N_FOLDS - 1);
-    return steps;
-}
-
-static struct example example_of(const struct lesson_steps *steps, size_t step)
-{
-    struct example example = {.step = lesson_step(steps->lesson, step),
-                              .is_in_call = steps->is_in_call[step]};
-    example.is_hard = (context_verdict(example.step) > 0) != example.is_in_call;
-    size_t end = size_min(step + BOUNDARY_STEPS + 1, steps->lesson->n_steps);
-    for (size_t near = size_less(step, BOUNDARY_STEPS); near < end; near++)
-        example.is_hard |= steps->is_in_call[near] != example.is_in_call;
-    return example;
-}
-
-/* Fits the network to every fold but `left_out`. Pass N_FOLDS to use them all. */
-static void fit_without(struct network *network, const struct lesson_steps *all, size_t n_lessons,
-                        size_t left_out)
-{
-    struct example *examples = NULL;
-    size_t n = 0;
-    size_t capacity = 0;
-    for (const struct lesson_steps *steps = all; steps < all + n_lessons; steps++) {
-        const struct lesson *lesson = steps->lesson;
-        size_t end = step_at(lesson, lesson->known.offset_s);
-        for (size_t step = step_at(lesson, lesson->known.onset_s); step < end; step++)
-            if (steps->folds[step] != left_out && context_has_sound(lesson_step(lesson, step))) {
-                RESERVE(examples, capacity, n + 1);
-                examples[n++] = example_of(steps, step);
-            }
-    }
-    network_fit(network, examples, n);
-    free(examples);
+    activations_free(&activations);
 }
 
 struct tally {
@@ -111,23 +103,23 @@ static struct detection_score score_of(struct tally tally)
                                     2 * tally.n_strict_pairs / tally.n_calls};
 }
 
-static struct detection_score score_decoding(const struct lesson_steps *all, size_t n_lessons,
+static struct detection_score score_decoding(const struct predictions *all, size_t n_lessons,
                                              struct decoding decoding)
 {
     struct tally tally = {0};
     struct intervals found = {0};
-    for (const struct lesson_steps *steps = all; steps < all + n_lessons; steps++) {
-        const struct lesson *lesson = steps->lesson;
+    for (const struct predictions *own = all; own < all + n_lessons; own++) {
+        const struct lesson *lesson = own->lesson;
+        size_t n_ticks = lesson->n_steps * STEP_TICKS;
         struct decoder decoder = decoder_start(decoding);
         found.n = 0;
-        for (size_t step = 0; step < lesson->n_steps || decoder.is_open; step++) {
+        for (size_t tick = 0; tick < n_ticks || decoder.is_open; tick++) {
             struct step_span span;
-            if (!decoder_add(&decoder,
-                             step < lesson->n_steps ? steps->log_odds[step] : QUIET_LOG_ODDS,
+            if (!decoder_add(&decoder, tick < n_ticks ? own->log_odds[tick] : QUIET_LOG_ODDS,
                              &span))
                 continue;
-            struct interval call = {lesson->origin_s + span.from * lesson->step_s,
-                                    lesson->origin_s + span.to * lesson->step_s};
+            struct interval call = {lesson->times.origin_s + span.from * lesson->times.tick_s,
+                                    lesson->times.origin_s + span.to * lesson->times.tick_s};
             if (lesson_covers(lesson, call))
                 intervals_add(&found, call);
         }
@@ -142,26 +134,26 @@ static double mean_of(struct detection_score score)
     return (score.f1 + score.strict_f1) / 2;
 }
 
-/* A low quantile of the true calls' lengths, or of the silences between them, in steps. */
+/* A low quantile of the true calls' lengths, or of the silences between them, in ticks. */
 static float shortest(const struct lesson *lessons, size_t n_lessons, size_t n_calls,
                       bool of_silences)
 {
-    float *steps = NEW_ARRAY(float, n_calls);
+    float *ticks = NEW_ARRAY(float, n_calls);
     size_t n = 0;
     for (const struct lesson *lesson = lessons; lesson < lessons + n_lessons; lesson++)
         for (size_t i = of_silences; i < lesson->calls.n; i++) {
             const struct interval *call = &lesson->calls.items[i];
             double length_s =
                 of_silences ? call->onset_s - call[-1].offset_s : call->offset_s - call->onset_s;
-            steps[n++] = (float)fmax(0, length_s / lesson->step_s);
+            ticks[n++] = (float)fmax(0, length_s / lesson->times.tick_s);
         }
-    float low = n ? vector_quantile(steps, n, 0.02) : INFINITY;
-    free(steps);
+    float low = n ? vector_quantile(ticks, n, 0.02) : INFINITY;
+    free(ticks);
     return low;
 }
 
 /* Tries a few multiples of the gap and the evidence in *decoding, and leaves the best there. */
-static struct detection_score choose_decoding(const struct lesson_steps *all, size_t n_lessons,
+static struct detection_score choose_decoding(const struct predictions *all, size_t n_lessons,
                                               size_t n_calls, struct decoding *decoding)
 {
     static const float gap_factors[] = {1, 0.25F, 0.6F, 1.5F};
@@ -171,8 +163,7 @@ static struct detection_score choose_decoding(const struct lesson_steps *all, si
     double to_beat = mean_of(best) + min_decoding_gain_calls / (double)n_calls;
     for (size_t i = 1; i < COUNT_OF(gap_factors) * COUNT_OF(evidence_factors); i++) {
         struct decoding tried = plainest;
-        tried.gap =
-            smaller(tried.gap * gap_factors[i % COUNT_OF(gap_factors)], MAX_MODEL_GAP_STEPS);
+        tried.gap = smaller(tried.gap * gap_factors[i % COUNT_OF(gap_factors)], MAX_MODEL_GAP_MS);
         tried.min_evidence *= evidence_factors[i / COUNT_OF(gap_factors)];
         struct detection_score score = score_decoding(all, n_lessons, tried);
         if (mean_of(score) > to_beat) {
@@ -184,7 +175,26 @@ static struct detection_score choose_decoding(const struct lesson_steps *all, si
     return best;
 }
 
-struct validation model_train(struct model *model, const struct lesson *lessons, size_t n_lessons)
+/* The folds' networks all set out from the same weights and stay near them, so their mean is a
+ * network too ("model soup"). It has learned from everything, and needs no fit of its own. */
+static void adapt_by_folds(struct network *mean, enum call_kind kind, const struct parts *parts,
+                           const struct lesson *lessons, struct predictions *all)
+{
+    struct network *network = NEW(struct network);
+    memset(mean, 0, sizeof *mean);
+    for (size_t fold = 0; fold < N_FOLDS; fold++) {
+        network_adapt(network, kind, parts->items, parts->n, fold);
+        for (const struct lesson_part *part = parts->items; part < parts->items + parts->n; part++)
+            if (part->fold == fold)
+                predict(network, part, all[part->lesson - lessons].log_odds);
+        for (size_t i = 0; i < N_WEIGHTS; i++)
+            mean->weights[i] += network->weights[i] / N_FOLDS;
+    }
+    free(network);
+}
+
+struct validation model_train(struct model *model, enum call_kind kind,
+                              const struct lesson *lessons, size_t n_lessons)
 {
     size_t n_calls = 0;
     struct tally by_default = {0};
@@ -193,39 +203,31 @@ struct validation model_train(struct model *model, const struct lesson *lessons,
         tally_add(&by_default, &lessons[i].calls, &lessons[i].found);
     }
     assert(n_calls);
-    struct lesson_steps *all = NEW_ARRAY(struct lesson_steps, n_lessons);
-    for (size_t i = 0, n_before = 0; i < n_lessons; i++)
-        all[i] = steps_of(&lessons[i], &n_before, n_calls);
-
-    for (size_t fold = 0; fold < N_FOLDS; fold++) {
-        fit_without(&model->network, all, n_lessons, fold);
-        for (struct lesson_steps *steps = all; steps < all + n_lessons; steps++)
-            for (size_t step = 0; step < steps->lesson->n_steps; step++)
-                if (steps->folds[step] == fold)
-                    steps->log_odds[step] =
-                        network_log_odds(&model->network, lesson_step(steps->lesson, step));
+    struct parts parts = {0};
+    struct predictions *all = NEW_ARRAY(struct predictions, n_lessons);
+    for (size_t i = 0, n_before = 0; i < n_lessons; n_before += lessons[i++].calls.n) {
+        add_parts(&parts, &lessons[i], n_before, n_calls);
+        all[i] =
+            (struct predictions){&lessons[i], NEW_ARRAY(float, lessons[i].n_steps *STEP_TICKS)};
     }
+    adapt_by_folds(&model->network, kind, &parts, lessons, all);
+
     float min_length = shortest(lessons, n_lessons, n_calls, false);
     model->decoding =
-        (struct decoding){.gap = (float)clamp(0.6 * shortest(lessons, n_lessons, n_calls, true),
-                                              0.25, MAX_MODEL_GAP_STEPS),
+        (struct decoding){.gap = (float)clamp(0.8 * shortest(lessons, n_lessons, n_calls, true),
+                                              0.5, MAX_MODEL_GAP_MS),
                           .min_length = 0.5F * min_length,
-                          .min_evidence = min_length};
+                          .min_evidence = min_length,
+                          .weighs_silence = true};
     struct validation validation = {.model =
                                         choose_decoding(all, n_lessons, n_calls, &model->decoding),
                                     .by_default = score_of(by_default)};
-    fit_without(&model->network, all, n_lessons, N_FOLDS);
+    model->kind =
+        mean_of(validation.model) >= mean_of(validation.by_default) ? MODEL_NETWORK : MODEL_DEFAULT;
 
-    for (struct lesson_steps *steps = all; steps < all + n_lessons; steps++) {
-        free(steps->is_in_call);
-        free(steps->folds);
-        free(steps->log_odds);
-    }
+    for (size_t i = 0; i < n_lessons; i++)
+        free(all[i].log_odds);
     free(all);
+    free(parts.items);
     return validation;
-}
-
-bool validation_favours_model(struct validation validation)
-{
-    return mean_of(validation.model) >= mean_of(validation.by_default);
 }

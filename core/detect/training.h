@@ -18,8 +18,7 @@ struct validation {
 
 /* Trains *model on lessons that hold at least MIN_TRAINING_CALLS in all. For the returned scores
  * they are cut, in order, into N_FOLDS parts with equal numbers of calls, and each part is scored
- * with a network that was fitted to the others. */
-struct validation model_train(struct model *model, const struct lesson *lessons, size_t n_lessons);
-
-/* Whether the model's mean of F1 and strict F1 is at least that of the default detector. */
-bool validation_favours_model(struct validation validation);
+ * with a network that was adapted to the others. The model keeps its network only if the mean of
+ * F1 and strict F1 is at least that of the default detector. */
+struct validation model_train(struct model *model, enum call_kind kind,
+                              const struct lesson *lessons, size_t n_lessons);

@@ -12,6 +12,7 @@ enum {
     MARGIN_BINS = 16,  /* one vector of line means */
     FULL_LINE = 32000, /* the fixed-point value of a line whose mean is max_snr */
     HISTORY_COLUMNS = 32,
+    ECHO_REACH_BINS = 3,
     /* An attack is measured against the columns that lie between these distances back. */
     ATTACK_NEAREST_COLUMNS = 5,
     ATTACK_FARTHEST_COLUMNS = 24,
@@ -25,10 +26,19 @@ static const float min_lead_share = 0.01F;
 static const float min_tone_snr = 2.2F;
 static const float min_tone_share = 0.3F;
 
+/* The echo of a steady whistle fades and returns in the same bins. It is taken to start at this
+ * share of the whistle's peak there, and to keep this share in each column: 60 dB in 0.4 s. */
+static const float late_echo_share = 0.15F;
+static const float late_echo_decay = 0.983F;
+
+/* Noise covers a ridge if it is so far above the background, and leaves it less than this SNR. */
+static const float covering_factor = 4;
+static const float covering_snr = 8;
+
 /* Rows cover the band, with a margin on both sides. */
 struct whistle {
     const struct spectrogram *spectrogram;
-    struct whistle_tuning tuning;
+    struct tuning tuning;
     struct broadband *broadband;
     size_t n_bins, row_bins;
     size_t n_line_bins; /* n_bins, rounded up to whole vectors */
@@ -43,6 +53,8 @@ struct whistle {
     float line_scale;
     float direct_power; /* the ridge's peak since its latest attack */
     size_t n_unheard;
+    float echo_power; /* a ridge below this, near direct_bin, is the echo of that whistle */
+    size_t direct_bin;
     float peak_snr;
     float snr_deficit; /* log2 of the SNR that columns have lacked since the last voiced one */
 };
@@ -68,11 +80,11 @@ struct whistle *whistle_create(const struct spectrogram *spectrogram,
 {
     struct whistle *self = NEW(struct whistle);
     self->spectrogram = spectrogram;
-    self->broadband = broadband_create(spectrogram);
+    self->broadband = broadband_create(spectrogram, CALL_WHISTLE);
     self->n_bins = spectrogram->high_bin - spectrogram->low_bin;
     self->n_line_bins = (self->n_bins + MARGIN_BINS - 1) / MARGIN_BINS * MARGIN_BINS;
     self->row_bins = MARGIN_BINS + self->n_line_bins + MARGIN_BINS;
-    self->tuning = config->tuning->whistle;
+    self->tuning = *config->tuning;
     self->sensitivity = (float)db_to_power(-config->threshold_db);
 
     self->scratch = NEW_ROWS(self->row_bins);
@@ -87,8 +99,6 @@ struct whistle *whistle_create(const struct spectrogram *spectrogram,
 
 void whistle_destroy(struct whistle *whistle)
 {
-    if (!whistle)
-        return;
     broadband_destroy(whistle->broadband);
     free(whistle->scratch);
     free(whistle->snr);
@@ -111,7 +121,7 @@ void whistle_reset(struct whistle *whistle)
     fill(whistle->snr, whistle->row_bins * HISTORY_COLUMNS, 1);
     for (size_t i = 0; i < whistle->row_bins * 2 * N_SLOPES; i++)
         whistle->lines[i] = (int16_t)whistle->line_scale;
-    whistle->peak_snr = whistle->direct_power = 0;
+    whistle->peak_snr = whistle->direct_power = whistle->echo_power = 0;
     whistle->snr_deficit = whistle->tuning.max_snr_deficit;
 }
 
@@ -216,7 +226,7 @@ size_t whistle_lead_columns(const struct whistle *self, uint64_t column)
  * deficit of the weak ones before it. Without it, one peak of echo would lengthen the call. */
 static bool update_voicing(struct whistle *self, float snr)
 {
-    const struct whistle_tuning *tuning = &self->tuning;
+    const struct tuning *tuning = &self->tuning;
     self->peak_snr = larger(peak_snr_decay * self->peak_snr, snr);
     float needed =
         larger(tuning->min_snr, smaller(tuning->tail_share * self->peak_snr, tuning->max_tail_snr));
@@ -248,9 +258,25 @@ static struct evidence judge_ridge(struct whistle *self, uint64_t column, size_t
     bool is_fresh = attack || self->n_unheard > ATTACK_FARTHEST_COLUMNS;
     self->direct_power = is_fresh ? power : larger(self->direct_power, power);
     self->n_unheard = 0;
-    return (struct evidence){.heard = true,
-                             .direct = power >= self->tuning.direct_share * self->direct_power,
-                             .attack = attack};
+    bool is_near =
+        bin + ECHO_REACH_BINS >= self->direct_bin && bin <= self->direct_bin + ECHO_REACH_BINS;
+    if (is_near && power < self->echo_power)
+        return (struct evidence){.heard = true};
+    bool is_direct = power >= self->tuning.direct_share * self->direct_power;
+    if (is_direct) {
+        self->echo_power =
+            larger(late_echo_share * power, is_near ? self->echo_power / late_echo_decay : 0);
+        self->direct_bin = bin;
+    }
+    return (struct evidence){.heard = true, .direct = is_direct, .attack = attack, .power = power};
+}
+
+/* Returns the power up to which a burst of noise would hide the latest ridge, or 0 without one. */
+static float covered_power(const struct whistle *self, const float *background, uint64_t column)
+{
+    size_t bin = self->spectrogram->low_bin + self->direct_bin;
+    float noise = spectrogram_column(self->spectrogram, column).noise[bin];
+    return noise > covering_factor * background[bin] ? covering_snr * noise : 0;
 }
 
 struct evidence whistle_evidence(struct whistle *whistle, const float *background, uint64_t column)
@@ -262,14 +288,15 @@ struct evidence whistle_evidence(struct whistle *whistle, const float *backgroun
     size_t bin = extend_lines(whistle, column) ? find_ridge(whistle, column, &snr) : 0;
     /* Lines stay high for a while after a call, so restarting needs a higher SNR. Otherwise a peak
      * of noise would extend the call. */
-    const struct whistle_tuning *tuning = &whistle->tuning;
+    const struct tuning *tuning = &whistle->tuning;
     if (whistle->snr_deficit == tuning->max_snr_deficit &&
         snr < smaller(tuning->min_restart_snr, whistle->peak_snr / 2))
         snr = 0;
+    whistle->echo_power = late_echo_decay * whistle->echo_power + 1e-30F;
     bool voiced = update_voicing(whistle, snr);
     if (snr < tuning->min_snr) {
         whistle->n_unheard++;
-        return (struct evidence){0};
+        return (struct evidence){.covered_power = covered_power(whistle, background, column)};
     }
     struct evidence evidence = judge_ridge(whistle, column, bin);
     evidence.voiced = voiced;

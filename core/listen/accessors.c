@@ -50,7 +50,7 @@ int squeak_contour(const struct squeak_call *call, struct squeak_pitches *contou
 {
     if (!call || !contour)
         return SQUEAK_BAD_ARGUMENT;
-    *contour = (struct squeak_pitches){call->contour_hz, call->n_contour, call->contour_step_ms};
+    *contour = call_pitches(call);
     return SQUEAK_OK;
 }
 

@@ -4,6 +4,8 @@
 
 static const double max_wait_s = 0.1; /* A call waits this long for a sound on another channel. */
 static const double delay_s = 0.003;  /* Sound takes this long between microphones a metre apart. */
+static const double high_band_hz = 42e3;
+static const double other_band_hz = 10e3;
 
 struct best_channel {
     struct findings *findings;
@@ -16,6 +18,7 @@ struct best_channel {
     struct squeak_finding *held;
     size_t n_held, capacity;
     struct squeak_finding latest; /* The latest call that was passed on, without its measures. */
+    double latest_band_hz;
 };
 
 struct best_channel *best_channel_create(uint32_t rate_hz, struct findings *findings)
@@ -43,10 +46,21 @@ static void announce(struct best_channel *best, uint64_t onset_frame)
         best->open_id = findings_add_onset(best->findings, onset_frame);
 }
 
+/* Returns the pitch of a rat's call, as far as that tells its band, and 0 for other animals. */
+static double band_hz(const struct best_channel *best, const struct squeak_finding *finding)
+{
+    if (finding == &best->latest)
+        return best->latest_band_hz;
+    const struct measures *measures = &finding->call->measures;
+    return measures->rat_class ? fmin(measures->values[MEASURE_MEDIAN_HZ], high_band_hz) : 0;
+}
+
+/* A rat's 22 kHz call is never the same as a 50 kHz call that sounds with it. */
 static bool are_one_call(const struct best_channel *best, const struct squeak_finding *a,
                          const struct squeak_finding *b)
 {
-    return a->channel != b->channel && a->onset_frame < b->offset_frame + best->delay_frames &&
+    return a->channel != b->channel && fabs(band_hz(best, a) - band_hz(best, b)) < other_band_hz &&
+           a->onset_frame < b->offset_frame + best->delay_frames &&
            b->onset_frame < a->offset_frame + best->delay_frames;
 }
 
@@ -127,6 +141,7 @@ static void pass_on_held(struct best_channel *best)
     for (size_t i = 0; i < n_chosen; i++) {
         announce(best, best->held[i].onset_frame);
         best->latest = best->held[i];
+        best->latest_band_hz = band_hz(best, &best->held[i]);
         best->latest.id = best->open_id;
         best->open_id = 0;
         findings_add(best->findings, best->latest);

@@ -3,8 +3,10 @@
 #include "core/detect/detector.h"
 #include "core/listen/input_health.h"
 #include "core/listen/interference.h"
+#include "core/measure/concurrent.h"
 #include "core/memory.h"
 #include "core/spectrum/masking.h"
+#include "core/spectrum/sensitivity.h"
 #include "core/sync/pulses.h"
 
 struct channel {
@@ -25,6 +27,7 @@ struct channel {
 
     struct input_health input_health;
     struct masking masking;
+    struct sensitivity_meter sensitivity;
     struct pulse_finder *pulses; /* It is NULL once there has been a call. */
     bool carries_pulses;
     enum health hindrance; /* It says why calls cannot be heard, and is HEALTH_OK if they can. */
@@ -39,14 +42,14 @@ struct channel *channel_create(struct listening_context *context,
     self->searches = !options->segments;
     self->spectrogram = spectrogram_create(config, context->rate_hz,
                                            config->max_duration_ms + config->gap_ms + SPARE_MS +
-                                               (config->model ? MODEL_LAG_MS : 0) +
+                                               detector_lag_ms(config) +
                                                (options->microphone ? copies_kept_ms(context) : 0));
     self->spectrogram->precomputed = options->precomputed;
     self->searched = *self->spectrogram;
     self->detected.ids = &context->ids;
     self->detector = detector_create(
         config, &self->searched,
-        &(struct detector_options){options->segments, options->n_segments, context->cue_sink},
+        &(struct detector_options){options->segments, options->n_segments, context->feature_sink},
         &self->detected);
     self->interference =
         (struct interference){detector_lines(self->detector), self->spectrogram, config->kind};
@@ -57,6 +60,7 @@ struct channel *channel_create(struct listening_context *context,
 
     input_health_start(&self->input_health, context->rate_hz);
     self->masking = masking_start(self->spectrogram);
+    sensitivity_start(&self->sensitivity, self->spectrogram, config);
     /* Samples that are not cut off at full scale leave room for a call above any noise. */
     if (context->has_headroom)
         self->masking.max_noise_db = INFINITY;
@@ -91,22 +95,40 @@ static void report_audibility(struct channel *self, uint64_t since_frame)
                          .reason = can_hear ? NULL : health_words[self->hindrance].name});
 }
 
-/* Returns the finding with its call, or a retract if the sound is no call after all. */
-static struct squeak_finding measure(struct channel *self, struct squeak_finding finding)
+static void pass_on_call(struct channel *self, uint64_t id, struct squeak_call *call)
 {
-    struct squeak_call *call =
-        call_describe(&self->context->config, &self->searched, finding_frames(&finding));
-    uint64_t first = spectrogram_span_of(self->spectrogram, finding_frames(&finding)).first;
-    if (self->searches && (call->is_below_band || interference_explains(&self->interference, call,
-                                                                        first, self->measured))) {
+    struct squeak_segment frames = {call->onset_frame, call->offset_frame};
+    uint64_t first = spectrogram_span_of(self->spectrogram, frames).first;
+    if (self->searches && (call->is_artefact || interference_explains(&self->interference, call,
+                                                                      first, self->measured))) {
         call_destroy(call);
-        return (struct squeak_finding){SQUEAK_RETRACT, .id = finding.id};
+        findings_add_retract(self->findings, id);
+        return;
     }
     masking_note_call(&self->masking, first, call->measures.values[MEASURE_SNR_DB]);
     pulse_finder_destroy(self->pulses);
     self->pulses = NULL;
-    finding.call = call;
-    return finding;
+    findings_add(self->measured,
+                 (struct squeak_finding){SQUEAK_CALL, .id = id, .onset_frame = frames.onset_frame,
+                                         .offset_frame = frames.offset_frame, .call = call});
+}
+
+/* Of several calls in one sound, only the first has been announced. */
+static void measure(struct channel *self, const struct squeak_finding *sound)
+{
+    const struct detector_config *config = &self->context->config;
+    struct squeak_segment frames = finding_frames(sound);
+    if (!self->searches) {
+        pass_on_call(self, sound->id, concurrent_describe_given(config, &self->searched, frames));
+        return;
+    }
+    struct calls calls = concurrent_calls(config, &self->searched, frames);
+    pass_on_call(self, sound->id,
+                 calls.n ? calls.items[0] : call_describe(config, &self->searched, frames));
+    for (size_t i = 1; i < calls.n; i++)
+        pass_on_call(self, findings_add_onset(self->findings, calls.items[i]->onset_frame),
+                     calls.items[i]);
+    free((void *)calls.items);
 }
 
 /* An onset goes straight out, so that it never waits for a neighbour. */
@@ -114,11 +136,11 @@ static void pass_on_detected(struct channel *self)
 {
     if (detector_take_new_line(self->detector))
         interference_note_new_line(&self->interference, self->measured);
-    for (struct squeak_finding finding; findings_take(&self->detected, &finding);) {
+    for (struct squeak_finding finding; findings_take(&self->detected, &finding);)
         if (finding.kind == SQUEAK_CALL)
-            finding = measure(self, finding);
-        findings_add(finding.call ? self->measured : self->findings, finding);
-    }
+            measure(self, &finding);
+        else
+            findings_add(self->findings, finding);
 }
 
 static void judge_masking(struct channel *self, struct searched_column searched)
@@ -136,13 +158,29 @@ static void judge_masking(struct channel *self, struct searched_column searched)
         masking_forget_quiet(masking);
 }
 
+static void report_sensitivity(struct channel *self)
+{
+    struct span span;
+    float faintest_dbfs;
+    if (!sensitivity_take(&self->sensitivity, &span, &faintest_dbfs))
+        return;
+    struct squeak_segment frames = spectrogram_segment_of(self->spectrogram, span);
+    findings_add(self->findings,
+                 (struct squeak_finding){SQUEAK_SENSITIVITY, .onset_frame = frames.onset_frame,
+                                         .offset_frame = frames.offset_frame,
+                                         .faintest_dbfs = faintest_dbfs});
+}
+
 static void search(struct channel *self, uint64_t end)
 {
     pass_on_detected(self);
     for (struct searched_column searched; detector_search(self->detector, end, &searched);) {
         pass_on_detected(self);
-        if (self->searches)
-            judge_masking(self, searched);
+        if (!self->searches)
+            continue;
+        judge_masking(self, searched);
+        if (sensitivity_add(&self->sensitivity, searched.column, self->hindrance == HEALTH_OK))
+            report_sensitivity(self);
     }
 }
 
@@ -217,6 +255,7 @@ void channel_end(struct channel *channel, enum ending_step step, uint64_t next_f
         search_new_columns(channel);
         detector_finish(channel->detector, next_frame);
         pass_on_detected(channel);
+        report_sensitivity(channel);
         if (copies)
             copies_judge(copies, false);
     } else if (step != END_RESTART) {
@@ -230,6 +269,7 @@ void channel_end(struct channel *channel, enum ending_step step, uint64_t next_f
         detector_restart(channel->detector);
         interference_restart(&channel->interference);
         masking_restart(&channel->masking);
+        sensitivity_start(&channel->sensitivity, channel->spectrogram, &channel->context->config);
         input_health_note_overrun(&channel->input_health, next_frame);
         channel->next_frame = next_frame;
     }

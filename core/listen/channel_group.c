@@ -32,7 +32,8 @@ struct channel_group {
      */
     struct squeak_finding latest[REMEMBERED_FINDINGS];
     size_t n_latest;
-    double last_offset_s; /* The end of the latest call. It is NaN after a gap. */
+    /* This is the end of the latest call, or of a rat's that outlasts it. It is NaN after a gap. */
+    double last_offset_s;
 };
 
 static void add_pulse(void *user, uint64_t onset_frame, uint64_t offset_frame)
@@ -125,7 +126,7 @@ static void join(struct channel_group *group, int number, struct squeak_finding 
                                finding.kind == SQUEAK_CALL)) {
         finding.channel = number;
         best_channel_take(group->best, finding);
-    } else {
+    } else if (finding.kind != SQUEAK_SENSITIVITY || number == group->members[0].number) {
         finding.channel = finding.call ? number : 0;
         findings_add(&group->joined, finding);
     }
@@ -169,9 +170,10 @@ static void tell_neighbours(const struct channel_group *group, const struct sque
 static void measure_interval(struct channel_group *group, struct squeak_call *call)
 {
     uint32_t rate_hz = group->context->rate_hz;
-    call->measures.values[MEASURE_INTERVAL_MS] =
-        1e3 * ((double)call->onset_frame / rate_hz - group->last_offset_s);
-    group->last_offset_s = (double)call->offset_frame / rate_hz;
+    double silence_s = (double)call->onset_frame / rate_hz - group->last_offset_s;
+    call->measures.values[MEASURE_INTERVAL_MS] = silence_s < 0 ? 0 : 1e3 * silence_s;
+    group->last_offset_s = fmax(call->measures.rat_class ? group->last_offset_s : NAN,
+                                (double)call->offset_frame / rate_hz);
 }
 
 static void pass_on_joined(struct channel_group *group)

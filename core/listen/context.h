@@ -1,6 +1,6 @@
 /* What all the parts of one listener share. */
 #pragma once
-#include "core/detect/model_segmenter.h"
+#include "core/detect/detector.h"
 #include "core/listen/rack.h"
 
 #include <stdlib.h>
@@ -9,7 +9,7 @@ struct listening_context {
     struct detector_config config;
     uint32_t rate_hz;
     bool has_headroom;
-    struct cue_sink cue_sink;
+    struct feature_sink feature_sink;
     struct sound_ids ids;
     const struct rack *rack; /* It is NULL if no cages are compared. */
     bool runs_ahead;         /* Onsets are needed at once, and so must not wait for neighbours. */

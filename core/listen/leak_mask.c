@@ -284,6 +284,7 @@ VECTORISED static void keep_taken_cells(const struct leak_mask *mask, uint64_t c
         to.noise[bin] = floor;
     }
     *to.peak = *cleaned.peak;
+    *to.flat_share = *cleaned.flat_share;
 }
 
 struct squeak_call *leak_mask_describe(const struct leak_mask *mask,

@@ -64,7 +64,7 @@ struct squeak_listener *listener_create(const struct listener_config *given)
     self->context = (struct listening_context){.config = *config.detector,
                                                .rate_hz = config.rate_hz,
                                                .has_headroom = config.has_headroom,
-                                               .cue_sink = config.cue_sink,
+                                               .feature_sink = config.feature_sink,
                                                .ids = config.ids,
                                                .rack = config.rack ? config.rack : self->own_rack,
                                                .runs_ahead = config.rack};

@@ -2,7 +2,7 @@
  * way from frames to findings, for microphones, files, proofreading and training alike. */
 #pragma once
 #include "core/channel_set.h"
-#include "core/detect/model_segmenter.h"
+#include "core/detect/detector.h"
 #include "core/health.h"
 #include "core/listen/rack.h"
 #include "core/spectrum/strip.h"
@@ -43,7 +43,7 @@ struct listener_config {
      * before the listener is; see struct spectrogram. No frame may then be skipped. */
     const struct spectrogram *const *precomputed;
     struct sound_ids ids;
-    struct cue_sink cue_sink;
+    struct feature_sink feature_sink;
 };
 
 /* Returns the configuration for one cage on one channel. */

@@ -1,6 +1,7 @@
 /* One call, with its measures, patch, contour and slices. */
 #pragma once
 #include "core/measure/contour.h"
+#include "core/measure/fundamental.h"
 #include "core/measure/measures.h"
 #include "core/measure/patch.h"
 
@@ -8,13 +9,15 @@ struct squeak_call {
     uint64_t onset_frame, offset_frame;
     struct measures measures;
     struct patch patch;
-    /* The pitch at even steps from the onset. It is NaN where the call is silent. */
+    /* The strongest ridge at even steps from the onset. It is NaN where the call is silent. */
     float *contour_hz;
     size_t n_contour;
     double contour_step_ms;
+    struct fundamental fundamental; /* It has no points for a whistle. */
     struct slice *slices;
     size_t n_slices;
-    bool is_below_band; /* Only the harmonics of the sound are in the band. */
+    /* The sound is no whistle: it is noise, or only its harmonics or distortion are in the band. */
+    bool is_artefact;
     /* The cage that an overheard call came from, if another listener has it. The rack owns this. */
     const char *from_cage;
 };
@@ -24,6 +27,15 @@ struct squeak_call {
 struct squeak_call *call_describe(const struct detector_config *config,
                                   const struct spectrogram *spectrogram,
                                   struct squeak_segment frames);
+
+/* Does the same for the whistle in `band`, which is the spectrogram with other limits. */
+struct squeak_call *call_describe_within(const struct detector_config *config,
+                                         const struct spectrogram *spectrogram,
+                                         struct squeak_segment frames,
+                                         const struct spectrogram *band);
+
+/* Returns the pitch that users see: a bird's fundamental, or a whistle's ridge. */
+struct squeak_pitches call_pitches(const struct squeak_call *call);
 
 struct squeak_call *call_copy(const struct squeak_call *call);
 /* It accepts NULL. */

@@ -22,6 +22,29 @@ static const float min_window_correlation = 0.4F;
 static const float min_periodicity_between = 0.4F;
 static const float min_pitched_goodness = 0.5F;
 static const double min_pitched_share = 1.0 / 3; /* f0_hz needs this share of pitched frames */
+static const double min_note_share = 0.75;
+static const float max_note_step_octaves = 0.45F;
+static const float min_candidate_fit = 0.2F;
+static const float needless_cost = 0.3F;
+/* The pitch pays so much score for a step between frames of full_jump_octaves or more. */
+static const float jump_cost = 0.4F;
+static const float full_jump_octaves = 0.5F;
+
+enum {
+    MAX_CANDIDATES = 12,
+};
+
+struct candidate {
+    float bins, score, goodness;
+    size_t came_from;
+};
+
+/* What is kept of one frame. */
+struct moment {
+    struct candidate candidates[MAX_CANDIDATES];
+    size_t n;
+    float power, stack_share;
+};
 
 struct peak {
     float bin, weight;
@@ -114,61 +137,178 @@ static bool is_noise_between(const struct spectrogram *spectrogram, const struct
            periodicity(spectrogram, frame, lower_bins, bins) < min_periodicity_between;
 }
 
-/* Tries the strongest peak as each harmonic in turn. Returns the goodness of the best. */
-static float find_fundamental(const struct spectrogram *spectrogram, const struct frame *frame,
-                              float *bins)
+/* Tries the strongest peak as each harmonic in turn, and keeps the candidates that fit at all. */
+static void find_candidates(const struct spectrogram *spectrogram, const struct frame *frame,
+                            struct moment *moment)
 {
     if (!frame->n_peaks)
-        return 0;
+        return;
     struct peak strongest = frame->peaks[0];
     for (size_t i = 1; i < frame->n_peaks; i++)
         strongest = frame->peaks[i].weight > strongest.weight ? frame->peaks[i] : strongest;
-    float best = 0;
+    float best_fit = 0, best_bins = 0, best_goodness = 0;
     for (int harmonic = 1;
-         strongest.bin / (float)harmonic >= min_fundamental_bins && best + lower_fit_margin < 1;
+         strongest.bin / (float)harmonic >= min_fundamental_bins && moment->n < MAX_CANDIDATES;
          harmonic++) {
-        float candidate = strongest.bin / (float)harmonic;
-        float fit = fit_harmonics(frame, &candidate);
-        if (fit > best + lower_fit_margin &&
-            !is_noise_between(spectrogram, frame, candidate, *bins)) {
-            best = fit;
-            *bins = candidate;
+        float bins = strongest.bin / (float)harmonic;
+        float fit = fit_harmonics(frame, &bins);
+        if (fit < min_candidate_fit)
+            continue;
+        bool is_better = fit > best_fit + lower_fit_margin &&
+                         !is_noise_between(spectrogram, frame, bins, best_bins);
+        /* A candidate that adds nothing to a higher one is chosen only if its neighbours need it.
+         */
+        float score = is_better ? fit - (best_fit > 0 ? lower_fit_margin : 0)
+                                : smaller(fit, best_fit) - needless_cost;
+        if (is_better) {
+            best_goodness = fit * periodicity(spectrogram, frame, bins, 0);
+            best_bins = bins;
+            best_fit = fit;
         }
+        moment->candidates[moment->n++] = (struct candidate){bins, score, best_goodness};
+        /* Below a quarter of a nearly perfect fit, no candidate can win or be needed. */
+        if (best_fit + lower_fit_margin >= 1 && bins < best_bins / 3.5F)
+            break;
     }
-    return best > 0 ? best * periodicity(spectrogram, frame, *bins, 0) : 0;
+    /* A noisy frame fits low candidates by chance, and must not draw its neighbours down. */
+    if (best_goodness < min_pitched_goodness) {
+        moment->n = 0;
+        moment->candidates[0].goodness = best_goodness;
+    }
 }
 
-void fundamental_measure(const struct spectrogram *spectrogram, struct span span, double *values)
+/* Adds to each candidate's score that of the best path to it, in a Viterbi search. */
+static void link_moment(const struct moment *before, struct moment *moment)
 {
-    size_t n_columns = size_min(spectrogram_columns_in(spectrogram, frame_ms), span_length(span));
-    size_t n_frames = span_length(span) / n_columns;
+    for (struct candidate *to = moment->candidates; to < moment->candidates + moment->n; to++) {
+        float best = -INFINITY;
+        for (size_t from = 0; from < before->n; from++) {
+            float octaves = fabsf(log2f(to->bins / before->candidates[from].bins));
+            float score = before->candidates[from].score -
+                          jump_cost * smaller(octaves / full_jump_octaves, 1);
+            to->came_from = score > best ? from : to->came_from;
+            best = larger(best, score);
+        }
+        to->score += before->n ? best : 0;
+    }
+}
+
+/* Leaves each moment's chosen candidate in its first place. */
+static void trace_back(struct moment *moments, size_t n)
+{
+    size_t chosen = SIZE_MAX;
+    for (struct moment *moment = moments + n; moment-- != moments;) {
+        if (chosen >= moment->n)
+            for (size_t i = chosen = 0; i < moment->n; i++)
+                chosen =
+                    moment->candidates[i].score > moment->candidates[chosen].score ? i : chosen;
+        moment->candidates[0] = moment->candidates[chosen];
+        chosen = moment->n && moment > moments && moment[-1].n ? moment->candidates[0].came_from
+                                                               : SIZE_MAX;
+    }
+}
+
+/* Returns 0 for a pure tone, and 1 if the decibels of the other peaks add up to those of the
+ * strongest. */
+static float stack_share(const struct frame *frame)
+{
+    float sum = 1e-9F, strongest = 1e-9F;
+    for (const struct peak *peak = frame->peaks; peak < frame->peaks + frame->n_peaks; peak++) {
+        sum += cbrtf(peak->weight);
+        strongest = larger(strongest, cbrtf(peak->weight));
+    }
+    return frame->n_peaks ? smaller(1, sum / strongest - 1) : 0;
+}
+
+static void find_moments(const struct spectrogram *spectrogram, uint64_t first, size_t n_columns,
+                         struct moment *moments, size_t n)
+{
     struct frame frame = {.power = NEW_ARRAY(float, spectrogram->n_bins),
                           .peaks = NEW_ARRAY(struct peak, spectrogram->n_bins)};
-    float *pitches_hz = NEW_ARRAY(float, n_frames);
-    size_t n_pitched = 0;
-    double goodness = 0, amplitudes = 0, change_db = 0, change_weights = 0;
-    for (size_t i = 0; i < n_frames; i++) {
-        uint64_t first = span.first + i * n_columns;
-        float earlier_total = frame.total;
+    for (struct moment *moment = moments; moment < moments + n; moment++, first += n_columns) {
         average_columns(spectrogram, (struct span){first, first + n_columns}, &frame);
         find_peaks(spectrogram, spectrogram_column(spectrogram, first).noise, &frame);
-        float bins = 0;
-        float own = find_fundamental(spectrogram, &frame, &bins);
-        if (own >= min_pitched_goodness)
-            pitches_hz[n_pitched++] = bins * (float)spectrogram->bin_hz;
-        /* Weighted by amplitude, so that faint edges and echo count little. */
-        goodness += own * sqrtf(frame.total);
-        amplitudes += sqrtf(frame.total);
-        float weight = sqrtf(smaller(frame.total, earlier_total));
-        change_db += i ? weight * fabs(power_to_db(frame.total / earlier_total)) : 0;
-        change_weights += weight;
+        find_candidates(spectrogram, &frame, moment);
+        moment->power = frame.total;
+        moment->stack_share = stack_share(&frame);
+        if (moment > moments)
+            link_moment(moment - 1, moment);
     }
-    if ((double)n_pitched >= min_pitched_share * (double)n_frames)
-        values[MEASURE_F0_HZ] = vector_quantile(pitches_hz, n_pitched, 0.5);
-    values[MEASURE_GOODNESS_OF_PITCH] = goodness / amplitudes;
-    values[MEASURE_AM_DB_PER_MS] =
-        n_frames > 1 ? change_db / change_weights / ((double)n_columns * spectrogram->hop_ms) : NAN;
-    free(pitches_hz);
+    trace_back(moments, n);
     free(frame.peaks);
     free(frame.power);
+}
+
+/* Both are weighted by amplitude, so that faint edges and echo count little. */
+static void measure_goodness_and_modulation(const struct moment *moments, size_t n, double step_ms,
+                                            double *values)
+{
+    double goodness = 0, amplitudes = 0, change_db = 0, change_weights = 0;
+    for (const struct moment *moment = moments; moment < moments + n; moment++) {
+        goodness += moment->candidates[0].goodness * moment->stack_share * sqrtf(moment->power);
+        amplitudes += sqrtf(moment->power);
+        float earlier_power = moment > moments ? moment[-1].power : 0;
+        float weight = sqrtf(smaller(moment->power, earlier_power));
+        change_db +=
+            moment > moments ? weight * fabs(power_to_db(moment->power / earlier_power)) : 0;
+        change_weights += weight;
+    }
+    values[MEASURE_GOODNESS_OF_PITCH] = goodness / amplitudes;
+    values[MEASURE_AM_DB_PER_MS] = n > 1 ? change_db / change_weights / step_ms : NAN;
+}
+
+/* Returns the end of the note that begins at `first`. A note may have single frames without pitch.
+ */
+static size_t find_note_end(const struct fundamental *contour, size_t first)
+{
+    const float *hz = contour->pitches_hz;
+    size_t last = first;
+    for (size_t i = first + 1; i < contour->n && i <= last + 2; i++)
+        last = fabsf(log2f(hz[i] / hz[last])) < max_note_step_octaves ? i : last;
+    return last + 1;
+}
+
+/* The median of a syllable with two notes would hop to whichever is a little longer. So this is the
+ * median of the lowest note that is nearly as long as the longest. */
+static float main_note_hz(const struct fundamental *contour)
+{
+    size_t longest = 0;
+    for (size_t first = 0, end; first < contour->n; first = end)
+        longest = size_max(longest, (end = find_note_end(contour, first)) - first);
+    float *note_hz = NEW_ARRAY(float, longest);
+    float lowest_hz = NAN;
+    for (size_t first = 0, end; first < contour->n; first = end) {
+        end = find_note_end(contour, first);
+        size_t n = 0;
+        for (size_t i = first; i < end; i++)
+            if (!isnan(contour->pitches_hz[i]))
+                note_hz[n++] = contour->pitches_hz[i];
+        if (n && (double)(end - first) >= min_note_share * (double)longest)
+            lowest_hz = fminf(lowest_hz, vector_quantile(note_hz, n, 0.5));
+    }
+    free(note_hz);
+    return lowest_hz;
+}
+
+struct fundamental fundamental_measure(const struct spectrogram *spectrogram, struct span span,
+                                       double *values)
+{
+    size_t n_columns = size_min(spectrogram_columns_in(spectrogram, frame_ms), span_length(span));
+    size_t n = span_length(span) / n_columns;
+    struct moment *moments = NEW_ARRAY(struct moment, n);
+    find_moments(spectrogram, span.first, n_columns, moments, n);
+    struct fundamental contour = {NEW_ARRAY(float, n), n, (double)n_columns * spectrogram->hop_ms};
+    measure_goodness_and_modulation(moments, n, contour.step_ms, values);
+
+    size_t n_pitched = 0;
+    for (size_t i = 0; i < n; i++) {
+        const struct candidate *chosen = moments[i].candidates;
+        bool is_pitched = chosen->goodness >= min_pitched_goodness;
+        contour.pitches_hz[i] = is_pitched ? chosen->bins * (float)spectrogram->bin_hz : NAN;
+        n_pitched += is_pitched;
+    }
+    if ((double)n_pitched >= min_pitched_share * (double)n)
+        values[MEASURE_F0_HZ] = main_note_hz(&contour);
+    free(moments);
+    return contour;
 }

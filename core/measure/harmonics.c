@@ -1,5 +1,6 @@
 #include "core/measure/harmonics.h"
 
+#include "core/measure/distortion.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 
@@ -110,13 +111,18 @@ bool harmonics_find_fundamental(const struct spectrogram *spectrogram, struct sp
     return true;
 }
 
-static bool are_related(size_t bin, size_t other_bin)
+/* Multiples of half the pitch are related: the harmonics, and those of a subharmonic. A recorder
+ * mirrors any that lie above half its rate. */
+static bool are_related(const struct spectrogram *spectrogram, const struct contour_point *point,
+                        size_t other_bin)
 {
-    /* Multiples of half the pitch are related: the harmonics, and those of a subharmonic. */
-    for (size_t halves = 1; halves <= 2 * (size_t)MAX_RELATED_HARMONIC; halves++)
-        if (fabsf((float)other_bin - (float)(halves * bin) / 2) <
-            (halves == 2 ? 2 * VALLEY_BINS : 1 + (float)halves / 2))
+    float half_bins = point->pitch_hz / (float)spectrogram->bin_hz / 2;
+    for (size_t halves = 1; halves <= 2 * (size_t)MAX_RELATED_HARMONIC; halves++) {
+        float bin = (float)halves * half_bins;
+        bin = halves % 2 ? bin : folded_bin(spectrogram, bin);
+        if (fabsf((float)other_bin - bin) < (halves == 2 ? 2 * VALLEY_BINS : 1 + (float)halves / 2))
             return true;
+    }
     return false;
 }
 
@@ -140,7 +146,7 @@ VECTORISED static size_t find_second_ridge(const struct spectrogram *spectrogram
         size_t place = vector_peak(scratch, n_bins);
         if (scratch[place] == 0)
             return 0;
-        if (!are_related(point->bin, low_bin + place))
+        if (!are_related(spectrogram, point, low_bin + place))
             return is_ridge(spectrogram, column, low_bin + place) ? low_bin + place : 0;
         size_t first = size_less(place, VALLEY_BINS);
         memset(scratch + first, 0,

@@ -1,7 +1,7 @@
 #include "core/measure/measures.h"
 
 #include "core/measure/call_shape.h"
-#include "core/measure/fundamental.h"
+#include "core/measure/distortion.h"
 #include "core/measure/jumps.h"
 #include "core/measure/timbre.h"
 #include "core/memory.h"
@@ -113,19 +113,11 @@ static double sinuosity(const struct contour *contour, double hop_ms)
     return last > first ? path / distance(contour, first, last, hop_ms) : 1;
 }
 
-static bool is_clipped(const struct spectrogram *spectrogram, struct span span)
-{
-    float peak = 0;
-    for (uint64_t column = span.first; column < span.end; column++)
-        peak = larger(peak, *spectrogram_column(spectrogram, column).peak);
-    return is_at_full_scale(peak);
-}
-
 struct measures measures_take(const struct detector_config *config,
                               const struct spectrogram *spectrogram, struct span span,
                               const struct contour *contour, double duration_ms)
 {
-    struct measures measures = {.clipped = is_clipped(spectrogram, span)};
+    struct measures measures = {.clipped = span_is_clipped(spectrogram, span)};
     double *values = measures.values;
     for (size_t measure = 0; measure < N_MEASURES; measure++)
         values[measure] = NAN;
@@ -139,8 +131,7 @@ struct measures measures_take(const struct detector_config *config,
         jumps_classify(contour, spectrogram->hop_ms, config->shapes.jump_hz, measures.jump_class,
                        MAX_JUMPS);
         measures.shape = call_shape_of(config, contour, spectrogram->hop_ms, &measures);
-    } else {
-        fundamental_measure(spectrogram, span, values);
+        measures.rat_class = config->is_rat ? rat_class_of(&measures) : RAT_NONE;
     }
     return measures;
 }

@@ -48,6 +48,7 @@ struct measures {
     double values[N_MEASURES];
     char jump_class[MAX_JUMPS + 1]; /* "s", or a "u" or "d" for each jump; empty for song */
     enum call_shape shape;
+    enum rat_class rat_class;
     bool harmonic;
     bool clipped;
     bool overlapped; /* by another whistle */

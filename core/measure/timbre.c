@@ -96,16 +96,19 @@ void timbre_measure(enum call_kind kind, const struct spectrogram *spectrogram, 
 }
 
 /* Whether there is a peak at this pitch that stands out from the noise and from the spectrum a
- * quarter of the way to the next harmonic. */
+ * quarter of the way to the next harmonic. Near the top, only the side below is there to compare.
+ */
 static bool has_ridge_at(const struct spectrogram *spectrogram, struct column column,
                          float pitch_hz, float spacing_hz)
 {
     size_t bin = (size_t)(pitch_hz / (float)spectrogram->bin_hz + 0.5F);
     size_t aside = size_max(2, (size_t)(spacing_hz / 4 / (float)spectrogram->bin_hz));
-    if (bin < size_max(spectrogram->low_bin, aside + 2) || bin + aside >= spectrogram->n_bins)
+    if (bin < size_max(spectrogram->low_bin, aside + 2) ||
+        bin + 1 >= spectrogram->window_frames / 2)
         return false;
     float ridge = larger(column.power[bin], larger(column.power[bin - 1], column.power[bin + 1]));
-    float beside = (column.power[bin - aside] + column.power[bin + aside]) / 2;
+    size_t above = bin + aside < spectrogram->window_frames / 2 ? bin + aside : bin - aside;
+    float beside = (column.power[bin - aside] + column.power[above]) / 2;
     return ridge > min_harmonic_snr * larger(column.noise[bin], beside);
 }
 

@@ -50,8 +50,10 @@ static struct side side_create(const struct broadband *self, long direction)
     return side;
 }
 
-struct broadband *broadband_create(const struct spectrogram *spectrogram)
+struct broadband *broadband_create(const struct spectrogram *spectrogram, enum call_kind kind)
 {
+    if (kind == CALL_SONG)
+        return NULL;
     struct broadband *self = NEW(struct broadband);
     self->n_bins = spectrogram->n_bins;
     self->n_groups = spectrogram->n_bins / GROUP;
@@ -80,6 +82,8 @@ void broadband_destroy(struct broadband *broadband)
 
 void broadband_reset(struct broadband *broadband)
 {
+    if (!broadband)
+        return;
     memset(broadband->below.smoothed, 0, broadband->n_groups * sizeof(float));
     memset(broadband->above.smoothed, 0, broadband->n_groups * sizeof(float));
 }
@@ -153,4 +157,14 @@ VECTORISED float *broadband_estimate(struct broadband *self, const float *noise_
         }
     }
     return snr;
+}
+
+void column_set_noise(const struct spectrogram *spectrogram, uint64_t column,
+                      const float *background, struct broadband *broadband)
+{
+    struct column cells = spectrogram_column(spectrogram, column);
+    if (broadband)
+        broadband_estimate(broadband, background, cells);
+    else
+        memcpy(cells.noise, background, spectrogram->n_bins * sizeof *background);
 }

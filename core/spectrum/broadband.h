@@ -6,7 +6,9 @@
 
 struct broadband;
 
-struct broadband *broadband_create(const struct spectrogram *spectrogram);
+/* Returns NULL for song, whose syllables are broadband themselves. All but broadband_estimate
+ * accept that. */
+struct broadband *broadband_create(const struct spectrogram *spectrogram, enum call_kind kind);
 void broadband_destroy(struct broadband *broadband);
 void broadband_reset(struct broadband *broadband);
 
@@ -15,3 +17,7 @@ void broadband_reset(struct broadband *broadband);
  * may change the buffer, and read up to 32 bins past its end. */
 float *broadband_estimate(struct broadband *broadband, const float *noise_floor,
                           struct column column);
+
+/* Sets the noise of consecutive columns: the background, and any broadband noise on top of it. */
+void column_set_noise(const struct spectrogram *spectrogram, uint64_t column,
+                      const float *background, struct broadband *broadband);

@@ -15,9 +15,10 @@ double detector_high_hz(const struct detector_config *config, uint32_t rate_hz)
 
 bool detector_fits_rate(const struct detector_config *config, uint32_t rate_hz, struct error *error)
 {
-    double needed_hz = config->high_hz > 0
-                           ? config->high_hz
-                           : fmax(config->min_high_hz, min_band_ratio * config->low_hz);
+    double needed_hz = fmax(config->min_high_hz, min_band_ratio * config->low_hz);
+    /* A top that the user has set must be carried in full. The preset's own is only a wish. */
+    if (config->high_hz > 0 && config->high_hz != config->grid_high_hz)
+        needed_hz = config->high_hz;
     if (rate_hz >= 2 * needed_hz)
         return true;
     return error_set(error,

@@ -18,7 +18,7 @@ struct detector_config {
     enum call_kind kind;
     double low_hz;
     double high_hz;     /* 0: up to what the sample rate allows */
-    double min_high_hz; /* if high_hz is 0, the rate must still carry this frequency */
+    double min_high_hz; /* the rate must carry this frequency, unless the user sets high_hz */
     double min_duration_ms;
     double max_duration_ms; /* a steady sound that lasts longer is background */
     double gap_ms;          /* a longer silence ends a call */
@@ -30,8 +30,8 @@ struct detector_config {
     double grid_high_hz;
     bool is_rat; /* rats' calls are sorted into other shapes than those of mice */
     struct shape_rules shapes;
-    const struct tuning *tuning;
-    const struct model *model; /* borrowed; NULL for the default detector alone */
+    const struct tuning *tuning; /* NULL for song */
+    const struct model *model;   /* borrowed; NULL for the default detector alone */
 };
 
 /* The top of the band at this rate. */

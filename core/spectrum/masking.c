@@ -25,6 +25,12 @@ static const float min_working_dbfs = -90;
 static const double quiet_window_ms = 400;
 static const float quiet_creep_db = 0.005F; /* in each such window: about 1 dB a minute */
 
+/* A colour is a moving mean with this weight. It can tell gain from noise only if it is not white:
+ * its bands must spread by min_colour_db, and keep their places to within max_recolouring_db. */
+static const float colour_learning = 1.0F / 16;
+static const float min_colour_db = 2.5F;
+static const float max_recolouring_db = 1;
+
 struct masking masking_start(const struct spectrogram *spectrogram)
 {
     return (struct masking){.spectrogram = spectrogram,
@@ -57,6 +63,37 @@ static float band_dbfs(const struct spectrogram *spectrogram, const float *power
     return (float)power_to_db((float)n_bins * vector_quantile(sampled, N_SAMPLED_BINS, 0.5));
 }
 
+static void learn_colour(struct masking *self, const float *power)
+{
+    float learning = larger(colour_learning, 1 / (float)++self->n_colours);
+    size_t width = (self->spectrogram->window_frames / 2 - 2) / N_COLOUR_BANDS;
+    for (size_t band = 0; band < N_COLOUR_BANDS; band++) {
+        float db =
+            DB_PER_DOUBLING * quick_log2(vector_sum(power + 2 + band * width, width) + 1e-30F);
+        self->recent_colour.levels_db[band] +=
+            learning * (db - self->recent_colour.levels_db[band]);
+    }
+}
+
+/* Returns the standard deviation over the bands of the difference between two colours. */
+static float colour_distance_db(const struct colour *a, const struct colour *b)
+{
+    float sum = 0;
+    float squares = 0;
+    for (size_t band = 0; band < N_COLOUR_BANDS; band++) {
+        float db = a->levels_db[band] - b->levels_db[band];
+        sum += db / N_COLOUR_BANDS;
+        squares += db * db / N_COLOUR_BANDS;
+    }
+    return sqrtf(positive_part(squares - sum * sum));
+}
+
+static bool differs_only_in_gain(const struct masking *self, const struct colour *earlier)
+{
+    return colour_distance_db(earlier, &(struct colour){0}) > min_colour_db &&
+           colour_distance_db(earlier, &self->recent_colour) < max_recolouring_db;
+}
+
 static void learn_quiet(struct masking *self)
 {
     self->window_peak_db = larger(self->window_peak_db, self->latest_db);
@@ -66,8 +103,12 @@ static void learn_quiet(struct masking *self)
         return;
     self->quiet_db =
         smaller(self->quiet_db + (self->is_masked ? 0 : quiet_creep_db), self->window_peak_db);
-    if (isnan(self->start_db))
+    if (self->window_peak_db < self->quiet_db + masking_rise_db / 4)
+        self->quiet_colour = self->recent_colour;
+    if (isnan(self->start_db)) {
         self->start_db = self->window_peak_db;
+        self->start_colour = self->recent_colour;
+    }
     self->window_peak_db = -INFINITY;
     self->n_window_checks = 0;
 }
@@ -86,8 +127,13 @@ bool masking_add(struct masking *masking, uint64_t column, bool is_ignored)
     const struct spectrogram *spectrogram = masking->spectrogram;
     struct column cells = spectrogram_column(spectrogram, column);
     masking->latest_db = band_dbfs(spectrogram, cells.noise);
-    if (band_dbfs(spectrogram, cells.power) > min_room_dbfs)
+    if (band_dbfs(spectrogram, cells.power) > min_room_dbfs) {
+        learn_colour(masking, cells.power);
         learn_quiet(masking);
+    }
+    if (has_begun_in_noise(masking, column) &&
+        differs_only_in_gain(masking, &masking->start_colour))
+        masking->start_db = -INFINITY;
     if (has_begun_in_noise(masking, column)) {
         masking->is_masked = true;
         masking->start_db = -INFINITY;
@@ -109,8 +155,13 @@ bool masking_add(struct masking *masking, uint64_t column, bool is_ignored)
         fmax(0, masking->contrary_ms + (is_loud != masking->is_masked ? step_ms : -step_ms));
     if (masking->contrary_ms < (masking->is_masked ? min_clear_ms : min_masked_ms))
         return false;
-    masking->is_masked = !masking->is_masked;
     masking->contrary_ms = 0;
+    if (!masking->is_masked && !is_ignored && masking->latest_db < masking->max_noise_db &&
+        differs_only_in_gain(masking, &masking->quiet_colour)) {
+        masking->quiet_db = masking->latest_db;
+        return false;
+    }
+    masking->is_masked = !masking->is_masked;
     masking->since_column = masking->changing_from;
     return true;
 }

@@ -1,7 +1,17 @@
 /* Judges whether noise is hiding calls. A cage is masked when the detector's estimate of the noise
- * has been far above the room's usual quiet, or near full scale, for longer than a rustle. */
+ * has been far above the room's usual quiet, or near full scale, for longer than a rustle. A rise
+ * that keeps the colour of the room's own noise is a step in gain, and hides nothing. */
 #pragma once
 #include "core/spectrum/spectrogram.h"
+
+enum {
+    N_COLOUR_BANDS = 12,
+};
+
+/* The outline of the whole spectrum, which a step in gain shifts and another noise changes. */
+struct colour {
+    float levels_db[N_COLOUR_BANDS];
+};
 
 struct masking {
     const struct spectrogram *spectrogram;
@@ -12,6 +22,8 @@ struct masking {
     float max_noise_db; /* noise above this masks, whatever quiet_db is */
     float latest_db, window_peak_db;
     size_t n_window_checks;
+    struct colour recent_colour, quiet_colour, start_colour;
+    uint64_t n_colours;
     /* A CUSUM: the time in which the noise contradicted is_masked, less the time in which it
      * agreed. When the sum reaches a limit, is_masked flips. */
     double contrary_ms;

@@ -97,6 +97,18 @@ static inline void average_below(float *power, const float *blocks, size_t n_blo
         power[bin] = sum[bin] / (float)(count[bin] + !count[bin]) + min_power;
 }
 
+/* The quietest of many blocks may be a dropout, from which the estimate would never recover. This
+ * is the level that the quietest of RECENT_BLOCKS usually has. */
+static float low_quantile(const float *powers, size_t n_blocks, size_t stride)
+{
+    float *own = NEW_ARRAY(float, n_blocks);
+    for (size_t block = 0; block < n_blocks; block++)
+        own[block] = powers[block * stride];
+    float low = vector_quantile(own, n_blocks, 1.0 / RECENT_BLOCKS);
+    free(own);
+    return low;
+}
+
 /* Works through RUN_BINS bins at a time, so that their estimates stay in registers. */
 VECTORISED static void estimate_trimmed_mean(struct noise_floor *noise_floor, const float *blocks,
                                              size_t n_blocks)
@@ -109,6 +121,9 @@ VECTORISED static void estimate_trimmed_mean(struct noise_floor *noise_floor, co
 #pragma omp simd
             for (size_t bin = 0; bin < RUN_BINS; bin++)
                 power[bin] = smaller(power[bin], blocks[block * n_bins + first + bin]);
+        for (size_t bin = 0; bin < RUN_BINS && n_blocks > RECENT_BLOCKS; bin++)
+            power[bin] =
+                larger(power[bin], low_quantile(blocks + first + bin, n_blocks, n_bins) / 2);
         /* In plain noise the quietest block has about half the mean power. The first pass undoes
          * most of that bias, and the second the rest. */
         average_below(power, blocks + first, n_blocks, n_bins, first_trim_ratio);

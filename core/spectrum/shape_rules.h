@@ -25,6 +25,17 @@ enum call_shape {
 /* The name of each shape, which is "" for SHAPE_NONE. The array ends with NULL. */
 extern const char *const call_shape_names[N_CALL_SHAPES + 1];
 
+/* Papers on rats first sort calls into these. */
+enum rat_class {
+    RAT_NONE,
+    RAT_22_KHZ_LONG,
+    RAT_22_KHZ_SHORT,
+    RAT_50_KHZ,
+    N_RAT_CLASSES,
+};
+/* The name of each class, which is "" for RAT_NONE. The array ends with NULL. */
+extern const char *const rat_class_names[N_RAT_CLASSES + 1];
+
 struct shape_rules {
     double short_ms;
     double change_hz; /* the change of pitch that counts as a rise or a fall */

@@ -12,6 +12,9 @@ enum {
     SPARE_HOPS = 32, /* audio is moved to the front of its buffer once in so many hops */
 };
 
+/* Hiss that is added after clipping leaves a flat top within this share of the peak. */
+static const float flat_top_share = 0.96F;
+
 /* Pairs of samples are transformed as complex numbers, and the spectra of the even and the odd ones
  * are then combined. That takes two thirds of the time of FFTW's own real transform. */
 struct transform {
@@ -180,6 +183,12 @@ VECTORISED static void add_column(struct spectrogram *self)
 
     const float *hop = audio + (self->window_frames - self->hop_frames) / 2;
     *column.peak = vector_largest_size(hop, self->hop_frames);
+    float top = flat_top_share * *column.peak;
+    int32_t n_flat = 0;
+#pragma omp simd reduction(+ : n_flat)
+    for (size_t i = 0; i < self->hop_frames; i++)
+        n_flat += fabsf(hop[i]) > top;
+    *column.flat_share = (float)n_flat / (float)self->hop_frames;
 }
 
 static void copy_column(struct spectrogram *self)
@@ -188,6 +197,7 @@ static void copy_column(struct spectrogram *self)
     struct column column = spectrogram_column(self, self->n_columns++);
     memcpy(column.power, made.power, self->n_bins * sizeof *made.power);
     *column.peak = *made.peak;
+    *column.flat_share = *made.flat_share;
 }
 
 size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, size_t n_frames)

@@ -38,8 +38,9 @@ struct spectrogram {
 
 struct column {
     float *power;
-    float *noise; /* the power that the detector expects without a call */
-    float *peak;  /* one value: the largest absolute sample of the hop */
+    float *noise;      /* the power that the detector expects without a call */
+    float *peak;       /* one value: the largest absolute sample of the hop */
+    float *flat_share; /* one value: the share of the hop's samples that are nearly as large */
 };
 
 /* The columns from first up to, but not including, end. */
@@ -70,7 +71,10 @@ static inline struct column spectrogram_column(const struct spectrogram *spectro
     size_t n_bins = spectrogram->n_bins;
     float *cells = spectrogram->cells +
                    column % spectrogram->kept_columns * spectrogram_column_floats(spectrogram);
-    return (struct column){.power = cells, .noise = cells + n_bins, .peak = cells + 2 * n_bins};
+    return (struct column){.power = cells,
+                           .noise = cells + n_bins,
+                           .peak = cells + 2 * n_bins,
+                           .flat_share = cells + 2 * n_bins + 1};
 }
 
 /* The earliest column that will still be there once the next has been made. */

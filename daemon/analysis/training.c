@@ -105,9 +105,11 @@ static bool train_and_write(const struct training *training, struct training_sum
     *summary =
         (struct training_summary){.n_calls = data->n_calls,
                                   .known_s = data->known_s,
-                                  .validation = model_train(model, data->lessons, data->n_lessons)};
+                                  .validation = model_train(model, training->cage.detector.kind,
+                                                            data->lessons, data->n_lessons)};
     char *types = teach_types(training, summary);
-    summary->is_written = validation_favours_model(summary->validation);
+    summary->has_network = model->kind == MODEL_NETWORK;
+    summary->is_written = summary->has_network || types;
     char *text = model_file_write(model, &training->cage, types);
     fprintf(output.file, "%s\n", text);
     free(text);

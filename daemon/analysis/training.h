@@ -22,7 +22,8 @@ struct training_summary {
     struct validation validation;
     size_t n_types;        /* 0 if it labels nothing */
     double type_agreement; /* cross-validated */
-    bool is_written;       /* false if it is worse than the default detector */
+    bool has_network;      /* It is false if the default detector did better. */
+    bool is_written;       /* It is false if the model has neither a network nor types. */
 };
 
 bool training_run(const struct training_plan *plan, struct training_summary *summary,

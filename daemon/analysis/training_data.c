@@ -15,7 +15,7 @@ enum {
 static const double min_lead_s = 3;
 static const double tail_s = 0.2;
 
-/* Makes one lesson from unbroken audio. One listener searches it, and gives the cues. A second
+/* Makes one lesson from unbroken audio. One listener searches it, and gives the features. A second
  * measures the true calls, if any of them has a type. */
 struct lesson_maker {
     struct training_data *data;
@@ -32,9 +32,9 @@ static double time_of_s(const struct lesson_maker *maker, uint64_t frame)
     return (double)(maker->first_frame + frame) / maker->rate_hz;
 }
 
-static void add_step(void *lesson, struct cues cues)
+static void take_step(void *lesson, uint64_t step, const struct step_features *features)
 {
-    lesson_add_step(lesson, cues);
+    lesson_set_step(lesson, (size_t)step, features);
 }
 
 static void note_found(struct lesson_maker *maker, const struct squeak_finding *finding)
@@ -101,15 +101,15 @@ static void begin_lesson(struct lesson_maker *maker, const struct detector_confi
                          const struct known_stretch *stretch)
 {
     struct listener_config config = listener_config_of_mono(detector, maker->rate_hz);
-    struct listener_config with_cues = config;
-    with_cues.cue_sink = (struct cue_sink){add_step, &maker->lesson};
-    maker->searcher = listener_create(&with_cues);
+    struct listener_config with_features = config;
+    with_features.feature_sink = (struct feature_sink){take_step, &maker->lesson};
+    maker->searcher = listener_create(&with_features);
     const struct spectrogram *spectrogram = listener_spectrogram(maker->searcher);
-    maker->lesson = (struct lesson){
-        .origin_s = time_of_s(maker, spectrogram_frame_of(spectrogram, 0)),
-        .step_s = (double)(step_columns(spectrogram) * spectrogram->hop_frames) / maker->rate_hz,
-        .known = {fmax(stretch->interval.onset_s, time_of_s(maker, 0)),
-                  stretch->interval.offset_s}};
+    maker->lesson =
+        (struct lesson){.times = {time_of_s(maker, spectrogram_frame_of(spectrogram, 0)),
+                                  (double)tick_columns(spectrogram) * spectrogram->hop_ms / 1e3},
+                        .known = {fmax(stretch->interval.onset_s, time_of_s(maker, 0)),
+                                  stretch->interval.offset_s}};
     add_true_calls(maker, config, stretch);
 }
 
@@ -126,7 +126,6 @@ static void end_lesson(struct lesson_maker *maker)
     free((void *)maker->types);
 
     struct lesson *lesson = &maker->lesson;
-    lesson_finish(lesson);
     lesson->known.offset_s = fmin(lesson->known.offset_s, end_s);
     while (lesson->calls.n &&
            lesson->calls.items[lesson->calls.n - 1].onset_s >= lesson->known.offset_s)

@@ -1,6 +1,6 @@
 #include "daemon/audio/clip_buffer.h"
 
-#include "core/detect/model_segmenter.h"
+#include "core/detect/detector.h"
 #include "core/memory.h"
 #include "core/numbers.h"
 #include "core/spectrum/speech.h"
@@ -50,7 +50,7 @@ struct clip_buffer *clip_buffer_create(struct clip_options options,
     buffer->blank.without_speech = detector->kind == CALL_WHISTLE && !config->keep_speech;
     buffer->margin_frames = (uint64_t)(config->margin_ms * rate_hz / 1e3);
     double kept_ms = detector->max_duration_ms + detector->gap_ms + 2 * config->margin_ms +
-                     spare_ms + (detector->model ? MODEL_LAG_MS : 0);
+                     spare_ms + detector_lag_ms(detector);
     buffer->capacity =
         (size_t)(fmax(kept_ms / 1e3, piece_s) * rate_hz) + 2 * (size_t)MAX_CLIP_BUFFER_PUSH_FRAMES;
     buffer->samples = NEW_ARRAY(float, buffer->capacity);

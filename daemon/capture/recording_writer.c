@@ -66,9 +66,9 @@ static struct found_call found_call_of(const struct recording_writer *writer,
                 .time_s = onset.time_s,
                 .has_guessed_time = writer->has_guessed_start,
                 .measures = call->measures,
-                .contour_hz = call->contour_hz,
-                .n_contour = call->n_contour,
-                .contour_step_ms = call->contour_step_ms,
+                .contour_hz = call_pitches(call).pitch_hz,
+                .n_contour = call_pitches(call).n_points,
+                .contour_step_ms = call_pitches(call).step_ms,
                 .best_channel = writer->has_several_channels ? finding->channel : 0},
         .patch = &call->patch,
         .slices = call->slices,
@@ -119,6 +119,17 @@ static void save_pulse(const struct recording_writer *writer, const struct squea
     store_offer(writer->path.engine->store, transaction);
 }
 
+static void save_sensitivity(const struct recording_writer *writer,
+                             const struct squeak_finding *finding, struct moment onset)
+{
+    struct transaction *transaction = transaction_create();
+    transaction_add_sensitivity(
+        transaction, &(struct sensitivity){writer->recording, onset.at_s,
+                                           (double)finding->offset_frame / writer->rate_hz,
+                                           finding->faintest_dbfs});
+    store_offer(writer->path.engine->store, transaction);
+}
+
 bool recording_writer_take(struct recording_writer *writer, const struct squeak_finding *finding,
                            struct moment reached)
 {
@@ -154,6 +165,9 @@ bool recording_writer_take(struct recording_writer *writer, const struct squeak_
         break;
     case SQUEAK_PULSE:
         save_pulse(writer, finding, onset);
+        break;
+    case SQUEAK_SENSITIVITY:
+        save_sensitivity(writer, finding, onset);
         break;
     }
     return false;

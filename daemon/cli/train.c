@@ -18,6 +18,7 @@ static void print_json(const struct training_summary *summary)
     json_add_rounded(json, "default_strict_f1", scores->by_default.strict_f1, 4);
     json_add_whole(json, "types", summary->n_types);
     json_add_rounded(json, "type_agreement", summary->n_types ? summary->type_agreement : NAN, 4);
+    cJSON_AddBoolToObject(json, "detects", summary->has_network);
     cJSON_AddBoolToObject(json, "written", summary->is_written);
     char *text = json_finish(json);
     puts(text);
@@ -50,7 +51,9 @@ static enum exit_status run_plan(const struct training_plan *plan, bool as_json)
         return failed(&(struct error){
             "the model is worse than the default detector, and was not written. "
             "Keep to the default, or annotate more, above all where that goes wrong"});
-    log_info("wrote %s", plan->out_path);
+    log_info("wrote %s%s", plan->out_path,
+             summary.has_network ? ""
+                                 : ", which only labels, since the default detector did better");
     return EXIT_OK;
 }
 

@@ -59,6 +59,10 @@ static void add_plain_row(const struct remote_cage *cage, struct relayed *row,
         row->listening.recording = cage->recording;
         transaction_add_listening(transaction, &row->listening);
         break;
+    case RELAYED_SENSITIVITY:
+        row->sensitivity.recording = cage->recording;
+        transaction_add_sensitivity(transaction, &row->sensitivity);
+        break;
     case RELAYED_TRIAL:
         row->trial.cage = cage->id.name;
         transaction_add_trial(transaction, &row->trial);
@@ -133,8 +137,10 @@ enum outcome remote_cage_take(struct remote_cage *cage, struct engine *engine,
                                     transaction);
         return OUTCOME_SAVED;
     }
-    if (relayed->type == RELAYED_LISTENING &&
-        !check_recording(cage, relayed->listening.recording, error))
+    if ((relayed->type == RELAYED_LISTENING &&
+         !check_recording(cage, relayed->listening.recording, error)) ||
+        (relayed->type == RELAYED_SENSITIVITY &&
+         !check_recording(cage, relayed->sensitivity.recording, error)))
         return drop(transaction, OUTCOME_WRONG);
     if (relayed->type != RELAYED_RECORDING)
         add_plain_row(cage, relayed, transaction);

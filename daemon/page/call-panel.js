@@ -40,6 +40,7 @@ function measureList(call) {
     .join(", ");
   const pairs = [
     ...numbers,
+    ["class", call.rat_class],
     ["shape", call.shape],
     ["jumps", call.jump_class],
     ["flags", flags],

@@ -99,8 +99,13 @@ export class ProofreadingPlot {
     const { plot, state } = this;
     if (pointer.shiftKey) return { kind: "mark" };
     const x = pointer.offsetX;
-    const near = state.boxes.filter(
+    const touched = state.boxes.filter(
       (box) => x > plot.x(box.onset_s) - EDGE_PIXELS && x < plot.x(box.offset_s) + EDGE_PIXELS,
+    );
+    // A call that lies within another could otherwise never be reached.
+    const near = touched.filter(
+      (box) =>
+        !touched.some((inner) => inner.onset_s > box.onset_s && inner.offset_s < box.offset_s),
     );
     const isWithin = (/** @type {Box} */ box) =>
       x >= plot.x(box.onset_s) && x <= plot.x(box.offset_s);

@@ -128,6 +128,7 @@ const WORDS = {
   listened_s: "time listened, s",
   drowned_share: "share of time drowned by neighbours",
   snr_db: "signal-to-noise ratio, dB",
+  faintest_dbfs: "faintest call that could be heard, dBFS",
   f0_hz: "fundamental, Hz",
   fm_deg: "frequency modulation, degrees",
   am_db_per_ms: "amplitude modulation, dB/ms",

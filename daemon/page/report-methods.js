@@ -34,8 +34,8 @@ function describeSetup({ squeakd, preset, rate_hz, settings }) {
   const found = set.segments
     ? "Call boundaries were taken from annotations"
     : set.model_checksum
-      ? `Calls were detected by a network trained on annotated audio (model ${set.model_checksum})`
-      : `Calls of ${set["detection.min_duration_ms"]} to ${set["detection.max_duration_ms"]} ms, at least ${set["detection.gap_ms"]} ms apart, were detected`;
+      ? `Calls were detected with a model that was trained on annotated audio (${set.model_checksum})`
+      : `Calls of ${set["detection.min_duration_ms"]} to ${set["detection.max_duration_ms"]} ms, each ended by a silence of about ${set["detection.gap_ms"]} ms, were detected`;
   const types = set["cage.import"]
     ? "an imported dictionary"
     : data.dictionaries.some((/** @type {DictionaryEvent} */ own) =>

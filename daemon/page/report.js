@@ -35,7 +35,7 @@ import { leftOut, methods, outliers, runs } from "./report-methods.js";
 /** @typedef {import("./report-data.js").Row} Row */
 
 const PROFILE =
-  "calls_per_min calls latency_s vocal_share calls_per_bout song_bouts lone_calls motif_share entropy_bits stereotypy snr_db listened_s".split(
+  "calls_per_min calls latency_s vocal_share calls_per_bout song_bouts lone_calls motif_share entropy_bits stereotypy snr_db faintest_dbfs listened_s".split(
     " ",
   );
 // Where no neighbour was heard, the chart of this measure would be empty.
@@ -177,7 +177,7 @@ function profile() {
                 : [own.low, own.high].map(d3.format(".3~r")).join(" to "),
             ...(snrDiffers && {
               caution:
-                own.snr_differs && own.measure !== "snr_db" && own.measure !== "listened_s"
+                own.snr_differs && !["snr_db", "faintest_dbfs", "listened_s"].includes(own.measure)
                   ? "these groups differ in SNR"
                   : "",
             }),

@@ -14,6 +14,7 @@ enum {
 };
 
 static const double min_drawn_call_s = 0.000999;
+static const double min_22_khz_length_ratio = 3;
 
 struct draft {
     struct database *database;
@@ -62,6 +63,14 @@ static bool refuse_overlap(const struct call_box *other, struct refusal *refusal
                   other->call, other->interval.onset_s);
 }
 
+/* One rat's 50 kHz call may lie within another's 22 kHz call, which is far longer. */
+static bool may_be_in_other_band(const struct call_box *other, struct interval drawn)
+{
+    double ratio =
+        (other->interval.offset_s - other->interval.onset_s) / (drawn.offset_s - drawn.onset_s);
+    return other->is_of_rat && (other->is_22_khz ? ratio : 1 / ratio) >= min_22_khz_length_ratio;
+}
+
 /* A sound that is boxed twice would count twice. So a drawn call takes the place of rejected calls,
  * and may overlap only those others that overlapped `old` before, as calls of a table can. */
 static bool make_room(struct draft *draft, struct interval interval, struct interval old,
@@ -74,6 +83,10 @@ static bool make_room(struct draft *draft, struct interval interval, struct inte
         const struct call_box *other = &others.items[i];
         if (is_removed(draft, other->call))
             continue;
+        if (may_be_in_other_band(other, interval)) {
+            add_effect(draft, EFFECT_LEFT, other, NULL);
+            continue;
+        }
         has_room = other->is_rejected || interval_overlap_s(other->interval, old) > 0 ||
                    refuse_overlap(other, refusal);
         add_effect(draft, other->is_rejected ? EFFECT_REMOVED : EFFECT_LEFT, other, NULL);
@@ -127,7 +140,9 @@ static bool plan_join(struct draft *draft, struct refusal *refusal)
         stored_boxes(draft->database, draft->recording.id, whole, is_short ? INT64_MAX : 0);
     for (size_t i = 0; i < boxes.n; i++)
         if (boxes.items[i].interval.onset_s >= whole.onset_s &&
-            boxes.items[i].interval.offset_s <= whole.offset_s)
+            boxes.items[i].interval.offset_s <= whole.offset_s &&
+            (boxes.items[i].is_22_khz == draft->box.is_22_khz ||
+             boxes.items[i].is_22_khz == target.is_22_khz))
             add_effect(draft, EFFECT_REMOVED, &boxes.items[i], NULL);
     free(boxes.items);
     if (!draft->box.has_own_name && !draft->box.user_label && !draft->box.example_name[0]) {
@@ -171,7 +186,7 @@ static bool vouch(struct draft *draft, struct refusal *refusal)
         if (other->call == box->call)
             continue;
         has_room = !box->is_rejected || !other->is_drawn || other->is_rejected ||
-                   refuse_overlap(other, refusal);
+                   other->is_22_khz != box->is_22_khz || refuse_overlap(other, refusal);
         add_effect(draft, EFFECT_LEFT, other, NULL);
     }
     free(others.items);

@@ -46,9 +46,9 @@ static bool take_finding(void *user, const struct squeak_finding *finding, struc
         .offset_s = drawn->interval.offset_s,
         .time_s = stored_time_at_s(self->database, recording->id, drawn->interval.onset_s),
         .measures = call->measures,
-        .contour_hz = call->contour_hz,
-        .n_contour = call->n_contour,
-        .contour_step_ms = call->contour_step_ms,
+        .contour_hz = call_pitches(call).pitch_hz,
+        .n_contour = call_pitches(call).n_points,
+        .contour_step_ms = call_pitches(call).step_ms,
         .has_no_event = true,
         .is_drawn = drawn->is_drawn};
     /* The listener has had only the drawn calls, and not those between them. */

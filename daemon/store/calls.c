@@ -11,15 +11,15 @@
 #define WRITTEN_COLUMNS                                                                            \
     "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "           \
     "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "       \
-    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour, corrected, shape, "            \
+    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour, corrected, shape, rat_class, " \
     "best_channel, from_cage, from_channel, from_call, down_db, superseded, spread_name"
 #define READ_COLUMNS                                                                                                             \
     "call, seq, calls.cage, host, calls.recording, onset_s, offset_s, sort_time, "                                               \
     "calls.dictionary, label, learned_label, version, similarity, outlier, rejected, "                                           \
     "announced_label, calls.name, spread_name, rejected_for, guessed_time NOT NULL, step_ms, contour_hz, jump_class, harmonic, " \
-    "clipped, overlapped, corrected, shape, best_channel"
+    "clipped, overlapped, corrected, shape, rat_class, best_channel"
 enum {
-    N_WRITTEN_COLUMNS = 30,
+    N_WRITTEN_COLUMNS = 31,
 };
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
@@ -118,6 +118,7 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         TEXT(contour),
         WHOLE(call->is_drawn),
         TEXT(call_shape_names[measures->shape]),
+        TEXT(rat_class_names[measures->rat_class]),
         ID(call->best_channel),
         TEXT(call->from.cage),
         ID(call->from.channel),
@@ -210,6 +211,10 @@ static void read_measures(sqlite3_stmt *row, int *column, struct call_row *call)
     const char *shape = row_text(row, (*column)++);
     for (enum call_shape known = SHAPE_NONE; known < N_CALL_SHAPES; known++)
         measures->shape = strcmp(shape, call_shape_names[known]) == 0 ? known : measures->shape;
+    const char *rat_class = row_text(row, (*column)++);
+    for (enum rat_class known = RAT_NONE; known < N_RAT_CLASSES; known++)
+        measures->rat_class =
+            strcmp(rat_class, rat_class_names[known]) == 0 ? known : measures->rat_class;
     call->best_channel = sqlite3_column_int(row, (*column)++);
     for (size_t i = 0; i < N_MEASURES; i++)
         measures->values[i] = row_number(row, (*column)++);

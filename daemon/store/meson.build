@@ -45,4 +45,5 @@ embedded = {'store_scripts': files('earlier_calls.sql'), 'migration_files': file
   'migrations/011-one-log.sql',
   'migrations/012-plan.sql',
   'migrations/013-texture-and-development.sql',
+  'migrations/014-rats-and-sensitivity.sql',
 )}

@@ -16,7 +16,7 @@ enum {
 struct outbox_entry {
     struct database *database;
     int64_t id;
-    double from_s; /* with the id, the key of a stretch of listening */
+    double from_s; /* with the id, the key of a row of listening or sensitivity */
 };
 
 /* Each reader fills in the item's cage, and returns its JSON; or NULL if the row is gone. */
@@ -81,6 +81,21 @@ static char *read_listening(struct outbox_entry entry, struct outbox_item *item)
                                                                  .shift_s = row_number(row, 4)});
 }
 
+static char *read_sensitivity(struct outbox_entry entry, struct outbox_item *item)
+{
+    sqlite3_stmt *row = database_query(entry.database,
+                                       "SELECT cage, to_s, faintest_dbfs "
+                                       "FROM sensitivity JOIN recordings USING (recording) "
+                                       "WHERE recording = ? AND from_s = ?",
+                                       VALUES(WHOLE(entry.id), REAL(entry.from_s)));
+    if (!database_row(entry.database, row))
+        return NULL;
+    item->cage = row_text(row, 0);
+    return relay_write_sensitivity(item->cage,
+                                   &(struct sensitivity){(uint64_t)entry.id, entry.from_s,
+                                                         row_number(row, 1), row_number(row, 2)});
+}
+
 static char *read_trial(struct outbox_entry entry, struct outbox_item *item)
 {
     sqlite3_stmt *row = find_row(entry, "SELECT " TRIAL_COLUMNS_SQL " FROM trials WHERE trial = ?");
@@ -116,10 +131,11 @@ static char *read_removed_mark(struct outbox_entry entry, struct outbox_item *it
 void stored_outbox(struct database *database, uint64_t after, uint64_t last, outbox_item_fn *visit,
                    void *user)
 {
-    static const char *const kinds[] = {"event", "recording", "listening",
-                                        "trial", "mark",      "removed_mark"};
+    static const char *const kinds[] = {"event", "recording",    "listening",  "trial",
+                                        "mark",  "removed_mark", "sensitivity"};
     static row_reader_fn *const readers[COUNT_OF(kinds)] = {
-        read_event, read_recording, read_listening, read_trial, read_mark, read_removed_mark};
+        read_event, read_recording,    read_listening,  read_trial,
+        read_mark,  read_removed_mark, read_sensitivity};
     sqlite3_stmt *rows = database_query(database,
                                         "SELECT position, kind, id, from_s FROM outbox "
                                         "WHERE position > ? AND position <= ? ORDER BY position",

@@ -130,6 +130,7 @@ void transaction_take_up(struct transaction *transaction)
         "DELETE FROM checked WHERE " PARTIAL_SQL,
         "DELETE FROM calls WHERE " PARTIAL_SQL,
         "DELETE FROM listening WHERE " PARTIAL_SQL,
+        "DELETE FROM sensitivity WHERE " PARTIAL_SQL,
         "DELETE FROM pulses WHERE " PARTIAL_SQL,
         "DELETE FROM clocks WHERE " PARTIAL_SQL,
         "DELETE FROM marks WHERE " PARTIAL_SQL,

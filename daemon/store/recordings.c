@@ -31,6 +31,15 @@ void transaction_add_listening(struct transaction *transaction, const struct lis
                            REAL(listening->to_time_s), REAL(listening->shift_s)));
 }
 
+void transaction_add_sensitivity(struct transaction *transaction, const struct sensitivity *row)
+{
+    transaction_add(
+        transaction,
+        "REPLACE INTO sensitivity (recording, from_s, to_s, faintest_dbfs) VALUES (?, ?, ?, ?)",
+        VALUES(WHOLE(row->recording), REAL(rounded(row->from_s, 3)), REAL(rounded(row->to_s, 3)),
+               REAL(rounded(row->faintest_dbfs, 1))));
+}
+
 void transaction_add_gap(struct transaction *transaction, const struct gap *gap)
 {
     transaction_set_event(transaction, saved_event_of_gap(gap));

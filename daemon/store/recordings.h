@@ -8,6 +8,7 @@
 void transaction_add_recording(struct transaction *transaction, const struct recording *recording);
 /* Replaces the stretch of the same start. */
 void transaction_add_listening(struct transaction *transaction, const struct listening *listening);
+void transaction_add_sensitivity(struct transaction *transaction, const struct sensitivity *row);
 /* Also makes the transaction announce it. */
 void transaction_add_gap(struct transaction *transaction, const struct gap *gap);
 /* Notes for good that this is a daemon's store, and not the output of analyze. */

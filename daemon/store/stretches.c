@@ -113,7 +113,7 @@ static const char *const doubts[] = {"none", "faint", "outlier", "overlapped"};
     "    OR onset_s < (SELECT to_s FROM checked WHERE recording = calls.recording "                \
     "      AND from_s <= onset_s ORDER BY from_s DESC) THEN 0 "                                    \
     "    WHEN snr_db < 10 THEN 1 WHEN outlier THEN 2 WHEN overlapped THEN 3 ELSE 0 END AS doubt, " \
-    "  user_label "                                                                                \
+    "  user_label, rat_class NOT NULL, shape IS '22_khz' "                                         \
     "FROM labelled_calls AS calls "
 #define DOUBTFUL_SQL                                                                               \
     BOXES_SQL "WHERE doubt AND +cage = (SELECT cage FROM recordings WHERE recording = ?1) "
@@ -130,6 +130,8 @@ static struct call_box row_box(sqlite3_stmt *row)
                            .is_rejected = row_whole(row, 9),
                            .is_drawn = row_whole(row, 10),
                            .user_label = sqlite3_column_int(row, 13),
+                           .is_of_rat = row_whole(row, 14),
+                           .is_22_khz = row_whole(row, 15),
                            .doubt = row_whole(row, 12) ? doubts[row_whole(row, 12)] : NULL};
     snprintf(box.name, sizeof box.name, "%s", row_text(row, 7));
     snprintf(box.example_name, sizeof box.example_name, "%s", row_text(row, 11));

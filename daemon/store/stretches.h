@@ -58,6 +58,7 @@ struct call_box {
     bool is_drawn;
     char example_name[TYPE_NAME_BYTES];
     int user_label;
+    bool is_of_rat, is_22_khz;
     const char *doubt; /* why it deserves a look; or NULL */
 };
 

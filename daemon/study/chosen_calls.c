@@ -111,7 +111,7 @@ static double interval_ms(const struct reading *self, sqlite3_stmt *row, bool is
                                "SELECT interval_ms FROM labelled_calls WHERE call = ?",
                                VALUES(WHOLE(row_whole(row, 0))));
     return onset_s == self->onset_s ? self->interval_ms
-                                    : rounded(1e3 * (onset_s - self->offset_s), 2);
+                                    : fmax(0, rounded(1e3 * (onset_s - self->offset_s), 2));
 }
 
 static void read_call(struct reading *self, sqlite3_stmt *row, bool is_first)
@@ -125,14 +125,16 @@ static void read_call(struct reading *self, sqlite3_stmt *row, bool is_first)
     self->onset_s = row_number(row, ONSET_S);
     bool follows = self->onset_s - self->offset_s <= self->bout_gap_ms / 1e3 + 1e-9;
     self->n_bouts += !follows;
-    self->offset_s = row_number(row, OFFSET_S);
+    /* A rat's 22 kHz call may outlast the calls that begin after it. */
+    self->offset_s =
+        fmax(row_number(row, OFFSET_S), self->preset == PRESET_RAT && follows ? self->offset_s : 0);
     size_t serial = batches_add_call(self->batches, own->number, follows, values);
     database_run(self->database,
                  "INSERT INTO batched_calls (call, serial, batch, previous_batch, piece, bout, "
                  "onset_s, offset_s, time, duration_ms) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
                  VALUES(WHOLE(row_whole(row, 0)), WHOLE(serial), WHOLE(own->number),
                         REAL(follows ? (double)self->batch : NAN), WHOLE(self->piece),
-                        WHOLE(self->n_bouts), REAL(self->onset_s), REAL(self->offset_s),
+                        WHOLE(self->n_bouts), REAL(self->onset_s), REAL(row_number(row, OFFSET_S)),
                         REAL(row_number(row, TIME)), REAL(values[MEASURE_DURATION_MS])));
     self->batch = own->number;
 

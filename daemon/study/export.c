@@ -67,6 +67,11 @@ static bool write_csv(struct study *study, struct error *error)
          "SELECT cage, source AS file, channel, recording, at_s AS from_s, end_s AS to_s, "
          KNOWN_SQL("time") " AS time "
          "FROM chosen JOIN recordings USING (recording)"},
+        {"sensitivity.csv",
+         "SELECT cage, source AS file, channel, recording, from_s, to_s, faintest_dbfs "
+         "FROM sensitivity JOIN recordings USING (recording) WHERE EXISTS (SELECT * FROM chosen "
+         "  WHERE recording = sensitivity.recording AND at_s < to_s AND end_s > from_s) "
+         "ORDER BY recording, from_s"},
         {"trials.csv",
          "SELECT cage, name, " ISO_SQL("from_time") " AS started, " ISO_SQL("to_time")
          " AS stopped, metadata FROM trials"},

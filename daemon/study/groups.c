@@ -99,6 +99,20 @@ static void flag_unequal_snr(struct study *study)
         NO_VALUES);
 }
 
+/* A group in louder noise loses its faint calls, and the rest may have the same SNR as another's.
+ */
+static void tell_of_unequal_noise(struct study *study)
+{
+    study_tell_omissions(
+        study, log_warning,
+        "SELECT printf('A call had to be %.1f dB louder to be heard in %s than in %s. Unless only the '"
+        "  || 'gain differs, a difference between those groups may come from that noise', abs(difference), "
+        "  iif(difference > 0, \"group\", other_group), iif(difference > 0, other_group, \"group\")) "
+        "FROM differences WHERE measure = 'faintest_dbfs' AND abs(difference) >= 3 "
+        "ORDER BY abs(difference) DESC LIMIT 1",
+        NO_VALUES);
+}
+
 void groups_compare(struct study *study)
 {
     struct database *database = study->database;
@@ -118,4 +132,5 @@ void groups_compare(struct study *study)
                                  VALUES(TEXT(group), TEXT(other), TEXT(row_text(pairs, 3))));
     }
     flag_unequal_snr(study);
+    tell_of_unequal_noise(study);
 }

@@ -53,6 +53,7 @@ static const char *const tables[][2] = {
     {"events", "1"},
     {"recordings", "1"},
     {"listening", "1"},
+    {"sensitivity", "1"},
     {"gaps", "1"},
     {"calls", "1"},
     {"patches", "1"},

@@ -26,6 +26,7 @@ embedded = {'study_files': files(
   'about.sql',
   'classes.sql',
   'drowning.sql',
+  'sensitivity.sql',
   'group_pairs.sql',
   'pieces.sql',
   'schema.sql',

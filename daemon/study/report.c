@@ -116,6 +116,7 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
     database_script(database, study_sql("time_courses.sql"));
     database_script(database, study_sql("drowning.sql"));
     tell_of_drowning(study);
+    database_script(database, study_sql("sensitivity.sql"));
 
     /* 4. Compare the groups. */
     groups_compare(study);

@@ -9,8 +9,7 @@ import numpy as np
 from harness import BUILD, ROOT, read_csv, read_flac
 from mixing import mix
 
-MOUSE, FINCH = 0, 3
-BIRDS = "zebra-finch*", "bengalese-finch", "canary"
+MOUSE = 0
 
 
 class Finding(ctypes.Structure):
@@ -22,14 +21,10 @@ class Finding(ctypes.Structure):
     ]
 
 
-def constant_names(struct="tuning", prefix=""):
-    header = re.sub(r"/\*.*?\*/", "", (ROOT / "core/spectrum/tuning.h").read_text(), flags=re.S)
-    for field in re.search(rf"struct {struct} {{(.*?);\s*}}", header, re.S)[1].split(";"):
-        kind, *names = re.findall(r"\w+", field)
-        if kind == "float":
-            yield from (prefix + name for name in names)
-        else:
-            yield from constant_names(names[0], f"{prefix}{names[1]}.")
+def constant_names():
+    header = (ROOT / "core/spectrum/tuning.h").read_text()
+    fields = re.search(r"struct tuning {(.*?)}", header, re.S)[1]
+    return [word for word in re.findall(r"\w+", fields) if word != "float"]
 
 
 def load(path):
@@ -68,23 +63,18 @@ def scores(library, preset, tuning, sets):
 
 def constants(folder, recordings):
     library = ctypes.CDLL(str(BUILD / "tests/tunable.so"))
-    names = list(constant_names())
+    names = constant_names()
     default = np.zeros(len(names), "f4")
     library.copy_default_tuning(default.ctypes)
     random = np.random.default_rng(1)
     mice = [load(path) for path in sorted(recordings.glob("mouse/*.flac"))]
-    birds = [path for pattern in BIRDS for path in sorted(recordings.glob(pattern))]
-    sets = {
-        MOUSE: [mice, [(mix(audio, "echo", random), *rest) for audio, *rest in mice]],
-        FINCH: [[load(path) for path in sorted(bird.glob("*.flac"))[:15]] for bird in birds],
-    }
-    usual = {preset: scores(library, preset, default, sets[preset]) for preset in sets}
+    sets = [mice, [(mix(audio, "echo", random), *rest) for audio, *rest in mice]]
+    usual = scores(library, MOUSE, default, sets)
     print(f"{'the largest change in any set':45}    F1  strict")
     for index, name in enumerate(names):
-        preset = MOUSE if name.startswith("whistle") else FINCH
         changes = []
         for factor in 0.8, 1.2:
             tuning = default.copy()
             tuning[index] *= factor
-            changes.append(abs(scores(library, preset, tuning, sets[preset]) - usual[preset]))
+            changes.append(abs(scores(library, MOUSE, tuning, sets) - usual))
         print("{:45} {:.3f}   {:.3f}".format(name, *np.max(changes, (0, 1))))

@@ -5,6 +5,7 @@ import shutil
 import numpy as np
 import pytest
 from harness import chirps, dashboard, read_csv, sql, squeakd, until, write_wav
+from scenes import Scene, voice
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.support.select import Select
@@ -165,3 +166,22 @@ def test_calls_tells_the_file_and_filters_and_leads_to_the_place(page):
     browser.wait("tbody a", "5.").click()
     page.canvas()
     browser.wait("h2", "Call 15")
+
+
+def test_a_rats_call_within_a_long_one_is_reached_with_the_pointer(tmp_path, browser):
+    scene = Scene(3)
+    scene.add_call(0.4, voice(np.full(300000, 23e3), [0.2, 0.02]))
+    scene.add_call(0.9, voice(np.linspace(55e3, 65e3, 25000), [0.03]))
+    scene.analyse(tmp_path, "--preset", "rat")
+    with dashboard(tmp_path / "out") as client:
+        browser.driver.get(client.link)
+        browser.wait(".tile")
+        page = Page(browser, tmp_path / "out")
+        open_view(page)
+        for at_s, rat_class in (0.6, "22_khz_long"), (0.95, "50_khz"), (1.3, "22_khz_long"):
+            page.click(at_s)
+            browser.wait("dd", rat_class)
+        page.drag(1.0, 1.04)
+        until(lambda: page.has(0.9, 1.04) and page.has(0.4, 1.6))
+        browser.wait("dd", "50_khz")
+        assert not browser.errors()

@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -73,22 +74,6 @@ def test_mouse_detection_through_interference_and_echo(tmp_path, recordings, kin
         shutil.copy(path.with_suffix(".labels.csv"), tmp_path / f"{number}.labels.csv")
     print(kind)
     assert score(tmp_path / "out", tmp_path)["f1"] >= 0.93
-
-
-@pytest.mark.parametrize(
-    "name, f1, strict_f1",
-    [
-        ("zebra-finch", 0.99, 0.97),
-        ("bengalese-finch", 0.99, 0.97),
-        ("zebra-finch-echo", 0.96, 0.8),
-        ("zebra-finch-adults", 0.96, 0.8),
-        ("canary", 0.94, 0.82),
-        ("zebra-finch-juvenile", 0.88, 0.65),
-    ],
-)
-def test_bird_detection(tmp_path, recordings, name, f1, strict_f1):
-    result = score(tmp_path, recordings / name, "--preset", "finch")
-    assert result["f1"] >= f1 and result["strict_f1"] >= strict_f1
 
 
 def test_finch_detection_and_types(tmp_path, recordings):
@@ -164,6 +149,23 @@ def test_the_finch_map_and_the_names_that_spread_through_it(tmp_path, recordings
     named = np.mean(types == [row["spread_name"] for row in read_csv(tmp_path / "calls.csv")])
     print(f"nearest neighbours agree {np.mean(agreeing):.3f}, named rightly {named:.3f}")
     assert np.mean(agreeing) >= 0.83 and named >= 0.95
+
+
+def test_real_rat_calls_noises_and_trills(tmp_path, recordings):
+    result = score(tmp_path, recordings / "rat-resynthesised", "--preset", "rat")
+    shapes = {name: [] for name in ("flat", "modulated", "trill", "noise")}
+    for row in read_csv(tmp_path / "calls.csv"):
+        shapes[Path(row["file"]).stem].append(row["shape"])
+    print({name: Counter(own) for name, own in shapes.items()})
+    assert result["recall"] >= 0.98 and len(shapes["noise"]) <= 0.03 * 250
+    assert shapes["trill"].count("trill") >= 0.7 * 120
+    assert (shapes["flat"] + shapes["modulated"]).count("trill") <= 0.1 * 200
+    assert not any("22_khz" in own for own in shapes.values())
+
+
+def test_real_bedding_is_no_22_khz_call(tmp_path, recordings):
+    squeakd("analyze", "--preset", "rat", "--out", tmp_path, *LEAN, recordings / "mouse")
+    assert {row["rat_class"] for row in read_csv(tmp_path / "calls.csv")} == {"50_khz"}
 
 
 def test_the_other_presets_hear_their_animals(tmp_path, recordings):

@@ -15,11 +15,13 @@ from broker import Broker
 from harness import Daemon, correct, dashboard, simulate, sql, squeakd, until
 from released.observe import (
     STORES,
+    detect_song_with_model,
     detect_with_model,
     export_tables,
     label_sweeps,
     pack,
     record_rig,
+    record_song,
     serve_and_ask,
     unpack_store,
 )
@@ -141,6 +143,13 @@ def proofread(scratch):
     return out
 
 
+def freeze_song_model(release, scratch):
+    model = scratch / "song.model"
+    squeakd("train", "--preset=finch", "--out", model, record_song(scratch / "taught.wav", seed=1))
+    pack(release / "song.model.xz", model.read_bytes())
+    return detect_song_with_model(model, scratch)
+
+
 def freeze(release, scratch):
     broker = Broker(scratch).start()
     try:
@@ -154,6 +163,7 @@ def freeze(release, scratch):
     squeakd(*"train --out rig.model a.wav b.wav".split(), cwd=scratch)
     pack(release / "rig.model.xz", (scratch / "rig.model").read_bytes())
     said["model"] = detect_with_model(scratch / "rig.model", scratch)
+    said["song model"] = freeze_song_model(release, scratch)
     for name, folder in zip(STORES, folders):
         pack(release / f"{name}.db.xz", (folder / "squeakd.db").read_bytes())
         copy = unpack_store(release, name, scratch / name)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import birds
 import numpy as np
 from harness import (
     RATE_HZ,
@@ -17,9 +18,11 @@ from harness import (
     sql,
     squeakd,
     until,
+    write_labels,
     write_wav,
 )
 from rig import record
+from scenes import Scene
 
 STORES = "hub", "host", "analysis", "proofread"
 
@@ -100,6 +103,27 @@ def detect_with_model(model, scratch):
     recording, out = Path(scratch) / "unheard.wav", Path(scratch) / "by-model"
     record(recording, 6, seed=9)
     squeakd("analyze", "--model", model, "--out", out, recording)
+    return [list(row) for row in sql(out, "SELECT onset_s, offset_s, name FROM labelled_calls")]
+
+
+def record_song(path, seed):
+    """A finch's three syllables with their labels, and a fourth sound that has none."""
+    random = np.random.default_rng(seed)
+    scene, names, at_s = Scene(12, birds.RATE_HZ, seed), [], 1.1
+    while at_s < 11.5:
+        name = random.choice(list(birds.TUTOR))
+        sound = birds.syllable(*birds.TUTOR[name], random)
+        (scene.add_noise if name == "d" else scene.add_call)(at_s, sound)
+        names += [name] * (name != "d")
+        at_s += len(sound) / birds.RATE_HZ + random.uniform(0.03, 0.15)
+    write_wav(path, scene.audio, birds.RATE_HZ)
+    write_labels(path, [(*call, name) for call, name in zip(scene.calls, names)])
+    return path
+
+
+def detect_song_with_model(model, scratch):
+    recording, out = record_song(Path(scratch) / "song.wav", seed=9), Path(scratch) / "song"
+    squeakd("analyze", "--preset", "finch", "--model", model, "--out", out, recording)
     return [list(row) for row in sql(out, "SELECT onset_s, offset_s, name FROM labelled_calls")]
 
 

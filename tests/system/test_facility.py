@@ -21,6 +21,7 @@ from harness import (
 from released.observe import unpack_store
 
 CALLS = "SELECT time, onset_s, duration_ms, mean_hz, cells FROM calls JOIN patches USING (call)"
+SENSITIVITY = "SELECT to_s, faintest_dbfs FROM sensitivity JOIN recordings USING (recording)"
 LISTENING = (
     "SELECT round(from_s, 4), round(to_s, 4) FROM listening JOIN recordings USING (recording)"
 )
@@ -71,6 +72,8 @@ def assert_holds_all(hub, name, host):
     assert gathered == own and len(own) > 3
     gathered, own = both("SELECT reason FROM gaps", "seq")
     assert gathered == own
+    until(lambda: len(set(map(tuple, both(SENSITIVITY, "recording, from_s")))) == 1)
+    assert all(both(SENSITIVITY, "recording, from_s"))
 
 
 def test_three_hosts_give_a_type_one_label_and_keep_it_without_the_hub(join, tmp_path):

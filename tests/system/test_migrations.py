@@ -66,6 +66,15 @@ def test_an_upgraded_store_has_the_schema_of_a_new_one(tmp_path, chirp_file):
 
 
 @pytest.mark.long
+def test_an_upgrade_gives_the_calls_of_rats_their_class(tmp_path):
+    old = unpack_store(FIRST_RELEASE, "analysis", tmp_path / "old")
+    change_store(old, "UPDATE recordings SET preset = 'rat'")
+    change_store(old, "UPDATE calls SET median_hz = 23000, duration_ms = 200 * call WHERE call < 3")
+    squeakd(*OPEN_TO_WRITE, old, status=2)
+    classes = sql(old, "SELECT rat_class FROM labelled_calls ORDER BY call LIMIT 3")
+    assert classes == [("22_khz_short",), ("22_khz_long",), ("50_khz",)]
+
+
 def test_a_kill_at_any_write_of_an_upgrade_loses_nothing(make_daemon):
     daemon = make_daemon("")
     original = unpack_store(FIRST_RELEASE, "hub", daemon.folder / "original")

@@ -8,6 +8,7 @@ import pytest
 from harness import ROOT, sql
 from released.observe import (
     STORES,
+    detect_song_with_model,
     detect_with_model,
     export_tables,
     label_sweeps,
@@ -147,6 +148,14 @@ def test_a_store_exports_alike(release, said, name, tmp_path):
 def test_a_model_detects_and_names_alike(release, name, said, tmp_path):
     (tmp_path / "rig.model").write_bytes(unpack(release / "rig.model.xz"))
     found = detect_with_model(tmp_path / "rig.model", tmp_path)
+    assert [call[2] for call in found] == [call[2] for call in said] != []
+    assert [call[:2] for call in found] == [pytest.approx(call[:2], abs=0.003) for call in said]
+
+
+@each("song model")
+def test_a_model_of_song_detects_and_names_alike(release, name, said, tmp_path):
+    (tmp_path / "song.model").write_bytes(unpack(release / "song.model.xz"))
+    found = detect_song_with_model(tmp_path / "song.model", tmp_path)
     assert [call[2] for call in found] == [call[2] for call in said] != []
     assert [call[:2] for call in found] == [pytest.approx(call[:2], abs=0.003) for call in said]
 

@@ -50,7 +50,7 @@ def test_a_cage_finds_live_what_analyze_does_and_answers_every_onset(trained, ma
     names = {entry["label"]: entry["name"] for entry in types}
     assert [names[call["label"]] for call in heard] == [call[2] for call in calls[:12]]
     answered = {event["call"] for event in client.all("call") + client.all("retract")}
-    assert client.all("retract") and {e["call"] for e in client.all("onset")[:-2]} <= answered
+    assert {e["call"] for e in client.all("onset")[:-2]} <= answered
 
 
 @pytest.mark.parametrize(

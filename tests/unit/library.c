@@ -45,7 +45,7 @@ static float *make_frames(int n_channels, const double *amplitudes)
 struct outcome {
     struct squeak_finding findings[MAX_FINDINGS];
     double mean_hz[MAX_FINDINGS];
-    size_t n, counts[SQUEAK_PULSE + 1];
+    size_t n, counts[SQUEAK_SENSITIVITY + 1];
 };
 
 static void take(struct squeak_listener *listener, struct outcome *outcome)
@@ -207,7 +207,8 @@ TEST(channels_are_one_cage_or_several_however_they_are_pushed)
     float *frames = make_frames(3, (double[]){0.02, 0.2, 0.01});
     struct squeak_options options = {"mouse", RATE_HZ, 3};
     struct outcome one = listen_to(options, frames, N_FRAMES);
-    assert_true(one.n == 2 * (size_t)N_CALLS && one.findings[1].channel == 2);
+    assert_true(one.n == 2 * (size_t)N_CALLS + 1 && one.counts[SQUEAK_SENSITIVITY] == 1 &&
+                one.findings[1].channel == 2);
     options.cages = (int[]){2, 1, 0};
     struct outcome two = listen_to(options, frames, N_FRAMES);
     assert_true(two.counts[SQUEAK_CALL] == N_CALLS && two.counts[SQUEAK_OVERHEARD] == N_CALLS);

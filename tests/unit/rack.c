@@ -1,3 +1,4 @@
+#include "core/detect/model.h"
 /* Two live listeners in one rack, of which one gets its audio late. */
 #include "core/memory.h"
 #include "tests/support/check.h"
@@ -74,7 +75,8 @@ static struct tally listen_in_rack(const struct detector_config *detector, bool 
 TEST(onsets_wait_for_no_neighbour_with_or_without_a_model)
 {
     struct model *model = NEW(struct model);
-    model->network.verdict = 2;
+    model->kind = MODEL_PERCEPTRON;
+    model->perceptron.verdict = 2;
     model->decoding = (struct decoding){.gap = 2, .min_length = 2, .min_evidence = 2};
     for (int has_model = 0; has_model < 2; has_model++) {
         struct detector_config detector = preset_detectors[PRESET_MOUSE];

@@ -1,16 +1,12 @@
-/* Cues are a model's input: a few numbers for each step of 2 ms. They are levels over the
- * background and the default detector's own findings, so a model need only learn where that
- * detector is wrong. No cue depends on the gain or the sample rate. */
+/* Cues are the input of perceptron.h: a few numbers for each step of 2 ms. They are levels over the
+ * background, and the default detector's own findings. Stored models depend on every detail. */
 #pragma once
 #include "core/detect/evidence.h"
 #include "core/spectrum/spectrogram.h"
 
 enum {
-    /* Raise this whenever the same sound would give other cues. A model that was trained with
-     * another version is refused. */
-    CUES_VERSION = 1,
     STEP_MS = 2,
-    N_BANDS = 14,
+    N_CUE_BANDS = 14,
     /* The default detector's verdict on a step is read this much later, when it is mostly final. */
     VERDICT_DELAY_STEPS = 10,
     CUES_PER_DB = 3,
@@ -18,8 +14,9 @@ enum {
 };
 
 enum cue {
-    /* The first N_BANDS cues and these four are levels, coded as CUE_OF_0_DB + CUES_PER_DB * dB. */
-    CUE_LEVEL = N_BANDS,
+    /* The first N_CUE_BANDS cues and these four are levels, coded as CUE_OF_0_DB + CUES_PER_DB *
+     * dB. */
+    CUE_LEVEL = N_CUE_BANDS,
     CUE_PEAK,
     CUE_MEAN_LOG,
     CUE_BELOW_BAND,
@@ -48,8 +45,6 @@ struct cue_meter *cue_meter_create(const struct spectrogram *spectrogram,
 void cue_meter_destroy(struct cue_meter *meter);
 /* Call this after the spectrogram is reset. */
 void cue_meter_restart(struct cue_meter *meter);
-
-size_t step_columns(const struct spectrogram *spectrogram);
 
 /* Records a call that the default detector has found, for CUE_VERDICT. */
 void cue_meter_note_call(struct cue_meter *meter, struct span span);

@@ -1,4 +1,4 @@
-#include "core/detect/cues.h"
+#include "core/detect/released/cues.h"
 
 #include "core/memory.h"
 #include "core/numbers.h"
@@ -17,7 +17,7 @@ static const float song_sound_peak = 25;
 struct cue_meter {
     const struct spectrogram *spectrogram;
     size_t step_columns;
-    size_t band_bins[N_BANDS + 1]; /* the edges of the bands */
+    size_t band_bins[N_CUE_BANDS + 1]; /* the edges of the bands */
     float sound_peak;
     float *snr, *logs, *earlier_logs; /* for each bin */
     float earlier_mean, earlier_variance;
@@ -35,24 +35,19 @@ struct cues cues_of_quiet(void)
     return cues;
 }
 
-size_t step_columns(const struct spectrogram *spectrogram)
-{
-    return spectrogram_columns_in(spectrogram, STEP_MS);
-}
-
 struct cue_meter *cue_meter_create(const struct spectrogram *spectrogram,
                                    const struct detector_config *config)
 {
     struct cue_meter *self = NEW(struct cue_meter);
     self->spectrogram = spectrogram;
-    self->step_columns = step_columns(spectrogram);
+    self->step_columns = spectrogram_columns_in(spectrogram, STEP_MS);
     self->sound_peak = config->kind == CALL_SONG ? song_sound_peak : whistle_sound_peak;
     /* The bands are evenly spaced in the square root of frequency, which makes them finer where
      * cage noise and fundamentals lie. */
-    for (size_t edge = 0; edge <= N_BANDS; edge++) {
+    for (size_t edge = 0; edge <= N_CUE_BANDS; edge++) {
         double root =
             sqrt(config->grid_low_hz) +
-            (sqrt(config->grid_high_hz) - sqrt(config->grid_low_hz)) * (double)edge / N_BANDS;
+            (sqrt(config->grid_high_hz) - sqrt(config->grid_low_hz)) * (double)edge / N_CUE_BANDS;
         self->band_bins[edge] = size_min((size_t)lround(root * root / spectrogram->bin_hz),
                                          spectrogram->window_frames / 2);
     }
@@ -64,8 +59,6 @@ struct cue_meter *cue_meter_create(const struct spectrogram *spectrogram,
 
 void cue_meter_destroy(struct cue_meter *meter)
 {
-    if (!meter)
-        return;
     free(meter->snr);
     free(meter->logs);
     free(meter->earlier_logs);
@@ -176,7 +169,7 @@ bool cue_meter_add(struct cue_meter *meter, uint64_t column, const float *backgr
         return false;
     uint64_t first = column + 1 - n_columns;
     find_snr(meter, first, background);
-    for (size_t band = 0; band < N_BANDS; band++)
+    for (size_t band = 0; band < N_CUE_BANDS; band++)
         cues->values[band] =
             cue_of_bins(meter->snr, meter->band_bins[band], meter->band_bins[band + 1]);
     cues->values[CUE_BELOW_BAND] =

@@ -1,0 +1,55 @@
+-- Whether a rat's call is of 22 or 50 kHz. The first release stored no shapes.
+ALTER TABLE calls ADD COLUMN rat_class TEXT;
+UPDATE calls SET rat_class = iif(coalesce(shape = '22_khz', median_hz < 32000),
+    iif(duration_ms < 300, '22_khz_short', '22_khz_long'), '50_khz')
+WHERE recording IN (SELECT recording FROM recordings WHERE preset = 'rat');
+
+-- How faint a call could be heard, minute by minute.
+CREATE TABLE sensitivity (
+    recording INTEGER NOT NULL REFERENCES recordings,
+    from_s REAL NOT NULL,
+    to_s REAL NOT NULL,
+    faintest_dbfs REAL NOT NULL,
+    PRIMARY KEY (recording, from_s)
+) WITHOUT ROWID;
+
+CREATE TRIGGER post_sensitivity AFTER INSERT ON sensitivity
+WHEN (SELECT origin IS NULL FROM recordings WHERE recording = new.recording)
+BEGIN REPLACE INTO outbox (kind, id, from_s) VALUES ('sensitivity', new.recording, new.from_s); END;
+
+DROP VIEW labelled_calls;
+-- The one table of calls, which every output reads. docs/store.md gives its rules.
+CREATE VIEW labelled_calls AS
+SELECT call, seq, calls.cage, recording, onset_s, offset_s,
+    iif(start_from = 'modified', NULL, time) AS time,
+    calls.dictionary, announced_label, announced_version, learned_label, version, similarity,
+    outlier AND user_label IS NULL AND own_name IS NULL AS outlier,
+    jump_class, harmonic, clipped, duration_ms,
+    -- The silence runs from the end of the previous call, or of a rat's 22 kHz call that outlasted it.
+    iif(rejected_for IS NULL, max(0, round(1e3 * (onset_s - (
+        SELECT iif(earlier.rat_class IS NULL, earlier.offset_s, (
+            SELECT max(offset_s) FROM typed_calls AS near
+            WHERE recording = earlier.recording AND rejected_for IS NULL
+                AND onset_s BETWEEN earlier.onset_s - 10 AND earlier.onset_s))
+        FROM typed_calls AS earlier
+        WHERE recording = calls.recording AND rejected_for IS NULL AND onset_s < calls.onset_s AND onset_s >= (
+            SELECT max(from_s) FROM listening WHERE recording = calls.recording AND from_s <= calls.onset_s)
+        ORDER BY onset_s DESC LIMIT 1)), 2)), interval_ms) AS interval_ms,
+    start_hz, end_hz, min_hz, max_hz, mean_hz, median_hz, peak_hz, bandwidth_hz, sd_hz, slope_hz_per_ms,
+    sinuosity, peak_dbfs, mean_dbfs, energy_db, density_db_per_hz, snr_db, tonality, purity, wiener_entropy,
+    mean_frequency_hz, fm_deg, user_label, user_rejected, coalesce(example_name, spread_name) AS spread_name,
+    overlapped, interference, superseded, own_name, given_name, corrected, drawn_step_ms, drawn_contour, shape,
+    f0_hz, goodness_of_pitch, am_db_per_ms, best_channel, from_cage, from_channel, from_call, down_db,
+    -- A call with a name of its own belongs to the type of that name, and to no type of another.
+    iif(own_name IS NULL OR own_name = type_name, type_label, coalesce(
+        (SELECT min(announced_as) FROM types
+         WHERE dictionary = calls.dictionary AND name = own_name AND NOT has_ended),
+        iif(type_name IS NULL, type_label, NULL))) AS label,
+    coalesce(own_name, type_name, given_name, example_name, spread_name) AS name,
+    rejected_for NOT NULL AS rejected,
+    CASE WHEN own_name NOT NULL THEN 'call' WHEN type_name NOT NULL THEN 'type' WHEN given_name NOT NULL THEN 'table'
+    WHEN coalesce(example_name, spread_name) NOT NULL THEN 'example' END AS name_from,
+    rejected_for, example_name,
+    iif(start_from = 'modified', time, NULL) AS guessed_time,
+    time AS sort_time, rat_class
+FROM typed_calls AS calls LEFT JOIN recordings USING (recording);
