@@ -13,6 +13,7 @@ enum {
 
 /* A decoding must beat the first guess by this many calls, or it would be fitted to one or two. */
 static const double min_decoding_gain_calls = 1;
+static const double min_concurrent_s = 0.01;
 
 struct parts {
     struct lesson_part *items;
@@ -84,17 +85,35 @@ struct tally {
     double n_pairs, n_strict_pairs;
 };
 
-static void tally_add(struct tally *tally, const struct intervals *truth,
-                      const struct intervals *found)
+/* A network hears two calls at once as one sound, which is parted afterwards; see concurrent.h. So
+ * it is scored on sounds. The caller frees the items. */
+static struct intervals sounds_of(const struct intervals *calls)
 {
+    struct intervals sounds = {0};
+    for (const struct interval *call = calls->items; calls->n && call < calls->items + calls->n;
+         call++)
+        if (sounds.n && interval_overlap_s(sounds.items[sounds.n - 1], *call) > min_concurrent_s)
+            sounds.items[sounds.n - 1] = interval_around(sounds.items[sounds.n - 1], *call);
+        else
+            intervals_add(&sounds, *call);
+    return sounds;
+}
+
+static void tally_add(struct tally *tally, const struct intervals *true_calls,
+                      const struct intervals *found_calls)
+{
+    struct intervals truth = sounds_of(true_calls);
+    struct intervals found = sounds_of(found_calls);
     size_t n_pairs;
-    struct pair *pairs = match_intervals(truth->items, truth->n, found->items, found->n, &n_pairs);
-    tally->n_calls += (double)(truth->n + found->n);
+    struct pair *pairs = match_intervals(truth.items, truth.n, found.items, found.n, &n_pairs);
+    tally->n_calls += (double)(truth.n + found.n);
     tally->n_pairs += (double)n_pairs;
     for (size_t i = 0; i < n_pairs; i++)
         tally->n_strict_pairs +=
-            intervals_agree(truth->items[pairs[i].reference], found->items[pairs[i].found]);
+            intervals_agree(truth.items[pairs[i].reference], found.items[pairs[i].found]);
     free(pairs);
+    free(truth.items);
+    free(found.items);
 }
 
 static struct detection_score score_of(struct tally tally)

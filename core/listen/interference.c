@@ -4,6 +4,10 @@ enum {
     PINGS_MISSED = 5, /* The line of a ping is given up after so many beats without it. */
 };
 
+/* A syllable with less of its power in one ridge is a stack or a noise, and no line or ping,
+ * even if a tutor's playback makes it as flat and regular. */
+static const double min_song_purity = 0.5;
+
 static void take_back(struct interference *self, uint64_t onset_frame, struct findings *findings)
 {
     for (struct recent_call *call = self->recent; call < self->recent + MAX_RECENT_CALLS; call++)
@@ -26,7 +30,7 @@ static bool is_ping(struct interference *self, const struct squeak_call *call,
                     struct findings *findings)
 {
     struct beat beat;
-    if (!pings_add(&self->pings, self->kind, call, self->spectrogram->rate_hz, &beat))
+    if (!pings_add(&self->pings, call, self->spectrogram->rate_hz, &beat))
         return false;
     for (size_t i = 0; i < beat.n_earlier; i++)
         take_back(self, beat.earlier_frames[i], findings);
@@ -42,6 +46,8 @@ bool interference_explains(struct interference *self, const struct squeak_call *
     if (call->measures.overlapped)
         return false;
     const double *values = call->measures.values;
+    if (self->kind == CALL_SONG && values[MEASURE_PURITY] < min_song_purity)
+        return false;
     struct narrow_sound sound = {.column = first_column,
                                  .min_hz = values[MEASURE_MEDIAN_HZ] - values[MEASURE_SD_HZ],
                                  .max_hz = values[MEASURE_MEDIAN_HZ] + values[MEASURE_SD_HZ],

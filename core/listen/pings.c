@@ -19,9 +19,6 @@ static const double max_period_ms = 5000;
  * playback of calls is not taken for pings. */
 static const double pitch_tolerance = 0.003;
 static const double min_voiced_share = 0.6;
-/* A ping must be one pure tone, since a tutor's playback of a harmonic stack is just as flat and
- * regular as a ping. */
-static const double min_song_purity = 0.5;
 static const double timing_tolerance_ms = 4;
 static const double duration_tolerance = 0.5; /* echo varies the offset */
 static const double level_tolerance_db = 5;
@@ -99,16 +96,15 @@ static void move_alike_to_beat(struct pings *pings, const struct ping *newest, s
     pings->n_flat = n_left;
 }
 
-bool pings_add(struct pings *pings, enum call_kind kind, const struct squeak_call *call,
-               uint32_t rate_hz, struct beat *beat)
+bool pings_add(struct pings *pings, const struct squeak_call *call, uint32_t rate_hz,
+               struct beat *beat)
 {
     const double *values = call->measures.values;
     struct ping newest = {.onset_frame = call->onset_frame,
                           .duration_ms = values[MEASURE_DURATION_MS],
                           .pitch_hz = values[MEASURE_MEDIAN_HZ],
                           .level_db = values[MEASURE_PEAK_DBFS]};
-    if (newest.duration_ms > max_duration_ms || !is_flat(call) ||
-        (kind == CALL_SONG && values[MEASURE_PURITY] < min_song_purity))
+    if (newest.duration_ms > max_duration_ms || !is_flat(call))
         return false;
     *beat = (struct beat){.pitch_hz = newest.pitch_hz, .power = db_to_power(newest.level_db)};
     if (find_period(pings, &newest, rate_hz, beat)) {

@@ -24,5 +24,5 @@ struct beat {
 };
 
 /* Takes each call. Returns true and sets *beat if the call is a ping that confirms a beat. */
-bool pings_add(struct pings *pings, enum call_kind kind, const struct squeak_call *call,
-               uint32_t rate_hz, struct beat *beat);
+bool pings_add(struct pings *pings, const struct squeak_call *call, uint32_t rate_hz,
+               struct beat *beat);

@@ -10,6 +10,8 @@
 enum {
     MARGIN_COLUMNS = 64, /* The detector looks no further back than this. */
     SKIRT_BINS = 16,
+    SURE_HARMONICS = 4,
+    MAX_HARMONIC = 15,
 };
 /* A shorter low whistle may be one note of a 50 kHz call. */
 static const double min_low_call_ms = 50;
@@ -19,6 +21,8 @@ static const double min_concurrent_ms = 5;
 static const double band_margin_hz = 2000;
 /* A given segment is searched from this much earlier, to see whether the low call began with it. */
 static const double given_lead_ms = 100;
+static const float min_harmonic_snr = 4;
+static const double min_harmonic_ms = 20;
 /* A ridge is erased up to this multiple of its power, and its echo as if that fell so fast. */
 static const float ridge_margin = 3;
 static const double echo_db_per_ms = 0.15;
@@ -96,20 +100,48 @@ static struct findings search(const struct bands *bands, const struct spectrogra
     return whistles;
 }
 
-/* Raises the mask around each harmonic of a point. One that is mirrored at half the sample rate is
- * no louder than the last, which spares other calls where the recorder has filtered it out. */
-static void mask_harmonics(const struct spectrogram *spectrogram, struct column column,
-                           float pitch_hz, float *mask)
+static struct contour_point harmonic_point(const struct spectrogram *spectrogram,
+                                           struct column column, float centre)
 {
-    float step_bins = pitch_hz / (float)spectrogram->bin_hz;
-    float limit = INFINITY;
-    for (int harmonic = 1; (float)harmonic * step_bins < (float)spectrogram->window_frames;
-         harmonic++) {
-        float centre = folded_bin(spectrogram, (float)harmonic * step_bins);
-        size_t bin = size_min((size_t)(centre + 0.5F), spectrogram->n_bins - 1);
-        float power = contour_point_at(spectrogram, column, bin).power;
-        bool is_mirrored = 2 * (float)harmonic * step_bins > (float)spectrogram->window_frames;
-        limit = power = is_mirrored ? smaller(power, ridge_margin * limit) : power;
+    return contour_point_at(spectrogram, column,
+                            size_min((size_t)(centre + 0.5F), spectrogram->n_bins - 1));
+}
+
+/* Returns a bit for each harmonic that sounds for a tenth of the call, even as a mirror image. The
+ * others are not erased, which spares the calls that cross them. */
+static uint32_t find_harmonics(const struct spectrogram *spectrogram, struct span span,
+                               const struct contour *contour)
+{
+    uint32_t harmonics = 0;
+    for (int harmonic = 1; harmonic <= MAX_HARMONIC; harmonic++) {
+        size_t n_sounding = 0;
+        for (size_t i = 0; i < contour->n_points; i++) {
+            float bin = (float)harmonic * contour->points[i].pitch_hz / (float)spectrogram->bin_hz;
+            struct contour_point point =
+                harmonic_point(spectrogram, spectrogram_column(spectrogram, span.first + i),
+                               folded_bin(spectrogram, bin));
+            n_sounding += contour->points[i].voiced && point.power > min_harmonic_snr * point.noise;
+        }
+        /* The first few are always erased, since they may sound only where the call is loudest. */
+        if (harmonic <= SURE_HARMONICS ||
+            n_sounding > size_max(contour->n_points / 10,
+                                  spectrogram_columns_in(spectrogram, min_harmonic_ms)))
+            harmonics |= 1U << harmonic;
+    }
+    return harmonics;
+}
+
+/* Raises the mask around those harmonics of a pitch. */
+static void mask_harmonics(const struct spectrogram *spectrogram, struct column column,
+                           float pitch_hz, uint32_t harmonics, float *mask)
+{
+    for (int harmonic = 1; harmonic <= MAX_HARMONIC; harmonic++) {
+        if (!(harmonics >> harmonic & 1))
+            continue;
+        float centre =
+            folded_bin(spectrogram, (float)harmonic * pitch_hz / (float)spectrogram->bin_hz);
+        size_t bin = (size_t)(centre + 0.5F);
+        float power = harmonic_point(spectrogram, column, centre).power;
         for (size_t near = size_less(bin, SKIRT_BINS);
              near < size_min(bin + SKIRT_BINS, spectrogram->n_bins); near++) {
             /* The leakage of a Hann window falls with the sixth power of the distance. */
@@ -130,13 +162,14 @@ static void erase(struct bands *bands, struct squeak_segment frames)
     float decay = (float)db_to_power(-echo_db_per_ms * whole->hop_ms);
     uint64_t end =
         size_min(bands->span.end, span.end + spectrogram_columns_in(whole, 80 / echo_db_per_ms));
+    uint32_t harmonics = find_harmonics(whole, span, &contour);
     float pitch_hz = 0;
     for (uint64_t column = span.first; column < end; column++) {
         struct column cells = spectrogram_column(whole, column);
         if (column < span.end && contour.points[column - span.first].voiced)
             pitch_hz = contour.points[column - span.first].pitch_hz;
         if (column < span.end && pitch_hz > 0)
-            mask_harmonics(whole, cells, pitch_hz, mask);
+            mask_harmonics(whole, cells, pitch_hz, harmonics, mask);
         float *power = spectrogram_column(&bands->high, column).power;
         for (size_t bin = 0; bin < whole->n_bins; bin++) {
             power[bin] =

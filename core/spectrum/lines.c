@@ -15,7 +15,8 @@ enum {
     SKIRT_BINS = 16,     /* at this distance, a tone's leakage is 80 dB down */
     /* A track ends after missing more blocks in a row than these. The first limit lets the silence
      * between two calls end a track. The second is for a track that is steadier in pitch than any
-     * animal, and the third for a confirmed line, which may fade for longer. */
+     * animal, and the third for a confirmed line, which may fade for longer. With song it may
+     * not, or it would take up a harmonic of the next bout. */
     MAX_MISSES = 1,
     MAX_STEADY_MISSES = 4,
     MAX_LINE_MISSES = 60,
@@ -49,7 +50,7 @@ static const float masking_share = 0.5F;
 static const float min_half_width_bins = 1.2F;
 /* The noise floor already covers a line if it holds this share of the line's usual power. */
 static const float steady_share = 0.1F;
-/* A line matters to song if it adds this much to the band's mean SNR: about song's threshold. */
+/* A line matters to song if it adds this much to the band's mean SNR. */
 static const float min_song_lift = 5;
 static const float half_width_steps = 1.5F;
 /* A track that fades out in more than this share of its columns is a trill, and not a line. */
@@ -281,17 +282,18 @@ static struct track *begin_track(struct lines *self, struct peak peak, bool is_l
         if (!track->is_alive || (!chosen && is_line && !track->is_line))
             chosen = track;
     if (chosen)
-        *chosen = (struct track){.is_alive = true,
-                                 .is_line = is_line,
-                                 .first_block = self->n_blocks,
-                                 .n_blocks = 1,
-                                 .max_misses = MAX_LINE_MISSES,
-                                 .first_bin = peak.bin,
-                                 .bin = peak.bin,
-                                 .power = peak.power,
-                                 .usual_power = peak.power,
-                                 .quiet_side = peak.side,
-                                 .bins = chosen->bins};
+        *chosen =
+            (struct track){.is_alive = true,
+                           .is_line = is_line,
+                           .first_block = self->n_blocks,
+                           .n_blocks = 1,
+                           .max_misses = self->is_for_song ? MAX_STEADY_MISSES : MAX_LINE_MISSES,
+                           .first_bin = peak.bin,
+                           .bin = peak.bin,
+                           .power = peak.power,
+                           .usual_power = peak.power,
+                           .quiet_side = peak.side,
+                           .bins = chosen->bins};
     return chosen;
 }
 
@@ -319,7 +321,7 @@ static bool is_trill(const struct lines *self, const struct track *track)
     return n_gaps > max_gap_share * (double)(spectrogram->n_columns - first);
 }
 
-/* Song is judged by the mean of its whole band, which a faint line does not move. */
+/* The network hears song through a faint line, which is better left to the noise floor. */
 static bool matters_to_song(const struct lines *self, const struct track *track)
 {
     const struct spectrogram *spectrogram = self->spectrogram;

@@ -53,7 +53,7 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
                  summary->n_in_gaps);
     if (summary->n_interference)
         log_info(
-            "%zu were taken back as pings, other interference, or the first copies from a neighbour",
+            "%zu taken back as pings, other interference, or the first copies from a neighbour",
             summary->n_interference);
     if (wants_pulses)
         log_info("%zu pulses", summary->n_pulses);

@@ -105,3 +105,13 @@ def test_a_stack_has_a_contour_of_its_fundamental_and_a_tone_no_goodness(tmp_pat
     contour_hz = np.array(json.loads(contour), float)[1:-1]
     middles_ms = step_ms * (1.5 + np.arange(len(contour_hz)))
     assert contour_hz == pytest.approx(700 + 3 * middles_ms, rel=0.02)
+
+
+def test_a_long_sweep_spoils_no_song_before_or_after_it(tmp_path):
+    random = np.random.default_rng(5)
+    scene = Scene(6, RATE_HZ)
+    for at_s in [*np.arange(1.2, 2, 0.2), *np.arange(4, 5.8, 0.2)]:
+        scene.add_call(at_s, syllable(*TUTOR["a"], random))
+    scene.add_noise(2.3, voice(np.linspace(2500, 7000, 38400), [0.3], RATE_HZ))
+    rows = scene.analyse(tmp_path, "--preset", "finch")
+    assert scene.share_found(rows) == 1 and len(rows) == len(scene.calls)
