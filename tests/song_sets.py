@@ -27,7 +27,7 @@ def held_out_weights(fold):
 
 def held_out_model(fold, folder):
     weights = lzma.decompress(held_out_weights(fold).read_bytes())
-    done = subprocess.run([MAKE_NETWORK, "--as-model"], input=weights, capture_output=True)
+    done = subprocess.run([MAKE_NETWORK, "model"], input=weights, capture_output=True)
     assert done.returncode == 0
     (folder / f"without-{fold}.model").write_bytes(done.stdout)
     return folder / f"without-{fold}.model"

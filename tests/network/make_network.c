@@ -1,10 +1,12 @@
-/* Fits a network from nothing, and prints its weights as core/detect/built_in_weights.inc has them.
+/* Fits a network, and prints its weights as core/detect/built_in_weights.inc has them.
  *
- * Usage: make-network BATCHES [--only-bouts] [--late-ms ONSET OFFSET] FOLDER...
- * The options describe the annotations of the next folder; see struct source_quirks.
+ * Usage: make-network fit|refine BATCHES [--only-bouts] [--late-ms ONSET OFFSET] FOLDER...
+ *        make-network model
  *
- * With the one argument --as-model, it reads such weights and prints a model file that detects as
- * they would if they were built in. */
+ * `fit` starts from nothing. `refine` reads such weights, and goes on more gently and with more of
+ * the strong echo that is otherwise too rare to be learned well. `model` reads them, and prints a
+ * model file that detects as they would if they were built in. The options describe the annotations
+ * of the next folder; see struct source_quirks. */
 #include "core/detect/fitting.h"
 #include "core/memory.h"
 #include "proto/model_file.h"
@@ -41,14 +43,21 @@ static bool read_sources(char **arguments, struct source *sources, size_t *n, st
     return (has_calls && has_pauses) || error_set(error, "the folders need both calls and pauses");
 }
 
-static void fit_and_print(const struct source *sources, size_t n_sources, size_t n_batches)
+static bool read_weights(struct network *network, struct error *error)
 {
-    struct network *network = NEW(struct network);
-    network_randomise(network, &(struct random){1});
-    struct scenes *scenes = scenes_create(sources, n_sources, 2);
+    size_t n = 0;
+    for (char number[32]; n < N_WEIGHTS && scanf(" %31[^,],", number) == 1; n++)
+        network->weights[n] = strtof(number, NULL);
+    return n == N_WEIGHTS || error_set(error, "the input has %zu weights of %d", n, N_WEIGHTS);
+}
+
+static void fit_and_print(struct network *network, bool refines, const struct source *sources,
+                          size_t n_sources, size_t n_batches)
+{
+    struct scenes *scenes = scenes_create(sources, n_sources, refines ? 3 : 2, refines);
     network_fit(network, &(struct fitting_plan){.n_batches = n_batches,
                                                 .batch_examples = 6,
-                                                .peak_rate = 0.004F,
+                                                .peak_rate = refines ? 0.0006F : 0.004F,
                                                 .weight_decay = 0.03F,
                                                 .draw = scenes_draw,
                                                 .user = scenes});
@@ -56,43 +65,49 @@ static void fit_and_print(const struct source *sources, size_t n_sources, size_t
         printf("%.4fF,%s", network->weights[i - 1],
                i % WEIGHTS_PER_LINE && i < N_WEIGHTS ? "" : "\n");
     scenes_destroy(scenes);
-    free(network);
 }
 
-static bool print_as_model(void)
+static bool fit(struct network *network, int n_arguments, char **arguments, struct error *error)
 {
+    bool refines = strcmp(arguments[1], "refine") == 0;
+    network_randomise(network, &(struct random){1});
+    struct source *sources = NEW_ARRAY(struct source, (size_t)n_arguments);
+    size_t n_sources = 0;
+    bool is_well = (refines ? read_weights(network, error) : strcmp(arguments[1], "fit") == 0) &&
+                   read_sources(arguments + 3, sources, &n_sources, error);
+    if (is_well)
+        fit_and_print(network, refines, sources, n_sources, strtoul(arguments[2], NULL, 10));
+    for (size_t i = 0; i < n_sources; i++)
+        source_free(&sources[i]);
+    free(sources);
+    return is_well;
+}
+
+static bool print_as_model(struct model *model, struct error *error)
+{
+    if (!read_weights(&model->network, error))
+        return false;
     struct cage_config cage = cage_config_default("");
     cage.preset = PRESET_FINCH;
     cage.detector = preset_detectors[PRESET_FINCH];
-    struct model *model = NEW(struct model);
     model->kind = MODEL_NETWORK;
     model->decoding = built_in_decoding(&cage.detector);
-    size_t n = 0;
-    for (char number[32]; n < N_WEIGHTS && scanf(" %31[^,],", number) == 1; n++)
-        model->network.weights[n] = strtof(number, NULL);
     char *text = model_file_write(model, &cage, NULL);
     puts(text);
     free(text);
-    free(model);
-    return n == N_WEIGHTS;
+    return true;
 }
 
 int main(int n_arguments, char **arguments)
 {
-    if (n_arguments == 2 && strcmp(arguments[1], "--as-model") == 0)
-        return !print_as_model();
     openblas_set_num_threads(1);
-    struct source *sources = NEW_ARRAY(struct source, (size_t)n_arguments);
-    size_t n_sources = 0;
-    struct error error = {
-        "usage: make-network BATCHES [--only-bouts] [--late-ms ONSET OFFSET] FOLDER..."};
-    bool is_well = n_arguments > 2 && read_sources(arguments + 2, sources, &n_sources, &error);
-    if (is_well)
-        fit_and_print(sources, n_sources, strtoul(arguments[1], NULL, 10));
-    else
+    struct model *model = NEW(struct model);
+    struct error error = {"usage: see tests/network/make_network.c"};
+    bool is_well = n_arguments == 2 && strcmp(arguments[1], "model") == 0
+                       ? print_as_model(model, &error)
+                       : n_arguments > 3 && fit(&model->network, n_arguments, arguments, &error);
+    if (!is_well)
         fprintf(stderr, "make-network: %s\n", error.message);
-    for (size_t i = 0; i < n_sources; i++)
-        source_free(&sources[i]);
-    free(sources);
+    free(model);
     return !is_well;
 }

@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import ROOT
 from song_sets import FOLDS, MAKE_NETWORK, QUIRKS, held_out_weights, noise_folder
 
-N_BATCHES = 48000
+N_BATCHES = {"fit": 48000, "refine": 5000}
 
 
 def sources(recordings, scratch, left_out):
@@ -25,7 +25,10 @@ def sources(recordings, scratch, left_out):
 
 
 def remake(left_out, arguments):
-    weights = subprocess.check_output([MAKE_NETWORK, str(N_BATCHES), *arguments])
+    weights = b""
+    for stage, n_batches in N_BATCHES.items():
+        command = [MAKE_NETWORK, stage, str(n_batches), *arguments]
+        weights = subprocess.check_output(command, input=weights)
     path = held_out_weights(left_out) if left_out else ROOT / "core/detect/built_in_weights.inc"
     path.write_bytes(lzma.compress(weights) if left_out else weights)
     print("wrote", path, flush=True)

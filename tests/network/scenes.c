@@ -25,18 +25,21 @@ struct scenes {
     const struct source *sources;
     size_t n_sources;
     struct random random;
+    bool favours_echo;
     struct audio scene;
     struct intervals calls;
     struct interval known;
     float samples[MAX_SCENE_FRAMES], scratch[MAX_SCENE_FRAMES];
 };
 
-struct scenes *scenes_create(const struct source *sources, size_t n_sources, uint64_t seed)
+struct scenes *scenes_create(const struct source *sources, size_t n_sources, uint64_t seed,
+                             bool favours_echo)
 {
     struct scenes *self = NEW(struct scenes);
     self->sources = sources;
     self->n_sources = n_sources;
     self->random.state = seed;
+    self->favours_echo = favours_echo;
     return self;
 }
 
@@ -238,14 +241,14 @@ static void add_cage_noises(struct scenes *self)
 }
 
 /* Annotators leave a little of the echo in each call. */
-static void add_echo(struct scenes *self, double decay_ms)
+static void add_echo(struct scenes *self, double decay_ms, bool is_strong)
 {
     struct audio wet = scratch_of(self, scene_s);
     memcpy(wet.samples, self->samples, wet.n_frames * sizeof *wet.samples);
     struct echo *echo = echo_create(decay_ms, (uint32_t)wet.rate_hz, random_bits(&self->random));
     echo_apply(echo, wet.samples, wet.n_frames);
     echo_destroy(echo);
-    audio_mix(self->scene, wet, 0, random_scale(&self->random, 0.2, 20));
+    audio_mix(self->scene, wet, 0, random_scale(&self->random, is_strong ? 5 : 0.2, 20));
     for (size_t i = 0; i < self->calls.n; i++) {
         struct interval *call = &self->calls.items[i];
         double gap_s = i + 1 < self->calls.n ? call[1].onset_s - call->offset_s : 1;
@@ -302,9 +305,13 @@ static double compose(struct scenes *self)
     struct random *random = &self->random;
     double kind = random_between(random, 0, 1);
     bool is_simulated = kind >= 0.62;
+    bool is_hard = is_simulated && self->favours_echo;
     /* Nobody could hear a brief gap through a long echo. */
-    double echo_ms =
-        happens(random, is_simulated ? 0.55 : 0.33) ? random_scale(random, 20, 200) : 0;
+    double echo_ms = happens(random, is_hard        ? 0.8
+                                     : is_simulated ? 0.55
+                                                    : 0.33)
+                         ? random_scale(random, is_hard ? 40 : 20, 200)
+                         : 0;
     if (kind < 0.43) {
         add_excerpt(self);
     } else {
@@ -318,7 +325,7 @@ static double compose(struct scenes *self)
     double song_rms = 1;
     if (echo_ms > 0) {
         float dry = vector_dot(self->samples, self->samples, self->scene.n_frames);
-        add_echo(self, echo_ms);
+        add_echo(self, echo_ms, is_hard);
         song_rms = sqrt((vector_dot(self->samples, self->samples, self->scene.n_frames) + 1e-9) /
                         (dry + 1e-9));
     }

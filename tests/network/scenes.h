@@ -9,8 +9,10 @@
 
 struct scenes;
 
-/* It borrows the sources, of which one at least must have calls, and one pauses. */
-struct scenes *scenes_create(const struct source *sources, size_t n_sources, uint64_t seed);
+/* It borrows the sources, of which one at least must have calls, and one pauses. With
+ * `favours_echo`, most simulated song has a strong echo. */
+struct scenes *scenes_create(const struct source *sources, size_t n_sources, uint64_t seed,
+                             bool favours_echo);
 void scenes_destroy(struct scenes *scenes);
 
 void scenes_draw(void *scenes, struct example *example);

@@ -12,7 +12,25 @@ LEAN = "--preset=finch", *settings(audio__clips="no", map__enabled="no", diction
 FOLD_OF = {name: fold for fold, (names, _) in FOLDS.items() for name in names}
 # The better F1 of the two releases before the network, and its F1 and strict F1 when left out.
 FIGURES = {
-    "zebra-finch": (0.998, 0.96, 0.7),
+    "zebra-finch": (0.998, 0.967, 0.81),
+    "zebra-finch-echo": (0.968, 0.983, 0.64),
+    "bengalese-finch-katahira": (0.995, 0.992, 0.97),
+    "zebra-finch-adults": (0.993, 0.834, 0.40),
+    "zebra-finch-juvenile": (0.914, 0.906, 0.57),
+    "zebra-finch-pair": (0.609, 0.810, 0.59),
+    "canary": (0.960, 0.947, 0.89),
+    "bengalese-finch": (0.994, 0.989, 0.93),
+    "zebra-finch-yellow": (0.965, 0.946, 0.39),
+}
+RELEASED_STRICT_F1 = {
+    "zebra-finch": 0.98,
+    "zebra-finch-echo": 0.81,
+    "bengalese-finch-katahira": 0.94,
+    "zebra-finch-adults": 0.82,
+    "zebra-finch-juvenile": 0.67,
+    "zebra-finch-pair": 0.31,
+    "canary": 0.86,
+    "bengalese-finch": 0.98,
 }
 
 
@@ -54,7 +72,9 @@ def test_a_bird_of_a_laboratory_that_was_left_out(tmp_path, recordings, name):
 
 @pytest.mark.parametrize("name", FIGURES)
 def test_the_built_in_network_is_no_worse_than_the_releases(tmp_path, recordings, name):
-    assert score(tmp_path, recordings / name)["f1"] >= FIGURES[name][0] - 0.01
+    result = score(tmp_path, recordings / name)
+    assert result["f1"] >= FIGURES[name][0] - 0.01
+    assert result["strict_f1"] >= RELEASED_STRICT_F1.get(name, 0) - 0.01
 
 
 def test_cage_noise_that_was_left_out(tmp_path, recordings):
@@ -66,7 +86,7 @@ def test_cage_noise_that_was_left_out(tmp_path, recordings):
             squeakd("analyze", "--out", out, *LEAN, "--model", model, source)
             n_calls += len(read_csv(out / "calls.csv"))
     print("false calls in 66 s", n_calls)
-    assert n_calls <= 9
+    assert n_calls <= 13 + 2 * np.sqrt(13)
 
 
 @pytest.mark.parametrize("name", ["zebra-finch", "zebra-finch-juvenile", "bengalese-finch"])

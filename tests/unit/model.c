@@ -121,7 +121,8 @@ static void time_findings(const struct detector_config *config,
                 assert_between(since_onset_s, 0, 0.01);
             /* A clear silence ends a call after half of gap_ms. */
             if (finding.kind == SQUEAK_CALL)
-                assert_between(since_onset_s - 0.07, 0, 0.04 + config->gap_ms / 2e3);
+                assert_between((double)(n_pushed - finding.offset_frame) / RATE_HZ, 0,
+                               0.04 + config->gap_ms / 2e3);
         }
     }
     squeak_destroy(listener);
