@@ -12,7 +12,8 @@ enum {
     N_CONTEXT_SUMS = STEPS_BEFORE + STEPS_AFTER + 2,
     N_KEPT_SUMS = 8 * N_CONTEXT_SUMS, /* With so many, they are seldom moved to the front. */
     /* The network's verdict comes later than the cues have it, so those of song wait this long. */
-    SONG_DELAY_STEPS = LOOKAHEAD_STEPS + 4 - VERDICT_DELAY_STEPS,
+    SONG_DELAY_STEPS = LOOKAHEAD_STEPS,
+    RECENT_SYLLABLES = 4,
 };
 
 struct corrector {
@@ -20,8 +21,10 @@ struct corrector {
     const struct spectrogram *spectrogram;
     struct detection_method base; /* This is the default detector. */
     struct sound_ids suggestion_ids;
-    struct findings suggestions; /* These are its findings. */
-    struct song_evidence *song;  /* It is NULL for whistles. */
+    struct findings suggestions;             /* These are its findings. */
+    struct song_evidence *song;              /* It is NULL for whistles. */
+    struct span syllables[RECENT_SYLLABLES]; /* These are the network's latest calls. */
+    size_t n_syllables;
     struct cue_meter *cue_meter;
     struct reporter reporter;
 
@@ -52,6 +55,7 @@ static void start_at(struct corrector *self, uint64_t column)
     self->n_steps = 0;
     self->n_searched = self->next_column = column;
     cue_meter_restart(self->cue_meter);
+    memset(self->syllables, 0, sizeof self->syllables);
     reporter_restart(&self->reporter, self->model->decoding, column);
 }
 
@@ -70,11 +74,37 @@ static void take_suggestions(struct corrector *self)
         struct span span = spectrogram_span_of(self->spectrogram, finding_frames(&finding));
         if (finding.kind == SQUEAK_ONSET)
             reporter_announce(&self->reporter, span.first);
-        if (finding.kind == SQUEAK_CALL)
-            cue_meter_note_call(self->cue_meter, span);
         if (finding.kind == SQUEAK_CALL && self->song)
-            song_evidence_note_call(self->song, span);
+            self->syllables[self->n_syllables++ % RECENT_SYLLABLES] = span;
+        else if (finding.kind == SQUEAK_CALL)
+            cue_meter_note_call(self->cue_meter, span);
     }
+}
+
+static bool spans_meet(struct span a, struct span b)
+{
+    return size_max(a.first, b.first) < size_min(a.end, b.end);
+}
+
+static bool is_syllable(const struct corrector *self, struct span sound)
+{
+    bool is_met = spans_meet(sound, self->base.open_call(self->base.self));
+    for (size_t i = 0; i < RECENT_SYLLABLES; i++)
+        is_met |= spans_meet(sound, self->syllables[i]);
+    return is_met;
+}
+
+/* Returns the open call. The perceptron has learned to correct boundaries that come from levels, so
+ * the network says only which sounds are syllables. */
+static struct span follow_song(struct corrector *self, struct evidence evidence)
+{
+    struct span sound;
+    if (song_evidence_join(self->song, evidence, &sound) && is_syllable(self, sound)) {
+        cue_meter_note_call(self->cue_meter, sound);
+        song_evidence_note_call(self->song, sound);
+    }
+    sound = song_evidence_open_sound(self->song);
+    return is_syllable(self, sound) ? sound : (struct span){0};
 }
 
 static void take_cues(struct corrector *self, const float *background)
@@ -82,9 +112,10 @@ static void take_cues(struct corrector *self, const float *background)
     uint64_t column = self->next_column++;
     struct evidence evidence =
         self->song ? song_evidence_of(self->song, column) : segmenter_evidence(&self->base);
+    struct span open_call =
+        self->song ? follow_song(self, evidence) : self->base.open_call(self->base.self);
     struct cues cues;
-    if (cue_meter_add(self->cue_meter, column, background, evidence,
-                      self->base.open_call(self->base.self), &cues))
+    if (cue_meter_add(self->cue_meter, column, background, evidence, open_call, &cues))
         judge_step(self, cues);
 }
 

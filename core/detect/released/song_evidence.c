@@ -7,6 +7,10 @@
 /* Stored models were trained with these values, so none may change. */
 enum {
     FALL_COLUMNS = 7,
+    ECHO_GAP_COLUMNS = 12,
+    ECHO_TAIL_COLUMNS = 10,
+    FADE_COLUMNS = 2,
+    SHORT_NOTE_COLUMNS = 40, /* The gap after such a note may be half as long. */
 };
 static const float min_level_db = 6.1F;
 static const float depth_db = 23; /* The threshold is so far below the bird's mean level. */
@@ -25,15 +29,22 @@ struct song_evidence {
     float *peak_snr;
     uint64_t next_column;
     float bird_db, fall_db_per_ms;
+    size_t gap_columns;
+    struct span sound;
+    uint64_t direct_until;
 };
 
 struct song_evidence *song_evidence_create(const struct spectrogram *spectrogram,
                                            const struct detector_config *config)
 {
     struct song_evidence *self = NEW(struct song_evidence);
-    *self = (struct song_evidence){
-        spectrogram, (float)config->threshold_db, NEW_ARRAY(float, spectrogram->kept_columns),
-        NEW_ROWS(spectrogram->n_bins), .fall_db_per_ms = first_fall_db_per_ms};
+    *self =
+        (struct song_evidence){spectrogram,
+                               (float)config->threshold_db,
+                               NEW_ARRAY(float, spectrogram->kept_columns),
+                               NEW_ROWS(spectrogram->n_bins),
+                               .fall_db_per_ms = first_fall_db_per_ms,
+                               .gap_columns = spectrogram_columns_in(spectrogram, config->gap_ms)};
     return self;
 }
 
@@ -68,6 +79,8 @@ struct evidence song_evidence_of(struct song_evidence *song, uint64_t column)
     float now_db = *level_db(song, column, 0) = (float)power_to_db(whole / n_bins);
     if (now_db < min_level_db)
         memset(song->peak_snr, 0, spectrogram->n_bins * sizeof(float));
+    if (column != song->next_column)
+        song->sound = (struct span){0};
     song->next_column = column + 1;
     song->bird_db = positive_part(song->bird_db - level_decay_db_per_ms);
     float threshold_db = larger(min_level_db + song->threshold_db, song->bird_db - depth_db);
@@ -75,6 +88,34 @@ struct evidence song_evidence_of(struct song_evidence *song, uint64_t column)
     return (struct evidence){.heard = is_heard,
                              .voiced = is_heard,
                              .direct = is_heard && power_to_db(direct / n_bins) > threshold_db};
+}
+
+struct span song_evidence_open_sound(const struct song_evidence *song)
+{
+    return (struct span){song->sound.first,
+                         size_min(song->sound.end, song->direct_until + ECHO_TAIL_COLUMNS)};
+}
+
+bool song_evidence_join(struct song_evidence *song, struct evidence evidence, struct span *ended)
+{
+    uint64_t column = song->next_column - 1;
+    size_t length = span_length(song->sound);
+    size_t gap_columns =
+        length < SHORT_NOTE_COLUMNS ? (song->gap_columns + 1) / 2 : song->gap_columns;
+    bool has_ended =
+        length && (column >= song->sound.end + gap_columns ||
+                   (evidence.direct && column >= song->direct_until + ECHO_GAP_COLUMNS));
+    *ended = song_evidence_open_sound(song);
+    ended->end = size_min(ended->end + FADE_COLUMNS, column);
+    if (has_ended)
+        song->sound = (struct span){0};
+    if (evidence.direct && !song->sound.end)
+        song->sound = (struct span){column, column + 1};
+    if (evidence.heard && song->sound.end)
+        song->sound.end = column + 1;
+    if (evidence.direct)
+        song->direct_until = column + 1;
+    return has_ended;
 }
 
 void song_evidence_note_call(struct song_evidence *song, struct span syllable)

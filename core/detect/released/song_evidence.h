@@ -15,5 +15,12 @@ void song_evidence_destroy(struct song_evidence *song);
 /* Takes consecutive columns, whose noise is set. */
 struct evidence song_evidence_of(struct song_evidence *song, uint64_t column);
 
+/* Joins the latest column's evidence into sounds, with the boundaries that stored models expect.
+ * Returns true and sets *ended if a sound has ended. */
+bool song_evidence_join(struct song_evidence *song, struct evidence evidence, struct span *ended);
+
+/* Returns the columns so far of the sound that is going on, or an empty span. */
+struct span song_evidence_open_sound(const struct song_evidence *song);
+
 /* Updates the bird's level and the room's echo from a syllable and the columns since its end. */
 void song_evidence_note_call(struct song_evidence *song, struct span syllable);
