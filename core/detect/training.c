@@ -89,13 +89,13 @@ struct tally {
  * it is scored on sounds. The caller frees the items. */
 static struct intervals sounds_of(const struct intervals *calls)
 {
-    struct intervals sounds = {0};
+    struct intervals sounds = {NEW_ARRAY(struct interval, calls->n)};
     for (const struct interval *call = calls->items; calls->n && call < calls->items + calls->n;
          call++)
         if (sounds.n && interval_overlap_s(sounds.items[sounds.n - 1], *call) > min_concurrent_s)
             sounds.items[sounds.n - 1] = interval_around(sounds.items[sounds.n - 1], *call);
         else
-            intervals_add(&sounds, *call);
+            sounds.items[sounds.n++] = *call;
     return sounds;
 }
 
