@@ -56,15 +56,12 @@ void reporter_announce(struct reporter *reporter, uint64_t column)
 void reporter_add_call(struct reporter *reporter, struct span call)
 {
     if (span_length(call) && span_length(call) <= reporter->max_columns) {
-        if (!reporter->n_onsets || reporter->onsets[0].column >= call.end) {
-            /* The open onsets are those of later calls. */
-            uint64_t frame = spectrogram_segment_of(reporter->spectrogram, call).onset_frame;
-            findings_add_call(reporter->findings, findings_add_onset(reporter->findings, frame),
-                              spectrogram_segment_of(reporter->spectrogram, call));
-        } else {
-            findings_add_call(reporter->findings, close_oldest_onset(reporter),
-                              spectrogram_segment_of(reporter->spectrogram, call));
-        }
+        struct squeak_segment frames = spectrogram_segment_of(reporter->spectrogram, call);
+        /* The open onsets may all be those of later calls. */
+        bool is_announced = reporter->n_onsets && reporter->onsets[0].column < call.end;
+        uint64_t id = is_announced ? close_oldest_onset(reporter)
+                                   : findings_add_onset(reporter->findings, frames.onset_frame);
+        findings_add_call(reporter->findings, id, frames);
     }
     retract_before(reporter, call.end);
     reporter->settled_until = call.end;

@@ -97,7 +97,7 @@ static void report_audibility(struct channel *self, uint64_t since_frame)
 
 static void pass_on_call(struct channel *self, uint64_t id, struct squeak_call *call)
 {
-    struct squeak_segment frames = {call->onset_frame, call->offset_frame};
+    struct squeak_segment frames = call_frames(call);
     uint64_t first = spectrogram_span_of(self->spectrogram, frames).first;
     if (self->searches && (call->is_artefact || interference_explains(&self->interference, call,
                                                                       first, self->measured))) {

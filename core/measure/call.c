@@ -56,14 +56,14 @@ struct squeak_call *call_describe_within(const struct detector_config *config,
 
     struct contour contour = contour_trace(band, span);
     bool is_whistle = config->kind == CALL_WHISTLE;
+    bool is_clipped = span_is_clipped(spectrogram, span);
     bool is_overlapped = false;
     if (is_whistle) {
         call->is_artefact = !harmonics_find_fundamental(band, span, &contour) ||
                             contour_is_noise(band, span, &contour) ||
-                            contour_is_distortion(band, span, &contour);
+                            (is_clipped && contour_is_distortion(band, span, &contour));
         /* Clipping draws lines everywhere, which cannot be told from another animal. */
-        is_overlapped =
-            !span_is_clipped(band, span) && harmonics_separate_overlap(band, span, &contour);
+        is_overlapped = !is_clipped && harmonics_separate_overlap(band, span, &contour);
     }
     /* The patch is a picture of the spectrogram, and so shows a mirror image where that has it. */
     struct picture picture = picture_draw(config, spectrogram, span, &contour);
@@ -80,6 +80,7 @@ struct squeak_call *call_describe_within(const struct detector_config *config,
     if (!is_whistle)
         call->fundamental =
             decimate_fundamental(fundamental_measure(spectrogram, span, call->measures.values));
+    call->measures.clipped = is_clipped;
     call->measures.overlapped = is_overlapped;
     call->is_artefact |= call->measures.shape == SHAPE_22_KHZ && duration_ms < min_22_khz_ms;
     contour_free(&contour);

@@ -34,6 +34,11 @@ struct squeak_call *call_describe_within(const struct detector_config *config,
                                          struct squeak_segment frames,
                                          const struct spectrogram *band);
 
+static inline struct squeak_segment call_frames(const struct squeak_call *call)
+{
+    return (struct squeak_segment){call->onset_frame, call->offset_frame};
+}
+
 /* Returns the pitch that users see: a bird's fundamental, or a whistle's ridge. */
 struct squeak_pitches call_pitches(const struct squeak_call *call);
 

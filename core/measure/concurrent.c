@@ -50,11 +50,6 @@ static void free_calls(struct calls *calls)
     free((void *)calls->items);
 }
 
-static struct squeak_segment frames_of(const struct squeak_call *call)
-{
-    return (struct squeak_segment){call->onset_frame, call->offset_frame};
-}
-
 static double overlap_frames(struct squeak_segment a, struct squeak_segment b)
 {
     return (double)size_min(a.offset_frame, b.offset_frame) -
@@ -210,10 +205,11 @@ static bool search_bands(struct bands *bands, const struct detector_config *conf
     copy_cells(bands);
     struct findings low = search(bands, &bands->low);
     for (size_t i = 0; i < low.end; i++)
-        add_call(&bands->low_calls, describe_in(bands, &bands->low, finding_frames(&low.items[i])));
-    for (size_t i = 0; i < low.end; i++)
         erase(bands, finding_frames(&low.items[i]));
     struct findings high = search(bands, &bands->high);
+    /* Most low calls sound alone, and the caller then measures the whole sound instead. */
+    for (size_t i = 0; i < low.end && high.end; i++)
+        add_call(&bands->low_calls, describe_in(bands, &bands->low, finding_frames(&low.items[i])));
     for (size_t i = 0; i < high.end; i++)
         add_call(&bands->high_calls,
                  describe_in(bands, &bands->high, finding_frames(&high.items[i])));
@@ -249,7 +245,7 @@ static bool has_two_at_once(const struct bands *bands, bool takes_any_low)
             const struct squeak_call *a = bands->low_calls.items[low];
             const struct squeak_call *b = bands->high_calls.items[high];
             if ((takes_any_low || is_low_call(a)) && is_high_call(bands, b) &&
-                overlap_frames(frames_of(a), frames_of(b)) >=
+                overlap_frames(call_frames(a), call_frames(b)) >=
                     min_concurrent_ms * bands->whole->rate_hz / 1e3)
                 return true;
         }
@@ -291,7 +287,7 @@ static double best_fit(const struct calls *calls, struct squeak_segment frames)
 {
     double best = 0;
     for (size_t i = 0; i < calls->n; i++) {
-        struct squeak_segment own = frames_of(calls->items[i]);
+        struct squeak_segment own = call_frames(calls->items[i]);
         best = fmax(best, overlap_frames(own, frames) /
                               (double)(size_max(own.offset_frame, frames.offset_frame) -
                                        size_min(own.onset_frame, frames.onset_frame)));

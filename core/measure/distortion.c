@@ -35,7 +35,7 @@ bool span_is_clipped(const struct spectrogram *spectrogram, struct span span)
 bool contour_is_distortion(const struct spectrogram *spectrogram, struct span span,
                            const struct contour *contour)
 {
-    if (spectrogram->low_bin <= LOWEST_BIN || !span_is_clipped(spectrogram, span))
+    if (spectrogram->low_bin <= LOWEST_BIN)
         return false;
     size_t n_below = spectrogram->low_bin - LOWEST_BIN;
     size_t n_voiced = 0;

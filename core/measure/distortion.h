@@ -12,7 +12,8 @@ static inline float folded_bin(const struct spectrogram *spectrogram, float bin)
 /* Returns whether the waveform reaches full scale, or has flat tops at any lower level. */
 bool span_is_clipped(const struct spectrogram *spectrogram, struct span span);
 
-/* Returns whether the contour is only what clipping has made of a louder sound below the band. */
+/* Returns whether the contour of a clipped span is only what clipping has made of a louder sound
+ * below the band. */
 bool contour_is_distortion(const struct spectrogram *spectrogram, struct span span,
                            const struct contour *contour);
 

@@ -1,7 +1,6 @@
 #include "core/measure/measures.h"
 
 #include "core/measure/call_shape.h"
-#include "core/measure/distortion.h"
 #include "core/measure/jumps.h"
 #include "core/measure/timbre.h"
 #include "core/memory.h"
@@ -117,7 +116,7 @@ struct measures measures_take(const struct detector_config *config,
                               const struct spectrogram *spectrogram, struct span span,
                               const struct contour *contour, double duration_ms)
 {
-    struct measures measures = {.clipped = span_is_clipped(spectrogram, span)};
+    struct measures measures = {0};
     double *values = measures.values;
     for (size_t measure = 0; measure < N_MEASURES; measure++)
         values[measure] = NAN;

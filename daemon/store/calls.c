@@ -200,6 +200,16 @@ static float *read_contour(sqlite3_stmt *row, int *column, struct call_row *call
     return contour_hz;
 }
 
+/* Returns the index of the name, or 0 for one that is empty or unknown. */
+static size_t read_class(sqlite3_stmt *row, int *column, const char *const *names)
+{
+    const char *name = row_text(row, (*column)++);
+    for (size_t i = 0; names[i]; i++)
+        if (strcmp(name, names[i]) == 0)
+            return i;
+    return 0;
+}
+
 static void read_measures(sqlite3_stmt *row, int *column, struct call_row *call)
 {
     struct measures *measures = &call->measures;
@@ -208,13 +218,8 @@ static void read_measures(sqlite3_stmt *row, int *column, struct call_row *call)
     measures->clipped = sqlite3_column_int(row, (*column)++);
     measures->overlapped = sqlite3_column_int(row, (*column)++);
     call->is_drawn = sqlite3_column_int(row, (*column)++);
-    const char *shape = row_text(row, (*column)++);
-    for (enum call_shape known = SHAPE_NONE; known < N_CALL_SHAPES; known++)
-        measures->shape = strcmp(shape, call_shape_names[known]) == 0 ? known : measures->shape;
-    const char *rat_class = row_text(row, (*column)++);
-    for (enum rat_class known = RAT_NONE; known < N_RAT_CLASSES; known++)
-        measures->rat_class =
-            strcmp(rat_class, rat_class_names[known]) == 0 ? known : measures->rat_class;
+    measures->shape = (enum call_shape)read_class(row, column, call_shape_names);
+    measures->rat_class = (enum rat_class)read_class(row, column, rat_class_names);
     call->best_channel = sqlite3_column_int(row, (*column)++);
     for (size_t i = 0; i < N_MEASURES; i++)
         measures->values[i] = row_number(row, (*column)++);
