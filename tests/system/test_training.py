@@ -89,6 +89,18 @@ def test_a_worse_model_is_not_written_and_no_recording_is_overwritten(trained, t
     assert "is not a model" in squeakd("train", "--out", audio, audio, status=1).stderr
 
 
+def test_a_model_only_labels_where_the_default_detector_does_better(tmp_path):
+    # As above no network can learn what is annotated, but here the calls have names.
+    low = np.roll(chirps(12, period_s=0.4, low_hz=35e3, high_hz=40e3), RATE_HZ // 5)
+    audio = write_wav(tmp_path / "a.wav", chirps(12, period_s=0.4) + low)
+    calls = [(0.1 + 0.4 * i + 0.2 * (i >= 15), "low" if i >= 15 else "high") for i in range(30)]
+    write_labels(audio, [(onset_s, onset_s + 0.04, name) for onset_s, name in calls])
+    printed = json.loads(squeakd("train", "--json", "--out", tmp_path / "m", audio).stdout)
+    assert printed["written"] and not printed["detects"]
+    squeakd("analyze", "--model", tmp_path / "m", "--out", tmp_path / "out", audio)
+    assert [row["name"] for row in read_csv(tmp_path / "out/calls.csv")] == ["high", "low"] * 30
+
+
 def test_score_lists_misses_false_calls_merges_and_splits(tmp_path):
     audio = write_wav(tmp_path / "a.wav", chirps(1.2))
     found = [(0.1, 0.125), (0.13, 0.14), (0.28, 0.34), (0.5, 0.54), (0.7, 0.74), (0.8, 0.81)]
