@@ -77,5 +77,17 @@ class Browser:
         drawing = [line for line in listing if "--type=renderer" in line and folder in line]
         return max(int(line.split()[0]) for line in drawing) / 1e3
 
+    def download(self, control, folder, pattern):
+        """Clicks the control, and returns the path of the file that this saves, once it is whole.
+
+        Chromium reserves the name with an empty file, and later moves the content there.
+        """
+        self.driver.execute_cdp_cmd(
+            "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(folder)}
+        )
+        control.click()
+        [saved] = until(lambda: [path for path in folder.glob(pattern) if path.stat().st_size])
+        return saved
+
     def errors(self):
         return [entry for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]

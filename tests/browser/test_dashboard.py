@@ -150,12 +150,8 @@ def test_history_and_the_review_of_calls(browser, served_folder, tmp_path):
     judged = "SELECT call, user_rejected FROM calls WHERE user_rejected NOT NULL ORDER BY call"
     until(lambda: sql(folder, judged) == [(second, 0), (first, 1)])
 
-    browser.driver.execute_cdp_cmd(
-        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
-    )
-    browser.wait("button", "Download").click()
-    download, clip = tmp_path / f"call-{third}.wav", folder / f"clips/0/{third}.wav"
-    until(download.exists)
+    download = browser.download(browser.wait("button", "Download"), tmp_path, f"call-{third}.wav")
+    clip = folder / f"clips/0/{third}.wav"
     assert read_wav(download).tolist() == read_wav(clip).tolist() != []
     assert not browser.errors()
 

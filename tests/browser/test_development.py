@@ -99,12 +99,8 @@ def test_each_age_has_an_example_of_each_type_that_it_sings(browser, pupil, tmp_
         pictures += [picture for _, picture in examples]
     assert len(set(pictures)) == len(pictures), "each is of its own day"
 
-    browser.driver.execute_cdp_cmd(
-        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
-    )
-    browser.wait(f"figure:has({figure_of(3)}) button").click()
-    [saved] = until(lambda: list(tmp_path.glob("map-of-*-2026-03-03.svg")))
-    until(lambda: saved.read_text().endswith("</svg>"))
+    save = browser.wait(f"figure:has({figure_of(3)}) button")
+    saved = browser.download(save, tmp_path, "map-of-*-2026-03-03.svg")
     assert len(ElementTree.parse(saved).findall(".//{*}image")) >= 4
 
 

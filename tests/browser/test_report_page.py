@@ -1,7 +1,7 @@
 from xml.etree import ElementTree
 
 from drawn_study import whistle
-from harness import change_store, chirps, hiss, simulate, squeakd, until, write_wav
+from harness import change_store, chirps, hiss, simulate, squeakd, write_wav
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -53,12 +53,8 @@ def test_twelve_groups_are_named_in_order_and_a_figure_can_be_saved(browser, tmp
     methods = browser.texts(".prose")[-1]
     assert "1 of 13 animals" in methods and "light" not in methods
 
-    browser.driver.execute_cdp_cmd(
-        "Browser.setDownloadBehavior", {"behavior": "allow", "downloadPath": str(tmp_path)}
-    )
-    browser.wait("button", "Save as SVG").click()
-    saved = tmp_path / "calls-per-minute-listened.svg"
-    until(lambda: saved.exists() and saved.read_text().endswith("</svg>"))
+    save = browser.wait("button", "Save as SVG")
+    saved = browser.download(save, tmp_path, "calls-per-minute-listened.svg")
     assert ElementTree.parse(saved).getroot().get("width") == "85.0mm"
 
 
