@@ -258,7 +258,9 @@ bool config_finish(struct config *config, const char *path, struct error *error)
 {
     const struct dictionary_config *dictionary = &config->dictionary;
     if (!config_http_address(config, &(struct sockaddr_storage){0}, error) ||
-        !finish_mqtt(config, error))
+        !finish_mqtt(config, error) ||
+        (config->lights[0] &&
+         !lights_parse(config->lights, "[daemon] lights", &(struct lights){0}, error)))
         return false;
     if (dictionary->method == METHOD_KMEANS && !dictionary->size)
         return error_set(error, "[dictionary] method = kmeans needs a number for size");

@@ -1,5 +1,6 @@
 /* Everything that the user can set. A plain value that owns no memory but its cages. */
 #pragma once
+#include "config/lights.h"
 #include "config/presets.h"
 #include "core/channel_set.h"
 #include "core/dictionary/learn.h"
@@ -107,6 +108,17 @@ struct mqtt_config {
     char hub[NAME_BYTES];
 };
 
+enum notify_format {
+    NOTIFY_NTFY,
+    NOTIFY_SLACK,
+};
+
+struct notify_config {
+    char url[TEXT_BYTES], url_file[TEXT_BYTES]; /* Both are empty for off. */
+    int format;                                 /* It is an enum notify_format. */
+    double fault_after_s;
+};
+
 struct simulator_config {
     struct simulation simulation;
     double speed; /* 0 for as fast as it goes */
@@ -115,8 +127,10 @@ struct simulator_config {
 struct config {
     char socket[TEXT_BYTES], state_dir[TEXT_BYTES], host[2 * NAME_BYTES];
     double save_wait_ms;
+    char lights[TEXT_BYTES]; /* It is empty if they are not known; see lights_parse. */
     char http_listen[TEXT_BYTES], http_host[TEXT_BYTES];
     struct mqtt_config mqtt;
+    struct notify_config notify;
     struct capture_config capture;
     struct detection_overrides detection;
     struct shape_rules shapes;

@@ -4,6 +4,7 @@ config_library = static_library(
   'config',
   files(
     'config.c',
+    'lights.c',
     'parse.c',
     'presets.c',
     'settings.c',

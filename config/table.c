@@ -6,6 +6,7 @@ static const char *const formats[] = {"s16le", "s24le", "s32le", "f32le", NULL};
 static const char *const methods[] = {"lasso", "omp", "spectral", "kmeans", NULL};
 static const char *const interferences[] = {"none",  "tone",  "wander", "flicker",
                                             "pings", "noise", NULL};
+static const char *const notify_formats[] = {"ntfy", "slack", NULL};
 static const char *const patches[] = {"shaped", "plain", NULL};
 static const char *const map_feature_sets[] = {"whole_call", "plain", NULL};
 
@@ -15,6 +16,7 @@ static const struct setting daemon_settings[] = {
     {"socket", SETTING_TEXT, AT(socket), .help = "The Unix socket. By default in the runtime folder."},
     {"state_dir", SETTING_TEXT, AT(state_dir), .help = "Holds the store and audio. By default the state folder."},
     {"host", SETTING_NAME, AT(host), .help = "This computer's name in events. By default its host name."},
+    {"lights", SETTING_TEXT, AT(lights), .help = "When the room's lights are on, such as 07:00-19:00, for the dashboard and reports."},
     {"save_wait_ms", SETTING_NUMBER, AT(save_wait_ms), "250", "How long an event waits for the disk before it goes out unsaved.", .min = 10, .max = 60000},
     {0},
 };
@@ -115,6 +117,16 @@ static const struct setting dictionary_settings[] = {
 };
 
 #undef AT
+#define AT(field) offsetof(struct notify_config, field)
+static const struct setting notify_settings[] = {
+    {"url", SETTING_TEXT, AT(url), .help = "Post notices, faults and digests to this address. By default nothing is posted."},
+    {"url_file", SETTING_TEXT, AT(url_file), .help = "Holds that address on its first line, so that other users cannot read it here."},
+    {"format", SETTING_CHOICE, AT(format), "ntfy", "The form of a post. Mattermost also takes Slack's.", .choices = notify_formats},
+    {"fault_after_s", SETTING_NUMBER, AT(fault_after_s), "120", "A fault is posted once it has lasted this long.", .min = 0, .max = 86400},
+    {0},
+};
+
+#undef AT
 #define AT(field) offsetof(struct map_config, field)
 static const struct setting map_settings[] = {
     {"enabled", SETTING_FLAG, AT(enabled), "yes", .help = "Keep a t-SNE map of each cage."},
@@ -133,7 +145,7 @@ static const struct setting map_settings[] = {
 static const struct setting audio_settings[] = {
     {"clips", SETTING_FLAG, AT(clips), "yes", .help = "Keep a WAV clip of each call."},
     {"margin_ms", SETTING_NUMBER, AT(margin_ms), "20", "How much audio a clip has before and after its call.", .min = 0, .max = 1000},
-    {"quota_mb", SETTING_NUMBER, AT(quota_mb), "5000", "When clips fill this much disk, the oldest are deleted.", .min = 1, .max = 1e9},
+    {"quota_mb", SETTING_NUMBER, AT(quota_mb), "5000", "When clips fill this much disk, they are thinned to a fair sample.", .min = 1, .max = 1e9},
     {"continuous", SETTING_FLAG, AT(continuous), "no", .help = "Also keep all live audio, as FLAC. It is never deleted."},
     {"reserve_mb", SETTING_NUMBER, AT(reserve_mb), "500", "No audio is written with less disk than this left for the store.", .min = 0, .max = 1e9},
     {"keep_speech", SETTING_FLAG, AT(keep_speech), "no", .help = "Keep sound below 14 kHz in stored rodent audio."},
@@ -164,6 +176,7 @@ const struct section sections[] = {
     {"daemon", 0, daemon_settings, false},
     {"http", 0, http_settings, false},
     {"mqtt", offsetof(struct config, mqtt), mqtt_settings, false},
+    {"notify", offsetof(struct config, notify), notify_settings, false},
     {"capture", offsetof(struct config, capture), capture_settings, false},
     {"dictionary", offsetof(struct config, dictionary), dictionary_settings, true},
     {"map", offsetof(struct config, map), map_settings, true},

@@ -28,6 +28,7 @@ const struct health_words health_words[N_HEALTHS] = {
     [HEALTH_DISK_SLOW] = {"disk_slow", "The disk is not keeping up. Events go out unsaved."},
     [HEALTH_DISK_FULL] = {"disk_full", "The disk is full or nearly so. Free some space."},
     [HEALTH_DISK_ERROR] = {"disk_error", "The store cannot be written. See the log."},
+    [HEALTH_PAUSED] = {"paused", "A user has paused it. It resumes by itself."},
     [HEALTH_UNREACHABLE] =
         {"unreachable", "Its host is not heard. Check that computer, the network and the broker."},
     [HEALTH_REMOVED] = {"removed", "The cage is no longer in the configuration."},

@@ -22,6 +22,8 @@ static cJSON *describe(const struct cage_report *report)
     if (cage_is_remote(&report->cage))
         json_add_text(json, "host", report->cage.host);
     json_add_health(json, status->health, status->detail.message);
+    if (status->health == HEALTH_PAUSED)
+        json_add_time(json, "paused_until", report->paused_until_s);
     json_add_text(json, "source", report->source);
     json_add_text(json, "preset", preset_names[report->preset]);
     json_add_id(json, "rate_hz", status->rate_hz);
@@ -98,6 +100,8 @@ void cage_report_read(const cJSON *json, struct cage_report *report)
         status->health++;
     if (!timestamp_parse(field_text(&fields, json, "last_call", 40), &status->last_call_time_s))
         status->last_call_time_s = NAN;
+    if (!timestamp_parse(field_text(&fields, json, "paused_until", 40), &report->paused_until_s))
+        report->paused_until_s = NAN;
     error_write(&status->detail, "%s", field_text(&fields, json, "detail", sizeof status->detail));
     snprintf(report->source, sizeof report->source, "%s",
              field_text(&fields, json, "source", TEXT_BYTES));

@@ -27,6 +27,7 @@ struct cage_report {
     enum preset preset;
     char dictionary[DICTIONARY_ID_BYTES]; /* empty if it has none */
     double coverage;                      /* the share of its time that was listened to */
+    double paused_until_s;                /* It counts only while the cage is paused. */
     struct cage_status status;
 };
 

@@ -7,8 +7,8 @@
 #include <string.h>
 
 const char *const topic_names[N_TOPICS] = {
-    "onset",     "call",  "map",        "dictionary", "gap",      "interference",
-    "overheard", "pulse", "correction", "health",     "spectrum", "map_summary"};
+    "onset", "call",       "map",    "dictionary", "gap",      "interference", "overheard",
+    "pulse", "correction", "notice", "health",     "spectrum", "map_summary"};
 
 enum topic topic_named(const char *name)
 {

@@ -19,6 +19,7 @@ enum topic {
     TOPIC_OVERHEARD,
     TOPIC_PULSE,
     TOPIC_CORRECTION,
+    TOPIC_NOTICE,
     TOPIC_HEALTH,
     TOPIC_SPECTRUM, /* made only while someone subscribes to it by name */
     TOPIC_MAP_SUMMARY,

@@ -115,6 +115,11 @@ void cage_set_watched(struct cage *cage, bool is_watched)
     cage->is_watched = is_watched;
 }
 
+bool cage_is_paused(const struct cage *cage, double time_s)
+{
+    return !isnan(pauses_until_s(cage->engine->pauses, cage->config.name, time_s));
+}
+
 static bool take_finding(void *user, const struct squeak_finding *finding, struct moment reached)
 {
     struct cage *cage = user;

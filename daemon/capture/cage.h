@@ -21,6 +21,9 @@ struct cage_status cage_status(struct cage *cage);
 /* While a cage is watched, it publishes its spectrum. Any thread may call this. */
 void cage_set_watched(struct cage *cage, bool is_watched);
 
+/* Whether a user has asked that this time is not listened to. */
+bool cage_is_paused(const struct cage *cage, double time_s);
+
 /* Begins a recording with these frames, which are then pushed. `source` describes where they come
  * from. It fails if the rate cannot carry the cage's band. */
 bool cage_begin_recording(struct cage *cage, const char *source, uint32_t rate_hz,

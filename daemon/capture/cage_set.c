@@ -152,6 +152,13 @@ static struct cage_report report_on(const struct cage_set *set, const struct run
     char *source = source_describe(&config->source);
     snprintf(report.source, sizeof report.source, "%s", source);
     free(source);
+    /* A microphone is often unplugged for cleaning, and that is then no fault. */
+    report.paused_until_s =
+        pauses_until_s(set->engine->pauses, config->name, clock_wall_s(set->engine->clock));
+    if (!isnan(report.paused_until_s)) {
+        report.status.health = HEALTH_PAUSED;
+        report.status.detail = (struct error){0};
+    }
     if (capture_thread_is_hung(running->thread))
         report.status.health = HEALTH_HUNG;
     return report;

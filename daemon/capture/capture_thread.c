@@ -94,10 +94,13 @@ static void feed_cage(struct capture_thread *thread, struct cage *cage, const st
     if (highest > frames->n_channels && highest > thread->max_channels_tried)
         return; /* the next round opens the source again, for this cage too */
     struct error error;
-    if ((highest <= frames->n_channels ||
-         error_set(&error, "%.500s has no channel %d", thread->description, highest)) &&
-        (cage_is_recording(cage) ||
-         cage_begin_recording(cage, thread->description, thread->source->rate_hz, frames, &error)))
+    if (cage_is_paused(cage, frames->time_s))
+        cage_lose_source(cage, HEALTH_PAUSED, "", 0);
+    else if ((highest <= frames->n_channels ||
+              error_set(&error, "%.500s has no channel %d", thread->description, highest)) &&
+             (cage_is_recording(cage) ||
+              cage_begin_recording(cage, thread->description, thread->source->rate_hz, frames,
+                                   &error)))
         cage_push(cage, frames, backlog_s);
     else
         cage_lose_source(cage, HEALTH_REFUSED, error.message, 0);

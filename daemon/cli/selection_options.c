@@ -18,18 +18,6 @@ static bool read_time(const struct invocation *invocation, const char *name, dou
                      name, text);
 }
 
-static bool read_lights(const char *text, struct selection *selection, struct error *error)
-{
-    struct tm on = {0};
-    struct tm off = {0};
-    const char *rest = strptime(text ? text : "07:00-19:00", "%H:%M-", &on);
-    rest = rest ? strptime(rest, "%H:%M", &off) : NULL;
-    selection->lights_on_min = 60 * on.tm_hour + on.tm_min;
-    selection->lights_off_min = 60 * off.tm_hour + off.tm_min;
-    return (rest && !*rest && on.tm_min % 15 == 0 && off.tm_min % 15 == 0) ||
-           error_set(error, "--lights must be like 07:00-19:00, in whole quarters of an hour");
-}
-
 static bool read_selection(const struct invocation *invocation, struct selection *selection,
                            struct error *error)
 {
@@ -39,8 +27,16 @@ static bool read_selection(const struct invocation *invocation, struct selection
     selection->sheet_path = option_text(invocation, "metadata");
     selection->where = option_text(invocation, "where");
     return read_time(invocation, "since", &selection->since_s, error) &&
-           read_time(invocation, "until", &selection->until_s, error) &&
-           read_lights(option_text(invocation, "lights"), selection, error);
+           read_time(invocation, "until", &selection->until_s, error);
+}
+
+static bool read_lights(const struct invocation *invocation, struct study *study,
+                        struct error *error)
+{
+    const char *given = option_text(invocation, "lights");
+    const char *configured = study->parts[0].config->lights;
+    const char *usual = configured[0] ? configured : "07:00-19:00";
+    return lights_parse(given ? given : usual, "--lights", &study->selection.lights, error);
 }
 
 static uint64_t hash_selection(const struct invocation *invocation)
@@ -88,7 +84,7 @@ static enum exit_status run_study(struct study *study, const struct invocation *
                                   struct output_kind kind, study_work_fn *work)
 {
     struct error error;
-    if (!configure_parts(invocation, study, &error))
+    if (!configure_parts(invocation, study, &error) || !read_lights(invocation, study, &error))
         return misconfigured(&error);
     if (!study_open(study, &error))
         return failed(&error);

@@ -38,7 +38,8 @@ static bool is_well(const cJSON *reply)
 {
     const cJSON *cage;
     cJSON_ArrayForEach (cage, json_field(reply, "cages"))
-        if (strcmp(text_or(cage, "state", ""), "ok") != 0)
+        if (strcmp(text_or(cage, "state", ""), "ok") != 0 &&
+            strcmp(text_or(cage, "state", ""), "paused") != 0)
             return false;
     return !json_field(reply, "broker") || json_flag(json_field(reply, "broker"), "connected");
 }

@@ -76,6 +76,7 @@ static bool open_registry(struct engine *engine, const char *folder, struct erro
     if (!database)
         return false;
     engine->registry = dictionary_registry_open(engine->store, database);
+    engine->pauses = pauses_read(database);
     return database_finish(database, error);
 }
 
@@ -180,6 +181,7 @@ bool engine_close(struct engine *engine, struct error *error)
     hub_dictionary_free_all(engine->hub_dictionaries);
     pthread_mutex_destroy(&engine->opening_lock);
     vocabulary_free(&engine->cage_names);
+    pauses_destroy(engine->pauses);
     rack_destroy(engine->rack);
     free(engine);
     return saved;

@@ -6,6 +6,7 @@
 #include "daemon/audio/audio_writer.h"
 #include "daemon/dictionary/hub_dictionary.h"
 #include "daemon/dictionary/learner.h"
+#include "daemon/engine/pauses.h"
 #include "daemon/engine/relabeller.h"
 #include "daemon/map/mapper.h"
 
@@ -41,6 +42,7 @@ struct engine {
     struct store *store; /* NULL with ENGINE_READ_ONLY */
     const char *folder;  /* only then; borrowed */
     struct dictionary_registry *registry;
+    struct pauses *pauses;
     struct audio_writer *audio_writer;
     struct calls_file *calls_file; /* may be NULL */
     struct relabeller *relabeller;

@@ -4,5 +4,6 @@ sources = files(
   'calls_file.c',
   'current_store.c',
   'engine.c',
+  'pauses.c',
   'relabeller.c',
 )

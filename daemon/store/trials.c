@@ -110,3 +110,20 @@ void stored_marks(struct database *database, void (*visit)(void *user, const str
         visit(user, &mark);
     }
 }
+
+void transaction_set_pause(struct transaction *transaction, const struct pause *pause)
+{
+    transaction_add(
+        transaction, "REPLACE INTO pauses (cage, from_time, to_time) VALUES (?, ?, ?)",
+        VALUES(TEXT(pause->cage.name), REAL(pause->from_time_s), REAL(pause->to_time_s)));
+}
+
+void stored_pauses(struct database *database, void (*visit)(void *user, const struct pause *pause),
+                   void *user)
+{
+    sqlite3_stmt *rows = database_query(
+        database, "SELECT cage, from_time, to_time FROM pauses ORDER BY from_time", NO_VALUES);
+    while (database_row(database, rows))
+        visit(user, &(struct pause){cage_id_of(row_text(rows, 0), ""), row_number(rows, 1),
+                                    row_number(rows, 2)});
+}

@@ -1,4 +1,4 @@
-/* Trials and time marks. Failures of reading stick to the database. */
+/* Trials, time marks and pauses. Failures of reading stick to the database. */
 #pragma once
 #include "daemon/store/transaction.h"
 #include "proto/rows.h"
@@ -34,3 +34,14 @@ void stored_trials(struct database *database, void (*visit)(void *user, const st
                    void *user);
 void stored_marks(struct database *database, void (*visit)(void *user, const struct mark *mark),
                   void *user);
+
+struct pause {
+    struct cage_id cage;
+    double from_time_s, to_time_s;
+};
+
+/* Replaces the cage's pause of the same start. */
+void transaction_set_pause(struct transaction *transaction, const struct pause *pause);
+/* In the order in which they began. */
+void stored_pauses(struct database *database, void (*visit)(void *user, const struct pause *pause),
+                   void *user);

@@ -29,8 +29,8 @@ static bool save_asked(struct study *study, struct error *error)
                  VALUES(TEXT(group_key), TEXT(second_key), TEXT(animal_key),
                         WHOLE(selection->needs_animals), REAL(selection->since_s),
                         REAL(selection->until_s), REAL(selection->first_s),
-                        WHOLE(selection->trusts_file_times), WHOLE(selection->lights_on_min),
-                        WHOLE(selection->lights_off_min), TEXT(selection->around),
+                        WHOLE(selection->trusts_file_times), WHOLE(selection->lights.on_min),
+                        WHOLE(selection->lights.off_min), TEXT(selection->around),
                         REAL(selection->window_s), WHOLE(study->rules->has_named_cages),
                         WHOLE(study->rules->orders_by_clock), WHOLE(study->rules->has_files)));
     return !has_third || error_set(error, "--by takes one key or two");

@@ -17,7 +17,7 @@ struct selection {
     double since_s, until_s;
     double first_s; /* how much of each trial or file to keep, or 0 for all */
     const char *sheet_path;
-    int lights_on_min, lights_off_min;
+    struct lights lights;
     bool trusts_file_times;
 
     /* Only a report sets the rest. */

@@ -1,0 +1,1 @@
+-- The files that folder sources have taken.
