@@ -1,5 +1,6 @@
 // Shows the view that the address names, and keeps the model and the header up to date.
 import { adoptAuthor, adoptToken, subscribe } from "./api.js";
+import { showCard } from "./cage-card.js";
 import { address, attempt, dismissNotice, element, find, localTime } from "./dom.js";
 import {
   adoptDictionary,
@@ -8,6 +9,7 @@ import {
   refreshAll,
   refreshStatus,
   refreshTypes,
+  wellness,
 } from "./model.js";
 import { showCages } from "./view-cages.js";
 import { showCalls } from "./view-calls.js";
@@ -17,9 +19,10 @@ import { showLive } from "./view-live.js";
 import { showProofread } from "./view-proofread.js";
 
 const STATUS_EVERY_MS = 1000;
-/** @type {Record<string, [string, View]>} */
+/** A view without a title has no link in the header. @type {Record<string, [string, View]>} */
 const VIEWS = {
-  cages: ["Cages", showCages],
+  cages: ["Rack", showCages],
+  card: ["", showCard],
   live: ["Live", showLive],
   dictionary: ["Dictionary", showDictionary],
   history: ["History", showHistory],
@@ -49,16 +52,18 @@ async function showView() {
   const [name, search] = location.hash.slice(1).split("?");
   const current = Object.hasOwn(VIEWS, name) ? name : "cages";
   const query = new URLSearchParams(search);
-  const links = Object.entries(VIEWS).map(([view, [title]]) =>
-    element(
-      "a",
-      {
-        href: address(view, { cage: query.get("cage") ?? "" }),
-        ariaCurrent: view === current ? "page" : null,
-      },
-      title,
-    ),
-  );
+  const links = Object.entries(VIEWS)
+    .filter(([, [title]]) => title)
+    .map(([view, [title]]) =>
+      element(
+        "a",
+        {
+          href: address(view, { cage: query.get("cage") ?? "" }),
+          ariaCurrent: view === current ? "page" : null,
+        },
+        title,
+      ),
+    );
   find("nav").replaceChildren(...links);
   leaving.abort();
   const { signal } = (leaving = new AbortController());
@@ -131,5 +136,8 @@ function setUpTheme() {
 adoptToken();
 adoptAuthor();
 setUpTheme();
+model.changes.addEventListener("cages", () => {
+  document.title = [wellness(), "squeakd"].filter(Boolean).join(" · ");
+});
 window.onhashchange = () => attempt(showView);
 stayConnected();

@@ -92,6 +92,19 @@ export async function refreshAll() {
   await Promise.all([refreshStored(), refreshTypes()]);
 }
 
+/**
+ * How the live cages are, as in "22 of 24 well, 1 paused". A cage that is paused or starting has no
+ * fault, so those are counted apart. It is empty if there are no live cages.
+ */
+export function wellness() {
+  if (!model.isConnected) return "The daemon is not answering";
+  if (!model.live.length) return "";
+  const count = (/** @type {string} */ state) =>
+    model.live.filter((cage) => cage.state === state).length;
+  const waiting = ["paused", "starting"].filter(count).map((state) => `${count(state)} ${state}`);
+  return [`${count("ok")} of ${model.live.length} well`, ...waiting].join(", ");
+}
+
 /** The live cages, and then those that only the store knows. */
 export function allCages() {
   const isLive = (/** @type {Cage} */ cage) => model.live.some((live) => live.cage === cage.cage);

@@ -55,7 +55,7 @@ def test_calls_arrive_and_can_be_named_on_the_map_and_replayed(browser, make_dae
 
     browser.wait("input[type=range]").send_keys(Keys.HOME)
     browser.wait(".faint", ":")
-    assert browser.run("return document.title") == "squeakd" and not browser.errors()
+    assert browser.driver.title == "1 of 1 well · squeakd" and not browser.errors()
 
 
 def test_an_unplug_shows_and_the_page_outlives_a_restart(browser, make_daemon, chirp_file):

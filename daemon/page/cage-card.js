@@ -1,0 +1,4 @@
+// The card of one cage.
+
+/** @type {View} */
+export async function showCard() {}

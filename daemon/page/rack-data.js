@@ -1,0 +1,2 @@
+// Fetches the figures that the rack shows.
+export {};

@@ -1,0 +1,2 @@
+// The calls of all cages, by hour.
+export {};

@@ -1,0 +1,2 @@
+// A tile for each cage of the rack.
+export {};

@@ -1,0 +1,2 @@
+// Starts and corrects trials.
+export {};
