@@ -16,6 +16,7 @@ folders = [
   'study',
   'mqtt',
   'hub',
+  'notify',
   'api',
   'socket',
   'http',

@@ -2,6 +2,7 @@
 
 #include "config/parse.h"
 #include "core/memory.h"
+#include "daemon/notify/post.h"
 #include "daemon/system/files.h"
 
 #include <stdlib.h>
@@ -69,6 +70,7 @@ static bool complete_paths(struct config *config, enum config_search search, str
         expand_home(config->state_dir, error) && expand_home(config->socket, error) &&
         expand_home(config->mqtt.ca_file, error) &&
         expand_home(config->mqtt.password_file, error) &&
+        expand_home(config->notify.url_file, error) &&
         (config->state_dir[0] || put_path(config->state_dir, default_state_dir(), error)) &&
         (config->socket[0] || put_path(config->socket, default_socket(config, search), error));
     for (size_t i = 0; fits && i < config->n_cages; i++)
@@ -109,6 +111,8 @@ struct config *config_load(const struct config_sources *sources, enum config_sea
         !config->state_dir[0] && file_exists(system_state))
         memcpy(config->state_dir, system_state, sizeof system_state);
     valid = valid && complete_paths(config, search, error) && config_finish(config, path, error);
+    /* Only the daemon needs the URL, which the users of other commands may not be able to read. */
+    valid = valid && (search != CONFIG_OR_DEFAULT || notify_check(&config->notify, error));
     free(own_config);
     if (valid)
         return config;

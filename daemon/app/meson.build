@@ -1,4 +1,11 @@
-needs = [layers['analysis'], layers['capture'], layers['http'], layers['hub'], layers['socket']]
+needs = [
+  layers['analysis'],
+  layers['capture'],
+  layers['http'],
+  layers['hub'],
+  layers['notify'],
+  layers['socket'],
+]
 sources = files(
   'config_check.c',
   'config_files.c',
