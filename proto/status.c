@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -11,6 +12,43 @@ void daemon_status_add_disk(struct daemon_status *status, const char *host, doub
     struct host_disk *disk = &status->disks[status->n_disks++];
     snprintf(disk->host, sizeof disk->host, "%s", host);
     disk->free_mb = free_mb;
+}
+
+struct size_text {
+    char text[32];
+};
+
+static struct size_text size_text_of(double size_mb)
+{
+    const char *unit = size_mb < 1e3 ? "MB" : size_mb < 1e6 ? "GB" : "TB";
+    double size = size_mb / (size_mb < 1e3 ? 1 : size_mb < 1e6 ? 1e3 : 1e6);
+    struct size_text words;
+    snprintf(words.text, sizeof words.text, "%.*f %s", size < 10 ? 1 : 0, size, unit);
+    return words;
+}
+
+char *disk_outlook_sentence(struct disk_outlook outlook)
+{
+    if (isnan(outlook.free_mb))
+        return memory_text("The free space of the disk is not known.");
+    struct size_text room = size_text_of(outlook.free_mb);
+    double days = outlook.days_left;
+    if (days <= 0)
+        return memory_format("The disk has %s free, and is down to its reserve: no audio is kept.",
+                             room.text);
+    if (isnan(days) || isnan(outlook.growth_mb_per_day))
+        return memory_format("The disk has %s free. How long that lasts is not known until the "
+                             "daemon has listened for an hour.",
+                             room.text);
+    char time[32] = "over ten years";
+    if (days < 2.0 / 24)
+        snprintf(time, sizeof time, "under two hours");
+    else if (days < 2)
+        snprintf(time, sizeof time, "about %.0f hours", 24 * days);
+    else if (days < 3653)
+        snprintf(time, sizeof time, "about %.0f days", days);
+    return memory_format("The disk has %s free, fills by %s a day, and will last %s.", room.text,
+                         size_text_of(outlook.growth_mb_per_day).text, time);
 }
 
 void daemon_status_free(struct daemon_status *status)

@@ -14,6 +14,17 @@ struct host_disk {
     double free_mb; /* not finite if it is unknown */
 };
 
+/* How long a disk will last. Each figure is NaN if it is unknown. */
+struct disk_outlook {
+    double free_mb;
+    double growth_mb_per_day; /* at present */
+    double days_left;         /* until audio.reserve_mb is reached; may be infinite */
+};
+
+/* Such as "The disk has 41 GB free, fills by 110 MB a day, and will last about 370 days." The
+ * caller frees it. */
+char *disk_outlook_sentence(struct disk_outlook outlook);
+
 /* The one stage that a job has. */
 #define STAGE_LABELLING "labelling"
 

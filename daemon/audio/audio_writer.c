@@ -76,7 +76,7 @@ static bool make_room(struct audio_writer *writer, double clip_mb)
 static bool write_clip(struct audio_writer *writer, const struct audio_chunk *chunk,
                        struct error *error)
 {
-    if (!make_room(writer, clip_size_mb(chunk))) {
+    if (!make_room(writer, clip_size_mb(chunk->n_frames))) {
         if (!writer->has_said_quota_is_taken)
             log_warning(
                 "some new clips are not kept, since the types' examples leave them no room; "
@@ -91,7 +91,7 @@ static bool write_clip(struct audio_writer *writer, const struct audio_chunk *ch
         return true;
     }
     bool is_written = clip_write(writer->folder, chunk, error);
-    writer->clips_mb += is_written ? clip_size_mb(chunk) : 0;
+    writer->clips_mb += is_written ? clip_size_mb(chunk->n_frames) : 0;
     return is_written;
 }
 

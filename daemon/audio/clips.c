@@ -20,6 +20,8 @@ enum {
     CALLS_PER_FOLDER = 1000,
     USUAL_CLIP_BYTES = 256 << 10, /* at most */
     MAX_CLIP_BYTES = 32 << 20,
+    N_FOLDERS_ALL_COUNTED = 24, /* the newest, for an estimate */
+    N_FILES_MEASURED = 32,      /* in each folder, for that */
     /* The layout of a plain WAV file. A signature follows its samples. */
     RIFF_LENGTH_AT = 4,
     DATA_CHUNK_AT = 36,
@@ -157,9 +159,9 @@ bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struc
     return is_written;
 }
 
-double clip_size_mb(const struct audio_chunk *chunk)
+double clip_size_mb(size_t n_frames)
 {
-    return (WAV_HEADER_BYTES + 2 * (double)chunk->n_frames + SIGNATURE_BYTES) / 1e6;
+    return (WAV_HEADER_BYTES + 2 * (double)n_frames + SIGNATURE_BYTES) / 1e6;
 }
 
 /* Goes over the files that lie where clips do, oldest first. */
@@ -212,12 +214,44 @@ static bool scan_clips(struct clip_scan *scan)
 
 /* A user's recording must not take the clips' room. Opening every file would take minutes on a full
  * disk, so only the large ones are asked whose they are. */
+static double counted_mb(struct database *database, const char *path, uint64_t call)
+{
+    uint64_t bytes = call ? file_size(path) : 0;
+    return bytes <= USUAL_CLIP_BYTES || is_clip_of(database, path, call) ? (double)bytes / 1e6 : 0;
+}
+
 static bool measure(struct clip_scan *scan, const char *path, uint64_t call)
 {
-    uint64_t bytes = file_size(path);
-    if (bytes <= USUAL_CLIP_BYTES || is_clip_of(scan->database, path, call))
-        scan->total_mb += (double)bytes / 1e6;
+    scan->total_mb += counted_mb(scan->database, path, call);
     return true;
+}
+
+/* A systematic sample, in which an entry stands for those that are skipped after it. The newest
+ * folders are the fullest, so the step among folders grows with their age. */
+static double estimate_mb(struct database *database, const char *folder, int depth)
+{
+    struct dirent **entries = NULL;
+    int count = scandir(folder, &entries, is_numbered, depth ? NULL : versionsort);
+    double total_mb = 0;
+    for (int age = 0, step; age < count; age += step) {
+        step = 1 + (depth ? count / N_FILES_MEASURED : age / N_FOLDERS_ALL_COUNTED);
+        char *path = memory_format("%s/%s", folder, entries[count - 1 - age]->d_name);
+        total_mb += fmin(step, count - age) * (depth ? counted_mb(database, path, call_at(path))
+                                                     : estimate_mb(database, path, 1));
+        free(path);
+    }
+    for (int i = 0; i < count; i++)
+        free(entries[i]);
+    free(entries);
+    return total_mb;
+}
+
+double clips_estimate_mb(const char *store_folder, struct database *database)
+{
+    char *folder = memory_format("%s/clips", store_folder);
+    double total_mb = estimate_mb(database, folder, 0);
+    free(folder);
+    return total_mb;
 }
 
 double clips_size_mb(const char *store_folder)

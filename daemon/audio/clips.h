@@ -28,7 +28,9 @@ size_t clip_frames(size_t bytes);
 bool clip_has_room(const char *store_folder, uint64_t call, struct error *error);
 bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struct error *error);
 
-double clip_size_mb(const struct audio_chunk *chunk);
+double clip_size_mb(size_t n_frames);
+/* Of all clips, from a sample of them, and so quick however many there are. */
+double clips_estimate_mb(const char *store_folder, struct database *database);
 double clips_size_mb(const char *store_folder);
 /* Deletes the oldest clips, but no type's examples, until so much is freed. Returns how much was.
  */

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/spectrum/speech.h"
 #include "daemon/audio/sound_file.h"
+#include "daemon/system/files.h"
 #include "proto/timestamp.h"
 
 #include <dirent.h>
@@ -13,6 +14,7 @@
 enum {
     FILE_SECONDS = 600,
 };
+static const double usual_frame_mb = 1e-6; /* FLAC about halves the two bytes of a sample */
 
 /* A file's name is TIME_recording-N_frame-N.flac. */
 #define RECORDING_MARK "_recording-"
@@ -130,4 +132,36 @@ char *continuous_audio_path(const char *store_folder, const char *cage,
                             const struct continuous_file *file)
 {
     return memory_format("%s/audio/%s/%s" ENDING, store_folder, cage, file->name);
+}
+
+/* Names begin with the time, and so sort by it. */
+struct latest_names {
+    char newest[NAME_MAX + 1], previous[NAME_MAX + 1];
+};
+
+static void note_name(void *user, const struct continuous_file *file)
+{
+    struct latest_names *names = user;
+    if (strcmp(file->name, names->newest) > 0) {
+        memcpy(names->previous, names->newest, sizeof names->previous);
+        snprintf(names->newest, sizeof names->newest, "%s", file->name);
+    } else if (strcmp(file->name, names->previous) > 0) {
+        snprintf(names->previous, sizeof names->previous, "%s", file->name);
+    }
+}
+
+/* The newest file may still be written to, so the one before it is measured. */
+double continuous_audio_frame_mb(const char *store_folder, const char *cage)
+{
+    struct latest_names names = {0};
+    continuous_audio_list(store_folder, cage, note_name, &names);
+    char *path = continuous_audio_path(store_folder, cage,
+                                       &(struct continuous_file){.name = names.previous});
+    struct sound_file *file = sound_file_open(path, 1, &(struct error){""});
+    double frame_mb = file && file->n_frames >= file->rate_hz
+                          ? (double)file_size(path) / 1e6 / (double)file->n_frames
+                          : usual_frame_mb;
+    sound_file_close(file);
+    free(path);
+    return frame_mb;
 }

@@ -27,3 +27,6 @@ void continuous_audio_list(const char *store_folder, const char *cage,
 /* The caller frees it. */
 char *continuous_audio_path(const char *store_folder, const char *cage,
                             const struct continuous_file *file);
+
+/* The disk that a frame of the cage takes, going by its newest whole file. With none, a guess. */
+double continuous_audio_frame_mb(const char *store_folder, const char *cage);

@@ -7,6 +7,7 @@ sources = files(
   'clip_buffer.c',
   'clips.c',
   'continuous_audio.c',
+  'disk_outlook.c',
   'read_ahead.c',
   'riff.c',
   'samples.c',

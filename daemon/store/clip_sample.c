@@ -1,1 +1,58 @@
-#include "daemon/store/transaction.h"
+#include "daemon/store/clip_sample.h"
+
+#include <stdio.h>
+
+/* A cage is out of use once another has been listened to for a day since. Time by the clock would
+ * not do, since after a long stop every cage would seem so until it had been heard again. */
+struct cage_pace *stored_cage_paces(struct database *database, double since_s, size_t *count)
+{
+    sqlite3_stmt *rows = database_query(
+        database,
+        "WITH stretches AS MATERIALIZED ("
+        "  SELECT cage, origin, rate_hz, max(from_time, ?1) AS from_time, to_time "
+        "  FROM listening CROSS JOIN recordings USING (recording) WHERE to_time > ?1), "
+        "counted_back AS ("
+        "  SELECT from_time, sum(to_time - from_time) "
+        "    OVER (PARTITION BY cage ORDER BY to_time DESC) AS listened_s FROM stretches), "
+        "cages AS MATERIALIZED ("
+        "  SELECT cage, max(origin) IS NULL AS is_own, max(rate_hz) AS rate_hz, "
+        "    min(from_time) AS began, max(to_time) AS ended, "
+        "    sum(to_time - from_time) AS listened_s "
+        "  FROM stretches GROUP BY cage HAVING ended >= coalesce(("
+        "    SELECT max(from_time + listened_s - 86400) FROM counted_back "
+        "    WHERE listened_s >= 86400), ?1)), "
+        "stops AS MATERIALIZED ("
+        "  SELECT * FROM gaps WHERE to_time > ?1 AND reason IN ('down', 'reconfigured')) "
+        "SELECT cage, is_own, rate_hz, max(listened_s, ended - began - ("
+        "    SELECT total(max(0, min(to_time, ended) - max(from_time, began))) "
+        "    FROM stops WHERE cage = cages.cage)), listened_s, "
+        "  (SELECT count(*) FROM calls WHERE cage = cages.cage AND time >= ?1), "
+        "  (SELECT coalesce(1e3 * avg(offset_s - onset_s), 0) FROM ("
+        "    SELECT onset_s, offset_s FROM calls WHERE cage = cages.cage AND time >= ?1 "
+        "    ORDER BY time DESC LIMIT 500)) "
+        "FROM cages",
+        VALUES(REAL(since_s)));
+    struct cage_pace *paces = NULL;
+    size_t capacity = 0;
+    for (*count = 0; database_row(database, rows); ++*count) {
+        RESERVE(paces, capacity, *count + 1);
+        struct cage_pace *pace = &paces[*count];
+        *pace = (struct cage_pace){.is_own = row_whole(rows, 1),
+                                   .rate_hz = row_number(rows, 2),
+                                   .run_s = row_number(rows, 3),
+                                   .listened_s = row_number(rows, 4),
+                                   .n_calls = row_number(rows, 5),
+                                   .duration_ms = row_number(rows, 6)};
+        snprintf(pace->cage, sizeof pace->cage, "%s", row_text(rows, 0));
+    }
+    return paces;
+}
+
+double stored_mb_per_event(struct database *database)
+{
+    return database_number(database,
+                           "SELECT 1e-6 * page_count * page_size "
+                           "  / (SELECT coalesce(max(seq), 1) FROM events) "
+                           "FROM pragma_page_count, pragma_page_size",
+                           NO_VALUES);
+}
