@@ -146,6 +146,7 @@ static void on_signalled(uv_async_t *signalled)
         daemon->is_stopping = true;
         sd_notify(false, "STOPPING=1");
         api_stop(&daemon->api);
+        notifier_ask_to_stop(daemon->services.notifier);
         supervisor_stop(&daemon->supervisor);
         uv_close((uv_handle_t *)&daemon->server, NULL);
     }
@@ -211,6 +212,11 @@ static bool start_listening(struct services *services, const struct daemon_plan 
     if (!services->engine)
         return false;
     bus_set_last_seq(services->bus, store_status(services->engine->store).last_seq);
+    /* Only a daemon of real cages has a configuration to reload. The demo and a folder's dashboard
+     * neither post, nor change what the store says was posted. */
+    if (plan->reload &&
+        !notifier_start(config, services->engine->store, services->bus, &services->notifier, error))
+        return false;
     /* Before any cage has a call for the learner, which a hub may have to hold. */
     if (config_is_hub(config) && !(services->hub = hub_open(services->engine, error)))
         return false;
@@ -270,6 +276,7 @@ static bool start(struct daemon *daemon, struct error *error)
 static bool stop_services(struct daemon *daemon, struct error *error)
 {
     struct services *services = &daemon->services;
+    notifier_stop(services->notifier);
     uplink_stop(services->uplink);
     hub_close(services->hub);
     cage_set_destroy(services->cage_set);

@@ -2,6 +2,7 @@
 #pragma once
 #include "daemon/capture/cage_set.h"
 #include "daemon/hub/hub.h"
+#include "daemon/notify/notifier.h"
 
 struct services {
     uv_loop_t *loop;
@@ -10,6 +11,7 @@ struct services {
     struct cage_set *cage_set;
     struct uplink *uplink;      /* NULL without a broker */
     struct hub *hub;            /* NULL unless this is one */
+    struct notifier *notifier;  /* NULL unless it posts */
     const char *dashboard_link; /* NULL if there is none */
 };
 
