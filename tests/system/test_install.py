@@ -25,7 +25,7 @@ def test_everything_is_laid_down(installed):
     wanted = (
         "squeakd squeakd.service squeakd.socket squeakd.conf example.ini alerts.yml operating.md"
     )
-    assert set(wanted.split()) <= set(installed)
+    assert {*wanted.split(), "squeakd-digest.service", "squeakd-digest.timer"} <= set(installed)
 
 
 def test_the_library_exports_only_what_its_header_declares(installed):
