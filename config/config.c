@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 struct config *config_create(void)
 {
@@ -121,7 +122,21 @@ static bool source_config_is_shared(const struct source_config *a, const struct 
 bool source_config_is_equal(const struct source_config *a, const struct source_config *b)
 {
     return source_config_is_shared(a, b) && a->rate_hz == b->rate_hz &&
-           a->channels == b->channels && a->format == b->format && a->loop == b->loop;
+           a->channels == b->channels && a->format == b->format && a->loop == b->loop &&
+           a->settle_s == b->settle_s && a->stalled_after_s == b->stalled_after_s &&
+           strcmp(a->since, b->since) == 0;
+}
+
+double source_config_since_s(const struct source_config *source)
+{
+    if (!source->since[0])
+        return -INFINITY;
+    struct tm day = {.tm_isdst = -1};
+    const char *rest = strptime(source->since, "%Y-%m-%d", &day);
+    int day_of_month = day.tm_mday;
+    double since_s = (double)mktime(&day);
+    /* mktime moves a day such as 30 February into the next month. */
+    return rest && !*rest && since_s >= 0 && day.tm_mday == day_of_month ? since_s : NAN;
 }
 
 struct detection_overrides detection_overrides_of(const struct detector_config *detector)
@@ -157,8 +172,8 @@ static bool check_source(struct cage_config *cage, struct error *error)
 {
     struct source_config *source = &cage->source;
     if (source->kind == SOURCE_NONE)
-        return error_set(error, "no source; give one of device, usb_port, serial, file, pipe or "
-                                "simulate (\"squeakd devices\" lists microphones)");
+        return error_set(error, "no source; give one of device, usb_port, serial, file, folder, "
+                                "pipe or simulate (\"squeakd devices\" lists microphones)");
     int highest = channel_set_highest(cage_config_used_channels(cage));
     if (source->kind == SOURCE_PIPE && highest > source->channels)
         return error_set(error, "%s is %d, but channels says that the pipe has %d",
@@ -170,7 +185,14 @@ static bool check_source(struct cage_config *cage, struct error *error)
     if (source->kind == SOURCE_SIMULATOR &&
         (cage->sync.channel || cage->sync.in_lowest_bit || cage->preset == PRESET_FINCH))
         return error_set(error, "the simulator has only mice, and no pulses");
-    if (source->kind == SOURCE_FILE && !source->rate_hz)
+    if (isnan(source_config_since_s(source)))
+        return error_set(error, "since is \"%.80s\", but must be a day such as 2026-01-05",
+                         source->since);
+    /* Without its last slashes, a folder is known as one source however its cages spell it. */
+    for (size_t n = strlen(source->name);
+         source->kind == SOURCE_FOLDER && n > 1 && source->name[n - 1] == '/';)
+        source->name[--n] = '\0';
+    if ((source->kind == SOURCE_FILE || source->kind == SOURCE_FOLDER) && !source->rate_hz)
         return true;
     if (!source->rate_hz)
         source->rate_hz = cage->preset == PRESET_FINCH ? 48000 : 250000;
@@ -187,10 +209,10 @@ static bool check_against(const struct cage_config *cage, const struct cage_conf
     const struct source_config *a = &cage->source;
     const struct source_config *b = &other->source;
     if (source_config_is_shared(a, b) && !source_config_is_equal(a, b))
-        return error_set(error,
-                         "shares %s with cage %s, so rate_hz, channels, format and loop "
-                         "must be the same in both",
-                         a->name, other->name);
+        return error_set(error, "shares %s with cage %s, so %s must be the same in both", a->name,
+                         other->name,
+                         a->kind == SOURCE_FOLDER ? "rate_hz, since, settle_s and stalled_after_s"
+                                                  : "rate_hz, channels, format and loop");
     /* Most likely a section was copied, and one animal would be counted as two. */
     if (source_config_is_shared(a, b) && (cage->channels & other->channels) &&
         cage->preset == other->preset)

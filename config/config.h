@@ -23,6 +23,7 @@ enum source_kind {
     SOURCE_USB_PORT,
     SOURCE_SERIAL,
     SOURCE_FILE,
+    SOURCE_FOLDER,
     SOURCE_PIPE,
     SOURCE_SIMULATOR,
 };
@@ -42,6 +43,10 @@ struct source_config {
     int channels;
     int format; /* enum sample_format */
     bool loop;
+    /* These are of a folder. */
+    double settle_s;
+    double stalled_after_s; /* It is 0 for auto. */
+    char since[TEXT_BYTES]; /* It is empty for all files; see source_config_since_s. */
 };
 
 /* NaN leaves the value as it was. */
@@ -174,6 +179,9 @@ bool config_http_address(const struct config *config, struct sockaddr_storage *a
 bool config_is_hub(const struct config *config);
 
 bool source_config_is_equal(const struct source_config *a, const struct source_config *b);
+/* The local midnight with which `since` begins. It is minus infinity if that is empty, and NaN if
+ * it is no date. */
+double source_config_since_s(const struct source_config *source);
 /* Those that it listens to, and its sync channel. */
 channel_set cage_config_used_channels(const struct cage_config *cage);
 /* Of resolved cages. */

@@ -3,8 +3,11 @@
 const struct health_words health_words[N_HEALTHS] = {
     [HEALTH_STARTING] = {"starting", "Waiting for the first audio."},
     [HEALTH_OK] = {"ok", "Listening."},
-    [HEALTH_UNPLUGGED] = {"unplugged", "The source is absent. Check the cable and the hub."},
-    [HEALTH_STALLED] = {"stalled", "The source delivers no audio. Replug it, or check its writer."},
+    [HEALTH_UNPLUGGED] = {"unplugged",
+                          "The source is absent. Check the cable and the hub, or mount its share."},
+    [HEALTH_STALLED] =
+        {"stalled",
+         "The source delivers no audio. Replug it, or check the program that writes it."},
     [HEALTH_BUSY] = {"busy", "Another program holds the microphone. Stop that program."},
     [HEALTH_REFUSED] = {"refused", "The source cannot be used as configured."},
     [HEALTH_WRONG_RATE] = {"wrong_rate",

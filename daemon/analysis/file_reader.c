@@ -152,23 +152,18 @@ static void plan_recordings(struct reading *reading, struct start_time start, ui
                             struct listener_config *listener)
 {
     struct file_reader *reader = reading->reader;
-    struct timeline timeline = sound_file_timeline(reading->file);
     reader->n_recordings = listener->n_cages = reading->channels.n_animals;
     reader->recordings = NEW_ARRAY(struct file_recording, reader->n_recordings);
     for (size_t i = 0; i < reader->n_recordings; i++) {
         const struct file_animal *animal = &reading->channels.animals[i];
         reader->has_keys |= animal->row.metadata != NULL;
-        reader->recordings[i].row = (struct recording){.source = reader->path,
-                                                       .channels = animal->channels,
-                                                       .rate_hz = reading->file->rate_hz,
-                                                       .start_time_s = start.time_s,
-                                                       .start_from = start.from,
-                                                       .length_s = timeline.length_s,
-                                                       .path = path_absolute(reader->path),
-                                                       .fingerprint = fingerprint,
-                                                       .header_rate_hz = timeline.header_rate_hz,
-                                                       .skips = timeline_write_skips(&timeline),
-                                                       .metadata = animal->row.metadata};
+        struct recording *row = &reader->recordings[i].row;
+        *row = sound_file_describe(reading->file, reader->path);
+        row->channels = animal->channels;
+        row->start_time_s = start.time_s;
+        row->start_from = start.from;
+        row->fingerprint = fingerprint;
+        row->metadata = animal->row.metadata;
         listener->cages[i].channels = animal->channels;
         if (reader->table)
             choose_segments(&reader->table->rows, i == 0, &reader->recordings[i],

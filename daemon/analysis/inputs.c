@@ -16,23 +16,12 @@ enum {
     MAX_KINDS_NAMED = 20,
 };
 
-const char *const sound_endings[] = {".wav", ".bwf",  ".aifc", ".flac", ".rf64", ".w64",
-                                     ".aif", ".aiff", ".caf",  ".ogg",  ".cbin", NULL};
 /* What lies beside recordings as a matter of course. Any other file may be audio. */
 static const char *const other_endings[] = {
     ".csv",  ".tsv", ".txt",     ".json", ".jsonl", ".xml",  ".yaml", ".yml",  ".toml",
     ".ini",  ".log", ".md",      ".pdf",  ".doc",   ".docx", ".xls",  ".xlsx", ".ods",
     ".html", ".png", ".jpg",     ".jpeg", ".svg",   ".tif",  ".db",   ".py",   ".m",
     ".r",    ".sh",  ".not.mat", ".rec",  ".tmp",   NULL};
-
-size_t ending_length(const char *name, const char *const *endings)
-{
-    for (size_t length = strlen(name); *endings; endings++)
-        if (length > strlen(*endings) &&
-            strcasecmp(name + length - strlen(*endings), *endings) == 0)
-            return strlen(*endings);
-    return 0;
-}
 
 void paths_append(struct paths *paths, const char *path)
 {

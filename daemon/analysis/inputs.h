@@ -1,6 +1,6 @@
 /* Finds the files that a command was given. */
 #pragma once
-#include "core/error.h"
+#include "daemon/audio/sound_file.h"
 
 #include <stddef.h>
 
@@ -17,12 +17,6 @@ bool paths_add(struct paths *paths, const char *path, const char *const *endings
 /* Adds a copy of the path as it is. */
 void paths_append(struct paths *paths, const char *path);
 void paths_free(struct paths *paths);
-
-/* Ends with NULL. */
-extern const char *const sound_endings[];
-
-/* The length of the first ending that the name has, or 0. */
-size_t ending_length(const char *name, const char *const *endings);
 
 /* The path with another ending in place of its extension. The caller frees it. */
 char *path_beside(const char *path, const char *ending);

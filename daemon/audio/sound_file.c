@@ -7,12 +7,16 @@
 #include "daemon/audio/cbin.h"
 #include "daemon/audio/riff.h"
 #include "daemon/audio/samples.h"
+#include "daemon/system/clock.h"
 #include "daemon/system/files.h"
+#include "proto/rows.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 enum {
@@ -21,17 +25,48 @@ enum {
 };
 
 static const double loud_dbfs = -36;
+static const double max_open_s = 2;
+static const double open_retry_s = 1e-4;
+
+const char *const sound_endings[] = {".wav", ".bwf",  ".aifc", ".flac", ".rf64", ".w64",
+                                     ".aif", ".aiff", ".caf",  ".ogg",  ".cbin", NULL};
+
+size_t ending_length(const char *name, const char *const *endings)
+{
+    for (size_t length = strlen(name); *endings; endings++)
+        if (length > strlen(*endings) &&
+            strcasecmp(name + length - strlen(*endings), *endings) == 0)
+            return strlen(*endings);
+    return 0;
+}
 
 /* libsndfile keeps the error of a failed open in a global. */
 static pthread_mutex_t open_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic double open_lock_expires_s = INFINITY;
+
+/* An open on a network share that hangs may never return, and clips must still be written. So this
+ * gives up on a holder that takes too long, which risks only a wrong message. */
+static bool take_open_lock(void)
+{
+    while (pthread_mutex_trylock(&open_lock) != 0) {
+        if (clock_steady_s(system_clock) > open_lock_expires_s)
+            return false;
+        thread_sleep(open_retry_s);
+    }
+    open_lock_expires_s = clock_steady_s(system_clock) + max_open_s;
+    return true;
+}
 
 static SNDFILE *open_handle(const char *path, int mode, SF_INFO *info, struct error *error)
 {
-    pthread_mutex_lock(&open_lock);
+    bool has_lock = take_open_lock();
     SNDFILE *handle = sf_open(path, mode, info);
     if (!handle)
         error_write(error, "%s: %s", path, sf_strerror(NULL));
-    pthread_mutex_unlock(&open_lock);
+    if (has_lock) {
+        open_lock_expires_s = INFINITY;
+        pthread_mutex_unlock(&open_lock);
+    }
     return handle;
 }
 
@@ -282,6 +317,19 @@ struct timeline sound_file_timeline(const struct sound_file *file)
                              .length_s = (double)file->n_frames / file->rate_hz,
                              .skips = file->skips,
                              .n_skips = file->n_skips};
+}
+
+struct recording sound_file_describe(const struct sound_file *file, const char *path)
+{
+    struct timeline timeline = sound_file_timeline(file);
+    return (struct recording){.source = path,
+                              .rate_hz = file->rate_hz,
+                              .start_time_s = file->start.time_s,
+                              .start_from = file->start.from,
+                              .length_s = timeline.length_s,
+                              .path = path_absolute(path),
+                              .header_rate_hz = timeline.header_rate_hz,
+                              .skips = timeline_write_skips(&timeline)};
 }
 
 bool sound_file_check_end(const struct sound_file *file, struct error *error)

@@ -4,6 +4,8 @@
 #include "daemon/audio/audiomoth.h"
 #include "daemon/audio/start_time.h"
 
+struct recording;
+
 struct sound_file {
     uint32_t rate_hz; /* the true one, if the file is time-expanded */
     uint32_t header_rate_hz;
@@ -24,6 +26,12 @@ struct sound_file {
     size_t n_skips, next_skip;
 };
 
+/* The endings of the names of sound files. The list ends with NULL. */
+extern const char *const sound_endings[];
+
+/* The length of the first ending that the name has, or 0. */
+size_t ending_length(const char *name, const char *const *endings);
+
 /* `time_expansion` 0 leaves it to the metadata. NULL on failure. */
 struct sound_file *sound_file_open(const char *path, double time_expansion, struct error *error);
 /* The same for one that is known to last this long. If its header agrees it has no skips, and so is
@@ -42,6 +50,10 @@ uint64_t sound_file_fingerprint(const struct sound_file *file, const char *path)
 
 /* The result borrows the skips of the file. */
 struct timeline sound_file_timeline(const struct sound_file *file);
+
+/* Returns what the file itself tells of its recording. That borrows `path` as its source, and the
+ * caller frees its path and skips. */
+struct recording sound_file_describe(const struct sound_file *file, const char *path);
 
 /* After the end: fails if that came early. */
 bool sound_file_check_end(const struct sound_file *file, struct error *error);

@@ -38,6 +38,15 @@ static double broadcast_time_s(SNDFILE *handle, int rate_hz)
     return valid ? time_s + (since_midnight_s > 0 && fabs(finer_s) < 2 ? finer_s : 0) : NAN;
 }
 
+const char *start_from_named(const char *text)
+{
+    static const char *const sure[] = {START_FROM_SHEET, START_FROM_METADATA, START_FROM_NAME};
+    for (size_t i = 0; i < COUNT_OF(sure); i++)
+        if (strcmp(text, sure[i]) == 0)
+            return sure[i];
+    return START_FROM_MODIFIED;
+}
+
 struct start_time start_time_find(SNDFILE *handle, int header_rate_hz, const char *path,
                                   const struct riff_facts *facts)
 {

@@ -18,6 +18,9 @@ struct start_time {
     bool has_lost_zone;
 };
 
+/* Returns the constant above that equals this text, and the guess for any other. */
+const char *start_from_named(const char *text);
+
 /* From the first that tells it: the recorder's metadata, an AudioMoth's comment, Broadcast WAV,
  * and the file's name. */
 struct start_time start_time_find(SNDFILE *handle, int header_rate_hz, const char *path,

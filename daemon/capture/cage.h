@@ -3,6 +3,7 @@
  * may ask how it is. */
 #pragma once
 #include "daemon/capture/cage_input.h"
+#include "daemon/capture/resumption.h"
 #include "daemon/engine/call_path.h"
 #include "proto/cage_report.h"
 
@@ -35,3 +36,30 @@ void cage_push(struct cage *cage, const struct frames *frames, double backlog_s)
 
 /* Ends any recording and opens a gap, because there is no audio. The gap begins `void_s` back. */
 void cage_lose_source(struct cage *cage, enum health health, const char *detail, double void_s);
+
+/* ---- A cage whose source is a folder is fed through these instead. Its time is that of its
+ * files, so it has gaps between those, and none for the time in which nothing fed it. ---- */
+
+/* A file, as one cage is to listen to it. */
+struct cage_file {
+    struct recording row; /* The cage reads its rate, start, length and channels. */
+    int n_channels;
+    bool has_headroom;
+    /* It is NULL if the cage has had the file, and listens only so that its neighbours can compare
+     * their calls. The cage takes it over. */
+    struct resumption *resumption;
+};
+
+/* The cages of one file are compared in `rack`, which may be NULL and is borrowed until the file
+ * ends. The rate must fit the cage's band. */
+void cage_begin_file(struct cage *cage, const struct cage_file *file, struct rack *rack);
+/* Pushes the frames, unless their time is paused. The cage's health stays as it is. */
+void cage_push_file(struct cage *cage, const struct frames *frames);
+/* Ends a file that has been pushed to its end. Returns how the input was there. */
+enum health cage_finish_file(struct cage *cage, struct error *detail);
+/* Leaves any file, so that it can be resumed: a call that is under way is not cut short. */
+void cage_leave_file(struct cage *cage);
+void cage_set_health(struct cage *cage, enum health health, const char *detail, double backlog_s);
+/* Returns the time that its files and the gaps between them have spanned since it was opened. Any
+ * thread may call this. */
+double cage_files_span_s(struct cage *cage);

@@ -87,7 +87,7 @@ static struct capture_thread *capture_thread_for(struct cage_set *set,
         if (capture_thread_serves(set->threads[i], &cage->source))
             return set->threads[i];
     struct source_request request = source_request_for(set->engine->config, cage);
-    return set->threads[set->n_threads++] = capture_thread_create(&request, set->engine->clock);
+    return set->threads[set->n_threads++] = capture_thread_create(&request, set->engine);
 }
 
 static bool add_cage(struct cage_set *set, const struct cage_config *config, struct error *error)
@@ -146,7 +146,8 @@ static struct cage_report report_on(const struct cage_set *set, const struct run
                                  .status = cage_status(running->cage)};
     double speed =
         config->source.kind == SOURCE_SIMULATOR ? set->engine->config->simulator.speed : 1;
-    double due_s = speed * (now_s - running->opened_s);
+    double due_s = config->source.kind == SOURCE_FOLDER ? cage_files_span_s(running->cage)
+                                                        : speed * (now_s - running->opened_s);
     report.coverage = report.status.listened_s < due_s ? report.status.listened_s / due_s : 1;
     snprintf(report.dictionary, sizeof report.dictionary, "%s", call_path_dictionary_id(path));
     char *source = source_describe(&config->source);

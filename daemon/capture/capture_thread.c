@@ -1,6 +1,7 @@
 #include "daemon/capture/capture_thread.h"
 
 #include "core/sync/timeline.h"
+#include "daemon/capture/folder_feed.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/worker.h"
 
@@ -11,6 +12,9 @@
 
 static const double retry_s = 1;
 static const double max_round_s = 5;
+/* Files can wait, so a folder gives way to microphones, and may be kept long from the processor. */
+static const int folder_niceness = 10;
+static const double max_folder_round_s = 600;
 
 struct capture_thread {
     struct source_request request;
@@ -29,6 +33,8 @@ struct capture_thread {
     pthread_mutex_t lock; /* held while the cages are fed */
     struct cage *cages[MAX_CAGES];
     size_t n_cages;
+    struct folder_feed *folder; /* It is NULL unless the source is a folder. */
+    atomic_bool is_changing;    /* Cages have come or gone since the last start. */
 };
 
 struct source_request source_request_for(const struct config *config,
@@ -161,12 +167,27 @@ static double listen_round(void *user)
     return 0;
 }
 
+static double folder_round(void *user)
+{
+    struct capture_thread *thread = user;
+    folder_feed_wait(thread->folder);
+    pthread_mutex_lock(&thread->lock);
+    /* A cage that listened without its neighbours would take their calls for its own. */
+    double rest_s = thread->is_changing || !thread->n_cages
+                        ? retry_s
+                        : folder_feed_step(thread->folder, thread->cages, thread->n_cages);
+    pthread_mutex_unlock(&thread->lock);
+    return rest_s;
+}
+
 struct capture_thread *capture_thread_create(const struct source_request *request,
-                                             const struct clock *clock)
+                                             struct engine *engine)
 {
     struct capture_thread *thread = NEW(struct capture_thread);
     thread->request = *request;
-    thread->clock = clock;
+    thread->clock = engine->clock;
+    if (request->source.kind == SOURCE_FOLDER)
+        thread->folder = folder_feed_create(engine, &request->source);
     thread->description = source_describe(&request->source);
     pthread_mutex_init(&thread->lock, NULL);
     return thread;
@@ -174,15 +195,18 @@ struct capture_thread *capture_thread_create(const struct source_request *reques
 
 void capture_thread_start(struct capture_thread *thread, int niceness)
 {
+    thread->is_changing = false;
+    niceness += thread->folder ? folder_niceness : 0;
     if (thread->worker)
         worker_set_niceness(thread->worker, niceness);
     else
-        thread->worker = worker_start((struct worker_job){.name = "signal",
-                                                          .niceness = niceness,
-                                                          .max_round_s = max_round_s,
-                                                          .round = listen_round,
-                                                          .finish = close_source,
-                                                          .user = thread});
+        thread->worker = worker_start(
+            (struct worker_job){.name = "signal",
+                                .niceness = niceness,
+                                .max_round_s = thread->folder ? max_folder_round_s : max_round_s,
+                                .round = thread->folder ? folder_round : listen_round,
+                                .finish = close_source,
+                                .user = thread});
 }
 
 void capture_thread_ask_to_stop(struct capture_thread *thread)
@@ -194,6 +218,7 @@ void capture_thread_ask_to_stop(struct capture_thread *thread)
 void capture_thread_destroy(struct capture_thread *thread)
 {
     worker_stop(thread->worker);
+    folder_feed_destroy(thread->folder);
     pthread_mutex_destroy(&thread->lock);
     free(thread->description);
     free(thread->frames);
@@ -205,9 +230,18 @@ bool capture_thread_serves(const struct capture_thread *thread, const struct sou
     return source_config_is_equal(&thread->request.source, source);
 }
 
+/* The caller holds the lock. */
+static void prepare_change(struct capture_thread *thread)
+{
+    thread->is_changing = true;
+    if (thread->folder)
+        folder_feed_start_over(thread->folder, thread->cages, thread->n_cages);
+}
+
 void capture_thread_attach(struct capture_thread *thread, struct cage *cage)
 {
     pthread_mutex_lock(&thread->lock);
+    prepare_change(thread);
     thread->cages[thread->n_cages++] = cage;
     pthread_mutex_unlock(&thread->lock);
 }
@@ -215,6 +249,7 @@ void capture_thread_attach(struct capture_thread *thread, struct cage *cage)
 void capture_thread_detach(struct capture_thread *thread, struct cage *cage)
 {
     pthread_mutex_lock(&thread->lock);
+    prepare_change(thread);
     for (size_t i = 0; i < thread->n_cages; i++)
         if (thread->cages[i] == cage)
             thread->cages[i] = thread->cages[--thread->n_cages];

@@ -11,7 +11,7 @@ struct source_request source_request_for(const struct config *config,
 
 /* Opens nothing until capture_thread_start. */
 struct capture_thread *capture_thread_create(const struct source_request *request,
-                                             const struct clock *clock);
+                                             struct engine *engine);
 /* One that runs already only takes the new niceness. */
 void capture_thread_start(struct capture_thread *thread, int niceness);
 void capture_thread_ask_to_stop(struct capture_thread *thread);
@@ -22,7 +22,7 @@ void capture_thread_destroy(struct capture_thread *thread);
 bool capture_thread_serves(const struct capture_thread *thread, const struct source_config *source);
 
 /* Both leave the other cages undisturbed, unless the source must be reopened for more channels.
- * The cage is borrowed until it is detached. */
+ * The cage is borrowed until it is detached. A folder then waits for capture_thread_start. */
 void capture_thread_attach(struct capture_thread *thread, struct cage *cage);
 void capture_thread_detach(struct capture_thread *thread, struct cage *cage);
 

@@ -20,18 +20,22 @@ struct listening_time listening_time_start(struct store *store, struct cage_id c
                                    .gap_predates_cage = was_known};
 }
 
+void listening_time_add_gap(struct listening_time *self, double from_time_s, double to_time_s,
+                            const char *reason)
+{
+    struct gap gap = {.cage = self->cage, .from_time_s = from_time_s, .to_time_s = to_time_s};
+    snprintf(gap.reason, sizeof gap.reason, "%s", reason);
+    struct transaction *transaction = transaction_create();
+    transaction_add_gap(transaction, &gap);
+    store_save(self->store, transaction);
+    self->n_gaps++;
+}
+
 static void end_gap(struct listening_time *self, double time_s)
 {
-    if (self->gap_reason) {
-        /* The clock may have been set back meanwhile. */
-        struct gap gap = {
-            .cage = self->cage, .from_time_s = fmin(self->gap_from_s, time_s), .to_time_s = time_s};
-        snprintf(gap.reason, sizeof gap.reason, "%s", self->gap_reason);
-        struct transaction *transaction = transaction_create();
-        transaction_add_gap(transaction, &gap);
-        store_save(self->store, transaction);
-        self->n_gaps++;
-    }
+    /* The clock may have been set back meanwhile. */
+    if (self->gap_reason)
+        listening_time_add_gap(self, fmin(self->gap_from_s, time_s), time_s, self->gap_reason);
     self->gap_reason = NULL;
     self->gap_predates_cage = false;
 }
@@ -51,6 +55,14 @@ void listening_time_listen(struct listening_time *self, uint64_t recording, stru
     self->saved_to_s = -INFINITY;
 }
 
+void listening_time_resume(struct listening_time *self, const struct listening *stretch)
+{
+    self->is_listening = true;
+    self->stretch = *stretch;
+    self->saved_to_s = -INFINITY;
+    self->earlier_listened_s -= stretch->to_s - stretch->from_s;
+}
+
 static struct transaction *transaction_of_stretch(struct listening_time *self)
 {
     struct transaction *transaction = transaction_create();
@@ -67,7 +79,7 @@ void listening_time_advance(struct listening_time *self, struct moment moment)
      */
     struct listening last = self->stretch;
     double step_s = last.shift_s - store_clock_shift_s(self->store);
-    bool is_clock_step = fabs(step_s) >= MIN_CLOCK_STEP_S;
+    bool is_clock_step = !self->has_own_times && fabs(step_s) >= MIN_CLOCK_STEP_S;
     if (!is_clock_step)
         step_s = moment.time_s - last.to_time_s - (moment.at_s - last.to_s);
     if (is_clock_step || fabs(step_s) > min_jump_s) {

@@ -8,6 +8,7 @@
 struct listening_time {
     struct store *store;
     struct cage_id cage;
+    bool has_own_times; /* Its times are those of files, which no step of the clock moves. */
     bool is_listening;
     struct listening stretch;
     double saved_to_s;
@@ -24,6 +25,13 @@ struct listening_time listening_time_start(struct store *store, struct cage_id c
 
 /* Ends any gap, and begins a stretch unless one is running. */
 void listening_time_listen(struct listening_time *self, uint64_t recording, struct moment moment);
+
+/* Goes on with a stretch that was begun earlier, and does not count its time so far again. */
+void listening_time_resume(struct listening_time *self, const struct listening *stretch);
+
+/* Saves a gap at once, wherever it lies. */
+void listening_time_add_gap(struct listening_time *self, double from_time_s, double to_time_s,
+                            const char *reason);
 
 /* Lengthens a running stretch, and saves it now and then. */
 void listening_time_advance(struct listening_time *self, struct moment moment);

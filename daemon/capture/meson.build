@@ -4,6 +4,9 @@ sources = files(
   'cage_input.c',
   'cage_set.c',
   'capture_thread.c',
+  'file_plan.c',
+  'folder_feed.c',
   'listening_time.c',
   'recording_writer.c',
+  'resumption.c',
 )

@@ -10,27 +10,48 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void recording_writer_begin(struct recording_writer *writer, const struct cage_config *cage,
-                            struct recording recording, bool has_given_segments)
+uint64_t recording_writer_add(const struct call_path *path, const struct cage_config *cage,
+                              struct recording recording, bool has_given_segments,
+                              struct transaction *transaction)
 {
-    struct engine *engine = writer->path.engine;
-    char *settings = provenance_json(engine->config, cage, has_given_segments);
+    char *settings = provenance_json(path->engine->config, cage, has_given_segments);
     recording.channel = channel_set_next(recording.channels, 0);
     recording.preset = (enum preset)cage->preset;
     recording.settings = settings;
     recording.squeakd = SQUEAKD_VERSION;
-    struct transaction *transaction = transaction_create();
-    writer->recording = call_path_add_recording(&writer->path, recording, transaction);
-    store_save(engine->store, transaction);
+    uint64_t id = call_path_add_recording(path, recording, transaction);
     free(settings);
+    return id;
+}
 
-    writer->rate_hz = recording.rate_hz;
+static void take_up(struct recording_writer *writer, const struct recording *recording)
+{
+    writer->rate_hz = recording->rate_hz;
     writer->has_guessed_start =
-        recording.start_from && strcmp(recording.start_from, START_FROM_MODIFIED) == 0;
-    writer->has_several_channels = channel_set_count(recording.channels) > 1;
+        recording->start_from && strcmp(recording->start_from, START_FROM_MODIFIED) == 0;
+    writer->has_several_channels = channel_set_count(recording->channels) > 1;
     writer->is_audible = true;
-    writer->can_listen_from = (struct moment){0, recording.start_time_s};
+    writer->can_listen_from = (struct moment){0, recording->start_time_s};
+}
+
+void recording_writer_begin(struct recording_writer *writer, const struct cage_config *cage,
+                            struct recording recording, bool has_given_segments)
+{
+    struct transaction *transaction = transaction_create();
+    writer->recording =
+        recording_writer_add(&writer->path, cage, recording, has_given_segments, transaction);
+    store_save(writer->path.engine->store, transaction);
+    take_up(writer, &recording);
     listening_time_listen(writer->listening, writer->recording, writer->can_listen_from);
+}
+
+void recording_writer_resume(struct recording_writer *writer, const struct recording *recording,
+                             const struct listening *stretch)
+{
+    take_up(writer, recording);
+    writer->recording = stretch->recording;
+    writer->resume_s = stretch->to_s;
+    listening_time_resume(writer->listening, stretch);
 }
 
 static void stop_as_unsaved(struct recording_writer *writer, struct moment since,
@@ -42,6 +63,8 @@ static void stop_as_unsaved(struct recording_writer *writer, struct moment since
 
 void recording_writer_advance(struct recording_writer *writer, struct moment reached)
 {
+    if (reached.at_s < writer->resume_s)
+        return;
     struct store *store = writer->path.engine->store;
     bool keeps_calls = store_keeps_calls(store);
     if (keeps_calls && writer->is_audible)

@@ -19,11 +19,21 @@ struct recording_writer {
     uint32_t rate_hz;
     bool has_guessed_start, has_several_channels, is_audible;
     struct moment can_listen_from; /* Before this, calls could not be heard or not be saved. */
+    double resume_s; /* The time listened has been saved up to here by an earlier writer. */
 };
 
 /* Saves the recording, whose id, preset, settings and version it fills in, and begins to listen. */
 void recording_writer_begin(struct recording_writer *writer, const struct cage_config *cage,
                             struct recording recording, bool has_given_segments);
+
+/* These two are the halves of that, for a recording that is saved together with other rows, or was
+ * begun earlier. The first returns the id. The second goes on from the end of the stretch, which
+ * names the recording and may be empty. */
+uint64_t recording_writer_add(const struct call_path *path, const struct cage_config *cage,
+                              struct recording recording, bool has_given_segments,
+                              struct transaction *transaction);
+void recording_writer_resume(struct recording_writer *writer, const struct recording *recording,
+                             const struct listening *stretch);
 
 /* Counts the time up to this moment as listened, unless calls cannot be heard or saved. */
 void recording_writer_advance(struct recording_writer *writer, struct moment reached);

@@ -54,7 +54,9 @@ size_t locate_recordings(struct database *database, const struct stored_recordin
                                        : (struct stored_recordings){0};
     size_t count = 0;
     for (size_t i = 0; i < all.n; i++) {
-        char *guess = moved_alike(all.items[i].path, recording->path, found);
+        /* A daemon's store may have recordings of microphones too. */
+        const char *other = all.items[i].path;
+        char *guess = other ? moved_alike(other, recording->path, found) : NULL;
         if (guess && is_at(&all.items[i], guess)) {
             transaction_set_path(transaction, all.items[i].id, guess, file_stamp_of(guess).text);
             count++;

@@ -33,11 +33,12 @@ bool recording_audio_open(struct recording_audio *audio, const char *store_folde
                       "no audio of this recording is kept here; that takes audio.continuous");
     }
     struct sound_file *file = recording_open_file(recording, recording->path);
-    audio->track = file ? track_of_file(file, recording->best_channel) : NULL;
-    return file || refuse(refusal, "moved", "%.600s %s", recording->path,
-                          file_exists(recording->path)
-                              ? "cannot be read, or is not the recording that was analysed"
-                              : "is not there any more");
+    audio->track = file ? track_of_file(file, recording->best_channel)
+                        : track_of_continuous(store_folder, recording->cage.name, recording->id);
+    return audio->track || refuse(refusal, "moved", "%.600s %s", recording->path,
+                                  file_exists(recording->path)
+                                      ? "cannot be read, or is not the recording that was analysed"
+                                      : "is not there any more");
 }
 
 void recording_audio_close(struct recording_audio *audio)

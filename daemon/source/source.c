@@ -44,6 +44,6 @@ bool source_check(const struct source_request *request, uint32_t *rate_hz,
 char *source_describe(const struct source_config *source)
 {
     static const char *const prefixes[SOURCE_SIMULATOR + 1] = {
-        "", "", "USB port ", "USB serial number ", "", "pipe ", "simulator, seed "};
+        "", "", "USB port ", "USB serial number ", "", "folder ", "pipe ", "simulator, seed "};
     return memory_format("%s%s", prefixes[source->kind], source->name);
 }

@@ -43,7 +43,7 @@ struct source_request {
     struct simulator_config simulator;
 };
 
-/* NULL on failure. */
+/* NULL on failure. Neither this nor source_check takes a folder; see folder_reader.h. */
 struct source *source_open(const struct source_request *request, struct source_failure *failure);
 
 /* Whether it could be opened, without taking any audio from it. Writes its rate. */

@@ -43,6 +43,10 @@ void transaction_add_sensitivity(struct transaction *transaction, const struct s
 void transaction_add_gap(struct transaction *transaction, const struct gap *gap)
 {
     transaction_set_event(transaction, saved_event_of_gap(gap));
+    transaction_add(transaction,
+                    "INSERT INTO gap_cuts (cage, from_time, to_time) "
+                    "SELECT cage, ?, ? FROM folder_cages WHERE cage = ?",
+                    VALUES(REAL(gap->from_time_s), REAL(gap->to_time_s), TEXT(gap->cage.name)));
     transaction_add(
         transaction,
         "INSERT INTO gaps (seq, cage, from_time, to_time, reason) VALUES (?, ?, ?, ?, ?)",
