@@ -2,7 +2,8 @@
 import { ask } from "./api.js";
 import { fetchClip, play, slowdownOf, spectrogramOf } from "./clip.js";
 import { heatImage } from "./colours.js";
-import { button, download, element, empty, row } from "./dom.js";
+import { button, download, element, empty, notify, row } from "./dom.js";
+import { keepingFocus } from "./keyboard.js";
 import { callChip } from "./model.js";
 import { canvasOf, Plot } from "./plot.js";
 import { callTime } from "./recordings.js";
@@ -23,8 +24,8 @@ const MEASURES = [
   ["wiener_entropy", "Wiener entropy", 1, 2, ""],
   ["f0_hz", "fundamental", 1, 0, "Hz"],
   ["goodness_of_pitch", "goodness of pitch", 1, 2, ""],
-  ["fm_deg", "frequency modulation", 1, 0, "°"],
-  ["am_db_per_ms", "amplitude modulation", 1, 2, "dB/ms"],
+  ["fm_deg", "FM", 1, 0, "°"],
+  ["am_db_per_ms", "AM", 1, 2, "dB/ms"],
 ];
 
 /** @param {Record<string, any>} call */
@@ -47,18 +48,19 @@ function measureList(call) {
     ["left out", call.rejected_for === "gap" ? "its time was not listened to" : ""],
     ["example's name", call.spread_name],
   ];
-  return element(
-    "dl",
-    {},
-    ...pairs.flatMap(([title, text]) =>
-      text ? [element("dt", {}, title), element("dd", {}, text)] : [],
-    ),
-  );
+  return pairs
+    .filter(([, text]) => text)
+    .map(([title, text]) => element("div", {}, element("dt", {}, title), element("dd", {}, text)));
 }
 
 export class CallPanel {
-  root = element("section", { className: "card" });
-  plot = new Plot("Spectrogram of the call", 220);
+  root = element("section", { className: "card panel" });
+  plot = new Plot("Spectrogram of the call", 200);
+  heading = element("h2");
+  measures = element("dl");
+  audio = row();
+  /** It is replaced only by another node, so that what is being typed in it stays. */
+  shownControls = element("div");
   /** @type {CallEvent | undefined} */
   call;
   /** @type {import("./clip.js").Clip | undefined} */
@@ -79,18 +81,28 @@ export class CallPanel {
     this.plot.keepDrawn(() => this.draw(), signal);
   }
 
+  /** @param {Node} reason */
+  showNothing(reason) {
+    this.call = this.clip = undefined;
+    this.root.replaceChildren(reason);
+  }
+
   /** @param {number} [id] */
   async show(id = 0) {
     this.wanted = id;
-    if (!id) return this.root.replaceChildren(this.hint);
+    if (!id) return this.showNothing(this.hint);
     // It may have been corrected away meanwhile.
     const asked = ask("get_call", { call: id }).catch((error) =>
       error.cause === "unknown_call" ? undefined : Promise.reject(error),
     );
-    const [reply, clip] = await Promise.all([asked, fetchClip(id)]);
+    const [reply, clip] = await Promise.all([asked, fetchClip(id)]).catch((error) => {
+      // The call before it must not stand in its place, to be played or edited by mistake.
+      if (this.wanted === id && this.call?.call !== id)
+        this.showNothing(empty(`Call ${id} could not be loaded.`));
+      throw error;
+    });
     if (this.wanted !== id) return;
-    if (!reply)
-      return this.root.replaceChildren(empty(`Call ${id} has been corrected or deleted.`));
+    if (!reply) return this.showNothing(empty(`Call ${id} has been corrected or deleted.`));
     /** @type {CallEvent} */
     const call = (this.call = reply.call);
     this.clip = clip && Object.assign(clip, { isSong: !call.jump_class });
@@ -101,23 +113,32 @@ export class CallPanel {
     const audio = clip
       ? [button(`Play${slowed}`, () => this.play()), button("Download", () => this.download())]
       : [];
-    this.root.replaceChildren(
-      element(
-        "h2",
-        {},
-        `Call ${id} `,
-        callChip(call),
-        element("small", {}, `${call.cage}, ${callTime(call)}`),
-      ),
-      this.plot.canvas,
-      measureList(call),
-      row(...audio, this.controls(call)),
+    this.heading.replaceChildren(
+      `Call ${id} `,
+      callChip(call),
+      element("small", {}, `${call.cage}, ${callTime(call)}`),
     );
+    this.measures.replaceChildren(...measureList(call));
+    const controls = this.controls(call);
+    keepingFocus(() => {
+      this.audio.replaceChildren(...audio);
+      if (controls !== this.shownControls.firstChild) this.shownControls.replaceChildren(controls);
+    });
+    if (this.heading.parentNode !== this.root)
+      this.root.replaceChildren(
+        this.heading,
+        this.plot.canvas,
+        this.audio,
+        this.shownControls,
+        this.measures,
+      );
     this.draw();
   }
 
   play() {
     if (this.clip) play(this.clip);
+    else if (this.call)
+      notify(`No clip of call ${this.call.call} is kept, so it cannot be played.`);
   }
 
   download() {

@@ -74,21 +74,32 @@ export const button = (text, action) =>
   );
 
 /**
+ * Gives a list these options, and keeps its choice if that is among them. A list that has them
+ * already is left alone, since it may be open.
+ * @param {HTMLSelectElement} list
+ * @param {[string, string][]} options values and their texts
+ * @param {string} [chosen]
+ */
+export function setOptions(list, options, chosen = list.value) {
+  const shown = [...list.options].map(({ value, textContent }) => [value, textContent]);
+  if (JSON.stringify(shown) === JSON.stringify(options)) return;
+  list.replaceChildren(
+    ...options.map(([value, text]) =>
+      element("option", { value, selected: value === chosen }, text),
+    ),
+  );
+}
+
+/**
  * @param {string} title
  * @param {[string, string][]} options values and their texts
  * @param {string} chosen
  * @param {(value: string) => unknown} choose
  */
 export function select(title, options, chosen, choose) {
-  const items = options.map(([value, text]) =>
-    element("option", { value, selected: value === chosen }, text),
-  );
-  /** @type {HTMLSelectElement} */
-  const made = element(
-    "select",
-    { ariaLabel: title, onchange: () => attempt(() => choose(made.value)) },
-    ...items,
-  );
+  const made = element("select", { ariaLabel: title });
+  made.onchange = () => attempt(() => choose(made.value));
+  setOptions(made, options, chosen);
   return made;
 }
 
@@ -116,16 +127,9 @@ export function editButton(text, action) {
 export function chooser(verb, prompt, commit) {
   const list = select(prompt, [], "", () => (confirming.disabled = !list.value));
   const confirming = editButton(verb, () => commit(list.value));
-  let shown = "";
   /** @param {[string, string][]} options */
   const offer = (options) => {
-    if (shown === (shown = JSON.stringify(options))) return;
-    const chosen = list.value;
-    list.replaceChildren(
-      ...[["", `${prompt}…`], ...options].map(([value, text]) =>
-        element("option", { value, selected: value === chosen }, text),
-      ),
-    );
+    setOptions(list, [["", `${prompt}…`], ...options]);
     confirming.disabled = !list.value;
   };
   return { parts: [list, confirming], offer };
@@ -161,6 +165,9 @@ export function amendAddress(changes) {
   const [view, query] = location.hash.slice(1).split("?");
   location.hash = address(view, { ...Object.fromEntries(new URLSearchParams(query)), ...changes });
 }
+
+/** Builds the current view anew. */
+export const showAgain = () => window.dispatchEvent(new Event("hashchange"));
 
 /** @param {number} seconds */
 export function duration(seconds) {

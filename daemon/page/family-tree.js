@@ -52,7 +52,7 @@ export function familyTree(lineage, { dictionary, version }) {
       format: String,
     },
     { title: "label", scale: d3.scalePoint().domain(labels).padding(0.5), format },
-    { width: 440, height: ROW_HEIGHT * labels.length },
+    { width: 400, height: ROW_HEIGHT * labels.length },
   );
   const { x, y } = figure;
   const links = lineage.filter(

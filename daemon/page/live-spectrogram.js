@@ -1,48 +1,180 @@
-// The last few seconds of a cage, scrolling, with its calls boxed and labelled.
-import { decode } from "./api.js";
-import { heatImage } from "./colours.js";
-import { element } from "./dom.js";
-import { typeColour, typeTitle } from "./model.js";
-import { Plot } from "./plot.js";
+// The last seconds of a cage, scrolling, with its calls boxed and labelled. It can be paused and
+// scrolled back, and its calls can be chosen.
+import { drawCallLabels, LABEL_LINE_PIXELS } from "./call-labels.js";
+import { button, element, row } from "./dom.js";
+import { entryOf, typeColour, typeTitle } from "./model.js";
+import { clamp, followPointer, Plot } from "./plot.js";
+import { SpectrumTape } from "./spectrum-tape.js";
 
-const SHOWN_S = 3;
-const KEPT_COLUMNS = 2000;
-export const TOP_DB = 35;
+/** At this scale the syllables of fast song have room for their numbers. */
+const PIXELS_PER_S = 350;
+const LEAST_SHOWN_S = 1;
+/** This much is kept before the present, or before a pause. As much again waits for its end. */
+const KEPT_S = 60;
+/** The audio comes in pieces, so the view glides up to this far behind it. */
+const GLIDE_S = 0.15;
+const SLIDER_STEP_S = 0.25;
+/** A short call's box is too thin to hit, so a click this near to it counts. */
+const REACH_PIXELS = 12;
+/** Time that the page has no audio of must not look like silence, which is black. */
+const NO_AUDIO_COLOUR = "#4a4e59";
 
 export class LiveSpectrogram {
-  plot = new Plot("Live spectrogram", 240);
-  /** A ring: a column is drawn at its number modulo the width. */
-  tape = element("canvas", { width: KEPT_COLUMNS });
-  /** @type {SpectrumEvent | undefined} */
-  latest;
-  nextColumn = 0;
+  plot = new Plot("Live spectrogram", 220);
+  pauseButton = button("Pause", () => (this.isPaused() ? this.resume() : this.pause()));
+  slider = element("input", {
+    type: "range",
+    min: `${-KEPT_S}`,
+    max: "0",
+    step: `${SLIDER_STEP_S}`,
+    value: "0",
+    ariaLabel: "Time of the spectrogram",
+  });
+  when = element("span", { className: "faint behind" }, "now");
+  controls = row(this.pauseButton, this.slider, this.when);
+  /** @type {SpectrumTape | undefined} */
+  tape;
+  /** The time of the recording at the right edge. */
   shownUntilS = 0;
-  /** @type {CallEvent[]} */
-  calls = [];
+  /** The time of the recording and of the clock when it was paused. @type {{atS: number, atMs: number} | undefined} */
+  paused;
+  /** @type {number | undefined} */
+  chosenCall;
+
+  /**
+   * @param {(call: number, isToBePlayed: boolean) => void} choose is told of a call that is clicked, or reached by a key
+   */
+  constructor(choose) {
+    this.choose = choose;
+    this.pauseButton.className = "play";
+    this.slider.oninput = () => this.scrollTo(this.zeroS() + this.slider.valueAsNumber);
+    const { canvas } = this.plot;
+    const scrollBy = (/** @type {number} */ pixels) =>
+      this.scrollTo(this.shownUntilS + (pixels * this.shownS()) / this.plot.area.width);
+    followPointer(canvas, {
+      aim: (pointer) => this.callAt(pointer),
+      hover: (call) => (canvas.style.cursor = call ? "pointer" : "grab"),
+      drag: (across) => scrollBy(-across),
+      click: (call) => call && this.goTo(call, true),
+    });
+    canvas.addEventListener(
+      "wheel",
+      (wheel) => {
+        // While it runs, the upright wheel is left to scroll the page.
+        if (wheel.ctrlKey || !(wheel.deltaX || this.isPaused())) return;
+        wheel.preventDefault();
+        scrollBy(wheel.deltaX + wheel.deltaY);
+      },
+      { passive: false },
+    );
+    canvas.tabIndex = 0;
+    canvas.onkeydown = (event) => this.press(event);
+  }
+
+  isPaused() {
+    return Boolean(this.paused);
+  }
+
+  /** The time of the recording that is 0 on the axis: the present, or the moment of the pause. */
+  zeroS() {
+    return this.paused?.atS ?? this.shownUntilS;
+  }
+
+  shownS() {
+    return Math.max(LEAST_SHOWN_S, this.plot.canvas.clientWidth / PIXELS_PER_S);
+  }
+
+  /** In the order of their onsets. */
+  calls() {
+    return [...(this.tape?.calls.values() ?? [])].sort((a, b) => a.onset_s - b.onset_s);
+  }
+
+  pause() {
+    if (!this.tape) return;
+    this.paused ??= { atS: this.shownUntilS, atMs: performance.now() };
+    this.pauseButton.textContent = "Resume";
+  }
+
+  resume() {
+    this.paused = undefined;
+    this.pauseButton.textContent = "Pause";
+    this.slider.value = "0";
+  }
+
+  /** @param {number} untilS of the recording, to be at the right edge */
+  scrollTo(untilS) {
+    this.pause();
+    const zeroS = this.zeroS();
+    const leastS = Math.min(zeroS, (this.tape?.fromS ?? Infinity) + this.shownS());
+    this.shownUntilS = clamp(untilS, leastS, zeroS);
+    this.slider.valueAsNumber = this.shownUntilS - zeroS;
+  }
+
+  /**
+   * @param {CallEvent} call
+   * @param {boolean} isToBePlayed
+   */
+  goTo(call, isToBePlayed) {
+    const isInView =
+      call.offset_s > this.shownUntilS - this.shownS() && call.onset_s < this.shownUntilS;
+    this.scrollTo(isInView ? this.shownUntilS : call.onset_s + this.shownS() / 2);
+    this.choose(call.call, isToBePlayed);
+  }
+
+  /** @param {KeyboardEvent} event */
+  press(event) {
+    const calls = this.calls().filter(({ onset_s }) => onset_s < this.zeroS());
+    const place = calls.findIndex(({ call }) => call === this.chosenCall);
+    const lastInView = calls.findLast(({ onset_s }) => onset_s < this.shownUntilS);
+    const step = (/** @type {number} */ by) => {
+      const next = place < 0 ? lastInView : calls[place + by];
+      if (next) this.goTo(next, false);
+    };
+    /** @type {Record<string, () => void>} */
+    const actions = {
+      ArrowLeft: () => step(-1),
+      ArrowRight: () => step(1),
+      Enter: () => this.chosenCall && this.choose(this.chosenCall, true),
+      " ": () => this.pauseButton.click(),
+    };
+    if (!actions[event.key] || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    actions[event.key]();
+  }
+
+  /**
+   * The call nearest to the pointer in time. Of two that both lie there, the shorter is meant.
+   * @param {MouseEvent} pointer
+   * @returns {CallEvent | undefined}
+   */
+  callAt({ offsetX }) {
+    if (offsetX < this.plot.area.left) return undefined;
+    const distanceOf = (/** @type {CallEvent} */ call) => {
+      const [x, , width] = this.boxOf(call);
+      return Math.max(0, x - offsetX, offsetX - x - width);
+    };
+    return this.calls()
+      .filter((call) => distanceOf(call) <= REACH_PIXELS)
+      .sort((a, b) => distanceOf(a) - distanceOf(b) || a.duration_ms - b.duration_ms)[0];
+  }
 
   /** @param {SpectrumEvent} event */
   addSpectrum(event) {
-    const image = heatImage(decode(event.cells), event.rows, TOP_DB);
-    const column = Math.round((1e3 * event.start_s) / event.step_ms);
-    const follows =
-      event.recording === this.latest?.recording && Math.abs(column - this.nextColumn) <= 1;
-    if (!follows) this.tape.height = event.rows; // which also clears it
-    const first = follows ? this.nextColumn : column;
-    for (const shift of [0, -KEPT_COLUMNS]) {
-      this.tape.getContext("2d")?.putImageData(image, (first % KEPT_COLUMNS) + shift, 0);
-    }
-    this.nextColumn = first + image.width;
-    this.latest = event;
+    const isSameRecording = event.recording === this.tape?.first.recording;
+    // What is paused stays for as long as the user likes, and memory does not grow meanwhile.
+    if (this.paused && (!isSameRecording || event.start_s > this.paused.atS + KEPT_S)) return;
+    if (!this.tape || !isSameRecording) this.tape = new SpectrumTape(event);
+    this.tape.add(event);
+    if (!this.paused) this.tape.keepFrom(this.tape.toS - KEPT_S);
   }
 
-  /** @param {CallEvent} call */
+  /** @param {CallEvent} call a new one, or one that has been edited */
   addCall(call) {
-    const isShown = (/** @type {CallEvent} */ other) =>
-      other.recording === call.recording && other.offset_s > call.offset_s - 2 * SHOWN_S;
-    this.calls = [
-      ...this.calls.filter((other) => isShown(other) && other.call !== call.call),
-      call,
-    ];
+    const { tape } = this;
+    if (call.recording !== tape?.first.recording || call.onset_s > tape.toS + KEPT_S) return;
+    // A type can be renamed, so a call keeps only a name that is not its type's.
+    const isOwnName = call.name !== entryOf(call.dictionary, call.label)?.name;
+    tape.calls.set(call.call, { ...call, name: isOwnName ? call.name : null });
   }
 
   /**
@@ -50,59 +182,66 @@ export class LiveSpectrogram {
    * @param {string} idleText why there may be nothing to show
    */
   draw(elapsedMs, idleText) {
-    const { plot, latest } = this;
-    const [lowHz, highHz] = latest ? [latest.low_hz, latest.high_hz] : [0, 125e3];
+    const { plot, tape, paused } = this;
+    if (tape && !paused)
+      this.shownUntilS = clamp(this.shownUntilS + elapsedMs / 1e3, tape.toS - GLIDE_S, tape.toS);
+    const toS = this.shownUntilS - this.zeroS();
+    const behindS = paused && Math.round((performance.now() - paused.atMs) / 1e3 - toS);
+    const when = paused ? `${behindS} s ago` : "now";
+    if (this.when.textContent !== when) this.when.textContent = when;
+    const [low, high] = tape ? [tape.first.low_hz / 1e3, tape.first.high_hz / 1e3] : [0, 125];
+    const labelShare = LABEL_LINE_PIXELS / Math.max(1, plot.area.height - LABEL_LINE_PIXELS);
     plot.begin(
-      { from: -SHOWN_S, to: 0, title: "time, s" },
-      { from: lowHz / 1e3, to: highHz / 1e3, title: "frequency, kHz" },
+      { from: toS - this.shownS(), to: toS, title: paused ? "time from the pause, s" : "time, s" },
+      { from: low, to: high + labelShare * (high - low), title: "frequency, kHz" },
     );
-    if (!latest) return plot.explain(idleText);
+    if (!tape) return plot.explain(idleText);
+    plot.context.fillStyle = NO_AUDIO_COLOUR;
+    plot.context.fillRect(...plot.box(toS - this.shownS(), toS, low, high));
+    tape.draw(plot, this.zeroS());
+    const shown = this.calls().filter(
+      (call) => call.offset_s > this.shownUntilS - this.shownS() && call.onset_s < this.shownUntilS,
+    );
+    for (const call of shown) this.drawBox(call);
+    drawCallLabels(
+      plot,
+      shown.map((call) => this.labelOf(call)),
+    );
+  }
 
-    // The audio comes in pieces, so the view glides a little behind it.
-    const stepS = latest.step_ms / 1e3;
-    const heardUntilS = this.nextColumn * stepS;
-    this.shownUntilS = Math.min(
-      heardUntilS,
-      Math.max(heardUntilS - 0.15, this.shownUntilS + elapsedMs / 1e3),
-    );
-    plot.context.fillStyle = "#000004";
-    plot.context.fillRect(...plot.box(-SHOWN_S, 0, lowHz / 1e3, highHz / 1e3));
-    const lap = Math.floor(this.nextColumn / KEPT_COLUMNS);
-    for (const start of [lap - 1, lap].map(
-      (number) => number * KEPT_COLUMNS * stepS - this.shownUntilS,
-    )) {
-      plot.context.drawImage(
-        this.tape,
-        ...plot.box(start, start + KEPT_COLUMNS * stepS, lowHz / 1e3, highHz / 1e3),
-      );
-    }
-    for (const call of this.calls)
-      if (call.recording === latest.recording) this.drawCall(call, latest);
+  /**
+   * A whistle's box is round its contour, while song fills the band.
+   * @param {CallEvent} call
+   */
+  boxOf(call) {
+    const { low_hz, high_hz } = /** @type {SpectrumTape} */ (this.tape).first;
+    const marginHz = (high_hz - low_hz) / 25;
+    const [lowHz, highHz] = call.jump_class
+      ? [call.min_hz - marginHz, call.max_hz + marginHz]
+      : [low_hz + marginHz / 4, high_hz];
+    const zeroS = this.zeroS();
+    return this.plot.box(call.onset_s - zeroS, call.offset_s - zeroS, lowHz / 1e3, highHz / 1e3);
+  }
+
+  /** @param {CallEvent} call */
+  drawBox(call) {
+    const { context } = this.plot;
+    const [x, y, width, height] = this.boxOf(call);
+    const isChosen = call.call === this.chosenCall;
+    context.strokeStyle = isChosen ? "#ffffff" : typeColour(call.dictionary, call.label);
+    context.lineWidth = isChosen ? 2.5 : 1.5;
+    context.strokeRect(x - 1, y, width + 2, height);
   }
 
   /**
    * @param {CallEvent} call
-   * @param {SpectrumEvent} band
+   * @returns {import("./call-labels.js").CallLabel}
    */
-  drawCall(call, band) {
-    const { context } = this.plot;
-    const marginHz = (band.high_hz - band.low_hz) / 25;
-    // A whistle is its contour, while song fills the band.
-    const [lowHz, highHz] = call.jump_class
-      ? [call.min_hz - marginHz, call.max_hz + marginHz]
-      : [band.low_hz + marginHz / 4, band.high_hz - 2 * marginHz];
-    const box = this.plot.box(
-      call.onset_s - this.shownUntilS,
-      call.offset_s - this.shownUntilS,
-      lowHz / 1e3,
-      highHz / 1e3,
-    );
-    context.strokeStyle = typeColour(call.dictionary, call.label);
-    context.lineWidth = 1.5;
-    context.strokeRect(box[0] - 2, box[1], box[2] + 4, box[3]);
-    context.fillStyle = "#fff";
-    context.textAlign = "left";
-    if (call.label)
-      context.fillText(typeTitle(call.dictionary, call.label).slice(0, 10), box[0] - 2, box[1] - 8);
+  labelOf(call) {
+    const { dictionary, label, name } = call;
+    const [x, , width] = this.boxOf(call);
+    const brief = String(entryOf(dictionary, label)?.label ?? label ?? "");
+    const text = name ? `${brief} ${name}`.trim() : brief && typeTitle(dictionary, label);
+    return { x, width, colour: typeColour(dictionary, label), text, brief };
   }
 }

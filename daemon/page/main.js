@@ -1,7 +1,8 @@
 // Shows the view that the address names, and keeps the model and the header up to date.
 import { adoptAuthor, adoptToken, subscribe } from "./api.js";
 import { showCard } from "./cage-card.js";
-import { address, attempt, dismissNotice, element, find, localTime } from "./dom.js";
+import { address, attempt, button, dismissNotice, element, find, localTime } from "./dom.js";
+import { keepingFocus } from "./keyboard.js";
 import {
   adoptDictionary,
   model,
@@ -31,27 +32,14 @@ const VIEWS = {
 };
 
 let leaving = new AbortController();
+/** Whether the view lacked the daemon, and is to be built again once that answers. */
+let isViewOwed = true;
 
-/** @param {HTMLElement} root takes over a filter that is being typed */
-function replaceView(root) {
-  const typing = /** @type {HTMLInputElement | null} */ (
-    document.querySelector("input[name]:focus")
-  );
-  if (typing) typing.onblur = null;
-  find("main").replaceWith(root);
-  const successor = typing && root.querySelector(`input[name="${typing.name}"]`);
-  if (!typing || !(successor instanceof HTMLInputElement)) return;
-  successor.focus();
-  successor.value = typing.value;
-}
-
-async function showView() {
-  // A new link may be for other results, of which nothing here is true.
-  if (location.hash.startsWith("#token=")) return location.reload();
-  dismissNotice();
-  const [name, search] = location.hash.slice(1).split("?");
-  const current = Object.hasOwn(VIEWS, name) ? name : "cages";
-  const query = new URLSearchParams(search);
+/**
+ * @param {string} current the view
+ * @param {URLSearchParams} query whose cage the links keep
+ */
+function showLinks(current, query) {
   const links = Object.entries(VIEWS)
     .filter(([, [title]]) => title)
     .map(([view, [title]]) =>
@@ -64,13 +52,56 @@ async function showView() {
         title,
       ),
     );
-  find("nav").replaceChildren(...links);
+  keepingFocus(() => find("nav").replaceChildren(...links));
+}
+
+/**
+ * Stands in for a view that could not be built.
+ * @param {Error} error
+ */
+function failedView(error) {
+  isViewOwed = error.cause === "lost" || !model.isConnected;
+  const reason =
+    error.cause === "lost"
+      ? "The daemon does not answer. It will appear when it does."
+      : error.message;
+  return element(
+    "main",
+    {},
+    element(
+      "div",
+      { className: "empty", role: "alert" },
+      element("p", { className: "alarm" }, "This view could not be loaded."),
+      element("p", {}, reason),
+      button("Try again", showView),
+    ),
+  );
+}
+
+async function showView() {
+  // A new link may be for other results, of which nothing here is true.
+  if (location.hash.startsWith("#token=")) return location.reload();
+  dismissNotice();
+  const [name, search] = location.hash.slice(1).split("?");
+  const current = Object.hasOwn(VIEWS, name) ? name : "cages";
+  const query = new URLSearchParams(search);
+  showLinks(current, query);
+  isViewOwed = false;
   leaving.abort();
-  const { signal } = (leaving = new AbortController());
-  // The old view stays until the new one is ready, so that an edit does not scroll the page.
-  const root = element("main");
-  await VIEWS[current][1](root, query, signal);
-  if (!signal.aborted) replaceView(root);
+  const own = (leaving = new AbortController());
+  // The old view stays until the new one is ready, so that an edit does not scroll the page. If that
+  // takes long, the style sheet hides it.
+  find("main").ariaBusy = "true";
+  let root = element("main");
+  try {
+    await VIEWS[current][1](root, query, own.signal);
+    // A view that was opened while the daemon was away has only what the page remembered.
+    if (own === leaving) isViewOwed = !model.isConnected;
+  } catch (error) {
+    own.abort();
+    if (own === leaving) root = failedView(/** @type {Error} */ (error));
+  }
+  if (own === leaving) keepingFocus(() => find("main").replaceWith(root));
 }
 
 /** @param {Error} error */
@@ -91,7 +122,9 @@ function followDictionaries() {
     { topics: ["dictionary"] },
     (message) => {
       if (message.type === "dictionary") adoptDictionary(message);
-      if (message.type === "hello") attempt(refreshTypes);
+      if (message.type !== "hello") return;
+      attempt(refreshTypes);
+      model.changes.dispatchEvent(new Event("connected"));
     },
     new AbortController().signal,
   );
@@ -99,14 +132,12 @@ function followDictionaries() {
 
 /** Asks for the status for ever. Whenever the daemon comes back, everything is fetched again. */
 async function stayConnected() {
-  for (let hasView = false; ;) {
+  for (let isFollowing = false; ;) {
     try {
       await (model.isConnected ? refreshStatus() : refreshAll());
-      if (!hasView) {
-        followDictionaries();
-        attempt(showView);
-      }
-      hasView = find("#trouble").hidden = true;
+      if (!isFollowing) followDictionaries();
+      if (isViewOwed) attempt(showView);
+      isFollowing = find("#trouble").hidden = true;
       Object.assign(find("#connection"), { textContent: model.host, className: "" });
     } catch (error) {
       showTrouble(/** @type {Error} */ (error));

@@ -1,14 +1,19 @@
 // The online t-SNE map, each call a trajectory. Points glide to where each step puts them.
 import { shadeAt } from "./colours.js";
-import { FIRST_PITCH, FIRST_YAW, Plot, pointedAt, roomFor, turned } from "./plot.js";
+import { FIRST_PITCH, FIRST_YAW, followPointer, Plot, pointedAt, roomFor, turned } from "./plot.js";
 
 const GLIDE_MS = 150;
+const RADIANS_PER_PIXEL = 0.01;
+/** An arrow key with Shift turns the map as a drag of this length does. */
+const KEY_PIXELS = 15;
+/** Across and down. @type {Record<string, [number, number]>} */
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 /** A 3-D map turns while it is played, as in the film of Deny et al. */
 const FILM_RADIANS_PER_MS = 0.0003;
 const prefersStillness = matchMedia("(prefers-reduced-motion: reduce)");
 
 export class MapPlot {
-  plot = new Plot("Map of the latest calls", 400);
+  plot = new Plot("Map of the latest calls", 320);
   /** @type {MapEvent | undefined} */
   event;
   /** Where the points are shown, on their way to the event's. @type {number[][]} */
@@ -33,30 +38,38 @@ export class MapPlot {
    */
   constructor(colourOf, choose) {
     this.colourOf = colourOf;
-    const point = (/** @type {PointerEvent} */ pointer) => {
-      if (pointer.buttons && this.isSolid()) {
-        this.yaw += pointer.movementX / 100;
-        this.pitch += pointer.movementY / 100;
-      }
-      let index = pointedAt(this.pixels, pointer);
-      this.pointedCall =
-        index < 0 ? undefined : this.event?.calls.find(({ slices }) => (index -= slices) < 0)?.call;
-    };
     const { canvas } = this.plot;
-    canvas.onpointermove = point;
-    canvas.onpointerleave = () => (this.pointedCall = undefined);
-    canvas.onpointerdown = (pointer) => {
-      point(pointer);
-      if (this.pointedCall) choose((this.chosenCall = this.pointedCall));
-    };
+    followPointer(canvas, {
+      aim: (pointer) => {
+        let index = pointedAt(this.pixels, pointer);
+        if (index < 0) return undefined;
+        return this.event?.calls.find(({ slices }) => (index -= slices) < 0)?.call;
+      },
+      hover: (call) => (this.pointedCall = call),
+      drag: (across, down) => this.turn(across, down),
+      click: (call) => call && choose(call),
+    });
     canvas.tabIndex = 0;
     canvas.onkeydown = (press) => {
-      const step = { ArrowLeft: -1, ArrowRight: 1 }[press.key];
+      if (!ARROWS[press.key] || press.altKey) return;
+      const [across, down] = ARROWS[press.key];
+      if (across || press.shiftKey) press.preventDefault();
+      if (press.shiftKey) return this.turn(KEY_PIXELS * across, KEY_PIXELS * down);
       const calls = this.event?.calls ?? [];
       const place = calls.findIndex(({ call }) => call === this.chosenCall);
-      const next = step && (place < 0 ? calls.at(-1) : calls[place + step]);
-      if (next) choose((this.chosenCall = next.call));
+      const next = across && (place < 0 ? calls.at(-1) : calls[place + across]);
+      if (next) choose(next.call);
     };
+  }
+
+  /**
+   * A flat map ignores the angles.
+   * @param {number} across in pixels
+   * @param {number} down
+   */
+  turn(across, down) {
+    this.yaw += RADIANS_PER_PIXEL * across;
+    this.pitch += RADIANS_PER_PIXEL * down;
   }
 
   isSolid() {

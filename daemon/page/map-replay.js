@@ -1,6 +1,7 @@
 // Takes a cage's map back in time: a slider over its stored maps, and a button that plays them.
 import { ask } from "./api.js";
-import { attempt, button, element, localTime, notify, row } from "./dom.js";
+import { attempt, button, coalesced, element, localTime, notify, row } from "./dom.js";
+import { model } from "./model.js";
 
 const SLIDER_STEPS = 1000;
 /** All of a cage's time plays in about this long, whether it is an hour or months. */
@@ -22,7 +23,19 @@ export class MapReplay {
     ariaLabel: "Time of the map",
   });
   playButton = button("Play", () => (this.film ? this.pause() : this.play()));
-  root = row(this.playButton, this.slider, this.when);
+  /** The times at the slider's two ends. A live cage's right end is the button Now. */
+  ends = [element("small"), element("small")];
+  endButton = button("Now", () => {
+    this.slider.valueAsNumber = SLIDER_STEPS;
+    this.pause();
+    this.move();
+  });
+  root = row(
+    this.playButton,
+    element("div", { className: "timeline" }, this.slider, ...this.ends),
+    this.endButton,
+    this.when,
+  );
   /** Aborting it stops the film that is playing. @type {AbortController | undefined} */
   film;
   /** Of the stored map that is shown. */
@@ -46,6 +59,14 @@ export class MapReplay {
       this.move();
     };
     signal.addEventListener("abort", () => this.pause());
+    if (cage.state === "stored") this.endButton.textContent = "Last";
+    // A new cage stores its first map later, and a daemon that is away tells nothing until it is back.
+    const learnEnds = coalesced(async () => {
+      if (model.isConnected && !this.ends[0].textContent) await this.fetch();
+    });
+    model.changes.addEventListener("cages", learnEnds, { signal });
+    model.changes.addEventListener("connected", () => this.shownMs < 0 && this.move(), { signal });
+    learnEnds();
     this.move();
   }
 
@@ -62,9 +83,13 @@ export class MapReplay {
    * @param {number} [timeMs] by default the newest map's
    * @returns {Promise<Snapshot>}
    */
-  fetch(timeMs) {
+  async fetch(timeMs) {
     const to = timeMs === undefined ? undefined : new Date(timeMs).toISOString();
-    return ask("snapshot", { cage: this.cage.cage, to });
+    const snapshot = await ask("snapshot", { cage: this.cage.cage, to });
+    if (!snapshot.map) return snapshot;
+    this.ends[0].textContent = localTime(snapshot.from);
+    if (this.cage.state === "stored") this.ends[1].textContent = localTime(snapshot.to);
+    return snapshot;
   }
 
   /** @param {Snapshot} snapshot */
@@ -82,7 +107,7 @@ export class MapReplay {
       // Times come rounded to milliseconds, so the last map may be a little later than it says.
       const [first, last] = [Date.parse(newest.from), Date.parse(newest.to) + 1];
       const snapshot = newest.map ? await this.fetch(first + share * (last - first)) : newest;
-      if (!this.film) this.showStored(snapshot);
+      if (!this.film && !this.isAtPresent()) this.showStored(snapshot);
     }
     if (!this.isAtPresent()) return;
     this.when.textContent = "now";

@@ -1,7 +1,7 @@
 // What every view needs to know: the cages and the dictionaries, kept up to date.
 import { ask } from "./api.js";
 import { distinctColours, labelColour } from "./colours.js";
-import { element, notify } from "./dom.js";
+import { element, empty, labelled, notify, select, setOptions, showAgain } from "./dom.js";
 
 const PATIENCE_MS = 3000;
 
@@ -18,7 +18,7 @@ export const model = {
   stored: [],
   /** @type {Map<string, DictionaryEvent>} */
   dictionaries: new Map(),
-  /** Tells of "cages" and "dictionary". */
+  /** Tells of "cages" every second, of each "dictionary", and that events are "connected" anew. */
   changes: new EventTarget(),
 };
 
@@ -49,7 +49,9 @@ export async function refreshStatus() {
   const status = await ask("status", {}, AbortSignal.timeout(PATIENCE_MS));
   if (model.isConnected && status.backups > model.nBackups)
     notify("calls.csv had changes of yours. It is kept in the newest backup folder beside it.");
-  const hasLostCage = model.live.length > status.cages.length;
+  const hasLostCage = model.live.some(
+    (known) => !status.cages.some((/** @type {Cage} */ own) => own.cage === known.cage),
+  );
   Object.assign(model, {
     host: status.host,
     live: status.cages,
@@ -123,8 +125,39 @@ export const chosenCage = (query) =>
 export const noCageText = (query) =>
   query.get("cage") ? `There is no cage ${query.get("cage")}.` : "There are no cages.";
 
+/**
+ * Stands in for a view whose cage is not there, and gives way to it when the cage appears.
+ * @param {URLSearchParams} query
+ * @param {AbortSignal} signal
+ */
+export function awaitCage(query, signal) {
+  model.changes.addEventListener("cages", () => chosenCage(query) && showAgain(), { signal });
+  return empty(noCageText(query));
+}
+
 /** @returns {[string, string][]} */
 export const cageOptions = () => allCages().map(({ cage }) => [cage, cage]);
+
+/**
+ * A list with its title, whose options follow the daemon. What is chosen stays in the list even when
+ * it is gone, or the view would stand under another's name.
+ * @param {string} title
+ * @param {() => [string, string][]} optionsNow
+ * @param {string} chosen
+ * @param {(value: string) => unknown} choose
+ * @param {AbortSignal} signal
+ */
+export function followingSelect(title, optionsNow, chosen, choose, signal) {
+  /** @returns {[string, string][]} */
+  const options = () => {
+    const now = optionsNow();
+    return now.some(([value]) => value === chosen) ? now : [...now, [chosen, chosen]];
+  };
+  const list = select(title, options(), chosen, choose);
+  for (const change of ["cages", "dictionary"])
+    model.changes.addEventListener(change, () => setOptions(list, options()), { signal });
+  return labelled(title, list);
+}
 
 /**
  * @param {string | null} dictionary

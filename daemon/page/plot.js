@@ -28,14 +28,17 @@ function roundTicks({ from, to }, count) {
   ]);
 }
 
+/** @type {(value: number, least: number, most: number) => number} */
+export const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
+
 export class Plot {
   /**
    * @param {string} description for screen readers
-   * @param {number} height in pixels
+   * @param {number} height in pixels, unless the view fits it to the window
    */
   constructor(description, height) {
     this.canvas = element("canvas", { className: "plot", role: "img", ariaLabel: description });
-    this.canvas.style.height = `${height}px`;
+    this.canvas.style.setProperty("--height", `${height}px`);
     this.context = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
     this.area = { left: 0, top: 0, width: 0, height: 0 };
     this.theme = { ink: "", line: "", accent: "" };
@@ -217,6 +220,45 @@ export function turned([x, y, z], yaw, pitch) {
 export function pointedAt(places, pointer) {
   const distances = places.map(([x, y]) => Math.hypot(x - pointer.offsetX, y - pointer.offsetY));
   return distances.indexOf(distances.reduce((a, b) => Math.min(a, b), 16));
+}
+
+/** A hand moves a little in any click. */
+export const LEAST_DRAG_PIXELS = 4;
+
+/**
+ * Tells a click from a drag. A click is on what lay under the pointer when it was pressed, since the
+ * picture may move on before it is released.
+ * @template Target
+ * @param {HTMLElement} canvas
+ * @param {object} handlers
+ * @param {(pointer: PointerEvent) => Target | undefined} handlers.aim finds what the pointer is on
+ * @param {(target: Target | undefined) => unknown} handlers.hover
+ * @param {(across: number, down: number) => unknown} handlers.drag is given each step, in pixels
+ * @param {(target: Target | undefined) => unknown} handlers.click
+ */
+export function followPointer(canvas, { aim, hover, drag, click }) {
+  /** @type {{target: Target | undefined, last: PointerEvent, isDrag: boolean} | undefined} */
+  let press;
+  canvas.onpointerdown = (pointer) => {
+    if (pointer.button) return;
+    canvas.setPointerCapture(pointer.pointerId);
+    press = { target: aim(pointer), last: pointer, isDrag: false };
+  };
+  canvas.onpointermove = (pointer) => {
+    if (!press) return hover(aim(pointer));
+    const [across, down] = [pointer.x - press.last.x, pointer.y - press.last.y];
+    press.isDrag ||= Math.hypot(across, down) >= LEAST_DRAG_PIXELS;
+    if (!press.isDrag) return;
+    press.last = pointer;
+    hover(undefined);
+    drag(across, down);
+  };
+  canvas.onpointerup = () => {
+    if (press && !press.isDrag) click(press.target);
+    press = undefined;
+  };
+  canvas.onpointercancel = () => (press = undefined);
+  canvas.onpointerleave = () => hover(undefined);
 }
 
 /**

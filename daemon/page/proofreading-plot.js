@@ -1,12 +1,11 @@
 // The spectrogram with its boxes, the strip of the whole recording, and what the pointer does there.
+import { drawCallLabels } from "./call-labels.js";
 import { attempt, dismissNotice } from "./dom.js";
 import { typeColour } from "./model.js";
-import { Plot } from "./plot.js";
-import { clamp } from "./proofreading.js";
+import { clamp, LEAST_DRAG_PIXELS, Plot } from "./plot.js";
 import { SpectrogramTiles } from "./spectrogram-tiles.js";
 
 const EDGE_PIXELS = 5;
-const LEAST_DRAG_PIXELS = 4;
 const BAR_PIXELS = 7;
 const CHECKED_COLOUR = "#2fbf84";
 const CHOSEN_COLOUR = "#3df0e0";
@@ -59,8 +58,6 @@ export class ProofreadingPlot {
   /** @type {Drag | undefined} */
   drag;
   isDue = false;
-  /** Where the last name that was drawn ends. */
-  freeFromX = 0;
 
   /**
    * @param {import("./proofreading.js").Proofreading} state
@@ -176,7 +173,10 @@ export class ProofreadingPlot {
     });
   }
 
-  /** @param {Box} box */
+  /**
+   * @param {Box} box
+   * @returns {import("./call-labels.js").CallLabel} its label, which is still to be drawn
+   */
   drawBox(box) {
     const { plot, state, drag } = this;
     const { context, area } = plot;
@@ -194,14 +194,9 @@ export class ProofreadingPlot {
       context.setLineDash(box.rejected ? [3, 3] : []);
       context.strokeRect(x, area.top + 22, width, area.height - 24 - BAR_PIXELS);
     }
-    context.fillStyle = colour;
-    context.fillRect(x, area.top + 18, width, 5);
-    const text = `${box.rejected ? "✕ " : ""}${box.name ?? box.label ?? ""}${box.doubt ? "?" : ""}`;
-    context.fillStyle = "#ffffff";
-    context.textAlign = "left";
-    if (x < this.freeFromX) return;
-    context.fillText(text, x, area.top + 10);
-    this.freeFromX = x + context.measureText(text).width + 4;
+    const brief = String(box.label ?? [...(box.name ?? "")][0] ?? "");
+    const mark = `${box.doubt ? "?" : ""}${box.rejected ? " ✕" : ""}`;
+    return { x, width, colour, text: box.name ?? brief, brief, mark };
   }
 
   drawSpectrogram() {
@@ -219,12 +214,12 @@ export class ProofreadingPlot {
     context.fillStyle = "#000004";
     context.fillRect(left, top, width, height);
     tiles.draw(plot, state.whole.length_s);
-    context.fillStyle = "#000004";
-    context.fillRect(left, top, width, 20);
-    context.clearRect(plot.x(state.whole.length_s), top, width, height);
     drawStretches(plot, state.whole);
-    this.freeFromX = -Infinity;
-    for (const box of state.boxes) this.drawBox(box);
+    drawCallLabels(
+      plot,
+      state.boxes.map((box) => this.drawBox(box)),
+    );
+    context.clearRect(plot.x(state.whole.length_s), top, width, height);
     const begun = state.onsetS === undefined ? undefined : [state.onsetS, state.cursorS];
     const marked = drag?.hasMoved && !drag.box ? spanOf(drag) : (begun ?? state.marked);
     context.fillStyle = `${CURSOR_COLOUR}44`;

@@ -4,6 +4,7 @@ import { ask, decode } from "./api.js";
 import { describeChange, reverse } from "./changes.js";
 import { play, stopPlaying } from "./clip.js";
 import { address } from "./dom.js";
+import { clamp } from "./plot.js";
 
 const SHORTEST_VIEW_S = 0.05;
 const LONGEST_VIEW_S = 32;
@@ -13,9 +14,6 @@ const DOUBTS = {
   outlier: "it is like no type",
   overlapped: "another sound overlaps it",
 };
-
-/** @type {(value: number, least: number, most: number) => number} */
-export const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
 
 /** Tells of each "change", and with "choice" of another call being chosen. */
 export class Proofreading extends EventTarget {

@@ -1,6 +1,7 @@
 // The recordings of the store, and how they and times within them are written.
 import { ask } from "./api.js";
-import { localTime } from "./dom.js";
+import { coalesced, localTime } from "./dom.js";
+import { model } from "./model.js";
 
 /** @returns {Promise<Map<number, Recording>>} */
 export async function fetchRecordings() {
@@ -11,6 +12,25 @@ export async function fetchRecordings() {
     next = page.next;
   }
   return recordings;
+}
+
+/**
+ * Adds the recordings that begin later: those of a new cage, and those after a restart.
+ * @param {Map<number, Recording>} recordings
+ * @param {AbortSignal} signal
+ */
+export function followRecordings(recordings, signal) {
+  const refresh = coalesced(async () => {
+    for (const [number, recording] of await fetchRecordings()) recordings.set(number, recording);
+  });
+  const lacksCage = () => {
+    const known = new Set([...recordings.values()].map(({ cage }) => cage));
+    return model.live.some(({ cage, listened_s }) => listened_s > 0 && !known.has(cage));
+  };
+  model.changes.addEventListener("cages", () => model.isConnected && lacksCage() && refresh(), {
+    signal,
+  });
+  model.changes.addEventListener("connected", refresh, { signal });
 }
 
 /** @param {Recording} recording */

@@ -43,11 +43,13 @@ export class TypeCard {
       this.pictures,
       row(
         this.name,
-        editButton("Split", () => this.edit({ action: "split" })),
         this.verdict,
         element("a", { href: address("calls", { dictionary, label }) }, "Calls"),
       ),
-      row(...this.merging.parts),
+      row(
+        editButton("Split", () => this.edit({ action: "split" })),
+        ...this.merging.parts,
+      ),
     );
   }
 

@@ -13,14 +13,24 @@ import {
   element,
   empty,
   labelled,
-  labelledSelect,
   notify,
   row,
+  showAgain,
 } from "./dom.js";
-import { allCages, cageOptions, callChip, entryOf, model, typeOptions } from "./model.js";
+import { isForControl } from "./keyboard.js";
+import {
+  allCages,
+  cageOptions,
+  callChip,
+  entryOf,
+  followingSelect,
+  model,
+  typeOptions,
+} from "./model.js";
 import {
   callTime,
   fetchRecordings,
+  followRecordings,
   recordingOptions,
   recordingTitle,
   timeInFile,
@@ -65,7 +75,8 @@ function cellsOf(call, recording) {
     ),
     callTime(call),
     callChip(call),
-    element("a", { href: proofreadAddress(call) }, timeInFile(call.onset_s)),
+    // The key p follows this link, so Tab need not stop at each of fifty.
+    element("a", { href: proofreadAddress(call), tabIndex: -1 }, timeInFile(call.onset_s)),
     ...numbers,
   ];
   return cells.map((cell) => element("td", {}, cell));
@@ -82,18 +93,33 @@ function dictionaryOf(query) {
 }
 
 /**
- * In local time; NaN if it is none. A date alone is the start of that day, or its end.
+ * A time as it is typed, which is local, or as a link gives it, in UTC with a Z; NaN if it is none.
+ * A date alone is the start of that day, or its end.
  * @param {string} text
  * @param {boolean} isEnd
  */
 function typedTime(text, isEnd) {
-  const [, date, time] =
-    /^(\d{4}-\d\d-\d\d)(?:[ T]+(\d\d?:\d\d(?::\d\d)?))?$/.exec(text.trim()) ?? [];
+  const [, date, time, zone = ""] =
+    /^(\d{4}-\d\d-\d\d)(?:[ T]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)(Z)?)?$/.exec(text.trim()) ?? [];
   const exists = date && new Date(date).toJSON()?.startsWith(date); // 30 February would be in March
   return exists
-    ? Date.parse(`${date}T${time?.replace(/^\d:/, "0$&") ?? (isEnd ? "24:00" : "00:00")}`)
+    ? Date.parse(`${date}T${time?.replace(/^\d:/, "0$&") ?? (isEnd ? "24:00" : "00:00")}${zone}`)
     : NaN;
 }
+
+/**
+ * A link's time is shown as it would be typed, since every other time on the page is local.
+ * @param {string} text
+ */
+function asTyped(text) {
+  const timeMs = text.endsWith("Z") ? typedTime(text, false) : NaN;
+  if (Number.isNaN(timeMs)) return text;
+  return d3.timeFormat("%Y-%m-%d %H:%M:%S")(new Date(timeMs)).replace(/:00$/, "");
+}
+
+/** @param {string} title of the field */
+const wrongTimeText = (title) =>
+  `${title} must be a real date, like 2026-01-05 or 2026-01-05 19:00.`;
 
 /**
  * Old calls keep labels that have ended, until they are relabelled.
@@ -125,45 +151,50 @@ function metadataOptions(described) {
 
 /**
  * @param {URLSearchParams} query
- * @param {Recording[]} recordings
+ * @param {Map<number, Recording>} recordings
  * @param {{metadata: Record<string, string>}[]} trials
+ * @param {AbortSignal} signal
  */
-function filters(query, recordings, trials) {
+function filters(query, recordings, trials, signal) {
   /** @type {(changes: Record<string, string>) => void} */
   const filter = (changes) => amendAddress({ ...changes, call: "", back: "", last: "" });
-  /** @type {(title: string, key: string, options: [string, string][]) => HTMLElement} */
-  const choice = (title, key, options) =>
-    labelledSelect(title, [["", "all"], ...options], query.get(key) ?? "", (value) =>
-      filter({ [key]: value }),
+  /** @type {(title: string, key: string, options: () => [string, string][], resets?: object) => HTMLElement} */
+  const choice = (title, key, options, resets) =>
+    followingSelect(
+      title,
+      () => [["", "all"], ...options()],
+      query.get(key) ?? "",
+      (value) => filter({ [key]: value, ...resets }),
+      signal,
     );
   /** @type {(title: string, key: string, type: string) => HTMLElement} */
   const field = (title, key, type) => {
+    const shown = asTyped(query.get(key) ?? "");
     const input = element("input", {
       type,
       name: key,
       placeholder: type === "text" ? "2026-01-05 19:00" : "",
       size: 15,
       ariaLabel: title,
-      value: query.get(key) ?? "",
+      value: shown,
     });
     input.onblur = () => {
       const isWrong = type === "text" && input.value && Number.isNaN(typedTime(input.value, false));
       input.ariaInvalid = isWrong ? "true" : null;
-      if (isWrong)
-        notify(new Error(`${title} must be a real date, like 2026-01-05 or 2026-01-05 19:00.`));
-      else if (input.value !== (query.get(key) ?? "")) filter({ [key]: input.value });
+      if (isWrong) notify(new Error(wrongTimeText(title)));
+      else if (input.value !== shown) filter({ [key]: input.value });
     };
     input.onkeydown = ({ key: pressed }) => void (pressed === "Enter" && input.blur());
     return labelled(title, input);
   };
-  return row(
-    labelledSelect("Cage", [["", "all"], ...cageOptions()], query.get("cage") ?? "", (cage) =>
-      filter({ cage, label: "", dictionary: "" }),
-    ),
-    choice("File", "recording", recordingOptions(recordings)),
-    choice("Metadata", "metadata", metadataOptions([...recordings, ...trials])),
-    choice("Type", "label", withEndedLabels(dictionaryOf(query))),
-    choice("Outliers", "outlier", [
+  return element(
+    "div",
+    { className: "row filters" },
+    choice("Cage", "cage", cageOptions, { label: "", dictionary: "" }),
+    choice("File", "recording", () => recordingOptions(recordings.values())),
+    choice("Metadata", "metadata", () => metadataOptions([...recordings.values(), ...trials])),
+    choice("Type", "label", () => withEndedLabels(dictionaryOf(query))),
+    choice("Outliers", "outlier", () => [
       ["true", "only"],
       ["false", "none"],
     ]),
@@ -197,11 +228,44 @@ function fetchPage(query) {
   });
 }
 
+/**
+ * Just these calls, whatever the filters. Those that are no longer stored are `missing`.
+ * @param {string[]} numbers
+ */
+async function fetchListed(numbers) {
+  const replies = await Promise.all(
+    numbers.map((call) =>
+      ask("get_call", { call: Number(call) }).catch((error) =>
+        error.cause === "unknown_call" ? undefined : Promise.reject(error),
+      ),
+    ),
+  );
+  const calls = replies.flatMap((reply) => reply?.call ?? []);
+  return { calls, count: calls.length, missing: numbers.filter((_, i) => !replies[i]) };
+}
+
+/**
+ * One `call` in the address begins the page, and several are the whole of it.
+ * @param {URLSearchParams} query
+ * @returns {Promise<{calls: CallEvent[], count: number, next?: number, missing?: string[]}>}
+ */
+async function fetchCalls(query) {
+  if (wrongFilterText(query)) return { calls: [], count: 0 };
+  const numbers = [...new Set(query.getAll("call").flatMap((list) => list.match(/\d+/g) ?? []))];
+  if (numbers.length > 1) return fetchListed(numbers.slice(0, PAGE_CALLS));
+  const page = await fetchPage(query);
+  const isLinked = numbers.length && !query.has("back") && !query.has("last");
+  // The page begins with an older call if this one is gone, or does not match the filters.
+  return isLinked && page.calls[0]?.call !== Number(numbers[0]) ? fetchListed(numbers) : page;
+}
+
 /** @param {URLSearchParams} query */
-function noMatchText(query) {
-  if (typedTime(query.get("from") ?? "", false) >= typedTime(query.get("to") ?? "", true))
-    return "From must be earlier than To.";
-  return "No stored call matches these filters.";
+function wrongFilterText(query) {
+  const [from, to] = [query.get("from") ?? "", query.get("to") ?? ""];
+  const [fromMs, toMs] = [typedTime(from, false), typedTime(to, true)];
+  if (from && Number.isNaN(fromMs)) return wrongTimeText("From");
+  if (to && Number.isNaN(toMs)) return wrongTimeText("To");
+  return fromMs >= toMs ? "From must be earlier than To." : "";
 }
 
 /** Keys that are pressed while the next page loads are kept for it. */
@@ -266,8 +330,12 @@ class CallList {
   choose(index) {
     this.chosen = Math.max(0, Math.min(this.calls.length - 1, index));
     this.rows.forEach((line, i) => (line.ariaSelected = String(i === this.chosen)));
-    this.rows[this.chosen].scrollIntoView({ block: "nearest" });
+    this.scrollToChosen();
     return this.panel.show(this.calls[this.chosen].call);
+  }
+
+  scrollToChosen() {
+    this.rows[this.chosen].scrollIntoView({ block: "nearest" });
   }
 
   chooseNext() {
@@ -312,7 +380,7 @@ class CallList {
     notify(status);
     const index = this.calls.findIndex(({ call }) => "call" in change && call === change.call);
     if (index >= 0) return this.reload(index);
-    window.dispatchEvent(new Event("hashchange"));
+    showAgain();
   }
 
   /** @param {CallEvent} call */
@@ -341,8 +409,14 @@ class CallList {
       z: () => this.reverse("undo"),
       y: () => this.reverse("redo"),
     };
-    const isTyping = /** @type {Element} */ (event.target).closest("input, select");
-    if (!actions[event.key] || isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (
+      !actions[event.key] ||
+      isForControl(event) ||
+      event.ctrlKey ||
+      event.metaKey ||
+      event.altKey
+    )
+      return;
     event.preventDefault();
     const done = actions[event.key]();
     attempt(() => done);
@@ -352,13 +426,25 @@ class CallList {
 /** @type {View} */
 export async function showCalls(root, query, signal) {
   const [page, recordings, { trials }] = await Promise.all([
-    fetchPage(query),
+    fetchCalls(query),
     fetchRecordings(),
     ask("trials"),
   ]);
   if (signal.aborted) return;
-  root.append(filters(query, [...recordings.values()], trials));
-  if (!page.calls.length) return root.append(empty(noMatchText(query)));
+  followRecordings(recordings, signal);
+  root.className = "fitted";
+  root.append(filters(query, recordings, trials, signal));
+  if (page.missing?.length)
+    root.append(
+      element(
+        "p",
+        { className: "alarm status" },
+        `There is no call ${page.missing.join(" or ")} in the store.`,
+      ),
+    );
+  if (!page.calls.length && page.missing) return;
+  if (!page.calls.length)
+    return root.append(empty(wrongFilterText(query) || "No stored call matches these filters."));
   const list = new CallList(page.calls, recordings, signal);
   const head = element(
     "thead",
@@ -367,16 +453,17 @@ export async function showCalls(root, query, signal) {
   );
   const table = element(
     "div",
-    { className: "scroll calls" },
+    { className: "scroll calls", tabIndex: 0, role: "group", ariaLabel: "Calls" },
     element("table", {}, head, element("tbody", {}, ...list.rows)),
   );
   // The address lists the first call of each newer page, which is the way back.
   const back = query.get("back")?.split(" ") ?? [];
   const { turnPage } = list;
-  if (page.next)
+  const { next } = page;
+  if (next)
     turnPage.older = () =>
       turnTo({
-        call: String(page.next - 1),
+        call: String(next - 1),
         back: [...back, page.calls[0].call].join(" "),
         last: "",
       });
@@ -384,9 +471,7 @@ export async function showCalls(root, query, signal) {
     turnPage.newer = () =>
       turnTo({ call: back.at(-1) ?? "", back: back.slice(0, -1).join(" "), last: "1" });
   const newest = button("Newest", () =>
-    query.has("call")
-      ? amendAddress({ call: "", back: "", last: "" })
-      : window.dispatchEvent(new Event("hashchange")),
+    query.has("call") ? amendAddress({ call: "", back: "", last: "" }) : showAgain(),
   );
   const [newer, older] = [turnPage.newer, turnPage.older].map((turn, i) =>
     Object.assign(
@@ -414,10 +499,10 @@ export async function showCalls(root, query, signal) {
       { className: "columns" },
       element(
         "section",
-        { className: "card" },
+        { className: "card grows" },
         table,
-        element("p", {}),
-        row(newest, newer, older, count, ...keys),
+        row(newest, newer, older, count),
+        element("div", { className: "row keys" }, ...keys),
       ),
       list.panel.root,
     ),
@@ -426,4 +511,6 @@ export async function showCalls(root, query, signal) {
   const shown = list.choose(query.has("last") ? PAGE_CALLS : 0);
   pressHeldKeys(list);
   await shown;
+  // The table can be scrolled only once it is on the page.
+  requestAnimationFrame(() => query.has("last") && list.scrollToChosen());
 }

@@ -10,12 +10,20 @@ import {
   editButton,
   element,
   empty,
-  labelledSelect,
   notify,
   row,
+  showAgain,
 } from "./dom.js";
 import { familyTree } from "./family-tree.js";
-import { model, refreshTypes, typeColour, typeTitle } from "./model.js";
+import { keepingFocus } from "./keyboard.js";
+import {
+  chosenCage,
+  followingSelect,
+  model,
+  refreshTypes,
+  typeColour,
+  typeTitle,
+} from "./model.js";
 import { exampleLink, TypeCard } from "./type-card.js";
 
 /** @typedef {{call: number, label: number, x: number, y: number}} Point */
@@ -34,7 +42,7 @@ class DictionaryView {
   scale = element("small");
   outliers = element("div", { className: "patches" });
   landscape = element("div", {}, empty("Working it out…"));
-  tree = element("div", { className: "scroll" });
+  tree = element("div");
   freezing = editButton("Freeze", async () => {
     await ask("edit", {
       dictionary: this.dictionary,
@@ -94,6 +102,10 @@ class DictionaryView {
   }
 
   update() {
+    keepingFocus(() => this.redraw());
+  }
+
+  redraw() {
     const shown = this.shown();
     this.remarks.textContent = `version ${shown.version}${shown.provisional ? ", provisional" : ""}${shown.frozen ? ", frozen" : ""}`;
     this.freezing.textContent = shown.frozen ? "Unfreeze" : "Freeze";
@@ -112,19 +124,25 @@ class DictionaryView {
       );
   }
 
-  toolbar() {
+  /** @param {AbortSignal} signal */
+  toolbar(signal) {
     const { dictionary } = this;
-    /** @type {[string, string][]} */
-    const ids = [...model.dictionaries.keys()].map((id) => [id, id]);
+    /** @returns {[string, string][]} */
+    const ids = () => [...model.dictionaries.keys()].map((id) => [id, id]);
     /** @param {"undo" | "redo"} type */
     const reversal = (type) => async () => {
       notify((await reverse(type, { dictionary }))[1]);
       await refreshTypes();
     };
     return row(
-      labelledSelect("Dictionary", ids, dictionary, (id) => amendAddress({ dictionary: id })),
-      editButton("Undo", reversal("undo")),
-      editButton("Redo", reversal("redo")),
+      followingSelect(
+        "Dictionary",
+        ids,
+        dictionary,
+        (id) => amendAddress({ dictionary: id }),
+        signal,
+      ),
+      row(editButton("Undo", reversal("undo")), editButton("Redo", reversal("redo"))),
       this.freezing,
       this.remarks,
     );
@@ -133,29 +151,29 @@ class DictionaryView {
 
 /** @type {View} */
 export async function showDictionary(root, query, signal) {
-  const shown =
-    model.dictionaries.get(query.get("dictionary") ?? "") ?? [...model.dictionaries.values()][0];
+  const wanted = query.get("dictionary") ?? chosenCage(query)?.dictionary;
+  const shown = model.dictionaries.get(wanted ?? "") ?? [...model.dictionaries.values()][0];
   if (!shown) {
-    model.changes.addEventListener(
-      "dictionary",
-      () => window.dispatchEvent(new Event("hashchange")),
-      { signal },
-    );
+    model.changes.addEventListener("dictionary", showAgain, { signal });
     return root.append(
       empty("There is no dictionary yet. The first is learned after min_calls calls."),
     );
   }
   const view = new DictionaryView(shown.dictionary);
+  root.className = "fitted";
   root.append(
-    view.toolbar(),
-    view.scale,
-    view.types,
-    card("Outliers", "calls that are like no type", view.outliers),
+    view.toolbar(signal),
     element(
       "div",
       { className: "columns" },
-      card("Calls", "t-SNE from their subspace similarity; click one to open it", view.landscape),
-      card("Family tree", "", view.tree),
+      element("div", { className: "stack" }, view.scale, view.types),
+      element(
+        "div",
+        { className: "stack" },
+        card("Calls", "t-SNE from their subspace similarity; click one to open it", view.landscape),
+        card("Outliers", "calls that are like no type", view.outliers),
+        card("Family tree", "", view.tree),
+      ),
     ),
   );
   const follow = () => {
@@ -163,5 +181,6 @@ export async function showDictionary(root, query, signal) {
     view.fetchPictures();
   };
   model.changes.addEventListener("dictionary", follow, { signal });
+  model.changes.addEventListener("connected", view.fetchPictures, { signal });
   follow();
 }

@@ -1,5 +1,5 @@
 // A cage's calls by hour of local time. Every rate is per hour listened, and time not listened is
-// hatched, so that it cannot be taken for silence.
+// hatched, so that it cannot be taken for silence. Time that is still to come is blank.
 import { ask } from "./api.js";
 import { seriesBy } from "./charts.js";
 import { heatColour } from "./colours.js";
@@ -14,11 +14,24 @@ import {
   row,
 } from "./dom.js";
 import { Figure } from "./figure.js";
-import { cageOptions, chosenCage, model, noCageText, typeColour, typeTitle } from "./model.js";
+import { keepingFocus } from "./keyboard.js";
+import {
+  allCages,
+  awaitCage,
+  cageOptions,
+  chosenCage,
+  followingSelect,
+  model,
+  typeColour,
+  typeTitle,
+} from "./model.js";
 
 const HOUR_S = 3600;
 const REFRESH_MS = 60000;
-const figureWidth = () => Math.min(900, window.innerWidth - 60);
+/** With the bars above it, an actogram of this height fits a window 800 pixels high. */
+const ACTOGRAM_HEIGHT = 200;
+const DAY_TITLE_HEIGHT = 14;
+const figureWidth = () => Math.min(1440, window.innerWidth - 60);
 const RATE_TITLE = "calls per hour listened";
 const GUESSED_TIMES =
   "Some files do not say when they began. They are drawn at the time when they were last saved, " +
@@ -31,6 +44,13 @@ const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
  * @property {number[]} quartersS the same in each quarter
  * @property {Map<number | null, number>} calls by label
  * @typedef {{date: Date, hours: Hour[]}} Day
+ * @typedef {object} Past its times are in hours by the clock, from the first day's midnight
+ * @property {Day[]} days
+ * @property {{hour: Hour, from: number, to: number}[]} heard none crosses the end of an hour
+ * @property {number} begun when the cage was first heard, which may be before these days
+ * @property {number} now
+ * @property {number} nowMs the same, since 1970
+ * @property {boolean} isLive
  */
 
 /** @param {Hour} hour */
@@ -77,26 +97,73 @@ async function fetchDays(cage, nDays) {
 }
 
 /**
- * The parts of an hour that were heard, as shares of it. Within a quarter, that is drawn first.
- * @param {Hour} hour
+ * The parts of each hour that were heard. The store tells only how much of each quarter was, so that
+ * is drawn at its start; or at its end, where listening began in it and went on.
+ * @param {Hour[]} hours
+ * @param {number} now
+ * @param {boolean} isListening
  */
-function heardParts({ quartersS }) {
-  /** @type {[number, number][]} */
+function heardParts(hours, now, isListening) {
+  const quartersS = hours.flatMap((hour) => hour.quartersS);
+  /** @type {Past["heard"]} */
   const parts = [];
   quartersS.forEach((seconds, i) => {
-    const [from, to] = [i / 4, i / 4 + Math.min(0.25, seconds / HOUR_S)];
+    if (!seconds) return;
+    const hour = hours[Math.floor(i / 4)];
+    const length = Math.min(0.25, seconds / HOUR_S);
+    const isPresent = i === Math.floor(4 * now);
+    const goesOn = isPresent ? isListening : quartersS[i + 1] && !quartersS[i - 1];
+    const from = goesOn ? Math.max(i / 4, (isPresent ? now : (i + 1) / 4) - length) : i / 4;
     const last = parts.at(-1);
-    if (last && from - last[1] < 0.002) last[1] = to;
-    else if (seconds) parts.push([from, to]);
+    if (last?.hour === hour && from - last.to < 0.002) last.to = from + length;
+    else parts.push({ hour, from, to: from + length });
   });
   return parts;
 }
 
 /**
- * Hatches all of a figure's area. What was heard is drawn over that.
- * @param {Figure} figure
+ * @param {Cage} cage
+ * @param {number} nDays
+ * @returns {Promise<Past>}
  */
-function hatch(figure) {
+async function fetchPast(cage, nDays) {
+  const { nowMs } = model;
+  const days = await fetchDays(cage, nDays);
+  const hoursAt = (/** @type {number} */ timeMs) => {
+    const time = new Date(timeMs);
+    const day = d3.timeDay.count(days[0].date, time);
+    return 24 * day + time.getHours() + time.getMinutes() / 60 + time.getSeconds() / HOUR_S;
+  };
+  const now = hoursAt(nowMs);
+  const heard = heardParts(
+    days.flatMap((day) => day.hours),
+    now,
+    cage.state === "ok",
+  );
+  const begun = Math.min(heard[0]?.from ?? now, hoursAt(firstHeardMs(cage)));
+  // A simulator that runs fast is ahead of the clock.
+  return {
+    days,
+    heard,
+    begun,
+    nowMs,
+    now: Math.max(now, heard.at(-1)?.to ?? 0),
+    isLive: cage.state !== "stored",
+  };
+}
+
+/** @param {Cage} cage */
+const storedAs = (cage) => model.stored.find((own) => own.cage === cage.cage);
+
+/** @param {Cage} cage */
+const firstHeardMs = (cage) => Date.parse(storedAs(cage)?.from ?? "") || model.nowMs;
+
+/**
+ * Hatches these rectangles, except where one lies on another.
+ * @param {Figure} figure
+ * @param {number[][]} rectangles the left, right, top and bottom of each
+ */
+function hatch(figure, rectangles) {
   const id = `hatch-${figure.description.replace(/\W/g, "")}`;
   figure.svg
     .append("pattern")
@@ -110,33 +177,32 @@ function hatch(figure) {
     .attr("height", 5)
     .attr("fill", "#8a8f9c")
     .attr("opacity", 0.5);
-  const [[left, right], [top, bottom]] = [figure.x, figure.y].map((scale) =>
-    d3.extent(scale.range()),
-  );
-  return figure.draw("path", [0], {
+  figure.draw("path", [0], {
     class: "unheard",
     fill: `url(#${id})`,
     "fill-rule": "evenodd",
-    d: `M${left},${top}H${right}V${bottom}H${left}Z`,
+    d: rectangles
+      .map(([left, right, top, bottom]) => `M${left},${top}H${right}V${bottom}H${left}Z`)
+      .join(""),
   });
 }
 
 /**
- * @param {Day[]} days
+ * @param {Past} past
  * @param {(label: number | null) => import("./figure.js").Series} seriesOf
  * @param {number} topRate
  */
-function barsFigure(days, seriesOf, topRate) {
-  const hours = days.flatMap((day) => day.hours);
-  // A short recording fills the figure, in place of being a hairline in its day.
+function barsFigure({ days, heard, begun, now, isLive }, seriesOf, topRate) {
+  // A short recording fills the figure, in place of being a hairline in its day. A live cage's runs
+  // up to the present, so that an outage shows.
+  const last = Math.min(24, isLive ? now : (heard.at(-1)?.to ?? 0));
   const [first, end] =
     days.length === 1
-      ? [
-          hours.findIndex((hour) => hour.listenedS),
-          hours.findLastIndex((hour) => hour.listenedS) + 1,
-        ]
-      : [0, hours.length];
-  const step = days.length === 1 ? Math.ceil((end - first) / 8) : 24 * Math.ceil(days.length / 8);
+      ? [Math.max(0, Math.floor(begun)), Math.max(Math.floor(begun) + 1, Math.ceil(last))]
+      : [0, 24 * days.length];
+  const nTicks = Math.min(12, figureWidth() / 70);
+  const step =
+    days.length === 1 ? Math.ceil((end - first) / nTicks) : 24 * Math.ceil(days.length / nTicks);
   const figure = new Figure(
     "Calls per hour, by type",
     {
@@ -146,21 +212,18 @@ function barsFigure(days, seriesOf, topRate) {
       format: (hour) => (step < 24 ? `${hour}:00` : dayTitle(days[hour / 24].date)),
     },
     { title: RATE_TITLE, scale: d3.scaleLinear().domain([0, topRate]).clamp(true) },
-    { width: figureWidth() },
+    { width: figureWidth(), height: 155 },
   );
   const { x, y } = figure;
-  const parts = hours.flatMap((hour, i) =>
-    heardParts(hour).map(([from, to]) => ({
-      hour,
-      left: x(i + from),
-      right: Math.max(x(i + to), x(i + from) + 1.5),
-    })),
-  );
-  const unheard = hatch(figure);
-  unheard.attr(
-    "d",
-    unheard.attr("d") +
-      parts.map(({ left, right }) => `M${left},${y(0)}H${right}V${y(topRate)}H${left}Z`).join(""),
+  const parts = heard.map(({ hour, from, to }) => ({
+    hour,
+    left: x(from),
+    right: Math.max(x(to), x(from) + 1.5),
+  }));
+  const spans = [[first, Math.min(now, end)], ...heard.map(({ from, to }) => [from, to])];
+  hatch(
+    figure,
+    spans.map(([from, to]) => [x(from), x(to), y(topRate), y(0)]),
   );
   const bars = parts.flatMap((part) => {
     let top = 0;
@@ -181,6 +244,18 @@ function barsFigure(days, seriesOf, topRate) {
     height: (bar) => y(bar.bottom) - y(bar.top),
     fill: (bar) => bar.series.colour,
   });
+  if (now <= end) {
+    figure.draw("path", [0], {
+      class: "now",
+      d: `M${x(now)},${y(0)}V${y(topRate)}`,
+      stroke: "currentColor",
+      "stroke-dasharray": "3 3",
+    });
+    figure
+      .addText("now", x(now), y(topRate) - 2)
+      .attr("text-anchor", "middle")
+      .attr("font-size", 9);
+  }
   return figure
     .addLegend(
       [...new Set(bars.map((bar) => bar.series))].sort(
@@ -191,10 +266,11 @@ function barsFigure(days, seriesOf, topRate) {
 }
 
 /**
- * @param {Day[]} days
+ * @param {Past} past
  * @param {number} topRate
  */
-function actogram(days, topRate) {
+function actogram({ days, heard, now }, topRate) {
+  const rowHeight = Math.min(30, ACTOGRAM_HEIGHT / days.length);
   const figure = new Figure(
     "Actogram",
     {
@@ -205,22 +281,21 @@ function actogram(days, topRate) {
     {
       title: "",
       scale: d3.scaleBand().domain(d3.range(days.length)).paddingInner(0.05),
+      ticks: d3.range(days.length - 1, -1, -Math.ceil(DAY_TITLE_HEIGHT / rowHeight)),
       format: (i) => dayTitle(days[i].date),
     },
-    { width: figureWidth(), height: days.length * Math.max(13, Math.min(30, 200 / days.length)) },
+    { width: figureWidth(), height: days.length * rowHeight },
   );
   const { x, y } = figure;
-  hatch(figure);
-  const cells = days.flatMap((day, i) =>
-    day.hours.flatMap((hour, at) =>
-      heardParts(hour).map(([from, to]) => ({
-        i,
-        from: at + from,
-        to: at + to,
-        rate: rateOf(hour),
-      })),
-    ),
+  const passed = (/** @type {number} */ day) => Math.min(24, now - 24 * day);
+  hatch(
+    figure,
+    days.map((_, i) => [x(0), x(passed(i)), y(i), y(i) + y.bandwidth()]),
   );
+  const cells = heard.map(({ hour, from, to }) => {
+    const i = Math.floor(from / 24);
+    return { i, from: from - 24 * i, to: to - 24 * i, rate: rateOf(hour) };
+  });
   figure.draw("rect", cells, {
     x: (cell) => x(cell.from),
     width: (cell) => Math.max(1.5, x(cell.to) - x(cell.from)),
@@ -233,10 +308,10 @@ function actogram(days, topRate) {
 
 /**
  * @param {Cage} cage
- * @param {Day[]} days
+ * @param {Past} past
  */
-function cardsOf(cage, days) {
-  const heard = days.flatMap((day) => day.hours).filter((hour) => hour.listenedS);
+function cardsOf(cage, past) {
+  const heard = past.heard.map(({ hour }) => hour);
   if (!heard.length) return [empty("This cage was not listened to in these days.")];
   // A few seconds can have any rate, and must not set the scale.
   const telling = heard.filter((hour) => hour.listenedS >= 300);
@@ -248,41 +323,60 @@ function cardsOf(cage, days) {
   return [
     card(
       "Calls per hour",
-      `as of ${localTime(model.nowMs)}; hatched time was not listened to`,
-      barsFigure(days, seriesOf, topRate),
+      `as of ${localTime(past.nowMs)}; hatched time was not listened to`,
+      barsFigure(past, seriesOf, topRate),
     ),
-    card("Actogram", "black is silence", actogram(days, topRate)),
+    card("Actogram", "black is silence", actogram(past, topRate)),
   ];
 }
 
 /** @type {View} */
 export async function showHistory(root, query, signal) {
-  const cage = chosenCage(query);
-  if (!cage) return root.append(empty(noCageText(query)));
+  const chosen = chosenCage(query);
+  if (!chosen) return root.append(awaitCage(query, signal));
+  let cage = chosen;
   /** @type {[string, string][]} */
   const spans = [1, 7, 21, 60].map((count) => [
     String(count),
     count === 1 ? "1 day" : `${count} days`,
   ]);
-  const stored = model.stored.find((own) => own.cage === cage.cage);
-  const firstMs = Date.parse(stored?.from ?? "") || model.nowMs;
   const isOneDay =
-    new Date(firstMs).toDateString() === new Date(cage.to ?? model.nowMs).toDateString();
+    new Date(firstHeardMs(cage)).toDateString() === new Date(cage.to ?? model.nowMs).toDateString();
   const span = spans.find(([count]) => count === query.get("days"))?.[0] ?? (isOneDay ? "1" : "7");
-  const days = await fetchDays(cage, Number(span));
+  let past = await fetchPast(cage, Number(span));
   if (signal.aborted) return;
+  const health = element("span", { className: "alarm" }, cage.advice ?? "");
   root.append(
     row(
-      labelledSelect("Cage", cageOptions(), cage.cage, (name) => amendAddress({ cage: name })),
+      followingSelect(
+        "Cage",
+        cageOptions,
+        cage.cage,
+        (name) => amendAddress({ cage: name }),
+        signal,
+      ),
       labelledSelect("Span", spans, span, (count) => amendAddress({ days: count })),
+      health,
     ),
   );
-  if (stored?.time_is_guess) root.append(element("p", { className: "alarm" }, GUESSED_TIMES));
-  const holder = element("div", { className: "stack" }, ...cardsOf(cage, days));
-  root.append(holder);
-  const refresh = coalesced(async () =>
-    holder.replaceChildren(...cardsOf(cage, await fetchDays(cage, Number(span)))),
-  );
+  if (storedAs(cage)?.time_is_guess)
+    root.append(element("p", { className: "alarm status" }, GUESSED_TIMES));
+  const holder = root.appendChild(element("div", { className: "stack history" }));
+  const draw = () => keepingFocus(() => holder.replaceChildren(...cardsOf(cage, past)));
+  const refresh = coalesced(async () => {
+    past = await fetchPast(cage, Number(span));
+    draw();
+  });
+  const followCage = () => {
+    const now = allCages().find((own) => own.cage === cage.cage) ?? cage;
+    const hasChanged = now.state !== cage.state;
+    cage = now;
+    health.textContent = cage.advice ?? "";
+    if (hasChanged) refresh();
+  };
+  draw();
+  window.addEventListener("resize", draw, { signal });
+  model.changes.addEventListener("cages", followCage, { signal });
   model.changes.addEventListener("dictionary", refresh, { signal });
   const timer = setInterval(
     () => cage.state !== "stored" && model.isConnected && refresh(),

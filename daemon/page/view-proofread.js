@@ -10,14 +10,15 @@ import {
   element,
   empty,
   labelled,
-  labelledSelect,
   notify,
   row,
+  showAgain,
 } from "./dom.js";
-import { model } from "./model.js";
+import { isForControl } from "./keyboard.js";
+import { followingSelect, model } from "./model.js";
 import { Proofreading } from "./proofreading.js";
 import { ProofreadingPlot } from "./proofreading-plot.js";
-import { fetchRecordings, recordingOptions } from "./recordings.js";
+import { fetchRecordings, followRecordings, recordingOptions } from "./recordings.js";
 
 const USUAL_VIEW_S = 2;
 const CURSOR_STEPS_PER_VIEW = 400;
@@ -60,7 +61,7 @@ function commandsOf(state, nameField) {
       ["s", "s", "Split here", () => state.correctChosen("split", { at_s: state.cursorS })],
       ["j", "j", "Join next", () => state.joinWithNext()],
       ["r", "r", "Reject", () => state.correctChosen(state.chosen?.rejected ? "accept" : "reject")],
-      ["n", "n", "Name", () => nameField.select()],
+      ["n", "n", "Name", () => nameField.dispatchEvent(new Event("naming"))],
       ["z", "z", "Undo", () => state.reverse("undo")],
       ["y", "y", "Redo", () => state.reverse("redo")],
     ],
@@ -92,8 +93,7 @@ function press(event, commands, state) {
   const command = commands.find(([own]) => own === key);
   // Brackets take AltGr on many keyboards.
   const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"zy[]".includes(key);
-  if (!command || isShortcut || /** @type {Element} */ (event.target).closest("input, select"))
-    return;
+  if (!command || isShortcut || isForControl(event)) return;
   event.preventDefault();
   dismissNotice();
   // At once, or the first letters of the name would be taken for commands.
@@ -110,7 +110,13 @@ function nameFieldOf(state) {
   });
   // Typing may run ahead of the calls that it is for, and must then be left alone.
   let isTyped = false;
-  field.oninput = () => (isTyped = true);
+  // Tab goes on to the next call only once naming has begun. Otherwise it could never pass the field.
+  let isNaming = false;
+  field.oninput = () => (isTyped = isNaming = true);
+  field.addEventListener("naming", () => {
+    isNaming = true;
+    field.select();
+  });
   const show = () => {
     if (isTyped) return;
     field.value = state.chosen?.name ?? "";
@@ -122,14 +128,17 @@ function nameFieldOf(state) {
     isTyped = false;
   };
   state.addEventListener("choice", show);
-  field.onblur = save;
-  field.onkeydown = ({ key }) => {
+  field.onblur = () => {
+    isNaming = false;
+    save();
+  };
+  field.onkeydown = ({ key, shiftKey }) => {
     if (key === "Escape") {
       isTyped = false;
       show();
     }
     if (key === "Escape" || key === "Enter") field.blur();
-    if (key !== "Tab") return true;
+    if (key !== "Tab" || shiftKey || !isNaming) return true;
     save();
     field.select();
     state.inTurn(() => state.step(false)).catch(notify);
@@ -170,15 +179,17 @@ function audioNotice(state, tiles) {
  * @param {Proofreading} state
  * @param {Map<number, Recording>} recordings
  * @param {ProofreadingPlot} plot
+ * @param {AbortSignal} signal
  */
-function header(state, recordings, plot) {
-  const chooser = labelledSelect(
+function header(state, recordings, plot, signal) {
+  const chooser = followingSelect(
     "Recording",
-    recordingOptions(recordings.values()),
+    () => recordingOptions(recordings.values()),
     String(state.recording.recording),
     (recording) => {
       location.hash = address("proofread", { recording, view: state.viewS });
     },
+    signal,
   );
   const contrast = element("input", {
     type: "range",
@@ -223,12 +234,19 @@ function controls(state, nameField, signal) {
   const hints = others.map(([, shown, title]) =>
     element("small", {}, element("kbd", {}, shown), ` ${title}`),
   );
-  return [
-    row(...moves.map(buttonOf)),
-    row(...edits.slice(0, -2).map(buttonOf), nameField, ...edits.slice(-2).map(buttonOf)),
-    row(...hints),
-    element("small", {}, POINTER_HELP),
-  ];
+  return {
+    buttons: row(
+      ...[...moves, ...edits.slice(0, -2)].map(buttonOf),
+      nameField,
+      ...edits.slice(-2).map(buttonOf),
+    ),
+    help: element(
+      "section",
+      { className: "card row keys" },
+      ...hints,
+      element("small", {}, POINTER_HELP),
+    ),
+  };
 }
 
 /**
@@ -265,25 +283,35 @@ export async function showProofread(root, query, signal) {
     recordings.get(Number(query.get("recording"))) ??
     all.find(({ cage }) => cage === query.get("cage")) ??
     all[0];
-  if (!recording) return root.append(empty("Nothing has been recorded or analysed yet."));
+  followRecordings(recordings, signal);
+  if (!recording) {
+    model.changes.addEventListener("cages", () => recordings.size && showAgain(), { signal });
+    return root.append(empty("Nothing has been recorded or analysed yet."));
+  }
   const state = new Proofreading(recording, all, Number(query.get("view")) || USUAL_VIEW_S);
   const plot = new ProofreadingPlot(state, signal);
   const panel = new CallPanel("Choose a call to see its measures.", () => row(), signal);
   const status = element("p", { role: "status", className: "status" });
   state.addEventListener("change", () => (status.textContent = state.status));
   state.addEventListener("choice", () => attempt(() => panel.show(state.chosen?.call)));
+  const { buttons, help } = controls(state, nameFieldOf(state), signal);
+  root.className = "fitted";
   root.append(
-    header(state, recordings, plot),
+    header(state, recordings, plot, signal),
     audioNotice(state, plot.tiles),
     element(
-      "section",
-      { className: "card proofreading" },
-      plot.plot.canvas,
-      plot.overview.canvas,
-      status,
-      ...controls(state, nameFieldOf(state), signal),
+      "div",
+      { className: "columns" },
+      element(
+        "section",
+        { className: "card proofreading grows" },
+        plot.plot.canvas,
+        plot.overview.canvas,
+        status,
+        buttons,
+      ),
+      element("div", { className: "stack" }, panel.root, help),
     ),
-    panel.root,
   );
   state.whole = await state.fetchStretch(0);
   await state.moveCursor(Number(query.get("at")) || 0);

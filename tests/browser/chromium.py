@@ -33,6 +33,26 @@ class Browser:
     def go(self, address):
         self.run("location.hash = arguments[0]", address)
 
+    def resize(self, width, height):
+        """Gives the page an area of this size."""
+        metrics = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+
+    def open(self, link, address):
+        """Opens that view, once the page has taken the token from the link."""
+        self.driver.get(link)
+        self.wait("nav a")
+        self.go(address)
+
+    def next_frame(self):
+        """Returns once the page has been drawn anew."""
+        self.driver.execute_async_script(
+            "requestAnimationFrame(() => requestAnimationFrame(arguments[0]))"
+        )
+
+    def press(self, *keys):
+        webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
         return self.run(script, selector)

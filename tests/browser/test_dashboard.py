@@ -22,6 +22,7 @@ min_calls = 20
 window_slices = 300
 snapshot_s = 1
 """
+MAP_SLIDER = 'input[aria-label="Time of the map"]'
 HOSTILE = '<img src=x onerror="document.title=1">'
 
 
@@ -53,8 +54,8 @@ def test_calls_arrive_and_can_be_named_on_the_map_and_replayed(browser, make_dae
     until(lambda: sql(daemon.state, "SELECT name FROM changes") == [(HOSTILE,)])
     browser.wait(".type", HOSTILE)
 
-    browser.wait("input[type=range]").send_keys(Keys.HOME)
-    browser.wait(".faint", ":")
+    browser.wait(MAP_SLIDER).send_keys(Keys.HOME)
+    browser.wait(".when", ":")
     assert browser.driver.title == "1 of 1 well · squeakd" and not browser.errors()
 
 
@@ -316,7 +317,7 @@ def test_the_slider_stays_put_and_slow_clicks_open_a_tile(browser, make_daemon):
     open_dashboard(browser, make_daemon(LIVE).start())
     tile = browser.wait(".tile", "last call")
     ActionChains(browser.driver).click_and_hold(tile).pause(1.2).release().perform()
-    slider = browser.wait("input[type=range]")
+    slider = browser.wait(MAP_SLIDER)
     place = slider.rect["x"], slider.rect["width"]
 
     def shows_a_time():

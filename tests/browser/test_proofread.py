@@ -161,6 +161,7 @@ def test_calls_tells_the_file_and_filters_and_leads_to_the_place(page):
     browser.wait(".empty", "No stored call matches")
     browser.go("calls?recording=1")
     until(lambda: set(browser.texts("tbody td:nth-child(2)")) == {"a.wav"})
+    browser.wait("tbody td").click()
     page.press("rz")
     browser.wait("#notice", "Undone: reject call 15")
     browser.wait("tbody a", "5.").click()

@@ -1,6 +1,8 @@
 """Calls, History and Cages, on a folder of results."""
 
 import os
+import time
+from datetime import datetime, timedelta, timezone
 
 import numpy as np
 from harness import change_store, chirps, dashboard, settings, sql, squeakd, until, write_wav
@@ -92,3 +94,60 @@ def test_a_label_that_has_ended_can_be_chosen(browser, mouse_file, tmp_path):
         browser.go("calls")
         browser.wait("select[aria-label=Type] option", "1 (ended)").click()
         browser.wait(".faint", "1 to 1 of 1")
+
+
+def test_a_dead_cages_history_is_hatched_up_to_now_and_no_further(browser, make_daemon, chirp_file):
+    config = "[http]\nlisten = 127.0.0.1:0\n[cage mic]\ndevice = vmic0"
+    daemon = make_daemon(config, microphones=[chirp_file])
+    to_midnight_s = 86400 - int(time.time()) % 86400
+    daemon.set_faults(clock_offset_s=to_midnight_s + 9 * 3600 + 60)
+    daemon.start().subscribe("call").take(3, "call")
+    daemon.stop()
+    daemon.fault("vmic0.unplug").touch()
+    daemon.set_faults(clock_offset_s=to_midnight_s + 14 * 3600 + 1800)
+    browser.driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": "UTC"})
+    browser.open(daemon.start().ask("status")["dashboard"], "history")
+
+    def is_hatched(chart, hours):
+        """The ticks of the chart's axis tell where each hour is."""
+        return browser.run(
+            """const [chart, hours] = arguments, hatch = chart.querySelector(".unheard");
+               const ticks = [...chart.querySelectorAll(".tick")].slice(0, 2);
+               const x = d3.scaleLinear(ticks.map((tick) => parseInt(tick.textContent)),
+                                        ticks.map((tick) => tick.transform.baseVal[0].matrix.e));
+               const y = hatch.getBBox().y + 5;
+               return hours.map((hour) => hatch.isPointInFill({ x: x(hour), y }))""",
+            browser.wait(f'svg[aria-label="{chart}"]'),
+            hours,
+        )
+
+    for chart in "Calls per hour, by type", "Actogram":
+        assert is_hatched(chart, [10.5, 14.4, 14.8]) == [True, True, False], chart
+    browser.wait(".alarm", "Check the cable")
+
+
+def test_links_lead_to_a_span_in_utc_to_one_call_and_to_several(browser, tmp_path):
+    folder = tmp_path / "out"
+    squeakd("analyze", "--out", folder, write_wav(tmp_path / "20241004_120000.wav", chirps(4)))
+    browser.driver.execute_cdp_cmd("Emulation.setTimezoneOverride", {"timezoneId": "Asia/Tokyo"})
+
+    def lists(calls):
+        until(lambda: browser.texts("tbody td:first-child") == [str(own["call"]) for own in calls])
+        browser.wait("h2", f"Call {calls[0]['call']} ")
+
+    with dashboard(folder) as client:
+        calls = client.ask("calls")["calls"]
+        browser.open(client.link, f"calls?from={calls[5]['time']}&to={calls[9]['time']}")
+        lists(calls[8:4:-1])
+        local = datetime.fromisoformat(calls[5]["time"]).astimezone(timezone(timedelta(hours=9)))
+        assert browser.wait("input[name=from]").get_attribute("value") == f"{local:%F %T}"
+        browser.go(f"calls?cage={calls[2]['cage']}&call={calls[2]['call']}")
+        lists(calls[2::-1])
+        browser.go(f"calls?call={calls[3]['call']},999,{calls[11]['call']}")
+        lists([calls[3], calls[11]])
+        browser.wait(".alarm", "There is no call 999")
+        browser.go("calls?call=998")
+        browser.wait(".alarm", "There is no call 998")
+        assert not browser.texts("tbody tr")
+        browser.go("calls?from=yesterday")
+        browser.wait(".empty", "From must be a real date")
