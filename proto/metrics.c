@@ -67,6 +67,9 @@ char *metrics_text(const struct daemon_status *status)
     write_gauge(out, "unsaved_records", "Records that wait for the disk.",
                 (double)status->n_unsaved);
     write_disks(out, status->disks, status->n_disks);
+    if (isfinite(status->outlook.days_left))
+        write_gauge(out, "disk_left_seconds", "Until this host's disk is down to its reserve.",
+                    round(86400 * status->outlook.days_left));
     if (status->has_broker) {
         write_gauge(out, "broker_connected", "1 while the broker is connected.",
                     status->broker.is_connected);

@@ -6,6 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+enum {
+    MAX_DAYS_LEFT = 36500,
+};
+
 void daemon_status_add_disk(struct daemon_status *status, const char *host, double free_mb)
 {
     RESERVE(status->disks, status->disks_capacity, status->n_disks + 1);
@@ -67,6 +71,24 @@ static void add_job(cJSON *json, const struct job_status *job)
     json_add_whole(json, "total", job->total);
 }
 
+/* JSON has no infinity, and null means unknown. */
+static void add_disk_outlook(cJSON *json, struct disk_outlook outlook)
+{
+    json_add_rounded(json, "free_mb", outlook.free_mb, 0);
+    json_add_rounded(json, "growth_mb_per_day", outlook.growth_mb_per_day, 1);
+    json_add_rounded(
+        json, "days_left",
+        outlook.days_left > MAX_DAYS_LEFT ? MAX_DAYS_LEFT : ceil(100 * outlook.days_left) / 100, 2);
+}
+
+struct disk_outlook reply_disk_outlook(const cJSON *reply)
+{
+    const cJSON *json = json_field(reply, "disk");
+    return (struct disk_outlook){json_number(json, "free_mb"),
+                                 json_number(json, "growth_mb_per_day"),
+                                 json_number(json, "days_left")};
+}
+
 void reply_add_status(cJSON *reply, const struct daemon_status *status)
 {
     json_add_text(reply, "host", status->host);
@@ -79,6 +101,7 @@ void reply_add_status(cJSON *reply, const struct daemon_status *status)
     if (status->n_backups)
         json_add_whole(reply, "backups", (uint64_t)status->n_backups);
     json_add_rounded(reply, "learn_s", status->learn_cpu_s, 2);
+    add_disk_outlook(cJSON_AddObjectToObject(reply, "disk"), status->outlook);
     if (status->has_broker) {
         const struct broker_status *broker = &status->broker;
         cJSON *json = cJSON_AddObjectToObject(reply, "broker");

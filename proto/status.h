@@ -49,6 +49,7 @@ struct daemon_status {
     bool has_broker;
     struct broker_status broker;
     struct cage_reports cages;
+    struct disk_outlook outlook; /* of its own disk */
     struct host_disk *disks;
     size_t n_disks, disks_capacity;
     struct job_status *jobs;
@@ -58,6 +59,8 @@ struct daemon_status {
 void daemon_status_add_disk(struct daemon_status *status, const char *host, double free_mb);
 void daemon_status_free(struct daemon_status *status);
 
+/* Reads the field `disk` of a reply to `status`. */
+struct disk_outlook reply_disk_outlook(const cJSON *reply);
 void reply_add_status(cJSON *reply, const struct daemon_status *status);
 
 /* Tells a client, before the reply, how far its request has got. */

@@ -20,7 +20,8 @@ void services_gather_status(const struct services *services, struct daemon_statu
                                      .learn_cpu_s = learner_last_cpu_s(engine->learner),
                                      .n_backups = calls_file_backup_count(),
                                      .has_broker = services->uplink,
-                                     .cages = services_own_cages(services)};
+                                     .cages = services_own_cages(services),
+                                     .outlook = audio_writer_disk_outlook(engine->audio_writer)};
     daemon_status_add_disk(status, is_name(status->host) ? status->host : "", store.free_mb);
     if (services->uplink)
         status->broker = uplink_status(services->uplink);

@@ -2,8 +2,10 @@
 
 #include "core/memory.h"
 #include "core/numbers.h"
+#include "daemon/audio/clip_quota.h"
 #include "daemon/audio/clips.h"
 #include "daemon/audio/continuous_audio.h"
+#include "daemon/audio/disk_watch.h"
 #include "daemon/system/files.h"
 #include "daemon/system/handoff.h"
 #include "daemon/system/log.h"
@@ -19,8 +21,7 @@ enum {
 };
 static const double alarm_s = 10; /* for which a loss shows in the health */
 static const double disk_check_s = 1;
-static const double max_patience_s = 20;   /* with a disk that fails, if the source can wait */
-static const double eviction_share = 0.05; /* of the quota, freed at a time */
+static const double max_patience_s = 20; /* with a disk that fails, if the source can wait */
 
 struct audio_writer {
     char *folder;
@@ -28,6 +29,7 @@ struct audio_writer {
     enum audio_backlog backlog;
     const struct clock *clock;
     struct worker *worker;
+    struct disk_watch *disk_watch; /* NULL if the source can wait */
     struct handoff chunks;
     atomic_size_t n_waiting_frames, n_cages;
     _Atomic double alarm_until_s;
@@ -36,10 +38,9 @@ struct audio_writer {
     atomic_size_t n_lost_chunks, n_over_quota, n_displaced;
 
     /* The thread's own. */
-    double clips_mb;        /* NaN until measured */
+    struct clip_quota *quota;
     double patient_until_s; /* infinite while all is well */
-    bool has_said_quota_is_taken;
-    double next_disk_check_s, next_eviction_s;
+    double next_disk_check_s;
     struct continuous_audio continuous;
 };
 
@@ -52,36 +53,11 @@ static void raise_alarm(struct audio_writer *writer, enum health health, const c
     writer->alarm_until_s = now_s + alarm_s;
 }
 
-/* Returns false if examples, which are never deleted, leave none. */
-static bool make_room(struct audio_writer *writer, double clip_mb)
-{
-    if (isnan(writer->clips_mb))
-        writer->clips_mb = clips_size_mb(writer->folder);
-    double excess_mb = writer->clips_mb + clip_mb - writer->config.quota_mb;
-    if (excess_mb <= 0 || clock_steady_s(writer->clock) < writer->next_eviction_s)
-        return excess_mb <= 0;
-    double wanted_mb = excess_mb + eviction_share * writer->config.quota_mb;
-    size_t n_evicted;
-    double freed_mb = clips_evict(writer->folder, wanted_mb, &n_evicted);
-    if (n_evicted && !atomic_fetch_add(&writer->n_over_quota, n_evicted))
-        log_warning("clips have reached audio.quota_mb, so from now on the oldest are deleted");
-    /* Few are left then, and somebody may have deleted others. */
-    writer->clips_mb =
-        freed_mb < wanted_mb ? clips_size_mb(writer->folder) : writer->clips_mb - freed_mb;
-    /* If only examples are left, looking again at once would find nothing. */
-    writer->next_eviction_s = freed_mb > 0 ? 0 : clock_steady_s(writer->clock) + disk_check_s;
-    return writer->clips_mb + clip_mb <= writer->config.quota_mb;
-}
-
 static bool write_clip(struct audio_writer *writer, const struct audio_chunk *chunk,
                        struct error *error)
 {
-    if (!make_room(writer, clip_size_mb(chunk->n_frames))) {
-        if (!writer->has_said_quota_is_taken)
-            log_warning(
-                "some new clips are not kept, since the types' examples leave them no room; "
-                "raise audio.quota_mb");
-        writer->has_said_quota_is_taken = true;
+    double size_mb = clip_size_mb(chunk->n_frames);
+    if (!clip_quota_has_room(writer->quota, size_mb)) {
         writer->n_over_quota++;
         return true;
     }
@@ -91,7 +67,8 @@ static bool write_clip(struct audio_writer *writer, const struct audio_chunk *ch
         return true;
     }
     bool is_written = clip_write(writer->folder, chunk, error);
-    writer->clips_mb += is_written ? clip_size_mb(chunk->n_frames) : 0;
+    if (is_written)
+        clip_quota_note_written(writer->quota, size_mb);
     return is_written;
 }
 
@@ -153,7 +130,9 @@ struct audio_writer *audio_writer_create(const char *store_folder,
     writer->config = *config;
     writer->backlog = backlog;
     writer->clock = clock;
-    writer->clips_mb = NAN;
+    bool is_live = backlog == AUDIO_IS_DROPPED;
+    writer->quota = clip_quota_create(store_folder, config->quota_mb, is_live);
+    writer->disk_watch = is_live ? disk_watch_start(store_folder, config, clock) : NULL;
     writer->patient_until_s = folder_free_mb(store_folder) < config->reserve_mb ? 0 : INFINITY;
     writer->worker = worker_start((struct worker_job){
         .name = "audio", .niceness = 1, .max_round_s = 600, .round = write_round, .user = writer});
@@ -175,6 +154,8 @@ void audio_writer_destroy(struct audio_writer *writer)
     while (write_round(writer) == 0)
         continue;
     continuous_audio_close(&writer->continuous);
+    disk_watch_stop(writer->disk_watch);
+    clip_quota_destroy(writer->quota);
     free(writer->folder);
     free(writer);
 }
@@ -213,4 +194,9 @@ enum health audio_writer_health(const struct audio_writer *writer)
     if (clock_steady_s(writer->clock) >= writer->alarm_until_s)
         return HEALTH_OK;
     return writer->alarm == HEALTH_DISK_SLOW && is_short_of_cpu ? HEALTH_OVERLOADED : writer->alarm;
+}
+
+struct disk_outlook audio_writer_disk_outlook(const struct audio_writer *writer)
+{
+    return disk_watch_latest(writer ? writer->disk_watch : NULL);
 }

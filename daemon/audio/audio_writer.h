@@ -4,10 +4,12 @@
 #include "core/health.h"
 #include "daemon/audio/audio_chunk.h"
 #include "daemon/system/clock.h"
+#include "proto/status.h"
 
 struct audio_writer;
 
-/* What becomes of a chunk that comes while the disk is far behind. */
+/* What becomes of a chunk that comes while the disk is far behind. A writer that drops is a
+ * daemon's, and so also thins its clips as it goes, and watches the disk. */
 enum audio_backlog {
     AUDIO_IS_DROPPED, /* and so giving one never waits, and takes no lock */
     AUDIO_WAITS,
@@ -24,9 +26,12 @@ struct chunk_sink audio_writer_sink(struct audio_writer *writer);
 /* Not ok if audio was lost lately, or the disk is down to its reserve. */
 enum health audio_writer_health(const struct audio_writer *writer);
 
+/* As of a minute or so ago. It never touches the disk. Accepts NULL. */
+struct disk_outlook audio_writer_disk_outlook(const struct audio_writer *writer);
+
 struct audio_losses {
     size_t n_unwritten;  /* other than to a disk that was down to its reserve from the start */
-    size_t n_over_quota; /* clips that were deleted for it, or never written */
+    size_t n_over_quota; /* clips that it had no room for */
     size_t n_displaced;  /* clips whose path a user's file has */
 };
 

@@ -4,7 +4,6 @@
 #include "daemon/audio/sound_file.h"
 #include "daemon/store/calls.h"
 #include "daemon/store/open.h"
-#include "daemon/store/training_sets.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
 
@@ -144,6 +143,8 @@ bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struc
     char *path = clip_path(store_folder, chunk->call);
     char *partial_path = memory_format("%s" PARTIAL_ENDING, path);
     SNDFILE *file = sound_file_create(partial_path, SF_FORMAT_WAV, chunk->rate_hz, 1, error);
+    if (!file) /* a thinning may have removed the folder, as empty, just after it was made */
+        file = sound_file_create(partial_path, SF_FORMAT_WAV, chunk->rate_hz, 1, error);
     bool is_written =
         file && sound_file_write_16_bits(file, chunk->finished, chunk->n_frames, error);
     if (file) {
@@ -171,7 +172,8 @@ struct clip_scan {
     struct database *database; /* may be NULL */
     const char *folder, *to_folder;
     uint64_t after_call;
-    double wanted_mb, total_mb;
+    bool (*take)(void *user, uint64_t call, double size_mb);
+    void *user;
     size_t count;
     struct error *error;
 };
@@ -222,8 +224,18 @@ static double counted_mb(struct database *database, const char *path, uint64_t c
 
 static bool measure(struct clip_scan *scan, const char *path, uint64_t call)
 {
-    scan->total_mb += counted_mb(scan->database, path, call);
-    return true;
+    double size_mb = counted_mb(scan->database, path, call);
+    return !size_mb || scan->take(scan->user, call, size_mb);
+}
+
+void clips_list(const char *store_folder, struct database *database,
+                bool (*visit)(void *user, uint64_t call, double size_mb), void *user)
+{
+    scan_clips(&(struct clip_scan){.visit = measure,
+                                   .database = database,
+                                   .folder = store_folder,
+                                   .take = visit,
+                                   .user = user});
 }
 
 /* A systematic sample, in which an entry stands for those that are skipped after it. The newest
@@ -254,42 +266,33 @@ double clips_estimate_mb(const char *store_folder, struct database *database)
     return total_mb;
 }
 
+static bool add_size(void *total_mb, uint64_t call, double size_mb)
+{
+    (void)call;
+    *(double *)total_mb += size_mb;
+    return true;
+}
+
 double clips_size_mb(const char *store_folder)
 {
-    struct clip_scan scan = {.visit = measure,
-                             .database = database_open_to_read(store_folder, &(struct error){""}),
-                             .folder = store_folder};
-    scan_clips(&scan);
-    database_close(scan.database);
-    return scan.total_mb;
+    struct database *database = database_open_to_read(store_folder, &(struct error){""});
+    double total_mb = 0;
+    clips_list(store_folder, database, add_size, &total_mb);
+    database_close(database);
+    return total_mb;
 }
 
-static bool evict(struct clip_scan *scan, const char *path, uint64_t call)
+bool clip_delete(const char *store_folder, struct database *database, uint64_t call,
+                 double *freed_mb)
 {
-    double size_mb = (double)file_size(path) / 1e6;
-    if (!stored_is_example(scan->database, call) && is_clip_of(scan->database, path, call) &&
-        unlink(path) == 0) {
-        scan->total_mb += size_mb;
-        scan->count++;
-    }
-    return scan->total_mb < scan->wanted_mb;
-}
-
-double clips_evict(const char *store_folder, double wanted_mb, size_t *n_evicted)
-{
-    struct error error;
-    struct clip_scan scan = {.visit = evict,
-                             .removes = true,
-                             .database = database_open_to_read(store_folder, &error),
-                             .folder = store_folder,
-                             .wanted_mb = wanted_mb};
-    if (scan.database)
-        scan_clips(&scan);
-    else
-        log_warning("cannot delete old clips: %s", error.message);
-    database_close(scan.database);
-    *n_evicted = scan.count;
-    return scan.total_mb;
+    char *path = clip_path(store_folder, call);
+    *freed_mb = (double)file_size(path) / 1e6;
+    bool is_deleted = is_clip_of(database, path, call) && unlink(path) == 0;
+    *strrchr(path, '/') = '\0';
+    if (is_deleted)
+        rmdir(path); /* fails unless it is empty */
+    free(path);
+    return is_deleted;
 }
 
 static bool remove_if_later(struct clip_scan *scan, const char *path, uint64_t call)

@@ -1,4 +1,4 @@
-/* The folder of clips, one WAV file for each call, and its quota.
+/* The folder of clips, one WAV file for each call.
  *
  * Users may have files of their own in that folder. So each clip is signed in its header, and no
  * other file is read, moved, overwritten or deleted. Clips of the releases that did not sign them
@@ -29,12 +29,24 @@ bool clip_has_room(const char *store_folder, uint64_t call, struct error *error)
 bool clip_write(const char *store_folder, const struct audio_chunk *chunk, struct error *error);
 
 double clip_size_mb(size_t n_frames);
-/* Of all clips, from a sample of them, and so quick however many there are. */
+/* Of all clips, from a sample of them, and so quick however many there are. The database
+ * may be NULL. */
 double clips_estimate_mb(const char *store_folder, struct database *database);
 double clips_size_mb(const char *store_folder);
-/* Deletes the oldest clips, but no type's examples, until so much is freed. Returns how much was.
- */
-double clips_evict(const char *store_folder, double wanted_mb, size_t *n_evicted);
+/* Whether clips of this size are about as many as the quota holds. Thinned ones stay a little under
+ * it, and their size may be an estimate. */
+static inline bool clips_fill_quota(double clips_mb, const struct audio_config *config)
+{
+    return clips_mb >= 0.8 * config->quota_mb;
+}
+
+/* Until `visit` returns false. A small file of a user's that has a clip's name is listed too. The
+ * database may be NULL. */
+void clips_list(const char *store_folder, struct database *database,
+                bool (*visit)(void *user, uint64_t call, double size_mb), void *user);
+/* Fails if the file is not a clip. Another thread may be writing clips meanwhile. */
+bool clip_delete(const char *store_folder, struct database *database, uint64_t call,
+                 double *freed_mb);
 void clips_remove_after(const char *store_folder, struct database *database, uint64_t call);
 /* A clip whose new path a user's file has is deleted, with a warning. */
 bool clips_move(const char *store_folder, const char *to_folder, struct error *error);

@@ -12,9 +12,6 @@
 static const double day_s = 86400;
 static const double past_days = 7;
 static const double min_run_s = 3600; /* calls come in bursts, so less says little of a day */
-/* Thinned clips stay a little under their quota, and their size is only estimated. From this share
- * of it on, they count as no longer growing. */
-static const double full_share = 0.8;
 
 /* In MB a day. */
 struct growth {
@@ -25,6 +22,8 @@ struct growth {
 static struct growth growth_of(const char *store_folder, struct database *database,
                                const struct audio_config *config, double now_s)
 {
+    if (!database || !stored_is_live(database))
+        return (struct growth){NAN, NAN};
     size_t n_cages;
     struct cage_pace *paces = stored_cage_paces(database, now_s - past_days * day_s, &n_cages);
     double call_mb = stored_mb_per_event(database);
@@ -43,7 +42,7 @@ static struct growth growth_of(const char *store_folder, struct database *databa
                               continuous_audio_frame_mb(store_folder, pace->cage);
     }
     free(paces);
-    return is_known && stored_is_live(database) ? growth : (struct growth){NAN, NAN};
+    return is_known && !database_has_failed(database) ? growth : (struct growth){NAN, NAN};
 }
 
 struct disk_outlook disk_outlook_of(const char *store_folder, struct database *database,
@@ -55,7 +54,7 @@ struct disk_outlook disk_outlook_of(const char *store_folder, struct database *d
     struct growth growth = growth_of(store_folder, database, config, now_s);
     if (!isnan(growth.lasting)) {
         double clips_mb = growth.clips > 0 ? clips_estimate_mb(store_folder, database) : 0;
-        bool are_full = clips_mb >= full_share * config->quota_mb;
+        bool are_full = clips_fill_quota(clips_mb, config);
         outlook.growth_mb_per_day = growth.lasting + (are_full ? 0 : growth.clips);
         /* The reserve is reached either while clips still grow, or after they have taken the rest
          * of their quota. Each case, where it does not apply, gives too early a day. */

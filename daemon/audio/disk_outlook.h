@@ -5,6 +5,7 @@
 #include "proto/status.h" /* has struct disk_outlook, and disk_outlook_sentence */
 
 /* It works from what is in the folder, and so needs no running daemon. The growth is unknown for
- * the output of analyze, and until a cage has run for an hour of that week. */
+ * the output of analyze, and until a cage has run for an hour of that week. The database may
+ * be NULL. */
 struct disk_outlook disk_outlook_of(const char *store_folder, struct database *database,
                                     const struct audio_config *config, double now_s);

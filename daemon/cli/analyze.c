@@ -1,8 +1,10 @@
 #include "daemon/analysis/analysis.h"
 #include "daemon/analysis/plan.h"
+#include "daemon/audio/result_clips.h"
 #include "daemon/cli/command.h"
 #include "daemon/cli/progress_bar.h"
 #include "daemon/engine/calls_file.h"
+#include "daemon/proofreading/recording_audio.h"
 #include "daemon/system/log.h"
 #include "proto/json.h"
 
@@ -76,8 +78,9 @@ static void print_summary(const struct analysis_summary *summary, const char *fo
                     "another zone, analyse again with TZ=UTC or that zone",
                     summary->n_lost_zones);
     if (summary->clips.n_over_quota)
-        log_warning("%zu clips are not kept, since there is room for only audio.quota_mb of them",
-                    summary->clips.n_over_quota);
+        log_info("%zu clips are not kept, since there is room for only audio.quota_mb of them; "
+                 "the rest are a fair sample of every cage, day and type",
+                 summary->clips.n_over_quota);
     if (summary->clips.n_displaced)
         log_warning("%zu clips are not kept, since files of yours have their names",
                     summary->clips.n_displaced);
@@ -143,7 +146,8 @@ static enum exit_status run_plan(struct analysis_plan plan)
     struct analysis_summary summary;
     bool is_done = analysis_run(analysis, &summary, &error);
     analysis_destroy(analysis);
-    if (!is_done)
+    if (!is_done || !result_clips_sample(plan.folder, &plan.config->audio, recording_open_file,
+                                         &summary.clips, &error))
         return failed(&error);
     print_summary(&summary, plan.folder,
                   json_text(plan.options, "sync-channel") || json_text(plan.options, "sync-bit"),

@@ -1,8 +1,10 @@
+#include "proto/status.h"
 #include "daemon/cli/client.h"
 #include "daemon/cli/readable.h"
 #include "daemon/system/clock.h"
 #include "proto/timestamp.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -93,6 +95,9 @@ static void print_status(const cJSON *reply)
     if (broker)
         printf("\nbroker: %s; %.0f messages wait\n", text_or(broker, "detail", "connected"),
                json_number(broker, "unsent"));
+    char *outlook = disk_outlook_sentence(reply_disk_outlook(reply));
+    printf("\n%s\n", outlook);
+    free(outlook);
 }
 
 static enum exit_status status(const struct invocation *invocation)

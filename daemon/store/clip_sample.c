@@ -1,6 +1,62 @@
 #include "daemon/store/clip_sample.h"
 
+#include "core/text.h"
+#include "daemon/store/training_sets.h"
+
 #include <stdio.h>
+
+bool stored_call_stratum(struct database *database, uint64_t call, struct call_stratum *stratum)
+{
+    sqlite3_stmt *row = database_query(
+        database,
+        "SELECT json_array(calls.cage, channel, json_extract(metadata, '$.cage', '$.animal')), "
+        "  coalesce(date(time, 'unixepoch', 'localtime'), recording), "
+        "  CASE WHEN rejected THEN 'rejected' WHEN outlier THEN 'outlier' "
+        "    ELSE coalesce(calls.dictionary || ' ' || label, shape) END, sort_time "
+        "FROM labelled_calls AS calls JOIN recordings USING (recording) WHERE call = ?",
+        VALUES(WHOLE(call)));
+    bool is_found = database_row(database, row);
+    if (is_found) {
+        stratum->cage = text_hash(0, row_text(row, 0));
+        stratum->cage_day = text_hash(stratum->cage, row_text(row, 1));
+        stratum->cage_day_type = text_hash(text_hash(stratum->cage_day, " "), row_text(row, 2));
+        stratum->time_s = row_number(row, 3);
+    }
+    sqlite3_reset(row);
+    return is_found;
+}
+
+bool stored_clip_is_example(struct database *database, uint64_t call)
+{
+    return database_has_row(database, "SELECT 1 FROM notice_examples WHERE call = ?",
+                            VALUES(WHOLE(call))) ||
+           stored_is_example(database, call);
+}
+
+uint64_t stored_highest_call(struct database *database)
+{
+    return database_whole(database, "SELECT max(call) FROM calls", NO_VALUES);
+}
+
+struct call_frames *stored_call_frames(struct database *database, uint64_t recording, int channel,
+                                       size_t *count)
+{
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT call, round(onset_s * rate_hz), round(offset_s * rate_hz) "
+        "FROM calls JOIN recordings USING (recording) "
+        "WHERE recording = ? AND coalesce(best_channel, channel) = ? AND superseded IS NULL "
+        "ORDER BY onset_s",
+        VALUES(WHOLE(recording), WHOLE(channel)));
+    struct call_frames *calls = NULL;
+    size_t capacity = 0;
+    for (*count = 0; database_row(database, rows); ++*count) {
+        RESERVE(calls, capacity, *count + 1);
+        calls[*count] =
+            (struct call_frames){row_whole(rows, 0), row_whole(rows, 1), row_whole(rows, 2)};
+    }
+    return calls;
+}
 
 /* A cage is out of use once another has been listened to for a day since. Time by the clock would
  * not do, since after a long stop every cage would seem so until it had been heard again. */

@@ -241,7 +241,7 @@ def test_stored_audio_has_no_speech_unless_asked(make_daemon, keep_speech):
     assert np.abs(clip[5500:-5500]).max() > 0.04
 
 
-def test_the_oldest_clips_go_but_no_row_or_example(make_daemon):
+def test_clips_are_thinned_but_no_row_or_example_goes(make_daemon):
     # The quota comes later, since a slow learner could choose an example whose clip had gone.
     daemon = make_daemon(FAST).start()
     daemon.subscribe("dictionary", after=0).wait("dictionary")
@@ -254,7 +254,7 @@ def test_the_oldest_clips_go_but_no_row_or_example(make_daemon):
     calls = [call for (call,) in sql(daemon.state, "SELECT call FROM calls ORDER BY call")]
     examples = {call for (call,) in sql(daemon.state, "SELECT call FROM examples")}
     assert sum(clips.values()) <= 6e6 and len(calls) >= 220 > len(clips)
-    assert calls[-1] in clips and min(set(calls) - examples) not in clips
+    assert calls[-1] in clips and not set(calls[:100]) <= set(clips)
     early_examples = examples & set(calls[:20])
     assert early_examples and early_examples <= set(clips)
 
