@@ -41,8 +41,8 @@ char *disk_outlook_sentence(struct disk_outlook outlook)
         return memory_format("The disk has %s free, and is down to its reserve: no audio is kept.",
                              room.text);
     if (isnan(days) || isnan(outlook.growth_mb_per_day))
-        return memory_format("The disk has %s free. How long that lasts is not known until the "
-                             "daemon has listened for an hour.",
+        return memory_format("The disk has %s free. How long that lasts is not known yet; "
+                             "that takes an hour of listening.",
                              room.text);
     char time[32] = "over ten years";
     if (days < 2.0 / 24)

@@ -60,7 +60,7 @@ static bool thin(struct clip_quota *quota, struct fair_sample *sample, struct da
     }
     return !database_check(database, error) &&
            (sample->clips_mb <= thin_from_share * quota->quota_mb ||
-            error_set(error, "examples and files of yours leave too little room; raise it"));
+            error_set(error, "examples, or clips that cannot be deleted, leave too little room"));
 }
 
 /* The folder is measured each time, since corrections add clips and users may delete some. */
@@ -80,7 +80,7 @@ static void measure_and_thin(struct clip_quota *quota)
     database_close(database);
 
     if (!is_well && !quota->has_warned && !quota->is_cancelled)
-        log_warning("some new clips are not kept within audio.quota_mb: %s", error.message);
+        log_warning("new clips are not kept once audio.quota_mb is full: %s", error.message);
     quota->has_warned |= !is_well;
     double taken_s = clock_steady_s(system_clock) - began_s;
     quota->retry_at_s = is_well ? 0 : began_s + fmax(min_retry_s, taken_s / retry_time_share);

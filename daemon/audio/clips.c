@@ -286,8 +286,10 @@ bool clip_delete(const char *store_folder, struct database *database, uint64_t c
                  double *freed_mb)
 {
     char *path = clip_path(store_folder, call);
-    *freed_mb = (double)file_size(path) / 1e6;
-    bool is_deleted = is_clip_of(database, path, call) && unlink(path) == 0;
+    double size_mb = (double)file_size(path) / 1e6;
+    bool is_own = is_clip_of(database, path, call);
+    bool is_deleted = is_own && unlink(path) == 0;
+    *freed_mb = is_deleted || !is_own ? size_mb : 0;
     *strrchr(path, '/') = '\0';
     if (is_deleted)
         rmdir(path); /* fails unless it is empty */

@@ -44,7 +44,8 @@ static inline bool clips_fill_quota(double clips_mb, const struct audio_config *
  * database may be NULL. */
 void clips_list(const char *store_folder, struct database *database,
                 bool (*visit)(void *user, uint64_t call, double size_mb), void *user);
-/* Fails if the file is not a clip. Another thread may be writing clips meanwhile. */
+/* Leaves a file that is not a clip, and fails. `freed_mb` is what no longer counts against the
+ * quota, as such a file does not. Another thread may be writing clips meanwhile. */
 bool clip_delete(const char *store_folder, struct database *database, uint64_t call,
                  double *freed_mb);
 void clips_remove_after(const char *store_folder, struct database *database, uint64_t call);

@@ -236,11 +236,9 @@ size_t fair_sample_delete(struct fair_sample *sample, const char *store_folder,
         if (!call->has_clip || call->is_kept || stored_clip_is_example(database, call->call))
             continue;
         double freed_mb;
-        if (!clip_delete(store_folder, database, call->call, &freed_mb))
-            continue;
+        call->has_clip = !clip_delete(store_folder, database, call->call, &freed_mb);
         sample->clips_mb -= freed_mb;
-        call->has_clip = false;
-        count++;
+        count += !call->has_clip;
     }
     return count;
 }

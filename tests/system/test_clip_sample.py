@@ -69,6 +69,7 @@ class Study:
         self.daemon.start(stdin=subprocess.PIPE).stop()
         self.folder = self.daemon.state
         self.calls = {}
+        self.users_mb = 0
 
     @contextmanager
     def store(self):
@@ -145,7 +146,7 @@ class Study:
         # A clip may be deleted between the listing and the look at its size.
         while True:
             try:
-                return sum(clip_sizes(self.folder).values()) / 1e6
+                return sum(clip_sizes(self.folder).values()) / 1e6 - self.users_mb
             except FileNotFoundError:
                 continue
 
@@ -251,10 +252,12 @@ def test_examples_and_files_of_the_user_are_never_deleted(study):
     with study.store() as db:
         db.executemany("INSERT INTO examples VALUES (?, 'd', 1)", zip(of_types))
         db.executemany("INSERT INTO notice_examples VALUES (?, 1)", zip(of_notices))
-    paths = [write_wav(study.clip_path(number), hiss(0.001, seed=number)) for number in taken]
+    paths = [write_wav(study.clip_path(number), hiss(0.02, seed=number)) for number in taken]
     own = {path: path.read_bytes() for path in paths}
+    study.users_mb = sum(map(len, own.values())) / 1e6
     kept = study.thin(quota_mb=1, later_s=2 * DAY_S)
-    assert set(of_types + of_notices) <= kept and len(kept) < 200
+    assert set(of_types + of_notices) <= kept and len(kept) < 220
+    assert "not kept" not in study.daemon.log()
     assert {path: path.read_bytes() for path in paths} == own
 
 
