@@ -222,20 +222,24 @@ def test_with_more_strata_than_clips_every_cage_keeps_every_day(study):
 
 def test_a_relabelled_stratum_is_not_filled_with_what_was_kept_whole(study):
     """Type 2 is rare and kept whole, until half of the common type 1 joins it."""
+    labels = [2] + [1] * 12 + [3, 4, 5, 6] * 3
     numbers = study.add(
         [
-            Call("a", MIDNIGHT_S + day * DAY_S + i, 2 if i % 25 == 0 else 1, 100)
+            Call("a", MIDNIGHT_S + day * DAY_S + i, labels[i % 25], 100)
             for day in range(10)
             for i in range(500)
         ]
     )
     rare = {number for number in numbers if study.calls[number].label == 2}
-    assert rare <= study.thin(quota_mb=2.6, later_s=2 * DAY_S)
-    change_store(study.folder, "UPDATE calls SET learned_label = 2 WHERE call % 2")
-    joined = rare | {number for number in numbers if number % 2}
-    kept = study.thin(quota_mb=1.5, later_s=2 * DAY_S) & joined
-    # They are 8% of the new type. By the ranks of the clips alone, they would be 20% of its sample.
-    assert len(kept) > 100 and len(kept & rare) / len(kept) < 0.14
+    assert rare <= study.thin(quota_mb=7.5, later_s=2 * DAY_S)
+    change_store(
+        study.folder, "UPDATE calls SET learned_label = 2 WHERE learned_label = 1 AND call % 2"
+    )
+    joined = {number for number in numbers if study.calls[number].label == 1 and number % 2}
+    kept = study.thin(quota_mb=5.5, later_s=2 * DAY_S)
+    # A uniform sample of the new type holds the same share of both.
+    assert len(kept & joined) > 80
+    assert len(kept & rare) / len(rare) < 2 * len(kept & joined) / len(joined)
 
 
 def test_types_that_a_user_has_merged_share_one_sample(study):
