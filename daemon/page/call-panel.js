@@ -55,7 +55,7 @@ function measureList(call) {
 
 export class CallPanel {
   root = element("section", { className: "card panel" });
-  plot = new Plot("Spectrogram of the call", 200);
+  plot = new Plot("Spectrogram of the call", 180);
   heading = element("h2");
   measures = element("dl");
   audio = row();

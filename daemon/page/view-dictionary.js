@@ -170,7 +170,7 @@ export async function showDictionary(root, query, signal) {
       element(
         "div",
         { className: "stack" },
-        card("Calls", "t-SNE from their subspace similarity; click one to open it", view.landscape),
+        card("Calls", "a t-SNE by similarity; click one to open it", view.landscape),
         card("Outliers", "calls that are like no type", view.outliers),
         card("Family tree", "", view.tree),
       ),

@@ -302,6 +302,9 @@ function actogram({ days, heard, now }, topRate) {
     y: (cell) => y(cell.i),
     height: y.bandwidth(),
     fill: (cell) => heatColour(cell.rate / topRate),
+    // The highest rates are almost white, and would be lost on a light page.
+    stroke: "currentColor",
+    "stroke-width": 0.25,
   });
   return figure.addColourScale(RATE_TITLE, topRate).finish();
 }

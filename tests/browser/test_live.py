@@ -83,10 +83,13 @@ def test_long_names_never_run_into_each_other_and_a_call_is_named_and_undone(bro
         assert all(left[1] < right[0] for left, right in zip(labels, labels[1:], strict=False))
     until(lambda: any(text.endswith("…") for *_, text in drawn(browser, "labels")))
 
-    browser.wait(SPECTROGRAM).send_keys(Keys.LEFT, Keys.LEFT)
+    browser.wait(SPECTROGRAM).send_keys(Keys.LEFT)
+    call = until(lambda: chosen_call(browser)) - 1
+    browser.press(Keys.LEFT)
+    until(lambda: chosen_call(browser) == call)
     browser.wait('input[aria-label="Name of this call"]').send_keys("z", Keys.ENTER)
-    call = until(lambda: sql(daemon.state, "SELECT call FROM calls WHERE own_name = 'z'"))[0][0]
-    until(lambda: browser.wait("h2", f"Call {call} ") and browser.texts("h2 .type")[0][-1] == "z")
+    browser.wait("h2 .type", " z")
+    assert sql(daemon.state, "SELECT call FROM calls WHERE own_name = 'z'") == [(call,)]
     until(lambda: any(text.endswith("z") for *_, text in drawn(browser, "labels")))
     browser.wait("button", "Undo").click()
     browser.wait("h2 .type", LONG_NAME)
