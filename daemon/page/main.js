@@ -62,9 +62,7 @@ function showLinks(current, query) {
 function failedView(error) {
   isViewOwed = error.cause === "lost" || !model.isConnected;
   const reason =
-    error.cause === "lost"
-      ? "The daemon does not answer. It will appear when it does."
-      : error.message;
+    error.cause === "lost" ? "The view will appear once the daemon answers." : error.message;
   return element(
     "main",
     {},
