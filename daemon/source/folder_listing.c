@@ -10,9 +10,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* The header has a struct entry, which is not used here, and dictionaries have another. */
 #define entry hsearch_entry
@@ -166,9 +168,15 @@ static void note_name(struct folder_listing *self, struct node *folder, const st
 /* Returns false with errno set. The folder's nodes then stay as they were. */
 static bool list(struct folder_listing *self, struct node *folder, _Atomic double *heard_s)
 {
-    DIR *stream = opendir(folder->file.version.path);
-    if (!stream)
+    /* ThreadSanitizer misses the descriptor that opendir makes, and takes it for one of libuv's. */
+    int descriptor = open(folder->file.version.path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (descriptor < 0)
         return false;
+    DIR *stream = fdopendir(descriptor);
+    if (!stream) {
+        close(descriptor);
+        return false;
+    }
     for (struct dirent *found; (errno = 0, found = readdir(stream));) {
         note_name(self, folder, found);
         *heard_s = clock_steady_s(system_clock);

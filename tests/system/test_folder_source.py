@@ -133,6 +133,7 @@ def test_files_are_recordings_at_their_own_times_with_gaps_between(listen, share
     ]
     reply = daemon.ask("correct", action="add", recording=rows[2][0], from_s=0.2, to_s=0.25)
     assert reply["type"] == "ok", reply
+    daemon.command("report", "--out", daemon.folder / "report")
     daemon.stop()
     assert contents(share) == before
 
@@ -263,7 +264,7 @@ def start_on(listen, share, long_file, keys=""):
     return daemon, share / long_file[0].name
 
 
-@pytest.mark.parametrize("how", ["kill", "stop"])
+@pytest.mark.parametrize("how", ["kill", pytest.param("stop", marks=pytest.mark.long)])
 def test_no_call_is_lost_or_doubled_if_the_daemon_ends_within_a_file(listen, share, long_file, how):
     daemon, path = start_on(listen, share, long_file)
     catch_in_the_middle(daemon, 6)
@@ -276,6 +277,7 @@ def test_no_call_is_lost_or_doubled_if_the_daemon_ends_within_a_file(listen, sha
     assert one(daemon, "SELECT count(*) FROM recordings") == 1
 
 
+@pytest.mark.threads
 def test_a_reload_with_other_settings_gives_the_rest_of_a_file_a_recording(
     listen, share, long_file
 ):
@@ -297,6 +299,7 @@ def test_a_file_that_breaks_off_while_it_is_read_is_taken_up_again(listen, share
     assert_whole(daemon, path, long_file[1])
 
 
+@pytest.mark.threads
 def test_cages_share_the_channels_of_a_folder_and_one_can_join_later(listen, share):
     calls = chirps(3) - hiss(3)
     samples = np.c_[calls + hiss(3, seed=2), np.roll(calls, RATE_HZ // 10) + hiss(3, seed=3)]
@@ -404,6 +407,17 @@ def test_a_backlog_of_short_files_is_taken_in_order_with_every_clip(listen, shar
     assert len(list(daemon.state.glob("clips/*/*.wav"))) == 180
     assert one(daemon, "SELECT count(*) FROM calls") == 180
     assert "left out" not in daemon.log()
+
+
+def test_continuous_audio_stands_in_for_a_file_that_is_gone(listen, share):
+    daemon = listen(section(share) + "[audio]\ncontinuous = yes\n").start()
+    path = put(share, 0)
+    wait_for(daemon, path)
+    daemon.stop()
+    path.unlink()
+    recording = one(daemon, "SELECT recording FROM recordings")
+    reply = daemon.start().ask("correct", action="add", recording=recording, from_s=0.2, to_s=0.25)
+    assert reply["type"] == "ok", reply
 
 
 def test_a_hub_gets_the_recordings_calls_and_gaps(broker, make_daemon, share):
