@@ -88,7 +88,7 @@ def test_long_names_never_run_into_each_other_and_a_call_is_named_and_undone(bro
     browser.press(Keys.LEFT)
     until(lambda: chosen_call(browser) == call)
     browser.wait('input[aria-label="Name of this call"]').send_keys("z", Keys.ENTER)
-    browser.wait("h2 .type", " z")
+    until(lambda: browser.texts("h2 .type") == ["z"])
     assert sql(daemon.state, "SELECT call FROM calls WHERE own_name = 'z'") == [(call,)]
     until(lambda: any(text.endswith("z") for *_, text in drawn(browser, "labels")))
     browser.wait("button", "Undo").click()
