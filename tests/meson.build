@@ -2,6 +2,7 @@ support = declare_dependency(
   link_with: static_library(
     'support',
     'support/heard.c',
+    'support/months.c',
     'support/pulse_cases.c',
     dependencies: config,
   ),
@@ -30,9 +31,11 @@ unit_tests = {
   'alignment': support,
   'measures': support,
   'model': support,
+  'notices': support,
   'outbox_sender': layers['mqtt'],
   'pace': layers['source'],
   'paper_patch': core,
+  'posting': layers['notify'],
   'proto': proto,
   'pulses': layers['core-sync'],
   'rack': support,
@@ -56,7 +59,7 @@ foreach folder, library : libraries
   executable('link-' + folder, 'support/empty.c', link_whole: library, dependencies: layers[folder])
 endforeach
 
-foreach name : ['bare_capture', 'detection', 'learning', 'map', 'model', 'sync']
+foreach name : ['bare_capture', 'detection', 'learning', 'map', 'model', 'notices', 'sync']
   executable('bench-' + name, 'bench' / name + '.c', dependencies: [support, layers['capture']])
 endforeach
 

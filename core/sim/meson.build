@@ -1,6 +1,7 @@
 needs = [basics]
 sources = files(
   'echo.c',
+  'habits.c',
   'interference.c',
   'rack_simulator.c',
   'room.c',

@@ -7,7 +7,10 @@ sources = files(
   'matching.c',
   'mean_distance.c',
   'motif.c',
+  'notices.c',
+  'novelty.c',
   'overlap.c',
   'predictability.c',
   'rarefaction.c',
+  'usual_rate.c',
 )
