@@ -123,8 +123,8 @@ bool source_config_is_equal(const struct source_config *a, const struct source_c
 {
     return source_config_is_shared(a, b) && a->rate_hz == b->rate_hz &&
            a->channels == b->channels && a->format == b->format && a->loop == b->loop &&
-           a->settle_s == b->settle_s && a->stalled_after_s == b->stalled_after_s &&
-           strcmp(a->since, b->since) == 0;
+           a->calls_per_day == b->calls_per_day && a->settle_s == b->settle_s &&
+           a->stalled_after_s == b->stalled_after_s && strcmp(a->since, b->since) == 0;
 }
 
 double source_config_since_s(const struct source_config *source)

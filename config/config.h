@@ -43,6 +43,7 @@ struct source_config {
     int channels;
     int format; /* enum sample_format */
     bool loop;
+    double calls_per_day; /* It is of the simulator, and 0 for what vocal_share gives. */
     /* These are of a folder. */
     double settle_s;
     double stalled_after_s; /* It is 0 for auto. */

@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <ini.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -246,5 +247,7 @@ bool config_assign(struct config *config, const char *assignment, struct error *
                               assign(config, heading, text_trim(key), text_trim(value), error)
                         : error_set(error, "expected section.key=value");
     free(name);
-    return assigned || error_prefix(error, "--set %.80s", assignment);
+    /* The value may be a secret, such as a URL. An error about the value quotes it where it may. */
+    return assigned || error_prefix(error, "--set %.*s",
+                                    (int)fmin(80, (double)strcspn(assignment, "=")), assignment);
 }

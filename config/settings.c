@@ -116,6 +116,8 @@ bool setting_parse(const struct setting *setting, const char *text, void *base, 
         return true;
     char allowed[200];
     setting_allowed(setting, allowed, sizeof allowed);
+    if (setting->type == SETTING_TEXT && text[0]) /* It is too long, and may be a secret. */
+        return error_set(error, "%s must be %s", setting->key, allowed);
     return error_set(error, "%s is \"%.80s\", but must be %s", setting->key, text, allowed);
 }
 

@@ -63,6 +63,7 @@ static const struct setting cage_settings[] = {
     {"channels", SETTING_WHOLE, AT(source.channels), "1", "How many channels a pipe carries.", .min = 1, .max = 64},
     {"format", SETTING_CHOICE, AT(source.format), "s16le", "How a pipe's samples are encoded.", .choices = formats},
     {"loop", SETTING_FLAG, AT(source.loop), "no", .help = "Play a file again when it ends."},
+    {"calls_per_day", SETTING_NUMBER, AT(source.calls_per_day), "auto", "About how often a simulated cage calls. Auto follows vocal_share in [simulator].", 1, 500000, .zero_word = "auto"},
     {"since", SETTING_TEXT, AT(source.since), .help = "Leave out a folder's files that began before this day, such as 2026-01-05."},
     {"settle_s", SETTING_NUMBER, AT(source.settle_s), "10", "A folder's file must stay unchanged this long before it is taken; or 30 times as long, if it looks unfinished.", 0.01, 3600},
     {"stalled_after_s", SETTING_NUMBER, AT(source.stalled_after_s), "auto", "A folder in which no file appears or grows for this long is stalled. Auto is an hour, or twice the length of its latest file if that is more.", 0.1, 31536000, .zero_word = "auto"},

@@ -24,6 +24,8 @@ static cJSON *describe(const struct cage_report *report)
     json_add_health(json, status->health, status->detail.message);
     if (status->health == HEALTH_PAUSED)
         json_add_time(json, "paused_until", report->paused_until_s);
+    else if (status->health != HEALTH_OK && report->unwell_since_s > 0)
+        json_add_time(json, "unwell_since", report->unwell_since_s);
     json_add_text(json, "source", report->source);
     json_add_text(json, "preset", preset_names[report->preset]);
     json_add_id(json, "rate_hz", status->rate_hz);
@@ -59,6 +61,12 @@ void json_add_cage_reports(cJSON *object, const struct cage_reports *reports)
 static double number_or_nan(const cJSON *json, const char *key)
 {
     return fabs(json_number(json, key)) < JSON_MAX_WHOLE ? json_number(json, key) : NAN;
+}
+
+static double time_or_nan(const cJSON *json, const char *key)
+{
+    double time_s;
+    return timestamp_parse(field_text(&(struct fields){0}, json, key, 40), &time_s) ? time_s : NAN;
 }
 
 /* An older host sends none of this. Its neighbours get the same prefix as the cage. */
@@ -98,10 +106,9 @@ void cage_report_read(const cJSON *json, struct cage_report *report)
     while (status->health < HEALTH_UNREACHABLE &&
            strcmp(state, health_words[status->health].name) != 0)
         status->health++;
-    if (!timestamp_parse(field_text(&fields, json, "last_call", 40), &status->last_call_time_s))
-        status->last_call_time_s = NAN;
-    if (!timestamp_parse(field_text(&fields, json, "paused_until", 40), &report->paused_until_s))
-        report->paused_until_s = NAN;
+    status->last_call_time_s = time_or_nan(json, "last_call");
+    report->paused_until_s = time_or_nan(json, "paused_until");
+    report->unwell_since_s = time_or_nan(json, "unwell_since");
     error_write(&status->detail, "%s", field_text(&fields, json, "detail", sizeof status->detail));
     snprintf(report->source, sizeof report->source, "%s",
              field_text(&fields, json, "source", TEXT_BYTES));

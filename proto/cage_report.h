@@ -28,6 +28,7 @@ struct cage_report {
     char dictionary[DICTIONARY_ID_BYTES]; /* empty if it has none */
     double coverage;                      /* the share of its time that was listened to */
     double paused_until_s;                /* It counts only while the cage is paused. */
+    double unwell_since_s; /* It is NaN or 0 if the cage is well, or that time is not known. */
     struct cage_status status;
 };
 

@@ -74,3 +74,16 @@ bool metadata_add_all(cJSON *metadata, const cJSON *given, struct error *error)
     }
     return true;
 }
+
+char *metadata_amend(const char *json, const cJSON *changes)
+{
+    cJSON *metadata = cJSON_Parse(json);
+    metadata = metadata ? metadata : cJSON_CreateObject();
+    const cJSON *item;
+    cJSON_ArrayForEach (item, changes) {
+        cJSON_DeleteItemFromObjectCaseSensitive(metadata, item->string);
+        if (item->valuestring[0])
+            cJSON_AddStringToObject(metadata, item->string, item->valuestring);
+    }
+    return json_finish(metadata);
+}

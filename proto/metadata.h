@@ -15,3 +15,7 @@ void metadata_key(const char *text, char key[METADATA_KEY_BYTES]);
 bool metadata_add(cJSON *metadata, const char *name, const char *value, struct error *error);
 /* From an object of up to 256 texts and numbers, or NULL. */
 bool metadata_add_all(cJSON *metadata, const cJSON *given, struct error *error);
+
+/* Returns the JSON text with these keys set, which the caller frees. An empty value takes its key
+ * away. Both may be NULL. */
+char *metadata_amend(const char *json, const cJSON *changes);

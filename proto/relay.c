@@ -20,9 +20,10 @@ static const double latest_time_s = 0x1p32;
 static const double max_call_ms = 20000;
 static const double max_clock_ratio = 100;
 
-const char *const relayed_names[] = {
-    "call",         "gap",          "dictionary", "recording", "listening",  "trial",       "mark",
-    "interference", "removed_mark", "overheard",  "pulse",     "correction", "sensitivity", NULL};
+const char *const relayed_names[] = {"call",         "gap",       "dictionary",    "recording",
+                                     "listening",    "trial",     "mark",          "interference",
+                                     "removed_mark", "overheard", "pulse",         "correction",
+                                     "sensitivity",  "notice",    "removed_trial", NULL};
 
 /* Always with 15 digits: a hub finds the row that it already has by the exact time of its start. */
 static void add_seconds(cJSON *json, const char *key, double seconds)
@@ -48,6 +49,8 @@ char *relay_write_recording(const struct recording *recording)
     json_add_whole(json, "rate_hz", recording->rate_hz);
     json_add_text(json, "preset", preset_names[recording->preset]);
     add_seconds(json, "start_time", recording->start_time_s);
+    if (recording->start_from)
+        json_add_text(json, "start_from", recording->start_from);
     json_add_text(json, "squeakd", recording->squeakd);
     cJSON_AddRawToObject(json, "settings", recording->settings);
     return json_finish(json);
@@ -84,6 +87,13 @@ char *relay_write_trial(const struct trial *trial)
     add_seconds(json, "from_shift_s", trial->from_shift_s);
     add_seconds(json, "to_shift_s", trial->to_shift_s);
     cJSON_AddRawToObject(json, "metadata", trial->metadata);
+    return json_finish(json);
+}
+
+char *relay_write_removed_trial(const struct trial *trial)
+{
+    cJSON *json = of_cage(RELAYED_REMOVED_TRIAL, trial->cage);
+    add_seconds(json, "from_time", trial->from_time_s);
     return json_finish(json);
 }
 
@@ -212,6 +222,8 @@ static void read_recording(struct fields *fields, const cJSON *json, struct rela
     recording->rate_hz = (uint32_t)field_number(fields, json, "rate_hz", 1, 1e7);
     recording->squeakd = read_filled_text(fields, json, "squeakd", NAME_BYTES);
     recording->source = read_filled_text(fields, json, "source", 2 * TEXT_BYTES);
+    if (json_field(json, "start_from"))
+        recording->start_from = read_filled_text(fields, json, "start_from", NAME_BYTES);
 
     const cJSON *settings = json_field(json, "settings");
     recording->dictionary = field_text(fields, settings, "cage.dictionary", 2 * NAME_BYTES);
@@ -262,6 +274,11 @@ static void read_trial(struct fields *fields, const cJSON *json, struct relayed 
     trial->metadata = relayed->owned = json_finish(metadata);
 }
 
+static void read_removed_trial(struct fields *fields, const cJSON *json, struct relayed *relayed)
+{
+    relayed->trial.from_time_s = read_seconds(fields, json, "from_time");
+}
+
 static void read_mark(struct fields *fields, const cJSON *json, struct relayed *relayed)
 {
     relayed->mark.text = read_filled_text(fields, json, "text", NOTE_BYTES);
@@ -276,17 +293,17 @@ static void read_interference(struct fields *fields, const cJSON *json, struct r
 
 bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *error)
 {
-    static void (*const readers[])(struct fields *, const cJSON *,
-                                   struct relayed *) = {[RELAYED_CORRECTION] = NULL,
-                                                        [RELAYED_CALL] = read_call,
-                                                        [RELAYED_GAP] = read_gap,
-                                                        [RELAYED_RECORDING] = read_recording,
-                                                        [RELAYED_LISTENING] = read_listening,
-                                                        [RELAYED_SENSITIVITY] = read_sensitivity,
-                                                        [RELAYED_TRIAL] = read_trial,
-                                                        [RELAYED_MARK] = read_mark,
-                                                        [RELAYED_REMOVED_MARK] = read_mark,
-                                                        [RELAYED_INTERFERENCE] = read_interference};
+    static void (*const readers[])(struct fields *, const cJSON *, struct relayed *) = {
+        [RELAYED_REMOVED_TRIAL] = read_removed_trial,
+        [RELAYED_CALL] = read_call,
+        [RELAYED_GAP] = read_gap,
+        [RELAYED_RECORDING] = read_recording,
+        [RELAYED_LISTENING] = read_listening,
+        [RELAYED_SENSITIVITY] = read_sensitivity,
+        [RELAYED_TRIAL] = read_trial,
+        [RELAYED_MARK] = read_mark,
+        [RELAYED_REMOVED_MARK] = read_mark,
+        [RELAYED_INTERFERENCE] = read_interference};
     struct fields fields = {0};
     *relayed = (struct relayed){
         .type = (enum relayed_type)field_choice(&fields, json, "type", relayed_names)};

@@ -22,6 +22,8 @@ enum relayed_type {
     RELAYED_PULSE,
     RELAYED_CORRECTION,
     RELAYED_SENSITIVITY,
+    RELAYED_NOTICE,
+    RELAYED_REMOVED_TRIAL,
 };
 /* Also the last parts of their topics. Ends with NULL. */
 extern const char *const relayed_names[];
@@ -31,13 +33,15 @@ char *relay_write_recording(const struct recording *recording);
 char *relay_write_listening(const char *cage, const struct listening *listening);
 char *relay_write_sensitivity(const char *cage, const struct sensitivity *sensitivity);
 char *relay_write_trial(const struct trial *trial);
+/* It has only the cage and the start. */
+char *relay_write_removed_trial(const struct trial *trial);
 char *relay_write_mark(const struct mark *mark, bool is_removed);
 
 /* As the host has it: ids and names are the host's own. Texts are borrowed from the JSON, and the
  * rows' own names of the cage are left empty. */
 struct relayed {
     enum relayed_type type;
-    const char *cage; /* NULL for a dictionary or a correction, which a hub passes over */
+    const char *cage; /* NULL for what a hub passes over, such as a dictionary or a notice */
     union {
         struct call_row call; /* without its labelling */
         struct gap gap;

@@ -13,6 +13,7 @@ void reply_add_call(void *reply, const struct stored_call *call)
 void reply_append_trial(void *list, const struct trial *trial)
 {
     cJSON *json = json_append_object(list);
+    json_add_whole(json, "trial", trial->id);
     json_add_text(json, "cage", trial->cage);
     json_add_text(json, "name", trial->name);
     cJSON_AddRawToObject(json, "metadata", trial->metadata);

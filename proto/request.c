@@ -113,18 +113,14 @@ static bool read_job(const cJSON *json, struct request *request, struct refusal 
     return read_flag(json, "progress", &request->wants_progress, refusal);
 }
 
-static bool read_note(const cJSON *json, struct request *request, struct refusal *refusal)
+static bool read_rack(const cJSON *json, struct request *request, struct refusal *refusal)
 {
-    struct note_on_cage *note = &request->note;
-
-    note->metadata = cJSON_CreateObject();
-    refusal->code = "bad_field";
-    return read_text(json, "cage", note->cage, sizeof note->cage, refusal) &&
-           read_text(json, "name", note->text, sizeof note->text, refusal) &&
-           metadata_add_all(note->metadata, json_field(json, "metadata"), &refusal->error) &&
-           (note->cage[0] || refuse(refusal, "bad_field", "say which cage")) &&
-           (note->text[0] || request->type == REQUEST_STOP_TRIAL ||
-            refuse(refusal, "bad_field", "give a name"));
+    struct rack_query *query = &request->rack;
+    *query = (struct rack_query){.days = 7, .to_s = NAN};
+    return read_text(json, "cage", query->cage, sizeof query->cage, refusal) &&
+           read_number(json, "days", 1, 31, &query->days, refusal) &&
+           read_time(json, "to", &query->to_s, refusal) &&
+           read_number(json, "utc_offset_min", -1440, 1440, &query->utc_offset_min, refusal);
 }
 
 /* What the action lacks, or NULL. */
@@ -182,13 +178,19 @@ static const struct {
     [REQUEST_EXPORT] = {"export", NULL, " dictionary "},
     [REQUEST_CAGES] = {"cages", NULL, " "},
     [REQUEST_ACTIVITY] = {"activity", read_of_cage, " cage from to "},
+    [REQUEST_RACK] = {"rack", read_rack, " cage days to utc_offset_min "},
     [REQUEST_SNAPSHOT] = {"snapshot", read_of_cage, " cage to "},
     [REQUEST_CLIP] = {"clip", read_call_number, " call "},
     [REQUEST_GALLERY] = {"gallery", NULL, " dictionary "},
     [REQUEST_LANDSCAPE] = {"landscape", NULL, " dictionary "},
     [REQUEST_TRIALS] = {"trials", NULL, " "},
-    [REQUEST_START_TRIAL] = {"start_trial", read_note, " cage name metadata "},
-    [REQUEST_STOP_TRIAL] = {"stop_trial", read_note, " cage "},
+    [REQUEST_START_TRIAL] = {"start_trial", read_start_trial,
+                             " cage cages name metadata keep_keys time "},
+    [REQUEST_STOP_TRIAL] = {"stop_trial", read_of_cages, " cage cages time "},
+    [REQUEST_EDIT_TRIAL] = {"edit_trial", read_of_trial, " trial name metadata from to "},
+    [REQUEST_REMOVE_TRIAL] = {"remove_trial", read_of_trial, " trial "},
+    [REQUEST_PAUSE] = {"pause", read_of_cages, " cage cages minutes "},
+    [REQUEST_RESUME] = {"resume", read_of_cages, " cage cages "},
     [REQUEST_MARK] = {"mark", read_mark, " cage cages text time "},
     [REQUEST_SET_CLOCK] = {"set_clock", read_clock_rows, " recording clock spans part parts "},
     [REQUEST_ADD_MARKS] = {"add_marks", read_clock_rows, " recording clock marks part parts "},

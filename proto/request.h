@@ -19,6 +19,7 @@ enum request_type {
     REQUEST_EXPORT,
     REQUEST_CAGES,
     REQUEST_ACTIVITY,
+    REQUEST_RACK,
     REQUEST_SNAPSHOT,
     REQUEST_CLIP,
     REQUEST_GALLERY,
@@ -26,6 +27,10 @@ enum request_type {
     REQUEST_TRIALS,
     REQUEST_START_TRIAL,
     REQUEST_STOP_TRIAL,
+    REQUEST_EDIT_TRIAL,
+    REQUEST_REMOVE_TRIAL,
+    REQUEST_PAUSE,
+    REQUEST_RESUME,
     REQUEST_MARK,
     REQUEST_REMOVE_MARK,
     REQUEST_SET_CLOCK,
@@ -74,13 +79,24 @@ struct stretch_query {
     char path[TEXT_BYTES]; /* where its file is now */
 };
 
-/* Of a trial or a mark. */
+/* Of a trial, a mark or a pause. */
 struct note_on_cage {
-    char cage[CAGE_BYTES];
-    char text[NOTE_BYTES]; /* a trial's name */
-    cJSON *metadata;       /* may be NULL */
-    cJSON *cages;          /* of a mark: the names of all its cages */
-    double time_s;         /* of a mark; NaN for now */
+    cJSON *cages;          /* These are the names of its cages, each once. */
+    uint64_t trial;        /* This one is to be corrected or removed. */
+    char text[NOTE_BYTES]; /* It is a mark's text or a trial's name, and may be empty. */
+    cJSON *metadata;       /* It is NULL if none was given. */
+    double time_s;         /* It is the start of a corrected trial, and NaN if none was given. */
+    double end_s;          /* It is likewise the end of one, and INFINITY if it is to run on. */
+    bool keeps_keys;       /* A new trial also has the keys of the one before it. */
+    double minutes;        /* A pause lasts this long. */
+};
+
+/* The last days of every cage. */
+struct rack_query {
+    char cage[CAGE_BYTES]; /* It is empty for all. */
+    double days;
+    double to_s; /* It is NaN for the present. */
+    double utc_offset_min;
 };
 
 /* Spans of another instrument's clock, or marks that were timed by it. */
@@ -106,6 +122,7 @@ struct request {
     bool undoes_anyones;
     struct subscription subscription;
     struct call_query query;
+    struct rack_query rack;
     struct stretch_query stretch;
     struct edit edit;
     struct wanted_correction correction;

@@ -17,5 +17,7 @@ bool read_flag(const cJSON *json, const char *key, bool *value, struct refusal *
 /* Whole requests, in proofreading_requests.c. */
 typedef bool request_reader_fn(const cJSON *json, struct request *request, struct refusal *refusal);
 request_reader_fn read_stretch, read_correct, read_undo;
-/* In mark_requests.c. */
-request_reader_fn read_mark, read_clock_rows;
+/* In cage_requests.c. */
+request_reader_fn read_of_cages, read_mark, read_start_trial, read_of_trial;
+/* In clock_requests.c. */
+request_reader_fn read_clock_rows;

@@ -41,6 +41,7 @@ struct sensitivity {
 };
 
 struct trial {
+    uint64_t id; /* 0 until it is stored */
     const char *cage, *name;
     double from_time_s, to_time_s; /* NaN while it runs */
     double from_shift_s, to_shift_s;

@@ -17,6 +17,7 @@ struct saved_event {
         struct pulse pulse;
         struct false_call false_call;
         struct correction correction;
+        struct cage_notice notice;
         struct {
             struct dictionary *dictionary;
             struct curation curation;
@@ -72,6 +73,13 @@ struct saved_event *saved_event_of_correction(const struct correction *correctio
                                        correction->n_calls * sizeof *correction->calls);
     event->correction = *correction;
     event->correction.calls = event->list;
+    return event;
+}
+
+struct saved_event *saved_event_of_notice(const struct cage_notice *notice)
+{
+    struct saved_event *event = create(TOPIC_NOTICE, NULL, 0);
+    event->notice = *notice;
     return event;
 }
 
@@ -228,6 +236,9 @@ struct message *saved_event_message(const struct saved_event *event, uint64_t se
     } else if (event->topic == TOPIC_CORRECTION) {
         json_add_correction(json, &event->correction);
         cage = &event->correction.cage;
+    } else if (event->topic == TOPIC_NOTICE) {
+        json_add_notice(json, event->notice.cage.name, &event->notice.notice);
+        cage = &event->notice.cage;
     } else {
         add_dictionary(json, event->dictionary, &event->curation, event->with_changes);
     }

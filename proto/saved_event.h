@@ -3,6 +3,7 @@
 #pragma once
 #include "proto/call_row.h"
 #include "proto/correction.h"
+#include "proto/notice.h"
 
 struct gap {
     struct cage_id cage;
@@ -25,6 +26,11 @@ struct pulse {
     double onset_s, offset_s, time_s;
 };
 
+struct cage_notice {
+    struct cage_id cage;
+    struct notice notice;
+};
+
 struct saved_event;
 
 /* Each keeps its own copy of what it is given. */
@@ -33,6 +39,7 @@ struct saved_event *saved_event_of_pulse(const struct pulse *pulse);
 struct saved_event *saved_event_of_gap(const struct gap *gap);
 struct saved_event *saved_event_of_interference(const struct false_call *call);
 struct saved_event *saved_event_of_correction(const struct correction *correction);
+struct saved_event *saved_event_of_notice(const struct cage_notice *notice);
 /* Without the changes, it announces an edit of the same version. */
 struct saved_event *saved_event_of_dictionary(struct dictionary *dictionary,
                                               const struct curation *curation, bool with_changes);

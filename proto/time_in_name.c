@@ -5,6 +5,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <pthread.h>
 #include <regex.h>
 #include <stdlib.h>
 #include <string.h>
@@ -181,18 +182,32 @@ static const struct convention {
     {full_time_pattern, read_full_time},
 };
 
+/* Compiling a pattern takes far longer than matching it, and a folder may have 100,000s of names.
+ * The library changes a pattern as it matches, so the lock covers that too. */
+static pthread_mutex_t patterns_lock = PTHREAD_MUTEX_INITIALIZER;
+static regex_t patterns[COUNT_OF(conventions)];
+static size_t n_compiled;
+
+static bool find_match(const struct convention *convention, struct match *match)
+{
+    pthread_mutex_lock(&patterns_lock);
+    for (; n_compiled < COUNT_OF(conventions); n_compiled++)
+        if (regcomp(&patterns[n_compiled], conventions[n_compiled].pattern, REG_EXTENDED) != 0)
+            abort();
+    bool is_found = regexec(&patterns[convention - conventions], match->name, MAX_GROUPS,
+                            match->groups, 0) == 0;
+    pthread_mutex_unlock(&patterns_lock);
+    return is_found;
+}
+
 /* Writes the first time that the name has by this convention. Returns 0 if there is none, and more
  * than 1 if others differ from it. */
 static size_t find_times(const struct convention *convention, struct match match,
                          struct named_time *first)
 {
-    regex_t pattern;
-    if (regcomp(&pattern, convention->pattern, REG_EXTENDED) != 0)
-        abort();
     size_t n_found = 0;
     /* A match may end with the character that follows the time, and the next may begin with it. */
-    for (; regexec(&pattern, match.name, MAX_GROUPS, match.groups, 0) == 0;
-         match.name += match.groups[0].rm_eo - 1) {
+    for (; find_match(convention, &match); match.name += match.groups[0].rm_eo - 1) {
         char *iso = convention->read(&match);
         struct named_time time;
         if (iso && timestamp_parse_with_zone(iso, &time.unix_s, &time.has_zone)) {
@@ -202,7 +217,6 @@ static size_t find_times(const struct convention *convention, struct match match
         }
         free(iso);
     }
-    regfree(&pattern);
     return n_found;
 }
 

@@ -115,3 +115,26 @@ bool timestamp_parse_typed(const char *text, double *unix_s)
     free(iso);
     return valid;
 }
+
+struct timestamp timestamp_in_words(double unix_s)
+{
+    struct timestamp words = {""};
+    struct tm local;
+    if (localtime_r(&(time_t){(time_t)unix_s}, &local))
+        strftime(words.text, sizeof words.text, "%a %d %b %H:%M", &local);
+    return words;
+}
+
+struct timestamp duration_in_words(double seconds)
+{
+    struct timestamp words;
+    if (seconds < 120)
+        snprintf(words.text, sizeof words.text, "%.0f s", seconds);
+    else if (seconds < 2 * 3600)
+        snprintf(words.text, sizeof words.text, "%.0f min", seconds / 60);
+    else if (seconds < 48 * 3600)
+        snprintf(words.text, sizeof words.text, "%.1f h", seconds / 3600);
+    else
+        snprintf(words.text, sizeof words.text, "%.1f days", seconds / 86400);
+    return words;
+}

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import socket
 import tempfile
@@ -7,7 +8,8 @@ from pathlib import Path
 import jsonschema
 import pytest
 from broker import Broker, Watcher
-from harness import ROOT, Daemon, chirps, simulate, write_wav
+from dated_rack import CAGES, make_dated_rack
+from harness import ROOT, Daemon, chirps, simulate, squeakd, write_wav
 from paper_study import make_study
 
 
@@ -64,6 +66,15 @@ def mouse_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def shared_study(tmp_path_factory):
     return make_study(tmp_path_factory.mktemp("study"))
+
+
+@pytest.fixture(scope="session")
+def dated_rack(tmp_path_factory):
+    """Its result is in `out`, which no test may change."""
+    folder = make_dated_rack(tmp_path_factory.mktemp("rack"))
+    options = "--metadata=sheet.csv", "--out=out"
+    squeakd("analyze", *options, *CAGES, cwd=folder, env={**os.environ, "TZ": "UTC"})
+    return folder
 
 
 @pytest.fixture

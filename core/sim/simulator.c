@@ -42,6 +42,11 @@ const char *true_call_name(const struct true_call *call)
     return call->shape == N_SHAPES ? "flat-split" : shape_name(call->shape);
 }
 
+double simulator_vocal_share(double calls_per_day)
+{
+    return calls_per_day * mean_call_s / 86400;
+}
+
 static double next_pause_s(struct simulator *self)
 {
     double pause_s = min_gap_s + random_exponential(&self->random, mean_gap_s - min_gap_s);
@@ -132,6 +137,9 @@ struct simulator *simulator_create(const struct simulation *simulation, uint32_t
                                             rate_hz, random_bits(&seeds));
     if (simulation->echo_ms > 0)
         self->echo = echo_create(simulation->echo_ms, rate_hz, random_bits(&seeds));
+    if (simulation->starts_at_rest)
+        self->truth.offset_frame = (uint64_t)(random_between(&seeds, 0, 1) * mean_bout_calls *
+                                              mean_call_s / simulation->vocal_share * rate_hz);
     if (simulation->vocal_share > 0)
         next_call(self);
     return self;

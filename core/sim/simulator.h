@@ -11,6 +11,7 @@ struct simulator;
 struct simulation {
     uint64_t seed;
     double vocal_share;    /* of the time spent in calls, up to 0.4; 0 is an idle cage */
+    bool starts_at_rest;   /* Otherwise it starts with a bout. */
     double variation;      /* see shape_vary */
     double drift_hz_per_h; /* of every shape's pitch */
     double split_s;        /* "flat" splits in two over this time; 0 for never */
@@ -42,3 +43,6 @@ void simulator_render_calls(struct simulator *simulator, float *samples, size_t 
 void simulator_add_room(struct simulator *simulator, float *samples, size_t n_frames);
 
 const char *true_call_name(const struct true_call *call);
+
+/* Returns the vocal_share at which it makes about so many calls. */
+double simulator_vocal_share(double calls_per_day);

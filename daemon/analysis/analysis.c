@@ -9,6 +9,7 @@
 #include "daemon/store/calls.h"
 #include "daemon/store/edits.h"
 #include "daemon/store/events.h"
+#include "daemon/store/notices.h"
 #include "daemon/store/progress.h"
 #include "daemon/store/recordings.h"
 #include "daemon/store/training_sets.h"
@@ -128,17 +129,21 @@ static bool learn_final_dictionaries(const struct analysis *analysis, struct eng
     return is_well;
 }
 
+/* Earlier runs have done all there is to do for the recordings up to this one. It may be 0. */
+static uint64_t last_finished_recording(const struct analysis *analysis)
+{
+    const struct stored_recordings *earlier = &analysis->earlier;
+    bool has_some = analysis->results.is_added_to && !analysis->results.is_unfinished && earlier->n;
+    return has_some ? earlier->items[earlier->n - 1].id : 0;
+}
+
 /* Gives the calls their labels, and then all that users have said of them. */
 static bool label_calls(struct analysis *analysis, struct engine *engine, struct error *error)
 {
-    const struct stored_recordings *earlier = &analysis->earlier;
-    bool has_applied_log =
-        analysis->results.is_added_to && !analysis->results.is_unfinished && earlier->n;
     struct progress progress = {0};
     bool is_well = learn_final_dictionaries(analysis, engine, error) &&
                    relabeller_catch_up(engine->relabeller, 0, &progress, error) &&
-                   log_apply_to_recordings(
-                       engine, has_applied_log ? earlier->items[earlier->n - 1].id : 0, error) &&
+                   log_apply_to_recordings(engine, last_finished_recording(analysis), error) &&
                    (!analysis->replaced || carry_over_finish(analysis->replaced, engine, error)) &&
                    relabeller_catch_up(engine->relabeller, 0, &progress, error);
     database_close(analysis->replaced);
@@ -185,25 +190,37 @@ static bool sum_up(const struct analysis *analysis, struct engine *engine, uint6
     return database_finish(database, error);
 }
 
+/* The clips are written by now, so that the examples can be calls that have one. */
+static bool find_notices(const struct analysis *analysis, struct engine *engine,
+                         struct analysis_summary *summary, struct error *error)
+{
+    struct transaction *transaction = transaction_create();
+    transaction_unjudge_for_recordings(transaction, last_finished_recording(analysis));
+    store_save(engine->store, transaction);
+    return watcher_catch_up(engine->store, &summary->n_notices, error);
+}
+
 static bool analyse(struct analysis *analysis, struct engine *engine,
                     struct analysis_summary *summary, struct error *error)
 {
     uint64_t earlier_seq = store_status(engine->store).last_seq;
-    struct cage *cage = cage_open(engine, &analysis->cage, NULL, error);
-    if (!cage)
+    struct file_cages *cages = file_cages_open(engine, &analysis->cage, &analysis->earlier, error);
+    if (!cages)
         return false;
     uint64_t earlier_call = store_last_call(engine->store);
-    bool is_read = analysis_read_files(analysis, cage, summary, error);
-    cage_close(cage);
+    bool is_read = analysis_read_files(analysis, cages, summary, error);
+    file_cages_close(cages);
     malloc_trim(0); /* what the clips have left, before learning needs its own */
 
     const struct map_config *map = &engine->config->map;
     if (!is_read || !label_calls(analysis, engine, error) ||
-        (map->enabled && !map_each_day(engine->store, &analysis->cage, map, earlier_call, error)))
+        (map->enabled && !map_each_day(engine->store, (enum preset)analysis->cage.preset, map,
+                                       earlier_call, error)))
         return false;
 
     summary->clips = audio_writer_finish(engine->audio_writer);
-    if (!sum_up(analysis, engine, earlier_seq, summary, error) ||
+    if (!find_notices(analysis, engine, summary, error) ||
+        !sum_up(analysis, engine, earlier_seq, summary, error) ||
         !calls_file_write(engine->store, &summary->n_calls, error))
         return false;
     struct transaction *transaction = transaction_create();

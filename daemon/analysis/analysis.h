@@ -26,6 +26,7 @@ struct analysis_summary {
     double masked_s, faulty_s; /* of that, not listened to: for noise, and for any other reason */
     double skipped_s;          /* besides it, by recorders */
     size_t n_guessed_starts, n_lost_zones, n_with_keys;
+    size_t n_notices;                                      /* This run has added them. */
     size_t n_calls, n_overheard, n_pulses, n_interference; /* the last three of this run */
     size_t n_in_gaps; /* calls that do not count, since their time was not listened to */
     struct audio_losses clips;

@@ -1,11 +1,12 @@
 /* What the parts of analysis.h share. */
 #pragma once
 #include "daemon/analysis/analysis.h"
+#include "daemon/analysis/file_cages.h"
 #include "daemon/analysis/known_files.h"
 
 struct analysis {
     const struct analysis_plan *plan;
-    struct cage_config cage; /* all the files are one cage */
+    struct cage_config cage; /* Every cage of the files has these settings. */
     struct reading_options reading;
     struct paths files;
     struct known_file *known; /* one for each */
@@ -25,5 +26,5 @@ bool analysis_open_results(struct analysis *analysis, struct error *error);
 bool analysis_take_up(const struct analysis *analysis, struct store *store, struct error *error);
 
 /* In reading_files.c. */
-bool analysis_read_files(const struct analysis *analysis, struct cage *cage,
+bool analysis_read_files(const struct analysis *analysis, struct file_cages *cages,
                          struct analysis_summary *summary, struct error *error);

@@ -49,6 +49,7 @@ struct file_saver {
     struct saved_recording {
         struct recording_writer writer;
         struct listening_time listening;
+        channel_set channels;
     } * recordings;
     size_t n_recordings;
     struct moment reached;
@@ -57,19 +58,25 @@ struct file_saver {
     size_t n_ids, capacity;
 };
 
-struct file_saver *file_saver_open(const struct cage *cage,
+struct file_saver *file_saver_open(struct file_cages *cages,
                                    struct animal_dictionaries *dictionaries,
                                    const struct file_recording *recordings, size_t n_recordings,
                                    struct error *error)
 {
-    const struct call_path *path = cage_call_path(cage);
     struct file_saver *saver = NEW(struct file_saver);
-    saver->engine = path->engine;
+    saver->engine = cage_call_path(file_cages_default(cages))->engine;
     saver->recordings = NEW_ARRAY(struct saved_recording, n_recordings);
     saver->reached.time_s = recordings[0].row.start_time_s;
     for (; saver->n_recordings < n_recordings; saver->n_recordings++) {
         const struct file_recording *given = &recordings[saver->n_recordings];
         struct saved_recording *saved = &saver->recordings[saver->n_recordings];
+        const struct cage *cage = file_cages_for(cages, given->row.metadata, error);
+        if (!cage) {
+            file_saver_close(saver);
+            return NULL;
+        }
+        const struct call_path *path = cage_call_path(cage);
+        saved->channels = given->row.channels;
         saved->listening = listening_time_start(path->engine->store, path->cage, NAN, NULL);
         saved->writer =
             (struct recording_writer){*path, &saved->listening, SKIPPED_REASON, given->names};
@@ -99,6 +106,9 @@ static void save_finding(struct file_saver *saver, struct squeak_finding finding
     if (finding.kind == SQUEAK_ONSET || finding.kind == SQUEAK_OVERHEARD)
         *store_id = store_new_call(saver->engine->store);
     finding.id = *store_id;
+    for (size_t i = 0; finding.kind == SQUEAK_OVERHEARD && i < saver->n_recordings; i++)
+        if (saver->recordings[i].channels & channel_set_of(finding.from.channel))
+            finding.call->from_cage = saver->recordings[i].writer.path.cage.name;
     bool is_saved =
         recording_writer_take(&saver->recordings[finding.cage - 1].writer, &finding, reached);
     if (finding.kind == SQUEAK_CALL && !is_saved)

@@ -2,6 +2,7 @@
  * searched side by side, and their calls still be numbered and labelled in order. */
 #pragma once
 #include "daemon/analysis/animal_dictionaries.h"
+#include "daemon/analysis/file_cages.h"
 #include "daemon/capture/recording_writer.h"
 
 /* One of a file's recordings: the channels of one animal. It owns its names and its row's texts. */
@@ -31,8 +32,9 @@ void file_findings_destroy(void *piece);
 /* Saves the pieces of one file. */
 struct file_saver;
 
-/* Begins each recording, with the dictionary of its animal. The recordings are borrowed. */
-struct file_saver *file_saver_open(const struct cage *cage,
+/* Begins each recording, in its cage and with the dictionary of its animal. The recordings are
+ * borrowed. */
+struct file_saver *file_saver_open(struct file_cages *cages,
                                    struct animal_dictionaries *dictionaries,
                                    const struct file_recording *recordings, size_t n_recordings,
                                    struct error *error);

@@ -8,6 +8,7 @@ sources = files(
   'carry_over.c',
   'comparison.c',
   'earlier_result.c',
+  'file_cages.c',
   'file_channels.c',
   'file_reader.c',
   'file_findings.c',

@@ -9,8 +9,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+static void set_keys(struct file_cages *cages, const struct stored_recording *recording,
+                     const char *metadata, struct transaction *transaction)
+{
+    transaction_set_metadata(transaction, recording->id, metadata);
+    const char *cage = file_cages_name_for(cages, metadata);
+    if (cage && strcmp(cage, recording->cage.name) != 0)
+        transaction_set_cage(transaction, recording->id, cage);
+}
+
 /* A file that is there already is noted where it lies now, and takes the keys of a sheet. */
-static void update_known(const struct analysis *analysis, size_t file,
+static void update_known(const struct analysis *analysis, struct file_cages *cages, size_t file,
                          struct transaction *transaction)
 {
     const struct known_file *known = &analysis->known[file];
@@ -21,14 +30,14 @@ static void update_known(const struct analysis *analysis, size_t file,
         if (fabs(row.start_time_s - recording->start_time_s) > 1)
             log_warning("%s keeps its start and its keys; a new start takes --force", path);
         else if (row.metadata)
-            transaction_set_metadata(transaction, recording->id, row.metadata);
+            set_keys(cages, recording, row.metadata, transaction);
         if (!file_exists(recording->path) || strcmp(recording->path, path) == 0)
             transaction_set_path(transaction, recording->id, path, known->candidate.stamp.text);
     }
     free(path);
 }
 
-static bool is_to_be_read(const struct analysis *analysis, size_t file,
+static bool is_to_be_read(const struct analysis *analysis, struct file_cages *cages, size_t file,
                           struct transaction *transaction, struct analysis_summary *summary)
 {
     const struct known_file *known = &analysis->known[file];
@@ -43,7 +52,7 @@ static bool is_to_be_read(const struct analysis *analysis, size_t file,
     int channel = json_text(analysis->plan->given, "channel") ? analysis->reading.channel : 0;
     bool is_there = channel ? known_file_recording(known, channel) != NULL : known->n_recordings;
     if (is_there)
-        update_known(analysis, file, transaction);
+        update_known(analysis, cages, file, transaction);
     summary->n_known += is_there;
     summary->n_unread += known->has_replaced_another;
     return !is_there && !known->has_replaced_another;
@@ -86,16 +95,17 @@ static struct reading_options options_for(const struct analysis *analysis, size_
 }
 
 /* Returns how many it has filled in: one for each file that is to be read. */
-static size_t choose_readers(const struct analysis *analysis, const struct cage *cage,
+static size_t choose_readers(const struct analysis *analysis, struct file_cages *cages,
                              struct file_reader *readers, struct analysis_summary *summary)
 {
     const struct analysis_plan *plan = analysis->plan;
+    const struct cage *cage = file_cages_default(cages);
     const struct engine *engine = cage_call_path(cage)->engine;
     struct transaction *transaction = transaction_create();
     cJSON *paths = cJSON_CreateArray();
     size_t n = 0;
     for (size_t i = 0; i < analysis->files.n; i++) {
-        if (!is_to_be_read(analysis, i, transaction, summary))
+        if (!is_to_be_read(analysis, cages, i, transaction, summary))
             continue;
         char *path = path_absolute(analysis->files.items[i]);
         cJSON_AddItemToArray(paths, cJSON_CreateString(path));
@@ -146,16 +156,16 @@ static void add_to_summary(struct analysis_summary *summary, const struct file_r
     summary->n_with_keys += reader->has_keys;
 }
 
-static bool save_file(const struct analysis *analysis, const struct cage *cage,
+static bool save_file(const struct analysis *analysis, struct file_cages *cages,
                       struct animal_dictionaries *dictionaries, const struct file_reader *reader,
                       struct jobs *jobs, struct error *error)
 {
-    struct store *store = cage_call_path(cage)->engine->store;
+    struct store *store = cage_call_path(file_cages_default(cages))->engine->store;
     struct file_saver *saver = NULL;
     bool is_well = store_flush(store, error);
     for (struct file_findings *piece; is_well && (piece = jobs_take(jobs));) {
         if (!saver)
-            saver = file_saver_open(cage, dictionaries, reader->recordings, reader->n_recordings,
+            saver = file_saver_open(cages, dictionaries, reader->recordings, reader->n_recordings,
                                     error);
         if (saver)
             file_saver_take(saver, piece);
@@ -202,13 +212,13 @@ static void warn_of_missing_keys(const struct stored_recordings *earlier,
                     summary->n_read - summary->n_with_keys);
 }
 
-bool analysis_read_files(const struct analysis *analysis, struct cage *cage,
+bool analysis_read_files(const struct analysis *analysis, struct file_cages *cages,
                          struct analysis_summary *summary, struct error *error)
 {
-    struct store *store = cage_call_path(cage)->engine->store;
+    struct store *store = cage_call_path(file_cages_default(cages))->engine->store;
     bool is_well = !analysis->results.is_added_to || analysis_take_up(analysis, store, error);
     struct file_reader *readers = NEW_ARRAY(struct file_reader, analysis->files.n);
-    size_t n = is_well ? choose_readers(analysis, cage, readers, summary) : 0;
+    size_t n = is_well ? choose_readers(analysis, cages, readers, summary) : 0;
 
     struct jobs *jobs = jobs_start((struct jobs_plan){.n_items = n,
                                                       .n_threads = analysis->plan->n_jobs,
@@ -217,7 +227,7 @@ bool analysis_read_files(const struct analysis *analysis, struct cage *cage,
                                                       .user = readers});
     struct animal_dictionaries dictionaries = {0};
     for (size_t i = 0; is_well && i < n; i++) {
-        is_well = save_file(analysis, cage, &dictionaries, &readers[i], jobs, error);
+        is_well = save_file(analysis, cages, &dictionaries, &readers[i], jobs, error);
         if (!is_well)
             break;
         add_to_summary(summary, &readers[i]);

@@ -54,7 +54,7 @@ bool handle_cages(struct handling *handling)
 bool handle_activity(struct handling *handling)
 {
     const struct call_query *query = &handling->request->query;
-    json_add_whole(handling->reply, "bin_s", ACTIVITY_BIN_S);
+    json_add_whole(handling->reply, "bin_s", QUARTER_S);
     stored_activity_counts(handling->database, query, reply_append_count,
                            cJSON_AddArrayToObject(handling->reply, "counts"));
     stored_activity_listened(handling->database, query, reply_append_listened,

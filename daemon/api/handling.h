@@ -36,6 +36,8 @@ typedef bool handler_fn(struct handling *handling);
 /* call_handlers.c */
 handler_fn handle_calls, handle_get_call, handle_clip, handle_cages, handle_activity,
     handle_snapshot;
+/* rack_handler.c */
+handler_fn handle_rack;
 /* dictionary_handlers.c */
 handler_fn handle_types, handle_export, handle_gallery, handle_landscape, handle_edit,
     handle_relabel_all;
@@ -46,5 +48,5 @@ bool handling_correct(struct handling *handling, const struct wanted_correction 
 /* undo_handlers.c */
 handler_fn handle_undo_or_redo;
 /* trial_handlers.c */
-handler_fn handle_trials, handle_start_trial, handle_stop_trial, handle_mark, handle_clock_rows,
-    handle_remove_mark;
+handler_fn handle_trials, handle_start_trial, handle_stop_trial, handle_edit_trial,
+    handle_remove_trial, handle_pause_or_resume, handle_mark, handle_clock_rows, handle_remove_mark;

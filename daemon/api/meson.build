@@ -5,6 +5,7 @@ sources = files(
   'dictionary_handlers.c',
   'handlers.c',
   'proofreading_handlers.c',
+  'rack_handler.c',
   'session.c',
   'subscriber.c',
   'trial_handlers.c',

@@ -11,7 +11,8 @@
 struct running_cage {
     struct cage *cage;
     struct capture_thread *thread;
-    double opened_s; /* NaN until its thread has been started */
+    double unwell_since_s; /* It is on the wall clock, and NaN while the cage is ok. */
+    double opened_s;       /* NaN until its thread has been started */
 };
 
 struct cage_set {
@@ -102,8 +103,8 @@ static bool add_cage(struct cage_set *set, const struct cage_config *config, str
     struct capture_thread *thread = capture_thread_for(set, config);
     capture_thread_attach(thread, cage);
     pthread_mutex_lock(&set->lock);
-    set->cages[set->n_cages++] =
-        (struct running_cage){.cage = cage, .thread = thread, .opened_s = NAN};
+    set->cages[set->n_cages++] = (struct running_cage){
+        .cage = cage, .thread = thread, .unwell_since_s = NAN, .opened_s = NAN};
     pthread_mutex_unlock(&set->lock);
     return true;
 }
@@ -177,6 +178,11 @@ void cage_set_add_reports(struct cage_set *set, struct cage_reports *reports)
             report.status.health = disk_health;
             report.status.detail = disk_cause;
         }
+        double *since_s = &set->cages[i].unwell_since_s;
+        *since_s = report.status.health == HEALTH_OK || report.status.health == HEALTH_PAUSED
+                       ? NAN
+                       : fmin(*since_s, clock_wall_s(set->engine->clock));
+        report.unwell_since_s = *since_s;
         cage_reports_add(reports, &report);
     }
     pthread_mutex_unlock(&set->lock);

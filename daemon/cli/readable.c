@@ -90,6 +90,11 @@ static void print_pulse(const cJSON *event)
     printf("pulse at %.6f s", json_number(event, "onset_s"));
 }
 
+static void print_notice(const cJSON *event)
+{
+    printf("notice: %s. %s", text_or(event, "kind", ""), text_or(event, "text", ""));
+}
+
 static void print_local_time(double time_s)
 {
     time_t seconds = (time_t)time_s;
@@ -114,6 +119,7 @@ void print_readable(const char *event)
                     {"interference", print_interference},
                     {"overheard", print_overheard},
                     {"pulse", print_pulse},
+                    {"notice", print_notice},
                     {"correction", print_correction}};
     cJSON *json = cJSON_Parse(event);
     for (size_t i = 0; i < COUNT_OF(printers); i++) {

@@ -11,14 +11,30 @@ static void print_trials(const cJSON *reply)
     const cJSON *item;
     cJSON_ArrayForEach (item, json_field(reply, "trials")) {
         char *metadata = cJSON_PrintUnformatted(json_field(item, "metadata"));
-        printf("%s  %-24s  %s  %s  %s\n", text_or(item, "from", ""), text_or(item, "to", "running"),
-               text_or(item, "cage", ""), text_or(item, "name", ""), metadata);
+        printf("%s  %-24s  %s  %s  %s  trial %.0f\n", text_or(item, "from", ""),
+               text_or(item, "to", "running"), text_or(item, "cage", ""), text_or(item, "name", ""),
+               metadata, json_number(item, "trial"));
         free(metadata);
     }
     cJSON_ArrayForEach (item, json_field(reply, "marks"))
         printf("%s  mark %-19.0f  %s  %s\n", text_or(item, "time", ""), json_number(item, "mark"),
                text_or(item, "cage", ""), text_or(item, "text", ""));
 }
+
+/* The words of an action are its name, its cages or its number, perhaps a text, and perhaps keys.
+ */
+static const struct trial_action {
+    const char *word, *request;
+    const char *subject, *text, *time; /* These name fields of the request; two may be NULL. */
+    bool takes_keys;
+} actions[] = {
+    {"start", "start_trial", "cages", "name", "time", true},
+    {"stop", "stop_trial", "cages", NULL, "time"},
+    {"correct", "edit_trial", "trial", "name", "from", true},
+    {"remove", "remove_trial", "trial"},
+    {"mark", "mark", "cages", "text", "time"},
+    {"unmark", "remove_mark", "mark"},
+};
 
 static bool add_metadata(cJSON *request, char *const *pairs, size_t count)
 {
@@ -35,47 +51,59 @@ static bool add_metadata(cJSON *request, char *const *pairs, size_t count)
 }
 
 /* NULL if the words make none. */
-static cJSON *make_request(char *const *words, size_t count)
+static cJSON *make_request(const struct trial_action *action, char *const *words, size_t count)
 {
-    if (!count)
-        return json_typed("trials");
-    if (strcmp(words[0], "unmark") == 0 && count == 2 &&
-        !words[1][strspn(words[1], "0123456789")]) {
-        cJSON *request = json_typed("remove_mark");
-        cJSON_AddNumberToObject(request, "mark", strtod(words[1], NULL));
-        return request;
-    }
-    bool starts = strcmp(words[0], "start") == 0 && count >= 3;
-    bool marks = strcmp(words[0], "mark") == 0 && count == 3;
-    if (!starts && !marks && !(strcmp(words[0], "stop") == 0 && count == 2))
+    bool is_of_cages = strcmp(action->subject, "cages") == 0;
+    /* A correction may leave the name as it is. */
+    bool has_text = action->text && (is_of_cages || (count > 2 && !strchr(words[2], '=')));
+    size_t n_fixed = 2 + has_text;
+    if (count < n_fixed || (count > n_fixed && !action->takes_keys) ||
+        (!is_of_cages && words[1][strspn(words[1], "0123456789")]))
         return NULL;
-    cJSON *request = json_typed(starts ? "start_trial" : marks ? "mark" : "stop_trial");
-    if (marks && strchr(words[1], ','))
-        cJSON_AddItemToObject(request, "cages", json_split(words[1]));
-    else
-        cJSON_AddStringToObject(request, "cage", words[1]);
-    if (starts || marks)
-        cJSON_AddStringToObject(request, starts ? "name" : "text", words[2]);
-    if (!starts || add_metadata(request, words + 3, count - 3))
+    cJSON *request = json_typed(action->request);
+    cJSON_AddItemToObject(request, action->subject,
+                          is_of_cages ? json_split(words[1])
+                                      : cJSON_CreateNumber(strtod(words[1], NULL)));
+    if (has_text)
+        cJSON_AddStringToObject(request, action->text, words[2]);
+    if (count == n_fixed || add_metadata(request, words + n_fixed, count - n_fixed))
         return request;
     cJSON_Delete(request);
     return NULL;
 }
 
+static bool add_time(cJSON *request, const char *field, const char *text)
+{
+    double time_s;
+    if (!field || !timestamp_parse(text, &time_s))
+        return false;
+    json_add_time(request, field, time_s);
+    return true;
+}
+
 static enum exit_status trial(const struct invocation *invocation)
 {
-    const char *time = option_text(invocation, "time");
-    double time_s;
-    if (time && (!invocation->n_arguments || strcmp(invocation->arguments[0], "mark") != 0 ||
-                 !timestamp_parse(time, &time_s)))
-        return wrong_call(invocation, "--time is for a mark, and must be like 2026-01-05T19:00:30");
-    cJSON *request = make_request(invocation->arguments, invocation->n_arguments);
+    const struct trial_action *action = NULL;
+    for (size_t i = 0; invocation->n_arguments && i < COUNT_OF(actions); i++)
+        action = strcmp(invocation->arguments[0], actions[i].word) == 0 ? &actions[i] : action;
+    cJSON *request = !invocation->n_arguments ? json_typed("trials")
+                     : action ? make_request(action, invocation->arguments, invocation->n_arguments)
+                              : NULL;
     if (!request)
         return wrong_call(invocation,
-                          "expected start CAGE NAME [KEY=VALUE...], stop CAGE, mark CAGE TEXT, "
-                          "or unmark NUMBER");
-    if (time)
-        json_add_time(request, "time", time_s);
+                          "expected start CAGE NAME [KEY=VALUE...], stop CAGE, correct NUMBER "
+                          "[NAME] [KEY=VALUE...], remove NUMBER, mark CAGE TEXT, or unmark NUMBER");
+    const char *time = option_text(invocation, "time");
+    const char *end = option_text(invocation, "end");
+    bool corrects = action && strcmp(action->word, "correct") == 0;
+    if ((time && !add_time(request, action ? action->time : NULL, time)) ||
+        (end && !add_time(request, corrects ? "to" : NULL, end))) {
+        cJSON_Delete(request);
+        return wrong_call(invocation, "--time is for start, stop, correct and mark, and --end for "
+                                      "correct; each must be like 2026-01-05T19:00:30");
+    }
+    if (option_text(invocation, "keep"))
+        cJSON_AddTrueToObject(request, "keep_keys");
     struct client client = {0};
     enum exit_status status = client_ask(&client, invocation, request);
     if (status == EXIT_OK)
@@ -87,13 +115,16 @@ static enum exit_status trial(const struct invocation *invocation)
 const struct command trial_command = {
     .name = "trial",
     .arguments = "[ACTION]",
-    .summary = "Start and stop trials in a running daemon, or drop a time mark",
+    .summary = "Start, stop and correct trials in a running daemon, or drop a time mark",
     .details =
-        "Without an action it lists them.\n"
-        "  start CAGE NAME [KEY=VALUE...]   such as animal=m17 genotype=ko; "
-        "ends the trial before it\n"
-        "  stop CAGE\n"
-        "  mark CAGE[,CAGE...] TEXT\n"
-        "  unmark NUMBER                    removes the mark that is listed with this number",
-    .options = {{"time", "TIME", "when the mark was, if not now"}},
+        "Without an action it lists them, with their numbers. CAGES has commas between names.\n"
+        "  start CAGES NAME [KEY=VALUE...]        such as animal=m17; ends the trial before it\n"
+        "  stop CAGES\n"
+        "  correct NUMBER [NAME] [KEY=VALUE...]   changes what you give; KEY= takes a key away\n"
+        "  remove NUMBER\n"
+        "  mark CAGES TEXT\n"
+        "  unmark NUMBER",
+    .options = {{"time", "TIME", "when it was, if not now; for correct, the start"},
+                {"end", "TIME", "for correct, the end"},
+                {"keep", NULL, "for start, keep the other keys of each cage's last trial"}},
     .run = trial};

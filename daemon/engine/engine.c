@@ -91,6 +91,8 @@ static void start_workers(struct engine *engine, const struct mode_rules *rules)
                                                       .calls_file = engine->calls_file,
                                                       .threading = rules->threading,
                                                       .cpu_share = rules->learner_cpu_share});
+    if (rules->threading == OWN_THREAD && !store_is_read_only(engine->store))
+        engine->watcher = watcher_start(engine->store);
     if (config->dictionary.enabled && rules->learns_on_the_way)
         engine->learner = learner_create(
             &config->dictionary, (struct learner_options){.store = engine->store,
@@ -173,6 +175,7 @@ bool engine_close(struct engine *engine, struct error *error)
     if (!engine)
         return true;
     stop_map_and_audio(engine);
+    watcher_stop(engine->watcher);
     learner_destroy(engine->learner);
     relabeller_destroy(engine->relabeller);
     dictionary_registry_destroy(engine->registry);

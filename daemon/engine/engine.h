@@ -1,5 +1,5 @@
-/* What all cages share: the store, the dictionaries, the learner, the relabeller, the mapper and
- * the audio writer. call_path.h sends a call through them. */
+/* What all cages share: the store, the dictionaries, the learner, the relabeller, the mapper, the
+ * watcher and the audio writer. call_path.h sends a call through them. */
 #pragma once
 #include "core/listen/listener.h"
 #include "core/vocabulary.h"
@@ -8,6 +8,7 @@
 #include "daemon/dictionary/learner.h"
 #include "daemon/engine/pauses.h"
 #include "daemon/engine/relabeller.h"
+#include "daemon/engine/watcher.h"
 #include "daemon/map/mapper.h"
 
 #include <pthread.h>
@@ -46,6 +47,7 @@ struct engine {
     struct audio_writer *audio_writer;
     struct calls_file *calls_file; /* may be NULL */
     struct relabeller *relabeller;
+    struct watcher *watcher; /* It is NULL unless the engine is live. */
     struct learner *learner; /* may be NULL */
     struct mapper *mapper;   /* may be NULL */
     struct rack *rack;       /* of live cages; added to under the opening lock */

@@ -67,6 +67,10 @@ static void add_plain_row(const struct remote_cage *cage, struct relayed *row,
         row->trial.cage = cage->id.name;
         transaction_add_trial(transaction, &row->trial);
         break;
+    case RELAYED_REMOVED_TRIAL:
+        row->trial.cage = cage->id.name;
+        transaction_remove_trial(transaction, &row->trial);
+        break;
     case RELAYED_REMOVED_MARK:
         row->mark.cage = cage->id.name;
         transaction_remove_mark(transaction, &row->mark);

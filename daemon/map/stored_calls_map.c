@@ -2,7 +2,9 @@
 
 #include "daemon/map/map_feed.h"
 #include "daemon/store/maps.h"
+#include "daemon/store/overviews.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -42,21 +44,34 @@ static void feed_day(void *user, const struct stored_patch *call, bool begins_da
     map_feed_add(&days->feed, call);
 }
 
-bool map_each_day(struct store *store, const struct cage_config *cage,
-                  const struct map_config *config, uint64_t after_call, struct error *error)
+static void map_days_of_cage(struct store *store, struct database *database, const char *cage,
+                             enum preset preset, const struct map_config *config,
+                             uint64_t after_call)
+{
+    struct day_feed days = {
+        .feed.map = cage_map_create(cage_id_of(cage, ""), preset, config, store),
+        .feed.step_slices = SHOWN_STEP_SLICES,
+        .database = database,
+    };
+    /* A cage that has only now been named for earlier files has no map of those. */
+    char *earlier = stored_map_snapshot(database, cage, INFINITY).event;
+    stored_ends_of_days(database, cage, earlier ? after_call : 0, config->window_slices * SLICE_MS,
+                        feed_day, &days);
+    free(earlier);
+    save_map(&days.feed);
+    map_feed_free(&days.feed);
+}
+
+bool map_each_day(struct store *store, enum preset preset, const struct map_config *config,
+                  uint64_t after_call, struct error *error)
 {
     struct database *database = store_flush(store, error) ? store_read(store, error) : NULL;
     if (!database)
         return false;
-    struct day_feed days = {
-        .feed.map = cage_map_create(cage_id_of(cage->name, cage->host), (enum preset)cage->preset,
-                                    config, store),
-        .feed.step_slices = SHOWN_STEP_SLICES,
-        .database = database,
-    };
-    stored_ends_of_days(database, cage->name, after_call, config->window_slices * SLICE_MS,
-                        feed_day, &days);
-    save_map(&days.feed);
-    map_feed_free(&days.feed);
+    struct vocabulary cages = {0};
+    stored_cage_names(database, &cages);
+    for (size_t i = 0; i < cages.n; i++)
+        map_days_of_cage(store, database, cages.words[i], preset, config, after_call);
+    vocabulary_free(&cages);
     return database_finish(database, error);
 }

@@ -4,5 +4,5 @@
 
 /* Stores the map as it was at the end of each day that has calls after this one. The map goes on
  * from day to day, as a daemon's does, and begins anew for each dictionary. */
-bool map_each_day(struct store *store, const struct cage_config *cage,
-                  const struct map_config *config, uint64_t after_call, struct error *error);
+bool map_each_day(struct store *store, enum preset preset, const struct map_config *config,
+                  uint64_t after_call, struct error *error);

@@ -115,6 +115,9 @@ struct source *playback_open_simulator(const struct source_request *request)
     uint32_t rate_hz = (uint32_t)request->source.rate_hz;
     struct simulation simulation = request->simulator.simulation;
     simulation.seed = strtoull(request->source.name, NULL, 10);
+    simulation.starts_at_rest = request->source.calls_per_day > 0;
+    if (simulation.starts_at_rest)
+        simulation.vocal_share = simulator_vocal_share(request->source.calls_per_day);
     simulation.cages = request->min_channels;
     struct playback *self = create(request, rate_hz, simulation.cages, request->simulator.speed);
     self->simulator = rack_simulator_create(&simulation, rate_hz, NULL, NULL);

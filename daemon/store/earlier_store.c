@@ -80,7 +80,7 @@ void transaction_copy_log(struct transaction *transaction, struct database *earl
                     SLOTS_8, "WHERE " EDITED_SQL " ORDER BY rowid"),
         AS_THEY_ARE("types", "dictionary, label, announced_as, name, rejected, has_ended",
                     SLOTS_4 ", ?, ?", "WHERE " EDITED_SQL),
-        AS_THEY_ARE("trials", "trial, " TRIAL_COLUMNS_SQL, SLOTS_8, ""),
+        AS_THEY_ARE("trials", TRIAL_COLUMNS_SQL, SLOTS_8, ""),
         AS_THEY_ARE("removed_marks", "mark, cage, time, text", SLOTS_4, ""),
     };
     copy_rows(copyings, COUNT_OF(copyings), earlier, transaction, NULL);

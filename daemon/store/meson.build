@@ -15,6 +15,7 @@ sources = files(
   'hosts.c',
   'maps.c',
   'migrations.c',
+  'notices.c',
   'open.c',
   'outbox.c',
   'overviews.c',
@@ -51,5 +52,4 @@ embedded = {'store_scripts': files('earlier_calls.sql'), 'migration_files': file
   'migrations/014-rats-and-sensitivity.sql',
   'migrations/015-notices-and-pauses.sql',
   'migrations/016-folder-sources.sql',
-  'migrations/017-clip-sample.sql',
 )}

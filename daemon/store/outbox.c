@@ -47,8 +47,9 @@ static char *read_event(struct outbox_entry entry, struct outbox_item *item)
 static char *read_recording(struct outbox_entry entry, struct outbox_item *item)
 {
     sqlite3_stmt *row = find_row(
-        entry, "SELECT cage, source, channel, rate_hz, preset, start_time, squeakd, settings "
-               "FROM recordings WHERE recording = ?");
+        entry,
+        "SELECT cage, source, channel, rate_hz, preset, start_time, squeakd, settings, start_from "
+        "FROM recordings WHERE recording = ?");
     if (!row)
         return NULL;
     item->cage = row_text(row, 0);
@@ -60,7 +61,8 @@ static char *read_recording(struct outbox_entry entry, struct outbox_item *item)
                                                      .preset = row_preset(entry.database, row, 4),
                                                      .start_time_s = row_number(row, 5),
                                                      .squeakd = row_text(row, 6),
-                                                     .settings = row_text(row, 7)});
+                                                     .settings = row_text(row, 7),
+                                                     .start_from = row_text_or_null(row, 8)});
 }
 
 static char *read_listening(struct outbox_entry entry, struct outbox_item *item)
@@ -106,6 +108,17 @@ static char *read_trial(struct outbox_entry entry, struct outbox_item *item)
     return relay_write_trial(&trial);
 }
 
+static char *read_removed_trial(struct outbox_entry entry, struct outbox_item *item)
+{
+    sqlite3_stmt *row =
+        find_row(entry, "SELECT cage, from_time FROM removed_trials WHERE removal = ?");
+    if (!row)
+        return NULL;
+    item->cage = row_text(row, 0);
+    return relay_write_removed_trial(
+        &(struct trial){.cage = item->cage, .from_time_s = row_number(row, 1)});
+}
+
 static char *write_mark(sqlite3_stmt *row, struct outbox_item *item, bool is_removed)
 {
     if (!row)
@@ -131,11 +144,11 @@ static char *read_removed_mark(struct outbox_entry entry, struct outbox_item *it
 void stored_outbox(struct database *database, uint64_t after, uint64_t last, outbox_item_fn *visit,
                    void *user)
 {
-    static const char *const kinds[] = {"event", "recording",    "listening",  "trial",
-                                        "mark",  "removed_mark", "sensitivity"};
+    static const char *const kinds[] = {"event", "recording",    "listening",   "trial",
+                                        "mark",  "removed_mark", "sensitivity", "removed_trial"};
     static row_reader_fn *const readers[COUNT_OF(kinds)] = {
-        read_event, read_recording,    read_listening,  read_trial,
-        read_mark,  read_removed_mark, read_sensitivity};
+        read_event, read_recording,    read_listening,   read_trial,
+        read_mark,  read_removed_mark, read_sensitivity, read_removed_trial};
     sqlite3_stmt *rows = database_query(database,
                                         "SELECT position, kind, id, from_s FROM outbox "
                                         "WHERE position > ? AND position <= ? ORDER BY position",

@@ -95,6 +95,21 @@ void transaction_set_path(struct transaction *transaction, uint64_t recording, c
         VALUES(TEXT(path), TEXT(stamp), WHOLE(recording)));
 }
 
+void transaction_set_cage(struct transaction *transaction, uint64_t recording, const char *cage)
+{
+    static const char *const statements[] = {
+        "DELETE FROM watched WHERE cage IN (?2, (SELECT cage FROM recordings WHERE recording = ?1))",
+        /* A file's gap begins where one of its stretches ends. */
+        "UPDATE gaps SET cage = ?2 WHERE seq IN (SELECT min(seq) FROM recordings "
+        "  JOIN listening USING (recording) JOIN gaps USING (cage) "
+        "  WHERE recording = ?1 AND gaps.from_time = listening.to_time GROUP BY from_s)",
+        "UPDATE marks SET cage = ?2 WHERE recording = ?1",
+        "UPDATE calls SET cage = ?2 WHERE recording = ?1",
+        "UPDATE recordings SET cage = ?2 WHERE recording = ?1"};
+    for (size_t i = 0; i < COUNT_OF(statements); i++)
+        transaction_add(transaction, statements[i], VALUES(WHOLE(recording), TEXT(cage)));
+}
+
 void transaction_set_metadata(struct transaction *transaction, uint64_t recording,
                               const char *metadata)
 {

@@ -1,14 +1,43 @@
 #include "daemon/store/trials.h"
 
+#include <math.h>
+
 void transaction_add_trial(struct transaction *transaction, const struct trial *trial)
 {
     transaction_add(transaction,
-                    "REPLACE INTO trials (trial, " TRIAL_COLUMNS_SQL ") "
-                    "VALUES ((SELECT trial FROM trials WHERE cage = ?1 AND from_time = ?3), "
-                    "  ?1, ?2, ?3, ?4, ?5, ?6, ?7)",
+                    "REPLACE INTO trials (" TRIAL_COLUMNS_SQL ") "
+                    "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, coalesce("
+                    "  (SELECT trial FROM trials WHERE cage = ?1 AND from_time = ?3), "
+                    "  1 + max((SELECT coalesce(max(trial), 0) FROM trials), "
+                    "    (SELECT coalesce(max(trial), 0) FROM removed_trials))))",
                     VALUES(TEXT(trial->cage), TEXT(trial->name), REAL(trial->from_time_s),
                            REAL(trial->to_time_s), TEXT(trial->metadata), REAL(trial->from_shift_s),
                            REAL(trial->to_shift_s)));
+}
+
+/* A trial that was ended by the start of the next one stays joined to it. */
+#define MOVE_END_SQL(value)                                                                        \
+    "UPDATE trials SET to_time = " value " WHERE cage = ?1 AND trial <> ?2 "                       \
+    "AND to_time = (SELECT from_time FROM trials WHERE trial = ?2) "
+
+void transaction_edit_trial(struct transaction *transaction, const struct trial *trial)
+{
+    transaction_add(transaction, MOVE_END_SQL("?3") "AND to_time <> ?3",
+                    VALUES(TEXT(trial->cage), WHOLE(trial->id), REAL(trial->from_time_s)));
+    transaction_add(transaction,
+                    "UPDATE trials SET name = ?, from_time = ?, to_time = ?, metadata = ?, "
+                    "  to_shift_s = ? WHERE trial = ?",
+                    VALUES(TEXT(trial->name), REAL(trial->from_time_s), REAL(trial->to_time_s),
+                           TEXT(trial->metadata), REAL(trial->to_shift_s), WHOLE(trial->id)));
+}
+
+void transaction_remove_trial(struct transaction *transaction, const struct trial *trial)
+{
+    if (trial->id && isnan(trial->to_time_s))
+        transaction_add(transaction, MOVE_END_SQL("NULL"),
+                        VALUES(TEXT(trial->cage), WHOLE(trial->id)));
+    transaction_add(transaction, "DELETE FROM trials WHERE cage = ? AND from_time = ?",
+                    VALUES(TEXT(trial->cage), REAL(trial->from_time_s)));
 }
 
 void transaction_end_trial(struct transaction *transaction, const char *cage, double time_s,
@@ -64,10 +93,40 @@ bool stored_has_cage(struct database *database, const char *cage)
                             VALUES(TEXT(cage)));
 }
 
-bool stored_has_running_trial(struct database *database, const char *cage)
+char *stored_latest_keys(struct database *database, const char *cage)
 {
-    return database_has_row(database, "SELECT 1 FROM trials WHERE cage = ? AND to_time IS NULL",
-                            VALUES(TEXT(cage)));
+    return database_text(
+        database,
+        "SELECT metadata FROM trials WHERE cage = ? ORDER BY to_time IS NULL DESC, from_time DESC",
+        VALUES(TEXT(cage)));
+}
+
+double stored_running_trial_from_s(struct database *database, const char *cage)
+{
+    return database_number(database,
+                           "SELECT from_time FROM trials WHERE cage = ? AND to_time IS NULL",
+                           VALUES(TEXT(cage)));
+}
+
+bool stored_trial(struct database *database, uint64_t id, struct trial *trial)
+{
+    sqlite3_stmt *row = database_query(
+        database, "SELECT " TRIAL_COLUMNS_SQL " FROM trials WHERE trial = ?", VALUES(WHOLE(id)));
+    if (!database_row(database, row))
+        return false;
+    *trial = row_trial(row);
+    return true;
+}
+
+uint64_t stored_trial_in_the_way(struct database *database, const struct trial *trial)
+{
+    return database_whole(
+        database,
+        "SELECT trial FROM trials WHERE cage = ?1 AND trial IS NOT ?2 "
+        "AND from_time < coalesce(?4, 1e99) AND coalesce(to_time, 1e99) > ?3 "
+        "AND NOT (from_time < ?3 AND to_time IS (SELECT from_time FROM trials WHERE trial = ?2)) "
+        "ORDER BY from_time",
+        VALUES(TEXT(trial->cage), ID(trial->id), REAL(trial->from_time_s), REAL(trial->to_time_s)));
 }
 
 struct trial row_trial(sqlite3_stmt *row)
@@ -78,7 +137,8 @@ struct trial row_trial(sqlite3_stmt *row)
                           .to_time_s = row_number(row, 3),
                           .metadata = row_text(row, 4),
                           .from_shift_s = row_number(row, 5),
-                          .to_shift_s = row_number(row, 6)};
+                          .to_shift_s = row_number(row, 6),
+                          .id = row_whole(row, 7)};
 }
 
 struct mark row_mark(sqlite3_stmt *row)
@@ -89,22 +149,29 @@ struct mark row_mark(sqlite3_stmt *row)
                          .id = row_whole(row, 3)};
 }
 
-void stored_trials(struct database *database, void (*visit)(void *user, const struct trial *trial),
-                   void *user)
+void stored_trials(struct database *database, const char *cage, double from_s, double to_s,
+                   void (*visit)(void *user, const struct trial *trial), void *user)
 {
-    sqlite3_stmt *rows =
-        database_query(database, "SELECT " TRIAL_COLUMNS_SQL " FROM trials", NO_VALUES);
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT " TRIAL_COLUMNS_SQL " FROM trials "
+        "WHERE coalesce(cage = ?, 1) AND coalesce(to_time >= ?, 1) AND from_time <= ? ORDER BY from_time, trial",
+        VALUES(TEXT(cage), REAL(from_s), REAL(to_s)));
     while (database_row(database, rows)) {
         struct trial trial = row_trial(rows);
         visit(user, &trial);
     }
 }
 
-void stored_marks(struct database *database, void (*visit)(void *user, const struct mark *mark),
-                  void *user)
+void stored_marks(struct database *database, const char *cage, double from_s, double to_s,
+                  size_t limit, void (*visit)(void *user, const struct mark *mark), void *user)
 {
-    sqlite3_stmt *rows =
-        database_query(database, "SELECT " MARK_COLUMNS_SQL " FROM marks", NO_VALUES);
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT " MARK_COLUMNS_SQL
+        " FROM (SELECT * FROM marks WHERE coalesce(cage = ?, 1) AND time BETWEEN ? AND ? "
+        "ORDER BY time DESC LIMIT ?) ORDER BY mark",
+        VALUES(TEXT(cage), REAL(from_s), REAL(to_s), WHOLE(limit)));
     while (database_row(database, rows)) {
         struct mark mark = row_mark(rows);
         visit(user, &mark);

@@ -5,6 +5,11 @@
 
 /* Replaces the cage's trial of the same start. */
 void transaction_add_trial(struct transaction *transaction, const struct trial *trial);
+/* Changes the trial of this id. If its start ended the trial before it, that end moves with it. */
+void transaction_edit_trial(struct transaction *transaction, const struct trial *trial);
+/* Removes the cage's trial of this start. If it has an id and is running, then the trial that its
+ * start ended runs on. */
+void transaction_remove_trial(struct transaction *transaction, const struct trial *trial);
 /* Ends the trial that is running in that cage, if one is. */
 void transaction_end_trial(struct transaction *transaction, const char *cage, double time_s,
                            double shift_s);
@@ -22,18 +27,29 @@ double stored_remote_shift_s(struct database *database, const char *cage);
 bool stored_has_mark(struct database *database, uint64_t mark);
 /* Of the newest with this cage, time and text; or 0. */
 uint64_t stored_mark_id(struct database *database, const struct mark *mark);
-bool stored_has_running_trial(struct database *database, const char *cage);
+/* Returns the keys of the cage's latest trial as JSON, which the caller frees; or NULL. */
+char *stored_latest_keys(struct database *database, const char *cage);
+/* Returns NaN if no trial is running. */
+double stored_running_trial_from_s(struct database *database, const char *cage);
+/* The trial's texts are good until the database is checked. */
+bool stored_trial(struct database *database, uint64_t id, struct trial *trial);
+/* Returns a trial of the same cage that this new or changed one would overlap, or 0. The one whose
+ * end is set by its start is not in the way. */
+uint64_t stored_trial_in_the_way(struct database *database, const struct trial *trial);
 
 /* What to select for row_trial and row_mark, whose texts are good until the next row. */
-#define TRIAL_COLUMNS_SQL "cage, name, from_time, to_time, metadata, from_shift_s, to_shift_s"
+#define TRIAL_COLUMNS_SQL                                                                          \
+    "cage, name, from_time, to_time, metadata, from_shift_s, to_shift_s, trial"
 #define MARK_COLUMNS_SQL "cage, text, time, mark"
 struct trial row_trial(sqlite3_stmt *row);
 struct mark row_mark(sqlite3_stmt *row);
 
-void stored_trials(struct database *database, void (*visit)(void *user, const struct trial *trial),
-                   void *user);
-void stored_marks(struct database *database, void (*visit)(void *user, const struct mark *mark),
-                  void *user);
+/* Both visit those that touch this span, of the cage unless that is NULL or empty. Of marks, only
+ * the latest `limit` are visited. */
+void stored_trials(struct database *database, const char *cage, double from_s, double to_s,
+                   void (*visit)(void *user, const struct trial *trial), void *user);
+void stored_marks(struct database *database, const char *cage, double from_s, double to_s,
+                  size_t limit, void (*visit)(void *user, const struct mark *mark), void *user);
 
 struct pause {
     struct cage_id cage;

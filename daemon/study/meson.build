@@ -3,6 +3,7 @@ sources = files(
   'batches.c',
   'chosen_calls.c',
   'daily_maps.c',
+  'digest.c',
   'dispersions.c',
   'export.c',
   'export_clips.c',

@@ -26,15 +26,17 @@ static void add_methods(struct study *study, cJSON *data)
     rows_add_json(data, "about", database, study_sql("about.sql"),
                   VALUES(REAL(study->selection.bout_gap_ms), REAL(study->left_out_s)));
     /* Recordings are of one setup if they differ only in the settings that tell cages apart. */
-    rows_add_json(data, "setups", database,
-                  "SELECT squeakd, preset, rate_hz, "
-                  "  json_remove(max(settings), '$.\"cage.model\"') AS settings "
-                  "FROM chosen JOIN recordings USING (recording) "
-                  "GROUP BY 1, 2, 3, json_remove(settings, '$.\"cage.device\"', "
-                  "  '$.\"cage.usb_port\"', '$.\"cage.serial\"', '$.\"cage.simulate\"', "
-                  "  '$.\"cage.channel\"', '$.\"cage.room\"', '$.\"cage.sync_channel\"', "
-                  "  '$.\"cage.dictionary\"')",
-                  NO_VALUES);
+    rows_add_json(
+        data, "setups", database,
+        "SELECT squeakd, preset, rate_hz, "
+        "  json_remove(max(settings), '$.\"cage.model\"') AS settings "
+        "FROM chosen JOIN recordings USING (recording) "
+        "GROUP BY 1, 2, 3, json_remove(settings, '$.\"cage.device\"', "
+        "  '$.\"cage.usb_port\"', '$.\"cage.serial\"', '$.\"cage.simulate\"', "
+        "  '$.\"cage.channel\"', '$.\"cage.room\"', '$.\"cage.sync_channel\"', "
+        "  '$.\"cage.folder\"', '$.\"cage.since\"', '$.\"cage.settle_s\"', "
+        "  '$.\"cage.stalled_after_s\"', '$.\"cage.calls_per_day\"', '$.\"cage.dictionary\"')",
+        NO_VALUES);
 }
 
 /* Warns of what was assumed to be one animal, since every mean over animals depends on that. */

@@ -33,6 +33,7 @@ from mouse_methods import mouse_methods
 from proofreading import model, proofreading
 from rack import rack
 from studies import exports, files
+from watching import watching
 
 FINCH_SETS = "zebra-finch", "bengalese-finch", "bengalese-finch-large"
 
@@ -306,6 +307,8 @@ BENCHMARKS = {
     "map": map_steps,
     "rack": rack,
     "sync": lambda folder, recordings: run("bench-sync"),
+    "notices": lambda folder, recordings: run("bench-notices"),
+    "watching": watching,
     "idle": idle,
     "load": load,
     "crowd": crowd,

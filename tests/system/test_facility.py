@@ -397,3 +397,25 @@ def test_a_removed_mark_and_a_step_of_the_clock_reach_the_hub(join):
     until(lambda: hub.ask("trials")["trials"])
     hub.ask("stop_trial", cage="rack.a")
     assert sql(hub.state, "SELECT from_shift_s, to_shift_s FROM trials") == [(7, 7)]
+
+
+def test_a_corrected_and_a_removed_trial_and_a_pause_reach_the_hub(join):
+    hub = join("hub").start()
+    host = join("rack", cage(1, speed=1)).start()
+    wait_for_more(host)
+
+    def on_hub():
+        return [(trial["name"], trial["from"][:10]) for trial in hub.ask("trials")["trials"]]
+
+    host.ask("start_trial", cage="a", name="one", time="2026-01-05T12:00Z")
+    host.ask("start_trial", cage="a", name="two", time="2026-01-07T12:00Z")
+    until(lambda: len(on_hub()) == 2)
+    one, two = (trial["trial"] for trial in host.ask("trials")["trials"])
+    host.ask("edit_trial", trial=one, name="first", **{"from": "2026-01-04T12:00Z"})
+    host.ask("remove_trial", trial=two)
+    until(lambda: on_hub() == [("first", "2026-01-04")])
+    assert sql(hub.state, "SELECT to_time FROM trials") == [(None,)]
+
+    assert "on its own host" in hub.ask("pause", cage="rack.a")["message"]
+    until_text = host.ask("pause", cage="a")["until"]
+    until(lambda: hub.ask("status")["cages"][0].get("paused_until") == until_text)

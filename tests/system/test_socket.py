@@ -178,7 +178,8 @@ def test_status_and_watch(make_daemon):
     assert "no daemon is listening" in daemon.command("status", status=1).stderr
     daemon.start().subscribe("dictionary", after=0).wait("dictionary")
     lines = daemon.command("status").stdout.splitlines()
-    assert [line.split()[:2] for line in lines[1:]] == [["a", "ok"], ["b", "ok"]]
+    assert [line.split()[:2] for line in lines[1:3]] == [["a", "ok"], ["b", "ok"]]
+    assert [line[:12] for line in lines[3:]] == ["", "The disk has"]
     assert "no topic" in daemon.command("watch", "--topics", "x", status=2).stderr
 
     def watch(*arguments):

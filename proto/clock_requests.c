@@ -1,4 +1,4 @@
-/* Reads the requests that add marks, and those about other instruments' clocks. */
+/* Reads the requests about other instruments' clocks, and the marks that those have timed. */
 #include "config/settings.h"
 #include "core/memory.h"
 #include "proto/request_fields.h"
@@ -7,40 +7,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-static bool has_name(const cJSON *names, const char *name)
-{
-    const cJSON *item;
-    cJSON_ArrayForEach (item, names)
-        if (strcmp(item->valuestring, name) == 0)
-            return true;
-    return false;
-}
-
-bool read_mark(const cJSON *json, struct request *request, struct refusal *refusal)
-{
-    struct note_on_cage *note = &request->note;
-    note->time_s = NAN;
-    note->cages = cJSON_CreateArray();
-    if (!read_text(json, "cage", note->cage, sizeof note->cage, refusal) ||
-        !read_text(json, "text", note->text, sizeof note->text, refusal) ||
-        !read_time(json, "time", &note->time_s, refusal))
-        return false;
-    if (note->cage[0])
-        cJSON_AddItemToArray(note->cages, cJSON_CreateString(note->cage));
-    const cJSON *cages = json_field(json, "cages");
-    if (cages && (!cJSON_IsArray(cages) || cJSON_GetArraySize(cages) > MAX_CAGES))
-        return refuse(refusal, "bad_field", "cages must be a list of up to %d names", MAX_CAGES);
-    const cJSON *item;
-    cJSON_ArrayForEach (item, cages) {
-        if (!cJSON_IsString(item) || !is_dotted_name(item->valuestring, CAGE_BYTES))
-            return refuse(refusal, "bad_field", "a cage's name has %s", NAME_RULE);
-        if (!has_name(note->cages, item->valuestring))
-            cJSON_AddItemToArray(note->cages, cJSON_Duplicate(item, false));
-    }
-    return (note->cages->child || refuse(refusal, "bad_field", "say which cage")) &&
-           (note->text[0] || refuse(refusal, "bad_field", "give a text"));
-}
 
 static double number_at(const cJSON *row, int index)
 {
