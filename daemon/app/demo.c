@@ -1,6 +1,7 @@
 #include "daemon/app/demo.h"
 
 #include "core/memory.h"
+#include "daemon/app/demo_past.h"
 #include "daemon/socket/socket.h"
 #include "daemon/system/files.h"
 
@@ -8,12 +9,21 @@
 #include <string.h>
 #include <unistd.h>
 
+/* These cages call as seldom as their past in demo_past.c has ended. */
+#define HOME_CAGE(number, seed, calls_per_day)                                                     \
+    "cage.home-" #number ".simulate=" #seed,                                                       \
+        "cage.home-" #number ".calls_per_day=" #calls_per_day,                                     \
+        "cage.home-" #number ".room=home-" #number, "cage.home-" #number ".dictionary=home"
+
 struct config *demo_load_config(const struct config_sources *sources, struct error *error)
 {
     static const char *const first[] = {
         "cage.simulated-1.simulate=1", "cage.simulated-2.simulate=1",
         "cage.simulated-2.channel=2",  "cage.simulated-3.simulate=1",
-        "cage.simulated-3.channel=3",  "dictionary.relearn_calls=150"};
+        "cage.simulated-3.channel=3",  "dictionary.relearn_calls=150",
+        "daemon.lights=07:00-19:00",   HOME_CAGE(1, 11, 300),
+        HOME_CAGE(2, 12, 300),         HOME_CAGE(3, 13, 1),
+        HOME_CAGE(4, 14, 3000),        HOME_CAGE(5, 15, 300)};
     static const char last[] = "mqtt.broker=off"; /* no hub should learn from these */
     struct config_sources demo = *sources;
     demo.n_assignments = COUNT_OF(first) + sources->n_assignments + 1;
@@ -46,7 +56,7 @@ bool demo_run(struct config *config, struct daemon_plan plan, struct error *erro
         return false;
     choose_demo_socket(config);
     plan.config = config;
-    bool is_well = daemon_run(&plan, error);
+    bool is_well = demo_write_past(config, error) && daemon_run(&plan, error);
     folder_remove(config->state_dir);
     return is_well;
 }

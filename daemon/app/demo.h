@@ -3,7 +3,8 @@
 #include "daemon/app/config_files.h"
 #include "daemon/app/daemon.h"
 
-/* Three simulated cages, and the user's settings but for real cages and a broker. NULL on failure.
+/* Three busy simulated cages and five quiet ones, and the user's settings but for real cages and a
+ * broker. NULL on failure.
  */
 struct config *demo_load_config(const struct config_sources *sources, struct error *error);
 

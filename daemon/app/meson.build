@@ -11,6 +11,7 @@ sources = files(
   'config_files.c',
   'daemon.c',
   'demo.c',
+  'demo_past.c',
   'folder.c',
   'services.c',
   'signals.c',

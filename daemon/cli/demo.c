@@ -24,9 +24,10 @@ static enum exit_status demo(const struct invocation *invocation)
     struct config *config = demo_load_config(&invocation->config, &error);
     if (!config)
         return misconfigured(&error);
-    log_info("These cages are simulated, and nothing is kept. Labels begin after %d calls. "
-             "Ctrl-C stops.",
-             config->dictionary.min_calls);
+    log_info(
+        "These cages and their past are simulated, and nothing is kept. Labels begin after %d calls. "
+        "Ctrl-C stops.",
+        config->dictionary.min_calls);
     struct listener printer = {.hear = show_event};
     bool is_well = demo_run(
         config, (struct daemon_plan){.listener = &printer, .show_link = print_line}, &error);
@@ -34,8 +35,8 @@ static enum exit_status demo(const struct invocation *invocation)
     return is_well ? EXIT_OK : failed(&error);
 }
 
-const struct command demo_command = {.name = "demo",
-                                     .arguments = "",
-                                     .summary =
-                                         "Run the daemon on a simulated rack of three mouse cages",
-                                     .run = demo};
+const struct command demo_command = {
+    .name = "demo",
+    .arguments = "",
+    .summary = "Run the daemon on a simulated rack of mouse cages, with a week of past",
+    .run = demo};
