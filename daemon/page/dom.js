@@ -172,7 +172,10 @@ export const showAgain = () => window.dispatchEvent(new Event("hashchange"));
 /** @param {number} seconds */
 export function duration(seconds) {
   if (seconds < 120) return `${Math.max(0, Math.round(seconds))} s`;
-  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+  if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
+  return seconds < 172800
+    ? `${(seconds / 3600).toFixed(1)} h`
+    : `${(seconds / 86400).toFixed(1)} days`;
 }
 
 /** @param {string | number} time */

@@ -129,6 +129,34 @@ export class Figure {
     return drawn;
   }
 
+  /**
+   * Hatches these rectangles, except where one lies on another.
+   * @param {number[][]} rectangles the left, right, top and bottom of each
+   */
+  hatch(rectangles) {
+    const id = `hatch-${this.description.replace(/\W/g, "")}`;
+    this.svg
+      .append("pattern")
+      .attr("id", id)
+      .attr("width", 5)
+      .attr("height", 5)
+      .attr("patternUnits", "userSpaceOnUse")
+      .attr("patternTransform", "rotate(45)")
+      .append("rect")
+      .attr("width", 1)
+      .attr("height", 5)
+      .attr("fill", "#8a8f9c")
+      .attr("opacity", 0.5);
+    this.draw("path", [0], {
+      class: "unheard",
+      fill: `url(#${id})`,
+      "fill-rule": "evenodd",
+      d: rectangles
+        .map(([left, right, top, bottom]) => `M${left},${top}H${right}V${bottom}H${left}Z`)
+        .join(""),
+    });
+  }
+
   /** @param {Series[]} series */
   addLegend(series) {
     let x = Infinity;
@@ -153,8 +181,12 @@ export class Figure {
    * @param {string} title
    * @param {number} top the value that has the lightest colour
    */
-  addColourScale(title, top) {
-    const scale = d3.scaleLinear([0, top], [this.left, this.left + 150]);
+  addColourScale(title, top, { isLogarithmic = false } = {}) {
+    const scale = (isLogarithmic ? d3.scaleSymlog : d3.scaleLinear)(
+      [0, top],
+      [this.left, this.left + 150],
+    );
+    const powers = d3.range(1, Math.log10(top) + 1e-9).map((/** @type {number} */ n) => 10 ** n);
     const y = this.bottom + 10;
     this.draw("rect", d3.range(50), {
       x: (i) => this.left + 3 * Number(i),
@@ -165,7 +197,9 @@ export class Figure {
     });
     this.addAxis(
       d3.axisBottom,
-      { scale, ticks: scale.ticks(top < 1000 ? 3 : 2) },
+      isLogarithmic
+        ? { scale, ticks: [0, ...powers], format: d3.format("~s") }
+        : { scale, ticks: scale.ticks(top < 1000 ? 3 : 2) },
       `translate(0,${y + 9})`,
     );
     this.addText(title, this.left + 160, y + 9);

@@ -12,7 +12,7 @@ import {
   refreshTypes,
   wellness,
 } from "./model.js";
-import { showCages } from "./view-cages.js";
+import { showRack } from "./view-rack.js";
 import { showCalls } from "./view-calls.js";
 import { showDictionary } from "./view-dictionary.js";
 import { showHistory } from "./view-history.js";
@@ -22,7 +22,7 @@ import { showProofread } from "./view-proofread.js";
 const STATUS_EVERY_MS = 1000;
 /** A view without a title has no link in the header. @type {Record<string, [string, View]>} */
 const VIEWS = {
-  cages: ["Rack", showCages],
+  cages: ["Rack", showRack],
   card: ["", showCard],
   live: ["Live", showLive],
   dictionary: ["Dictionary", showDictionary],

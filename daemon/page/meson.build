@@ -41,7 +41,7 @@ embedded = {'page_files': files(
   'style.css',
   'trial-form.js',
   'type-card.js',
-  'view-cages.js',
+  'view-rack.js',
   'view-calls.js',
   'view-dictionary.js',
   'view-history.js',

@@ -160,6 +160,8 @@ interface Cage {
   dictionary: string | null;
   calls: number;
   listened_s: number;
+  unwell_since?: string;
+  paused_until?: string;
   advice?: string;
   detail?: string;
   level_dbfs?: number | null;

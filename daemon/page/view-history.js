@@ -159,35 +159,6 @@ const storedAs = (cage) => model.stored.find((own) => own.cage === cage.cage);
 const firstHeardMs = (cage) => Date.parse(storedAs(cage)?.from ?? "") || model.nowMs;
 
 /**
- * Hatches these rectangles, except where one lies on another.
- * @param {Figure} figure
- * @param {number[][]} rectangles the left, right, top and bottom of each
- */
-function hatch(figure, rectangles) {
-  const id = `hatch-${figure.description.replace(/\W/g, "")}`;
-  figure.svg
-    .append("pattern")
-    .attr("id", id)
-    .attr("width", 5)
-    .attr("height", 5)
-    .attr("patternUnits", "userSpaceOnUse")
-    .attr("patternTransform", "rotate(45)")
-    .append("rect")
-    .attr("width", 1)
-    .attr("height", 5)
-    .attr("fill", "#8a8f9c")
-    .attr("opacity", 0.5);
-  figure.draw("path", [0], {
-    class: "unheard",
-    fill: `url(#${id})`,
-    "fill-rule": "evenodd",
-    d: rectangles
-      .map(([left, right, top, bottom]) => `M${left},${top}H${right}V${bottom}H${left}Z`)
-      .join(""),
-  });
-}
-
-/**
  * @param {Past} past
  * @param {(label: number | null) => import("./figure.js").Series} seriesOf
  * @param {number} topRate
@@ -221,10 +192,7 @@ function barsFigure({ days, heard, begun, now, isLive }, seriesOf, topRate) {
     right: Math.max(x(to), x(from) + 1.5),
   }));
   const spans = [[first, Math.min(now, end)], ...heard.map(({ from, to }) => [from, to])];
-  hatch(
-    figure,
-    spans.map(([from, to]) => [x(from), x(to), y(topRate), y(0)]),
-  );
+  figure.hatch(spans.map(([from, to]) => [x(from), x(to), y(topRate), y(0)]));
   const bars = parts.flatMap((part) => {
     let top = 0;
     return [...part.hour.calls]
@@ -288,10 +256,7 @@ function actogram({ days, heard, now }, topRate) {
   );
   const { x, y } = figure;
   const passed = (/** @type {number} */ day) => Math.min(24, now - 24 * day);
-  hatch(
-    figure,
-    days.map((_, i) => [x(0), x(passed(i)), y(i), y(i) + y.bandwidth()]),
-  );
+  figure.hatch(days.map((_, i) => [x(0), x(passed(i)), y(i), y(i) + y.bandwidth()]));
   const cells = heard.map(({ hour, from, to }) => {
     const i = Math.floor(from / 24);
     return { i, from: from - 24 * i, to: to - 24 * i, rate: rateOf(hour) };

@@ -65,7 +65,8 @@ def test_an_unplug_shows_and_the_page_outlives_a_restart(browser, make_daemon, c
     link = open_dashboard(browser, daemon)
     browser.wait(".tile", "last call")
     daemon.fault("vmic0.unplug").touch()
-    assert "mic" in browser.wait(".tile.sick", "Check the cable").get_attribute("textContent")
+    assert "mic" in browser.wait(".tile.sick", "unplugged").get_attribute("textContent")
+    assert "mic" in browser.wait(".news .sick", "Check the cable").get_attribute("textContent")
     assert not browser.errors()
 
     browser.go("live?cage=sim")
@@ -255,7 +256,7 @@ def test_seven_live_tabs_work_and_a_stopped_daemon_shows(browser, make_daemon):
         browser.wait(".tile", "unknown")
     finally:
         daemon.process.send_signal(signal.SIGCONT)
-    browser.wait(".tile", "calls/min")
+    browser.wait(".tile", "last call")
 
 
 def test_an_old_tab_cannot_edit_other_results(browser, make_daemon):
