@@ -22,6 +22,7 @@ import {
   refreshStatus,
 } from "./model.js";
 import {
+  adviceText,
   callsText,
   fetchRack,
   isSick,
@@ -239,7 +240,7 @@ export async function showCard(root, query, signal) {
       textContent: stateText(own) + remark,
       className: isTrouble ? "alarm" : "",
     });
-    const advice = isSick(own.cage) ? `${own.cage.advice} ${own.cage.detail ?? ""}` : "";
+    const advice = isSick(own.cage) ? adviceText(own.cage) : "";
     const pairs = healthFacts(own);
     redrawHealth([advice, pairs], () => [
       advice ? element("p", { className: "alarm" }, advice) : "",

@@ -103,11 +103,15 @@ export const count = (number) => Math.round(number).toLocaleString();
 /** @param {number} number */
 export const callsText = (number) => `${count(number)} call${number === 1 ? "" : "s"}`;
 
+/** @param {Cage} cage */
+export const adviceText = ({ advice, detail }) => `${advice}${detail ? ` (${detail})` : ""}`;
+
 /** @param {RackCage} own */
 export function stateText(own) {
   const { state, paused_until: until } = own.cage;
   if (!model.isConnected) return "unknown";
-  if (until) return `paused, ${duration((Date.parse(until) - model.nowMs) / 1e3)} more`;
+  if (until)
+    return `paused to ${d3.timeFormat(Date.parse(until) - model.nowMs < 24 * HOUR_MS ? "%H:%M" : "%d %b")(new Date(until))}`;
   return isSick(own.cage) ? `⚠ ${state.replaceAll("_", " ")}, ${duration(unwellForS(own))}` : state;
 }
 

@@ -5,8 +5,9 @@ import { Figure } from "./figure.js";
 import { callsText, count, HOUR_MS, NOTICE_TITLES, shortTime, trialText } from "./rack-data.js";
 
 const N_COLOURS = 32;
-const LIGHTS_ROW = " lights";
-const [MIN_ROW_HEIGHT, MAX_ROW_HEIGHT] = [12, 40];
+/** No cage can have these names. */
+const [DATES_ROW, LIGHTS_ROW] = [" ", " lights"];
+const [MIN_ROW_HEIGHT, MAX_ROW_HEIGHT] = [11, 40];
 /** The axis and the legends take this much of the height. */
 const MARGINS_HEIGHT = 112;
 const TRIAL_COLOUR = "#1aa7a0";
@@ -111,31 +112,50 @@ function drawEvents(figure, { rack, fromMs, toMs }) {
 }
 
 /**
+ * D3's own ticks would begin anew with each month, and so collide there.
+ * @param {number} fromMs
+ * @param {number} toMs
+ * @param {number} width
+ */
+function timeAxis(fromMs, toMs, width) {
+  const maxTicks = width / 80;
+  const days = d3.timeDay.range(fromMs, toMs);
+  const ticks =
+    2 * days.length < maxTicks
+      ? d3.timeHour.every(4 * days.length < maxTicks ? 6 : 12).range(fromMs, toMs)
+      : d3.timeDay.range(fromMs, toMs, Math.ceil(days.length / maxTicks));
+  const format = (/** @type {Date} */ time) =>
+    time.getHours()
+      ? `${time.getHours()}:00`
+      : time.toLocaleDateString([], { month: "short", day: "numeric" });
+  return { title: "", scale: d3.scaleTime().domain([fromMs, toMs]), ticks, format };
+}
+
+/**
  * @param {Grid} grid
  * @param {{width: number, height: number}} room
  */
 function drawFigure(grid, { width, height }) {
   const { rack, pasts, fromMs, nHours } = grid;
-  const rows = [...(rack.lights_min ? [LIGHTS_ROW] : []), ...pasts.map((past) => past.cage)];
+  // A tall figure may be scrolled, so it has its dates above as well, in a row of their own.
+  const hasDatesAbove = (pasts.length + 1) * MIN_ROW_HEIGHT + MARGINS_HEIGHT > height;
+  const rows = [
+    ...(hasDatesAbove ? [DATES_ROW] : []),
+    ...(rack.lights_min ? [LIGHTS_ROW] : []),
+    ...pasts.map((past) => past.cage),
+  ];
   const rowHeight = Math.max(
     MIN_ROW_HEIGHT,
     Math.min(MAX_ROW_HEIGHT, (height - MARGINS_HEIGHT) / rows.length),
   );
-  const scale = d3.scaleTime().domain([fromMs, fromMs + nHours * HOUR_MS]);
+  const across = timeAxis(fromMs, fromMs + nHours * HOUR_MS, width);
   const figure = new Figure(
     "Calls of all cages by hour",
-    {
-      title: "",
-      scale,
-      ticks: scale.ticks(Math.min(9, width / 100)),
-      format: (time) =>
-        time.getHours()
-          ? `${time.getHours()}:00`
-          : time.toLocaleDateString([], { month: "short", day: "numeric" }),
-    },
+    across,
     { title: "", scale: d3.scaleBand().domain(rows).paddingInner(0.14) },
     { width, height: rowHeight * rows.length },
   );
+  if (hasDatesAbove) figure.addAxis(d3.axisTop, across, `translate(0,${figure.y(rows[1]) - 1})`);
   // A call or two in a moment of listening would make a huge rate, and darken all the rest.
   const rates = pasts.flatMap((past) =>
     past.hours.calls.map((calls, hour) =>

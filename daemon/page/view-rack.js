@@ -13,6 +13,7 @@ import {
 import { keepingFocus } from "./keyboard.js";
 import { model, refreshStored, wellness } from "./model.js";
 import {
+  adviceText,
   fetchRack,
   hasLastingFault,
   HOUR_MS,
@@ -47,11 +48,7 @@ const newsItem = (cage, title, className, body) =>
 function newsOf(cages) {
   const faults = model.isConnected ? cages.filter(hasLastingFault) : [];
   return {
-    faults: faults.map(({ cage }) => [
-      cage.cage,
-      cage.state,
-      `${cage.advice} ${cage.detail ?? ""}`,
-    ]),
+    faults: faults.map(({ cage }) => [cage.cage, cage.state, adviceText(cage)]),
     notices: cages.flatMap((own) => own.notices).sort((a, b) => b.time.localeCompare(a.time)),
   };
 }
@@ -124,6 +121,11 @@ export async function showRack(root, query, signal) {
     ([key, [title]]) => /** @type {[string, string]} */ ([key, title]),
   );
   const starting = button("Start a trial", () => startTrialInSeveral(rackCages(present), refresh));
+  const isEnlarged = query.has("enlarged");
+  const enlarging = button(isEnlarged ? "Show tiles" : "Enlarge", () =>
+    amendAddress({ enlarged: isEnlarged ? "" : "yes" }),
+  );
+  tiles.grid.hidden = isEnlarged;
   const heatCard = element(
     "section",
     { className: "card hours" },
@@ -131,6 +133,7 @@ export async function showRack(root, query, signal) {
       element("h2", {}, "Calls by hour", element("small", {}, range)),
       labelledSelect("Span", SPANS, span, (value) => amendAddress({ days: value })),
       ...pagingButtons(earlier ?? present, present, days),
+      enlarging,
     ),
     heatMap.holder,
     noHours,
@@ -173,7 +176,7 @@ export async function showRack(root, query, signal) {
     const isFitted = getComputedStyle(root).display === "flex";
     if (pasts.length && width)
       keepingFocus(() =>
-        heatMap.show(rack, pasts, { width, height: isFitted ? clientHeight : Infinity }),
+        heatMap.show(rack, pasts, { width, height: isFitted ? clientHeight : window.innerHeight }),
       );
   };
   const refresh = keepFresh(async () => {

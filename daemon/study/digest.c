@@ -127,6 +127,12 @@ static void write_cage(struct writer *writer, const struct heard_cage *heard)
     writer->n_cages++;
 }
 
+static int by_name(const void *a, const void *b)
+{
+    return strverscmp(((const struct heard_cage *)a)->cage.name,
+                      ((const struct heard_cage *)b)->cage.name);
+}
+
 /* Keeps the cages that were in use around the day, and adds those of the configuration. */
 static void choose_cages(const struct digest_options *options, struct heard_cages *cages)
 {
@@ -152,6 +158,8 @@ static void choose_cages(const struct digest_options *options, struct heard_cage
                 (struct heard_cage){cage_id_of(config->cages[i].name, ""), NAN, NAN, NAN};
         }
     free(is_listed);
+    if (cages->n)
+        qsort(cages->items, cages->n, sizeof *cages->items, by_name);
 }
 
 static bool choose_day(struct writer *writer, const struct heard_cages *cages, struct error *error)

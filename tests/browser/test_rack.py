@@ -161,7 +161,7 @@ def test_a_technician_keeps_the_card_on_a_phone(browser, make_daemon):
     assert [(*trial[:2], dict(trial[2])) for trial in trials()] == kept
 
     press("Pause")
-    browser.wait("h2", "paused, 60 min more")
+    browser.wait("h2", "paused to")
     assert "1 paused" in browser.driver.title
     browser.wait('input[aria-label="Note"]').send_keys(HOSTILE, Keys.ENTER)
     browser.wait('.log button[aria-label^="Remove the note"]').click()
