@@ -1,5 +1,6 @@
 #include "config/config.h"
 
+#include "config/dates.h"
 #include "config/settings.h"
 #include "core/memory.h"
 
@@ -129,14 +130,7 @@ bool source_config_is_equal(const struct source_config *a, const struct source_c
 
 double source_config_since_s(const struct source_config *source)
 {
-    if (!source->since[0])
-        return -INFINITY;
-    struct tm day = {.tm_isdst = -1};
-    const char *rest = strptime(source->since, "%Y-%m-%d", &day);
-    int day_of_month = day.tm_mday;
-    double since_s = (double)mktime(&day);
-    /* mktime moves a day such as 30 February into the next month. */
-    return rest && !*rest && since_s >= 0 && day.tm_mday == day_of_month ? since_s : NAN;
+    return source->since[0] ? day_parse_typed(source->since) : -INFINITY;
 }
 
 struct detection_overrides detection_overrides_of(const struct detector_config *detector)

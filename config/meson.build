@@ -4,6 +4,7 @@ config_library = static_library(
   'config',
   files(
     'config.c',
+    'dates.c',
     'lights.c',
     'parse.c',
     'presets.c',

@@ -73,19 +73,6 @@ bool timestamp_parse(const char *text, double *unix_s)
     return timestamp_parse_with_zone(text, unix_s, &(bool){false});
 }
 
-const char *date_parse_typed(const char *text, struct tm *date)
-{
-    static const char *const formats[] = {"%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y",
-                                          "%d %b %Y", "%d-%b-%Y", "%b %d, %Y"};
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        *date = (struct tm){0};
-        const char *rest = strptime(text, formats[i], date);
-        if (rest && date->tm_year > 0)
-            return rest;
-    }
-    return NULL;
-}
-
 /* Reads a time that has been copied from the name of a file, such as 20260105_190000. */
 static bool parse_compact(const char *text, double *unix_s)
 {

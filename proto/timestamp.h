@@ -1,7 +1,8 @@
 /* Times as text, to and from seconds since 1970. */
 #pragma once
+#include "config/dates.h"
+
 #include <stdbool.h>
-#include <time.h>
 
 struct timestamp {
     char text[32];
@@ -20,8 +21,5 @@ bool timestamp_parse(const char *text, double *unix_s);
 /* Also tells whether the text had an offset. */
 bool timestamp_parse_with_zone(const char *text, double *unix_s, bool *has_zone);
 
-/* A date as people type it, unless it means another day in each country, as 05/01/2026 does.
- * Returns the rest of the text, or NULL. */
-const char *date_parse_typed(const char *text, struct tm *date);
-/* Such a date with a time of day, which may have AM or PM, or an offset. */
+/* A date as date_parse_typed takes it, with a time of day that may have AM or PM, or an offset. */
 bool timestamp_parse_typed(const char *text, double *unix_s);

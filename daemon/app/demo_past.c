@@ -3,6 +3,7 @@
  */
 #include "daemon/app/demo_past.h"
 
+#include "config/dates.h"
 #include "core/numbers.h"
 #include "core/sim/habits.h"
 #include "core/stats/notices.h"
@@ -219,11 +220,7 @@ static double dusk_near_s(const struct config *config, double time_s)
 {
     struct lights lights = {0};
     (void)lights_parse(config->lights, "", &lights, &(struct error){0});
-    struct tm local;
-    localtime_r(&(time_t){(time_t)time_s}, &local);
-    local.tm_hour = local.tm_sec = 0;
-    local.tm_min = lights.off_min;
-    return (double)mktime(&local);
+    return midnight_near_s(time_s, 0) + 60 * lights.off_min;
 }
 
 static bool label_calls(struct engine *engine, struct live_dictionary *live, struct error *error)

@@ -21,24 +21,13 @@ static bool read_day(const char *text, struct digest_options *options, struct er
     options->from_s = options->to_s = NAN;
     if (!text)
         return true;
-    struct tm date;
-    bool is_yesterday = strcasecmp(text, "yesterday") == 0;
-    if (is_yesterday || strcasecmp(text, "today") == 0) {
-        localtime_r(&(time_t){(time_t)options->now_s}, &date);
-    } else {
-        const char *rest = date_parse_typed(text, &date);
-        if (!rest || *rest)
-            return error_set(
-                error, "--day is \"%.40s\", but must be like 2026-01-05, today or yesterday", text);
-    }
-    struct tm midnight = {.tm_year = date.tm_year,
-                          .tm_mon = date.tm_mon,
-                          .tm_mday = date.tm_mday - is_yesterday,
-                          .tm_isdst = -1};
-    struct tm next = midnight;
-    next.tm_mday++;
-    options->from_s = (double)mktime(&midnight);
-    options->to_s = (double)mktime(&next);
+    options->from_s = strcasecmp(text, "today") == 0       ? midnight_near_s(options->now_s, 0)
+                      : strcasecmp(text, "yesterday") == 0 ? midnight_near_s(options->now_s, -1)
+                                                           : day_parse_typed(text);
+    if (isnan(options->from_s))
+        return error_set(
+            error, "--day is \"%.40s\", but must be like 2026-01-05, today or yesterday", text);
+    options->to_s = midnight_near_s(options->from_s, 1);
     return true;
 }
 

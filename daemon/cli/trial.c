@@ -75,7 +75,7 @@ static cJSON *make_request(const struct trial_action *action, char *const *words
 static bool add_time(cJSON *request, const char *field, const char *text)
 {
     double time_s;
-    if (!field || !timestamp_parse(text, &time_s))
+    if (!field || !(timestamp_parse(text, &time_s) || timestamp_parse_typed(text, &time_s)))
         return false;
     json_add_time(request, field, time_s);
     return true;

@@ -97,17 +97,21 @@ void transaction_set_path(struct transaction *transaction, uint64_t recording, c
 
 void transaction_set_cage(struct transaction *transaction, uint64_t recording, const char *cage)
 {
-    static const char *const statements[] = {
+    struct values values = VALUES(WHOLE(recording), TEXT(cage));
+    transaction_add(
+        transaction,
         "DELETE FROM watched WHERE cage IN (?2, (SELECT cage FROM recordings WHERE recording = ?1))",
-        /* A file's gap begins where one of its stretches ends. */
+        values);
+    /* A file's gap begins where one of its stretches ends. */
+    transaction_add(
+        transaction,
         "UPDATE gaps SET cage = ?2 WHERE seq IN (SELECT min(seq) FROM recordings "
         "  JOIN listening USING (recording) JOIN gaps USING (cage) "
         "  WHERE recording = ?1 AND gaps.from_time = listening.to_time GROUP BY from_s)",
-        "UPDATE marks SET cage = ?2 WHERE recording = ?1",
-        "UPDATE calls SET cage = ?2 WHERE recording = ?1",
-        "UPDATE recordings SET cage = ?2 WHERE recording = ?1"};
-    for (size_t i = 0; i < COUNT_OF(statements); i++)
-        transaction_add(transaction, statements[i], VALUES(WHOLE(recording), TEXT(cage)));
+        values);
+    transaction_add(transaction, "UPDATE marks SET cage = ?2 WHERE recording = ?1", values);
+    transaction_add(transaction, "UPDATE calls SET cage = ?2 WHERE recording = ?1", values);
+    transaction_add(transaction, "UPDATE recordings SET cage = ?2 WHERE recording = ?1", values);
 }
 
 void transaction_set_metadata(struct transaction *transaction, uint64_t recording,

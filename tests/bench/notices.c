@@ -53,7 +53,7 @@ static void print_delays(struct weeks weeks, enum notice_kind kind, uint64_t fir
         double from_s = kind == NOTICE_NEW_TYPE ? outcome.fiftieth_pup_call_s
                                                 : FIRST_DUSK_S + weeks.change_day * DAY_S;
         delays_h[i] = notice ? (float)(notice->time_s - from_s) / HOUR_S : 1000;
-        n_in_time += delays_h[i] <= (kind == NOTICE_NEW_TYPE ? 1 : 24);
+        n_in_time += delays_h[i] <= (kind == NOTICE_NEW_TYPE ? 1.0F : 24.0F);
         free(outcome.notices.items);
     }
     printf("  %3d%% %6.1f", 100 * n_in_time / N_CHANGES, vector_quantile(delays_h, N_CHANGES, 0.5));

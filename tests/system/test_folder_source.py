@@ -399,7 +399,7 @@ def test_a_backlog_of_short_files_is_taken_in_order_with_every_clip(listen, shar
         (share / name_at(at_s)).touch()
     order = np.random.default_rng(1).permutation(60)
     paths = [put(share, 10 * int(i), 0.6) for i in order]
-    daemon = listen(section(share, "since = 2026-01-05")).start()
+    daemon = listen(section(share, "since = 5 Jan 2026")).start()
     wait_for(daemon, *paths)
     daemon.stop()
     starts = sql(daemon.state, "SELECT start_time - ? FROM recordings ORDER BY recording", START_S)

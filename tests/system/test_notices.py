@@ -75,7 +75,8 @@ def test_the_digest_gives_each_cages_day(dated_rack):
 
     early = squeakd("digest", "--from", out, "--day", "2026-03-02").stdout
     assert early.count("too little past") == 4
-    assert "must be like" in squeakd("digest", "--from", out, "--day", "3/6/26", status=2).stderr
+    for day in "3/6/26", "2026-02-30":
+        assert "must be like" in squeakd("digest", "--from", out, "--day", day, status=2).stderr
 
 
 def test_files_that_come_later_or_are_named_later_give_the_same_notices(dated_rack, tmp_path):
