@@ -75,6 +75,7 @@ bool read_of_trial(const cJSON *json, struct request *request, struct refusal *r
     return read_whole(json, "trial", 1, JSON_MAX_WHOLE, &note->trial, refusal) &&
            (note->trial || refuse(refusal, "bad_field", "say which trial")) &&
            read_name_and_keys(json, note, json_field(json, "name"), refusal) &&
+           read_flag(json, "whole_animal", &note->is_of_whole_animal, refusal) &&
            read_time(json, "from", &note->time_s, refusal) &&
            (runs_on || read_time(json, "to", &note->end_s, refusal));
 }

@@ -87,3 +87,17 @@ char *metadata_amend(const char *json, const cJSON *changes)
     }
     return json_finish(metadata);
 }
+
+char *metadata_changes(const char *json, const cJSON *changes)
+{
+    cJSON *metadata = cJSON_Parse(json);
+    cJSON *changed = cJSON_CreateObject();
+    const cJSON *item;
+    cJSON_ArrayForEach (item, changes) {
+        const char *old = json_text(metadata, item->string);
+        if (strcmp(old ? old : "", item->valuestring) != 0)
+            json_add_text(changed, item->string, item->valuestring[0] ? item->valuestring : NULL);
+    }
+    cJSON_Delete(metadata);
+    return json_finish(changed);
+}

@@ -19,3 +19,6 @@ bool metadata_add_all(cJSON *metadata, const cJSON *given, struct error *error);
 /* Returns the JSON text with these keys set, which the caller frees. An empty value takes its key
  * away. Both may be NULL. */
 char *metadata_amend(const char *json, const cJSON *changes);
+/* Returns as JSON only what that would change, with null for a key that goes. The caller frees it.
+ */
+char *metadata_changes(const char *json, const cJSON *changes);

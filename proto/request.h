@@ -81,14 +81,16 @@ struct stretch_query {
 
 /* Of a trial, a mark or a pause. */
 struct note_on_cage {
-    cJSON *cages;          /* These are the names of its cages, each once. */
-    uint64_t trial;        /* This one is to be corrected or removed. */
-    char text[NOTE_BYTES]; /* It is a mark's text or a trial's name, and may be empty. */
-    cJSON *metadata;       /* It is NULL if none was given. */
-    double time_s;         /* It is the start of a corrected trial, and NaN if none was given. */
-    double end_s;          /* It is likewise the end of one, and INFINITY if it is to run on. */
-    bool keeps_keys;       /* A new trial also has the keys of the one before it. */
-    double minutes;        /* A pause lasts this long. */
+    cJSON *cages;            /* These are the names of its cages, each once. */
+    uint64_t trial;          /* This one is to be corrected or removed. */
+    char text[NOTE_BYTES];   /* It is a mark's text or a trial's name, and may be empty. */
+    cJSON *metadata;         /* It is NULL if none was given. */
+    double time_s;           /* It is the start of a corrected trial, and NaN if none was given. */
+    double end_s;            /* It is likewise the end of one, and INFINITY if it is to run on. */
+    bool keeps_keys;         /* A new trial also has the keys of the one before it. */
+    bool is_of_whole_animal; /* Corrected keys also hold for the cage's other trials of that animal.
+                              */
+    double minutes;          /* A pause lasts this long. */
 };
 
 /* The last days of every cage. */

@@ -143,13 +143,15 @@ static void add_rate_examples(const struct judge *judge, struct notice *notice)
     free(calls.items);
 }
 
-/* It looks at the latest 24 hours that were listened to, so that a gap does not end a notice. */
+/* It looks back until it has a usual day's hours of listening, so that a gap does not end a notice.
+ */
 static bool has_recovered(const struct notice *notice, const struct hourly_history *hours,
                           double end_s)
 {
     size_t max_hours = (size_t)fmin(HISTORY_HOURS, (end_s - notice->since_s) / HOUR_S);
+    size_t n_wanted = size_max(1, usual_rate_hours_per_day(hours));
     size_t n_hours = 0;
-    for (size_t n_listened = 0; n_listened < 24 && n_hours < max_hours; n_hours++)
+    for (size_t n_listened = 0; n_listened < n_wanted && n_hours < max_hours; n_hours++)
         n_listened += hours->heard[n_hours].listened_s > 0;
     struct rate_comparison day = usual_rate_compare(hours, n_hours);
     return notice->kind == NOTICE_SILENT ? recovered_factor * day.n_calls > day.n_usual

@@ -16,7 +16,7 @@ static const double song_pitch_unit = 0.15, entropy_unit = 1, fm_unit_deg = 10, 
 static const float min_radius = 1, max_radius = 3;
 /* The calls of a bout are alike, so one odd bout would soon make a group. A bout therefore counts
  * for at most this many calls, times the square of the radius. */
-static const float bout_calls = 5;
+static const float bout_calls = 7;
 static const double bout_gap_s = 2;
 /* A group's share of the recent calls must be this many times that of two calls of the past. A
  * surge of the usual calls leaves every share as it was. */

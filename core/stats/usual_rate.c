@@ -30,7 +30,6 @@ struct outcome {
 static struct daily_rhythm rhythm_before(const struct hourly_history *history, size_t n_hours)
 {
     struct daily_rhythm rhythm = {0};
-    size_t next_day_hour = 0;
     for (size_t hour = n_hours; hour < HISTORY_HOURS; hour++) {
         const struct tally *tally = &history->ordinary[hour];
         if (tally->listened_s <= 0)
@@ -38,11 +37,14 @@ static struct daily_rhythm rhythm_before(const struct hourly_history *history, s
         rhythm.sums[hour % 24].n_calls += tally->n_calls;
         rhythm.sums[hour % 24].listened_s += tally->listened_s;
         rhythm.n_days[hour % 24]++;
-        if (hour >= next_day_hour) {
-            rhythm.past_days++;
-            next_day_hour = hour + 24;
-        }
     }
+    int n_times = 0;
+    int sum = 0;
+    for (size_t time = 0; time < 24; time++) {
+        n_times += rhythm.n_days[time] > 0;
+        sum += rhythm.n_days[time];
+    }
+    rhythm.past_days = n_times ? (int)lround((double)sum / n_times) : 0;
     return rhythm;
 }
 
@@ -76,6 +78,15 @@ static struct rate_comparison compare(const struct hourly_history *history,
         sum.listened_s += has_usual(rhythm, tally, hour) ? tally->listened_s : 0;
     }
     return sum;
+}
+
+size_t usual_rate_hours_per_day(const struct hourly_history *history)
+{
+    struct daily_rhythm rhythm = rhythm_before(history, 0);
+    size_t n_hours = 0;
+    for (size_t time = 0; time < 24; time++)
+        n_hours += rhythm.n_days[time] >= MIN_PAST_DAYS;
+    return n_hours;
 }
 
 struct rate_comparison usual_rate_compare(const struct hourly_history *history, size_t n_hours)

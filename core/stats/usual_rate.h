@@ -25,8 +25,12 @@ struct hourly_history {
 struct rate_comparison {
     size_t n_hours;
     double n_calls, n_usual, listened_s;
-    int past_days; /* The number of earlier days that were listened to. */
+    int past_days; /* A time of day that was listened to at all was so on this many days, on
+                      average. */
 };
+
+/* Returns how many hours of the day have a usual rate. */
+size_t usual_rate_hours_per_day(const struct hourly_history *history);
 
 /* Compares the latest `n_hours` with the hours before them. */
 struct rate_comparison usual_rate_compare(const struct hourly_history *history, size_t n_hours);

@@ -50,18 +50,20 @@ static bool save(struct handling *handling, struct transaction *transaction, dou
 
 static bool check_not_ahead(struct handling *handling, double time_s)
 {
-    return !(isfinite(time_s) && time_s > handling->request->arrived_time_s + max_ahead_s) ||
-           refuse(&handling->refusal, "bad_field", "%s has not come yet",
-                  timestamp_in_words(time_s).text);
+    double ahead_s = time_s - handling->request->arrived_time_s;
+    return !(isfinite(time_s) && ahead_s > max_ahead_s) ||
+           refuse(&handling->refusal, "bad_field", "that time has not come yet; it is %s from now",
+                  duration_in_words(ahead_s).text);
 }
 
 static bool check_no_overlap(struct handling *handling, const struct trial *trial)
 {
-    uint64_t other = stored_trial_in_the_way(handling->database, trial);
-    return !other ||
+    struct trial other;
+    return !stored_trial_in_the_way(handling->database, trial, &other) ||
            refuse(&handling->refusal, "bad_trial",
-                  "it would overlap trial %" PRIu64 " in cage %s; correct or remove that one first",
-                  other, trial->cage);
+                  "it would overlap trial %" PRIu64 " in cage %s, \"%.60s\" from %s; "
+                  "correct or remove that one first",
+                  other.id, trial->cage, other.name, timestamp_in_words(other.from_time_s).text);
 }
 
 bool handle_start_trial(struct handling *handling)
@@ -153,10 +155,18 @@ bool handle_edit_trial(struct handling *handling)
     struct trial trial;
     if (!find_trial(handling, &trial) || !change_times(handling, &trial))
         return false;
+    struct transaction *transaction = transaction_create();
+    /* A new trial keeps the keys of the last, and so a typing mistake may stand in several. */
+    char *changes = metadata_changes(trial.metadata, note->metadata);
+    if (note->is_of_whole_animal)
+        transaction_amend_trials_of_animal(transaction, trial.id, changes);
+    else
+        json_add_whole(handling->reply, "others",
+                       stored_other_trials_of_animal(handling->database, trial.id, changes));
+    free(changes);
     char *metadata = metadata_amend(trial.metadata, note->metadata);
     trial.metadata = metadata;
     trial.name = note->text[0] ? note->text : trial.name;
-    struct transaction *transaction = transaction_create();
     transaction_edit_trial(transaction, &trial);
     free(metadata);
     return handling_save(handling, transaction);

@@ -27,7 +27,9 @@ static void announce(struct bus *bus, const struct cage_report *report)
     enum health health = report->status.health;
     const char *detail = report->status.detail.message;
     event_sink_publish(bus_sink(bus), event_health(&report->cage, health, detail));
-    if (health == HEALTH_OK)
+    if (health == HEALTH_OK && !report->status.rate_hz) /* A folder may have had no file yet. */
+        log_info("cage %s: listening", report->cage.name);
+    else if (health == HEALTH_OK)
         log_info("cage %s: listening at %u Hz", report->cage.name, report->status.rate_hz);
     else if (health != HEALTH_STARTING)
         log_warning("cage %s: %s: %s%s%s", report->cage.name, health_words[health].name, detail,

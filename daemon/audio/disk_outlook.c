@@ -28,11 +28,13 @@ static struct growth growth_of(const char *store_folder, struct database *databa
     struct cage_pace *paces = stored_cage_paces(database, now_s - past_days * day_s, &n_cages);
     double call_mb = stored_mb_per_event(database);
     struct growth growth = {0};
-    bool is_known = false;
+    double n_sure = 0, n_unsure = 0; /* These are calls a day. */
+    bool has_run = false;
     for (size_t i = 0; i < n_cages; i++) {
         const struct cage_pace *pace = &paces[i];
-        is_known |= pace->run_s >= min_run_s;
-        double calls_per_day = pace->n_calls * day_s / fmax(pace->run_s, min_run_s);
+        double calls_per_day = pace->n_calls * day_s / fmax(pace->run_s, 1);
+        has_run |= pace->run_s >= min_run_s;
+        *(pace->run_s >= min_run_s ? &n_sure : &n_unsure) += calls_per_day;
         growth.lasting += calls_per_day * call_mb;
         double clip_s = (pace->duration_ms + 2 * config->margin_ms) / 1e3;
         if (pace->is_own && config->clips)
@@ -42,6 +44,8 @@ static struct growth growth_of(const char *store_folder, struct database *databa
                               continuous_audio_frame_mb(store_folder, pace->cage);
     }
     free(paces);
+    /* A cage that has only just been added may outweigh the others, and by how much is unknown. */
+    bool is_known = has_run && n_unsure <= n_sure;
     return is_known && !database_has_failed(database) ? growth : (struct growth){NAN, NAN};
 }
 

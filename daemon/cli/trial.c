@@ -1,6 +1,7 @@
 #include "core/memory.h"
 #include "daemon/cli/client.h"
 #include "daemon/cli/readable.h"
+#include "daemon/system/log.h"
 #include "proto/timestamp.h"
 
 #include <stdlib.h>
@@ -54,8 +55,10 @@ static bool add_metadata(cJSON *request, char *const *pairs, size_t count)
 static cJSON *make_request(const struct trial_action *action, char *const *words, size_t count)
 {
     bool is_of_cages = strcmp(action->subject, "cages") == 0;
-    /* A correction may leave the name as it is. */
-    bool has_text = action->text && (is_of_cages || (count > 2 && !strchr(words[2], '=')));
+    /* A correction may leave the name as it is. A key in its place is never taken for a name. */
+    bool has_text = action->text && count > 2 && !(action->takes_keys && strchr(words[2], '='));
+    if (action->text && is_of_cages && !has_text)
+        return NULL;
     size_t n_fixed = 2 + has_text;
     if (count < n_fixed || (count > n_fixed && !action->takes_keys) ||
         (!is_of_cages && words[1][strspn(words[1], "0123456789")]))
@@ -104,10 +107,16 @@ static enum exit_status trial(const struct invocation *invocation)
     }
     if (option_text(invocation, "keep"))
         cJSON_AddTrueToObject(request, "keep_keys");
+    if (option_text(invocation, "all"))
+        cJSON_AddTrueToObject(request, "whole_animal");
     struct client client = {0};
     enum exit_status status = client_ask(&client, invocation, request);
     if (status == EXIT_OK)
         print_trials(client.reply);
+    if (json_number(client.reply, "others") > 0)
+        log_info("%.0f other trials in this cage have the same animal, and were left as they were; "
+                 "correct one of them with --all to change them too",
+                 json_number(client.reply, "others"));
     client_close(&client);
     return status;
 }
@@ -126,5 +135,7 @@ const struct command trial_command = {
         "  unmark NUMBER",
     .options = {{"time", "TIME", "when it was, if not now; for correct, the start"},
                 {"end", "TIME", "for correct, the end"},
+                {"all", NULL,
+                 "for correct, change those keys in all of the animal's trials in this cage"},
                 {"keep", NULL, "for start, keep the other keys of each cage's last trial"}},
     .run = trial};

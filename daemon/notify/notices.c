@@ -8,7 +8,7 @@
 
 enum {
     MAX_NOTICES = 64,
-    MAX_HEADING_BYTES = CAGE_BYTES + 32, /* It is the cage and the time before a notice's text. */
+    MAX_HEADING_BYTES = CAGE_BYTES + 48, /* It is the cage, time and kind before a notice's text. */
 };
 
 /* A post can be days late, so it has the notice's time. Returns false if the line does not fit. */
@@ -25,7 +25,8 @@ static bool print_notice(FILE *text, const struct message *notice)
             fputs(", ", text);
             news_print_time(text, time_s);
         }
-        fprintf(text, ": %s\n", words);
+        const char *kind = json_text(json, "kind");
+        fprintf(text, ", %s: %s\n", kind ? kind : "notice", words);
     }
     cJSON_Delete(json);
     return fits;

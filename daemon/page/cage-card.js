@@ -110,12 +110,10 @@ function pauseControls(cage, change) {
  * @param {RackCage} own
  * @param {{change: Change, refresh: () => unknown, all: () => RackCage[], latest?: Trial}} context
  */
-function residentContent({ cage: { cage, state }, trial }, { change, refresh, all, latest }) {
+function residentContent({ cage: { cage }, trial }, { change, refresh, all, latest }) {
   const changing = button(trial?.metadata.animal ? "Change the animal" : "Say who lives here", () =>
     changeAnimal(cage, trial ?? latest, refresh),
   );
-  if (state === "stored")
-    return [element("p", { className: "faint" }, "This cage is not being listened to.")];
   if (!trial) return [element("p", { className: "faint" }, "No trial is running."), row(changing)];
   const end = () =>
     confirm(`End the trial "${trial.name}"? Calls then have no animal.`) &&
@@ -258,7 +256,7 @@ export async function showCard(root, query, signal) {
     );
     pause.update(own.cage);
     const context = { change, refresh, all: () => rackCages(rack), latest: rack.trials.at(-1) };
-    redrawResident([rack.trials, own.cage.state === "stored"], () => residentContent(own, context));
+    redrawResident(rack.trials, () => residentContent(own, context));
     const ended = {
       ...rack,
       notices: rack.notices.filter((notice) => !own.notices.includes(notice)),
@@ -266,15 +264,21 @@ export async function showCard(root, query, signal) {
     redrawLog([ended.notices, rack.trials, rack.marks], () => logItems(ended, change, refresh));
   };
 
+  // Trials and notes are about the present, which a cage that is not listened to does not have.
+  const isLive = chosenCage(query)?.state !== "stored";
   root.className = "cage-card";
   root.append(
     row(
       followingSelect("Cage", cageOptions, cage, (name) => amendAddress({ cage: name }), signal),
-      element("a", { href: address("live", { cage }) }, "Listen live"),
+      element(
+        "a",
+        { href: address(isLive ? "live" : "calls", { cage }) },
+        isLive ? "Listen live" : "Its calls",
+      ),
     ),
     card(cage, state, pause.controls, health, news),
-    card("Who lives here", "", resident),
-    card("Notes", `and the last ${DAYS} days`, noteForm(cage, change), log),
+    ...(isLive ? [card("Who lives here", "", resident)] : []),
+    card("Notes", `and the last ${DAYS} days`, ...(isLive ? [noteForm(cage, change)] : []), log),
   );
   update();
   model.changes.addEventListener("cages", update, { signal });

@@ -84,7 +84,7 @@ function sparkline(past) {
  * @returns {[string, string]} the large figure, and the words after it
  */
 function headline({ cage, past }) {
-  if (cage.state === "stored") return [count(cage.calls), ` calls in ${duration(cage.listened_s)}`];
+  if (cage.state === "stored") return [count(cage.calls), " calls"];
   const { calls = 0, listened_s: heardS = 0 } = past?.last_hour ?? {};
   if (!heardS) return ["–", " not heard this hour"];
   const isWhole = heardS > (0.95 * HOUR_MS) / 1e3;
@@ -96,7 +96,10 @@ function tileLines(own) {
   const [figure, unit] = headline(own);
   const isPlain = model.isConnected && ["ok", "stored"].includes(own.cage.state);
   const news = own.notices.map((notice) => NOTICE_TITLES[notice.kind]).join(", ");
-  const remark = own.cage.state === "stored" ? "stored" : lastCallText(own);
+  const remark =
+    own.cage.state === "stored"
+      ? `stored, ${duration(own.cage.listened_s)} heard`
+      : lastCallText(own);
   return {
     figure,
     unit,

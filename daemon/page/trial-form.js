@@ -138,6 +138,20 @@ export function changeAnimal(cage, before, done) {
  */
 export function correctTrial(trial, done) {
   const keys = keyFields(trial.metadata);
+  const animalOf = (/** @type {Record<string, string>} */ own) => own.animal ?? own.animal_id;
+  const animal = animalOf(trial.metadata);
+  const everywhere = element("input", { type: "checkbox" });
+  const choice = element(
+    "label",
+    { className: "choice", hidden: !animal },
+    everywhere,
+    `Change these keys in every trial of ${animal} in this cage`,
+  );
+  // A mistyped animal is wrong in every trial that has kept it, whereas a dose may be meant for one.
+  let hasChosen = false;
+  everywhere.onchange = () => (hasChosen = true);
+  keys.parts[0].oninput = () =>
+    hasChosen || (everywhere.checked = animalOf(keys.read()) !== animal);
   const name = textInput({ value: trial.name, required: true });
   const [from, to] = [
     timeField("From", trial.from),
@@ -150,7 +164,7 @@ export function correctTrial(trial, done) {
       remark: "This holds for all of the trial's time. Empty a key to take it away.",
       verb: "Save",
     },
-    [...keys.parts, labelled("Trial", name), from.label, to.label],
+    [...keys.parts, choice, labelled("Trial", name), from.label, to.label],
     async () => {
       const fields = {
         name: name.value.trim(),
@@ -158,7 +172,7 @@ export function correctTrial(trial, done) {
         from: from.changed(),
         to: to.changed(),
       };
-      await ask("edit_trial", { trial: trial.trial, ...fields });
+      await ask("edit_trial", { trial: trial.trial, whole_animal: everywhere.checked, ...fields });
       await done();
     },
   );

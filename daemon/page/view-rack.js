@@ -44,11 +44,24 @@ const newsItem = (cage, title, className, body) =>
     body,
   );
 
-/** @param {RackCage[]} cages */
-function newsOf(cages) {
-  const faults = model.isConnected ? cages.filter(hasLastingFault) : [];
+/**
+ * @param {RackCage[]} cages
+ * @param {Rack} rack
+ */
+function newsOf(cages, rack) {
+  const sick = model.isConnected ? cages.filter(hasLastingFault) : [];
+  // Files have no health, so one cage's recordings that end early are all that can be told.
+  const dayBefore = new Date(Date.parse(rack.to) - 24 * HOUR_MS).toISOString();
+  const lost = model.live.length ? [] : rack.rack.filter((past) => past.heard_until < dayBefore);
   return {
-    faults: faults.map(({ cage }) => [cage.cage, cage.state, adviceText(cage)]),
+    faults: [
+      ...sick.map(({ cage }) => [cage.cage, cage.state, adviceText(cage)]),
+      ...lost.map(({ cage, heard_until: time }) => [
+        cage,
+        "not heard",
+        `It has no usable audio after ${shortTime(time)}.`,
+      ]),
+    ],
     notices: cages.flatMap((own) => own.notices).sort((a, b) => b.time.localeCompare(a.time)),
   };
 }
@@ -159,7 +172,7 @@ export async function showRack(root, query, signal) {
     starting.hidden = !model.live.length;
     summary.textContent = summaryOf(cages);
     tiles.show(cages);
-    const gist = newsOf(cages);
+    const gist = newsOf(cages, present);
     redrawNews(gist, () => newsItems(gist));
   };
   const showHours = () => {

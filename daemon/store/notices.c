@@ -1,5 +1,7 @@
 #include "daemon/store/notices.h"
 
+#include "daemon/store/recordings.h"
+
 #define NOTICE_COLUMNS_SQL                                                                         \
     "kind, since, time, until, has_lasted, calls, usual_calls, listened_s, past_days, pitch_hz, "  \
     "duration_ms, deafer_db"
@@ -95,11 +97,11 @@ double *stored_arrivals(struct database *database, const char *cage, size_t *cou
     return database_numbers(
         database,
         "SELECT min(time) FROM ("
-        "  SELECT time, lower(coalesce(metadata ->> 'animal', metadata ->> 'animal_id')) AS animal "
+        "  SELECT time, " ANIMAL_SQL " AS animal "
         "  FROM (SELECT from_time AS time, metadata FROM trials WHERE cage = ?1 "
         "    UNION ALL SELECT start_time, metadata FROM recordings "
         "    WHERE cage = ?1 AND metadata <> '{}' AND start_from IS NOT 'modified')) "
-        "WHERE animal <> '' GROUP BY animal ORDER BY 1 LIMIT -1 OFFSET 1",
+        "WHERE animal NOT NULL GROUP BY animal ORDER BY 1 LIMIT -1 OFFSET 1",
         VALUES(TEXT(cage)), count);
 }
 

@@ -140,10 +140,9 @@ enum preset row_preset(struct database *database, sqlite3_stmt *row, int column)
 
 char *stored_dictionary_of_animal(struct database *database, const char *animal)
 {
-    return database_text(
-        database,
-        "SELECT dictionary FROM recordings "
-        "WHERE nullif(lower(coalesce(metadata ->> 'animal', metadata ->> 'animal_id')), '') IS ? "
-        "LIMIT 1",
-        VALUES(TEXT(animal)));
+    return database_text(database,
+                         "SELECT dictionary FROM recordings "
+                         "WHERE " ANIMAL_SQL " IS ? "
+                         "LIMIT 1",
+                         VALUES(TEXT(animal)));
 }

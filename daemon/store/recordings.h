@@ -5,6 +5,9 @@
 #include "proto/rows.h"
 #include "proto/timeline.h"
 
+/* The animal that a row's column `metadata` names, in lower case; or NULL. */
+#define ANIMAL_SQL "nullif(lower(coalesce(metadata ->> 'animal', metadata ->> 'animal_id')), '')"
+
 void transaction_add_recording(struct transaction *transaction, const struct recording *recording);
 /* Replaces the stretch of the same start. */
 void transaction_add_listening(struct transaction *transaction, const struct listening *listening);

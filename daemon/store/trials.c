@@ -1,5 +1,7 @@
 #include "daemon/store/trials.h"
 
+#include "daemon/store/recordings.h"
+
 #include <math.h>
 
 void transaction_add_trial(struct transaction *transaction, const struct trial *trial)
@@ -29,6 +31,24 @@ void transaction_edit_trial(struct transaction *transaction, const struct trial 
                     "  to_shift_s = ? WHERE trial = ?",
                     VALUES(TEXT(trial->name), REAL(trial->from_time_s), REAL(trial->to_time_s),
                            TEXT(trial->metadata), REAL(trial->to_shift_s), WHOLE(trial->id)));
+}
+
+#define OTHERS_OF_ANIMAL_SQL                                                                       \
+    "WHERE trial <> ?1 AND json_patch(metadata, ?2) <> json(metadata) "                            \
+    "AND (cage, " ANIMAL_SQL ") = (SELECT cage, " ANIMAL_SQL " FROM trials WHERE trial = ?1)"
+
+void transaction_amend_trials_of_animal(struct transaction *transaction, uint64_t trial,
+                                        const char *keys)
+{
+    transaction_add(transaction,
+                    "UPDATE trials SET metadata = json_patch(metadata, ?2) " OTHERS_OF_ANIMAL_SQL,
+                    VALUES(WHOLE(trial), TEXT(keys)));
+}
+
+uint64_t stored_other_trials_of_animal(struct database *database, uint64_t trial, const char *keys)
+{
+    return database_whole(database, "SELECT count(*) FROM trials " OTHERS_OF_ANIMAL_SQL,
+                          VALUES(WHOLE(trial), TEXT(keys)));
 }
 
 void transaction_remove_trial(struct transaction *transaction, const struct trial *trial)
@@ -108,25 +128,32 @@ double stored_running_trial_from_s(struct database *database, const char *cage)
                            VALUES(TEXT(cage)));
 }
 
-bool stored_trial(struct database *database, uint64_t id, struct trial *trial)
+static bool read_trial(struct database *database, sqlite3_stmt *row, struct trial *trial)
 {
-    sqlite3_stmt *row = database_query(
-        database, "SELECT " TRIAL_COLUMNS_SQL " FROM trials WHERE trial = ?", VALUES(WHOLE(id)));
     if (!database_row(database, row))
         return false;
     *trial = row_trial(row);
     return true;
 }
 
-uint64_t stored_trial_in_the_way(struct database *database, const struct trial *trial)
+bool stored_trial(struct database *database, uint64_t id, struct trial *trial)
 {
-    return database_whole(
+    sqlite3_stmt *row = database_query(
+        database, "SELECT " TRIAL_COLUMNS_SQL " FROM trials WHERE trial = ?", VALUES(WHOLE(id)));
+    return read_trial(database, row, trial);
+}
+
+bool stored_trial_in_the_way(struct database *database, const struct trial *trial,
+                             struct trial *other)
+{
+    sqlite3_stmt *row = database_query(
         database,
-        "SELECT trial FROM trials WHERE cage = ?1 AND trial IS NOT ?2 "
+        "SELECT " TRIAL_COLUMNS_SQL " FROM trials WHERE cage = ?1 AND trial IS NOT ?2 "
         "AND from_time < coalesce(?4, 1e99) AND coalesce(to_time, 1e99) > ?3 "
         "AND NOT (from_time < ?3 AND to_time IS (SELECT from_time FROM trials WHERE trial = ?2)) "
         "ORDER BY from_time",
         VALUES(TEXT(trial->cage), ID(trial->id), REAL(trial->from_time_s), REAL(trial->to_time_s)));
+    return read_trial(database, row, other);
 }
 
 struct trial row_trial(sqlite3_stmt *row)

@@ -7,6 +7,12 @@
 void transaction_add_trial(struct transaction *transaction, const struct trial *trial);
 /* Changes the trial of this id. If its start ended the trial before it, that end moves with it. */
 void transaction_edit_trial(struct transaction *transaction, const struct trial *trial);
+/* Sets these keys, given as JSON, in the cage's other trials that have this one's animal. A key
+ * whose value is null is taken away. It must come before any change to this trial. */
+void transaction_amend_trials_of_animal(struct transaction *transaction, uint64_t trial,
+                                        const char *keys);
+/* Returns how many trials that would change. */
+uint64_t stored_other_trials_of_animal(struct database *database, uint64_t trial, const char *keys);
 /* Removes the cage's trial of this start. If it has an id and is running, then the trial that its
  * start ended runs on. */
 void transaction_remove_trial(struct transaction *transaction, const struct trial *trial);
@@ -33,9 +39,10 @@ char *stored_latest_keys(struct database *database, const char *cage);
 double stored_running_trial_from_s(struct database *database, const char *cage);
 /* The trial's texts are good until the database is checked. */
 bool stored_trial(struct database *database, uint64_t id, struct trial *trial);
-/* Returns a trial of the same cage that this new or changed one would overlap, or 0. The one whose
+/* Likewise finds a trial of the same cage that this new or changed one would overlap. The one whose
  * end is set by its start is not in the way. */
-uint64_t stored_trial_in_the_way(struct database *database, const struct trial *trial);
+bool stored_trial_in_the_way(struct database *database, const struct trial *trial,
+                             struct trial *other);
 
 /* What to select for row_trial and row_mark, whose texts are good until the next row. */
 #define TRIAL_COLUMNS_SQL                                                                          \

@@ -1,5 +1,6 @@
 #include "daemon/study/digest.h"
 
+#include "core/numbers.h"
 #include "daemon/audio/disk_outlook.h"
 #include "daemon/engine/cage_history.h"
 #include "daemon/store/open.h"
@@ -11,8 +12,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Shorter gaps, as of a restart, show in the coverage alone. */
-static const double min_fault_s = 60;
+/* Gaps that are shorter than both of these, as of a restart, show in the coverage alone. The share
+ * is of the time listened, which in files may be only seconds. */
+static const double min_fault_s = 60, min_fault_share = 0.05;
 
 struct writer {
     struct digest_options options;
@@ -21,6 +23,7 @@ struct writer {
     int name_width;
     sqlite3_str *table, *notices, *faults;
     sqlite3_str *own_faults; /* These are of the cage that is being written. */
+    double own_listened_s;
     cJSON *notice_list;
     size_t n_cages, n_faulty;
 };
@@ -31,34 +34,62 @@ static void add_fault(struct writer *writer, const char *what, const char *when)
                         sqlite3_str_length(writer->own_faults) ? "; " : "", what, when);
 }
 
-static void add_gap(void *writer, const char *reason, double length_s)
+static void add_gap(void *user, const char *reason, double length_s)
 {
-    if (length_s >= min_fault_s)
+    struct writer *writer = user;
+    /* A recorder leaves these gaps by design. If it fails, the time listened falls. */
+    if (strcmp(reason, "between_files") == 0 || strcmp(reason, "skipped") == 0)
+        return;
+    if (length_s >= fmin(min_fault_s, fmax(1, min_fault_share * writer->own_listened_s)))
         add_fault(writer, reason, duration_in_words(length_s).text);
 }
 
-static void add_present_state(struct writer *writer, const char *name)
+/* Returns NULL if the daemon has not told it. */
+static const char *present_state(const struct writer *writer, const char *name)
 {
     const cJSON *cage;
-    cJSON_ArrayForEach (cage, json_field(writer->options.status, "cages")) {
-        const char *state = json_text(cage, "state");
-        if (strcmp(json_text(cage, "cage"), name) == 0 && strcmp(state, "ok") != 0)
-            add_fault(writer, "now", state);
-    }
+    cJSON_ArrayForEach (cage, json_field(writer->options.status, "cages"))
+        if (strcmp(json_text(cage, "cage"), name) == 0)
+            return json_text(cage, "state");
+    return NULL;
 }
 
-/* A gap is stored when it ends, so one that goes on shows only as the end of what was heard. */
-static void write_faults(struct writer *writer, const struct heard_cage *heard)
+static void add_loss_of_coverage(struct writer *writer, const struct quarters *quarters)
 {
     const struct digest_options *options = &writer->options;
+    float days_s[HISTORY_DAYS];
+    size_t n_days = 0;
+    for (int day = 1; day < HISTORY_DAYS; day++) {
+        struct tally then =
+            quarters_sum(quarters, options->from_s - day * DAY_S, options->to_s - day * DAY_S);
+        if (then.listened_s > 0)
+            days_s[n_days++] = (float)then.listened_s;
+    }
+    double usual_s = n_days ? vector_quantile(days_s, n_days, 0.5) : 0;
+    if (writer->own_listened_s < usual_s / 2)
+        add_fault(writer, "heard for under half of its usual", duration_in_words(usual_s).text);
+}
+
+static void write_faults(struct writer *writer, const struct heard_cage *heard,
+                         const struct quarters *quarters)
+{
+    const struct digest_options *options = &writer->options;
+    const char *state = present_state(writer, heard->cage.name);
+    bool is_well = state && strcmp(state, "ok") == 0;
     writer->own_faults = sqlite3_str_new(NULL);
+    writer->own_listened_s = quarters_sum(quarters, options->from_s, options->to_s).listened_s;
     stored_gap_totals(writer->database, heard->cage.name, options->from_s, options->to_s, add_gap,
                       writer);
+    /* A gap is stored when it ends, so one that goes on shows only as the end of what was heard. */
+    double due_s = writer->is_live && !is_well ? options->to_s - min_fault_s : options->from_s;
     if (isnan(heard->until_s))
         add_fault(writer, "never", "heard");
-    else if (writer->is_live && heard->until_s < options->to_s - min_fault_s)
+    else if (heard->until_s < due_s)
         add_fault(writer, "not heard since", timestamp_in_words(heard->until_s).text);
-    add_present_state(writer, heard->cage.name);
+    if (!sqlite3_str_length(writer->own_faults))
+        add_loss_of_coverage(writer, quarters);
+    if (state && !is_well)
+        add_fault(writer, "now", state);
     if (sqlite3_str_length(writer->own_faults)) {
         sqlite3_str_appendf(writer->faults, "%s: %s\n", heard->cage.name,
                             sqlite3_str_value(writer->own_faults));
@@ -69,9 +100,8 @@ static void write_faults(struct writer *writer, const struct heard_cage *heard)
 
 static void write_notice(struct writer *writer, const char *cage, const struct notice *notice)
 {
-    static const char *const titles[] = {"silent", "surge", "new type"};
     char *text = notice_text(notice);
-    sqlite3_str_appendf(writer->notices, "%s, %s: %s", cage, titles[notice->kind], text);
+    sqlite3_str_appendf(writer->notices, "%s, %s: %s", cage, notice_kind_names[notice->kind], text);
     free(text);
     if (notice->kind != NOTICE_NEW_TYPE && notice->until_s <= writer->options.to_s)
         sqlite3_str_appendf(writer->notices, " The notice ended on %s%s.",
@@ -122,7 +152,7 @@ static void write_cage(struct writer *writer, const struct heard_cage *heard)
     for (size_t i = 0; i < review.notices.n; i++)
         if (notice_overlaps(&review.notices.items[i], options->from_s, options->to_s))
             write_notice(writer, heard->cage.name, &review.notices.items[i]);
-    write_faults(writer, heard);
+    write_faults(writer, heard, &review.quarters);
     cage_review_free(&review);
     writer->n_cages++;
 }

@@ -45,15 +45,17 @@ def test_the_demos_first_screen_has_notices_lights_trials_and_marks(browser, dem
     browser.driver.get(demo)
     browser.wait("h1", "8 of 8 well")
     for cage, title in ("home-3", "silent"), ("home-4", "surge"), ("home-5", "new type"):
-        assert cage in browser.wait(".tile.noticed", title).text
+        assert title in browser.wait(".tile.noticed", cage).text
         assert "was heard to make" in browser.wait(".news li", cage).text
-    assert tile_names(browser)[:3] == ["home-3", "home-4", "home-5"]
+    # The past is random, so now and then another cage has a notice too.
+    noticed = browser.texts(".tile.noticed .to-live")
+    assert tile_names(browser)[: len(noticed)] == noticed
     assert "too little past" in browser.wait(".tile", "simulated-1").text
     for part in ".dark", ".trial", ".mark", ".notice", ".unheard":
         browser.wait(f".heat-map {part}")
     assert browser.fills("Calls of all cages by hour") > 20 and fits(browser)
 
-    browser.wait(".news li", "home-5").find_element("link text", "Examples").click()
+    browser.wait(".news li", "home-5 new type").find_element("link text", "Examples").click()
     browser.wait("h2", "Call ")
     assert len(browser.texts("tbody tr")) == 5 and browser.colours("Spectrogram of the call") > 100
     browser.resize(390, 844)
@@ -179,4 +181,8 @@ def test_a_technician_keeps_the_card_on_a_phone(browser, make_daemon):
     browser.wait("dialog button", "All or none").click()
     browser.wait("dialog button", "Start").click()
     until(lambda: trials()[2:] == [("a", "drug", {}), ("b", "drug", kept[1][2])])
+    browser.go("card?cage=b")
+    press("Correct")
+    browser.wait("dialog input").send_keys("0", Keys.ENTER)
+    until(lambda: [trial[2].get("animal") for trial in trials()] == ["m17", "m180", None, "m180"])
     assert fits(browser, height=False) and not browser.errors()

@@ -23,7 +23,8 @@ static bool is_heard(const struct weeks *weeks, double time_s)
 {
     double day = (time_s - FIRST_DUSK_S) / DAY_S;
     return day < weeks->n_days && !(day >= weeks->deaf_from_day && day < weeks->deaf_to_day) &&
-           (weeks->listened_s_per_hour == 0 || fmod(time_s, HOUR_S) < weeks->listened_s_per_hour);
+           (weeks->listened_s_per_hour == 0 ||
+            fmod(time_s, fmax(1, weeks->hours_between) * HOUR_S) < weeks->listened_s_per_hour);
 }
 
 static void add_call(struct cage *cage, double time_s, const struct rendition *rendition,

@@ -11,6 +11,7 @@ struct weeks {
     struct habits habits;
     double n_days;
     double listened_s_per_hour; /* It listens from the start of each hour; 0 means all the time. */
+    double hours_between;       /* With more than 1, it does so only in every such hour. */
     double deaf_from_day, deaf_to_day;
     double arrival_day; /* Another animal moves in then, unless it is 0. */
 

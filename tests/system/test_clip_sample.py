@@ -366,6 +366,16 @@ def test_status_says_when_it_does_not_know_how_long_the_disk_lasts(study):
     assert "down to its reserve" in status_table(daemon)
 
 
+def test_a_quiet_cage_of_days_says_nothing_of_a_busy_one_of_minutes(make_daemon):
+    study = Study(make_daemon, "")
+    now_s = time.time()
+    study.add([Call("a", now_s - 2 * DAY_S + i * 1700, 1, 60) for i in range(100)])
+    study.add([Call("new", now_s - 100 + i, 1, 60) for i in range(90)])
+    with study.store() as db:
+        db.execute("INSERT INTO meta VALUES ('live', 1)")
+    assert "is not known" in study.daemon.command("digest").stdout
+
+
 def test_status_says_how_long_the_disk_lasts_straight_after_a_restart(make_daemon):
     """A cage made 1000 calls a day for two days, between which and after which the daemon was down.
     Another was taken out of use before that."""

@@ -5,9 +5,10 @@ import re
 import shutil
 from datetime import timedelta
 
+import numpy as np
 import pytest
 from dated_rack import CAGES, CHANGE, HOURS, N_PUP_CALLS
-from harness import change_store, chirps, read_csv, squeakd, sql, unix_s, until, write_wav
+from harness import RATE_HZ, change_store, chirps, read_csv, squeakd, sql, unix_s, until, write_wav
 from post_server import NO_PROXY, PostServer
 
 LEAN = "[dictionary]\nenabled = no\n[map]\nenabled = no\n"
@@ -168,7 +169,7 @@ def test_a_daemon_finds_the_same_notices_in_a_folder_and_posts_each_once(
         daemon = make_daemon(cages + LEAN + server.section(), env=NO_PROXY).start()
         for notice in daemon.subscribe("notice", after=0).take(3, "notice"):
             validate({key: value for key, value in notice.items() if key != "arrived_s"})
-            server.wait(notice["text"])
+            server.wait(f"{notice['kind']}: {notice['text']}")
             assert notice["text"] in daemon.log()
         daemon.stop()
         daemon.start()
@@ -194,3 +195,13 @@ def test_a_hub_finds_its_own_notices_and_passes_over_its_hosts(dated_rack, make_
         hub.ask("get_call", call=call)["call"]["median_hz"] < 48e3 for call in notice["examples"]
     )
     assert len(sql(hub.state, "SELECT * FROM notices WHERE kind = 'new_type'")) == 1
+
+
+def test_a_dead_microphone_in_files_is_a_fault_and_no_silence(dated_rack, tmp_path):
+    files = sorted((dated_rack / "usual").iterdir())
+    kept = [path for path in files if path.name < "20260305"]
+    dead = [write_wav(tmp_path / path.name, np.zeros(3 * RATE_HZ)) for path in files[len(kept) :]]
+    squeakd("analyze", "--out", tmp_path / "out", "--set=audio.clips=no", *kept, *dead)
+    text = squeakd("digest", "--from", tmp_path / "out", "--day", "2026-03-06").stdout
+    assert "0 notices, 1 with gaps" in text
+    assert "files: dead 15 s; not heard since Wed 04 Mar 22:00" in text

@@ -30,7 +30,8 @@ def poster(make_daemon):
 
 def add_notices(daemon, *texts):
     for text in texts:
-        notice = {"type": "notice", "cage": "a", "time": "2026-03-02T14:05:00.000Z", "text": text}
+        notice = {"type": "notice", "cage": "a", "kind": "surge", "text": text}
+        notice["time"] = "2026-03-02T14:05:00.000Z"
         change_store(
             daemon.state,
             """INSERT INTO events (seq, type, cage, json)
@@ -40,7 +41,7 @@ def add_notices(daemon, *texts):
 
 
 def notices_at(server):
-    return [line.removeprefix("a, Mon 02 Mar 14:05: ") for line in server.lines()]
+    return [line.removeprefix("a, Mon 02 Mar 14:05, surge: ") for line in server.lines()]
 
 
 def restart_with(daemon, *texts):

@@ -113,3 +113,20 @@ def test_each_cage_can_keep_its_keys_in_a_new_trial(make_daemon):
     daemon.command("trial", "start", "a,b", "drug", "dose=2", "--keep")
     assert trials_of(daemon, "a")[-1]["metadata"] == {"animal": "m1", "dose": "2"}
     assert trials_of(daemon, "b")[-1]["metadata"] == {"dose": "2"}
+
+
+def test_a_typo_that_later_trials_have_kept_is_corrected_in_all(make_daemon):
+    daemon = make_daemon(CAGES).start()
+    assert "expected start" in daemon.command("trial", "start", "a", "animal=m2", status=2).stderr
+    daemon.command("trial", "start", "a", "earlier", "animal=m1")
+    daemon.command("trial", "start", "a,b", "baseline", "animal=m3", "dose=0")
+    daemon.command("trial", "start", "a", "drug", "dose=2", "--keep")
+    last = trials_of(daemon, "a")[-1]["trial"]
+    assert "--all" in daemon.command("trial", "correct", last, "dose=3").stderr
+    daemon.command("trial", "correct", last, "animal=m30", "dose=3", "--all")
+    assert [trial["metadata"] for trial in trials_of(daemon, "a") + trials_of(daemon, "b")] == [
+        {"animal": "m1"},
+        {"animal": "m30", "dose": "0"},
+        {"animal": "m30", "dose": "3"},
+        {"animal": "m3", "dose": "0"},
+    ]

@@ -129,6 +129,18 @@ TEST(a_notice_ends_when_the_calls_come_back_or_the_change_has_lasted)
     assert_true(notice.has_lasted);
 }
 
+TEST(a_notice_ends_as_soon_in_a_cage_that_is_heard_four_times_a_day)
+{
+    struct weeks weeks = {5,
+                          {20000, 0.5, 0.1, 0.2, 10, 0.7},
+                          14,
+                          .listened_s_per_hour = 600,
+                          .hours_between = 6,
+                          .change_day = 7,
+                          .change_days = 3};
+    assert_between(day_of(only_notice(weeks, NOTICE_SILENT).until_s), 10, 11);
+}
+
 TEST(judging_in_passes_gives_the_notices_of_one_pass)
 {
     struct weeks weeks = {6,
@@ -162,6 +174,7 @@ int main(void)
         cmocka_unit_test(a_cage_that_is_not_heard_is_never_silent),
         cmocka_unit_test(too_little_past_and_the_past_of_another_animal_are_no_standard),
         cmocka_unit_test(a_notice_ends_when_the_calls_come_back_or_the_change_has_lasted),
+        cmocka_unit_test(a_notice_ends_as_soon_in_a_cage_that_is_heard_four_times_a_day),
         cmocka_unit_test(judging_in_passes_gives_the_notices_of_one_pass),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
