@@ -384,6 +384,8 @@ void cage_leave_file(struct cage *cage)
     listening_time_stop(&cage->listening, (struct moment){stretch->to_s, stretch->to_time_s}, NULL);
     /* Whoever resumes the file finds the same gap again. */
     cage->listening.gap_reason = NULL;
+    /* With other settings, the part before this is never listened to again. */
+    cage_input_cut_waiting_clips(cage->input);
     cage_input_close(cage->input);
     cage->input = NULL;
     resumption_destroy(cage->file.resumption);

@@ -116,6 +116,11 @@ void cage_input_finish(struct cage_input *input)
     finish_clips(input, 0);
 }
 
+void cage_input_cut_waiting_clips(struct cage_input *input)
+{
+    finish_clips(input, 0);
+}
+
 void cage_input_close(struct cage_input *input)
 {
     squeak_destroy(input->listener);

@@ -44,4 +44,7 @@ struct squeak_listener *cage_input_listener(const struct cage_input *input);
 
 /* Gives the sink the last findings and clips. */
 void cage_input_finish(struct cage_input *input);
+/* Gives it only the clips that still wait for their margin, when the audio is left in the middle.
+ */
+void cage_input_cut_waiting_clips(struct cage_input *input);
 void cage_input_close(struct cage_input *input);

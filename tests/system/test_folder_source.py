@@ -281,9 +281,11 @@ def test_no_call_is_lost_or_doubled_if_the_daemon_ends_within_a_file(listen, sha
 def test_a_reload_with_other_settings_gives_the_rest_of_a_file_a_recording(
     listen, share, long_file
 ):
-    daemon, path = start_on(listen, share, long_file)
+    # With so long a margin, some clips are sure to be still waiting for theirs at the reload.
+    margin = "[audio]\nmargin_ms = 1000"
+    daemon, path = start_on(listen, share, long_file, margin)
     catch_in_the_middle(daemon, 6)
-    daemon.reload(QUIET + section(share, "room = upstairs"))
+    daemon.reload(QUIET + section(share, f"room = upstairs\n{margin}"))
     until(lambda: one(daemon, "SELECT count(*) FROM recordings") == 2)
     assert_whole(daemon, path, long_file[1])
 
