@@ -14,7 +14,7 @@ struct config *config_create(void)
 {
     struct config *config = NEW(struct config);
     for (const struct section *section = sections; section->name; section++)
-        if (section != cage_section)
+        if (!section->is_named)
             section_set_defaults(section, (char *)config + section->offset);
     return config;
 }
@@ -24,6 +24,8 @@ void config_destroy(struct config *config)
     if (!config)
         return;
     free(config->cages);
+    free(config->triggers);
+    free(config->outputs);
     free(config);
 }
 
@@ -270,6 +272,13 @@ static bool finish_mqtt(struct config *config, struct error *error)
     return is_name(config->host) || error_set(error, "[mqtt] needs a [daemon] host of " NAME_RULE);
 }
 
+bool config_blame(struct error *error, const char *path, int line, const struct section *section,
+                  const char *name)
+{
+    return path && line ? error_prefix(error, "%s:%d: [%s %s]", path, line, section->name, name)
+                        : error_prefix(error, "[%s %s]", section->name, name);
+}
+
 bool config_finish(struct config *config, const char *path, struct error *error)
 {
     const struct dictionary_config *dictionary = &config->dictionary;
@@ -292,12 +301,11 @@ bool config_finish(struct config *config, const char *path, struct error *error)
         bool valid = cage_config_resolve(cage, config, error) && check_source(cage, error);
         for (const struct cage_config *other = config->cages; valid && other < cage; other++)
             valid = check_against(cage, other, error);
-        if (!valid && path && cage->line)
-            return error_prefix(error, "%s:%d: [cage %s]", path, cage->line, cage->name);
         if (!valid)
-            return error_prefix(error, "[cage %s]", cage->name);
+            return config_blame(error, path, cage->line, cage_section, cage->name);
     }
-    return true;
+    return config_finish_outputs(config, path, error) &&
+           config_finish_triggers(config, path, error);
 }
 
 struct learning config_learning(const struct dictionary_config *config, enum call_kind kind)

@@ -1,7 +1,8 @@
-/* Everything that the user can set. A plain value that owns no memory but its cages. */
+/* Everything that the user can set. A plain value that owns no memory but its named sections. */
 #pragma once
 #include "config/lights.h"
 #include "config/presets.h"
+#include "config/triggers.h"
 #include "core/channel_set.h"
 #include "core/dictionary/learn.h"
 #include "core/map/map.h"
@@ -10,9 +11,6 @@
 #include <sys/socket.h>
 
 enum {
-    NAME_BYTES = 33,
-    CAGE_BYTES = 75, /* on a hub, with its host and perhaps its store before it */
-    TEXT_BYTES = 1024,
     MAX_CAGES = 128,
     MODEL_ID_BYTES = 17,
 };
@@ -147,6 +145,10 @@ struct config {
     struct simulator_config simulator;
     struct cage_config *cages;
     size_t n_cages;
+    struct trigger_config *triggers;
+    size_t n_triggers;
+    struct output_config *outputs;
+    size_t n_outputs;
 };
 
 /* With every default, and no cages. Paths and the host name are left empty for the caller. */

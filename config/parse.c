@@ -19,7 +19,7 @@ enum {
 /* A section as it is named in a file. */
 struct heading {
     const struct section *section;
-    size_t cage; /* its index, in the cage section */
+    size_t index; /* It tells apart the sections that have names. */
 };
 
 struct assignment {
@@ -39,21 +39,61 @@ struct parser {
     int failed_line;
 };
 
-static bool find_cage(struct config *config, const char *name, struct heading *heading,
-                      struct error *error)
+/* Returns the struct in which the offsets of the heading's settings count. */
+static void *base_of(struct config *config, struct heading heading)
+{
+    return heading.section == cage_section      ? (void *)&config->cages[heading.index]
+           : heading.section == trigger_section ? (void *)&config->triggers[heading.index]
+           : heading.section == output_section  ? (void *)&config->outputs[heading.index]
+                                                : (char *)config + heading.section->offset;
+}
+
+static char *name_of(struct config *config, struct heading heading)
+{
+    void *base = base_of(config, heading);
+    return heading.section == cage_section ? ((struct cage_config *)base)->name
+                                           : ((struct section_name *)base)->text;
+}
+
+/* Adds a named section with its defaults, at the heading's index. */
+static void add_named(struct config *config, struct heading heading, const char *name)
+{
+    size_t capacity = heading.index;
+    if (heading.section == cage_section) {
+        RESERVE(config->cages, capacity, ++config->n_cages);
+        config->cages[heading.index] = cage_config_default(name);
+        return;
+    }
+    if (heading.section == trigger_section) {
+        RESERVE(config->triggers, capacity, ++config->n_triggers);
+        config->triggers[heading.index] = (struct trigger_config){0};
+    } else {
+        RESERVE(config->outputs, capacity, ++config->n_outputs);
+        config->outputs[heading.index] = (struct output_config){0};
+    }
+    snprintf(name_of(config, heading), NAME_BYTES, "%s", name);
+    section_set_defaults(heading.section, base_of(config, heading));
+}
+
+static bool find_named(struct config *config, const struct section *section, const char *name,
+                       struct heading *heading, struct error *error)
 {
     if (!is_name(name))
-        return error_set(error, "a cage needs a name of %s, as in [cage a1]", NAME_RULE);
-    const struct cage_config *cage = config_cage(config, name);
-    *heading =
-        (struct heading){cage_section, cage ? (size_t)(cage - config->cages) : config->n_cages};
-    if (cage)
-        return true;
-    if (config->n_cages == MAX_CAGES)
-        return error_set(error, "more than %d cages", MAX_CAGES);
-    size_t capacity = config->n_cages;
-    RESERVE(config->cages, capacity, config->n_cages + 1);
-    config->cages[config->n_cages++] = cage_config_default(name);
+        return error_set(error, "%s %s needs a name of %s, as in [%s a1]",
+                         section == output_section ? "an" : "a", section->name, NAME_RULE,
+                         section->name);
+    size_t count = section == cage_section      ? config->n_cages
+                   : section == trigger_section ? config->n_triggers
+                                                : config->n_outputs;
+    size_t max = section == cage_section      ? MAX_CAGES
+                 : section == trigger_section ? MAX_TRIGGERS
+                                              : MAX_OUTPUTS;
+    for (*heading = (struct heading){section}; heading->index < count; heading->index++)
+        if (strcmp(name_of(config, *heading), name) == 0)
+            return true;
+    if (count == max)
+        return error_set(error, "more than %zu %ss", max, section->name);
+    add_named(config, *heading, name);
     return true;
 }
 
@@ -62,8 +102,11 @@ static bool find_section(struct config *config, char *name, struct heading *head
 {
     name = text_trim(name);
     size_t length = strcspn(name, " \t.");
-    if (length == 4 && strncasecmp(name, "cage", length) == 0)
-        return find_cage(config, text_trim(name + length + (name[length] != '\0')), heading, error);
+    for (const struct section *section = sections; section->name; section++)
+        if (section->is_named && length == strlen(section->name) &&
+            strncasecmp(name, section->name, length) == 0)
+            return find_named(config, section, text_trim(name + length + (name[length] != '\0')),
+                              heading, error);
 
     struct suggestion suggestion = {.typed = name};
     for (const struct section *section = sections; section->name; section++) {
@@ -83,7 +126,7 @@ static bool report_unknown_key(const struct section *section, const char *key, s
     for (const struct section *other = sections; other->name; other++)
         if (section_setting(other, key))
             return error_set(error, "%s belongs in [%s%s]", key, other->name,
-                             other == cage_section ? " NAME" : "");
+                             other->is_named ? " NAME" : "");
     struct suggestion suggestion = {.typed = key};
     char keys[400] = "";
     /* The detection section follows the cage's, which takes its keys too. */
@@ -102,19 +145,19 @@ static bool report_unknown_key(const struct section *section, const char *key, s
 static const struct setting *assign(struct config *config, struct heading heading, const char *key,
                                     const char *value, struct error *error)
 {
-    struct cage_config *cage =
-        heading.section == cage_section ? &config->cages[heading.cage] : NULL;
-    void *base = cage ? (void *)cage : (char *)config + heading.section->offset;
+    void *base = base_of(config, heading);
     const struct setting *setting = section_setting(heading.section, key);
-    if (!setting && cage) {
+    if (!setting && heading.section == cage_section) {
         setting = section_setting(detection_section, key);
-        base = &cage->detection;
+        base = &config->cages[heading.index].detection;
     }
     if (setting ? setting_parse(setting, value, base, error)
                 : report_unknown_key(heading.section, key, error))
         return setting;
-    error_prepend(error, "[%s%s%s]", heading.section->name, cage ? " " : "",
-                  cage ? cage->name : "");
+    if (heading.section->is_named)
+        config_blame(error, NULL, 0, heading.section, name_of(config, heading));
+    else
+        error_prepend(error, "[%s]", heading.section->name);
     return NULL;
 }
 
@@ -139,7 +182,7 @@ static bool record_if_not_duplicate(struct parser *parser, const struct setting 
     for (const struct assignment *earlier = parser->assigned;
          earlier && earlier < parser->assigned + parser->n_assigned; earlier++) {
         if (earlier->heading.section != parser->heading.section ||
-            earlier->heading.cage != parser->heading.cage)
+            earlier->heading.index != parser->heading.index)
             continue;
         if (earlier->setting == setting)
             return error_set(parser->error, "%s was already set on line %d", setting->key,
@@ -180,7 +223,9 @@ static bool enter_section(struct parser *parser, const char *line)
     bool found = find_section(parser->config, name, &parser->heading, parser->error);
     free(name);
     if (found && parser->heading.section == cage_section)
-        parser->config->cages[parser->heading.cage].line = parser->line;
+        parser->config->cages[parser->heading.index].line = parser->line;
+    else if (found && parser->heading.section->is_named)
+        ((struct section_name *)base_of(parser->config, parser->heading))->line = parser->line;
     return found;
 }
 

@@ -220,7 +220,8 @@ void setting_value(const struct setting *setting, const void *base, char *text, 
 const struct section *config_first_difference(const struct config *a, const struct config *b)
 {
     for (const struct section *section = detection_section + 1; section->name; section++)
-        for (const struct setting *setting = section->settings; setting->key; setting++) {
+        for (const struct setting *setting = section->settings; setting->key && !section->is_named;
+             setting++) {
             char first[TEXT_BYTES];
             char second[TEXT_BYTES];
             setting_value(setting, (const char *)a + section->offset, first, sizeof first);

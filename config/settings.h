@@ -30,6 +30,7 @@ struct section {
     size_t offset;                  /* in struct config */
     const struct setting *settings; /* ends with a NULL key */
     bool shapes_results;            /* it affects results, so it is stored with each recording */
+    bool is_named; /* There can be many, as [cage NAME], and the offset is not used. */
 };
 
 /* Ends with a NULL name. */
@@ -38,6 +39,14 @@ extern const struct section sections[];
  * detection_section. */
 extern const struct section *const cage_section;
 extern const struct section *const detection_section, *const shapes_section;
+/* Theirs count in a struct trigger_config and a struct output_config. */
+extern const struct section *const trigger_section, *const output_section;
+extern const struct setting trigger_settings[], output_settings[];
+
+/* Puts a named section, and its line if the file and that are known, before the error. It returns
+ * false. */
+bool config_blame(struct error *error, const char *path, int line, const struct section *section,
+                  const char *name);
 
 /* In any letter case; NULL if there is none. */
 const struct setting *section_setting(const struct section *section, const char *key);
@@ -57,5 +66,5 @@ bool is_name(const char *text);
 bool is_dotted_name(const char *text, size_t bytes);
 #define NAME_RULE "up to 32 letters, digits, \"-\" and \"_\", starting with a letter or digit"
 
-/* The first section that differs, other than those of cages and detection; or NULL. */
+/* The first section that differs, other than detection and the named ones; or NULL. */
 const struct section *config_first_difference(const struct config *a, const struct config *b);

@@ -174,9 +174,11 @@ static const struct setting simulator_settings[] = {
 };
 
 const struct section sections[] = {
-    {"cage", 0, cage_settings, false},
+    {"cage", 0, cage_settings, .is_named = true},
     {"detection", offsetof(struct config, detection), detection_settings, false},
     {"shapes", offsetof(struct config, shapes), shape_settings, true},
+    {"trigger", 0, trigger_settings, .is_named = true},
+    {"output", 0, output_settings, .is_named = true},
     {"rack", 0, rack_settings, true},
     {"daemon", 0, daemon_settings, false},
     {"http", 0, http_settings, false},
@@ -194,3 +196,5 @@ const struct section sections[] = {
 const struct section *const cage_section = &sections[0];
 const struct section *const detection_section = &sections[1];
 const struct section *const shapes_section = &sections[2];
+const struct section *const trigger_section = &sections[3];
+const struct section *const output_section = &sections[4];

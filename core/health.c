@@ -31,6 +31,10 @@ const struct health_words health_words[N_HEALTHS] = {
     [HEALTH_DISK_SLOW] = {"disk_slow", "The disk is not keeping up. Events go out unsaved."},
     [HEALTH_DISK_FULL] = {"disk_full", "The disk is full or nearly so. Free some space."},
     [HEALTH_DISK_ERROR] = {"disk_error", "The store cannot be written. See the log."},
+    [HEALTH_OUTPUT_FAILED] = {"output_failed", "A trigger's output cannot be delivered. Check its "
+                                               "cable and its settings. The cage is still heard."},
+    [HEALTH_TYPE_MISSING] = {"type_missing", "A trigger asks for a type that the dictionary does "
+                                             "not have. Name a type so, or change the trigger."},
     [HEALTH_PAUSED] = {"paused", "A user has paused it. It resumes by itself."},
     [HEALTH_UNREACHABLE] =
         {"unreachable", "Its host is not heard. Check that computer, the network and the broker."},

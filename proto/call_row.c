@@ -32,6 +32,8 @@ static void add_measures(cJSON *json, const struct measures *measures)
     cJSON_AddBoolToObject(json, "clipped", measures->clipped);
     if (measures->overlapped)
         cJSON_AddTrueToObject(json, "overlapped");
+    if (measures->cut_short)
+        cJSON_AddTrueToObject(json, "cut_short");
 }
 
 static void add_place(cJSON *json, const struct call_row *row)

@@ -9,6 +9,7 @@ proto_library = static_library(
     'clock_requests.c',
     'correction.c',
     'csv.c',
+    'decision.c',
     'dictionary_file.c',
     'events.c',
     'evtaf_rec.c',

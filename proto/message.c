@@ -7,8 +7,9 @@
 #include <string.h>
 
 const char *const topic_names[N_TOPICS] = {
-    "onset", "call",       "map",    "dictionary", "gap",      "interference", "overheard",
-    "pulse", "correction", "notice", "health",     "spectrum", "map_summary"};
+    "onset",     "call",     "map",        "dictionary", "gap",     "interference",
+    "overheard", "pulse",    "correction", "notice",     "trigger", "trigger_retract",
+    "health",    "spectrum", "sounding",   "map_summary"};
 
 enum topic topic_named(const char *name)
 {

@@ -20,8 +20,11 @@ enum topic {
     TOPIC_PULSE,
     TOPIC_CORRECTION,
     TOPIC_NOTICE,
+    TOPIC_TRIGGER,
+    TOPIC_TRIGGER_RETRACT,
     TOPIC_HEALTH,
     TOPIC_SPECTRUM, /* made only while someone subscribes to it by name */
+    TOPIC_SOUNDING, /* The same holds for this. */
     TOPIC_MAP_SUMMARY,
     N_TOPICS,
     TOPIC_NONE = N_TOPICS, /* a reply */

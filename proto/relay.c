@@ -134,6 +134,7 @@ static void read_measures(struct fields *fields, const cJSON *json, struct measu
     measures->harmonic = json_flag(json, "harmonic");
     measures->clipped = json_flag(json, "clipped");
     measures->overlapped = json_flag(json, "overlapped");
+    measures->cut_short = json_flag(json, "cut_short");
 }
 
 static double read_seconds(struct fields *fields, const cJSON *json, const char *key)

@@ -30,7 +30,8 @@ static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refus
     if (topics && !cJSON_IsArray(topics))
         return refuse(refusal, "bad_field", "topics must be a list of names");
     for (size_t topic = 0; topic < N_TOPICS; topic++)
-        wanted[topic] = !topics && topic != TOPIC_SPECTRUM && topic != TOPIC_MAP_SUMMARY;
+        wanted[topic] = !topics && topic != TOPIC_SPECTRUM && topic != TOPIC_SOUNDING &&
+                        topic != TOPIC_MAP_SUMMARY;
     const cJSON *item;
     cJSON_ArrayForEach (item, topics) {
         const char *name = cJSON_IsString(item) ? item->valuestring : "";

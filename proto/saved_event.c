@@ -18,6 +18,7 @@ struct saved_event {
         struct false_call false_call;
         struct correction correction;
         struct cage_notice notice;
+        struct decision decision;
         struct {
             struct dictionary *dictionary;
             struct curation curation;
@@ -80,6 +81,14 @@ struct saved_event *saved_event_of_notice(const struct cage_notice *notice)
 {
     struct saved_event *event = create(TOPIC_NOTICE, NULL, 0);
     event->notice = *notice;
+    return event;
+}
+
+struct saved_event *saved_event_of_decision(enum topic topic, const struct decision *decision)
+{
+    struct saved_event *event = create(topic, NULL, 0);
+    event->decision = *decision;
+    event->decision.is_retracted |= topic == TOPIC_TRIGGER_RETRACT;
     return event;
 }
 
@@ -239,6 +248,9 @@ struct message *saved_event_message(const struct saved_event *event, uint64_t se
     } else if (event->topic == TOPIC_NOTICE) {
         json_add_notice(json, event->notice.cage.name, &event->notice.notice);
         cage = &event->notice.cage;
+    } else if (event->topic == TOPIC_TRIGGER || event->topic == TOPIC_TRIGGER_RETRACT) {
+        json_add_decision(json, &event->decision);
+        cage = &event->decision.cage;
     } else {
         add_dictionary(json, event->dictionary, &event->curation, event->with_changes);
     }

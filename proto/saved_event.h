@@ -3,6 +3,7 @@
 #pragma once
 #include "proto/call_row.h"
 #include "proto/correction.h"
+#include "proto/decision.h"
 #include "proto/notice.h"
 
 struct gap {
@@ -40,6 +41,8 @@ struct saved_event *saved_event_of_gap(const struct gap *gap);
 struct saved_event *saved_event_of_interference(const struct false_call *call);
 struct saved_event *saved_event_of_correction(const struct correction *correction);
 struct saved_event *saved_event_of_notice(const struct cage_notice *notice);
+/* The topic is TOPIC_TRIGGER or TOPIC_TRIGGER_RETRACT. */
+struct saved_event *saved_event_of_decision(enum topic topic, const struct decision *decision);
 /* Without the changes, it announces an edit of the same version. */
 struct saved_event *saved_event_of_dictionary(struct dictionary *dictionary,
                                               const struct curation *curation, bool with_changes);

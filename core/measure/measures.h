@@ -52,6 +52,7 @@ struct measures {
     bool harmonic;
     bool clipped;
     bool overlapped; /* by another whistle */
+    bool cut_short;  /* Playback began while it sounded, so only its start was heard. */
 };
 
 struct measures measures_take(const struct detector_config *config,

@@ -8,8 +8,7 @@ static enum exit_status settings(const struct invocation *invocation)
     (void)invocation;
     for (const struct section *section = sections; section->name; section++) {
         printf("%s### [%s%s]\n\n| Key | Default | Allowed | Meaning |\n| --- | --- | --- | --- |\n",
-               section == sections ? "" : "\n", section->name,
-               section == cage_section ? " NAME" : "");
+               section == sections ? "" : "\n", section->name, section->is_named ? " NAME" : "");
         for (const struct setting *setting = section->settings; setting->key; setting++) {
             char allowed[200];
             setting_allowed(setting, allowed, sizeof allowed);

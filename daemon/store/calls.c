@@ -8,18 +8,18 @@
 #include <string.h>
 
 /* The columns that are written, and read, before those of the measures. */
-#define WRITTEN_COLUMNS                                                                            \
-    "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "           \
-    "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "       \
-    "clipped, overlapped, given_name, drawn_step_ms, drawn_contour, corrected, shape, rat_class, " \
+#define WRITTEN_COLUMNS                                                                                       \
+    "call, seq, cage, recording, onset_s, offset_s, time, dictionary, announced_label, "                      \
+    "announced_version, learned_label, version, similarity, outlier, jump_class, harmonic, "                  \
+    "clipped, overlapped, cut_short, given_name, drawn_step_ms, drawn_contour, corrected, shape, rat_class, " \
     "best_channel, from_cage, from_channel, from_call, down_db, superseded, spread_name"
 #define READ_COLUMNS                                                                                                             \
     "call, seq, calls.cage, host, calls.recording, onset_s, offset_s, sort_time, "                                               \
     "calls.dictionary, label, learned_label, version, similarity, outlier, rejected, "                                           \
     "announced_label, calls.name, spread_name, rejected_for, guessed_time NOT NULL, step_ms, contour_hz, jump_class, harmonic, " \
-    "clipped, overlapped, corrected, shape, rat_class, best_channel"
+    "clipped, overlapped, cut_short, corrected, shape, rat_class, best_channel"
 enum {
-    N_WRITTEN_COLUMNS = 31,
+    N_WRITTEN_COLUMNS = 32,
 };
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
@@ -113,6 +113,7 @@ void transaction_add_call(struct transaction *transaction, const struct call_row
         WHOLE(measures->harmonic),
         WHOLE(measures->clipped),
         WHOLE(measures->overlapped),
+        WHOLE(measures->cut_short),
         TEXT(call->given_name),
         REAL(contour ? rounded(call->contour_step_ms, 4) : NAN),
         TEXT(contour),
@@ -217,6 +218,7 @@ static void read_measures(sqlite3_stmt *row, int *column, struct call_row *call)
     measures->harmonic = sqlite3_column_int(row, (*column)++);
     measures->clipped = sqlite3_column_int(row, (*column)++);
     measures->overlapped = sqlite3_column_int(row, (*column)++);
+    measures->cut_short = sqlite3_column_int(row, (*column)++);
     call->is_drawn = sqlite3_column_int(row, (*column)++);
     measures->shape = (enum call_shape)read_class(row, column, call_shape_names);
     measures->rat_class = (enum rat_class)read_class(row, column, rat_class_names);

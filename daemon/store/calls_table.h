@@ -14,7 +14,7 @@
     "sinuosity, peak_dbfs, mean_dbfs, energy_db, density_db_per_hz, snr_db, tonality, purity, "         \
     "jump_class, harmonic, clipped, wiener_entropy, mean_frequency_hz, fm_deg, overlapped, "            \
     "corrected, shape, f0_hz, goodness_of_pitch, am_db_per_ms, best_channel, name_from, guessed_time, " \
-    "rat_class"
+    "rat_class, cut_short"
 
 /* Any query, with a header. Returns the number of rows. */
 size_t rows_write_csv(struct database *database, sqlite3_stmt *rows, FILE *out);

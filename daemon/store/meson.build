@@ -7,6 +7,7 @@ sources = files(
   'clip_sample.c',
   'counters.c',
   'database.c',
+  'decisions.c',
   'dictionaries.c',
   'earlier_store.c',
   'edits.c',
@@ -52,4 +53,5 @@ embedded = {'store_scripts': files('earlier_calls.sql'), 'migration_files': file
   'migrations/014-rats-and-sensitivity.sql',
   'migrations/015-notices-and-pauses.sql',
   'migrations/016-folder-sources.sql',
+  'migrations/017-triggers.sql',
 )}

@@ -131,12 +131,14 @@ void transaction_take_up(struct transaction *transaction)
         "DELETE FROM calls WHERE " PARTIAL_SQL,
         "DELETE FROM listening WHERE " PARTIAL_SQL,
         "DELETE FROM sensitivity WHERE " PARTIAL_SQL,
+        "DELETE FROM decisions WHERE " PARTIAL_SQL,
         "DELETE FROM pulses WHERE " PARTIAL_SQL,
         "DELETE FROM clocks WHERE " PARTIAL_SQL,
         "DELETE FROM marks WHERE " PARTIAL_SQL,
         "DELETE FROM recordings WHERE " PARTIAL_SQL,
         "DELETE FROM gaps WHERE " PARTIAL_EVENT_SQL,
         "DELETE FROM events WHERE type IN ('call', 'gap', 'interference', 'overheard', "
+        "  'trigger', 'trigger_retract', "
         "'pulse') AND " PARTIAL_EVENT_SQL,
     };
     for (size_t i = 0; i < COUNT_OF(statements); i++)
