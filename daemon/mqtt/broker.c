@@ -246,7 +246,7 @@ const struct error *broker_trouble(const struct broker *broker)
 }
 
 int broker_publish(struct broker *broker, const char *cage, const char *rest, const char *text,
-                   enum delivery delivery)
+                   enum mqtt_delivery delivery)
 {
     if (!broker->is_connected ||
         (delivery == DELIVER_IF_IDLE && mosquitto_want_write(broker->client)))

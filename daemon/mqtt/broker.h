@@ -14,7 +14,7 @@ struct broker_listener {
     void *user;
 };
 
-enum delivery {
+enum mqtt_delivery {
     DELIVER_IF_IDLE, /* at most once, and not at all while earlier ones wait */
     DELIVER_SURELY,
     DELIVER_AND_RETAIN,
@@ -38,5 +38,5 @@ const struct error *broker_trouble(const struct broker *broker);
 
 /* Under this host. Returns the id that `delivered` will be told, or 0 if it was not sent. */
 int broker_publish(struct broker *broker, const char *cage, const char *rest, const char *text,
-                   enum delivery delivery);
+                   enum mqtt_delivery delivery);
 void broker_subscribe(struct broker *broker, const char *host, const char *cage, const char *rest);
