@@ -117,15 +117,15 @@ static struct attempt judge(CURL *request, CURLcode code)
     curl_off_t retry_after_s = 0;
     curl_easy_getinfo(request, CURLINFO_RESPONSE_CODE, &status);
     curl_easy_getinfo(request, CURLINFO_RETRY_AFTER, &retry_after_s);
-    struct attempt attempt = {DELIVERY_FAILED, .retry_after_s = (double)retry_after_s};
+    struct attempt attempt = {POSTING_FAILED, .retry_after_s = (double)retry_after_s};
     if (status < 200) {
         error_write(&attempt.cause, "%s", curl_easy_strerror(code));
     } else if (status < 300) {
-        attempt.delivery = DELIVERY_DONE;
+        attempt.delivery = POSTING_DONE;
     } else if (status == 408 || status == 429 || status >= 500) {
         error_write(&attempt.cause, "the server is busy or out of order (HTTP %ld)", status);
     } else {
-        attempt.delivery = DELIVERY_REFUSED;
+        attempt.delivery = POSTING_REFUSED;
         error_write(&attempt.cause,
                     "the server refused it (HTTP %ld); check the address and format in [notify]",
                     status);

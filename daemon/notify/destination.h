@@ -6,14 +6,14 @@
 
 struct destination;
 
-enum delivery {
-    DELIVERY_DONE,
-    DELIVERY_FAILED,  /* Another try may succeed. */
-    DELIVERY_REFUSED, /* Another try would be refused too. */
+enum posting {
+    POSTING_DONE,
+    POSTING_FAILED,  /* Another try may succeed. */
+    POSTING_REFUSED, /* Another try would be refused too. */
 };
 
 struct attempt {
-    enum delivery delivery;
+    enum posting delivery;
     double retry_after_s; /* It is 0 unless the server asked for a wait. */
     struct error cause;
 };

@@ -38,7 +38,7 @@ struct notifier {
     char *told_faults;  /* These are saved when the post is done with. It may be NULL. */
     uint64_t taken_seq; /* The notices up to this are done with, or are in the post. */
     uint64_t saved_seq; /* The store has this as done with. */
-    bool has_logged[DELIVERY_REFUSED + 1]; /* since the last delivery */
+    bool has_logged[POSTING_REFUSED + 1]; /* since the last delivery */
 };
 
 static void hear_health(struct notifier *notifier, const struct message *message)
@@ -78,14 +78,14 @@ static void save_progress(struct notifier *notifier)
 static void log_attempt(struct notifier *notifier, const struct attempt *attempt)
 {
     bool *has_logged = notifier->has_logged;
-    if (attempt->delivery == DELIVERY_DONE) {
-        if (has_logged[DELIVERY_FAILED] || has_logged[DELIVERY_REFUSED])
+    if (attempt->delivery == POSTING_DONE) {
+        if (has_logged[POSTING_FAILED] || has_logged[POSTING_REFUSED])
             log_info("posting works again");
-        has_logged[DELIVERY_FAILED] = has_logged[DELIVERY_REFUSED] = false;
+        has_logged[POSTING_FAILED] = has_logged[POSTING_REFUSED] = false;
     } else if (!has_logged[attempt->delivery] && !notifier->is_stopping) {
         has_logged[attempt->delivery] = true;
         log_warning("%s: %s",
-                    attempt->delivery == DELIVERY_FAILED
+                    attempt->delivery == POSTING_FAILED
                         ? "cannot post, and will keep trying"
                         : "a post was dropped, as others will be while this lasts",
                     attempt->cause.message);
@@ -110,7 +110,7 @@ static struct news take_notices(struct notifier *notifier)
         notifier->taken_seq = heard_seq;
         return (struct news){0};
     }
-    struct attempt failure = {DELIVERY_FAILED};
+    struct attempt failure = {POSTING_FAILED};
     struct database *database = store_connect(notifier->store, &failure.cause);
     struct news news = {0};
     uint64_t seq = notifier->taken_seq;
@@ -158,7 +158,7 @@ static double post_next(void *user)
     }
     struct attempt attempt = post_try(post, notifier->destination);
     log_attempt(notifier, &attempt);
-    if (attempt.delivery == DELIVERY_REFUSED || post->n_sent == post->parts.n) {
+    if (attempt.delivery == POSTING_REFUSED || post->n_sent == post->parts.n) {
         save_progress(notifier);
         drop_post(notifier);
     }

@@ -31,9 +31,9 @@ bool notify_check(const struct notify_config *config, struct error *error)
 struct attempt post_try(struct post *post, struct destination *destination)
 {
     struct attempt attempt = destination_send(destination, &post->parts.items[post->n_sent]);
-    post->n_sent += attempt.delivery == DELIVERY_DONE;
+    post->n_sent += attempt.delivery == POSTING_DONE;
     post->wait_s = min_wait_s;
-    if (attempt.delivery == DELIVERY_FAILED)
+    if (attempt.delivery == POSTING_FAILED)
         post->wait_s = fmax(fmin(ldexp(min_wait_s, post->n_failures++), max_backoff_s),
                             fmin(attempt.retry_after_s, max_retry_after_s));
     else
@@ -47,7 +47,7 @@ static bool send_all(struct post *post, struct destination *destination, struct 
         struct attempt attempt = post_try(post, destination);
         if (post->n_sent == post->parts.n)
             return true;
-        if (attempt.delivery == DELIVERY_REFUSED || post->n_failures == MAX_AWAITED_FAILURES ||
+        if (attempt.delivery == POSTING_REFUSED || post->n_failures == MAX_AWAITED_FAILURES ||
             post->wait_s > max_awaited_s) {
             *error = attempt.cause;
             return post->n_sent ? error_prefix(error, "posted only %zu of %zu parts", post->n_sent,
