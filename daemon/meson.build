@@ -6,6 +6,7 @@ folders = [
   'store',
   'audio',
   'source',
+  'output',
   'dictionary',
   'map',
   'engine',

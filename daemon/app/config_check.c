@@ -17,7 +17,8 @@ struct config *config_load_for_daemon(const struct config_sources *sources, stru
     struct config *config = config_load(sources, CONFIG_OR_DEFAULT, error);
     bool valid =
         config && config_check_trigger_cages(config, error) &&
-        socket_check_path(config->socket, error) && broker_check(&config->mqtt, error) &&
+        config_check_output_cages(config, error) && socket_check_path(config->socket, error) &&
+        broker_check(&config->mqtt, error) &&
         (config->n_cages || config_is_hub(config) ||
          error_set(error, "no cage is configured; \"squeakd devices\" prints a section for "
                           "each microphone, and \"squeakd demo\" needs none"));

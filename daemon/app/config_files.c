@@ -77,6 +77,9 @@ static bool complete_paths(struct config *config, enum config_search search, str
         fits = expand_home(config->cages[i].source.name, error) &&
                expand_home(config->cages[i].import, error) &&
                expand_home(config->cages[i].model, error);
+    for (size_t i = 0; fits && i < config->n_outputs; i++)
+        fits = expand_home(config->outputs[i].sound, error) &&
+               expand_home(config->outputs[i].port, error);
     return fits;
 }
 

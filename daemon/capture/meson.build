@@ -1,4 +1,4 @@
-needs = [layers['engine'], layers['source']]
+needs = [layers['engine'], layers['output']]
 sources = files(
   'cage.c',
   'cage_input.c',

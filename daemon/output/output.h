@@ -2,6 +2,7 @@
  * it is configured, and is opened again by itself after a fault. */
 #pragma once
 #include "config/config.h"
+#include "daemon/source/source.h"
 #include "proto/decision.h"
 
 struct outputs;
@@ -14,8 +15,14 @@ void outputs_destroy(struct outputs *outputs);
 
 /* Makes the outputs those of the configuration. One that is unchanged is not disturbed. One that is
  * changed or removed lets go of its device at once, and fails any later firing. This fails, and
- * changes nothing, only for a fault that cannot pass, such as a sound file that cannot be read. */
+ * changes nothing, only for a fault that cannot pass, such as a sound file that cannot be read.
+ * It waits up to a second for the devices, so that a healthy output is well when it returns. */
 bool outputs_apply(struct outputs *outputs, const struct config *config, struct error *error);
+
+/* Tells whether an output could be opened now, without firing it, and describes it in `remark`.
+ * Unless the failure is HEALTH_REFUSED, a daemon would wait for the device. */
+bool output_check(const struct output_config *config, const char *sysfs, struct error *remark,
+                  struct source_failure *failure);
 
 /* Returns the output with a reference, or NULL. Only the thread that applies may call it. */
 struct output *outputs_take(struct outputs *outputs, const char *name);
