@@ -9,6 +9,7 @@ core_folders = [
   'listen',
   'map',
   'dictionary',
+  'trigger',
   'sim',
 ]
 

@@ -99,6 +99,9 @@ struct squeak_options {
      * frames that you skip. One that begins over 50 ms after the end of the audio is left out. */
     const struct squeak_segment *segments;
     size_t n_segments;
+
+    /* If this is not 0, the listener also gives SQUEAK_SOUNDING. */
+    int follows_calls;
 };
 
 struct squeak_error {
@@ -159,10 +162,17 @@ enum squeak_kind {
      * after each minute, and when the audio ends or breaks off. It is that of the cage's first
      * channel. */
     SQUEAK_SENSITIVITY,
+    /* The sound of an open onset goes on, and the audio has been heard up to offset_frame. With
+     * follows_calls it comes every millisecond, for the latest onset. None comes for the audio that
+     * is held back at the start. */
+    SQUEAK_SOUNDING,
 };
 
 /* What has been measured of a call; see the functions below. */
 struct squeak_call;
+
+/* The picture of a call so far, from which squeakd tells its likely type. */
+struct squeak_start;
 
 /* Where an overheard sound came from. */
 struct squeak_origin {
@@ -189,6 +199,11 @@ struct squeak_finding {
     struct squeak_origin from;
     /* For SQUEAK_SENSITIVITY. It compares with the measure "mean_dbfs". */
     float faintest_dbfs;
+    /* For SQUEAK_ONSET and SQUEAK_SOUNDING: how the sound is just now. The pitch is NaN if it has
+     * none. */
+    float pitch_hz, level_dbfs;
+    /* For those SQUEAK_SOUNDING at which it has grown. It is freed as a call is. */
+    struct squeak_start *start;
 };
 
 /* Writes the oldest finding that you have not taken, and returns 1. Returns 0 if there is none. */

@@ -1,5 +1,6 @@
 #include "proto/cage_report.h"
 
+#include "config/settings.h"
 #include "core/memory.h"
 #include "proto/events.h"
 #include "proto/fields.h"
@@ -8,10 +9,29 @@
 #include <stdio.h>
 #include <string.h>
 
+const char *const trigger_state_names[N_TRIGGER_STATES + 1] = {
+    "on", "off_hours", "learning", "baseline", "type_missing", "output_failed", NULL};
+
 void cage_reports_add(struct cage_reports *reports, const struct cage_report *report)
 {
     RESERVE(reports->items, reports->capacity, reports->n + 1);
     reports->items[reports->n++] = *report;
+}
+
+static void add_triggers(cJSON *json, const struct cage_status *status)
+{
+    cJSON *triggers = cJSON_AddArrayToObject(json, "triggers");
+    for (size_t i = 0; i < status->n_triggers; i++) {
+        const struct trigger_status *trigger = &status->triggers[i];
+        cJSON *item = json_append_object(triggers);
+        json_add_text(item, "trigger", trigger->name);
+        json_add_text(item, "state", trigger_state_names[trigger->state]);
+        if (trigger->detail[0])
+            json_add_text(item, "detail", trigger->detail);
+        json_add_whole(item, "hits", trigger->n_hits);
+        json_add_whole(item, "catches", trigger->n_catches);
+        json_add_whole(item, "undelivered", trigger->n_undelivered);
+    }
 }
 
 static cJSON *describe(const struct cage_report *report)
@@ -48,6 +68,7 @@ static cJSON *describe(const struct cage_report *report)
         json_add_rounded(item, "down_db", status->neighbours[i].down_db, 1);
         json_add_whole(item, "calls", status->neighbours[i].n_calls);
     }
+    add_triggers(json, status);
     return json;
 }
 
@@ -89,6 +110,27 @@ static void read_rack(const cJSON *json, struct cage_id cage, struct cage_status
     }
 }
 
+/* An older host sends none. One that is wrong is left out, since its name goes into metrics. */
+static void read_triggers(const cJSON *json, struct cage_status *status)
+{
+    const cJSON *list = field_list(&(struct fields){0}, json, "triggers", 0, MAX_CAGE_TRIGGERS);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, list) {
+        struct fields fields = {0};
+        struct trigger_status *trigger = &status->triggers[status->n_triggers];
+        *trigger = (struct trigger_status){
+            .state = (enum trigger_state)field_choice(&fields, item, "state", trigger_state_names),
+            .n_hits = field_whole(&fields, item, "hits", 0),
+            .n_catches = field_whole(&fields, item, "catches", 0),
+            .n_undelivered = field_whole(&fields, item, "undelivered", 0)};
+        snprintf(trigger->name, sizeof trigger->name, "%s",
+                 field_text(&fields, item, "trigger", sizeof trigger->name));
+        snprintf(trigger->detail, sizeof trigger->detail, "%s",
+                 field_text(&(struct fields){0}, item, "detail", sizeof trigger->detail));
+        status->n_triggers += !fields.bad && is_name(trigger->name);
+    }
+}
+
 void cage_report_read(const cJSON *json, struct cage_report *report)
 {
     struct fields fields = {0};
@@ -115,4 +157,5 @@ void cage_report_read(const cJSON *json, struct cage_report *report)
     report->preset = (enum preset)field_choice(&fields, json, "preset", preset_names);
     report->coverage = number_or_nan(json, "coverage");
     read_rack(json, report->cage, status);
+    read_triggers(json, status);
 }

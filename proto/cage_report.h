@@ -10,6 +10,27 @@ struct neighbour_status {
     uint64_t n_calls;
 };
 
+enum trigger_state {
+    TRIGGER_STATE_ON,
+    TRIGGER_STATE_OFF_HOURS,
+    TRIGGER_STATE_LEARNING, /* There is no dictionary or early type yet. */
+    TRIGGER_STATE_BASELINE, /* There have been too few renditions for its percentile. */
+    TRIGGER_STATE_TYPE_MISSING,
+    TRIGGER_STATE_OUTPUT_FAILED,
+    N_TRIGGER_STATES,
+};
+
+/* The list ends with NULL. */
+extern const char *const trigger_state_names[N_TRIGGER_STATES + 1];
+
+struct trigger_status {
+    char name[NAME_BYTES];
+    enum trigger_state state;
+    char detail[256]; /* It may be empty. */
+    /* The hits include those that the output did not deliver. */
+    uint64_t n_hits, n_catches, n_undelivered;
+};
+
 struct cage_status {
     enum health health;
     struct error detail;
@@ -19,6 +40,8 @@ struct cage_status {
     uint64_t n_calls, n_gaps, n_overheard, n_pulses;
     struct neighbour_status neighbours[MAX_REPORTED_NEIGHBOURS]; /* the loudest first */
     size_t n_neighbours;
+    struct trigger_status triggers[MAX_CAGE_TRIGGERS];
+    size_t n_triggers;
 };
 
 struct cage_report {

@@ -2,6 +2,7 @@
 
 #include "config/settings.h"
 #include "core/memory.h"
+#include "proto/early_types_json.h"
 #include "proto/fields.h"
 
 #include <stdio.h>
@@ -13,7 +14,8 @@ enum {
     MAX_PROTOTYPES = 1000,
     MAX_NOTES = 20000,
     /* Parsing takes 80 bytes for each value, however short its text. */
-    MAX_VALUES = 5 * MAX_NOTES + (14 + 2 * MAX_TRAITS) * MAX_PROTOTYPES + 4 * MAX_FILE_STEPS + 100,
+    MAX_VALUES = 5 * MAX_NOTES + (14 + 2 * MAX_TRAITS) * MAX_PROTOTYPES + 4 * MAX_FILE_STEPS +
+                 MAX_EARLY_VALUES + 100,
 };
 static const char format_name[] = "squeakd dictionary";
 /* Shapings with more traits than these have them as one list. One that is left out is 0. */
@@ -62,7 +64,7 @@ static void write_notes(cJSON *notes, const struct curation *curation, int next_
 }
 
 char *dictionary_file_write(const struct dictionary *dictionary, enum preset preset,
-                            const struct curation *curation, const char *steps)
+                            const struct curation *curation, const struct export_extras *extras)
 {
     cJSON *json = json_typed(format_name);
     json_add_whole(json, "format", FORMAT_VERSION);
@@ -94,22 +96,17 @@ char *dictionary_file_write(const struct dictionary *dictionary, enum preset pre
     cJSON *prototypes = cJSON_AddArrayToObject(json, "prototypes");
     for (size_t i = 0; i < dictionary->prototypes.n; i++)
         cJSON_AddItemToArray(prototypes, write_prototype(dictionary, i));
-    if (steps)
-        cJSON_AddRawToObject(json, "steps", steps);
+    if (extras && extras->steps)
+        cJSON_AddRawToObject(json, "steps", extras->steps);
+    if (extras && extras->early)
+        json_add_early_types(json, extras->early);
     return json_finish(json);
 }
 
 static void read_traits(struct fields *fields, const cJSON *json, const char *key, size_t n_traits,
                         struct traits *traits)
 {
-    const cJSON *list = field_list(fields, json, key, (int)n_traits, (int)n_traits);
-    size_t i = 0;
-    const cJSON *item;
-    cJSON_ArrayForEach (item, list) {
-        bool is_valid = cJSON_IsNumber(item) && fabs(item->valuedouble) <= max_trait;
-        field_require(fields, key, is_valid);
-        traits->values[i++] = is_valid ? (float)item->valuedouble : 0;
-    }
+    field_floats(fields, json, key, traits->values, n_traits, -max_trait, max_trait);
 }
 
 static struct entry read_entry(struct fields *fields, const cJSON *json, int next_label)
@@ -242,6 +239,7 @@ static bool read_file(const cJSON *json, struct dictionary_file *file, struct er
     read_notes(&fields, field_list(&fields, json, "notes", 0, MAX_NOTES), file);
     if (json_field(json, "steps"))
         read_steps(&fields, field_list(&fields, json, "steps", 0, MAX_FILE_STEPS), file);
+    file->early = field_early_types(&fields, json, file->dictionary->next_label);
     return !fields.bad ||
            error_set(error, "the dictionary is damaged: \"%s\" is missing or wrong", fields.bad);
 }
@@ -265,5 +263,6 @@ void dictionary_file_free(struct dictionary_file *file)
     dictionary_release(file->dictionary);
     free(file->edits);
     free(file->steps);
+    free(file->early);
     *file = (struct dictionary_file){0};
 }

@@ -1,6 +1,7 @@
 /* A dictionary as one JSON document: how it is stored, exported and imported. */
 #pragma once
 #include "core/dictionary/curation.h"
+#include "core/dictionary/early_types.h"
 #include "proto/message.h"
 
 enum {
@@ -23,12 +24,18 @@ struct dictionary_file {
     size_t n_edits;
     struct type_step *steps; /* only a user's export has any */
     size_t n_steps;
+    struct early_types *early; /* The same holds for these, which may be NULL. */
 };
 
-/* `curation` may be NULL, and so may `steps`, a JSON list of {from, to, count}. The caller frees
- * the text. */
+/* What only a user's export has. Either may be NULL. */
+struct export_extras {
+    const char *steps; /* It is a JSON list of {from, to, count}. */
+    const struct early_types *early;
+};
+
+/* `curation` and `extras` may be NULL. The caller frees the text. */
 char *dictionary_file_write(const struct dictionary *dictionary, enum preset preset,
-                            const struct curation *curation, const char *steps);
+                            const struct curation *curation, const struct export_extras *extras);
 
 /* Checks everything, since the text may come from anywhere. */
 bool dictionary_file_read(const char *text, struct dictionary_file *file, struct error *error);

@@ -23,12 +23,30 @@ struct message *event_hello(const char *host, const char *store)
     return message_of_json(TOPIC_NONE, NULL, json);
 }
 
-struct message *event_onset(const struct cage_id *cage, uint64_t call, double onset_s)
+struct message *event_onset(const struct cage_id *cage, const struct squeak_finding *onset,
+                            double onset_s)
 {
     cJSON *json = of_cage("onset", cage);
-    json_add_whole(json, "call", call);
+    json_add_whole(json, "call", onset->id);
     json_add_rounded(json, "onset_s", onset_s, ONSET_DECIMALS);
+    json_add_rounded(json, "pitch_hz", onset->pitch_hz, 1);
+    json_add_rounded(json, "level_dbfs", onset->level_dbfs, 1);
     return message_of_json(TOPIC_ONSET, cage, json);
+}
+
+struct message *event_sounding(const struct cage_id *cage, const struct sounding *sounding,
+                               double heard_s, int label, const char *name, double confidence)
+{
+    cJSON *json = of_cage("sounding", cage);
+    json_add_whole(json, "call", sounding->call);
+    json_add_rounded(json, "at_ms", sounding->at_ms, 2);
+    json_add_rounded(json, "heard_s", heard_s, ONSET_DECIMALS);
+    json_add_rounded(json, "pitch_hz", sounding->pitch_hz, 1);
+    json_add_rounded(json, "level_dbfs", sounding->level_dbfs, 1);
+    json_add_id(json, "label", (uint64_t)label);
+    json_add_text(json, "name", name[0] ? name : NULL);
+    json_add_rounded(json, "confidence", confidence, SIMILARITY_DECIMALS);
+    return message_of_json(TOPIC_SOUNDING, cage, json);
 }
 
 struct message *event_retract(const struct cage_id *cage, uint64_t call)

@@ -4,6 +4,7 @@
 #include "core/health.h"
 #include "core/map/map.h"
 #include "core/spectrum/strip.h"
+#include "core/trigger/trigger.h"
 #include "proto/message.h"
 
 struct map_call {
@@ -21,7 +22,11 @@ struct map_legend {
 };
 
 struct message *event_hello(const char *host, const char *store);
-struct message *event_onset(const struct cage_id *cage, uint64_t call, double onset_s);
+struct message *event_onset(const struct cage_id *cage, const struct squeak_finding *onset,
+                            double onset_s);
+/* The label may be NO_LABEL, and the name empty. */
+struct message *event_sounding(const struct cage_id *cage, const struct sounding *sounding,
+                               double heard_s, int label, const char *name, double confidence);
 struct message *event_retract(const struct cage_id *cage, uint64_t call);
 struct message *event_map(const struct cage_id *cage, const struct map_view *view,
                           const struct map_legend *legend);

@@ -70,6 +70,19 @@ static int value_of_digit(char digit)
     return isdigit((unsigned char)digit) ? digit - '0' : tolower((unsigned char)digit) - 'a' + 10;
 }
 
+void field_floats(struct fields *fields, const cJSON *json, const char *key, float *values,
+                  size_t count, double min, double max)
+{
+    const cJSON *list = field_list(fields, json, key, (int)count, (int)count);
+    const cJSON *item;
+    cJSON_ArrayForEach (item, list) {
+        bool is_valid =
+            cJSON_IsNumber(item) && item->valuedouble >= min && item->valuedouble <= max;
+        field_require(fields, key, is_valid);
+        *values++ = is_valid ? (float)item->valuedouble : 0;
+    }
+}
+
 size_t field_bytes(struct fields *fields, const cJSON *json, const char *key, uint8_t *data,
                    size_t max_bytes)
 {

@@ -20,6 +20,9 @@ int field_choice(struct fields *fields, const cJSON *json, const char *key,
 /* NULL unless it is a list of a size in this range. */
 const cJSON *field_list(struct fields *fields, const cJSON *json, const char *key, int min,
                         int max);
+/* Reads a list of exactly `count` numbers. */
+void field_floats(struct fields *fields, const cJSON *json, const char *key, float *values,
+                  size_t count, double min, double max);
 /* Decodes hexadecimal text. Returns the number of bytes. */
 size_t field_bytes(struct fields *fields, const cJSON *json, const char *key, uint8_t *data,
                    size_t max_bytes);

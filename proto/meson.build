@@ -11,6 +11,7 @@ proto_library = static_library(
     'csv.c',
     'decision.c',
     'dictionary_file.c',
+    'early_types_json.c',
     'events.c',
     'evtaf_rec.c',
     'export_formats.c',

@@ -8,16 +8,32 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void add_section(cJSON *json, const struct section *section, const void *base)
+static void add_settings(cJSON *json, const char *prefix, const struct section *section,
+                         const void *base)
 {
     for (const struct setting *setting = section->settings; setting->key; setting++) {
         char key[80];
         char value[TEXT_BYTES];
-        snprintf(key, sizeof key, "%s.%s", section->name, setting->key);
+        snprintf(key, sizeof key, "%s%s%s", prefix, prefix[0] ? "." : "", setting->key);
         setting_value(setting, base, value, sizeof value);
         if (value[0])
             json_add_text(json, key, value);
     }
+}
+
+static void add_section(cJSON *json, const struct section *section, const void *base)
+{
+    add_settings(json, section->name, section, base);
+}
+
+char *provenance_json_of_trigger(const struct trigger_config *trigger,
+                                 const struct output_config *output)
+{
+    cJSON *json = cJSON_CreateObject();
+    add_settings(json, "", trigger_section, trigger);
+    if (output)
+        add_section(json, output_section, output);
+    return json_finish(json);
 }
 
 char *provenance_json(const struct config *config, const struct cage_config *cage,

@@ -17,3 +17,7 @@ bool provenance_read_cage(const char *text, struct cage_config *cage, struct aud
 
 /* Fails, naming the setting, unless the two would find the same calls. */
 bool provenance_check_alike(const char *earlier, const char *now, struct error *error);
+
+/* Returns a trigger's settings for the table of rules. The output may be NULL. */
+char *provenance_json_of_trigger(const struct trigger_config *trigger,
+                                 const struct output_config *output);

@@ -39,6 +39,7 @@ static bool read_topics(const cJSON *topics, bool *wanted, struct refusal *refus
             return refuse_topic(name, refusal);
         wanted[topic_named(name)] = true;
     }
+    wanted[TOPIC_TRIGGER_RETRACT] |= wanted[TOPIC_TRIGGER];
     return true;
 }
 

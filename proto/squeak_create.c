@@ -119,7 +119,8 @@ static struct model *read_model(const char *text, const struct cage_config *cage
 static struct squeak_listener *create(const struct squeak_options *options, struct error *error)
 {
     struct cage_config cage = cage_config_default("");
-    struct listener_config config = {&cage.detector, options->rate_hz, .compares_cages = true};
+    struct listener_config config = {&cage.detector, options->rate_hz, .compares_cages = true,
+                                     .follows_calls = options->follows_calls};
     struct model *model = NULL;
     if (!choose_detector(options, &cage, error) || !choose_channels(options, &config, error) ||
         !choose_segments(options, &config, error) ||

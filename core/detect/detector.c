@@ -169,7 +169,9 @@ bool detector_search(struct detector *detector, uint64_t end, struct searched_co
     const float *background =
         lines_background(detector->lines, noise_floor_power(detector->noise_floor), column);
     enum column_kind kind = detector->method.add(detector->method.self, background, column);
-    *searched = (struct searched_column){column, kind, .ignored_from = UINT64_MAX};
+    *searched = (struct searched_column){
+        column, kind, .ignored_from = UINT64_MAX,
+        .is_sounding = detector->searches && detector->method.is_sounding(detector->method.self)};
     struct step_features features;
     if (detector->meter && feature_meter_add(detector->meter, column, background, &features))
         detector->sink.take(detector->sink.user,
@@ -179,6 +181,19 @@ bool detector_search(struct detector *detector, uint64_t end, struct searched_co
     if (kind == COLUMN_OVERLONG)
         handle_overlong_sound(detector, searched);
     return true;
+}
+
+void detector_blank_column(struct detector *detector, uint64_t column)
+{
+    struct column cells = spectrogram_column(detector->spectrogram, column);
+    size_t bytes = detector->spectrogram->n_bins * sizeof *cells.power;
+    if (detector->has_noise_floor)
+        memcpy(cells.power,
+               lines_background(detector->lines, noise_floor_power(detector->noise_floor), column),
+               bytes);
+    else
+        memset(cells.power, 0, bytes);
+    *cells.peak = *cells.flat_share = 0;
 }
 
 void detector_finish(struct detector *detector, uint64_t next_frame)

@@ -45,11 +45,16 @@ struct searched_column {
     uint64_t column;
     enum column_kind kind;
     uint64_t ignored_from; /* The start of an overlong sound that is given up, or UINT64_MAX. */
+    bool is_sounding;
 };
 
 /* Searches one column before `end`, or returns false. Measure its findings before the next
  * search, which may go back and write the noise of their columns anew. */
 bool detector_search(struct detector *detector, uint64_t end, struct searched_column *searched);
+
+/* Puts the background in place of the sound of a column that has yet to be searched. It is marked
+ * as digital silence, from which the noise floor learns nothing. */
+void detector_blank_column(struct detector *detector, uint64_t column);
 
 /* After the last search, answers every open onset. The audio goes on at `next_frame`. */
 void detector_finish(struct detector *detector, uint64_t next_frame);

@@ -22,10 +22,10 @@ struct findings {
 
 uint64_t findings_new_id(struct findings *findings);
 
-/* The queue takes over the finding's call. */
+/* The queue takes over the finding's call and start. */
 void findings_add(struct findings *findings, struct squeak_finding finding);
 
-/* Announces a new sound, and returns its id. */
+/* Announces a new sound that has not been measured yet, and returns its id. */
 uint64_t findings_add_onset(struct findings *findings, uint64_t onset_frame);
 void findings_add_retract(struct findings *findings, uint64_t id);
 /* Adds a call that has not been measured yet. */

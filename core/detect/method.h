@@ -31,4 +31,6 @@ struct detection_method {
     /* Ends an overlong call at its deepest dip, and returns the column to go on from. If it has no
      * dip, this retracts it, waits for its end, and returns 0. */
     uint64_t (*give_up)(void *self);
+    /* Returns whether a call seems to sound in the latest column, without waiting to be sure. */
+    bool (*is_sounding)(const void *self);
 };

@@ -31,6 +31,11 @@ struct network_method {
     bool is_ignoring;
 };
 
+static bool is_sounding(const void *user)
+{
+    return ((const struct network_method *)user)->is_sounding;
+}
+
 static struct span open_call(const void *user)
 {
     const struct reporter *reporter = &((const struct network_method *)user)->reporter;
@@ -164,6 +169,6 @@ struct detection_method network_method(const struct network *network, struct dec
     self->overlong_columns = self->reporter.max_columns +
                              (LOOKAHEAD_STEPS + 2) * self->step_columns +
                              (size_t)(2 * decoding.gap) * self->reporter.step_columns;
-    return (struct detection_method){self,        add,       finish,  destroy,
-                                     sound_start, open_call, restart, give_up};
+    return (struct detection_method){self,      add,     finish,  destroy,    sound_start,
+                                     open_call, restart, give_up, is_sounding};
 }

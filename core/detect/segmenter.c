@@ -210,6 +210,12 @@ struct evidence segmenter_evidence(const struct detection_method *method)
     return ((const struct segmenter *)method->self)->evidence;
 }
 
+static bool is_sounding(const void *user)
+{
+    const struct segmenter *self = user;
+    return self->evidence.heard && !self->candidate.paused;
+}
+
 static struct span open_call(const void *user)
 {
     const struct segmenter *self = user;
@@ -296,6 +302,6 @@ struct detection_method segmenter_method(const struct detector_config *config,
     self->echo_tail_columns = spectrogram_columns_in(spectrogram, tuning->echo_tail_ms);
     self->max_covered_columns = spectrogram_columns_in(spectrogram, max_covered_ms);
     self->resume_columns = spectrogram_columns_in(spectrogram, tuning->resume_ms);
-    return (struct detection_method){self,        add,       finish,  destroy,
-                                     sound_start, open_call, restart, give_up};
+    return (struct detection_method){self,      add,     finish,  destroy,    sound_start,
+                                     open_call, restart, give_up, is_sounding};
 }

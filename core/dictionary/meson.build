@@ -8,6 +8,8 @@ sources = files(
   'development.c',
   'dictionary.c',
   'earlier_shapings.c',
+  'early_training.c',
+  'early_types.c',
   'gram.c',
   'graph.c',
   'grouping.c',

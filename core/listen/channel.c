@@ -1,8 +1,11 @@
 #include "core/listen/channel.h"
 
 #include "core/detect/detector.h"
+#include "core/listen/follower.h"
 #include "core/listen/input_health.h"
 #include "core/listen/interference.h"
+#include "core/listen/listener.h"
+#include "core/listen/playback.h"
 #include "core/measure/concurrent.h"
 #include "core/memory.h"
 #include "core/spectrum/masking.h"
@@ -20,6 +23,9 @@ struct channel {
 
     struct detector *detector;
     struct findings detected;
+    uint64_t searched_until; /* The end of the column that was searched last. */
+    struct follower follower;
+    struct playback playback;
     struct interference interference;
     struct copies *copies;     /* It is NULL outside a rack. */
     struct findings *measured; /* This is the queue of the copies, or else the channel's output. */
@@ -31,6 +37,7 @@ struct channel {
     struct pulse_finder *pulses; /* It is NULL once there has been a call. */
     bool carries_pulses;
     enum health hindrance; /* It says why calls cannot be heard, and is HEALTH_OK if they can. */
+    bool is_audible;       /* It has been reported so. */
 };
 
 struct channel *channel_create(struct listening_context *context,
@@ -51,6 +58,8 @@ struct channel *channel_create(struct listening_context *context,
         config, &self->searched,
         &(struct detector_options){options->segments, options->n_segments, context->feature_sink},
         &self->detected);
+    self->follower = (struct follower){context, &self->searched};
+    self->playback = (struct playback){&self->searched};
     self->interference =
         (struct interference){detector_lines(self->detector), self->spectrogram, config->kind};
     if (options->microphone)
@@ -66,6 +75,7 @@ struct channel *channel_create(struct listening_context *context,
         self->masking.max_noise_db = INFINITY;
     self->pulses = pulse_finder_create(context->rate_hz, NULL, NULL);
     self->hindrance = HEALTH_OK;
+    self->is_audible = true;
     return self;
 }
 
@@ -73,6 +83,7 @@ void channel_destroy(struct channel *channel)
 {
     pulse_finder_destroy(channel->pulses);
     copies_destroy(channel->copies);
+    follower_free(&channel->follower);
     detector_destroy(channel->detector);
     findings_free(&channel->detected);
     spectrogram_destroy(channel->spectrogram);
@@ -82,23 +93,28 @@ void channel_destroy(struct channel *channel)
 /* Reports any change in whether calls can be heard, and dates it to this frame. */
 static void report_audibility(struct channel *self, uint64_t since_frame)
 {
-    enum health before = self->hindrance;
     self->hindrance = self->carries_pulses                          ? HEALTH_PULSES
                       : !input_health_can_hear(&self->input_health) ? self->input_health.health
                       : self->masking.is_masked                     ? HEALTH_MASKED
                                                                     : HEALTH_OK;
-    bool can_hear = self->hindrance == HEALTH_OK;
-    if (can_hear != (before == HEALTH_OK))
+    const char *reason = self->hindrance != HEALTH_OK ? health_words[self->hindrance].name
+                         : self->playback.is_on       ? PLAYBACK_REASON
+                                                      : NULL;
+    /* A hindrance may be found to have ended before the latest playback did. */
+    if (!reason && !self->is_audible)
+        since_frame = size_max(since_frame, self->playback.deaf.offset_frame);
+    if (self->is_audible != !reason)
         findings_add(self->findings,
-                     (struct squeak_finding){
-                         can_hear ? SQUEAK_AUDIBLE : SQUEAK_INAUDIBLE, .onset_frame = since_frame,
-                         .reason = can_hear ? NULL : health_words[self->hindrance].name});
+                     (struct squeak_finding){reason ? SQUEAK_INAUDIBLE : SQUEAK_AUDIBLE,
+                                             .onset_frame = since_frame, .reason = reason});
+    self->is_audible = !reason;
 }
 
 static void pass_on_call(struct channel *self, uint64_t id, struct squeak_call *call)
 {
     struct squeak_segment frames = call_frames(call);
     uint64_t first = spectrogram_span_of(self->spectrogram, frames).first;
+    playback_mark_call(&self->playback, call);
     if (self->searches && (call->is_artefact || interference_explains(&self->interference, call,
                                                                       first, self->measured))) {
         call_destroy(call);
@@ -111,6 +127,13 @@ static void pass_on_call(struct channel *self, uint64_t id, struct squeak_call *
     findings_add(self->measured,
                  (struct squeak_finding){SQUEAK_CALL, .id = id, .onset_frame = frames.onset_frame,
                                          .offset_frame = frames.offset_frame, .call = call});
+}
+
+static uint64_t announce_late(struct channel *self, const struct squeak_call *call)
+{
+    struct squeak_finding onset = onset_of_call(findings_new_id(self->findings), call);
+    findings_add(self->findings, onset);
+    return onset.id;
 }
 
 /* Of several calls in one sound, only the first has been announced. */
@@ -126,8 +149,7 @@ static void measure(struct channel *self, const struct squeak_finding *sound)
     pass_on_call(self, sound->id,
                  calls.n ? calls.items[0] : call_describe(config, &self->searched, frames));
     for (size_t i = 1; i < calls.n; i++)
-        pass_on_call(self, findings_add_onset(self->findings, calls.items[i]->onset_frame),
-                     calls.items[i]);
+        pass_on_call(self, announce_late(self, calls.items[i]), calls.items[i]);
     free((void *)calls.items);
 }
 
@@ -136,11 +158,16 @@ static void pass_on_detected(struct channel *self)
 {
     if (detector_take_new_line(self->detector))
         interference_note_new_line(&self->interference, self->measured);
-    for (struct squeak_finding finding; findings_take(&self->detected, &finding);)
+    for (struct squeak_finding finding; findings_take(&self->detected, &finding);) {
+        if (finding.kind == SQUEAK_ONSET)
+            follower_take_onset(&self->follower, &finding, size_max(self->searched_until, 1));
+        if (finding.kind != SQUEAK_ONSET || playback_hides(&self->playback, finding.onset_frame))
+            follower_leave(&self->follower, finding.id);
         if (finding.kind == SQUEAK_CALL)
             measure(self, &finding);
         else
             findings_add(self->findings, finding);
+    }
 }
 
 static void judge_masking(struct channel *self, struct searched_column searched)
@@ -175,13 +202,25 @@ static void search(struct channel *self, uint64_t end)
 {
     pass_on_detected(self);
     for (struct searched_column searched; detector_search(self->detector, end, &searched);) {
+        self->searched_until = searched.column + 1;
         pass_on_detected(self);
         if (!self->searches)
             continue;
+        if (searched.is_sounding)
+            follower_add(&self->follower, searched.column, self->findings);
         judge_masking(self, searched);
         if (sensitivity_add(&self->sensitivity, searched.column, self->hindrance == HEALTH_OK))
             report_sensitivity(self);
     }
+}
+
+static void keep_out_playback(struct channel *self, uint64_t column)
+{
+    bool was_on = self->playback.is_on;
+    if (playback_reaches(&self->playback, column))
+        detector_blank_column(self->detector, column);
+    if (self->playback.is_on != was_on)
+        report_audibility(self, self->playback.deaf.onset_frame);
 }
 
 static void search_new_columns(struct channel *self)
@@ -192,7 +231,7 @@ static void search_new_columns(struct channel *self)
     /* The neighbours are compared against the noise floor, so its first columns cannot wait. */
     while (self->searched.n_columns <
            (detector_noise_floor(self->detector) ? end : self->spectrogram->n_columns)) {
-        self->searched.n_columns++;
+        keep_out_playback(self, self->searched.n_columns++);
         detector_note_column(self->detector);
         search(self, end);
     }
@@ -232,6 +271,11 @@ void channel_push(struct channel *channel, const float *samples, size_t n_frames
         copies_publish(channel->copies, channel_noise_floor(channel));
 }
 
+void channel_expect_playback(struct channel *channel, struct squeak_segment frames)
+{
+    playback_expect(&channel->playback, frames);
+}
+
 void channel_settle(struct channel *channel)
 {
     if (!channel->copies)
@@ -266,6 +310,7 @@ void channel_end(struct channel *channel, enum ending_step step, uint64_t next_f
         channel->searched = *channel->spectrogram;
         if (copies)
             copies_restart(copies);
+        channel->searched_until = 0;
         detector_restart(channel->detector);
         interference_restart(&channel->interference);
         masking_restart(&channel->masking);

@@ -21,6 +21,9 @@ void channel_destroy(struct channel *channel);
 
 void channel_push(struct channel *channel, const float *samples, size_t n_frames);
 
+/* These frames, none of which has been pushed, hold playback; see playback.h. */
+void channel_expect_playback(struct channel *channel, struct squeak_segment frames);
+
 /* Passes on the calls that were waiting for the neighbours, as far as those have got. */
 void channel_settle(struct channel *channel);
 

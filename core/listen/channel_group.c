@@ -115,6 +115,12 @@ void channel_group_push(struct channel_group *group, const float *frames, size_t
             first_frame);
 }
 
+void channel_group_expect_playback(struct channel_group *group, struct squeak_segment frames)
+{
+    for (size_t i = 0; i < group->n_members; i++)
+        channel_expect_playback(group->members[i].channel, frames);
+}
+
 static void join(struct channel_group *group, int number, struct squeak_finding finding)
 {
     channel_set was_audible = group->audible;
@@ -123,7 +129,7 @@ static void join(struct channel_group *group, int number, struct squeak_finding 
         if (!group->audible || !was_audible)
             findings_add(&group->joined, finding);
     } else if (group->best && (finding.kind == SQUEAK_ONSET || finding.kind == SQUEAK_RETRACT ||
-                               finding.kind == SQUEAK_CALL)) {
+                               finding.kind == SQUEAK_CALL || finding.kind == SQUEAK_SOUNDING)) {
         finding.channel = number;
         best_channel_take(group->best, finding);
     } else if (finding.kind != SQUEAK_SENSITIVITY || number == group->members[0].number) {

@@ -16,6 +16,9 @@ void channel_group_destroy(struct channel_group *group);
 void channel_group_push(struct channel_group *group, const float *frames, size_t n_frames,
                         uint64_t first_frame);
 
+/* See channel_expect_playback. */
+void channel_group_expect_playback(struct channel_group *group, struct squeak_segment frames);
+
 /* Passes on what has been decided, once every cage has reached this frame. */
 void channel_group_settle(struct channel_group *group, uint64_t frame);
 

@@ -9,6 +9,7 @@ struct listening_context {
     struct detector_config config;
     uint32_t rate_hz;
     bool has_headroom;
+    bool follows_calls;
     struct feature_sink feature_sink;
     struct sound_ids ids;
     const struct rack *rack; /* It is NULL if no cages are compared. */
@@ -27,10 +28,25 @@ enum ending_step {
     END_RESTART, /* This step is taken only if the audio goes on. */
 };
 
-/* Frees a queue and the calls in it. */
+/* Returns the onset of a call that is announced only now that it has been measured. */
+static inline struct squeak_finding onset_of_call(uint64_t id, const struct squeak_call *call)
+{
+    struct squeak_pitches pitches = call_pitches(call);
+    return (struct squeak_finding){SQUEAK_ONSET, .id = id, .onset_frame = call->onset_frame,
+                                   .pitch_hz = pitches.pitch_hz[0],
+                                   .level_dbfs = (float)call->measures.values[MEASURE_MEAN_DBFS]};
+}
+
+static inline void finding_free(const struct squeak_finding *finding)
+{
+    call_destroy(finding->call);
+    free(finding->start);
+}
+
+/* Frees a queue and what its findings own. */
 static inline void findings_free(struct findings *findings)
 {
     for (struct squeak_finding finding; findings_take(findings, &finding);)
-        call_destroy(finding.call);
+        finding_free(&finding);
     free(findings->items);
 }

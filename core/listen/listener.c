@@ -20,7 +20,7 @@ struct squeak_listener {
     uint64_t next_frame, drawn_until;
     bool is_finished;
     struct findings findings;
-    struct squeak_call *lent_call; /* The call of the finding that was taken last. */
+    struct squeak_finding lent; /* It was taken last. */
     void *owned;
 };
 
@@ -64,6 +64,7 @@ struct squeak_listener *listener_create(const struct listener_config *given)
     self->context = (struct listening_context){.config = *config.detector,
                                                .rate_hz = config.rate_hz,
                                                .has_headroom = config.has_headroom,
+                                               .follows_calls = config.follows_calls,
                                                .feature_sink = config.feature_sink,
                                                .ids = config.ids,
                                                .rack = config.rack ? config.rack : self->own_rack,
@@ -91,7 +92,7 @@ void squeak_destroy(struct squeak_listener *listener)
         channel_group_destroy(listener->groups[i]);
     rack_destroy(listener->own_rack);
     findings_free(&listener->findings);
-    call_destroy(listener->lent_call);
+    finding_free(&listener->lent);
     free(listener->owned);
     free(listener);
 }
@@ -102,6 +103,18 @@ void listener_set_times(struct squeak_listener *listener, double origin_s, doubl
         return;
     listener->context.origin_s = origin_s;
     listener->context.now_s = now_s;
+}
+
+void listener_follow_calls(struct squeak_listener *listener, bool follows_calls)
+{
+    listener->context.follows_calls = follows_calls;
+}
+
+void listener_expect_playback(struct squeak_listener *listener, uint64_t end_frame)
+{
+    for (size_t i = 0; i < listener->n_groups && end_frame > listener->next_frame; i++)
+        channel_group_expect_playback(listener->groups[i],
+                                      (struct squeak_segment){listener->next_frame, end_frame});
 }
 
 uint64_t listener_next_frame(const struct squeak_listener *listener)
@@ -181,11 +194,11 @@ int squeak_next(struct squeak_listener *listener, struct squeak_finding *finding
 {
     if (!listener || !finding)
         return SQUEAK_BAD_ARGUMENT;
-    call_destroy(listener->lent_call);
+    finding_free(&listener->lent);
     bool has_one = findings_take(&listener->findings, finding);
-    listener->lent_call = has_one ? finding->call : NULL;
-    if (listener->lent_call && listener->own_rack)
-        listener->lent_call->from_cage = NULL;
+    listener->lent = has_one ? *finding : (struct squeak_finding){0};
+    if (listener->lent.call && listener->own_rack)
+        listener->lent.call->from_cage = NULL;
     return has_one;
 }
 

@@ -9,12 +9,17 @@
 
 /* The reason why the frames of squeak_skip are inaudible. */
 #define SKIPPED_REASON "skipped"
+/* The reason why those of listener_expect_playback are. */
+#define PLAYBACK_REASON "playback"
 
 enum {
     MAX_REPORTED_NEIGHBOURS = 8,
     /* The channels of one source are searched in turn, this much at a time, so that none gets far
      * ahead of another that it is compared with. */
     TURN_MS = 4,
+    /* A call that ends less than this before playback may have been cut by it, and one that begins
+     * less than this after it may have begun under it. The detector places edges no better. */
+    PLAYBACK_MARGIN_MS = 8,
 };
 
 struct listened_cage {
@@ -33,6 +38,7 @@ struct listener_config {
     size_t n_cages;
     struct sync_config sync;
     bool has_headroom; /* The samples are not cut off at full scale, as in a file of floats. */
+    bool follows_calls;
 
     bool compares_cages; /* The listener's own cages may overhear each other. */
     /* In place of that, a rack that other listeners share, and each channel's microphone in it. */
@@ -61,6 +67,12 @@ void listener_own(struct squeak_listener *listener, void *memory);
 /* In a shared rack, call this before each push. `origin_s` is the time of frame 0 on the clock that
  * the rack shares, and `now_s` is the present on a steady clock. */
 void listener_set_times(struct squeak_listener *listener, double origin_s, double now_s);
+
+/* Turns SQUEAK_SOUNDING on or off, between pushes. */
+void listener_follow_calls(struct squeak_listener *listener, bool follows_calls);
+
+/* Says that the frames from the next up to this one hold squeakd's own sound; see playback.h. */
+void listener_expect_playback(struct squeak_listener *listener, uint64_t end_frame);
 
 /* Returns the number of the next frame to be pushed. */
 uint64_t listener_next_frame(const struct squeak_listener *listener);

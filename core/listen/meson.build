@@ -7,6 +7,7 @@ sources = files(
   'copies.c',
   'copy_fit.c',
   'copy_match.c',
+  'follower.c',
   'input_health.c',
   'interference.c',
   'leak_mask.c',
@@ -15,5 +16,6 @@ sources = files(
   'overheard.c',
   'peak_log.c',
   'pings.c',
+  'playback.c',
   'rack.c',
 )

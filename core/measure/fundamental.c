@@ -290,6 +290,13 @@ static float main_note_hz(const struct fundamental *contour)
     return lowest_hz;
 }
 
+static float pitch_of(const struct spectrogram *spectrogram, const struct moment *moment)
+{
+    const struct candidate *chosen = moment->candidates;
+    return chosen->goodness >= min_pitched_goodness ? chosen->bins * (float)spectrogram->bin_hz
+                                                    : NAN;
+}
+
 struct fundamental fundamental_measure(const struct spectrogram *spectrogram, struct span span,
                                        double *values)
 {
@@ -302,13 +309,22 @@ struct fundamental fundamental_measure(const struct spectrogram *spectrogram, st
 
     size_t n_pitched = 0;
     for (size_t i = 0; i < n; i++) {
-        const struct candidate *chosen = moments[i].candidates;
-        bool is_pitched = chosen->goodness >= min_pitched_goodness;
-        contour.pitches_hz[i] = is_pitched ? chosen->bins * (float)spectrogram->bin_hz : NAN;
-        n_pitched += is_pitched;
+        contour.pitches_hz[i] = pitch_of(spectrogram, &moments[i]);
+        n_pitched += !isnan(contour.pitches_hz[i]);
     }
     if ((double)n_pitched >= min_pitched_share * (double)n)
         values[MEASURE_F0_HZ] = main_note_hz(&contour);
     free(moments);
     return contour;
+}
+
+float fundamental_at_end(const struct spectrogram *spectrogram, struct span span)
+{
+    size_t n_columns = size_min(spectrogram_columns_in(spectrogram, frame_ms), span_length(span));
+    size_t n = span_length(span) / n_columns;
+    struct moment *moments = NEW_ARRAY(struct moment, n);
+    find_moments(spectrogram, span.end - n * n_columns, n_columns, moments, n);
+    float pitch_hz = pitch_of(spectrogram, &moments[n - 1]);
+    free(moments);
+    return pitch_hz;
 }

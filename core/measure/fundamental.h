@@ -15,3 +15,6 @@ struct fundamental {
  * frees the pitches. */
 struct fundamental fundamental_measure(const struct spectrogram *spectrogram, struct span span,
                                        double *values);
+
+/* Returns the fundamental in the span's last milliseconds, or NaN. The span must be short. */
+float fundamental_at_end(const struct spectrogram *spectrogram, struct span span);

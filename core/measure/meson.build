@@ -2,6 +2,7 @@ needs = [layers['core-detect']]
 sources = files(
   'call.c',
   'call_shape.c',
+  'call_start.c',
   'concurrent.c',
   'contour.c',
   'distortion.c',
@@ -12,6 +13,7 @@ sources = files(
   'measures.c',
   'patch.c',
   'prominence.c',
+  'sounding.c',
   'texture.c',
   'timbre.c',
 )

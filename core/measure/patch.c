@@ -160,13 +160,19 @@ struct slice *picture_to_slices(const struct picture *picture, double duration_m
     return slices;
 }
 
-struct slice *patch_to_slices(const struct patch *patch, size_t *count)
+struct picture patch_to_picture(const struct patch *patch, float columns[PATCH_COLUMNS][GRID_ROWS])
 {
-    float columns[PATCH_COLUMNS][GRID_ROWS];
     for (size_t column = 0; column < PATCH_COLUMNS; column++)
         for (size_t row = 0; row < GRID_ROWS; row++)
             columns[column][row] = PATCH_STEP_DB * (float)patch->cells[column][row];
-    return picture_to_slices(&(struct picture){columns, PATCH_COLUMNS}, patch->duration_ms, count);
+    return (struct picture){columns, PATCH_COLUMNS};
+}
+
+struct slice *patch_to_slices(const struct patch *patch, size_t *count)
+{
+    float columns[PATCH_COLUMNS][GRID_ROWS];
+    struct picture picture = patch_to_picture(patch, columns);
+    return picture_to_slices(&picture, patch->duration_ms, count);
 }
 
 struct patch slices_to_patch(const struct slice *slices, size_t count, size_t stride_bytes)

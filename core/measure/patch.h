@@ -10,6 +10,7 @@ enum {
     /* Raise this whenever the same sound would give another patch, as tests/unit/versions.c checks.
      * Patches and dictionaries of different versions stay readable, but are never compared. */
     GRID_VERSION = 1,
+    NO_GRID = 0, /* A patch that shows only a part of its call has this, and is never compared. */
     GRID_ROWS = 64,
     PATCH_COLUMNS = 64,
     PATCH_CELLS = GRID_ROWS * PATCH_COLUMNS,
@@ -42,6 +43,8 @@ void picture_free(struct picture *picture);
 struct patch picture_to_patch(const struct picture *picture, double duration_ms);
 /* Returns *count slices of about SLICE_MS each, and at least one. The caller frees the array. */
 struct slice *picture_to_slices(const struct picture *picture, double duration_ms, size_t *count);
+/* Returns the patch as a picture, whose cells are in `columns`. */
+struct picture patch_to_picture(const struct patch *patch, float columns[PATCH_COLUMNS][GRID_ROWS]);
 /* Like picture_to_slices, but from a stored patch, so only as exact as the patch's columns. */
 struct slice *patch_to_slices(const struct patch *patch, size_t *count);
 /* Rebuilds a patch, without its texture, from count > 0 slices that lie stride_bytes apart. */

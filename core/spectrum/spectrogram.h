@@ -95,6 +95,14 @@ size_t spectrogram_columns_in(const struct spectrogram *spectrogram, double dura
 /* A column stands for the hop in the middle of its window. Returns the frame where that begins. */
 uint64_t spectrogram_frame_of(const struct spectrogram *spectrogram, uint64_t column);
 
+/* Returns all the frames that the column was made from. */
+static inline struct squeak_segment spectrogram_window_of(const struct spectrogram *spectrogram,
+                                                          uint64_t column)
+{
+    uint64_t first = spectrogram->first_frame + column * spectrogram->hop_frames;
+    return (struct squeak_segment){first, first + spectrogram->window_frames};
+}
+
 /* These convert between a sound's columns and its frames. A sound in column 0 may have begun at any
  * time, and is dated to the first frame. The span of any frames has at least one column. */
 struct squeak_segment spectrogram_segment_of(const struct spectrogram *spectrogram,

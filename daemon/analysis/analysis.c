@@ -55,6 +55,8 @@ struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error
     analysis->plan = plan;
     if (plan_reading_options(plan->options, &analysis->reading, error) &&
         plan_cage(plan->options, plan->config, &analysis->cage, error) &&
+        file_triggers_check(plan->config, &analysis->cage, analysis->reading.uses_segments,
+                            error) &&
         find_files(plan, &analysis->files, error) &&
         (!plan->sheet_path ||
          (analysis->sheet = sheet_read(plan->sheet_path, "file", &analysis->files, error))) &&

@@ -1,5 +1,7 @@
 #include "daemon/analysis/file_findings.h"
 
+#include "core/listen/context.h"
+
 #include <stdlib.h>
 
 static void add(struct file_findings *piece, struct queued_finding item, size_t n_owned_bytes)
@@ -14,7 +16,9 @@ static bool queue_finding(void *piece, const struct squeak_finding *finding, str
     struct queued_finding item = {*finding, reached};
     const struct squeak_call *call = finding->call;
     item.finding.call = call ? call_copy(call) : NULL;
-    add(piece, item, call ? sizeof *call + call->n_slices * sizeof *call->slices : 0);
+    size_t start_bytes = finding->start ? sizeof *finding->start : 0;
+    item.finding.start = finding->start ? memory_copy(finding->start, 1, start_bytes) : NULL;
+    add(piece, item, call ? sizeof *call + call->n_slices * sizeof *call->slices : start_bytes);
     return true;
 }
 
@@ -37,7 +41,7 @@ void file_findings_destroy(void *user)
 {
     struct file_findings *piece = user;
     for (size_t i = 0; i < piece->n; i++) {
-        call_destroy(piece->items[i].finding.call);
+        finding_free(&piece->items[i].finding);
         free(piece->items[i].clip);
     }
     free(piece->items);
@@ -60,6 +64,7 @@ struct file_saver {
 
 struct file_saver *file_saver_open(struct file_cages *cages,
                                    struct animal_dictionaries *dictionaries,
+                                   struct file_triggers *triggers,
                                    const struct file_recording *recordings, size_t n_recordings,
                                    struct error *error)
 {
@@ -81,7 +86,8 @@ struct file_saver *file_saver_open(struct file_cages *cages,
         saved->writer =
             (struct recording_writer){*path, &saved->listening, SKIPPED_REASON, given->names};
         if (!animal_dictionaries_choose(dictionaries, cage, given->row.metadata,
-                                        &saved->writer.path, error)) {
+                                        &saved->writer.path, error) ||
+            !file_triggers_choose(triggers, path, &given->row, &saved->writer.triggers, error)) {
             file_saver_close(saver);
             return NULL;
         }
@@ -134,8 +140,10 @@ void file_saver_close(struct file_saver *saver)
 {
     if (!saver)
         return;
-    for (size_t i = 0; i < saver->n_recordings; i++)
+    for (size_t i = 0; i < saver->n_recordings; i++) {
+        recording_writer_end(&saver->recordings[i].writer);
         listening_time_end(&saver->recordings[i].listening, saver->reached);
+    }
     free(saver->recordings);
     free(saver->store_ids);
     free(saver);

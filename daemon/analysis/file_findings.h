@@ -3,6 +3,7 @@
 #pragma once
 #include "daemon/analysis/animal_dictionaries.h"
 #include "daemon/analysis/file_cages.h"
+#include "daemon/analysis/file_triggers.h"
 #include "daemon/capture/recording_writer.h"
 
 /* One of a file's recordings: the channels of one animal. It owns its names and its row's texts. */
@@ -32,10 +33,11 @@ void file_findings_destroy(void *piece);
 /* Saves the pieces of one file. */
 struct file_saver;
 
-/* Begins each recording, in its cage and with the dictionary of its animal. The recordings are
- * borrowed. */
+/* Begins each recording, in its cage and with the dictionary and the triggers of its animal. The
+ * recordings are borrowed. */
 struct file_saver *file_saver_open(struct file_cages *cages,
                                    struct animal_dictionaries *dictionaries,
+                                   struct file_triggers *triggers,
                                    const struct file_recording *recordings, size_t n_recordings,
                                    struct error *error);
 void file_saver_take(struct file_saver *saver, struct file_findings *piece);

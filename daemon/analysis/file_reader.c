@@ -239,6 +239,7 @@ static bool analyse_channels(struct reading *reading, struct error *error)
                                        file->channels,
                                        .sync = reader->options.sync,
                                        .has_headroom = file->has_headroom,
+                                       .follows_calls = reader->follows_calls,
                                        .compares_cages = reader->compares_channels};
     plan_recordings(reading, start, fingerprint, &listener);
     struct read_ahead *ahead =

@@ -19,7 +19,7 @@ struct file_reader {
     const struct cage_config *cage;
     const struct audio_config *audio;
     struct reading_options options;
-    bool compares_channels;
+    bool compares_channels, follows_calls;
     bool has_spare_core; /* on which the audio can be transformed ahead */
     const char *path;
     const struct sheet *sheet;      /* may be NULL */

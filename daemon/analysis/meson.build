@@ -12,6 +12,7 @@ sources = files(
   'file_channels.c',
   'file_reader.c',
   'file_findings.c',
+  'file_triggers.c',
   'inputs.c',
   'known_files.c',
   'plan.c',

@@ -116,6 +116,7 @@ static size_t choose_readers(const struct analysis *analysis, struct file_cages 
             .audio = &engine->audio,
             .options = options_for(analysis, i),
             .compares_channels = engine->config->compares_cages,
+            .follows_calls = engine->config->n_triggers,
             .path = analysis->files.items[i],
             .sheet = analysis->sheet,
             .file = i,
@@ -157,16 +158,16 @@ static void add_to_summary(struct analysis_summary *summary, const struct file_r
 }
 
 static bool save_file(const struct analysis *analysis, struct file_cages *cages,
-                      struct animal_dictionaries *dictionaries, const struct file_reader *reader,
-                      struct jobs *jobs, struct error *error)
+                      struct animal_dictionaries *dictionaries, struct file_triggers *triggers,
+                      const struct file_reader *reader, struct jobs *jobs, struct error *error)
 {
     struct store *store = cage_call_path(file_cages_default(cages))->engine->store;
     struct file_saver *saver = NULL;
     bool is_well = store_flush(store, error);
     for (struct file_findings *piece; is_well && (piece = jobs_take(jobs));) {
         if (!saver)
-            saver = file_saver_open(cages, dictionaries, reader->recordings, reader->n_recordings,
-                                    error);
+            saver = file_saver_open(cages, dictionaries, triggers, reader->recordings,
+                                    reader->n_recordings, error);
         if (saver)
             file_saver_take(saver, piece);
         progress_advance(analysis->plan->progress, piece->n_bytes_read);
@@ -226,8 +227,9 @@ bool analysis_read_files(const struct analysis *analysis, struct file_cages *cag
                                                       .discard = file_findings_destroy,
                                                       .user = readers});
     struct animal_dictionaries dictionaries = {0};
+    struct file_triggers triggers = {0};
     for (size_t i = 0; is_well && i < n; i++) {
-        is_well = save_file(analysis, cages, &dictionaries, &readers[i], jobs, error);
+        is_well = save_file(analysis, cages, &dictionaries, &triggers, &readers[i], jobs, error);
         if (!is_well)
             break;
         add_to_summary(summary, &readers[i]);
@@ -237,6 +239,7 @@ bool analysis_read_files(const struct analysis *analysis, struct file_cages *cag
         store_save(store, transaction);
     }
     jobs_finish(jobs);
+    file_triggers_finish(&triggers, analysis->plan->config);
     animal_dictionaries_free(&dictionaries);
     for (size_t i = 0; i < n; i++)
         file_reader_free(&readers[i]);

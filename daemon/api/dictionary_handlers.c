@@ -1,5 +1,6 @@
 /* The requests that show and edit dictionaries. */
 #include "daemon/api/handling.h"
+#include "daemon/dictionary/early.h"
 #include "daemon/dictionary/edits.h"
 #include "daemon/dictionary/gallery.h"
 #include "daemon/store/calls.h"
@@ -30,7 +31,9 @@ bool handle_export(struct handling *handling)
     struct live_dictionary *live = handling->live;
     char *steps =
         stored_steps(handling->database, live_dictionary_identity(live)->id, MAX_FILE_STEPS);
-    char *text = live_dictionary_export(live, steps);
+    struct early_types *early = early_export(live, handling->database);
+    char *text = live_dictionary_export(live, &(struct export_extras){steps, early});
+    free(early);
     free(steps);
     if (!text)
         return refuse(&handling->refusal, "unknown_dictionary", "%s has no version yet",

@@ -73,7 +73,8 @@ static void look_at_cages(struct supervisor *supervisor)
         if (cage_is_remote(&report->cage))
             continue;
         cage_set_watch(services->cage_set, report->cage.name,
-                       bus_has_subscriber(services->bus, TOPIC_SPECTRUM, report->cage.name));
+                       bus_has_subscriber(services->bus, TOPIC_SPECTRUM, report->cage.name),
+                       bus_has_subscriber(services->bus, TOPIC_SOUNDING, report->cage.name));
         if (services->uplink)
             cage_reports_add(&own, report);
     }

@@ -25,6 +25,7 @@ struct cage {
     struct engine *engine;
     struct call_path path;
     struct listening_time listening;
+    struct cage_triggers *triggers;
     atomic_bool is_watched;
 
     struct cage_input *input; /* It is NULL between recordings. */
@@ -72,6 +73,7 @@ struct cage *cage_open(struct engine *engine, const struct cage_config *config,
     }
     cage->status =
         (struct cage_status){.level_dbfs = NAN, .last_call_time_s = NAN, .latency_s = NAN};
+    cage->triggers = cage_triggers_create(engine);
     pthread_mutex_init(&cage->lock, NULL);
     pthread_mutex_lock(&engine->opening_lock);
     if (engine->config->compares_cages && !has_files)
@@ -87,6 +89,7 @@ static struct moment end_recording(struct cage *cage)
     if (!cage->input)
         return (struct moment){0, clock_wall_s(cage->engine->clock)};
     cage_input_finish(cage->input);
+    recording_writer_end(&cage->writer);
     struct moment end = cage_input_reached(cage->input);
     cage_input_close(cage->input);
     cage->input = NULL;
@@ -101,6 +104,7 @@ void cage_close(struct cage *cage)
         log_warning("cage %s: %.0f s of audio were still waiting, and do not count as listened",
                     cage->config.name, cage->status.backlog_s);
     listening_time_end(&cage->listening, end_recording(cage));
+    cage_triggers_destroy(cage->triggers);
     pthread_mutex_destroy(&cage->lock);
     model_file_destroy(cage->model);
     free(cage);
@@ -129,6 +133,11 @@ void cage_set_watched(struct cage *cage, bool is_watched)
     cage->is_watched = is_watched;
 }
 
+struct cage_triggers *cage_triggers(const struct cage *cage)
+{
+    return cage->triggers;
+}
+
 bool cage_is_paused(const struct cage *cage, double time_s)
 {
     return !isnan(pauses_until_s(cage->engine->pauses, cage->config.name, time_s));
@@ -138,6 +147,8 @@ static bool take_finding(void *user, const struct squeak_finding *finding, struc
 {
     struct cage *cage = user;
     bool is_saved = recording_writer_take(&cage->writer, finding, reached);
+    if (finding->kind == SQUEAK_SOUNDING)
+        return false;
     double time_s = moment_at(reached, (double)finding->onset_frame / cage->writer.rate_hz).time_s;
     pthread_mutex_lock(&cage->lock);
     struct cage_status *status = &cage->status;
@@ -174,7 +185,8 @@ bool cage_begin_recording(struct cage *cage, const char *source, uint32_t rate_h
     if (!detector_fits_rate(&config->detector, rate_hz, error))
         return error_prefix(error, "preset %s", preset_names[config->preset]);
     cage->writer = (struct recording_writer){cage->path, &cage->listening,
-                                             .skip_reason = health_words[HEALTH_OVERRUN].name};
+                                             .skip_reason = health_words[HEALTH_OVERRUN].name,
+                                             .triggers = cage->triggers};
     recording_writer_begin(&cage->writer, config,
                            (struct recording){.source = source,
                                               .channels = config->channels,
@@ -207,6 +219,8 @@ static void write_health(struct cage *cage, enum health health, const char *deta
     status->listened_s = listening_time_listened_s(&cage->listening);
     status->n_gaps = cage->listening.n_gaps;
     status->backlog_s = backlog_s;
+    cage_triggers_tend(cage->triggers);
+    status->n_triggers = cage_triggers_describe(cage->triggers, status->triggers);
 }
 
 /* The caller holds the lock. `state` is NULL between recordings. */
@@ -234,9 +248,14 @@ static void set_status(struct cage *cage, const struct cage_state *state, enum h
 /* Returns how the input is then. */
 static struct cage_state push(struct cage *cage, const struct frames *frames, double now_s)
 {
+    struct squeak_listener *listener = cage_input_listener(cage->input);
+    listener_follow_calls(listener, cage_triggers_tend(cage->triggers));
+    double playback_until_s =
+        cage_triggers_playback_until_s(cage->triggers, cage_input_reached(cage->input));
+    if (playback_until_s > 0)
+        listener_expect_playback(listener, (uint64_t)(playback_until_s * cage->writer.rate_hz));
     cage_input_push(cage->input, frames, now_s);
     recording_writer_advance(&cage->writer, cage_input_reached(cage->input));
-    struct squeak_listener *listener = cage_input_listener(cage->input);
     for (struct strip strip; cage->is_watched && listener_draw_strip(listener, &strip);)
         event_sink_publish(cage->engine->sink,
                            event_spectrum(&cage->path.cage, cage->writer.recording, &strip));
@@ -336,7 +355,7 @@ void cage_begin_file(struct cage *cage, const struct cage_file *file, struct rac
     const struct recording *row = &file->row;
     cage->file = *file;
     cage->writer = (struct recording_writer){cage->path, &cage->listening, SKIPPED_REASON,
-                                             .rate_hz = row->rate_hz};
+                                             .triggers = cage->triggers, .rate_hz = row->rate_hz};
     if (file->resumption) {
         add_gaps_around(cage,
                         (struct interval){row->start_time_s, row->start_time_s + row->length_s});
@@ -386,6 +405,7 @@ void cage_leave_file(struct cage *cage)
     cage->listening.gap_reason = NULL;
     /* With other settings, the part before this is never listened to again. */
     cage_input_cut_waiting_clips(cage->input);
+    recording_writer_end(&cage->writer);
     cage_input_close(cage->input);
     cage->input = NULL;
     resumption_destroy(cage->file.resumption);

@@ -3,6 +3,7 @@
  * may ask how it is. */
 #pragma once
 #include "daemon/capture/cage_input.h"
+#include "daemon/capture/cage_triggers.h"
 #include "daemon/capture/resumption.h"
 #include "daemon/engine/call_path.h"
 #include "proto/cage_report.h"
@@ -21,6 +22,9 @@ struct cage_status cage_status(struct cage *cage);
 
 /* While a cage is watched, it publishes its spectrum. Any thread may call this. */
 void cage_set_watched(struct cage *cage, bool is_watched);
+
+/* Any thread may call this, for those functions of the triggers that allow it. */
+struct cage_triggers *cage_triggers(const struct cage *cage);
 
 /* Whether a user has asked that this time is not listened to. */
 bool cage_is_paused(const struct cage *cage, double time_s);

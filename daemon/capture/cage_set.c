@@ -17,6 +17,7 @@ struct running_cage {
 
 struct cage_set {
     struct engine *engine;
+    struct outputs *outputs;
     bool has_started;
 
     struct capture_thread *threads[MAX_CAGES];
@@ -31,6 +32,7 @@ struct cage_set *cage_set_create(struct engine *engine)
 {
     struct cage_set *set = NEW(struct cage_set);
     set->engine = engine;
+    set->outputs = outputs_create(false);
     pthread_mutex_init(&set->lock, NULL);
     return set;
 }
@@ -91,32 +93,53 @@ static struct capture_thread *capture_thread_for(struct cage_set *set,
     return set->threads[set->n_threads++] = capture_thread_create(&request, set->engine);
 }
 
-static bool add_cage(struct cage_set *set, const struct cage_config *config, struct error *error)
+static bool give_triggers(const struct cage_set *set, struct cage *cage,
+                          const struct config *config, struct error *error)
+{
+    struct trigger_list *list = NULL;
+    struct database *database = NULL;
+    if (config->n_triggers) {
+        if (!(database = store_read(set->engine->store, error)))
+            return false;
+        const char *name = cage_config(cage)->name;
+        list = trigger_list_create(config, name, name, set->outputs, database);
+    }
+    cage_triggers_replace(cage_triggers(cage), list);
+    return !database || database_finish(database, error);
+}
+
+/* A cage that is there already gets only its triggers anew, and goes on listening meanwhile. */
+static bool add_cage(struct cage_set *set, const struct config *all,
+                     const struct cage_config *config, struct error *error)
 {
     for (size_t i = 0; i < set->n_cages; i++)
         if (strcmp(cage_config(set->cages[i].cage)->name, config->name) == 0)
-            return true;
+            return give_triggers(set, set->cages[i].cage, all, error);
     struct cage *cage =
         cage_open(set->engine, config, set->has_started ? "reconfigured" : "down", error);
     if (!cage)
         return error_prefix(error, "[cage %s]", config->name);
+    bool has_triggers = give_triggers(set, cage, all, error);
     struct capture_thread *thread = capture_thread_for(set, config);
     capture_thread_attach(thread, cage);
     pthread_mutex_lock(&set->lock);
     set->cages[set->n_cages++] = (struct running_cage){
         .cage = cage, .thread = thread, .unwell_since_s = NAN, .opened_s = NAN};
     pthread_mutex_unlock(&set->lock);
-    return true;
+    return has_triggers;
 }
 
 bool cage_set_apply(struct cage_set *set, const struct config *config, struct error *error)
 {
+    if (!outputs_apply(set->outputs, config, error))
+        return false;
     stop_unneeded_capture_threads(set, config);
     remove_changed_cages(set, config);
     remove_unneeded_capture_threads(set, config);
     bool has_all = true;
     for (size_t i = 0; i < config->n_cages; i++)
-        has_all = add_cage(set, &config->cages[i], has_all ? error : &(struct error){0}) && has_all;
+        has_all = add_cage(set, config, &config->cages[i], has_all ? error : &(struct error){0}) &&
+                  has_all;
     engine_expect_cages(set->engine, config->n_cages);
     for (size_t i = 0; i < set->n_threads; i++)
         capture_thread_start(set->threads[i], listening_niceness(set->n_threads));
@@ -133,8 +156,22 @@ void cage_set_destroy(struct cage_set *set)
     if (!set)
         return;
     cage_set_apply(set, &(struct config){0}, NULL);
+    outputs_destroy(set->outputs);
     pthread_mutex_destroy(&set->lock);
     free(set);
+}
+
+/* A trigger that cannot do its job makes its cage unwell. */
+static void take_health_of_triggers(struct cage_status *status)
+{
+    for (size_t i = 0; i < status->n_triggers && status->health == HEALTH_OK; i++) {
+        const struct trigger_status *trigger = &status->triggers[i];
+        status->health = trigger->state == TRIGGER_STATE_OUTPUT_FAILED  ? HEALTH_OUTPUT_FAILED
+                         : trigger->state == TRIGGER_STATE_TYPE_MISSING ? HEALTH_TYPE_MISSING
+                                                                        : HEALTH_OK;
+        if (status->health != HEALTH_OK)
+            error_write(&status->detail, "[trigger %s]: %s", trigger->name, trigger->detail);
+    }
 }
 
 static struct cage_report report_on(const struct cage_set *set, const struct running_cage *running,
@@ -178,6 +215,7 @@ void cage_set_add_reports(struct cage_set *set, struct cage_reports *reports)
             report.status.health = disk_health;
             report.status.detail = disk_cause;
         }
+        take_health_of_triggers(&report.status);
         double *since_s = &set->cages[i].unwell_since_s;
         *since_s = report.status.health == HEALTH_OK || report.status.health == HEALTH_PAUSED
                        ? NAN
@@ -188,11 +226,14 @@ void cage_set_add_reports(struct cage_set *set, struct cage_reports *reports)
     pthread_mutex_unlock(&set->lock);
 }
 
-void cage_set_watch(struct cage_set *set, const char *cage, bool is_watched)
+void cage_set_watch(struct cage_set *set, const char *cage, bool wants_spectrum,
+                    bool wants_sounding)
 {
     pthread_mutex_lock(&set->lock);
     for (size_t i = 0; i < set->n_cages; i++)
-        if (strcmp(cage_config(set->cages[i].cage)->name, cage) == 0)
-            cage_set_watched(set->cages[i].cage, is_watched);
+        if (strcmp(cage_config(set->cages[i].cage)->name, cage) == 0) {
+            cage_set_watched(set->cages[i].cage, wants_spectrum);
+            cage_triggers_set_subscribed(cage_triggers(set->cages[i].cage), wants_sounding);
+        }
     pthread_mutex_unlock(&set->lock);
 }

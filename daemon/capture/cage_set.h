@@ -15,7 +15,8 @@ void cage_set_destroy(struct cage_set *set);
 bool cage_set_apply(struct cage_set *set, const struct config *config, struct error *error);
 
 /* Any thread. Does nothing if there is no such cage. */
-void cage_set_watch(struct cage_set *set, const char *cage, bool is_watched);
+void cage_set_watch(struct cage_set *set, const char *cage, bool wants_spectrum,
+                    bool wants_sounding);
 
 /* For the loop's thread; it never waits for long. A cage that is otherwise well shows a fault of
  * the disk. While cage_set_apply runs, a cage that has only been changed may be absent. */

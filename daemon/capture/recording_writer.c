@@ -32,6 +32,10 @@ static void take_up(struct recording_writer *writer, const struct recording *rec
     writer->has_several_channels = channel_set_count(recording->channels) > 1;
     writer->is_audible = true;
     writer->can_listen_from = (struct moment){0, recording->start_time_s};
+    if (writer->triggers)
+        cage_triggers_begin_recording(writer->triggers, &writer->path, writer->recording,
+                                      writer->rate_hz,
+                                      writer->has_guessed_start ? NAN : recording->start_time_s);
 }
 
 void recording_writer_begin(struct recording_writer *writer, const struct cage_config *cage,
@@ -48,10 +52,16 @@ void recording_writer_begin(struct recording_writer *writer, const struct cage_c
 void recording_writer_resume(struct recording_writer *writer, const struct recording *recording,
                              const struct listening *stretch)
 {
-    take_up(writer, recording);
     writer->recording = stretch->recording;
+    take_up(writer, recording);
     writer->resume_s = stretch->to_s;
     listening_time_resume(writer->listening, stretch);
+}
+
+void recording_writer_end(struct recording_writer *writer)
+{
+    if (writer->triggers)
+        cage_triggers_end_recording(writer->triggers);
 }
 
 static void stop_as_unsaved(struct recording_writer *writer, struct moment since,
@@ -108,7 +118,11 @@ static bool save_call(struct recording_writer *writer, const struct squeak_findi
     /* The stretch is saved with the call, so that after a crash it covers every stored call. */
     if (writer->listening->is_listening)
         transaction_add_listening(call.transaction, &writer->listening->stretch);
+    if (writer->triggers)
+        call.early_label = cage_triggers_early_label(writer->triggers, finding->id);
     call_path_send(&writer->path, &call);
+    if (writer->triggers)
+        cage_triggers_take_call(writer->triggers, &call.row);
     if (!call.is_kept)
         stop_as_unsaved(writer, onset, reached);
     return call.is_kept;
@@ -161,10 +175,16 @@ bool recording_writer_take(struct recording_writer *writer, const struct squeak_
     recording_writer_advance(writer, reached);
     switch (finding->kind) {
     case SQUEAK_ONSET:
-        event_sink_publish(path->engine->sink, event_onset(&path->cage, finding->id, onset.at_s));
+        event_sink_publish(path->engine->sink, event_onset(&path->cage, finding, onset.at_s));
+        break;
+    case SQUEAK_SOUNDING:
+        if (writer->triggers)
+            cage_triggers_take_sounding(writer->triggers, finding, reached);
         break;
     case SQUEAK_RETRACT:
         event_sink_publish(path->engine->sink, event_retract(&path->cage, finding->id));
+        if (writer->triggers)
+            cage_triggers_take_retract(writer->triggers, finding->id);
         break;
     case SQUEAK_CALL:
         return save_call(writer, finding, onset, reached);

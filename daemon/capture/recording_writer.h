@@ -2,6 +2,7 @@
  * and the rest become events, pulses and time listened. Use it from one thread at a time. */
 #pragma once
 #include "core/squeak.h"
+#include "daemon/capture/cage_triggers.h"
 #include "daemon/capture/listening_time.h"
 #include "daemon/engine/call_path.h"
 
@@ -14,6 +15,7 @@ struct recording_writer {
     struct listening_time *listening; /* It is borrowed, since a live cage's outlasts recordings. */
     const char *skip_reason;          /* The gap that skipped frames leave has this reason. */
     const char *const *names;         /* The names of given segments, in order; or NULL. */
+    struct cage_triggers *triggers;   /* It is borrowed, and may be NULL. */
 
     uint64_t recording;
     uint32_t rate_hz;
@@ -34,6 +36,9 @@ uint64_t recording_writer_add(const struct call_path *path, const struct cage_co
                               struct transaction *transaction);
 void recording_writer_resume(struct recording_writer *writer, const struct recording *recording,
                              const struct listening *stretch);
+
+/* Call this after the last finding. */
+void recording_writer_end(struct recording_writer *writer);
 
 /* Counts the time up to this moment as listened, unless calls cannot be heard or saved. */
 void recording_writer_advance(struct recording_writer *writer, struct moment reached);

@@ -138,6 +138,7 @@ enum novelty resumption_judge(struct resumption *self, const struct squeak_findi
     const struct stored_sound *sound = NULL;
     switch (finding->kind) {
     case SQUEAK_ONSET:
+    case SQUEAK_SOUNDING:
     case SQUEAK_RETRACT:
         return new_if(reached.at_s > self->stretch.to_s);
     case SQUEAK_CALL:

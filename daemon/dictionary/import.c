@@ -1,5 +1,6 @@
 #include "daemon/dictionary/import.h"
 
+#include "daemon/dictionary/early.h"
 #include "daemon/dictionary/edits.h"
 #include "daemon/system/files.h"
 
@@ -91,7 +92,10 @@ struct live_dictionary *import_file(struct dictionary_registry *registry,
     memcpy(identity.id, file->dictionary->id, sizeof identity.id);
     memcpy(identity.name, file->dictionary->id, sizeof identity.name);
     struct live_dictionary *live = dictionary_registry_get(registry, &identity, error);
-    return live && take_in(live, file, error) ? live : NULL;
+    if (!live || !take_in(live, file, error))
+        return NULL;
+    early_import(live, file->early);
+    return live;
 }
 
 struct live_dictionary *import_for_cage(struct dictionary_registry *registry,

@@ -23,7 +23,7 @@ struct dictionary_snapshot *snapshot_create(const struct live_dictionary *live,
     return snapshot;
 }
 
-static struct dictionary_snapshot *snapshot_take(struct live_dictionary *live)
+struct dictionary_snapshot *snapshot_take(struct live_dictionary *live)
 {
     live->n_taking++;
     struct dictionary_snapshot *snapshot = live->snapshot;
@@ -32,7 +32,7 @@ static struct dictionary_snapshot *snapshot_take(struct live_dictionary *live)
     return snapshot;
 }
 
-static void snapshot_release(struct dictionary_snapshot *snapshot)
+void snapshot_release(struct dictionary_snapshot *snapshot)
 {
     if (--snapshot->references)
         return;
@@ -101,6 +101,7 @@ void live_dictionary_destroy(struct live_dictionary *live)
     history_free(&live->history);
     snapshot_release(live->snapshot);
     free(live->examples.items);
+    free(live->early.types);
     free(live);
 }
 
@@ -138,6 +139,16 @@ uint64_t live_dictionary_revision(const struct live_dictionary *live)
     return live->revision;
 }
 
+static void apply_curation(const struct dictionary_snapshot *snapshot, struct labelling *labelling)
+{
+    struct type_curation type = curation_of_type(&snapshot->curation, labelling->match.label);
+    labelling->learned_label = labelling->match.label;
+    labelling->match.label = type.label;
+    labelling->rejected = type.rejected;
+    memcpy(labelling->name, type.name, sizeof labelling->name);
+    labelling->version = snapshot->newest->version;
+}
+
 struct labelling live_dictionary_label(struct live_dictionary *live, const struct patch *patch,
                                        double time_s)
 {
@@ -148,14 +159,22 @@ struct labelling live_dictionary_label(struct live_dictionary *live, const struc
     struct dictionary_snapshot *snapshot = snapshot_take(live);
     if (snapshot->newest && snapshot->newest->grid_version == patch->grid_version) {
         const char *spread_name = naming_name(&snapshot->naming, patch, time_s, &labelling.match);
-        struct type_curation type = curation_of_type(&snapshot->curation, labelling.match.label);
         if (spread_name)
             memcpy(labelling.spread_name, spread_name, sizeof labelling.spread_name);
-        labelling.learned_label = labelling.match.label;
-        labelling.match.label = type.label;
-        labelling.rejected = type.rejected;
-        memcpy(labelling.name, type.name, sizeof labelling.name);
-        labelling.version = snapshot->newest->version;
+        apply_curation(snapshot, &labelling);
+    }
+    snapshot_release(snapshot);
+    return labelling;
+}
+
+struct labelling live_dictionary_label_as(struct live_dictionary *live, int learned_label)
+{
+    struct labelling labelling = {.match.similarity = NAN};
+    memcpy(labelling.dictionary, live->identity.id, sizeof labelling.dictionary);
+    struct dictionary_snapshot *snapshot = snapshot_take(live);
+    if (snapshot->newest && dictionary_entry(snapshot->newest, learned_label)) {
+        labelling.match.label = learned_label;
+        apply_curation(snapshot, &labelling);
     }
     snapshot_release(snapshot);
     return labelling;
@@ -190,11 +209,11 @@ cJSON *live_dictionary_describe(struct live_dictionary *live)
     return json;
 }
 
-char *live_dictionary_export(struct live_dictionary *live, const char *steps)
+char *live_dictionary_export(struct live_dictionary *live, const struct export_extras *extras)
 {
     struct dictionary_snapshot *snapshot = snapshot_take(live);
     char *text = snapshot->newest ? dictionary_file_write(snapshot->newest, live->identity.preset,
-                                                          &snapshot->curation, steps)
+                                                          &snapshot->curation, extras)
                                   : NULL;
     snapshot_release(snapshot);
     return text;

@@ -4,6 +4,7 @@
 #include "core/dictionary/learn.h"
 #include "daemon/store/dictionaries.h"
 #include "daemon/store/store.h"
+#include "proto/dictionary_file.h"
 
 struct live_dictionary;
 
@@ -27,14 +28,16 @@ uint64_t live_dictionary_revision(const struct live_dictionary *live);
 /* The time is when the call was heard, or 0 if that is not known or is now. */
 struct labelling live_dictionary_label(struct live_dictionary *live, const struct patch *patch,
                                        double time_s);
+/* Gives a call whose type is known otherwise that label, if the newest version has it. */
+struct labelling live_dictionary_label_as(struct live_dictionary *live, int learned_label);
 /* Turns each label into the one that its type is now announced as, or into NO_LABEL if the type has
  * ended. Returns the version that says so, or 0 if none can label. */
 int live_dictionary_present_labels(struct live_dictionary *live, int *labels, size_t count);
 
 /* The newest version as its event has it, and as a file. NULL before the first. */
 cJSON *live_dictionary_describe(struct live_dictionary *live);
-/* For `steps` see dictionary_file_write. */
-char *live_dictionary_export(struct live_dictionary *live, const char *steps);
+/* The extras may be NULL. */
+char *live_dictionary_export(struct live_dictionary *live, const struct export_extras *extras);
 
 /* These take the lock. */
 

@@ -1,6 +1,7 @@
 /* The inside of a live dictionary, for the files of this folder that change one. */
 #pragma once
 
+#include "core/dictionary/early_types.h"
 #include "core/dictionary/naming.h"
 #include "daemon/dictionary/live_dictionary.h"
 #include "daemon/store/edits.h"
@@ -14,6 +15,16 @@ struct dictionary_snapshot {
     struct dictionary *newest; /* NULL before the first version */
     struct curation curation;
     struct naming naming;
+};
+
+/* See early.h. The types are replaced under the dictionary's lock. */
+struct early_state {
+    struct early_types *_Atomic types; /* It may be NULL. */
+    atomic_int n_reading;
+    _Atomic uint64_t revision;
+    atomic_bool is_imported, is_asked_for;
+    atomic_int version;                 /* They were learned for this version of the dictionary, */
+    atomic_size_t n_calls, n_new_calls; /* from so many calls, and so many have come since. */
 };
 
 struct live_dictionary {
@@ -30,7 +41,12 @@ struct live_dictionary {
     struct history history;
     struct issued issued;
     struct examples examples;
+    struct early_state early;
 };
+
+/* These need no lock. */
+struct dictionary_snapshot *snapshot_take(struct live_dictionary *live);
+void snapshot_release(struct dictionary_snapshot *snapshot);
 
 /* The rest are called under the lock. */
 

@@ -1,6 +1,8 @@
 needs = [layers['store']]
 sources = files(
   'dictionary_registry.c',
+  'early.c',
+  'early_learner.c',
   'edits.c',
   'examples.c',
   'gallery.c',

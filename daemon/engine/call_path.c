@@ -13,7 +13,9 @@ static void classify(const struct call_path *path, struct found_call *call)
 {
     struct live_dictionary *live = call_path_dictionary(path);
     if (live)
-        call->row.labelling = live_dictionary_label(live, call->patch, 0);
+        call->row.labelling = call->row.measures.cut_short
+                                  ? live_dictionary_label_as(live, call->early_label)
+                                  : live_dictionary_label(live, call->patch, 0);
 }
 
 /* The store publishes the event once the call is safe, or as unsaved if the disk is slow. */
@@ -27,13 +29,13 @@ static void queue_for_store(const struct call_path *path, struct found_call *cal
 
 static void pass_to_learner(const struct call_path *path, struct found_call *call)
 {
-    if (path->learner_queue && call->is_kept)
+    if (path->learner_queue && call->is_kept && !call->row.measures.cut_short)
         learner_note_call(path->learner_queue);
 }
 
 static void pass_to_map(const struct call_path *path, struct found_call *call)
 {
-    if (!path->map_queue)
+    if (!path->map_queue || call->row.measures.cut_short)
         return;
     size_t n_slices = call->n_slices;
     struct slice *from_patch = call->slices ? NULL : patch_to_slices(call->patch, &n_slices);

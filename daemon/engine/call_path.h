@@ -32,6 +32,7 @@ struct found_call {
     const struct patch *patch;
     const struct slice *slices; /* NULL to take them from the patch */
     size_t n_slices;
+    int early_label; /* A call that is cut short is given this, which may be NO_LABEL. */
     /* Has whatever must be saved together with the call, or not at all. The path takes it over. */
     struct transaction *transaction;
     bool is_kept; /* set by the path; false if the disk has failed for too long */

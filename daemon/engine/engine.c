@@ -91,8 +91,11 @@ static void start_workers(struct engine *engine, const struct mode_rules *rules)
                                                       .calls_file = engine->calls_file,
                                                       .threading = rules->threading,
                                                       .cpu_share = rules->learner_cpu_share});
-    if (rules->threading == OWN_THREAD && !store_is_read_only(engine->store))
+    if (rules->threading == OWN_THREAD && !store_is_read_only(engine->store)) {
         engine->watcher = watcher_start(engine->store);
+        engine->early_learner =
+            early_learner_start(engine->store, engine->registry, rules->learner_cpu_share);
+    }
     if (config->dictionary.enabled && rules->learns_on_the_way)
         engine->learner = learner_create(
             &config->dictionary, (struct learner_options){.store = engine->store,
@@ -176,6 +179,7 @@ bool engine_close(struct engine *engine, struct error *error)
         return true;
     stop_map_and_audio(engine);
     watcher_stop(engine->watcher);
+    early_learner_stop(engine->early_learner);
     learner_destroy(engine->learner);
     relabeller_destroy(engine->relabeller);
     dictionary_registry_destroy(engine->registry);

@@ -4,6 +4,7 @@
 #include "core/listen/listener.h"
 #include "core/vocabulary.h"
 #include "daemon/audio/audio_writer.h"
+#include "daemon/dictionary/early_learner.h"
 #include "daemon/dictionary/hub_dictionary.h"
 #include "daemon/dictionary/learner.h"
 #include "daemon/engine/pauses.h"
@@ -47,10 +48,11 @@ struct engine {
     struct audio_writer *audio_writer;
     struct calls_file *calls_file; /* may be NULL */
     struct relabeller *relabeller;
-    struct watcher *watcher; /* It is NULL unless the engine is live. */
-    struct learner *learner; /* may be NULL */
-    struct mapper *mapper;   /* may be NULL */
-    struct rack *rack;       /* of live cages; added to under the opening lock */
+    struct watcher *watcher;             /* It is NULL unless the engine is live. */
+    struct learner *learner;             /* may be NULL */
+    struct early_learner *early_learner; /* It is NULL unless the engine is live. */
+    struct mapper *mapper;               /* may be NULL */
+    struct rack *rack;                   /* of live cages; added to under the opening lock */
     struct hub_dictionary *_Atomic hub_dictionaries;
     pthread_mutex_t opening_lock; /* of call paths */
     struct vocabulary cage_names; /* of all that have had one; under that lock */

@@ -47,10 +47,10 @@ void transaction_add_rule(struct transaction *transaction, uint64_t rule, const 
 
 #define FIRINGS_SQL "FROM decisions WHERE cage = ? AND trigger = ? AND seq NOT NULL"
 
-struct trigger_past stored_trigger_past(struct database *database,
+struct trigger_past stored_trigger_past(struct database *database, const char *cage,
                                         const struct trigger_config *trigger)
 {
-    struct values which = VALUES(TEXT(trigger->cage), TEXT(trigger->name.text));
+    struct values which = VALUES(TEXT(cage), TEXT(trigger->name.text));
     const struct rule *rule = &trigger->rule;
     struct trigger_past past = {
         .n_fired = database_whole(database, "SELECT count(*) " FIRINGS_SQL, which),
@@ -65,7 +65,7 @@ struct trigger_past stored_trigger_past(struct database *database,
                          "    AND CAST(settings ->> 'at_ms' AS REAL) IS ? "
                          "  ORDER BY call DESC LIMIT ?) "
                          "ORDER BY call",
-                         VALUES(TEXT(trigger->cage), TEXT(trigger->name.text), TEXT(rule->type),
+                         VALUES(TEXT(cage), TEXT(trigger->name.text), TEXT(rule->type),
                                 TEXT(rule->after), REAL(rule->at_ms), WHOLE(rule->n_renditions)),
                          &past.n_pitches);
     return past;

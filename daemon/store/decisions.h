@@ -23,5 +23,5 @@ struct trigger_past {
     size_t n_pitches;
 };
 
-struct trigger_past stored_trigger_past(struct database *database,
+struct trigger_past stored_trigger_past(struct database *database, const char *cage,
                                         const struct trigger_config *trigger);

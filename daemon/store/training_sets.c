@@ -87,8 +87,8 @@ struct training_pool stored_newest_pool(struct database *database, const char *d
 {
     double grid = database_number(database,
                                   "SELECT grid FROM calls JOIN patches USING (call) "
-                                  "WHERE dictionary = ? ORDER BY call DESC LIMIT 1",
-                                  VALUES(TEXT(dictionary)));
+                                  "WHERE dictionary = ? AND grid <> ? ORDER BY call DESC LIMIT 1",
+                                  VALUES(TEXT(dictionary), WHOLE(NO_GRID)));
     return (struct training_pool){dictionary, isnan(grid) ? GRID_VERSION : (int)grid};
 }
 

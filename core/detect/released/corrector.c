@@ -153,6 +153,12 @@ static uint64_t sound_start(const void *user)
     return self->base.sound_start(self->base.self);
 }
 
+static bool is_sounding(const void *user)
+{
+    const struct detection_method *base = &((const struct corrector *)user)->base;
+    return base->is_sounding(base->self);
+}
+
 static struct span open_call(const void *user)
 {
     return reporter_open_sound(&((const struct corrector *)user)->reporter);
@@ -196,6 +202,6 @@ struct detection_method corrector_method(method_maker *make_default,
         (struct reporter){spectrogram, findings, spectrogram_columns_in(spectrogram, STEP_MS),
                           spectrogram_columns_in(spectrogram, config->max_duration_ms)};
     start_at(self, 0);
-    return (struct detection_method){self,        add,       finish,  destroy,
-                                     sound_start, open_call, restart, give_up};
+    return (struct detection_method){self,      add,     finish,  destroy,    sound_start,
+                                     open_call, restart, give_up, is_sounding};
 }

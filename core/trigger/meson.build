@@ -1,0 +1,2 @@
+needs = [layers['core-dictionary']]
+sources = files('trigger.c')
