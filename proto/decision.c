@@ -29,3 +29,9 @@ void json_add_decision(cJSON *object, const struct decision *decision)
     json_add_rounded(object, "delay_ms", decision->delay_ms, 2);
     cJSON_AddBoolToObject(object, "retracted", decision->is_retracted);
 }
+
+void json_add_decision_row(cJSON *object, const struct decision *decision)
+{
+    json_add_decision(object, decision);
+    json_add_text(object, "outcome", trigger_outcome_names[decision->outcome]);
+}

@@ -42,3 +42,6 @@ struct decision {
 
 /* Adds the fields of a trigger event. */
 void json_add_decision(cJSON *object, const struct decision *decision);
+
+/* Adds those and the outcome, for a decision that need not have fired. */
+void json_add_decision_row(cJSON *object, const struct decision *decision);

@@ -30,6 +30,7 @@ bool read_stretch(const cJSON *json, struct request *request, struct refusal *re
     return read_whole(json, "recording", 1, JSON_MAX_WHOLE, &stretch->recording, refusal) &&
            read_span(json, &stretch->span, refusal) &&
            read_flag(json, "backwards", &stretch->backwards, refusal) &&
+           read_flag(json, "hit", &stretch->wants_hit, refusal) &&
            read_text(json, "path", stretch->path, sizeof stretch->path, refusal) &&
            (stretch->recording || refuse(refusal, "bad_field", "say which recording")) &&
            (request->type != REQUEST_LOCATE || stretch->path[0] == '/' ||

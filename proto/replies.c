@@ -10,6 +10,11 @@ void reply_add_call(void *reply, const struct stored_call *call)
     cJSON_AddItemToObject(reply, "call", stored_call_json(call));
 }
 
+void reply_append_decision(void *list, const struct decision *decision)
+{
+    json_add_decision_row(json_append_object(list), decision);
+}
+
 void reply_append_trial(void *list, const struct trial *trial)
 {
     cJSON *json = json_append_object(list);

@@ -3,10 +3,12 @@
 #include "core/dictionary/training_set.h"
 #include "core/map/place.h"
 #include "proto/call_row.h"
+#include "proto/decision.h"
 #include "proto/rows.h"
 
 /* Each appends one row to a cJSON list, and fits the store's function that visits such rows. */
 void reply_append_call(void *list, const struct stored_call *call);
+void reply_append_decision(void *list, const struct decision *decision);
 void reply_append_trial(void *list, const struct trial *trial);
 void reply_append_mark(void *list, const struct mark *mark);
 void reply_append_cage(void *list, const struct cage_summary *cage);

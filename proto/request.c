@@ -206,6 +206,7 @@ static const struct {
     [REQUEST_SPECTROGRAM] = {"spectrogram", read_stretch, " recording from_s to_s "},
     [REQUEST_AUDIO] = {"audio", read_stretch, " recording from_s to_s "},
     [REQUEST_NEXT_DOUBTFUL] = {"next_doubtful", read_stretch, " recording from_s backwards "},
+    [REQUEST_NEXT_DECISION] = {"next_decision", read_stretch, " recording from_s backwards hit "},
     [REQUEST_LOCATE] = {"locate", read_stretch, " recording path "},
     [REQUEST_CORRECT] = {"correct", read_correct,
                          " action recording call target from_s to_s at_s name author "},

@@ -44,6 +44,7 @@ enum request_type {
     REQUEST_SPECTROGRAM,
     REQUEST_AUDIO,
     REQUEST_NEXT_DOUBTFUL,
+    REQUEST_NEXT_DECISION,
     REQUEST_LOCATE,
     REQUEST_CORRECT,
     REQUEST_CANCEL,
@@ -75,7 +76,7 @@ struct call_query {
 struct stretch_query {
     uint64_t recording;
     struct interval span;
-    bool backwards;
+    bool backwards, wants_hit;
     char path[TEXT_BYTES]; /* where its file is now */
 };
 

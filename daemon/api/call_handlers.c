@@ -2,6 +2,7 @@
 #include "daemon/api/handling.h"
 #include "daemon/audio/clips.h"
 #include "daemon/store/calls.h"
+#include "daemon/store/decision_rows.h"
 #include "daemon/store/maps.h"
 #include "daemon/store/overviews.h"
 #include "proto/replies.h"
@@ -25,8 +26,11 @@ bool handle_calls(struct handling *handling)
 bool handle_get_call(struct handling *handling)
 {
     uint64_t call = handling->request->call;
-    return stored_call(handling->database, call, reply_add_call, handling->reply) ||
-           refuse(&handling->refusal, "unknown_call", "there is no call %" PRIu64, call);
+    if (!stored_call(handling->database, call, reply_add_call, handling->reply))
+        return refuse(&handling->refusal, "unknown_call", "there is no call %" PRIu64, call);
+    stored_decisions_of_call(handling->database, call, reply_append_decision,
+                             cJSON_AddArrayToObject(handling->reply, "decisions"));
+    return true;
 }
 
 bool handle_clip(struct handling *handling)
@@ -59,6 +63,8 @@ bool handle_activity(struct handling *handling)
                            cJSON_AddArrayToObject(handling->reply, "counts"));
     stored_activity_listened(handling->database, query, reply_append_listened,
                              cJSON_AddArrayToObject(handling->reply, "listened"));
+    stored_activity_playback(handling->database, query, reply_append_listened,
+                             cJSON_AddArrayToObject(handling->reply, "playback"));
     return true;
 }
 

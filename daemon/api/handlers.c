@@ -39,6 +39,7 @@ static const struct {
     [REQUEST_STRETCH] = {handle_stretch, WORK_LOOKUP, NEEDS_RECORDING},
     [REQUEST_SPECTROGRAM] = {handle_excerpt, WORK_QUERY, NEEDS_RECORDING},
     [REQUEST_AUDIO] = {handle_excerpt, WORK_QUERY, NEEDS_RECORDING},
+    [REQUEST_NEXT_DECISION] = {handle_next_decision, WORK_QUERY, NEEDS_RECORDING},
     [REQUEST_NEXT_DOUBTFUL] = {handle_next_doubtful, WORK_QUERY, NEEDS_RECORDING},
     [REQUEST_LOCATE] = {handle_locate, WORK_CHANGE, NEEDS_RECORDING},
     [REQUEST_CORRECT] = {handle_correct, WORK_CHANGE},

@@ -42,8 +42,8 @@ handler_fn handle_rack;
 handler_fn handle_types, handle_export, handle_gallery, handle_landscape, handle_edit,
     handle_relabel_all;
 /* proofreading_handlers.c */
-handler_fn handle_recordings, handle_stretch, handle_excerpt, handle_next_doubtful, handle_locate,
-    handle_correct;
+handler_fn handle_recordings, handle_stretch, handle_excerpt, handle_next_doubtful,
+    handle_next_decision, handle_locate, handle_correct;
 bool handling_correct(struct handling *handling, const struct wanted_correction *wanted);
 /* undo_handlers.c */
 handler_fn handle_undo_or_redo;

@@ -3,6 +3,8 @@
 #include "daemon/proofreading/correcting.h"
 #include "daemon/proofreading/excerpts.h"
 #include "daemon/proofreading/locating.h"
+#include "daemon/store/decision_rows.h"
+#include "proto/replies.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@
 enum {
     MAX_PAGE_RECORDINGS = 1000,
     MAX_BOXES = 2000,
+    MAX_DECISIONS = 2000,
     N_COUNTS = 400,
 };
 
@@ -73,6 +76,19 @@ static void add_intervals(cJSON *reply, const char *key, struct intervals interv
     free(intervals.items);
 }
 
+static void add_decisions(struct handling *handling, struct interval span)
+{
+    struct database *database = handling->database;
+    uint64_t recording = handling->recording.id;
+    if (stored_decision_count(database, recording, span, MAX_DECISIONS + 1) > MAX_DECISIONS)
+        cJSON_AddNullToObject(handling->reply, "decisions");
+    else
+        stored_decisions_in(database, recording, span, MAX_DECISIONS, reply_append_decision,
+                            cJSON_AddArrayToObject(handling->reply, "decisions"));
+    add_intervals(handling->reply, "playback",
+                  stored_playbacks(database, recording, span, MAX_DECISIONS));
+}
+
 bool handle_stretch(struct handling *handling)
 {
     const struct stored_recording *recording = &handling->recording;
@@ -92,6 +108,8 @@ bool handle_stretch(struct handling *handling)
     cJSON_AddItemToObject(reply, "density", cJSON_CreateFloatArray(counts, N_COUNTS));
     add_intervals(reply, "checked", stored_checked(database, recording->id, span));
     add_intervals(reply, "heard", stored_listened(database, recording->id, span));
+    /* The length ends with the time listened, and the last decision may be where that does. */
+    add_decisions(handling, handling->request->stretch.span);
     return true;
 }
 
@@ -117,6 +135,16 @@ bool handle_next_doubtful(struct handling *handling)
         describe_box(cJSON_AddObjectToObject(handling->reply, "box"), &box);
     else
         cJSON_AddNullToObject(handling->reply, "box");
+    return true;
+}
+
+bool handle_next_decision(struct handling *handling)
+{
+    struct decision decision;
+    if (stored_next_decision(handling->database, &handling->request->stretch, &decision))
+        json_add_decision_row(cJSON_AddObjectToObject(handling->reply, "decision"), &decision);
+    else
+        cJSON_AddNullToObject(handling->reply, "decision");
     return true;
 }
 

@@ -7,6 +7,7 @@ sources = files(
   'clip_sample.c',
   'counters.c',
   'database.c',
+  'decision_rows.c',
   'decisions.c',
   'dictionaries.c',
   'earlier_store.c',

@@ -110,6 +110,7 @@ void transaction_set_cage(struct transaction *transaction, uint64_t recording, c
         "  WHERE recording = ?1 AND gaps.from_time = listening.to_time GROUP BY from_s)",
         values);
     transaction_add(transaction, "UPDATE marks SET cage = ?2 WHERE recording = ?1", values);
+    transaction_add(transaction, "UPDATE decisions SET cage = ?2 WHERE recording = ?1", values);
     transaction_add(transaction, "UPDATE calls SET cage = ?2 WHERE recording = ?1", values);
     transaction_add(transaction, "UPDATE recordings SET cage = ?2 WHERE recording = ?1", values);
 }

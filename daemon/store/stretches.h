@@ -39,8 +39,8 @@ void stored_recordings_free(struct stored_recordings *recordings);
 void transaction_set_path(struct transaction *transaction, uint64_t recording, const char *path,
                           const char *stamp);
 
-/* Moves it to another cage with its calls, gaps and marks. Both cages lose their notices, and are
- * judged anew. */
+/* Moves it to another cage with its calls, decisions, gaps and marks. Both cages lose their
+ * notices, and are judged anew. */
 void transaction_set_cage(struct transaction *transaction, uint64_t recording, const char *cage);
 
 /* Its other keys stay. */
