@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -46,6 +47,32 @@ static void write_cages(FILE *out, const struct cage_reports *cages)
                 health_words[cages->items[i].status.health].name);
 }
 
+/* A trigger's name needs no escaping either. */
+static void write_triggers(FILE *out, const struct cage_reports *cages)
+{
+    static const char *const metrics[][2] = {
+        {"trigger_hits_total", "Hits since the cage was started, delivered or not."},
+        {"trigger_catches_total", "Catch trials."},
+        {"trigger_undelivered_total", "Hits that the output did not deliver."},
+        {"trigger_state", "1 for the state that the trigger is in."},
+    };
+    for (size_t metric = 0; metric < COUNT_OF(metrics); metric++) {
+        write_header(out, metrics[metric][0], metrics[metric][1]);
+        for (size_t cage_index = 0; cage_index < cages->n; cage_index++)
+            for (size_t i = 0; i < cages->items[cage_index].status.n_triggers; i++) {
+                const struct cage_report *cage = &cages->items[cage_index];
+                const struct trigger_status *trigger = &cage->status.triggers[i];
+                uint64_t counts[] = {trigger->n_hits, trigger->n_catches, trigger->n_undelivered};
+                fprintf(out, "squeakd_%s{cage=\"%s\",trigger=\"%s\"", metrics[metric][0],
+                        cage->cage.name, trigger->name);
+                if (metric < COUNT_OF(counts))
+                    fprintf(out, "} %" PRIu64 "\n", counts[metric]);
+                else
+                    fprintf(out, ",state=\"%s\"} 1\n", trigger_state_names[trigger->state]);
+            }
+    }
+}
+
 static void write_disks(FILE *out, const struct host_disk *disks, size_t count)
 {
     write_header(out, "disk_free_bytes", "Free space where the host keeps its state.");
@@ -63,6 +90,7 @@ char *metrics_text(const struct daemon_status *status)
     if (!out)
         abort();
     write_cages(out, &status->cages);
+    write_triggers(out, &status->cages);
     write_gauge(out, "learn_seconds", "CPU time of the latest learning.", status->learn_cpu_s);
     write_gauge(out, "unsaved_records", "Records that wait for the disk.",
                 (double)status->n_unsaved);

@@ -24,11 +24,16 @@ struct config *demo_load_config(const struct config_sources *sources, struct err
         "daemon.lights=07:00-19:00",   HOME_CAGE(1, 11, 300),
         HOME_CAGE(2, 12, 300),         HOME_CAGE(3, 13, 1),
         HOME_CAGE(4, 14, 3000),        HOME_CAGE(5, 15, 300)};
+    /* It has no output, so the demo makes no sound. */
+    static const char *const trigger[] = {
+        "trigger.high-calls.cage=simulated-1", "trigger.high-calls.min_hz=70000",
+        "trigger.high-calls.at_ms=10", "trigger.high-calls.catch_share=0.2"};
     static const char last[] = "mqtt.broker=off"; /* no hub should learn from these */
     struct config_sources demo = *sources;
-    demo.n_assignments = COUNT_OF(first) + sources->n_assignments + 1;
+    demo.n_assignments = COUNT_OF(first) + COUNT_OF(trigger) + sources->n_assignments + 1;
     demo.assignments = memcpy(NEW_ARRAY(const char *, demo.n_assignments), first, sizeof first);
-    memcpy(demo.assignments + COUNT_OF(first), sources->assignments,
+    memcpy(demo.assignments + COUNT_OF(first), trigger, sizeof trigger);
+    memcpy(demo.assignments + COUNT_OF(first) + COUNT_OF(trigger), sources->assignments,
            sources->n_assignments * sizeof *first);
     demo.assignments[demo.n_assignments - 1] = last;
     struct config *config = config_load(&demo, CONFIG_IF_GIVEN, error);
@@ -37,6 +42,10 @@ struct config *demo_load_config(const struct config_sources *sources, struct err
     for (size_t i = config ? config->n_cages : 0; i--;)
         if (config->cages[i].source.kind != SOURCE_SIMULATOR)
             config->cages[i] = config->cages[--config->n_cages];
+    /* The triggers of those cages go with them. */
+    for (size_t i = config ? config->n_triggers : 0; i--;)
+        if (!config_cage(config, config->triggers[i].cage))
+            config->triggers[i] = config->triggers[--config->n_triggers];
     return config;
 }
 

@@ -29,14 +29,57 @@ static void print_call(const cJSON *event)
     else
         printf("label %-3.0f (%.2f)", json_number(event, "label"),
                json_number(event, "similarity"));
-    printf("%s%s%s", json_flag(event, "outlier") ? " outlier" : "",
+    printf("%s%s%s%s", json_flag(event, "outlier") ? " outlier" : "",
+           json_flag(event, "cut_short") ? " cut short" : "",
            json_flag(event, "rejected") ? " rejected" : "",
            json_field(event, "saved") ? " UNSAVED" : "");
+}
+
+/* Prints as much as is known of a call that still sounds. */
+static void print_early_measures(const cJSON *event)
+{
+    if (!isnan(json_number(event, "pitch_hz")))
+        printf("  %.2f kHz", json_number(event, "pitch_hz") / 1e3);
+    if (!isnan(json_number(event, "level_dbfs")))
+        printf("  %.0f dBFS", json_number(event, "level_dbfs"));
+    if (!isnan(json_number(event, "label")))
+        printf("  label %.0f", json_number(event, "label"));
+    if (json_text(event, "name"))
+        printf(" %s", json_text(event, "name"));
+    if (!isnan(json_number(event, "confidence")))
+        printf(" (%.2f)", json_number(event, "confidence"));
 }
 
 static void print_onset(const cJSON *event)
 {
     printf("%s %.0f", text_or(event, "type", ""), json_number(event, "call"));
+    print_early_measures(event);
+}
+
+static void print_sounding(const cJSON *event)
+{
+    printf("sounding %.0f at %.1f ms", json_number(event, "call"), json_number(event, "at_ms"));
+    print_early_measures(event);
+}
+
+static void print_trigger(const cJSON *event)
+{
+    printf("trigger %s: %s on call %.0f at %.1f ms", text_or(event, "trigger", ""),
+           json_flag(event, "catch") ? "catch trial" : "hit", json_number(event, "call"),
+           1e3 * (json_number(event, "fired_s") - json_number(event, "onset_s")));
+    print_early_measures(event);
+    if (json_text(event, "delivery"))
+        printf("  %s: %s", text_or(event, "output", ""), json_text(event, "delivery"));
+    if (!isnan(json_number(event, "delay_ms")))
+        printf(" after %.1f ms", json_number(event, "delay_ms"));
+    printf("%s%s", json_flag(event, "retracted") ? " retracted" : "",
+           json_field(event, "saved") ? " UNSAVED" : "");
+}
+
+static void print_trigger_retract(const cJSON *event)
+{
+    printf("trigger %s: %.0f was no call", text_or(event, "trigger", ""),
+           json_number(event, "call"));
 }
 
 static void print_dictionary(const cJSON *event)
@@ -56,8 +99,12 @@ static void print_map(const cJSON *event)
 
 static void print_gap(const cJSON *event)
 {
-    printf("gap of %.3f s: %s", time_of(event, "to") - time_of(event, "from"),
-           text_or(event, "reason", ""));
+    double length_s = time_of(event, "to") - time_of(event, "from");
+    const char *reason = text_or(event, "reason", "");
+    if (strcmp(reason, "playback") == 0)
+        printf("playback for %.0f ms", 1e3 * length_s);
+    else
+        printf("gap of %.3f s: %s", length_s, reason);
 }
 
 static void print_health(const cJSON *event)
@@ -112,6 +159,9 @@ void print_readable(const char *event)
     } printers[] = {{"call", print_call},
                     {"onset", print_onset},
                     {"retract", print_onset},
+                    {"sounding", print_sounding},
+                    {"trigger", print_trigger},
+                    {"trigger_retract", print_trigger_retract},
                     {"map", print_map},
                     {"health", print_health},
                     {"dictionary", print_dictionary},

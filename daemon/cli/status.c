@@ -64,6 +64,28 @@ static void print_neighbours(const cJSON *reply)
     }
 }
 
+static void print_triggers(const cJSON *reply)
+{
+    bool has_heading = false;
+    const cJSON *cage;
+    cJSON_ArrayForEach (cage, json_field(reply, "cages")) {
+        const cJSON *trigger;
+        cJSON_ArrayForEach (trigger, json_field(cage, "triggers")) {
+            if (!has_heading)
+                printf("\n%-16s%-16s%-14s%9s%9s%13s\n", "cage", "trigger", "state", "hits",
+                       "catches", "undelivered");
+            has_heading = true;
+            printf("%-15s %-15s %-14s", text_or(cage, "cage", ""), text_or(trigger, "trigger", ""),
+                   text_or(trigger, "state", ""));
+            print_number(trigger, "hits", 1, 9, 0);
+            print_number(trigger, "catches", 1, 9, 0);
+            print_number(trigger, "undelivered", 1, 13, 0);
+            printf("%s%s\n", json_text(trigger, "detail") ? "  " : "",
+                   text_or(trigger, "detail", ""));
+        }
+    }
+}
+
 static void print_status(const cJSON *reply)
 {
     const cJSON *cage;
@@ -79,6 +101,7 @@ static void print_status(const cJSON *reply)
         print_number(cage, "backlog_ms", 1, 12, 0);
         putchar('\n');
     }
+    print_triggers(reply);
     print_neighbours(reply);
     cJSON_ArrayForEach (cage, json_field(reply, "cages"))
         if (json_text(cage, "advice"))

@@ -28,7 +28,7 @@ static enum exit_status watch(const struct invocation *invocation)
         return misconfigured(&error);
     cJSON *request = json_typed("subscribe");
     add_list(request, "topics",
-             topics || as_json ? topics : "call,dictionary,gap,interference,health");
+             topics || as_json ? topics : "call,dictionary,gap,interference,trigger,health");
     add_list(request, "cages", option_text(invocation, "cages"));
     if (!isnan(after))
         cJSON_AddNumberToObject(request, "after", after);
@@ -61,7 +61,7 @@ const struct command watch_command = {
     .details = NULL,
     .options = {{"json", NULL, "print them as they come, and all topics unless told"},
                 {"topics", "LIST",
-                 "such as onset, call, overheard, pulse, map, dictionary, gap and health"},
+                 "such as onset, sounding, call, trigger, map, dictionary, gap and health"},
                 {"cages", "LIST", "only these"},
                 {"after", "SEQ", "first replay the stored events after this one"}},
     .run = watch};

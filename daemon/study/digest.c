@@ -37,8 +37,10 @@ static void add_fault(struct writer *writer, const char *what, const char *when)
 static void add_gap(void *user, const char *reason, double length_s)
 {
     struct writer *writer = user;
-    /* A recorder leaves these gaps by design. If it fails, the time listened falls. */
-    if (strcmp(reason, "between_files") == 0 || strcmp(reason, "skipped") == 0)
+    /* A recorder or a trigger leaves these gaps by design. If a recorder fails, the time listened
+     * falls. */
+    if (strcmp(reason, "between_files") == 0 || strcmp(reason, "skipped") == 0 ||
+        strcmp(reason, "playback") == 0)
         return;
     if (length_s >= fmin(min_fault_s, fmax(1, min_fault_share * writer->own_listened_s)))
         add_fault(writer, reason, duration_in_words(length_s).text);
