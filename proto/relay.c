@@ -3,6 +3,7 @@
 #include "config/settings.h"
 #include "core/memory.h"
 #include "core/spectrum/sensitivity.h"
+#include "proto/dictionary_file.h"
 #include "proto/fields.h"
 #include "proto/metadata.h"
 #include "proto/request.h"
@@ -20,10 +21,26 @@ static const double latest_time_s = 0x1p32;
 static const double max_call_ms = 20000;
 static const double max_clock_ratio = 100;
 
-const char *const relayed_names[] = {"call",         "gap",       "dictionary",    "recording",
-                                     "listening",    "trial",     "mark",          "interference",
-                                     "removed_mark", "overheard", "pulse",         "correction",
-                                     "sensitivity",  "notice",    "removed_trial", NULL};
+const char *const relayed_names[] = {"call",
+                                     "gap",
+                                     "dictionary",
+                                     "recording",
+                                     "listening",
+                                     "trial",
+                                     "mark",
+                                     "interference",
+                                     "removed_mark",
+                                     "overheard",
+                                     "pulse",
+                                     "correction",
+                                     "sensitivity",
+                                     "notice",
+                                     "removed_trial",
+                                     "trigger",
+                                     "trigger_retract",
+                                     "decision",
+                                     "retracted_decision",
+                                     NULL};
 
 /* Always with 15 digits: a hub finds the row that it already has by the exact time of its start. */
 static void add_seconds(cJSON *json, const char *key, double seconds)
@@ -105,6 +122,18 @@ char *relay_write_mark(const struct mark *mark, bool is_removed)
     return json_finish(json);
 }
 
+char *relay_write_decision(const struct decision *decision, const char *settings,
+                           bool is_retraction)
+{
+    cJSON *json =
+        json_typed(relayed_names[is_retraction ? RELAYED_RETRACTED_DECISION : RELAYED_DECISION]);
+    json_add_decision_row(json, decision);
+    json_add_whole(json, "rule", decision->rule);
+    if (settings)
+        cJSON_AddRawToObject(json, "settings", settings);
+    return json_finish(json);
+}
+
 static double read_time(struct fields *fields, const cJSON *json, const char *key)
 {
     double time_s = 0;
@@ -155,6 +184,39 @@ static const char *read_filled_text(struct fields *fields, const cJSON *json, co
     return text;
 }
 
+/* These three take null, or no field, for what is not known. */
+static double read_optional(struct fields *fields, const cJSON *json, const char *key, double min,
+                            double max)
+{
+    return isnan(json_number(json, key)) ? NAN : field_number(fields, json, key, min, max);
+}
+
+static int read_label(struct fields *fields, const cJSON *json, const char *key)
+{
+    return (int)fmax(0, read_optional(fields, json, key, 1, MAX_VERSION_OR_LABEL));
+}
+
+static void copy_optional(struct fields *fields, const cJSON *json, const char *key, char *text,
+                          size_t bytes)
+{
+    snprintf(text, bytes, "%s", json_text(json, key) ? field_text(fields, json, key, bytes) : "");
+}
+
+/* A hub cannot label what was cut short, since it has too little of the call. */
+static void read_labelling(struct fields *fields, const cJSON *json, struct labelling *labelling)
+{
+    labelling->learned_label = labelling->match.label = read_label(fields, json, "label");
+    if (labelling->match.label == NO_LABEL)
+        return;
+    labelling->match.similarity = (float)read_optional(fields, json, "similarity", -1, 1);
+    labelling->match.outlier = json_flag(json, "outlier");
+    labelling->rejected = json_flag(json, "rejected");
+    labelling->version = read_label(fields, json, "version");
+    copy_optional(fields, json, "dictionary", labelling->dictionary, sizeof labelling->dictionary);
+    field_require(fields, "dictionary", labelling->dictionary[0]);
+    copy_optional(fields, json, "name", labelling->name, sizeof labelling->name);
+}
+
 static void read_contour(struct fields *fields, const cJSON *json, struct relayed *relayed)
 {
     struct call_row *call = &relayed->call;
@@ -174,12 +236,15 @@ static void read_contour(struct fields *fields, const cJSON *json, struct relaye
 static void read_call(struct fields *fields, const cJSON *json, struct relayed *relayed)
 {
     struct call_row *call = &relayed->call;
+    call->id = field_whole(fields, json, "call", 1);
     call->recording = field_whole(fields, json, "recording", 1);
     call->onset_s = read_seconds(fields, json, "onset_s");
     call->offset_s =
         field_number(fields, json, "offset_s", call->onset_s, call->onset_s + max_call_ms / 1e3);
     call->time_s = read_time(fields, json, "time");
     read_measures(fields, json, &call->measures);
+    if (call->measures.cut_short)
+        read_labelling(fields, json, &call->labelling);
     field_number(fields, json, "duration_ms", 0.01, max_call_ms);
     relayed->packed_bytes =
         field_bytes(fields, json, "patch", relayed->packed_patch, sizeof relayed->packed_patch);
@@ -292,9 +357,58 @@ static void read_interference(struct fields *fields, const cJSON *json, struct r
     relayed->false_call.onset_s = read_seconds(fields, json, "onset_s");
 }
 
+static int read_word(struct fields *fields, const cJSON *json, const char *key,
+                     const char *const *words, int count)
+{
+    for (int i = 0; json_text(json, key) && i < count; i++)
+        if (words[i] && strcmp(json_text(json, key), words[i]) == 0)
+            return i;
+    field_require(fields, key, false);
+    return 0;
+}
+
+static void read_decision(struct fields *fields, const cJSON *json, struct relayed *relayed)
+{
+    struct decision *decision = &relayed->decision;
+    *decision =
+        (struct decision){.rule = field_whole(fields, json, "rule", 0),
+                          .recording = field_whole(fields, json, "recording", 1),
+                          .call = field_whole(fields, json, "call", 1),
+                          .onset_s = read_seconds(fields, json, "onset_s"),
+                          .fired_s = read_seconds(fields, json, "fired_s"),
+                          .time_s = read_time(fields, json, "time"),
+                          .outcome = (enum trigger_outcome)read_word(
+                              fields, json, "outcome", trigger_outcome_names, N_TRIGGER_OUTCOMES),
+                          .pitch_hz = read_optional(fields, json, "pitch_hz", 0, 1e7),
+                          .level_dbfs = read_optional(fields, json, "level_dbfs", -1000, 1000),
+                          .min_hz = read_optional(fields, json, "min_hz", 0, 1e7),
+                          .max_hz = read_optional(fields, json, "max_hz", 0, 1e7),
+                          .label = read_label(fields, json, "label"),
+                          .confidence = read_optional(fields, json, "confidence", 0, 1),
+                          .delay_ms = read_optional(fields, json, "delay_ms", -1e13, 1e13),
+                          .is_retracted = json_flag(json, "retracted")};
+    if (json_text(json, "delivery"))
+        decision->delivery =
+            (enum delivery)read_word(fields, json, "delivery", delivery_names, N_DELIVERIES);
+    copy_optional(fields, json, "trigger", decision->trigger, sizeof decision->trigger);
+    field_require(fields, "trigger", is_name(decision->trigger));
+    copy_optional(fields, json, "name", decision->name, sizeof decision->name);
+    copy_optional(fields, json, "output", decision->output, sizeof decision->output);
+    field_require(fields, "output", !decision->output[0] || is_name(decision->output));
+
+    const cJSON *settings = json_field(json, "settings");
+    field_require(fields, "settings",
+                  !settings ||
+                      (cJSON_IsObject(settings) && cJSON_GetArraySize(settings) <= MAX_SETTINGS));
+    if (settings && !fields->bad)
+        relayed->rule_settings = relayed->owned = clean_settings(settings);
+}
+
 bool relayed_read(const cJSON *json, struct relayed *relayed, struct error *error)
 {
     static void (*const readers[])(struct fields *, const cJSON *, struct relayed *) = {
+        [RELAYED_DECISION] = read_decision,
+        [RELAYED_RETRACTED_DECISION] = read_decision,
         [RELAYED_REMOVED_TRIAL] = read_removed_trial,
         [RELAYED_CALL] = read_call,
         [RELAYED_GAP] = read_gap,

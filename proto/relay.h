@@ -24,6 +24,10 @@ enum relayed_type {
     RELAYED_SENSITIVITY,
     RELAYED_NOTICE,
     RELAYED_REMOVED_TRIAL,
+    RELAYED_TRIGGER,
+    RELAYED_TRIGGER_RETRACT,
+    RELAYED_DECISION,
+    RELAYED_RETRACTED_DECISION,
 };
 /* Also the last parts of their topics. Ends with NULL. */
 extern const char *const relayed_names[];
@@ -36,6 +40,9 @@ char *relay_write_trial(const struct trial *trial);
 /* It has only the cage and the start. */
 char *relay_write_removed_trial(const struct trial *trial);
 char *relay_write_mark(const struct mark *mark, bool is_removed);
+/* `settings` is the JSON of its rule, or NULL. */
+char *relay_write_decision(const struct decision *decision, const char *settings,
+                           bool is_retraction);
 
 /* As the host has it: ids and names are the host's own. Texts are borrowed from the JSON, and the
  * rows' own names of the cage are left empty. */
@@ -43,7 +50,7 @@ struct relayed {
     enum relayed_type type;
     const char *cage; /* NULL for what a hub passes over, such as a dictionary or a notice */
     union {
-        struct call_row call; /* without its labelling */
+        struct call_row call; /* It has its labelling only if it was cut short. */
         struct gap gap;
         struct false_call false_call;
         struct recording recording; /* `dictionary` is the name that the cage was given */
@@ -51,11 +58,14 @@ struct relayed {
         struct sensitivity sensitivity;
         struct trial trial;
         struct mark mark;
+        struct decision decision;
     };
+    const char *rule_settings;             /* They are a decision's, and may be NULL. */
     uint8_t packed_patch[2 * PATCH_CELLS]; /* a call's, as a zlib stream */
     size_t packed_bytes;
     struct texture texture;
-    void *owned; /* a call's contour, a recording's settings or a trial's metadata */
+    void
+        *owned; /* a call's contour, the settings of a recording or a rule, or a trial's metadata */
 };
 
 /* Checks everything. Whether it succeeds or not, free it afterwards. */

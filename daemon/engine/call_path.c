@@ -12,7 +12,9 @@
 static void classify(const struct call_path *path, struct found_call *call)
 {
     struct live_dictionary *live = call_path_dictionary(path);
-    if (live)
+    /* Another host's call that was cut short comes with its label, which a hub cannot better. */
+    bool has_label = call->row.measures.cut_short && call->row.labelling.match.label != NO_LABEL;
+    if (live && !has_label)
         call->row.labelling = call->row.measures.cut_short
                                   ? live_dictionary_label_as(live, call->early_label)
                                   : live_dictionary_label(live, call->patch, 0);

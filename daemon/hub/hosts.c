@@ -112,6 +112,9 @@ void hosts_load(struct hosts *hosts, const struct clock *clock, struct database 
     pthread_mutex_init(&hosts->lock, NULL);
     stored_hosts(database, load_host, hosts);
     stored_remote_cages(database, load_cage, hosts);
+    for (struct host *host = hosts->first; host; host = host->next)
+        for (struct remote_cage *cage = host->cages; cage; cage = cage->next)
+            call_numbers_load(&cage->numbers, database, cage->id.name);
 }
 
 void hosts_free(struct hosts *hosts)
@@ -197,6 +200,7 @@ void hosts_add_to_status(struct hosts *hosts, struct daemon_status *status)
             if (!is_reachable) {
                 report.status.health = HEALTH_UNREACHABLE;
                 report.status.detail.message[0] = '\0';
+                report.status.n_triggers = 0; /* None can be said to be on. */
             }
             if (cage->is_shown)
                 cage_reports_add(&status->cages, &report);

@@ -1,5 +1,6 @@
 needs = [layers['mqtt']]
 sources = files(
+  'call_numbers.c',
   'hosts.c',
   'hub.c',
   'ingest.c',

@@ -1,5 +1,6 @@
 #include "daemon/hub/remote_cage.h"
 
+#include "daemon/store/decisions.h"
 #include "daemon/store/packing.h"
 #include "daemon/store/recordings.h"
 #include "daemon/store/trials.h"
@@ -46,6 +47,27 @@ static bool add_recording(struct remote_cage *cage, struct engine *engine,
     return true;
 }
 
+/* The hub makes its own events of it, as the host did. */
+static void add_decision(struct remote_cage *cage, struct engine *engine, struct relayed *row,
+                         struct transaction *transaction)
+{
+    struct decision *decision = &row->decision;
+    decision->cage = cage->id;
+    decision->recording = cage->recording;
+    struct call_number *number = call_numbers_find(&cage->numbers, cage->recording, decision->call);
+    if (!number)
+        number = call_numbers_add(&cage->numbers, engine->store, cage->recording, decision->call);
+    transaction_add_call_number(transaction, cage->id.name, number);
+    decision->call = number->call;
+    if (row->type == RELAYED_RETRACTED_DECISION) {
+        transaction_retract_decision(transaction, decision);
+        return;
+    }
+    if (row->rule_settings)
+        transaction_add_rule(transaction, decision->rule, decision->trigger, row->rule_settings);
+    transaction_add_decision(transaction, decision);
+}
+
 /* Under the hub's name for the cage, and its id for the recording. */
 static void add_plain_row(const struct remote_cage *cage, struct relayed *row,
                           struct transaction *transaction)
@@ -86,10 +108,22 @@ static enum outcome send_call(struct remote_cage *cage, const struct call_row *r
                               const struct patch *patch, struct transaction *transaction,
                               struct error *error)
 {
+    /* A faulty host that uses a number twice must not make the hub do so. */
+    struct call_number *number = call_numbers_find(&cage->numbers, cage->recording, row->id);
+    if (!number || number->has_come)
+        number =
+            call_numbers_add(&cage->numbers, cage->path.engine->store, cage->recording, row->id);
+    number->has_come = true;
+    transaction_add_call_number(transaction, cage->id.name, number);
     struct found_call call = {.row = *row, .patch = patch, .transaction = transaction};
-    call.row.id = store_new_call(cage->path.engine->store);
+    call.row.id = number->call;
     call.row.recording = cage->recording;
+    /* A call that was cut short keeps its host's label, unless that is of another dictionary, as
+     * from before the host joined. */
+    if (strcmp(row->labelling.dictionary, call_path_dictionary_id(&cage->path)) != 0)
+        call.row.labelling = (struct labelling){0};
     call_path_send(&cage->path, &call);
+    number->has_come = call.is_kept;
     if (call.is_kept)
         return OUTCOME_SAVED;
     error_write(error, "the hub's disk is too far behind");
@@ -106,7 +140,8 @@ static bool check_recording(const struct remote_cage *cage, uint64_t recording_o
 static bool unpack_patch(const struct relayed *relayed, struct patch *patch, struct error *error)
 {
     patch->duration_ms = (float)relayed->call.measures.values[MEASURE_DURATION_MS];
-    patch->grid_version = GRID_VERSION; /* a host of another is not admitted */
+    /* A host of another grid is not admitted. Grid 0 keeps a patch out of dictionaries and maps. */
+    patch->grid_version = relayed->call.measures.cut_short ? 0 : GRID_VERSION;
     patch->texture = relayed->texture;
     return unpack_exactly(relayed->packed_patch, relayed->packed_bytes, patch->cells,
                           PATCH_CELLS) ||
@@ -141,12 +176,17 @@ enum outcome remote_cage_take(struct remote_cage *cage, struct engine *engine,
                                     transaction);
         return OUTCOME_SAVED;
     }
-    if ((relayed->type == RELAYED_LISTENING &&
+    bool is_decision =
+        relayed->type == RELAYED_DECISION || relayed->type == RELAYED_RETRACTED_DECISION;
+    if ((is_decision && !check_recording(cage, relayed->decision.recording, error)) ||
+        (relayed->type == RELAYED_LISTENING &&
          !check_recording(cage, relayed->listening.recording, error)) ||
         (relayed->type == RELAYED_SENSITIVITY &&
          !check_recording(cage, relayed->sensitivity.recording, error)))
         return drop(transaction, OUTCOME_WRONG);
-    if (relayed->type != RELAYED_RECORDING)
+    if (is_decision)
+        add_decision(cage, engine, relayed, transaction);
+    else if (relayed->type != RELAYED_RECORDING)
         add_plain_row(cage, relayed, transaction);
     else if (!add_recording(cage, engine, relayed->recording, transaction, error))
         return drop(transaction, OUTCOME_LATER);

@@ -2,6 +2,7 @@
  * path as any others. */
 #pragma once
 #include "daemon/engine/call_path.h"
+#include "daemon/hub/call_numbers.h"
 #include "proto/cage_report.h"
 #include "proto/relay.h"
 
@@ -17,6 +18,7 @@ struct remote_cage {
     char dictionary_name[2 * NAME_BYTES];
     bool has_path;
     struct call_path path;
+    struct call_numbers numbers;
 
     /* Under the lock of the hosts. */
     struct cage_report report;

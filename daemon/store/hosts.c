@@ -17,6 +17,17 @@ void transaction_add_remote_cage(struct transaction *transaction,
         VALUES(TEXT(cage->cage), TEXT(cage->host), TEXT(cage->store), TEXT(cage->name_on_host)));
 }
 
+void transaction_add_call_number(struct transaction *transaction, const char *cage,
+                                 const struct call_number *number)
+{
+    transaction_add(transaction,
+                    "REPLACE INTO call_numbers (cage, slot, recording, origin, call, has_come) "
+                    "VALUES (?, ?, ?, ?, ?, ?)",
+                    VALUES(TEXT(cage), WHOLE(number->slot), WHOLE(number->recording),
+                           WHOLE(number->call_on_host), WHOLE(number->call),
+                           WHOLE(number->has_come)));
+}
+
 void stored_hosts(struct database *database, void (*visit)(void *user, const struct host_row *host),
                   void *user)
 {
@@ -53,4 +64,21 @@ void stored_remote_cages(struct database *database,
                         .preset = row_whole(rows, 4) ? row_preset(database, rows, 6) : PRESET_MOUSE,
                         .dictionary_name = row_text(rows, 7),
                         .listened_until_s = row_number(rows, 8)});
+}
+
+void stored_call_numbers(struct database *database, const char *cage, struct call_number *ring,
+                         size_t n_slots)
+{
+    sqlite3_stmt *rows = database_query(
+        database, "SELECT slot, recording, origin, call, has_come FROM call_numbers WHERE cage = ?",
+        VALUES(TEXT(cage)));
+    while (database_row(database, rows)) {
+        struct call_number number = {.slot = row_whole(rows, 0),
+                                     .recording = row_whole(rows, 1),
+                                     .call_on_host = row_whole(rows, 2),
+                                     .call = row_whole(rows, 3),
+                                     .has_come = row_whole(rows, 4)};
+        if (number.slot < n_slots)
+            ring[number.slot] = number;
+    }
 }

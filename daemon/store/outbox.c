@@ -1,5 +1,6 @@
 #include "daemon/store/outbox.h"
 
+#include "daemon/store/decision_rows.h"
 #include "daemon/store/patches.h"
 
 #include "daemon/store/recordings.h"
@@ -17,6 +18,9 @@ struct outbox_entry {
     struct database *database;
     int64_t id;
     double from_s; /* with the id, the key of a row of listening or sensitivity */
+    /* With those two, these are the key of a decision. */
+    const char *trigger;
+    uint64_t call;
 };
 
 /* Each reader fills in the item's cage, and returns its JSON; or NULL if the row is gone. */
@@ -141,23 +145,54 @@ static char *read_removed_mark(struct outbox_entry entry, struct outbox_item *it
         true);
 }
 
+/* Each has its rule with it, so that a hub never has the one without the other. */
+static char *write_decision(struct outbox_entry entry, struct outbox_item *item, bool is_retraction)
+{
+    sqlite3_stmt *row = database_query(
+        entry.database,
+        "SELECT " DECISION_COLUMNS_SQL ", (SELECT settings FROM rules WHERE rule = decisions.rule) "
+        "FROM decisions WHERE recording = ? AND fired_s = ? AND trigger = ? AND call = ?",
+        VALUES(WHOLE(entry.id), REAL(entry.from_s), TEXT(entry.trigger), WHOLE(entry.call)));
+    if (!database_row(entry.database, row))
+        return NULL;
+    item->cage = row_text(row, 0);
+    struct decision decision = row_decision(entry.database, row);
+    return relay_write_decision(&decision, row_text_or_null(row, N_DECISION_COLUMNS_SQL),
+                                is_retraction);
+}
+
+static char *read_decision(struct outbox_entry entry, struct outbox_item *item)
+{
+    return write_decision(entry, item, false);
+}
+
+static char *read_retracted_decision(struct outbox_entry entry, struct outbox_item *item)
+{
+    return write_decision(entry, item, true);
+}
+
 void stored_outbox(struct database *database, uint64_t after, uint64_t last, outbox_item_fn *visit,
                    void *user)
 {
-    static const char *const kinds[] = {"event", "recording",    "listening",   "trial",
-                                        "mark",  "removed_mark", "sensitivity", "removed_trial"};
+    static const char *const kinds[] = {
+        "event",        "recording",   "listening",     "trial",    "mark",
+        "removed_mark", "sensitivity", "removed_trial", "decision", "retracted_decision"};
     static row_reader_fn *const readers[COUNT_OF(kinds)] = {
-        read_event, read_recording,    read_listening,   read_trial,
-        read_mark,  read_removed_mark, read_sensitivity, read_removed_trial};
-    sqlite3_stmt *rows = database_query(database,
-                                        "SELECT position, kind, id, from_s FROM outbox "
-                                        "WHERE position > ? AND position <= ? ORDER BY position",
-                                        VALUES(WHOLE(after), WHOLE(last)));
+        read_event,    read_recording,         read_listening,   read_trial,
+        read_mark,     read_removed_mark,      read_sensitivity, read_removed_trial,
+        read_decision, read_retracted_decision};
+    sqlite3_stmt *rows =
+        database_query(database,
+                       "SELECT position, kind, id, from_s, trigger, call FROM outbox "
+                       "WHERE position > ? AND position <= ? ORDER BY position",
+                       VALUES(WHOLE(after), WHOLE(last)));
     for (bool wants_more = true; wants_more && database_row(database, rows);) {
         int kind = row_choice(database, rows, 1, kinds, COUNT_OF(kinds));
         struct outbox_entry entry = {.database = database,
                                      .id = sqlite3_column_int64(rows, 2),
-                                     .from_s = row_number(rows, 3)};
+                                     .from_s = row_number(rows, 3),
+                                     .trigger = row_text(rows, 4),
+                                     .call = row_whole(rows, 5)};
         struct outbox_item item = {.position = row_whole(rows, 0), .type = kinds[kind]};
         char *json = readers[kind](entry, &item);
         item.json = json;

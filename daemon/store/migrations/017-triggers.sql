@@ -36,6 +36,38 @@ CREATE TABLE decisions (
 ) WITHOUT ROWID;
 CREATE INDEX decisions_by_trigger ON decisions (cage, trigger, call, seq);
 
+-- A decision goes to a broker when it is made, and again when it is retracted. Its entry has the
+-- recording as id and fired_s as from_s, and these two for the rest of its key.
+ALTER TABLE outbox ADD COLUMN trigger TEXT;
+ALTER TABLE outbox ADD COLUMN call INTEGER;
+DROP INDEX outbox_by_row;
+CREATE UNIQUE INDEX outbox_by_row ON outbox (kind, id, from_s) WHERE kind <> 'event' AND call IS NULL;
+
+CREATE TRIGGER post_decision AFTER INSERT ON decisions
+WHEN (SELECT origin IS NULL FROM recordings WHERE recording = new.recording)
+BEGIN
+    INSERT INTO outbox (kind, id, from_s, trigger, call)
+    VALUES ('decision', new.recording, new.fired_s, new.trigger, new.call);
+END;
+
+CREATE TRIGGER post_retracted_decision AFTER UPDATE OF retracted ON decisions
+WHEN (SELECT origin IS NULL FROM recordings WHERE recording = new.recording)
+BEGIN
+    INSERT INTO outbox (kind, id, from_s, trigger, call)
+    VALUES ('retracted_decision', new.recording, new.fired_s, new.trigger, new.call);
+END;
+
+-- On a hub: a ring of each remote cage's latest calls, with their numbers here and on their host.
+CREATE TABLE call_numbers (
+    cage TEXT NOT NULL,
+    slot INTEGER NOT NULL,
+    recording INTEGER NOT NULL,
+    origin INTEGER NOT NULL,
+    call INTEGER NOT NULL,
+    has_come INTEGER NOT NULL,
+    PRIMARY KEY (cage, slot)
+) WITHOUT ROWID;
+
 -- Whether squeakd's own playback began while the call sounded, so that only its start was heard.
 ALTER TABLE calls ADD COLUMN cut_short INTEGER NOT NULL DEFAULT 0;
 
