@@ -24,6 +24,7 @@ import {
 import {
   adviceText,
   callsText,
+  count,
   fetchRack,
   isSick,
   keepFresh,
@@ -50,6 +51,15 @@ const PAUSES = [
   ["1440", "1 day"],
   ["10080", "1 week"],
 ];
+
+/** @type {Record<string, string>} */
+const TRIGGER_STATES = {
+  off_hours: "outside its hours",
+  learning: "waiting for types to be learned",
+  baseline: "gathering its baseline",
+  type_missing: "⚠ its type is missing",
+  output_failed: "⚠ its output has failed",
+};
 
 /** @typedef {(type: string, fields: object) => Promise<void>} Change sends a request, and shows its outcome */
 
@@ -79,6 +89,28 @@ function healthFacts(own) {
     ],
   ];
   return /** @type {[string, string][]} */ (pairs.filter(([, value]) => value));
+}
+
+/** @param {TriggerStatus} status */
+function triggerItem({ trigger, state, detail, hits, catches, undelivered }) {
+  const words = TRIGGER_STATES[state] ?? state;
+  const counts = [
+    `${count(hits)} hit${hits === 1 ? "" : "s"}`,
+    undelivered && `${count(undelivered)} of them not delivered`,
+    `${count(catches)} catch trial${catches === 1 ? "" : "s"}`,
+  ];
+  return element(
+    "p",
+    { className: "trigger" },
+    element("strong", {}, `Trigger ${trigger} `),
+    element(
+      "span",
+      { className: words.startsWith("⚠") ? "alarm" : "" },
+      words,
+      detail ? ` (${detail})` : "",
+    ),
+    element("small", {}, counts.filter(Boolean).join(", ")),
+  );
 }
 
 /**
@@ -240,9 +272,11 @@ export async function showCard(root, query, signal) {
     });
     const advice = isSick(own.cage) ? adviceText(own.cage) : "";
     const pairs = healthFacts(own);
-    redrawHealth([advice, pairs], () => [
+    const triggers = model.isConnected ? (own.cage.triggers ?? []) : [];
+    redrawHealth([advice, pairs, triggers], () => [
       advice ? element("p", { className: "alarm" }, advice) : "",
       facts(pairs),
+      ...triggers.map(triggerItem),
     ]);
     redrawNews(own.notices, () =>
       own.notices.map((notice) =>

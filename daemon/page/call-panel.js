@@ -2,6 +2,8 @@
 import { ask } from "./api.js";
 import { fetchClip, play, slowdownOf, spectrogramOf } from "./clip.js";
 import { heatImage } from "./colours.js";
+import { drawDecision } from "./decision-marks.js";
+import { decisionLine } from "./decisions.js";
 import { button, download, element, empty, notify, row } from "./dom.js";
 import { keepingFocus } from "./keyboard.js";
 import { callChip } from "./model.js";
@@ -9,6 +11,7 @@ import { canvasOf, Plot } from "./plot.js";
 import { callTime } from "./recordings.js";
 
 const TOP_DB = 45;
+const CUT_SHORT = "Cut short: playback began while it sounded, so only its start is measured.";
 /** Field, title, divisor, decimals and unit. @type {[string, string, number, number, string][]} */
 const MEASURES = [
   ["duration_ms", "duration", 1, 1, "ms"],
@@ -59,6 +62,10 @@ export class CallPanel {
   heading = element("h2");
   measures = element("dl");
   audio = row();
+  /** It tells what triggers made of the call. */
+  triggers = element("div");
+  /** @type {Decision[]} */
+  decisions = [];
   /** It is replaced only by another node, so that what is being typed in it stays. */
   shownControls = element("div");
   /** @type {CallEvent | undefined} */
@@ -119,6 +126,12 @@ export class CallPanel {
       element("small", {}, `${call.cage}, ${callTime(call)}`),
     );
     this.measures.replaceChildren(...measureList(call));
+    this.decisions = reply.decisions;
+    this.triggers.replaceChildren(
+      ...this.decisions.map((decision) => decisionLine(decision)),
+      ...(call.cut_short ? [element("p", { className: "decision" }, CUT_SHORT)] : []),
+    );
+    this.triggers.hidden = !this.triggers.firstChild;
     const controls = this.controls(call);
     keepingFocus(() => {
       this.audio.replaceChildren(...audio);
@@ -130,6 +143,7 @@ export class CallPanel {
         this.plot.canvas,
         this.audio,
         this.shownControls,
+        this.triggers,
         this.measures,
       );
     this.draw();
@@ -169,5 +183,7 @@ export class CallPanel {
           1.5,
         );
     });
+    for (const decision of this.decisions)
+      drawDecision(plot, decision, plot.x(1e3 * (decision.fired_s - call.onset_s)), true);
   }
 }

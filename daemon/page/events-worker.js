@@ -4,7 +4,7 @@ const RECONNECT_MS = 1000;
 /** A stream that is replaced runs on for this long, to deliver what was already on its way. */
 const HANDOVER_MS = 1000;
 /** Only these are taken from it then. They can come twice without harm, and cannot be fetched later. */
-const HANDED_OVER = ["spectrum", "call"];
+const HANDED_OVER = ["spectrum", "call", "trigger", "trigger_retract", "gap"];
 /** A tab that has not asked again by then has crashed. Hidden ones may run only once a minute. */
 const LEASE_MS = 150000;
 

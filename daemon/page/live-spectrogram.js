@@ -1,6 +1,8 @@
 // The last seconds of a cage, scrolling, with its calls boxed and labelled. It can be paused and
 // scrolled back, and its calls can be chosen.
 import { drawCallLabels, LABEL_LINE_PIXELS } from "./call-labels.js";
+import { DecisionMarks, drawPlaybacks } from "./decision-marks.js";
+import { decisionLegend, isHit, KINDS, SPECTROGRAM_COLOUR } from "./decisions.js";
 import { button, element, row } from "./dom.js";
 import { entryOf, typeColour, typeTitle } from "./model.js";
 import { clamp, followPointer, Plot } from "./plot.js";
@@ -32,6 +34,12 @@ export class LiveSpectrogram {
   });
   when = element("span", { className: "faint behind" }, "now");
   controls = row(this.pauseButton, this.slider, this.when);
+  marks = new DecisionMarks(this.plot);
+  legend = decisionLegend([KINDS.hit, KINDS.catch, KINDS.undelivered]);
+  /** The moment of the decision that a key has gone to. @type {number | undefined} */
+  chosenDecisionS;
+  /** When the recording began by the clock, as its latest event tells. A gap has no other times. */
+  startTimeS = NaN;
   /** @type {SpectrumTape | undefined} */
   tape;
   /** The time of the recording at the right edge. */
@@ -47,6 +55,16 @@ export class LiveSpectrogram {
   constructor(choose) {
     this.choose = choose;
     this.pauseButton.className = "play";
+    this.legend.append(
+      element(
+        "small",
+        {},
+        element("kbd", {}, "h"),
+        " next hit, ",
+        element("kbd", {}, "H"),
+        " previous",
+      ),
+    );
     this.slider.oninput = () => this.scrollTo(this.zeroS() + this.slider.valueAsNumber);
     const { canvas } = this.plot;
     const scrollBy = (/** @type {number} */ pixels) =>
@@ -96,7 +114,7 @@ export class LiveSpectrogram {
   }
 
   resume() {
-    this.paused = undefined;
+    this.paused = this.chosenDecisionS = undefined;
     this.pauseButton.textContent = "Pause";
     this.slider.value = "0";
   }
@@ -118,7 +136,33 @@ export class LiveSpectrogram {
     const isInView =
       call.offset_s > this.shownUntilS - this.shownS() && call.onset_s < this.shownUntilS;
     this.scrollTo(isInView ? this.shownUntilS : call.onset_s + this.shownS() / 2);
+    this.chosenDecisionS = undefined;
     this.choose(call.call, isToBePlayed);
+  }
+
+  /**
+   * Goes on from the chosen decision or call. With neither in view, it goes to the last one shown.
+   * @param {boolean} backwards
+   * @param {(decision: Decision) => boolean} isWanted
+   */
+  goToDecision(backwards, isWanted) {
+    const { tape } = this;
+    const all = [...(tape?.decisions.values() ?? [])]
+      .filter((decision) => isWanted(decision) && decision.fired_s < this.zeroS())
+      .sort((a, b) => a.fired_s - b.fired_s);
+    const isInView = (/** @type {number} */ atS) =>
+      atS > this.shownUntilS - this.shownS() && atS < this.shownUntilS;
+    const fromS = this.chosenDecisionS ?? tape?.calls.get(this.chosenCall ?? 0)?.onset_s ?? NaN;
+    const next =
+      !this.paused || !isInView(fromS)
+        ? (all.findLast(({ fired_s }) => fired_s < this.shownUntilS) ?? all[0])
+        : backwards
+          ? all.findLast(({ fired_s }) => fired_s < fromS)
+          : all.find(({ fired_s }) => fired_s > fromS);
+    if (!next) return;
+    this.scrollTo(isInView(next.fired_s) ? this.shownUntilS : next.fired_s + this.shownS() / 2);
+    this.chosenDecisionS = next.fired_s;
+    if (tape?.calls.has(next.call)) this.choose(next.call, false);
   }
 
   /** @param {KeyboardEvent} event */
@@ -134,6 +178,10 @@ export class LiveSpectrogram {
     const actions = {
       ArrowLeft: () => step(-1),
       ArrowRight: () => step(1),
+      h: () => this.goToDecision(false, isHit),
+      H: () => this.goToDecision(true, isHit),
+      t: () => this.goToDecision(false, () => true),
+      T: () => this.goToDecision(true, () => true),
       Enter: () => this.chosenCall && this.choose(this.chosenCall, true),
       " ": () => this.pauseButton.click(),
     };
@@ -172,9 +220,36 @@ export class LiveSpectrogram {
   addCall(call) {
     const { tape } = this;
     if (call.recording !== tape?.first.recording || call.onset_s > tape.toS + KEPT_S) return;
+    this.noteTime(call.time, call.onset_s);
     // A type can be renamed, so a call keeps only a name that is not its type's.
     const isOwnName = call.name !== entryOf(call.dictionary, call.label)?.name;
     tape.calls.set(call.call, { ...call, name: isOwnName ? call.name : null });
+  }
+
+  /** @param {Decision} decision a firing, or its retraction */
+  addDecision(decision) {
+    const { tape } = this;
+    if (decision.recording !== tape?.first.recording || decision.fired_s > tape.toS + KEPT_S)
+      return;
+    const key = `${decision.trigger} ${decision.call}`;
+    // An event can come twice, and the firing must not then undo its retraction.
+    if (!tape.decisions.get(key)?.retracted) tape.decisions.set(key, decision);
+    this.noteTime(decision.time, decision.fired_s);
+  }
+
+  /**
+   * @param {string} time
+   * @param {number} atS the same moment in the recording
+   */
+  noteTime(time, atS) {
+    this.startTimeS = Date.parse(time) / 1e3 - atS;
+  }
+
+  /** @param {GapEvent} gap */
+  addGap({ reason, from, to }) {
+    const { tape } = this;
+    const [fromS, toS] = [from, to].map((time) => Date.parse(time) / 1e3 - this.startTimeS);
+    if (tape && reason === "playback" && fromS < tape.toS + KEPT_S) tape.playbacks.set(fromS, toS);
   }
 
   /**
@@ -198,7 +273,14 @@ export class LiveSpectrogram {
     if (!tape) return plot.explain(idleText);
     plot.context.fillStyle = NO_AUDIO_COLOUR;
     plot.context.fillRect(...plot.box(toS - this.shownS(), toS, low, high));
-    tape.draw(plot, this.zeroS());
+    const zeroS = this.zeroS();
+    const playbacks = [...tape.playbacks].map(
+      ([fromS, untilS]) => /** @type {[number, number]} */ ([fromS - zeroS, untilS - zeroS]),
+    );
+    plot.context.fillStyle = SPECTROGRAM_COLOUR;
+    for (const span of playbacks) plot.context.fillRect(...plot.box(...span, low, high));
+    tape.draw(plot, zeroS);
+    drawPlaybacks(plot, playbacks);
     const shown = this.calls().filter(
       (call) => call.offset_s > this.shownUntilS - this.shownS() && call.onset_s < this.shownUntilS,
     );
@@ -207,6 +289,7 @@ export class LiveSpectrogram {
       plot,
       shown.map((call) => this.labelOf(call)),
     );
+    this.marks.draw([...tape.decisions.values()], zeroS, this.chosenDecisionS);
   }
 
   /**

@@ -10,6 +10,8 @@ embedded = {'page_files': files(
   'changes.js',
   'clip.js',
   'colours.js',
+  'decision-marks.js',
+  'decisions.js',
   'dom.js',
   'family-tree.js',
   'icon.svg',

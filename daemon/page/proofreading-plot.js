@@ -1,5 +1,6 @@
 // The spectrogram with its boxes, the strip of the whole recording, and what the pointer does there.
 import { drawCallLabels } from "./call-labels.js";
+import { DecisionMarks, drawPlaybacks } from "./decision-marks.js";
 import { attempt, dismissNotice } from "./dom.js";
 import { typeColour } from "./model.js";
 import { clamp, LEAST_DRAG_PIXELS, Plot } from "./plot.js";
@@ -7,6 +8,10 @@ import { SpectrogramTiles } from "./spectrogram-tiles.js";
 
 const EDGE_PIXELS = 5;
 const BAR_PIXELS = 7;
+/** The length of a playback comes from times of the clock, which are in whole milliseconds. */
+const PLAYBACK_ROUNDING_S = 0.003;
+/** Not every playback of a long recording is listed, and thousands would add up to a grey haze. */
+const LEAST_VEIL_PIXELS = 0.1;
 const CHECKED_COLOUR = "#2fbf84";
 const CHOSEN_COLOUR = "#3df0e0";
 const CURSOR_COLOUR = "#56b4e9";
@@ -35,18 +40,26 @@ function spanOf({ kind, fromS, toS, box }) {
 }
 
 /**
- * Time that was checked gets a green bar, and time that was not listened to a veil.
+ * Time that was checked gets a green bar, and time that was lost a veil.
  * @param {Plot} plot
  * @param {Stretch} whole
+ * @param {[number, number][]} playback
  */
-function drawStretches(plot, whole) {
+function drawStretches(plot, whole, playback) {
   const { context, area } = plot;
   /** @type {(fromS: number, toS: number, top: number, height: number) => void} */
   const fill = (fromS, toS, top, height) =>
     context.fillRect(plot.x(fromS), top, plot.x(toS) - plot.x(fromS), height);
   context.fillStyle = "#8a8f9c88";
   const edges = [0, ...whole.heard.flat(), whole.length_s];
-  for (let i = 0; i < edges.length; i += 2) fill(edges[i], edges[i + 1], area.top, area.height);
+  const playbackEnds = new Map(playback);
+  for (let i = 0; i < edges.length; i += 2) {
+    const fromS = playbackEnds.get(edges[i]) ?? edges[i];
+    const isRounding = fromS !== edges[i] && edges[i + 1] - fromS < PLAYBACK_ROUNDING_S;
+    if (!isRounding && plot.x(edges[i + 1]) - plot.x(fromS) > LEAST_VEIL_PIXELS)
+      fill(fromS, edges[i + 1], area.top, area.height);
+  }
+  drawPlaybacks(plot, playback);
   context.fillStyle = CHECKED_COLOUR;
   for (const [fromS, toS] of whole.checked)
     fill(fromS, toS, area.top + area.height - BAR_PIXELS, BAR_PIXELS);
@@ -55,6 +68,7 @@ function drawStretches(plot, whole) {
 export class ProofreadingPlot {
   plot = new Plot("Spectrogram of the recording", 400);
   overview = new Plot("Calls in the whole recording", 84);
+  marks = new DecisionMarks(this.plot, () => this.state.decisions.length && this.drawSoon());
   /** @type {Drag | undefined} */
   drag;
   isDue = false;
@@ -214,7 +228,7 @@ export class ProofreadingPlot {
     context.fillStyle = "#000004";
     context.fillRect(left, top, width, height);
     tiles.draw(plot, state.whole.length_s);
-    drawStretches(plot, state.whole);
+    drawStretches(plot, state.whole, state.playback);
     drawCallLabels(
       plot,
       state.boxes.map((box) => this.drawBox(box)),
@@ -227,6 +241,7 @@ export class ProofreadingPlot {
       context.fillRect(plot.x(marked[0]), top, plot.x(marked[1]) - plot.x(marked[0]), height);
     context.fillStyle = CURSOR_COLOUR;
     context.fillRect(plot.x(state.cursorS), top, 1, height);
+    this.marks.draw(state.decisions, 0, state.cursorS);
   }
 
   drawOverview() {
@@ -245,7 +260,7 @@ export class ProofreadingPlot {
         count &&
         context.fillRect(...overview.box(i * binS, (i + 1) * binS, 0, 0.25 * most + 0.75 * count)),
     );
-    drawStretches(overview, state.whole);
+    drawStretches(overview, state.whole, state.whole.playback);
     const [x, y, width, height] = overview.box(state.fromS, state.toS, 0, most);
     context.strokeStyle = overview.theme.accent;
     context.lineWidth = 2;

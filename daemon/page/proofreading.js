@@ -3,6 +3,7 @@ import { allCages } from "./model.js";
 import { ask, decode } from "./api.js";
 import { describeChange, reverse } from "./changes.js";
 import { play, stopPlaying } from "./clip.js";
+import { kindOf } from "./decisions.js";
 import { address } from "./dom.js";
 import { clamp } from "./plot.js";
 
@@ -21,6 +22,10 @@ export class Proofreading extends EventTarget {
   cursorS = 0;
   /** Around the view. @type {Box[]} */
   boxes = [];
+  /** These two are also around the view. @type {Decision[]} */
+  decisions = [];
+  /** @type {[number, number][]} */
+  playback = [];
   /** @type {Box | undefined} */
   chosen;
   /** To be checked or heard. @type {[number, number] | undefined} */
@@ -28,7 +33,15 @@ export class Proofreading extends EventTarget {
   /** Of a call that is being added with the keyboard. @type {number | undefined} */
   onsetS;
   /** @type {Stretch} */
-  whole = { length_s: 0, boxes: null, density: [], checked: [], heard: [] };
+  whole = {
+    length_s: 0,
+    boxes: null,
+    density: [],
+    checked: [],
+    heard: [],
+    playback: [],
+    decisions: [],
+  };
   status = "";
   hasAudio = true;
   loaded = [0, 0];
@@ -80,14 +93,17 @@ export class Proofreading extends EventTarget {
   async loadBoxes() {
     const load = ++this.loads;
     const span = [Math.max(0, this.fromS - this.viewS / 2), this.fromS + 1.5 * this.viewS];
-    const { boxes } = await this.fetchStretch(span[0], span[1]);
+    const { boxes, decisions, playback } = await this.fetchStretch(span[0], span[1]);
     if (load !== this.loads) return;
-    this.loaded = boxes ? span : [0, 0];
+    this.loaded = boxes && decisions ? span : [0, 0];
     this.boxes = boxes ?? [];
+    this.decisions = decisions ?? [];
+    this.playback = playback;
     const { chosen } = this;
     if (chosen && chosen.offset_s > span[0] && chosen.onset_s < span[1])
       this.choose(this.boxes.find((box) => box.call === chosen.call));
-    this.tell(boxes ? this.status : "There are too many calls to show here; zoom in.");
+    const excess = `There are too many ${boxes ? "decisions" : "calls"} to show here; zoom in.`;
+    this.tell(boxes && decisions ? this.status : excess);
   }
 
   async refresh() {
@@ -188,6 +204,36 @@ export class Proofreading extends EventTarget {
       call: box.call,
       view: this.viewS,
     });
+  }
+
+  /**
+   * Puts the cursor on a trigger's next decision, in this recording or another of its cage.
+   * @param {boolean} backwards
+   * @param {boolean} hit whether only a hit will do
+   */
+  async goToDecision(backwards, hit) {
+    const { recording } = this.recording;
+    const isOnOne = this.decisions.some(({ fired_s }) => fired_s === this.cursorS);
+    const from_s = isOnOne ? this.cursorS : (this.chosen?.onset_s ?? this.cursorS);
+    /** @type {{decision: Decision | null}} */
+    const { decision } = await ask("next_decision", { recording, from_s, backwards, hit });
+    if (!decision)
+      return this.tell(
+        `There is no ${backwards ? "earlier" : "later"} ${hit ? "hit" : "decision"}.`,
+      );
+    const { fired_s: at, call } = decision;
+    if (decision.recording !== recording) {
+      location.hash = address("proofread", {
+        recording: decision.recording,
+        at,
+        call,
+        view: this.viewS,
+      });
+      return;
+    }
+    await this.moveCursor(at);
+    this.choose(this.boxes.find((box) => box.call === call));
+    this.tell(`Trigger ${decision.trigger} at ${at.toFixed(3)} s: ${kindOf(decision).title}.`);
   }
 
   /** @param {number} steps */

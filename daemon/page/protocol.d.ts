@@ -17,6 +17,7 @@ interface CallEvent {
   rejected?: boolean;
   rejected_for?: string;
   corrected?: boolean;
+  cut_short?: boolean;
   name?: string | null;
   spread_name?: string | null;
   duration_ms: number;
@@ -133,12 +134,53 @@ interface Box {
   doubt: "faint" | "outlier" | "overlapped" | null;
 }
 
+/** An event has no `outcome`, and a stored decision no `type`. */
+interface Decision {
+  trigger: string;
+  call: number;
+  recording: number;
+  onset_s: number;
+  fired_s: number;
+  time: string;
+  outcome?: "hit" | "catch" | "escape" | "refractory" | "off" | "baseline";
+  catch: boolean;
+  pitch_hz: number | null;
+  level_dbfs: number | null;
+  min_hz: number | null;
+  max_hz: number | null;
+  label: number | null;
+  name: string | null;
+  confidence: number | null;
+  output: string | null;
+  delivery: string | null;
+  delay_ms: number | null;
+  retracted: boolean;
+}
+
+interface GapEvent {
+  type: "gap";
+  from: string;
+  to: string;
+  reason: string;
+}
+
+interface TriggerStatus {
+  trigger: string;
+  state: string;
+  detail?: string;
+  hits: number;
+  catches: number;
+  undelivered: number;
+}
+
 interface Stretch {
   length_s: number;
   boxes: Box[] | null;
   density: number[];
   checked: [number, number][];
   heard: [number, number][];
+  playback: [number, number][];
+  decisions: Decision[] | null;
 }
 
 type Message =
@@ -148,6 +190,8 @@ type Message =
   | MapSummaryEvent
   | DictionaryEvent
   | SpectrumEvent
+  | GapEvent
+  | (Decision & { type: "trigger" | "trigger_retract" })
   | { type: "hello"; host: string; store: string }
   | { type: "ok" | "health" }
   | { type: "error"; code: string; message: string };
@@ -168,6 +212,7 @@ interface Cage {
   last_call?: string | null;
   coverage?: number;
   hears?: { cage: string; down_db: number; calls: number }[];
+  triggers?: TriggerStatus[];
   from?: string;
   to?: string;
   time_is_guess?: boolean;

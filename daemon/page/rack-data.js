@@ -11,7 +11,16 @@ const MIN_REFRESH_MS = 3000;
 /** A page that stays open keeps the daemon busy for at most this share of the time. */
 const BUSY_SHARE = 0.03;
 /** In these states calls are still heard, so the store cannot tell when they began. */
-const HEARD_STATES = ["clipping", "overrun", "overloaded", "disk_slow", "disk_full", "disk_error"];
+const HEARD_STATES = [
+  "clipping",
+  "overrun",
+  "overloaded",
+  "disk_slow",
+  "disk_full",
+  "disk_error",
+  "output_failed",
+  "type_missing",
+];
 export const NOTICE_TITLES = { silent: "silent", surge: "surge", new_type: "new type of call" };
 
 /**

@@ -12,6 +12,10 @@ export class SpectrumTape {
   tiles = new Map();
   /** The calls that were heard in this time, by number. @type {Map<number, CallEvent>} */
   calls = new Map();
+  /** The triggers' firings, by trigger and call. @type {Map<string, Decision>} */
+  decisions = new Map();
+  /** The ends of playbacks, by their starts. @type {Map<number, number>} */
+  playbacks = new Map();
 
   /** @param {SpectrumEvent} first gives the recording, the band and the step of all */
   constructor(first) {
@@ -43,6 +47,9 @@ export class SpectrumTape {
       if ((number + 1) * TILE_COLUMNS * this.stepS < fromS) this.tiles.delete(number);
     for (const { call, offset_s } of this.calls.values())
       if (offset_s < fromS) this.calls.delete(call);
+    for (const [key, { fired_s }] of this.decisions)
+      if (fired_s < fromS) this.decisions.delete(key);
+    for (const [startS, endS] of this.playbacks) if (endS < fromS) this.playbacks.delete(startS);
   }
 
   /**

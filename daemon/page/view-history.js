@@ -41,7 +41,7 @@ const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 /**
  * @typedef {object} Hour
  * @property {number} listenedS
- * @property {number[]} quartersS the same in each quarter
+ * @property {number[]} quartersS the same in each quarter, with the time of a trigger's playback
  * @property {Map<number | null, number>} calls by label
  * @typedef {{date: Date, hours: Hour[]}} Day
  * @typedef {object} Past its times are in hours by the clock, from the first day's midnight
@@ -87,10 +87,11 @@ async function fetchDays(cage, nDays) {
     const time = new Date(1e3 * unixS);
     return (days.findLast((day) => day.date <= time) ?? days[0]).hours[time.getHours()];
   };
-  for (const [bin, seconds] of reply.listened) {
-    hourAt(bin).listenedS += seconds;
-    hourAt(bin).quartersS[Math.floor(new Date(1e3 * bin).getMinutes() / 15)] += seconds;
-  }
+  for (const [bin, seconds] of reply.listened) hourAt(bin).listenedS += seconds;
+  // Playback comes in short pieces. Added up and hatched, it would look like an outage in each quarter.
+  for (const [bin, seconds] of [...reply.listened, ...reply.playback])
+    if (hourAt(bin).listenedS)
+      hourAt(bin).quartersS[Math.floor(new Date(1e3 * bin).getMinutes() / 15)] += seconds;
   for (const [bin, label, count] of reply.counts)
     hourAt(bin).calls.set(label, (hourAt(bin).calls.get(label) ?? 0) + count);
   return days;

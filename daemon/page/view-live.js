@@ -196,6 +196,8 @@ class LiveView {
       wasLive && !isLive
         ? "This cage has been removed from the configuration."
         : (now?.advice ?? "");
+    this.spectrogram.legend.hidden =
+      !now?.triggers?.length && !this.spectrogram.tape?.decisions.size;
     this.cage.dictionary = now?.dictionary ?? this.cage.dictionary;
     this.showLegend();
   }
@@ -211,6 +213,9 @@ class LiveView {
   hear(message) {
     if (message.type === "spectrum") this.spectrogram.addSpectrum(message);
     if (message.type === "call") this.spectrogram.addCall(message);
+    if (message.type === "trigger" || message.type === "trigger_retract")
+      this.spectrogram.addDecision(message);
+    if (message.type === "gap") this.spectrogram.addGap(message);
     if (message.type === "correction") attempt(() => this.followCorrection(message));
     if (message.type === "map") this.liveMap = message;
     if (message.type === "map" && this.replay.isAtPresent()) this.showMap(message);
@@ -242,7 +247,8 @@ class LiveView {
     map.classList.add("grows");
     if (!this.hasAudio) return [map];
     const hint = `0 to ${TOP_DB} dB above the background; click a call to hear it, or drag to go back`;
-    return [card("Spectrogram", hint, spectrogram.plot.canvas, spectrogram.controls), map];
+    const { plot, marks, legend, controls } = spectrogram;
+    return [card("Spectrogram", hint, plot.canvas, marks.tip, legend, controls), map];
   }
 }
 
@@ -265,7 +271,10 @@ export async function showLive(root, query, signal) {
   model.changes.addEventListener("cages", () => view.followCage(), { signal });
   view.followCage();
   subscribe(
-    { topics: ["spectrum", "call", "correction", "map"], cages: [cage.cage] },
+    {
+      topics: ["spectrum", "call", "correction", "map", "trigger", "trigger_retract", "gap"],
+      cages: [cage.cage],
+    },
     (message) => view.hear(message),
     signal,
   );

@@ -1,6 +1,7 @@
 // One recording from end to end, with its calls boxed, to be corrected with pointer and keys.
 import { ask, subscribe } from "./api.js";
 import { CallPanel } from "./call-panel.js";
+import { decisionLegend, KINDS } from "./decisions.js";
 import {
   address,
   attempt,
@@ -76,6 +77,12 @@ function commandsOf(state, nameField) {
       ["Home", "Home", "start", () => state.moveCursor(0)],
       ["End", "End", "end", () => state.moveCursor(Infinity)],
       ["Escape", "Esc", "choose nothing", () => state.letGo()],
+    ],
+    [
+      ["h", "h", "Next hit", () => state.goToDecision(false, true)],
+      ["H", "H", "previous hit", () => state.goToDecision(true, true)],
+      ["t", "t", "next decision", () => state.goToDecision(false, false)],
+      ["T", "T", "previous", () => state.goToDecision(true, false)],
     ],
   ];
 }
@@ -219,10 +226,10 @@ function header(state, recordings, plot, signal) {
  * @param {AbortSignal} signal
  */
 function controls(state, nameField, signal) {
-  const [moves, edits, others] = commandsOf(state, nameField);
+  const [moves, edits, others, triggers] = commandsOf(state, nameField);
   document.addEventListener(
     "keydown",
-    (event) => press(event, [...moves, ...edits, ...others], state),
+    (event) => press(event, [...moves, ...edits, ...others, ...triggers], state),
     { signal },
   );
   /** @param {Command} command */
@@ -231,19 +238,30 @@ function controls(state, nameField, signal) {
     made.append(element("kbd", {}, shown));
     return made;
   };
-  const hints = others.map(([, shown, title]) =>
-    element("small", {}, element("kbd", {}, shown), ` ${title}`),
-  );
+  /** @param {Command} command */
+  const hintOf = ([, shown, title]) => element("small", {}, element("kbd", {}, shown), ` ${title}`);
+  const legend = decisionLegend(Object.values(KINDS));
+  const triggerKeys = [buttonOf(triggers[0]), ...triggers.slice(1).map(hintOf)];
+  // A recording without triggers is spared all this. Null stands for very many decisions.
+  state.addEventListener("change", () => {
+    const { decisions, playback } = state.whole;
+    for (const part of [legend, ...triggerKeys])
+      part.hidden = decisions?.length === 0 && !playback.length;
+  });
   return {
+    legend,
     buttons: row(
-      ...[...moves, ...edits.slice(0, -2)].map(buttonOf),
+      ...moves.map(buttonOf),
+      triggerKeys[0],
+      ...edits.slice(0, -2).map(buttonOf),
       nameField,
       ...edits.slice(-2).map(buttonOf),
     ),
     help: element(
       "section",
       { className: "card row keys" },
-      ...hints,
+      ...others.map(hintOf),
+      ...triggerKeys.slice(1),
       element("small", {}, POINTER_HELP),
     ),
   };
@@ -294,7 +312,7 @@ export async function showProofread(root, query, signal) {
   const status = element("p", { role: "status", className: "status" });
   state.addEventListener("change", () => (status.textContent = state.status));
   state.addEventListener("choice", () => attempt(() => panel.show(state.chosen?.call)));
-  const { buttons, help } = controls(state, nameFieldOf(state), signal);
+  const { legend, buttons, help } = controls(state, nameFieldOf(state), signal);
   root.className = "fitted";
   root.append(
     header(state, recordings, plot, signal),
@@ -306,6 +324,8 @@ export async function showProofread(root, query, signal) {
         "section",
         { className: "card proofreading grows" },
         plot.plot.canvas,
+        plot.marks.tip,
+        legend,
         plot.overview.canvas,
         status,
         buttons,
