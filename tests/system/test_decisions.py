@@ -1,5 +1,6 @@
 """How triggers' decisions are read from a store, and how they reach a hub."""
 
+import re
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -174,3 +175,23 @@ def test_a_hub_keeps_numbers_across_a_restart_and_takes_only_what_is_right(join,
         'squeakd_trigger_undelivered_total{cage="odd.a",trigger="high"} 1',
         'squeakd_trigger_state{cage="odd.a",trigger="high",state="output_failed"} 1',
     ]
+
+
+def test_a_hub_follows_a_trigger_as_it_fires(join, chirp_file, validate):
+    trigger = "[trigger high]\ncage = a\nmin_hz = 60000\nat_ms = 20\ncatch_share = 0.5\n"
+    hub = join("hub").start()
+    client = hub.subscribe("trigger")
+    host = join("rack", f"[cage a]\nfile = {chirp_file}\nloop = yes\n{trigger}").start()
+    for event in client.take(5, "trigger", cage="rack.a"):
+        validate(event)
+    until(lambda: [own for own in hub.ask("status")["cages"][0]["triggers"] if own["hits"]])
+    command = [SQUEAKD, "watch", "--config", host.config, "--topics", "sounding"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as watching:
+        line = next(line for line in watching.stdout if "kHz" in line)
+        watching.terminate()
+    assert re.search(r" a +sounding \d+ at [\d.]+ ms  [567]\d\.\d\d kHz  -\d+ dBFS$", line)
+
+    query = f"{DECISIONS} LIMIT 4"
+    until(lambda: sql(hub.state, query) == sql(host.state, query))
+    assert all(row[-1] for row in sql(hub.state, query))
+    assert sql(hub.state, "SELECT * FROM rules") == sql(host.state, "SELECT * FROM rules")
