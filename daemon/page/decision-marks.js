@@ -15,7 +15,6 @@ const MARGIN_PIXELS = 9;
 const REACH_PIXELS = 12;
 const LIMIT_PIXELS = 14;
 const PLAYBACK_BAR_PIXELS = 4;
-const TIP_DISTANCE_PIXELS = 18;
 
 /**
  * A dark line under the light one shows on loud sound.
@@ -38,7 +37,6 @@ function drawPath(context, { path, colour, isFilled }, lineWidth) {
  * @param {Decision} decision
  * @param {number} x
  * @param {boolean} hasLimits whether to draw the limits of pitch too
- * @returns {number} the symbol's y
  */
 export function drawDecision(plot, decision, x, hasLimits) {
   const { context, area } = plot;
@@ -59,7 +57,6 @@ export function drawDecision(plot, decision, x, hasLimits) {
   drawPath(context, kind, 2);
   if (decision.retracted) drawPath(context, RETRACTED, 2);
   context.restore();
-  return y;
 }
 
 /**
@@ -117,14 +114,12 @@ export class DecisionMarks {
     const isPointedAt = Math.abs(nearest?.x - pointerX) <= REACH_PIXELS && pointerY <= top + height;
     // Several triggers may decide at one moment, and are then told of together.
     const toldS = isPointedAt ? nearest.decision.fired_s : chosenS;
-    const told = shown.flatMap(({ decision, x }) => {
-      const y = drawDecision(plot, decision, x, decision.fired_s === toldS);
-      return decision.fired_s === toldS ? [{ decision, x, y }] : [];
-    });
-    this.tell(told);
+    for (const { decision, x } of shown)
+      drawDecision(plot, decision, x, decision.fired_s === toldS);
+    this.tell(shown.filter(({ decision }) => decision.fired_s === toldS));
   }
 
-  /** @param {{decision: Decision, x: number, y: number}[]} told */
+  /** @param {{decision: Decision, x: number}[]} told */
   tell(told) {
     const { tip, plot } = this;
     tip.hidden = !told.length;
@@ -132,11 +127,10 @@ export class DecisionMarks {
     if (this.toldOf !== (this.toldOf = JSON.stringify(decisions)))
       tip.replaceChildren(...decisions.map((decision) => decisionLine(decision)));
     if (!told.length) return;
-    const { offsetLeft, offsetTop, clientWidth, clientHeight } = plot.canvas;
-    const [{ x, y }] = told;
-    const fitsBelow = y + TIP_DISTANCE_PIXELS + tip.offsetHeight < clientHeight;
-    const tipY = fitsBelow ? y + TIP_DISTANCE_PIXELS : y - TIP_DISTANCE_PIXELS - tip.offsetHeight;
+    const { offsetLeft, offsetTop, clientWidth } = plot.canvas;
+    const [{ x }] = told;
     tip.style.left = `${offsetLeft + clamp(x - tip.offsetWidth / 2, 0, clientWidth - tip.offsetWidth)}px`;
-    tip.style.top = `${offsetTop + Math.max(0, tipY)}px`;
+    // It hangs from the foot of the stem, where it hides no call.
+    tip.style.top = `${offsetTop + plot.area.top + plot.area.height}px`;
   }
 }
