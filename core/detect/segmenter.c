@@ -10,6 +10,10 @@
 /* A silence this long ends a whistle that is not yet announced, so that scattered peaks of noise
  * never add up to a call. */
 static const double unconfirmed_gap_ms = 2;
+/* A whistle whose ridge has had this SNR for so long is announced up to that long before it could
+ * be confirmed, so that a trigger can act sooner. A fainter one would often be retracted. */
+static const float loud_snr = 30;
+static const double prompt_ms = 2;
 /* A call is followed through noise that hides it for this long. */
 static const double max_covered_ms = 32;
 static const float power_learning = 0.06F;
@@ -23,6 +27,7 @@ static const float faded_share = 0.04F;
 /* A sound that may turn out to be a call. */
 struct candidate {
     bool open, ignored;
+    bool is_confirmed;     /* It is long and clear enough for a call. */
     uint64_t id;           /* It is 0 until the onset has been announced. */
     struct span span;      /* From the first voiced column to the last. */
     uint64_t heard_until;  /* It lies beyond span.end while an echo or a faint tone lingers. */
@@ -32,6 +37,7 @@ struct candidate {
     size_t n_covered;      /* Noise has hidden so many columns since the last direct one. */
     float power;           /* This is a moving mean over the direct columns. */
     float confidence;
+    size_t n_loud; /* So many of the latest columns have been far above the noise. */
 };
 
 struct segmenter {
@@ -39,7 +45,7 @@ struct segmenter {
     struct findings *findings;
     struct whistle *whistle;
     size_t min_columns, max_columns, gap_columns, unconfirmed_gap_columns;
-    size_t echo_gap_columns, echo_tail_columns, resume_columns, max_covered_columns;
+    size_t echo_gap_columns, echo_tail_columns, resume_columns, max_covered_columns, prompt_columns;
 
     uint64_t next_column;
     uint64_t earliest_onset; /* no candidate may begin before this column */
@@ -70,12 +76,21 @@ static size_t count_window_edge_columns(const struct segmenter *self, struct spa
     return count;
 }
 
-static void announce(struct segmenter *self)
+static void announce_or_confirm(struct segmenter *self)
 {
     struct candidate *candidate = &self->candidate;
-    candidate->span.first += count_window_edge_columns(self, candidate->span, 1);
-    candidate->id = findings_add_onset(
-        self->findings, spectrogram_segment_of(self->spectrogram, candidate->span).onset_frame);
+    struct span span = candidate->span;
+    candidate->is_confirmed = is_call(self, span);
+    bool is_prompt = !candidate->id && candidate->n_loud >= self->prompt_columns &&
+                     span_length(span) + self->prompt_columns >= self->min_columns;
+    if (!candidate->is_confirmed && !is_prompt)
+        return;
+    span.first += count_window_edge_columns(self, span, 1);
+    if (candidate->is_confirmed)
+        candidate->span = span;
+    if (!candidate->id)
+        candidate->id = findings_add_onset(
+            self->findings, spectrogram_segment_of(self->spectrogram, span).onset_frame);
 }
 
 static void drop_candidate(struct segmenter *self)
@@ -110,7 +125,10 @@ static void close_candidate(struct segmenter *self, uint64_t limit)
     if (candidate->paused && dies_away(self, (struct span){candidate->direct_until, span->end}))
         limit = size_min(limit, candidate->direct_until + self->echo_tail_columns);
     span->end = size_max(span->first + 1, size_min(span->end, limit));
-    if (!candidate->id) {
+    /* A whistle that playback has blanked out had no chance to last. */
+    bool is_blanked =
+        candidate->id && spectrogram_is_silent(self->spectrogram, self->next_column - 1);
+    if (!candidate->is_confirmed && !is_blanked) {
         drop_candidate(self);
         return;
     }
@@ -126,7 +144,7 @@ static bool has_ended(struct segmenter *self)
 {
     struct candidate *candidate = &self->candidate;
     struct span silence = {candidate->heard_until, self->next_column};
-    if (!candidate->id && !candidate->ignored)
+    if (!candidate->is_confirmed && !candidate->ignored)
         return span_length(silence) >= self->unconfirmed_gap_columns;
     if (span_length(silence) < self->gap_columns + candidate->n_covered)
         return false;
@@ -186,12 +204,13 @@ static enum column_kind add(void *user, const float *background, uint64_t column
         candidate->n_covered = 0;
         candidate->power += power_learning * (evidence.power - candidate->power);
     }
-    bool is_hidden = evidence.covered_power > candidate->power && candidate->id &&
+    bool is_hidden = evidence.covered_power > candidate->power && candidate->is_confirmed &&
                      !candidate->paused && candidate->n_covered < self->max_covered_columns;
     candidate->n_covered += is_hidden;
     candidate->direct_until += is_hidden;
     if (evidence.voiced)
         candidate->span.end = column + 1;
+    candidate->n_loud = evidence.snr >= loud_snr ? candidate->n_loud + 1 : 0;
     candidate->confidence += evidence.confidence;
     follow_echo(self, evidence);
 
@@ -199,9 +218,8 @@ static enum column_kind add(void *user, const float *background, uint64_t column
         return COLUMN_OVERLONG;
     if (has_ended(self))
         close_candidate(self, column + 1);
-    else if (!candidate->id && !candidate->ignored && !candidate->paused &&
-             is_call(self, candidate->span))
-        announce(self);
+    else if (!candidate->is_confirmed && !candidate->ignored && !candidate->paused)
+        announce_or_confirm(self);
     return candidate->ignored ? COLUMN_IGNORED : COLUMN_SOUND;
 }
 
@@ -223,7 +241,7 @@ static struct span open_call(const void *user)
     uint64_t end = candidate->paused ? size_min(candidate->span.end,
                                                 candidate->direct_until + self->echo_tail_columns)
                                      : candidate->span.end;
-    return candidate->id ? (struct span){candidate->span.first, end} : (struct span){0};
+    return candidate->is_confirmed ? (struct span){candidate->span.first, end} : (struct span){0};
 }
 
 static uint64_t sound_start(const void *user)
@@ -258,7 +276,8 @@ static uint64_t give_up(void *user)
 {
     struct segmenter *self = user;
     const struct candidate *candidate = &self->candidate;
-    uint64_t dip = candidate->id ? find_deepest_dip(self->spectrogram, candidate->span) : 0;
+    uint64_t dip =
+        candidate->is_confirmed ? find_deepest_dip(self->spectrogram, candidate->span) : 0;
     if (!dip || !is_call(self, (struct span){candidate->span.first, dip})) {
         ignore_sound(self);
         return 0;
@@ -301,6 +320,7 @@ struct detection_method segmenter_method(const struct detector_config *config,
         spectrogram_columns_in(spectrogram, config->gap_ms + tuning->echo_gap_extra_ms);
     self->echo_tail_columns = spectrogram_columns_in(spectrogram, tuning->echo_tail_ms);
     self->max_covered_columns = spectrogram_columns_in(spectrogram, max_covered_ms);
+    self->prompt_columns = spectrogram_columns_in(spectrogram, prompt_ms);
     self->resume_columns = spectrogram_columns_in(spectrogram, tuning->resume_ms);
     return (struct detection_method){self,      add,     finish,  destroy,    sound_start,
                                      open_call, restart, give_up, is_sounding};

@@ -300,6 +300,7 @@ struct evidence whistle_evidence(struct whistle *whistle, const float *backgroun
     }
     struct evidence evidence = judge_ridge(whistle, column, bin);
     evidence.voiced = voiced;
+    evidence.snr = snr;
     evidence.confidence =
         ((float)whistle->best_line[bin] / whistle->line_scale - tuning->min_line_snr) /
         tuning->confirming_sum;

@@ -11,11 +11,11 @@
 enum {
     MIN_TYPE_CALLS = 5,
     BATCH_CALLS = 64,
-    N_BATCHES = 1200,
+    N_BATCHES = 800,
     INPUTS = GRID_ROWS + 1, /* The last input is always 1, and its weight is the bias. */
 };
 static const float first_learning_rate = 0.01F;
-static const float weight_decay = 0.004F;
+static const float weight_decay = 0.01F;
 /* A live onset is mostly within 2 ms of the final one, and now and then far later. */
 static const double onset_error_ms = 2;
 static const double late_onset_share = 0.15, max_late_ms = 8;

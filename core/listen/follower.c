@@ -20,9 +20,11 @@ void follower_take_onset(struct follower *follower, struct squeak_finding *onset
         size_min(spectrogram_span_of(spectrogram, finding_frames(onset)).first, end - 1);
     struct span span = {first,
                         size_min(end, first + spectrogram_columns_in(spectrogram, max_prompt_ms))};
-    /* A dip that is too short to end a syllable may still raise an onset, which is retracted. */
-    bool goes_on = config->kind == CALL_SONG && follower->id &&
-                   first < follower->span.end + spectrogram_columns_in(spectrogram, config->gap_ms);
+    /* A dip that is far too short to end a syllable may still raise an onset, which is retracted.
+     */
+    bool goes_on =
+        config->kind == CALL_SONG && follower->id &&
+        first < follower->span.end + spectrogram_columns_in(spectrogram, config->gap_ms / 2);
     if (config->kind == CALL_SONG && span.end == end) {
         span.first = sounding_trace_onset(spectrogram, first);
         onset->onset_frame = spectrogram_segment_of(spectrogram, span).onset_frame;

@@ -57,7 +57,7 @@ static void append_rendition(struct trigger *self, uint64_t call, double pitch_h
     RESERVE(self->renditions, self->capacity, self->n_renditions + 1);
     /* A pitch is rounded as in the store, so that a restart changes no limit. */
     self->renditions[self->n_renditions++] =
-        (struct rendition){call, (float)(round(10 * pitch_hz) / 10)};
+        (struct rendition_pitch){call, (float)(round(10 * pitch_hz) / 10)};
 }
 
 void trigger_add_rendition(struct trigger *trigger, uint64_t call, double pitch_hz)

@@ -28,7 +28,7 @@ struct trigger {
     double last_fired_s; /* It is on the clock of the soundings, or NaN. */
 
     uint64_t decided_call;
-    struct rendition {
+    struct rendition_pitch {
         uint64_t call;
         float pitch_hz;
     } * renditions; /* The oldest comes first. */

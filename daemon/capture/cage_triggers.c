@@ -5,6 +5,7 @@
 #include "daemon/store/decisions.h"
 #include "proto/events.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static const double event_every_ms = 4;
