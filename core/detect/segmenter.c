@@ -231,7 +231,7 @@ struct evidence segmenter_evidence(const struct detection_method *method)
 static bool is_sounding(const void *user)
 {
     const struct segmenter *self = user;
-    return self->evidence.heard && !self->candidate.paused;
+    return self->evidence.voiced && !self->candidate.paused;
 }
 
 static struct span open_call(const void *user)

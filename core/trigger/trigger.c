@@ -8,6 +8,8 @@
 
 /* A call that is first heard later than this after the chosen moment has missed it. */
 static const double max_late_ms = 10;
+/* Renditions of one syllable differ by less than this share of their pitch. */
+static const double usual_pitch_range = 0.1;
 
 void trigger_free(struct trigger *trigger)
 {
@@ -39,6 +41,7 @@ static void find_percentiles(struct trigger *self)
     vector_sort(pitches_hz, self->n_renditions);
     self->low_percentile_hz =
         percentile_hz(pitches_hz, self->n_renditions, self->rule.min_percentile);
+    self->median_hz = percentile_hz(pitches_hz, self->n_renditions, 50);
     self->high_percentile_hz =
         percentile_hz(pitches_hz, self->n_renditions, self->rule.max_percentile);
     free(pitches_hz);
@@ -62,7 +65,7 @@ static void append_rendition(struct trigger *self, uint64_t call, double pitch_h
 
 void trigger_add_rendition(struct trigger *trigger, uint64_t call, double pitch_hz)
 {
-    if (isnan(pitch_hz) || !has_percentile(&trigger->rule))
+    if (isnan(pitch_hz) || isnan(trigger->rule.at_ms))
         return;
     append_rendition(trigger, call, pitch_hz);
     find_percentiles(trigger);
@@ -70,7 +73,7 @@ void trigger_add_rendition(struct trigger *trigger, uint64_t call, double pitch_
 
 void trigger_add_past(struct trigger *trigger, const double *pitches_hz, size_t count)
 {
-    for (size_t i = 0; i < count && has_percentile(&trigger->rule); i++)
+    for (size_t i = 0; i < count && !isnan(trigger->rule.at_ms); i++)
         append_rendition(trigger, 0, pitches_hz[i]);
     find_percentiles(trigger);
 }
@@ -81,9 +84,8 @@ void trigger_take_over(struct trigger *trigger, const struct trigger *older)
     trigger->last_fired_s = older->last_fired_s;
     trigger->decided_call = older->decided_call;
     const struct rule *rule = &trigger->rule, *old = &older->rule;
-    if (!has_percentile(rule) || older->n_renditions < trigger->n_renditions ||
-        rule->at_ms != old->at_ms || strcmp(rule->type, old->type) != 0 ||
-        strcmp(rule->after, old->after) != 0)
+    if (older->n_renditions < trigger->n_renditions || rule->at_ms != old->at_ms ||
+        strcmp(rule->type, old->type) != 0 || strcmp(rule->after, old->after) != 0)
         return;
     trigger->n_renditions = 0;
     for (size_t i = 0; i < older->n_renditions; i++)
@@ -114,12 +116,23 @@ static bool is_within(double value, double min, double max)
     return (isnan(min) || value >= min) && (isnan(max) || value <= max);
 }
 
+/* Now and then a harmonic is taken for the fundamental, or the reverse. Labs avoid that by looking
+ * in a band that they set by hand. Here the syllable's recent renditions give the band. */
+static double in_usual_octave(const struct trigger *self, double pitch_hz)
+{
+    static const double factors[] = {1.0 / 3, 0.5, 2, 3};
+    for (size_t i = 0; i < COUNT_OF(factors); i++)
+        if (fabs(factors[i] * pitch_hz / self->median_hz - 1) < usual_pitch_range)
+            return factors[i] * pitch_hz;
+    return pitch_hz;
+}
+
 static enum trigger_outcome judge(const struct trigger *self, const struct sounding *sounding,
                                   struct ruling limits)
 {
     if (trigger_needs_renditions(self))
         return TRIGGER_BASELINE;
-    if (!is_within(sounding->pitch_hz, limits.min_hz, limits.max_hz) ||
+    if (!is_within(limits.pitch_hz, limits.min_hz, limits.max_hz) ||
         !is_within(sounding->level_dbfs, self->rule.min_dbfs, NAN))
         return TRIGGER_ESCAPE;
     /* A clock that has been set back leaves it free to fire. */
@@ -143,6 +156,9 @@ bool trigger_decide(struct trigger *trigger, const struct sounding *sounding, st
         return false;
 
     bool has_renditions = trigger->n_renditions >= MIN_RENDITIONS;
+    ruling->pitch_hz = has_renditions && sounding->is_song && rule->type[0]
+                           ? in_usual_octave(trigger, sounding->pitch_hz)
+                           : sounding->pitch_hz;
     ruling->min_hz = fmax(rule->min_hz, has_renditions ? trigger->low_percentile_hz : NAN);
     ruling->max_hz = fmin(rule->max_hz, has_renditions ? trigger->high_percentile_hz : NAN);
     ruling->outcome = judge(trigger, sounding, *ruling);

@@ -14,6 +14,7 @@ struct sounding {
     double at_ms;   /* So much of it has been heard. */
     double clock_s; /* It is the time on any clock. */
     double pitch_hz, level_dbfs;
+    bool is_song; /* Its pitch is the fundamental of a stack of harmonics. */
     /* These say whether it has the rule's type and follows the rule's `after`, where the rule asks
      * for those. */
     bool has_type, follows_type;
@@ -33,7 +34,7 @@ struct trigger {
         float pitch_hz;
     } * renditions; /* The oldest comes first. */
     size_t n_renditions, capacity;
-    double low_percentile_hz, high_percentile_hz; /* They are valid with enough renditions. */
+    double low_percentile_hz, median_hz, high_percentile_hz; /* These need enough renditions. */
 };
 
 void trigger_free(struct trigger *trigger);
@@ -44,6 +45,7 @@ void trigger_take_over(struct trigger *trigger, const struct trigger *older);
 
 struct ruling {
     enum trigger_outcome outcome;
+    double pitch_hz; /* This was compared. It is the given one, or that in its usual octave. */
     double min_hz, max_hz; /* These were the limits, and are NaN where there was none. */
 };
 

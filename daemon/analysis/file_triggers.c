@@ -54,10 +54,11 @@ static const char *configured_cage(const struct config *config, const char *file
     return config->triggers[0].cage;
 }
 
-static bool create(struct tried_triggers *tried, const struct call_path *path, struct error *error)
+static bool create(struct tried_triggers *tried, const struct call_path *path, enum call_kind kind,
+                   struct error *error)
 {
     struct engine *engine = path->engine;
-    *tried = (struct tried_triggers){outputs_create(true), cage_triggers_create(engine)};
+    *tried = (struct tried_triggers){outputs_create(true), cage_triggers_create(engine, kind)};
     struct database *database = outputs_apply(tried->outputs, engine->config, error)
                                     ? store_read(engine->store, error)
                                     : NULL;
@@ -89,7 +90,7 @@ bool file_triggers_choose(struct file_triggers *self, const struct call_path *pa
     free(key);
     free(animal);
     RESERVE(self->items, self->capacity, self->animals.n);
-    bool is_ready = index < n_known || create(&self->items[index], path, error);
+    bool is_ready = index < n_known || create(&self->items[index], path, self->kind, error);
     *triggers = self->items[index].triggers;
     return is_ready;
 }

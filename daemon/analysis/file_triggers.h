@@ -8,8 +8,9 @@
 bool file_triggers_check(const struct config *config, const struct cage_config *cage,
                          bool has_given_segments, struct error *error);
 
-/* It starts as all zeros. */
+/* Set the first. The rest start as zeros. */
 struct file_triggers {
+    enum call_kind kind;
     struct vocabulary animals; /* It gives the index of each item. */
     struct tried_triggers {
         struct outputs *outputs;

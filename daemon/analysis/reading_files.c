@@ -227,7 +227,7 @@ bool analysis_read_files(const struct analysis *analysis, struct file_cages *cag
                                                       .discard = file_findings_destroy,
                                                       .user = readers});
     struct animal_dictionaries dictionaries = {0};
-    struct file_triggers triggers = {0};
+    struct file_triggers triggers = {analysis->cage.detector.kind};
     for (size_t i = 0; is_well && i < n; i++) {
         is_well = save_file(analysis, cages, &dictionaries, &triggers, &readers[i], jobs, error);
         if (!is_well)

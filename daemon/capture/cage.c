@@ -73,7 +73,7 @@ struct cage *cage_open(struct engine *engine, const struct cage_config *config,
     }
     cage->status =
         (struct cage_status){.level_dbfs = NAN, .last_call_time_s = NAN, .latency_s = NAN};
-    cage->triggers = cage_triggers_create(engine);
+    cage->triggers = cage_triggers_create(engine, config->detector.kind);
     pthread_mutex_init(&cage->lock, NULL);
     pthread_mutex_lock(&engine->opening_lock);
     if (engine->config->compares_cages && !has_files)

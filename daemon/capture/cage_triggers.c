@@ -22,6 +22,7 @@ struct replacement {
 
 struct cage_triggers {
     struct engine *engine;
+    bool is_song;
     struct replacement *_Atomic replacement;
     atomic_bool is_subscribed;
 
@@ -41,10 +42,11 @@ struct cage_triggers {
     double playback_from_s, playback_until_s; /* These are of the latest audible firing. */
 };
 
-struct cage_triggers *cage_triggers_create(struct engine *engine)
+struct cage_triggers *cage_triggers_create(struct engine *engine, enum call_kind kind)
 {
     struct cage_triggers *self = NEW(struct cage_triggers);
     self->engine = engine;
+    self->is_song = kind == CALL_SONG;
     self->log.store = engine->store;
     return self;
 }
@@ -187,7 +189,7 @@ static struct decision decision_of(const struct cage_triggers *self,
                                 .fired_s = heard.at_s,
                                 .time_s = heard.time_s,
                                 .outcome = ruling.outcome,
-                                .pitch_hz = sounding->pitch_hz,
+                                .pitch_hz = ruling.pitch_hz,
                                 .level_dbfs = sounding->level_dbfs,
                                 .min_hz = ruling.min_hz,
                                 .max_hz = ruling.max_hz,
@@ -229,7 +231,7 @@ static void decide(struct cage_triggers *self, const struct typed_sound *sound,
             save_rule(self, item);
         struct decision decision = decision_of(self, item, sound, &sounding, rulings[i], heard);
         decision_log_add(&self->log, &decision, firings[i]);
-        trigger_add_rendition(&item->trigger, sound->call, sounding.pitch_hz);
+        trigger_add_rendition(&item->trigger, sound->call, rulings[i].pitch_hz);
     }
     decision_log_save(&self->log, list);
 }
@@ -261,6 +263,7 @@ void cage_triggers_take_sounding(struct cage_triggers *triggers,
                                 .at_ms = 1e3 * (heard.at_s - onset_s),
                                 .clock_s = triggers->clock_s,
                                 .pitch_hz = finding->pitch_hz,
+                                .is_song = triggers->is_song,
                                 .level_dbfs = finding->level_dbfs};
     if (triggers->list)
         decide(triggers, sound, sounding, heard);

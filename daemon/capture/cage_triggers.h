@@ -8,7 +8,7 @@
 
 struct cage_triggers;
 
-struct cage_triggers *cage_triggers_create(struct engine *engine);
+struct cage_triggers *cage_triggers_create(struct engine *engine, enum call_kind kind);
 /* Its recording must have ended. It accepts NULL. */
 void cage_triggers_destroy(struct cage_triggers *triggers);
 

@@ -64,6 +64,20 @@ void transaction_note_labelled(struct transaction *transaction, const struct dic
     free(labels);
     transaction_note_ended_types(transaction, version);
     transaction_follow_user_labels(transaction, version->id);
+    /* A call that was cut short has no patch to label it by. It follows its type, and loses its
+     * label if that has split or ended. */
+    transaction_add(
+        transaction,
+        "WITH RECURSIVE current (label) AS MATERIALIZED ("
+        "  SELECT value FROM dictionaries, json_each(labelled_types) WHERE dictionary = ?1), "
+        "descent (origin, label) AS ("
+        "  SELECT learned_label, learned_label FROM calls WHERE dictionary = ?1 AND cut_short "
+        "  UNION SELECT origin, to_label FROM descent JOIN lineage "
+        "    ON dictionary = ?1 AND from_label = label WHERE label NOT IN current) "
+        "UPDATE calls SET learned_label = (SELECT min(label) FROM descent "
+        "  WHERE origin = learned_label AND label IN current GROUP BY origin HAVING count(*) = 1) "
+        "WHERE dictionary = ?1 AND cut_short AND learned_label NOT IN current AND version <= ?2",
+        VALUES(TEXT(version->id), WHOLE(version->version)));
 }
 
 /* Of several descendants, a call takes the one that the dictionary gives it, or else the first. */

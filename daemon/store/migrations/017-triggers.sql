@@ -70,6 +70,7 @@ CREATE TABLE call_numbers (
 
 -- Whether squeakd's own playback began while the call sounded, so that only its start was heard.
 ALTER TABLE calls ADD COLUMN cut_short INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX calls_cut_short ON calls (dictionary, learned_label) WHERE cut_short;
 
 DROP VIEW labelled_calls;
 -- The one table of calls, which every output reads. docs/store.md gives its rules.
