@@ -6,6 +6,7 @@ import json
 import os
 import queue
 import re
+import select
 import signal
 import socket
 import sqlite3
@@ -254,9 +255,12 @@ class Client:
 
 
 class Daemon:
-    """With `microphones`, those files are the ALSA devices vmic0, vmic1 and so on."""
+    """With `microphones`, those files are the ALSA devices vmic0, vmic1 and so on.
 
-    def __init__(self, folder, config, microphones=(), loop=True, env=(), alsa=""):
+    `speakers` are vspk0, vspk1 and so on. Each is a dict of the options of `virtual_speaker`.
+    """
+
+    def __init__(self, folder, config, microphones=(), loop=True, env=(), alsa="", speakers=()):
         self.folder = Path(folder)
         self.state = self.folder / "state"
         self.socket = self.folder / "s"
@@ -264,6 +268,8 @@ class Daemon:
         self.process = None
         self.configure(config)
         self.set_faults()
+        for number, options in enumerate(speakers):
+            alsa += virtual_speaker(self.folder / f"vspk{number}", **options)
         self.env = {
             **os.environ,
             "LD_PRELOAD": str(BUILD / "tests/faults.so"),
@@ -289,6 +295,20 @@ class Daemon:
     def fault(self, name):
         """The file that, while it exists, gives a microphone a fault such as vmic0.unplug."""
         return self.folder / name
+
+    def played(self, speaker="vspk0"):
+        """Returns a speaker's frames, with a column for each channel, the time.monotonic() at
+        which the first one sounded, and their rate. The silence at the end is left out."""
+        origin_ns, rate_hz, channels = map(int, self.fault(f"{speaker}.origin").read_text().split())
+        samples = np.fromfile(self.fault(f"{speaker}.raw"), "<i2")
+        return samples.reshape(-1, channels) / np.float32(32768), origin_ns / 1e9, rate_hz
+
+    def sounds(self, speaker="vspk0", gap_s=0.005):
+        """Returns the time.monotonic() of each sound's first sample, and its frames."""
+        frames, origin_s, rate_hz = self.played(speaker)
+        loud = np.flatnonzero(frames.any(axis=1))
+        runs = np.split(loud, np.flatnonzero(np.diff(loud) > gap_s * rate_hz) + 1)
+        return [(origin_s + r[0] / rate_hz, frames[r[0] : r[-1] + 1]) for r in runs if len(r)]
 
     def start(self, prefix=(), **options):
         with open(self.folder / "log", "ab") as log:
@@ -359,6 +379,44 @@ class Daemon:
     def memory_mb(self, field):
         status = Path(f"/proc/{self.process.pid}/status").read_text()
         return int(status.split(f"{field}:")[1].split()[0]) * 1024 / 1e6
+
+
+def virtual_speaker(control, rate_hz=48000, channels=2, heard_by=()):
+    """Returns ALSA's configuration for one. `heard_by` names microphones, such as vmic0."""
+    control.touch()
+    own = f'type virtualmic control "{control}" rate {rate_hz} channels {channels}'
+    hearers = "".join(f'pcm.{microphone}.hears "{control}"\n' for microphone in heard_by)
+    return f"\npcm.{control.name} {{ {own} }}\n{hearers}"
+
+
+class SerialPort:
+    """A pseudo-terminal behind the link `path`. `received` has (time.monotonic(), byte)."""
+
+    def __init__(self, path):
+        self.path = Path(path)
+        self.received = []
+        self.far_end, self.near_end = os.openpty()
+        self.path.symlink_to(os.ttyname(self.near_end))
+        self.is_plugged = True
+        self.reader = threading.Thread(target=self.read, daemon=True)
+        self.reader.start()
+
+    def read(self):
+        while self.is_plugged:
+            if select.select([self.far_end], [], [], 0.05)[0]:
+                arrived_s = time.monotonic()
+                self.received += [(arrived_s, byte) for byte in os.read(self.far_end, 4096)]
+
+    def bytes(self):
+        return bytes(byte for _, byte in self.received)
+
+    def close(self):
+        """Unplugs it."""
+        self.is_plugged = False
+        self.reader.join()
+        self.path.unlink()
+        os.close(self.near_end)
+        os.close(self.far_end)
 
 
 def virtual_microphones(folder, files, loop=True, alsa=""):

@@ -41,6 +41,7 @@ unit_tests = {
   'rack': support,
   'ring': layers['source'],
   'rooms': support,
+  'samples': layers['audio'],
   'subscriber': layers['api'],
   'versions': support,
   'worker': layers['system'],
@@ -62,6 +63,8 @@ endforeach
 foreach name : ['bare_capture', 'detection', 'learning', 'map', 'model', 'notices', 'sync']
   executable('bench-' + name, 'bench' / name + '.c', dependencies: [support, layers['capture']])
 endforeach
+
+executable('drive-outputs', 'tools/drive_outputs.c', dependencies: layers['output'])
 
 executable('bench-onsets', 'bench/onsets.c', link_with: libsqueak, dependencies: layers['audio'])
 
@@ -86,6 +89,7 @@ shared_module(
   dependencies: config,
   override_options: ['b_lundef=false'],
 )
+shared_module('serial-lines', 'tools/serial_lines.c', name_prefix: '')
 shared_module('faults', 'tools/faults.c', name_prefix: '')
 shared_module(
   'virtual-mic',

@@ -42,6 +42,19 @@ void samples_decode(enum sample_format format, const uint8_t *bytes, size_t coun
     }
 }
 
+void sample_encode(enum sample_format format, float sample, uint8_t *bytes)
+{
+    if (format == FORMAT_F32LE) {
+        memcpy(bytes, &sample, sizeof sample);
+        return;
+    }
+    size_t width = sample_bytes(format);
+    double full_scale = (double)(1U << (8 * width - 1));
+    uint32_t bits = (uint32_t)llrint(fmin(sample * full_scale, full_scale - 1));
+    for (size_t byte = 0; byte < width; byte++)
+        bytes[byte] = (uint8_t)(bits >> 8 * byte);
+}
+
 VECTORISED void samples_to_16_bits(const float *samples, size_t n, short *whole)
 {
     for (size_t i = 0; i < n; i++)

@@ -10,6 +10,12 @@
  * Otherwise it could still sound when the cages listen again. */
 #define MAX_START_LAG_S 0.01
 
+enum phase {
+    PHASE_OFF,
+    PHASE_ASKED,
+    PHASE_ON
+};
+
 /* All of it outlives the device. */
 struct device_request {
     const struct output_config *config;

@@ -2,6 +2,11 @@
 #pragma once
 #include "daemon/output/output.h"
 
+enum output_logging {
+    OUTPUT_QUIET,
+    OUTPUT_LOGGED
+};
+
 /* Opens no device yet, and so is a pretended output. The caller has its one reference. Returns
  * NULL if its sound is unfit to play. */
 struct output *output_create(const struct output_config *config, struct error *error);
@@ -13,7 +18,10 @@ bool outputs_are_alike(const struct output *a, const struct output *b);
 void output_succeed(struct output *output, struct output *earlier);
 
 /* Starts the thread that opens the device and keeps it open. */
-void output_start(struct output *output, const char *sysfs);
+void output_start(struct output *output, const char *sysfs, enum output_logging logging);
+
+/* Tells whether a firing has yet to end. */
+bool output_is_on(struct output *output);
 
 /* Makes later firings fail, and has the device closed. It does not wait. */
 void output_retire(struct output *output);

@@ -1,2 +1,11 @@
 needs = [layers['source']]
-sources = files('firing.c', 'output.c', 'outputs.c', 'port.c', 'stimulus.c')
+sources = files(
+  'by_hand.c',
+  'firing.c',
+  'output.c',
+  'outputs.c',
+  'port.c',
+  'sandbox.c',
+  'speaker.c',
+  'stimulus.c',
+)

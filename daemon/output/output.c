@@ -26,6 +26,7 @@ struct output {
     struct device_request request;
     char sysfs[TEXT_BYTES];
     const struct driver *driver; /* It is NULL for a pretended output. */
+    enum output_logging logging;
     _Atomic double last_fired_s;
     atomic_bool has_tried, has_closed;
 
@@ -44,8 +45,7 @@ struct output {
 
 static const struct driver *driver_for(const struct output_config *config)
 {
-    (void)config;
-    return &port_driver;
+    return config->port[0] ? &port_driver : &speaker_driver;
 }
 
 struct output *output_create(const struct output_config *config, struct error *error)
@@ -197,7 +197,8 @@ struct firing *output_fire(struct output *self, double heard_s)
 static void set_state(struct output *self, void *device, const struct error *fault)
 {
     pthread_mutex_lock(&self->lock);
-    bool is_news = strcmp(self->fault.message, fault->message) != 0;
+    bool is_news =
+        self->logging == OUTPUT_LOGGED && strcmp(self->fault.message, fault->message) != 0;
     self->device = device;
     self->fault = *fault;
     pthread_mutex_unlock(&self->lock);
@@ -213,6 +214,11 @@ static struct firing *current_firing(struct output *self)
     struct firing *firing = self->firing;
     pthread_mutex_unlock(&self->lock);
     return firing;
+}
+
+bool output_is_on(struct output *self)
+{
+    return current_firing(self);
 }
 
 /* A firing that nothing has confirmed by now has failed. */
@@ -251,7 +257,7 @@ static double next_retry_s(struct output *self)
 static double keep(void *user)
 {
     struct output *self = user;
-    if (current_firing(self) || self->device) {
+    if (output_is_on(self) || self->device) {
         struct device_report report = {0};
         tend(self, &report);
         return report.is_lost ? next_retry_s(self) : report.rest_s;
@@ -277,12 +283,13 @@ static void close_device(void *user)
     self->has_closed = true;
 }
 
-void output_start(struct output *self, const char *sysfs)
+void output_start(struct output *self, const char *sysfs, enum output_logging logging)
 {
+    self->logging = logging;
     snprintf(self->sysfs, sizeof self->sysfs, "%s", sysfs);
     self->driver = driver_for(&self->config);
     error_write(&self->fault, "it is being opened");
-    /* The keeper's first round takes the lock, and so finds the keeper set. */
+    /* The keeper's round begins by taking the lock, and so finds request.keeper set. */
     pthread_mutex_lock(&self->lock);
     self->request.keeper = worker_start((struct worker_job){.name = "output",
                                                             .max_round_s = max_round_s,

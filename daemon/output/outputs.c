@@ -119,7 +119,7 @@ bool outputs_apply(struct outputs *self, const struct config *config, struct err
         if (earlier && earlier != output)
             output_succeed(output, earlier);
         if (earlier != output && !self->are_pretended)
-            output_start(output, config->capture.sysfs);
+            output_start(output, config->capture.sysfs, OUTPUT_LOGGED);
     }
     free(self->current.items);
     self->current = wanted;

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <math.h>
 #include <poll.h>
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,12 +30,6 @@ static const struct {
     {19200, B19200},     {38400, B38400},     {57600, B57600},     {115200, B115200},
     {230400, B230400},   {460800, B460800},   {500000, B500000},   {921600, B921600},
     {1000000, B1000000}, {2000000, B2000000}, {3000000, B3000000}, {4000000, B4000000},
-};
-
-enum phase {
-    PHASE_OFF,
-    PHASE_ASKED,
-    PHASE_ON
 };
 
 struct port {
@@ -60,10 +55,11 @@ static speed_t speed_of(const struct output_config *config)
 static bool explain(const char *path, int number, struct source_failure *failure)
 {
     if (number == EPERM)
-        return source_fail(failure, HEALTH_REFUSED,
-                           "the service's sandbox does not allow %.200s; run \"squeakd check "
-                           "--sandbox\" and do as its first lines say",
-                           path);
+        return source_fail(
+            failure, HEALTH_REFUSED,
+            "the service's sandbox does not allow %.200s; run \"squeakd check "
+            "--sandbox\" and do as its first lines say, or restart the service if the port was plugged in after it started",
+            path);
     if (number == EACCES)
         return source_fail(failure, HEALTH_REFUSED,
                            "no permission to open %.200s; the user must be in the group "
@@ -143,7 +139,12 @@ static bool start(struct port *self, struct source_failure *failure)
                            config->port, strerror(errno));
     if (!set_up(self))
         return explain(config->port, errno, failure);
+    /* The keeper times both edges of a line. Without the privilege it only does so less well. */
+    if (config->kind == OUTPUT_LINE)
+        pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){1});
     thread_sleep(config->settle_ms / 1e3);
+    if (poll(&(struct pollfd){.fd = self->fd, .events = POLLOUT}, 1, 0) == 0)
+        return source_fail(failure, HEALTH_STALLED, "%.200s takes no more bytes", config->port);
     return turn_off(self) || source_fail(failure, HEALTH_STALLED, "cannot write to %.200s: %s",
                                          config->port, strerror(errno));
 }
@@ -168,8 +169,9 @@ static void fire_port(void *device, double latest_s)
 {
     struct port *self = device;
     self->delivery = DELIVERY_PENDING;
-    self->latest_s = latest_s;
     if (self->config->kind == OUTPUT_LINE) {
+        double lag_s = self->config->heard_in[0] ? MAX_START_LAG_S : INFINITY;
+        self->latest_s = fmin(latest_s, clock_steady_s(system_clock) + lag_s);
         self->phase = PHASE_ASKED;
         return;
     }

@@ -40,7 +40,8 @@ static bool check_native(const struct probe *probe, const struct source_request 
 {
     unsigned rate_hz = (unsigned)request->source.rate_hz;
     unsigned max;
-    if (rate_hz > 48000 && probe_is_sound_server(probe))
+    bool plays = snd_pcm_stream(probe->pcm) == SND_PCM_STREAM_PLAYBACK;
+    if ((plays || rate_hz > 48000) && probe_is_sound_server(probe))
         return source_fail(failure, HEALTH_REFUSED,
                            "%.200s is a sound server, which would resample unseen; name the "
                            "hardware, as \"squeakd devices\" lists it",
@@ -49,6 +50,13 @@ static bool check_native(const struct probe *probe, const struct source_request 
         unsigned min;
         snd_pcm_hw_params_get_rate_min(probe->params, &min, NULL);
         snd_pcm_hw_params_get_rate_max(probe->params, &max, NULL);
+        if (plays)
+            return source_fail(
+                failure, HEALTH_REFUSED,
+                "%.200s cannot play %u Hz natively (its rates run from %u to %u Hz), "
+                "and resampling would change the sound; set rate_hz, give a file at "
+                "one of its rates, or name another device",
+                choice->name, rate_hz, min, max);
         return source_fail(failure, HEALTH_REFUSED,
                            "%.200s cannot deliver %u Hz natively (its rates run from %u to %u Hz), "
                            "and resampled audio would miss calls; set rate_hz, or name another "
@@ -104,12 +112,26 @@ static int set_up(snd_pcm_t *pcm, const struct source_request *request,
     return is_set ? snd_pcm_hw_params(pcm, params) : -EINVAL;
 }
 
+/* Playback cannot start with an empty buffer, and starts by itself at the first write. */
+static int start_pcm(snd_pcm_t *pcm)
+{
+    if (snd_pcm_stream(pcm) == SND_PCM_STREAM_CAPTURE)
+        return snd_pcm_start(pcm);
+    snd_pcm_sframes_t n_frames = snd_pcm_avail_update(pcm);
+    if (n_frames < 0)
+        return (int)n_frames;
+    void *silence = memory_zeroed((size_t)snd_pcm_frames_to_bytes(pcm, n_frames), 1);
+    n_frames = snd_pcm_writei(pcm, silence, (snd_pcm_uframes_t)n_frames);
+    free(silence);
+    return n_frames < 0 ? (int)n_frames : 0;
+}
+
 bool alsa_start(snd_pcm_t *pcm, const struct source_request *request,
                 const struct alsa_choice *choice, struct source_failure *failure)
 {
     int result = set_up(pcm, request, choice);
     bool is_set_up = result == 0;
-    if (is_set_up && (result = snd_pcm_start(pcm)) == 0)
+    if (is_set_up && (result = start_pcm(pcm)) == 0)
         return true;
     if (result == -ENODEV)
         return source_fail(failure, HEALTH_UNPLUGGED, "%.200s has gone", choice->name);
@@ -144,14 +166,14 @@ static bool choose_format(const struct probe *probe, const struct source_request
     return false;
 }
 
-bool alsa_choose(const struct source_request *request, struct alsa_choice *choice,
-                 struct source_failure *failure)
+bool alsa_choose(const struct source_request *request, snd_pcm_stream_t direction,
+                 struct alsa_choice *choice, struct source_failure *failure)
 {
     alsa_silence();
     memcpy(choice->name, request->source.name, sizeof choice->name);
     struct probe probe;
     if ((request->source.kind != SOURCE_DEVICE && !find_on_usb(request, choice->name, failure)) ||
-        !probe_open(&probe, choice->name, request->capture.sysfs, failure))
+        !probe_open(&probe, choice->name, direction, request->capture.sysfs, failure))
         return false;
     bool is_usable = check_native(&probe, request, choice, failure) &&
                      choose_format(&probe, request, choice, failure);

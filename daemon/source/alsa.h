@@ -19,10 +19,10 @@ struct alsa_choice {
 void devices_lock(void);
 void devices_unlock(void);
 
-/* Finds the device that a cage names, checks that it has the rate and channels natively, and starts
- * it for a moment. */
-bool alsa_choose(const struct source_request *request, struct alsa_choice *choice,
-                 struct source_failure *failure);
+/* Finds the device that a cage or an output names, checks that it has the rate and channels
+ * natively, and starts it for a moment. A device that plays is given silence. */
+bool alsa_choose(const struct source_request *request, snd_pcm_stream_t direction,
+                 struct alsa_choice *choice, struct source_failure *failure);
 
 /* Sets an open device up as chosen, and starts it. */
 bool alsa_start(snd_pcm_t *pcm, const struct source_request *request,

@@ -6,6 +6,7 @@
 
 struct device_list {
     const char *sysfs;
+    snd_pcm_stream_t direction;
     struct alsa_device *items;
     size_t n, capacity;
 };
@@ -13,7 +14,7 @@ struct device_list {
 static void add_device(struct device_list *list, struct alsa_device device)
 {
     struct probe probe;
-    if (probe_open(&probe, device.name, list->sysfs, &device.failure)) {
+    if (probe_open(&probe, device.name, list->direction, list->sysfs, &device.failure)) {
         snd_pcm_hw_params_get_rate_min(probe.params, &device.min_rate_hz, NULL);
         snd_pcm_hw_params_get_rate_max(probe.params, &device.max_rate_hz, NULL);
         snd_pcm_hw_params_get_channels_max(probe.params, &device.max_channels);
@@ -44,7 +45,7 @@ static void add_card(struct device_list *list, int card)
     snd_ctl_card_info(control, about);
     for (int number = -1; snd_ctl_pcm_next_device(control, &number) == 0 && number >= 0;) {
         snd_pcm_info_set_device(stream, (unsigned)number);
-        snd_pcm_info_set_stream(stream, SND_PCM_STREAM_CAPTURE);
+        snd_pcm_info_set_stream(stream, list->direction);
         if (snd_ctl_pcm_info(control, stream) < 0)
             continue;
         struct alsa_device device = {.card = card};
@@ -75,10 +76,10 @@ static void add_configured(struct device_list *list)
     snd_config_unref(top);
 }
 
-struct alsa_device *alsa_devices(const char *sysfs, size_t *count)
+struct alsa_device *alsa_devices(const char *sysfs, snd_pcm_stream_t direction, size_t *count)
 {
     alsa_silence();
-    struct device_list list = {.sysfs = sysfs};
+    struct device_list list = {.sysfs = sysfs, .direction = direction};
     for (int card = -1; snd_card_next(&card) == 0 && card >= 0;)
         add_card(&list, card);
     for (int card = 0; card < MAX_CARDS; card++)

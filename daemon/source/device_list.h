@@ -1,6 +1,8 @@
-/* The microphones that this computer has. */
+/* The microphones and sound outputs that this computer has. */
 #pragma once
 #include "daemon/source/source.h"
+
+#include <alsa/asoundlib.h>
 
 struct alsa_device {
     char name[128], description[256];
@@ -11,6 +13,6 @@ struct alsa_device {
     struct source_failure failure;
 };
 
-/* The capture devices of all cards, then those that only ALSA's configuration defines. The caller
- * frees them. */
-struct alsa_device *alsa_devices(const char *sysfs, size_t *count);
+/* The capture or playback devices of all cards, then those that only ALSA's configuration defines.
+ * The caller frees them. */
+struct alsa_device *alsa_devices(const char *sysfs, snd_pcm_stream_t direction, size_t *count);

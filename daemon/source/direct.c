@@ -66,7 +66,7 @@ static bool start(struct direct *self, const struct source_request *request,
                   struct source_failure *failure)
 {
     struct alsa_choice choice;
-    if (!alsa_choose(request, &choice, failure))
+    if (!alsa_choose(request, SND_PCM_STREAM_CAPTURE, &choice, failure))
         return false;
     self->source.channels = choice.channels;
     self->format = choice.format;

@@ -13,5 +13,6 @@ sources = files(
   'probe.c',
   'ring.c',
   'source.c',
+  'stream.c',
   'usb.c',
 )

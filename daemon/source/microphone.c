@@ -1,43 +1,28 @@
 #include "daemon/source/microphone.h"
 
 #include "core/memory.h"
-#include "daemon/source/alsa.h"
 #include "daemon/source/ring.h"
+#include "daemon/source/stream.h"
 #include "daemon/system/clock.h"
-#include "daemon/system/worker.h"
 
-#include <dlfcn.h>
-#include <pa_linux_alsa.h>
-#include <portaudio.h>
-#include <semaphore.h>
 #include <stdlib.h>
 
 static const double device_buffer_s = 0.2;
 static const double ring_s = 2;
 static const double read_wait_s = 0.1;
-static const double max_start_s = 5;
 
 struct microphone {
     struct source source;
     struct source_request request;
     struct alsa_choice choice;
-    PaStream *stream;
+    struct stream *stream;
     struct ring *ring;
     double last_audio_s;
-
-    sem_t started;
-    _Atomic PaError start_result;
-    bool is_abandoned;
-    struct microphone *next_abandoned;
 
     /* The callback's own. */
     uint64_t next_frame;
     bool was_overflowing;
 };
-
-/* Both under devices_lock. PortAudio is never terminated, since that closes every stream. */
-static bool portaudio_is_ready;
-static struct microphone *abandoned;
 
 static int on_audio(const void *input, void *output, unsigned long n_frames,
                     const PaStreamCallbackTimeInfo *time, PaStreamCallbackFlags flags, void *user)
@@ -54,111 +39,23 @@ static int on_audio(const void *input, void *output, unsigned long n_frames,
     return paContinue;
 }
 
-static void ignore_message(const char *message)
-{
-    (void)message;
-}
-
-/* PortAudio also looks for a JACK server, whose library complains at length if there is none. */
-static void silence_jack(const char *setter_name)
-{
-    void (*setter)(void (*)(const char *));
-    *(void **)&setter = dlsym(RTLD_DEFAULT, setter_name);
-    if (setter)
-        setter(ignore_message);
-}
-
-static PaError open_stream(struct microphone *self)
-{
-    /* Left to itself it would take the widest format, whether that has the rate or not. */
-    static const PaSampleFormat formats[] = {[FORMAT_S16LE] = paInt16,
-                                             [FORMAT_S24LE] = paInt24,
-                                             [FORMAT_S32LE] = paInt32,
-                                             [FORMAT_F32LE] = paFloat32};
-    if (!portaudio_is_ready) {
-        silence_jack("jack_set_error_function");
-        silence_jack("jack_set_info_function");
-        PaError result = Pa_Initialize();
-        if (result != paNoError)
-            return result;
-        portaudio_is_ready = true;
-    }
-    /* By name, since PortAudio's own list of devices never changes after it starts. */
-    PaAlsaStreamInfo alsa;
-    PaAlsa_InitializeStreamInfo(&alsa);
-    alsa.deviceString = self->choice.name;
-    PaStreamParameters input = {.device = paUseHostApiSpecificDeviceSpecification,
-                                .channelCount = self->source.channels,
-                                .sampleFormat = formats[self->choice.format],
-                                .suggestedLatency = device_buffer_s,
-                                .hostApiSpecificStreamInfo = &alsa};
-    PaAlsa_SetNumPeriods((int)lround(1e3 * device_buffer_s / self->request.capture.period_ms));
-    return Pa_OpenStream(&self->stream, &input, NULL, self->source.rate_hz,
-                         paFramesPerBufferUnspecified, paNoFlag, on_audio, self);
-}
-
-static void *call_start(void *user)
-{
-    struct microphone *self = user;
-    self->start_result = Pa_StartStream(self->stream);
-    sem_post(&self->started);
-    return NULL;
-}
-
-/* If the device fails to start, Pa_StartStream never returns, and its stream can never be closed.
- * That is rare, since it has just started for alsa_choose, but it must not hold up other cages. */
-static PaError start_stream(struct microphone *self)
-{
-    self->start_result = paTimedOut;
-    thread_start_detached("portaudio", call_start, self);
-    struct timespec until = timespec_of(clock_steady_s(system_clock) + max_start_s);
-    self->is_abandoned = sem_clockwait(&self->started, CLOCK_MONOTONIC, &until) != 0;
-    if (self->is_abandoned) {
-        self->next_abandoned = abandoned;
-        abandoned = self;
-    }
-    return self->is_abandoned ? paTimedOut : self->start_result;
-}
-
-static bool is_held_by_abandoned(const char *name)
-{
-    const struct microphone *other = abandoned;
-    while (other && strcmp(other->choice.name, name) != 0)
-        other = other->next_abandoned;
-    return other;
-}
-
 static bool start(struct microphone *self, struct source_failure *failure)
 {
-    const char *name = self->choice.name;
-    if (!alsa_choose(&self->request, &self->choice, failure))
-        return failure->health == HEALTH_BUSY && is_held_by_abandoned(name) &&
-               source_fail(
-                   failure, HEALTH_STALLED,
-                   "%.200s failed as it was starting, and stays blocked until it is replugged or "
-                   "squeakd is restarted",
-                   name);
+    if (!stream_choose(&self->request, SND_PCM_STREAM_CAPTURE, &self->choice, failure))
+        return false;
     self->source.channels = self->choice.channels;
     self->ring = ring_create((size_t)(ring_s * self->source.rate_hz), self->choice.channels,
                              self->choice.format);
-    PaError result = open_stream(self);
-    result = result == paNoError ? start_stream(self) : result;
-    if (result != paNoError)
-        return source_fail(failure, HEALTH_STALLED, "cannot capture from %.200s: %s", name,
-                           Pa_GetErrorText(result));
-    return alsa_confirm(&self->request, &self->choice, failure);
-}
-
-static void stop_stream(struct microphone *self)
-{
-    if (!self->stream)
-        return;
-    devices_lock();
-    worker_allow_wait(0);         /* the watchdog must know soon if PortAudio hangs here */
-    Pa_AbortStream(self->stream); /* stopping would block for most of a minute after a stall */
-    Pa_CloseStream(self->stream);
-    self->stream = NULL;
-    devices_unlock();
+    struct stream_request request = {
+        .choice = &self->choice,
+        .direction = SND_PCM_STREAM_CAPTURE,
+        .rate_hz = self->source.rate_hz,
+        .latency_s = device_buffer_s,
+        .n_periods = (int)lround(1e3 * device_buffer_s / self->request.capture.period_ms),
+        .callback = on_audio,
+        .user = self};
+    self->stream = stream_start(&request, failure);
+    return self->stream && alsa_confirm(&self->request, &self->choice, failure);
 }
 
 static bool read_microphone(struct source *source, struct block *block,
@@ -171,9 +68,10 @@ static bool read_microphone(struct source *source, struct block *block,
     if (block->n_frames || clock_steady_s(system_clock) - self->last_audio_s < MAX_DEVICE_SILENCE_S)
         return true;
     /* PortAudio does not report an unplug: the callbacks just stop, and its thread spins. */
-    stop_stream(self);
+    stream_stop(self->stream);
+    self->stream = NULL;
     devices_lock();
-    bool is_there = alsa_choose(&self->request, &self->choice, failure);
+    bool is_there = alsa_choose(&self->request, SND_PCM_STREAM_CAPTURE, &self->choice, failure);
     devices_unlock();
     return is_there &&
            source_fail(failure, HEALTH_STALLED, "%.200s delivers no audio", self->choice.name);
@@ -182,11 +80,8 @@ static bool read_microphone(struct source *source, struct block *block,
 static void close_microphone(struct source *source)
 {
     struct microphone *self = (struct microphone *)source;
-    if (self->is_abandoned)
-        return;
-    stop_stream(self);
+    stream_stop(self->stream);
     ring_destroy(self->ring);
-    sem_destroy(&self->started);
     free(self);
 }
 
@@ -198,7 +93,6 @@ struct source *microphone_open(const struct source_request *request, struct sour
                                    .read = read_microphone,
                                    .close = close_microphone};
     self->request = *request;
-    sem_init(&self->started, 0, 0);
     devices_lock();
     bool has_started = start(self, failure);
     devices_unlock();

@@ -64,11 +64,11 @@ static bool is_denied(int result, const char *name, const char *sysfs)
     return result == -EACCES || result == -EPERM;
 }
 
-bool probe_open(struct probe *probe, const char *name, const char *sysfs,
-                struct source_failure *failure)
+bool probe_open(struct probe *probe, const char *name, snd_pcm_stream_t direction,
+                const char *sysfs, struct source_failure *failure)
 {
     int result =
-        snd_pcm_open(&probe->pcm, name, SND_PCM_STREAM_CAPTURE,
+        snd_pcm_open(&probe->pcm, name, direction,
                      SND_PCM_NONBLOCK | SND_PCM_NO_AUTO_RESAMPLE | SND_PCM_NO_AUTO_CHANNELS);
     if (result < 0 && is_denied(result, name, sysfs)) {
         (void)source_fail(failure, HEALTH_REFUSED,

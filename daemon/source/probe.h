@@ -9,8 +9,8 @@ struct probe {
     snd_pcm_hw_params_t *params; /* all that it can do, until they are narrowed */
 };
 
-bool probe_open(struct probe *probe, const char *name, const char *sysfs,
-                struct source_failure *failure);
+bool probe_open(struct probe *probe, const char *name, snd_pcm_stream_t direction,
+                const char *sysfs, struct source_failure *failure);
 void probe_close(struct probe *probe);
 
 /* A sound server accepts any rate, and hides what the hardware behind it does. */

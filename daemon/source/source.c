@@ -32,7 +32,7 @@ bool source_check(const struct source_request *request, uint32_t *rate_hz,
     if (request->source.kind == SOURCE_PIPE)
         return pipe_check(request->source.name, failure);
     if (request->source.kind != SOURCE_FILE && request->source.kind != SOURCE_SIMULATOR)
-        return alsa_choose(request, &(struct alsa_choice){0}, failure);
+        return alsa_choose(request, SND_PCM_STREAM_CAPTURE, &(struct alsa_choice){0}, failure);
     struct source *source = source_open(request, failure);
     if (!source)
         return false;

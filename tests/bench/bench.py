@@ -30,6 +30,7 @@ from harness import (
 )
 from limits import analysis, cpu_by_thread_s, crowd, flock
 from mouse_methods import mouse_methods
+from outputs import outputs
 from proofreading import model, proofreading
 from rack import rack
 from studies import exports, files
@@ -309,6 +310,7 @@ BENCHMARKS = {
     "sync": lambda folder, recordings: run("bench-sync"),
     "notices": lambda folder, recordings: run("bench-notices"),
     "watching": watching,
+    "outputs": outputs,
     "idle": idle,
     "load": load,
     "crowd": crowd,

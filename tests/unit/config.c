@@ -122,6 +122,33 @@ TEST(assignments_reach_cages_and_each_finch_has_its_own_dictionary)
     config_destroy(config);
 }
 
+TEST(a_cage_hears_the_noise_of_its_own_triggers_unless_told_otherwise)
+{
+    static const struct {
+        const char *keys;
+        bool in_own, in_other;
+    } cases[] = {
+        {"device = x\nsound = noise", true, false},
+        {"device = x\nsound = song.wav", true, false},
+        {"device = x\nsound = pulse", false, false},
+        {"port = /dev/x\nbyte = 0", false, false},
+        {"device = x\nsound = noise\nheard_in = none", false, false},
+        {"device = x\nsound = noise\nheard_in = a10", false, true},
+        {"port = /dev/x\nline = rts\nheard_in = a10, a1", true, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        char *text =
+            memory_format("[trigger t]\ncage = a1\noutput = o\n[output o]\n%s", cases[i].keys);
+        struct config *config = parse(text, &(struct error){0});
+        assert_non_null(config);
+        assert_int_equal(config_cage_hears_output(config, "a1", config->outputs), cases[i].in_own);
+        assert_int_equal(config_cage_hears_output(config, "a10", config->outputs),
+                         cases[i].in_other);
+        config_destroy(config);
+        free(text);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -130,6 +157,7 @@ int main(void)
         cmocka_unit_test(a_mistake_gets_its_place_and_what_is_allowed),
         cmocka_unit_test(a_long_line_is_read_whole_or_refused),
         cmocka_unit_test(assignments_reach_cages_and_each_finch_has_its_own_dictionary),
+        cmocka_unit_test(a_cage_hears_the_noise_of_its_own_triggers_unless_told_otherwise),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
