@@ -9,6 +9,7 @@ import jsonschema
 import pytest
 from broker import Broker, Watcher
 from dated_rack import CAGES, make_dated_rack
+from drawn_study import make_pool
 from harness import ROOT, Daemon, chirps, simulate, squeakd, write_wav
 from paper_study import make_study
 
@@ -82,6 +83,12 @@ def study(shared_study, tmp_path, monkeypatch):
     """A copy that the test may change."""
     monkeypatch.setenv("TZ", "UTC")
     return Path(shutil.copytree(shared_study, tmp_path / "study"))
+
+
+@pytest.fixture(scope="session")
+def small_pool(tmp_path_factory):
+    """A finch's analysed syllables of six types, from which experiments are drawn."""
+    return make_pool(tmp_path_factory.mktemp("pool"), "finch")
 
 
 @pytest.fixture

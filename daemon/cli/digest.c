@@ -108,7 +108,7 @@ static enum exit_status digest(const struct invocation *invocation)
 const struct command digest_command = {
     .name = "digest",
     .arguments = "",
-    .summary = "Sum up a day of every cage: coverage, calls, notices, faults and disk",
+    .summary = "Sum up a day of every cage: coverage, calls, notices, faults, triggers and disk",
     .details = "Without --day it gives the last 24 hours, or the last that were recorded in files.",
     .options = {{"from", "DIR", "the output of analyze; by default the daemon's store"},
                 {"day", "DATE", "such as 2026-01-05 or yesterday, in local time"},

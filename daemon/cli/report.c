@@ -40,6 +40,7 @@ const struct command report_command = {
                 {"animal", "KEY", "what tells animals apart: animal, or else the file or the cage"},
                 {"bout-gap", "MS", "a longer silence ends a bout (250)"},
                 {"around", "TEXT", "show calling around the marks that have this text"},
-                {"window", "S", "how far to either side of those marks (10)"},
+                {"window", "S",
+                 "how far to either side of those marks, and of triggers' firings (10)"},
                 {"against", "FILE", "compare sound and sequence with this exported dictionary"}},
     .run = report};

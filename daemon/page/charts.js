@@ -109,8 +109,10 @@ export function barChart(titles, bars, dots = [], categories = distinct(bars.map
  * A line for each series, in a band of its errors.
  * @param {Titles} titles
  * @param {Mark[]} marks
+ * @param {{blank?: number[]}} [options] `blank` is a span across that has no data. It is hatched,
+ *   and no line crosses it.
  */
-export function lineChart(titles, marks) {
+export function lineChart(titles, marks, { blank } = {}) {
   const places = marks.map(({ x }) => x);
   const scale = (places[0] instanceof Date ? d3.scaleUtc() : d3.scaleLinear()).domain(
     d3.extent(places),
@@ -122,11 +124,13 @@ export function lineChart(titles, marks) {
   const figure = new Figure(
     titles.y,
     { title: titles.x, scale, ...dates },
-    { title: titles.y, scale: scaleOver(marks, []) },
+    { title: titles.y, scale: scaleOver(marks, blank ? [0] : []) },
   );
-  const lines = [...Map.groupBy(marks, (mark) => mark.series).values()].map((line) =>
-    line.toSorted((a, b) => a.x - b.x),
-  );
+  const lines = [...Map.groupBy(marks, (mark) => mark.series).values()]
+    .flatMap((line) => [...Map.groupBy(line, (mark) => blank && mark.x > blank[0]).values()])
+    .map((line) => line.toSorted((a, b) => a.x - b.x));
+  if (blank && blank[1] > blank[0])
+    figure.hatch([[...blank.map(scale.copy().clamp(true)), ...figure.y.range()]]);
   /** @type {(side: number) => (mark: Mark) => number} */
   const edge = (side) => (mark) => figure.y(mark.y + side * (mark.error ?? 0));
   const across = (/** @type {Mark} */ mark) => figure.x(mark.x);
@@ -156,6 +160,104 @@ export function lineChart(titles, marks) {
     fill: (mark) => mark.series.colour,
   });
   return figure.addLegend(seriesOf(marks)).finish();
+}
+
+/**
+ * @typedef {{title: string, days: string[]}} Days an axis of days or files, in order
+ * @typedef {{series: Series, x: string, quantiles: number[]}} Spread with the 5th, 25th, 50th, 75th
+ *   and 95th percentiles
+ */
+
+/**
+ * Marks in a slot for each day. However many days there are, it stays within a page.
+ * @param {Days} across
+ * @param {string} title of the values
+ * @param {object} marks
+ * @param {Mark[]} [marks.bars] which are stacked, in their order
+ * @param {Spread[]} [marks.spreads] which are boxes with whiskers
+ * @param {Mark[]} [marks.levels] which are lines across the slot
+ * @param {Mark[]} [marks.dots] which are joined to those of the next day
+ * @param {boolean} [marks.hasZero] whether the axis must reach 0
+ */
+export function dailyChart(
+  { title: daysTitle, days },
+  title,
+  { bars = [], spreads = [], levels = [], dots = [], hasZero = !spreads.length },
+) {
+  const heights = new Map();
+  const stacked = bars.map((bar) => {
+    const base = heights.get(bar.x) ?? 0;
+    heights.set(bar.x, base + bar.y);
+    return { ...bar, base, y: base + bar.y };
+  });
+  const width = days.length > 40 ? PAGE : COLUMN;
+  const every = Math.ceil(days.length / (width / 45));
+  const figure = new Figure(
+    title,
+    {
+      title: daysTitle,
+      scale: d3.scaleBand().domain(days).padding(0.25),
+      ticks: days.filter((_, i) => i % every === 0),
+      format: (day) => day.replace(/^.*\//, "").replace(/^.+(.{24})$/, "…$1"),
+    },
+    {
+      title,
+      scale: scaleOver(
+        [...stacked, ...levels, ...dots],
+        [...spreads.flatMap((own) => own.quantiles), ...(hasZero ? [0] : [])],
+      ),
+    },
+    { width },
+  );
+  const { x, y } = figure;
+  const half = Math.min(24, x.bandwidth()) / 2;
+  const middle = (/** @type {{x: string}} */ mark) => x(mark.x) + x.bandwidth() / 2;
+  const colour = (/** @type {{series: Series}} */ mark) => mark.series.colour;
+  const slot = { x: (/** @type {{x: string}} */ mark) => middle(mark) - half, width: 2 * half };
+  figure.draw("rect", stacked, {
+    class: "bar",
+    ...slot,
+    y: (bar) => y(bar.y),
+    height: (bar) => y(bar.base) - y(bar.y),
+    fill: colour,
+  });
+  figure.draw("path", spreads, {
+    d: (own) => `M${middle(own)},${y(own.quantiles[0])}V${y(own.quantiles[4])}`,
+    stroke: colour,
+  });
+  figure.draw("rect", spreads, {
+    class: "box",
+    ...slot,
+    y: (own) => y(own.quantiles[3]),
+    height: (own) => y(own.quantiles[1]) - y(own.quantiles[3]),
+    fill: colour,
+  });
+  figure.draw("path", spreads, {
+    d: (own) => `M${middle(own) - half},${y(own.quantiles[2])}h${2 * half}`,
+    stroke: "currentColor",
+    "stroke-width": 1.5,
+  });
+  figure.draw("path", levels, {
+    class: "level",
+    d: (own) => `M${middle(own) - half / 0.75},${y(own.y)}h${(2 * half) / 0.75}`,
+    stroke: colour,
+    "stroke-width": 2,
+  });
+  figure.draw("path", [...Map.groupBy(dots, (dot) => dot.series).values()], {
+    d: (line) =>
+      d3
+        .line()
+        .defined(Boolean)
+        .x(middle)
+        .y((/** @type {Mark} */ dot) => y(dot.y))(
+        days.map((day) => line.find((dot) => dot.x === day)),
+      ),
+    fill: "none",
+    stroke: (line) => colour(line[0]),
+    "stroke-width": 1.5,
+  });
+  figure.draw("circle", dots, { cx: middle, cy: (dot) => y(dot.y), r: 2.2, fill: colour });
+  return figure.addLegend(seriesOf([...bars, ...spreads, ...levels, ...dots])).finish();
 }
 
 /**

@@ -36,6 +36,7 @@ embedded = {'page_files': files(
   'figure.js',
   'report-maps.js',
   'report-methods.js',
+  'report-triggers.js',
   'report-data.js',
   'report.js',
   'spectrogram-tiles.js',

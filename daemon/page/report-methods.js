@@ -1,6 +1,7 @@
 // The report's paragraph of methods. It says only what was so.
-import { element, localTime } from "./dom.js";
+import { duration, element, localTime } from "./dom.js";
 import { about, data, rowsOf } from "./report-data.js";
+import { triggerMethods } from "./report-triggers.js";
 
 /** @typedef {import("./report-data.js").Row} Row */
 
@@ -88,6 +89,19 @@ export const outliers = () =>
     ? `Outliers, which are calls like no type, were a class of their own (${about.outliers} of ${about.calls} calls), and steps to or from them did not count in entropy and stereotypy. `
     : "";
 
+export const cutShort = () =>
+  about.cut_short
+    ? `Calls that playback cut short (${about.cut_short} of ${about.calls}) counted as calls, but were left out of acoustic measures, shapes, spectra, maps and likeness. `
+    : "";
+
+const playbacks = () =>
+  about.playbacks
+    ? `Nothing was listened to during playbacks (${about.playbacks}, ${duration(about.playback_s)} in all). One of up to 1 s did not end a bout, but no transition was counted across it. ` +
+      (rowsOf("profile", { measure: "song_bouts" }).length
+        ? "Motifs were sought only in bouts without playback. "
+        : "")
+    : "";
+
 /** @type {Record<string, [string, string]>} Each rarefied statistic in words, and what it counts. */
 const RAREFIED = {
   entropy_bits: ["Entropy and stereotypy", "steps between types"],
@@ -140,6 +154,8 @@ export function methods() {
     (about.rejected ? `Rejected calls (${about.rejected}) were left out. ` : "") +
     leftOut() +
     `Rates are per time listened. A silence of over ${about.bout_gap_ms} ms ended a bout, and transitions were counted within bouts. ` +
+    playbacks() +
+    cutShort() +
     outliers() +
     (rowsOf("profile", { measure: "stereotypy" }).length
       ? "Stereotypy was the adjusted mutual information of successive types, as a share of the next type's entropy. "
@@ -158,6 +174,7 @@ export function methods() {
     (data.differences.some((/** @type {Row} */ own) => own.low !== null)
       ? "Differences between groups have 95% percentile intervals, from 10,000 bootstrap samples of the same. "
       : "") +
+    triggerMethods() +
     `The report was made with squeakd ${data.squeakd}.`;
   return [element("h1", {}, "Methods"), element("p", { className: "prose" }, text)];
 }

@@ -30,7 +30,8 @@ import {
   withoutIds,
 } from "./report-data.js";
 import { maps } from "./report-maps.js";
-import { leftOut, methods, outliers, runs } from "./report-methods.js";
+import { cutShort, leftOut, methods, outliers, runs } from "./report-methods.js";
+import { triggers } from "./report-triggers.js";
 
 /** @typedef {import("./report-data.js").Row} Row */
 
@@ -206,7 +207,7 @@ function timeCourses() {
 
 function acoustics() {
   const names = new Set(rowsOf("distributions").map((own) => own.measure));
-  const measures = [...new Set(["duration_ms", ...names])];
+  const measures = [...new Set(["duration_ms", ...names])].filter((name) => names.has(name));
   if (!names.size) return [];
   return part(
     "Acoustics",
@@ -216,9 +217,7 @@ function acoustics() {
         byGroup(rowsOf("distributions", { measure }), (own) => own.middle)[0],
       ),
     ),
-    card(
-      "Mean spectrum of calls",
-      "spectrum.csv",
+    ...cardIfAny(rowsOf("spectrum"), "Mean spectrum of calls", "spectrum.csv", () =>
       lineChart(
         { x: "frequency, kHz", y: "dB above background" },
         byGroup(rowsOf("spectrum"), (own) => own.frequency_hz / 1e3)[0],
@@ -444,9 +443,12 @@ find("main").append(
       : "",
     element("strong", {}, leftOut()),
     outliers(),
+    cutShort(),
     `Means are over each ${about.animal_key} (${about.animals} in all), with their standard errors. Each figure names the file with its numbers.`,
   ),
-  ...[profile, timeCourses, acoustics, repertoire, syntax, development].flatMap((make) => make()),
+  ...[profile, triggers, timeCourses, acoustics, repertoire, syntax, development].flatMap((make) =>
+    make(),
+  ),
   ...data.dictionaries.flatMap(galleryOf),
   ...maps(),
   ...methods(),

@@ -224,3 +224,30 @@ void stored_gap_totals(struct database *database, const char *cage, double from_
     while (database_row(database, rows))
         visit(user, row_text(rows, 0), row_number(rows, 1));
 }
+
+void stored_trigger_totals(struct database *database, const char *cage, const char *configured,
+                           double from_s, double to_s,
+                           void (*visit)(void *user, const struct trigger_totals *totals),
+                           void *user)
+{
+    sqlite3_stmt *rows = database_query(
+        database,
+        "SELECT trigger, total(outcome = 'hit'), total(outcome = 'catch'), "
+        "  total(outcome NOT IN ('hit', 'catch')), total(delivery = 'delivered'), "
+        "  total(delivery = 'pretended'), total(delivery IN ('too_often', 'too_late')), "
+        "  total(delivery = 'failed') FROM ("
+        "  SELECT trigger, outcome, delivery FROM decisions CROSS JOIN recordings USING (recording) "
+        "  WHERE decisions.cage = ? AND time >= ? AND time < ? AND " IS_DATED_SQL
+        "  UNION ALL SELECT value, NULL, NULL FROM json_each(?)) GROUP BY 1 ORDER BY 1",
+        VALUES(TEXT(cage), REAL(from_s), REAL(to_s), TEXT(configured)));
+    while (database_row(database, rows))
+        visit(user, &(struct trigger_totals){.cage = cage,
+                                             .trigger = row_text(rows, 0),
+                                             .n_hits = row_whole(rows, 1),
+                                             .n_catches = row_whole(rows, 2),
+                                             .n_others = row_whole(rows, 3),
+                                             .n_delivered = row_whole(rows, 4),
+                                             .n_pretended = row_whole(rows, 5),
+                                             .n_limited = row_whole(rows, 6),
+                                             .n_failed = row_whole(rows, 7)});
+}

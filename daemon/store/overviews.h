@@ -53,3 +53,17 @@ double stored_last_call_s(struct database *database, const char *cage, double be
 /* Visits each reason of the gaps that have ended, from the longest in all to the shortest. */
 void stored_gap_totals(struct database *database, const char *cage, double from_s, double to_s,
                        void (*visit)(void *user, const char *reason, double length_s), void *user);
+
+struct trigger_totals {
+    const char *cage, *trigger;
+    uint64_t n_hits, n_catches, n_others;
+    /* These are of the hits. One that was limited came too often or too late. */
+    uint64_t n_delivered, n_pretended, n_limited, n_failed;
+};
+
+/* Visits, in order of name, each trigger that decided anything in this time, and each that is in
+ * the JSON list `configured`. */
+void stored_trigger_totals(struct database *database, const char *cage, const char *configured,
+                           double from_s, double to_s,
+                           void (*visit)(void *user, const struct trigger_totals *totals),
+                           void *user);

@@ -15,9 +15,11 @@ SELECT group_key || coalesce(' and ' || second_key, '') AS group_keys, ?1 AS bou
 FROM asked, (
     SELECT animal_key, count(DISTINCT animal) AS animals,
         sum(end_s - at_s) AS listened_s, max(is_guess) AS has_guessed_times,
+        count(playback_s) AS playbacks, total(playback_s) AS playback_s,
         min(time) AS from_s, max(time + end_s - at_s) AS to_s
     FROM chosen) AS listened, (
     SELECT total(n) AS calls, total(n * (label < 0)) AS outliers, total(n * corrected) AS corrected,
-        total(n * (dictionary NOT NULL AND version IS NOT (
+        total(n * cut_short) AS cut_short,
+        total(n * (dictionary NOT NULL AND NOT cut_short AND version IS NOT (
             SELECT max(version) FROM versions WHERE dictionary = batches.dictionary))) AS outdated
     FROM batches) AS counted

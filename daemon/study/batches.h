@@ -25,7 +25,7 @@ struct batch {
 
 struct batched_call {
     uint32_t batch, index; /* the second counts within the batch */
-    bool follows;          /* the call before it is in the same bout */
+    bool follows;          /* the call before it is in the same bout, with no playback between */
 };
 
 /* Starts as all zeros. */

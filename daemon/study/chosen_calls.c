@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A bout goes on through a playback of up to this length, such as a burst of noise in a song. */
+static const double max_bridged_s = 1;
+
 /* The columns of calls_sql. */
 enum {
     ONSET_S = N_PATCH_COLUMNS_SQL,
@@ -21,6 +24,7 @@ enum {
     JUMP_CLASS,
     VERSION,
     CORRECTED,
+    CUT_SHORT,
     FIRST_MEASURE,
 };
 
@@ -51,9 +55,11 @@ struct reading {
     uint64_t piece;
     const char *day;
     enum preset preset;
+    double playback_end_s; /* It is NaN unless the piece's stretch began as a playback ended. */
 
     /* The last call that was read. */
-    double onset_s, offset_s; /* the second is NaN at the start of a stretch */
+    double onset_s, offset_s; /* the second is NaN after a gap that ends a bout */
+    double playback_s;        /* So much of the time since then was under playback. */
     double interval_ms;
     size_t batch;
 };
@@ -78,20 +84,20 @@ static struct known_batch *look_up(struct reading *self, struct known_batches *k
 static const struct known_batch *batch_of(struct reading *self, sqlite3_stmt *row)
 {
     bool is_new;
-    struct known_batch *own = look_up(self, &self->known, row, CORRECTED, &is_new);
+    struct known_batch *own = look_up(self, &self->known, row, CUT_SHORT, &is_new);
     if (!is_new)
         return own;
     *own = (struct known_batch){.number = batches_begin(self->batches)};
     database_run(self->database,
                  "INSERT INTO batches (batch, \"group\", animal, day, dictionary, label, "
-                 "any_name, shape, jump_class, version, corrected) "
-                 "SELECT ?, \"group\", animal, keys ->> 'day', ?, ?, ?, ?, ?, ?, ? "
+                 "any_name, shape, jump_class, version, corrected, cut_short) "
+                 "SELECT ?, \"group\", animal, keys ->> 'day', ?, ?, ?, ?, ?, ?, ?, ? "
                  "FROM chosen WHERE rowid = ?",
                  VALUES(WHOLE(own->number), TEXT(row_text(row, DICTIONARY)),
                         ID(sqlite3_column_int(row, LABEL)), TEXT(row_text(row, ANY_NAME)),
                         TEXT(row_text(row, SHAPE)), TEXT(row_text(row, JUMP_CLASS)),
                         ID(row_whole(row, VERSION)), WHOLE(row_whole(row, CORRECTED)),
-                        WHOLE(self->piece)));
+                        WHOLE(row_whole(row, CUT_SHORT)), WHOLE(self->piece)));
     if (!self->day[0] || !row_whole(row, LABEL))
         return own;
     struct known_batch *first = look_up(self, &self->first_of_types, row, LABEL, &is_new);
@@ -114,17 +120,52 @@ static double interval_ms(const struct reading *self, sqlite3_stmt *row, bool is
                                     : fmax(0, rounded(1e3 * (onset_s - self->offset_s), 2));
 }
 
+static bool is_within_bout(const struct reading *self, double silence_s)
+{
+    return silence_s <= self->bout_gap_ms / 1e3 + 1e-9;
+}
+
+/* Returns how much silence was heard from the last call until this moment, or NaN. */
+static double silence_until_s(const struct reading *self, double at_s)
+{
+    return at_s - self->offset_s - self->playback_s;
+}
+
+static void mark_bout_interrupted(const struct reading *self)
+{
+    database_run(self->database, "INSERT OR IGNORE INTO interrupted_bouts (bout) VALUES (?)",
+                 VALUES(WHOLE(self->n_bouts)));
+}
+
+/* `playback_s` is the length of the gap, or NaN if it was not one of playback. */
+static void pass_gap(struct reading *self, double end_s, double playback_s)
+{
+    if (is_within_bout(self, silence_until_s(self, end_s - playback_s)))
+        mark_bout_interrupted(self);
+    self->playback_end_s = isnan(playback_s) ? NAN : end_s;
+    if (playback_s <= max_bridged_s)
+        self->playback_s += playback_s;
+    else
+        self->offset_s = NAN;
+}
+
 static void read_call(struct reading *self, sqlite3_stmt *row, bool is_first)
 {
     const struct known_batch *own = batch_of(self, row);
     double values[N_BATCH_COLUMNS];
+    bool is_cut_short = row_whole(row, CUT_SHORT);
     for (int i = 0; i < N_BATCH_COLUMNS; i++)
-        values[i] = row_number(row, FIRST_MEASURE + i);
+        values[i] = is_cut_short ? NAN : row_number(row, FIRST_MEASURE + i);
     values[MEASURE_INTERVAL_MS] = self->interval_ms = interval_ms(self, row, is_first);
 
     self->onset_s = row_number(row, ONSET_S);
-    bool follows = self->onset_s - self->offset_s <= self->bout_gap_ms / 1e3 + 1e-9;
-    self->n_bouts += !follows;
+    bool is_in_bout = is_within_bout(self, silence_until_s(self, self->onset_s));
+    /* A playback may have hidden a call, so the step across it is not known. */
+    bool follows = is_in_bout && self->playback_s == 0;
+    self->playback_s = 0;
+    self->n_bouts += !is_in_bout;
+    if (is_cut_short || is_within_bout(self, self->onset_s - self->playback_end_s))
+        mark_bout_interrupted(self);
     /* A rat's 22 kHz call may outlast the calls that begin after it. */
     self->offset_s =
         fmax(row_number(row, OFFSET_S), self->preset == PRESET_RAT && follows ? self->offset_s : 0);
@@ -135,11 +176,13 @@ static void read_call(struct reading *self, sqlite3_stmt *row, bool is_first)
                  VALUES(WHOLE(row_whole(row, 0)), WHOLE(serial), WHOLE(own->number),
                         REAL(follows ? (double)self->batch : NAN), WHOLE(self->piece),
                         WHOLE(self->n_bouts), REAL(self->onset_s), REAL(row_number(row, OFFSET_S)),
-                        REAL(row_number(row, TIME)), REAL(values[MEASURE_DURATION_MS])));
+                        REAL(row_number(row, TIME)),
+                        REAL(row_number(row, FIRST_MEASURE + MEASURE_DURATION_MS))));
     self->batch = own->number;
 
     struct patch patch;
-    if (sqlite3_column_type(row, 3) == SQLITE_NULL || !row_patch(self->database, row, &patch))
+    if (is_cut_short || sqlite3_column_type(row, 3) == SQLITE_NULL ||
+        !row_patch(self->database, row, &patch))
         return;
     spectrum_sum_add(&self->spectra[self->preset], &patch);
     if (own->picture)
@@ -177,7 +220,8 @@ static char *calls_sql(void)
         "SELECT " PATCH_COLUMNS_SQL ", onset_s, offset_s, sort_time, dictionary, "
         "iif(outlier AND label NOT NULL, %d, label), "
         "iif(outlier AND name_from = 'type', coalesce(given_name, spread_name), name), "
-        "shape, jump_class, version, corrected",
+        "iif(cut_short, NULL, shape), iif(cut_short, NULL, jump_class), version, corrected, "
+        "cut_short",
         OUTLIER_LABEL);
     for (size_t i = 0; i < N_MEASURES; i++)
         sqlite3_str_appendf(sql, ", %s",
@@ -201,7 +245,9 @@ void chosen_calls_read(struct database *database, double bout_gap_ms, struct bat
         database,
         "SELECT chosen.rowid, recording, at_s, end_s, keys ->> 'day', preset, "
         "  lag(recording) OVER own IS NULL AS begins_animal, "
-        "  (lag(recording) OVER own, lag(stretch) OVER own) IS NOT (recording, stretch) AS is_after_gap "
+        "  (lag(recording) OVER own, lag(stretch) OVER own) IS NOT (recording, stretch) AS is_after_gap, "
+        "  iif(lag(recording) OVER own = recording, at_s - lag(end_s) OVER own, NULL) AS skipped_s, "
+        "  playback_s "
         "FROM chosen JOIN recordings USING (recording) "
         "WINDOW own AS (PARTITION BY \"group\", animal ORDER BY dictionary, recording, at_s) "
         "ORDER BY \"group\", animal, dictionary, recording, at_s",
@@ -209,7 +255,10 @@ void chosen_calls_read(struct database *database, double bout_gap_ms, struct bat
     while (database_row(database, pieces)) {
         if (row_whole(pieces, 6))
             end_animal(&self);
-        self.offset_s = row_whole(pieces, 7) ? NAN : self.offset_s; /* no bout spans a gap */
+        /* The selection may have left out more than the playback. */
+        bool is_playback = fabs(row_number(pieces, 8) - row_number(pieces, 9)) < 0.05;
+        if (row_whole(pieces, 7))
+            pass_gap(&self, row_number(pieces, 2), is_playback ? row_number(pieces, 8) : NAN);
         self.piece = row_whole(pieces, 0);
         self.day = row_text(pieces, 4);
         self.preset = row_preset(database, pieces, 5);

@@ -38,7 +38,7 @@ static void map_day(struct study *study, struct map_feed *feed, const struct map
         "SELECT " PATCH_COLUMNS_SQL ", max(label, 0), time FROM ("
         "  SELECT call, duration_ms, label, time, "
         "    sum(duration_ms) OVER (ORDER BY call DESC) - duration_ms AS later_ms "
-        "  FROM (SELECT * FROM chosen_calls WHERE piece IN ("
+        "  FROM (SELECT * FROM chosen_calls WHERE NOT cut_short AND piece IN ("
         "    SELECT rowid FROM chosen WHERE animal = ?1 AND keys ->> 'day' IS ?2) "
         "    ORDER BY call DESC LIMIT ?5)) "
         "CROSS JOIN patches USING (call) WHERE later_ms <= ?3 AND grid = ?4 ORDER BY call",

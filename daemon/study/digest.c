@@ -21,9 +21,9 @@ struct writer {
     struct database *database;
     bool is_live;
     int name_width;
-    sqlite3_str *table, *notices, *faults;
+    sqlite3_str *table, *notices, *faults, *triggers;
     sqlite3_str *own_faults; /* These are of the cage that is being written. */
-    double own_listened_s;
+    double own_listened_s, own_playback_s;
     cJSON *notice_list;
     size_t n_cages, n_faulty;
 };
@@ -42,7 +42,9 @@ static void add_gap(void *user, const char *reason, double length_s)
     if (strcmp(reason, "between_files") == 0 || strcmp(reason, "skipped") == 0 ||
         strcmp(reason, "playback") == 0)
         return;
-    if (length_s >= fmin(min_fault_s, fmax(1, min_fault_share * writer->own_listened_s)))
+    if (strcmp(reason, "playback") == 0)
+        writer->own_playback_s = length_s;
+    else if (length_s >= fmin(min_fault_s, fmax(1, min_fault_share * writer->own_listened_s)))
         add_fault(writer, reason, duration_in_words(length_s).text);
 }
 
@@ -68,8 +70,63 @@ static void add_loss_of_coverage(struct writer *writer, const struct quarters *q
             days_s[n_days++] = (float)then.listened_s;
     }
     double usual_s = n_days ? vector_quantile(days_s, n_days, 0.5) : 0;
-    if (writer->own_listened_s < usual_s / 2)
+    if (writer->own_listened_s + writer->own_playback_s < usual_s / 2)
         add_fault(writer, "heard for under half of its usual", duration_in_words(usual_s).text);
+}
+
+static void append_count(sqlite3_str *text, const char *before, uint64_t n, const char *one,
+                         const char *several)
+{
+    sqlite3_str_appendf(text, "%s%llu %s", before, (unsigned long long)n, n == 1 ? one : several);
+}
+
+static void write_trigger(void *user, const struct trigger_totals *totals)
+{
+    struct writer *writer = user;
+    sqlite3_str *line = writer->triggers;
+    sqlite3_str_appendf(line, "%s, %s: ", totals->cage, totals->trigger);
+    append_count(line, "", totals->n_hits, "hit", "hits");
+    const struct {
+        uint64_t n;
+        const char *words;
+    } deliveries[] = {{totals->n_delivered, "delivered"},
+                      {totals->n_pretended, "pretended"},
+                      {totals->n_limited, "too often or too late"},
+                      {totals->n_failed, "failed"}};
+    bool has_any = false;
+    for (size_t i = 0; i < COUNT_OF(deliveries); i++)
+        if (deliveries[i].n) {
+            sqlite3_str_appendf(line, "%s%llu %s", has_any ? ", " : " (",
+                                (unsigned long long)deliveries[i].n, deliveries[i].words);
+            has_any = true;
+        }
+    append_count(line, has_any ? "), " : ", ", totals->n_catches, "catch trial", "catch trials");
+    if (totals->n_others)
+        append_count(line, ", ", totals->n_others, "other rendition", "other renditions");
+    sqlite3_str_appendall(line, "\n");
+    if (totals->n_failed) {
+        char *what = memory_format("the output of %s failed", totals->trigger);
+        char *when = memory_format("%llu time%s", (unsigned long long)totals->n_failed,
+                                   totals->n_failed == 1 ? "" : "s");
+        add_fault(writer, what, when);
+        free(when);
+        free(what);
+    }
+}
+
+/* A trigger that is configured and has decided nothing is news too. */
+static void write_triggers(struct writer *writer, const char *cage)
+{
+    const struct digest_options *options = &writer->options;
+    const struct config *config = options->config;
+    cJSON *names = cJSON_CreateArray();
+    for (size_t i = 0; config_cage(config, cage) && i < config->n_triggers; i++)
+        if (strcmp(config->triggers[i].cage, cage) == 0)
+            cJSON_AddItemToArray(names, cJSON_CreateString(config->triggers[i].name.text));
+    char *configured = json_finish(names);
+    stored_trigger_totals(writer->database, cage, configured, options->from_s, options->to_s,
+                          write_trigger, writer);
+    free(configured);
 }
 
 static void write_faults(struct writer *writer, const struct heard_cage *heard,
@@ -80,6 +137,7 @@ static void write_faults(struct writer *writer, const struct heard_cage *heard,
     bool is_well = state && strcmp(state, "ok") == 0;
     writer->own_faults = sqlite3_str_new(NULL);
     writer->own_listened_s = quarters_sum(quarters, options->from_s, options->to_s).listened_s;
+    writer->own_playback_s = 0;
     stored_gap_totals(writer->database, heard->cage.name, options->from_s, options->to_s, add_gap,
                       writer);
     /* A gap is stored when it ends, so one that goes on shows only as the end of what was heard. */
@@ -92,6 +150,7 @@ static void write_faults(struct writer *writer, const struct heard_cage *heard,
         add_loss_of_coverage(writer, quarters);
     if (state && !is_well)
         add_fault(writer, "now", state);
+    write_triggers(writer, heard->cage.name);
     if (sqlite3_str_length(writer->own_faults)) {
         sqlite3_str_appendf(writer->faults, "%s: %s\n", heard->cage.name,
                             sqlite3_str_value(writer->own_faults));
@@ -234,6 +293,7 @@ static void assemble(struct writer *writer, struct digest *digest)
         sqlite3_str_appendall(text, "The daemon does not answer, so nothing may be listening.\n\n");
     append_section(text, "Notices", writer->notices);
     append_section(text, "Gaps and faults", writer->faults);
+    append_section(text, "Triggers", writer->triggers);
     char *header =
         memory_format("%-*s %15s %8s%8s", writer->name_width, "cage", "listened", "calls", "usual");
     append_section(text, header, writer->table);
@@ -267,6 +327,7 @@ bool digest_make(struct digest_options options, struct digest *digest, struct er
         writer.table = sqlite3_str_new(NULL);
         writer.notices = sqlite3_str_new(NULL);
         writer.faults = sqlite3_str_new(NULL);
+        writer.triggers = sqlite3_str_new(NULL);
         for (size_t i = 0; i < cages.n; i++)
             write_cage(&writer, &cages.items[i]);
         assemble(&writer, digest);

@@ -1,5 +1,5 @@
-/* A day of every cage in a screenful: coverage, calls against the usual, notices, faults and disk.
- */
+/* A day of every cage in a screenful: coverage, calls against the usual, notices, faults, triggers
+ * and disk. */
 #pragma once
 #include "daemon/store/overviews.h"
 

@@ -15,7 +15,7 @@ levels AS (
     UNION ALL
     SELECT "group", animal, mean_dbfs, 0, count(mean_dbfs)
     FROM chosen CROSS JOIN batched_calls ON piece = chosen.rowid CROSS JOIN calls USING (call)
-    WHERE ("group", animal) IN (SELECT "group", animal FROM overheard) GROUP BY 1, 2, 3
+    WHERE ("group", animal) IN (SELECT "group", animal FROM overheard) AND NOT cut_short GROUP BY 1, 2, 3
 ),
 -- An overheard row sorts before the own calls of its level, since those are not fainter.
 shares AS (

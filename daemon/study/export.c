@@ -18,17 +18,31 @@ static const char *order_sql(const struct study *study)
     return study->rules->orders_by_clock ? "sort_time, exported.call" : "calls.recording, onset_s";
 }
 
-/* SQL for a column for each other clock, which has this time of a call on that clock. The caller
- * frees it. It is NULL if there are no other clocks. */
-static char *clock_columns(struct database *database, const char *time)
+/* SQL for a column for each other clock, which has this time of a row of `table` on that clock. The
+ * caller frees it. It is NULL if there are no other clocks. */
+static char *clock_columns(struct database *database, const char *table, const char *time)
 {
     return database_text(
         database,
-        "SELECT group_concat(printf(', (SELECT round(clock_s + rate * (calls.%s - from_s), 6) "
-        "FROM clocks WHERE recording = calls.recording AND clock = %Q "
-        "AND calls.%s BETWEEN from_s AND to_s ORDER BY from_s DESC) AS \"%w_%w\"', "
-        "  ?1, clock, ?1, clock, ?1), '') FROM (SELECT DISTINCT clock FROM clocks ORDER BY 1)",
-        VALUES(TEXT(time)));
+        "SELECT group_concat(printf(', (SELECT round(clock_s + rate * (%s.%s - from_s), 6) "
+        "FROM clocks WHERE recording = %s.recording AND clock = %Q "
+        "AND %s.%s BETWEEN from_s AND to_s ORDER BY from_s DESC) AS \"%w_%w\"', "
+        "  ?2, ?1, ?2, clock, ?2, ?1, clock, ?1), '') "
+        "FROM (SELECT DISTINCT clock FROM clocks ORDER BY 1)",
+        VALUES(TEXT(time), TEXT(table)));
+}
+
+/* SQL for a column for each key, to stand beside those of `table`. The caller frees it. */
+static char *key_columns(struct database *database, const char *table)
+{
+    return database_text(database,
+                         "SELECT group_concat(printf(', keys ->> %Q AS \"%w\"', key, "
+                         "  iif(key IN (SELECT name FROM pragma_table_info(?)), 'my_' || key, key)"
+                         "), '') FROM (SELECT key FROM known_keys "
+                         "  UNION VALUES ('day'), ('hour'), ('phase')) "
+                         "WHERE key NOT IN ('file', 'channel') AND (key <> 'cage' "
+                         "  OR EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'cage' NOT NULL))",
+                         VALUES(TEXT(table)));
 }
 
 /* The query of calls.csv, which has a column for each key and two for each other clock. Its outer
@@ -36,17 +50,9 @@ static char *clock_columns(struct database *database, const char *time)
 static const char *calls_sql(struct study *study)
 {
     struct database *database = study->database;
-    char *keys = database_text(
-        database,
-        "SELECT group_concat(printf(', keys ->> %Q AS \"%w\"', key, "
-        "  iif(key IN (SELECT name FROM pragma_table_info('labelled_calls')), 'my_' || key, key)"
-        "), '') FROM (SELECT key FROM known_keys "
-        "  UNION VALUES ('day'), ('hour'), ('phase')) "
-        "WHERE key NOT IN ('file', 'channel') AND (key <> 'cage' "
-        "  OR EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'cage' NOT NULL))",
-        NO_VALUES);
-    char *onsets = clock_columns(database, "onset_s");
-    char *offsets = clock_columns(database, "offset_s");
+    char *keys = key_columns(database, "labelled_calls");
+    char *onsets = clock_columns(database, "calls", "onset_s");
+    char *offsets = clock_columns(database, "calls", "offset_s");
     char *sql = memory_format("SELECT * FROM (SELECT %s%s%s%s "
                               "FROM exported CROSS JOIN labelled_calls AS calls USING (call) "
                               "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
@@ -56,6 +62,54 @@ static const char *calls_sql(struct study *study)
     free(offsets);
     free(onsets);
     free(keys);
+    return study_keep_sql(study, sql);
+}
+
+/* SQL for a column for each setting that any of the rules has. The caller frees it. */
+static char *setting_columns(struct database *database)
+{
+    return database_text(database,
+                         "SELECT group_concat(printf(', settings ->> %Q AS \"rule_%w\"', "
+                         "  '$.\"' || key || '\"', replace(key, '.', '_')), '') "
+                         "FROM (SELECT key FROM rules, json_each(settings) "
+                         "  WHERE rule IN (SELECT rule FROM chosen_decisions) "
+                         "  GROUP BY key ORDER BY key LIKE 'output.%', min(id), key)",
+                         NO_VALUES);
+}
+
+/* The query of decisions.csv. */
+static const char *decisions_sql(struct study *study)
+{
+    struct database *database = study->database;
+    database_script(database, study_sql("decisions.sql"));
+    /* A setting that is a number becomes one, since a text such as "-60" would be guarded. */
+    database_script(database,
+                    "CREATE TEMP TABLE typed_rules (rule INTEGER PRIMARY KEY, settings);"
+                    "INSERT INTO typed_rules (rule, settings) SELECT rule, json_group_object(key, "
+                    "  iif(value GLOB '[-0-9]*' AND json_valid(value), value ->> '$', value)) "
+                    "FROM rules, json_each(settings) GROUP BY rule");
+    char *parts[] = {key_columns(database, "chosen_decisions"),
+                     clock_columns(database, "own", "fired_s"),
+                     clock_columns(database, "own", "onset_s"),
+                     clock_columns(database, "own", "offset_s"), setting_columns(database)};
+    sqlite3_str *text = sqlite3_str_new(NULL);
+    sqlite3_str_appendall(
+        text, "SELECT * FROM (SELECT file, channel, trigger, call, fired_s, outcome, delivery, "
+              "delay_ms, output, pitch_hz, min_hz, max_hz, level_dbfs, early_label, early_name, "
+              "confidence, onset_s, offset_s, label, name, cut_short, counts, not_counted_for, "
+              "cage, recording, time, rule");
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        sqlite3_str_appendall(text, parts[i] ? parts[i] : "");
+        free(parts[i]);
+    }
+    sqlite3_str_appendf(text,
+                        " FROM chosen_decisions AS own "
+                        "CROSS JOIN (SELECT rowid AS piece, keys FROM chosen) USING (piece) "
+                        "LEFT JOIN typed_rules USING (rule) "
+                        "ORDER BY %sown.rowid)",
+                        study->rules->orders_by_clock ? "time, " : "");
+    char *sql = memory_text(sqlite3_str_value(text));
+    sqlite3_free(sqlite3_str_finish(text));
     return study_keep_sql(study, sql);
 }
 
@@ -94,7 +148,8 @@ static bool write_csv(struct study *study, struct error *error)
          "WHERE from_cage NOT NULL AND superseded ORDER BY calls.recording, onset_s"},
     };
     /* clang-format on */
-    if (!study_write_csv(study, "calls.csv", calls_sql(study), error))
+    if (!study_write_csv(study, "calls.csv", calls_sql(study), error) ||
+        !study_write_csv(study, "decisions.csv", decisions_sql(study), error))
         return false;
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         if (!study_write_csv(study, tables[i][0], tables[i][1], error))

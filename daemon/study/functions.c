@@ -32,7 +32,8 @@ void sample_give_spread(struct scaled_sample *sample, sqlite3_context *context)
     static const struct {
         const char *name;
         double share;
-    } quantiles[] = {{"p1", 0.01}, {"median", 0.5}, {"p99", 0.99}};
+    } quantiles[] = {{"p1", 0.01}, {"p5", 0.05},  {"q1", 0.25}, {"median", 0.5},
+                     {"q3", 0.75}, {"p95", 0.95}, {"p99", 0.99}};
     double n = (double)sample->n;
     cJSON *json = cJSON_CreateObject();
     json_add_whole(json, "n", sample->n);

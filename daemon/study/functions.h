@@ -2,7 +2,8 @@
 #pragma once
 #include "daemon/store/database.h"
 
-/* spread(value) gives a JSON object of n, mean, sd, p1, median and p99, and ignores nulls.
+/* spread(value) gives a JSON object of n, mean, sd, p1, p5, q1, median, q3, p95 and p99, and
+ * ignores nulls.
  * patch_distance(a, n_a, b, n_b) gives the distance (core/stats/mean_distance.h) between two of
  * temp.daily_pictures, or null if either is null.
  * The collation `numbered` puts "5 mg" before "10 mg". */

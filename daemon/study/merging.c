@@ -57,6 +57,8 @@ static const char *const tables[][2] = {
     {"gaps", "1"},
     {"calls", "1"},
     {"patches", "1"},
+    {"decisions", "1"},
+    {"rules", "rule NOT IN (SELECT rule FROM main.rules)"},
     {"trials", "1"},
     {"marks", "1"},
     {"pulses", "1"},
@@ -89,14 +91,18 @@ static void copy_table(struct database *database, const char *table, const char 
 static void copy_tables(const struct study *study, struct study_part *part)
 {
     struct database *database = study->database;
-    database_script(database, "CREATE TEMP TABLE shifts AS "
-                              "SELECT 'call' AS name, max(call) AS shift FROM main.calls "
-                              "UNION ALL SELECT 'from_call', max(call) FROM main.calls "
-                              "UNION ALL SELECT 'recording', max(recording) FROM main.recordings "
-                              "UNION ALL SELECT 'seq', max(seq) FROM main.events "
-                              "UNION ALL SELECT 'trial', max(trial) FROM main.trials "
-                              "UNION ALL SELECT 'mark', max(mark) FROM main.marks "
-                              "UNION ALL SELECT 'change', max(change) FROM main.changes");
+    /* A call that was retracted has its number only in the decisions. */
+    database_script(database,
+                    "CREATE TEMP TABLE shifts AS "
+                    "SELECT column1 AS name, shift FROM (VALUES ('call'), ('from_call')), ("
+                    "  SELECT max(call) AS shift FROM ("
+                    "    SELECT max(call) AS call FROM main.calls "
+                    "    UNION ALL SELECT max(call) FROM main.decisions)) "
+                    "UNION ALL SELECT 'recording', max(recording) FROM main.recordings "
+                    "UNION ALL SELECT 'seq', max(seq) FROM main.events "
+                    "UNION ALL SELECT 'trial', max(trial) FROM main.trials "
+                    "UNION ALL SELECT 'mark', max(mark) FROM main.marks "
+                    "UNION ALL SELECT 'change', max(change) FROM main.changes");
     /* No correction is replayed here, so nothing needs to know a recording by its audio. */
     database_script(database, "UPDATE other.recordings SET audio = NULL");
     const char *shift_sql = "SELECT total(shift) FROM shifts WHERE name = ?";

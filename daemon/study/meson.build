@@ -17,6 +17,7 @@ sources = files(
   'repertoire.c',
   'report.c',
   'report_page.c',
+  'responses.c',
   'selection.c',
   'study.c',
   'study_sheet.c',
@@ -26,6 +27,7 @@ sources = files(
 embedded = {'study_files': files(
   'about.sql',
   'classes.sql',
+  'decisions.sql',
   'drowning.sql',
   'sensitivity.sql',
   'group_pairs.sql',
@@ -37,6 +39,12 @@ embedded = {'study_files': files(
   'tables/development.sql',
   'tables/distributions.sql',
   'tables/run_lengths.sql',
+  'tables/trigger_counts.sql',
+  'tables/trigger_delays.sql',
+  'tables/trigger_pitch.sql',
+  'tables/trigger_response.sql',
+  'tables/trigger_response_by_day.sql',
   'tables/types.sql',
   'time_courses.sql',
+  'triggers.sql',
 )}

@@ -78,7 +78,7 @@ void motifs_compute(struct database *database)
         database,
         "SELECT bout, first_bout FROM (SELECT bout, is_song, "
         "    min(bout) OVER (PARTITION BY \"group\", animal, dictionary) AS first_bout FROM bouts) "
-        "WHERE is_song ORDER BY first_bout, bout",
+        "WHERE is_song AND bout NOT IN interrupted_bouts ORDER BY first_bout, bout",
         NO_VALUES);
     while (database_row(database, rows)) {
         if (!n_songs || row_whole(rows, 1) != songs[n_songs - 1].first_bout) {

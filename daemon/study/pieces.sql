@@ -1,6 +1,7 @@
 -- Cuts the time listened into pieces, each of which has one value of every key. A piece runs from
 -- at_s to end_s of its recording, and begins at `time` by the clock. `stretch` is where its unbroken
 -- stretch of listening began. `keys` has all its keys as JSON, and given_keys only the user's.
+-- A piece that begins as a playback ends has the length of that gap as playback_s.
 
 CREATE TEMP TABLE pieces AS
 WITH RECURSIVE
@@ -37,6 +38,10 @@ timed AS (
     FROM edges JOIN stretches ON stretches.recording = edges.recording AND from_s = stretch
 )
 SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess,
+    iif(at_s = stretch, (
+        SELECT gaps.to_time - gaps.from_time FROM gaps
+        WHERE cage = timed.cage AND gaps.to_time BETWEEN time - 0.01 AND time + 0.01 AND reason = 'playback'),
+        NULL) AS playback_s,
     -- The origin is where the piece's trial began in the recording, or else where its file did.
     coalesce(at_s - (time - trials.from_time - (from_shift_s - shift_s)), iif(has_files, 0, NULL)) AS origin_s,
     json_patch(timed.metadata, coalesce(trials.metadata, '{}')) AS given_keys,

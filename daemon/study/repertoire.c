@@ -116,7 +116,8 @@ static void lay_out(struct database *database, const struct gallery *gallery,
     gallery_lay_out(gallery, &learning, save_point, &(struct layout){database, id, "cosine"});
 }
 
-/* Adds the first calls of the bout that soonest shows the most types. */
+/* Adds the first calls of the bout that soonest shows the most types, without playback if it can.
+ */
 static void add_example_bout(struct database *database, const char *id, cJSON *list)
 {
     sqlite3_stmt *rows =
@@ -126,7 +127,9 @@ static void add_example_bout(struct database *database, const char *id, cJSON *l
                        "JOIN (SELECT bout, recording FROM bouts) USING (bout) "
                        "JOIN recordings USING (recording) WHERE bout = ("
                        "  SELECT bout FROM bouts WHERE dictionary = ?1 "
-                       "  ORDER BY n_types * min(1.0, 1.0 * ?2 / calls) DESC, bout LIMIT 1) "
+                       "  ORDER BY bout IN interrupted_bouts, "
+                       "    n_types * min(1.0, 1.0 * ?2 / calls) DESC, bout LIMIT 1) "
+                       "  AND NOT cut_short "
                        "ORDER BY onset_s LIMIT ?2",
                        VALUES(TEXT(id), WHOLE(MAX_EXAMPLE_CALLS)));
     for (struct patch patch; database_row(database, rows) && row_patch(database, rows, &patch);) {

@@ -25,6 +25,13 @@ static void add_methods(struct study *study, cJSON *data)
     rows_add_json(data, "run_lengths", database, study_keep_sql(study, lengths), NO_VALUES);
     rows_add_json(data, "about", database, study_sql("about.sql"),
                   VALUES(REAL(study->selection.bout_gap_ms), REAL(study->left_out_s)));
+    json_add_rounded(data, "window_s", study->selection.window_s, 6);
+    rows_add_json(data, "deaf_times", database, "SELECT * FROM deaf_times", NO_VALUES);
+    rows_add_json(data, "rules", database,
+                  "SELECT animal, trigger, settings, count(*) AS decisions "
+                  "FROM renditions JOIN (SELECT rule, settings FROM rules) USING (rule) "
+                  "GROUP BY animal, trigger, rule ORDER BY min(trigger_day), min(renditions.rowid)",
+                  NO_VALUES);
     /* Recordings are of one setup if they differ only in the settings that tell cages apart. */
     rows_add_json(
         data, "setups", database,
@@ -123,7 +130,12 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
     /* 4. Compare the groups. */
     groups_compare(study);
 
-    /* 5. Write the tables and the page. */
+    /* 5. Sum up what each trigger decided, and what followed. */
+    database_script(database, study_sql("decisions.sql"));
+    database_script(database, study_sql("triggers.sql"));
+    responses_compute(database, study->selection.window_s);
+
+    /* 6. Write the tables and the page. */
     add_methods(study, data);
     tell_of_animals(study);
     return tables_write(study, data, error) && report_page_write(study, data, error);

@@ -6,12 +6,15 @@
 -- have a negative label. classes.sql fills in the last three columns.
 CREATE TEMP TABLE batches (
     batch INTEGER PRIMARY KEY, "group", animal, day, dictionary, label INTEGER, any_name, shape, jump_class,
-    version, corrected, n, last_serial, type, word, has_names);
--- Serial numbers count the calls in order. A call has a previous_batch if it follows another in its bout.
+    version, corrected, cut_short, n, last_serial, type, word, has_names);
+-- Serial numbers count the calls in order. A call has a previous_batch if it follows another in its bout,
+-- with no playback between them.
 CREATE TEMP TABLE batched_calls (
     call INTEGER PRIMARY KEY, serial INTEGER, batch INTEGER, previous_batch INTEGER, piece INTEGER, bout INTEGER,
     onset_s REAL, offset_s REAL, time REAL, duration_ms REAL);
 CREATE TEMP VIEW chosen_calls AS SELECT * FROM batched_calls CROSS JOIN batches USING (batch);
+-- A playback may have hidden some of the calls of these bouts.
+CREATE TEMP TABLE interrupted_bouts (bout INTEGER PRIMARY KEY);
 CREATE TEMP TABLE spectrum ("group", animal, frequency_hz, value);
 -- A picture is the mean patch of one animal's calls of one type on one day. The first batch of those calls says which.
 CREATE TEMP TABLE daily_pictures (batch INTEGER PRIMARY KEY, picture, n_patches);
@@ -39,6 +42,10 @@ CREATE TEMP TABLE rarefied ("group", animal, statistic, value, n, run_length);
 CREATE TEMP VIEW rarefied_animals AS
 SELECT "group", animal, statistic, sum(value * n) / sum(n * (value NOT NULL)) AS value, max(run_length) AS run_length
 FROM rarefied GROUP BY 1, 2, 3;
+
+-- responses.c. A row has the calls and the time listened in one bin around one day's firings of one kind.
+CREATE TEMP TABLE responses (
+    trigger_day INTEGER, kind, after_s, firings, calls, listened_s, PRIMARY KEY (trigger_day, kind, after_s));
 
 -- groups.c
 CREATE TEMP TABLE differences (

@@ -130,6 +130,8 @@ static void tell_what_is_left_out(struct study *study)
         "  total(length_s), reason, iif(min(cage) < max(cage), ', summed over cages', '')) "
         "FROM " ASKED_GAPS_SQL " "
         "WHERE cage IN (SELECT cage FROM recordings JOIN chosen USING (recording)) "
+        /* Playback is part of the experiment, and the methods tell of it. */
+        "  AND reason <> 'playback' "
         "GROUP BY reason HAVING total(length_s) >= 0.05",
         NO_VALUES);
     study_tell_omissions(

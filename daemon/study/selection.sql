@@ -19,7 +19,7 @@ WITH animal AS (
         iif(has_named_cages OR (SELECT min(preset = 'finch') FROM recordings), 'cage', 'file')
     ) AS key, animal_key IS NULL AND NOT has_named_cages AS is_assumed FROM asked
 )
-SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, keys, animal_key, origin_s, 1 AS time_share,
+SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, playback_s, keys, animal_key, origin_s, 1 AS time_share,
     -- A name that was typed again in another letter case is the same name.
     min("group") OVER (PARTITION BY lower("group")) AS "group",
     min(animal) OVER (PARTITION BY iif(animal_key IN ('file', 'cage'), animal, lower(animal))) AS animal

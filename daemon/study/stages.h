@@ -30,6 +30,9 @@ void dispersions_compute(struct database *database, const struct batches *batche
  * with how much the groups overlap in their types and steps. */
 void syntax_compute(struct database *database, const struct batches *batches);
 
+/* Fills temp.responses with the calling around the firings of temp.renditions. */
+void responses_compute(struct database *database, double window_s);
+
 /* Fills temp.differences from temp.profile, and warns of comparisons that may mislead. */
 void groups_compare(struct study *study);
 

@@ -78,6 +78,11 @@ static const struct table tables[] = {
      "  type FROM tsne JOIN used_types USING (dictionary, label)",
      .is_shown = true},
     {"maps", "SELECT * FROM maps", .is_shown = true},
+    {"trigger_counts", .is_shown = true},
+    {"trigger_delays", .is_shown = true},
+    {"trigger_pitch", .is_shown = true},
+    {"trigger_response", .is_shown = true},
+    {"trigger_response_by_day", .is_shown = true},
 };
 /* clang-format on */
 

@@ -1,6 +1,7 @@
 from xml.etree import ElementTree
 
-from drawn_study import whistle
+from drawn_study import QUICK, whistle
+from drawn_triggers import shift_pitch
 from harness import change_store, chirps, hiss, simulate, squeakd, write_wav
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
@@ -117,3 +118,22 @@ def test_twenty_types_have_twenty_colours(browser, tmp_path):
                .map((chip) => getComputedStyle(chip.firstElementChild).backgroundColor)"""
     )
     assert len(colours) == len(set(colours)) == 20
+
+
+def test_a_trigger_has_its_figures_and_its_rule_stays_text(browser, small_pool, tmp_path):
+    shift_pitch(small_pool, tmp_path / "s", n_days=5, n_bouts=10)
+    change_store(tmp_path / "s", "DELETE FROM decisions WHERE recording = 5")
+    renaming = "UPDATE rules SET settings = json_set(settings, '$.type', ?)"
+    change_store(tmp_path / "s", renaming, MARKUP)
+    open_report(browser, tmp_path / "s", tmp_path / "r", *QUICK[:2])
+    assert "Trigger shift: b52" in browser.texts("h1")
+    assert any(title.startswith(f"Pitch 30 ms into type {MARKUP}") for title in browser.texts("h2"))
+    pitch = 'svg[aria-label="pitch, Hz"]'
+    assert [len(browser.texts(f"{pitch} .{mark}")) for mark in ("box", "level")] == [4, 2]
+    assert sum(tick.startswith("2026-") for tick in browser.texts(f"{pitch} .tick")) == 5
+    legend = browser.texts('svg[aria-label="calls per second listened"] .legend')
+    assert [name.split(" (")[0] for name in legend] == ["delivered hits", "catch trials"] * 2
+    methods = browser.texts(".prose")[-1]
+    assert "below percentile 70 of the latest 200 renditions" in methods
+    assert "Calls that playback cut short" in methods and MARKUP in methods
+    assert not browser.texts("img") and browser.errors() == []

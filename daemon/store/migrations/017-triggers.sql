@@ -35,6 +35,7 @@ CREATE TABLE decisions (
     PRIMARY KEY (recording, fired_s, trigger, call)
 ) WITHOUT ROWID;
 CREATE INDEX decisions_by_trigger ON decisions (cage, trigger, call, seq);
+CREATE INDEX decisions_by_time ON decisions (cage, time);
 
 -- A decision goes to a broker when it is made, and again when it is retracted. Its entry has the
 -- recording as id and fired_s as from_s, and these two for the rest of its key.

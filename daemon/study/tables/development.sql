@@ -1,12 +1,13 @@
 -- Describes each animal's calls of each type on each day. A type that it did not use that day has a share of 0.
 WITH days AS MATERIALIZED (
-    SELECT "group", animal, day, type, dictionary, sum(n) AS n, group_concat(batch) AS own, min(batch) AS batch
+    SELECT "group", animal, day, type, dictionary, sum(n) AS n, sum(n * (NOT cut_short)) AS measured,
+        group_concat(batch) AS own, min(batch) AS batch
     FROM batches WHERE type NOT NULL AND day NOT NULL GROUP BY 1, 2, 3, 4
 ),
 daily AS MATERIALIZED (
     SELECT "group", animal, day, type, n, picture, n_patches,
         spread_of(own, 'mean_hz') ->> 'mean' AS mean_hz, spread_of(own, 'duration_ms') ->> 'mean' AS duration_ms,
-        iif(2 * (spread_of(own, 'f0_hz') ->> 'n') >= n, round(spread_of(own, 'f0_hz') ->> 'median', 1), NULL) AS f0_hz,
+        iif(2 * (spread_of(own, 'f0_hz') ->> 'n') >= measured, round(spread_of(own, 'f0_hz') ->> 'median', 1), NULL) AS f0_hz,
         spread_of(own, 'goodness_of_pitch') ->> 'mean' AS goodness_of_pitch,
         spread_of(own, 'am_db_per_ms') ->> 'mean' AS am_db_per_ms, spread_of(own, 'fm_deg') ->> 'mean' AS fm_deg,
         spread_of(own, 'wiener_entropy') ->> 'mean' AS wiener_entropy
