@@ -68,7 +68,7 @@ struct squeak_segment {
 struct squeak_options {
     const char *preset;
     /* From 8,000 to 1,000,000, and high enough for the preset's band: 176,000 for mice, 160,000 for
-     * rats and 20,000 for finches, unless a setting lowers high_hz. */
+     * rats and 16,000 for finches, unless a setting lowers high_hz. */
     uint32_t rate_hz;
 
     /* The number of channels in a frame, up to 64. 0 means 1. */

@@ -1,34 +1,39 @@
 #!/usr/bin/env python3
-"""Triggers a stimulus as a call begins, and then rests for the refractory time.
+"""Acts on a whistle as soon as it has risen by so many Hz, which no [trigger] can ask for.
 
-Usage: trigger.py SOCKET CAGE REFRACTORY_S
+Usage: trigger.py SOCKET CAGE RISE_HZ
+
+Prefer a [trigger] where one will do: it is sooner, and has catch trials, limits and a log.
 """
 
 import json
 import math
 import socket
 import sys
-import time
 
 
-def stimulate(call: int, now_s: float) -> None:
+def stimulate(call: int, at_ms: float) -> None:
     """Put your own here, such as a write to a serial port. It should return at once."""
-    print(call, now_s, flush=True)
+    print(call, at_ms, flush=True)
 
 
-def run(socket_path: str, cage: str, refractory_s: float) -> None:
+def run(socket_path: str, cage: str, rise_hz: float) -> None:
     with socket.socket(socket.AF_UNIX) as connection:
         connection.connect(socket_path)
-        request = {"type": "subscribe", "topics": ["onset", "health"], "cages": [cage]}
+        request = {"type": "subscribe", "topics": ["sounding", "health"], "cages": [cage]}
         connection.sendall(json.dumps(request).encode() + b"\n")
-        last_s = -math.inf
+        call, lowest_hz, has_fired = 0, math.inf, False
         for event in map(json.loads, connection.makefile("rb")):
-            now_s = time.monotonic()
-            if event["type"] == "onset" and now_s - last_s >= refractory_s:
-                last_s = now_s
-                stimulate(event["call"], now_s)
-            elif event["type"] in ("retract", "health", "error"):
+            if event["type"] in ("health", "error"):
                 print(event, file=sys.stderr)
+            if event["type"] != "sounding" or event["pitch_hz"] is None:
+                continue
+            if event["call"] != call:
+                call, lowest_hz, has_fired = event["call"], math.inf, False
+            lowest_hz = min(lowest_hz, event["pitch_hz"])
+            if not has_fired and event["pitch_hz"] - lowest_hz >= rise_hz:
+                has_fired = True
+                stimulate(call, event["at_ms"])
 
 
 if __name__ == "__main__":

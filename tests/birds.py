@@ -1,7 +1,7 @@
 """Synthetic finches, whose syllables are stacks of harmonics."""
 
 import numpy as np
-from harness import hiss, write_wav
+from harness import hiss, sql, write_wav
 
 RATE_HZ = 32000
 # Each syllable's fundamental at its start and its end, in Hz, and its duration in s.
@@ -42,3 +42,13 @@ def sing(path, bouts, voice=TUTOR, seed=0):
         parts.append(np.zeros(RATE_HZ // 2))
     audio = np.concatenate(parts)
     return write_wav(path, audio + hiss(len(audio) / RATE_HZ, RATE_HZ, seed), RATE_HZ)
+
+
+def label_near(folder, duration_ms):
+    """Returns the label whose calls last about this long."""
+    [(label,)] = sql(
+        folder,
+        "SELECT label FROM labelled_calls GROUP BY 1 ORDER BY abs(avg(duration_ms) - ?) LIMIT 1",
+        duration_ms,
+    )
+    return label

@@ -17,6 +17,7 @@ unit_tests = {
   'detector': support,
   'development': core,
   'dictionary': core,
+  'early_types': proto,
   'input': support,
   'input_health': layers['core-listen'],
   'library': declare_dependency(
@@ -43,6 +44,7 @@ unit_tests = {
   'rooms': support,
   'samples': layers['audio'],
   'subscriber': layers['api'],
+  'trigger': layers['core-trigger'],
   'versions': support,
   'worker': layers['system'],
 }

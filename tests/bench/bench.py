@@ -34,6 +34,7 @@ from outputs import outputs
 from proofreading import model, proofreading
 from rack import rack
 from studies import exports, files
+from triggers import triggers
 from watching import watching
 
 FINCH_SETS = "zebra-finch", "bengalese-finch", "bengalese-finch-large"
@@ -311,6 +312,7 @@ BENCHMARKS = {
     "notices": lambda folder, recordings: run("bench-notices"),
     "watching": watching,
     "outputs": outputs,
+    "triggers": triggers,
     "idle": idle,
     "load": load,
     "crowd": crowd,

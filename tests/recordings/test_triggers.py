@@ -74,7 +74,9 @@ def stack_correlations(out):
             peaks = np.array(
                 [
                     [
-                        peak_hz(*audio[one], end_s, int((k - 0.2) * usual_hz), int((k + 0.2) * usual_hz))
+                        peak_hz(
+                            *audio[one], end_s, int((k - 0.2) * usual_hz), int((k + 0.2) * usual_hz)
+                        )
                         for k in range(1, int(min(7000 / usual_hz, 8)) + 1)
                     ]
                     for one, end_s in zip(recording, fired_s)
@@ -98,7 +100,7 @@ def test_a_syllable_is_known_while_it_sounds(tmp_path, recordings, bird, network
     types = tmp_path / "types.json"
     types.write_text(squeakd("dictionary", "--from", tmp_path / "first", "export").stdout)
     tried = rules(**{f"at{ms}": {"at_ms": ms} for ms in MOMENTS_MS}, typed={"type": 1})
-    options += "--dictionary", types, *tried
+    options += ("--dictionary", types, *tried)
     out = tmp_path / "second"
     squeakd("analyze", "--out", out, *options, *files[len(files) // 2 :])
 
@@ -115,11 +117,13 @@ def test_a_syllable_is_known_while_it_sounds(tmp_path, recordings, bird, network
     is_typical = is_decided & (is_outlier == 0)
     quartiles_ms = np.percentile(late_ms[is_decided], [25, 50, 75])
     [(n_retracted,)] = sql(
-        out, "SELECT count(*) FROM decisions WHERE trigger = 'at30' AND retracted AND confidence >= 0.5"
+        out,
+        "SELECT count(*) FROM decisions WHERE trigger = 'at30' AND retracted AND confidence >= 0.5",
     )
     print(
         f"{bird}, {network}: {len(final)} syllables, {is_decided.mean():.1%} decided;",
-        f"agree {is_right[is_decided].mean():.1%}, without outliers {is_right[is_typical].mean():.1%};",
+        f"agree {is_right[is_decided].mean():.1%},",
+        f"without outliers {is_right[is_typical].mean():.1%};",
         f"sure of {is_sure[is_typical].mean():.1%}, of which {is_right[is_sure].mean():.1%} agree;",
         f"{n_retracted} sure and retracted; moment {quartiles_ms.round(1)} ms late,",
         f"SD {late_ms[is_decided].std():.1f}",

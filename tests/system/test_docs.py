@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 
+import birds
 import pytest
 from harness import ROOT, SQUEAKD, blocks, squeakd
 
@@ -23,11 +24,17 @@ def test_every_protocol_example_is_valid(validate):
     assert {json.loads(line)["type"] for line in lines} == kinds
 
 
-def test_every_configuration_example_is_valid(tmp_path, make_daemon):
+def test_every_configuration_example_is_valid(tmp_path, make_daemon, monkeypatch):
     daemon = make_daemon("")
+    song = birds.sing(tmp_path / "song.wav", ["abc"] * 10)
+    squeakd("analyze", "--preset=finch", "--out", tmp_path / "song", song)
+    types = squeakd("dictionary", "--from", tmp_path / "song", "export").stdout
+    (tmp_path / "types.json").write_text(types)
+    monkeypatch.chdir(tmp_path)
     examples = [block for page in PAGES for block in blocks(page.read_text(), "ini")]
     for example in [(ROOT / "config/example.ini").read_text(), *examples]:
-        daemon.config.write_text(example)
+        is_part = "[output" in example and "[cage" not in example
+        daemon.config.write_text(example + is_part * "[cage a]\nsimulate = 1")
         assert "is valid" in daemon.command("check").stdout
 
 

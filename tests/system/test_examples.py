@@ -44,11 +44,14 @@ def test_the_subscriber_misses_nothing_when_either_side_dies(make_daemon, tmp_pa
     assert sorted(set(seqs)) == stored and len(seqs) <= len(stored) + 1
 
 
-def test_the_trigger_rests_for_its_refractory_time(make_daemon, chirp_file):
-    daemon = make_daemon(f"[cage a]\nfile = {chirp_file}\nloop = yes").start()
-    with example("trigger.py", daemon.socket, "a", "0.5") as trigger:
-        calls, times_s = np.array(read(trigger, 4), float).T
-    assert min(np.diff(times_s)) >= 0.5 and calls[-1] - calls[0] >= 6
+def test_the_trigger_waits_for_a_rise_in_pitch(make_daemon, tmp_path):
+    """Every other call rises, by 500 Hz in each millisecond."""
+    falling = np.roll(chirps(2, 0.4, low_hz=75e3, high_hz=55e3), 50000)
+    sound = write_wav(tmp_path / "a.wav", chirps(2, 0.4) + falling)
+    daemon = make_daemon(f"[cage a]\nfile = {sound}\nloop = yes").start()
+    with example("trigger.py", daemon.socket, "a", "10000") as trigger:
+        calls, at_ms = np.array(read(trigger, 4), float).T
+    assert set(np.diff(calls)) == {2} and 20 <= min(at_ms) <= max(at_ms) <= 30
 
 
 def test_metrics_pass_promtool_and_follow_the_cages(make_daemon, chirp_file):

@@ -399,7 +399,7 @@ def test_far_more_segments_than_a_recording_can_hold_are_refused(tmp_path, n_row
 
 def test_a_dictionary_of_too_many_values_is_refused_before_it_is_parsed(tmp_path, chirp_file):
     (tmp_path / "big.json").write_text("[" + "0," * 8_000_000 + "0]")
-    assert "at most 160100 values" in analyze("--dictionary", "big.json", chirp_file, status=2)[1]
+    assert "at most 170508 values" in analyze("--dictionary", "big.json", chirp_file, status=2)[1]
 
 
 def test_exports_suit_das_and_deepsqueak_and_name_no_folder(tmp_path):

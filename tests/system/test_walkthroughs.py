@@ -5,34 +5,38 @@ import os
 import re
 import subprocess
 import time
+from contextlib import closing
 
+import birds
 import numpy as np
 import pytest
 import rig
 from harness import (
     BUILD,
     ROOT,
+    SerialPort,
     blocks,
     chirps,
     correct,
     dashboard,
     read_csv,
     simulate,
+    sql,
     squeakd,
     unix_s,
     write_wav,
 )
 
 
-def section(title):
-    return (ROOT / "docs/studies.md").read_text().split(f"### {title}")[1].split("\n##")[0]
+def section(title, page="studies"):
+    return (ROOT / f"docs/{page}.md").read_text().split(f"## {title}")[1].split("\n##")[0]
 
 
 @pytest.fixture
 def shell(tmp_path):
     env = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}", "XDG_CONFIG_HOME": str(tmp_path)}
-    return lambda script: subprocess.run(
-        ["sh", "-ec", script], cwd=tmp_path, env=env, check=True, timeout=300
+    return lambda script, more_env={}: subprocess.run(
+        ["sh", "-ec", script], cwd=tmp_path, env={**more_env, **env}, check=True, timeout=300
     )
 
 
@@ -155,3 +159,72 @@ def test_a_rack_of_six(tmp_path, shell, make_daemon):
     assert len(rates(tmp_path / "report/profile.csv")) == 6
     copies = read_csv(tmp_path / "tables/overheard.csv")
     assert len(copies) >= 50 and all(row["cage"] != row["from_cage"] for row in copies)
+
+
+# A busy machine must make nothing come late. The output is the last section of each example.
+PATIENT = "max_delay_ms = 5000\n"
+
+
+@pytest.mark.long
+def test_light_for_a_mouses_high_calls(tmp_path, shell, make_daemon):
+    text = section("A mouse: light for high calls", "triggers")
+    before, after = blocks(text, "sh")
+    (tmp_path / "yesterday").mkdir()
+    sound = write_wav(tmp_path / "yesterday/a.wav", chirps(4))
+    with closing(SerialPort(tmp_path / "tty")) as port:
+        config = blocks(text, "ini")[0].replace("/dev/ttyACM0", str(port.path)) + PATIENT
+        daemon = make_daemon(re.sub("hw:.*", "vmic0", config), microphones=[sound])
+        (tmp_path / "mouse.ini").symlink_to(daemon.config)
+        shell(before, daemon.env)
+        [tried] = read_csv(tmp_path / "tried-report/trigger_counts.csv")
+        assert int(tried["hits"]) + int(tried["catch_trials"]) == 6 and tried["delivered"] == "0"
+        assert port.bytes().count(b"1") == 1
+
+        client = daemon.start().subscribe("trigger", after=0)
+        client.wait("trigger", lambda event: "seq" in event, catch=True)
+        client.wait("trigger", lambda event: "seq" in event, delivery="delivered")
+        client.take(2, "trigger")
+        shell(after, daemon.env)
+        daemon.stop()
+        assert port.bytes().count(b"1") > 1 and port.bytes().endswith(b"0")
+    rows = read_csv(tmp_path / "tables/decisions.csv")
+    assert {row["outcome"] for row in rows} == {"hit", "catch", "refractory"}
+    assert all(65000 <= float(row["pitch_hz"]) < 66000 for row in rows)
+    kinds = {row["kind"] for row in read_csv(tmp_path / "report/trigger_response.csv")}
+    assert len(kinds) == 2
+
+
+@pytest.mark.long
+def test_noise_for_a_finchs_low_syllables(tmp_path, shell, make_daemon):
+    text = section("A finch: shifting the pitch of a syllable", "triggers")
+    learn, try_out, report = blocks(text, "sh")
+    for seed, (day, bouts) in enumerate({"day1": ["abc"] * 50, "day2": ["abac"] * 20}.items()):
+        (tmp_path / day).mkdir()
+        birds.sing(tmp_path / day / "song.wav", bouts, seed=seed)
+    analyse, name = learn.split("\n", 1)
+    shell(analyse)
+    shell(name.replace(" 3 ", f" {birds.label_near(tmp_path / 'baseline', 120)} "))
+
+    config = blocks(text, "ini")[0].replace("types.json", str(tmp_path / "types.json"))
+    config = config.replace("hw:CARD=USB,DEV=0", f"vmic0\nrate_hz = {birds.RATE_HZ}")
+    config = config.replace("hw:CARD=Speaker,DEV=0", "vspk0")
+    daemon = make_daemon(
+        f"{config}{PATIENT}buffer_ms = 50\nrate_hz = {birds.RATE_HZ}",
+        microphones=[birds.sing(tmp_path / "live.wav", ["a" * 40], seed=2)],
+        speakers=[{"rate_hz": birds.RATE_HZ, "heard_by": ["vmic0"]}],
+    )
+    (tmp_path / "finch.ini").symlink_to(daemon.config)
+    client = daemon.start().subscribe("trigger", after=0)
+    shell(try_out, daemon.env)
+    [tried] = read_csv(tmp_path / "tried-report/trigger_counts.csv")
+    assert tried["baseline"] == "20" and int(tried["hits"]) > int(tried["escapes"]) > 0
+    assert tried["types_agreed"] == tried["types_compared"] == tried["decisions"]
+
+    client.take(4, "trigger", delivery="delivered", name="stack")
+    daemon.stop()
+    shell(report, daemon.env)
+    [day] = read_csv(tmp_path / "report/trigger_pitch.csv")[:1]
+    assert float(day["mean_hz"]) == pytest.approx(579, rel=0.005) and float(day["cv"]) < 0.01
+    assert len(daemon.sounds()) >= 4
+    hit = "SELECT DISTINCT cut_short, calls.name FROM labelled_calls AS calls JOIN decisions"
+    assert sql(daemon.state, f"{hit} USING (call) WHERE delay_ms NOT NULL") == [(1, "stack")]

@@ -18,10 +18,16 @@ static struct config *parse(const char *text, struct error *error)
 TEST(every_default_is_allowed_and_prints_as_it_is_typed)
 {
     struct config *config = config_create();
+    struct trigger_config trigger = {0};
+    struct output_config output = {0};
+    section_set_defaults(trigger_section, &trigger);
+    section_set_defaults(output_section, &output);
     for (const struct section *section = detection_section; section->name; section++)
         for (const struct setting *setting = section->settings; setting->key; setting++) {
             char value[TEXT_BYTES];
-            void *base = (char *)config + section->offset;
+            void *base = section == trigger_section  ? (void *)&trigger
+                         : section == output_section ? (void *)&output
+                                                     : (char *)config + section->offset;
             setting_value(setting, base, value, sizeof value);
             assert_string_equal(value, setting->initial ? setting->initial : "");
             assert_true(!setting->initial ||

@@ -14,7 +14,7 @@ enum {
     N_FRAMES = 2 * RATE_HZ,
     N_CALLS = 6,
     CALL_FRAMES = RATE_HZ / 25,
-    MAX_FINDINGS = 100,
+    MAX_FINDINGS = 400,
 };
 
 static const struct squeak_options mouse = {.preset = "mouse", .rate_hz = RATE_HZ};
@@ -45,7 +45,7 @@ static float *make_frames(int n_channels, const double *amplitudes)
 struct outcome {
     struct squeak_finding findings[MAX_FINDINGS];
     double mean_hz[MAX_FINDINGS];
-    size_t n, counts[SQUEAK_SENSITIVITY + 1];
+    size_t n, counts[SQUEAK_SOUNDING + 1];
 };
 
 static void take(struct squeak_listener *listener, struct outcome *outcome)
@@ -244,6 +244,30 @@ TEST(cages_are_still_heard_after_a_brief_start_that_proves_a_neighbour)
     free(frames);
 }
 
+TEST(a_call_is_followed_while_it_sounds_however_it_is_pushed)
+{
+    float *frames = make_frames(1, (double[]){0.1});
+    struct squeak_options options = mouse;
+    options.follows_calls = 1;
+    struct outcome whole = listen_to(options, frames, N_FRAMES);
+    struct outcome in_pieces = listen_to(options, frames, 337);
+    assert_same(&whole, &in_pieces);
+    assert_int_equal(whole.counts[SQUEAK_CALL], N_CALLS);
+    /* The first call lies in the audio that is held back. */
+    assert_near((double)whole.counts[SQUEAK_SOUNDING] / (N_CALLS - 1), 39, 2);
+    uint64_t open_id = 0;
+    for (const struct squeak_finding *f = whole.findings; f < whole.findings + whole.n; f++) {
+        open_id = f->kind == SQUEAK_ONSET ? f->id : f->kind == SQUEAK_CALL ? 0 : open_id;
+        if (f->kind != SQUEAK_SOUNDING)
+            continue;
+        assert_int_equal(f->id, open_id);
+        double heard_s = (double)(f->offset_frame - f->onset_frame) / RATE_HZ;
+        assert_near(f->pitch_hz, 55e3 + 500e3 * (heard_s - 0.0015), 1000);
+    }
+    assert_int_equal(listen_to(mouse, frames, N_FRAMES).counts[SQUEAK_SOUNDING], 0);
+    free(frames);
+}
+
 TEST(settings_and_segments_choose_the_calls)
 {
     float *frames = make_frames(1, (double[]){0.1});
@@ -368,6 +392,7 @@ int main(void)
         cmocka_unit_test(a_refused_push_changes_nothing),
         cmocka_unit_test(channels_are_one_cage_or_several_however_they_are_pushed),
         cmocka_unit_test(cages_are_still_heard_after_a_brief_start_that_proves_a_neighbour),
+        cmocka_unit_test(a_call_is_followed_while_it_sounds_however_it_is_pushed),
         cmocka_unit_test(settings_and_segments_choose_the_calls),
         cmocka_unit_test(skipped_frames_are_inaudible),
         cmocka_unit_test(every_onset_is_answered_once_whatever_the_options),
