@@ -22,5 +22,3 @@ config = declare_dependency(
   include_directories: root,
   dependencies: config_dependencies,
 )
-
-install_data('example.ini', install_dir: get_option('datadir') / 'squeakd')

@@ -119,8 +119,11 @@ static bool check_keys(const struct output_config *output, struct error *error)
     for (size_t i = 0; i < COUNT_OF(limited_keys); i++)
         if (!(limited_keys[i].kinds & 1 << output->kind) &&
             !agree_on(section_setting(output_section, limited_keys[i].key), output, &plain))
-            return error_set(error, "%s does not apply to %s", limited_keys[i].key,
-                             kind_phrases[output->kind]);
+            return error_set(error, "%s does not apply to %s%s", limited_keys[i].key,
+                             kind_phrases[output->kind],
+                             output->kind == OUTPUT_FILE
+                                 ? ", which is what any sound but noise or pulse is taken for"
+                                 : "");
     return true;
 }
 

@@ -13,7 +13,11 @@ core_folders = [
   'sim',
 ]
 
-blas = [dependency('openblas', include_type: 'system'), dependency('lapacke')]
+blas = [dependency('openblas', include_type: 'system')]
+# Debian keeps LAPACKE in a library of its own. In conda-forge it is part of OpenBLAS.
+if not cc.has_function('LAPACKE_dposv', dependencies: blas)
+  blas += dependency('lapacke')
+endif
 basics = declare_dependency(
   link_with: static_library(
     'basics',

@@ -15,6 +15,11 @@ static size_t space_length(const char *text)
     return isspace((unsigned char)*text) ? 1 : strncmp(text, "\xc2\xa0", 2) == 0 ? 2 : 0;
 }
 
+bool text_starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 char *text_trim(char *text)
 {
     while (space_length(text))

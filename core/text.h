@@ -1,10 +1,13 @@
 /* Helpers for text that people type. */
 #pragma once
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Cuts white space off both ends, in place. */
 char *text_trim(char *text);
+
+bool text_starts_with(const char *text, const char *start);
 
 /* Collects the known word that is nearest to a mistyped one. */
 struct suggestion {

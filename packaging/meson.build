@@ -1,4 +1,8 @@
 install_data(
+  files('../config/example.ini', '../proto/schema.json'),
+  install_dir: get_option('datadir') / 'squeakd',
+)
+install_data(
   'squeakd.bash',
   rename: 'squeakd',
   install_dir: get_option('datadir') / 'bash-completion/completions',

@@ -29,6 +29,7 @@ struct trigger_status {
     char detail[256]; /* It may be empty. */
     /* The hits include those that the output did not deliver. */
     uint64_t n_hits, n_catches, n_undelivered;
+    uint64_t n_decisions; /* This is known only on the cage's own host. */
 };
 
 struct cage_status {

@@ -46,7 +46,9 @@ proto = declare_dependency(
   dependencies: proto_dependencies,
 )
 
-install_data('schema.json', install_dir: get_option('datadir') / 'squeakd')
+if get_option('wheel')
+  subdir_done()
+endif
 
 # libsqueak has a hidden copy of the distribution's FFTW. FFTW's planner is one for the whole
 # process, so a shared copy would race with the caller's planning, take its number of threads, and

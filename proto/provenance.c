@@ -54,6 +54,15 @@ char *provenance_json(const struct config *config, const struct cage_config *cag
     return json_finish(json);
 }
 
+char *provenance_json_of_learning(const struct config *config)
+{
+    cJSON *json = cJSON_CreateObject();
+    for (const struct section *section = sections; section->name; section++)
+        if (strcmp(section->name, "dictionary") == 0 || strcmp(section->name, "map") == 0)
+            add_section(json, section, (const char *)config + section->offset);
+    return json_finish(json);
+}
+
 char *provenance_json_on_hub(const char *hosts_json, const struct config *config,
                              const struct cage_config *cage)
 {

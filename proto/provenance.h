@@ -21,3 +21,6 @@ bool provenance_check_alike(const char *earlier, const char *now, struct error *
 /* Returns a trigger's settings for the table of rules. The output may be NULL. */
 char *provenance_json_of_trigger(const struct trigger_config *trigger,
                                  const struct output_config *output);
+
+/* Returns only the settings of the dictionary and the map. The caller frees them. */
+char *provenance_json_of_learning(const struct config *config);

@@ -1,7 +1,8 @@
 /* squeak_create of squeak.h. It lives above core because its options are text, which the table of
  * settings and the reader of model files check. */
+#include "proto/squeak_create.h"
+
 #include "config/settings.h"
-#include "core/listen/listener.h"
 #include "core/memory.h"
 #include "proto/model_file.h"
 
@@ -116,19 +117,30 @@ static struct model *read_model(const char *text, const struct cage_config *cage
     return model;
 }
 
+bool squeak_setup_read(struct squeak_setup *setup, const struct squeak_options *options,
+                       struct error *error)
+{
+    struct cage_config *cage = &setup->cage;
+    *setup = (struct squeak_setup){.cage = cage_config_default(""),
+                                   .listener = {&cage->detector, options->rate_hz,
+                                                .compares_cages = true,
+                                                .follows_calls = options->follows_calls}};
+    if (!choose_detector(options, cage, error) ||
+        !choose_channels(options, &setup->listener, error) ||
+        !choose_segments(options, &setup->listener, error) ||
+        (options->model && !(setup->model = read_model(options->model, cage, error))))
+        return false;
+    cage->detector.model = setup->model;
+    return true;
+}
+
 static struct squeak_listener *create(const struct squeak_options *options, struct error *error)
 {
-    struct cage_config cage = cage_config_default("");
-    struct listener_config config = {&cage.detector, options->rate_hz, .compares_cages = true,
-                                     .follows_calls = options->follows_calls};
-    struct model *model = NULL;
-    if (!choose_detector(options, &cage, error) || !choose_channels(options, &config, error) ||
-        !choose_segments(options, &config, error) ||
-        (options->model && !(model = read_model(options->model, &cage, error))))
+    struct squeak_setup setup;
+    if (!squeak_setup_read(&setup, options, error))
         return NULL;
-    cage.detector.model = model;
-    struct squeak_listener *listener = listener_create(&config);
-    listener_own(listener, model);
+    struct squeak_listener *listener = listener_create(&setup.listener);
+    listener_own(listener, setup.model);
     return listener;
 }
 

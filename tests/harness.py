@@ -47,6 +47,18 @@ def squeakd(*arguments, status=0, prefix=(), **options):
 OBEY_MODES = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
 
 
+def package_env():
+    """Returns an environment in which Python finds the built package, and the shell the command.
+
+    A package that is built with AddressSanitizer needs that loaded before Python itself."""
+    linked = subprocess.check_output(["ldd", BUILD / "python/squeakd/libnative.so"], text=True)
+    env = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
+    env["PATH"] = f"{BUILD}:{env['PATH']}"
+    if sanitizer := re.search(r"/\S*libasan\S*", linked):
+        env.update(LD_PRELOAD=f"{sanitizer[0]} libstdc++.so.6", ASAN_OPTIONS="detect_leaks=0")
+    return env
+
+
 def settings(**values):
     """settings(map__enabled="no") gives the arguments --set map.enabled=no."""
     return [

@@ -48,7 +48,7 @@ static bool is_usable(const struct training_call *call)
 /* Gives each label that has enough calls a type, in order of first appearance. */
 static void choose_examples(struct training *self, const struct training_set *calls)
 {
-    int labels[MAX_TYPES];
+    int labels[MAX_TYPES] = {0};
     self->examples = NEW_ARRAY(struct example, calls->n);
     bool *is_counted = NEW_ARRAY(bool, calls->n);
     for (size_t first = 0; first < calls->n && self->n_types < MAX_TYPES; first++) {

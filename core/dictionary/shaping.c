@@ -36,3 +36,26 @@ struct traits shape_patch(enum shaping shaping, const struct patch *patch, float
         vector[0] = 1;
     return traits;
 }
+
+/* A unit vector of one dimension tells nothing. */
+static size_t telling_dimensions(enum shaping shaping)
+{
+    return shapings[shaping].dimensions > 1 ? shapings[shaping].dimensions : 0;
+}
+
+size_t shaping_embedding_size(enum shaping shaping)
+{
+    return telling_dimensions(shaping) + shapings[shaping].n_traits;
+}
+
+void shaping_embed(enum shaping shaping, const struct patch *patch, float *embedding)
+{
+    struct traits traits = shape_patch(shaping, patch, embedding);
+    size_t n = telling_dimensions(shaping);
+    for (size_t i = 0; shapings[shaping].squares_cosine && i < n; i++)
+        embedding[i] *= (float)M_SQRT2;
+    memcpy(embedding + n, traits.values, shapings[shaping].n_traits * sizeof *embedding);
+    for (size_t i = 0; patch->grid_version != GRID_VERSION && i < shaping_embedding_size(shaping);
+         i++)
+        embedding[i] = NAN;
+}

@@ -42,3 +42,9 @@ extern const struct shaping_kind shapings[N_SHAPINGS];
 
 /* Writes the shaping's dimensions to `vector`. */
 struct traits shape_patch(enum shaping shaping, const struct patch *patch, float *vector);
+
+/* An embedding puts the vector and the traits in one. The squared distance between two is then
+ * about -2 times the logarithm of the calls' similarity. A patch of another grid version gets NaNs.
+ */
+size_t shaping_embedding_size(enum shaping shaping);
+void shaping_embed(enum shaping shaping, const struct patch *patch, float *embedding);

@@ -45,6 +45,7 @@ struct map {
     struct repulsion *repulsion;
     struct links links;
     struct random random;
+    const float *given; /* These are the features of the points of the present step, or NULL. */
 };
 
 struct map *map_create(const struct map_settings *settings)
@@ -57,7 +58,9 @@ struct map *map_create(const struct map_settings *settings)
     map->points = NEW_ARRAY(struct map_point, window);
     map->places = NEW_ARRAY(place, window);
     map->velocities = NEW_ARRAY(place, window);
-    map->affinity = affinity_create(window, MAP_FEATURES, settings->perplexity);
+    map->affinity = affinity_create(
+        window, settings->n_given_features ? settings->n_given_features : MAP_FEATURES,
+        settings->perplexity);
     map->repulsion = repulsion_create(window, barnes_hut_theta);
     map->links.starts = NEW_ARRAY(size_t, window + 1);
     return map;
@@ -128,9 +131,12 @@ static void append(struct map *map, const struct map_point *points, size_t first
     while (call.end < end) {
         call = trajectory_from(points, call.end, end);
         float(*features)[MAP_FEATURES] = memory_zeroed(call.end - call.first, sizeof *features);
-        describe_call(map, points + call.first, call.end - call.first, features);
+        if (!map->given)
+            describe_call(map, points + call.first, call.end - call.first, features);
         for (size_t i = size_max(first, call.first); i < call.end; i++, map->n++) {
-            affinity_put(map->affinity, slot_of(map, map->n), features[i - call.first]);
+            affinity_put(map->affinity, slot_of(map, map->n),
+                         map->given ? map->given + i * map->settings.n_given_features
+                                    : features[i - call.first]);
             map->points[map->n] = points[i];
             map->velocities[map->n] = (place){0};
         }
@@ -271,6 +277,16 @@ bool map_step(struct map *map, const struct map_point *points, size_t n, double 
     map->next_slice += n;
     map->step++;
     return true;
+}
+
+void map_step_vectors(struct map *map, const float *vectors, size_t n)
+{
+    assert(map->settings.n_given_features && map->settings.has_plain_features);
+    struct map_point *points = NEW_ARRAY(struct map_point, n);
+    map->given = vectors;
+    map_step(map, points, n, -INFINITY);
+    map->given = NULL;
+    free(points);
 }
 
 void map_skip(struct map *map, uint64_t n_slices)

@@ -15,6 +15,8 @@ struct map_settings {
     /* The paper's method: a slice knows nothing of its call, and is placed by itself.
      */
     bool has_plain_features;
+    /* If this is not 0, points come from map_step_vectors, with so many features of their own. */
+    size_t n_given_features;
 };
 
 /* Valid until the map changes. Oldest first. */
@@ -33,6 +35,9 @@ void map_destroy(struct map *map);
  * than `oldest_s` out of view. A call must come whole, in one step. However many points come, they
  * are seeded from the last window. Returns false, doing nothing, if no point comes or goes. */
 bool map_step(struct map *map, const struct map_point *points, size_t n, double oldest_s);
+
+/* The same for points that are no slices of calls. The map must have plain features. */
+void map_step_vectors(struct map *map, const float *vectors, size_t n);
 
 /* Takes all points out of view, and numbers the coming slices as if this many more had passed
  * through the window. The layout is kept for them. Does nothing for 0. */

@@ -118,11 +118,11 @@ static bool is_within(double value, double min, double max)
 
 /* Now and then a harmonic is taken for the fundamental, or the reverse. Labs avoid that by looking
  * in a band that they set by hand. Here the syllable's recent renditions give the band. */
-static double in_usual_octave(const struct trigger *self, double pitch_hz)
+double pitch_in_usual_octave(double pitch_hz, double median_hz)
 {
     static const double factors[] = {1.0 / 3, 0.5, 2, 3};
     for (size_t i = 0; i < COUNT_OF(factors); i++)
-        if (fabs(factors[i] * pitch_hz / self->median_hz - 1) < usual_pitch_range)
+        if (fabs(factors[i] * pitch_hz / median_hz - 1) < usual_pitch_range)
             return factors[i] * pitch_hz;
     return pitch_hz;
 }
@@ -157,7 +157,7 @@ bool trigger_decide(struct trigger *trigger, const struct sounding *sounding, st
 
     bool has_renditions = trigger->n_renditions >= MIN_RENDITIONS;
     ruling->pitch_hz = has_renditions && sounding->is_song && rule->type[0]
-                           ? in_usual_octave(trigger, sounding->pitch_hz)
+                           ? pitch_in_usual_octave(sounding->pitch_hz, trigger->median_hz)
                            : sounding->pitch_hz;
     ruling->min_hz = fmax(rule->min_hz, has_renditions ? trigger->low_percentile_hz : NAN);
     ruling->max_hz = fmin(rule->max_hz, has_renditions ? trigger->high_percentile_hz : NAN);

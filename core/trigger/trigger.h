@@ -60,5 +60,9 @@ void trigger_forget_rendition(struct trigger *trigger, uint64_t call);
 /* Counts the pitches of an earlier run, oldest first. */
 void trigger_add_past(struct trigger *trigger, const double *pitches_hz, size_t count);
 
+/* Returns the pitch of a syllable of song, put right if a harmonic was taken for its fundamental or
+ * the reverse. The median is that of other renditions. */
+double pitch_in_usual_octave(double pitch_hz, double median_hz);
+
 /* Returns whether it still has too few renditions for its percentiles. */
 bool trigger_needs_renditions(const struct trigger *trigger);

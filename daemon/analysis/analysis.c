@@ -3,6 +3,7 @@
 #include "core/text.h"
 #include "daemon/analysis/carry_over.h"
 #include "daemon/analysis/plan.h"
+#include "daemon/audio/standard_input.h"
 #include "daemon/engine/calls_file.h"
 #include "daemon/map/stored_calls_map.h"
 #include "daemon/proofreading/applying.h"
@@ -43,10 +44,52 @@ static void drop_repeated_paths(struct paths *files)
 static bool find_files(const struct analysis_plan *plan, struct paths *files, struct error *error)
 {
     for (size_t i = 0; i < plan->n_inputs; i++)
-        if (!paths_add(files, plan->inputs[i], sound_endings, error))
+        if (strcmp(plan->inputs[i], "-") == 0)
+            paths_append(files, plan->stream_name);
+        else if (!paths_add(files, plan->inputs[i], sound_endings, error))
             return false;
     drop_repeated_paths(files);
     return files->n || error_set(error, "there is no sound file in %s", plan->inputs[0]);
+}
+
+static bool find_inputs(struct analysis *analysis, struct error *error)
+{
+    const struct analysis_plan *plan = analysis->plan;
+    char *settings = analysis_settings(analysis);
+    bool is_found = plan->is_merge ? parts_survey(&analysis->parts, plan, settings, error)
+                                   : file_triggers_check(plan->config, &analysis->cage,
+                                                         analysis->reading.uses_segments, error) &&
+                                         find_files(plan, &analysis->files, error);
+    free(settings);
+    const struct paths *files = plan->is_merge ? &analysis->parts.files : &analysis->files;
+    return is_found && (!plan->sheet_path ||
+                        (analysis->sheet = sheet_read(plan->sheet_path, "file", files, error)));
+}
+
+/* This comes last, so that a mistake on the command line does not cost the stream. */
+static bool take_stream(const struct analysis *analysis, struct error *error)
+{
+    const struct analysis_plan *plan = analysis->plan;
+    size_t index = 0;
+    while (index < plan->n_inputs && strcmp(plan->inputs[index], "-") != 0)
+        index++;
+    if (index == plan->n_inputs)
+        return true;
+    if (!standard_input_take(plan->stream_name, error))
+        return false;
+    struct candidate stream = candidate_at(plan->stream_name);
+    for (size_t i = 0; analysis->results.is_added_to && i < analysis->earlier.n; i++)
+        if (strcmp(analysis->earlier.items[i].source, plan->stream_name) == 0 &&
+            !candidate_has_audio_of(&stream, &analysis->earlier.items[i]))
+            return error_set(error, "%.300s has other audio that is called %.300s; give --name",
+                             plan->folder, plan->stream_name);
+    return true;
+}
+
+char *analysis_settings(const struct analysis *analysis)
+{
+    return provenance_json(analysis->plan->config, &analysis->cage,
+                           analysis->reading.uses_segments);
 }
 
 struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error *error)
@@ -55,12 +98,8 @@ struct analysis *analysis_prepare(const struct analysis_plan *plan, struct error
     analysis->plan = plan;
     if (plan_reading_options(plan->options, &analysis->reading, error) &&
         plan_cage(plan->options, plan->config, &analysis->cage, error) &&
-        file_triggers_check(plan->config, &analysis->cage, analysis->reading.uses_segments,
-                            error) &&
-        find_files(plan, &analysis->files, error) &&
-        (!plan->sheet_path ||
-         (analysis->sheet = sheet_read(plan->sheet_path, "file", &analysis->files, error))) &&
-        analysis_open_results(analysis, error)) {
+        find_inputs(analysis, error) && analysis_open_results(analysis, error) &&
+        take_stream(analysis, error)) {
         plan_note_settings(plan->options, plan->config, &analysis->cage);
         analysis->known = known_files_find(&analysis->files, analysis->sheet, &analysis->earlier);
         if (analysis->reading.uses_segments)
@@ -83,18 +122,22 @@ void analysis_destroy(struct analysis *analysis)
     annotation_tables_free(&analysis->tables);
     sheet_destroy(analysis->sheet);
     paths_free(&analysis->files);
+    parts_free(&analysis->parts);
     free(analysis);
 }
 
-/* From the input, so that the same run gives the same ids, and another run others. */
+/* From the input, so that the same run gives the same ids, and another run others. A merge gets
+ * that of one run on all its files. */
 static uint32_t make_store_id(const struct analysis *analysis)
 {
-    const struct analysis_plan *plan = analysis->plan;
-    char *settings =
-        provenance_json(plan->config, &analysis->cage, analysis->reading.uses_segments);
+    const struct parts *parts = &analysis->parts;
+    char *settings = analysis_settings(analysis);
     uint64_t hash = text_hash(0, settings);
     for (size_t i = 0; i < analysis->files.n; i++)
-        hash = text_hash(hash + file_size(analysis->files.items[i]), analysis->files.items[i]);
+        hash = text_hash(hash + file_size(standard_input_resolve(analysis->files.items[i])),
+                         analysis->files.items[i]);
+    for (size_t i = 0; i < parts->files.n; i++)
+        hash = text_hash(hash + parts->file_bytes[i], parts->files.items[i]);
     free(settings);
     return (uint32_t)hash;
 }
@@ -112,6 +155,8 @@ static bool is_to_be_learned(const struct analysis *analysis, struct database *d
                         (!(newest->provisional || is_song) ||
                          !stored_unlearned_count(database, pool, INT64_MAX, 1));
     dictionary_release(newest);
+    keeps_labels |=
+        analysis->plan->is_merge && vocabulary_find(&analysis->parts.grown, pool.dictionary) < 0;
     return !keeps_labels && !live_dictionary_is_frozen(live) && !analysis->cage.import[0];
 }
 
@@ -142,12 +187,12 @@ static uint64_t last_finished_recording(const struct analysis *analysis)
 /* Gives the calls their labels, and then all that users have said of them. */
 static bool label_calls(struct analysis *analysis, struct engine *engine, struct error *error)
 {
-    struct progress progress = {0};
+    struct progress *progress = analysis->plan->progress;
     bool is_well = learn_final_dictionaries(analysis, engine, error) &&
-                   relabeller_catch_up(engine->relabeller, 0, &progress, error) &&
+                   relabeller_catch_up(engine->relabeller, 0, progress, error) &&
                    log_apply_to_recordings(engine, last_finished_recording(analysis), error) &&
-                   (!analysis->replaced || carry_over_finish(analysis->replaced, engine, error)) &&
-                   relabeller_catch_up(engine->relabeller, 0, &progress, error);
+                   carry_over_finish(analysis->replaced, &analysis->parts, engine, error) &&
+                   relabeller_catch_up(engine->relabeller, 0, progress, error);
     database_close(analysis->replaced);
     analysis->replaced = NULL;
     return is_well;
@@ -205,12 +250,15 @@ static bool find_notices(const struct analysis *analysis, struct engine *engine,
 static bool analyse(struct analysis *analysis, struct engine *engine,
                     struct analysis_summary *summary, struct error *error)
 {
-    uint64_t earlier_seq = store_status(engine->store).last_seq;
+    bool is_merge = analysis->plan->is_merge;
+    bool has_only_parts_work = is_merge && !analysis->replaced;
+    uint64_t earlier_seq = is_merge ? 0 : store_status(engine->store).last_seq;
     struct file_cages *cages = file_cages_open(engine, &analysis->cage, &analysis->earlier, error);
     if (!cages)
         return false;
-    uint64_t earlier_call = store_last_call(engine->store);
-    bool is_read = analysis_read_files(analysis, cages, summary, error);
+    uint64_t earlier_call = is_merge ? 0 : store_last_call(engine->store);
+    bool is_read = is_merge ? analysis_place_parts(analysis, cages, summary, error)
+                            : analysis_read_files(analysis, cages, summary, error);
     file_cages_close(cages);
     malloc_trim(0); /* what the clips have left, before learning needs its own */
 
@@ -220,15 +268,33 @@ static bool analyse(struct analysis *analysis, struct engine *engine,
                                        earlier_call, error)))
         return false;
 
-    summary->clips = audio_writer_finish(engine->audio_writer);
+    if (!is_merge)
+        summary->clips = audio_writer_finish(engine->audio_writer);
     if (!find_notices(analysis, engine, summary, error) ||
         !sum_up(analysis, engine, earlier_seq, summary, error) ||
         !calls_file_write(engine->store, &summary->n_calls, error))
         return false;
     struct transaction *transaction = transaction_create();
     transaction_note_finished(transaction, summary->n_unread);
+    if (has_only_parts_work)
+        transaction_note_merged_work(transaction);
     store_save(engine->store, transaction);
     return true;
+}
+
+/* Gives the new store what it takes from other stores. */
+static bool begin_store(const struct analysis *analysis, const char *id, struct error *error)
+{
+    const char *folder = analysis->results.working_folder;
+    if (!analysis->plan->is_merge)
+        return !analysis->replaced ||
+               carry_over_begin(analysis->replaced, transaction_create(), folder, id, error);
+    if (!carry_over_begin(analysis->replaced, analysis_note_parts(analysis), folder, id, error))
+        return false;
+    if (analysis_copy_parts(analysis, error))
+        return true;
+    results_discard(&analysis->results);
+    return false;
 }
 
 bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, struct error *error)
@@ -238,8 +304,7 @@ bool analysis_run(struct analysis *analysis, struct analysis_summary *summary, s
     char id[16];
     snprintf(id, sizeof id, "%08x", make_store_id(analysis));
     bool is_added_to = analysis->results.is_added_to;
-    if (analysis->replaced &&
-        !carry_over_begin(analysis->replaced, analysis->results.working_folder, id, error))
+    if (!begin_store(analysis, id, error))
         return false;
     struct engine *engine = engine_open(
         plan->config,

@@ -1,4 +1,5 @@
-/* A whole run of analyze: sound files in, and a folder with a store, clips and calls.csv out. */
+/* A whole run of analyze: sound files in, and a folder with a store, clips and calls.csv out. A
+ * merge is the same run, but takes its calls from other results. */
 #pragma once
 #include "daemon/analysis/file_reader.h"
 #include "daemon/analysis/results.h"
@@ -9,12 +10,17 @@ struct analysis_plan {
     const char *folder;
     char *const *inputs; /* files and folders */
     size_t n_inputs;
-    const char *sheet_path; /* may be NULL */
-    cJSON *options;         /* the whole plan of plan.h, which `config` has been made from */
-    const cJSON *given;     /* those of its options that this run was given */
-    bool keeps_plan;        /* and so reads each file as the earlier result did */
+    bool is_merge; /* The inputs are results. */
+    /* A merge is given these settings as "section.key=value", so its parts may differ in them. */
+    const char *const *assignments;
+    size_t n_assignments;
+    const char *sheet_path;  /* may be NULL */
+    const char *stream_name; /* It is what the input "-" is called. */
+    cJSON *options;          /* the whole plan of plan.h, which `config` has been made from */
+    const cJSON *given;      /* those of its options that this run was given */
+    bool keeps_plan;         /* and so reads each file as the earlier result did */
     enum earlier_result earlier;
-    size_t n_jobs;
+    size_t n_jobs, n_cores;
     struct event_sink sink;    /* if it publishes, events are made as the socket would carry them */
     struct progress *progress; /* in bytes of the files */
 };

@@ -14,8 +14,7 @@ static bool compare_settings(const struct analysis *analysis, const char *earlie
                              struct error *error)
 {
     const struct analysis_plan *plan = analysis->plan;
-    char *settings =
-        provenance_json(plan->config, &analysis->cage, analysis->reading.uses_segments);
+    char *settings = analysis_settings(analysis);
     bool is_alike = provenance_check_alike(earlier, settings, error);
     free(settings);
     if (!is_alike && !analysis->results.is_added_to)
@@ -70,7 +69,9 @@ static bool read_earlier(struct analysis *analysis, struct error *error)
         return false;
     analysis->earlier = stored_whole_recordings(database);
     analysis->earlier_names = stored_type_names(database);
-    bool is_carried_over = !analysis->results.is_added_to && stored_has_users_work(database);
+    bool is_carried_over = analysis->plan->is_merge
+                               ? stored_has_own_work(database)
+                               : !analysis->results.is_added_to && stored_has_users_work(database);
     bool is_well =
         check_waiting_files(analysis, database, error) && !database_check(database, error);
     if (is_carried_over)

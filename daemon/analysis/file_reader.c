@@ -3,6 +3,7 @@
 #include "core/detect/given_segments.h"
 #include "daemon/analysis/file_channels.h"
 #include "daemon/audio/read_ahead.h"
+#include "daemon/audio/standard_input.h"
 #include "daemon/system/files.h"
 #include "proto/fields.h"
 
@@ -195,7 +196,7 @@ static void search(struct reading *reading, struct read_ahead *ahead, struct cag
 {
     const struct sound_file *file = reading->file;
     struct file_findings *piece = &reading->piece;
-    double bytes_per_frame = (double)file_size(reading->reader->path) /
+    double bytes_per_frame = (double)file_size(standard_input_resolve(reading->reader->path)) /
                              fmax((double)file->n_frames - (double)file->n_skipped_frames, 1);
     struct frames frames = {.n_channels = file->channels};
     while (reading->is_wanted &&

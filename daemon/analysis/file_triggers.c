@@ -75,6 +75,16 @@ static bool create(struct tried_triggers *tried, const struct call_path *path, e
     return database_finish(database, error);
 }
 
+static void warn_of_band(const struct file_triggers *self, const struct config *config,
+                         uint32_t rate_hz)
+{
+    double high_hz = detector_high_hz(self->detector, rate_hz);
+    for (size_t i = 0; i < config->n_triggers; i++)
+        if (config->triggers[i].rule.min_hz >= high_hz)
+            log_warning("trigger %s cannot fire, since nothing above %g Hz is heard at this rate",
+                        config->triggers[i].name.text, high_hz);
+}
+
 bool file_triggers_choose(struct file_triggers *self, const struct call_path *path,
                           const struct recording *recording, struct cage_triggers **triggers,
                           struct error *error)
@@ -89,8 +99,11 @@ bool file_triggers_choose(struct file_triggers *self, const struct call_path *pa
     size_t index = (size_t)vocabulary_index(&self->animals, key);
     free(key);
     free(animal);
+    if (!n_known)
+        warn_of_band(self, path->engine->config, recording->rate_hz);
     RESERVE(self->items, self->capacity, self->animals.n);
-    bool is_ready = index < n_known || create(&self->items[index], path, self->kind, error);
+    bool is_ready =
+        index < n_known || create(&self->items[index], path, self->detector->kind, error);
     *triggers = self->items[index].triggers;
     return is_ready;
 }
@@ -104,6 +117,7 @@ static void log_trigger(const struct file_triggers *self, const char *name)
         for (const struct trigger_status *status = statuses; status < statuses + n; status++) {
             if (strcmp(status->name, name) != 0)
                 continue;
+            sum.n_decisions += status->n_decisions;
             sum.n_hits += status->n_hits;
             sum.n_catches += status->n_catches;
             sum.n_undelivered += status->n_undelivered;
@@ -111,8 +125,8 @@ static void log_trigger(const struct file_triggers *self, const char *name)
                 memcpy(sum.detail, status->detail, sizeof sum.detail);
         }
     }
-    log_info("trigger %s: %" PRIu64 " hits and %" PRIu64 " catch trials", name, sum.n_hits,
-             sum.n_catches);
+    log_info("trigger %s: %" PRIu64 " hits and %" PRIu64 " catch trials, of %" PRIu64 " decisions",
+             name, sum.n_hits, sum.n_catches, sum.n_decisions);
     if (sum.n_undelivered)
         log_warning("trigger %s: %" PRIu64 " of those hits came too often for its output", name,
                     sum.n_undelivered);
@@ -122,6 +136,10 @@ static void log_trigger(const struct file_triggers *self, const char *name)
 
 void file_triggers_finish(struct file_triggers *self, const struct config *config)
 {
+    if (self->animals.n)
+        log_info(
+            "no trigger acts on the first %g s of a file, from which the background is learned",
+            self->detector->max_duration_ms / 1e3);
     for (size_t i = 0; self->animals.n && i < config->n_triggers; i++)
         log_trigger(self, config->triggers[i].name.text);
     for (size_t i = 0; i < self->animals.n; i++) {

@@ -10,7 +10,7 @@ bool file_triggers_check(const struct config *config, const struct cage_config *
 
 /* Set the first. The rest start as zeros. */
 struct file_triggers {
-    enum call_kind kind;
+    const struct detector_config *detector;
     struct vocabulary animals; /* It gives the index of each item. */
     struct tried_triggers {
         struct outputs *outputs;

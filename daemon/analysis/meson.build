@@ -15,6 +15,8 @@ sources = files(
   'file_triggers.c',
   'inputs.c',
   'known_files.c',
+  'merging_parts.c',
+  'parts.c',
   'plan.c',
   'reading_files.c',
   'results.c',

@@ -1,6 +1,7 @@
 #include "daemon/analysis/plan.h"
 
 #include "config/settings.h"
+#include "core/text.h"
 #include "daemon/dictionary/import.h"
 #include "daemon/store/open.h"
 #include "daemon/store/progress.h"
@@ -38,7 +39,7 @@ static void remove_keys(cJSON *plan, const char *prefix)
 {
     for (cJSON *item = plan->child, *next; item; item = next) {
         next = item->next;
-        if (strncmp(item->string, prefix, strlen(prefix)) == 0)
+        if (text_starts_with(item->string, prefix))
             cJSON_Delete(cJSON_DetachItemViaPointer(plan, item));
     }
 }
@@ -221,6 +222,39 @@ bool plan_cage(const cJSON *plan, const struct config *config, struct cage_confi
     cage->model_text = json_text(plan, model_file.text_key);
     cage->has_dictionary_per_animal = preset_detectors[cage->preset].kind == CALL_SONG;
     return cage_config_resolve(cage, config, error) && import_check(cage, error);
+}
+
+static bool is_assigned(const char *key, const char *const *assignments, size_t n_assignments)
+{
+    for (size_t i = 0; i < n_assignments; i++)
+        if (strncasecmp(assignments[i], key, strlen(key)) == 0 &&
+            strchr("= ", assignments[i][strlen(key)]))
+            return true;
+    return false;
+}
+
+bool plan_check_alike(const cJSON *plan, const cJSON *other, const char *const *assignments,
+                      size_t n_assignments, struct error *error)
+{
+    const char *text = json_text(plan, dictionary_file.text_key);
+    const char *others = json_text(other, dictionary_file.text_key);
+    if (!json_text(plan, dictionary_file.key) != !json_text(other, dictionary_file.key) ||
+        (text && others && strcmp(text, others) != 0))
+        return error_set(error, "they were not made with the same --dictionary");
+    const cJSON *both[] = {plan, other};
+    for (size_t i = 0; i < COUNT_OF(both); i++)
+        for (const cJSON *item = both[i]->child; item; item = item->next) {
+            const char *key = item->string, *value = json_text(plan, key);
+            bool is_learnings =
+                text_starts_with(key, "dictionary.") || text_starts_with(key, "map.");
+            if ((is_learnings ? !is_assigned(key, assignments, n_assignments)
+                              : text_starts_with(key, "rack.")) &&
+                !cJSON_Compare(item, json_field(both[!i], key), true))
+                return error_set(error, "it was made with %s%s%s%s", value ? key : "the default ",
+                                 value ? " = " : key, value ? value : "",
+                                 is_learnings ? "; --set chooses that for all" : "");
+        }
+    return true;
 }
 
 char *plan_describe(const cJSON *plan)

@@ -32,5 +32,10 @@ bool plan_reading_options(const cJSON *plan, struct reading_options *options, st
 bool plan_cage(const cJSON *plan, const struct config *config, struct cage_config *cage,
                struct error *error);
 
+/* Fails if results with these plans would be labelled or mapped differently, apart from the
+ * settings that the assignments give. Their recordings tell how calls were found. */
+bool plan_check_alike(const cJSON *plan, const cJSON *other, const char *const *assignments,
+                      size_t n_assignments, struct error *error);
+
 /* As it would be typed, with a space before each option. The caller frees it. */
 char *plan_describe(const cJSON *plan);

@@ -1,6 +1,7 @@
 /* Has the files of a run of analyze searched side by side, and saves their findings in order. */
 #include "daemon/analysis/analysis_state.h"
 #include "daemon/analysis/known_files.h"
+#include "daemon/audio/standard_input.h"
 #include "daemon/store/progress.h"
 #include "daemon/store/relabelling.h"
 #include "daemon/system/files.h"
@@ -9,13 +10,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void set_keys(struct file_cages *cages, const struct stored_recording *recording,
-                     const char *metadata, struct transaction *transaction)
+bool analysis_give_keys(struct file_cages *cages, const struct stored_recording *recording,
+                        struct sheet_row row, struct transaction *transaction)
 {
-    transaction_set_metadata(transaction, recording->id, metadata);
-    const char *cage = file_cages_name_for(cages, metadata);
+    if (fabs(row.start_time_s - recording->start_time_s) > 1)
+        return false;
+    if (row.metadata)
+        transaction_set_metadata(transaction, recording->id, row.metadata);
+    const char *cage =
+        file_cages_name_for(cages, row.metadata ? row.metadata : recording->metadata);
     if (cage && strcmp(cage, recording->cage.name) != 0)
         transaction_set_cage(transaction, recording->id, cage);
+    return true;
 }
 
 /* A file that is there already is noted where it lies now, and takes the keys of a sheet. */
@@ -27,10 +33,8 @@ static void update_known(const struct analysis *analysis, struct file_cages *cag
     for (size_t i = 0; i < known->n_recordings; i++) {
         const struct stored_recording *recording = known->recordings[i];
         struct sheet_row row = sheet_row_for(analysis->sheet, file, recording->channel);
-        if (fabs(row.start_time_s - recording->start_time_s) > 1)
+        if (row.metadata && !analysis_give_keys(cages, recording, row, transaction))
             log_warning("%s keeps its start and its keys; a new start takes --force", path);
-        else if (row.metadata)
-            set_keys(cages, recording, row.metadata, transaction);
         if (!file_exists(recording->path) || strcmp(recording->path, path) == 0)
             transaction_set_path(transaction, recording->id, path, known->candidate.stamp.text);
     }
@@ -94,6 +98,11 @@ static struct reading_options options_for(const struct analysis *analysis, size_
     return options;
 }
 
+static bool has_one_core(const struct analysis_plan *plan)
+{
+    return plan->n_jobs == 1 && plan->n_cores == 1;
+}
+
 /* Returns how many it has filled in: one for each file that is to be read. */
 static size_t choose_readers(const struct analysis *analysis, struct file_cages *cages,
                              struct file_reader *readers, struct analysis_summary *summary)
@@ -109,7 +118,7 @@ static size_t choose_readers(const struct analysis *analysis, struct file_cages 
             continue;
         char *path = path_absolute(analysis->files.items[i]);
         cJSON_AddItemToArray(paths, cJSON_CreateString(path));
-        plan->progress->total += file_size(path);
+        plan->progress->total += file_size(standard_input_resolve(path));
         free(path);
         readers[n++] = (struct file_reader){
             .cage = cage_config(cage),
@@ -125,7 +134,8 @@ static size_t choose_readers(const struct analysis *analysis, struct file_cages 
     }
     /* Cores fall idle as the last files are read. */
     for (size_t i = 0; i < n; i++)
-        readers[i].has_spare_core = plan->n_jobs == 1 || i + plan->n_jobs > n;
+        readers[i].has_spare_core =
+            !has_one_core(plan) && (plan->n_jobs == 1 || i + plan->n_jobs > n);
     char *text = json_finish(paths);
     transaction_set_plan(transaction, plan->options);
     if (n)
@@ -195,7 +205,7 @@ static void warn_of_copy(const char *source, const char *original)
     log_warning("%s has the same audio as %s, and both count", source, original);
 }
 
-static bool warn_of_copies(struct store *store, uint64_t after_recording, struct error *error)
+bool analysis_warn_of_copies(struct store *store, uint64_t after_recording, struct error *error)
 {
     struct database *database = store_read(store, error);
     if (database)
@@ -223,11 +233,12 @@ bool analysis_read_files(const struct analysis *analysis, struct file_cages *cag
 
     struct jobs *jobs = jobs_start((struct jobs_plan){.n_items = n,
                                                       .n_threads = analysis->plan->n_jobs,
+                                                      .has_one_core = has_one_core(analysis->plan),
                                                       .work = read_file,
                                                       .discard = file_findings_destroy,
                                                       .user = readers});
     struct animal_dictionaries dictionaries = {0};
-    struct file_triggers triggers = {analysis->cage.detector.kind};
+    struct file_triggers triggers = {&analysis->cage.detector};
     for (size_t i = 0; is_well && i < n; i++) {
         is_well = save_file(analysis, cages, &dictionaries, &triggers, &readers[i], jobs, error);
         if (!is_well)
@@ -248,5 +259,5 @@ bool analysis_read_files(const struct analysis *analysis, struct file_cages *cag
     const struct stored_recordings *earlier = &analysis->earlier;
     bool follows = analysis->results.is_added_to && earlier->n;
     return is_well && store_flush(store, error) &&
-           warn_of_copies(store, follows ? earlier->items[earlier->n - 1].id : 0, error);
+           analysis_warn_of_copies(store, follows ? earlier->items[earlier->n - 1].id : 0, error);
 }

@@ -31,12 +31,13 @@ static bool inspect(const char *folder, struct earlier *earlier, struct error *e
     if (!database)
         return false;
     bool is_live = stored_is_live(database);
+    bool has_work = stored_was_finished(database) ? stored_has_users_work(database)
+                                                  : stored_has_own_work(database);
     *earlier = (struct earlier){.exists = true,
                                 .has_store = true,
                                 .was_finished = stored_was_finished(database),
                                 .is_unfinished = stored_is_unfinished(database),
-                                .has_users_work =
-                                    stored_has_users_work(database) || calls_file_is_users(folder)};
+                                .has_users_work = has_work || calls_file_is_users(folder)};
     return database_finish(database, error) &&
            (!is_live ||
             error_set(error, "%s holds a daemon's store, which is never replaced", folder));
@@ -129,8 +130,8 @@ bool results_open(struct results *results, const char *folder, enum earlier_resu
     if (fate == EARLIER_REFUSED && earlier.was_finished)
         return error_set(
             error,
-            "%s holds an earlier result; choose another folder, or give --add to add to it, "
-            "or --force to replace it",
+            "%s holds an earlier result; choose another folder, or give --force to replace it, "
+            "or analyze --add to add to it",
             folder);
     free(results->working_folder);
     results->working_folder = memory_format("%s/%s", folder, working_name);

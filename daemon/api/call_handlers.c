@@ -1,6 +1,7 @@
 /* The requests that read calls, their clips and their maps. */
 #include "daemon/api/handling.h"
 #include "daemon/audio/clips.h"
+#include "daemon/proofreading/call_clips.h"
 #include "daemon/store/calls.h"
 #include "daemon/store/decision_rows.h"
 #include "daemon/store/maps.h"
@@ -37,8 +38,9 @@ bool handle_clip(struct handling *handling)
 {
     size_t bytes;
     uint64_t call = handling->request->call;
-    char *wav = clip_read(store_folder(handling->engine->store), call,
-                          stored_has_unsigned_clip(handling->database, call), &bytes);
+    struct call_clips clips = {handling->database};
+    char *wav = call_clips_read(&clips, call, store_folder(handling->engine->store), 0, &bytes);
+    call_clips_close(&clips);
     if (!wav)
         return refuse(&handling->refusal, "no_clip", "no clip of this call is kept");
     json_add_bytes(handling->reply, "wav", wav, bytes);

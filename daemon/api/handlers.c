@@ -22,7 +22,7 @@ static const struct {
 } handlers[N_REQUEST_TYPES] = {
     [REQUEST_CALLS] = {handle_calls, WORK_QUERY, MAY_NAME_DICTIONARY | NEEDS_DATABASE},
     [REQUEST_GET_CALL] = {handle_get_call, WORK_LOOKUP, NEEDS_DATABASE},
-    [REQUEST_CLIP] = {handle_clip, WORK_LOOKUP, NEEDS_DATABASE},
+    [REQUEST_CLIP] = {handle_clip, WORK_QUERY, NEEDS_DATABASE},
     [REQUEST_CAGES] = {handle_cages, WORK_QUERY, NEEDS_DATABASE},
     [REQUEST_ACTIVITY] = {handle_activity, WORK_QUERY, NEEDS_DATABASE},
     [REQUEST_RACK] = {handle_rack, WORK_QUERY, NEEDS_DATABASE},

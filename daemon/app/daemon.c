@@ -7,11 +7,11 @@
 #include "daemon/socket/connection.h"
 #include "daemon/socket/socket.h"
 #include "daemon/system/log.h"
+#include "daemon/system/systemd.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 enum {

@@ -1,11 +1,11 @@
 #include "daemon/app/supervisor.h"
 
 #include "daemon/system/log.h"
+#include "daemon/system/systemd.h"
 #include "proto/events.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <systemd/sd-daemon.h>
 
 enum {
     EVERY_MS = 100,

@@ -1,6 +1,7 @@
 #include "daemon/audio/audio_hash.h"
 
 #include "core/memory.h"
+#include "daemon/audio/standard_input.h"
 
 #include <inttypes.h>
 #include <pthread.h>
@@ -19,12 +20,17 @@ struct file_stamp file_stamp_of(const char *path)
 {
     struct file_stamp stamp = {""};
     struct stat status;
-    if (stat(path, &status) == 0)
+    if (stat(standard_input_resolve(path), &status) == 0)
         snprintf(stamp.text, sizeof stamp.text, "%jx %jx %jx.%lx %jx.%lx",
                  (uintmax_t)status.st_size, (uintmax_t)status.st_ino,
                  (uintmax_t)status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
                  (uintmax_t)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
     return stamp;
+}
+
+uint64_t file_stamp_bytes(const char *text)
+{
+    return strtoull(text, NULL, 16);
 }
 
 struct audio_hasher {

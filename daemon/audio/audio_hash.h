@@ -16,6 +16,8 @@ struct file_stamp {
 };
 
 struct file_stamp file_stamp_of(const char *path);
+/* Returns the size that the text of a stamp has. */
+uint64_t file_stamp_bytes(const char *text);
 
 /* Hashes a file while it is being read anyway. */
 struct audio_hasher;

@@ -121,6 +121,38 @@ char *clip_read(const char *store_folder, uint64_t call, bool may_be_unsigned, s
     return wav;
 }
 
+char *clip_as_wav(const struct audio_chunk *chunk, size_t *bytes)
+{
+    uint32_t data_bytes = (uint32_t)(chunk->n_frames * sizeof *chunk->finished);
+    struct {
+        char riff[4];
+        uint32_t riff_bytes;
+        char wave_format[8];
+        uint32_t format_bytes;
+        uint16_t is_pcm, n_channels;
+        uint32_t rate_hz, bytes_per_s;
+        uint16_t bytes_per_frame, bits;
+        char data[4];
+        uint32_t data_bytes;
+    } header = {{'R', 'I', 'F', 'F'},
+                htole32(DATA_CHUNK_AT + data_bytes),
+                {'W', 'A', 'V', 'E', 'f', 'm', 't', ' '},
+                htole32(16),
+                htole16(1),
+                htole16(1),
+                htole32(chunk->rate_hz),
+                htole32(2 * chunk->rate_hz),
+                htole16(2),
+                htole16(16),
+                {'d', 'a', 't', 'a'},
+                htole32(data_bytes)};
+    *bytes = sizeof header + data_bytes;
+    char *wav = memory_uninitialised(*bytes, 1);
+    memcpy(wav, &header, sizeof header);
+    memcpy(wav + sizeof header, chunk->finished, data_bytes);
+    return wav;
+}
+
 size_t clip_frames(size_t bytes)
 {
     return size_less(bytes, WAV_HEADER_BYTES) / 2;
@@ -172,6 +204,7 @@ struct clip_scan {
     struct database *database; /* may be NULL */
     const char *folder, *to_folder;
     uint64_t after_call;
+    double reserve_mb;
     bool (*take)(void *user, uint64_t call, double size_mb);
     void *user;
     size_t count;
@@ -195,7 +228,8 @@ static bool scan_folder(struct clip_scan *scan, const char *folder, int depth)
             goes_on = scan_folder(scan, path, 1);
         else if (call)
             goes_on = scan->visit(scan, path, call);
-        else if (scan->to_folder && strstr(entries[i]->d_name, ".wav" PARTIAL_ENDING))
+        else if (scan->removes && scan->to_folder &&
+                 strstr(entries[i]->d_name, ".wav" PARTIAL_ENDING))
             unlink(path);
         free(path);
         free(entries[i]);
@@ -312,6 +346,55 @@ void clips_remove_after(const char *store_folder, struct database *database, uin
                                        .database = database,
                                        .folder = store_folder,
                                        .after_call = call});
+}
+
+/* A clip is never changed in place, so two stores can have the same file. */
+static bool link_or_copy(const char *path, const char *to_path, double reserve_mb,
+                         struct error *error)
+{
+    unlink(to_path);
+    if (link(path, to_path) == 0)
+        return true;
+    size_t bytes;
+    char *wav = file_read(path, MAX_CLIP_BYTES, &bytes, error);
+    struct output output;
+    bool is_copied = wav && output_open(&output, to_path, error);
+    if (is_copied) {
+        fwrite(wav, 1, bytes, output.file);
+        is_copied = output_close(&output,
+                                 folder_free_mb(output.partial_path) >= reserve_mb ||
+                                     error_set(error, "the disk is down to audio.reserve_mb"),
+                                 error);
+    }
+    free(wav);
+    return is_copied;
+}
+
+static bool share(struct clip_scan *scan, const char *path, uint64_t call)
+{
+    if (!is_clip_of(scan->database, path, call))
+        return true;
+    char *to_path = clip_path(scan->to_folder, scan->after_call + call);
+    scan->count += !clip_has_room(scan->to_folder, scan->after_call + call, scan->error) ||
+                   !folder_make_parent(to_path, scan->error) ||
+                   !link_or_copy(path, to_path, scan->reserve_mb, scan->error);
+    free(to_path);
+    return true;
+}
+
+size_t clips_share(const char *store_folder, const char *to_folder, uint64_t calls_before,
+                   double reserve_mb, struct error *error)
+{
+    struct clip_scan scan = {.visit = share,
+                             .database = database_open_to_read(store_folder, &(struct error){""}),
+                             .folder = store_folder,
+                             .to_folder = to_folder,
+                             .after_call = calls_before,
+                             .reserve_mb = reserve_mb,
+                             .error = error};
+    scan_clips(&scan);
+    database_close(scan.database);
+    return scan.count;
 }
 
 static bool move(struct clip_scan *scan, const char *path, uint64_t call)

@@ -21,6 +21,8 @@ bool clip_finder_finds(struct clip_finder *finder, const char *path);
 void clip_finder_free(struct clip_finder *finder);
 /* The clip as a plain WAV file, which the caller frees; or NULL. See stored_has_unsigned_clip. */
 char *clip_read(const char *store_folder, uint64_t call, bool may_be_unsigned, size_t *bytes);
+/* Returns the same for a clip that has not been written. */
+char *clip_as_wav(const struct audio_chunk *chunk, size_t *bytes);
 /* Of a plain WAV file of so many bytes. */
 size_t clip_frames(size_t bytes);
 
@@ -49,5 +51,9 @@ void clips_list(const char *store_folder, struct database *database,
 bool clip_delete(const char *store_folder, struct database *database, uint64_t call,
                  double *freed_mb);
 void clips_remove_after(const char *store_folder, struct database *database, uint64_t call);
+/* Gives another store all the clips, under numbers that are higher by so many calls. They are
+ * linked, or on another disk copied. Returns how many it could not give, and writes why. */
+size_t clips_share(const char *store_folder, const char *to_folder, uint64_t calls_before,
+                   double reserve_mb, struct error *error);
 /* A clip whose new path a user's file has is deleted, with a warning. */
 bool clips_move(const char *store_folder, const char *to_folder, struct error *error);

@@ -1,10 +1,9 @@
 #include "daemon/audio/result_clips.h"
 
 #include "core/numbers.h"
-#include "daemon/audio/clip_buffer.h"
+#include "daemon/audio/clip_cutter.h"
 #include "daemon/audio/clips.h"
 #include "daemon/audio/fair_sample.h"
-#include "daemon/audio/track.h"
 #include "daemon/store/store_file.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
@@ -47,7 +46,6 @@ static void visit_channels(struct sampling *self, const struct stored_recordings
                                   &(struct error){""}) ||
             !own.audio.clips)
             continue;
-        own.audio.continuous = false;
         own.margin_frames = (uint64_t)(own.audio.margin_ms * recording->rate_hz / 1e3);
         while ((own.channel = channel_set_next(recording->channels, own.channel))) {
             own.calls = stored_call_frames(self->database, recording->id, own.channel, &own.n);
@@ -103,50 +101,19 @@ static void write_clip(void *user, struct audio_chunk *chunk)
     free(chunk);
 }
 
-/* As when the call was first heard, a margin ends where the recorder skipped some audio. */
-static void cut(struct clip_buffer *buffer, struct track *track, struct call_frames call,
-                uint64_t margin_frames)
-{
-    float samples[MAX_CLIP_BUFFER_PUSH_FRAMES];
-    uint64_t frame = size_less(call.onset, margin_frames);
-    uint64_t next_frame = UINT64_MAX;
-    for (size_t count; (count = track_read(track, &frame, call.offset + margin_frames, samples,
-                                           COUNT_OF(samples))) &&
-                       (frame == next_frame || frame <= call.onset);
-         next_frame = frame += count) {
-        if (frame != next_frame)
-            clip_buffer_finish(buffer, frame);
-        clip_buffer_push(buffer, samples, count, 0);
-    }
-    if (next_frame != UINT64_MAX)
-        clip_buffer_want_clip(buffer, call.call, call.onset, call.offset);
-    clip_buffer_finish(buffer, 0);
-}
-
 static void cut_missing(struct sampling *self, struct channel_calls *own)
 {
-    uint32_t rate_hz = own->recording->rate_hz;
-    struct detector_config *detector = &own->cage.detector;
     size_t n_missing = 0;
     for (size_t i = 0; i < own->n; i++) {
-        struct call_frames frames = own->calls[i];
-        const struct sample_call *call = fair_sample_find(&self->sample, frames.call);
-        if (!call || !call->is_kept || call->has_clip)
-            continue;
-        own->calls[n_missing++] = frames;
-        /* A call from a table or from a user may be longer than the detector allows. */
-        detector->max_duration_ms =
-            fmax(detector->max_duration_ms,
-                 1e3 * (double)size_less(frames.offset, frames.onset) / rate_hz);
+        const struct sample_call *call = fair_sample_find(&self->sample, own->calls[i].call);
+        if (call && call->is_kept && !call->has_clip)
+            own->calls[n_missing++] = own->calls[i];
     }
     struct track *track = n_missing ? open_track(self, own) : NULL;
-    if (!track)
-        return;
-    struct clip_buffer *buffer = clip_buffer_create(
-        (struct clip_options){&own->audio, {write_clip, self}, ""}, detector, rate_hz);
-    for (size_t i = 0; i < n_missing; i++)
-        cut(buffer, track, own->calls[i], own->margin_frames);
-    clip_buffer_destroy(buffer);
+    if (track)
+        clips_cut(track, own->recording->rate_hz, own->cage.detector,
+                  (struct clip_options){&own->audio, {write_clip, self}, ""}, own->calls,
+                  n_missing);
     track_close(track);
 }
 

@@ -5,8 +5,10 @@
 #include "core/numbers.h"
 #include "core/text.h"
 #include "daemon/audio/cbin.h"
+#include "daemon/audio/held_samples.h"
 #include "daemon/audio/riff.h"
 #include "daemon/audio/samples.h"
+#include "daemon/audio/standard_input.h"
 #include "daemon/system/clock.h"
 #include "daemon/system/files.h"
 #include "proto/rows.h"
@@ -60,7 +62,7 @@ static bool take_open_lock(void)
 static SNDFILE *open_handle(const char *path, int mode, SF_INFO *info, struct error *error)
 {
     bool has_lock = take_open_lock();
-    SNDFILE *handle = sf_open(path, mode, info);
+    SNDFILE *handle = sf_open(standard_input_resolve(path), mode, info);
     if (!handle)
         error_write(error, "%s: %s", path, sf_strerror(NULL));
     if (has_lock) {
@@ -151,18 +153,28 @@ static void scan(struct sound_file *file, const SF_INFO *info, bool may_skip)
         sound_file_rewind(file);
 }
 
+static void take_format(struct sound_file *file, const SF_INFO *info, double rate_hz)
+{
+    file->rate_hz = (uint32_t)lround(rate_hz);
+    file->header_rate_hz = (uint32_t)info->samplerate;
+    file->channels = info->channels;
+    file->has_16_bits = (info->format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16;
+    /* A FLAC file that was never closed has no length. */
+    file->n_frames = info->frames == SF_COUNT_MAX ? 0 : (uint64_t)info->frames;
+}
+
 static bool open_into(struct sound_file *file, const char *path, double time_expansion,
                       uint64_t known_frames, struct error *error)
 {
     struct stat status;
-    if (stat(path, &status) != 0)
+    if (stat(standard_input_resolve(path), &status) != 0)
         return error_set(error, "%s: %s", path, strerror(errno));
     if (!S_ISREG(status.st_mode) || !status.st_size)
         return error_set(error, "%s: %s", path, S_ISREG(status.st_mode) ? "empty" : "not a file");
     SF_INFO info = {0};
     struct riff_facts facts;
     if (!cbin_is_named(path))
-        facts = riff_inspect(path);
+        facts = riff_inspect(standard_input_resolve(path));
     else if (!cbin_inspect(path, &info, &facts, error))
         return false;
     file->handle = open_handle(path, SFM_READ, &info, error);
@@ -184,12 +196,7 @@ static bool open_into(struct sound_file *file, const char *path, double time_exp
     if (!(rate_hz <= MAX_RATE_HZ) || info.channels > MAX_CHANNELS)
         return error_set(error, "%s: %.0f Hz and %d channels, but the limits are %d Hz and %d",
                          path, rate_hz, info.channels, MAX_RATE_HZ, MAX_CHANNELS);
-    file->rate_hz = (uint32_t)lround(rate_hz);
-    file->header_rate_hz = (uint32_t)info.samplerate;
-    file->channels = info.channels;
-    file->has_16_bits = (info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16;
-    /* A FLAC file that was never closed has no length. */
-    file->n_frames = info.frames == SF_COUNT_MAX ? 0 : (uint64_t)info.frames;
+    take_format(file, &info, rate_hz);
     scan(file, &info, may_skip && (!known_frames || file->n_frames != known_frames));
     if (!file->start.from)
         file->start = (struct start_time){.time_s = (double)status.st_mtime -
@@ -218,12 +225,31 @@ struct sound_file *sound_file_reopen(const char *path, uint64_t n_frames, struct
     return open_file(path, 0, n_frames, error);
 }
 
+struct sound_file *sound_file_of_memory(const void *samples, size_t bytes, int encoding,
+                                        uint32_t rate_hz, int channels, struct error *error)
+{
+    SF_INFO info = {.samplerate = (int)rate_hz,
+                    .channels = channels,
+                    .format = SF_FORMAT_RAW | SF_ENDIAN_CPU | encoding};
+    struct sound_file *file = NEW(struct sound_file);
+    file->held = held_samples_open(samples, bytes, &info, &file->handle);
+    if (!file->handle) {
+        error_write(error, "the samples: %s", sf_strerror(NULL));
+        sound_file_close(file);
+        return NULL;
+    }
+    take_format(file, &info, rate_hz);
+    scan(file, &info, false);
+    return file;
+}
+
 void sound_file_close(struct sound_file *file)
 {
     if (!file)
         return;
     if (file->handle)
         sf_close(file->handle);
+    free(file->held);
     free(file->skips);
     free(file);
 }

@@ -24,6 +24,7 @@ struct sound_file {
     float gain; /* that makes full scale 1 */
     struct skip *skips;
     size_t n_skips, next_skip;
+    struct held_samples *held; /* It is NULL for a file on a disk. */
 };
 
 /* The endings of the names of sound files. The list ends with NULL. */
@@ -37,6 +38,9 @@ struct sound_file *sound_file_open(const char *path, double time_expansion, stru
 /* The same for one that is known to last this long. If its header agrees it has no skips, and so is
  * not read through for them. */
 struct sound_file *sound_file_reopen(const char *path, uint64_t n_frames, struct error *error);
+/* The same for bare interleaved samples in this SF_FORMAT encoding, which it borrows. */
+struct sound_file *sound_file_of_memory(const void *samples, size_t bytes, int encoding,
+                                        uint32_t rate_hz, int channels, struct error *error);
 void sound_file_close(struct sound_file *file);
 
 /* Interleaved, and never across what the recorder skipped. Returns 0 at the end. */

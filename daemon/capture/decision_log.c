@@ -42,6 +42,7 @@ static void count(struct trigger_list *list, const struct decision *decision)
         struct trigger_status *status = &list->items[i].status;
         if (strcmp(status->name, decision->trigger) != 0)
             continue;
+        status->n_decisions++;
         status->n_hits += decision->outcome == TRIGGER_HIT;
         status->n_catches += decision->outcome == TRIGGER_CATCH;
         status->n_undelivered += decision->delivery != DELIVERY_NONE &&

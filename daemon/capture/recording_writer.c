@@ -87,27 +87,35 @@ void recording_writer_advance(struct recording_writer *writer, struct moment rea
     stop_as_unsaved(writer, moment_at(reached, reached.at_s - back_s), reached);
 }
 
+struct call_row call_row_of(const struct squeak_finding *finding, uint32_t rate_hz,
+                            bool has_several_channels)
+{
+    struct squeak_pitches contour = call_pitches(finding->call);
+    return (struct call_row){.id = finding->id,
+                             .onset_s = (double)finding->onset_frame / rate_hz,
+                             .offset_s = (double)finding->offset_frame / rate_hz,
+                             .measures = finding->call->measures,
+                             .contour_hz = contour.pitch_hz,
+                             .n_contour = contour.n_points,
+                             .contour_step_ms = contour.step_ms,
+                             .best_channel = has_several_channels ? finding->channel : 0};
+}
+
 static struct found_call found_call_of(const struct recording_writer *writer,
                                        const struct squeak_finding *finding, struct moment onset)
 {
     const struct squeak_call *call = finding->call;
-    return (struct found_call){
-        .row = {.id = finding->id,
-                .recording = writer->recording,
-                .onset_s = onset.at_s,
-                .offset_s = (double)finding->offset_frame / writer->rate_hz,
-                .time_s = onset.time_s,
-                .has_guessed_time = writer->has_guessed_start,
-                .measures = call->measures,
-                .contour_hz = call_pitches(call).pitch_hz,
-                .n_contour = call_pitches(call).n_points,
-                .contour_step_ms = call_pitches(call).step_ms,
-                .best_channel = writer->has_several_channels ? finding->channel : 0},
+    struct found_call found = {
+        .row = call_row_of(finding, writer->rate_hz, writer->has_several_channels),
         .patch = &call->patch,
         .slices = call->slices,
         .n_slices = call->n_slices,
         .transaction = transaction_create(),
     };
+    found.row.recording = writer->recording;
+    found.row.time_s = onset.time_s;
+    found.row.has_guessed_time = writer->has_guessed_start;
+    return found;
 }
 
 static bool save_call(struct recording_writer *writer, const struct squeak_finding *finding,

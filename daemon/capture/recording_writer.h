@@ -47,3 +47,7 @@ void recording_writer_advance(struct recording_writer *writer, struct moment rea
  * that will be saved. */
 bool recording_writer_take(struct recording_writer *writer, const struct squeak_finding *finding,
                            struct moment reached);
+
+/* Returns what a call's finding tells of its row. The row borrows the finding's contour. */
+struct call_row call_row_of(const struct squeak_finding *finding, uint32_t rate_hz,
+                            bool has_several_channels);

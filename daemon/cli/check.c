@@ -1,5 +1,6 @@
 #include "daemon/app/config_check.h"
 #include "daemon/cli/command.h"
+#include "daemon/dictionary/import.h"
 #include "daemon/output/by_hand.h"
 #include "daemon/output/output.h"
 #include "daemon/output/sandbox.h"
@@ -35,6 +36,27 @@ static bool report_failure(const char *section, const char *name,
     return failure->health != HEALTH_REFUSED;
 }
 
+/* This is only a warning, since a type may also have been named in the daemon's store. */
+static void warn_of_unknown_type(const struct trigger_config *trigger, const char *type,
+                                 const struct cage_config *cage)
+{
+    struct dictionary_file file = {0};
+    bool is_word = type[strspn(type, "0123456789")];
+    bool is_known =
+        !is_word || !cage->import[0] || !import_read(cage->import, &file, &(struct error){""});
+    char names[400] = "";
+    for (size_t i = 0; i < file.n_edits; i++)
+        if (file.edits[i].action == ACTION_NAME) {
+            is_known |= strcmp(file.edits[i].name, type) == 0;
+            snprintf(names + strlen(names), sizeof names - strlen(names), " \"%s\"",
+                     file.edits[i].name);
+        }
+    if (!is_known)
+        log_warning("[trigger %s]: %s has no type \"%s\"; its names are:%s", trigger->name.text,
+                    cage->import, type, names[0] ? names : " none");
+    dictionary_file_free(&file);
+}
+
 static enum exit_status check_all(const struct config *config)
 {
     enum exit_status status = EXIT_OK;
@@ -54,6 +76,11 @@ static enum exit_status check_all(const struct config *config)
             printf("output %s: %s\n", output->name.text, remark.message);
         else if (!report_failure("output", output->name.text, &failure))
             status = EXIT_WRONG_CALL;
+    }
+    for (size_t i = 0; i < config->n_triggers; i++) {
+        const struct trigger_config *trigger = &config->triggers[i];
+        warn_of_unknown_type(trigger, trigger->type, config_cage(config, trigger->cage));
+        warn_of_unknown_type(trigger, trigger->after, config_cage(config, trigger->cage));
     }
     if (config->mqtt.broker[0])
         printf("broker %s, port %d, as %s %s\n", config->mqtt.broker, config->mqtt.port,

@@ -54,8 +54,8 @@ enum exit_status misconfigured(const struct error *error);
 __attribute__((format(printf, 2, 3))) enum exit_status
 wrong_call(const struct invocation *invocation, const char *format, ...);
 
-extern const struct command run_command, demo_command, analyze_command, devices_command,
-    check_command, settings_command, status_command, watch_command, dashboard_command,
-    dictionary_command, compare_command, score_command, simulate_command, trial_command,
-    digest_command, pause_command, resume_command, sync_command, report_command, export_command,
-    train_command;
+extern const struct command run_command, demo_command, analyze_command, merge_command,
+    devices_command, check_command, settings_command, status_command, watch_command,
+    dashboard_command, dictionary_command, compare_command, score_command, simulate_command,
+    trial_command, digest_command, pause_command, resume_command, sync_command, report_command,
+    export_command, train_command;

@@ -9,11 +9,11 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &run_command,        &demo_command,    &analyze_command, &devices_command, &check_command,
-    &settings_command,   &status_command,  &digest_command,  &watch_command,   &dashboard_command,
-    &dictionary_command, &compare_command, &score_command,   &trial_command,   &pause_command,
-    &resume_command,     &sync_command,    &report_command,  &export_command,  &train_command,
-    &simulate_command,
+    &run_command,       &demo_command,       &analyze_command, &merge_command,  &devices_command,
+    &check_command,     &settings_command,   &status_command,  &digest_command, &watch_command,
+    &dashboard_command, &dictionary_command, &compare_command, &score_command,  &trial_command,
+    &pause_command,     &resume_command,     &sync_command,    &report_command, &export_command,
+    &train_command,     &simulate_command,
 };
 
 static void print_help(FILE *out)

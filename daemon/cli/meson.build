@@ -1,5 +1,6 @@
 needs = [layers['app'], layers['study']]
 sources = files(
+  'analysing.c',
   'analyze.c',
   'check.c',
   'client.c',
@@ -11,6 +12,7 @@ sources = files(
   'dictionary.c',
   'digest.c',
   'export.c',
+  'merge.c',
   'pause.c',
   'progress_bar.c',
   'readable.c',

@@ -177,6 +177,13 @@ void live_dictionary_add_fixed_edits(struct live_dictionary *live, const char *a
         add_change(live, change, NULL, edits, n_edits, transaction);
 }
 
+void live_dictionary_save_edits(struct live_dictionary *live)
+{
+    pthread_mutex_lock(&live->lock);
+    commit_edits(live, transaction_create());
+    pthread_mutex_unlock(&live->lock);
+}
+
 void live_dictionary_take_edits(struct live_dictionary *live, const char *action,
                                 const struct edit *edits, size_t n_edits)
 {

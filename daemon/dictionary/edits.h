@@ -22,6 +22,8 @@ bool live_dictionary_reverse(struct live_dictionary *live, struct database *data
                              struct user_change change, const char *author,
                              struct refusal *refusal);
 
+/* Saves what its edits amount to, for a store to whose log others have been added. */
+void live_dictionary_save_edits(struct live_dictionary *live);
 /* Makes edits that come from a file or an earlier result, as one change that cannot be undone. */
 void live_dictionary_take_edits(struct live_dictionary *live, const char *action,
                                 const struct edit *edits, size_t n_edits);

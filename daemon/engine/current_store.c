@@ -2,6 +2,7 @@
 
 #include "daemon/engine/engine.h"
 #include "daemon/store/open.h"
+#include "daemon/store/progress.h"
 #include "daemon/system/files.h"
 
 #include <stdlib.h>
@@ -30,6 +31,30 @@ bool store_copy_current(const char *folder, const char *to_folder, const struct 
     bool is_current =
         engine && relabeller_catch_up(engine->relabeller, 0, &(struct progress){0}, error);
     return engine_close(engine, is_current ? error : &(struct error){""}) && is_current;
+}
+
+static bool merge_from(struct database *database, const char *folder, struct merged_part *part,
+                       struct error *error)
+{
+    struct database *other = database_open_to_read(folder, error);
+    bool is_merged = other && stored_check_finished(other, part->folder, error) &&
+                     !database_check(other, error) && merging_add(database, other, part, error);
+    database_close(other);
+    return is_merged;
+}
+
+bool store_merge_current(struct database *database, struct merged_part *part,
+                         const struct config *config, struct error *error)
+{
+    if (!store_is_behind(part->folder))
+        return merge_from(database, part->folder, part, error);
+    char scratch[TEXT_BYTES];
+    if (!folder_make_temporary(scratch, sizeof scratch, error))
+        return false;
+    bool is_merged = store_copy_current(part->folder, scratch, config, error) &&
+                     merge_from(database, scratch, part, error);
+    folder_remove(scratch);
+    return is_merged;
 }
 
 /* The copy is deleted as soon as it is open, and lasts until it is closed. */

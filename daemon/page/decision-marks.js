@@ -110,7 +110,8 @@ export class DecisionMarks {
       .filter(({ x }) => x >= left && x <= left + width);
     const box = plot.canvas.getBoundingClientRect();
     const [pointerX, pointerY] = pointer ? [pointer.x - box.x, pointer.y - box.y] : [NaN, NaN];
-    const nearest = d3.least(shown, (/** @type {{x: number}} */ { x }) => Math.abs(x - pointerX));
+    const gap = (/** @type {{x: number}} */ { x }) => Math.abs(x - pointerX);
+    const [nearest] = [...shown].sort((a, b) => gap(a) - gap(b));
     const isPointedAt = Math.abs(nearest?.x - pointerX) <= REACH_PIXELS && pointerY <= top + height;
     // Several triggers may decide at one moment, and are then told of together.
     const toldS = isPointedAt ? nearest.decision.fired_s : chosenS;

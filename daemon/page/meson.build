@@ -1,6 +1,7 @@
 needs = [layers['system']]
 sources = []
-# D3 comes from the distribution's package node-d3.
+# D3 comes from the distribution's package node-d3. Debian's has a newer d3-array than D3 5 does, but
+# conda-forge's has not, so the pages must do without the likes of d3.group and d3.sort.
 embedded = {'page_files': files(
   get_option('d3'),
   'api.js',

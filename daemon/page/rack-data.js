@@ -60,13 +60,13 @@ export function keepFresh(work, signal) {
 export function rackCages(rack) {
   const pasts = new Map(rack.rack.map((past) => [past.cage, past]));
   const standing = rack.notices.filter(({ until }) => !until || until > rack.to);
-  const notices = d3.group(standing, (/** @type {Notice} */ notice) => notice.cage);
+  const noticesOf = (/** @type {Cage} */ { cage }) => standing.filter((own) => own.cage === cage);
   const trials = new Map(rack.trials.filter(({ to }) => !to).map((trial) => [trial.cage, trial]));
   return allCages().map((cage) => ({
     cage,
     past: pasts.get(cage.cage),
     // A cage that has left the configuration needs no more looking after.
-    notices: cage.state === "stored" && model.live.length ? [] : (notices.get(cage.cage) ?? []),
+    notices: cage.state === "stored" && model.live.length ? [] : noticesOf(cage),
     trial: trials.get(cage.cage),
   }));
 }

@@ -50,7 +50,8 @@ function describeSetup({ squeakd, preset, rate_hz, settings }) {
 /** @param {Row} setup */
 function ratesLike({ settings }) {
   const alike = data.setups.filter((/** @type {Row} */ other) => other.settings === settings);
-  return d3.sort(new Set(alike.map((/** @type {Row} */ other) => other.rate_hz))).join(" or ");
+  const rates = new Set(alike.map((/** @type {Row} */ other) => other.rate_hz));
+  return [...rates].sort(d3.ascending).join(" or ");
 }
 
 function shapeLimits() {

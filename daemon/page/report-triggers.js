@@ -71,8 +71,10 @@ const targetOf = (own) =>
 
 /** @type {(own: Row, days: import("./charts.js").Days) => Node[]} */
 function pitchCards(own, days) {
-  const pitches = rowsOf("trigger_pitch", own).filter((day) => day.n);
-  return [...Map.groupBy(pitches, targetOf)].map(([target, rows]) => {
+  return [...Map.groupBy(rowsOf("trigger_pitch", own), targetOf)].flatMap(([target, all]) => {
+    const rows = all.filter((day) => day.n);
+    if (!rows.length) return [];
+    const [pitched, renditions] = [totalOf(all, "n"), totalOf(all, "renditions")];
     const [scale, unit] = rows[0].median_hz > 1e4 ? [1e3, "kHz"] : [1, "Hz"];
     const levels = Object.entries(LIMITS).flatMap(([column, series]) =>
       rows
@@ -81,7 +83,7 @@ function pitchCards(own, days) {
     );
     return card(
       `Pitch ${target}`,
-      `trigger_pitch.csv; all ${counted(totalOf(rows, "n"), "rendition")}`,
+      `trigger_pitch.csv; ${pitched < renditions ? `the ${pitched} that had a pitch, of` : "all"} ${counted(renditions, "rendition")}`,
       dailyChart(days, `pitch, ${unit}`, { spreads: spreadsOf(rows, "hz", scale), levels }),
     );
   });
@@ -180,7 +182,7 @@ function triggerSummary(counts) {
   });
   const undelivered = listed({ failed: "failed", limited: "came too often or too late" });
   const others = listed({
-    escapes: "outside the limits",
+    escapes: "outside the limits or without a pitch",
     refractory: "in the refractory time",
     off: "outside its hours",
     baseline: "before a percentile was known",
@@ -247,7 +249,11 @@ function describeRule(set) {
     : moment || "at the onset of each call";
   // An output also has the defaults of the other kind of output, which did not apply.
   const output = [
-    ...(set["output.port"] ? ["line", "byte"] : ["sound", "level_dbfs"]),
+    ...(!set["output.port"]
+      ? ["sound", "level_dbfs"]
+      : set["output.byte"]
+        ? ["byte", "off_byte"]
+        : ["line"]),
     "duration_ms",
   ]
     .map((key) => given(`output.${key}`, `${key} = #`))

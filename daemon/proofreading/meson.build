@@ -1,6 +1,7 @@
 needs = [layers['capture']]
 sources = files(
   'applying.c',
+  'call_clips.c',
   'correcting.c',
   'excerpts.c',
   'identity.c',

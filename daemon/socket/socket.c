@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "daemon/system/files.h"
+#include "daemon/system/systemd.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -9,7 +10,6 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 static bool make_address(const char *path, struct sockaddr_un *address, struct error *error)

@@ -38,13 +38,31 @@ uint64_t stored_highest_call(struct database *database)
     return database_whole(database, "SELECT max(call) FROM calls", NO_VALUES);
 }
 
+#define PLACES_SQL                                                                                 \
+    "SELECT call, round(onset_s * rate_hz), round(offset_s * rate_hz), "                           \
+    "  recording, coalesce(best_channel, channel) FROM calls JOIN recordings USING (recording) "
+
+static struct call_frames row_frames(sqlite3_stmt *row)
+{
+    return (struct call_frames){row_whole(row, 0), row_whole(row, 1), row_whole(row, 2)};
+}
+
+bool stored_call_place(struct database *database, uint64_t call, struct call_place *found)
+{
+    sqlite3_stmt *row = database_query(database, PLACES_SQL "WHERE call = ?", VALUES(WHOLE(call)));
+    bool is_found = database_row(database, row);
+    if (is_found)
+        *found =
+            (struct call_place){row_whole(row, 3), sqlite3_column_int(row, 4), row_frames(row)};
+    return is_found;
+}
+
 struct call_frames *stored_call_frames(struct database *database, uint64_t recording, int channel,
                                        size_t *count)
 {
     sqlite3_stmt *rows = database_query(
         database,
-        "SELECT call, round(onset_s * rate_hz), round(offset_s * rate_hz) "
-        "FROM calls JOIN recordings USING (recording) "
+        PLACES_SQL
         "WHERE recording = ? AND coalesce(best_channel, channel) = ? AND superseded IS NULL "
         "ORDER BY onset_s",
         VALUES(WHOLE(recording), WHOLE(channel)));
@@ -52,8 +70,7 @@ struct call_frames *stored_call_frames(struct database *database, uint64_t recor
     size_t capacity = 0;
     for (*count = 0; database_row(database, rows); ++*count) {
         RESERVE(calls, capacity, *count + 1);
-        calls[*count] =
-            (struct call_frames){row_whole(rows, 0), row_whole(rows, 1), row_whole(rows, 2)};
+        calls[*count] = row_frames(rows);
     }
     return calls;
 }

@@ -27,6 +27,15 @@ struct call_frames {
 struct call_frames *stored_call_frames(struct database *database, uint64_t recording, int channel,
                                        size_t *count);
 
+struct call_place {
+    uint64_t recording;
+    int channel; /* The call was best heard on this one. */
+    struct call_frames frames;
+};
+
+/* Returns false if there is no such call. */
+bool stored_call_place(struct database *database, uint64_t call, struct call_place *found);
+
 /* What a cage has lately done. */
 struct cage_pace {
     char cage[CAGE_BYTES];

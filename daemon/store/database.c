@@ -22,6 +22,7 @@ struct prepared {
 struct database {
     sqlite3 *connection;
     char *path;
+    enum database_access access;
     struct prepared *prepared;
     size_t n_prepared, capacity;
     int failure;
@@ -223,13 +224,15 @@ void database_script(struct database *database, const char *script)
 }
 
 /* A URI, in which no character of the path has a meaning of its own. The caller frees it. */
-static char *uri_of(const char *path, bool is_immutable)
+static char *uri_of(const char *path, enum database_access access)
 {
     sqlite3_str *uri = sqlite3_str_new(NULL);
     sqlite3_str_appendall(uri, "file:");
     for (; *path; path++)
         sqlite3_str_appendf(uri, "%%%02x", (unsigned char)*path);
-    sqlite3_str_appendall(uri, is_immutable ? "?immutable=1" : "");
+    sqlite3_str_appendall(uri, access == DATABASE_READ_IMMUTABLE ? "?immutable=1&mode=ro"
+                               : access == DATABASE_READ         ? "?mode=ro"
+                                                                 : "");
     return sqlite3_str_finish(uri);
 }
 
@@ -237,14 +240,22 @@ struct database *database_connect(const char *path, enum database_access access)
 {
     struct database *database = NEW(struct database);
     database->path = memory_text(path);
+    database->access = access;
     int flags = access == DATABASE_WRITE ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE
                                          : SQLITE_OPEN_READONLY;
-    char *uri = uri_of(path, access == DATABASE_READ_IMMUTABLE);
+    char *uri = uri_of(path, access);
     check_result(database, sqlite3_open_v2(uri, &database->connection,
                                            flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL));
     sqlite3_free(uri);
     sqlite3_busy_timeout(database->connection, BUSY_WAIT_MS);
     return database;
+}
+
+void database_attach(struct database *database, const struct database *other)
+{
+    char *uri = uri_of(other->path, other->access);
+    database_run(database, "ATTACH ? AS other", VALUES(TEXT(uri)));
+    sqlite3_free(uri);
 }
 
 static void copy_into(struct database *copy, struct database *database)

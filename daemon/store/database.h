@@ -56,6 +56,8 @@ struct database *database_connect(const char *path, enum database_access access)
 struct database *database_copy_to_temporary(struct database *database);
 /* In place of any file there, and leaving none on failure. Returns SQLite's code of that, or 0. */
 int database_copy_to(struct database *database, const char *path, struct error *error);
+/* Lets SQL read the file of the other connection as `other`, until that is detached. */
+void database_attach(struct database *database, const struct database *other);
 /* Accepts NULL. */
 void database_close(struct database *database);
 /* Without folding the write-ahead log into the file. */

@@ -86,13 +86,17 @@ void transaction_copy_log(struct transaction *transaction, struct database *earl
     copy_rows(copyings, COUNT_OF(copyings), earlier, transaction, NULL);
 }
 
+/* A mark keeps its number, unless one from a part of a merge has taken that. */
+#define FREE_MARK_SQL "iif(EXISTS (SELECT * FROM marks WHERE mark = ?1), NULL, ?1)"
+
 void transaction_copy_marks(struct transaction *transaction, struct database *earlier)
 {
     static const struct copying copyings[] = {
-        AS_THEY_ARE("marks", "mark, cage, time, text", SLOTS_4, "WHERE recording IS NULL"),
+        {"SELECT mark, cage, time, text FROM marks WHERE recording IS NULL",
+         "INSERT INTO marks (mark, cage, time, text) VALUES (" FREE_MARK_SQL ", ?, ?, ?)"},
         {"SELECT mark, text, at_s, clock, audio FROM marks JOIN recordings USING (recording)",
          "INSERT INTO marks (mark, text, at_s, clock, recording, cage, time) "
-         "SELECT ?1, ?2, ?3, ?4, recording, cage, " TIME_AT_SQL(
+         "SELECT " FREE_MARK_SQL ", ?2, ?3, ?4, recording, cage, " TIME_AT_SQL(
              "recordings.recording", "?3") " FROM recordings WHERE audio = ?5"},
         {"SELECT clock, from_s, to_s, clock_s, rate, audio FROM clocks JOIN recordings USING (recording)",
          "INSERT INTO clocks (clock, from_s, to_s, clock_s, rate, recording) "
@@ -117,29 +121,48 @@ void transaction_drop_unused_dictionaries(struct transaction *transaction)
         transaction_add(transaction, statements[i], NO_VALUES);
 }
 
-void earlier_calls_load(struct database *database, struct database *earlier)
+void earlier_calls_begin(struct database *database)
+{
+    database_script(database, embedded_find(store_scripts, "earlier_calls.sql")->text);
+}
+
+/* The recordings of a part are known by their numbers, since a merge may rename their audio. */
+#define NEW_AUDIO_SQL                                                                              \
+    "coalesce((SELECT audio FROM recordings, loaded WHERE recording = ?2 + recordings_before), ?1)"
+
+void earlier_calls_load(struct database *database, struct database *earlier,
+                        const struct merged_part *part)
 {
     static const struct copying copyings[] = {
-        {"SELECT audio, source, "
+        {"SELECT audio, recording, source, "
          "  (SELECT count(*) FROM changes WHERE audio = own.audio AND NOT undone), "
          "  (SELECT count(*) FROM marks WHERE recording = own.recording), "
          "  (SELECT count(DISTINCT clock) FROM clocks WHERE recording = own.recording), "
          "  (SELECT count(*) FROM pulses WHERE recording = own.recording) FROM recordings AS own",
-         "INSERT INTO earlier_recordings (audio, source, n_changes, n_marks, n_clocks, n_pulses) "
-         "VALUES (" SLOTS_4 ", ?, ?)"},
-        {"SELECT audio, onset_s, offset_s, calls.dictionary, calls.label, calls.name, name_from, "
-         "  rejected_for, user_label, types.name, EXISTS (SELECT * FROM types AS part "
+         "INSERT OR IGNORE INTO earlier_recordings "
+         "  (audio, source, n_changes, n_marks, n_clocks, n_pulses, part) "
+         "SELECT " NEW_AUDIO_SQL ", ?, " SLOTS_4 ", recordings_before FROM loaded"},
+        {"SELECT audio, recording, onset_s, offset_s, calls.dictionary, calls.label, calls.name, "
+         "  name_from, rejected_for, user_label, types.name, EXISTS (SELECT * FROM types AS part "
          "    WHERE dictionary = calls.dictionary AND announced_as = calls.label "
          "      AND part.label <> announced_as) "
          "FROM labelled_calls AS calls JOIN recordings USING (recording) "
          "LEFT JOIN types ON types.dictionary = calls.dictionary AND types.label = calls.label",
          "INSERT INTO earlier_calls (audio, onset_s, offset_s, dictionary, label, name, name_from, "
-         "  rejected_for, user_label, type_name, is_merged) VALUES (" SLOTS_8 ", ?, ?, ?)"},
+         "  rejected_for, user_label, type_name, is_merged) "
+         "SELECT audio, ?3, " SLOTS_4 ", ?, ?, ?, ?, ? FROM earlier_recordings, loaded "
+         "WHERE audio = " NEW_AUDIO_SQL " AND part IS recordings_before"},
     };
-    database_script(database, embedded_find(store_scripts, "earlier_calls.sql")->text);
     database_script(database, "BEGIN");
+    database_run(database, "UPDATE loaded SET recordings_before = ?",
+                 VALUES(part ? WHOLE(part->recordings_before) : ID(0)));
     copy_rows(copyings, COUNT_OF(copyings), earlier, NULL, database);
     database_script(database, "COMMIT");
+}
+
+void earlier_types_match(struct database *database)
+{
+    database_script(database, "DROP TABLE IF EXISTS heirs; CREATE TEMP TABLE heirs AS SELECT * FROM found_heirs");
 }
 
 void earlier_type_edits(struct database *database, const char *dictionary, struct history *history)

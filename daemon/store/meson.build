@@ -16,6 +16,7 @@ sources = files(
   'folder_files.c',
   'hosts.c',
   'maps.c',
+  'merging.c',
   'migrations.c',
   'notices.c',
   'open.c',
@@ -28,6 +29,7 @@ sources = files(
   'progress.c',
   'recordings.c',
   'relabelling.c',
+  'scratch.c',
   'set_aside.c',
   'store.c',
   'store_file.c',
@@ -37,7 +39,7 @@ sources = files(
   'transaction.c',
   'trials.c',
 )
-embedded = {'store_scripts': files('earlier_calls.sql'), 'migration_files': files(
+embedded = {'store_scripts': files('earlier_calls.sql', 'merging.sql'), 'migration_files': files(
   'migrations/001-first-release.sql',
   'migrations/002-remote-cages.sql',
   'migrations/003-views.sql',

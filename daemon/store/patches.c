@@ -39,6 +39,15 @@ bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch
     return is_whole;
 }
 
+bool stored_patch(struct database *database, uint64_t call, struct patch *patch)
+{
+    sqlite3_stmt *rows = database_query(database,
+                                        "SELECT " PATCH_COLUMNS_SQL
+                                        " FROM calls JOIN patches USING (call) WHERE call = ?",
+                                        VALUES(WHOLE(call)));
+    return database_row(database, rows) && row_patch(database, rows, patch);
+}
+
 char *stored_call_patch(struct database *database, uint64_t call, struct patch *patch)
 {
     sqlite3_stmt *rows = database_query(

@@ -14,6 +14,9 @@ struct texture row_texture(sqlite3_stmt *row, int column);
 /* Reads a row that starts with those. */
 bool row_patch(struct database *database, sqlite3_stmt *row, struct patch *patch);
 
+/* Returns false if there is no such call. */
+bool stored_patch(struct database *database, uint64_t call, struct patch *patch);
+
 /* Returns the id of the call's dictionary, which the caller frees; or NULL if there is no such call
  * or it has none. */
 char *stored_call_patch(struct database *database, uint64_t call, struct patch *patch);

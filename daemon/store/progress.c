@@ -165,25 +165,73 @@ bool stored_is_unfinished(struct database *database)
 
 bool stored_was_finished(struct database *database)
 {
-    return !stored_is_unfinished(database) ||
+    /* A run that is killed as it makes its store has not yet noted that it is unfinished. */
+    bool has_begun = database_has_row(
+        database, "SELECT 1 FROM meta UNION ALL SELECT 1 FROM recordings", NO_VALUES);
+    return (has_begun && !stored_is_unfinished(database)) ||
            database_has_row(database, "SELECT 1 FROM meta WHERE key = 'was_finished'", NO_VALUES);
 }
 
 bool stored_check_finished(struct database *database, const char *folder, struct error *error)
 {
     char *done = database_text(database, UNFINISHED_SQL, NO_VALUES);
-    bool is_finished =
-        !done ||
-        error_set(error,
-                  "%.300s is unfinished: analyze has done only %.40s files. Unless it is still "
-                  "running, run the same analyze command again to finish it",
-                  folder, done);
+    if (done && !stored_was_finished(database) && !isnan(stored_merge_time_s(database)))
+        error_write(error,
+                    "%.300s is an unfinished merge. Unless it is still running, run the same merge "
+                    "command again to finish it",
+                    folder);
+    else if (done)
+        error_write(error,
+                    "%.300s is unfinished: analyze has done only %.40s files. Unless it is still "
+                    "running, run the same analyze command again to finish it",
+                    folder, done);
+    bool is_finished = !done;
     free(done);
     double n_unread =
         database_number(database, "SELECT value FROM meta WHERE key = 'unread_files'", NO_VALUES);
     if (n_unread > 0)
         log_warning("analyze could not read %.0f of the files of %s in full", n_unread, folder);
     return is_finished;
+}
+
+/* Whatever a user does changes this text. */
+#define WORK_SQL                                                                                      \
+    "json_array((SELECT json_array(count(*), total(undone * change)) FROM changes), "                 \
+    "  (SELECT json_group_array(json_array(cage, name, from_time, to_time, metadata)) FROM trials), " \
+    "  (SELECT json_array(count(*), total(time), total(length(text))) FROM marks), "                  \
+    "  (SELECT json_array(count(*), total(clock_s), total(rate)) FROM clocks))"
+
+void transaction_note_merge(struct transaction *transaction, double time_s)
+{
+    transaction_add(transaction, "REPLACE INTO meta (key, value) VALUES ('merge_time', ?)",
+                    VALUES(REAL(time_s)));
+}
+
+void transaction_note_merged_work(struct transaction *transaction)
+{
+    transaction_add(transaction,
+                    "REPLACE INTO meta (key, value) VALUES ('merged_work', " WORK_SQL ")",
+                    NO_VALUES);
+}
+
+double stored_merge_time_s(struct database *database)
+{
+    return database_number(database, "SELECT value FROM meta WHERE key = 'merge_time'", NO_VALUES);
+}
+
+double stored_last_change_s(struct database *database)
+{
+    return database_number(database, "SELECT max(time) FROM changes WHERE NOT fixed", NO_VALUES);
+}
+
+bool stored_has_own_work(struct database *database)
+{
+    if (!isnan(stored_merge_time_s(database)) && !stored_was_finished(database))
+        return stored_last_change_s(database) > stored_merge_time_s(database);
+    return stored_has_users_work(database) &&
+           !database_has_row(database,
+                             "SELECT 1 FROM meta WHERE key = 'merged_work' AND value = " WORK_SQL,
+                             NO_VALUES);
 }
 
 bool stored_has_users_work(struct database *database)

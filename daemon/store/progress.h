@@ -14,6 +14,17 @@ bool stored_is_unfinished(struct database *database);
 /* Whether it has edits, trials or marks that analyze would not make again. */
 bool stored_has_users_work(struct database *database);
 
+/* A merge notes when it began. If the result holds nobody's work but that of its parts, the merge
+ * also notes what that work is, once it has finished. */
+void transaction_note_merge(struct transaction *transaction, double time_s);
+void transaction_note_merged_work(struct transaction *transaction);
+/* Returns NaN unless merge made the store. */
+double stored_merge_time_s(struct database *database);
+/* Returns the time of a user's latest change, or NaN. */
+double stored_last_change_s(struct database *database);
+/* Whether it has users' work that merging its parts again would not bring back. */
+bool stored_has_own_work(struct database *database);
+
 /* Even if files are being added to it now. */
 bool stored_was_finished(struct database *database);
 

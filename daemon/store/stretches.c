@@ -123,6 +123,37 @@ void transaction_set_metadata(struct transaction *transaction, uint64_t recordin
                     VALUES(TEXT(metadata), WHOLE(recording)));
 }
 
+void transaction_patch_settings(struct transaction *transaction, uint64_t recording,
+                                const char *settings)
+{
+    transaction_add(transaction,
+                    "UPDATE recordings SET settings = json_patch(settings, ?) WHERE recording = ?",
+                    VALUES(TEXT(settings), WHOLE(recording)));
+}
+
+void transaction_set_dictionary(struct transaction *transaction, uint64_t recording, const char *id)
+{
+    struct values values = VALUES(WHOLE(recording), TEXT(id));
+    transaction_add(transaction, "UPDATE recordings SET dictionary = ?2 WHERE recording = ?1",
+                    values);
+    transaction_add(transaction,
+                    "UPDATE calls SET dictionary = ?2, announced_label = NULL, "
+                    "  announced_version = NULL, learned_label = NULL, version = NULL, "
+                    "  similarity = NULL, outlier = 0, user_label = NULL, spread_name = NULL "
+                    "WHERE recording = ?1",
+                    values);
+}
+
+void transaction_forget_corrections(struct transaction *transaction, uint64_t recording)
+{
+    transaction_add(transaction,
+                    "UPDATE calls SET user_rejected = NULL, user_label = NULL, own_name = NULL, "
+                    "  example_name = NULL, "
+                    "  superseded = iif(drawn_contour IS NULL AND from_cage IS NULL, NULL, 1) "
+                    "WHERE recording = ?",
+                    VALUES(WHOLE(recording)));
+}
+
 static const char *const doubts[] = {"none", "faint", "outlier", "overlapped"};
 
 /* Most false calls are within 10 dB of the noise. */

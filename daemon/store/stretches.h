@@ -47,6 +47,15 @@ void transaction_set_cage(struct transaction *transaction, uint64_t recording, c
 void transaction_set_metadata(struct transaction *transaction, uint64_t recording,
                               const char *metadata);
 
+/* `settings` is a JSON object of those that are to change. */
+void transaction_patch_settings(struct transaction *transaction, uint64_t recording,
+                                const char *settings);
+/* Its calls lose their labels. The id is empty for no dictionary. */
+void transaction_set_dictionary(struct transaction *transaction, uint64_t recording,
+                                const char *id);
+/* Leaves its calls as they were found, so that another log can be replayed over them. */
+void transaction_forget_corrections(struct transaction *transaction, uint64_t recording);
+
 /* No call lasts this many seconds, and saying so lets a search by onset use the index. */
 #define LONGEST_CALL_SQL "20"
 

@@ -15,11 +15,19 @@ reaches AS MATERIALIZED (
     WHERE from_s = stretch AND EXISTS (SELECT * FROM decisions WHERE recording = chosen.recording)
 )
 SELECT piece, is_guess, decisions.*, found.from_cage NOT NULL AS is_overheard, found.call NOT NULL AS is_stored,
+    CASE
+    -- Of two onsets in one syllable, the one that was decided on may be the one that is taken back.
+    WHEN retracted THEN (
+        SELECT call FROM calls WHERE recording = decisions.recording AND superseded IS NULL
+            AND onset_s BETWEEN decisions.onset_s - 0.01 AND min(decisions.onset_s + 0.01, fired_s) AND offset_s > fired_s
+            AND NOT EXISTS (SELECT * FROM decisions AS own
+                WHERE own.cage = calls.cage AND own.trigger = decisions.trigger AND own.call = calls.call))
     -- A call that a user has redrawn, split or joined lives on as the one that now spans its start.
-    iif(found.superseded, (
+    WHEN found.superseded THEN (
         SELECT call FROM calls WHERE recording = decisions.recording AND corrected AND superseded IS NULL
             AND onset_s BETWEEN found.onset_s - 10 AND min(fired_s, found.offset_s) AND offset_s > found.onset_s
-        ORDER BY onset_s DESC LIMIT 1), found.call) AS final_call
+        ORDER BY onset_s DESC LIMIT 1)
+    ELSE found.call END AS final_call
 FROM asked CROSS JOIN reaches CROSS JOIN decisions
     ON decisions.recording = reaches.recording AND fired_s >= earliest_s AND fired_s < latest_s
 LEFT JOIN calls AS found ON found.call = decisions.call AND found.recording = decisions.recording AND NOT retracted
@@ -38,7 +46,7 @@ SELECT piece, source AS file, channel, trigger, found.call, fired_s, outcome, de
     coalesce(types.announced_as, found.label) AS early_label, found.name AS early_name, confidence,
     coalesce(final.onset_s, found.onset_s) AS onset_s, offset_s, final.label, final.name, cut_short,
     final.rejected IS 0 AS counts,
-    CASE WHEN retracted THEN 'retracted' WHEN final_call NOT NULL THEN rejected_for
+    CASE WHEN final_call NOT NULL THEN rejected_for WHEN retracted THEN 'retracted'
     WHEN is_overheard THEN 'overheard' WHEN is_stored THEN 'deleted' ELSE 'missing' END AS not_counted_for,
     found.cage, found.recording, iif(is_guess, NULL, found.time) AS time, rule, final_call
 FROM found_decisions AS found CROSS JOIN recordings USING (recording)

@@ -1,5 +1,5 @@
 #include "daemon/audio/clips.h"
-#include "daemon/store/calls.h"
+#include "daemon/proofreading/call_clips.h"
 #include "daemon/study/export.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
@@ -59,6 +59,7 @@ bool export_clips(struct study *study, struct error *error)
         "JOIN recordings USING (recording)",
         NO_VALUES);
     /* clang-format on */
+    struct call_clips clips = {study->database};
     size_t n_missing = 0;
     bool is_well = true;
     while (is_well && database_row(study->database, rows)) {
@@ -73,8 +74,7 @@ bool export_clips(struct study *study, struct error *error)
         const struct study_part *part = &study->parts[study->n_parts - 1];
         while (part->calls_before >= call)
             part--;
-        char *wav = clip_read(part->folder, call - part->calls_before,
-                              stored_has_unsigned_clip(study->database, call), &bytes);
+        char *wav = call_clips_read(&clips, call, part->folder, part->calls_before, &bytes);
         if (wav && bytes > RIFF_HEADER_BYTES)
             is_well = write_clip(study, exported, wav, bytes, guano, error);
         else
@@ -83,7 +83,9 @@ bool export_clips(struct study *study, struct error *error)
         free(guano);
         free(exported);
     }
+    call_clips_close(&clips);
     if (n_missing)
-        log_warning("%zu calls have no clip, or one that cannot be read", n_missing);
+        log_warning("%zu calls have no clip that can be read, and no file to cut one from",
+                    n_missing);
     return is_well && !database_check(study->database, error);
 }

@@ -3,6 +3,7 @@
 #include "core/measure/patch.h"
 #include "core/numbers.h"
 #include "core/stats/mean_distance.h"
+#include "core/trigger/trigger.h"
 #include "proto/json.h"
 
 #include <stdlib.h>
@@ -70,6 +71,14 @@ static void patch_distance(sqlite3_context *context, int count, sqlite3_value **
     sqlite3_result_double(context, rounded(mean_distance(means[0], means[1], PATCH_CELLS), 4));
 }
 
+static void usual_octave(sqlite3_context *context, int count, sqlite3_value **arguments)
+{
+    (void)count;
+    if (sqlite3_value_type(arguments[0]) != SQLITE_NULL)
+        sqlite3_result_double(context, pitch_in_usual_octave(sqlite3_value_double(arguments[0]),
+                                                             sqlite3_value_double(arguments[1])));
+}
+
 static int compare_numbered(void *user, int left_bytes, const void *left, int right_bytes,
                             const void *right)
 {
@@ -88,6 +97,8 @@ void functions_add(struct database *database)
     sqlite3_create_collation(connection, "numbered", SQLITE_UTF8, NULL, compare_numbered);
     sqlite3_create_function(connection, "spread", 1, SQLITE_UTF8, NULL, NULL, spread_step,
                             spread_finish);
+    sqlite3_create_function(connection, "usual_octave", 2, SQLITE_UTF8, NULL, usual_octave, NULL,
+                            NULL);
     sqlite3_create_function(connection, "patch_distance", 4, SQLITE_UTF8, NULL, patch_distance,
                             NULL, NULL);
 }

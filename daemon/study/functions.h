@@ -6,6 +6,7 @@
  * ignores nulls.
  * patch_distance(a, n_a, b, n_b) gives the distance (core/stats/mean_distance.h) between two of
  * temp.daily_pictures, or null if either is null.
+ * usual_octave(pitch_hz, median_hz) is pitch_in_usual_octave of core/trigger/trigger.h.
  * The collation `numbered` puts "5 mg" before "10 mg". */
 void functions_add(struct database *database);
 

@@ -11,7 +11,6 @@ sources = files(
   'functions.c',
   'groups.c',
   'imitation.c',
-  'merging.c',
   'motifs.c',
   'patch_sums.c',
   'repertoire.c',

@@ -40,12 +40,17 @@ bool study_open(struct study *study, struct error *error)
     struct database *copy = database_copy_to_temporary(study->database);
     database_close(study->database);
     study->database = copy;
-    for (size_t i = 1; i < study->n_parts; i++)
-        if (!study_merge_part(study, &study->parts[i], error))
+    merging_begin(copy, first);
+    for (struct study_part *part = study->parts + 1; part < study->parts + study->n_parts; part++) {
+        struct merged_part merged = {part->folder};
+        if (!store_merge_current(copy, &merged, part->config, error))
             return false;
+        part->calls_before = merged.calls_before;
+        part->recordings_before = merged.recordings_before;
+    }
     if (database_number(copy, "SELECT count(DISTINCT dictionary) FROM calls", NO_VALUES) > 1)
         log_warning("these results have dictionaries of their own, so their types are kept apart; "
-                    "to compare types, use analyze --add, or one --model or --dictionary");
+                    "to compare types, first make them one with squeakd merge");
     return true;
 }
 

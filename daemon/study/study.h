@@ -84,8 +84,6 @@ bool study_select(struct study *study, struct error *error);
 
 /* Two stores of one kind get the same pointer. */
 const struct study_rules *study_rules_for(struct database *database);
-/* In merging.c. Adds the part's store to the study's database, which is a temporary copy. */
-bool study_merge_part(struct study *study, struct study_part *part, struct error *error);
 /* In study_sheet.c. Adds the sheet's keys to temp.pieces. */
 bool study_apply_sheet(struct study *study, struct error *error);
 

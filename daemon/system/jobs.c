@@ -31,7 +31,7 @@ struct jobs {
     pthread_cond_t has_piece, has_room;
     struct item *items;
     size_t n_begun, at_hand, bytes;
-    bool is_finishing;
+    bool is_finishing, is_waited_for;
 };
 
 static void *run_thread(void *user)
@@ -72,6 +72,8 @@ struct jobs *jobs_start(struct jobs_plan plan)
  * stand still while what it had gathered is taken. */
 static bool has_room(const struct jobs *jobs, size_t item)
 {
+    if (jobs->plan.has_one_core)
+        return jobs->is_waited_for && !jobs->items[item].first;
     return item == jobs->at_hand ? jobs->items[item].bytes <
                                        size_max(MAX_BYTES_AT_HAND, jobs->items[item].bytes_in_wait)
                                  : jobs->bytes < jobs->plan.n_threads * MAX_BYTES_PER_THREAD;
@@ -100,8 +102,12 @@ void *jobs_take(struct jobs *jobs)
 {
     pthread_mutex_lock(&jobs->lock);
     struct item *item = &jobs->items[jobs->at_hand];
+    jobs->is_waited_for = true;
+    if (jobs->plan.has_one_core)
+        pthread_cond_broadcast(&jobs->has_room);
     while (!item->first && !item->is_done)
         pthread_cond_wait(&jobs->has_piece, &jobs->lock);
+    jobs->is_waited_for = false;
     struct given *given = item->first;
     void *piece = given ? given->piece : NULL;
     if (given) {

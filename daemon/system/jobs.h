@@ -8,6 +8,7 @@ struct jobs;
 
 struct jobs_plan {
     size_t n_items, n_threads;
+    bool has_one_core; /* The work then stands still while a piece of it is being dealt with. */
     void (*work)(void *user, struct jobs *jobs, size_t item);
     void (*discard)(void *piece); /* that was never taken */
     void *user;

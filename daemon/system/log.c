@@ -1,6 +1,7 @@
 #include "daemon/system/log.h"
 
 #include "daemon/system/clock.h"
+#include "daemon/system/systemd.h"
 #include "daemon/system/worker.h"
 
 #include <errno.h>
@@ -13,7 +14,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 enum {

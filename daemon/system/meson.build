@@ -1,6 +1,11 @@
-needs = [core, dependency('threads'), dependency('libsystemd'), dependency('libxxhash')]
+needs = [core, dependency('threads'), dependency('libuv'), dependency('libxxhash')]
+libsystemd = dependency('libsystemd', required: get_option('systemd'))
+if libsystemd.found()
+  needs += declare_dependency(compile_args: '-DHAS_SYSTEMD', dependencies: libsystemd)
+endif
 sources = files(
   'clock.c',
+  'cores.c',
   'files.c',
   'handoff.c',
   'jobs.c',

@@ -106,6 +106,22 @@ def test_each_days_pitch_is_of_every_rendition(small_pool, tmp_path):
     assert {len(types.split()) for types in column(table("motifs"), "types")} == {4}
 
 
+def test_an_early_octave_error_and_a_second_onset_spoil_no_day(small_pool, tmp_path):
+    with experiment(small_pool, tmp_path / "s") as own:
+        rule = own.add_rule("t", type=own.labels[0], at_ms=30)
+        own.begin("a.wav", 0)
+        own.db.execute("UPDATE recordings SET preset = 'finch'")
+        for at_s, pitch_hz in enumerate([2400, 810, 2460, 2490], 1):
+            own.decide(rule, own.call(0, at_s), at_s + 0.03, "baseline", pitch_hz=pitch_hz)
+        call = own.call(0, 5.002)
+        own.db.execute("UPDATE calls SET offset_s = 5.1 WHERE call = ?", [call])
+        own.decide(rule, None, 5.03, "baseline", pitch_hz=2520)
+        own.end(10)
+    assert column(decisions(tmp_path / "s"), "counts") == ["1"] * 5
+    [row] = report(tmp_path / "s")[0]("trigger_pitch")
+    assert (row["n"], float(row["mean_hz"])) == ("5", 2460)
+
+
 def test_outcomes_targets_and_days_are_not_pooled(small_pool, tmp_path):
     with experiment(small_pool, tmp_path / "s") as own:
         first, second = own.labels[:2]

@@ -293,3 +293,22 @@ def test_a_live_cage_learns_its_early_types_and_tells_of_a_missing_one(make_daem
         assert firing["name"] == "stack" and firing["pitch_hz"] == pytest.approx(579, rel=0.02)
     daemon.command("dictionary", "name", label, "other")
     client.wait("health", state="type_missing")
+
+
+def test_a_rule_is_tried_as_its_cage_hears_and_mistakes_are_told(tmp_path):
+    song = birds.sing(tmp_path / "song.wav", ["abc"] * 25)
+    squeakd("analyze", "--preset=finch", "--out", tmp_path / "types", song)
+    label = birds.label_near(tmp_path / "types", 120)
+    squeakd("dictionary", "--from", tmp_path / "types", "name", label, "stack")
+    types = tmp_path / "types.json"
+    types.write_text(squeakd("dictionary", "--from", tmp_path / "types", "export").stdout)
+    config = tmp_path / "my.ini"
+    config.write_text(
+        f"[cage a]\nfile = {song}\npreset = finch\nimport = {types}\n"
+        "[trigger t]\ncage = a\ntype = stack\nat_ms = 30\nmax_percentile = 99\n"
+    )
+    log = squeakd("analyze", "--config", config, "--out", tmp_path / "tried", song).stderr
+    assert "of 24 decisions" in log and "first 1 s" in log
+    assert "no type" not in squeakd("check", "--config", config).stderr
+    log = squeakd("check", "--config", config, "--set=trigger.t.type=stak").stderr
+    assert 'no type "stak"; its names are: "stack"' in log

@@ -6,11 +6,18 @@ WITH targets AS MATERIALIZED (
         CAST(settings ->> 'at_ms' AS REAL) AS at_ms
     FROM rules WHERE settings ->> 'at_ms' GLOB '*[0-9]*'
 ),
+-- A trigger puts errors of the octave right only once it knows a syllable. Here the day's median does so for the rest.
+medians AS MATERIALIZED (
+    SELECT trigger_day, rule, spread(pitch_hz) ->> 'median' AS usual_hz
+    FROM renditions JOIN targets USING (rule) JOIN recordings USING (recording)
+    WHERE counts AND type NOT NULL AND preset = 'finch' GROUP BY 1, 2
+),
 spreads AS MATERIALIZED (
-    SELECT trigger_day, type, after, at_ms, count(*) AS renditions, spread(pitch_hz) AS s,
+    SELECT trigger_day, type, after, at_ms, count(*) AS renditions,
+        spread(iif(usual_hz, usual_octave(pitch_hz, usual_hz), pitch_hz)) AS s,
         spread(min_hz) ->> 'median' AS min_hz, min(min_hz) AS least_min_hz, max(min_hz) AS most_min_hz,
         spread(max_hz) ->> 'median' AS max_hz, min(max_hz) AS least_max_hz, max(max_hz) AS most_max_hz
-    FROM renditions JOIN targets USING (rule) WHERE counts GROUP BY 1, 2, 3, 4
+    FROM renditions JOIN targets USING (rule) LEFT JOIN medians USING (trigger_day, rule) WHERE counts GROUP BY 1, 2, 3, 4
 )
 SELECT "group", animal, trigger, day, file, type, after, at_ms, renditions, s ->> 'n' AS n,
     round(s ->> 'mean', 2) AS mean_hz, round(s ->> 'sd', 2) AS sd_hz, round(1.0 * (s ->> 'sd') / (s ->> 'mean'), 5) AS cv,
