@@ -37,8 +37,14 @@ squeakd = executable(
   dependencies: layers['cli'],
   install: true,
 )
-subdir('systemd')
-subdir('packaging')
+subdir('python')
+if not get_option('wheel')
+  # The units wait for the daemon to say that it is ready.
+  if libsystemd.found()
+    subdir('systemd')
+  endif
+  subdir('packaging')
+endif
 if get_option('tests')
   subdir('tests')
 endif

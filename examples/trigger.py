@@ -4,12 +4,13 @@
 Usage: trigger.py SOCKET CAGE RISE_HZ
 
 Prefer a [trigger] where one will do: it is sooner, and has catch trials, limits and a log.
+This needs the Python package squeakd.
 """
 
-import json
 import math
-import socket
 import sys
+
+import squeakd
 
 
 def stimulate(call: int, at_ms: float) -> None:
@@ -18,26 +19,21 @@ def stimulate(call: int, at_ms: float) -> None:
 
 
 def run(socket_path: str, cage: str, rise_hz: float) -> None:
-    with socket.socket(socket.AF_UNIX) as connection:
-        connection.connect(socket_path)
-        request = {"type": "subscribe", "topics": ["sounding", "health"], "cages": [cage]}
-        connection.sendall(json.dumps(request).encode() + b"\n")
-        call, lowest_hz, has_fired = 0, math.inf, False
-        for event in map(json.loads, connection.makefile("rb")):
-            if event["type"] in ("health", "error"):
-                print(event, file=sys.stderr)
-            if event["type"] != "sounding" or event["pitch_hz"] is None:
-                continue
-            if event["call"] != call:
-                call, lowest_hz, has_fired = event["call"], math.inf, False
-            lowest_hz = min(lowest_hz, event["pitch_hz"])
-            if not has_fired and event["pitch_hz"] - lowest_hz >= rise_hz:
-                has_fired = True
-                stimulate(call, event["at_ms"])
+    call, lowest_hz, has_fired = 0, math.inf, False
+    for event in squeakd.connect(socket_path, ["sounding", "health"], [cage]):
+        if event["type"] == "health":
+            print(event, file=sys.stderr)
+        if event["type"] != "sounding" or event["pitch_hz"] is None:
+            continue
+        if event["call"] != call:
+            call, lowest_hz, has_fired = event["call"], math.inf, False
+        lowest_hz = min(lowest_hz, event["pitch_hz"])
+        if not has_fired and event["pitch_hz"] - lowest_hz >= rise_hz:
+            has_fired = True
+            stimulate(call, event["at_ms"])
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 4:
         sys.exit(__doc__)
     run(sys.argv[1], sys.argv[2], float(sys.argv[3]))
-    sys.exit("the daemon has stopped")

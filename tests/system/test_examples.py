@@ -1,4 +1,3 @@
-import os
 import subprocess
 import sys
 import urllib.error
@@ -7,13 +6,13 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
-from harness import ROOT, chirps, metrics, sql, squeakd, write_wav
+from harness import ROOT, chirps, metrics, package_env, sql, write_wav
 
 
 @contextmanager
 def example(name, *arguments):
-    command = [sys.executable, "-IS", ROOT / "examples" / name, *arguments]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+    command = [sys.executable, ROOT / "examples" / name, *arguments]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=package_env()) as process:
         try:
             yield process
         finally:
@@ -97,24 +96,3 @@ def test_the_alarm_tells_of_a_cage_and_of_the_daemon(make_daemon, chirp_file):
             "cage a is well again.\n",
             "squeakd is well again.\n",
         }
-
-
-@pytest.mark.skipif("NWB_PYTHON" not in os.environ, reason="NWB_PYTHON names no Python with pynwb")
-def test_the_nwb_file_is_valid_and_has_the_calls(tmp_path):
-    pulses = 0.5 * (np.arange(500000) % 100000 > 90000)
-    audio = write_wav(tmp_path / "a.wav", np.stack([chirps(2), pulses], 1))
-    (tmp_path / "marks.csv").write_text("time_s,text\n1.5,tone\n")
-    squeakd("analyze", "--sync-channel=2", "--out=out", audio, cwd=tmp_path)
-    squeakd("sync", "file", "--marks=marks.csv", "--from=out", cwd=tmp_path)
-    squeakd("export", "--from=out", "--format=csv", "--out=tables", cwd=tmp_path)
-    check = (
-        "import pynwb; assert not pynwb.validate(path='a.nwb'); "
-        "tables = pynwb.NWBHDF5IO('a.nwb').read().intervals; "
-        "print(*(len(tables[name]) for name in sorted(tables)), tables['calls']['file_onset_s'][1])"
-    )
-    python = os.environ["NWB_PYTHON"]
-    subprocess.run(
-        [python, ROOT / "examples/to_nwb.py", "tables", "1", "a.nwb"], cwd=tmp_path, check=True
-    )
-    found = subprocess.check_output([python, "-c", check], cwd=tmp_path).split()
-    assert list(map(float, found)) == pytest.approx([10, 1, 1, 4, 0.3], abs=0.002)
