@@ -13,6 +13,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
+from archive import merging, python
 from chance import chance, fainter
 from constants import constants
 from facility import hub
@@ -323,6 +324,8 @@ BENCHMARKS = {
     "replay": replay,
     "files": files,
     "exports": exports,
+    "merge": merging,
+    "python": python,
     "chance": chance,
     "fainter": fainter,
     "hub": hub,
