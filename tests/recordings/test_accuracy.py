@@ -192,6 +192,7 @@ def test_recorders_files_are_read_or_refused_with_the_remedy(tmp_path, recording
     assert "8 files" in done.stderr
 
 
+@pytest.mark.real_time
 def test_a_looping_microphone_streams_everything_and_types_do_not_grow(
     tmp_path, recordings, make_daemon
 ):
