@@ -162,7 +162,9 @@ void earlier_calls_load(struct database *database, struct database *earlier,
 
 void earlier_types_match(struct database *database)
 {
-    database_script(database, "DROP TABLE IF EXISTS heirs; CREATE TEMP TABLE heirs AS SELECT * FROM found_heirs");
+    database_script(
+        database,
+        "DROP TABLE IF EXISTS heirs; CREATE TEMP TABLE heirs AS SELECT * FROM found_heirs");
 }
 
 void earlier_type_edits(struct database *database, const char *dictionary, struct history *history)

@@ -131,13 +131,13 @@ static void copy_table(struct database *database, const char *table, const char 
 
 static void note_recordings(struct database *database, const char *folder, uint64_t after)
 {
-    database_run(database,
-                 "INSERT INTO merged_recordings (recording, folder, source, path, hash, fingerprint, "
-"  channel_bits, start_time) SELECT recording, ?, source, path, hash, "
-                 "  fingerprint, " CHANNEL_BITS_SQL("recordings") ", start_time "
-                                                                  "FROM main.recordings "
-                                                                  "WHERE recording > ?",
-                 VALUES(TEXT(folder), WHOLE(after)));
+    database_run(
+        database,
+        "INSERT INTO merged_recordings (recording, folder, source, path, hash, "
+        "  fingerprint, start_time, channel_bits) "
+        "SELECT recording, ?, source, path, hash, fingerprint, start_time, " CHANNEL_BITS_SQL(
+            "own") " FROM main.recordings AS own WHERE recording > ?",
+        VALUES(TEXT(folder), WHOLE(after)));
 }
 
 /* A trial that was never stopped must not run on into a later store of its cage. */
@@ -162,7 +162,8 @@ void merging_begin(struct database *database, const char *folder)
 
 void merging_leave_log_of(struct database *database, const char *audio)
 {
-    database_run(database, "INSERT OR IGNORE INTO spoken_for (audio) VALUES (?)", VALUES(TEXT(audio)));
+    database_run(database, "INSERT OR IGNORE INTO spoken_for (audio) VALUES (?)",
+                 VALUES(TEXT(audio)));
 }
 
 static void describe_part(struct database *database, struct merged_part *part)

@@ -32,9 +32,11 @@ def make_results(folder, count):
         with closing(sqlite3.connect(copy)) as db:
             db.executescript(
                 f"""PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-                UPDATE recordings SET source = '{number}.wav', hash = '{number}', audio = '{number}',
-                    fingerprint = {number} + 1, start_time = start_time + {later_s};
-                UPDATE listening SET from_time = from_time + {later_s}, to_time = to_time + {later_s};
+                UPDATE recordings SET source = '{number}.wav', hash = '{number}',
+                    audio = '{number}', fingerprint = {number} + 1,
+                    start_time = start_time + {later_s};
+                UPDATE listening SET from_time = from_time + {later_s},
+                    to_time = to_time + {later_s};
                 UPDATE calls SET time = time + {later_s}"""
             )
     return [folder / str(number) for number in range(count)]
@@ -54,9 +56,10 @@ def merging(folder, recordings):
     for count in len(results) // 10, len(results):
         taken_s, cpu_s, peak_mb = merge(folder / "all", results[:count])
         [(n_calls,)] = sql(folder / "all", "SELECT count(*) FROM calls")
+        size_gb = (folder / "all/squeakd.db").stat().st_size / 1e9
         print(
             f"{count} results, {n_calls} calls: {taken_s:.0f} s, {1e6 * cpu_s / n_calls:.0f} us of",
-            f"CPU a call, {peak_mb:.0f} MB; {(folder / 'all/squeakd.db').stat().st_size / 1e9:.1f} GB",
+            f"CPU a call, {peak_mb:.0f} MB; {size_gb:.1f} GB",
         )
         shutil.rmtree(folder / "all")
 

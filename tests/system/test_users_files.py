@@ -53,7 +53,9 @@ def test_recordings_in_a_folder_called_clips_outlast_every_way_of_running_again(
         assert contents(*own_clips) == own_clips and read_csv("calls.csv") == first
     assert not list(Path().glob("backup-*")) and not Path("new-result").exists()
     with dashboard(".") as client:
-        assert client.ask("clip", call=1)["code"] == "no_clip" and client.ask("clip", call=2)["wav"]
+        # Call 1 has no clip, so its sound is cut from its recording, which is far longer.
+        assert len(client.ask("clip", call=1)["wav"]) < len(own_clips["clips/0/1.wav"]) / 2
+        assert client.ask("clip", call=2)["wav"]
 
 
 def test_a_run_that_can_read_nothing_removes_nothing():
@@ -79,8 +81,9 @@ def test_a_users_recording_among_the_clips_takes_none_of_their_room(chirp_file):
     assert "not kept" not in done.stderr and len(visible("out/clips")) == 11
 
 
-def test_clips_of_a_release_that_did_not_sign_them_are_still_its_own(chirp_file):
-    analyze("--out", "out", chirp_file)
+def test_clips_of_a_release_that_did_not_sign_them_are_still_its_own():
+    analyze("--out", "out", write_wav("gone.wav", chirps(2)))
+    Path("gone.wav").unlink()  # or the sound would be cut from it
     for clip in Path("out/clips/0").iterdir():
         write_wav(clip, read_wav(clip))
     with dashboard("out") as client:
