@@ -39,6 +39,7 @@ requirements:
     - meson-python
     - mosquitto >=2.0
     - openblas * *pthreads*
+    - gsl
     - pip
     - portaudio
     - python
