@@ -9,7 +9,7 @@ import jsonschema
 import pytest
 from broker import Broker, Watcher
 from dated_rack import CAGES, make_dated_rack
-from drawn_study import make_pool
+from drawn_study import draw_pups, make_pool
 from harness import ROOT, Daemon, chirps, simulate, squeakd, write_wav
 from paper_study import make_study
 
@@ -83,6 +83,12 @@ def study(shared_study, tmp_path, monkeypatch):
     """A copy that the test may change."""
     monkeypatch.setenv("TZ", "UTC")
     return Path(shutil.copytree(shared_study, tmp_path / "study"))
+
+
+@pytest.fixture(scope="session")
+def pups(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pups")
+    return draw_pups(make_pool(folder, "mouse-pup"), folder / "study")
 
 
 @pytest.fixture(scope="session")

@@ -4,6 +4,7 @@ A pool of synthetic calls is analysed once. Each animal's calls are then drawn f
 written straight into a copy of its store, so they have real measures, patches and labels.
 """
 
+import json
 import shutil
 import sqlite3
 from collections import defaultdict
@@ -144,6 +145,34 @@ def draw_study(pool, folder, groups, seed):
     return folder
 
 
+def draw_pups(pool, folder, seed=1):
+    """24 pups of two genotypes and both sexes, from six litters, at three ages.
+
+    Litters and pups differ in rate. The knockouts' calls are 20% shorter, and that is all.
+    """
+    alike = Group(chain(0.5), 120, animals=12, calls_per_bout=6, days=3)
+    draw_study(pool, folder, {"wt": alike, "ko": alike}, seed)
+    random = np.random.default_rng(seed)
+    litters, pups = random.normal(0, 0.2, 6), random.normal(0, 0.2, (2, 12))
+    with closing(sqlite3.connect(folder / "squeakd.db")) as db, db:
+        for recording, text in db.execute("SELECT recording, metadata FROM recordings").fetchall():
+            keys = json.loads(text or "{}")
+            if "kind" not in keys:
+                continue
+            number, is_ko, age = int(keys["animal"][2:]), keys["kind"] == "ko", 4 * int(keys["day"])
+            keys = dict(animal=keys["animal"], genotype=keys["kind"], age=f"P{age}")
+            keys |= dict(sex="fm"[number % 2], litter=f"L{number // 2}")
+            level = litters[number // 2] + pups[int(is_ko), number] + random.normal(0, 0.15)
+            length_s = 80 * np.exp(level + abs(age - 8) / 10)
+            for sql, value in [
+                ("recordings SET metadata = ?", json.dumps(keys)),
+                ("listening SET to_s = max(to_s, ?1), to_time = max(to_s, ?1)", length_s),
+                ("calls SET duration_ms = duration_ms * ?", random.normal(1 - 0.2 * is_ko, 0.05)),
+            ]:
+                db.execute(f"UPDATE {sql} WHERE recording = ?2", (value, recording))
+    return folder
+
+
 def report_by_kind(study, out, *arguments):
     squeakd("report", "--from", study, "--by=kind", "--out", out, "--force", *QUICK[:2], *arguments)
     return out
@@ -163,7 +192,8 @@ TABLES = (
 def read_cells(report, left_out=AMOUNTS):
     """Each number that a report has for every animal, as {(family, keys): {group: values}}."""
     cells = defaultdict(lambda: defaultdict(list))
-    for table in TABLES:
+    written = {row["table"] for row in read_csv(report / "index.csv")}
+    for table in (name for name in TABLES if f"{name}_by_animal.csv" in written):
         for row in read_csv(report / f"{table}_by_animal.csv"):
             group, _, value = row.pop("group"), row.pop("animal"), row.pop("value")
             if value and not left_out & set(row.values()):

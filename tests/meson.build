@@ -14,6 +14,7 @@ unit_tests = {
   'clip_buffer': layers['audio'],
   'clustering': core,
   'config': config,
+  'contrast': layers['core-stats'],
   'detector': support,
   'development': core,
   'dictionary': core,

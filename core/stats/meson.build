@@ -1,7 +1,8 @@
-needs = [basics]
+# GSL's pkg-config file would also link its own BLAS, which must not take the place of OpenBLAS.
+needs = [basics, cc.find_library('gsl', has_headers: 'gsl/gsl_cdf.h')]
 sources = files(
   'agreement.c',
-  'bootstrap.c',
+  'contrast.c',
   'dispersion.c',
   'likeness.c',
   'matching.c',

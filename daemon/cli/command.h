@@ -3,7 +3,7 @@
 #include "daemon/app/config_files.h"
 
 enum {
-    MAX_OPTIONS = 20,
+    MAX_OPTIONS = 24,
 };
 
 enum exit_status {

@@ -1,7 +1,7 @@
 // The kinds of chart. Each takes tidy rows.
 import { decode } from "./api.js";
 import { heatColour, heatImage } from "./colours.js";
-import { COLUMN, Figure, PAGE, textWidth } from "./figure.js";
+import { COLUMN, Figure, gridFigure, PAGE, textWidth } from "./figure.js";
 import { boundsOf, canvasOf, PATCH_ROWS } from "./plot.js";
 
 /**
@@ -11,8 +11,14 @@ import { boundsOf, canvasOf, PATCH_ROWS } from "./plot.js";
  * @property {any} x a category, a number or a date
  * @property {number} y
  * @property {number | null} [error]
- * @typedef {{x: string, y: string}} Titles
+ * @property {string} [panel] marks of several panels are drawn as small multiples
+ * @property {string} [animal] the marks of one animal are joined
+ * @typedef {{x: string, y: string, note?: string}} Titles
  */
+
+/** Two small multiples fit across a column, and four across a page. */
+const PANEL = { width: 162, height: 100 };
+const EMPTY_CELL = { name: "no such step was counted", colour: "#d5d8de" };
 
 /**
  * As numbers if all are, and otherwise as people sort names.
@@ -45,6 +51,45 @@ function scaleOver(marks, others) {
 const seriesOf = (marks) => [...new Set(marks.map((mark) => mark.series))];
 
 /**
+ * Draws one figure, or small multiples on the same scales if the marks have several panels.
+ * @template {{panel?: string}} Item
+ * @param {Titles} titles
+ * @param {Item[]} marks
+ * @param {(titles: Titles, isHere: (mark: Item) => boolean, isSmall: boolean) => Figure} draw
+ */
+function inPanels(titles, marks, draw, description = titles.y) {
+  const names = [...new Set(marks.map(({ panel }) => panel ?? ""))];
+  if (names.length < 2) return draw(titles, () => true, false);
+  return gridFigure(
+    description,
+    titles,
+    names.map((name) => [name, draw({ x: "", y: "" }, ({ panel }) => panel === name, true)]),
+  );
+}
+
+/**
+ * @param {Figure} figure
+ * @param {Mark[]} marks
+ * @param {(mark: Mark) => number} across
+ * @param {(mark: Mark) => string} colour
+ */
+function drawErrorBars(figure, marks, across, colour) {
+  /** @type {(mark: Mark, side: number) => number} */
+  const end = (mark, side) => figure.y(mark.y + side * Number(mark.error));
+  figure.draw(
+    "path",
+    marks.filter(({ error }) => error),
+    {
+      class: "error",
+      d: (mark) => `M${across(mark) - 2},${end(mark, -1)}h4h-2V${end(mark, 1)}h-2h4`,
+      fill: "none",
+      stroke: colour,
+      "stroke-width": 1.1,
+    },
+  );
+}
+
+/**
  * Bars side by side in each category, with their errors, and any dots over them.
  * @param {Titles} titles
  * @param {Mark[]} bars with their series in order
@@ -53,113 +98,148 @@ const seriesOf = (marks) => [...new Set(marks.map((mark) => mark.series))];
  */
 export function barChart(titles, bars, dots = [], categories = distinct(bars.map(({ x }) => x))) {
   const series = seriesOf(bars);
-  const isOneEach = new Set(bars.map(({ x }) => x)).size === bars.length;
+  const isOneEach = new Set(bars.map(({ x, panel }) => `${panel}\n${x}`)).size === bars.length;
   // Long names that the legend has anyway would leave the bars no room.
   const isNumbered =
     isOneEach && series.length === bars.length && Math.max(...categories.map(textWidth)) > 110;
   const format = (/** @type {string} */ name) =>
     isNumbered ? String(categories.indexOf(name) + 1) : name;
   const slots = d3.scaleBand().domain(isOneEach ? [undefined] : series.map(({ name }) => name));
-  const figure = new Figure(
-    titles.y,
-    { title: titles.x, scale: d3.scaleBand().domain(categories).padding(0.2), format },
-    { title: titles.y, scale: scaleOver([...bars, ...dots], [0]) },
-    { width: Math.max(COLUMN, 60 + 9 * categories.length * slots.domain().length) },
-  );
-  const { x, y } = figure;
-  const width = Math.min(48, slots.range([0, x.bandwidth()]).bandwidth());
-  /** @param {Mark} mark */
-  const middle = (mark) =>
-    x(mark.x) + slots(isOneEach ? undefined : mark.series.name) + slots.bandwidth() / 2;
-  figure.draw("rect", bars, {
-    class: "bar",
-    x: (bar) => middle(bar) - 0.46 * width,
-    width: 0.92 * width,
-    y: (bar) => y(Math.max(0, bar.y)),
-    height: (bar) => Math.abs(y(0) - y(bar.y)),
-    fill: (bar) => bar.series.colour,
-  });
-  figure.draw(
-    "path",
-    bars.filter(({ error }) => error),
-    {
-      d: (bar) => `M${middle(bar)},${y(bar.y - Number(bar.error))}V${y(bar.y + Number(bar.error))}`,
-      stroke: "currentColor",
-      "stroke-width": 1.2,
-    },
-  );
-  figure.draw("circle", dots, {
-    cx: (dot, i) => middle(dot) + 0.6 * width * (((i * 0.618 + 0.5) % 1) - 0.5),
-    cy: (dot) => y(dot.y),
-    r: 2.2,
-    fill: "#fff",
-    stroke: "#222",
-    "stroke-width": 0.8,
-  });
-  return figure
+  const values = scaleOver([...bars, ...dots], [0]);
+  const leastWidth = 60 + 9 * categories.length * slots.domain().length;
+  return inPanels(titles, bars, (own, isHere, isSmall) => {
+    const figure = new Figure(
+      titles.y,
+      { title: own.x, scale: d3.scaleBand().domain(categories).padding(0.2), format },
+      { title: own.y, scale: values.copy() },
+      { ...(isSmall && PANEL), width: Math.max(isSmall ? PANEL.width : COLUMN, leastWidth) },
+    );
+    const { x, y } = figure;
+    const width = Math.min(48, slots.range([0, x.bandwidth()]).bandwidth());
+    /** @param {Mark} mark */
+    const middle = (mark) =>
+      x(mark.x) + slots(isOneEach ? undefined : mark.series.name) + slots.bandwidth() / 2;
+    figure.draw("rect", bars.filter(isHere), {
+      class: "bar",
+      x: (bar) => middle(bar) - 0.46 * width,
+      width: 0.92 * width,
+      y: (bar) => y(Math.max(0, bar.y)),
+      height: (bar) => Math.abs(y(0) - y(bar.y)),
+      fill: (bar) => bar.series.colour,
+    });
+    figure.draw("circle", dots.filter(isHere), {
+      cx: (dot, i) => middle(dot) + 0.6 * width * (((i * 0.618 + 0.5) % 1) - 0.5),
+      cy: (dot) => y(dot.y),
+      r: 2.2,
+      fill: "#fff",
+      stroke: "#222",
+      "stroke-width": 0.8,
+    });
+    drawErrorBars(figure, bars.filter(isHere), middle, () => "currentColor");
+    return figure;
+  })
     .addLegend(
       isNumbered
         ? bars.map((bar) => ({ ...bar.series, name: `${format(bar.x)}: ${bar.series.name}` }))
         : series,
     )
+    .addNote(titles.note)
     .finish();
 }
+
+/**
+ * @param {Mark[]} marks
+ * @param {Map<number, string> | undefined} levels
+ * @param {number} nTicks
+ * @returns {import("./figure.js").Axis}
+ */
+function axisAlong(marks, levels, nTicks) {
+  const [least, most] = d3.extent(marks.map(({ x }) => x));
+  if (least instanceof Date) {
+    const scale = d3.scaleUtc().domain([least, most]);
+    const ticks = scale.ticks(nTicks).filter((/** @type {Date} */ tick) => !tick.getUTCHours());
+    return { scale, ticks, format: d3.utcFormat("%Y-%m-%d") };
+  }
+  const margin = levels ? 0.07 * (most - least) : 0;
+  const scale = d3.scaleLinear().domain([least - margin, most + margin]);
+  if (!levels) return { scale, ticks: scale.ticks(nTicks) };
+  const every = Math.ceil(levels.size / (nTicks + 2));
+  const ticks = [...levels.keys()].filter((_, i) => i % every === 0);
+  return { scale, ticks, format: (place) => String(levels.get(place)) };
+}
+
+/**
+ * @param {Mark[]} marks
+ * @param {(mark: Mark) => unknown} part which parts a series into several lines
+ */
+const linesOf = (marks, part) =>
+  [...Map.groupBy(marks, (mark) => mark.series).values()]
+    .flatMap((line) => [...Map.groupBy(line, part).values()])
+    .map((line) => line.toSorted((a, b) => a.x - b.x));
 
 /**
  * A line for each series, in a band of its errors.
  * @param {Titles} titles
  * @param {Mark[]} marks
- * @param {{blank?: number[]}} [options] `blank` is a span across that has no data. It is hatched,
- *   and no line crosses it.
+ * @param {object} [options]
+ * @param {number[]} [options.blank] a span across that has no data. It is hatched, and no line
+ *   crosses it.
+ * @param {Map<number, string>} [options.levels] the names of the only places across. The errors are
+ *   then bars.
+ * @param {Mark[]} [options.animals] which get a thin line each
+ * @param {boolean} [options.hasZero] whether the axis must reach 0
  */
-export function lineChart(titles, marks, { blank } = {}) {
-  const places = marks.map(({ x }) => x);
-  const scale = (places[0] instanceof Date ? d3.scaleUtc() : d3.scaleLinear()).domain(
-    d3.extent(places),
-  );
-  const dates = places[0] instanceof Date && {
-    format: d3.utcFormat("%Y-%m-%d"),
-    ticks: scale.ticks(4).filter((/** @type {Date} */ tick) => !tick.getUTCHours()),
-  };
-  const figure = new Figure(
-    titles.y,
-    { title: titles.x, scale, ...dates },
-    { title: titles.y, scale: scaleOver(marks, blank ? [0] : []) },
-  );
-  const lines = [...Map.groupBy(marks, (mark) => mark.series).values()]
-    .flatMap((line) => [...Map.groupBy(line, (mark) => blank && mark.x > blank[0]).values()])
-    .map((line) => line.toSorted((a, b) => a.x - b.x));
-  if (blank && blank[1] > blank[0])
-    figure.hatch([[...blank.map(scale.copy().clamp(true)), ...figure.y.range()]]);
-  /** @type {(side: number) => (mark: Mark) => number} */
-  const edge = (side) => (mark) => figure.y(mark.y + side * (mark.error ?? 0));
-  const across = (/** @type {Mark} */ mark) => figure.x(mark.x);
+export function lineChart(titles, marks, { blank, levels, animals = [], hasZero = !!blank } = {}) {
+  const values = scaleOver([...marks, ...animals], hasZero ? [0] : []);
   const colour = (/** @type {Mark[]} */ line) => line[0].series.colour;
-  figure.draw("path", lines, {
-    d: d3.area().x(across).y0(edge(-1)).y1(edge(1)),
-    fill: colour,
-    "fill-opacity": 0.2,
-  });
-  figure.draw("path", lines, {
-    class: "line",
-    d: d3.line().x(across).y(edge(0)),
-    fill: "none",
-    stroke: colour,
-    "stroke-width": 1.5,
-  });
-  if (scale.domain()[0] < 0 && scale.domain()[1] > 0)
-    figure.draw("path", [0], {
-      d: `M${scale(0)},${figure.y.range().join("V")}`,
-      stroke: "currentColor",
-      "stroke-dasharray": "3 3",
+  return inPanels(titles, marks, (own, isHere, isSmall) => {
+    const figure = new Figure(
+      titles.y,
+      { title: own.x, ...axisAlong(marks, levels, isSmall ? 3 : 5) },
+      { title: own.y, scale: values.copy() },
+      isSmall ? PANEL : {},
+    );
+    const { x, y } = figure;
+    const lines = linesOf(marks.filter(isHere), (mark) => blank && mark.x > blank[0]);
+    if (blank && blank[1] > blank[0])
+      figure.hatch([[...blank.map(x.copy().clamp(true)), ...y.range()]]);
+    /** @type {(side: number) => (mark: Mark) => number} */
+    const edge = (side) => (mark) => y(mark.y + side * (mark.error ?? 0));
+    const across = (/** @type {Mark} */ mark) => x(mark.x);
+    const stroked = { d: d3.line().x(across).y(edge(0)), fill: "none", stroke: colour };
+    const traces = linesOf(animals.filter(isHere), (mark) => mark.animal);
+    figure.draw("path", traces, {
+      class: "animal",
+      ...stroked,
+      "stroke-width": (line) => (line.length > 1 ? 0.6 : 3),
+      "stroke-linecap": "round",
+      "stroke-opacity": 0.4,
     });
-  figure.draw("circle", lines.filter((line) => line.length < 25).flat(), {
-    cx: across,
-    cy: edge(0),
-    r: 2.2,
-    fill: (mark) => mark.series.colour,
-  });
-  return figure.addLegend(seriesOf(marks)).finish();
+    if (levels) drawErrorBars(figure, lines.flat(), across, (mark) => mark.series.colour);
+    else
+      figure.draw("path", lines, {
+        d: d3.area().x(across).y0(edge(-1)).y1(edge(1)),
+        fill: colour,
+        "fill-opacity": 0.2,
+      });
+    figure.draw("path", lines, { class: "line", ...stroked, "stroke-width": levels ? 2 : 1.5 });
+    if (!levels && x.domain()[0] < 0 && x.domain()[1] > 0)
+      figure.draw("path", [0], {
+        d: `M${x(0)},${y.range().join("V")}`,
+        stroke: "currentColor",
+        "stroke-dasharray": "3 3",
+      });
+    figure.draw("circle", lines.filter((line) => line.length < (isSmall ? 12 : 25)).flat(), {
+      cx: across,
+      cy: edge(0),
+      r: 2.2,
+      fill: (mark) => mark.series.colour,
+    });
+    return figure;
+  })
+    .addLegend(seriesOf(marks))
+    .addNote(titles.note)
+    .finish();
 }
 
 /**
@@ -261,48 +341,64 @@ export function dailyChart(
 }
 
 /**
- * Probabilities in a square of categories, each written in its cell where there is room.
+ * Probabilities in a square of categories, each written in its cell where there is room. The
+ * colours span the values that there are, and a cell without one is grey.
  * @param {Titles} titles
- * @param {{x: string, y: string, value: number}[]} cells
+ * @param {{x: string, y: string, value: number, panel?: string}[]} cells
  * @param {string} scaleTitle
  */
 export function heatChart(titles, cells, scaleTitle) {
   const categories = distinct(cells.flatMap(({ x, y }) => [x, y]));
-  const side = categories.length <= 15 ? 26 : 17;
-  const [across, up] = [titles.x, titles.y].map((title) => ({
-    title,
-    scale: d3.scaleBand().domain(categories).padding(0.03),
-  }));
-  const width = Math.max(
-    COLUMN,
-    side * categories.length + 45 + Math.max(...categories.map(textWidth)),
-  );
-  const figure = new Figure(`${titles.y} and ${titles.x}`, across, up, {
-    width,
-    height: Math.max(80, side * categories.length),
-  });
-  const { x, y } = figure;
-  figure.draw("rect", cells, {
-    x: (cell) => x(cell.x),
-    y: (cell) => y(cell.y),
-    width: x.bandwidth(),
-    height: y.bandwidth(),
-    fill: (cell) => heatColour(cell.value),
-  });
-  figure
-    .draw(
-      "text",
-      cells.filter(({ value }) => value >= 0.005 && side > 20),
-      {
-        x: (cell) => x(cell.x) + x.bandwidth() / 2,
-        y: (cell) => y(cell.y) + y.bandwidth() / 2 + 3,
-        fill: (cell) => (cell.value > 0.6 ? "#000" : "#fff"),
-        "text-anchor": "middle",
-        "font-size": 9,
-      },
-    )
-    .text((/** @type {{value: number}} */ cell) => cell.value.toFixed(2));
-  return figure.addColourScale(scaleTitle, 1).finish();
+  const top = d3
+    .scaleLinear([0, d3.max(cells.map(({ value }) => value)) || 1], [])
+    .nice()
+    .domain()[1];
+  const labelWidth = Math.max(...categories.map(textWidth));
+  const description = `${titles.y} and ${titles.x}`;
+  /** @type {Parameters<typeof inPanels<typeof cells[0]>>[2]} */
+  const draw = (own, isHere, isSmall) => {
+    const side = isSmall ? 13 : categories.length <= 15 ? 26 : 17;
+    const [across, up] = [own.x, own.y].map((title) => ({
+      title,
+      scale: d3.scaleBand().domain(categories).padding(0.03),
+    }));
+    const figure = new Figure(description, across, up, {
+      width: Math.max(isSmall ? PANEL.width : COLUMN, side * categories.length + 45 + labelWidth),
+      height: Math.max(80, side * categories.length),
+    });
+    const { x, y } = figure;
+    figure.draw("path", [0], {
+      d: `M${x.range()[0]},${y.range().join("V")}H${x.range()[1]}V${y.range()[0]}Z`,
+      fill: EMPTY_CELL.colour,
+    });
+    figure.draw("rect", cells.filter(isHere), {
+      class: "cell",
+      x: (cell) => x(cell.x),
+      y: (cell) => y(cell.y),
+      width: x.bandwidth(),
+      height: y.bandwidth(),
+      fill: (cell) => heatColour(cell.value / top),
+    });
+    figure
+      .draw(
+        "text",
+        cells.filter(({ value }) => value >= 0.005 && side > 20),
+        {
+          x: (cell) => x(cell.x) + x.bandwidth() / 2,
+          y: (cell) => y(cell.y) + y.bandwidth() / 2 + 3,
+          fill: (cell) => (cell.value > 0.6 * top ? "#000" : "#fff"),
+          "text-anchor": "middle",
+          "font-size": 9,
+        },
+      )
+      .text((/** @type {{value: number}} */ cell) => cell.value.toFixed(2));
+    return figure;
+  };
+  return inPanels(titles, cells, draw, description)
+    .addColourScale(scaleTitle, top)
+    .addLegend([EMPTY_CELL])
+    .addNote(titles.note)
+    .finish();
 }
 
 /**
@@ -409,7 +505,7 @@ export function scatterChart(description, points, { choose } = {}) {
       .attr("stroke-width", 5)
       .attr("cursor", "pointer")
       .on("click", choose);
-  return figure.addLegend(sortedSeries(points)).finish();
+  return figure.addLegend(sortedSeries(points)).addNote("Each dot is a call.").finish();
 }
 
 /**

@@ -104,8 +104,8 @@ const RAMP = Array.from({ length: 256 }, (_, level) => {
 /** @param {number} share from 0 to 1 */
 const ramp = (share) => RAMP[Math.round(255 * Math.min(1, Math.max(0, share)))];
 
-/** @param {number} share from 0 to 1 */
-export const heatColour = (share) => `rgb(${ramp(share).slice(0, 3).join(" ")})`;
+/** @param {number} share from 0 to 1. The colour has commas, or Inkscape 1.2 would draw it black. */
+export const heatColour = (share) => `rgb(${ramp(share).slice(0, 3).join(",")})`;
 
 /**
  * @param {ArrayLike<number>} cells column after column, lowest row first

@@ -5,6 +5,8 @@ import { download, element } from "./dom.js";
 const FONT = "Arial, Helvetica, sans-serif";
 const FONT_SIZE = 11;
 const LINE = 14;
+/** Bold text is so much wider than plain. */
+const BOLD_WIDTH = 1.1;
 /** At this scale the text is 8 points, and a figure of COLUMN fills a journal's column of 85 mm. */
 const MM_PER_UNIT = 0.25;
 export const COLUMN = 340;
@@ -23,6 +25,22 @@ const ruler = /** @type {CanvasRenderingContext2D} */ (element("canvas").getCont
 ruler.font = `${FONT_SIZE}px ${FONT}`;
 /** @param {string} text */
 export const textWidth = (text) => ruler.measureText(text).width;
+
+/**
+ * Breaks a text between words into lines that fit.
+ * @param {string} text
+ * @param {number} width
+ */
+function wrapped(text, width) {
+  /** @type {string[]} */
+  const lines = [];
+  for (const word of text.split(" ")) {
+    const longer = `${lines.at(-1)} ${word}`;
+    if (lines.length && textWidth(longer) <= width) lines[lines.length - 1] = longer;
+    else lines.push(word);
+  }
+  return lines;
+}
 
 /** @param {Axis} axis */
 function labelsOf({ scale, ticks, format }) {
@@ -177,6 +195,13 @@ export class Figure {
     return this;
   }
 
+  /** @param {string} [note] which says what the marks stand for */
+  addNote(note) {
+    for (const line of note ? wrapped(note, this.width - 12) : [])
+      this.addText(line, 6, (this.bottom += LINE)).attr("class", "note");
+    return this;
+  }
+
   /**
    * @param {string} title
    * @param {number} top the value that has the lightest colour
@@ -208,18 +233,36 @@ export class Figure {
     return this;
   }
 
+  /** A card that has a `caption` lends it to the file, which then says on its own what it shows. */
   save() {
+    const { caption = "" } = this.svg.node().closest(".card")?.dataset ?? {};
+    const isTold = this.description
+      .split(/[ ,]+/)
+      .every((/** @type {string} */ word) => caption.toLowerCase().includes(word.toLowerCase()));
+    const title = isTold ? caption : [caption, this.description].filter(Boolean).join(": ");
+    const lines = caption ? wrapped(title, (this.width - 12) / BOLD_WIDTH) : [];
+    const top = LINE * lines.length;
     const copy = d3.select(this.svg.node().cloneNode(true));
+    lines.forEach((line, i) =>
+      copy
+        .append("text")
+        .attr("x", 6)
+        .attr("y", LINE * (i + 0.8) - top)
+        .attr("font-weight", "bold")
+        .text(line),
+    );
     copy
       .attr("style", null)
       .attr("color", "#000")
+      .attr("viewBox", `0 ${-top} ${this.width} ${top + this.bottom + 6}`)
       .attr("width", `${(this.width * MM_PER_UNIT).toFixed(1)}mm`)
-      .attr("height", `${((this.bottom + 6) * MM_PER_UNIT).toFixed(1)}mm`);
+      .attr("height", `${((top + this.bottom + 6) * MM_PER_UNIT).toFixed(1)}mm`);
     const text = new XMLSerializer().serializeToString(copy.node());
-    download(
-      `${this.description.replace(/[^\p{L}\p{N}]+/gu, "-").slice(0, 80)}.svg`,
-      new Blob([text], { type: "image/svg+xml" }),
-    );
+    // Genotypes such as +/+ and +/- must not get the same name.
+    const name = (caption ? title.toLowerCase() : title)
+      .replaceAll("/", "_")
+      .replace(/[^\p{L}\p{N}_+-]+/gu, "-");
+    download(`${name.slice(0, 150)}.svg`, new Blob([text], { type: "image/svg+xml" }));
   }
 
   /** It grows a little with its card, and scrolls where it would become too small to read. */
@@ -236,4 +279,45 @@ export class Figure {
       element("button", { type: "button", onclick: () => this.save() }, "Save as SVG"),
     );
   }
+}
+
+/**
+ * Makes small multiples: it sets figures out in rows, each under its name, with one title for all
+ * their axes.
+ * @param {string} description
+ * @param {{x: string, y: string}} titles
+ * @param {[string, Figure][]} panels
+ */
+export function gridFigure(description, titles, panels) {
+  const left = titles.y ? LINE + 2 : 0;
+  const width = Math.max(...panels.map(([, panel]) => panel.width));
+  const columns = Math.max(1, Math.min(panels.length, Math.floor((PAGE - left) / width)));
+  const nRows = Math.ceil(panels.length / columns);
+  const perRow = Math.ceil(panels.length / nRows);
+  const names = panels.map(([name, panel]) => wrapped(name, width - panel.left));
+  const heading = LINE * Math.max(...names.map((lines) => lines.length));
+  const height = heading + Math.max(...panels.map(([, panel]) => panel.bottom)) + 6;
+  const figure = new Figure(
+    description,
+    { scale: d3.scaleLinear() },
+    { scale: d3.scaleLinear() },
+    { width: left + perRow * width },
+  );
+  panels.forEach(([, panel], i) => {
+    const [x, y] = [left + (i % perRow) * width, Math.floor(i / perRow) * height];
+    const placed = figure.svg.append("g").attr("transform", `translate(${x},${y + heading})`);
+    placed.node().append(...panel.svg.node().childNodes);
+    names[i].forEach((line, n) =>
+      figure.addText(line, x + panel.left, y + LINE * (n + 1)).attr("class", "panel"),
+    );
+  });
+  figure.left = left + 6;
+  figure.bottom = nRows * height + 6;
+  figure.addText(titles.x, (left + figure.width) / 2, figure.bottom).attr("text-anchor", "middle");
+  figure.bottom = Math.max(figure.bottom, textWidth(titles.y));
+  figure
+    .addText(titles.y, -figure.bottom / 2, FONT_SIZE)
+    .attr("transform", "rotate(-90)")
+    .attr("text-anchor", "middle");
+  return figure;
 }

@@ -133,5 +133,5 @@ export function mapFigure(description, dots, examples, { bounds, longestMs, band
   drawTrajectories(figure, dots);
   addExamples(figure, examples, WIDEST_EXAMPLE / longestMs);
   addKey(figure, longestMs, band);
-  return figure.finish();
+  return figure.addNote("Each line is a call, and each dot 5 ms of it.").finish();
 }

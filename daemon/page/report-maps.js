@@ -66,7 +66,7 @@ export function maps() {
       element(
         "p",
         { className: "prose faint" },
-        "Each line is one of the day's last calls, and each dot 5 ms of it. ",
+        "A map has the last calls of its day. ",
         "Under the map is each type's call of median duration.",
       ),
       ...(dots[0].z === null ? [] : [labelled("Turn", turner)]),

@@ -1,7 +1,8 @@
 // The report's paragraph of methods. It says only what was so.
 import { duration, element, localTime } from "./dom.js";
-import { about, data, rowsOf } from "./report-data.js";
+import { about, data, rowsOf, withoutIds } from "./report-data.js";
 import { triggerMethods } from "./report-triggers.js";
+import { listed } from "./report-words.js";
 
 /** @typedef {import("./report-data.js").Row} Row */
 
@@ -125,6 +126,42 @@ export function runs(statistic) {
   return `${title} were averaged over runs of ${own.run_length} ${items} for every animal, so that they do not depend on how much it called${lacking}. `;
 }
 
+export function assumedAnimals() {
+  if (!about.assumes_animals) return "";
+  const unit = about.animal_key === "file" ? "each file" : "what was heard in each cage";
+  return `No key told the animals apart, so ${unit} counted as one animal. `;
+}
+
+function song() {
+  const motifs = rowsOf("motifs", { kind: "motif" });
+  const found = new Set(motifs.map((own) => `${own.types} for ${own.animal}`));
+  return (
+    (motifs.length
+      ? `The motif was the run of types that covered most of a bird's song${found.size <= 6 ? `: ${listed([...found])}` : ""}. `
+      : "") +
+    (data.tutor
+      ? `Likeness in sound and in sequence was scored against the tutor's dictionary ${withoutIds(data.tutor_dictionary)}, from ${data.tutor}. `
+      : "")
+  );
+}
+
+function statistics() {
+  if (!about.main_tests) return "";
+  const unit = about.block_key ?? about.animal_key;
+  return (
+    (about.block_key
+      ? `Animals of one ${unit} were not taken as independent: the comparisons used the mean of each ${unit} (${about.units} in all) in each group. `
+      : "Animals were taken as independent of each other. ") +
+    `Groups were compared by contrasts of their means, in which the values of the other keys weighed equally${about.along_key ? `, and a change with ${about.along_key} was the least-squares slope of those means` : ""}. ` +
+    `Standard errors came from leaving out one ${unit} at a time (the jackknife), and 95% intervals and two-sided p-values from Student's t with Satterthwaite's degrees of freedom. ` +
+    "Rates, shares and other amounts were compared as the logarithm of the ratio of their means, with Cox's term for skew, and with the two groups' relative variances drawn together as if by 12 degrees of freedom. " +
+    (rowsOf("differences", { measure: "repertoire" }).length
+      ? "Whether the repertoire differed was tested over the shares of all shapes and types at once, by the ANOVA-type statistic of Brunner, Dette and Munk (1997). "
+      : "") +
+    `The q-values control the false discovery rate (Benjamini and Hochberg, 1995) over the ${about.main_tests} main comparisons, and separately over those at single levels and over those of other measures. `
+  );
+}
+
 export function methods() {
   const clock = (/** @type {number} */ minutes) =>
     new Date(60e3 * minutes).toISOString().slice(11, 16);
@@ -161,6 +198,7 @@ export function methods() {
     (rowsOf("profile", { measure: "stereotypy" }).length
       ? "Stereotypy was the adjusted mutual information of successive types, as a share of the next type's entropy. "
       : "") +
+    song() +
     Object.keys(RAREFIED).map(runs).join("") +
     (about.calls
       ? "Standard deviations and percentiles of measures were averaged over runs of equally many calls for every animal. "
@@ -172,9 +210,8 @@ export function methods() {
       ? `The light phase was taken as ${clock(about.lights_on)} to ${clock(about.lights_off)} ${data.zone}. `
       : "") +
     `Each figure was worked out for each ${about.animal_key} (${about.animals} in all) first; groups show the mean and its standard error over those. ` +
-    (data.differences.some((/** @type {Row} */ own) => own.low !== null)
-      ? "Differences between groups have 95% percentile intervals, from 10,000 bootstrap samples of the same. "
-      : "") +
+    assumedAnimals() +
+    statistics() +
     triggerMethods() +
     `The report was made with squeakd ${data.squeakd}.`;
   return [element("h1", {}, "Methods"), element("p", { className: "prose" }, text)];

@@ -1,50 +1,74 @@
 // Lays out a report. It and the modules it imports are joined into one script, so their top-level
 // names must differ.
-import {
-  barChart,
-  boutChart,
-  distinct,
-  heatChart,
-  lineChart,
-  scatterChart,
-  seriesBy,
-} from "./charts.js";
+import { barChart, distinct, heatChart, lineChart, seriesBy } from "./charts.js";
 import { numberedColour } from "./colours.js";
-import { card, duration, element, find, labelled, localTime, select } from "./dom.js";
-import { chip, typeColour, typeStanding } from "./model.js";
-import { patchPicture } from "./plot.js";
+import { card, duration, element, find, localTime } from "./dom.js";
+import {
+  addCaptions,
+  cardIfAny,
+  choiceCard,
+  ifAny,
+  part,
+  partHeading,
+  plainTable,
+  tableCard,
+  wide,
+} from "./report-cards.js";
 import {
   about,
-  byGroup,
   data,
   dictionaryOfType,
-  groups,
-  inWords,
-  labelOfType,
   rowsOf,
   seriesOfType,
-  snrDiffers,
-  titleOfLabel,
   titleOfType,
   withinDictionary,
   withoutIds,
 } from "./report-data.js";
+import {
+  byGroup,
+  byKeys,
+  dailyRateChart,
+  dayOnAxis,
+  designChart,
+  groupOf,
+  groups,
+  groupTitle,
+  inGroupOrder,
+  meanNote,
+  valuesByMeasure,
+} from "./report-design.js";
+import {
+  comparisonCards,
+  comparisonFindings,
+  dailyFindings,
+  plainFindings,
+  songFindings,
+} from "./report-findings.js";
+import { galleryOf } from "./report-gallery.js";
 import { maps } from "./report-maps.js";
-import { cutShort, leftOut, methods, outliers, runs } from "./report-methods.js";
+import { assumedAnimals, cutShort, leftOut, methods, outliers, runs } from "./report-methods.js";
 import { triggers } from "./report-triggers.js";
+import { capitalised, digits, inWords, unitScale } from "./report-words.js";
 
 /** @typedef {import("./report-data.js").Row} Row */
 
-const PROFILE =
-  "calls_per_min calls latency_s vocal_share calls_per_bout song_bouts lone_calls motif_share entropy_bits stereotypy snr_db faintest_dbfs listened_s".split(
-    " ",
-  );
+/** @param {string} names of measures, each of which stands for itself and for a rat's two bands */
+const measuresNamed = (names) =>
+  names
+    .split(" ")
+    .flatMap((name) => [`${name}_22_khz`, `${name}_50_khz`, name])
+    .filter((measure) => valuesByMeasure.has(measure));
+
+const PROFILE = measuresNamed(
+  "calls_per_min calls latency_s vocal_share calls_per_bout song_bouts lone_calls motif_share entropy_bits stereotypy snr_db faintest_dbfs listened_s",
+);
 // Where no neighbour was heard, the chart of this measure would be empty.
-if (rowsOf("profile", { measure: "drowned_share" }).some((own) => own.mean > 0))
+if (valuesByMeasure.get("drowned_share")?.some((own) => own.value > 0))
   PROFILE.push("drowned_share");
-const FEW_ANIMALS = 10;
+const SOUND = measuresNamed("duration_ms mean_hz f0_hz bandwidth_hz");
+const LIKENESS = measuresNamed("likeness_sound likeness_sequence");
 const DEVELOPMENT =
-  "f0_hz share drift duration_ms mean_hz goodness_of_pitch am_db_per_ms fm_deg wiener_entropy".split(
+  "share f0_hz drift duration_ms mean_hz goodness_of_pitch am_db_per_ms fm_deg wiener_entropy".split(
     " ",
   );
 /** Each kind of class, and its name on an axis. */
@@ -54,148 +78,63 @@ const CLASSES = Object.entries({
   shape: "shape",
   jumps: "pitch jumps",
 });
+const JUMPS_KEY = " s: no jump in pitch; u, d: each jump up or down, in turn.";
+/** Up to so many groups have a matrix each, with its numbers. More get small multiples. */
+const MAX_LARGE_MATRICES = 4;
 
-/** What fainter calls alone can do to the results of each part. */
-const IF_FAINTER = {
-  Profile: "fewer calls, a longer latency, shorter bouts and a less fixed order",
-  "Time course": "fewer calls",
-  Acoustics:
-    "shorter calls with another range of pitch, lower tonality and purity, and a lower spectrum",
-  Repertoire: "simpler shapes, other shares of types and outliers, and another fit and likeness",
-  Syntax: "steps that skip a call, and more variants",
-  Development: "other shares and measures, and drift",
-};
+const isOneValue = about.animals === 1 && groups.size === 1;
+const isOneBird = about.animals === 1 && valuesByMeasure.has("song_bouts") && about.calls > 0;
 
-/** @param {string} title of a part */
-const snrCaution = (title) =>
-  Object.entries(IF_FAINTER)
-    .filter(([own]) => snrDiffers && own === title)
-    .map(([, effects]) =>
-      element(
-        "p",
-        { className: "prose caution" },
-        element("strong", { className: "alarm" }, "The groups differ in signal-to-noise ratio. "),
-        `That alone can give the fainter group ${effects}.`,
-      ),
-    );
-
-/** @type {(title: string, ...cards: Node[]) => Node[]} */
-const part = (title, ...cards) =>
-  cards.length
-    ? [
-        element("h1", {}, title),
-        ...snrCaution(title),
-        element("div", { className: "charts" }, ...cards),
-      ]
-    : [];
-/** @type {(rows: Row[], make: () => Node) => Node[]} */
-const ifAny = (rows, make) => (rows.length ? [make()] : []);
-
-/** @type {(rows: Row[], title: string, remark: string, draw: () => Node) => Node[]} */
-const cardIfAny = (rows, title, remark, draw) => ifAny(rows, () => card(title, remark, draw()));
-/** @param {Node[]} cards */
-const wide = (cards) => cards.map((own) => Object.assign(own, { className: "card wide" }));
 /** @param {Row} own */
 const classOf = (own) => (own.kind === "type" ? titleOfType(own.class) : own.class);
-/** @type {(title: string, name: string) => Node[]} */
-const tableCard = (title, name) =>
-  cardIfAny(rowsOf(name), title, `${name}.csv`, () => plainTable(rowsOf(name)));
+/** @param {string} measure */
+const measureCard = (measure) =>
+  card(capitalised(inWords(measure)), "tidy.csv", designChart(measure));
+/** @param {string[]} measures which get a figure each, unless there is only one value to draw */
+const measureCards = (measures) => (isOneValue ? [] : measures.map(measureCard));
+const dailyRateCard = () => card("Rate by day", "days_by_animal.csv", dailyRateChart());
 
-/**
- * A card whose figure depends on a choice.
- * @param {string} title
- * @param {string} file
- * @param {string[]} choices
- * @param {(choice: string) => Node} draw
- */
-function choiceCard(title, file, choices, draw) {
-  const holder = element("div", {}, draw(choices[0]));
-  const choose = select(
-    title,
-    choices.map((choice) => [choice, inWords(choice)]),
-    choices[0],
-    (choice) => holder.replaceChildren(draw(choice)),
-  );
-  return card(title, file, labelled("", choose), holder);
-}
-
-/** @param {Row[]} rows */
-function plainTable(rows) {
-  /** @type {(tag: "th" | "td", cells: unknown[]) => Node} */
-  const line = (tag, cells) =>
-    element("tr", {}, ...cells.map((cell) => element(tag, {}, withoutIds(String(cell ?? "")))));
-  return element(
-    "div",
-    { className: "scroll" },
-    element(
-      "table",
-      {},
-      line("th", Object.keys(rows[0])),
-      ...rows.map((own) => line("td", Object.values(own))),
-    ),
-  );
+/** @param {Row[]} rows which are parted by dictionary, since the types of two are not comparable */
+function byDictionary(rows, typeOf = (/** @type {Row} */ own) => own.type) {
+  const parts = Map.groupBy(rows, (own) => (typeOf(own) ? dictionaryOfType(typeOf(own)) : ""));
+  return [...parts].map(([dictionary, own]) => ({
+    suffix: parts.size > 1 ? `: ${withoutIds(dictionary)}` : "",
+    own,
+  }));
 }
 
 function profile() {
-  const cards = PROFILE.flatMap((measure) => {
-    const [means, animals] = byGroup(
-      rowsOf("profile", { measure }),
-      (own) => own.group,
-      rowsOf("profile_by_animal", { measure }),
-    );
-    return cardIfAny(means, inWords(measure), "", () =>
-      barChart({ x: about.group_keys ?? "", y: inWords(measure) }, means, animals, groups),
-    );
-  });
-  const differences = PROFILE.flatMap((measure) => rowsOf("differences", { measure }));
+  const values = [...PROFILE, ...SOUND, ...LIKENESS].map((measure) => ({
+    measure: inWords(measure),
+    value: digits(valuesByMeasure.get(measure)?.[0].value * unitScale(measure)),
+  }));
   return [
-    element(
-      "h1",
-      {},
-      "Profile ",
-      element("small", {}, "profile.csv; animals.csv has a row for each animal"),
-    ),
-    ...snrCaution("Profile"),
+    ...partHeading("Profile"),
     element("p", { className: "prose faint" }, runs("entropy_bits"), runs("motif_share")),
-    element("div", { className: "charts small" }, ...cards),
-    ...cardIfAny(
-      differences,
-      "Differences between groups, with 95% intervals",
-      differences.some((own) => Math.min(own.animals, own.other_animals) < FEW_ANIMALS)
-        ? `differences.csv; with under ${FEW_ANIMALS} animals in a group, they are too narrow`
-        : "differences.csv",
-      () =>
-        plainTable(
-          differences.map((own) => ({
-            measure: inWords(own.measure),
-            group: own.group,
-            less: own.other_group,
-            animals: `${own.animals} and ${own.other_animals}${own.paired ? ", paired" : ""}`,
-            difference: d3.format(".3~r")(own.difference),
-            interval:
-              own.low === null
-                ? "too few animals"
-                : [own.low, own.high].map(d3.format(".3~r")).join(" to "),
-            ...(snrDiffers && {
-              caution:
-                own.snr_differs && !["snr_db", "faintest_dbfs", "listened_s"].includes(own.measure)
-                  ? "these groups differ in SNR"
-                  : "",
-            }),
-          })),
-        ),
+    element(
+      "div",
+      { className: "charts small" },
+      ...(isOneValue
+        ? [card("The animal", "tidy.csv", plainTable(values))]
+        : measureCards(PROFILE)),
     ),
   ];
 }
 
-function timeCourses() {
+/** @param {boolean} hasDays whether the rate by day belongs here */
+function timeCourses(hasDays) {
   /** @type {(title: string, name: string, x: string) => Node[]} */
   const course = (title, name, x) =>
     cardIfAny(rowsOf(name), title, `${name}.csv`, () =>
-      lineChart({ x, y: inWords("calls_per_min") }, byGroup(rowsOf(name), (own) => own.after_s)[0]),
+      lineChart(
+        { x, y: inWords("calls_per_min"), note: meanNote() },
+        byGroup(rowsOf(name), (own) => own.after_s),
+        { hasZero: true },
+      ),
     );
   return part(
     "Time course",
+    ...(hasDays ? [dailyRateCard()] : []),
     ...course("Within trials or files", "time_course", "time from the start, s"),
     ...course(
       `Around "${data.around}"`,
@@ -209,26 +148,35 @@ function acoustics() {
   const names = new Set(rowsOf("distributions").map((own) => own.measure));
   const measures = [...new Set(["duration_ms", ...names])].filter((name) => names.has(name));
   if (!names.size) return [];
+  const distribution = (/** @type {string} */ measure) =>
+    lineChart(
+      {
+        x: inWords(measure),
+        y: `share of calls, by ${inWords(measure).split(", ")[0]}`,
+        note: meanNote(),
+      },
+      byGroup(rowsOf("distributions", { measure }), (own) => own.middle * unitScale(measure)),
+    );
   return part(
     "Acoustics",
-    choiceCard("Distribution", "distributions.csv", measures, (measure) =>
-      lineChart(
-        { x: inWords(measure), y: "share of calls" },
-        byGroup(rowsOf("distributions", { measure }), (own) => own.middle)[0],
-      ),
-    ),
+    ...measureCards(SOUND),
+    choiceCard("Distribution", "distributions.csv", measures, distribution),
     ...cardIfAny(rowsOf("spectrum"), "Mean spectrum of calls", "spectrum.csv", () =>
       lineChart(
-        { x: "frequency, kHz", y: "dB above background" },
-        byGroup(rowsOf("spectrum"), (own) => own.frequency_hz / 1e3)[0],
+        { x: "frequency, kHz", y: "dB above background", note: meanNote() },
+        byGroup(rowsOf("spectrum"), (own) => own.frequency_hz / 1e3),
       ),
     ),
     ...CLASSES.flatMap(([kind, x]) =>
       ifAny(rowsOf("measures", { kind }), () =>
         choiceCard(`Median by ${x}`, "measures.csv", measures, (measure) =>
           barChart(
-            { x, y: inWords(measure) },
-            byGroup(rowsOf("measures", { kind, measure, statistic: "median" }), classOf)[0],
+            {
+              x,
+              y: inWords(measure),
+              note: meanNote("Mean of medians") + (kind === "jumps" ? JUMPS_KEY : ""),
+            },
+            byGroup(rowsOf("measures", { kind, measure }), classOf, unitScale(measure)),
           ),
         ),
       ),
@@ -237,22 +185,21 @@ function acoustics() {
 }
 
 /**
- * Types have a figure for each dictionary, since those of two are not comparable.
  * @param {string} kind
  * @param {string} x its name on an axis
  */
-function usageCards(kind, x) {
-  const parts = Map.groupBy(rowsOf("usage", { kind }), (own) =>
-    kind === "type" ? dictionaryOfType(own.class) : "",
+const usageCards = (kind, x) =>
+  byDictionary(rowsOf("usage", { kind }), (own) => kind === "type" && own.class).map(
+    ({ suffix, own }) =>
+      card(
+        `Usage by ${x}${suffix}`,
+        own.some(({ weight }) => weight !== 1) ? "usage.csv, mean / weight" : "usage.csv",
+        barChart(
+          { x, y: "share of calls", note: meanNote() + (kind === "jumps" ? JUMPS_KEY : "") },
+          byGroup(own.map(withinDictionary), classOf),
+        ),
+      ),
   );
-  return [...parts].map(([dictionary, rows]) =>
-    card(
-      `Usage by ${x}${parts.size > 1 ? `: ${withoutIds(dictionary)}` : ""}`,
-      rows.some((own) => own.weight !== 1) ? "usage.csv, mean / weight" : "usage.csv",
-      barChart({ x, y: "share of calls" }, byGroup(rows.map(withinDictionary), classOf)[0]),
-    ),
-  );
-}
 
 function repertoire() {
   const ids = distinct(rowsOf("fit_by_size").map((own) => own.dictionary));
@@ -269,26 +216,23 @@ function repertoire() {
     ...own,
     overlap: own.overlap?.toFixed(2) ?? "too few calls",
   }));
-  const [likeness, likenessOfAnimals] = byGroup(
-    rowsOf("imitation"),
-    (own) => own.score,
-    rowsOf("imitation_by_animal"),
-  );
   return part(
     "Repertoire",
     ...CLASSES.flatMap(([kind, x]) => usageCards(kind, x)),
-    ...cardIfAny(rowsOf("fit"), "Fit of each type", "fit.csv", () =>
-      barChart(
-        { x: "type", y: "mean similarity" },
-        byGroup(rowsOf("fit"), (own) => titleOfType(own.type))[0],
+    ...byDictionary(rowsOf("fit")).map(({ suffix, own }) =>
+      card(
+        `Fit of each type${suffix}`,
+        "fit.csv",
+        barChart(
+          { x: "type", y: "mean similarity", note: meanNote() },
+          byGroup(own, ({ type }) => titleOfType(type)),
+        ),
       ),
     ),
     ...cardIfAny(sized, "Fit by size of dictionary", "fit_by_size.csv", () =>
       lineChart({ x: "types", y: "mean similarity to centroid" }, sized),
     ),
-    ...cardIfAny(likeness, "Likeness to the other dictionary", "imitation.csv", () =>
-      barChart({ x: "score", y: "likeness, from 0 to 1" }, likeness, likenessOfAnimals),
-    ),
+    ...measureCards(LIKENESS),
     ...wide([
       ...cardIfAny(
         overlaps,
@@ -302,154 +246,154 @@ function repertoire() {
   );
 }
 
-function syntax() {
-  /** @type {(table: string, kind: string) => Node[]} */
-  const cardsOf = (table, kind) =>
-    groups.flatMap((group) => {
-      const rows = rowsOf(table, { group, statistic: "probability" });
-      const title = kind === "type" ? titleOfType : String;
-      const cells = rows.map((own) => ({
-        x: title(own[`to_${kind}`]),
-        y: title(own[`from_${kind}`]),
-        value: own.mean,
+/**
+ * @param {string} table
+ * @param {string} kind
+ */
+function transitionCards(table, kind) {
+  const title = kind === "type" ? titleOfType : String;
+  const steps = inGroupOrder(rowsOf(table, { statistic: "probability" }));
+  return byDictionary(steps, (own) => own.from_type).flatMap(({ suffix, own }) => {
+    const matrices = Map.groupBy(own, (row) => row.group);
+    const figures = matrices.size > MAX_LARGE_MATRICES ? [own] : [...matrices.values()];
+    return figures.map((rows) => {
+      const cells = rows.map((row) => ({
+        x: title(row[`to_${kind}`]),
+        y: title(row[`from_${kind}`]),
+        value: row.mean,
+        panel: groupTitle(groupOf(row)),
       }));
-      return cardIfAny(cells, `Transitions of ${kind}s: ${group}`, `${table}.csv`, () =>
+      const note = `Mean over up to ${d3.max(rows.map((row) => row.animals))} animals, within bouts.`;
+      return card(
+        `Transitions of ${kind}s${suffix}: ${figures.length < matrices.size ? "each group" : groupTitle(groupOf(rows[0])) || "all"}`,
+        `${table}.csv`,
         heatChart(
-          { x: `to ${kind}`, y: `from ${kind}` },
+          { x: `to ${kind}`, y: `from ${kind}`, note: about.animals > 1 ? note : meanNote() },
           cells,
-          `probability (n = ${Math.max(...rows.map((own) => own.animals))})`,
+          "probability",
         ),
       );
     });
-  return part(
-    "Syntax",
-    ...wide(tableCard("Motifs and their variants", "motifs")),
-    ...cardsOf("transitions", "type"),
-    ...cardsOf("name_transitions", "name"),
-    ...cardsOf("shape_transitions", "shape"),
-  );
+  });
 }
 
-function development() {
-  const areNumbers = rowsOf("development").every((own) => Number.isFinite(Number(own.day)));
-  const cards = groups.flatMap((group) =>
-    ifAny(distinct(rowsOf("development", { group }).map((own) => own.day)).slice(1), () =>
+const syntax = () =>
+  part(
+    "Syntax",
+    ...wide(
+      cardIfAny(rowsOf("motifs"), "Motifs and their variants", "motifs.csv", () =>
+        plainTable(
+          inGroupOrder(rowsOf("motifs")).map(({ share, ...own }) => ({
+            ...own,
+            share_of_renditions: share,
+          })),
+        ),
+      ),
+    ),
+    ...transitionCards("transitions", "type"),
+    ...transitionCards("name_transitions", "name"),
+    ...transitionCards("shape_transitions", "shape"),
+  );
+
+function developmentCards() {
+  const panelOf = (/** @type {Row} */ row) =>
+    about.along_key === "day" ? groupOf(row).values.join(", ") : groupTitle(groupOf(row));
+  return byDictionary(inGroupOrder(rowsOf("development"))).flatMap(({ suffix, own }) => {
+    const rows = [...Map.groupBy(own, panelOf).values()]
+      .filter((panel) => panel.some(({ day }) => day !== panel[0].day))
+      .flat();
+    const statistics = Map.groupBy(rows, (row) => row.statistic);
+    /** @param {string} statistic */
+    const draw = (statistic) =>
+      lineChart(
+        { x: "day", y: inWords(statistic), note: meanNote() },
+        (statistics.get(statistic) ?? [])
+          .map(withinDictionary)
+          .map((row) => ({
+            series: seriesOfType(row.type),
+            panel: panelOf(row),
+            x: dayOnAxis(row.day),
+            y: row.mean * unitScale(statistic),
+            error: row.sem * unitScale(statistic),
+          }))
+          .sort((a, b) => a.series.name.localeCompare(b.series.name, "en", { numeric: true })),
+        { hasZero: statistic === "share" },
+      );
+    return ifAny(rows, () =>
       choiceCard(
-        `Types by day: ${group}`,
-        rowsOf("development", { group }).some((own) => own.weight !== 1)
+        `Types by day${suffix}`,
+        rows.some(({ weight }) => weight !== 1)
           ? "development.csv, mean / weight"
           : "development.csv",
-        DEVELOPMENT.filter((statistic) => rowsOf("development", { group, statistic }).length),
-        (statistic) =>
-          lineChart(
-            { x: "day", y: inWords(statistic) },
-            rowsOf("development", { group, statistic })
-              .map(withinDictionary)
-              .map((own) => ({
-                series: seriesOfType(own.type),
-                x: areNumbers ? Number(own.day) : new Date(own.day),
-                y: own.mean,
-                error: own.sem,
-              }))
-              .sort((a, b) => a.series.name.localeCompare(b.series.name, "en", { numeric: true })),
-          ),
+        DEVELOPMENT.filter((statistic) => statistics.has(statistic)),
+        draw,
       ),
-    ),
-  );
-  return part("Development", ...cards);
-}
-
-/** @param {DictionaryEvent & Gallery & {bout: Row[]}} shown */
-function galleryOf(shown) {
-  const accepted = shown.entries.filter((entry) => !entry.rejected).map((entry) => entry.label);
-  const cards = accepted
-    .flatMap((label) => shown.types.filter((type) => type.label === label))
-    .map((type) => {
-      const pictures = [type.centroid, ...type.examples.map((example) => example.patch)].map(
-        patchPicture,
-      );
-      const entry = shown.entries.find((own) => own.label === type.label);
-      const title = element(
-        "h2",
-        {},
-        chip(typeColour(shown.dictionary, type.label), titleOfLabel(shown.dictionary, type.label)),
-        element("small", {}, [`${type.duration_ms} ms`, ...typeStanding(entry)].join(", ")),
-      );
-      return element(
-        "section",
-        { className: "card" },
-        title,
-        element("div", { className: "pictures" }, ...pictures),
-      );
-    });
-  const examples = shown.outliers.map((example) => patchPicture(example.patch));
-  const { dictionary, bout } = shown;
-  const layouts = ["subspace", "cosine"].flatMap((similarity) => {
-    const points = rowsOf("tsne", { dictionary, similarity }).map(({ x, y, type }) => ({
-      x,
-      y,
-      series: seriesOfType(type),
-    }));
-    return cardIfAny(
-      points,
-      `t-SNE of calls, from their ${similarity} similarity`,
-      "tsne.csv",
-      () => scatterChart(`t-SNE from ${similarity} similarity`, points),
     );
   });
-  const syllables = bout.map(({ onset_s, duration_ms, patch, type }) => ({
-    fromS: onset_s,
-    toS: onset_s + duration_ms / 1e3,
-    patch,
-    label: labelOfType(type),
-    series: seriesOfType(type),
-  }));
-  return [
-    element(
-      "h1",
-      {},
-      `Types of ${shown.dictionary} `,
-      element(
-        "small",
-        {},
-        `centroids and examples, ${shown.low_hz / 1e3} to ${shown.high_hz / 1e3} kHz`,
-      ),
-    ),
-    element("div", { className: "charts small" }, ...cards),
-    ...cardIfAny(examples, "Outliers", "examples of calls that are like no type", () =>
-      element("div", { className: "patches" }, ...examples),
-    ),
-    ...ifAny(bout, () =>
-      card(
-        "A bout with its types",
-        `${bout[0].file}; the background is taken out`,
-        boutChart(syllables, shown.low_hz, shown.high_hz),
-      ),
-    ),
-    element("div", { className: "charts" }, ...layouts),
-  ];
 }
 
+/** @returns {{sentences: string[], figures: Node[], showsDays?: boolean}} for the first screen */
+function findings() {
+  const usage = () => usageCards("type", "type");
+  if (isOneBird) {
+    const figures = [...developmentCards(), ...usage()].slice(0, 1);
+    return {
+      sentences: songFindings(),
+      figures: [...figures, ...measureCards(LIKENESS.slice(0, 1))],
+    };
+  }
+  const compared = comparisonFindings();
+  const daily = dailyFindings();
+  if (compared && (byKeys.length || about.along_key !== "day" || !daily.length))
+    return { sentences: compared.sentences, figures: [measureCard(compared.measure)] };
+  if (daily.length)
+    return {
+      sentences: [...daily, ...(compared?.sentences ?? [])],
+      figures: [dailyRateCard()],
+      showsDays: true,
+    };
+  return {
+    sentences: plainFindings(),
+    figures: isOneValue ? usage().slice(0, 1) : measureCards(PROFILE.slice(0, 1)),
+  };
+}
+
+const found = findings();
+const hasUndrawnGroups = [...groups.values()].some((own) => !own.is_drawn);
 find("main").append(
   element("h1", {}, `${about.calls} calls in ${duration(about.listened_s)} of listening`),
+  element(
+    "div",
+    { className: "findings" },
+    ...found.sentences.map((text) => element("p", { className: "prose" }, text)),
+  ),
+  element("p", { className: "prose omissions" }, element("strong", {}, leftOut())),
+  element("div", { className: "charts lead" }, ...found.figures),
   element(
     "p",
     { className: "prose faint" },
     about.has_guessed_times
       ? "Some files do not say when they began, so they are on no day unless your sheet gives one. "
       : `From ${localTime(1e3 * about.from_s)} to ${localTime(1e3 * about.to_s)}. `,
-    about.animal_key === "file"
-      ? "No key told the animals apart, so each file counts as one. "
-      : "",
-    element("strong", {}, leftOut()),
+    assumedAnimals(),
     outliers(),
     cutShort(),
-    `Means are over each ${about.animal_key} (${about.animals} in all), with their standard errors. Each figure names the file with its numbers.`,
+    `Means are over each ${about.animal_key} (${about.animals} in all), with their standard errors (SEM). `,
+    hasUndrawnGroups
+      ? "Figures with many values for a group show the first twelve groups, at up to four levels. "
+      : "",
+    "Each figure names the file with its numbers, and index.csv lists those.",
   ),
-  ...[profile, triggers, timeCourses, acoustics, repertoire, syntax, development].flatMap((make) =>
-    make(),
-  ),
+  ...part("Comparisons", ...wide(comparisonCards())),
+  ...profile(),
+  ...triggers(),
+  ...timeCourses(!found.showsDays && dailyFindings().length > 0),
+  ...acoustics(),
+  ...repertoire(),
+  ...syntax(),
+  ...part("Development", ...(isOneBird ? [] : developmentCards())),
   ...data.dictionaries.flatMap(galleryOf),
   ...maps(),
   ...methods(),
 );
+addCaptions(find("main"));

@@ -1,7 +1,12 @@
 -- One row of facts for the top of the page and its methods. Takes the bout gap and the time left out.
-SELECT group_key || coalesce(' and ' || second_key, '') AS group_keys, ?1 AS bout_gap_ms, ?2 AS left_out_s,
+SELECT (SELECT json_group_array(key) FROM design_keys WHERE NOT is_along) AS by_keys,
+    (SELECT key FROM design_keys WHERE is_along) AS along_key, block_key, (SELECT max(unit) + 1 FROM units) AS units,
+    asked.animal_key IS NULL AND listened.animal_key NOT IN ('animal', 'animal_id') AS assumes_animals,
+    (SELECT count(*) FROM differences WHERE family = 'main' AND p NOT NULL) AS main_tests,
+    (SELECT count(*) FROM differences) AS differences,
+    ?1 AS bout_gap_ms, ?2 AS left_out_s,
     lights_on, lights_off, first_s, iif(since > -1e99, since, NULL) AS since, iif(until < 1e99, until, NULL) AS until,
-    ('phase' IN (group_key, second_key) OR 'phase' IN (SELECT key FROM conditions))
+    'phase' IN (SELECT key FROM conditions UNION SELECT key FROM design_keys)
         AND EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'phase' IS NULL) AS uses_lights,
     (SELECT count(*) FROM (SELECT lower(keys ->> listened.animal_key) AS name FROM wanted WHERE name NOT NULL
         EXCEPT SELECT lower(keys ->> animal_key) FROM chosen)) AS left_out,

@@ -22,9 +22,11 @@ enum {
     ANY_NAME,
     SHAPE,
     JUMP_CLASS,
+    BAND,
     VERSION,
     CORRECTED,
     CUT_SHORT,
+    IS_WANTED,
     FIRST_MEASURE,
 };
 
@@ -62,6 +64,7 @@ struct reading {
     double playback_s;        /* So much of the time since then was under playback. */
     double interval_ms;
     size_t batch;
+    bool has_passed_over; /* A call since then was not asked for. */
 };
 
 /* Finds the entry for the row's columns from DICTIONARY to `last_column`, or adds an empty one. */
@@ -90,14 +93,15 @@ static const struct known_batch *batch_of(struct reading *self, sqlite3_stmt *ro
     *own = (struct known_batch){.number = batches_begin(self->batches)};
     database_run(self->database,
                  "INSERT INTO batches (batch, \"group\", animal, day, dictionary, label, "
-                 "any_name, shape, jump_class, version, corrected, cut_short) "
-                 "SELECT ?, \"group\", animal, keys ->> 'day', ?, ?, ?, ?, ?, ?, ?, ? "
+                 "any_name, shape, jump_class, band, version, corrected, cut_short) "
+                 "SELECT ?, \"group\", animal, keys ->> 'day', ?, ?, ?, ?, ?, ?, ?, ?, ? "
                  "FROM chosen WHERE rowid = ?",
                  VALUES(WHOLE(own->number), TEXT(row_text(row, DICTIONARY)),
                         ID(sqlite3_column_int(row, LABEL)), TEXT(row_text(row, ANY_NAME)),
                         TEXT(row_text(row, SHAPE)), TEXT(row_text(row, JUMP_CLASS)),
-                        ID(row_whole(row, VERSION)), WHOLE(row_whole(row, CORRECTED)),
-                        WHOLE(row_whole(row, CUT_SHORT)), WHOLE(self->piece)));
+                        TEXT(row_text(row, BAND)), ID(row_whole(row, VERSION)),
+                        WHOLE(row_whole(row, CORRECTED)), WHOLE(row_whole(row, CUT_SHORT)),
+                        WHOLE(self->piece)));
     if (!self->day[0] || !row_whole(row, LABEL))
         return own;
     struct known_batch *first = look_up(self, &self->first_of_types, row, LABEL, &is_new);
@@ -112,7 +116,7 @@ static const struct known_batch *batch_of(struct reading *self, sqlite3_stmt *ro
 static double interval_ms(const struct reading *self, sqlite3_stmt *row, bool is_first)
 {
     double onset_s = row_number(row, ONSET_S);
-    if (is_first)
+    if (is_first || self->has_passed_over)
         return database_number(self->database,
                                "SELECT interval_ms FROM labelled_calls WHERE call = ?",
                                VALUES(WHOLE(row_whole(row, 0))));
@@ -151,6 +155,10 @@ static void pass_gap(struct reading *self, double end_s, double playback_s)
 
 static void read_call(struct reading *self, sqlite3_stmt *row, bool is_first)
 {
+    if (!row_whole(row, IS_WANTED)) {
+        self->has_passed_over = true;
+        return;
+    }
     const struct known_batch *own = batch_of(self, row);
     double values[N_BATCH_COLUMNS];
     bool is_cut_short = row_whole(row, CUT_SHORT);
@@ -161,7 +169,8 @@ static void read_call(struct reading *self, sqlite3_stmt *row, bool is_first)
     self->onset_s = row_number(row, ONSET_S);
     bool is_in_bout = is_within_bout(self, silence_until_s(self, self->onset_s));
     /* A playback may have hidden a call, so the step across it is not known. */
-    bool follows = is_in_bout && self->playback_s == 0;
+    bool follows = is_in_bout && self->playback_s == 0 && !self->has_passed_over;
+    self->has_passed_over = false;
     self->playback_s = 0;
     self->n_bouts += !is_in_bout;
     if (is_cut_short || is_within_bout(self, self->onset_s - self->playback_end_s))
@@ -212,7 +221,7 @@ static void end_animal(struct reading *self)
 }
 
 /* An outlier is of no type, and so does not take its nearest type's name here. */
-static char *calls_sql(void)
+static char *calls_sql(const char *condition)
 {
     sqlite3_str *sql = sqlite3_str_new(NULL);
     sqlite3_str_appendf(
@@ -220,9 +229,10 @@ static char *calls_sql(void)
         "SELECT " PATCH_COLUMNS_SQL ", onset_s, offset_s, sort_time, dictionary, "
         "iif(outlier AND label NOT NULL, %d, label), "
         "iif(outlier AND name_from = 'type', coalesce(given_name, spread_name), name), "
-        "iif(cut_short, NULL, shape), iif(cut_short, NULL, jump_class), version, corrected, "
-        "cut_short",
-        OUTLIER_LABEL);
+        "iif(cut_short, NULL, shape), iif(cut_short, NULL, jump_class), " BAND_SQL
+        ", version, corrected, "
+        "cut_short, %s",
+        OUTLIER_LABEL, condition);
     for (size_t i = 0; i < N_MEASURES; i++)
         sqlite3_str_appendf(sql, ", %s",
                             i == MEASURE_INTERVAL_MS ? "NULL" : measure_formats[i].name);
@@ -230,16 +240,18 @@ static char *calls_sql(void)
         sql,
         ", similarity FROM labelled_calls AS calls LEFT JOIN patches USING (call) "
         "WHERE recording = ? AND onset_s >= ? AND onset_s < ? AND NOT rejected ORDER BY onset_s");
-    return sqlite3_str_finish(sql);
+    char *text = memory_text(sqlite3_str_value(sql));
+    sqlite3_free(sqlite3_str_finish(sql));
+    return text;
 }
 
-void chosen_calls_read(struct database *database, double bout_gap_ms, struct batches *batches)
+void chosen_calls_read(struct study *study, struct batches *batches)
 {
-    static char *sql; /* a statement is kept under the address of its text */
-    sql = sql ? sql : calls_sql();
+    struct database *database = study->database;
+    const char *sql = study_keep_sql(study, calls_sql(study->call_condition));
     struct reading self = {.database = database,
                            .batches = batches,
-                           .bout_gap_ms = bout_gap_ms,
+                           .bout_gap_ms = study->selection.bout_gap_ms,
                            .key = sqlite3_str_new(NULL)};
     sqlite3_stmt *pieces = database_query(
         database,

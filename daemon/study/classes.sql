@@ -16,18 +16,19 @@ UPDATE batches SET has_names =
     OR ("group", animal, coalesce(dictionary, '')) IN (
         SELECT "group", animal, coalesce(dictionary, '') FROM batches WHERE any_name NOT NULL);
 
--- Calls are classed in five ways, which are called kinds. This table has each batch's class of each
+-- Calls are classed in six ways, which are called kinds. This table has each batch's class of each
 -- kind. Outliers are a class among names too, unless they have a name that did not come from a type.
 CREATE TEMP TABLE classed AS
-SELECT batch, column1 AS kind, CASE column1 WHEN 'type' THEN type WHEN 'jumps' THEN jump_class WHEN 'shape' THEN shape
+SELECT batch, column1 AS kind, CASE column1 WHEN 'type' THEN type WHEN 'jumps' THEN jump_class WHEN 'shape' THEN shape WHEN 'band' THEN band
     WHEN 'name' THEN coalesce(any_name, iif(label < 0 AND has_names, 'outlier', NULL)) ELSE 'all' END AS class
-FROM batches, (VALUES ('all'), ('type'), ('jumps'), ('shape'), ('name')) WHERE class NOT NULL;
+FROM batches, (VALUES ('all'), ('type'), ('jumps'), ('shape'), ('band'), ('name')) WHERE class NOT NULL;
 CREATE UNIQUE INDEX temp.classed_by_batch ON classed (batch, kind);
 
 -- Each row is one animal's calls of one class. `batches` lists them for the functions of batches.h.
 CREATE TEMP TABLE classes AS
 SELECT "group", animal, kind, class, sum(n) AS n, group_concat(batch) AS batches, max(last_serial) AS last_serial
 FROM batches JOIN classed USING (batch) GROUP BY 1, 2, 3, 4;
+CREATE INDEX temp.classes_by_animal ON classes ("group", animal, kind, class);
 
 -- The types that the chosen calls have. A type without a name takes the one that most of its calls
 -- have been given, but outliers take none.

@@ -201,12 +201,15 @@ bool export_knows(const char *format)
 
 bool export_tables(struct study *study, const char *format, struct error *error)
 {
-    database_script(study->database,
-                    "CREATE TEMP TABLE exported (call INTEGER PRIMARY KEY, piece INTEGER);"
-                    "INSERT INTO exported (call, piece) "
-                    "SELECT call, chosen.rowid FROM chosen CROSS JOIN labelled_calls AS calls "
-                    "  ON calls.recording = chosen.recording AND onset_s >= at_s "
-                    "    AND onset_s < end_s WHERE NOT rejected");
+    char *script =
+        memory_format("CREATE TEMP TABLE exported (call INTEGER PRIMARY KEY, piece INTEGER);"
+                      "INSERT INTO exported (call, piece) "
+                      "SELECT call, chosen.rowid FROM chosen CROSS JOIN labelled_calls AS calls "
+                      "  ON calls.recording = chosen.recording AND onset_s >= at_s "
+                      "    AND onset_s < end_s WHERE NOT rejected AND %s",
+                      study->call_condition);
+    database_script(study->database, script);
+    free(script);
     bool is_written = format_named(format)
                           ? export_per_audio_file(study, format_named(format), error)
                       : strcmp(format, "csv") == 0 ? write_csv(study, error)

@@ -3,12 +3,13 @@
 #include "daemon/study/stages.h"
 #include "daemon/system/log.h"
 
+#include <string.h>
 #include <time.h>
 
 static const double MIN_DROWNED_SHARE_TO_WARN = 0.05;
 
 /* Adds what the page needs for its heading and its paragraph on methods. */
-static void add_methods(struct study *study, cJSON *data)
+static void add_methods(struct study *study, const struct tutor_dictionary *tutor, cJSON *data)
 {
     struct database *database = study->database;
     json_add_text(data, "squeakd", SQUEAKD_VERSION);
@@ -17,6 +18,8 @@ static void add_methods(struct study *study, cJSON *data)
     strftime(zone, sizeof zone, "%Z", localtime_r(&first, &(struct tm){0}));
     json_add_text(data, "zone", zone);
     json_add_text(data, "around", study->selection.around);
+    json_add_text(data, "tutor", tutor ? basename(tutor->path) : NULL);
+    json_add_text(data, "tutor_dictionary", tutor ? tutor->dictionary->id : NULL);
     json_add_text(data, "where", study->selection.where);
     cJSON_AddItemToObject(data, "omissions", cJSON_Duplicate(study->omissions, true));
     rows_add_json(data, "groups", database, "SELECT * FROM groups ORDER BY rowid", NO_VALUES);
@@ -93,8 +96,8 @@ static void tell_of_drowning(struct study *study)
         "SELECT 'Louder sound from neighbours drowned these animals for a share of the time, "
         "so their rates are too low by up to that much: ' || animals FROM ("
         "  SELECT group_concat(drowned, ', ') AS animals FROM ("
-        "    SELECT printf('%s%s (%.0f%%)', animal, iif(group_key IS NULL, '', ' in ' || \"group\"), "
-        "      100 * value) AS drowned FROM profile, asked "
+        "    SELECT printf('%s%s (%.0f%%)', animal, iif(\"group\" = 'all', '', ' in ' || \"group\"), "
+        "      100 * value) AS drowned FROM profile "
         "    WHERE measure = 'drowned_share' AND value >= ? ORDER BY value DESC, animal)) "
         "WHERE animals NOT NULL",
         VALUES(REAL(MIN_DROWNED_SHARE_TO_WARN)));
@@ -108,7 +111,7 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
 
     /* 1. Read each chosen call once, into batches, and sort those into types, classes and bouts. */
     database_script(database, study_sql("schema.sql"));
-    chosen_calls_read(database, study->selection.bout_gap_ms, batches);
+    chosen_calls_read(study, batches);
     database_script(database, study_sql("classes.sql"));
 
     /* 2. Work out in C what SQL cannot. schema.sql says which tables each of these fills. */
@@ -136,7 +139,7 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
     responses_compute(database, study->selection.window_s);
 
     /* 6. Write the tables and the page. */
-    add_methods(study, data);
+    add_methods(study, tutor, data);
     tell_of_animals(study);
     return tables_write(study, data, error) && report_page_write(study, data, error);
 }

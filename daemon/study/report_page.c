@@ -5,11 +5,24 @@
 #include <stdlib.h>
 
 /* Each module comes after those that it imports. */
-static const char *const modules[] = {
-    "api.js",         "dom.js",         "colours.js",         "plot.js",
-    "model.js",       "figure.js",      "charts.js",          "map-figure.js",
-    "report-data.js", "report-maps.js", "report-triggers.js", "report-methods.js",
-    "report.js"};
+static const char *const modules[] = {"api.js",
+                                      "dom.js",
+                                      "colours.js",
+                                      "plot.js",
+                                      "model.js",
+                                      "figure.js",
+                                      "charts.js",
+                                      "map-figure.js",
+                                      "report-data.js",
+                                      "report-words.js",
+                                      "report-cards.js",
+                                      "report-design.js",
+                                      "report-findings.js",
+                                      "report-gallery.js",
+                                      "report-maps.js",
+                                      "report-triggers.js",
+                                      "report-methods.js",
+                                      "report.js"};
 
 /* The modules become one script: their imports go, and their exports become its own names. */
 static void write_module(FILE *out, const char *text)

@@ -5,7 +5,7 @@
 -- A batch is a set of calls that no figure tells apart; see batches.h. It has n calls. Outliers
 -- have a negative label. classes.sql fills in the last three columns.
 CREATE TEMP TABLE batches (
-    batch INTEGER PRIMARY KEY, "group", animal, day, dictionary, label INTEGER, any_name, shape, jump_class,
+    batch INTEGER PRIMARY KEY, "group", animal, day, dictionary, label INTEGER, any_name, shape, jump_class, band,
     version, corrected, cut_short, n, last_serial, type, word, has_names);
 -- Serial numbers count the calls in order. A call has a previous_batch if it follows another in its bout,
 -- with no playback between them.
@@ -47,6 +47,7 @@ FROM rarefied GROUP BY 1, 2, 3;
 CREATE TEMP TABLE responses (
     trigger_day INTEGER, kind, after_s, firings, calls, listened_s, PRIMARY KEY (trigger_day, kind, after_s));
 
--- groups.c
+-- contrasts.c and groups.c
 CREATE TEMP TABLE differences (
-    measure, "group", other_group, animals, other_animals, paired, difference, low, high, snr_differs);
+    measure, "group", other_group, animals, other_animals, paired, difference, low, high, snr_differs,
+    key, contrast, at, units, other_units, mean, other_mean, ratio, ratio_low, ratio_high, df, p, q, family);

@@ -1,57 +1,83 @@
 /* Makes temp.chosen: the pieces of listened time that the user asked for, with their keys. */
-#include "core/text.h"
-#include "daemon/study/study.h"
+#include "daemon/study/conditions.h"
 #include "daemon/system/log.h"
 #include "proto/metadata.h"
 
 #include <stdlib.h>
 
-/* Makes temp.asked, whose one row lets any query read the selection and the rules. */
-static bool save_asked(struct study *study, struct error *error)
+enum {
+    MAX_BINS = 1000,
+};
+
+static void add_design_key(struct database *database, const char *typed, int position)
 {
-    const struct selection *selection = &study->selection;
-    char group_key[METADATA_KEY_BYTES];
-    char second_key[METADATA_KEY_BYTES];
-    char animal_key[METADATA_KEY_BYTES];
-    char *keys = memory_text(selection->group_key ? selection->group_key : "");
-    char *rest = keys;
-    metadata_key(strsep(&rest, ","), group_key);
-    metadata_key(rest ? rest : "", second_key);
-    metadata_key(selection->animal_key ? selection->animal_key : "", animal_key);
-    bool has_third = rest && strchr(rest, ',');
-    free(keys);
-    database_run(study->database,
-                 "CREATE TEMP TABLE asked AS SELECT "
-                 "  ? AS group_key, ? AS second_key, ? AS animal_key, ? AS needs_animals, "
-                 "  ? AS since, ? AS until, nullif(?, 0) AS first_s, ? AS trusts_file_times, "
-                 "  ? AS lights_on, ? AS lights_off, ? AS around, ? AS window_s, "
-                 "  ? AS has_named_cages, ? AS orders_by_clock, ? AS has_files",
-                 VALUES(TEXT(group_key), TEXT(second_key), TEXT(animal_key),
-                        WHOLE(selection->needs_animals), REAL(selection->since_s),
-                        REAL(selection->until_s), REAL(selection->first_s),
-                        WHOLE(selection->trusts_file_times), WHOLE(selection->lights.on_min),
-                        WHOLE(selection->lights.off_min), TEXT(selection->around),
-                        REAL(selection->window_s), WHOLE(study->rules->has_named_cages),
-                        WHOLE(study->rules->orders_by_clock), WHOLE(study->rules->has_files)));
-    return !has_third || error_set(error, "--by takes one key or two");
+    char key[METADATA_KEY_BYTES];
+    metadata_key(typed, key);
+    database_run(
+        database,
+        "INSERT INTO design_keys (position, key, is_along) SELECT ?1, ?2, ?3 WHERE ?2 NOT NULL",
+        VALUES(WHOLE(position), TEXT(key), WHOLE(position == MAX_GROUP_KEYS)));
 }
 
-static bool save_conditions(struct database *database, const char *where, struct error *error)
+/* Makes temp.design_keys. Days and hours have an order, so as the last key of --by they stand for
+ * --along. */
+static bool save_design(struct study *study, struct error *error)
 {
-    database_script(database, "CREATE TEMP TABLE conditions (key, value)");
-    char *copy = where ? memory_text(where) : NULL;
-    bool valid = true;
-    for (char *rest = copy; valid && rest;) {
-        char *value = strsep(&rest, ",");
-        char key[METADATA_KEY_BYTES];
-        metadata_key(strsep(&value, "="), key);
-        valid = (value && key[0]) || error_set(error, "--where must be like cage=a1,phase=dark");
-        if (valid)
-            database_run(database, "INSERT INTO conditions (key, value) VALUES (?, ?)",
-                         VALUES(TEXT(key), TEXT(text_trim(value))));
-    }
-    free(copy);
-    return valid;
+    struct database *database = study->database;
+    const struct selection *selection = &study->selection;
+    database_script(database,
+                    "CREATE TEMP TABLE design_keys (position INTEGER PRIMARY KEY, key, is_along)");
+    char *keys = memory_text(selection->group_keys ? selection->group_keys : "");
+    char *rest = keys;
+    for (int position = 0; rest && position < MAX_GROUP_KEYS; position++)
+        add_design_key(database, strsep(&rest, ","), position);
+    bool has_more = rest;
+    free(keys);
+    if (selection->along_key)
+        add_design_key(database, selection->along_key, MAX_GROUP_KEYS);
+    database_run(database,
+                 "UPDATE design_keys SET position = ?, is_along = 1 WHERE key IN ('day', 'hour') "
+                 "  AND position = (SELECT max(position) FROM design_keys)",
+                 VALUES(WHOLE(MAX_GROUP_KEYS)));
+    return (!has_more || error_set(error, "--by takes up to %d keys", MAX_GROUP_KEYS)) &&
+           (!database_has_row(database,
+                              "SELECT 1 FROM design_keys GROUP BY key HAVING count(*) > 1",
+                              NO_VALUES) ||
+            error_set(error, "--by and --along may name a key only once"));
+}
+
+/* Makes temp.asked, whose one row lets any query read the selection and the rules. */
+static void save_asked(struct study *study)
+{
+    const struct selection *selection = &study->selection;
+    char animal_key[METADATA_KEY_BYTES], block_key[METADATA_KEY_BYTES];
+    metadata_key(selection->animal_key ? selection->animal_key : "", animal_key);
+    metadata_key(selection->block_key ? selection->block_key : "", block_key);
+    database_run(
+        study->database,
+        "CREATE TEMP TABLE asked AS SELECT "
+        "  ? AS block_key, nullif(?, 0) AS asked_bin_s, ? AS animal_key, ? AS needs_animals, "
+        "  ? AS since, ? AS until, nullif(?, 0) AS first_s, ? AS trusts_file_times, "
+        "  ? AS lights_on, ? AS lights_off, ? AS around, ? AS window_s, "
+        "  ? AS has_named_cages, ? AS orders_by_clock, ? AS has_files",
+        VALUES(TEXT(block_key), REAL(selection->bin_s), TEXT(animal_key),
+               WHOLE(selection->needs_animals), REAL(selection->since_s), REAL(selection->until_s),
+               REAL(selection->first_s), WHOLE(selection->trusts_file_times),
+               WHOLE(selection->lights.on_min), WHOLE(selection->lights.off_min),
+               TEXT(selection->around), REAL(selection->window_s),
+               WHOLE(study->rules->has_named_cages), WHOLE(study->rules->orders_by_clock),
+               WHOLE(study->rules->has_files)));
+}
+
+static bool check_bins(struct database *database, struct error *error)
+{
+    double n_bins = database_number(
+        database,
+        "SELECT max(max(end_s - origin_s), 2 * window_s * (around NOT NULL)) / asked_bin_s "
+        "FROM chosen, asked",
+        NO_VALUES);
+    return !(n_bins > MAX_BINS) ||
+           error_set(error, "--bin would make %.0f bins, and the limit is %d", n_bins, MAX_BINS);
 }
 
 /* Refuses to choose or group files by a time that may be only a guess. */
@@ -62,10 +88,11 @@ static bool check_times(struct database *database, struct error *error)
         "WITH time_keys (key) AS (VALUES ('hour'), ('day'), ('phase')) "
         "SELECT count(DISTINCT keys ->> 'file'), min(keys ->> 'file') FROM pieces, asked "
         "WHERE is_guess AND NOT EXISTS (SELECT * FROM conditions WHERE key NOT IN time_keys "
-        "    AND keys ->> conditions.key IS NOT conditions.value COLLATE NOCASE) "
+        "    AND NOT meets(keys ->> conditions.key, operator, conditions.value)) "
         "  AND (since > -1e99 OR until < 1e99 OR EXISTS ("
         "    SELECT * FROM time_keys WHERE given_keys ->> key IS NULL AND ("
-        "      key IN (group_key, second_key, animal_key) OR key IN (SELECT key FROM conditions))))",
+        "      key IN (block_key, animal_key) "
+        "      OR key IN (SELECT key FROM conditions UNION SELECT key FROM design_keys))))",
         NO_VALUES);
     return !database_row(database, row) || !row_whole(row, 0) ||
            error_set(
@@ -81,8 +108,8 @@ static bool check_selection(struct database *database, struct error *error)
 {
     char *unknown = database_text(
         database,
-        "SELECT key FROM (SELECT key FROM conditions UNION SELECT group_key FROM asked "
-        "  UNION SELECT second_key FROM asked UNION SELECT animal_key FROM asked) "
+        "SELECT key FROM (SELECT key FROM conditions UNION SELECT key FROM design_keys "
+        "  UNION SELECT block_key FROM asked UNION SELECT animal_key FROM asked) "
         "WHERE key NOT IN (SELECT key FROM known_keys) AND key NOT NULL",
         NO_VALUES);
     char *known =
@@ -142,7 +169,7 @@ static void tell_what_is_left_out(struct study *study)
         "  AND cage NOT IN (SELECT cage FROM recordings JOIN listening USING (recording) "
         "    WHERE to_s > from_s AND (SELECT to_time > since AND from_time < until FROM asked)) "
         "  AND NOT EXISTS (SELECT * FROM conditions "
-        "    WHERE key = 'cage' AND value <> cage COLLATE NOCASE) "
+        "    WHERE key = 'cage' AND NOT meets(cage, operator, value)) "
         "GROUP BY cage",
         NO_VALUES);
     if (study->left_out_s > 0.001)
@@ -153,14 +180,19 @@ bool study_select(struct study *study, struct error *error)
 {
     struct database *database = study->database;
     database_script(database, "BEGIN");
-    if (!save_asked(study, error) || !save_conditions(database, study->selection.where, error))
+    save_asked(study);
+    if (!save_design(study, error) || !conditions_read(study, error))
         return false;
     database_script(database, study_sql("pieces.sql"));
     if (study->selection.sheet_path && !study_apply_sheet(study, error))
         return false;
+    database_script(database, "CREATE TEMP TABLE known_keys AS SELECT DISTINCT key "
+                              "FROM pieces, json_each(keys) WHERE value NOT NULL ORDER BY key");
+    if (!conditions_take_out_calls(study, error))
+        return false;
     database_script(database, study_sql("selection.sql"));
     if (!check_marks(database, error) || !check_times(database, error) ||
-        !check_selection(database, error))
+        !check_selection(database, error) || !check_bins(database, error))
         return false;
     study->left_out_s = database_number(
         database,

@@ -6,10 +6,7 @@ UPDATE pieces SET end_s = origin_s + first_s FROM asked WHERE end_s > origin_s +
 
 CREATE TEMP VIEW wanted AS
 SELECT * FROM pieces WHERE NOT EXISTS (
-    SELECT * FROM conditions WHERE keys ->> conditions.key IS NOT conditions.value COLLATE NOCASE);
-
-CREATE TEMP TABLE known_keys AS
-SELECT DISTINCT key FROM pieces, json_each(keys) WHERE value NOT NULL ORDER BY key;
+    SELECT * FROM conditions WHERE NOT meets(keys ->> conditions.key, operator, conditions.value));
 
 -- A piece that lacks the key of the groups, or of the animals, is left out.
 CREATE TEMP TABLE chosen AS
@@ -25,7 +22,8 @@ SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess, playback_s, key
     min(animal) OVER (PARTITION BY iif(animal_key IN ('file', 'cage'), animal, lower(animal))) AS animal
 FROM (
     SELECT wanted.*, animal.key AS animal_key,
-        iif(group_key IS NULL, 'all', (keys ->> group_key) || iif(second_key IS NULL, '', ' ' || (keys ->> second_key))) AS "group",
+        (SELECT iif(count(keys ->> own.key) = count(*), coalesce(group_concat(keys ->> own.key, ' '), 'all'), NULL)
+            FROM design_keys AS own) AS "group",
         (keys ->> animal.key)
             || iif(is_assumed AND animal.key = 'cage' AND has_dictionaries, ' ' || coalesce(dictionary, ''), '')
             || iif((animal.key = 'file' OR (is_assumed AND animal.key = 'cage')) AND has_channels,

@@ -5,12 +5,12 @@
 #include "daemon/study/imitation.h"
 #include "daemon/study/study.h"
 
-/* Makes temp.groups. Fails if the user's order names a group that does not exist. */
+/* Makes the tables of groups.sql. Fails if the user's order names a group that does not exist. */
 bool groups_put_in_order(const struct study *study, struct error *error);
 
 /* Reads the calls of temp.chosen from the store, once and in order. Their measures go to `batches`,
  * and the rest to the first tables of schema.sql. */
-void chosen_calls_read(struct database *database, double bout_gap_ms, struct batches *batches);
+void chosen_calls_read(struct study *study, struct batches *batches);
 
 /* Adds each dictionary of those calls to the list, with its types, its gallery and a bout. Fills
  * temp.fit_by_size and temp.tsne, and matches the types with `tutor`, unless that is NULL. */
@@ -33,8 +33,10 @@ void syntax_compute(struct database *database, const struct batches *batches);
 /* Fills temp.responses with the calling around the firings of temp.renditions. */
 void responses_compute(struct database *database, double window_s);
 
-/* Fills temp.differences from temp.profile, and warns of comparisons that may mislead. */
+/* Makes temp.outcomes, compares the groups in them, and warns of comparisons that may mislead. */
 void groups_compare(struct study *study);
+/* That uses this to fill temp.differences. */
+void contrasts_compute(struct study *study);
 
 /* Writes all the CSV files, and adds the tables that the page draws to `data`. */
 bool tables_write(struct study *study, cJSON *data, struct error *error);

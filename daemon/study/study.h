@@ -11,6 +11,10 @@
 #include "daemon/system/output_set.h"
 #include "proto/json.h"
 
+enum {
+    MAX_GROUP_KEYS = 4,
+};
+
 /* What the user asked for. Each text may be NULL. SQL finds most of this in temp.asked. */
 struct selection {
     const char *where; /* "key=value,..." */
@@ -21,8 +25,10 @@ struct selection {
     bool trusts_file_times;
 
     /* Only a report sets the rest. */
-    bool needs_animals;    /* leaves out time whose animal is not known */
-    const char *group_key; /* one key, or two with a comma between */
+    bool needs_animals;     /* leaves out time whose animal is not known */
+    const char *group_keys; /* with commas between */
+    const char *along_key, *block_key;
+    double bin_s; /* of the time courses, or 0 to choose it */
     const char *animal_key, *order;
     const char *around; /* the text of marks */
     double window_s;    /* to either side of those marks */
@@ -57,9 +63,10 @@ struct study {
 
     struct database *database;
     const struct study_rules *rules;
-    double left_out_s;        /* the time that was asked for, but has no group or no animal */
-    cJSON *omissions;         /* the sentences of study_tell_omissions */
-    char written[TEXT_BYTES]; /* the outputs in words, to log once they are in place */
+    const char *call_condition; /* This SQL on labelled_calls says which calls were asked for. */
+    double left_out_s;          /* the time that was asked for, but has no group or no animal */
+    cJSON *omissions;           /* the sentences of study_tell_omissions */
+    char written[TEXT_BYTES];   /* the outputs in words, to log once they are in place */
     char **kept_sql;
     size_t n_kept_sql, kept_sql_capacity;
 };
@@ -67,6 +74,8 @@ struct study {
 /* SQL for a time, or NULL if that is only a guess. The query must select from `recordings`. */
 #define KNOWN_SQL(time)                                                                            \
     "iif(start_from = 'modified' AND NOT (SELECT trusts_file_times FROM asked), NULL, " time ")"
+/* SQL for "22_khz" or "50_khz", or NULL unless the call is a rat's. */
+#define BAND_SQL "substr(rat_class, 1, 6)"
 #define ISO_SQL(time) "strftime('%Y-%m-%dT%H:%M:%fZ', " time ", 'unixepoch')"
 
 /* Refuses a store's folder, and a folder with files in it unless those may be replaced. */

@@ -1,14 +1,18 @@
 -- The numbers for each animal that several of a report's files use. A file's own query is in tables.c
 -- or in tables/. docs/studies.md defines each number.
 
+-- Adding offset_to_listened_s to a time within a piece gives the time for which its animal had been listened to.
+CREATE TEMP TABLE listened_clocks AS
+SELECT chosen.rowid AS piece, "group", animal, time_share * (end_s - at_s) AS listened_s,
+    sum(end_s - at_s) OVER (PARTITION BY "group", animal, iif(time_share < 1, keys ->> 'channel', 0)
+        -- Files count in the order given, since their times may be those of copying.
+        ORDER BY iif(orders_by_clock, time + shift_s, 0), recording, at_s) - end_s AS offset_to_listened_s
+FROM chosen, asked;
+
 CREATE TEMP TABLE profile AS
 WITH clocks AS (
-    SELECT "group", animal, time_share * (end_s - at_s) AS listened_s,
-        (SELECT min(onset_s) FROM batched_calls WHERE piece = chosen.rowid) - end_s
-            + sum(end_s - at_s) OVER (PARTITION BY "group", animal, iif(time_share < 1, keys ->> 'channel', 0)
-                -- Files count in the order given, since their times may be those of copying.
-                ORDER BY iif(orders_by_clock, time + shift_s, 0), recording, at_s) AS first_s
-    FROM chosen, asked
+    SELECT *, (SELECT min(onset_s) FROM batched_calls WHERE piece = own.piece) + offset_to_listened_s AS first_s
+    FROM listened_clocks AS own
 ),
 animals AS MATERIALIZED (
     SELECT * FROM (SELECT "group", animal, sum(listened_s) AS listened_s, min(first_s) AS latency_s FROM clocks GROUP BY 1, 2)
@@ -48,10 +52,10 @@ FROM spreads CROSS JOIN (VALUES ('n'), ('mean'), ('median')) WHERE spread ->> 'n
 -- for each class that it did not use, but no row for the types of another animal's dictionary.
 CREATE TEMP TABLE usage AS
 SELECT "group", animal, kind, class, coalesce(n, 0) AS n,
-    CASE kind WHEN 'type' THEN labelled WHEN 'shape' THEN shaped WHEN 'name' THEN nameable ELSE whistles END AS total
+    CASE kind WHEN 'type' THEN labelled WHEN 'shape' THEN shaped WHEN 'name' THEN nameable WHEN 'band' THEN banded ELSE whistles END AS total
 FROM (
     SELECT "group", animal, sum(n * (type NOT NULL)) AS labelled, sum(n * (shape NOT NULL)) AS shaped,
-        sum(n * has_names) AS nameable, sum(n * (jump_class NOT NULL)) AS whistles
+        sum(n * has_names) AS nameable, sum(n * (band NOT NULL)) AS banded, sum(n * (jump_class NOT NULL)) AS whistles
     FROM batches GROUP BY 1, 2)
 CROSS JOIN (SELECT DISTINCT kind, class FROM classes WHERE kind <> 'all')
 LEFT JOIN classes USING ("group", animal, kind, class)

@@ -132,12 +132,23 @@ static void save_overlap(struct database *database, const struct callers *caller
                REAL(overlap_of_groups(first, second, n_possible))));
 }
 
+static bool are_compared(struct database *database, const struct caller *a, const struct caller *b)
+{
+    return database_has_row(
+        database,
+        "SELECT 1 FROM overlapping_groups WHERE one = (SELECT \"group\" FROM batches WHERE batch = ?) "
+        "  AND other = (SELECT \"group\" FROM batches WHERE batch = ?)",
+        VALUES(WHOLE(a->batch), WHOLE(b->batch)));
+}
+
 static void save_overlaps(struct database *database, const struct callers *callers, size_t n_types)
 {
     for (size_t a = 0; a < callers->n; a = end_of_group(callers, a))
         for (size_t b = end_of_group(callers, a);
              b < callers->n && callers->items[b].dictionary == callers->items[a].dictionary;
              b = end_of_group(callers, b)) {
+            if (!are_compared(database, &callers->items[a], &callers->items[b]))
+                continue;
             save_overlap(database, callers, a, b, "usage", callers->types, n_types);
             save_overlap(database, callers, a, b, "syntax", callers->steps, n_types * n_types);
         }

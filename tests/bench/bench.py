@@ -34,7 +34,7 @@ from mouse_methods import mouse_methods
 from outputs import outputs
 from proofreading import model, proofreading
 from rack import rack
-from studies import exports, files
+from studies import exports, files, groups
 from triggers import triggers
 from watching import watching
 
@@ -324,6 +324,7 @@ BENCHMARKS = {
     "replay": replay,
     "files": files,
     "exports": exports,
+    "groups": groups,
     "merge": merging,
     "python": python,
     "chance": chance,

@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
+from drawn_study import QUICK, Group, chain, draw_study, make_pool
 from harness import SQUEAKD, simulate, squeakd
 
 
@@ -56,3 +57,12 @@ def exports(folder, recordings):
     for title, *options in ["report"], ["report by days", "--trust-file-times"]:
         taken_s = measure(title, "report", "--from", store, "--out", folder / title, *options)
         print(f"  {taken_s / csv_s:.2f} x the export to CSV")
+
+
+def groups(folder, recordings):
+    """A report of ten animals on 50 days, which are 500 groups."""
+    days = {"cage": Group(chain(0.5), 80, animals=10, calls_per_bout=5, days=50)}
+    study = draw_study(make_pool(folder, "mouse-pup"), folder / "study", days, seed=1)
+    options = "--by=animal,day", "--trust-file-times", *QUICK[:2]
+    measure("500 groups", "report", "--from", study, "--out", folder / "r", *options)
+    print(f"  a page of {(folder / 'r/report.html').stat().st_size / 1e6:.1f} MB")

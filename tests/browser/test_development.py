@@ -109,7 +109,7 @@ def test_a_name_from_an_example_titles_its_type_in_every_figure(browser, pupil, 
     squeakd("dictionary", "--from", pupil, "relabel-all")
     title = f"{read_csv(pupil / 'calls.csv')[1]['label']} {MARKUP}"
     open_report(browser, pupil, tmp_path / "r")
-    assert title in browser.texts("h2 .type")
+    assert any(name.startswith(f"{title}: ") for name in browser.texts("svg .panel"))
     for figure in figure_of(1), 'svg[aria-label^="t-SNE"]':
         assert title in browser.texts(f"{figure} .legend")
     assert not browser.texts("img") and browser.errors() == []

@@ -1,8 +1,11 @@
+import shutil
+import subprocess
 from xml.etree import ElementTree
 
-from drawn_study import QUICK, whistle
+from drawn_study import QUICK, Group, chain, draw_study, whistle
 from drawn_triggers import shift_pitch
 from harness import change_store, chirps, hiss, simulate, squeakd, write_wav
+from PIL import Image
 
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
@@ -19,8 +22,8 @@ def test_every_part_is_drawn_and_names_stay_text(browser, study, tmp_path):
     change_store(study, "UPDATE recordings SET metadata = replace(metadata, 'ko', ?)", MARKUP)
     open_report(browser, study, tmp_path / "r", "--by", "genotype")
     titles = [title.split()[0] for title in browser.texts("h1")]
-    parts = "12 Profile Time Acoustics Repertoire Syntax Development Types Map Map Map Methods"
-    assert titles == parts.split()
+    parts = "12 Comparisons Profile Time Acoustics Repertoire Syntax Development Types Map Map Map"
+    assert titles == [*parts.split(), "Methods"]
     for plot in "calls per minute listened", "dB above background", "from type and to type":
         assert browser.fills(plot) >= 2
     assert any(
@@ -49,8 +52,9 @@ def test_twelve_groups_are_named_in_order_and_a_figure_can_be_saved(browser, tmp
     (tmp_path / "sheet.csv").write_text(f"file,dose\n{rows}")
     squeakd("analyze", "--metadata=sheet.csv", "--out=out", ".", cwd=tmp_path)
     open_report(browser, tmp_path / "out", tmp_path / "r", "--by=dose")
-    legend = browser.texts('.small svg[aria-label="calls"] .legend')
-    assert legend == [f"{dose} (n = 1)" for dose in doses]
+    calls = '.small svg[aria-label="calls"]'
+    assert browser.texts(f"{calls} .tick")[:12] == [str(dose) for dose in doses]
+    assert browser.texts(f"{calls} .legend") == ["each dose (n = 1)"]
     methods = browser.texts(".prose")[-1]
     assert "1 of 13 animals" in methods and "light" not in methods
 
@@ -67,7 +71,9 @@ def test_a_merge_and_a_rejection_show_in_every_figure(browser, mouse_file, tmp_p
     for figure in "t-SNE from subspace", "map of", "spectrogram of a bout":
         legend = browser.texts(f'svg[aria-label^="{figure}"] .legend')
         assert legend and not {"2", "3"} & set(legend)
-    assert {"1", "2", "3"} & set(browser.texts("h2 .type")) == {"1"}
+    assert {"1", "2", "3"} & {
+        name.split(":")[0] for name in browser.texts('svg[aria-label="gallery"] .panel')
+    } == {"1"}
 
 
 def test_a_caution_stands_beside_the_results_only_if_groups_differ_in_snr(browser, study, tmp_path):
@@ -89,7 +95,7 @@ def test_drowning_is_shown_only_where_neighbours_are_heard(browser, study, tmp_p
     change_store(study, f"UPDATE calls SET {overheard} WHERE recording = 3")
     open_report(browser, study, tmp_path / "rack")
     assert browser.fills(title) >= 1
-    assert "too low by up to that much: b (10%)" in browser.texts(".prose")[0]
+    assert "too low by up to that much: b (10%)" in browser.texts(".omissions")[0]
     assert browser.errors() == []
 
 
@@ -114,8 +120,8 @@ def test_twenty_types_have_twenty_colours(browser, tmp_path):
     squeakd("analyze", "--out", tmp_path / "out", "--set", "dictionary.size=20", sound)
     open_report(browser, tmp_path / "out", tmp_path / "r")
     colours = browser.run(
-        """return [...document.querySelectorAll("h2 .type")]
-               .map((chip) => getComputedStyle(chip.firstElementChild).backgroundColor)"""
+        """return [...document.querySelectorAll("rect.type")].map((bar) => bar.getAttribute("fill"))
+               .filter((colour) => colour != "#8a8f9c")"""  # which is that of outliers
     )
     assert len(colours) == len(set(colours)) == 20
 
@@ -137,3 +143,61 @@ def test_a_trigger_has_its_figures_and_its_rule_stays_text(browser, small_pool, 
     assert "below percentile 70 of the latest 200 renditions" in methods
     assert "Calls that playback cut short" in methods and MARKUP in methods
     assert not browser.texts("img") and browser.errors() == []
+
+
+def test_a_design_gives_the_finding_above_its_figure(browser, pups, tmp_path):
+    design = "--by=genotype,sex", "--along=age", "--block=litter", "--order=wt"
+    open_report(browser, pups, tmp_path / "r", *design, *QUICK[:2])
+    assert browser.texts(".findings p")[0].startswith("Duration was shorter in ko than in wt: 41")
+    lead = '.lead svg[aria-label="duration, ms"]'
+    assert browser.texts(f"{lead} .panel") == ["sex f", "sex m"]
+    assert browser.texts(f"{lead} .legend") == ["wt (n = 6)", "ko (n = 6)"]
+    assert browser.texts(f"{lead} .tick")[:3] == ["P4", "P8", "P12"]
+    assert [len(browser.texts(f"{lead} .{mark}")) for mark in ("animal", "error")] == [24, 12]
+    assert len(browser.texts('svg[aria-label="dB above background"] .panel')) == 6
+    assert "median pitch, kHz" in browser.texts("thead th")
+    assert "each litter (6 in all)" in browser.texts(".prose")[-1]
+
+    open_report(browser, pups, tmp_path / "pairs", "--by=sex,age", *QUICK[:2])
+    assert browser.texts('.small svg[aria-label="calls"] .tick')[:3] == ["P4", "P8", "P12"]
+    assert len(browser.texts('.small svg[aria-label="calls"] .bar')) == 6
+    open_report(browser, pups, tmp_path / "none", "--by=sex", *QUICK[:2])
+    assert browser.texts(".findings p")[0].startswith("None of the")
+    assert browser.errors() == []
+
+
+def test_saved_figures_tell_groups_apart_and_keep_their_colours_in_librsvg(browser, pups, tmp_path):
+    study = shutil.copytree(pups, tmp_path / "study")
+    for old, new in ('"wt"', '"+/+"'), ('"ko"', '"+/-"'):
+        change_store(study, "UPDATE recordings SET metadata = replace(metadata, ?, ?)", old, new)
+    open_report(browser, study, tmp_path / "r", "--by=genotype", *QUICK[:2])
+    for number, caption in enumerate(["types: +/+", "types: +/-", "Gallery", "Usage by type"]):
+        button = browser.wait(f'.card[data-caption$="{caption}"] button')
+        saved = browser.download(button, tmp_path / str(number), "*.svg")
+        assert caption in " ".join(ElementTree.parse(saved).getroot().itertext())
+        subprocess.run(["rsvg-convert", saved, "-o", saved.with_suffix(".png")], check=True)
+        pixels = set(Image.open(saved.with_suffix(".png")).convert("RGB").getdata())
+        assert any(red > 180 and green < 140 for red, green, _ in pixels), caption
+    texts = {path.name: path.read_text() for path in tmp_path.glob("?/*.svg")}
+    assert len(texts) == 4 and any("± SEM" in text for text in texts.values())
+    # Inkscape 1.2 needs commas, though librsvg does without.
+    assert all("," in own[:4] for text in texts.values() for own in text.split("rgb(")[1:])
+
+
+def test_one_bird_and_many_cages_each_get_their_own_first_screen(browser, small_pool, tmp_path):
+    song = Group(chain(0.95), 120, animals=1, calls_per_bout=12, days=3, bouts_begin_alike=True)
+    bird = draw_study(small_pool, tmp_path / "bird", {"b": song}, seed=1)
+    tutor = "--against", small_pool.parent / "tutor.json"
+    open_report(browser, bird, tmp_path / "r", *tutor, *QUICK[:2])
+    findings = " ".join(browser.texts(".findings p"))
+    assert "on 3 days from 1 to 3" in findings and "likeness to the tutor in sound" in findings
+    assert browser.texts(".lead h2")[0].startswith("Types by day")
+    methods = browser.texts(".prose")[-1]
+    assert "from tutor.json" in methods and "for b0" in methods
+
+    cages = draw_study(small_pool, tmp_path / "cages", {"c": Group(chain(0), 9, 9, 3, 7)}, seed=1)
+    by_day = "--by=animal,day", "--where=kind=c", "--trust-file-times"
+    open_report(browser, cages, tmp_path / "days", *by_day, *QUICK[:2])
+    assert browser.texts(".lead .panel") == [f"c{number}" for number in range(9)]
+    assert browser.texts(".lead .legend") == ["each animal"]
+    assert browser.errors() == []

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from harness import chirps, hiss, read_csv, settings, squeakd, write_wav
 from pytest import approx
-from scipy.stats import bootstrap
+from scipy.stats import t as student
+from scipy.stats import ttest_ind, ttest_rel
 
 PERIODS_S = [0.15, 0.2, 0.25, 0.3, 0.17, 0.22, 0.35, 0.4, 0.5, 0.6, 0.9, 0.45]
 
@@ -28,6 +29,17 @@ def report(folder, out, *arguments, status=0):
     return squeakd("report", "--from", folder / "out", "--out", out, *arguments, status=status)
 
 
+def assert_agrees(out, t_test, **options):
+    """A level in dB is no amount, so its comparison is a plain t-test."""
+    levels = [float(row["snr_db"]) for row in read_csv(out / "animals.csv")]
+    expected = t_test(levels[6:], levels[:6], **options)
+    [row] = [row for row in read_csv(out / "differences.csv") if row["measure"] == "snr_db"]
+    assert float(row["p"]) == approx(expected.pvalue, rel=0.01)
+    error = float(row["difference"]) / expected.statistic
+    reach = error * student.ppf(0.975, float(row["df"]))
+    assert float(row["high"]) - float(row["low"]) == approx(2 * reach, rel=0.01)
+
+
 def test_differences_agree_with_scipy(folder, tmp_path):
     report(folder, tmp_path, "--by=genotype", "--order=WT")
     animals = read_csv(tmp_path / "animals.csv")
@@ -41,13 +53,9 @@ def test_differences_agree_with_scipy(folder, tmp_path):
         "wt",
         approx(ko.mean() - wt.mean()),
     )
-    expected = bootstrap(
-        (ko, wt),
-        lambda a, b, axis: a.mean(axis) - b.mean(axis),
-        method="percentile",
-        random_state=1,
-    )
-    assert (float(row["low"]), float(row["high"])) == approx(expected.confidence_interval, abs=3.4)
+    assert float(row["ratio"]) == approx(ko.mean() / wt.mean())
+    assert float(row["low"]) < float(row["difference"]) < float(row["high"]) < 0
+    assert_agrees(tmp_path, ttest_ind, equal_var=False)
     for row in animals:
         assert sum(float(row[key]) for key in row if key.startswith("calls_of_type")) == float(
             row["calls"]
@@ -79,9 +87,8 @@ def test_an_animal_in_both_groups_is_paired_with_itself(folder, tmp_path):
         row for row in read_csv(tmp_path / "differences.csv") if row["measure"] == "calls_per_min"
     ]
     changes = np.subtract(rates[6:], rates[:6])
-    expected = bootstrap((changes,), np.mean, method="percentile", random_state=1)
     assert row["paired"] in ("1", "true") and float(row["difference"]) == approx(changes.mean())
-    assert (float(row["low"]), float(row["high"])) == approx(expected.confidence_interval, abs=3.4)
+    assert_agrees(tmp_path, ttest_rel)
 
 
 def test_one_animal_in_both_groups_is_named_and_does_not_make_them_paired(folder, tmp_path):

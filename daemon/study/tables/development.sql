@@ -13,11 +13,12 @@ daily AS MATERIALIZED (
         spread_of(own, 'wiener_entropy') ->> 'mean' AS wiener_entropy
     FROM days LEFT JOIN daily_pictures USING (batch)
 ),
--- Drift is from the first day on which the type has enough calls for a picture.
+-- Drift is from the first day on which the type has enough calls for a picture. Groups that are days are one series.
 drifting AS (
     SELECT *, iif(picture NOT NULL AND row_number() OVER own = 1, 0,
         patch_distance(picture, n_patches, first_value(picture) OVER own, first_value(n_patches) OVER own)) AS drift
-    FROM daily WINDOW own AS (PARTITION BY "group", animal, type ORDER BY picture IS NULL, length(day), day)
+    FROM (SELECT *, (SELECT iif(level = day, by_values, "group") FROM groups WHERE "group" = daily."group") AS series FROM daily)
+    WINDOW own AS (PARTITION BY series, animal, type ORDER BY picture IS NULL, length(day), day)
 )
 SELECT "group", animal, day, types.type, key AS statistic, value
 FROM (SELECT "group", animal, day, dictionary, sum(sum(n)) OVER (PARTITION BY "group", animal, day) AS total
