@@ -14,6 +14,14 @@ tidy <- read.csv(arguments[1], colClasses = c(animal = "character"))
 rows <- tidy[tidy$measure == arguments[2], ]
 if (!nrow(rows)) stop("the measures are: ", toString(unique(tidy$measure)), call. = FALSE)
 
+# The rows come in the report's order, which gives each factor the report's reference. A leading
+# apostrophe only keeps spreadsheets from reading a value such as +/+ as a formula.
+for (name in names(Filter(is.character, rows))) {
+  values <- sub("^'", "", rows[[name]])
+  rows[[name]] <- factor(values, unique(values))
+}
+level <- function(values) as.numeric(gsub("[^0-9.]", "", values))
+
 formula <- as.formula(arguments[3])
 model <- if (arguments[2] == "calls") {
   lme4::glmer.nb(update(formula, . ~ . + offset(log(listened_s / 60))), rows)

@@ -33,6 +33,8 @@ struct fit {
     struct unit *units;
     size_t n_cells, n_units;
     double means[N_SIDES];
+    double zeros[N_SIDES];  /* It is the weight of each side's values that are 0. */
+    double totals[N_SIDES]; /* It is the weight of all its values. */
     bool has_errors, has_negative_value;
 };
 
@@ -56,6 +58,8 @@ static void add_to_unit(struct fit *fit, const struct observation *own, double w
     unit->shift[side] += shift;
     unit->error[side] += shift * sqrt(1 - 1 / cell->n);
     fit->means[side] += fabs(weight) * own->value / cell->n;
+    fit->zeros[side] += own->value == 0 ? fabs(weight) / cell->n : 0;
+    fit->totals[side] += fabs(weight) / cell->n;
     fit->has_errors &= cell->n > 1;
     fit->has_negative_value |= own->value < 0;
 }
@@ -159,7 +163,9 @@ static bool find_relative_errors(const struct fit *fit, double *errors[N_SIDES])
             errors[side][i] =
                 unit->error[side] / fit->means[side] * (share != 0 ? -log1p(-share) / share : 1);
         }
-    return !fit->has_negative_value;
+    /* A group that is mostly silent is no multiple of another. */
+    return !fit->has_negative_value && 2 * fit->zeros[0] < fit->totals[0] - 1e-9 &&
+           2 * fit->zeros[1] < fit->totals[1] - 1e-9;
 }
 
 static void estimate_ratio(const struct fit *fit, double *errors[N_SIDES], double paired_degrees,

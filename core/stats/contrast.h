@@ -37,9 +37,9 @@ struct estimate {
 struct estimate contrast_estimate(const struct contrast *contrast, double *errors);
 
 /* Tests whether one contrast is 0 in several measures at once, by the ANOVA-type statistic of
- * Brunner and others (1997). `errors` has a row from contrast_estimate for each measure. */
+ * Brunner, Dette and Munk. `errors` has a row from contrast_estimate for each measure. */
 double contrasts_joint_p(const double *differences, const double *errors, size_t n_measures,
                          size_t n_units, double degrees_of_freedom);
 
-/* Turns p-values into q-values, by the false discovery rate of Benjamini and Hochberg (1995). */
+/* Turns p-values into q-values, by the false discovery rate of Benjamini and Hochberg. */
 void adjust_for_false_discoveries(double *values, size_t n);

@@ -154,7 +154,7 @@ export function barChart(titles, bars, dots = [], categories = distinct(bars.map
  * @returns {import("./figure.js").Axis}
  */
 function axisAlong(marks, levels, nTicks) {
-  const [least, most] = d3.extent(marks.map(({ x }) => x));
+  const [least, most] = d3.extent(levels ? [...levels.keys()] : marks.map(({ x }) => x));
   if (least instanceof Date) {
     const scale = d3.scaleUtc().domain([least, most]);
     const ticks = scale.ticks(nTicks).filter((/** @type {Date} */ tick) => !tick.getUTCHours());

@@ -241,7 +241,7 @@ export class Figure {
       .every((/** @type {string} */ word) => caption.toLowerCase().includes(word.toLowerCase()));
     const title = isTold ? caption : [caption, this.description].filter(Boolean).join(": ");
     const lines = caption ? wrapped(title, (this.width - 12) / BOLD_WIDTH) : [];
-    const top = LINE * lines.length;
+    const top = lines.length && LINE * lines.length + 4;
     const copy = d3.select(this.svg.node().cloneNode(true));
     lines.forEach((line, i) =>
       copy

@@ -1,6 +1,6 @@
 // Draws the groups as the design has them. The first key of --by gives the colours, the others give
 // small multiples, and the key of --along runs across.
-import { barChart, distinct, lineChart } from "./charts.js";
+import { barChart, distinct, lineChart, seriesBy } from "./charts.js";
 import { about, data, rowsOf } from "./report-data.js";
 import { inWords, unitScale } from "./report-words.js";
 
@@ -170,17 +170,27 @@ export function designChart(measure) {
 /** @param {string} day a number or a date */
 export const dayOnAxis = (day) => (Number.isFinite(Number(day)) ? Number(day) : new Date(day));
 
+/** Whether each day of an animal lies within one group, which is not so with phases or hours. */
+export const groupsHaveWholeDays = rowsOf("days").every((own) => own.group !== null);
+
 /** Each animal has a panel with its rate on each day. */
 export function dailyRateChart() {
-  const rows = rowsOf("days_by_animal");
+  const rows = rowsOf("days");
   const animals = distinct(rows.map((own) => own.animal));
-  const [marks] = marksOf(
-    [rows],
-    (group, row) => ({ series: seriesName(group), panel: row.animal, x: dayOnAxis(row.day) }),
-    1,
-  );
-  for (const { series } of marks) series.name = series.name.replace(/ \(n = 1\)$/, "");
-  const left = animals.length - MAX_PANELS;
-  const note = `Each day's calls over its time listened.${left > 0 ? ` ${left} more are in the table.` : ""}`;
+  const seriesOf = seriesBy((/** @type {string} */ name) => ({
+    name,
+    colour: GROUP_COLOURS[Math.max(0, firstValues.indexOf(name))],
+  }));
+  const shown = new Set(animals.slice(0, MAX_PANELS));
+  const marks = rows
+    .filter(({ animal }) => shown.has(animal))
+    .map((row) => ({
+      series: seriesOf(groupsHaveWholeDays ? seriesName(groupOf(row)) : everyone),
+      panel: row.animal,
+      x: dayOnAxis(row.day),
+      y: row.calls_per_min,
+    }));
+  const left = animals.length - shown.size;
+  const note = `Each day's calls over its time listened.${left ? ` ${left} more animals are in the table.` : ""}`;
   return lineChart({ x: "day", y: inWords("calls_per_min"), note }, marks, { hasZero: true });
 }

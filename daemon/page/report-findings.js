@@ -42,7 +42,8 @@ function sentenceOf(own) {
     ? [inWords(measure)]
     : inWords(measure).split(", ");
   const number = (/** @type {number} */ value) => digits(value * unitScale(measure));
-  const amount = (/** @type {number} */ value) => `${number(value)}${unit ? ` ${unit}` : ""}`;
+  const amount = (/** @type {number} */ value) =>
+    `${number(value)}${unit ? ` ${unit}` : measure.startsWith("calls_per_min") ? " a minute" : ""}`;
   const interval = `95% interval ${number(own.low)} to ${number(own.high)}; ${q}`;
   const subject = capitalised(words.replace(/^calls per minute listened/, "the rate of calls"));
   const along = `each step of 1 in ${about.along_key}`;
@@ -50,11 +51,10 @@ function sentenceOf(own) {
     const [more, less] = /^(duration|latency)/.test(measure)
       ? ["longer", "shorter"]
       : ["higher", "lower"];
-    const perMinute = measure.startsWith("calls_per_min") ? " a minute" : "";
-    return `${subject} was ${difference > 0 ? more : less} in ${group} than in ${other_group}: ${number(own.mean)} against ${amount(own.other_mean)}${perMinute} (difference ${number(difference)}, ${interval}).`;
+    return `${subject} was ${difference > 0 ? more : less} in ${group} than in ${other_group}: ${number(own.mean)} against ${amount(own.other_mean)} (difference ${number(difference)}, ${interval}).`;
   }
   if (contrast === "interaction")
-    return `${subject} differed between ${group} and ${other_group} by ${amount(difference)} more in ${own.at} than in ${[...groups.values()][0].values[1]} (${interval}).`;
+    return `${subject} of ${group} less that of ${other_group} was ${amount(Math.abs(difference))} ${difference > 0 ? "greater" : "smaller"} in ${own.at} than in ${[...groups.values()][0].values[1]} (a change of ${number(difference)}, ${interval}).`;
   if (contrast === "trend")
     return group === null
       ? `${subject} changed with ${about.along_key}, by ${amount(difference)} for ${along} (${interval}).`
@@ -133,23 +133,25 @@ export function plainFindings() {
 
 /** @returns {string[]} which is empty unless some animal was heard on several days */
 export function dailyFindings() {
-  const rows = rowsOf("days_by_animal");
+  const rows = rowsOf("days");
   const animals = [...Map.groupBy(rows, (own) => own.animal)].map(([animal, own]) => ({
     animal,
     nDays: new Set(own.map(({ day }) => day)).size,
-    rate: d3.mean(own.map(({ value }) => value)),
+    rate:
+      (60 * d3.sum(own.map(({ calls }) => calls))) /
+      d3.sum(own.map(({ listened_s }) => listened_s)),
   }));
   if (!animals.some(({ nDays }) => nDays > 1)) return [];
   animals.sort((a, b) => a.rate - b.rate);
   const [least, most] = [animals[0], animals[animals.length - 1]];
-  const [busiest] = rows.toSorted((a, b) => b.value - a.value);
+  const [busiest] = rows.toSorted((a, b) => b.calls_per_min - a.calls_per_min);
   const days = distinct(rows.map((own) => own.day));
   return [
-    `Over ${days.length} days, ${least.animal} made ${digits(least.rate)} calls a minute on an average day` +
+    `Over ${days.length} days, ${least.animal} made ${digits(least.rate)} calls a minute` +
       (most === least
         ? "."
         : `, which was the least, and ${most.animal} the most, with ${digits(most.rate)}.`),
-    `The busiest day was ${busiest.day}, when ${busiest.animal} made ${digits(busiest.value)} a minute.`,
+    `The busiest day was ${busiest.day}, when ${busiest.animal} made ${digits(busiest.calls_per_min)} a minute.`,
   ];
 }
 

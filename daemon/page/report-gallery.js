@@ -86,7 +86,7 @@ function typePanels(shown) {
           ]);
         }),
     );
-  if (shown.outliers.length)
+  if (shown.outliers.length && rowOf("outlier"))
     panels.push([
       `outliers, which are like no type: ${count(rowOf("outlier"))}`,
       picturePanel(shown, shown.outliers, numberedColour(null)),

@@ -73,7 +73,7 @@ export function leftOut() {
     time === null ? "" : localTime(1e3 * time),
   );
   return (
-    (data.where ? `Only time with ${data.where} was used. ` : "") +
+    (data.where ? `Only what met ${data.where} was used. ` : "") +
     (since ? `Time before ${since} was left out. ` : "") +
     (until ? `Time from ${until} on was left out. ` : "") +
     (about.first_s
@@ -121,7 +121,7 @@ export function runs(statistic) {
   const [title, items] = RAREFIED[statistic];
   if (!own.run_length) return `${title} were not computed, since no animal had enough ${items}. `;
   const lacking = own.animals_without
-    ? `; ${own.animals_without} of ${own.animals + own.animals_without} animals had too few for a value`
+    ? `; ${own.animals_without} of ${own.animals + own.animals_without} ${own.animals + own.animals_without > about.animals ? "cases, each of an animal in a group," : "animals"} had too few for a value`
     : "";
   return `${title} were averaged over runs of ${own.run_length} ${items} for every animal, so that they do not depend on how much it called${lacking}. `;
 }
@@ -156,9 +156,9 @@ function statistics() {
     `Standard errors came from leaving out one ${unit} at a time (the jackknife), and 95% intervals and two-sided p-values from Student's t with Satterthwaite's degrees of freedom. ` +
     "Rates, shares and other amounts were compared as the logarithm of the ratio of their means, with Cox's term for skew, and with the two groups' relative variances drawn together as if by 12 degrees of freedom. " +
     (rowsOf("differences", { measure: "repertoire" }).length
-      ? "Whether the repertoire differed was tested over the shares of all shapes and types at once, by the ANOVA-type statistic of Brunner, Dette and Munk (1997). "
+      ? "Whether the repertoire differed was tested over the shares of all shapes and types at once, by the Brunner-Dette-Munk ANOVA-type statistic. "
       : "") +
-    `The q-values control the false discovery rate (Benjamini and Hochberg, 1995) over the ${about.main_tests} main comparisons, and separately over those at single levels and over those of other measures. `
+    `The q-values control the false discovery rate (Benjamini-Hochberg) over the ${about.main_tests} main comparisons, and separately over those at single levels and over those of other measures. `
   );
 }
 

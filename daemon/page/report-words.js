@@ -50,7 +50,7 @@ function inStoredUnits(measure) {
     UNITS.reduce((text, [unit, own]) => text.replace(unit, own), plain).replaceAll("_", " ");
   return words.replace(
     /,|$/,
-    measure.match(RAT_BAND) ? ` (${measure.slice(-6, -4)} kHz calls)$&` : "$&",
+    measure.match(RAT_BAND) ? ` in the ${measure.slice(-6, -4)} kHz band$&` : "$&",
   );
 }
 
@@ -60,6 +60,7 @@ export const unitScale = (measure) =>
 
 /** @param {string} measure */
 export function inWords(measure) {
+  if (/^shape_\d/.test(measure)) return `share of ${measure.slice(6, 8)} kHz calls`;
   if (measure.startsWith("type_")) return `share of type ${titleOfType(measure.slice(5))}`;
   return inStoredUnits(measure).replace(", Hz", areRodents ? ", kHz" : ", Hz");
 }

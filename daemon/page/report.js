@@ -32,6 +32,7 @@ import {
   designChart,
   groupOf,
   groups,
+  groupsHaveWholeDays,
   groupTitle,
   inGroupOrder,
   meanNote,
@@ -92,7 +93,7 @@ const measureCard = (measure) =>
   card(capitalised(inWords(measure)), "tidy.csv", designChart(measure));
 /** @param {string[]} measures which get a figure each, unless there is only one value to draw */
 const measureCards = (measures) => (isOneValue ? [] : measures.map(measureCard));
-const dailyRateCard = () => card("Rate by day", "days_by_animal.csv", dailyRateChart());
+const dailyRateCard = () => card("Rate by day", "days.csv", dailyRateChart());
 
 /** @param {Row[]} rows which are parted by dictionary, since the types of two are not comparable */
 function byDictionary(rows, typeOf = (/** @type {Row} */ own) => own.type) {
@@ -343,7 +344,7 @@ function findings() {
     };
   }
   const compared = comparisonFindings();
-  const daily = dailyFindings();
+  const daily = groupsHaveWholeDays ? dailyFindings() : [];
   if (compared && (byKeys.length || about.along_key !== "day" || !daily.length))
     return { sentences: compared.sentences, figures: [measureCard(compared.measure)] };
   if (daily.length)

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "proto/metadata.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -14,27 +15,36 @@ static bool read_number(const char *text, double *number)
     return end > text && !*end && isfinite(*number);
 }
 
-/* Two numbers are compared as numbers, and anything else as people sort names. What lacks a value
- * meets only "!=". */
+/* Against a number, a value counts by its own number, as P8 does on an axis. The result is NaN if
+ * it has none. Anything else is compared as people sort names. */
+static double order_of(const char *own, const char *wanted)
+{
+    double number;
+    if (!read_number(wanted, &number))
+        return strcasecmp(own, wanted) == 0 ? 0 : strverscmp(own, wanted);
+    while (isalpha((unsigned char)*own) || *own == ' ' || *own == '_')
+        own++;
+    char *end;
+    double difference = strtod(own, &end) - number;
+    return end > own ? difference : NAN;
+}
+
+/* What lacks a value meets only "!=". */
 static void meets(sqlite3_context *context, int count, sqlite3_value **arguments)
 {
     (void)count;
     const char *own = (const char *)sqlite3_value_text(arguments[0]);
-    const char *operator=(const char *) sqlite3_value_text(arguments[1]);
+    const char *signs = (const char *)sqlite3_value_text(arguments[1]);
     const char *wanted = (const char *)sqlite3_value_text(arguments[2]);
-    if (!own || !wanted) {
-        sqlite3_result_int(context, (own == wanted) != (operator[0] == '!'));
+    if (own && wanted && strpbrk(signs, "<>")) {
+        double order = order_of(own, wanted);
+        sqlite3_result_int(context, (order < 0 && signs[0] == '<') ||
+                                        (order > 0 && signs[0] == '>') ||
+                                        (order == 0 && signs[1] == '='));
         return;
     }
-    double a, b;
-    bool is_order = strpbrk(operator, "<>");
-    int order = is_order && read_number(own, &a) && read_number(wanted, &b) ? (a > b) - (a < b)
-                : strcasecmp(own, wanted) == 0                              ? 0
-                                               : strverscmp(own, wanted);
-    sqlite3_result_int(context, operator[0] == '!'
-                                    ? order != 0
-                                    : strchr(operator, order<0 ? '<' : order> 0 ? '>' : '=') !=
-                                          NULL);
+    bool is_same = own && wanted ? strcasecmp(own, wanted) == 0 : own == wanted;
+    sqlite3_result_int(context, is_same != (signs[0] == '!'));
 }
 
 static bool add_condition(struct database *database, char *text, struct error *error)

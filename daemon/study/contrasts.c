@@ -184,6 +184,11 @@ static void answer(struct comparing *self, struct question question, const struc
     struct estimate estimate =
         is_answered ? contrast_estimate(&contrast, self->errors + self->n_shares * design->n_units)
                     : (struct estimate){.p = NAN};
+    if (contrast.compares_amounts && !isnan(estimate.p) &&
+        (outcome->is_share || strstr(outcome->name, "_share"))) {
+        estimate.low = fmax(estimate.low, -1);
+        estimate.high = fmin(estimate.high, 1);
+    }
     /* Without an interval, anything finer than the overall difference is in the means already. */
     if (is_answered && (!isnan(estimate.p) || question.kind == QUESTION_OVERALL))
         save(self, question, outcome, outcome->name, &comparison, estimate);

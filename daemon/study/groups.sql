@@ -20,7 +20,7 @@ placed AS (
     SELECT *, row_number() OVER (PARTITION BY position ORDER BY
         (SELECT min(ordered.rowid) FROM ordered WHERE word = value COLLATE NOCASE OR word COLLATE NOCASE IN (
             SELECT "group" FROM group_values AS named WHERE named.position = own.position AND named.value = own.value)) NULLS LAST,
-        value NOT GLOB '[-.0-9]*', CAST(value AS REAL), lower(value) COLLATE numbered) - 1 AS place
+        NOT (value GLOB '[0-9]*' OR value GLOB '[-.][0-9]*'), CAST(value AS REAL), lower(value) COLLATE numbered) - 1 AS place
     FROM own
 )
 SELECT position, value, place, iif(
@@ -60,7 +60,7 @@ CREATE INDEX temp.overlapping_groups_by_name ON overlapping_groups (one, other);
 
 -- Units are independent of each other. An animal without a block is one of its own.
 CREATE TEMP TABLE units AS
-SELECT animal, block, dense_rank() OVER (ORDER BY block, iif(block IS NULL, animal, NULL)) - 1 AS unit
-FROM (SELECT animal, min(lower(keys ->> block_key)) AS block FROM chosen, asked GROUP BY 1);
+SELECT animal, min(block) OVER (PARTITION BY lower(block)) AS block, dense_rank() OVER (ORDER BY lower(block), iif(block IS NULL, animal, NULL)) - 1 AS unit
+FROM (SELECT animal, min(keys ->> block_key) AS block FROM chosen, asked GROUP BY 1);
 CREATE INDEX temp.units_by_number ON units (unit);
 CREATE INDEX temp.units_by_animal ON units (animal);

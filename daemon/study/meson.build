@@ -40,6 +40,7 @@ embedded = {'study_files': files(
   'selection.sql',
   'summaries.sql',
   'tables/animal_cells.sql',
+  'tables/days.sql',
   'tables/development.sql',
   'tables/distributions.sql',
   'tables/run_lengths.sql',

@@ -126,6 +126,21 @@ static bool check_selection(struct database *database, struct error *error)
     return valid;
 }
 
+/* A slip in a value that is to be left out would leave it in, and nothing would show that. */
+static bool check_left_out_values(struct database *database, struct error *error)
+{
+    char *fault = database_text(
+        database,
+        "SELECT printf('nothing has the %s \"%s\"; the values are %s', key, value, "
+        "  (SELECT group_concat(DISTINCT keys ->> key) FROM pieces)) "
+        "FROM conditions WHERE operator = '!=' AND value NOT NULL "
+        "  AND NOT EXISTS (SELECT * FROM pieces WHERE meets(keys ->> key, '=', value))",
+        NO_VALUES);
+    bool valid = !fault || error_set(error, "--where: %.700s", fault);
+    free(fault);
+    return valid;
+}
+
 static bool check_marks(struct database *database, struct error *error)
 {
     char *kinds = database_text(
@@ -192,7 +207,8 @@ bool study_select(struct study *study, struct error *error)
         return false;
     database_script(database, study_sql("selection.sql"));
     if (!check_marks(database, error) || !check_times(database, error) ||
-        !check_selection(database, error) || !check_bins(database, error))
+        !check_selection(database, error) || !check_left_out_values(database, error) ||
+        !check_bins(database, error))
         return false;
     study->left_out_s = database_number(
         database,

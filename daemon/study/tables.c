@@ -61,11 +61,6 @@ static const struct table tables[] = {
     /* A bin that was hardly listened to can have any rate, and so is left out. */
     {"time_course", "calls per minute since the trial or file began",
      RATES_SQL "WHERE origin = 'start' AND listened_s >= bin_s / 10", .keys = "after_s", .shown = DRAWN_SQL},
-    {"days", "calls per minute on each day",
-     "SELECT \"group\", animal, keys ->> 'day' AS day, 60.0 * sum((SELECT count(*) FROM batched_calls "
-     "  WHERE piece = chosen.rowid)) / sum(time_share * (end_s - at_s)) AS value "
-     "FROM chosen WHERE day NOT NULL GROUP BY 1, 2, 3",
-     .keys = "day", .is_shown = true},
     {"around_marks", "calls per minute around the marks",
      RATES_SQL "WHERE origin = 'mark'", .keys = "after_s", .shown = DRAWN_SQL},
     {"imitation", "likeness to the tutor",
@@ -74,6 +69,8 @@ static const struct table tables[] = {
      .keys = "score", .is_shown = true},
 
     {"types", "each type",
+     .is_shown = true},
+    {"days", "each animal's rate on each day",
      .is_shown = true},
     {"bouts", "each bout",
      .query = "SELECT \"group\", animal, source AS file, channel, recording, onset_s, offset_s, "

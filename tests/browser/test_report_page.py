@@ -200,4 +200,9 @@ def test_one_bird_and_many_cages_each_get_their_own_first_screen(browser, small_
     open_report(browser, cages, tmp_path / "days", *by_day, *QUICK[:2])
     assert browser.texts(".lead .panel") == [f"c{number}" for number in range(9)]
     assert browser.texts(".lead .legend") == ["each animal"]
+    parted = "UPDATE recordings SET metadata = json_set(metadata, '$.day', recording / 2)"
+    change_store(cages, parted)
+    open_report(browser, cages, tmp_path / "parts", "--by=file", "--where=kind=c", *QUICK[:2])
+    assert browser.texts(".lead h2")[0].startswith("Calls per minute")
+    assert len(browser.texts('.card[data-caption$="Rate by day"] .line')) == 9
     assert browser.errors() == []

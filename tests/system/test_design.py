@@ -78,7 +78,7 @@ def test_lme4_finds_the_same_effect_in_the_tidy_table(designed):
         return {row[""]: float(row["Estimate"]) for row in csv.DictReader(lines)}
 
     [row] = rows(designed, "differences", measure="duration_ms", key="genotype", contrast="overall")
-    assert fit("duration_ms")["genotypewt"] == approx(-float(row["difference"]), abs=0.01)
+    assert fit("duration_ms")["genotypeko"] == approx(float(row["difference"]), abs=0.01)
     assert fit("calls")["ageP8"] == approx(0.4, abs=0.12)
 
 
@@ -102,6 +102,26 @@ def test_where_leaves_a_value_out_and_chooses_calls(pups, tmp_path):
         "WHERE metadata ->> 'age' IN ('P4', 'P12')",
     )
     assert sum(float(row["listened_s"]) for row in animals) == approx(listened_s)
+
+
+def test_where_reads_a_levels_number_and_refuses_a_slip(pups, tmp_path):
+    for number, (where, ages) in enumerate(
+        [("age>8", "P12"), ("age<=8", "P4 P8"), ("age>P4", "P8 P12")]
+    ):
+        report(pups, tmp_path / str(number), "--by=age", "--where", where)
+        found = dict.fromkeys(row["group"] for row in rows(tmp_path / str(number), "animals"))
+        assert list(found) == ages.split()
+    refused = report(pups, tmp_path / "slip", "--where=age!=P44", status=2)
+    assert 'nothing has the age "P44"; the values are P4,' in refused.stderr
+
+
+def test_wild_type_alleles_come_first_and_blocks_keep_their_spelling(pups, tmp_path):
+    study = shutil.copytree(pups, tmp_path / "study")
+    for old, new in ('"wt"', '"+/+"'), ('"ko"', '"-/-"'):
+        change_store(study, "UPDATE recordings SET metadata = replace(metadata, ?, ?)", old, new)
+    report(study, tmp_path / "r", "--by=genotype", "--block=litter")
+    first = rows(tmp_path / "r", "tidy")[0]
+    assert (first["genotype"], first["litter"]) == ("'+/+", "L0")
 
 
 OF_KNOCKOUTS = (

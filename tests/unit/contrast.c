@@ -129,6 +129,18 @@ TEST(the_test_of_a_repertoire_keeps_its_level_and_finds_a_change)
     assert_true(percent_found(12, 2, 200) > 80);
 }
 
+TEST(a_group_that_is_mostly_silent_gets_welchs_test)
+{
+    const double rates[] = {36, 36, 24, 36, 0, 12, 0, 12};
+    struct observation observations[COUNT_OF(rates)];
+    for (size_t i = 0; i < COUNT_OF(rates); i++)
+        observations[i] = (struct observation){i / 4, i, rates[i]};
+    double errors[COUNT_OF(rates)];
+    struct estimate estimate =
+        contrast_estimate(&(struct contrast){observations, 8, weights, 2, 8, true}, errors);
+    assert_true(fabs(estimate.p - 0.0011) < 1e-4 && isnan(estimate.ratio));
+}
+
 TEST(q_values_are_those_of_benjamini_and_hochberg)
 {
     double values[] = {0.04, 0.01, 0.9, 0.03};
@@ -143,6 +155,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(intervals_cover_the_truth_with_few_animals_litters_and_skewed_counts),
         cmocka_unit_test(the_test_of_a_repertoire_keeps_its_level_and_finds_a_change),
+        cmocka_unit_test(a_group_that_is_mostly_silent_gets_welchs_test),
         cmocka_unit_test(q_values_are_those_of_benjamini_and_hochberg),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
