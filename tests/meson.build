@@ -11,6 +11,7 @@ support = declare_dependency(
 
 # Each test links only the layer it is about, so a stray dependency fails the build.
 unit_tests = {
+  'accuracy': layers['core-stats'],
   'clip_buffer': layers['audio'],
   'clustering': core,
   'config': config,
@@ -76,6 +77,24 @@ executable(
   files('network/make_network.c', 'network/scenes.c', 'network/sounds.c', 'network/sources.c'),
   dependencies: layers['analysis'],
 )
+
+# These have a built-in network that has never heard one fold of the recordings. Only a benchmark
+# builds them. Their own built_in.c is linked ahead of the library's.
+foreach fold : ['a', 'b', 'c']
+  weights = custom_target(
+    input: 'network/without-@0@.inc.xz'.format(fold),
+    output: 'without-@0@.inc'.format(fold),
+    command: ['xz', '--decompress', '--stdout', '@INPUT@'],
+    capture: true,
+  )
+  executable(
+    'squeakd-without-' + fold,
+    ['../daemon/cli/main.c', '../core/detect/built_in.c', weights],
+    c_args: '-DWEIGHTS="without-@0@.inc"'.format(fold),
+    dependencies: layers['cli'],
+    build_by_default: false,
+  )
+endforeach
 
 executable(
   'detect',
