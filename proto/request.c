@@ -61,7 +61,7 @@ static bool read_subscribe(const cJSON *json, struct request *request, struct re
            read_whole(json, "after", 0, JSON_MAX_WHOLE, &subscription->after_seq, refusal);
 }
 
-static bool read_calls(const cJSON *json, struct request *request, struct refusal *refusal)
+bool read_calls(const cJSON *json, struct request *request, struct refusal *refusal)
 {
     struct call_query *query = &request->query;
     *query = (struct call_query){.from_s = -INFINITY,
@@ -70,24 +70,23 @@ static bool read_calls(const cJSON *json, struct request *request, struct refusa
                                  .asks_outlier = json_field(json, "outlier"),
                                  .min_snr_db = NAN,
                                  .max_snr_db = NAN,
-                                 .before_call = INT64_MAX,
+                                 .by_time = json_flag(json, "by_time"),
                                  .newest_first = json_flag(json, "newest_first"),
                                  .wants_count = json_flag(json, "count")};
     uint64_t limit = 100;
     refusal->code = "bad_field";
-    bool valid =
-        read_whole(json, "recording", 1, JSON_MAX_WHOLE, &query->recording, refusal) &&
-        metadata_add_all(query->metadata, json_field(json, "metadata"), &refusal->error) &&
-        read_flag(json, "outlier", &query->is_outlier, refusal) &&
-        read_number(json, "min_snr_db", -200, 200, &query->min_snr_db, refusal) &&
-        read_number(json, "max_snr_db", -200, 200, &query->max_snr_db, refusal) &&
-        read_text(json, "cage", query->cage, sizeof query->cage, refusal) &&
-        read_time(json, "from", &query->from_s, refusal) &&
-        read_time(json, "to", &query->to_s, refusal) &&
-        read_label(json, "label", &query->label, refusal) &&
-        read_whole(json, "next", 1, JSON_MAX_WHOLE,
-                   query->newest_first ? &query->before_call : &query->after_call, refusal) &&
-        read_whole(json, "limit", 1, MAX_PAGE_CALLS, &limit, refusal);
+    bool valid = read_whole(json, "recording", 1, JSON_MAX_WHOLE, &query->recording, refusal) &&
+                 metadata_add_all(query->metadata, json_field(json, "metadata"), &refusal->error) &&
+                 read_flag(json, "outlier", &query->is_outlier, refusal) &&
+                 read_number(json, "min_snr_db", -200, 200, &query->min_snr_db, refusal) &&
+                 read_number(json, "max_snr_db", -200, 200, &query->max_snr_db, refusal) &&
+                 read_text(json, "cage", query->cage, sizeof query->cage, refusal) &&
+                 read_time(json, "from", &query->from_s, refusal) &&
+                 read_time(json, "to", &query->to_s, refusal) &&
+                 read_label(json, "label", &query->label, refusal) &&
+                 read_span(json, &query->span, refusal) &&
+                 read_whole(json, "next", 1, JSON_MAX_WHOLE, &query->next, refusal) &&
+                 read_whole(json, "limit", 1, MAX_PAGE_CALLS, &limit, refusal);
     query->limit = (size_t)limit;
     return valid;
 }
@@ -112,7 +111,8 @@ static bool read_mark_number(const cJSON *json, struct request *request, struct 
 
 static bool read_job(const cJSON *json, struct request *request, struct refusal *refusal)
 {
-    return read_flag(json, "progress", &request->wants_progress, refusal);
+    return read_flag(json, "progress", &request->wants_progress, refusal) &&
+           read_flag(json, "model", &request->uses_model, refusal);
 }
 
 static bool read_rack(const cJSON *json, struct request *request, struct refusal *refusal)
@@ -165,16 +165,17 @@ static bool read_edit(const cJSON *json, struct request *request, struct refusal
     return !missing || refuse(refusal, "bad_field", "%s takes %s", action, missing);
 }
 
+#define CALL_FILTERS                                                                               \
+    " cage from to dictionary label recording from_s to_s metadata outlier min_snr_db max_snr_db "
+
 static const struct {
     const char *name;
     request_reader_fn *read;
-    const char *fields; /* each between spaces */
+    const char *fields; /* Each is between spaces. It is NULL if no client can ask for this. */
 } readers[N_REQUEST_TYPES] = {
     [REQUEST_SUBSCRIBE] = {"subscribe", read_subscribe, " topics cages after "},
     [REQUEST_STATUS] = {"status", NULL, " "},
-    [REQUEST_CALLS] = {"calls", read_calls,
-                       " cage from to dictionary label next limit newest_first recording metadata "
-                       "outlier min_snr_db max_snr_db count "},
+    [REQUEST_CALLS] = {"calls", read_calls, CALL_FILTERS "next limit by_time newest_first count "},
     [REQUEST_GET_CALL] = {"get_call", read_call_number, " call "},
     [REQUEST_TYPES] = {"types", NULL, " dictionary "},
     [REQUEST_EXPORT] = {"export", NULL, " dictionary "},
@@ -209,7 +210,15 @@ static const struct {
     [REQUEST_NEXT_DECISION] = {"next_decision", read_stretch, " recording from_s backwards hit "},
     [REQUEST_LOCATE] = {"locate", read_stretch, " recording path "},
     [REQUEST_CORRECT] = {"correct", read_correct,
-                         " action recording call target from_s to_s at_s name author "},
+                         " action recording call calls target from_s to_s at_s name author "},
+    [REQUEST_GRID] = {"grid", read_grid, CALL_FILTERS "order like after limit "},
+    [REQUEST_QUEUE] = {"queue", NULL, " "},
+    [REQUEST_SAMPLE] = {"sample", NULL, " "},
+    [REQUEST_SET_KEYS] = {"set_keys", read_set_keys, " recordings "},
+    [REQUEST_MODEL] = {"model", NULL, " "},
+    [REQUEST_TRAIN] = {"train", read_job, " progress "},
+    [REQUEST_ANALYZE] = {"analyze", read_job, " model progress "},
+    [REQUEST_DOWNLOAD] = {"download"},
     [REQUEST_RELABEL_ALL] = {"relabel_all", read_job, " dictionary progress "},
     [REQUEST_CANCEL] = {"cancel", NULL, " "},
 };
@@ -247,6 +256,8 @@ static bool read_request(const cJSON *json, struct request *request, struct refu
     const char *type = json_text(json, "type");
     struct suggestion suggestion = {.typed = type ? type : ""};
     for (; request->type < N_REQUEST_TYPES; request->type++) {
+        if (!readers[request->type].fields)
+            continue;
         if (strcmp(suggestion.typed, readers[request->type].name) == 0)
             return check_fields(json, request->type, refusal) &&
                    read_text(json, "dictionary", request->dictionary, sizeof request->dictionary,
@@ -281,7 +292,12 @@ void request_free(struct request *request)
     cJSON_Delete(request->note.metadata);
     cJSON_Delete(request->query.metadata);
     cJSON_Delete(request->note.cages);
+    cJSON_Delete(request->keys);
+    cJSON_Delete(request->download);
+    free(request->calls);
     clock_change_free(&request->clock_change);
+    request->keys = request->download = NULL;
+    request->calls = NULL;
     request->id = request->note.cages = request->note.metadata = request->query.metadata = NULL;
 }
 

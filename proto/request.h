@@ -47,6 +47,14 @@ enum request_type {
     REQUEST_NEXT_DECISION,
     REQUEST_LOCATE,
     REQUEST_CORRECT,
+    REQUEST_GRID,
+    REQUEST_QUEUE,
+    REQUEST_SAMPLE,
+    REQUEST_SET_KEYS,
+    REQUEST_MODEL,
+    REQUEST_TRAIN,
+    REQUEST_ANALYZE,
+    REQUEST_DOWNLOAD, /* Only HTTP's routes make this one. */
     REQUEST_CANCEL,
     N_REQUEST_TYPES,
 };
@@ -67,9 +75,29 @@ struct call_query {
     cJSON *metadata;    /* the values that must be there; may be NULL */
     bool asks_outlier, is_outlier;
     double min_snr_db, max_snr_db; /* NaN for no limit */
-    uint64_t after_call, before_call;
-    bool newest_first, wants_count;
+    struct interval span;          /* The onset lies in this part of its recording. */
+    uint64_t next;                 /* It is from the reply before, and 0 for the first page. */
+    bool by_time, newest_first, wants_count;
     size_t limit;
+};
+
+enum grid_order {
+    GRID_BY_TYPE,
+    GRID_BY_DOUBT,
+    GRID_BY_LIKENESS,
+    N_GRID_ORDERS,
+};
+
+/* Calls are ordered by their rank, and then by their number. */
+struct ranked_call {
+    double rank;
+    uint64_t call;
+};
+
+struct grid_query {
+    enum grid_order order;
+    uint64_t like; /* This is the call to compare with. */
+    struct ranked_call after;
 };
 
 /* Of one recording. */
@@ -125,10 +153,16 @@ struct request {
     bool undoes_anyones;
     struct subscription subscription;
     struct call_query query;
+    struct grid_query grid;
     struct rack_query rack;
     struct stretch_query stretch;
     struct edit edit;
     struct wanted_correction correction;
+    uint64_t *calls; /* The correction is of each of these, if there are any. */
+    size_t n_calls;
+    cJSON *keys;     /* This is a list of objects, each with a `recording` and its `metadata`. */
+    bool uses_model; /* The analysis is to use the model that was trained. */
+    cJSON *download; /* It has the `file` that is wanted, and its `options` as [name, value]. */
     struct note_on_cage note;
     struct clock_change clock_change; /* only its own part, until it is joined with the others */
     uint64_t part;                    /* counted from 1; 0 for a request that is whole */

@@ -112,6 +112,8 @@ void reply_add_status(cJSON *reply, const struct daemon_status *status)
     cJSON *jobs = cJSON_AddArrayToObject(reply, "jobs");
     for (size_t i = 0; i < status->n_jobs; i++)
         add_job(json_append_object(jobs), &status->jobs[i]);
+    if (status->last_job)
+        cJSON_AddRawToObject(reply, "last_job", status->last_job);
     json_add_cage_reports(reply, &status->cages);
 }
 

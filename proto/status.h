@@ -25,9 +25,6 @@ struct disk_outlook {
  * caller frees it. */
 char *disk_outlook_sentence(struct disk_outlook outlook);
 
-/* The one stage that a job has. */
-#define STAGE_LABELLING "labelling"
-
 /* A long job that a client has asked for. */
 struct job_status {
     enum request_type type;
@@ -54,6 +51,7 @@ struct daemon_status {
     size_t n_disks, disks_capacity;
     struct job_status *jobs;
     size_t n_jobs, jobs_capacity;
+    const char *last_job; /* It is JSON, or NULL. */
 };
 
 void daemon_status_add_disk(struct daemon_status *status, const char *host, double free_mb);

@@ -19,7 +19,9 @@ import urllib.request
 import wave
 from contextlib import closing, contextmanager
 from datetime import datetime
+from http.client import HTTPConnection
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
 
@@ -473,10 +475,19 @@ def dashboard(folder, prefix=()):
             assert "http://" in link
             [path] = Path(scratch).glob("squeakd-*/squeakd.sock")
             client = Client(path)
-            client.link = link
+            client.link, client.path, client.pid = link, path, process.pid
             yield client
         finally:
             process.kill()
+
+
+def fetch(link, route):
+    """Asks the dashboard at this link for a route, with its token, and returns the response."""
+    address = urlsplit(link)
+    connection = HTTPConnection(address.hostname, address.port, timeout=PATIENCE_S)
+    token = address.fragment.removeprefix("token=")
+    connection.request("GET", route, headers={"Authorization": f"Bearer {token}"})
+    return connection.getresponse()
 
 
 def correct(client, action, **fields):

@@ -23,3 +23,10 @@ def record(path, seconds, seed):
     calls = [sound for sound in sounds if sound[2] != "wheel"]
     write_labels(write_wav(path, audio), calls)
     return calls, [sound for sound in sounds if sound[2] == "wheel"]
+
+
+def record_study(folder, n_files, seconds):
+    """Writes a.wav, b.wav and so on into the folder, and returns all their calls and squeaks."""
+    folder.mkdir()
+    sounds = [record(folder / f"{chr(97 + i)}.wav", seconds, seed=i) for i in range(n_files)]
+    return [sum(own, []) for own in zip(*sounds)]

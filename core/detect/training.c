@@ -197,7 +197,8 @@ static struct detection_score choose_decoding(const struct predictions *all, siz
 /* The folds' networks all set out from the same weights and stay near them, so their mean is a
  * network too ("model soup"). It has learned from everything, and needs no fit of its own. */
 static void adapt_by_folds(struct network *mean, enum call_kind kind, const struct parts *parts,
-                           const struct lesson *lessons, struct predictions *all)
+                           const struct lesson *lessons, struct predictions *all,
+                           struct fold_listener listener)
 {
     struct network *network = NEW(struct network);
     memset(mean, 0, sizeof *mean);
@@ -208,12 +209,15 @@ static void adapt_by_folds(struct network *mean, enum call_kind kind, const stru
                 predict(network, part, all[part->lesson - lessons].log_odds);
         for (size_t i = 0; i < N_WEIGHTS; i++)
             mean->weights[i] += network->weights[i] / N_FOLDS;
+        if (listener.done)
+            listener.done(listener.user);
     }
     free(network);
 }
 
 struct validation model_train(struct model *model, enum call_kind kind,
-                              const struct lesson *lessons, size_t n_lessons)
+                              const struct lesson *lessons, size_t n_lessons,
+                              struct fold_listener listener)
 {
     size_t n_calls = 0;
     struct tally by_default = {0};
@@ -229,7 +233,7 @@ struct validation model_train(struct model *model, enum call_kind kind,
         all[i] =
             (struct predictions){&lessons[i], NEW_ARRAY(float, lessons[i].n_steps *STEP_TICKS)};
     }
-    adapt_by_folds(&model->network, kind, &parts, lessons, all);
+    adapt_by_folds(&model->network, kind, &parts, lessons, all, listener);
 
     float min_length = shortest(lessons, n_lessons, n_calls, false);
     model->decoding =

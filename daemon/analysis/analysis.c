@@ -41,8 +41,37 @@ static void drop_repeated_paths(struct paths *files)
     vocabulary_free(&seen);
 }
 
+static bool find_own_files(const char *folder, struct paths *files, struct error *error)
+{
+    struct database *database = database_open_to_read(folder, error);
+    if (!database)
+        return false;
+    struct stored_recordings all = stored_whole_recordings(database);
+    bool is_found =
+        stored_check_finished(database, folder, error) &&
+        (!stored_is_live(database) ||
+         error_set(error, "%s holds a daemon's store, which is never replaced", folder));
+    struct vocabulary paths = {0};
+    for (size_t i = 0; is_found && i < all.n; i++) {
+        const char *path = all.items[i].path ? all.items[i].path : all.items[i].source;
+        is_found = file_exists(path) ||
+                   error_set(error,
+                             "%.600s is not there any more; show where it is in the dashboard's "
+                             "Proofread view",
+                             path);
+        if ((size_t)vocabulary_index(&paths, path) == files->n)
+            paths_append(files, path);
+    }
+    vocabulary_free(&paths);
+    stored_recordings_free(&all);
+    return database_finish(database, is_found ? error : &(struct error){""}) && is_found &&
+           (files->n || error_set(error, "%s has no files", folder));
+}
+
 static bool find_files(const struct analysis_plan *plan, struct paths *files, struct error *error)
 {
+    if (!plan->n_inputs)
+        return find_own_files(plan->folder, files, error);
     for (size_t i = 0; i < plan->n_inputs; i++)
         if (strcmp(plan->inputs[i], "-") == 0)
             paths_append(files, plan->stream_name);
@@ -118,6 +147,7 @@ void analysis_destroy(struct analysis *analysis)
     known_files_free(analysis->known, analysis->files.n);
     stored_recordings_free(&analysis->earlier);
     free(analysis->earlier_names);
+    free(analysis->earlier_id);
     database_close(analysis->replaced);
     annotation_tables_free(&analysis->tables);
     sheet_destroy(analysis->sheet);
@@ -127,7 +157,8 @@ void analysis_destroy(struct analysis *analysis)
 }
 
 /* From the input, so that the same run gives the same ids, and another run others. A merge gets
- * that of one run on all its files. */
+ * that of one run on all its files. A result that is made from its own files always gets another,
+ * which is how a dashboard's clients learn of it. */
 static uint32_t make_store_id(const struct analysis *analysis)
 {
     const struct parts *parts = &analysis->parts;
@@ -136,6 +167,8 @@ static uint32_t make_store_id(const struct analysis *analysis)
     for (size_t i = 0; i < analysis->files.n; i++)
         hash = text_hash(hash + file_size(standard_input_resolve(analysis->files.items[i])),
                          analysis->files.items[i]);
+    if (!analysis->plan->n_inputs && analysis->earlier_id)
+        hash = text_hash(hash, analysis->earlier_id);
     for (size_t i = 0; i < parts->files.n; i++)
         hash = text_hash(hash + parts->file_bytes[i], parts->files.items[i]);
     free(settings);
@@ -188,6 +221,7 @@ static uint64_t last_finished_recording(const struct analysis *analysis)
 static bool label_calls(struct analysis *analysis, struct engine *engine, struct error *error)
 {
     struct progress *progress = analysis->plan->progress;
+    progress_begin_stage(progress, STAGE_LEARNING, 0);
     bool is_well = learn_final_dictionaries(analysis, engine, error) &&
                    relabeller_catch_up(engine->relabeller, 0, progress, error) &&
                    log_apply_to_recordings(engine, last_finished_recording(analysis), error) &&
@@ -268,6 +302,7 @@ static bool analyse(struct analysis *analysis, struct engine *engine,
                                        earlier_call, error)))
         return false;
 
+    progress_begin_stage(analysis->plan->progress, STAGE_WRITING, 0);
     if (!is_merge)
         summary->clips = audio_writer_finish(engine->audio_writer);
     if (!find_notices(analysis, engine, summary, error) ||

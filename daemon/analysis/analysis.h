@@ -8,7 +8,7 @@
 struct analysis_plan {
     const struct config *config;
     const char *folder;
-    char *const *inputs; /* files and folders */
+    char *const *inputs; /* These are files and folders. Without any, the result's own are read. */
     size_t n_inputs;
     bool is_merge; /* The inputs are results. */
     /* A merge is given these settings as "section.key=value", so its parts may differ in them. */

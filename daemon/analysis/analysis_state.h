@@ -18,6 +18,7 @@ struct analysis {
 
     /* Of the result that is added to or replaced. */
     struct stored_recordings earlier;
+    char *earlier_id;
     char *earlier_names;       /* of its types; see stored_type_names */
     struct database *replaced; /* NULL unless it is replaced, and has a user's work */
 };

@@ -3,6 +3,7 @@
 
 #include "core/vocabulary.h"
 #include "daemon/audio/clips.h"
+#include "daemon/store/counters.h"
 #include "daemon/store/edits.h"
 #include "daemon/store/progress.h"
 #include "daemon/system/log.h"
@@ -68,6 +69,7 @@ static bool read_earlier(struct analysis *analysis, struct error *error)
     if (!database)
         return false;
     analysis->earlier = stored_whole_recordings(database);
+    analysis->earlier_id = stored_store_id(database);
     analysis->earlier_names = stored_type_names(database);
     bool is_carried_over = analysis->plan->is_merge
                                ? stored_has_own_work(database)

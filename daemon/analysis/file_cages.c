@@ -95,14 +95,21 @@ const struct cage *file_cages_default(const struct file_cages *cages)
     return cages->items[0].cage;
 }
 
+struct file_cages *file_cages_of_names(const struct stored_recordings *earlier)
+{
+    struct file_cages *cages = NEW(struct file_cages);
+    find_or_add(cages, DEFAULT_FILE_CAGE);
+    for (size_t i = 0; i < earlier->n; i++)
+        find_or_add(cages, earlier->items[i].cage.name);
+    return cages;
+}
+
 struct file_cages *file_cages_open(struct engine *engine, const struct cage_config *config,
                                    const struct stored_recordings *earlier, struct error *error)
 {
-    struct file_cages *cages = NEW(struct file_cages);
-    *cages = (struct file_cages){engine, config};
-    find_or_add(cages, config->name);
-    for (size_t i = 0; i < earlier->n; i++)
-        find_or_add(cages, earlier->items[i].cage.name);
+    struct file_cages *cages = file_cages_of_names(earlier);
+    cages->engine = engine;
+    cages->config = config;
     if (file_cages_for(cages, NULL, error))
         return cages;
     file_cages_close(cages);

@@ -4,11 +4,15 @@
 #include "daemon/capture/cage.h"
 #include "daemon/store/stretches.h"
 
+#define DEFAULT_FILE_CAGE "files"
+
 struct file_cages;
 
 /* The cages of the earlier recordings keep their spelling. Returns NULL on failure. */
 struct file_cages *file_cages_open(struct engine *engine, const struct cage_config *config,
                                    const struct stored_recordings *earlier, struct error *error);
+/* These give only names. */
+struct file_cages *file_cages_of_names(const struct stored_recordings *earlier);
 void file_cages_close(struct file_cages *cages);
 
 /* Returns the cage of a file that has no such key. */

@@ -27,7 +27,7 @@ static bool copy_parts(const struct analysis *analysis, struct database *databas
     const struct analysis_plan *plan = analysis->plan;
     merging_begin(database, "");
     leave_replaced_logs(analysis, database);
-    progress_begin_stage(plan->progress, "copying", analysis->parts.n);
+    progress_begin_stage(plan->progress, STAGE_COPYING, analysis->parts.n);
     for (size_t i = 0; i < analysis->parts.n; i++) {
         struct part *part = &analysis->parts.items[i];
         if (!store_merge_current(database, &part->merged, plan->config, error))

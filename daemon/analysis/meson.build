@@ -10,6 +10,7 @@ sources = files(
   'earlier_result.c',
   'file_cages.c',
   'file_channels.c',
+  'file_keys.c',
   'file_reader.c',
   'file_findings.c',
   'file_triggers.c',

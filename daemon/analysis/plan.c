@@ -2,6 +2,7 @@
 
 #include "config/settings.h"
 #include "core/text.h"
+#include "daemon/analysis/file_cages.h"
 #include "daemon/dictionary/import.h"
 #include "daemon/store/open.h"
 #include "daemon/store/progress.h"
@@ -210,7 +211,7 @@ bool plan_reading_options(const cJSON *plan, struct reading_options *options, st
 bool plan_cage(const cJSON *plan, const struct config *config, struct cage_config *cage,
                struct error *error)
 {
-    *cage = cage_config_default("files");
+    *cage = cage_config_default(DEFAULT_FILE_CAGE);
     const char *const keys[][2] = {
         {"preset", "preset"}, {"import", dictionary_file.key}, {"model", model_file.key}};
     for (size_t i = 0; i < COUNT_OF(keys); i++) {

@@ -112,6 +112,7 @@ static size_t choose_readers(const struct analysis *analysis, struct file_cages 
     const struct engine *engine = cage_call_path(cage)->engine;
     struct transaction *transaction = transaction_create();
     cJSON *paths = cJSON_CreateArray();
+    progress_begin_stage(plan->progress, STAGE_READING, 0);
     size_t n = 0;
     for (size_t i = 0; i < analysis->files.n; i++) {
         if (!is_to_be_read(analysis, cages, i, transaction, summary))
@@ -191,9 +192,12 @@ static bool save_file(const struct analysis *analysis, struct file_cages *cages,
 
 /* Gives the file's new recordings their identity. Those that the earlier result had keep theirs, so
  * that the log applies to them. */
-static void identify(const struct file_reader *reader, struct transaction *transaction)
+static void identify(const struct file_reader *reader, bool keeps_name,
+                     struct transaction *transaction)
 {
     const struct known_file *known = reader->known;
+    if (keeps_name && known->n_recordings)
+        transaction_inherit_source(transaction, known->recordings[0]);
     for (size_t i = 0; i < known->n_recordings; i++)
         transaction_inherit_audio(transaction, known->recordings[i]);
     transaction_identify_audio(transaction, reader->hash.text, known->candidate.stamp.text,
@@ -245,7 +249,7 @@ bool analysis_read_files(const struct analysis *analysis, struct file_cages *cag
             break;
         add_to_summary(summary, &readers[i]);
         struct transaction *transaction = transaction_create();
-        identify(&readers[i], transaction);
+        identify(&readers[i], !analysis->plan->n_inputs, transaction);
         transaction_note_files_done(transaction, i + 1, n);
         store_save(store, transaction);
     }

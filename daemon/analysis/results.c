@@ -172,3 +172,15 @@ void results_discard(const struct results *results)
     if (results->lock_fd >= 0)
         remove_working_folder(results->working_folder);
 }
+
+bool results_take_next(const char *folder, struct error *error)
+{
+    /* The run has kept a backup there, of the copy that it began from. */
+    folder_remove_entry(folder, NEXT_RESULT_FOLDER "/backup-1");
+    struct results results;
+    bool is_taken = results_open(&results, folder, EARLIER_REPLACED, error) &&
+                    folder_move(folder, NEXT_RESULT_FOLDER, folder, working_name, error) &&
+                    results_finish(&results, true, error);
+    results_close(&results);
+    return is_taken;
+}

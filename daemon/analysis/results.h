@@ -1,7 +1,10 @@
 /* The output folder of analyze. An earlier result there is replaced only by a whole one, which is
  * made in a folder within it. */
 #pragma once
-#include "core/error.h"
+#include "daemon/system/files.h"
+
+/* A dashboard has the next result made here, within the folder that it serves. */
+#define NEXT_RESULT_FOLDER "next" PARTIAL_ENDING
 
 /* What becomes of a result that is there already. One that was never finished is replaced, unless
  * it is added to. */
@@ -31,3 +34,6 @@ void results_close(struct results *results);
 /* Puts it in place. An earlier one is deleted, or kept as a backup if a user has worked on it. */
 bool results_finish(const struct results *results, bool has_every_file, struct error *error);
 void results_discard(const struct results *results);
+
+/* Puts the finished result in NEXT_RESULT_FOLDER in place of the folder's own, in the same way. */
+bool results_take_next(const char *folder, struct error *error);

@@ -94,6 +94,11 @@ static char *teach_types(const struct training *training, struct training_summar
     return text;
 }
 
+static void count_fold(void *progress)
+{
+    progress_advance(progress, 1);
+}
+
 static bool train_and_write(const struct training *training, struct training_summary *summary,
                             struct error *error)
 {
@@ -101,12 +106,14 @@ static bool train_and_write(const struct training *training, struct training_sum
     if (!output_open(&output, training->plan->out_path, error))
         return false;
     const struct training_data *data = &training->data;
+    struct progress *progress = training->plan->progress;
+    progress_begin_stage(progress, STAGE_TRAINING, N_FOLDS);
     struct model *model = NEW(struct model);
-    *summary =
-        (struct training_summary){.n_calls = data->n_calls,
-                                  .known_s = data->known_s,
-                                  .validation = model_train(model, training->cage.detector.kind,
-                                                            data->lessons, data->n_lessons)};
+    *summary = (struct training_summary){
+        .n_calls = data->n_calls,
+        .known_s = data->known_s,
+        .validation = model_train(model, training->cage.detector.kind, data->lessons,
+                                  data->n_lessons, (struct fold_listener){count_fold, progress})};
     char *types = teach_types(training, summary);
     summary->has_network = model->kind == MODEL_NETWORK;
     summary->is_written = summary->has_network || types;

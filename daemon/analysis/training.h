@@ -3,6 +3,7 @@
 #include "config/config.h"
 #include "core/detect/training.h"
 #include "daemon/analysis/table_times.h"
+#include "daemon/system/progress.h"
 
 struct training_plan {
     const struct config *config;
@@ -14,6 +15,7 @@ struct training_plan {
     const char *preset;    /* may be NULL */
     double time_expansion; /* 0 to follow the metadata */
     enum table_times table_times;
+    struct progress *progress;
 };
 
 struct training_summary {

@@ -161,7 +161,9 @@ static bool add_result(struct training *training, const char *folder, struct err
     struct stored_recordings all = stored_recordings(database, NULL, 0, INT64_MAX);
     bool is_well = true;
     bool has_checked = false;
+    progress_begin_stage(training->plan->progress, STAGE_READING, all.n);
     for (size_t i = 0; is_well && i < all.n; i++) {
+        progress_advance(training->plan->progress, 1);
         has_checked |= all.items[i].checked_s > 0;
         is_well = all.items[i].checked_s == 0 ||
                   add_recording(training, folder, database, &all.items[i], error);

@@ -31,6 +31,8 @@ static void tick_jobs(uv_timer_t *timer)
         }
     if (!has_job)
         uv_timer_stop(timer);
+    if (api->replacing_job && !api->is_stopping)
+        api->serve_next_result(api->user);
 }
 
 void api_start(struct api *api)
@@ -73,10 +75,25 @@ static struct api_work **link_to(struct api *api, const struct api_work *work)
     return link;
 }
 
+static void note_outcome(const struct api_work *work)
+{
+    struct api *api = work->api;
+    cJSON *json = cJSON_CreateObject(), *reply = cJSON_Parse(work->reply->text);
+    json_add_text(json, "request", request_name(work->request.type));
+    json_add_time(json, "time", clock_wall_s(api->engine->clock));
+    cJSON_AddItemToObject(json, "reply", reply);
+    char **kept = json_field(reply, "replaced") ? &api->replacing_job : &api->last_job;
+    free(*kept);
+    *kept = json_finish(json);
+    uv_timer_start(&api->job_timer, tick_jobs, JOB_TICK_MS, JOB_TICK_MS);
+}
+
 static void finish_work(struct task *task)
 {
     struct api_work *work = (struct api_work *)task;
     *link_to(work->api, work) = work->next;
+    if (handler_outlives_client(work->request.type))
+        note_outcome(work);
     work->answered(work->user, work->reply);
     request_free(&work->request);
     free(work);
@@ -129,6 +146,7 @@ struct daemon_status api_status(struct api *api)
     api->gather_status(api->user, &status);
     status.store = store_id(api->engine->store);
     status.time_s = clock_wall_s(api->engine->clock);
+    status.last_job = api->last_job;
     status.keeps_maps = api->engine->config->map.enabled;
     for (const struct api_work *work = api->unanswered; work; work = work->next)
         if (is_job(work) && !work->progress.is_cancelled) {

@@ -28,13 +28,20 @@ struct api {
     struct engine *engine;
     /* Fills in all but the jobs. It is quick, and never touches the disk. */
     void (*gather_status)(void *user, struct daemon_status *status);
+    /* A job has made the next result, and its client has had time to hear so. The daemon is to
+     * stop, and to serve that one. */
+    void (*serve_next_result)(void *user);
     void *user;
+    /* This is the outcome of the latest job that outlives its client, as JSON; or NULL. It is the
+     * caller's to free. */
+    char *last_job;
 
     /* Its own. */
     struct task_queue *queues[N_WORK_KINDS];
     struct api_work *unanswered; /* oldest first */
     uv_timer_t job_timer;
     bool is_stopping;
+    char *replacing_job; /* It takes the place of last_job once the next result is served. */
 };
 
 /* The caller has set the fields above "Its own", and keeps it in place. */

@@ -2,7 +2,7 @@
 #include "daemon/api/handling.h"
 #include "daemon/audio/clips.h"
 #include "daemon/proofreading/call_clips.h"
-#include "daemon/store/calls.h"
+#include "daemon/store/call_queries.h"
 #include "daemon/store/decision_rows.h"
 #include "daemon/store/maps.h"
 #include "daemon/store/overviews.h"

@@ -1,6 +1,7 @@
 #include "daemon/api/handlers.h"
 
 #include "daemon/api/handling.h"
+#include "daemon/store/recordings.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -43,6 +44,14 @@ static const struct {
     [REQUEST_NEXT_DOUBTFUL] = {handle_next_doubtful, WORK_QUERY, NEEDS_RECORDING},
     [REQUEST_LOCATE] = {handle_locate, WORK_CHANGE, NEEDS_RECORDING},
     [REQUEST_CORRECT] = {handle_correct, WORK_CHANGE},
+    [REQUEST_GRID] = {handle_grid, WORK_QUERY, MAY_NAME_DICTIONARY | NEEDS_DATABASE},
+    [REQUEST_QUEUE] = {handle_queue, WORK_QUERY, NEEDS_DATABASE},
+    [REQUEST_SAMPLE] = {handle_sample, WORK_QUERY, NEEDS_DATABASE},
+    [REQUEST_SET_KEYS] = {handle_set_keys, WORK_CHANGE},
+    [REQUEST_MODEL] = {handle_model, WORK_LOOKUP, NEEDS_DATABASE},
+    [REQUEST_TRAIN] = {handle_train, WORK_JOB},
+    [REQUEST_ANALYZE] = {handle_analyze, WORK_JOB, NEEDS_DATABASE},
+    [REQUEST_DOWNLOAD] = {handle_download, WORK_JOB, .needs_no_writer = true},
     [REQUEST_RELABEL_ALL] = {handle_relabel_all, WORK_JOB, NEEDS_DICTIONARY},
     [REQUEST_TRIALS] = {handle_trials, WORK_LOOKUP, NEEDS_DATABASE},
     [REQUEST_START_TRIAL] = {handle_start_trial, WORK_CHANGE, NEEDS_DATABASE},
@@ -66,6 +75,11 @@ enum work_kind handler_work_kind(enum request_type type)
 bool handler_is_change(enum request_type type)
 {
     return handlers[type].handle && handlers[type].kind == WORK_CHANGE;
+}
+
+bool handler_outlives_client(enum request_type type)
+{
+    return type == REQUEST_TRAIN || type == REQUEST_ANALYZE;
 }
 
 bool handler_needs_no_writer(enum request_type type)
@@ -103,6 +117,11 @@ struct live_dictionary *handling_dictionary(struct handling *handling)
 {
     return dictionary_registry_find(handling->engine->registry, handling->request->dictionary,
                                     &handling->refusal);
+}
+
+bool handling_serves_result(struct handling *handling)
+{
+    return handling->engine->serves_table && !stored_is_live(handling->database);
 }
 
 bool handling_wait_until_saved(struct handling *handling)
@@ -163,8 +182,19 @@ static bool handle_writing(struct handling *handling)
                          "this folder is read-only; to make changes, work on a copy");
     handling->n_set_aside = store_status(store).n_other_set_aside;
     bool changes_calls = type == REQUEST_EDIT || type == REQUEST_UNDO || type == REQUEST_REDO ||
-                         type == REQUEST_CORRECT;
-    return changes_calls ? handle_change_of_calls(handling) : call_handler(handling);
+                         type == REQUEST_CORRECT || type == REQUEST_SET_KEYS;
+    /* A job does not keep the lock, since changes go on meanwhile. */
+    struct engine *engine = handling->engine;
+    bool is_change = handler_is_change(type);
+    pthread_mutex_lock(&engine->change_lock);
+    bool is_done = !engine->holds_changes ||
+                   refuse(&handling->refusal, "busy",
+                          "the files are being analysed again, and a change would be lost; "
+                          "wait for that, or cancel it");
+    if (is_done && is_change)
+        is_done = changes_calls ? handle_change_of_calls(handling) : call_handler(handling);
+    pthread_mutex_unlock(&engine->change_lock);
+    return is_done && (is_change || call_handler(handling));
 }
 
 cJSON *handle_request(struct engine *engine, const struct request *request,
@@ -177,9 +207,10 @@ cJSON *handle_request(struct engine *engine, const struct request *request,
                                 .reply = reply_ok(request),
                                 .refusal = {.code = "store_error"}};
     enum work_kind kind = handlers[request->type].kind;
-    bool is_done = !progress->is_cancelled &&
-                   (kind == WORK_CHANGE || kind == WORK_JOB ? handle_writing(&handling)
-                                                            : call_handler(&handling));
+    bool writes =
+        (kind == WORK_CHANGE || kind == WORK_JOB) && !handler_needs_no_writer(request->type);
+    bool is_done =
+        !progress->is_cancelled && (writes ? handle_writing(&handling) : call_handler(&handling));
     is_done = handling_check_database(&handling) && is_done;
     stored_recording_free(&handling.recording);
     database_close(handling.database);
@@ -188,7 +219,9 @@ cJSON *handle_request(struct engine *engine, const struct request *request,
     cJSON_Delete(handling.reply);
     if (progress->is_cancelled)
         (void)refuse(&handling.refusal, "cancelled",
-                     "it was cancelled, or the daemon is stopping; what it had done is kept, "
-                     "so run it again to finish");
+                     "it was cancelled, or the daemon is stopping%s",
+                     request->type == REQUEST_RELABEL_ALL
+                         ? "; what it had done is kept, so run it again to finish"
+                         : "");
     return reply_error(request, &handling.refusal);
 }

@@ -10,13 +10,15 @@ enum work_kind {
     WORK_CHANGE, /* quick, and done in order even if the client has left */
     WORK_LOOKUP, /* quick, whatever the size of the store */
     WORK_QUERY,  /* may read through much of the store */
-    WORK_JOB,    /* rewrites much of it, and reports its progress */
+    WORK_JOB,    /* may take minutes, and reports its progress */
     N_WORK_KINDS,
 };
 
 enum work_kind handler_work_kind(enum request_type type);
 /* Also for the types that have no handler. */
 bool handler_is_change(enum request_type type);
+/* Whether it is a job that goes on when its client leaves, and whose outcome `status` tells. */
+bool handler_outlives_client(enum request_type type);
 /* Whether an engine that is ENGINE_READ_ONLY can answer it. */
 bool handler_needs_no_writer(enum request_type type);
 

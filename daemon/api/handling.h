@@ -27,6 +27,9 @@ struct database *handling_current_database(struct handling *handling);
 /* The one that the request names, or NULL. */
 struct live_dictionary *handling_dictionary(struct handling *handling);
 
+/* Whether the store is a result of analyze. The database must be open. */
+bool handling_serves_result(struct handling *handling);
+
 bool handling_wait_until_saved(struct handling *handling);
 /* Takes over the transaction, and waits likewise. */
 bool handling_save(struct handling *handling, struct transaction *transaction);
@@ -43,8 +46,11 @@ handler_fn handle_types, handle_export, handle_gallery, handle_landscape, handle
     handle_relabel_all;
 /* proofreading_handlers.c */
 handler_fn handle_recordings, handle_stretch, handle_excerpt, handle_next_doubtful,
-    handle_next_decision, handle_locate, handle_correct;
+    handle_next_decision, handle_locate, handle_correct, handle_grid, handle_queue, handle_sample,
+    handle_set_keys;
 bool handling_correct(struct handling *handling, const struct wanted_correction *wanted);
+/* command_handlers.c */
+handler_fn handle_model, handle_train, handle_analyze, handle_download;
 /* undo_handlers.c */
 handler_fn handle_undo_or_redo;
 /* trial_handlers.c */

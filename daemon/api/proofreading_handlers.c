@@ -1,9 +1,14 @@
 /* The requests that show whole recordings, and correct their calls. */
+#include "daemon/analysis/file_keys.h"
 #include "daemon/api/handling.h"
 #include "daemon/proofreading/correcting.h"
 #include "daemon/proofreading/excerpts.h"
+#include "daemon/proofreading/grid.h"
 #include "daemon/proofreading/locating.h"
+#include "daemon/proofreading/queue.h"
+#include "daemon/proofreading/sample.h"
 #include "daemon/store/decision_rows.h"
+#include "daemon/store/patches.h"
 #include "proto/replies.h"
 
 #include <inttypes.h>
@@ -36,11 +41,17 @@ bool handle_recordings(struct handling *handling)
 {
     const struct call_query *query = &handling->request->query;
     struct stored_recordings page =
-        stored_recordings(handling->database, query->cage, query->after_call, MAX_PAGE_RECORDINGS);
+        stored_recordings(handling->database, query->cage, query->next, MAX_PAGE_RECORDINGS);
     cJSON *list = cJSON_AddArrayToObject(handling->reply, "recordings");
     for (size_t i = 0; i < page.n; i++) {
         utf8_repair(page.items[i].source); /* a file's name need not be UTF-8 */
-        describe_recording(json_append_object(list), &page.items[i]);
+        cJSON *json = json_append_object(list);
+        describe_recording(json, &page.items[i]);
+        struct intervals unchecked = stored_unchecked(handling->database, page.items[i].id);
+        json_add_rounded(json, "unchecked_s",
+                         intervals_overlap_s(&unchecked, (struct interval){0, INFINITY}),
+                         TIME_DECIMALS);
+        free(unchecked.items);
     }
     json_add_id(handling->reply, "next",
                 page.n == MAX_PAGE_RECORDINGS ? page.items[page.n - 1].id : 0);
@@ -138,6 +149,36 @@ bool handle_next_doubtful(struct handling *handling)
     return true;
 }
 
+bool handle_grid(struct handling *handling)
+{
+    const struct request *request = handling->request;
+    const char *id = handling->live ? live_dictionary_identity(handling->live)->id : "";
+    /* One more than the page tells whether another page follows. */
+    struct call_query query = request->query;
+    struct ranked_call *calls = NEW_ARRAY(struct ranked_call, ++query.limit);
+    size_t n = 0;
+    bool is_done = grid_choose(handling->database, handling->engine->config, &query, id,
+                               request->grid, calls, &n, &handling->refusal);
+    cJSON *list = cJSON_AddArrayToObject(handling->reply, "boxes");
+    for (size_t i = 0; i < n && i < request->query.limit; i++) {
+        struct call_box box = stored_box(handling->database, calls[i].call);
+        struct patch patch;
+        if (!box.call || !stored_patch(handling->database, box.call, &patch))
+            continue;
+        cJSON *json = json_append_object(list);
+        describe_box(json, &box);
+        json_add_bytes(json, "patch", patch.cells, sizeof patch.cells);
+    }
+    /* The rank needs all its digits, which cJSON does not always print. */
+    char *after = n == query.limit
+                      ? memory_format("[%.17g,%" PRIu64 "]", calls[n - 2].rank, calls[n - 2].call)
+                      : memory_text("null");
+    cJSON_AddRawToObject(handling->reply, "after", after);
+    free(after);
+    free(calls);
+    return is_done;
+}
+
 bool handle_next_decision(struct handling *handling)
 {
     struct decision decision;
@@ -166,8 +207,9 @@ bool handling_correct(struct handling *handling, const struct wanted_correction 
     if (!handling_current_database(handling))
         return false;
     struct correction made;
-    bool is_done = correct(handling->engine, handling->database, wanted, handling->request->author,
-                           &made, &handling->refusal);
+    const struct request *request = handling->request;
+    bool is_done = correct(handling->engine, handling->database, *wanted, request->calls,
+                           request->n_calls, request->author, &made, &handling->refusal);
     if (is_done)
         json_add_correction(cJSON_AddObjectToObject(handling->reply, "correction"), &made);
     free(made.calls);
@@ -177,4 +219,36 @@ bool handling_correct(struct handling *handling, const struct wanted_correction 
 bool handle_correct(struct handling *handling)
 {
     return handling_correct(handling, &handling->request->correction);
+}
+
+bool handle_queue(struct handling *handling)
+{
+    struct stretch_id stretches[QUEUE_STRETCHES];
+    size_t n = queue_choose(handling->database, stretches);
+    cJSON *list = cJSON_AddArrayToObject(handling->reply, "stretches");
+    for (size_t i = 0; i < n; i++)
+        json_add_stretch(json_append_object(list), stretches[i]);
+    return true;
+}
+
+bool handle_sample(struct handling *handling)
+{
+    sample_describe(handling->database, handling->reply);
+    return true;
+}
+
+bool handle_set_keys(struct handling *handling)
+{
+    if (!handling_current_database(handling))
+        return false;
+    if (!handling_serves_result(handling))
+        return refuse(&handling->refusal, "not_a_result",
+                      "a daemon's cages get their keys from trials; see start_trial");
+    struct transaction *transaction = transaction_create();
+    if (file_keys_set(handling->database, handling->request->keys, transaction,
+                      &handling->refusal) &&
+        handling_check_database(handling))
+        return handling_save(handling, transaction);
+    transaction_destroy(transaction);
+    return false;
 }

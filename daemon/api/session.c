@@ -282,7 +282,7 @@ void session_destroy(struct session *session)
     bus_remove(session->api->bus, &session->listener);
     subscriber_free(&session->subscriber);
     session->is_destroyed = session->has_failed = true;
-    if (session->work)
+    if (session->work && !handler_outlives_client(session->work->request.type))
         api_cancel_work(session->work);
     resume(session);
 }

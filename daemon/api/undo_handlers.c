@@ -17,9 +17,12 @@ static bool reverse_correction(struct handling *handling, const struct user_chan
                                cJSON *json)
 {
     struct correction done;
-    bool is_done = correction_reverse(handling->engine, handling->database, *change,
-                                      handling->request->author, &done, &handling->refusal);
+    size_t n_changes;
+    bool is_done =
+        correction_reverse(handling->engine, handling->database, change, handling->request->author,
+                           &done, &n_changes, &handling->refusal);
     json_add_correction(json, &done);
+    json_add_whole(json, "count", n_changes);
     if (change->dictionary[0])
         describe_edit(json, change, done.n_calls ? done.calls[0].call : 0);
     free(done.calls);

@@ -192,9 +192,9 @@ static void on_connection(uv_stream_t *server, int status)
         connections_accept(&daemon->connections, server, &daemon->api);
 }
 
-static void gather_status(void *services, struct daemon_status *status)
+static void gather_status(void *daemon, struct daemon_status *status)
 {
-    services_gather_status(services, status);
+    services_gather_status(&((struct daemon *)daemon)->services, status);
 }
 
 static bool start_listening(struct services *services, const struct daemon_plan *plan,
@@ -237,7 +237,13 @@ static void start_serving(struct daemon *daemon)
                                .bus = services->bus,
                                .engine = services->engine,
                                .gather_status = gather_status,
-                               .user = services};
+                               .serve_next_result = ask_to_stop,
+                               .user = daemon};
+    struct handover *handover = daemon->plan->handover;
+    if (handover) {
+        daemon->api.last_job = handover->job;
+        handover->job = NULL;
+    }
     api_start(&daemon->api);
 
     /* The cages matter more than the page. */
@@ -245,6 +251,8 @@ static void start_serving(struct daemon *daemon)
     if (!http_server_start(&daemon->api, &daemon->http, &error))
         log_warning("there is no dashboard: %s", error.message);
     services->dashboard_link = daemon->http ? http_server_link(daemon->http) : NULL;
+    if (daemon->http && handover)
+        http_server_address(daemon->http, handover->http_listen, sizeof handover->http_listen);
     if (daemon->http && daemon->plan->show_link)
         daemon->plan->show_link(services->dashboard_link);
 
@@ -315,6 +323,9 @@ static void destroy(struct daemon *daemon)
     uv_run(&daemon->loop, UV_RUN_DEFAULT);
     uv_loop_close(&daemon->loop);
     bus_destroy(daemon->services.bus);
+    if (daemon->api.replacing_job)
+        daemon->plan->handover->job = daemon->api.replacing_job;
+    free(daemon->api.last_job);
     free(daemon);
 }
 

@@ -1,6 +1,8 @@
 #include "daemon/app/folder.h"
 
+#include "daemon/analysis/results.h"
 #include "daemon/api/handlers.h"
+#include "daemon/app/signals.h"
 #include "daemon/engine/current_store.h"
 #include "daemon/store/progress.h"
 #include "daemon/system/files.h"
@@ -47,6 +49,25 @@ static void warn_if_unfinished(const char *folder)
     database_close(database);
 }
 
+/* The page and the socket keep their addresses from one result to the next. */
+static bool serve_each_result(struct config *config, struct daemon_plan plan, struct error *error)
+{
+    struct handover handover = {0};
+    plan.handover = &handover;
+    bool is_well = daemon_run(&plan, error);
+    while (is_well && handover.job) {
+        is_well = results_take_next(config->state_dir, error);
+        if (!is_well || signals_have_stopped())
+            break;
+        if (handover.http_listen[0])
+            memcpy(config->http_listen, handover.http_listen, sizeof config->http_listen);
+        plan.show_link = NULL;
+        is_well = daemon_run(&plan, error);
+    }
+    free(handover.job);
+    return is_well;
+}
+
 bool folder_serve(const char *folder, struct config *config, struct daemon_plan plan,
                   struct error *error)
 {
@@ -64,8 +85,8 @@ bool folder_serve(const char *folder, struct config *config, struct daemon_plan 
     config->mqtt.broker[0] = '\0';
     snprintf(config->state_dir, sizeof config->state_dir, "%s", needs_copy ? scratch : folder);
     snprintf(config->socket, sizeof config->socket, "%s/squeakd.sock", scratch);
-    bool is_served =
-        (!needs_copy || copy_current(folder, scratch, config, error)) && daemon_run(&plan, error);
+    bool is_served = (!needs_copy || copy_current(folder, scratch, config, error)) &&
+                     serve_each_result(config, plan, error);
     folder_remove(scratch);
     return is_served;
 }

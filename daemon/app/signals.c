@@ -76,15 +76,30 @@ static void *take_signals(void *user)
     return user;
 }
 
-void signals_catch(struct signal_listener new_listener)
+static void begin_to_catch(void)
 {
-    listener = new_listener;
-    hangup_reloads = listener.reload;
     sem_init(&arrived, 0, 0);
     thread_start_detached("stop", take_signals, NULL);
     for (size_t i = 0; i < COUNT_OF(caught_signals); i++)
         sigaction(caught_signals[i],
                   &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
+}
+
+void signals_catch(struct signal_listener new_listener)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_mutex_lock(&listener_lock);
+    listener = new_listener;
+    pthread_mutex_unlock(&listener_lock);
+    hangup_reloads = new_listener.reload;
+    pthread_once(&once, begin_to_catch);
+    if (n_stops)
+        tell(&listener.stop);
+}
+
+bool signals_have_stopped(void)
+{
+    return n_stops;
 }
 
 void signals_release(void)

@@ -23,10 +23,10 @@ static const double max_clock_lead_s = 600;
 
 /* What the reader was last asked to do. */
 enum stage {
-    STAGE_IDLE,
-    STAGE_SCANNING,
-    STAGE_SURVEYING,
-    STAGE_READING,
+    FEED_IDLE,
+    FEED_SCANNING,
+    FEED_SURVEYING,
+    FEED_READING,
 };
 
 /* How a cage fared with a file. */
@@ -378,7 +378,7 @@ static bool choose_file(struct folder_feed *feed, struct cages cages)
         return false;
     if (!file->notes.is_done) {
         feed->file = file;
-        feed->stage = STAGE_SURVEYING;
+        feed->stage = FEED_SURVEYING;
         folder_reader_survey(feed->reader, &file->version, file->notes.n_tries);
     }
     return true;
@@ -389,7 +389,7 @@ static void start_over(struct folder_feed *feed, struct cages cages)
     folder_listing_forget_notes(feed->reader->listing);
     feed->must_start_over = false;
     feed->has_unflushed_file = true;
-    feed->stage = STAGE_IDLE;
+    feed->stage = FEED_IDLE;
     if (!connect_to_store(feed))
         return;
     for (size_t i = 0; i < cages.n; i++) {
@@ -405,22 +405,22 @@ static void start_over(struct folder_feed *feed, struct cages cages)
 static double advance(struct folder_feed *feed, struct cages cages)
 {
     struct folder_reader *reader = feed->reader;
-    if (feed->stage == STAGE_SCANNING)
+    if (feed->stage == FEED_SCANNING)
         feed->failure = reader->is_scanned ? (struct source_failure){HEALTH_OK} : reader->failure;
     feed->summary = folder_listing_summary(reader->listing);
-    if ((feed->stage == STAGE_SURVEYING && is_ready(feed, cages) && begin_file(feed, cages)) ||
-        (feed->stage == STAGE_READING && take_block(feed, cages))) {
-        feed->stage = STAGE_READING;
+    if ((feed->stage == FEED_SURVEYING && is_ready(feed, cages) && begin_file(feed, cages)) ||
+        (feed->stage == FEED_READING && take_block(feed, cages))) {
+        feed->stage = FEED_READING;
         folder_reader_read(reader);
         return 0;
     }
     leave_file(feed, cages);
     /* A scan is not repeated before its files have had a turn, however slow it was. */
-    bool has_just_scanned = feed->stage == STAGE_SCANNING;
-    feed->stage = STAGE_IDLE;
+    bool has_just_scanned = feed->stage == FEED_SCANNING;
+    feed->stage = FEED_IDLE;
     double rest_s = folder_listing_due_s(reader->listing) - clock_steady_s(system_clock);
     if (rest_s <= 0 && !has_just_scanned) {
-        feed->stage = STAGE_SCANNING;
+        feed->stage = FEED_SCANNING;
         folder_reader_scan(reader);
         return 0;
     }

@@ -147,6 +147,7 @@ static enum exit_status run_plan(struct analysis_plan plan)
     /* Clips pass from thread to thread, and memory that was given back would be asked for again. */
     mallopt(M_MMAP_THRESHOLD, 4 << 20);
     mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    double began_s = clock_steady_s(system_clock);
     struct progress_bar bar;
     progress_bar_start(&bar);
     plan.progress = &bar.progress;
@@ -167,7 +168,7 @@ static enum exit_status run_plan(struct analysis_plan plan)
         return failed(&error);
     print_summary(&summary, plan.folder,
                   json_text(plan.options, "sync-channel") || json_text(plan.options, "sync-bit"),
-                  clock_steady_s(system_clock) - bar.began_s);
+                  clock_steady_s(system_clock) - began_s);
     return summary.n_unread || summary.clips.n_unwritten ? EXIT_FAILED : EXIT_OK;
 }
 

@@ -22,7 +22,7 @@ static enum exit_status analyze(const struct invocation *invocation)
                                                       : EARLIER_REFUSED,
         .sink = {.publish = option_text(invocation, "json") ? print_event : NULL},
     };
-    if (!plan.folder || !plan.folder[0] || !plan.n_inputs)
+    if (!plan.folder || !plan.folder[0] || (!plan.n_inputs && !option_text(invocation, "force")))
         return wrong_call(invocation, "give --out DIR, and at least one file or folder");
     if (!plan.stream_name[0])
         return wrong_call(invocation, "--name is empty");
@@ -53,6 +53,6 @@ const struct command analyze_command = {
          {"name", "FILE", "what to call the WAV stream that is read for the FILE \"-\""},
          {"jobs", "N", "search so many files at once; by default one for each core given, up to 8"},
          {"add", NULL, "add to the result in DIR those files that it lacks"},
-         {"force", NULL, "analyse all anew, and keep the plan and your changes"},
+         {"force", NULL, "analyse anew, and keep the plan and your changes; needs no FILE"},
          {"reset", NULL, "with those two: take no option or setting from the result"}},
     .run = analyze};

@@ -61,7 +61,8 @@ static cJSON *read_reply(struct client *client)
         if (!client->progress || strcmp(text_or(message, "type", ""), "progress") != 0)
             return message;
         if (json_text(message, "stage"))
-            progress_begin_stage(client->progress, STAGE_LABELLING,
+            progress_begin_stage(client->progress,
+                                 progress_stage_named(json_text(message, "stage")),
                                  (uint64_t)json_number(message, "total"));
         progress_advance(client->progress, (uint64_t)json_number(message, "done"));
         cJSON_Delete(message);

@@ -1,6 +1,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "daemon/cli/command.h"
+#include "daemon/system/child.h"
 #include "daemon/system/log.h"
 
 #include <cblas.h>
@@ -64,6 +65,7 @@ static enum exit_status dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    child_take_role();
     /* Its workers would spin between calls, at the cost of the cages. */
     openblas_set_num_threads(1);
     /* Counting its memory takes a lock, by which a nice reader could hold up the store. */

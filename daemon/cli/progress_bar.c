@@ -1,5 +1,6 @@
 #include "daemon/cli/progress_bar.h"
 
+#include "daemon/system/child.h"
 #include "daemon/system/clock.h"
 
 #include <math.h>
@@ -14,12 +15,14 @@ static void draw(struct progress *progress)
     struct progress_bar *bar = (struct progress_bar *)progress;
     double now_s = clock_steady_s(system_clock);
     if (progress->stage != bar->stage) {
-        bar->began_s = bar->stage ? bar->drawn_s : bar->began_s;
+        bar->began_s = bar->stage ? now_s : bar->began_s;
         bar->stage = progress->stage;
-    }
-    if (now_s < bar->drawn_s + redraw_s || !progress->total)
+    } else if (now_s < bar->drawn_s + redraw_s) {
         return;
+    }
     bar->drawn_s = now_s;
+    if (child_tell_progress(progress) || !progress->total)
+        return;
     double share = fmin((double)progress->done / (double)progress->total, 1);
     int width = (int)sizeof full_bar - 1;
     if (share > 0 && isatty(STDERR_FILENO))

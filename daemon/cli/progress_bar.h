@@ -1,4 +1,4 @@
-/* A progress bar on standard error, if that is a terminal. */
+/* A progress bar on standard error, if that is a terminal. A daemon's child tells its parent. */
 #pragma once
 #include "daemon/system/progress.h"
 

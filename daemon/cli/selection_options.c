@@ -2,8 +2,9 @@
 
 #include "core/text.h"
 #include "daemon/app/store_config.h"
+#include "daemon/cli/progress_bar.h"
 #include "daemon/system/log.h"
-
+#include "daemon/system/zip.h"
 #include "proto/timestamp.h"
 
 #include <stdlib.h>
@@ -52,16 +53,27 @@ static uint64_t hash_selection(const struct invocation *invocation)
     return hash;
 }
 
+static bool is_zip(const char *path)
+{
+    return strlen(path) > strlen(".zip") &&
+           strcasecmp(path + strlen(path) - strlen(".zip"), ".zip") == 0;
+}
+
 static bool write_outputs(struct study *study, const struct invocation *invocation,
                           struct output_kind kind, study_work_fn *work, struct error *error)
 {
     kind.selection = hash_selection(invocation);
     study->outputs = output_set_begin(study->out_folder, kind);
     bool is_written = folder_make(study->out_folder, error) && work(study, invocation, error);
-    if (!output_set_finish(study->outputs, is_written, error))
-        return false;
-    log_info("wrote %s", study->written);
-    return true;
+    is_written = output_set_finish(study->outputs, is_written, error);
+    const char *out = option_text(invocation, "out");
+    if (is_zip(out)) {
+        is_written = is_written && folder_zip(study->out_folder, out, error);
+        folder_remove(study->out_folder);
+    }
+    if (is_written)
+        log_info("wrote %s", is_zip(out) ? out : study->written);
+    return is_written;
 }
 
 /* Each has the settings that its store was made with. */
@@ -98,20 +110,31 @@ enum exit_status with_study(const struct invocation *invocation, struct selectio
 {
     struct error error;
     const char *out = option_text(invocation, "out");
-    bool valid = read_selection(invocation, &selection, &error) &&
-                 (out || error_set(&error, "give --out DIR")) &&
-                 study_check_out_folder(out, option_text(invocation, "force"), &error);
+    bool valid =
+        read_selection(invocation, &selection, &error) &&
+        (out || error_set(&error, "give --out DIR")) &&
+        (is_zip(out) ? !file_exists(out) ||
+                           error_set(&error, "%s is there already; choose another --out", out)
+                     : study_check_out_folder(out, option_text(invocation, "force"), &error));
     if (!valid)
         return misconfigured(&error);
     size_t n_parts = invocation->n_repeated ? invocation->n_repeated : 1;
+    char *folder = memory_format("%s%s", out, is_zip(out) ? PARTIAL_ENDING : "");
+    if (is_zip(out))
+        folder_remove(folder);
+    struct progress_bar bar;
+    progress_bar_start(&bar);
+    progress_begin_stage(&bar.progress, STAGE_READING, 0);
     struct study study = {.parts = NEW_ARRAY(struct study_part, n_parts),
                           .n_parts = n_parts,
-                          .out_folder = out,
+                          .out_folder = folder,
+                          .progress = &bar.progress,
                           .selection = selection};
     enum exit_status status = run_study(&study, invocation, kind, work);
     study_close(&study);
     for (size_t i = 0; i < n_parts; i++)
         config_destroy(study.parts[i].config);
     free(study.parts);
+    free(folder);
     return status;
 }

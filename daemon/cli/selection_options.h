@@ -8,7 +8,7 @@
      "the output of analyze, or a state folder; by default the daemon's; may be repeated",         \
      .repeats = true},                                                                             \
         {"metadata", "SHEET.csv", "more keys for each file, or for each animal or cage"},          \
-        {"out", "DIR", "a new or empty folder"},                                                   \
+        {"out", "DIR", "a new or empty folder, or a new file NAME.zip"},                           \
         {"where", "KEY=VALUE,...", "only such time or calls, as in cage=a1,day!=3,snr_db>9"},      \
         {"since", "TIME", "such as 2026-01-05 or 2026-01-05T19:00, in local time"},                \
         {"until", "TIME", "up to but not including this"},                                         \

@@ -1,5 +1,6 @@
 #include "daemon/analysis/training.h"
 #include "daemon/cli/command.h"
+#include "daemon/cli/progress_bar.h"
 #include "daemon/system/log.h"
 #include "proto/json.h"
 
@@ -43,7 +44,9 @@ static enum exit_status run_plan(const struct training_plan *plan, bool as_json)
 {
     struct error error;
     struct training_summary summary;
-    if (!training_run(plan, &summary, &error))
+    bool is_trained = training_run(plan, &summary, &error);
+    progress_bar_clear();
+    if (!is_trained)
         return failed(&error);
     (as_json ? print_json : print_table)(&summary);
     fflush(stdout);
@@ -59,7 +62,10 @@ static enum exit_status run_plan(const struct training_plan *plan, bool as_json)
 
 static enum exit_status train(const struct invocation *invocation)
 {
-    struct training_plan plan = {.out_path = option_text(invocation, "out"),
+    struct progress_bar bar;
+    progress_bar_start(&bar);
+    struct training_plan plan = {.progress = &bar.progress,
+                                 .out_path = option_text(invocation, "out"),
                                  .inputs = invocation->arguments,
                                  .n_inputs = invocation->n_arguments,
                                  .results = invocation->repeated,

@@ -151,7 +151,9 @@ struct engine *engine_open(const struct config *config, struct engine_options op
     engine->sink = options.sink;
     engine->folder = options.mode == ENGINE_READ_ONLY ? options.folder : NULL;
     engine->rack = rack_create(false);
+    engine->serves_table = options.keeps_table;
     pthread_mutex_init(&engine->opening_lock, NULL);
+    pthread_mutex_init(&engine->change_lock, NULL);
     if (options.mode == ENGINE_READ_ONLY ? open_registry(engine, options.folder, error)
                                          : open_to_write(engine, &options, error))
         return engine;
@@ -187,6 +189,7 @@ bool engine_close(struct engine *engine, struct error *error)
     saved = store_close(engine->store, error) && saved;
     hub_dictionary_free_all(engine->hub_dictionaries);
     pthread_mutex_destroy(&engine->opening_lock);
+    pthread_mutex_destroy(&engine->change_lock);
     vocabulary_free(&engine->cage_names);
     pauses_destroy(engine->pauses);
     rack_destroy(engine->rack);
@@ -208,6 +211,13 @@ struct database *engine_read(const struct engine *engine, struct error *error)
 {
     return engine->store ? store_read(engine->store, error)
                          : database_open_to_read(engine->folder, error);
+}
+
+void engine_hold_changes(struct engine *engine, bool holds_changes)
+{
+    pthread_mutex_lock(&engine->change_lock);
+    engine->holds_changes = holds_changes;
+    pthread_mutex_unlock(&engine->change_lock);
 }
 
 bool engine_has_cage(struct engine *engine, const char *name)

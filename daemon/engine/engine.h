@@ -56,6 +56,9 @@ struct engine {
     struct hub_dictionary *_Atomic hub_dictionaries;
     pthread_mutex_t opening_lock; /* of call paths */
     struct vocabulary cage_names; /* of all that have had one; under that lock */
+    bool serves_table;            /* See engine_options.keeps_table. */
+    pthread_mutex_t change_lock;  /* It is held during each change that a client asks for. */
+    bool holds_changes;           /* Such changes are refused. It is under that lock. */
 };
 
 struct engine *engine_open(const struct config *config, struct engine_options options,
@@ -70,6 +73,9 @@ bool engine_close(struct engine *engine, struct error *error);
 
 /* A connection for reading, in any mode. NULL on failure. */
 struct database *engine_read(const struct engine *engine, struct error *error);
+
+/* Once this has returned with `true`, no change by a client is under way. */
+void engine_hold_changes(struct engine *engine, bool holds_changes);
 
 /* Whether it has had such a cage, even if nothing of it could be saved yet. Any thread. */
 bool engine_has_cage(struct engine *engine, const char *name);

@@ -17,7 +17,7 @@ enum {
 struct http_server {
     struct routes routes;
     struct MHD_Daemon *server;
-    char *link;
+    char *link, *address;
     uv_poll_t readiness;
     uv_timer_t due, beat;
     int n_open_handles;
@@ -84,6 +84,7 @@ static void make_link(struct http_server *http, const struct sockaddr_storage *a
              is_any ? "localhost" : name);
     unsigned port = MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_BIND_PORT)->port;
     http->link = memory_format("http://%s:%u/#token=%s", auth->own_address, port, auth->token);
+    http->address = memory_format(address->ss_family == AF_INET6 ? "[%s]:%u" : "%s:%u", name, port);
     log_info("dashboard on %s:%u; \"squeakd dashboard\" prints its link", auth->own_address, port);
 }
 
@@ -127,6 +128,7 @@ static void on_closed(uv_handle_t *handle)
     if (--http->n_open_handles)
         return;
     free(http->link);
+    free(http->address);
     free(http);
 }
 
@@ -135,6 +137,7 @@ void http_server_stop(struct http_server *http)
     if (!http)
         return;
     streams_end(&http->routes.streams);
+    downloads_end(http->routes.downloads);
     MHD_run(http->server);
     uv_close((uv_handle_t *)&http->readiness, on_closed);
     uv_close((uv_handle_t *)&http->due, on_closed);
@@ -145,4 +148,9 @@ void http_server_stop(struct http_server *http)
 const char *http_server_link(const struct http_server *http)
 {
     return http->link;
+}
+
+void http_server_address(const struct http_server *http, char *text, size_t bytes)
+{
+    snprintf(text, bytes, "%s", http->address);
 }

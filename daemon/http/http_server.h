@@ -11,3 +11,5 @@ void http_server_stop(struct http_server *http);
 
 /* With the token. */
 const char *http_server_link(const struct http_server *http);
+/* Writes the address that it listens on, as http.listen would give it. */
+void http_server_address(const struct http_server *http, char *text, size_t bytes);

@@ -3,8 +3,10 @@
 #include "daemon/page/page.h"
 #include "proto/metrics.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char *const media_types[][2] = {
     {".html", "text/html; charset=utf-8"},
@@ -24,7 +26,9 @@ static const char *const fixed_headers[][2] = {
     {"X-Accel-Buffering", "no"}, /* or nginx would hold events back */
 };
 
+/* A request that is not answered at once has its body so far, or its download. */
 struct body {
+    struct download *download;
     size_t bytes;
     char text[MAX_REQUEST_BYTES];
 };
@@ -70,6 +74,59 @@ static enum MHD_Result send_metrics(struct api *api, struct MHD_Connection *conn
                    MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
 }
 
+static enum MHD_Result explain(struct MHD_Connection *connection, unsigned status,
+                               const struct error *error)
+{
+    char *text = memory_format("%s\n", error->message);
+    utf8_repair(text);
+    return respond(connection, status, "text/plain; charset=utf-8",
+                   MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
+}
+
+/* Takes over the open file. A browser saves it, and so runs no script of it as this site's. */
+static enum MHD_Result send_attachment(struct MHD_Connection *connection, int fd, const char *path,
+                                       const char *media_type)
+{
+    struct MHD_Response *response =
+        MHD_create_response_from_fd64((uint64_t)lseek(fd, 0, SEEK_END), fd);
+    char *disposition = memory_format("attachment; filename=\"%s\"", basename(path));
+    MHD_add_response_header(response, "Content-Disposition", disposition);
+    free(disposition);
+    return respond(connection, MHD_HTTP_OK, media_type, response);
+}
+
+static enum MHD_Result send_model(struct api *api, struct MHD_Connection *connection)
+{
+    char *path = memory_format("%s/" TRAINED_MODEL_FILE, store_folder(api->engine->store));
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    return fd < 0 ? turn_away(connection, MHD_HTTP_NOT_FOUND, "No model has been trained here.\n")
+                  : send_attachment(connection, fd, TRAINED_MODEL_FILE, "application/json");
+}
+
+static enum MHD_Result begin_download(struct routes *routes, struct MHD_Connection *connection,
+                                      const struct download_kind *kind, void **state)
+{
+    struct error error;
+    struct download *download =
+        download_start(&routes->downloads, &routes->streams, routes->api, connection, kind, &error);
+    if (!download)
+        return explain(connection, MHD_HTTP_BAD_REQUEST, &error);
+    struct body *body = *state = NEW(struct body);
+    body->download = download;
+    return MHD_YES;
+}
+
+static enum MHD_Result send_download(struct MHD_Connection *connection, struct download *download,
+                                     const struct download_kind *kind)
+{
+    unsigned status;
+    struct error error;
+    int fd = download_take_file(download, &status, &error);
+    return fd < 0 ? explain(connection, status, &error)
+                  : send_attachment(connection, fd, kind->file, kind->media_type);
+}
+
 static const char *header(struct MHD_Connection *connection, const char *name)
 {
     return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
@@ -101,7 +158,9 @@ static enum MHD_Result begin(struct routes *routes, struct MHD_Connection *conne
     if (strcmp(method, is_request ? "POST" : "GET") != 0)
         return turn_away(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "Wrong method.\n");
     bool is_metrics = strcmp(url, "/metrics") == 0;
-    if (!is_request && !is_metrics && strcmp(url, "/events") != 0)
+    bool is_model = strcmp(url, "/model") == 0;
+    const struct download_kind *download = download_kind_at(url);
+    if (!is_request && !is_metrics && !is_model && !download && strcmp(url, "/events") != 0)
         return send_file(connection, url);
     if (!auth_admits_token(&routes->auth, token_of(connection)))
         return turn_away(connection, MHD_HTTP_UNAUTHORIZED,
@@ -112,6 +171,10 @@ static enum MHD_Result begin(struct routes *routes, struct MHD_Connection *conne
                          "This address now serves other results. Reload the page to see those.\n");
     if (is_metrics)
         return send_metrics(routes->api, connection);
+    if (is_model)
+        return send_model(routes->api, connection);
+    if (download)
+        return begin_download(routes, connection, download, state);
     if (!is_request) {
         const char *request = argument(connection, "request");
         request = request ? request : "{\"type\":\"subscribe\"}";
@@ -135,6 +198,9 @@ enum MHD_Result routes_answer(void *user, struct MHD_Connection *connection, con
     struct body *body = *state;
     if (!body)
         return begin(routes, connection, url, method, state);
+    if (body->download)
+        return *upload_bytes ? MHD_NO
+                             : send_download(connection, body->download, download_kind_at(url));
     if (!*upload_bytes)
         return respond(connection, MHD_HTTP_OK, "application/json",
                        stream_begin(&routes->streams, routes->api, connection, body->text,
@@ -153,6 +219,8 @@ void routes_forget(void *user, struct MHD_Connection *connection, void **state,
     (void)user;
     (void)connection;
     (void)reason;
-    free(*state);
+    struct body *body = *state;
+    download_release(body ? body->download : NULL);
+    free(body);
     *state = NULL;
 }

@@ -1,12 +1,13 @@
-/* What the HTTP server answers: the page's files, POST /request and GET /events. */
+/* What the HTTP server answers: the page's files, requests, events, metrics and downloads. */
 #pragma once
 #include "daemon/http/auth.h"
-#include "daemon/http/stream.h"
+#include "daemon/http/download.h"
 
 struct routes {
     struct api *api;
     struct auth auth;
     struct streams streams;
+    struct download *downloads;
 };
 
 /* libmicrohttpd's callbacks; `user` is the routes. */

@@ -283,37 +283,64 @@ static bool save(struct engine *engine, struct draft *draft, const char *author,
                             refusal);
 }
 
-bool correct(struct engine *engine, struct database *database,
-             const struct wanted_correction *wanted, const char *author, struct correction *done,
+static bool begin_draft(struct draft *draft, struct refusal *refusal)
+{
+    const struct wanted_correction *wanted = draft->wanted;
+    if (wanted->action == CORRECT_ACCEPT)
+        draft->box = stored_overheard_box(draft->database, wanted->call);
+    if (wanted->call && !draft->box.call &&
+        !find_box(draft->database, wanted->call, &draft->box, refusal))
+        return false;
+    draft->recording =
+        stored_recording(draft->database, wanted->call ? draft->box.recording : wanted->recording);
+    return (draft->recording.id || refuse(refusal, "unknown_recording",
+                                          "there is no recording %" PRIu64, wanted->recording)) &&
+           plan(draft, refusal);
+}
+
+static void draft_free(struct draft *draft)
+{
+    stored_recording_free(&draft->recording);
+    free(draft->effects.items);
+}
+
+static bool is_possible(struct database *database, const struct wanted_correction *wanted,
+                        struct refusal *refusal)
+{
+    struct draft draft = {.database = database, .wanted = wanted};
+    bool is_planned = begin_draft(&draft, refusal);
+    draft_free(&draft);
+    return is_planned;
+}
+
+bool correct(struct engine *engine, struct database *database, struct wanted_correction wanted,
+             const uint64_t *calls, size_t n_calls, const char *author, struct correction *done,
              struct refusal *refusal)
 {
     *done = (struct correction){0};
-    struct draft draft = {.database = database, .wanted = wanted};
-    if (wanted->action == CORRECT_ACCEPT)
-        draft.box = stored_overheard_box(database, wanted->call);
-    if (wanted->call && !draft.box.call && !find_box(database, wanted->call, &draft.box, refusal))
-        return false;
-    draft.change.id = store_new_change(engine->store);
-    draft.recording =
-        stored_recording(database, wanted->call ? draft.box.recording : wanted->recording);
-    bool is_done =
-        (draft.recording.id || refuse(refusal, "unknown_recording",
-                                      "there is no recording %" PRIu64, wanted->recording)) &&
-        plan(&draft, refusal) && save(engine, &draft, author, done, refusal);
-    stored_recording_free(&draft.recording);
-    free(draft.effects.items);
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < n_calls; i++) {
+        wanted.call = calls[i];
+        is_done = is_possible(database, &wanted, refusal);
+    }
+    uint64_t first_change = 0;
+    for (size_t i = 0; is_done && (i < n_calls || !i); i++) {
+        wanted.call = n_calls ? calls[i] : wanted.call;
+        struct draft draft = {
+            .database = database, .wanted = &wanted, .change.id = store_new_change(engine->store)};
+        first_change = i ? first_change : draft.change.id;
+        draft.change.part_of = n_calls > 1 ? first_change : 0;
+        free(done->calls);
+        done->calls = NULL;
+        is_done = begin_draft(&draft, refusal) && save(engine, &draft, author, done, refusal);
+        draft_free(&draft);
+    }
     return is_done;
 }
 
-bool correction_reverse(struct engine *engine, struct database *database, struct user_change change,
-                        const char *author, struct correction *done, struct refusal *refusal)
+static bool reverse(struct engine *engine, struct database *database, struct user_change change,
+                    const char *author, struct correction *done, struct refusal *refusal)
 {
-    *done = (struct correction){0};
-    struct user_change later = stored_change_upon(database, &change);
-    if (later.id)
-        return refuse(refusal, "later_change",
-                      "a later change (%s, at %.3f s) builds on that one; undo it first",
-                      later.action, later.span.onset_s);
     change.is_undone = !change.is_undone;
     struct stored_recording recording = stored_recording(database, change.recording);
     struct effects effects = stored_effects_of(database, &change);
@@ -324,5 +351,27 @@ bool correction_reverse(struct engine *engine, struct database *database, struct
                          (struct pending_change){&change, &effects, transaction}, done, refusal);
     free(effects.items);
     stored_recording_free(&recording);
+    return is_done;
+}
+
+bool correction_reverse(struct engine *engine, struct database *database,
+                        const struct user_change *change, const char *author,
+                        struct correction *done, size_t *n_changes, struct refusal *refusal)
+{
+    *done = (struct correction){0};
+    struct user_change *changes = stored_action(database, change, n_changes);
+    bool is_done = true;
+    for (size_t i = 0; is_done && i < *n_changes; i++) {
+        struct user_change later = stored_change_upon(database, &changes[i]);
+        is_done =
+            !later.id || refuse(refusal, "later_change",
+                                "a later change (%s, at %.3f s) builds on that one; undo it first",
+                                later.action, later.span.onset_s);
+    }
+    for (size_t i = 0; is_done && i < *n_changes; i++) {
+        free(done->calls);
+        is_done = reverse(engine, database, changes[i], author, done, refusal);
+    }
+    free(changes);
     return is_done;
 }

@@ -24,29 +24,8 @@ enum {
 
 /* Made once from measure_formats, so that a new measure needs no change here. */
 static struct {
-    char *insert, *columns, *one, *count;
-    char *page[2]; /* oldest first, and newest first */
+    char *insert, *columns, *one;
 } sql;
-
-static char *page_sql(const char *columns, const char *joins, const char *order)
-{
-    return memory_format(
-        "SELECT %s FROM labelled_calls AS calls %s "
-        "WHERE call > ?1 AND call < ?2 AND sort_time >= ?3 AND sort_time < ?4 "
-        "  AND (?5 IS NULL OR calls.cage = ?5) AND (?6 IS NULL OR label = ?6) "
-        "  AND (?7 IS NULL OR dictionary = ?7) "
-        "  AND (?9 IS NULL OR calls.recording = ?9) AND (?10 IS NULL OR outlier = ?10) "
-        "  AND (?11 IS NULL OR snr_db >= ?11) AND (?12 IS NULL OR snr_db <= ?12) "
-        "  AND (?13 IS NULL OR NOT EXISTS (SELECT * FROM json_each(?13) WHERE value IS "
-        "NOT coalesce("
-        "    (SELECT metadata ->> key FROM trials WHERE cage = calls.cage "
-        "      AND from_time <= sort_time AND coalesce(sort_time < to_time, "
-        "1) ORDER BY trial DESC), "
-        "    (SELECT metadata ->> key FROM recordings WHERE recording = calls.recording)"
-        "  ) COLLATE NOCASE)) "
-        "%s LIMIT ?8",
-        columns, joins, order);
-}
 
 static void make_sql(void)
 {
@@ -61,11 +40,6 @@ static void make_sql(void)
     sql.columns = memory_format(READ_COLUMNS "%s", sqlite3_str_value(names));
     sql.one = memory_format(
         "SELECT %s FROM labelled_calls AS calls " CALL_JOINS_SQL "WHERE call = ?", sql.columns);
-    sql.page[false] = page_sql(sql.columns, CALL_JOINS_SQL, "ORDER BY call");
-    sql.page[true] = page_sql(sql.columns, CALL_JOINS_SQL, "ORDER BY call DESC");
-    char *matches = page_sql("1", "", "");
-    sql.count = memory_format("SELECT count(*) FROM (%s)", matches);
-    free(matches);
     sqlite3_free(sqlite3_str_finish(names));
     sqlite3_free(sqlite3_str_finish(slots));
 }
@@ -259,47 +233,6 @@ bool stored_call(struct database *database, uint64_t call, stored_call_fn *visit
     if (is_found)
         row_visit_call(row, visit, user);
     return is_found;
-}
-
-static sqlite3_stmt *query_matches(struct database *database, const char *statement,
-                                   const struct call_query *query, const char *dictionary,
-                                   size_t limit)
-{
-    char *metadata =
-        cJSON_GetArraySize(query->metadata) ? cJSON_PrintUnformatted(query->metadata) : NULL;
-    sqlite3_stmt *rows = database_query(
-        database, statement,
-        VALUES(WHOLE(query->after_call), WHOLE(query->before_call), REAL(query->from_s),
-               REAL(query->to_s), TEXT(query->cage), ID(query->label), TEXT(dictionary),
-               WHOLE(limit), ID(query->recording),
-               REAL(query->asks_outlier ? (double)query->is_outlier : NAN), REAL(query->min_snr_db),
-               REAL(query->max_snr_db), TEXT(metadata)));
-    free(metadata);
-    return rows;
-}
-
-uint64_t stored_match_count(struct database *database, const struct call_query *query,
-                            const char *dictionary)
-{
-    need_sql();
-    sqlite3_stmt *row = query_matches(database, sql.count, query, dictionary, MAX_COUNTED_CALLS);
-    return database_row(database, row) ? row_whole(row, 0) : 0;
-}
-
-uint64_t stored_calls_page(struct database *database, const struct call_query *query,
-                           const char *dictionary, stored_call_fn *visit, void *user)
-{
-    need_sql();
-    sqlite3_stmt *rows =
-        query_matches(database, sql.page[query->newest_first], query, dictionary, query->limit + 1);
-    uint64_t last = 0;
-    for (size_t count = 0; database_row(database, rows); count++) {
-        if (count == query->limit)
-            return last;
-        last = row_whole(rows, 0);
-        row_visit_call(rows, visit, user);
-    }
-    return 0;
 }
 
 bool stored_has_unsigned_clip(struct database *database, uint64_t call)

@@ -16,18 +16,6 @@ typedef void stored_call_fn(void *user, const struct stored_call *call);
 /* Returns whether there is such a call. */
 bool stored_call(struct database *database, uint64_t call, stored_call_fn *visit, void *user);
 
-/* Visits one page. `dictionary` is an id, or empty for all. Returns the last call of the
- * page if more follow, and otherwise 0. */
-uint64_t stored_calls_page(struct database *database, const struct call_query *query,
-                           const char *dictionary, stored_call_fn *visit, void *user);
-
-enum {
-    MAX_COUNTED_CALLS = 100000,
-};
-/* Of this page and all that follow, up to that limit. */
-uint64_t stored_match_count(struct database *database, const struct call_query *query,
-                            const char *dictionary);
-
 /* Whether the call's clip was written by a release that did not sign its clips. */
 bool stored_has_unsigned_clip(struct database *database, uint64_t call);
 /* How long before its call a clip of that many frames begins. NaN if that is not known. */

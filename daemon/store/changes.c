@@ -24,13 +24,14 @@ void transaction_add_change(struct transaction *transaction, const struct user_c
     transaction_add(
         transaction,
         "INSERT INTO changes "
-        "  (change, time, action, author, fixed, audio, from_s, to_s, dictionary, label, target, name) "
-        "VALUES (?1, ?2, ?3, ?4, ?5, " AUDIO_OF("?6") ", ?7, ?8, ?9, ?10, ?11, ?12)",
+        "  (change, time, action, author, fixed, audio, from_s, to_s, dictionary, label, target, name, "
+        "  part_of) "
+        "VALUES (?1, ?2, ?3, ?4, ?5, " AUDIO_OF("?6") ", ?7, ?8, ?9, ?10, ?11, ?12, ?13)",
         VALUES(WHOLE(change->id), REAL(time_s), TEXT(change->action), TEXT(author),
                WHOLE(change->is_fixed), ID(change->recording),
                REAL(has_span ? change->span.onset_s : NAN),
                REAL(has_span ? change->span.offset_s : NAN), TEXT(change->dictionary),
-               ID(change->label), ID(change->target), TEXT(change->name)));
+               ID(change->label), ID(change->target), TEXT(change->name), ID(change->part_of)));
     if (!change->is_fixed)
         transaction_add(transaction,
                         "UPDATE changes SET redo_order = NULL "
@@ -66,27 +67,33 @@ void transaction_reverse_change(struct transaction *transaction, const struct us
 /* A change of audio that the result does not have at present waits for that to be added. */
 #define CHANGES_SQL                                                                                \
     "SELECT change, action, undone, recording, from_s, to_s, changes.dictionary, label, target, "  \
-    "  name FROM changes LEFT JOIN recordings USING (audio) "                                      \
+    "  name, part_of FROM changes LEFT JOIN recordings USING (audio) "                             \
     "WHERE NOT fixed AND (changes.audio IS NULL OR recording NOT NULL) "
 #define IN_SCOPE_SQL(author)                                                                       \
     "AND (?1 IS NULL OR changes.dictionary = ?1) AND (?2 IS NULL OR recording = ?2) "              \
     "AND (?3 IS NULL OR " author " = ?3) "
 
-static struct user_change first_change(struct database *database, const char *sql,
-                                       struct values values)
+static struct user_change row_change(sqlite3_stmt *row)
 {
-    sqlite3_stmt *row = database_query(database, sql, values);
-    if (!database_row(database, row))
-        return (struct user_change){0};
     struct user_change change = {.id = row_whole(row, 0),
                                  .is_undone = row_whole(row, 2),
                                  .recording = row_whole(row, 3),
                                  .span = {row_number(row, 4), row_number(row, 5)},
                                  .label = sqlite3_column_int(row, 7),
-                                 .target = sqlite3_column_int(row, 8)};
+                                 .target = sqlite3_column_int(row, 8),
+                                 .part_of = row_whole(row, 10)};
     snprintf(change.action, sizeof change.action, "%s", row_text(row, 1));
     snprintf(change.dictionary, sizeof change.dictionary, "%s", row_text(row, 6));
     snprintf(change.name, sizeof change.name, "%s", row_text(row, 9));
+    return change;
+}
+
+static struct user_change first_change(struct database *database, const char *sql,
+                                       struct values values)
+{
+    sqlite3_stmt *row = database_query(database, sql, values);
+    struct user_change change =
+        database_row(database, row) ? row_change(row) : (struct user_change){0};
     sqlite3_reset(row);
     return change;
 }
@@ -110,9 +117,28 @@ struct user_change stored_change_upon(struct database *database, const struct us
 {
     return first_change(database,
                         CHANGES_SQL "AND NOT undone AND change > ? AND recording = ? "
-                                    "  AND to_s > ? AND from_s < ? ORDER BY change DESC",
+                                    "  AND to_s > ? AND from_s < ? AND part_of IS NOT ? "
+                                    "ORDER BY change DESC",
                         VALUES(WHOLE(change->id), WHOLE(change->recording),
-                               REAL(change->span.onset_s), REAL(change->span.offset_s)));
+                               REAL(change->span.onset_s), REAL(change->span.offset_s),
+                               WHOLE(change->part_of)));
+}
+
+struct user_change *stored_action(struct database *database, const struct user_change *change,
+                                  size_t *count)
+{
+    struct user_change *changes = NULL;
+    size_t capacity = 0;
+    sqlite3_stmt *rows =
+        database_query(database,
+                       CHANGES_SQL "AND (change = ?1 OR part_of = ?2) AND undone = ?3 "
+                                   "ORDER BY iif(undone, change, -change)",
+                       VALUES(WHOLE(change->id), ID(change->part_of), WHOLE(change->is_undone)));
+    for (*count = 0; database_row(database, rows); ++*count) {
+        RESERVE(changes, capacity, *count + 1);
+        changes[*count] = row_change(rows);
+    }
+    return changes;
 }
 
 /* A label of another dictionary, from before the audio was analysed again, means nothing here. */

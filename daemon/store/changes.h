@@ -46,6 +46,7 @@ struct user_change {
     char action[ACTION_BYTES];
     bool is_fixed; /* it came from a dictionary's file or an earlier result, and cannot be undone */
     bool is_undone;
+    uint64_t part_of; /* This is the first change of an action on many calls, and otherwise 0. */
     /* What was asked for. A change of types has no recording, and a correction no dictionary. */
     uint64_t recording;
     struct interval span;
@@ -74,8 +75,13 @@ struct change_scope {
 /* With all three, its id is 0 if there is none. */
 struct user_change stored_undoable(struct database *database, struct change_scope scope);
 struct user_change stored_redoable(struct database *database, struct change_scope scope);
-/* The latest change that stands, follows this one, and touches its span. */
+/* The latest change of another action that stands, follows this one, and touches its span. */
 struct user_change stored_change_upon(struct database *database, const struct user_change *change);
+
+/* Returns the changes of this one's action that are as it is, undone or not, in the order in which
+ * to reverse them. The caller frees them. */
+struct user_change *stored_action(struct database *database, const struct user_change *change,
+                                  size_t *count);
 
 /* Those of one change on its recording, whether it stands or not. */
 struct effects stored_effects_of(struct database *database, const struct user_change *change);

@@ -23,10 +23,15 @@ static char *make_id(const char *wanted)
     return wanted ? memory_text(wanted) : memory_format("%08x", bits);
 }
 
+char *stored_store_id(struct database *database)
+{
+    return database_text(database, "SELECT value FROM meta WHERE key = 'store'", NO_VALUES);
+}
+
 void counters_load(struct counters *counters, struct database *database, const char *new_id,
                    const struct clock *clock)
 {
-    char *id = database_text(database, "SELECT value FROM meta WHERE key = 'store'", NO_VALUES);
+    char *id = stored_store_id(database);
     counters->store_id = id ? id : make_id(new_id);
     counters->next_call = (uint64_t)fmax(1, read_number(database, "next_call"));
     counters->next_recording = (uint64_t)fmax(1, read_number(database, "next_recording"));

@@ -11,6 +11,9 @@ struct counters {
     double unshifted_offset_s; /* from the steady time to the wall time with no shift */
 };
 
+/* Returns NULL if the store has none yet. The caller frees it. */
+char *stored_store_id(struct database *database);
+
 /* `new_id` is for a store that has none yet; NULL for a random one. The caller frees store_id. */
 void counters_load(struct counters *counters, struct database *database, const char *new_id,
                    const struct clock *clock);

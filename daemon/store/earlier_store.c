@@ -65,8 +65,8 @@ void transaction_copy_log(struct transaction *transaction, struct database *earl
     static const struct copying copyings[] = {
         AS_THEY_ARE("changes",
                     "change, time, action, author, fixed, undone, redo_order, undone_by, "
-                    "audio, from_s, to_s, dictionary, label, target, name",
-                    SLOTS_8 ", " SLOTS_4 ", ?, ?, ?", KEPT_CHANGES_SQL),
+                    "audio, from_s, to_s, dictionary, label, target, name, part_of",
+                    SLOTS_8 ", " SLOTS_8, KEPT_CHANGES_SQL),
         AS_THEY_ARE(
             "effects", "change, effect, audio, from_s, to_s, call, dictionary, label, target, name",
             SLOTS_8 ", ?, ?",

@@ -24,6 +24,7 @@ SELECT NULL, column1, printf('%s + (SELECT %s FROM part)', column1, column2) FRO
     ('trial', 'trial'))
 UNION ALL VALUES
     ('changes', 'change', 'change + (SELECT change FROM part)'),
+    ('changes', 'part_of', 'part_of + (SELECT change FROM part)'),
     ('effects', 'change', 'change + (SELECT change FROM part)'),
     (NULL, 'audio', 'coalesce((SELECT new_audio FROM renamed_audio WHERE audio = own.audio), audio)'),
     ('dictionaries', 'sample', '(SELECT json_group_array(value + (SELECT call FROM part)) FROM json_each(sample))'),

@@ -1,9 +1,11 @@
 needs = [layers['events'], dependency('sqlite3', version: '>= 3.38'), dependency('libdeflate')]
 sources = files(
+  'call_queries.c',
   'call_states.c',
   'calls.c',
   'calls_table.c',
   'changes.c',
+  'checking.c',
   'clip_sample.c',
   'counters.c',
   'database.c',
@@ -57,4 +59,5 @@ embedded = {'store_scripts': files('earlier_calls.sql', 'merging.sql'), 'migrati
   'migrations/015-notices-and-pauses.sql',
   'migrations/016-folder-sources.sql',
   'migrations/017-triggers.sql',
+  'migrations/018-actions-on-many-calls.sql',
 )}

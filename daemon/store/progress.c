@@ -67,6 +67,13 @@ void transaction_inherit_audio(struct transaction *transaction,
         VALUES(TEXT(earlier->audio), WHOLE(earlier->rate_hz), WHOLE(earlier->channels)));
 }
 
+void transaction_inherit_source(struct transaction *transaction,
+                                const struct stored_recording *earlier)
+{
+    transaction_add(transaction, "UPDATE recordings SET source = ? WHERE " PARTIAL_SQL,
+                    VALUES(TEXT(earlier->source)));
+}
+
 void transaction_identify_audio(struct transaction *transaction, const char *hash,
                                 const char *stamp, struct sync_config sync, bool is_copy)
 {

@@ -45,6 +45,9 @@ void transaction_inherit_audio(struct transaction *transaction,
 /* The second gives the others one from their hash. A copy must not take that of its original. */
 void transaction_identify_audio(struct transaction *transaction, const char *hash,
                                 const char *stamp, struct sync_config sync, bool is_copy);
+/* This gives those same recordings the earlier one's name for its file. */
+void transaction_inherit_source(struct transaction *transaction,
+                                const struct stored_recording *earlier);
 /* Visits each file after this recording that has the audio of one before it. */
 void stored_copies(struct database *database, uint64_t after_recording,
                    void (*visit)(const char *source, const char *original));

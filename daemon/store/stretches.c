@@ -160,9 +160,7 @@ static const char *const doubts[] = {"none", "faint", "outlier", "overlapped"};
 #define BOXES_SQL                                                                                  \
     "SELECT call, recording, onset_s, offset_s, min_hz, max_hz, label, name, "                     \
     "  name_from IN ('call', 'table'), rejected_for <> 'gap', corrected, example_name, "           \
-    "  CASE WHEN rejected OR coalesce(user_rejected, user_label, own_name) NOT NULL "              \
-    "    OR onset_s < (SELECT to_s FROM checked WHERE recording = calls.recording "                \
-    "      AND from_s <= onset_s ORDER BY from_s DESC) THEN 0 "                                    \
+    "  CASE WHEN " IS_SETTLED_SQL " THEN 0 "                                                       \
     "    WHEN snr_db < 10 THEN 1 WHEN outlier THEN 2 WHEN overlapped THEN 3 ELSE 0 END AS doubt, " \
     "  user_label, rat_class NOT NULL, shape IS '22_khz' "                                         \
     "FROM labelled_calls AS calls "
@@ -279,6 +277,17 @@ struct intervals stored_listened(struct database *database, uint64_t recording,
 {
     return read_intervals(database, STRETCHES_SQL("listening"),
                           VALUES(WHOLE(recording), REAL(span.onset_s), REAL(span.offset_s)));
+}
+
+struct intervals stored_unchecked(struct database *database, uint64_t recording)
+{
+    struct interval whole = {0, INFINITY};
+    struct intervals unchecked = stored_listened(database, recording, whole);
+    struct intervals checked = stored_checked(database, recording, whole);
+    for (size_t i = 0; i < checked.n; i++)
+        intervals_cover(&unchecked, checked.items[i], false);
+    free(checked.items);
+    return unchecked;
 }
 
 double stored_time_at_s(struct database *database, uint64_t recording, double at_s)

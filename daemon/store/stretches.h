@@ -59,6 +59,14 @@ void transaction_forget_corrections(struct transaction *transaction, uint64_t re
 /* No call lasts this many seconds, and saying so lets a search by onset use the index. */
 #define LONGEST_CALL_SQL "20"
 
+/* These two are for labelled_calls as `calls`. A settled call needs no further look. Of the others,
+ * the faint ones that are like no type are the most often wrong, and have the lowest sureness. */
+#define IS_SETTLED_SQL                                                                             \
+    "(rejected OR coalesce(user_rejected, user_label, own_name) NOT NULL OR coalesce(onset_s < ("  \
+    "  SELECT to_s FROM checked WHERE recording = calls.recording AND from_s <= onset_s "          \
+    "  ORDER BY from_s DESC), 0))"
+#define SURENESS_SQL "max(coalesce(snr_db, 0), 1) * coalesce(similarity, 1)"
+
 /* A call, as far as proofreading needs it. */
 struct call_box {
     uint64_t call, recording;
@@ -101,6 +109,8 @@ struct intervals stored_checked(struct database *database, uint64_t recording,
                                 struct interval span);
 struct intervals stored_listened(struct database *database, uint64_t recording,
                                  struct interval span);
+/* This is all that was listened to and is not checked. */
+struct intervals stored_unchecked(struct database *database, uint64_t recording);
 
 /* Since 1970. The first is for a query that selects from recordings. */
 #define TIME_AT_SQL(recording, at_s)                                                               \

@@ -210,6 +210,7 @@ bool export_tables(struct study *study, const char *format, struct error *error)
                       study->call_condition);
     database_script(study->database, script);
     free(script);
+    progress_begin_stage(study->progress, STAGE_WRITING, 0);
     bool is_written = format_named(format)
                           ? export_per_audio_file(study, format_named(format), error)
                       : strcmp(format, "csv") == 0 ? write_csv(study, error)

@@ -1,5 +1,6 @@
 #include "daemon/study/report.h"
 
+#include "daemon/proofreading/sample.h"
 #include "daemon/study/stages.h"
 #include "daemon/system/log.h"
 
@@ -21,6 +22,8 @@ static void add_methods(struct study *study, const struct tutor_dictionary *tuto
     json_add_text(data, "tutor", tutor ? basename(tutor->path) : NULL);
     json_add_text(data, "tutor_dictionary", tutor ? tutor->dictionary->id : NULL);
     json_add_text(data, "where", study->selection.where);
+    if (database_has_row(database, "SELECT 1 FROM main.checked", NO_VALUES))
+        sample_describe(database, cJSON_AddObjectToObject(data, "sample"));
     cJSON_AddItemToObject(data, "omissions", cJSON_Duplicate(study->omissions, true));
     rows_add_json(data, "groups", database, "SELECT * FROM groups ORDER BY rowid", NO_VALUES);
     char *lengths =
@@ -108,11 +111,13 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
                        struct batches *batches, cJSON *data, struct error *error)
 {
     struct database *database = study->database;
+    progress_begin_stage(study->progress, STAGE_WRITING, 6);
 
     /* 1. Read each chosen call once, into batches, and sort those into types, classes and bouts. */
     database_script(database, study_sql("schema.sql"));
     chosen_calls_read(study, batches);
     database_script(database, study_sql("classes.sql"));
+    progress_advance(study->progress, 1);
 
     /* 2. Work out in C what SQL cannot. schema.sql says which tables each of these fills. */
     repertoire_describe(study, tutor, cJSON_AddArrayToObject(data, "dictionaries"));
@@ -122,6 +127,7 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
     daily_maps_compute(study, cJSON_AddArrayToObject(data, "map_examples"));
     dispersions_compute(database, batches);
     syntax_compute(database, batches);
+    progress_advance(study->progress, 1);
 
     /* 3. Sum up each animal. */
     database_script(database, study_sql("summaries.sql"));
@@ -129,14 +135,17 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
     database_script(database, study_sql("drowning.sql"));
     tell_of_drowning(study);
     database_script(database, study_sql("sensitivity.sql"));
+    progress_advance(study->progress, 1);
 
     /* 4. Compare the groups. */
     groups_compare(study);
+    progress_advance(study->progress, 1);
 
     /* 5. Sum up what each trigger decided, and what followed. */
     database_script(database, study_sql("decisions.sql"));
     database_script(database, study_sql("triggers.sql"));
     responses_compute(database, study->selection.window_s);
+    progress_advance(study->progress, 1);
 
     /* 6. Write the tables and the page. */
     add_methods(study, tutor, data);

@@ -9,6 +9,7 @@
 #include "config/config.h"
 #include "daemon/store/database.h"
 #include "daemon/system/output_set.h"
+#include "daemon/system/progress.h"
 #include "proto/json.h"
 
 enum {
@@ -60,6 +61,7 @@ struct study {
     struct selection selection;
     const char *out_folder;
     struct output_set *outputs;
+    struct progress *progress;
 
     struct database *database;
     const struct study_rules *rules;

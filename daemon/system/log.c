@@ -79,6 +79,8 @@ static void flush_on_abort(int number)
 
 void log_start_queue(void)
 {
+    if (queue_in >= 0)
+        return;
     int ends[2];
     FILE *stream = pipe2(ends, O_NONBLOCK | O_CLOEXEC) == 0 ? fdopen(ends[1], "w") : NULL;
     if (!stream)
@@ -124,5 +126,5 @@ write_line(const char *priority, const char *prefix, const char *format, va_list
     }
 
 DEFINE_LOG(log_info, SD_INFO, "")
-DEFINE_LOG(log_warning, SD_WARNING, "warning: ")
-DEFINE_LOG(log_error, SD_ERR, "squeakd: ")
+DEFINE_LOG(log_warning, SD_WARNING, LOG_WARNING_PREFIX)
+DEFINE_LOG(log_error, SD_ERR, LOG_ERROR_PREFIX)

@@ -3,6 +3,16 @@
 #include <stdatomic.h>
 #include <stdint.h>
 
+#define STAGE_COPYING "copying"
+#define STAGE_READING "reading"
+#define STAGE_LEARNING "learning"
+#define STAGE_TRAINING "training"
+#define STAGE_LABELLING "labelling"
+#define STAGE_WRITING "writing"
+
+/* Returns the one of those that has this text, which may be NULL; or NULL. */
+const char *progress_stage_named(const char *name);
+
 /* Starts as all zeros, but for any listener. */
 struct progress {
     _Atomic uint64_t done, total; /* of the stage, in the work's own unit */
@@ -18,6 +28,8 @@ static inline void progress_begin_stage(struct progress *progress, const char *s
     progress->done = 0;
     progress->total = total;
     progress->stage = stage;
+    if (progress->advanced)
+        progress->advanced(progress);
 }
 
 static inline void progress_advance(struct progress *progress, uint64_t amount)

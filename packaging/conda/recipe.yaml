@@ -36,6 +36,7 @@ requirements:
     - libsndfile
     - libsqlite >=3.38
     - libuv
+    - libzip
     - meson-python
     - mosquitto >=2.0
     - openblas * *pthreads*

@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 from archive import merging, python
 from chance import chance, fainter
+from checking import queue, sample
 from constants import constants
 from facility import hub
 from harness import (
@@ -196,9 +197,10 @@ def idle(folder, recordings):
 def load(folder, recordings):
     """Lines are told apart by their start, since parsing every map would take a core."""
     cages = "".join(f"[cage c{seed}]\nsimulate = {seed}\n" for seed in range(32))
-    with running(folder, f"{cages}[simulator]\nvocal_share = 0.333") as daemon, connect(
-        daemon.socket
-    ) as connection:
+    with (
+        running(folder, f"{cages}[simulator]\nvocal_share = 0.333") as daemon,
+        connect(daemon.socket) as connection,
+    ):
         connection.sendall(b'{"type":"subscribe","topics":["call","map","dictionary","gap"]}\n')
         counts, waiting_since_s, waits_s = defaultdict(int), {}, []
         learned_s = [began_s := time.monotonic()]
@@ -332,9 +334,13 @@ BENCHMARKS = {
     "hub": hub,
     "model": model,
     "proofreading": proofreading,
+    "queue": queue,
+    "sample": sample,
 }
 
-NEED_RECORDINGS = "methods", "mouse-methods", "constants", "analysis", "crowd", "flock", "fainter"
+NEED_RECORDINGS = (
+    "methods mouse-methods constants analysis crowd flock fainter queue sample".split()
+)
 
 if __name__ == "__main__":
     lacks_recordings = len(sys.argv) == 2 and sys.argv[1] in NEED_RECORDINGS

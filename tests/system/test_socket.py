@@ -4,7 +4,7 @@ import socket
 import stat
 import subprocess
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 from harness import SQUEAKD, Client, connect, squeakd, until
@@ -152,7 +152,9 @@ def test_only_the_user_and_group_have_access(make_daemon):
     daemon = make_daemon(BUSY).start(preexec_fn=lambda: os.umask(0))
     until(lambda: list(daemon.state.glob("clips/*/*")))
     assert stat.S_IMODE(daemon.socket.stat().st_mode) == 0o660
-    assert not any(path.stat().st_mode & 0o007 for path in [daemon.state, *daemon.state.rglob("*")])
+    for path in [daemon.state, *daemon.state.rglob("*")]:
+        with suppress(FileNotFoundError):  # A clip that was being written has its name by now.
+            assert not path.stat().st_mode & 0o007
 
 
 def test_a_live_socket_or_store_is_not_taken_but_a_stale_socket_is(make_daemon):

@@ -110,8 +110,9 @@ def test_a_new_rig_is_proofread_learned_and_analysed(tmp_path, shell):
     analyse, train, add = blocks(text, "sh")
     made = {}
     for seed, (name, seconds) in enumerate({"first": 125, "rest": 15, "next-week": 10}.items()):
-        (tmp_path / name).mkdir()
-        made[name] = rig.record(tmp_path / name / f"{name}.wav", seconds, seed)
+        folder = tmp_path / (name if name == "next-week" else "recordings")
+        folder.mkdir(exist_ok=True)
+        made[name] = rig.record(folder / f"{name}.wav", seconds, seed)
     shell(analyse)
     results = tmp_path / "results"
     assert json.loads(squeakd("score", "--json", results).stdout)["precision"] < 0.75

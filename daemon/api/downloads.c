@@ -1,0 +1,64 @@
+#include "daemon/api/downloads.h"
+
+#include "core/memory.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define REPORT_OPTIONS " by along block order bin first animal bout-gap around window "
+static const char selection_options[] = " where since until lights trust-file-times ";
+static const char flags[] = " trust-file-times clips ";
+
+static const struct download_kind kinds[] = {
+    {"/report", "report", NULL, "out", "out/report.html", "text/html; charset=utf-8",
+     REPORT_OPTIONS},
+    {"/report.zip", "report", NULL, "report.zip", "report.zip", "application/zip", REPORT_OPTIONS},
+    {"/calls.csv", "export", "csv", "out", "out/calls.csv", "text/csv; charset=utf-8", " "},
+    {"/export.zip", "export", NULL, "export.zip", "export.zip", "application/zip",
+     " format clips "},
+};
+
+const struct download_kind *download_kind_at(const char *route)
+{
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (strcmp(route, kinds[i].route) == 0)
+            return &kinds[i];
+    return NULL;
+}
+
+cJSON *download_begin(const struct download_kind *kind)
+{
+    cJSON *download = cJSON_CreateObject();
+    cJSON_AddStringToObject(download, "route", kind->route);
+    cJSON_AddObjectToObject(download, "options");
+    return download;
+}
+
+static bool is_listed(const char *list, const char *word)
+{
+    char spaced[32];
+    return !strchr(word, ' ') &&
+           (size_t)snprintf(spaced, sizeof spaced, " %s ", word) < sizeof spaced &&
+           strstr(list, spaced);
+}
+
+bool download_add_option(cJSON *download, const char *name, const char *value, struct error *error)
+{
+    const struct download_kind *kind = download_kind_at(json_text(download, "route"));
+    cJSON *options = json_field(download, "options");
+    if (!is_listed(kind->options, name) && !is_listed(selection_options, name))
+        return error_set(error, "%s has no option \"%.40s\"; it takes%s%s", kind->route, name,
+                         kind->options, selection_options + 1);
+    if (json_field(options, name))
+        return error_set(error, "%s is given twice", name);
+    value = value ? value : "";
+    if (!is_listed(flags, name)) {
+        if (value[0])
+            cJSON_AddStringToObject(options, name, value);
+    } else if (!value[0] || is_listed(" yes true 1 ", value)) {
+        cJSON_AddTrueToObject(options, name);
+    } else if (!is_listed(" no false 0 ", value)) {
+        return error_set(error, "%s must be yes or no", name);
+    }
+    return true;
+}
