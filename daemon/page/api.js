@@ -11,6 +11,9 @@ const access = { token: "", store: "" };
  */
 let author = "";
 const CHANGES = ["edit", "correct", "undo", "redo"];
+/** These are short, and get through even if the page is closing. */
+const SAVED_ON_LEAVING = ["edit", "correct", "set_keys"];
+const MAX_KEPT_ALIVE_BYTES = 4000;
 
 /** A tab that is reloaded stays the author of its changes. */
 export function adoptAuthor() {
@@ -25,6 +28,16 @@ export function adoptToken() {
   const match = /^#token=(\w+)/.exec(location.hash);
   access.token = match?.[1] ?? localStorage.getItem("token") ?? "";
   if (match) history.replaceState(null, "", "#cages");
+}
+
+/** Tells what the browser remembers of this folder from that of others. It outlasts a new analysis. */
+export const folderKey = () => access.token.slice(0, 6);
+
+/** @returns {never} */
+function lostConnection() {
+  throw new Error("The daemon does not answer, so this was not done or not confirmed.", {
+    cause: "lost",
+  });
 }
 
 /** @returns {Record<string, string>} */
@@ -47,24 +60,45 @@ export async function ask(type, fields = {}, signal) {
     body,
     headers: headers(),
     signal,
-  }).catch(() => {
-    throw new Error("The daemon does not answer, so this was not done or not confirmed.", {
-      cause: "lost",
-    });
-  });
+    keepalive: SAVED_ON_LEAVING.includes(type) && body.length < MAX_KEPT_ALIVE_BYTES,
+  }).catch(lostConnection);
   const known = localStorage.getItem("token");
   if (response.status === 401 && known && known !== token) {
     access.token = known;
     return ask(type, fields, signal);
   }
-  if (!response.ok) throw new Error(await response.text(), { cause: "refused" });
-  const reply = await response.json();
+  if (!response.ok)
+    throw new Error(await response.text().catch(lostConnection), { cause: "refused" });
+  const reply = await response.json().catch(lostConnection);
   if (reply.type === "error") throw new Error(reply.message, { cause: reply.code });
   if (type === "status" && !access.store) {
     access.store = reply.store;
     localStorage.setItem("token", access.token);
   }
   return reply;
+}
+
+/** Whether the page's store has given way to one that the dashboard has analysed anew. */
+export async function hasBeenReplaced() {
+  const response = await fetch("request", {
+    method: "POST",
+    body: JSON.stringify({ type: "status" }),
+    headers: { Authorization: headers().Authorization },
+  });
+  return response.ok && (await response.json()).last_job?.reply.replaced === access.store;
+}
+
+/**
+ * Waits for a file that a command writes.
+ * @param {string} route
+ * @param {Record<string, string>} options
+ */
+export async function fetchFile(route, options) {
+  const response = await fetch(`${route}?${new URLSearchParams(options)}`, {
+    headers: headers(),
+  }).catch(lostConnection);
+  if (!response.ok) throw new Error(await response.text().catch(lostConnection));
+  return response.blob().catch(lostConnection);
 }
 
 /** @type {MessagePort | Worker | undefined} */

@@ -15,6 +15,7 @@ export function describeChange(change) {
     return `${change.action}${subject}${named}${target}`;
   }
   const [from, to] = [change.from_s, change.to_s].map(timeInFile);
+  if (change.count && change.count > 1) return `${change.action} ${change.count} calls${named}`;
   if (change.action.endsWith("check")) return `${change.action} from ${from} to ${to}`;
   return `${change.action} the call${change.action === "join" ? "s" : ""} at ${from}${named}`;
 }

@@ -1,8 +1,8 @@
 // Shows the view that the address names, and keeps the model and the header up to date.
-import { adoptAuthor, adoptToken, subscribe } from "./api.js";
+import { adoptAuthor, adoptToken, folderKey, hasBeenReplaced, subscribe } from "./api.js";
 import { showCard } from "./cage-card.js";
 import { address, attempt, button, dismissNotice, element, find, localTime } from "./dom.js";
-import { keepingFocus } from "./keyboard.js";
+import { keepingFocus, saveTypedText } from "./keyboard.js";
 import {
   adoptDictionary,
   model,
@@ -15,9 +15,12 @@ import {
 import { showRack } from "./view-rack.js";
 import { showCalls } from "./view-calls.js";
 import { showDictionary } from "./view-dictionary.js";
+import { showGrid } from "./view-grid.js";
 import { showHistory } from "./view-history.js";
 import { showLive } from "./view-live.js";
 import { showProofread } from "./view-proofread.js";
+import { arrive, setUpViewState } from "./view-state.js";
+import { showStudy } from "./view-study.js";
 
 const STATUS_EVERY_MS = 1000;
 /** A view without a title has no link in the header. @type {Record<string, [string, View]>} */
@@ -28,7 +31,9 @@ const VIEWS = {
   dictionary: ["Dictionary", showDictionary],
   history: ["History", showHistory],
   calls: ["Calls", showCalls],
+  grid: ["Grid", showGrid],
   proofread: ["Proofread", showProofread],
+  study: ["Study", showStudy],
 };
 
 let leaving = new AbortController();
@@ -80,11 +85,11 @@ async function showView() {
   // A new link may be for other results, of which nothing here is true.
   if (location.hash.startsWith("#token=")) return location.reload();
   dismissNotice();
-  const [name, search] = location.hash.slice(1).split("?");
+  const [name, query] = arrive();
   const current = Object.hasOwn(VIEWS, name) ? name : "cages";
-  const query = new URLSearchParams(search);
   showLinks(current, query);
   isViewOwed = false;
+  saveTypedText();
   leaving.abort();
   const own = (leaving = new AbortController());
   // The old view stays until the new one is ready, so that an edit does not scroll the page. If that
@@ -138,6 +143,8 @@ async function stayConnected() {
       isFollowing = find("#trouble").hidden = true;
       Object.assign(find("#connection"), { textContent: model.host, className: "" });
     } catch (error) {
+      const isRefused = /** @type {Error} */ (error).cause === "refused";
+      if (isRefused && (await hasBeenReplaced().catch(() => false))) return location.reload();
       showTrouble(/** @type {Error} */ (error));
     }
     await new Promise((resolve) => setTimeout(resolve, STATUS_EVERY_MS));
@@ -164,7 +171,9 @@ function setUpTheme() {
 
 adoptToken();
 adoptAuthor();
+setUpViewState(folderKey());
 setUpTheme();
+for (const type of ["beforeunload", "pagehide"]) window.addEventListener(type, saveTypedText);
 model.changes.addEventListener("cages", () => {
   document.title = [wellness(), "squeakd"].filter(Boolean).join(" · ");
 });

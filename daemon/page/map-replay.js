@@ -2,6 +2,7 @@
 import { ask } from "./api.js";
 import { attempt, button, coalesced, element, localTime, notify, row } from "./dom.js";
 import { model } from "./model.js";
+import { noteInAddress } from "./view-state.js";
 
 const SLIDER_STEPS = 1000;
 /** All of a cage's time plays in about this long, whether it is an hour or months. */
@@ -47,9 +48,11 @@ export class MapReplay {
    * @param {Cage} cage
    * @param {(event: MapEvent | undefined) => void} show is given undefined for the present
    * @param {(maps: MapEvent[] | undefined) => void} setFilm is told of the maps that are about to be played, and of undefined when they no longer are
+   * @param {string | null} time of the stored map to begin with
    * @param {AbortSignal} signal
    */
-  constructor(cage, show, setFilm, signal) {
+  constructor(cage, show, setFilm, time, signal) {
+    this.signal = signal;
     this.cage = cage;
     this.show = show;
     this.setFilm = setFilm;
@@ -67,7 +70,18 @@ export class MapReplay {
     model.changes.addEventListener("cages", learnEnds, { signal });
     model.changes.addEventListener("connected", () => this.shownMs < 0 && this.move(), { signal });
     learnEnds();
-    this.move();
+    if (Date.parse(time ?? "")) attempt(() => this.goTo(Date.parse(time ?? "")));
+    else this.move();
+  }
+
+  /** @param {number} timeMs of a stored map */
+  async goTo(timeMs) {
+    this.slider.valueAsNumber = SLIDER_STEPS - 1;
+    const snapshot = await this.fetch(timeMs + 1);
+    const [first, last] = [Date.parse(snapshot.from), Date.parse(snapshot.to) + 1];
+    const share = (timeMs - first) / (last - first) || 0;
+    this.slider.valueAsNumber = Math.min(SLIDER_STEPS - 1, Math.ceil(share * SLIDER_STEPS));
+    this.showStored(snapshot);
   }
 
   isAtEnd() {
@@ -97,6 +111,7 @@ export class MapReplay {
     this.when.textContent = snapshot.map ? localTime(snapshot.time) : "no map is stored";
     if (!snapshot.map) return;
     this.shownMs = Date.parse(snapshot.time);
+    noteInAddress({ map: this.isAtEnd() ? "" : snapshot.time }, this.signal);
     this.show(snapshot.map);
   }
 
@@ -111,6 +126,7 @@ export class MapReplay {
     }
     if (!this.isAtPresent()) return;
     this.when.textContent = "now";
+    noteInAddress({ map: "" }, this.signal);
     this.show(undefined);
   }
 

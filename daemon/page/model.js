@@ -12,6 +12,10 @@ export const model = {
   keepsMaps: true,
   nBackups: 0,
   isConnected: false,
+  /** @type {Job[]} */
+  jobs: [],
+  /** @type {LastJob | undefined} */
+  lastJob: undefined,
   /** @type {Cage[]} */
   live: [],
   /** @type {Cage[]} */
@@ -58,6 +62,8 @@ export async function refreshStatus() {
     nowMs: Date.parse(status.time),
     keepsMaps: status.maps,
     nBackups: status.backups ?? 0,
+    jobs: status.jobs,
+    lastJob: status.last_job,
     isConnected: true,
   });
   if (hasLostCage) await refreshStored();
@@ -224,3 +230,9 @@ export function typeStanding(entry) {
   }
   return phrases;
 }
+
+/** @param {(string | null)[]} dictionaries */
+export const namesOfTypes = (dictionaries) =>
+  dictionaries.flatMap(
+    (id) => model.dictionaries.get(id ?? "")?.entries.map(({ name }) => name) ?? [],
+  );

@@ -14,6 +14,7 @@ const PLAYBACK_ROUNDING_S = 0.003;
 const LEAST_VEIL_PIXELS = 0.1;
 const CHECKED_COLOUR = "#2fbf84";
 const CHOSEN_COLOUR = "#3df0e0";
+const OFFERED_COLOUR = "#f0e442";
 const CURSOR_COLOUR = "#56b4e9";
 
 /**
@@ -169,6 +170,12 @@ export class ProofreadingPlot {
     wheel.preventDefault();
     const { state, plot } = this;
     const pixels = wheel.deltaX + wheel.deltaY;
+    const { left, top, height } = plot.area;
+    if (wheel.offsetX < left)
+      return state.zoomBand(
+        2 ** clamp(-pixels / 200, -1, 1),
+        clamp(1 - (wheel.offsetY - top) / height, 0, 1),
+      );
     attempt(() =>
       wheel.ctrlKey || wheel.metaKey
         ? state.zoom(2 ** clamp(-pixels / 200, -1, 1), this.timeAt(wheel))
@@ -216,23 +223,36 @@ export class ProofreadingPlot {
   drawSpectrogram() {
     const { plot, state, tiles, drag } = this;
     const { context } = plot;
+    const [lowKhz, highKhz] = state.band.map(
+      d3.interpolateNumber(
+        Math.max(0, tiles.band?.low_hz ?? 0) / 1e3,
+        (tiles.band?.high_hz ?? state.recording.rate_hz / 2) / 1e3,
+      ),
+    );
     plot.begin(
       { from: state.fromS, to: state.fromS + state.viewS, title: "time in the recording, s" },
-      {
-        from: Math.max(0, tiles.band?.low_hz ?? 0) / 1e3,
-        to: (tiles.band?.high_hz ?? state.recording.rate_hz / 2) / 1e3,
-        title: "frequency, kHz",
-      },
+      { from: Number(lowKhz), to: Number(highKhz), title: "frequency, kHz" },
     );
     const { left, top, width, height } = plot.area;
     context.fillStyle = "#000004";
     context.fillRect(left, top, width, height);
-    tiles.draw(plot, state.whole.length_s);
+    const { fromS, viewS, drawn } = state;
+    if (tiles.draw(plot, state.whole.length_s) && (drawn.fromS !== fromS || drawn.viewS !== viewS))
+      state.drawn = { fromS, viewS, sinceMs: performance.now() };
+    state.dispatchEvent(new Event("drawn"));
     drawStretches(plot, state.whole, state.playback);
     drawCallLabels(
       plot,
       state.boxes.map((box) => this.drawBox(box)),
     );
+    if (state.offered) {
+      const [fromX, toX] = state.offered.map((atS) => plot.x(atS));
+      context.fillStyle = `${OFFERED_COLOUR}30`;
+      context.fillRect(left, top, Math.max(0, fromX - left), height);
+      context.fillRect(toX, top, width, height);
+      context.fillStyle = OFFERED_COLOUR;
+      context.fillRect(fromX, top + height - 2 * BAR_PIXELS, toX - fromX, 3);
+    }
     context.clearRect(plot.x(state.whole.length_s), top, width, height);
     const begun = state.onsetS === undefined ? undefined : [state.onsetS, state.cursorS];
     const marked = drag?.hasMoved && !drag.box ? spanOf(drag) : (begun ?? state.marked);

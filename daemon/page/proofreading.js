@@ -6,17 +6,23 @@ import { play, stopPlaying } from "./clip.js";
 import { kindOf } from "./decisions.js";
 import { address } from "./dom.js";
 import { clamp } from "./plot.js";
+import { goToAddress } from "./view-state.js";
 
 const SHORTEST_VIEW_S = 0.05;
 const LONGEST_VIEW_S = 32;
 const MOST_PLAYED_FRAMES = 1e6;
+const LEAST_BAND_SHARE = 1 / 16;
+/** A screenful is checked only once its picture has been whole for so long. */
+const LEAST_SEEN_MS = 250;
+/** A check's times are rounded, and so may leave so much between them. */
+export const ROUNDING_S = 0.002;
 const DOUBTS = {
   faint: "it is faint",
   outlier: "it is like no type",
   overlapped: "another sound overlaps it",
 };
 
-/** Tells of each "change", and with "choice" of another call being chosen. */
+/** Tells of each "change", with "choice" of another call being chosen, and that it is "drawn". */
 export class Proofreading extends EventTarget {
   fromS = 0;
   cursorS = 0;
@@ -42,6 +48,13 @@ export class Proofreading extends EventTarget {
     playback: [],
     decisions: [],
   };
+  /** These shares of the band are shown, from the bottom. */
+  band = [0, 1];
+  /** The queue or the sample offers this stretch. @type {[number, number] | undefined} */
+  offered;
+  /** The plot says here what it has drawn whole, and since when. */
+  drawn = { fromS: NaN, viewS: NaN, sinceMs: 0 };
+  nWaiting = 0;
   status = "";
   hasAudio = true;
   loaded = [0, 0];
@@ -76,7 +89,8 @@ export class Proofreading extends EventTarget {
    * @param {() => unknown} action
    */
   inTurn(action) {
-    const done = this.queue.then(action);
+    this.nWaiting++;
+    const done = this.queue.then(action).finally(() => this.nWaiting--);
     this.queue = done.catch(() => {});
     return done;
   }
@@ -133,6 +147,36 @@ export class Proofreading extends EventTarget {
   zoom(factor, aroundS = this.cursorS) {
     const viewS = clamp(this.viewS / factor, SHORTEST_VIEW_S, LONGEST_VIEW_S);
     return this.show(aroundS - ((aroundS - this.fromS) * viewS) / this.viewS, viewS);
+  }
+
+  /**
+   * @param {number} factor above 1 to zoom in
+   * @param {number} [around] a share of what is shown, from the bottom
+   */
+  zoomBand(factor, around = 0.5) {
+    const [low, high] = this.band;
+    const size = clamp((high - low) / factor, LEAST_BAND_SHARE, 1);
+    this.showBand(low + around * (high - low - size), size);
+  }
+
+  /**
+   * @param {number} low
+   * @param {number} [size]
+   */
+  showBand(low, size = this.band[1] - this.band[0]) {
+    this.band = [clamp(low, 0, 1 - size), clamp(low + size, size, 1)];
+    this.tell();
+  }
+
+  /** @param {Record<string, string | number>} place in another recording, at the same zoom */
+  goElsewhere(place) {
+    goToAddress(address("proofread", { view: this.viewS, band: this.bandText(), ...place }));
+  }
+
+  bandText() {
+    return this.band[1] - this.band[0] < 1
+      ? this.band.map((edge) => edge.toFixed(3)).join("-")
+      : "";
   }
 
   /** @param {number} atS */
@@ -198,12 +242,7 @@ export class Proofreading extends EventTarget {
     const { box } = await ask("next_doubtful", { recording, from_s, backwards });
     if (!box) return this.tell(`There is no ${backwards ? "earlier" : "later"} doubtful call.`);
     if (box.recording === recording) return this.goTo(box).then(() => this.tellDoubt());
-    location.hash = address("proofread", {
-      recording: box.recording,
-      at: box.onset_s,
-      call: box.call,
-      view: this.viewS,
-    });
+    this.goElsewhere({ recording: box.recording, at: box.onset_s, call: box.call });
   }
 
   /**
@@ -222,15 +261,8 @@ export class Proofreading extends EventTarget {
         `There is no ${backwards ? "earlier" : "later"} ${hit ? "hit" : "decision"}.`,
       );
     const { fired_s: at, call } = decision;
-    if (decision.recording !== recording) {
-      location.hash = address("proofread", {
-        recording: decision.recording,
-        at,
-        call,
-        view: this.viewS,
-      });
-      return;
-    }
+    if (decision.recording !== recording)
+      return this.goElsewhere({ recording: decision.recording, at, call });
     await this.moveCursor(at);
     this.choose(this.boxes.find((box) => box.call === call));
     this.tell(`Trigger ${decision.trigger} at ${at.toFixed(3)} s: ${kindOf(decision).title}.`);
@@ -240,7 +272,38 @@ export class Proofreading extends EventTarget {
   goToRecording(steps) {
     const next = this.recordings[this.recordings.indexOf(this.recording) + steps];
     if (!next) return this.tell(`There is no ${steps < 0 ? "earlier" : "later"} recording.`);
-    location.hash = address("proofread", { recording: next.recording, view: this.viewS });
+    this.goElsewhere({ recording: next.recording });
+  }
+
+  /**
+   * Returns the first time from this one on that was listened to and is not checked.
+   * @param {number} fromS
+   */
+  firstUnchecked(fromS) {
+    for (const [heardFromS, heardToS] of this.whole.heard) {
+      let atS = Math.max(fromS, heardFromS);
+      for (const [checkedFromS, checkedToS] of this.whole.checked)
+        if (checkedFromS <= atS + ROUNDING_S) atS = Math.max(atS, checkedToS);
+      if (atS < heardToS - ROUNDING_S) return atS;
+    }
+  }
+
+  /**
+   * Shows the next time that is not checked, here or in a later recording, or else an earlier one.
+   * @param {number} [fromS] by default the end of the view
+   */
+  async goToUnchecked(fromS = this.toS) {
+    const index = this.recordings.indexOf(this.recording);
+    const other = [...this.recordings.slice(index + 1), ...this.recordings.slice(0, index)].find(
+      ({ unchecked_s }) => unchecked_s > ROUNDING_S,
+    );
+    const atS = this.firstUnchecked(fromS) ?? (other ? undefined : this.firstUnchecked(0));
+    if (atS === undefined && other)
+      return this.goElsewhere({ recording: other.recording, from: "unchecked" });
+    if (atS === undefined) return this.tell("Everything is checked.");
+    this.cursorS = atS;
+    await this.show(atS - 0.05 * this.viewS);
+    this.tell(`From ${atS.toFixed(3)} s on is not checked.`);
   }
 
   tellDoubt() {
@@ -265,10 +328,11 @@ export class Proofreading extends EventTarget {
 
   /**
    * @param {string} action
-   * @param {object} fields
+   * @param {Record<string, any>} fields
    */
   async correct(action, fields) {
     const { correction } = await ask("correct", { action, ...fields });
+    correction.count = fields.calls?.length;
     const isHeard = this.whole.heard.some(
       ([fromS, toS]) => fromS <= correction.from_s && correction.from_s < toS,
     );
@@ -314,6 +378,48 @@ export class Proofreading extends EventTarget {
   }
 
   /**
+   * @param {number} onsetSteps
+   * @param {number} offsetSteps each is a thousandth of the view
+   */
+  nudge(onsetSteps, offsetSteps) {
+    const { onset_s, offset_s } = this.needChosen();
+    const stepS = this.viewS / 1000;
+    return this.move(Math.max(0, onset_s + onsetSteps * stepS), offset_s + offsetSteps * stepS);
+  }
+
+  /**
+   * Names every call of the marked stretch that counts, or else the chosen call.
+   * @param {string} name
+   */
+  async name(name) {
+    if (!this.marked) return this.correctChosen("name", { name });
+    const [fromS, toS] = this.marked;
+    const { boxes } = await this.fetchStretch(fromS, toS);
+    const calls = (boxes ?? [])
+      .filter((box) => !box.rejected && 2 * fromS <= box.onset_s + box.offset_s)
+      .filter((box) => box.onset_s + box.offset_s <= 2 * toS)
+      .map(({ call }) => call);
+    if (!calls.length)
+      throw new Error(`The marked stretch has ${boxes ? "no" : "too many"} calls.`);
+    this.marked = undefined;
+    await this.correct("name", { calls, name });
+  }
+
+  /**
+   * Chooses the next call to be named. After the last none is chosen, so that a name that is typed
+   * ahead takes the place of no other.
+   * @param {boolean} backwards
+   */
+  async stepWhileNaming(backwards) {
+    const box = await this.neighbour(backwards);
+    if (box) return this.goTo(box);
+    const { chosen } = this;
+    if (chosen) this.cursorS = backwards ? chosen.onset_s : chosen.offset_s;
+    this.choose(undefined);
+    this.tell(`That was the ${backwards ? "first" : "last"} call of this recording.`);
+  }
+
+  /**
    * @param {string} action
    * @param {object} [fields]
    */
@@ -328,13 +434,22 @@ export class Proofreading extends EventTarget {
     return this.correctChosen("join", { target: next.call });
   }
 
+  /** Waits until the picture of the view has been whole for a moment. */
+  async untilSeen() {
+    while (this.hasAudio && (this.drawn.fromS !== this.fromS || this.drawn.viewS !== this.viewS))
+      await new Promise((resolve) => this.addEventListener("drawn", resolve, { once: true }));
+    const waitMs = this.drawn.sinceMs + LEAST_SEEN_MS - performance.now();
+    if (waitMs > 0) await new Promise((resolve) => setTimeout(resolve, waitMs));
+    if (!this.hasAudio) throw new Error("Nothing can be checked without its audio.");
+    if (this.loaded[1] < this.toS) throw new Error("Not every call is shown here; zoom in.");
+  }
+
   /**
    * Of the marked stretch; or else of all that is shown, and then checking shows what follows.
    * @param {"check" | "uncheck"} action
    */
   async check(action) {
-    if (action === "check" && !this.hasAudio)
-      throw new Error("Nothing can be checked without its audio.");
+    if (action === "check") await this.untilSeen();
     const { marked, fromS, toS } = this;
     const [from_s, to_s] = marked ?? [fromS, toS];
     this.marked = undefined;

@@ -100,7 +100,10 @@ interface Correction {
   from_s: number;
   to_s: number;
   name: string | null;
+  /** A reply tells of so many calls that one action was on. */
+  count?: number;
   added: number[];
+  removed: number[];
   changed: number[];
 }
 
@@ -120,6 +123,9 @@ interface Recording {
   rate_hz: number;
   dictionary: string | null;
   time: string;
+  length_s: number;
+  checked_s: number;
+  unchecked_s: number;
   metadata: Record<string, string>;
 }
 
@@ -132,6 +138,46 @@ interface Box {
   name: string | null;
   rejected: boolean;
   doubt: "faint" | "outlier" | "overlapped" | null;
+}
+
+interface Span {
+  recording: number;
+  from_s: number;
+  to_s: number;
+}
+
+interface Share {
+  value: number;
+  low: number;
+  high: number;
+}
+
+interface Sample {
+  listened_s: number;
+  checked_s: number;
+  with_calls: number;
+  without_calls: number;
+  found: number;
+  false: number;
+  missed: number;
+  precision: Share | null;
+  recall: Share | null;
+  settled: boolean;
+  stretches: Span[];
+}
+
+interface Job {
+  request: string;
+  running: boolean;
+  stage: string | null;
+  done: number;
+  total: number;
+}
+
+interface LastJob {
+  request: string;
+  time: string;
+  reply: { code?: string; message?: string; warnings?: string[]; scores?: Record<string, number> };
 }
 
 /** An event has no `outcome`, and a stored decision no `type`. */

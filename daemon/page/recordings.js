@@ -1,6 +1,6 @@
 // The recordings of the store, and how they and times within them are written.
 import { ask } from "./api.js";
-import { coalesced, localTime } from "./dom.js";
+import { address, coalesced, localTime } from "./dom.js";
 import { model } from "./model.js";
 
 /** @returns {Promise<Map<number, Recording>>} */
@@ -53,3 +53,13 @@ export const callTime = (call) => (call.time_is_guess ? "time unknown" : localTi
 
 /** @param {number} seconds */
 export const timeInFile = (seconds) => `${seconds.toFixed(3)} s`;
+
+/** @param {{recording: number, onset_s: number, call: number}} call */
+export const proofreadAddress = ({ recording, onset_s, call }) =>
+  address("proofread", { recording, at: onset_s, call });
+
+/** @param {Recording} recording */
+export const checkedShare = ({ checked_s, unchecked_s }) =>
+  checked_s && unchecked_s < 0.002
+    ? "100%"
+    : `${Math.floor((100 * checked_s) / (checked_s + unchecked_s)) || 0}%`;

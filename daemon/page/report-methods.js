@@ -3,6 +3,7 @@ import { duration, element, localTime } from "./dom.js";
 import { about, data, rowsOf, withoutIds } from "./report-data.js";
 import { triggerMethods } from "./report-triggers.js";
 import { listed } from "./report-words.js";
+import { sampleMethods } from "./sample-words.js";
 
 /** @typedef {import("./report-data.js").Row} Row */
 
@@ -185,6 +186,7 @@ export function methods() {
       ? `Some calls (${about.outdated}) have their label from an earlier version. `
       : "") +
     (about.corrected ? `Calls were added or redrawn in proofreading (${about.corrected}). ` : "") +
+    sampleMethods(data.sample) +
     (about.type_edits
       ? `Types were merged, split or rejected by the user (${about.type_edits} edits). `
       : "") +

@@ -11,6 +11,10 @@ const FLOOR_LEVEL = 4;
 const TILE_PIXELS = 380;
 const MOST_TILES = 96;
 const MOST_FETCHES = 2;
+/** A live recording's audio reaches the disk a little after its calls, so its end is asked again. */
+const UNSETTLED_S = 10;
+const RETRY_MS = 300;
+const MOST_RETRIES = 8;
 
 /**
  * @typedef {object} Tile
@@ -19,6 +23,10 @@ const MOST_FETCHES = 2;
  * @property {number} toS
  * @property {Uint8Array} [cells] once it has come
  * @property {HTMLCanvasElement} [image]
+ * @property {number} audioToS where its audio ends
+ * @property {number} lengthS of the recording, when it was last asked for
+ * @property {number} nRetries at that length
+ * @property {boolean} isDue it is being fetched, or is about to be
  */
 
 /**
@@ -48,6 +56,7 @@ export class SpectrogramTiles {
   failure;
 
   fetches = 0;
+  isLive = false;
 
   /**
    * @param {Recording} recording
@@ -66,10 +75,9 @@ export class SpectrogramTiles {
     for (const tile of this.tiles.values()) tile.image = undefined;
   }
 
-  /** @param {number} fromS what lies after this is fetched again */
-  forget(fromS) {
+  forget() {
     this.failure = undefined;
-    for (const [key, tile] of this.tiles) if (tile.toS > fromS) this.tiles.delete(key);
+    this.tiles.clear();
   }
 
   /** @param {Tile} tile */
@@ -78,35 +86,66 @@ export class SpectrogramTiles {
     try {
       const { recording } = this;
       const reply = await ask("spectrogram", { recording, from_s: tile.fromS, to_s: tile.toS });
-      tile.cells = decode(reply.cells);
+      const cells = (tile.cells = decode(reply.cells));
+      tile.image = undefined;
+      tile.audioToS = d3.interpolateNumber(
+        tile.fromS,
+        tile.toS,
+      )((Math.ceil((cells.findLastIndex(Boolean) + 1) / reply.rows) * reply.rows) / cells.length);
       this.band = reply;
       if (tile.level >= FLOOR_LEVEL) this.floor ??= floorOf(tile.cells, reply.rows);
     } catch (error) {
       this.failure = /** @type {Error} */ (error);
     }
     this.fetches--;
+    tile.isDue = false;
     this.changed();
   }
 
   /**
    * @param {number} level
    * @param {number} atS
+   * @param {number} lengthS of the recording
    */
-  want(level, atS) {
+  want(level, atS, lengthS) {
     const tileS = FINEST_TILE_S * 2 ** level;
     const fromS = tileS * Math.floor(atS / tileS);
     const key = `${level} ${fromS}`;
     const known = this.tiles.get(key);
     if (!known && (this.failure || this.fetches >= MOST_FETCHES)) return;
-    const tile = known ?? { level, fromS, toS: fromS + tileS };
+    const tile = known ?? {
+      level,
+      fromS,
+      toS: fromS + tileS,
+      audioToS: fromS,
+      lengthS,
+      nRetries: 0,
+      isDue: true,
+    };
     this.tiles.delete(key);
     this.tiles.set(key, tile);
     if (!known) this.fetch(tile);
+    else if (!tile.isDue) this.complete(tile, lengthS);
     if (this.tiles.size > MOST_TILES) this.tiles.delete([...this.tiles.keys()][0]);
   }
 
   /**
+   * Fetches a tile again if the recording reaches further than its audio. Its picture stays meanwhile.
+   * @param {Tile} tile
+   * @param {number} lengthS
+   */
+  complete(tile, lengthS) {
+    if (tile.audioToS >= Math.min(tile.toS, lengthS) || tile.toS < tile.lengthS - UNSETTLED_S)
+      return;
+    const hasGrown = lengthS > tile.lengthS;
+    if (!hasGrown && (!this.isLive || tile.nRetries >= MOST_RETRIES)) return;
+    Object.assign(tile, { lengthS, nRetries: hasGrown ? 0 : tile.nRetries + 1, isDue: true });
+    setTimeout(() => this.fetch(tile), hasGrown ? 0 : RETRY_MS);
+  }
+
+  /**
    * Draws what it has, and asks for the rest. Other levels stand in meanwhile.
+   * Returns whether the picture is whole.
    * @param {import("./plot.js").Plot} plot
    * @param {number} lengthS of the recording
    */
@@ -118,12 +157,16 @@ export class SpectrogramTiles {
       Math.min(COARSEST_LEVEL, Math.floor(Math.log2(wantedS / FINEST_TILE_S))),
     );
     const tileS = FINEST_TILE_S * 2 ** level;
-    if (!this.floor) this.want(FLOOR_LEVEL, (from + Math.min(to, lengthS)) / 2);
+    if (!this.floor) this.want(FLOOR_LEVEL, (from + Math.min(to, lengthS)) / 2, lengthS);
     for (let atS = from - (from % tileS); atS < Math.min(to + tileS, lengthS); atS += tileS)
-      this.want(level, atS);
+      this.want(level, atS, lengthS);
 
     const { band, floor } = this;
-    if (!band || !floor) return;
+    const isWhole = d3
+      .range(from - (from % tileS), Math.min(to, lengthS), tileS)
+      .every((/** @type {number} */ atS) => this.tiles.get(`${level} ${atS}`)?.isDue === false);
+    // Digital silence has no floor, and nothing to draw.
+    if (!band || !floor) return isWhole && !this.fetches;
     const shown = [...this.tiles.values()].filter((tile) => tile.toS > from && tile.fromS < to);
     for (const tile of shown.sort(
       (a, b) => Math.abs(b.level - level) - Math.abs(a.level - level),
@@ -147,5 +190,6 @@ export class SpectrogramTiles {
         height,
       );
     }
+    return isWhole;
   }
 }

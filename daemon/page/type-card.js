@@ -22,6 +22,8 @@ export class TypeCard {
     this.edit({ action: this.entry.rejected ? "accept" : "reject" }),
   );
   isNameUnsaved = false;
+  /** Tab then goes from name to name. Otherwise it could never reach the card's other controls. */
+  isNaming = false;
   shownPictures = "";
 
   /**
@@ -32,10 +34,23 @@ export class TypeCard {
     this.dictionary = dictionary;
     this.entry = entry;
     const { label } = entry;
-    this.name = element("input", { placeholder: "name", ariaLabel: `Name of type ${label}` });
-    this.name.oninput = () => (this.isNameUnsaved = true);
-    this.name.onblur = () => attempt(() => this.saveName());
-    this.name.onkeydown = ({ key }) => void (key === "Enter" && attempt(() => this.saveName()));
+    this.name = element("input", {
+      className: "saves",
+      placeholder: "name",
+      ariaLabel: `Name of type ${label}`,
+    });
+    this.name.oninput = () => (this.isNameUnsaved = this.isNaming = true);
+    this.name.onpointerdown = () => (this.isNaming = true);
+    this.name.addEventListener("naming", () => {
+      this.isNaming = true;
+      this.name.focus();
+      this.name.select();
+    });
+    this.name.onblur = () => {
+      this.isNaming = false;
+      attempt(() => this.saveName());
+    };
+    this.name.onkeydown = (event) => this.pressInName(event);
     this.root = element(
       "section",
       { className: "card" },
@@ -45,12 +60,25 @@ export class TypeCard {
         this.name,
         this.verdict,
         element("a", { href: address("calls", { dictionary, label }) }, "Calls"),
+        element("a", { href: address("grid", { dictionary, label }) }, "Grid"),
       ),
       row(
         editButton("Split", () => this.edit({ action: "split" })),
         ...this.merging.parts,
       ),
     );
+  }
+
+  /** @param {KeyboardEvent} event */
+  pressInName(event) {
+    if (event.key === "Enter") attempt(() => this.saveName());
+    if (event.key === "Escape") this.isNaming = false;
+    if (event.key !== "Tab" || !this.isNaming) return;
+    event.preventDefault();
+    const card = event.shiftKey ? this.root.previousElementSibling : this.root.nextElementSibling;
+    // After the last name the focus goes nowhere, so that further typing presses no button.
+    if (card) card.querySelector("input")?.dispatchEvent(new Event("naming"));
+    else this.name.blur();
   }
 
   /** @param {object} fields */

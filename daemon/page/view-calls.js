@@ -1,9 +1,9 @@
 // Stored calls, the newest first, to be gone through with the keyboard.
-import { ask } from "./api.js";
+import { ask, subscribe } from "./api.js";
+import { CallFilters } from "./call-filters.js";
 import { CallPanel } from "./call-panel.js";
 import { reverse } from "./changes.js";
 import {
-  address,
   amendAddress,
   attempt,
   button,
@@ -12,34 +12,26 @@ import {
   editButton,
   element,
   empty,
-  labelled,
   notify,
   row,
   showAgain,
 } from "./dom.js";
-import { isForControl } from "./keyboard.js";
-import {
-  allCages,
-  cageOptions,
-  callChip,
-  entryOf,
-  followingSelect,
-  model,
-  typeOptions,
-} from "./model.js";
+import { commandKey, isForControl, isHeld, keyHints } from "./keyboard.js";
+import { callChip, model, typeOptions } from "./model.js";
 import {
   callTime,
-  fetchRecordings,
   followRecordings,
-  recordingOptions,
+  proofreadAddress,
   recordingTitle,
   timeInFile,
 } from "./recordings.js";
+import { goToAddress, noteInAddress } from "./view-state.js";
 
 const PAGE_CALLS = 50;
 const MAX_COUNTED_CALLS = 100000;
 const MAX_HOLD_MS = 3000;
-const MAX_ENDED_LABELS = 1000;
+/** These take the address back to the first page. */
+const NEWEST = { call: "", page: "", back: "", chosen: "" };
 const HEADINGS = ["call", "file or cage", "time", "type", "at", "ms", "kHz", "SNR, dB"];
 const KEYS = [
   ["↑ ↓", "choose"],
@@ -50,10 +42,6 @@ const KEYS = [
   ["z", "undo"],
   ["y", "redo"],
 ];
-
-/** @param {CallEvent} call */
-const proofreadAddress = ({ recording, onset_s, call }) =>
-  address("proofread", { recording, at: onset_s, call });
 
 /**
  * @param {CallEvent} call
@@ -73,159 +61,13 @@ function cellsOf(call, recording) {
       { title: place, className: "place" },
       recording?.file?.split("/").at(-1) ?? place,
     ),
-    callTime(call),
+    call.time_is_guess ? "" : callTime(call),
     callChip(call),
     // The key p follows this link, so Tab need not stop at each of fifty.
     element("a", { href: proofreadAddress(call), tabIndex: -1 }, timeInFile(call.onset_s)),
     ...numbers,
   ];
   return cells.map((cell) => element("td", {}, cell));
-}
-
-/**
- * The dictionary whose labels can be filtered by, if the address or the store leaves only one.
- * @param {URLSearchParams} query
- */
-function dictionaryOf(query) {
-  const ids = [...model.dictionaries.keys()];
-  const own = allCages().find((cage) => cage.cage === query.get("cage"))?.dictionary;
-  return own ?? query.get("dictionary") ?? (ids.length === 1 ? ids[0] : null);
-}
-
-/**
- * A time as it is typed, which is local, or as a link gives it, in UTC with a Z; NaN if it is none.
- * A date alone is the start of that day, or its end.
- * @param {string} text
- * @param {boolean} isEnd
- */
-function typedTime(text, isEnd) {
-  const [, date, time, zone = ""] =
-    /^(\d{4}-\d\d-\d\d)(?:[ T]+(\d\d?:\d\d(?::\d\d(?:\.\d+)?)?)(Z)?)?$/.exec(text.trim()) ?? [];
-  const exists = date && new Date(date).toJSON()?.startsWith(date); // 30 February would be in March
-  return exists
-    ? Date.parse(`${date}T${time?.replace(/^\d:/, "0$&") ?? (isEnd ? "24:00" : "00:00")}${zone}`)
-    : NaN;
-}
-
-/**
- * A link's time is shown as it would be typed, since every other time on the page is local.
- * @param {string} text
- */
-function asTyped(text) {
-  const timeMs = text.endsWith("Z") ? typedTime(text, false) : NaN;
-  if (Number.isNaN(timeMs)) return text;
-  return d3.timeFormat("%Y-%m-%d %H:%M:%S")(new Date(timeMs)).replace(/:00$/, "");
-}
-
-/** @param {string} title of the field */
-const wrongTimeText = (title) =>
-  `${title} must be a real date, like 2026-01-05 or 2026-01-05 19:00.`;
-
-/**
- * Old calls keep labels that have ended, until they are relabelled.
- * @param {string | null} dictionary
- * @returns {[string, string][]}
- */
-function withEndedLabels(dictionary) {
-  const current = typeOptions(dictionary);
-  const labels = d3.range(Number(current.at(-1)?.[0] ?? 0), 0, -1).slice(0, MAX_ENDED_LABELS);
-  const ended = labels.filter((/** @type {number} */ label) => !entryOf(dictionary, label));
-  return [
-    ...current,
-    ...ended.map((/** @type {number} */ label) => [String(label), `${label} (ended)`]),
-  ];
-}
-
-/**
- * Every key and value of the recordings and the trials.
- * @param {{metadata: Record<string, string>}[]} described
- * @returns {[string, string][]}
- */
-function metadataOptions(described) {
-  const pairs = described.flatMap(({ metadata }) => Object.entries(metadata));
-  const options = new Map(
-    pairs.map(([key, value]) => [JSON.stringify({ [key]: value }), `${key} = ${value}`]),
-  );
-  return [...options].sort((a, b) => a[1].localeCompare(b[1], [], { numeric: true }));
-}
-
-/**
- * @param {URLSearchParams} query
- * @param {Map<number, Recording>} recordings
- * @param {{metadata: Record<string, string>}[]} trials
- * @param {AbortSignal} signal
- */
-function filters(query, recordings, trials, signal) {
-  /** @type {(changes: Record<string, string>) => void} */
-  const filter = (changes) => amendAddress({ ...changes, call: "", back: "", last: "" });
-  /** @type {(title: string, key: string, options: () => [string, string][], resets?: object) => HTMLElement} */
-  const choice = (title, key, options, resets) =>
-    followingSelect(
-      title,
-      () => [["", "all"], ...options()],
-      query.get(key) ?? "",
-      (value) => filter({ [key]: value, ...resets }),
-      signal,
-    );
-  /** @type {(title: string, key: string, type: string) => HTMLElement} */
-  const field = (title, key, type) => {
-    const shown = asTyped(query.get(key) ?? "");
-    const input = element("input", {
-      type,
-      name: key,
-      placeholder: type === "text" ? "2026-01-05 19:00" : "",
-      size: 15,
-      ariaLabel: title,
-      value: shown,
-    });
-    input.onblur = () => {
-      const isWrong = type === "text" && input.value && Number.isNaN(typedTime(input.value, false));
-      input.ariaInvalid = isWrong ? "true" : null;
-      if (isWrong) notify(new Error(wrongTimeText(title)));
-      else if (input.value !== shown) filter({ [key]: input.value });
-    };
-    input.onkeydown = ({ key: pressed }) => void (pressed === "Enter" && input.blur());
-    return labelled(title, input);
-  };
-  return element(
-    "div",
-    { className: "row filters" },
-    choice("Cage", "cage", cageOptions, { label: "", dictionary: "" }),
-    choice("File", "recording", () => recordingOptions(recordings.values())),
-    choice("Metadata", "metadata", () => metadataOptions([...recordings.values(), ...trials])),
-    choice("Type", "label", () => withEndedLabels(dictionaryOf(query))),
-    choice("Outliers", "outlier", () => [
-      ["true", "only"],
-      ["false", "none"],
-    ]),
-    field("SNR from", "min_snr_db", "number"),
-    field("SNR to", "max_snr_db", "number"),
-    field("From", "from", "text"),
-    field("To", "to", "text"),
-  );
-}
-
-/** @param {URLSearchParams} query */
-function fetchPage(query) {
-  /** @type {(key: string, convert: (text: string) => unknown) => unknown} */
-  const given = (key, convert) => (query.get(key) ? convert(query.get(key) ?? "") : undefined);
-
-  return ask("calls", {
-    newest_first: true,
-    limit: PAGE_CALLS,
-    count: true,
-    cage: given("cage", String),
-    label: given("label", Number),
-    dictionary: given("label", () => dictionaryOf(query) ?? undefined),
-    recording: given("recording", Number),
-    metadata: given("metadata", JSON.parse),
-    outlier: given("outlier", JSON.parse),
-    min_snr_db: given("min_snr_db", Number),
-    max_snr_db: given("max_snr_db", Number),
-    from: given("from", (text) => new Date(typedTime(text, false))),
-    to: given("to", (text) => new Date(typedTime(text, true))),
-    next: given("call", (call) => Number(call) + 1),
-  });
 }
 
 /**
@@ -245,27 +87,21 @@ async function fetchListed(numbers) {
 }
 
 /**
- * One `call` in the address begins the page, and several are the whole of it.
- * @param {URLSearchParams} query
+ * One `call` in the address begins the page, and several are the whole of it. `page` is the first
+ * call of a page that the user has turned to.
+ * @param {CallFilters} filters
  * @returns {Promise<{calls: CallEvent[], count: number, next?: number, missing?: string[]}>}
  */
-async function fetchCalls(query) {
-  if (wrongFilterText(query)) return { calls: [], count: 0 };
+async function fetchCalls(filters) {
+  const { query } = filters;
+  if (filters.fault()) return { calls: [], count: 0 };
   const numbers = [...new Set(query.getAll("call").flatMap((list) => list.match(/\d+/g) ?? []))];
   if (numbers.length > 1) return fetchListed(numbers.slice(0, PAGE_CALLS));
-  const page = await fetchPage(query);
-  const isLinked = numbers.length && !query.has("back") && !query.has("last");
-  // The page begins with an older call if this one is gone, or does not match the filters.
-  return isLinked && page.calls[0]?.call !== Number(numbers[0]) ? fetchListed(numbers) : page;
-}
-
-/** @param {URLSearchParams} query */
-function wrongFilterText(query) {
-  const [from, to] = [query.get("from") ?? "", query.get("to") ?? ""];
-  const [fromMs, toMs] = [typedTime(from, false), typedTime(to, true)];
-  if (from && Number.isNaN(fromMs)) return wrongTimeText("From");
-  if (to && Number.isNaN(toMs)) return wrongTimeText("To");
-  return fromMs >= toMs ? "From must be earlier than To." : "";
+  const next = Number(numbers[0] ?? query.get("page")) || undefined;
+  const order = { by_time: true, newest_first: true, limit: PAGE_CALLS, count: true };
+  const page = await ask("calls", { ...filters.fields(), ...order, next });
+  // The page begins with another call if this one is gone, or does not match the filters.
+  return numbers.length && page.calls[0]?.call !== next ? fetchListed(numbers) : page;
 }
 
 /** Keys that are pressed while the next page loads are kept for it. */
@@ -309,6 +145,7 @@ class CallList {
    */
   constructor(calls, recordings, signal) {
     this.recordings = recordings;
+    this.signal = signal;
     this.calls = calls;
     /** @type {HTMLElement[]} */
     this.rows = calls.map((_, i) =>
@@ -326,8 +163,21 @@ class CallList {
     );
   }
 
+  /** The address then has the page too, which newer calls would otherwise push down. */
+  noteChoice() {
+    const [chosen, page] = [this.calls[this.chosen].call, this.calls[0].call];
+    noteInAddress({ chosen, page }, this.signal);
+  }
+
   /** @param {number} index */
   choose(index) {
+    const shown = this.show(index);
+    this.noteChoice();
+    return shown;
+  }
+
+  /** @param {number} index */
+  show(index) {
     this.chosen = Math.max(0, Math.min(this.calls.length - 1, index));
     this.rows.forEach((line, i) => (line.ariaSelected = String(i === this.chosen)));
     this.scrollToChosen();
@@ -361,7 +211,7 @@ class CallList {
   async reload(index) {
     this.calls[index] = (await ask("get_call", { call: this.calls[index].call })).call;
     this.fill(index);
-    if (this.chosen === index) await this.choose(index);
+    if (this.chosen === index) await this.show(index);
   }
 
   /** After the dictionary has changed. */
@@ -375,7 +225,21 @@ class CallList {
     }
   }
 
-  /** @param {"undo" | "redo"} type */ async reverse(type) {
+  /**
+   * Follows a correction from any tab.
+   * @param {Correction} correction
+   */
+  async follow({ recording, added, removed, changed }) {
+    const isAffected =
+      this.calls.some(({ call }) => removed.includes(call)) ||
+      (added.length && this.calls.some((own) => own.recording === recording));
+    if (isAffected) return showAgain();
+    for (const [index, { call }] of this.calls.entries())
+      if (changed.includes(call)) await this.reload(index);
+  }
+
+  /** @param {"undo" | "redo"} type */
+  async reverse(type) {
     const [change, status] = await reverse(type, {});
     notify(status);
     const index = this.calls.findIndex(({ call }) => "call" in change && call === change.call);
@@ -405,35 +269,32 @@ class CallList {
       " ": () => this.panel.play(),
       a: () => this.edit("accept"),
       r: () => this.edit("reject"),
-      p: () => (location.hash = proofreadAddress(this.calls[this.chosen])),
+      p: () => {
+        this.noteChoice();
+        goToAddress(proofreadAddress(this.calls[this.chosen]));
+      },
       z: () => this.reverse("undo"),
       y: () => this.reverse("redo"),
     };
-    if (
-      !actions[event.key] ||
-      isForControl(event) ||
-      event.ctrlKey ||
-      event.metaKey ||
-      event.altKey
-    )
+    const key = commandKey(event);
+    if (!actions[key] || isForControl(event) || event.ctrlKey || event.metaKey || event.altKey)
       return;
     event.preventDefault();
-    const done = actions[event.key]();
+    if (isHeld(event) && !key.startsWith("Arrow")) return;
+    const done = actions[key]();
     attempt(() => done);
   }
 }
 
 /** @type {View} */
 export async function showCalls(root, query, signal) {
-  const [page, recordings, { trials }] = await Promise.all([
-    fetchCalls(query),
-    fetchRecordings(),
-    ask("trials"),
-  ]);
+  const filters = await CallFilters.load(query);
+  const { recordings } = filters;
+  const page = await fetchCalls(filters);
   if (signal.aborted) return;
   followRecordings(recordings, signal);
   root.className = "fitted";
-  root.append(filters(query, recordings, trials, signal));
+  root.append(filters.controls(NEWEST, signal));
   if (page.missing?.length)
     root.append(
       element(
@@ -444,16 +305,22 @@ export async function showCalls(root, query, signal) {
     );
   if (!page.calls.length && page.missing) return;
   if (!page.calls.length)
-    return root.append(empty(wrongFilterText(query) || "No stored call matches these filters."));
+    return root.append(empty(filters.fault() || "No stored call matches these filters."));
   const list = new CallList(page.calls, recordings, signal);
   const head = element(
     "thead",
     {},
     element("tr", {}, ...HEADINGS.map((heading) => element("th", {}, heading))),
   );
+  const hasTimes = page.calls.some((call) => !call.time_is_guess);
   const table = element(
     "div",
-    { className: "scroll calls", tabIndex: 0, role: "group", ariaLabel: "Calls" },
+    {
+      className: `scroll calls${hasTimes ? "" : " timeless"}`,
+      tabIndex: 0,
+      role: "group",
+      ariaLabel: "Calls",
+    },
     element("table", {}, head, element("tbody", {}, ...list.rows)),
   );
   // The address lists the first call of each newer page, which is the way back.
@@ -462,16 +329,17 @@ export async function showCalls(root, query, signal) {
   const { next } = page;
   if (next)
     turnPage.older = () =>
-      turnTo({
-        call: String(next - 1),
-        back: [...back, page.calls[0].call].join(" "),
-        last: "",
-      });
+      turnTo({ ...NEWEST, page: String(next), back: [...back, page.calls[0].call].join(" ") });
   if (back.length)
     turnPage.newer = () =>
-      turnTo({ call: back.at(-1) ?? "", back: back.slice(0, -1).join(" "), last: "1" });
+      turnTo({
+        ...NEWEST,
+        page: back.at(-1) ?? "",
+        back: back.slice(0, -1).join(" "),
+        chosen: "last",
+      });
   const newest = button("Newest", () =>
-    query.has("call") ? amendAddress({ call: "", back: "", last: "" }) : showAgain(),
+    /[?&](call|page)=/.test(location.hash) ? amendAddress(NEWEST) : showAgain(),
   );
   const [newer, older] = [turnPage.newer, turnPage.older].map((turn, i) =>
     Object.assign(
@@ -490,8 +358,10 @@ export async function showCalls(root, query, signal) {
     coalesced(() => list.reloadAll()),
     { signal },
   );
-  const keys = KEYS.map(([key, action]) =>
-    element("small", {}, element("kbd", {}, key), ` ${action}`),
+  subscribe(
+    { topics: ["correction"] },
+    (event) => event.type === "correction" && attempt(() => list.follow(event)),
+    signal,
   );
   root.append(
     element(
@@ -502,15 +372,18 @@ export async function showCalls(root, query, signal) {
         { className: "card grows" },
         table,
         row(newest, newer, older, count),
-        element("div", { className: "row keys" }, ...keys),
+        element("div", { className: "row keys" }, ...keyHints(KEYS)),
       ),
       list.panel.root,
     ),
   );
   document.addEventListener("keydown", (event) => list.press(event), { signal });
-  const shown = list.choose(query.has("last") ? PAGE_CALLS : 0);
+  const chosen = query.get("chosen");
+  const shown = list.show(
+    chosen === "last" ? PAGE_CALLS : page.calls.findIndex(({ call }) => call === Number(chosen)),
+  );
   pressHeldKeys(list);
   await shown;
   // The table can be scrolled only once it is on the page.
-  requestAnimationFrame(() => query.has("last") && list.scrollToChosen());
+  requestAnimationFrame(() => chosen && list.scrollToChosen());
 }

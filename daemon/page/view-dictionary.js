@@ -25,6 +25,7 @@ import {
   typeTitle,
 } from "./model.js";
 import { exampleLink, TypeCard } from "./type-card.js";
+import { noteInAddress } from "./view-state.js";
 
 /** @typedef {{call: number, label: number, x: number, y: number}} Point */
 
@@ -156,9 +157,12 @@ export async function showDictionary(root, query, signal) {
   if (!shown) {
     model.changes.addEventListener("dictionary", showAgain, { signal });
     return root.append(
-      empty("There is no dictionary yet. The first is learned after min_calls calls."),
+      empty(
+        "There is no dictionary yet. The first is learned once there are enough calls, which by default is 50.",
+      ),
     );
   }
+  noteInAddress({ dictionary: shown.dictionary }, signal);
   const view = new DictionaryView(shown.dictionary);
   root.className = "fitted";
   root.append(

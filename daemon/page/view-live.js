@@ -33,6 +33,7 @@ import {
 } from "./model.js";
 import { animate } from "./plot.js";
 import { TOP_DB } from "./spectrum-tape.js";
+import { noteInAddress } from "./view-state.js";
 
 /**
  * A chip for each type that these calls have.
@@ -113,10 +114,12 @@ class LiveView {
 
   /**
    * @param {Cage} cage
+   * @param {URLSearchParams} query
    * @param {AbortSignal} signal
    */
-  constructor(cage, signal) {
+  constructor(cage, query, signal) {
     this.cage = cage;
+    this.signal = signal;
     // A hub gets no audio from the cages of other hosts, which have a dot in their names.
     this.hasAudio = cage.state !== "stored" && !cage.cage.includes(".");
     const naming = row(
@@ -133,11 +136,12 @@ class LiveView {
     this.mapCard = new MapCard(cage, (call) => attempt(() => this.choose(call, this.mapCard.map)));
     const { map } = this.mapCard;
     if (cage.state === "stored") map.emptyText = "No map of this cage is stored.";
-    else if (!model.keepsMaps) map.emptyText = "Maps are turned off, by enabled in [map].";
+    else if (!model.keepsMaps) map.emptyText = "Maps are turned off in the configuration.";
     this.replay = new MapReplay(
       cage,
       (event = this.liveMap) => event && this.showMap(event),
       (maps) => map.setFilm(maps),
+      query.get("map"),
       signal,
     );
   }
@@ -149,6 +153,7 @@ class LiveView {
    */
   async choose(call, picture, isToBePlayed) {
     this.chosenIn = picture;
+    noteInAddress({ call }, this.signal);
     this.spectrogram.chosenCall = this.mapCard.map.chosenCall = call;
     await this.panel.show(call);
     if (isToBePlayed && this.panel.call?.call === call) this.panel.play();
@@ -223,7 +228,7 @@ class LiveView {
 
   /** @param {AbortSignal} signal */
   toolbar(signal) {
-    const goTo = (/** @type {string} */ cage) => amendAddress({ cage });
+    const goTo = (/** @type {string} */ cage) => amendAddress({ cage, call: "", map: "" });
     return row(
       followingSelect("Cage", cageOptions, this.cage.cage, goTo, signal),
       labelled("Colour by", this.mapCard.colouring),
@@ -256,7 +261,7 @@ class LiveView {
 export async function showLive(root, query, signal) {
   const cage = chosenCage(query);
   if (!cage) return root.append(awaitCage(query, signal));
-  const view = new LiveView(cage, signal);
+  const view = new LiveView(cage, query, signal);
   root.className = "fitted";
   root.append(
     view.toolbar(signal),
@@ -270,6 +275,13 @@ export async function showLive(root, query, signal) {
   model.changes.addEventListener("dictionary", () => view.followDictionary(), { signal });
   model.changes.addEventListener("cages", () => view.followCage(), { signal });
   view.followCage();
+  const { mapCard } = view;
+  if ([...mapCard.colouring.options].some(({ value }) => value === query.get("colour")))
+    mapCard.colourBy(query.get("colour") ?? "");
+  mapCard.colouring.addEventListener("change", () =>
+    noteInAddress({ colour: mapCard.colouring.value }, signal),
+  );
+  if (Number(query.get("call"))) attempt(() => view.choose(Number(query.get("call")), mapCard.map));
   subscribe(
     {
       topics: ["spectrum", "call", "correction", "map", "trigger", "trigger_retract", "gap"],

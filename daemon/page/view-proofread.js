@@ -3,7 +3,6 @@ import { ask, subscribe } from "./api.js";
 import { CallPanel } from "./call-panel.js";
 import { decisionLegend, KINDS } from "./decisions.js";
 import {
-  address,
   attempt,
   button,
   dismissNotice,
@@ -15,30 +14,37 @@ import {
   row,
   showAgain,
 } from "./dom.js";
-import { isForControl } from "./keyboard.js";
+import { commandKey, isForControl, isHeld } from "./keyboard.js";
 import { followingSelect, model } from "./model.js";
+import { NAME_KEYS } from "./name-keys.js";
 import { Proofreading } from "./proofreading.js";
+import { Naming } from "./proofreading-names.js";
 import { ProofreadingPlot } from "./proofreading-plot.js";
-import { fetchRecordings, followRecordings, recordingOptions } from "./recordings.js";
+import { Tasks } from "./proofreading-tasks.js";
+import { checkedShare, fetchRecordings, followRecordings, recordingTitle } from "./recordings.js";
+import { noteInAddress } from "./view-state.js";
 
 const USUAL_VIEW_S = 2;
 const CURSOR_STEPS_PER_VIEW = 400;
 const GROWTH_CHECK_MS = 3000;
-/** Of a recording that is still being written, whose end may not have reached the disk. */
-const UNSETTLED_S = 10;
 const POINTER_HELP =
   "Drag to add a call, and drag a box or its edge to move it. Shift and drag marks a stretch. " +
-  "The wheel scrolls, and with Ctrl zooms.";
+  "The wheel scrolls, with Ctrl zooms, and over the axis zooms the frequency.";
+/** A key that is held repeats only if it is one of these, which check, name and delete nothing. */
+const REPEATED_KEYS = /^(Arrow.*|Page.*|[-+,.<>iIoOvV])$/;
 
 /** A key, how it is shown, its title, and what it does. @typedef {[string, string, string, () => unknown]} Command */
 
 /**
  * In rows.
  * @param {Proofreading} state
- * @param {HTMLInputElement} nameField
+ * @param {Naming} naming
+ * @param {Tasks} tasks
  * @returns {Command[][]}
  */
-function commandsOf(state, nameField) {
+function commandsOf(state, naming, tasks) {
+  const shiftBand = (/** @type {number} */ share) =>
+    state.showBand(state.band[0] + share * (state.band[1] - state.band[0]));
   const nudge = (/** @type {number} */ steps) =>
     state.moveCursor(state.cursorS + (steps * state.viewS) / CURSOR_STEPS_PER_VIEW);
   return [
@@ -51,7 +57,7 @@ function commandsOf(state, nameField) {
       ["+", "+", "Zoom in", () => state.zoom(2)],
       ["-", "−", "Zoom out", () => state.zoom(0.5)],
       [" ", "space", "Play", () => state.play()],
-      ["c", "c", "Check", () => state.check("check")],
+      ["c", "c", "Check", () => tasks.check()],
       ["u", "u", "Uncheck", () => state.check("uncheck")],
     ],
     [
@@ -62,7 +68,7 @@ function commandsOf(state, nameField) {
       ["s", "s", "Split here", () => state.correctChosen("split", { at_s: state.cursorS })],
       ["j", "j", "Join next", () => state.joinWithNext()],
       ["r", "r", "Reject", () => state.correctChosen(state.chosen?.rejected ? "accept" : "reject")],
-      ["n", "n", "Name", () => nameField.dispatchEvent(new Event("naming"))],
+      ["n", "n", "Name", () => naming.begin()],
       ["z", "z", "Undo", () => state.reverse("undo")],
       ["y", "y", "Redo", () => state.reverse("redo")],
     ],
@@ -71,12 +77,25 @@ function commandsOf(state, nameField) {
       [".", ".", "right", () => nudge(1)],
       ["<", "<", "far left", () => nudge(-10)],
       [">", ">", "far right", () => nudge(10)],
+      ["i", "i", "onset later", () => state.nudge(1, 0)],
+      ["I", "I", "earlier", () => state.nudge(-1, 0)],
+      ["o", "o", "offset later", () => state.nudge(0, 1)],
+      ["O", "O", "earlier", () => state.nudge(0, -1)],
+      ["v", "v", "zoom into kHz", () => state.zoomBand(2)],
+      ["V", "V", "out", () => state.zoomBand(0.5)],
+      ["ArrowUp", "↑", "higher", () => shiftBand(0.25)],
+      ["ArrowDown", "↓", "lower", () => shiftBand(-0.25)],
       ["D", "D", "previous doubtful", () => state.goToDoubtful(true)],
       ["f", "f", "next file", () => state.goToRecording(1)],
       ["F", "F", "previous", () => state.goToRecording(-1)],
       ["Home", "Home", "start", () => state.moveCursor(0)],
       ["End", "End", "end", () => state.moveCursor(Infinity)],
-      ["Escape", "Esc", "choose nothing", () => state.letGo()],
+      [
+        "Escape",
+        "Esc",
+        "choose nothing",
+        () => (state.chosen || state.marked ? state : tasks.leave()).letGo(),
+      ],
     ],
     [
       ["h", "h", "Next hit", () => state.goToDecision(false, true)],
@@ -84,6 +103,12 @@ function commandsOf(state, nameField) {
       ["t", "t", "next decision", () => state.goToDecision(false, false)],
       ["T", "T", "previous", () => state.goToDecision(true, false)],
     ],
+    [
+      ["g", "g", "Unchecked", () => tasks.leave().goToUnchecked()],
+      ["q", "q", "Queue", () => tasks.goToNext("queue")],
+      ["e", "e", "Random sample", () => tasks.goToNext("sample")],
+    ],
+    NAME_KEYS.map((key) => [key, key, "", () => naming.nameByKey(key)]),
   ];
 }
 
@@ -96,62 +121,17 @@ const KEY_ALIASES = { Delete: "x", Backspace: "x", "=": "+", Z: "y" };
  * @param {Proofreading} state
  */
 function press(event, commands, state) {
-  const key = KEY_ALIASES[event.key] ?? event.key;
+  const key = KEY_ALIASES[commandKey(event)] ?? commandKey(event);
   const command = commands.find(([own]) => own === key);
   // Brackets take AltGr on many keyboards.
   const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !"zy[]".includes(key);
   if (!command || isShortcut || isForControl(event)) return;
   event.preventDefault();
+  if (isHeld(event) && (state.nWaiting || !REPEATED_KEYS.test(key))) return;
   dismissNotice();
   // At once, or the first letters of the name would be taken for commands.
   if (key === "n") command[3]();
   else state.inTurn(command[3]).catch(notify);
-}
-
-/** @param {Proofreading} state */
-function nameFieldOf(state) {
-  const field = element("input", {
-    ariaLabel: "Name of the chosen call",
-    placeholder: "name",
-    size: 8,
-  });
-  // Typing may run ahead of the calls that it is for, and must then be left alone.
-  let isTyped = false;
-  // Tab goes on to the next call only once naming has begun. Otherwise it could never pass the field.
-  let isNaming = false;
-  field.oninput = () => (isTyped = isNaming = true);
-  field.addEventListener("naming", () => {
-    isNaming = true;
-    field.select();
-  });
-  const show = () => {
-    if (isTyped) return;
-    field.value = state.chosen?.name ?? "";
-    if (document.activeElement === field) field.select();
-  };
-  const save = () => {
-    const name = field.value;
-    if (isTyped) state.inTurn(() => state.correctChosen("name", { name })).catch(notify);
-    isTyped = false;
-  };
-  state.addEventListener("choice", show);
-  field.onblur = () => {
-    isNaming = false;
-    save();
-  };
-  field.onkeydown = ({ key, shiftKey }) => {
-    if (key === "Escape") {
-      isTyped = false;
-      show();
-    }
-    if (key === "Escape" || key === "Enter") field.blur();
-    if (key !== "Tab" || shiftKey || !isNaming) return true;
-    save();
-    field.select();
-    state.inTurn(() => state.step(false)).catch(notify);
-    return false;
-  };
-  return field;
 }
 
 /**
@@ -169,7 +149,7 @@ function audioNotice(state, tiles) {
   const retry = button("Try again", async () => {
     if (!path.hidden && path.value)
       await ask("locate", { recording: state.recording.recording, path: path.value.trim() });
-    tiles.forget(0);
+    tiles.forget();
     state.tell();
   });
   path.onkeydown = ({ key }) => void (key === "Enter" && retry.click());
@@ -186,16 +166,19 @@ function audioNotice(state, tiles) {
  * @param {Proofreading} state
  * @param {Map<number, Recording>} recordings
  * @param {ProofreadingPlot} plot
+ * @param {HTMLElement[]} buttons
  * @param {AbortSignal} signal
  */
-function header(state, recordings, plot, signal) {
+function header(state, recordings, plot, buttons, signal) {
   const chooser = followingSelect(
     "Recording",
-    () => recordingOptions(recordings.values()),
+    () =>
+      [...recordings.values()].map((own) => [
+        String(own.recording),
+        `${recordingTitle(own)}${own.checked_s ? `, ${checkedShare(own)} checked` : ""}`,
+      ]),
     String(state.recording.recording),
-    (recording) => {
-      location.hash = address("proofread", { recording, view: state.viewS });
-    },
+    (recording) => state.goElsewhere({ recording }),
     signal,
   );
   const contrast = element("input", {
@@ -217,21 +200,19 @@ function header(state, recordings, plot, signal) {
     const checkedS = checked.reduce((sum, [fromS, toS]) => sum + toS - fromS, 0);
     progress.textContent = `${calls} calls; ${duration(checkedS)} of ${duration(length_s)} checked`;
   });
-  return row(chooser, progress, labelled("Brightness", contrast));
+  return row(chooser, progress, ...buttons, labelled("Brightness", contrast));
 }
 
 /**
  * @param {Proofreading} state
- * @param {HTMLInputElement} nameField
+ * @param {Naming} naming
+ * @param {Tasks} tasks
  * @param {AbortSignal} signal
  */
-function controls(state, nameField, signal) {
-  const [moves, edits, others, triggers] = commandsOf(state, nameField);
-  document.addEventListener(
-    "keydown",
-    (event) => press(event, [...moves, ...edits, ...others, ...triggers], state),
-    { signal },
-  );
+function controls(state, naming, tasks, signal) {
+  const commands = commandsOf(state, naming, tasks);
+  const [moves, edits, others, triggers, places] = commands;
+  document.addEventListener("keydown", (event) => press(event, commands.flat(), state), { signal });
   /** @param {Command} command */
   const buttonOf = ([, shown, title, action]) => {
     const made = button(`${title} `, () => state.inTurn(action));
@@ -250,11 +231,12 @@ function controls(state, nameField, signal) {
   });
   return {
     legend,
+    placeButtons: places.map(buttonOf),
     buttons: row(
       ...moves.map(buttonOf),
       triggerKeys[0],
       ...edits.slice(0, -2).map(buttonOf),
-      nameField,
+      naming.field,
       ...edits.slice(-2).map(buttonOf),
     ),
     help: element(
@@ -284,13 +266,46 @@ function keepCurrent(state, plot, signal) {
     signal,
   );
   model.changes.addEventListener("dictionary", refresh, { signal });
-  const timer = setInterval(async () => {
-    if (!model.live.some((live) => live.cage === cage)) return;
-    const knownS = state.whole.length_s;
-    await refresh();
-    if (state.whole.length_s > knownS) plot.tiles.forget(knownS - UNSETTLED_S);
+  const isLive = () => model.live.some((live) => live.cage === cage);
+  plot.tiles.isLive = isLive();
+  const timer = setInterval(() => {
+    if (!(plot.tiles.isLive = isLive())) return;
+    // A recording that has just begun has no audio on the disk yet.
+    if (plot.tiles.failure?.cause === "no_audio") plot.tiles.forget();
+    refresh();
   }, GROWTH_CHECK_MS);
   signal.addEventListener("abort", () => clearInterval(timer));
+}
+
+/**
+ * Shows what the address says, and from then on keeps the address up with the view.
+ * @param {Proofreading} state
+ * @param {URLSearchParams} query
+ * @param {AbortSignal} signal
+ */
+async function followAddress(state, query, signal) {
+  const [low, high] = (query.get("band") ?? "").split("-").map(Number);
+  if (low >= 0 && low < high && high <= 1) state.showBand(low, high - low);
+  const fromS = parseFloat(query.get("from") ?? "");
+  if (Number.isFinite(fromS)) await state.show(fromS);
+  if (query.get("from") === "unchecked") await state.goToUnchecked(0);
+  else await state.moveCursor(Number(query.get("at")) || state.fromS);
+  state.choose(state.boxes.find(({ call }) => call === Number(query.get("call"))));
+  const rounded = (/** @type {number} */ seconds) => Number(seconds.toFixed(6));
+  const note = () =>
+    noteInAddress(
+      {
+        recording: state.recording.recording,
+        from: rounded(state.fromS),
+        view: rounded(state.viewS),
+        at: rounded(state.cursorS),
+        call: state.chosen?.call ?? "",
+        band: state.bandText(),
+      },
+      signal,
+    );
+  state.addEventListener("change", note);
+  note();
 }
 
 /** @type {View} */
@@ -312,10 +327,13 @@ export async function showProofread(root, query, signal) {
   const status = element("p", { role: "status", className: "status" });
   state.addEventListener("change", () => (status.textContent = state.status));
   state.addEventListener("choice", () => attempt(() => panel.show(state.chosen?.call)));
-  const { legend, buttons, help } = controls(state, nameFieldOf(state), signal);
+  const naming = new Naming(state);
+  const tasks = new Tasks(state, query, signal);
+  const { legend, placeButtons, buttons, help } = controls(state, naming, tasks, signal);
   root.className = "fitted";
   root.append(
-    header(state, recordings, plot, signal),
+    header(state, recordings, plot, placeButtons, signal),
+    tasks.banner,
     audioNotice(state, plot.tiles),
     element(
       "div",
@@ -330,12 +348,14 @@ export async function showProofread(root, query, signal) {
         status,
         buttons,
       ),
-      element("div", { className: "stack" }, panel.root, help),
+      element("div", { className: "stack" }, panel.root, naming.keys.root, help),
     ),
   );
-  state.whole = await state.fetchStretch(0);
-  await state.moveCursor(Number(query.get("at")) || 0);
-  state.choose(state.boxes.find(({ call }) => call === Number(query.get("call"))));
+  // Keys that are pressed meanwhile wait for this.
+  await state.inTurn(async () => {
+    state.whole = await state.fetchStretch(0);
+    await followAddress(state, query, signal);
+  });
   state.tellDoubt();
   if (!signal.aborted) keepCurrent(state, plot, signal);
 }

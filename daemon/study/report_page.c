@@ -21,6 +21,7 @@ static const char *const modules[] = {"api.js",
                                       "report-gallery.js",
                                       "report-maps.js",
                                       "report-triggers.js",
+                                      "sample-words.js",
                                       "report-methods.js",
                                       "report.js"};
 

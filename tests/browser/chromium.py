@@ -1,4 +1,4 @@
-"""Headless Chromium, for the dashboard's tests."""
+"""Headless Chromium and Firefox, for the dashboard's tests."""
 
 import os
 import shutil
@@ -9,6 +9,7 @@ from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
+from selenium.webdriver.firefox.service import Service as FirefoxService
 
 QUIET = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
@@ -52,6 +53,11 @@ class Browser:
 
     def press(self, *keys):
         webdriver.ActionChains(self.driver).send_keys(*keys).perform()
+
+    def key_event(self, kind, key, **fields):
+        """Sends one event as a keyboard would, which lets a key be held, or Caps Lock be on."""
+        event = {"type": kind, "key": key, "code": f"Key{key.upper()}", **fields}
+        self.driver.execute_cdp_cmd("Input.dispatchKeyEvent", event)
 
     def texts(self, selector):
         script = "return [...document.querySelectorAll(arguments[0])].map((e) => e.textContent)"
@@ -111,3 +117,21 @@ class Browser:
 
     def errors(self):
         return [entry for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]
+
+
+class Firefox(Browser):
+    """It lacks the methods that use Chromium's own protocol."""
+
+    @staticmethod
+    def is_installed():
+        return shutil.which("firefox-esr") and shutil.which("geckodriver")
+
+    def __init__(self, downloads):
+        options = webdriver.FirefoxOptions()
+        options.binary_location = shutil.which("firefox-esr")
+        for argument in "--headless", "--width=1280", "--height=1000":
+            options.add_argument(argument)
+        options.set_preference("browser.download.folderList", 2)
+        options.set_preference("browser.download.dir", str(downloads))
+        service = FirefoxService(shutil.which("geckodriver"), log_path=os.devnull)
+        self.driver = webdriver.Firefox(service=service, options=options)

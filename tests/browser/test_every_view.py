@@ -15,7 +15,9 @@ VIEWS = {
     "dictionary": 'svg[aria-label="t-SNE of calls"]',
     "history?days=60": 'svg[aria-label="Actogram"]',
     "calls": "h2 .type",
+    "grid": "h2 .type",
     "proofread?call=1": "h2 .type",
+    "study": ".files td",
 }
 IS_CHART_VISIBLE = """
 return document.querySelector("main svg").checkVisibility({ visibilityProperty: true })

@@ -1,6 +1,7 @@
 """The Proofread view, worked with the browser's own pointer and key events."""
 
 import shutil
+from urllib.parse import parse_qs
 
 import numpy as np
 import pytest
@@ -12,6 +13,15 @@ from selenium.webdriver.support.select import Select
 
 SPECTROGRAM = "Spectrogram of the recording"
 HOSTILE = "<img src=x>"
+# Hiss gives a column of the picture several colours. No audio gives one, as a box's edge does.
+WIDEST_BLANK = """
+const canvas = arguments[0], width = canvas.width - 80;
+const { data } = canvas.getContext("2d").getImageData(64, 40, width, 100);
+const pixels = new Uint32Array(data.buffer);
+const isBlank = (x) => d3.range(100).every((y) => pixels[x + y * width] == pixels[x]);
+let run = 0;
+return d3.max(d3.range(width), (x) => (run = isBlank(x) ? run + 1 : 0));
+"""
 
 
 class Page:
@@ -186,3 +196,97 @@ def test_a_rats_call_within_a_long_one_is_reached_with_the_pointer(tmp_path, bro
         until(lambda: page.has(0.9, 1.04) and page.has(0.4, 1.6))
         browser.wait("dd", "50_khz")
         assert not browser.errors()
+
+
+def names(page):
+    query = "SELECT name FROM labelled_calls WHERE recording = 1 ORDER BY onset_s"
+    return [name for (name,) in sql(page.folder, query)]
+
+
+def place(page):
+    query = parse_qs(page.browser.driver.current_url.split("?")[1])
+    return {key: value for key, [value] in query.items()}
+
+
+def test_the_view_resumes_where_it_was_and_a_key_finds_what_is_unchecked(page):
+    browser = page.browser
+    open_view(page)
+    page.press("c")
+    page.says("check from 0.000")
+    page.press(Keys.PAGE_DOWN, Keys.RIGHT, "+", "vv", Keys.UP)
+    until(lambda: place(page).get("band") == "0.438-0.688")
+    before = place(page)
+    assert before["view"] == "1" and float(before["from"]) > 3
+    browser.driver.refresh()
+    browser.wait("h2", f"Call {before['call']} ")
+    assert place(page) == before
+    browser.wait("nav a", "Calls").click()
+    browser.wait("tbody td")
+    browser.wait("nav a", "Proofread").click()
+    browser.wait(".faint", "2 s of 6 s checked")
+    assert place(page) == before
+
+    page.press(Keys.HOME, "g")
+    page.says("From 2.000 s on is not checked")
+    page.press(Keys.END, "g")
+    page.says("From 0.000 s on is not checked")
+    assert place(page)["recording"] == "2"
+    assert "33% checked" in browser.texts('select[aria-label="Recording"] option')[0]
+
+
+@pytest.mark.parametrize("says_so", [True, False])
+def test_a_key_that_is_held_checks_one_screenful_and_caps_lock_changes_no_key(page, says_so):
+    browser = page.browser
+    open_view(page)
+    for i in range(30):
+        browser.key_event("keyDown", "c", autoRepeat=says_so and i > 0)
+    browser.key_event("keyUp", "c")
+    page.press(Keys.RIGHT, "x")
+    page.says("delete the call at 2.")
+    assert sql(page.folder, "SELECT from_s, to_s FROM checked") == [(0, 2)]
+    browser.key_event("keyDown", "Z")
+    page.says("Undone: delete")
+
+
+def test_calls_are_named_by_tab_by_one_key_and_by_the_stretch(page):
+    open_view(page)
+    chain = page.point(page.chain().key_down(Keys.SHIFT), 0.05).click_and_hold()
+    page.point(chain, 1).release().key_up(Keys.SHIFT).send_keys("n", "i", Keys.ENTER).perform()
+    page.says('name 3 calls "i"')
+    page.click(1.32)
+    page.press("1", "1")
+    until(lambda: names(page)[:6] == ["i"] * 5 + [None])
+    page.press(Keys.END, Keys.LEFT, Keys.LEFT, "n", "x", Keys.TAB, "y", Keys.TAB, "z", Keys.TAB)
+    page.browser.wait("#notice", "Choose a call first")
+    assert names(page)[-3:] == [None, "x", "y"]
+    page.chain().key_down(Keys.SHIFT).send_keys(Keys.TAB * 3).key_up(Keys.SHIFT).perform()
+    page.browser.wait("h2", "Call 13 ")
+    page.press("typed")
+    page.browser.driver.refresh()
+    until(lambda: names(page)[-3:] == ["typed", "x", "y"])
+
+
+def test_keys_nudge_an_edge(page):
+    open_view(page)
+    onset_s, offset_s = page.calls()[0]
+    page.press(Keys.RIGHT, "IIIo")
+    until(lambda: page.calls()[0] == pytest.approx([onset_s - 0.006, offset_s + 0.002], abs=1e-5))
+
+
+def test_the_live_edge_shows_the_audio_so_far(browser, make_daemon):
+    config = "[http]\nlisten = 127.0.0.1:0\n[audio]\ncontinuous = yes\n[cage a]\nsimulate = 1\n"
+    daemon = make_daemon(config).start()
+    until(lambda: [own for own in daemon.ask("recordings")["recordings"] if own["length_s"] > 4])
+    browser.open(daemon.ask("status")["dashboard"], "proofread")
+    until(lambda: browser.colours(SPECTROGRAM) > 100)
+    # A correction makes the view learn of a new end before the audio up to that has been saved.
+    for _ in range(4):
+        length_s = browser.texts(".faint")[0]
+        until(
+            lambda: daemon.ask("stretch", recording=1)["length_s"] > float(length_s.split()[-3]) + 1
+        )
+        daemon.ask("correct", action="uncheck", recording=1, from_s=0, to_s=1)
+        until(lambda: browser.texts(".faint")[0] != length_s)
+        browser.press(Keys.END)
+        browser.next_frame()
+        until(lambda: browser.run(WIDEST_BLANK, browser.wait("canvas")) < 12, patience_s=2.5)
