@@ -68,6 +68,7 @@ struct cage_config {
     char import[TEXT_BYTES], model[TEXT_BYTES];
     const char *import_text, *model_text; /* borrowed, in place of those files; may be NULL */
     char model_checksum[MODEL_ID_BYTES];  /* once the file has been read */
+    bool model_only_labels;               /* likewise */
     bool follows_hub;                     /* and so labels with the hub's dictionary of that name */
     bool has_dictionary_per_animal;       /* in place of its own; see call_path_use_dictionary */
     struct detection_overrides detection;

@@ -46,6 +46,8 @@ char *provenance_json(const struct config *config, const struct cage_config *cag
     cJSON_AddBoolToObject(json, "segments", has_given_segments);
     if (cage->model[0])
         json_add_text(json, "model_checksum", cage->model_checksum);
+    if (cage->model[0] && cage->model_only_labels)
+        cJSON_AddTrueToObject(json, "model_only_labels");
     for (const struct section *section = sections; section->name; section++) {
         bool is_simulator = strcmp(section->name, "simulator") == 0;
         if (section->shapes_results && (!is_simulator || cage->source.kind == SOURCE_SIMULATOR))

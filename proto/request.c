@@ -111,6 +111,7 @@ static bool read_mark_number(const cJSON *json, struct request *request, struct 
 
 static bool read_job(const cJSON *json, struct request *request, struct refusal *refusal)
 {
+    request->drops_model = cJSON_IsFalse(json_field(json, "model"));
     return read_flag(json, "progress", &request->wants_progress, refusal) &&
            read_flag(json, "model", &request->uses_model, refusal);
 }

@@ -160,8 +160,9 @@ struct request {
     struct wanted_correction correction;
     uint64_t *calls; /* The correction is of each of these, if there are any. */
     size_t n_calls;
-    cJSON *keys;     /* This is a list of objects, each with a `recording` and its `metadata`. */
-    bool uses_model; /* The analysis is to use the model that was trained. */
+    cJSON *keys; /* This is a list of objects, each with a `recording` and its `metadata`. */
+    bool uses_model,
+        drops_model; /* An analysis takes the trained model, or none, or else the plan's. */
     cJSON *download; /* It has the `file` that is wanted, and its `options` as [name, value]. */
     struct note_on_cage note;
     struct clock_change clock_change; /* only its own part, until it is joined with the others */

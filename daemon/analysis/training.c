@@ -65,6 +65,10 @@ static char *teach_types(const struct training *training, struct training_summar
     int n_types = (int)data->types.n;
     bool has_enough = (double)data->typed_calls.n >=
                       min_typed_share * fmin((double)data->n_calls, MAX_TYPED_CALLS);
+    if (n_types > 1 && training->has_several_birds) {
+        log_warning("the model will label nothing, since each bird has types of its own");
+        return NULL;
+    }
     if (n_types > MAX_TYPES || (n_types > 1 && !has_enough))
         log_warning("the model will label nothing, since %s",
                     n_types > MAX_TYPES ? "there are over 200 names"

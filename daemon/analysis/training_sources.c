@@ -1,5 +1,7 @@
 #include "daemon/analysis/training_sources.h"
 
+#include "config/presets.h"
+#include "daemon/analysis/sheet.h"
 #include "daemon/analysis/table_times.h"
 #include "daemon/proofreading/recording_audio.h"
 #include "daemon/store/open.h"
@@ -153,6 +155,24 @@ static bool add_recording(struct training *training, const char *folder, struct 
     return is_well || error_prefix(error, "%s", recording->source);
 }
 
+static bool are_of_several_birds(const struct stored_recordings *all)
+{
+    struct vocabulary birds = {0}, dictionaries = {0};
+    for (size_t i = 0; i < all->n; i++) {
+        char *bird = sheet_animal_of(all->items[i].metadata);
+        if (preset_detectors[all->items[i].preset].kind == CALL_SONG) {
+            if (bird[0])
+                vocabulary_index(&birds, bird);
+            vocabulary_index(&dictionaries, all->items[i].dictionary);
+        }
+        free(bird);
+    }
+    bool are_several = birds.n > 1 || dictionaries.n > 1;
+    vocabulary_free(&birds);
+    vocabulary_free(&dictionaries);
+    return are_several;
+}
+
 static bool add_result(struct training *training, const char *folder, struct error *error)
 {
     struct database *database = database_open_to_read(folder, error);
@@ -161,6 +181,7 @@ static bool add_result(struct training *training, const char *folder, struct err
     struct stored_recordings all = stored_recordings(database, NULL, 0, INT64_MAX);
     bool is_well = true;
     bool has_checked = false;
+    training->has_several_birds |= are_of_several_birds(&all);
     progress_begin_stage(training->plan->progress, STAGE_READING, all.n);
     for (size_t i = 0; is_well && i < all.n; i++) {
         progress_advance(training->plan->progress, 1);
@@ -170,10 +191,10 @@ static bool add_result(struct training *training, const char *folder, struct err
     }
     stored_recordings_free(&all);
     return database_finish(database, error) && is_well &&
-           (has_checked || error_set(error,
-                                     "%s has no checked stretch; proofread some in the dashboard, "
-                                     "and mark them as checked",
-                                     folder));
+           (has_checked ||
+            error_set(error,
+                      "%s has no checked stretch; check some in the dashboard's Proofread view",
+                      folder));
 }
 
 bool training_add_results(struct training *training, struct error *error)

@@ -7,6 +7,7 @@ struct training {
     const struct training_plan *plan;
     struct cage_config cage;
     struct training_data data;
+    bool has_several_birds; /* One of the results has, whether they were checked or not. */
 };
 
 /* The cage takes the settings of the results. */

@@ -81,6 +81,11 @@ bool handle_model(struct handling *handling)
     json_add_time(handling->reply, "trained", text ? (double)status.st_mtime : NAN);
     cJSON_AddBoolToObject(handling->reply, "applied", text && used && strcmp(text, used) == 0);
     cJSON_AddBoolToObject(handling->reply, "is_result", handling_serves_result(handling));
+    cJSON_AddBoolToObject(handling->reply, "uses_any", used != NULL);
+    struct model_file *file = text ? model_file_read(text, &(struct error){""}) : NULL;
+    cJSON_AddBoolToObject(handling->reply, "detects", file && file->model.kind != MODEL_DEFAULT);
+    cJSON_AddBoolToObject(handling->reply, "labels", file && file->types.dictionary);
+    model_file_destroy(file);
     cJSON_Delete(plan);
     free(text);
     free(path);
@@ -117,8 +122,8 @@ static bool analyse_copy(struct handling *handling, const char *next_folder)
     add_option(&arguments, "force", NULL);
     add_option(&arguments, "out", next_folder);
     char *path = model_path(handling);
-    if (handling->request->uses_model)
-        add_option(&arguments, "model", path);
+    if (handling->request->uses_model || handling->request->drops_model)
+        add_option(&arguments, "model", handling->request->uses_model ? path : "none");
     free(path);
     return run_command(handling, &arguments, next_folder);
 }

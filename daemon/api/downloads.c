@@ -51,11 +51,12 @@ bool download_add_option(cJSON *download, const char *name, const char *value, s
                          kind->options, selection_options + 1);
     if (json_field(options, name))
         return error_set(error, "%s is given twice", name);
-    value = value ? value : "";
+    if (value && !value[0])
+        return true;
     if (!is_listed(flags, name)) {
-        if (value[0])
+        if (value)
             cJSON_AddStringToObject(options, name, value);
-    } else if (!value[0] || is_listed(" yes true 1 ", value)) {
+    } else if (!value || is_listed(" yes true 1 ", value)) {
         cJSON_AddTrueToObject(options, name);
     } else if (!is_listed(" no false 0 ", value)) {
         return error_set(error, "%s must be yes or no", name);

@@ -18,5 +18,5 @@ const struct download_kind *download_kind_at(const char *route);
 
 /* Returns what a request for it has as its `download`, as yet without options. */
 cJSON *download_begin(const struct download_kind *kind);
-/* Adds an option of the command. `value` may be NULL, and an empty one is passed over. */
+/* Adds an option of the command. A flag needs no value, and an empty value is passed over. */
 bool download_add_option(cJSON *download, const char *name, const char *value, struct error *error);

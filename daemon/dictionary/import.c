@@ -67,6 +67,7 @@ struct model_file *import_read_model(struct cage_config *cage, struct error *err
     if (file && model_file_fits(file, cage, error) &&
         (!file->types.dictionary || import_check_grid(file->types.dictionary, error))) {
         memcpy(cage->model_checksum, file->checksum, sizeof file->checksum);
+        cage->model_only_labels = file->model.kind == MODEL_DEFAULT;
         return file;
     }
     error_prepend(error, "%.500s", cage->model);

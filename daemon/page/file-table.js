@@ -1,12 +1,27 @@
 // The table in which each file of a result gets its animal, its group and any other key.
 import { ask } from "./api.js";
-import { address, attempt, button, duration, element, labelled, notify, row } from "./dom.js";
-import { checkedShare, recordingTitle } from "./recordings.js";
+import {
+  address,
+  attempt,
+  button,
+  coalesced,
+  duration,
+  element,
+  labelled,
+  notify,
+  row,
+} from "./dom.js";
+import { model } from "./model.js";
+import { checkedShare, fetchRecordings, recordingTitle } from "./recordings.js";
 import { noteInAddress } from "./view-state.js";
 
 const USUAL_KEYS = ["animal", "group"];
 const MAX_SHOWN_FILES = 300;
 const ROWS_PER_REQUEST = 50;
+/** Another tab's keys are fetched so often for each thousand files, and when this tab is entered. */
+const REFRESH_MS = 3000;
+
+/** @typedef {{recording: Recording, metadata: Record<string, string>}} KeyChange */
 
 /** It follows the daemon's rule, so that "Animal ID" is one column with "animal_id". @param {string} text */
 const keyOf = (text) =>
@@ -34,6 +49,8 @@ export class FileTable extends EventTarget {
   fields = [];
   /** It ends once all that was typed is saved. @type {Promise<unknown>} */
   saving = Promise.resolve();
+  /** Each of these takes back one thing that the user did. @type {KeyChange[][]} */
+  reversals = [];
 
   /**
    * @param {Recording[]} recordings
@@ -44,6 +61,7 @@ export class FileTable extends EventTarget {
   constructor(recordings, isEditable, query, signal) {
     super();
     this.recordings = recordings;
+    this.isEditable = isEditable;
     /** The folders that all files share are left out of their names. */
     this.sharedLength = sharedFolder(recordings.map(({ file }) => file ?? "")).length;
     const known = recordings.flatMap(({ metadata }) => Object.keys(metadata));
@@ -65,11 +83,16 @@ export class FileTable extends EventTarget {
       this.addKey(keyOf(newKey.value));
       newKey.value = "";
     });
+    const undoing = button("Undo", () => this.undo());
+    const refresh = coalesced(async () => model.isConnected && !document.hidden && this.refresh());
+    const timer = setInterval(refresh, REFRESH_MS * Math.ceil(recordings.length / 1000 || 1));
+    signal.addEventListener("abort", () => clearInterval(timer));
+    window.addEventListener("focus", refresh, { signal });
     newKey.onkeydown = ({ key }) => void (key === "Enter" && adding.click());
     this.parts = [
       row(
         labelled("Files whose name has", this.search),
-        ...(isEditable ? [newKey, adding] : []),
+        ...(isEditable ? [newKey, adding, undoing] : []),
         this.status,
       ),
       element("div", { className: "scroll" }, this.table),
@@ -130,7 +153,7 @@ export class FileTable extends EventTarget {
       className: "saves",
       ariaLabel: `${key} of ${this.titleOf(recording)}`,
       value: recording.metadata[key] ?? "",
-      size: 8,
+      size: 6,
     });
     field.onblur = () => this.set(line, column, [[field.value]]);
     field.onpaste = (event) => {
@@ -140,7 +163,16 @@ export class FileTable extends EventTarget {
       attempt(() => this.paste(line, column, d3.tsvParseRows(text)));
     };
     field.onkeydown = (event) => {
-      const fillsDown = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "d";
+      const shortcut = (event.ctrlKey || event.metaKey) && event.key.toLowerCase();
+      // The browser's own undo would reach into cells that are saved.
+      if (shortcut === "z") {
+        event.preventDefault();
+        const saved = recording.metadata[key] ?? "";
+        return void (field.value.trim() === saved
+          ? attempt(() => this.undo())
+          : (field.value = saved));
+      }
+      const fillsDown = shortcut === "d";
       const steps = { Enter: 1, ArrowDown: 1, ArrowUp: -1 }[event.key];
       if (!fillsDown && !steps) return;
       event.preventDefault();
@@ -187,31 +219,46 @@ export class FileTable extends EventTarget {
       const differing = cells
         .map((text, across) => [this.keys[column + across], text.trim()])
         .filter(([key, text]) => text !== (recording.metadata[key] ?? ""));
-      const [metadata, before] = [Object.fromEntries(differing), { ...recording.metadata }];
-      Object.assign(recording.metadata, metadata);
-      return differing.length ? [{ recording, metadata, before }] : [];
+      return differing.length ? [{ recording, metadata: Object.fromEntries(differing) }] : [];
     });
-    if (!changes.length) return;
-    this.showValues(line, rows.length);
-    // It begins at once, since the page may be closing.
-    const saved = this.save(changes).catch((error) => {
-      this.showValues(line, rows.length);
-      notify(error);
-    });
-    this.saving = Promise.all([this.saving, saved]);
+    if (changes.length) this.reversals.push(this.change(changes));
+  }
+
+  undo() {
+    const reversal = this.reversals.pop();
+    if (!reversal) throw new Error("There is nothing to undo in this table.");
+    this.change(reversal);
   }
 
   /**
-   * Those that cannot be saved get their earlier keys back.
-   * @param {{recording: Recording, metadata: object, before: Record<string, string>}[]} changes
+   * Shows and saves the changes. It begins at once, since the page may be closing.
+   * @param {KeyChange[]} changes
+   * @returns {KeyChange[]} those that would take them back
    */
-  async save(changes) {
+  change(changes) {
+    const reversal = changes.map(({ recording, metadata }) => ({
+      recording,
+      metadata: Object.fromEntries(
+        Object.keys(metadata).map((key) => [key, recording.metadata[key] ?? ""]),
+      ),
+    }));
+    this.show(changes);
+    const saved = this.save(changes, reversal).catch(notify);
+    this.saving = Promise.all([this.saving, saved]);
+    return reversal;
+  }
+
+  /**
+   * @param {KeyChange[]} changes
+   * @param {KeyChange[]} reversal is shown for those that cannot be saved
+   */
+  async save(changes, reversal) {
     for (let first = 0; first < changes.length; first += ROWS_PER_REQUEST) {
       const recordings = changes
         .slice(first, first + ROWS_PER_REQUEST)
         .map(({ recording, metadata }) => ({ recording: recording.recording, metadata }));
       await ask("set_keys", { recordings }).catch((error) => {
-        for (const { recording, before } of changes.slice(first)) recording.metadata = before;
+        this.show(reversal.slice(first));
         throw error;
       });
     }
@@ -219,18 +266,47 @@ export class FileTable extends EventTarget {
     this.dispatchEvent(new Event("saved"));
   }
 
-  /**
-   * @param {number} first
-   * @param {number} count of lines
-   */
-  showValues(first, count) {
-    this.fields
-      .slice(first, first + count)
-      .forEach((fields, down) =>
-        fields.forEach(
-          (field, column) =>
-            (field.value = this.listed[first + down].metadata[this.keys[column]] ?? ""),
-        ),
-      );
+  /** @param {KeyChange[]} changes */
+  show(changes) {
+    const lines = new Map(this.fields.map((fields, line) => [this.listed[line], fields]));
+    for (const { recording, metadata } of changes)
+      for (const [key, value] of Object.entries(metadata)) {
+        recording.metadata[key] = value;
+        const field = lines.get(recording)?.[this.keys.indexOf(key)];
+        if (field) field.value = value;
+      }
+  }
+
+  /** Takes the keys that were set elsewhere, but for a cell that is being typed in. */
+  async refresh() {
+    const { saving } = this;
+    await saving;
+    const stored = await fetchRecordings();
+    const focused = /** @type {HTMLInputElement} */ (document.activeElement);
+    if (saving !== this.saving || !this.isEditable) return;
+    const line = this.fields.findIndex((fields) => fields.includes(focused));
+    const typedKey = this.keys[this.fields[line]?.indexOf(focused)];
+    const isTyped = line >= 0 && focused.value !== (this.listed[line].metadata[typedKey] ?? "");
+    const changes = this.recordings.map((recording) => {
+      const now = stored.get(recording.recording)?.metadata ?? {};
+      const differing = Object.keys({ ...recording.metadata, ...now })
+        .filter((key) => (now[key] ?? "") !== (recording.metadata[key] ?? ""))
+        .filter((key) => !(isTyped && recording === this.listed[line] && key === typedKey));
+      return {
+        recording,
+        metadata: Object.fromEntries(differing.map((key) => [key, now[key] ?? ""])),
+      };
+    });
+    this.show(changes);
+    const keys = [
+      ...new Set([
+        ...this.keys,
+        ...this.recordings.flatMap(({ metadata }) => Object.keys(metadata)),
+      ]),
+    ].filter((key) => key !== "start");
+    if (line >= 0 || keys.length === this.keys.length) return;
+    this.keys = keys;
+    this.draw();
+    this.dispatchEvent(new Event("saved"));
   }
 }

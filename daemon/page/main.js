@@ -19,7 +19,7 @@ import { showGrid } from "./view-grid.js";
 import { showHistory } from "./view-history.js";
 import { showLive } from "./view-live.js";
 import { showProofread } from "./view-proofread.js";
-import { arrive, setUpViewState } from "./view-state.js";
+import { arrive, forgetCallsAndTypes, setUpViewState } from "./view-state.js";
 import { showStudy } from "./view-study.js";
 
 const STATUS_EVERY_MS = 1000;
@@ -144,7 +144,10 @@ async function stayConnected() {
       Object.assign(find("#connection"), { textContent: model.host, className: "" });
     } catch (error) {
       const isRefused = /** @type {Error} */ (error).cause === "refused";
-      if (isRefused && (await hasBeenReplaced().catch(() => false))) return location.reload();
+      if (isRefused && (await hasBeenReplaced().catch(() => false))) {
+        forgetCallsAndTypes();
+        return location.reload();
+      }
       showTrouble(/** @type {Error} */ (error));
     }
     await new Promise((resolve) => setTimeout(resolve, STATUS_EVERY_MS));

@@ -1,10 +1,12 @@
 // Leads the user from stretch to stretch in Proofread: those of the queue, or of the random sample.
 import { ask } from "./api.js";
-import { attempt, button, duration, element, row } from "./dom.js";
+import { reverse } from "./changes.js";
+import { attempt, button, duration, element, notify, row } from "./dom.js";
 import { ROUNDING_S } from "./proofreading.js";
 import { sampleAdvice, shareWords } from "./sample-words.js";
 import { noteInAddress } from "./view-state.js";
 
+const STRETCH_S = 2;
 /** So much is shown to either side of a stretch. */
 const MARGIN_S = 0.1;
 const HOW = "Correct the calls above the yellow line, and press c for the next stretch.";
@@ -92,6 +94,32 @@ export class Tasks {
     if (this.signal.aborted) return;
     if (next) return state.goElsewhere(taskPlace(task, next));
     this.leave().tell(`The ${task} has no stretch left to check.`);
+  }
+
+  /**
+   * A task goes from file to file, so its undo follows the user's last change wherever that was.
+   * @param {"undo" | "redo"} type
+   */
+  async reverse(type) {
+    const { state, task } = this;
+    if (!task) return state.reverse(type);
+    const [change, status] = await reverse(type, {});
+    if (!("from_s" in change)) return notify(status);
+    const isCheck = change.action === "check";
+    const isHere = change.recording === state.recording.recording;
+    const [fromS, toS] = state.offered ?? [];
+    if (
+      isHere &&
+      (isCheck
+        ? change.from_s === fromS
+        : change.to_s > Number(fromS) && change.from_s < Number(toS))
+    )
+      return state.showCorrection(change, status);
+    notify(status);
+    const from_s = STRETCH_S * Math.floor((change.from_s + change.to_s) / 2 / STRETCH_S);
+    state.goElsewhere(
+      taskPlace(task, { recording: change.recording, from_s, to_s: from_s + STRETCH_S }),
+    );
   }
 
   /** Checks the stretch on offer, and goes to the next; or without one, the screenful. */

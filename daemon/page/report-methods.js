@@ -36,7 +36,7 @@ function describeSetup({ squeakd, preset, rate_hz, settings }) {
       : `${set["detection.high_hz"]} Hz`;
   const found = set.segments
     ? "Call boundaries were taken from annotations"
-    : set.model_checksum
+    : set.model_checksum && !set.model_only_labels
       ? `Calls were detected with a model that was trained on annotated audio (${set.model_checksum})`
       : `Calls of ${set["detection.min_duration_ms"]} to ${set["detection.max_duration_ms"]} ms, each ended by a silence of about ${set["detection.gap_ms"]} ms, were detected`;
   const types = set["cage.import"]
@@ -44,7 +44,7 @@ function describeSetup({ squeakd, preset, rate_hz, settings }) {
     : data.dictionaries.some((/** @type {DictionaryEvent} */ own) =>
           own.dictionary.startsWith("model-"),
         ) && set.model_checksum
-      ? "the types of that model"
+      ? `the types of ${set.model_only_labels ? `a model that was trained on named calls (${set.model_checksum})` : "that model"}`
       : describeLearning(set);
   return `${found} in ${set["cage.simulate"] ? "simulated " : ""}audio at ${rate_hz} Hz, from ${set["detection.low_hz"]} Hz to ${top}, with squeakd ${squeakd} (preset ${preset}${Number(set["detection.threshold_db"]) ? `, with its threshold moved by ${set["detection.threshold_db"]} dB` : ""})${data.dictionaries.length ? `, and labelled by ${types}` : ""}. `;
 }

@@ -6,7 +6,7 @@ const asPercent = (share) => `${(100 * share).toFixed(1)}%`;
 
 /** @param {Share} share */
 export const shareWords = ({ value, low, high }) =>
-  `${asPercent(value)} (${asPercent(low)} to ${asPercent(high)})`;
+  low === high ? asPercent(value) : `${asPercent(value)} (${asPercent(low)} to ${asPercent(high)})`;
 
 /** @param {{checked_s: number, listened_s: number}} times */
 export function checkedWords({ checked_s, listened_s }) {
@@ -33,6 +33,8 @@ export function sampleMethods(sample) {
   const { precision, recall, with_calls, without_calls } = sample;
   const checked = `A user checked ${checkedWords(sample)} of the study's stored audio call by call, and corrected it. `;
   if (!precision || !recall) return checked;
+  if (!sample.stretches.length)
+    return `${checked}Before any single call was corrected, the detector's precision was ${shareWords(precision)} and its recall ${shareWords(recall)}. `;
   return (
     `${checked}That included a random sample of stretches of 2 s: ${with_calls} in which calls had been found, and ${without_calls} in which none had. ` +
     `Of the ${sample.found} calls found there, ${sample.false} were false, and ${sample.missed} more had been missed. ` +

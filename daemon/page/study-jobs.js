@@ -61,7 +61,7 @@ export function outcomeLines(job) {
   const { code, message = "", warnings = [], scores } = job.reply;
   const ending = code === "cancelled" ? "was cancelled" : code ? "failed" : "was finished";
   const sentences = [`${JOB_TITLES[job.request]} ${ending} on ${localTime(job.time)}.`];
-  if (code && code !== "cancelled") sentences.push(asSentence(message));
+  if (code && code !== "cancelled") sentences.push(`The cause: ${message}.`);
   if (scores) sentences.push(...scoreSentences(scores));
   const className = code && code !== "cancelled" ? "prose alarm" : "prose";
   return [

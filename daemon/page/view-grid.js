@@ -4,6 +4,7 @@ import { CallFilters } from "./call-filters.js";
 import { CallPanel } from "./call-panel.js";
 import { reverse } from "./changes.js";
 import {
+  address,
   amendAddress,
   attempt,
   button,
@@ -19,7 +20,7 @@ import { commandKey, isForControl, isHeld, keyHints } from "./keyboard.js";
 import { model, typeColour, namesOfTypes } from "./model.js";
 import { NAME_KEYS, NameKeys } from "./name-keys.js";
 import { clamp, patchPicture } from "./plot.js";
-import { proofreadAddress } from "./recordings.js";
+import { proofreadAddress, recordingTitle, timeInFile } from "./recordings.js";
 import { goToAddress, noteInAddress } from "./view-state.js";
 
 const FIRST_PAGE = { after: "", back: "", chosen: "", at: "" };
@@ -70,7 +71,7 @@ class Grid {
     this.tiles = tiles;
     this.recordings = recordings;
     this.signal = signal;
-    this.panel = new CallPanel("Choose a call.", () => row(), signal);
+    this.panel = new CallPanel("Choose a call.", (call) => this.origin(call), signal);
     this.names = new NameKeys(
       namesOfTypes([...new Set(tiles.map((tile) => this.dictionaryOf(tile)))]),
     );
@@ -99,6 +100,21 @@ class Grid {
     tiles.forEach((_, index) => this.fill(index));
   }
 
+  /** @param {CallEvent} call */
+  origin(call) {
+    const recording = this.recordings.get(call.recording);
+    const words = [
+      recording && recordingTitle(recording),
+      recording?.metadata.animal,
+      timeInFile(call.onset_s),
+    ];
+    return element(
+      "a",
+      { className: "place", href: proofreadAddress(call) },
+      words.filter(Boolean).join(", "),
+    );
+  }
+
   /** @param {Tile} tile */
   dictionaryOf(tile) {
     return this.recordings.get(tile.recording)?.dictionary ?? null;
@@ -111,7 +127,10 @@ class Grid {
       tile.rejected || tile.isGone ? "✕ " : tile.isAccepted ? "✓ " : tile.doubt ? "? " : "";
     const title = tile.isGone ? "deleted" : String(tile.name ?? tile.label ?? "");
     const lengthMs = (1e3 * (tile.offset_s - tile.onset_s)).toFixed(0);
-    cell.lastElementChild?.replaceChildren(element("b", {}, mark, title), `${lengthMs} ms`);
+    cell.lastElementChild?.replaceChildren(
+      element("b", {}, mark, title),
+      title.length > 2 ? "" : `${lengthMs} ms`,
+    );
     cell.title = `call ${tile.call}: ${title}, ${lengthMs} ms`;
     cell.classList.toggle("rejected", tile.rejected || Boolean(tile.isGone));
     cell.style.setProperty("--colour", typeColour(this.dictionaryOf(tile), tile.label));
@@ -344,6 +363,11 @@ export async function showGrid(root, query, signal) {
         fault = `Call ${like} has been corrected or deleted; choose another order.`;
       });
   if (signal.aborted) return;
+  // The calls of a later page may all have been judged, or have got other types.
+  if (after && page && !page.boxes.length)
+    return location.replace(
+      address("grid", { ...Object.fromEntries(query), ...FIRST_PAGE, order }),
+    );
   noteInAddress({ order }, signal);
   const controls = filters.controls(FIRST_PAGE, signal);
   const orders = GRID_ORDERS.concat(like ? [["likeness", `likeness to call ${like}`]] : []);

@@ -69,8 +69,8 @@ function commandsOf(state, naming, tasks) {
       ["j", "j", "Join next", () => state.joinWithNext()],
       ["r", "r", "Reject", () => state.correctChosen(state.chosen?.rejected ? "accept" : "reject")],
       ["n", "n", "Name", () => naming.begin()],
-      ["z", "z", "Undo", () => state.reverse("undo")],
-      ["y", "y", "Redo", () => state.reverse("redo")],
+      ["z", "z", "Undo", () => tasks.reverse("undo")],
+      ["y", "y", "Redo", () => tasks.reverse("redo")],
     ],
     [
       [",", ",", "cursor left", () => nudge(-1)],

@@ -94,3 +94,9 @@ export function setUpViewState(folder) {
     window.addEventListener(type, writeNow, { capture: true });
   window.addEventListener("keydown", ({ repeat }) => repeat || writeNow(), { capture: true });
 }
+
+/** After a new analysis, the calls and types that these addresses name are others. */
+export function forgetCallsAndTypes() {
+  const kept = Object.entries(lastAddresses).filter(([key]) => /^(study|proofread) /.test(key));
+  localStorage.setItem(storageKey, JSON.stringify((lastAddresses = Object.fromEntries(kept))));
+}

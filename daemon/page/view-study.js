@@ -5,6 +5,7 @@ import {
   attempt,
   button,
   card,
+  coalesced,
   download,
   element,
   labelled,
@@ -14,7 +15,7 @@ import {
   setOptions,
 } from "./dom.js";
 import { FileTable } from "./file-table.js";
-import { model, refreshStatus } from "./model.js";
+import { allCages, model, refreshStatus } from "./model.js";
 import { taskPlace } from "./proofreading-tasks.js";
 import { fetchRecordings } from "./recordings.js";
 import { checkedWords, sampleAdvice, shareWords } from "./sample-words.js";
@@ -67,9 +68,10 @@ function checkingCard() {
             ),
           ]
         : [];
-    const basis = shares.length
-      ? `These are for the whole study before your corrections, with 95% intervals, from ${sample.with_calls + sample.without_calls} random stretches. `
-      : "";
+    const basis =
+      shares.length && sample.stretches.length
+        ? `These are for the whole study before your corrections, with 95% intervals, from ${sample.with_calls + sample.without_calls} random stretches. `
+        : "";
     estimate.replaceChildren(
       prose(`${checkedWords(sample)} are checked.`),
       ...shares,
@@ -98,63 +100,93 @@ function beginJob(type, fields) {
   setTimeout(lookAgain, 100);
 }
 
+/** @typedef {Record<"applied" | "is_result" | "uses_any" | "detects" | "labels", boolean> & {trained: string | null}} ModelState */
+
+/** @param {ModelState} state */
+function modelWords({ trained, applied, is_result, detects, labels }) {
+  if (!trained) return "No model has been trained here.";
+  const does = [detects && "finds the calls", labels && "gives them its own types"].filter(Boolean);
+  const use = applied
+    ? "It is applied."
+    : is_result
+      ? `It is not applied yet. ${labels ? "Its types then take the place of the present ones. " : ""}Your corrections stay, and the present result is kept as a backup.`
+      : "To listen with it, download it and have it named as the cage's model in the configuration.";
+  return `A model that ${does.join(" and ")} was trained on ${localTime(trained)}. ${use}`;
+}
+
 /**
- * @param {{trained: string | null, applied: boolean, is_result: boolean}} first the reply to `model`
- * @param {number} checkedS
+ * Song is individual, so birds that were named after the analysis need it again.
+ * @param {Recording[]} recordings
+ */
+function birdsShareTypes(recordings) {
+  /** @type {Map<string | null, string>} */
+  const birds = new Map();
+  return recordings.some(({ cage, dictionary, metadata }) => {
+    const bird = (metadata.animal ?? metadata.animal_id)?.toLowerCase();
+    const isSong = allCages().some((own) => own.cage === cage && own.preset === "finch");
+    if (!bird || !isSong || !dictionary) return false;
+    if (!birds.has(dictionary)) birds.set(dictionary, bird);
+    return birds.get(dictionary) !== bird;
+  });
+}
+
+/**
+ * @param {ModelState} first the reply to `model`
+ * @param {FileTable} files
  * @param {AbortSignal} signal
  */
-function modelCard(first, checkedS, signal) {
+function modelCard(first, files, signal) {
   const lines = element("div");
-  const [train, apply, again] = [
+  const [train, apply, again, drop] = [
     button("Train", () => beginJob("train")),
     button("Apply to all files", () => beginJob("analyze", { model: true })),
     button("Analyse again", () => beginJob("analyze")),
+    button("Analyse without a model", () => beginJob("analyze", { model: false })),
   ];
   const save = button("Download the model", async () =>
     download("rig.model", await fetchFile("model", {})),
   );
   apply.hidden = again.hidden = !first.is_result;
-  let [known, shownJob] = [first, model.lastJob?.time];
-  const show = () => {
-    const { trained, applied, is_result } = known;
-    const use = applied
-      ? "The calls shown are its own."
-      : is_result
-        ? "It is not applied yet. Your corrections stay when it is, and the present result is kept as a backup."
-        : "To listen with it, download it and have it named as the cage's model in the configuration.";
-    const advice =
-      checkedS < ADVISED_TRAINING_S
-        ? ` Check at least ${ADVISED_TRAINING_S} s of the queue first.`
-        : "";
-    lines.replaceChildren(
-      prose(
-        trained
-          ? `A model was trained on ${localTime(trained)}. ${use}`
-          : "No model has been trained here.",
-        advice,
-      ),
-      ...outcomeLines(model.lastJob),
-    );
-  };
-  const follow = async () => {
+  drop.hidden = !first.is_result || !first.uses_any;
+  const { recordings } = files;
+  const needsMore =
+    d3.sum(recordings, (/** @type {Recording} */ own) => own.checked_s) < ADVISED_TRAINING_S &&
+    recordings.some(({ unchecked_s }) => unchecked_s > 1);
+  let [known, knownJob, shown] = [first, model.lastJob?.time, ""];
+  const follow = coalesced(async () => {
+    if (knownJob !== model.lastJob?.time)
+      [knownJob, known] = [model.lastJob?.time, await ask("model")];
     const isBusy = model.jobs.some(({ request }) => request !== "download");
-    train.disabled = again.disabled = isBusy;
+    train.disabled = again.disabled = drop.disabled = isBusy;
     apply.disabled = isBusy || !known.trained || known.applied;
     save.disabled = !known.trained;
-    if (shownJob === model.lastJob?.time) return;
-    shownJob = model.lastJob?.time;
-    known = await ask("model");
-    show();
-    await follow();
-  };
-  model.changes.addEventListener("cages", () => attempt(follow), { signal });
-  show();
-  attempt(follow);
+    const advice =
+      needsMore && !known.applied
+        ? ` Check at least ${ADVISED_TRAINING_S} s of the queue before you train.`
+        : "";
+    const parts = [
+      prose(modelWords(known), advice),
+      ...outcomeLines(isBusy ? undefined : model.lastJob),
+    ];
+    if (known.is_result && birdsShareTypes(recordings))
+      parts.push(
+        element(
+          "p",
+          { className: "prose alarm" },
+          `Several birds share one dictionary of types. ${known.uses_any && known.labels ? "Analyse without a model" : "Analyse again"} gives each its own.`,
+        ),
+      );
+    // Text that is being read or copied is left alone.
+    if (shown !== (shown = parts.map(({ textContent }) => textContent).join()))
+      lines.replaceChildren(...parts);
+  });
+  model.changes.addEventListener("cages", follow, { signal });
+  follow();
   return card(
     "3. Model",
     "It learns from all that is checked.",
     lines,
-    row(train, apply, save, again),
+    row(train, apply, save, again, drop),
   );
 }
 
@@ -170,7 +202,8 @@ function downloadCard(keys, files, query, signal) {
   /** @type {(title: string, name: string, control: HTMLInputElement | HTMLSelectElement) => HTMLElement} */
   const option = (title, name, control) => {
     controls[name] = Object.assign(control, { ariaLabel: title });
-    control.addEventListener("input", () => noteInAddress({ [name]: valueOf(name) }, signal));
+    for (const type of ["input", "change"])
+      control.addEventListener(type, () => noteInAddress({ [name]: valueOf(name) }, signal));
     return labelled(title, control);
   };
   const valueOf = (/** @type {string} */ name) =>
@@ -271,9 +304,8 @@ export async function showStudy(root, query, signal) {
         ...OWN_KEYS,
       ]),
     ].filter((key) => key !== "start");
-  const checkedS = recordings.reduce((sum, { checked_s }) => sum + checked_s, 0);
   const how = trained.is_result
-    ? "Type in a cell, or paste from a spreadsheet. Ctrl+D copies a cell to all the rows below."
+    ? "Type in a cell, or paste from a spreadsheet. Ctrl+D copies a cell to all the rows below, and Ctrl+Z undoes."
     : "A cage's animal and group are set on its card, in Rack.";
   const filesCard = card("1. Files", how, ...files.parts);
   filesCard.classList.add("grows");
@@ -288,7 +320,7 @@ export async function showStudy(root, query, signal) {
         "div",
         { className: "stack" },
         checkingCard(),
-        modelCard(trained, checkedS, signal),
+        modelCard(trained, files, signal),
         downloadCard(keys, files, query, signal),
       ),
     ),

@@ -64,7 +64,8 @@ static void found_calls_free(struct found_calls *found)
 static uint64_t seed_of(const struct stored_recording *recording)
 {
     cJSON *settings = cJSON_Parse(recording->settings);
-    const char *model = json_text(settings, "model_checksum");
+    const char *model =
+        json_flag(settings, "model_only_labels") ? NULL : json_text(settings, "model_checksum");
     uint64_t seed = text_hash(text_hash(0, recording->audio), model ? model : "");
     cJSON_Delete(settings);
     return seed;

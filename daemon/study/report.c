@@ -53,7 +53,7 @@ static void add_methods(struct study *study, const struct tutor_dictionary *tuto
 }
 
 /* Warns of what was assumed to be one animal, since every mean over animals depends on that. */
-static void tell_of_animals(const struct study *study)
+static void tell_of_animals(struct study *study)
 {
     struct database *database = study->database;
     sqlite3_stmt *row = database_query(
@@ -82,13 +82,13 @@ static void tell_of_animals(const struct study *study)
                          NO_VALUES))
         log_warning("each channel counts as an animal; if a file is of one animal, "
                     "give --metadata with a column \"animal\"");
-    if (database_has_row(database,
-                         "SELECT 1 FROM batches JOIN dictionaries USING (dictionary) "
-                         "WHERE preset = 'finch' AND NOT imported "
-                         "GROUP BY dictionary HAVING min(animal) < max(animal)",
-                         NO_VALUES))
-        log_warning("several birds share a dictionary, which may mix their syllables; "
-                    "analyze gives each its own if --metadata has a column \"animal\"");
+    study_tell_omissions(
+        study, log_warning,
+        "SELECT DISTINCT 'Here several birds share a dictionary, which may mix their syllables; "
+        "each gets its own if it is analysed with its key \"animal\"' "
+        "FROM batches JOIN dictionaries USING (dictionary) WHERE preset = 'finch' AND NOT imported "
+        "GROUP BY dictionary HAVING min(animal) < max(animal)",
+        NO_VALUES);
 }
 
 /* The worst animals come first, since the log cuts a long line short. */
@@ -148,8 +148,8 @@ static bool run_stages(struct study *study, const struct tutor_dictionary *tutor
     progress_advance(study->progress, 1);
 
     /* 6. Write the tables and the page. */
-    add_methods(study, tutor, data);
     tell_of_animals(study);
+    add_methods(study, tutor, data);
     return tables_write(study, data, error) && report_page_write(study, data, error);
 }
 

@@ -24,6 +24,7 @@
 enum {
     WATCH_EVERY_MS = 100,
     LINE_BYTES = 4096,
+    MAX_INHERITED_FDS = 4096,
     WRONG_CALL_STATUS = 2,
 };
 
@@ -35,6 +36,9 @@ void child_take_role(void)
     if (!is_child)
         return;
     unsetenv("JOURNAL_STREAM"); /* The log goes to the parent, and needs no priorities. */
+    /* A socket or a port that some library left open must close when the daemon closes it. */
+    for (int fd = STDERR_FILENO + 1; fd < MAX_INHERITED_FDS; fd++)
+        close(fd);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     setpriority(PRIO_PROCESS, 0, 19);
     FILE *score = fopen("/proc/self/oom_score_adj", "we");

@@ -84,6 +84,9 @@ def test_calls_like_a_noise_are_rejected_together_and_others_named(browser, clie
     browser.wait('[role="status"]', f"0 of {len(calls_where(client, '1')) - 100} chosen")
     browser.driver.back()
     until(lambda: browser.texts(".grid b").count("flat") == 5)
+    browser.go("grid?order=type&after=1e9,1")
+    browser.wait('[role="status"]', "0 of 100 chosen")
+    until(lambda: "after" not in browser.driver.current_url)
     assert not browser.errors()
 
 
@@ -111,6 +114,9 @@ def test_the_queue_and_the_sample_lead_from_stretch_to_stretch(browser, client):
         "{} {:.0f}-{:.0f}".format(*row)
         for row in sql(client.out, "SELECT recording, from_s, to_s FROM checked")
     ] == [second]
+    browser.press("z")
+    until(lambda: offered() == second)
+    assert not sql(client.out, "SELECT * FROM checked")
     for key in "ec":
         browser.press(key)
         until(lambda: browser.texts(".task strong") and offered() == next_of("sample"))
@@ -131,6 +137,9 @@ def test_a_study_is_finished_without_a_terminal(browser, client, tmp_path):
     browser.wait("#notice", "do not fit")
     browser.run(PASTE, "Animal\tGroup\r\nm1\twt\r\nm2\twt\r\nm3\t\r\n")
     cell("group", "c").send_keys("ko", Keys.CONTROL, "d")
+    cell("animal", "a").send_keys(Keys.CONTROL, "dz")
+    client.ask("set_keys", recordings=[{"recording": 3, "metadata": {"animal": "m3b"}}])
+    until(lambda: cell("animal", "c").get_attribute("value") == "m3b")
     browser.wait('input[aria-label="New column"]').send_keys("Litter", Keys.ENTER)
     browser.press("l1", Keys.ENTER, "l2")
     cell("animal", "d").send_keys("m4")
@@ -138,7 +147,7 @@ def test_a_study_is_finished_without_a_terminal(browser, client, tmp_path):
     keys = (
         "SELECT metadata ->> 'animal', metadata ->> 'group', metadata ->> 'litter' FROM recordings"
     )
-    wanted = [("m1", "wt", "l1"), ("m2", "wt", "l2"), ("m3", "ko", None), ("m4", "ko", None)]
+    wanted = [("m1", "wt", "l1"), ("m2", "wt", "l2"), ("m3b", "ko", None), ("m4", "ko", None)]
     until(lambda: sql(client.out, keys) == wanted)
 
     button("Train").click()
@@ -150,22 +159,22 @@ def test_a_study_is_finished_without_a_terminal(browser, client, tmp_path):
     browser.wait(".prose", "its F1 is")
     assert browser.texts(".files td:nth-child(3)") == ["100%", "0%", "0%", "0%"]
     button("Apply to all files").click()
-    browser.wait(".prose", "The calls shown are its own")
+    browser.wait(".prose", "It is applied")
     assert len(calls_where(client, "mean_hz < 50e3")) < 5
 
     Select(browser.wait('select[aria-label="Compare by"]')).select_by_value("group")
     browser.wait('input[aria-label="Only where"]').send_keys("colour=red")
+    browser.driver.refresh()
     button("Report").click()
     browser.wait(".form .alarm", "colour")
     browser.wait('input[aria-label="Only where"]').send_keys(
         Keys.CONTROL, "a", Keys.NULL, Keys.DELETE
     )
     table = browser.download(button("Table of calls"), tmp_path, "calls.csv")
-    assert {row["animal"] for row in read_csv(table)} == {"m1", "m2", "m3", "m4"}
+    assert {row["animal"] for row in read_csv(table)} == {"m1", "m2", "m3b", "m4"}
     Select(browser.wait('select[aria-label="Format"]')).select_by_value("raven")
-    assert (
-        len(zipfile.ZipFile(browser.download(button("Export"), tmp_path, "*.zip")).namelist()) >= 4
-    )
+    exported = zipfile.ZipFile(browser.download(button("Export"), tmp_path, "*.zip")).namelist()
+    assert exported == [f"{name}.Table.1.selections.txt" for name in "abcd"]
     browser.driver.get(browser.download(button("Report"), tmp_path, "report.html").as_uri())
     browser.wait(".prose", "A user checked 10 s of 40 s (25.0%)")
     assert "ko" in browser.wait(".findings").text
@@ -253,3 +262,34 @@ def test_two_birds_keep_their_own_types_and_are_named_from_field_to_field(browse
         )
         until(lambda: len(browser.texts(".types .card")) == n_types)
         assert not browser.errors()
+
+
+def test_birds_keep_their_own_types_and_a_model_that_only_labels_is_said_to(browser, tmp_path):
+    for seed, voice in enumerate([birds.TUTOR, birds.STRANGER]):
+        birds.sing(tmp_path / f"{seed}.wav", ["abcd"] * 12, voice)
+    out, files = tmp_path / "out", sorted(tmp_path.glob("*.wav"))
+    squeakd("analyze", "--preset=finch", "--out", out, *files)
+    with dashboard(out) as client:
+        boxes = client.ask("stretch", recording=1)["boxes"]
+        for i, name in enumerate("abcd"):
+            correct(client, "name", calls=[box["call"] for box in boxes[i::4]], name=name)
+        # No network can learn this, since each quarter of the song lacks another syllable.
+        deleted = [box["call"] for i, box in enumerate(boxes) if i % 4 == i // 12]
+        correct(client, "delete", calls=deleted)
+        correct(client, "check", recording=1, from_s=0, to_s=99)
+        assert not client.ask("train")["scores"]["detects"]
+        browser.open(client.link, "study")
+        browser.wait(".files input").send_keys("red", Keys.ENTER, "blue", Keys.ENTER)
+        browser.wait(".alarm", "Several birds share one dictionary")
+        assert client.ask("train")["code"] == "job_failed"
+        browser.wait(".prose", "Its types then take the place")
+        until(browser.wait("button", "Apply").is_enabled)
+        browser.wait("button", "Apply").click()
+        browser.wait(".alarm", "Analyse without a model gives")
+        squeakd("report", "--from", out, "--out", tmp_path / "r")
+        browser.wait("button", "Analyse without").click()
+        until(lambda: browser.texts(".prose") and "Several" not in "".join(browser.texts(".prose")))
+    assert len(sql(out, "SELECT DISTINCT dictionary FROM labelled_calls")) == 2
+    browser.driver.get((tmp_path / "r/report.html").as_uri())
+    methods = browser.wait(".prose", "a model that was trained on named calls").text
+    assert "detected with a model" not in methods
