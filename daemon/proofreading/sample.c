@@ -146,7 +146,7 @@ static void compare_stretch(struct survey *survey, struct ranked_stretch stretch
         match_intervals(truth.items, truth.n, found.counted.items, found.counted.n, &n_pairs);
     double n_found = count_in(&found.counted, index);
     struct checked_stretch counts = {n_found, n_found, count_in(&truth, index)};
-    for (size_t i = 0; i < n_pairs; i++) {
+    for (size_t i = 0; i < n_pairs && truth.items && found.counted.items; i++) {
         counts.n_false -= stretch_index_of(found.counted.items[pairs[i].found]) == index;
         counts.n_missed -= stretch_index_of(truth.items[pairs[i].reference]) == index;
     }

@@ -273,8 +273,8 @@ def test_birds_keep_their_own_types_and_a_model_that_only_labels_is_said_to(brow
         boxes = client.ask("stretch", recording=1)["boxes"]
         for i, name in enumerate("abcd"):
             correct(client, "name", calls=[box["call"] for box in boxes[i::4]], name=name)
-        # No network can learn this, since each quarter of the song lacks another syllable.
-        deleted = [box["call"] for i, box in enumerate(boxes) if i % 4 == i // 12]
+        # No network can learn this, since each half of the song lacks what the other has.
+        deleted = [box["call"] for i, box in enumerate(boxes) if i % 2 == i // 24]
         correct(client, "delete", calls=deleted)
         correct(client, "check", recording=1, from_s=0, to_s=99)
         assert not client.ask("train")["scores"]["detects"]
