@@ -17,10 +17,13 @@ static void draw(struct progress *progress)
     if (progress->stage != bar->stage) {
         bar->began_s = bar->stage ? now_s : bar->began_s;
         bar->stage = progress->stage;
+        /* Nothing is done yet that could be drawn, so the first advance need not wait. */
+        bar->drawn_s = -INFINITY;
     } else if (now_s < bar->drawn_s + redraw_s) {
         return;
+    } else {
+        bar->drawn_s = now_s;
     }
-    bar->drawn_s = now_s;
     if (child_tell_progress(progress) || !progress->total)
         return;
     double share = fmin((double)progress->done / (double)progress->total, 1);
