@@ -1,5 +1,5 @@
-/* The events that are sent at once and never stored. docs/protocol.md and schema.json describe
- * them, and saved_event.h has the rest. */
+/* The events that are sent at once and never stored. docs/reference/protocol.md and schema.json
+ * describe them, and saved_event.h has the rest. */
 #pragma once
 #include "core/health.h"
 #include "core/map/map.h"

@@ -1,4 +1,5 @@
-/* The daemon's status in Prometheus's text format. docs/operating.md lists the metrics. */
+/* The daemon's status in Prometheus's text format. docs/reference/operating.md lists the metrics.
+ */
 #pragma once
 #include "proto/status.h"
 

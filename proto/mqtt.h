@@ -1,5 +1,5 @@
-/* What hosts and their hub publish besides the rows of relay.h. docs/facility.md has the formats.
- * Texts that are returned are the caller's to free. */
+/* What hosts and their hub publish besides the rows of relay.h. docs/reference/facility.md has the
+ * formats. Texts that are returned are the caller's to free. */
 #pragma once
 #include "core/dictionary/dictionary.h"
 #include "core/measure/texture.h"

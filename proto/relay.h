@@ -1,5 +1,5 @@
-/* The rows that a host publishes from its outbox, to and from JSON. docs/facility.md has the
- * format. Stored events go as they are. */
+/* The rows that a host publishes from its outbox, to and from JSON. docs/reference/facility.md has
+ * the format. Stored events go as they are. */
 #pragma once
 #include "proto/rows.h"
 #include "proto/saved_event.h"

@@ -1,4 +1,4 @@
-/* What an "ok" holds for each request. docs/protocol.md describes the fields. */
+/* What an "ok" holds for each request. docs/reference/protocol.md describes the fields. */
 #pragma once
 #include "core/dictionary/training_set.h"
 #include "core/map/place.h"

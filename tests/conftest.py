@@ -15,7 +15,9 @@ from paper_study import make_study
 
 
 def pytest_addoption(parser):
-    parser.addoption("--recordings", help="the folder of real recordings; see docs/figures.md")
+    parser.addoption(
+        "--recordings", help="the folder of real recordings; see docs/reference/figures.md"
+    )
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ static const float min_evidence = 20;
 #endif
 
 /* The weights are fitted to simulated song and to annotated recordings, whose makers are credited
- * in docs/detection.md. */
+ * in docs/reference/detection.md. */
 const struct network built_in_network = {{
 #include WEIGHTS
 }};

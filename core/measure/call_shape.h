@@ -1,4 +1,4 @@
-/* Classifies a whistle's shape from its contour, by the rules in docs/measures.md. */
+/* Classifies a whistle's shape from its contour, by the rules in docs/reference/measures.md. */
 #pragma once
 #include "core/measure/contour.h"
 #include "core/measure/measures.h"

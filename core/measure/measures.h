@@ -1,4 +1,4 @@
-/* The numbers that describe a call. docs/measures.md defines each. */
+/* The numbers that describe a call. docs/reference/measures.md defines each. */
 #pragma once
 #include "core/measure/contour.h"
 

@@ -1,5 +1,5 @@
-/* The classes by which papers sort rodents' calls, and their limits. docs/measures.md has the
- * rules. */
+/* The classes by which papers sort rodents' calls, and their limits. docs/reference/measures.md has
+ * the rules. */
 #pragma once
 
 enum call_shape {

@@ -1,5 +1,6 @@
-/* How like a tutor's song a pupil's is. docs/studies.md defines the two scores. A short sample
- * lacks some of the tutor's types and steps by chance, so both are rarefied (see rarefaction.h). */
+/* How like a tutor's song a pupil's is. docs/reference/report.md defines the two scores. A short
+ * sample lacks some of the tutor's types and steps by chance, so both are rarefied (see
+ * rarefaction.h). */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,5 +1,5 @@
 /* Compares a cage's latest calls with what its own past predicts for the same times of day and the
- * same time listened. docs/watching.md describes the method. */
+ * same time listened. docs/reference/methods.md describes the method. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>

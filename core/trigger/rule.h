@@ -1,4 +1,5 @@
-/* What a trigger asks of a call, and what it decides. docs/triggers.md gives each setting. */
+/* What a trigger asks of a call, and what it decides. docs/reference/triggers.md gives each
+ * setting. */
 #pragma once
 #include "core/dictionary/curation.h"
 

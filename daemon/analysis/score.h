@@ -1,4 +1,4 @@
-/* Compares the calls of a run with annotations. docs/commands.md gives the rules. */
+/* Compares the calls of a run with annotations. docs/reference/commands.md gives the rules. */
 #pragma once
 #include "core/error.h"
 #include "daemon/analysis/score_errors.h"

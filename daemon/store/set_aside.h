@@ -1,5 +1,5 @@
 /* The file for records that the database will never take, so that they hold up no others and are
- * not lost either. docs/store.md has its format. */
+ * not lost either. docs/reference/store.md has its format. */
 #pragma once
 #include "daemon/store/transaction.h"
 

@@ -1,5 +1,5 @@
 /* The parts of a report that are written in C, in the order in which report.c runs them. Each is in
- * the file whose name it begins with. docs/studies.md defines the numbers. */
+ * the file whose name it begins with. docs/reference/report.md defines the numbers. */
 #pragma once
 #include "daemon/study/batches.h"
 #include "daemon/study/imitation.h"

@@ -1,5 +1,5 @@
 -- The numbers for each animal that several of a report's files use. A file's own query is in tables.c
--- or in tables/. docs/studies.md defines each number.
+-- or in tables/. docs/reference/report.md defines each number.
 
 -- Adding offset_to_listened_s to a time within a piece gives the time for which its animal had been listened to.
 CREATE TEMP TABLE listened_clocks AS

@@ -30,15 +30,13 @@ def make_results(folder, count):
         copy = shutil.copy(folder / "first/squeakd.db", folder / str(number))
         later_s = number * 3 * 3600
         with closing(sqlite3.connect(copy)) as db:
-            db.executescript(
-                f"""PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
+            db.executescript(f"""PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
                 UPDATE recordings SET source = '{number}.wav', hash = '{number}',
                     audio = '{number}', fingerprint = {number} + 1,
                     start_time = start_time + {later_s};
                 UPDATE listening SET from_time = from_time + {later_s},
                     to_time = to_time + {later_s};
-                UPDATE calls SET time = time + {later_s}"""
-            )
+                UPDATE calls SET time = time + {later_s}""")
     return [folder / str(number) for number in range(count)]
 
 

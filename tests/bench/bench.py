@@ -1,4 +1,4 @@
-"""Measures the figures of docs/figures.md. Run it as ./run bench NAME [RECORDINGS]."""
+"""Measures the figures of docs/reference/figures.md. Run it as ./run bench NAME [RECORDINGS]."""
 
 import json
 import os

@@ -304,10 +304,8 @@ def test_a_removed_cage_and_a_disabled_map_are_told(browser, make_daemon):
     daemon = make_daemon(config + "[cage b]\nsimulate = 2").start()
     open_dashboard(browser, daemon)
     browser.wait(".tile")
-    browser.run(
-        """window.drawn = new Set();
-           CanvasRenderingContext2D.prototype.fillText = (text) => drawn.add(text)"""
-    )
+    browser.run("""window.drawn = new Set();
+           CanvasRenderingContext2D.prototype.fillText = (text) => drawn.add(text)""")
     browser.go("live?cage=b")
     until(lambda: "turned off" in browser.run("return [...drawn].join()"))
     daemon.reload(config)

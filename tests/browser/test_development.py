@@ -132,12 +132,10 @@ def open_map(browser, link):
 
 def record_times(browser):
     """Notes each time that the page shows from now on, which polling could miss."""
-    browser.run(
-        """window.times = [];
+    browser.run("""window.times = [];
            new MutationObserver((changes) => window.times.push(
                ...changes.map((change) => change.addedNodes[0].textContent)))
-               .observe(document.querySelector(".when"), { childList: true })"""
-    )
+               .observe(document.querySelector(".when"), { childList: true })""")
 
 
 def days_shown(browser):

@@ -8,7 +8,6 @@ import numpy as np
 from harness import change_store, chirps, dashboard, settings, sql, squeakd, until, write_wav
 from selenium.webdriver import ActionChains, Keys
 
-
 RAT_AT_96_KHZ = "--preset=rat", "--set=detection.high_hz=45000"
 
 

@@ -41,6 +41,6 @@ def test_pip_installs_the_package_and_the_command_from_git(tmp_path, chirp_file)
 def test_the_manuals_examples_run(mouse_file, tmp_path):
     os.link(mouse_file, tmp_path / "mouse.wav")
     squeakd("analyze", "--out=results", "mouse.wav", cwd=tmp_path)
-    program = "".join(blocks((ROOT / "docs/python.md").read_text(), "python"))
+    program = "".join(blocks((ROOT / "docs/reference/python.md").read_text(), "python"))
     program += "assert len(calls) == len(found) == len(places) == counts.sum() > 50"
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=package_env(), check=True)

@@ -1,4 +1,4 @@
-"""The figures of docs/figures.md on real recordings, against their targets."""
+"""The figures of docs/reference/figures.md on real recordings, against their targets."""
 
 import json
 import shutil

@@ -1,4 +1,4 @@
-"""The figures of docs/figures.md for trained models. No file is scored that was trained on."""
+"""The figures of the manual for trained models. No file is scored that was trained on."""
 
 import csv
 import json

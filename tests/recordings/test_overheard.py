@@ -1,4 +1,4 @@
-"""The figures of docs/figures.md for racks."""
+"""The figures of docs/reference/figures.md for racks."""
 
 import numpy as np
 import pytest

@@ -1,4 +1,4 @@
-"""The figures of docs/figures.md for the detection of song, with room for chance."""
+"""The figures of docs/reference/figures.md for the detection of song, with room for chance."""
 
 import json
 import subprocess

@@ -1,4 +1,4 @@
-"""What triggers know of real calls while those sound: see docs/figures.md."""
+"""What triggers know of real calls while those sound: see docs/reference/figures.md."""
 
 import numpy as np
 import pytest

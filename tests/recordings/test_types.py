@@ -1,4 +1,4 @@
-"""Whether types repeat, and whether likeness tells birds apart: see docs/figures.md."""
+"""Whether types repeat, and whether likeness tells birds apart: see docs/reference/figures.md."""
 
 import json
 from collections import Counter

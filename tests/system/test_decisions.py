@@ -157,11 +157,14 @@ def test_a_hub_keeps_numbers_across_a_restart_and_takes_only_what_is_right(join,
     # A repeated decision is refused, and holds up nothing.
     send(decision, {**decision, "fired_s": 100, "call": 10**6})
     until(lambda: sql(hub.state, "SELECT * FROM decisions WHERE fired_s = 100"))
-    assert sql(
-        hub.state,
-        """SELECT fired_s, cut_short, announced_label, grid
+    assert (
+        sql(
+            hub.state,
+            """SELECT fired_s, cut_short, announced_label, grid
            FROM decisions LEFT JOIN calls USING (call) LEFT JOIN patches USING (call) ORDER BY 1""",
-    ) == [(99, 1, 77, 0), (100, None, None, None)]
+        )
+        == [(99, 1, 77, 0), (100, None, None, None)]
+    )
 
     reply = hub.ask("status")
     validate(reply)

@@ -7,7 +7,7 @@ import birds
 import pytest
 from harness import ROOT, SQUEAKD, blocks, squeakd
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 
 def test_every_protocol_example_is_valid(validate):
@@ -39,11 +39,13 @@ def test_every_configuration_example_is_valid(tmp_path, make_daemon, monkeypatch
 
 
 def test_the_tables_of_settings_measures_and_states_are_complete():
-    assert squeakd("settings").stdout in (ROOT / "docs/configuration.md").read_text()
+    assert squeakd("settings").stdout in (ROOT / "docs/reference/configuration.md").read_text()
     schema = json.loads((ROOT / "proto/schema.json").read_text())["$defs"]
-    text = (ROOT / "docs/measures.md").read_text() + (ROOT / "docs/protocol.md").read_text()
+    text = (ROOT / "docs/reference/measures.md").read_text() + (
+        ROOT / "docs/reference/protocol.md"
+    ).read_text()
     assert [key for key in schema["call"]["properties"] if f"`{key}`" not in text] == []
-    text = (ROOT / "docs/operating.md").read_text()
+    text = (ROOT / "docs/reference/operating.md").read_text()
     assert [state for state in schema["state"]["enum"] if f"`{state}`" not in text] == []
 
 
@@ -56,6 +58,12 @@ def test_links_lead_somewhere():
             titles = re.findall(r"^#+ (.*)", text, re.M)
             anchors = {re.sub(r"[^\w -]", "", title).replace(" ", "-") for title in titles}
             assert anchor in anchors, f"{page.name}: {target}#{anchor}"
+
+
+def test_the_guide_is_short_and_the_readme_lists_every_page():
+    assert sum(len(page.read_text().split()) for page in (ROOT / "docs").glob("*.md")) < 10000
+    readme = PAGES[0].read_text()
+    assert [page for page in PAGES[1:] if f"]({page.relative_to(ROOT)})" not in readme] == []
 
 
 def test_the_readmes_subscriber_prints_calls(make_daemon):
@@ -75,7 +83,7 @@ def test_every_command_has_help():
     for command in commands:
         assert f"Usage: squeakd {command}" in squeakd(command, "--help").stdout
         assert "no option --nonsense" in squeakd(command, "--nonsense", status=2).stderr
-        assert f"`{command}" in (ROOT / "docs/commands.md").read_text()
+        assert f"`{command}" in (ROOT / "docs/reference/commands.md").read_text()
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,7 @@ def test_metrics_pass_promtool_and_follow_the_cages(make_daemon, chirp_file):
     )
     assert values['cage_state{cage="a",state="unplugged"}'] == "1"
     assert float(values['onset_latency_seconds{cage="a"}']) > 0
-    manual = (ROOT / "docs/operating.md").read_text()
+    manual = (ROOT / "docs/reference/operating.md").read_text()
     assert [name for name in values if f"`squeakd_{name.split('{')[0]}`" not in manual] == []
     with pytest.raises(urllib.error.HTTPError, match="401"):
         urllib.request.urlopen(daemon.ask("status")["dashboard"].split("#")[0] + "metrics")

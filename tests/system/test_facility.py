@@ -299,9 +299,7 @@ def test_wrong_messages_harm_neither_the_hub_nor_a_host(join, watch):
         send(spoilt(chance.choice(samples)))
     send(samples[0])
     send({**samples[2], "from_s": 1234, "to_s": 1235, "from_time": 0})
-    send(
-        {**samples[1], "onset_s": 0, "offset_s": 0.1, "patch": zlib.compress(bytes(10**6)).hex()}
-    )
+    send({**samples[1], "onset_s": 0, "offset_s": 0.1, "patch": zlib.compress(bytes(10**6)).hex()})
     send({**samples[1], "onset_s": 777, "offset_s": 777.1})
     until(lambda: count(hub, "cage = 'odd.a' AND onset_s = 777"))
     assert count(hub, "cage = 'odd.a' AND onset_s = 0") == 0 and "refused a message" in hub.log()

@@ -1,4 +1,4 @@
-"""The rules of docs/internals.md that the linker cannot check."""
+"""The rules of docs/reference/internals.md that the linker cannot check."""
 
 import re
 
@@ -20,7 +20,7 @@ def files_with(pattern, paths=SOURCES):
 
 
 def test_a_folder_includes_only_those_before_it_in_the_manual():
-    manual = (ROOT / "docs/internals.md").read_text()
+    manual = (ROOT / "docs/reference/internals.md").read_text()
     table = re.findall(r"^\| `(\w+)/` \|", manual, re.M)
     assert set(table) == {folder_of(path) for path in files_with("")}
     for path in SOURCES:
@@ -30,7 +30,7 @@ def test_a_folder_includes_only_those_before_it_in_the_manual():
 
 
 def test_a_folder_of_core_includes_only_those_before_it_in_the_manual():
-    manual = (ROOT / "docs/internals.md").read_text()
+    manual = (ROOT / "docs/reference/internals.md").read_text()
     [row] = re.findall(r"^\| `core/` \|(.*)", manual, re.M)
     table = ["", *(f"{folder}/" for folder in re.findall(r"`(\w+)`", row))]
     for path in (ROOT / "core").rglob("*.[ch]"):

@@ -350,7 +350,7 @@ def test_parts_are_saved_only_when_the_last_has_come(ended_daemon):
 
 @pytest.mark.long
 def test_the_manuals_steps(folder):
-    text = (ROOT / "docs/sync.md").read_text()
+    text = (ROOT / "docs/reference/sync.md").read_text()
     (folder / "marks.csv").write_text(*blocks(text, "csv"))
     write_wav(folder / "session.wav", np.stack([chirps(5), -pulse_track(5 * RATE_HZ, FRAMES)], 1))
     for line in blocks(text, "sh")[0].splitlines():

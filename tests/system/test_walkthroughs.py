@@ -20,7 +20,6 @@ from harness import (
     correct,
     dashboard,
     read_csv,
-    simulate,
     sql,
     squeakd,
     unix_s,
@@ -45,42 +44,19 @@ def rates(path):
 
 
 @pytest.mark.long
-def test_pup_isolation(tmp_path, shell):
-    text = section("A pup isolation assay")
+def test_from_recordings_to_a_figure(tmp_path, shell):
+    text = (ROOT / "docs/tutorial.md").read_text()
     (tmp_path / "pups.csv").write_text(*blocks(text, "csv"))
-    (tmp_path / "pups").mkdir()
-    for pup, share in enumerate([0.4, 0.4, 0.05, 0.05], 1):
-        simulate(tmp_path / f"pups/pup{pup}.wav", 8, seed=pup, vocal_share=share)
-    shell(*blocks(text, "sh"))
+    shell("".join(blocks(text, "sh")))
     groups = rates(tmp_path / "report/profile.csv")
-    assert groups["wt"]["animals"] == groups["ko"]["animals"] == "2"
-    assert float(groups["wt"]["mean"]) > float(groups["ko"]["mean"]) > 0
-    assert len(list(tmp_path.glob("raven/pup?.Table.1.selections.txt"))) == 4
-
-
-@pytest.mark.long
-def test_home_cage(tmp_path, shell, make_daemon):
-    daemon = make_daemon(
-        "[cage a1]\nsimulate = 1\n[cage a2]\nsimulate = 2\n"
-        "[dictionary]\nmin_calls = 10\n[simulator]\nvocal_share = 0.4"
-    )
-    (tmp_path / "squeakd").mkdir()
-    (tmp_path / "squeakd/squeakd.ini").symlink_to(daemon.config)
-    client = daemon.start().subscribe("call", "dictionary")
-    client.wait("dictionary")
-    first, later = blocks(section("A home-cage study"), "sh")
-    shell(first)
-    begun_s = time.time()
-    for cage in ["a1", "a2"] * 2:
-        client.wait("call", lambda call: unix_s(call["time"]) > begun_s + 0.1, cage=cage)
-    shell(later)
-    groups = rates(tmp_path / "by-genotype/profile.csv")
-    assert float(groups["ko"]["mean"]) > 0 and float(groups["wt"]["mean"]) > 0
-    assert rates(tmp_path / "by-phase/profile.csv").keys() & {"light", "dark"}
-    assert {(row["animal"], bool(row["label"])) for row in read_csv(tmp_path / "a1/calls.csv")} == {
-        ("m17", True)
+    assert groups["wt"]["animals"] == groups["ko"]["animals"] == "5"
+    assert float(groups["wt"]["mean"]) > 2 * float(groups["ko"]["mean"]) > 0
+    assert len(list(tmp_path.glob("raven/*.Table.1.selections.txt"))) == 10
+    [choice] = re.findall("`(--where .*?)`", (ROOT / "docs/bias.md").read_text())
+    shell(f"squeakd export --from results --format csv {choice} --out alike")
+    assert {15 <= float(row["snr_db"]) < 25 for row in read_csv(tmp_path / "alike/calls.csv")} == {
+        True
     }
-    assert list(tmp_path.glob("a1/clips/*/*.wav"))
 
 
 def song(low_hz):
@@ -148,16 +124,32 @@ def test_a_new_rig_is_proofread_learned_and_analysed(tmp_path, shell):
 
 @pytest.mark.long
 def test_a_rack_of_six(tmp_path, shell, make_daemon):
-    text = (ROOT / "docs/racks.md").read_text()
+    text = (ROOT / "docs/rack.md").read_text()
     channels = iter(range(1, 7))
     cages = re.sub(
         "usb_port.*", lambda _: f"simulate = 1\nchannel = {next(channels)}", blocks(text, "ini")[0]
     )
-    daemon = make_daemon(f"{cages}[map]\nenabled = no\n[simulator]\nspeed = 1")
+    daemon = make_daemon(
+        f"{cages}[map]\nenabled = no\n[dictionary]\nmin_calls = 10\n[simulator]\nspeed = 1"
+    )
     (tmp_path / "rack.ini").write_text(daemon.config.read_text())
     daemon.start().subscribe("overheard").take(50, "overheard")
-    shell("".join(blocks(text, "sh")))
-    assert len(rates(tmp_path / "report/profile.csv")) == 6
+    client = daemon.subscribe("call", "dictionary")
+    client.wait("dictionary")
+    status, trials, results = blocks(text, "sh")
+    shell(status + trials)
+    begun_s = time.time()
+    for cage in ["a1", "a2"] * 2:
+        client.wait("call", lambda call: unix_s(call["time"]) > begun_s + 0.1, cage=cage)
+    shell(results + "squeakd export --format csv --out tables --config rack.ini")
+
+    groups = rates(tmp_path / "by-genotype/profile.csv")
+    assert float(groups["ko"]["mean"]) > 0 and float(groups["wt"]["mean"]) > 0
+    assert rates(tmp_path / "by-phase/profile.csv").keys() & {"light", "dark"}
+    assert len(rates(tmp_path / "by-cage/profile.csv")) == 6
+    rows = read_csv(tmp_path / "a1/calls.csv")
+    assert {(row["animal"], bool(row["label"])) for row in rows} == {("m17", True)}
+    assert list(tmp_path.glob("a1/clips/*/*.wav"))
     copies = read_csv(tmp_path / "tables/overheard.csv")
     assert len(copies) >= 50 and all(row["cage"] != row["from_cage"] for row in copies)
 
@@ -168,7 +160,7 @@ PATIENT = "max_delay_ms = 5000\n"
 
 @pytest.mark.long
 def test_light_for_a_mouses_high_calls(tmp_path, shell, make_daemon):
-    text = section("A mouse: light for high calls", "triggers")
+    text = section("A mouse: light for high calls", "reference/triggers")
     before, after = blocks(text, "sh")
     (tmp_path / "yesterday").mkdir()
     sound = write_wav(tmp_path / "yesterday/a.wav", chirps(4))
@@ -197,7 +189,7 @@ def test_light_for_a_mouses_high_calls(tmp_path, shell, make_daemon):
 
 @pytest.mark.long
 def test_noise_for_a_finchs_low_syllables(tmp_path, shell, make_daemon):
-    text = section("A finch: shifting the pitch of a syllable", "triggers")
+    text = section("A finch: shifting the pitch of a syllable", "reference/triggers")
     learn, try_out, report = blocks(text, "sh")
     for seed, (day, bouts) in enumerate({"day1": ["abc"] * 50, "day2": ["abac"] * 20}.items()):
         (tmp_path / day).mkdir()

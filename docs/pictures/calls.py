@@ -1,6 +1,6 @@
 """Draws patch.png and types.png, beside this file, from simulated calls.
 
-    /usr/bin/python3 docs/pictures.py build/release/squeakd
+    /usr/bin/python3 docs/pictures/calls.py build/release/squeakd
 
 It needs Debian's python3-matplotlib. Contours, patches, places and labels are squeakd's own output.
 It gives no slices, so those are worked out here from its patches.
