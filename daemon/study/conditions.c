@@ -79,7 +79,7 @@ bool conditions_read(struct study *study, struct error *error)
     return valid;
 }
 
-/* Each has its SQL on labelled_calls, and perhaps all the values that it can have. */
+/* Each has its SQL on labelled_calls, and all the values that it can have if those are fixed. */
 static const struct call_key {
     const char *key, *sql;
     const char *const *values;
@@ -94,7 +94,7 @@ static const struct call_key {
     {"band", BAND_SQL, (const char *const[]){"22_khz", "50_khz"}, 2},
 };
 
-static bool check_value(const struct call_key *own, const char *value, struct error *error)
+static bool check_fixed_value(const struct call_key *own, const char *value, struct error *error)
 {
     char known[400] = "";
     for (size_t i = 0; i < own->n_values; i++) {
@@ -103,18 +103,48 @@ static bool check_value(const struct call_key *own, const char *value, struct er
         if (own->values[i][0])
             snprintf(known + strlen(known), sizeof known - strlen(known), " %s", own->values[i]);
     }
-    return !own->n_values || error_set(error, "--where: there is no %s \"%.100s\"; they are:%s",
-                                       own->key, value, known);
+    return error_set(error, "--where: there is no %s \"%.100s\"; they are:%s", own->key, value,
+                     known);
+}
+
+/* A mistyped name or type would choose all calls or none, and nobody would notice. */
+static bool check_stored_value(struct study *study, const struct call_key *own, const char *value,
+                               struct error *error)
+{
+    struct database *database = study->database;
+    char *sql = sqlite3_mprintf(
+        "SELECT (SELECT coalesce(group_concat(own, ', '), 'none') FROM (SELECT DISTINCT %s AS own "
+        "FROM labelled_calls WHERE own NOT NULL ORDER BY own)) WHERE NOT EXISTS (SELECT 1 FROM "
+        "labelled_calls WHERE meets(%s, '=', %Q))",
+        own->sql, own->sql, value);
+    sqlite3_stmt *known =
+        database_query(database, study_keep_sql(study, memory_text(sql)), NO_VALUES);
+    bool valid = !database_row(database, known) ||
+                 error_set(error, "--where: no call has the %s \"%.100s\"; the values are %.300s",
+                           own->key, value, row_text(known, 0));
+    sqlite3_reset(known);
+    sqlite3_free(sql);
+    return valid;
+}
+
+static bool check_value(struct study *study, const struct call_key *own, const char *signs,
+                        const char *value, struct error *error)
+{
+    if (own->n_values)
+        return check_fixed_value(own, value, error);
+    bool needs_no_call = strpbrk(signs, "<>") || !value[0] || strcasecmp(value, "outlier") == 0;
+    return needs_no_call || check_stored_value(study, own, value, error);
 }
 
 /* Writes NULL if the key is none of a call's. */
-static bool find_call_sql(const char *key, const char *value, const char **sql, struct error *error)
+static bool find_call_sql(struct study *study, const char *key, const char *signs,
+                          const char *value, const char **sql, struct error *error)
 {
     *sql = NULL;
     for (size_t i = 0; i < COUNT_OF(call_keys); i++)
         if (strcmp(key, call_keys[i].key) == 0) {
             *sql = call_keys[i].sql;
-            return check_value(&call_keys[i], value, error);
+            return check_value(study, &call_keys[i], signs, value, error);
         }
     for (size_t i = 0; i < N_MEASURES; i++)
         *sql = strcmp(key, measure_formats[i].name) == 0 ? measure_formats[i].name : *sql;
@@ -133,7 +163,8 @@ bool conditions_take_out_calls(struct study *study, struct error *error)
         NO_VALUES);
     bool valid = true;
     for (const char *sql; valid && database_row(database, rows);) {
-        valid = find_call_sql(row_text(rows, 0), row_text(rows, 2), &sql, error);
+        valid = find_call_sql(study, row_text(rows, 0), row_text(rows, 1), row_text(rows, 2), &sql,
+                              error);
         if (!sql)
             continue;
         sqlite3_str_appendf(condition, " AND meets(%s, %Q, %Q)", sql, row_text(rows, 1),

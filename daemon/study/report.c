@@ -89,6 +89,12 @@ static void tell_of_animals(struct study *study)
         "FROM batches JOIN dictionaries USING (dictionary) WHERE preset = 'finch' AND NOT imported "
         "GROUP BY dictionary HAVING min(animal) < max(animal)",
         NO_VALUES);
+    study_tell_omissions(
+        study, log_warning,
+        "SELECT printf('All the animals have one %s, so they count as one value, and nothing can "
+        "be tested', block_key) FROM asked "
+        "WHERE (SELECT count(*) > 1 AND max(unit) = 0 FROM units)",
+        NO_VALUES);
 }
 
 /* The worst animals come first, since the log cuts a long line short. */

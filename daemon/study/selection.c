@@ -189,6 +189,14 @@ static void tell_what_is_left_out(struct study *study)
         NO_VALUES);
     if (study->left_out_s > 0.001)
         log_warning("%.1f s that have no group or no animal are left out", study->left_out_s);
+    study_tell_omissions(
+        study, log_warning,
+        "SELECT 'These have no group or no animal at any time, and are left out altogether: ' "
+        "  || names FROM (SELECT group_concat(name, ', ') AS names FROM ("
+        "    SELECT keys ->> iif(has_files, 'file', 'cage') AS name FROM wanted, asked EXCEPT "
+        "    SELECT keys ->> iif(has_files, 'file', 'cage') FROM chosen, asked)) "
+        "WHERE names NOT NULL",
+        NO_VALUES);
 }
 
 bool study_select(struct study *study, struct error *error)

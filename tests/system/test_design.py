@@ -115,6 +115,29 @@ def test_where_reads_a_levels_number_and_refuses_a_slip(pups, tmp_path):
     assert 'nothing has the age "P44"; the values are P4,' in refused.stderr
 
 
+@pytest.mark.parametrize(
+    "where", ["type!=99", "label=99", "name!=trll", "jump_class=x", "shape!=x"]
+)
+def test_where_refuses_a_mistyped_class_of_calls(pups, tmp_path, where):
+    key, value = where.replace("!", "").split("=")
+    assert f'{key} "{value}"; the' in report(pups, tmp_path, "--where", where, status=2).stderr
+
+
+def test_where_takes_a_type_that_calls_have_and_outliers_that_none_need_be(pups, tmp_path):
+    [(label, n_calls)] = sql(
+        pups, "SELECT label, count(*) FROM labelled_calls WHERE NOT outlier GROUP BY 1 LIMIT 1"
+    )
+    where = f"--where=label={label},type!=outlier,name="
+    squeakd("export", "--from", pups, "--format=csv", where, "--out", tmp_path)
+    assert len(read_csv(tmp_path / "calls.csv")) == n_calls
+
+
+def test_one_block_for_all_animals_is_warned_of(pups, tmp_path):
+    warning = "All the animals have one cage"
+    assert warning in report(pups, tmp_path / "a", "--by=genotype", "--block=cage").stderr
+    assert "have one" not in report(pups, tmp_path / "b", "--by=genotype", "--block=litter").stderr
+
+
 def test_wild_type_alleles_come_first_and_blocks_keep_their_spelling(pups, tmp_path):
     study = shutil.copytree(pups, tmp_path / "study")
     for old, new in ('"wt"', '"+/+"'), ('"ko"', '"-/-"'):

@@ -201,6 +201,8 @@ def test_time_without_a_group_is_left_out_with_a_warning(study, tmp_path):
         "report", "--from", study, "--out", tmp_path / "r", "--by=genotype", "--where=hour=12"
     )
     assert "6.0 s that have no group or no animal are left out" in done.stderr
+    [(source,)] = sql(study, "SELECT source FROM recordings WHERE recording = 3")
+    assert f"left out altogether: {source}\n" in done.stderr
 
 
 def test_a_neighbour_drowns_only_the_calls_that_are_fainter(tmp_path):
