@@ -116,9 +116,10 @@ def test_three_hosts_give_a_type_one_label_and_keep_it_without_the_hub(join, tmp
 
     call = hosts[0].start().subscribe("call").wait("call")
     assert call["dictionary"] == dictionary and call["label"]
-    assert sql(hosts[0].state, "SELECT DISTINCT dictionary FROM calls WHERE call > 1") == [
-        (dictionary,)
-    ]
+    # A host knows of no dictionary until it has reached the broker.
+    first = "SELECT min(call) FROM calls WHERE dictionary NOT NULL"
+    query = f"SELECT DISTINCT dictionary FROM calls WHERE call >= ({first})"
+    until(lambda: sql(hosts[0].state, query) == [(dictionary,)])
 
 
 @pytest.mark.threads

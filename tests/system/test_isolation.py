@@ -182,6 +182,7 @@ def test_the_watchdog_is_not_fed_while_the_brokers_thread_hangs(make_daemon, sys
     hear(systemd, b"WATCHDOG=1")
 
 
+@pytest.mark.long  # AddressSanitizer's malloc is so slow that a stop within it is not rare.
 @pytest.mark.parametrize("thread", ["learner", "map"])
 def test_calls_go_on_wherever_a_thread_of_low_priority_is_stopped(make_daemon, thread):
     daemon = make_daemon(
