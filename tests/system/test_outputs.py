@@ -236,7 +236,8 @@ def test_the_sandbox_allows_what_is_configured_and_no_more(make_daemon, tmp_path
 
     assert drop_in("") == ["[Service]"]
     assert drop_in("[output o]\nport = /dev/a b\nbyte = 1", status=2) == []
-    lines = drop_in("\n".join(blocks((ROOT / "docs/reference/triggers.md").read_text(), "ini")))
+    manual = (ROOT / "docs/reference/triggers.md").read_text().split("\n## Outputs\n")[1]
+    lines = drop_in("\n".join(blocks(manual, "ini")))
     ports = "/dev/serial/by-id/usb-FTDI_TTL232R_FT1234-if00-port0", "/dev/ttyACM0"
     assert [line for line in lines if "Allow" in line] == [f"DeviceAllow={p} rw" for p in ports]
     escape = "systemd-escape", "--path", "--suffix=device", ports[0]
