@@ -56,7 +56,7 @@ def package_env():
     linked = subprocess.check_output(["ldd", BUILD / "python/squeakd/libnative.so"], text=True)
     env = {**os.environ, "PYTHONPATH": str(BUILD / "python")}
     env["PATH"] = f"{BUILD}:{env['PATH']}"
-    if sanitizer := re.search(r"/\S*lib(clang_rt\.)?asan\S*", linked):
+    if sanitizer := re.search(r"/\S*libasan\S*", linked):
         env.update(LD_PRELOAD=f"{sanitizer[0]} libstdc++.so.6", ASAN_OPTIONS="detect_leaks=0")
     return env
 

@@ -117,7 +117,7 @@ shared_module(
   'virtual-mic',
   'tools/virtual-mic.c',
   name_prefix: '',
-  c_args: ['-DPIC', '-Wno-missing-prototypes', '-Wno-pedantic'],
+  c_args: ['-DPIC', '-Wno-missing-prototypes'],
   dependencies: [dependency('alsa'), dependency('sndfile')],
 )
 

@@ -114,7 +114,6 @@ def test_a_cbin_can_be_heard_in_proofreading():
     assert abs(audio[:12000]).max() < 0.012 and audio[13000:22000].std() > 0.03
 
 
-@pytest.mark.long
 def test_a_cbin_trains_the_model_that_its_audio_does():
     rig.record(Path("a.wav"), 16, seed=1)
     squeakd("train", "--out", "of-wav.model", "a.wav")

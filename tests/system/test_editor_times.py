@@ -87,7 +87,6 @@ def test_a_table_in_either_times_means_the_same(write, onsets_s, is_editors, hea
 
 
 @pytest.mark.parametrize("is_triggered", [False, True], ids=["expanded", "triggered"])
-@pytest.mark.long
 def test_a_table_in_either_times_trains_alike(is_triggered):
     calls, _ = rig.record(Path("rig.wav"), 16, seed=1)
     audio, pause_s = read_wav("rig.wav"), calls[5][1] + 0.005

@@ -135,7 +135,6 @@ def test_a_syllable_that_buds_off_leaves_the_other_its_label_by_the_sheets_days(
 
 
 @pytest.mark.parametrize("is_playback", [False, True])
-@pytest.mark.long
 def test_a_steady_syllable_is_one_type_also_when_it_is_played_back(tmp_path, is_playback):
     random = np.random.default_rng(1)
     voice = [
