@@ -12,7 +12,7 @@
 #if defined(__SANITIZE_THREAD__)
 #define VECTORISED __attribute__((no_sanitize_thread))
 #elif defined(__x86_64__) && !defined(__clang__)
-#define VECTORISED __attribute__((target_clones("avx512f", "avx2", "default")))
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "avx2", "default")))
 #else
 #define VECTORISED
 #endif
@@ -63,6 +63,11 @@ static inline size_t size_max(size_t a, size_t b)
     return a > b ? a : b;
 }
 
+static inline size_t round_up(size_t size, size_t step)
+{
+    return (size + step - 1) / step * step;
+}
+
 /* a - b, stopping at zero. */
 static inline size_t size_less(size_t a, size_t b)
 {
@@ -101,6 +106,13 @@ static inline float quick_exp2(float power)
     float scale;
     memcpy(&scale, &bits, sizeof scale);
     return scale * (1 + part * (0.6565F + 0.3435F * part));
+}
+
+/* A moving mean gives its newest value `weight` at each step. This returns the weight that spans
+ * the same time if the mean takes one value for every `n_steps`. */
+static inline float weight_over_steps(float weight, size_t n_steps)
+{
+    return (float)(1 - pow(1 - (double)weight, (double)n_steps));
 }
 
 static inline double power_to_db(double power)

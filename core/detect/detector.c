@@ -1,12 +1,20 @@
 #include "core/detect/detector.h"
 
 #include "core/detect/given_segments.h"
+#include "core/detect/line_means.h"
 #include "core/detect/network_method.h"
 #include "core/detect/released/corrector.h"
 #include "core/detect/segmenter.h"
 #include "core/memory.h"
 
 #include <stdlib.h>
+
+enum {
+    /* The full search goes back so far: for the lead of a ridge, and for its lines to settle. */
+    LOOK_BACK_COLUMNS = MAX_LEAD_COLUMNS + 16,
+};
+/* A line of the coarse search needs this share of the SNR that one of the full search needs. */
+static const float coarse_share = 0.9F;
 
 struct detector {
     const struct spectrogram *spectrogram;
@@ -17,6 +25,9 @@ struct detector {
     struct detection_method method;
     struct feature_sink sink;
     struct feature_meter *meter; /* It is NULL unless there is a sink. */
+    struct line_means *coarse;   /* It is NULL where every column has to be judged. */
+    float min_coarse_snr;
+    bool is_quiet; /* The latest column was background, so the next is searched coarsely. */
 
     bool searches; /* It is false for given segments. */
     bool has_noise_floor, has_new_line;
@@ -68,6 +79,10 @@ struct detector *detector_create(const struct detector_config *config,
                                                           spectrogram, config->kind, findings);
     self->sink = options->feature_sink;
     self->meter = self->sink.take ? feature_meter_create(spectrogram, config) : NULL;
+    if (self->searches && config->kind == CALL_WHISTLE && !config->model && !self->meter) {
+        self->coarse = line_means_create(spectrogram, config, spectrogram->coarse_stride);
+        self->min_coarse_snr = coarse_share * config->tuning->min_line_snr;
+    }
     return self;
 }
 
@@ -75,6 +90,7 @@ void detector_destroy(struct detector *detector)
 {
     detector->method.destroy(detector->method.self);
     feature_meter_destroy(detector->meter);
+    line_means_destroy(detector->coarse);
     lines_destroy(detector->lines);
     noise_floor_destroy(detector->noise_floor);
     free(detector);
@@ -102,7 +118,7 @@ static void note_new_background(struct detector *self)
 {
     self->has_new_line = true;
     uint64_t first = self->method.sound_start(self->method.self);
-    if (first < self->next_column) {
+    if (first < self->next_column && !self->is_quiet) {
         self->method.restart(self->method.self, first);
         self->next_column = first;
     }
@@ -160,25 +176,50 @@ static void handle_overlong_sound(struct detector *self, struct searched_column 
         searched->ignored_from = sound.first;
 }
 
+static const float *background_of(struct detector *self, uint64_t column)
+{
+    return lines_background(self->lines, noise_floor_power(self->noise_floor), column);
+}
+
+/* Returns whether a whistle may have begun. If so, the method is given the columns that lead up to
+ * this one, so that it judges the sound as if it had seen every column. */
+static bool search_coarsely(struct detector *self, uint64_t column)
+{
+    if (!spectrogram_is_coarse(self->spectrogram, column) ||
+        !line_means_add(self->coarse, background_of(self, column), column, self->min_coarse_snr))
+        return false;
+    for (uint64_t earlier = size_max(self->method.sound_start(self->method.self),
+                                     size_less(column, LOOK_BACK_COLUMNS));
+         earlier < column; earlier++)
+        self->method.add(self->method.self, background_of(self, earlier), earlier);
+    return true;
+}
+
+static void search_fully(struct detector *self, struct searched_column *searched)
+{
+    uint64_t column = searched->column;
+    const float *background = background_of(self, column);
+    searched->kind = self->method.add(self->method.self, background, column);
+    searched->is_sounding = self->searches && self->method.is_sounding(self->method.self);
+    self->is_quiet = self->coarse && searched->kind == COLUMN_BACKGROUND;
+    struct step_features features;
+    if (self->meter && feature_meter_add(self->meter, column, background, &features))
+        self->sink.take(self->sink.user, column / tick_columns(self->spectrogram) / STEP_TICKS,
+                        &features);
+}
+
 bool detector_search(struct detector *detector, uint64_t end, struct searched_column *searched)
 {
     if (!detector->has_noise_floor ||
         detector->next_column >= size_min(end, detector->spectrogram->n_columns))
         return false;
     uint64_t column = detector->next_column++;
-    const float *background =
-        lines_background(detector->lines, noise_floor_power(detector->noise_floor), column);
-    enum column_kind kind = detector->method.add(detector->method.self, background, column);
-    *searched = (struct searched_column){
-        column, kind, .ignored_from = UINT64_MAX,
-        .is_sounding = detector->searches && detector->method.is_sounding(detector->method.self)};
-    struct step_features features;
-    if (detector->meter && feature_meter_add(detector->meter, column, background, &features))
-        detector->sink.take(detector->sink.user,
-                            column / tick_columns(detector->spectrogram) / STEP_TICKS, &features);
-    if (kind == COLUMN_BACKGROUND)
+    *searched = (struct searched_column){column, COLUMN_BACKGROUND, .ignored_from = UINT64_MAX};
+    if (!detector->is_quiet || search_coarsely(detector, column))
+        search_fully(detector, searched);
+    if (searched->kind == COLUMN_BACKGROUND)
         noise_floor_add(detector->noise_floor, column);
-    if (kind == COLUMN_OVERLONG)
+    if (searched->kind == COLUMN_OVERLONG)
         handle_overlong_sound(detector, searched);
     return true;
 }
@@ -188,9 +229,7 @@ void detector_blank_column(struct detector *detector, uint64_t column)
     struct column cells = spectrogram_column(detector->spectrogram, column);
     size_t bytes = detector->spectrogram->n_bins * sizeof *cells.power;
     if (detector->has_noise_floor)
-        memcpy(cells.power,
-               lines_background(detector->lines, noise_floor_power(detector->noise_floor), column),
-               bytes);
+        memcpy(cells.power, background_of(detector, column), bytes);
     else
         memset(cells.power, 0, bytes);
     *cells.peak = *cells.flat_share = 0;

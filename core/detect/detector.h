@@ -2,7 +2,11 @@
  * (noise_floor.h and lines.h), and has a method (method.h) judge each column against that.
  *
  * It holds back the first max_duration_ms to learn the noise floor, and then searches them like the
- * rest. It goes back to the start of a sound that turns out to lie on new background. */
+ * rest. It goes back to the start of a sound that turns out to lie on new background.
+ *
+ * Between whistles it looks only at the spectrogram's coarse columns, with a lower threshold, and
+ * the method sees nothing. Where that threshold is passed, it goes back and has every column
+ * judged. */
 #pragma once
 #include "core/detect/features.h"
 #include "core/detect/findings.h"

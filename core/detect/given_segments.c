@@ -69,7 +69,7 @@ struct detection_method given_segments_method(const struct squeak_segment *segme
 {
     struct given_segments *self = NEW(struct given_segments);
     *self =
-        (struct given_segments){spectrogram, broadband_create(spectrogram, kind), findings,
+        (struct given_segments){spectrogram, broadband_create(spectrogram, kind, 1), findings,
                                 memory_copy(segments, n_segments, sizeof *segments), n_segments};
     return (struct detection_method){self, add, finish, destroy};
 }

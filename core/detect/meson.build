@@ -11,6 +11,7 @@ sources = files(
   'fitting.c',
   'given_segments.c',
   'lesson.c',
+  'line_means.c',
   'network.c',
   'network_method.c',
   'released/corrector.c',

@@ -14,7 +14,8 @@ enum column_kind {
 struct detection_method {
     void *self;
     /* Judges the next column against this background, and writes the column's noise. After
-     * COLUMN_OVERLONG the caller must restart, or give the sound up. */
+     * COLUMN_OVERLONG the caller must restart, or give the sound up. The segmenter alone may be
+     * spared quiet columns that follow COLUMN_BACKGROUND. */
     enum column_kind (*add)(void *self, const float *background, uint64_t column);
     /* Answers every open onset. The audio goes on at `next_frame`, and from column 0. */
     void (*finish)(void *self, uint64_t next_frame);

@@ -158,7 +158,7 @@ struct detection_method network_method(const struct network *network, struct dec
     struct network_method *self = NEW(struct network_method);
     self->network = network;
     self->spectrogram = spectrogram;
-    self->broadband = broadband_create(spectrogram, config->kind);
+    self->broadband = broadband_create(spectrogram, config->kind, 1);
     self->meter = feature_meter_create(spectrogram, config);
     self->activations = activations_create(1);
     self->reporter =

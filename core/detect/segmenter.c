@@ -187,6 +187,8 @@ static enum column_kind add(void *user, const float *background, uint64_t column
 {
     struct segmenter *self = user;
     struct candidate *candidate = &self->candidate;
+    if (column > self->next_column)
+        whistle_pass_quiet(self->whistle, column - self->next_column);
     self->next_column = column + 1;
     struct evidence evidence = self->evidence = whistle_evidence(self->whistle, background, column);
     if (candidate->paused && evidence.attack && was_echo(self, column))
@@ -194,8 +196,7 @@ static enum column_kind add(void *user, const float *background, uint64_t column
     if (!candidate->open) {
         if (!evidence.direct)
             return evidence.heard ? COLUMN_SOUND : COLUMN_BACKGROUND;
-        size_t lead =
-            size_min(whistle_lead_columns(self->whistle, column), column - self->earliest_onset);
+        size_t lead = size_min(whistle_lead_columns(self->whistle), column - self->earliest_onset);
         *candidate = (struct candidate){.open = true, .span = {column - lead, column + 1}};
     }
     if (evidence.heard)

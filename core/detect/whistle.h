@@ -1,8 +1,6 @@
 /* Detects whistles: sound that is narrow in frequency and continuous in time.
  *
- * SNR (power over noise) is integrated along straight lines through the spectrogram, by an
- * exponential moving average for each of a range of slopes. A faint sweep adds up along its own
- * line, while noise does not. */
+ * A column's ridge is found by line_means.h, and is then told from echo and from noise. */
 #pragma once
 #include "core/detect/evidence.h"
 #include "core/spectrum/spectrogram.h"
@@ -14,6 +12,9 @@ struct whistle *whistle_create(const struct spectrogram *spectrogram,
 void whistle_destroy(struct whistle *whistle);
 void whistle_reset(struct whistle *whistle);
 
+/* Stands for columns that are not given, since a coarse search has found nothing in them. */
+void whistle_pass_quiet(struct whistle *whistle, uint64_t n_columns);
+
 /* Takes consecutive columns. Sets each column's noise, and returns its evidence of a call. */
 struct evidence whistle_evidence(struct whistle *whistle, const float *background, uint64_t column);
 
@@ -21,5 +22,5 @@ struct evidence whistle_evidence(struct whistle *whistle, const float *backgroun
  * one tone, which wavers about the threshold or was taken for echo. */
 bool whistle_is_tone(struct whistle *whistle, struct span call, struct span silence);
 
-/* How many columns before `column` its ridge began. `column` must be the latest, and heard. */
-size_t whistle_lead_columns(const struct whistle *self, uint64_t column);
+/* Returns how many columns before the latest its ridge began. That column must be heard. */
+size_t whistle_lead_columns(const struct whistle *whistle);

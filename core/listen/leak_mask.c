@@ -55,8 +55,9 @@ struct leak_mask *leak_mask_create(struct spectrogram *spectrogram, struct recen
 {
     struct leak_mask *mask = NEW(struct leak_mask);
     size_t n_bins = spectrogram->n_bins;
-    *mask = (struct leak_mask){spectrogram, *spectrogram, sound, .limits = NEW_ROWS(5 * n_bins),
-                               .sources = NEW_ARRAY(int32_t, n_bins)};
+    *mask = (struct leak_mask){
+        spectrogram, spectrogram_like(spectrogram, spectrogram->kept_columns), sound,
+        .limits = NEW_ROWS(5 * n_bins), .sources = NEW_ARRAY(int32_t, n_bins)};
     mask->held_columns = mask->limits + n_bins;
     mask->ringing = mask->limits + 2 * n_bins;
     mask->taken = mask->limits + 3 * n_bins;
@@ -65,8 +66,6 @@ struct leak_mask *leak_mask_create(struct spectrogram *spectrogram, struct recen
         mask->band_bins[band] = (uint16_t)clamp(
             floor((ENVELOPE_LOW_HZ + ENVELOPE_BAND_HZ * (double)band) / spectrogram->bin_hz) + 1,
             (double)spectrogram->low_bin, (double)spectrogram->high_bin);
-    mask->raw.cells = memory_resize_large(
-        NULL, spectrogram->kept_columns * spectrogram_column_floats(spectrogram) * sizeof(float));
     leak_mask_keep(mask, spectrogram_oldest_column(spectrogram));
     mask->floors_column = UINT64_MAX / 2;
     sound->spectrogram = &mask->raw;
@@ -290,10 +289,7 @@ VECTORISED static void keep_taken_cells(const struct leak_mask *mask, uint64_t c
 struct squeak_call *leak_mask_describe(const struct leak_mask *mask,
                                        const struct detector_config *config, struct span span)
 {
-    struct spectrogram taken = mask->raw;
-    taken.kept_columns = span_length(span);
-    taken.cells =
-        memory_uninitialised(taken.kept_columns * spectrogram_column_floats(&taken), sizeof(float));
+    struct spectrogram taken = spectrogram_like(&mask->raw, span_length(span));
     for (uint64_t column = span.first; column < span.end; column++)
         keep_taken_cells(mask, column, spectrogram_column(&taken, column));
     struct squeak_call *call = call_describe(config, &taken, spectrogram_segment_of(&taken, span));

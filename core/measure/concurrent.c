@@ -61,9 +61,9 @@ static struct squeak_call *describe_in(const struct bands *bands, const struct s
 {
     if (band == &bands->high)
         return call_describe(bands->config, band, frames);
-    struct spectrogram unerased = *band;
-    unerased.cells = bands->whole->cells;
-    unerased.kept_columns = bands->whole->kept_columns;
+    struct spectrogram unerased = *bands->whole;
+    unerased.low_bin = band->low_bin;
+    unerased.high_bin = band->high_bin;
     return call_describe_within(bands->config, bands->whole, frames, &unerased);
 }
 
@@ -180,8 +180,8 @@ static void copy_cells(struct bands *bands)
 {
     struct spectrogram *low = &bands->low;
     size_t n_floats = spectrogram_column_floats(low);
-    low->kept_columns = span_length(bands->span) + MARGIN_COLUMNS;
-    low->cells = NEW_ROWS(low->kept_columns * n_floats);
+    *low = spectrogram_like(low, span_length(bands->span) + MARGIN_COLUMNS);
+    memset(low->cells, 0, low->kept_columns * n_floats * sizeof(float));
     for (uint64_t column = bands->span.first; column < bands->span.end; column++)
         memcpy(spectrogram_column(low, column).power,
                spectrogram_column(bands->whole, column).power, n_floats * sizeof(float));

@@ -15,7 +15,7 @@ enum {
 
 /* Levels are log2 of power over the noise floor. */
 static const float log_bias = 0.17F;      /* cancels the mean log2 of a group of plain noise */
-static const float smoothing = 0.25F;     /* the newest column's weight in the moving average */
+static const float column_weight = 0.25F; /* of the newest column, in the moving average */
 static const float min_group_snr = 0.01F; /* keeps the logarithm finite in digital silence */
 /* One column's estimate is rough, so it counts only where it is well above the smoothed one. */
 static const float single_column_margin = 0.5F;
@@ -30,6 +30,7 @@ struct side {
 struct broadband {
     size_t n_bins, n_groups;
     size_t end_group; /* only groups 1 up to this count: the first holds any DC offset */
+    float smoothing;
     float *whitened;
     float *padded_level;
     float *excess; /* each group's factor over the noise floor, followed by their reciprocals */
@@ -50,7 +51,8 @@ static struct side side_create(const struct broadband *self, long direction)
     return side;
 }
 
-struct broadband *broadband_create(const struct spectrogram *spectrogram, enum call_kind kind)
+struct broadband *broadband_create(const struct spectrogram *spectrogram, enum call_kind kind,
+                                   size_t stride)
 {
     if (kind == CALL_SONG)
         return NULL;
@@ -58,7 +60,8 @@ struct broadband *broadband_create(const struct spectrogram *spectrogram, enum c
     self->n_bins = spectrogram->n_bins;
     self->n_groups = spectrogram->n_bins / GROUP;
     self->end_group = spectrogram->window_frames / 2 / GROUP;
-    self->whitened = NEW_ROWS(self->n_bins + 4 * (size_t)GROUP);
+    self->smoothing = weight_over_steps(column_weight, stride);
+    self->whitened = NEW_ROWS(self->n_bins + 5 * (size_t)GROUP);
     self->padded_level = NEW_ROWS(FARTHEST_GROUP + self->n_groups + FARTHEST_GROUP);
     self->excess = NEW_ROWS(2 * self->n_groups + 4);
     self->below = side_create(self, -1);
@@ -129,6 +132,7 @@ VECTORISED float *broadband_estimate(struct broadband *self, const float *noise_
     float *excess = self->excess;
     float *shares = excess + self->n_groups;
     size_t n_groups = self->n_groups;
+    float smoothing = self->smoothing;
 #pragma omp simd
     for (size_t group = 0; group < n_groups; group++) {
         float lower = 0;

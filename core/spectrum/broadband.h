@@ -6,15 +6,16 @@
 
 struct broadband;
 
-/* Returns NULL for song, whose syllables are broadband themselves. All but broadband_estimate
- * accept that. */
-struct broadband *broadband_create(const struct spectrogram *spectrogram, enum call_kind kind);
+/* It will be given one column in every `stride`. Returns NULL for song, whose syllables are
+ * broadband themselves. All but broadband_estimate accept that. */
+struct broadband *broadband_create(const struct spectrogram *spectrogram, enum call_kind kind,
+                                   size_t stride);
 void broadband_destroy(struct broadband *broadband);
 void broadband_reset(struct broadband *broadband);
 
-/* Call this for consecutive columns. Sets column.noise to the noise floor times the broadband
+/* Sets column.noise to the noise floor times the broadband
  * excess, and returns each bin's SNR in a borrowed buffer that the next call overwrites. The caller
- * may change the buffer, and read up to 32 bins past its end. */
+ * may change the buffer, and read up to 40 bins past its end. */
 float *broadband_estimate(struct broadband *broadband, const float *noise_floor,
                           struct column column);
 

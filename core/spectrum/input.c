@@ -5,7 +5,8 @@
 #include <assert.h>
 
 enum {
-    PROBE_FRAMES = 256, /* so many samples never recur by chance, even in a very quiet input */
+    SUMMED_FRAMES = 2048, /* A sum in floats is exact enough for so many. */
+    PROBE_FRAMES = 256,   /* so many samples never recur by chance, even in a very quiet input */
 };
 static const double max_clipped_share = 0.01;
 /* A variance below this share of the mean square is only rounding error on a constant input. */
@@ -23,15 +24,17 @@ size_t input_meter_room(const struct input_meter *meter)
     return meter->window_frames - meter->n_frames;
 }
 
+/* The sums are of each sample's difference from the first of its window. Floats are then precise
+ * enough for the variance, even beside a large DC offset. */
 VECTORISED static void accumulate(struct input_meter *meter, const float *samples, size_t n_frames)
 {
-    double sum = 0;
-    double sum_of_squares = 0;
-    int n_clipped = 0;
+    float origin = meter->origin, sum = 0, sum_of_squares = 0;
+    int32_t n_clipped = 0;
 #pragma omp simd reduction(+ : sum, sum_of_squares, n_clipped)
     for (size_t i = 0; i < n_frames; i++) {
-        sum += samples[i];
-        sum_of_squares += (double)samples[i] * samples[i];
+        float change = samples[i] - origin;
+        sum += change;
+        sum_of_squares += change * change;
         n_clipped += is_at_full_scale(samples[i]);
     }
     meter->sum += sum;
@@ -54,8 +57,8 @@ static bool tail_repeats(const struct input_meter *meter)
 static struct input_reading read_window(const struct input_meter *meter)
 {
     double n = (double)meter->n_frames;
-    double mean_square = meter->sum_of_squares / n;
-    double variance = mean_square - pow(meter->sum / n, 2);
+    double variance = meter->sum_of_squares / n - pow(meter->sum / n, 2);
+    double mean_square = variance + pow(meter->origin + meter->sum / n, 2);
     struct input_reading reading = {INPUT_OK, (float)power_to_db(2 * variance)};
     if (mean_square == 0)
         reading.fault = INPUT_DEAD;
@@ -72,7 +75,10 @@ bool input_meter_push(struct input_meter *meter, const float *samples, size_t n_
                       struct input_reading *reading)
 {
     assert(n_frames <= input_meter_room(meter));
-    accumulate(meter, samples, n_frames);
+    if (!meter->n_frames && n_frames)
+        meter->origin = samples[0];
+    for (size_t done = 0; done < n_frames; done += SUMMED_FRAMES)
+        accumulate(meter, samples + done, size_min(n_frames - done, SUMMED_FRAMES));
     size_t tail_start = meter->window_frames - INPUT_TAIL_FRAMES;
     size_t n_early = size_min(size_less(tail_start, meter->n_frames), n_frames);
     if (n_early < n_frames)

@@ -24,6 +24,7 @@ struct input_reading {
 
 struct input_meter {
     size_t window_frames, n_frames, n_clipped;
+    float origin; /* It is taken from each sample before the sums. */
     double sum, sum_of_squares;
     float tail[INPUT_TAIL_FRAMES]; /* the end of the window */
 };

@@ -92,7 +92,8 @@ struct lines *lines_create(const struct spectrogram *spectrogram,
 {
     struct lines *self = NEW(struct lines);
     self->spectrogram = spectrogram;
-    self->block_columns = spectrogram_columns_in(spectrogram, block_ms);
+    self->block_columns =
+        round_up(spectrogram_columns_in(spectrogram, block_ms), spectrogram->coarse_stride);
     /* This does not follow the spectrogram's length, or a rack would change which calls are lines.
      */
     self->kept_blocks =
@@ -368,14 +369,19 @@ static void track_block(struct lines *self)
 VECTORISED bool lines_update(struct lines *lines)
 {
     const struct spectrogram *spectrogram = lines->spectrogram;
-    const float *restrict power = spectrogram_column(spectrogram, spectrogram->n_columns - 1).power;
+    uint64_t column = spectrogram->n_columns - 1;
+    size_t n_bins = spectrogram->n_bins;
     float *restrict sum = lines->sum;
-    for (size_t bin = 0; bin < spectrogram->n_bins; bin++)
-        sum[bin] += power[bin];
+    if (spectrogram_is_coarse(spectrogram, column)) {
+        const float *restrict power = spectrogram_column(spectrogram, column).power;
+        for (size_t bin = 0; bin < n_bins; bin++)
+            sum[bin] += power[bin];
+    }
     if (spectrogram->n_columns % lines->block_columns)
         return false;
-    for (size_t bin = 0; bin < spectrogram->n_bins; bin++) {
-        lines->block[bin] = sum[bin] / (float)lines->block_columns;
+    float n_summed = (float)lines->block_columns / (float)spectrogram->coarse_stride;
+    for (size_t bin = 0; bin < n_bins; bin++) {
+        lines->block[bin] = sum[bin] / n_summed;
         sum[bin] = 0;
     }
     track_block(lines);

@@ -291,9 +291,12 @@ VECTORISED void noise_floor_add(struct noise_floor *noise_floor, uint64_t column
         noise_floor->n_fading--;
         return;
     }
+    if (!spectrogram_is_coarse(noise_floor->spectrogram, column))
+        return;
     float *oldest =
         noise_floor->recent + noise_floor->oldest_block * noise_floor->spectrogram->n_bins;
-    if (!add_to_block(noise_floor, column, noise_floor->block_columns, oldest))
+    if (!add_to_block(noise_floor, column,
+                      noise_floor->block_columns / noise_floor->spectrogram->coarse_stride, oldest))
         return;
     noise_floor->oldest_block = (noise_floor->oldest_block + 1) % RECENT_BLOCKS;
     size_t n_bins = noise_floor->spectrogram->n_bins;

@@ -10,11 +10,14 @@ void sensitivity_start(struct sensitivity_meter *meter, const struct spectrogram
                        const struct detector_config *config)
 {
     double band_db = power_to_db((double)(spectrogram->high_bin - spectrogram->low_bin));
+    double sample_ms = 1e3 * SENSITIVITY_PERIOD_S / SENSITIVITY_SAMPLES;
+    /* In quiet audio, only coarse columns have their noise set. */
+    size_t stride = spectrogram->coarse_stride;
     *meter = (struct sensitivity_meter){
         spectrogram,
         (float)(config->threshold_db +
                 (config->kind == CALL_SONG ? song_margin_db + band_db : whistle_margin_db)),
-        (size_t)(1e3 * SENSITIVITY_PERIOD_S / SENSITIVITY_SAMPLES / spectrogram->hop_ms + 1e-6)};
+        (size_t)(sample_ms / spectrogram->hop_ms + 1e-6) / stride * stride};
 }
 
 VECTORISED static float mean_noise_db(const struct spectrogram *spectrogram, uint64_t column)

@@ -50,10 +50,10 @@ static size_t fast_fft_size(double wanted)
     }
 }
 
-static struct transform *transform_create(size_t size, size_t hop_frames)
+static struct transform *transform_create(size_t size, size_t kept_frames)
 {
     struct transform *transform = NEW(struct transform);
-    transform->capacity = size + SPARE_HOPS * hop_frames;
+    transform->capacity = 2 * size + kept_frames;
     transform->audio = NEW_ROWS(transform->capacity);
     transform->window = NEW_ROWS(size);
     transform->windowed = fftwf_alloc_real(size);
@@ -93,8 +93,7 @@ struct spectrogram *spectrogram_create(const struct detector_config *config, uin
     self->hop_frames = spectrogram_hop_frames(config, rate_hz);
     self->hop_ms = 1e3 * (double)self->hop_frames / rate_hz;
     self->bin_hz = rate_hz / (double)self->window_frames;
-    self->n_bins = (self->window_frames / 2 + SPECTROGRAM_BIN_GROUP - 1) / SPECTROGRAM_BIN_GROUP *
-                   SPECTROGRAM_BIN_GROUP;
+    self->n_bins = round_up(self->window_frames / 2, SPECTROGRAM_BIN_GROUP);
     /* A DC offset reaches bins 0 and 1, and no others. */
     self->low_bin = size_max(2, (size_t)lround(config->low_hz / self->bin_hz));
     self->high_bin = size_max(self->low_bin + 1,
@@ -102,10 +101,24 @@ struct spectrogram *spectrogram_create(const struct detector_config *config, uin
     /* Smoothing looks one bin further. */
     self->high_bin = size_min(self->high_bin, self->n_bins - 1);
     self->low_bin = size_min(self->low_bin, self->high_bin - 1);
-    self->kept_columns = spectrogram_columns_in(self, kept_ms);
+    self->coarse_stride = config->kind == CALL_WHISTLE ? 2 : 1;
+    /* Coarse columns then keep to slots of their own, and the others are left out of the cache. */
+    self->kept_columns = round_up(spectrogram_columns_in(self, kept_ms), self->coarse_stride);
     self->cells = NEW_ROWS(self->kept_columns * spectrogram_column_floats(self));
-    self->transform = transform_create(self->window_frames, self->hop_frames);
+    self->untransformed = NEW_ARRAY(const float *, self->kept_columns);
+    size_t kept_hops = self->coarse_stride > 1 ? self->kept_columns : SPARE_HOPS;
+    self->transform = transform_create(self->window_frames, kept_hops * self->hop_frames);
     return self;
+}
+
+struct spectrogram spectrogram_like(const struct spectrogram *spectrogram, size_t kept_columns)
+{
+    struct spectrogram like = *spectrogram;
+    like.kept_columns = kept_columns;
+    like.untransformed = NULL;
+    like.cells =
+        memory_resize_large(NULL, kept_columns * spectrogram_column_floats(&like) * sizeof(float));
+    return like;
 }
 
 void spectrogram_destroy(struct spectrogram *spectrogram)
@@ -125,6 +138,7 @@ void spectrogram_destroy(struct spectrogram *spectrogram)
     free(transform->audio);
     free(transform);
     free(spectrogram->cells);
+    free((void *)spectrogram->untransformed);
     free(spectrogram);
 }
 
@@ -163,16 +177,15 @@ static void prefetch(const float *values, size_t count)
         __builtin_prefetch(values + i);
 }
 
-VECTORISED static void add_column(struct spectrogram *self)
+VECTORISED static void transform_window(const struct spectrogram *self, const float *audio,
+                                        struct column column)
 {
     struct transform *transform = self->transform;
-    const float *audio = transform->audio + transform->start;
     float *windowed = transform->windowed;
     const float *window = transform->window;
 #pragma omp simd
     for (size_t i = 0; i < self->window_frames; i++)
         windowed[i] = audio[i] * window[i];
-    struct column column = spectrogram_column(self, self->n_columns++);
     /* The column's cells have left the cache since their last use, and load during the transform.
      */
     prefetch(column.power, spectrogram_column_floats(self));
@@ -191,13 +204,28 @@ VECTORISED static void add_column(struct spectrogram *self)
     *column.flat_share = (float)n_flat / (float)self->hop_frames;
 }
 
-static void copy_column(struct spectrogram *self)
+void spectrogram_transform_slot(const struct spectrogram *spectrogram, size_t slot)
 {
-    struct column made = spectrogram_column(self->precomputed, self->n_columns);
-    struct column column = spectrogram_column(self, self->n_columns++);
-    memcpy(column.power, made.power, self->n_bins * sizeof *made.power);
-    *column.peak = *made.peak;
-    *column.flat_share = *made.flat_share;
+    transform_window(spectrogram, spectrogram->untransformed[slot],
+                     spectrogram_slot(spectrogram, slot));
+    spectrogram->untransformed[slot] = NULL;
+}
+
+static void add_column(struct spectrogram *self, const float *audio)
+{
+    uint64_t number = self->n_columns++;
+    size_t slot = number % self->kept_columns;
+    bool is_coarse = spectrogram_is_coarse(self, number);
+    self->untransformed[slot] = is_coarse ? NULL : audio;
+    struct column column = spectrogram_slot(self, slot);
+    if (is_coarse && self->precomputed) {
+        struct column made = spectrogram_column(self->precomputed, number);
+        memcpy(column.power, made.power, self->n_bins * sizeof *made.power);
+        *column.peak = *made.peak;
+        *column.flat_share = *made.flat_share;
+    } else if (is_coarse) {
+        transform_window(self, audio, column);
+    }
 }
 
 size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, size_t n_frames)
@@ -211,16 +239,12 @@ size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, s
     }
     size_t missing = transform->start + spectrogram->window_frames - transform->filled;
     size_t taken = size_min(missing, n_frames);
-    if (!spectrogram->precomputed)
-        memcpy(transform->audio + transform->filled, samples, taken * sizeof *samples);
+    memcpy(transform->audio + transform->filled, samples, taken * sizeof *samples);
     transform->filled += taken;
     if (taken < missing)
         return taken;
     prefetch(samples + taken, size_min(n_frames - taken, spectrogram->hop_frames));
-    if (spectrogram->precomputed)
-        copy_column(spectrogram);
-    else
-        add_column(spectrogram);
+    add_column(spectrogram, transform->audio + transform->start);
     transform->start += spectrogram->hop_frames;
     return taken;
 }

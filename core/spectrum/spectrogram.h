@@ -2,7 +2,11 @@
  *
  * Column c is the Hann-windowed spectrum from first_frame + c * hop_frames on. Window and hop are
  * set in time, so bins are about equally wide at every sample rate. Power is scaled so that the
- * bins of a full-scale sine add up to 1. */
+ * bins of a full-scale sine add up to 1.
+ *
+ * A recording of whistles is mostly quiet, and every second column is enough to see that. The
+ * windows of these coarse columns still overlap by half, so they weigh all samples alike. Only they
+ * are transformed as the audio comes. Any other is transformed when it is first read. */
 #pragma once
 #include "core/numbers.h"
 #include "core/spectrum/detector_config.h"
@@ -30,9 +34,14 @@ struct spectrogram {
     uint64_t first_frame;     /* the stream's frame at which column 0 begins */
     uint64_t n_columns;       /* made so far */
     size_t kept_columns;      /* how many of the latest can be read */
+    size_t coarse_stride;     /* It is 2 for whistles, and 1 for song. */
     float *cells;
+    /* For each kept column, this has its audio until it is transformed, and then NULL. It may be
+     * NULL itself, if all columns are there. */
+    const float **untransformed;
     struct transform *transform;
-    /* If set, columns are copied from this one, which another thread has fed the same audio. */
+    /* If set, coarse columns are copied from this one, which another thread has fed the same audio.
+     */
     const struct spectrogram *precomputed;
 };
 
@@ -65,17 +74,37 @@ static inline size_t spectrogram_column_floats(const struct spectrogram *spectro
     return 2 * spectrogram->n_bins + SPECTROGRAM_BIN_GROUP;
 }
 
-static inline struct column spectrogram_column(const struct spectrogram *spectrogram,
-                                               uint64_t column)
+static inline bool spectrogram_is_coarse(const struct spectrogram *spectrogram, uint64_t column)
+{
+    return !(column & (spectrogram->coarse_stride - 1));
+}
+
+/* These two are for spectrogram_column. A slot is the place of a column among those that are kept.
+ */
+void spectrogram_transform_slot(const struct spectrogram *spectrogram, size_t slot);
+
+static inline struct column spectrogram_slot(const struct spectrogram *spectrogram, size_t slot)
 {
     size_t n_bins = spectrogram->n_bins;
-    float *cells = spectrogram->cells +
-                   column % spectrogram->kept_columns * spectrogram_column_floats(spectrogram);
+    float *cells = spectrogram->cells + slot * spectrogram_column_floats(spectrogram);
     return (struct column){.power = cells,
                            .noise = cells + n_bins,
                            .peak = cells + 2 * n_bins,
                            .flat_share = cells + 2 * n_bins + 1};
 }
+
+static inline struct column spectrogram_column(const struct spectrogram *spectrogram,
+                                               uint64_t column)
+{
+    size_t slot = column % spectrogram->kept_columns;
+    if (spectrogram->untransformed && spectrogram->untransformed[slot])
+        spectrogram_transform_slot(spectrogram, slot);
+    return spectrogram_slot(spectrogram, slot);
+}
+
+/* Returns a spectrogram of the same form, for the caller to fill with so many columns of its own.
+ * The caller frees its cells, which begin unset. */
+struct spectrogram spectrogram_like(const struct spectrogram *spectrogram, size_t kept_columns);
 
 /* The earliest column that will still be there once the next has been made. */
 static inline uint64_t spectrogram_oldest_column(const struct spectrogram *spectrogram)

@@ -12,15 +12,35 @@ from pathlib import Path
 
 import numpy as np
 from harness import BUILD, RATE_HZ, Daemon, read_flac, sql, squeakd, until, write_wav
+from scipy import signal
 
 
-def dense_mouse(recordings):
-    """The real recordings end to end, each scaled to the same background above 30 kHz."""
-    pieces = []
+def mouse_recordings(recordings):
+    """Each is scaled to the same background above 30 kHz."""
     for path in sorted(recordings.glob("mouse/*.flac")):
         audio = read_flac(path)
         spectra = abs(np.fft.rfft(audio[: len(audio) // 512 * 512].reshape(-1, 512)))
-        pieces.append(0.01 * audio / np.median(spectra[:, 62:]))
+        yield 0.01 * audio / np.median(spectra[:, 62:])
+
+
+def dense_mouse(recordings):
+    """The real recordings end to end. Calls fill a third of the time."""
+    return np.concatenate(list(mouse_recordings(recordings)))
+
+
+def home_mouse(recordings, seed):
+    """Each second of the real recordings follows 16 s of noise with that recording's background
+    spectrum. Calls then fill 2% of the time."""
+    chance, pieces = np.random.default_rng(seed), []
+    for audio in mouse_recordings(recordings):
+        hz, _, powers = signal.spectrogram(audio, RATE_HZ, "hann", 512)
+        # The median power of a bin of Gaussian noise is ln 2 times its mean.
+        gains = np.sqrt(np.median(powers, axis=1) / np.log(2) * RATE_HZ / 2)
+        taps = signal.firwin2(513, hz, gains, fs=RATE_HZ).astype(np.float32)
+        for first in range(0, len(audio), RATE_HZ):
+            second = audio[first : first + RATE_HZ]
+            white = chance.standard_normal(16 * len(second), np.float32)
+            pieces += [signal.oaconvolve(white, taps, "same"), second]
     return np.concatenate(pieces)
 
 
