@@ -71,18 +71,21 @@ struct detector *detector_create(const struct detector_config *config,
     self->spectrogram = spectrogram;
     self->kind = config->kind;
     self->max_columns = spectrogram_columns_in(spectrogram, config->max_duration_ms);
-    self->noise_floor = noise_floor_create(spectrogram);
-    self->lines = lines_create(spectrogram, config);
     self->searches = !options->segments;
+    /* Only the rules for whistles can pass over columns. */
+    bool needs_all = !self->searches || config->model || options->feature_sink.take;
+    size_t stride = needs_all ? 1 : spectrogram->coarse_stride;
+    self->noise_floor = noise_floor_create(spectrogram, stride);
+    self->lines = lines_create(spectrogram, config, stride);
+    if (stride > 1) {
+        self->coarse = line_means_create(spectrogram, config, stride);
+        self->min_coarse_snr = coarse_share * config->tuning->min_line_snr;
+    }
     self->method = self->searches ? search_method(config, spectrogram, findings)
                                   : given_segments_method(options->segments, options->n_segments,
                                                           spectrogram, config->kind, findings);
     self->sink = options->feature_sink;
     self->meter = self->sink.take ? feature_meter_create(spectrogram, config) : NULL;
-    if (self->searches && config->kind == CALL_WHISTLE && !config->model && !self->meter) {
-        self->coarse = line_means_create(spectrogram, config, spectrogram->coarse_stride);
-        self->min_coarse_snr = coarse_share * config->tuning->min_line_snr;
-    }
     return self;
 }
 
@@ -135,6 +138,9 @@ static void learn_first_noise_floor(struct detector *self)
 void detector_note_column(struct detector *detector)
 {
     bool has_new_line = lines_update(detector->lines);
+    /* A column that is held back has to be transformed while its audio is there. */
+    if (!detector->has_noise_floor)
+        spectrogram_column(detector->spectrogram, detector->spectrogram->n_columns - 1);
     if (detector->has_noise_floor) {
         if (has_new_line && detector->searches)
             note_new_background(detector);
@@ -185,7 +191,7 @@ static const float *background_of(struct detector *self, uint64_t column)
  * this one, so that it judges the sound as if it had seen every column. */
 static bool search_coarsely(struct detector *self, uint64_t column)
 {
-    if (!spectrogram_is_coarse(self->spectrogram, column) ||
+    if (!is_on_stride(column, self->spectrogram->coarse_stride) ||
         !line_means_add(self->coarse, background_of(self, column), column, self->min_coarse_snr))
         return false;
     for (uint64_t earlier = size_max(self->method.sound_start(self->method.self),

@@ -28,6 +28,7 @@ struct line_means {
     uint64_t n_added;
     float sensitivity, line_scale, smoothing;
     float *snr, *eligible;
+    float *is_in_band; /* It has 1 or 0 for each bin, since a condition would split the loop. */
     /* The means are in 16-bit fixed point, so a vector holds twice as many as of floats. There is a
      * row for each slope, for the latest column and for the one before. */
     int16_t *lines;
@@ -65,6 +66,9 @@ struct line_means *line_means_create(const struct spectrogram *spectrogram,
 
     self->snr = NEW_ROWS(self->row_bins * (self->snr_mask + 1));
     self->eligible = NEW_ROWS(self->n_bins);
+    self->is_in_band = NEW_ROWS(self->n_line_bins);
+    for (size_t bin = 0; bin < self->n_bins; bin++)
+        self->is_in_band[bin] = 1;
     self->lines = memory_aligned(self->row_bins * 2 * N_SLOPES * sizeof *self->lines);
     self->best_line = memory_aligned(self->n_line_bins * sizeof *self->best_line);
     line_means_reset(self);
@@ -78,6 +82,7 @@ void line_means_destroy(struct line_means *means)
     broadband_destroy(means->broadband);
     free(means->snr);
     free(means->eligible);
+    free(means->is_in_band);
     free(means->lines);
     free(means->best_line);
     free(means);
@@ -101,15 +106,16 @@ VECTORISED static void find_snr(struct line_means *self, const float *raw)
 {
     float *snr = snr_row(self, 0);
     int16_t *added = self->best_line;
-    int32_t n_bins = (int32_t)self->n_bins, n_line_bins = (int32_t)self->n_line_bins;
+    size_t n_bins = self->n_line_bins / MARGIN_BINS * MARGIN_BINS;
     float sensitivity = self->sensitivity, max_snr = self->tuning.max_snr;
     float own = 0.3125F * sensitivity, near = 0.25F * sensitivity, far = 0.09375F * sensitivity;
     float weight = self->smoothing * self->line_scale;
+    const float *is_in_band = self->is_in_band;
 #pragma omp simd
-    for (int32_t bin = 0; bin < n_line_bins / MARGIN_BINS * MARGIN_BINS; bin++) {
+    for (size_t bin = 0; bin < n_bins; bin++) {
         float smoothed = own * raw[bin] + near * ((raw - 1)[bin] + (raw + 1)[bin]) +
                          far * ((raw - 2)[bin] + (raw + 2)[bin]);
-        snr[bin] = bin < n_bins ? smoothed : 1;
+        snr[bin] = is_in_band[bin] * smoothed + (1 - is_in_band[bin]);
         /* The 1 makes up for the rounding down of both terms of a mean. */
         added[bin] = (int16_t)(int32_t)(weight * smaller(snr[bin], max_snr) + 1);
     }

@@ -276,7 +276,7 @@ struct cage_state channel_group_state(const struct channel_group *group)
             state.unwell_channel = member->number;
         }
         const struct neighbours *neighbours = channel_neighbours(member->channel);
-        for (size_t i = 0; neighbours && i < neighbours->n; i++) {
+        for (size_t i = 0; neighbours && neighbours->has_overheard && i < neighbours->n; i++) {
             const struct neighbour *neighbour = &neighbours->items[i];
             if (neighbour->n_overheard && neighbour->standing == PROVEN)
                 list_neighbour(&state, (struct heard_neighbour){neighbour->leak.coupling.from->cage,

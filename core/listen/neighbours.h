@@ -33,6 +33,7 @@ struct neighbours {
     size_t n, capacity;
     size_t n_looked_at; /* The number of the rack's microphones that have been considered. */
     size_t next_unproven;
+    bool has_overheard; /* Some neighbour's n_overheard is not 0. */
 };
 
 /* Takes in the microphones that have joined the rack since the last time. */

@@ -115,6 +115,7 @@ void overheard_settle(struct overheard *overheard, bool may_wait)
             sound.finding.id = findings_new_id(overheard->findings);
             findings_add(overheard->findings, sound.finding);
             overheard->neighbours->items[sound.source].n_overheard++;
+            overheard->neighbours->has_overheard = true;
         }
     }
     overheard->n = n_left;

@@ -75,7 +75,7 @@ struct track {
 
 struct lines {
     const struct spectrogram *spectrogram;
-    size_t block_columns, kept_blocks, line_blocks;
+    size_t stride, block_columns, kept_blocks, line_blocks;
     bool is_for_song;
     uint64_t n_blocks;
     float *sum, *block;
@@ -88,12 +88,12 @@ struct lines {
 };
 
 struct lines *lines_create(const struct spectrogram *spectrogram,
-                           const struct detector_config *config)
+                           const struct detector_config *config, size_t stride)
 {
     struct lines *self = NEW(struct lines);
     self->spectrogram = spectrogram;
-    self->block_columns =
-        round_up(spectrogram_columns_in(spectrogram, block_ms), spectrogram->coarse_stride);
+    self->stride = stride;
+    self->block_columns = round_up(spectrogram_columns_in(spectrogram, block_ms), stride);
     /* This does not follow the spectrogram's length, or a rack would change which calls are lines.
      */
     self->kept_blocks =
@@ -182,8 +182,9 @@ VECTORISED static void mark_likely_peaks(const float *block, size_t n_bins,
             above += block[bin + step];
         }
         float power = 0.5F * block[bin] + 0.25F * (block[bin - 1] + block[bin + 1]);
-        is_likely[bin] = (FARTHEST_SIDE_BIN - NEAREST_SIDE_BIN + 1) * power >=
-                         min_peak_snr * smaller(below, above);
+        is_likely[bin] = ((FARTHEST_SIDE_BIN - NEAREST_SIDE_BIN + 1) * power >=
+                          min_peak_snr * smaller(below, above)) &
+                         (block[bin] >= larger(block[bin - 1], block[bin + 1]));
     }
 }
 
@@ -196,9 +197,12 @@ static size_t find_peaks(const struct lines *self, struct peak *peaks)
         return 0;
     mark_likely_peaks(block, spectrogram->window_frames / 2, self->is_likely);
     /* A line just outside the band reaches into it. */
-    for (size_t bin = size_max(2, size_less(spectrogram->low_bin, PEAK_REACH_BINS));
-         bin < spectrogram->high_bin && count < MAX_PEAKS; bin++) {
-        if (!self->is_likely[bin] || block[bin] <= block[bin - 1] || block[bin] < block[bin + 1])
+    const uint8_t *next =
+        self->is_likely + size_max(2, size_less(spectrogram->low_bin, PEAK_REACH_BINS));
+    const uint8_t *end = self->is_likely + spectrogram->high_bin;
+    for (; count < MAX_PEAKS && (next = memchr(next, 1, (size_t)(end - next))); next++) {
+        size_t bin = (size_t)(next - self->is_likely);
+        if (block[bin] <= block[bin - 1] || block[bin] < block[bin + 1])
             continue;
         float power = 0.5F * block[bin] + 0.25F * (block[bin - 1] + block[bin + 1]);
         float below = side_power(self, bin, -1);
@@ -361,9 +365,10 @@ static void track_block(struct lines *self)
     for (const struct peak *peak = peaks; peak < peaks + n_peaks; peak++)
         if (peak->can_begin && !peak->is_taken)
             begin_track(self, *peak, false);
+    size_t slot = self->n_blocks++ % self->kept_blocks;
     for (struct track *track = self->tracks; track < self->tracks + MAX_TRACKS; track++)
-        track->bins[self->n_blocks % self->kept_blocks] = track->bin;
-    self->n_blocks++;
+        if (track->is_alive)
+            track->bins[slot] = track->bin;
 }
 
 VECTORISED bool lines_update(struct lines *lines)
@@ -372,14 +377,14 @@ VECTORISED bool lines_update(struct lines *lines)
     uint64_t column = spectrogram->n_columns - 1;
     size_t n_bins = spectrogram->n_bins;
     float *restrict sum = lines->sum;
-    if (spectrogram_is_coarse(spectrogram, column)) {
+    if (is_on_stride(column, lines->stride)) {
         const float *restrict power = spectrogram_column(spectrogram, column).power;
         for (size_t bin = 0; bin < n_bins; bin++)
             sum[bin] += power[bin];
     }
     if (spectrogram->n_columns % lines->block_columns)
         return false;
-    float n_summed = (float)lines->block_columns / (float)spectrogram->coarse_stride;
+    float n_summed = (float)lines->block_columns / (float)lines->stride;
     for (size_t bin = 0; bin < n_bins; bin++) {
         lines->block[bin] = sum[bin] / n_summed;
         sum[bin] = 0;
@@ -439,8 +444,8 @@ bool lines_explain(const struct lines *lines, const struct narrow_sound *sound)
     return false;
 }
 
-static void add_to_mask(struct lines *self, const struct track *track, uint64_t block,
-                        const float *noise_floor)
+VECTORISED static void add_to_mask(struct lines *self, const struct track *track, uint64_t block,
+                                   const float *noise_floor)
 {
     float centre = bin_at(self, track, block);
     /* A syllable's patch shows every bin, so a line that the noise floor covers is not masked. */
@@ -449,15 +454,18 @@ static void add_to_mask(struct lines *self, const struct track *track, uint64_t 
         return;
     float half_width = half_width_bins(track);
     size_t reach = (size_t)half_width + SKIRT_BINS;
-    size_t end = size_min((size_t)centre + reach, self->spectrogram->n_bins);
-    for (size_t bin = size_less((size_t)centre, reach); bin < end; bin++) {
+    int32_t first = (int32_t)size_less((size_t)centre, reach);
+    int32_t end = (int32_t)size_min((size_t)centre + reach, self->spectrogram->n_bins);
+    float *mask = self->mask;
+    float power = masking_share * track->power;
+    bool is_ping = track->is_fixed;
+#pragma omp simd
+    for (int32_t bin = first; bin < end; bin++) {
         /* The skirt of a Hann window falls with the sixth power of the distance. The clicks at the
          * ends of a ping spread further. */
         float distance = 1 + positive_part(fabsf((float)bin - centre) - half_width);
         float cubed = distance * distance * distance;
-        self->mask[bin] =
-            larger(self->mask[bin],
-                   masking_share * track->power / (cubed * (track->is_fixed ? distance : cubed)));
+        mask[bin] = larger(mask[bin], power / (cubed * (is_ping ? distance : cubed)));
     }
 }
 

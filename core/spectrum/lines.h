@@ -9,8 +9,9 @@
 
 struct lines;
 
+/* It reads one column in every `stride`. */
 struct lines *lines_create(const struct spectrogram *spectrogram,
-                           const struct detector_config *config);
+                           const struct detector_config *config, size_t stride);
 void lines_destroy(struct lines *lines);
 
 /* Call this after the spectrogram is reset. Confirmed lines are kept, and other tracks dropped. */

@@ -39,7 +39,7 @@ static const float quantisation_margin = 4;
 
 struct noise_floor {
     const struct spectrogram *spectrogram;
-    size_t block_columns;
+    size_t block_columns, stride;
     float *power;
     float *recent; /* RECENT_BLOCKS mean spectra */
     size_t oldest_block;
@@ -49,11 +49,12 @@ struct noise_floor {
     float *scratch;
 };
 
-struct noise_floor *noise_floor_create(const struct spectrogram *spectrogram)
+struct noise_floor *noise_floor_create(const struct spectrogram *spectrogram, size_t stride)
 {
     struct noise_floor *noise_floor = NEW(struct noise_floor);
     size_t n_bins = spectrogram->n_bins;
     noise_floor->spectrogram = spectrogram;
+    noise_floor->stride = stride;
     noise_floor->block_columns = spectrogram_columns_in(spectrogram, block_ms);
     noise_floor->power = NEW_ROWS(n_bins + RUN_BINS);
     noise_floor->recent = NEW_ROWS(RECENT_BLOCKS * n_bins + RUN_BINS);
@@ -291,12 +292,12 @@ VECTORISED void noise_floor_add(struct noise_floor *noise_floor, uint64_t column
         noise_floor->n_fading--;
         return;
     }
-    if (!spectrogram_is_coarse(noise_floor->spectrogram, column))
+    if (!is_on_stride(column, noise_floor->stride))
         return;
     float *oldest =
         noise_floor->recent + noise_floor->oldest_block * noise_floor->spectrogram->n_bins;
-    if (!add_to_block(noise_floor, column,
-                      noise_floor->block_columns / noise_floor->spectrogram->coarse_stride, oldest))
+    if (!add_to_block(noise_floor, column, noise_floor->block_columns / noise_floor->stride,
+                      oldest))
         return;
     noise_floor->oldest_block = (noise_floor->oldest_block + 1) % RECENT_BLOCKS;
     size_t n_bins = noise_floor->spectrogram->n_bins;

@@ -7,7 +7,8 @@
 
 struct noise_floor;
 
-struct noise_floor *noise_floor_create(const struct spectrogram *spectrogram);
+/* Of the columns that are added, it reads one in every `stride`. */
+struct noise_floor *noise_floor_create(const struct spectrogram *spectrogram, size_t stride);
 void noise_floor_destroy(struct noise_floor *noise_floor);
 
 /* Starts afresh from a span that may be full of calls: whatever fills a bin for all of it is

@@ -9,7 +9,6 @@
 enum {
     MIN_WINDOW_FRAMES = 32,
     CACHE_LINE_FLOATS = 16,
-    SPARE_HOPS = 32, /* audio is moved to the front of its buffer once in so many hops */
 };
 
 /* Hiss that is added after clipping leaves a flat top within this share of the peak. */
@@ -21,9 +20,14 @@ struct transform {
     fftwf_plan plan;
     float *window, *windowed;
     fftwf_complex *spectrum; /* with room to repeat its first bin at the end */
+    float *mirror;           /* The upper half of the spectrum is put here in reverse. */
     float *cosines, *sines;
-    float *audio; /* the next window starts at audio[start] */
+    /* The next window begins at audio[start]. At the end of the buffer it is moved to the front,
+     * and so the windows of the columns before it stay whole until they are overwritten in turn. */
+    float *audio;
     size_t start, filled, capacity;
+    const float *windows[PENDING_COLUMNS]; /* It has those of the latest columns. */
+    uint64_t n_columns;
 };
 
 /* FFTW's planner may be used by only one thread at a time. FFTW can lock it too, but only through
@@ -50,15 +54,16 @@ static size_t fast_fft_size(double wanted)
     }
 }
 
-static struct transform *transform_create(size_t size, size_t kept_frames)
+static struct transform *transform_create(size_t size, size_t hop_frames)
 {
     struct transform *transform = NEW(struct transform);
-    transform->capacity = 2 * size + kept_frames;
+    transform->capacity = 2 * size + PENDING_COLUMNS * hop_frames;
     transform->audio = NEW_ROWS(transform->capacity);
     transform->window = NEW_ROWS(size);
-    transform->windowed = fftwf_alloc_real(size);
+    transform->windowed = NEW_ROWS(size);
     size_t half = size / 2;
-    transform->spectrum = fftwf_alloc_complex(half + 1);
+    transform->spectrum = memory_aligned((half + 1) * sizeof *transform->spectrum);
+    transform->mirror = NEW_ROWS(half + 2);
     transform->cosines = NEW_ROWS(half);
     transform->sines = NEW_ROWS(half);
     for (size_t bin = 0; bin < half; bin++) {
@@ -105,9 +110,8 @@ struct spectrogram *spectrogram_create(const struct detector_config *config, uin
     /* Coarse columns then keep to slots of their own, and the others are left out of the cache. */
     self->kept_columns = round_up(spectrogram_columns_in(self, kept_ms), self->coarse_stride);
     self->cells = NEW_ROWS(self->kept_columns * spectrogram_column_floats(self));
-    self->untransformed = NEW_ARRAY(const float *, self->kept_columns);
-    size_t kept_hops = self->coarse_stride > 1 ? self->kept_columns : SPARE_HOPS;
-    self->transform = transform_create(self->window_frames, kept_hops * self->hop_frames);
+    self->is_pending = NEW_ARRAY(bool, self->kept_columns);
+    self->transform = transform_create(self->window_frames, self->hop_frames);
     return self;
 }
 
@@ -115,7 +119,7 @@ struct spectrogram spectrogram_like(const struct spectrogram *spectrogram, size_
 {
     struct spectrogram like = *spectrogram;
     like.kept_columns = kept_columns;
-    like.untransformed = NULL;
+    like.is_pending = NULL;
     like.cells =
         memory_resize_large(NULL, kept_columns * spectrogram_column_floats(&like) * sizeof(float));
     return like;
@@ -129,48 +133,51 @@ void spectrogram_destroy(struct spectrogram *spectrogram)
     pthread_mutex_lock(&planner_lock);
     fftwf_destroy_plan(transform->plan);
     pthread_mutex_unlock(&planner_lock);
-    fftwf_free(transform->windowed);
-    fftwf_free(transform->spectrum);
-
+    free(transform->windowed);
+    free(transform->spectrum);
+    free(transform->mirror);
     free(transform->cosines);
     free(transform->sines);
     free(transform->window);
     free(transform->audio);
     free(transform);
     free(spectrogram->cells);
-    free((void *)spectrogram->untransformed);
+    free(spectrogram->is_pending);
     free(spectrogram);
 }
 
-/* Writes the power of four bins, and of the four that mirror them from the top of the spectrum. */
-static inline void combine_quad(const struct transform *transform, size_t half, size_t bin,
-                                float *power)
+/* Each bin of the lower half is combined with the one that mirrors it from the top of the spectrum,
+ * which gives the power of both. The upper half is reversed before and after, so that the main loop
+ * runs forwards and vectorises. This writes one value more than `half`: that of half the rate. */
+VECTORISED static void combine_powers(struct transform transform, size_t half,
+                                      float *restrict power)
 {
-    const quad *low = (const quad *)(transform->spectrum + bin);
-    const quad *high = (const quad *)(transform->spectrum + half - bin - 3);
-    quad real = __builtin_shufflevector(low[0], low[1], 0, 2, 4, 6);
-    quad imaginary = __builtin_shufflevector(low[0], low[1], 1, 3, 5, 7);
-    quad mirror_real = __builtin_shufflevector(high[1], high[0], 2, 0, 6, 4);
-    quad mirror_imaginary = __builtin_shufflevector(high[1], high[0], 3, 1, 7, 5);
-    quad even_x = real + mirror_real, even_y = imaginary - mirror_imaginary;
-    quad odd_x = imaginary + mirror_imaginary, odd_y = mirror_real - real;
-    quad cosine = *(const quad *)(transform->cosines + bin);
-    quad sine = *(const quad *)(transform->sines + bin);
-    quad x = cosine * odd_x + sine * odd_y, y = cosine * odd_y - sine * odd_x;
-    quad mirrored = (even_x - x) * (even_x - x) + (even_y - y) * (even_y - y);
-    *(quad *)(power + bin) = (even_x + x) * (even_x + x) + (even_y + y) * (even_y + y);
-    *(quad *)(power + half - bin - 3) = __builtin_shufflevector(mirrored, mirrored, 3, 2, 1, 0);
+    typedef uint64_t __attribute__((may_alias)) whole_bin;
+    whole_bin *restrict spectrum = (whole_bin *)transform.spectrum;
+    whole_bin *restrict reversed = (whole_bin *)transform.mirror;
+    size_t n_pairs = half / 2 + 1;
+    spectrum[half] = spectrum[0];
+    for (size_t bin = 0; bin < n_pairs; bin++)
+        reversed[bin] = spectrum[half - bin];
+
+    const float *low = (const float *)spectrum, *high = (const float *)reversed;
+    float *restrict mirrored_power = transform.windowed;
+#pragma omp simd
+    for (size_t bin = 0; bin < n_pairs; bin++) {
+        float real = low[2 * bin], imaginary = low[2 * bin + 1];
+        float mirror_real = high[2 * bin], mirror_imaginary = high[2 * bin + 1];
+        float even_x = real + mirror_real, even_y = imaginary - mirror_imaginary;
+        float odd_x = imaginary + mirror_imaginary, odd_y = mirror_real - real;
+        float x = transform.cosines[bin] * odd_x + transform.sines[bin] * odd_y;
+        float y = transform.cosines[bin] * odd_y - transform.sines[bin] * odd_x;
+        power[bin] = (even_x + x) * (even_x + x) + (even_y + y) * (even_y + y);
+        mirrored_power[bin] = (even_x - x) * (even_x - x) + (even_y - y) * (even_y - y);
+    }
+    for (size_t bin = 0; bin < n_pairs; bin++)
+        power[half - bin] = mirrored_power[bin];
 }
 
-/* Writes one value more than `half`: that of half the sample rate. */
-VECTORISED static void combine_powers(struct transform transform, size_t half, float *power)
-{
-    memcpy(transform.spectrum + half, transform.spectrum, sizeof *transform.spectrum);
-    for (size_t bin = 0; bin + 3 < half / 2; bin += 4)
-        combine_quad(&transform, half, bin, power);
-    combine_quad(&transform, half, half / 2 - 3, power);
-}
-
+/* The kept columns outgrow the cache, so what is about to be used is loaded beforehand. */
 static void prefetch(const float *values, size_t count)
 {
     for (size_t i = 0; i < count; i += CACHE_LINE_FLOATS)
@@ -186,8 +193,6 @@ VECTORISED static void transform_window(const struct spectrogram *self, const fl
 #pragma omp simd
     for (size_t i = 0; i < self->window_frames; i++)
         windowed[i] = audio[i] * window[i];
-    /* The column's cells have left the cache since their last use, and load during the transform.
-     */
     prefetch(column.power, spectrogram_column_floats(self));
     fftwf_execute(transform->plan);
 
@@ -204,28 +209,41 @@ VECTORISED static void transform_window(const struct spectrogram *self, const fl
     *column.flat_share = (float)n_flat / (float)self->hop_frames;
 }
 
-void spectrogram_transform_slot(const struct spectrogram *spectrogram, size_t slot)
+static void copy_sound(const struct spectrogram *self, struct column from, struct column to)
 {
-    transform_window(spectrogram, spectrogram->untransformed[slot],
-                     spectrogram_slot(spectrogram, slot));
-    spectrogram->untransformed[slot] = NULL;
+    prefetch(to.noise, self->n_bins);
+    memcpy(to.power, from.power, self->n_bins * sizeof *to.power);
+    *to.peak = *from.peak;
+    *to.flat_share = *from.flat_share;
 }
 
-static void add_column(struct spectrogram *self, const float *audio)
+void spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t column)
 {
-    uint64_t number = self->n_columns++;
-    size_t slot = number % self->kept_columns;
-    bool is_coarse = spectrogram_is_coarse(self, number);
-    self->untransformed[slot] = is_coarse ? NULL : audio;
-    struct column column = spectrogram_slot(self, slot);
-    if (is_coarse && self->precomputed) {
-        struct column made = spectrogram_column(self->precomputed, number);
-        memcpy(column.power, made.power, self->n_bins * sizeof *made.power);
-        *column.peak = *made.peak;
-        *column.flat_share = *made.flat_share;
-    } else if (is_coarse) {
-        transform_window(self, audio, column);
-    }
+    const struct transform *transform = spectrogram->transform;
+    size_t slot = column % spectrogram->kept_columns;
+    struct column cells = spectrogram_slot(spectrogram, slot);
+    if (transform->n_columns - column <= PENDING_COLUMNS)
+        transform_window(spectrogram, transform->windows[column % PENDING_COLUMNS], cells);
+    else
+        copy_sound(spectrogram,
+                   spectrogram_slot(spectrogram, (slot + 1) % spectrogram->kept_columns), cells);
+    spectrogram->is_pending[slot] = false;
+}
+
+static void add_column(struct spectrogram *self, const float *window)
+{
+    uint64_t column = self->n_columns++;
+    size_t slot = column % self->kept_columns;
+    self->transform->windows[column % PENDING_COLUMNS] = window;
+    self->transform->n_columns = self->n_columns;
+    self->is_pending[slot] = !is_on_stride(column, self->coarse_stride);
+    if (self->is_pending[slot])
+        return;
+    if (self->precomputed)
+        copy_sound(self, spectrogram_column(self->precomputed, column),
+                   spectrogram_slot(self, slot));
+    else
+        transform_window(self, window, spectrogram_slot(self, slot));
 }
 
 size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, size_t n_frames)

@@ -6,7 +6,9 @@
  *
  * A recording of whistles is mostly quiet, and every second column is enough to see that. The
  * windows of these coarse columns still overlap by half, so they weigh all samples alike. Only they
- * are transformed as the audio comes. Any other is transformed when it is first read. */
+ * are transformed as the audio comes. Any other is transformed when it is first read. If that is
+ * more than PENDING_COLUMNS later, its audio is gone, and it is a copy of the coarse column after
+ * it. */
 #pragma once
 #include "core/numbers.h"
 #include "core/spectrum/detector_config.h"
@@ -19,6 +21,7 @@ enum {
     /* A detector looks this much further back than the longest call and its gap, for a candidate's
      * lead and for the rounding of a given segment. */
     SPARE_MS = 50,
+    PENDING_COLUMNS = 256,
     SPECTROGRAM_BIN_GROUP = 8, /* n_bins is a multiple of this, and columns are aligned to it */
 };
 #define HANN_NOISE_BANDWIDTH_BINS 1.5
@@ -36,9 +39,8 @@ struct spectrogram {
     size_t kept_columns;      /* how many of the latest can be read */
     size_t coarse_stride;     /* It is 2 for whistles, and 1 for song. */
     float *cells;
-    /* For each kept column, this has its audio until it is transformed, and then NULL. It may be
-     * NULL itself, if all columns are there. */
-    const float **untransformed;
+    bool
+        *is_pending; /* It says which kept columns are untransformed, and is NULL if none can be. */
     struct transform *transform;
     /* If set, coarse columns are copied from this one, which another thread has fed the same audio.
      */
@@ -71,17 +73,18 @@ void spectrogram_reset(struct spectrogram *spectrogram, uint64_t first_frame);
 
 static inline size_t spectrogram_column_floats(const struct spectrogram *spectrogram)
 {
-    return 2 * spectrogram->n_bins + SPECTROGRAM_BIN_GROUP;
+    return 2 * (spectrogram->n_bins + SPECTROGRAM_BIN_GROUP); /* These are whole cache lines. */
 }
 
-static inline bool spectrogram_is_coarse(const struct spectrogram *spectrogram, uint64_t column)
+/* Returns whether the column is one of every `stride`, which is a power of two. */
+static inline bool is_on_stride(uint64_t column, size_t stride)
 {
-    return !(column & (spectrogram->coarse_stride - 1));
+    return !(column & (stride - 1));
 }
 
 /* These two are for spectrogram_column. A slot is the place of a column among those that are kept.
  */
-void spectrogram_transform_slot(const struct spectrogram *spectrogram, size_t slot);
+void spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t column);
 
 static inline struct column spectrogram_slot(const struct spectrogram *spectrogram, size_t slot)
 {
@@ -97,8 +100,8 @@ static inline struct column spectrogram_column(const struct spectrogram *spectro
                                                uint64_t column)
 {
     size_t slot = column % spectrogram->kept_columns;
-    if (spectrogram->untransformed && spectrogram->untransformed[slot])
-        spectrogram_transform_slot(spectrogram, slot);
+    if (spectrogram->is_pending && spectrogram->is_pending[slot])
+        spectrogram_make_pending(spectrogram, column);
     return spectrogram_slot(spectrogram, slot);
 }
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    LANES = 8,
+    LANES = 16,
 };
 static const double cutoff_hz = 14000;
 static const double settling_s = 0.0016; /* the slowest pole decays by 150 dB in this time */

@@ -30,7 +30,7 @@ from harness import (
     squeakd,
     write_wav,
 )
-from limits import analysis, cpu_by_thread_s, crowd, flock
+from limits import analysis, cpu_by_thread_s, crowd, flock, home_cages
 from mouse_methods import mouse_methods
 from outputs import outputs
 from proofreading import model, proofreading
@@ -319,6 +319,7 @@ BENCHMARKS = {
     "idle": idle,
     "load": load,
     "crowd": crowd,
+    "home-cages": home_cages,
     "flock": flock,
     "analysis": analysis,
     "soak": soak,
@@ -339,7 +340,7 @@ BENCHMARKS = {
 }
 
 NEED_RECORDINGS = (
-    "methods mouse-methods constants analysis crowd flock fainter queue sample".split()
+    "methods mouse-methods constants analysis crowd home-cages flock fainter queue sample".split()
 )
 
 if __name__ == "__main__":

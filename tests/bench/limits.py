@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import shutil
 import sqlite3
 import subprocess
 import time
@@ -44,11 +45,12 @@ def home_mouse(recordings, seed):
     return np.concatenate(pieces)
 
 
-def other_take(audio, seed):
+def other_take(audio, seed, longest_s=None):
     """From another place on, and in other noise, so that no two calls are the same."""
     start = int(seed * 0.381966 % 1 * len(audio))  # the golden section keeps the takes apart
-    noise = np.random.default_rng(seed).standard_normal(len(audio), np.float32)
-    return np.clip(np.roll(audio, start) + 2e-4 * noise, -0.99, 0.99)
+    take = np.roll(audio, start)[: longest_s and longest_s * RATE_HZ]
+    noise = np.random.default_rng(seed).standard_normal(len(take), np.float32)
+    return np.clip(take + 2e-4 * noise, -0.99, 0.99)
 
 
 def bare_stft_speed():
@@ -61,24 +63,42 @@ def children_cpu_s():
     return usage.ru_utime + usage.ru_stime
 
 
+def time_analysis(program, out, paths, audio_s):
+    """Returns the CPU time over that of a bare STFT, the cores used, and the times real time."""
+    shutil.rmtree(out, ignore_errors=True)
+    os.sync()
+    speed = bare_stft_speed()
+    before_s, began_s = children_cpu_s(), time.monotonic()
+    subprocess.run([program, "analyze", "--out", out, *paths], check=True, capture_output=True)
+    cpu_s, wall_s = children_cpu_s() - before_s, time.monotonic() - began_s
+    return cpu_s * speed / audio_s, cpu_s / wall_s, audio_s / wall_s
+
+
 def analysis(folder, recordings):
-    audio = dense_mouse(recordings)
-    for number in range(12):
-        takes = [other_take(audio, 12 * number + i) for i in range(12)]
-        write_wav(folder / f"{number}.wav", np.concatenate(takes))
-    for n_files in 2, 12:
-        os.sync()
-        audio_s = 12 * n_files * len(audio) / RATE_HZ
-        speed = bare_stft_speed()
-        out = folder / f"out{n_files}"
-        before_s, began_s = children_cpu_s(), time.monotonic()
-        squeakd("analyze", "--out", out, *sorted(folder.glob("*.wav"))[:n_files])
-        cpu_s, wall_s = children_cpu_s() - before_s, time.monotonic() - began_s
-        [(calls,)] = sql(out, "SELECT count(*) FROM calls")
-        print(
-            f"{audio_s:.0f} s with {calls} calls: {cpu_s * speed / audio_s:.2f} x the CPU time of "
-            f"a bare STFT, on {cpu_s / wall_s:.2f} cores, at {audio_s / wall_s:.0f} x real time"
-        )
+    """$PEER names another build of squeakd, to be timed in turn with this one."""
+    dense = dense_mouse(recordings)
+    sources = {
+        "home": lambda seed: other_take(home_mouse(recordings, seed), seed),
+        "dense": lambda seed: np.concatenate([other_take(dense, 17 * seed + i) for i in range(17)]),
+    }
+    programs = [BUILD / "squeakd", *filter(None, [os.environ.get("PEER")])]
+    for name, make in sources.items():
+        takes = [make(seed) for seed in range(4)]
+        audio_s = sum(map(len, takes)) / RATE_HZ
+        shapes = {
+            "four files": [write_wav(folder / f"{i}.wav", take) for i, take in enumerate(takes)],
+            "one file": [write_wav(folder / "long.wav", np.concatenate(takes))],
+        }
+        for shape, paths in shapes.items():
+            runs = [
+                [time_analysis(program, folder / "out", paths, audio_s) for program in programs]
+                for _ in range(3)
+            ]
+            for program, (cpu, cores, speed) in zip(programs, np.median(runs, axis=0)):
+                print(
+                    f"{name}, {audio_s:.0f} s in {shape}: {cpu:.2f} x the CPU time of a bare STFT, "
+                    f"on {cores:.2f} cores, at {speed:.0f} x real time ({program})"
+                )
 
 
 def cpu_by_thread_s(daemon):
@@ -88,13 +108,13 @@ def cpu_by_thread_s(daemon):
     return used_s
 
 
-def crowd(folder, recordings):
+def crowd(folder, recordings, make_audio=dense_mouse):
     """$CAGES cages for $RUN_S seconds, each with a source of its own."""
     n_cages, seconds = int(os.environ.get("CAGES", 128)), int(os.environ.get("RUN_S", 120))
-    audio = dense_mouse(recordings)
+    audio = make_audio(recordings)
     config = "".join(
         f"[cage c{seed}]\nloop = yes\n"
-        f"file = {write_wav(folder / f'{seed}.wav', other_take(audio, seed))}\n"
+        f"file = {write_wav(folder / f'{seed}.wav', other_take(audio, seed, 34))}\n"
         for seed in range(n_cages)
     )
     os.sync()
@@ -121,7 +141,11 @@ def crowd(folder, recordings):
         f"a stop takes {stop_s:.1f} s"
     )
     shares = (f"{name} {own_s / seconds:.2f}" for name, own_s in used_s.most_common(6))
-    print("cores:", ", ".join(shares))
+    print(f"cores: {used_s.total() / seconds:.2f} in all;", ", ".join(shares))
+
+
+def home_cages(folder, recordings):
+    crowd(folder, recordings, lambda recordings: home_mouse(recordings, 0))
 
 
 def fill_samples(state, source):

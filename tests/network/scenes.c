@@ -344,7 +344,7 @@ static void take_features(struct scenes *self, struct spectrogram *spectrogram,
     for (size_t done = 0; done < self->scene.n_frames;)
         done += spectrogram_feed(spectrogram, self->samples + done, self->scene.n_frames - done);
     uint64_t first = LEAD_TICKS + SEAM_TICKS;
-    struct noise_floor *floor = noise_floor_create(spectrogram);
+    struct noise_floor *floor = noise_floor_create(spectrogram, 1);
     noise_floor_learn(floor, happens(random, 0.85)
                                  ? (struct span){SEAM_TICKS, LEAD_TICKS - SEAM_TICKS}
                                  : (struct span){first, first + EXAMPLE_TICKS});

@@ -40,6 +40,59 @@ static size_t assert_hears_train(const struct detector_config *voice, struct aud
     return n_retracts;
 }
 
+static void drop_features(void *user, uint64_t step, const struct step_features *features)
+{
+    (void)user, (void)step, (void)features;
+}
+
+/* Writes for each period the frame at which its call was announced, or 0 if there was no call. */
+static void time_announcements(struct audio audio, size_t period_frames, bool sees_every_column,
+                               size_t *announced)
+{
+    struct listener_config config = listener_config_of_mono(mouse, audio.rate_hz);
+    /* A detector that gives features never searches coarsely. */
+    config.feature_sink.take = sees_every_column ? drop_features : NULL;
+    struct squeak_listener *listener = listener_create(&config);
+    for (size_t end = 125, latest = 0; end <= audio.n; end += 125) {
+        squeak_push(listener, audio.samples + end - 125, 125);
+        for (struct squeak_finding finding; squeak_next(listener, &finding);)
+            if (finding.kind == SQUEAK_ONSET)
+                latest = end;
+            else if (finding.kind == SQUEAK_CALL)
+                announced[finding.onset_frame / period_frames] = latest;
+    }
+    squeak_destroy(listener);
+}
+
+TEST(the_coarse_search_finds_the_faintest_calls_as_soon_as_the_full_one)
+{
+    enum {
+        N_SWEEPS = 200,
+        PERIOD_FRAMES = 20000,
+        MS_FRAMES = 250
+    };
+    double period_s = PERIOD_FRAMES / 250000.0;
+    struct audio audio = audio_hiss(250000, N_SWEEPS * period_s, hiss_rms, 5);
+    for (size_t i = 0; i < N_SWEEPS; i++) {
+        double duration_s = 0.006 + 0.004 * (double)(i % 8);
+        double rise_hz = (double)((int)(i % 9) - 4) * 12e3;
+        audio_add(&audio, (struct sweep){((double)i + 0.2) * period_s + 1e-4 * (double)(i % 11),
+                                         duration_s, 75e3 - rise_hz / 2, 75e3 + rise_hz / 2,
+                                         hiss_rms * (0.35 + 0.03 * (double)(i % 13))});
+    }
+    size_t full[N_SWEEPS] = {0}, coarse[N_SWEEPS] = {0}, n_found = 0;
+    time_announcements(audio, PERIOD_FRAMES, true, full);
+    time_announcements(audio, PERIOD_FRAMES, false, coarse);
+    for (size_t i = 0; i < N_SWEEPS; i++)
+        if (full[i]) {
+            assert_in_range(coarse[i], 1, full[i] + MS_FRAMES);
+            n_found++;
+        }
+    /* The sweeps lie on both sides of the threshold. */
+    assert_in_range(n_found, N_SWEEPS / 4, 3 * N_SWEEPS / 4);
+    free(audio.samples);
+}
+
 TEST(any_chunking_gives_the_same_calls)
 {
     struct audio audio = audio_hiss(250000, 4, 0, 1);
@@ -241,6 +294,7 @@ TEST(the_simulator_does_not_depend_on_its_blocks)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_coarse_search_finds_the_faintest_calls_as_soon_as_the_full_one),
         cmocka_unit_test(any_chunking_gives_the_same_calls),
         cmocka_unit_test(rate_gain_offset_and_depth_change_nothing),
         cmocka_unit_test(calls_20_ms_apart_stay_apart_from_the_first_sample_on),

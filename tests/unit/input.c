@@ -123,6 +123,26 @@ TEST(a_column_is_the_power_of_the_windowed_fourier_transform)
     }
 }
 
+TEST(a_column_that_is_read_late_is_the_same_as_one_read_at_once)
+{
+    struct audio audio = audio_hiss(250000, 0.7, 0.1, 1);
+    struct spectrogram *prompt = spectrogram_create(&preset_detectors[PRESET_MOUSE], 250000, 500);
+    struct spectrogram *late = spectrogram_create(&preset_detectors[PRESET_MOUSE], 250000, 500);
+    for (size_t done = 0; done < audio.n;) {
+        spectrogram_feed(prompt, audio.samples + done, audio.n - done);
+        done += spectrogram_feed(late, audio.samples + done, audio.n - done);
+        spectrogram_column(prompt, prompt->n_columns - 1);
+        if (late->n_columns < PENDING_COLUMNS)
+            continue;
+        uint64_t column = late->n_columns - PENDING_COLUMNS;
+        assert_memory_equal(spectrogram_column(late, column).power,
+                            spectrogram_column(prompt, column).power, late->n_bins * sizeof(float));
+    }
+    spectrogram_destroy(prompt);
+    spectrogram_destroy(late);
+    free(audio.samples);
+}
+
 TEST(values_of_any_sign_and_number_are_sorted)
 {
     for (size_t n = 1; n < 3000; n += 1 + n / 4) {
@@ -155,6 +175,7 @@ int main(void)
         cmocka_unit_test(the_speech_filter_keeps_calls_and_removes_speech),
         cmocka_unit_test(the_speech_filter_gives_the_same_in_pieces_of_any_length),
         cmocka_unit_test(a_column_is_the_power_of_the_windowed_fourier_transform),
+        cmocka_unit_test(a_column_that_is_read_late_is_the_same_as_one_read_at_once),
         cmocka_unit_test(values_of_any_sign_and_number_are_sorted),
         cmocka_unit_test(quick_logarithms_and_powers_are_as_close_as_they_say),
     };
