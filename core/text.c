@@ -3,6 +3,7 @@
 #include "core/numbers.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <strings.h>
 
 enum {
@@ -18,6 +19,14 @@ static size_t space_length(const char *text)
 bool text_starts_with(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool text_lists_word(const char *list, const char *word)
+{
+    char spaced[32];
+    return !strchr(word, ' ') &&
+           (size_t)snprintf(spaced, sizeof spaced, " %s ", word) < sizeof spaced &&
+           strstr(list, spaced);
 }
 
 char *text_trim(char *text)

@@ -9,6 +9,9 @@ char *text_trim(char *text);
 
 bool text_starts_with(const char *text, const char *start);
 
+/* The list has a space before and after each of its words. */
+bool text_lists_word(const char *list, const char *word);
+
 /* Collects the known word that is nearest to a mistyped one. */
 struct suggestion {
     const char *typed;

@@ -58,12 +58,10 @@ static bool has_fields_of(const cJSON *json, enum correction_action action)
     static const char *const keys[] = {"recording", "call", "target", "from_s",
                                        "to_s",      "at_s", "name"};
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
-        char spaced[16];
-        snprintf(spaced, sizeof spaced, " %s ", keys[i]);
         bool is_optional = action == CORRECT_ADD && strcmp(keys[i], "name") == 0;
         bool is_given = json_field(json, keys[i]) ||
                         (strcmp(keys[i], "call") == 0 && json_field(json, "calls"));
-        if (!is_optional && !is_given != !strstr(action_fields[action], spaced))
+        if (!is_optional && is_given != text_lists_word(action_fields[action], keys[i]))
             return false;
     }
     return true;

@@ -64,7 +64,8 @@ struct naming naming_create(const struct dictionary *dictionary, const struct cu
     naming.examples = features_create(dictionary->prototypes.shaping, n_examples);
     naming.types = NEW_ARRAY(struct example_type, n_examples);
     size_t n = 0;
-    for (const struct named_call *example = examples; example < examples + n_examples; example++) {
+    for (size_t i = 0; i < n_examples; i++) {
+        const struct named_call *example = &examples[i];
         if (example->patch.grid_version != dictionary->grid_version)
             continue;
         float *vector = features_vector(&naming.examples, n);

@@ -182,9 +182,10 @@ VECTORISED static void mark_likely_peaks(const float *block, size_t n_bins,
             above += block[bin + step];
         }
         float power = 0.5F * block[bin] + 0.25F * (block[bin - 1] + block[bin + 1]);
-        is_likely[bin] = ((FARTHEST_SIDE_BIN - NEAREST_SIDE_BIN + 1) * power >=
-                          min_peak_snr * smaller(below, above)) &
-                         (block[bin] >= larger(block[bin - 1], block[bin + 1]));
+        int32_t stands_out = (FARTHEST_SIDE_BIN - NEAREST_SIDE_BIN + 1) * power >=
+                             min_peak_snr * smaller(below, above);
+        int32_t is_highest = block[bin] >= larger(block[bin - 1], block[bin + 1]);
+        is_likely[bin] = (uint8_t)(stands_out & is_highest);
     }
 }
 

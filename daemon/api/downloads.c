@@ -1,6 +1,7 @@
 #include "daemon/api/downloads.h"
 
 #include "core/memory.h"
+#include "core/text.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -34,31 +35,23 @@ cJSON *download_begin(const struct download_kind *kind)
     return download;
 }
 
-static bool is_listed(const char *list, const char *word)
-{
-    char spaced[32];
-    return !strchr(word, ' ') &&
-           (size_t)snprintf(spaced, sizeof spaced, " %s ", word) < sizeof spaced &&
-           strstr(list, spaced);
-}
-
 bool download_add_option(cJSON *download, const char *name, const char *value, struct error *error)
 {
     const struct download_kind *kind = download_kind_at(json_text(download, "route"));
     cJSON *options = json_field(download, "options");
-    if (!is_listed(kind->options, name) && !is_listed(selection_options, name))
+    if (!text_lists_word(kind->options, name) && !text_lists_word(selection_options, name))
         return error_set(error, "%s has no option \"%.40s\"; it takes%s%s", kind->route, name,
                          kind->options, selection_options + 1);
     if (json_field(options, name))
         return error_set(error, "%s is given twice", name);
     if (value && !value[0])
         return true;
-    if (!is_listed(flags, name)) {
+    if (!text_lists_word(flags, name)) {
         if (value)
             cJSON_AddStringToObject(options, name, value);
-    } else if (!value || is_listed(" yes true 1 ", value)) {
+    } else if (!value || text_lists_word(" yes true 1 ", value)) {
         cJSON_AddTrueToObject(options, name);
-    } else if (!is_listed(" no false 0 ", value)) {
+    } else if (!text_lists_word(" no false 0 ", value)) {
         return error_set(error, "%s must be yes or no", name);
     }
     return true;

@@ -20,11 +20,10 @@ static int by_rank(const void *a, const void *b)
                                      : compare_numbers((double)left->call, (double)right->call);
 }
 
-static enum shaping shaping_of_call(struct database *database, const struct config *config,
-                                    uint64_t call)
+static enum shaping shaping_of_recording(struct database *database, const struct config *config,
+                                         uint64_t id)
 {
-    struct stored_recording recording =
-        stored_recording(database, stored_box(database, call).recording);
+    struct stored_recording recording = stored_recording(database, id);
     enum call_kind kind = preset_detectors[recording.preset].kind;
     stored_recording_free(&recording);
     return config_learning(&config->dictionary, kind).shaping;
@@ -64,14 +63,15 @@ bool grid_choose(struct database *database, const struct config *config,
         return true;
     }
     struct patch model;
-    if (!stored_box(database, grid.like).call || !stored_patch(database, grid.like, &model))
+    uint64_t recording = stored_box(database, grid.like).recording;
+    if (!recording || !stored_patch(database, grid.like, &model))
         return refuse(refusal, "unknown_call",
                       "there is no call %" PRIu64 ", or it has been corrected since", grid.like);
     struct ranked_call *near = NEW_ARRAY(struct ranked_call, MAX_COMPARED_CALLS);
     size_t n_near =
         stored_ranked_calls(database, query, dictionary, grid, near, MAX_COMPARED_CALLS);
-    n_near = rank_by_likeness(database, shaping_of_call(database, config, grid.like), &model, grid,
-                              near, n_near);
+    n_near = rank_by_likeness(database, shaping_of_recording(database, config, recording), &model,
+                              grid, near, n_near);
     *n_calls = size_min(n_near, query->limit);
     memcpy(calls, near, *n_calls * sizeof *calls);
     free(near);

@@ -38,15 +38,19 @@ bool schema_read_version(struct database *database, int *version, struct error *
                      database_path(database), *version, schema_newest_version());
 }
 
+/* One transaction takes all the steps, so a store is either upgraded or still fit for its release.
+ */
 void schema_migrate(struct database *database, int version)
 {
+    if (!migration_files[version].name)
+        return;
+    database_script(database, "BEGIN IMMEDIATE");
     for (const struct embedded_file *file = migration_files + version; file->name; file++) {
-        int number = (int)(file - migration_files) + 1;
-        assert(strtol(file->name, NULL, 10) == number);
-        char *script = memory_format("BEGIN IMMEDIATE;\n%s\nPRAGMA application_id = %d;"
-                                     "PRAGMA user_version = %d; COMMIT",
-                                     file->text, APPLICATION_ID, number);
-        database_script(database, script);
-        free(script);
+        assert(strtol(file->name, NULL, 10) == file - migration_files + 1);
+        database_script(database, file->text);
     }
+    char *script = memory_format("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT",
+                                 APPLICATION_ID, schema_newest_version());
+    database_script(database, script);
+    free(script);
 }

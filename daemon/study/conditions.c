@@ -84,8 +84,9 @@ static const struct call_key {
     const char *key, *sql;
     const char *const *values;
     size_t n_values;
+    const char *standing_value; /* It may be asked for even if no call has it. */
 } call_keys[] = {
-    {"type", "iif(outlier, 'outlier', label)"},
+    {"type", "iif(outlier, 'outlier', label)", .standing_value = "outlier"},
     {"label", "label"},
     {"name", "name"},
     {"jump_class", "jump_class"},
@@ -132,7 +133,8 @@ static bool check_value(struct study *study, const struct call_key *own, const c
 {
     if (own->n_values)
         return check_fixed_value(own, value, error);
-    bool needs_no_call = strpbrk(signs, "<>") || !value[0] || strcasecmp(value, "outlier") == 0;
+    bool needs_no_call = strpbrk(signs, "<>") || !value[0] ||
+                         (own->standing_value && strcasecmp(value, own->standing_value) == 0);
     return needs_no_call || check_stored_value(study, own, value, error);
 }
 

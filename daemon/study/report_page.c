@@ -53,7 +53,7 @@ bool report_page_write(struct study *study, const cJSON *data, struct error *err
             "img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
             "require-trusted-types-for 'script'\">\n"
             "<style>%s</style></head><body><main></main>\n"
-            "<noscript>This report needs JavaScript. The tables beside it have its numbers."
+            "<noscript>This report needs JavaScript."
             "</noscript>\n"
             "<script type=\"application/json\" id=\"data\">",
             embedded_find(page_files, "style.css")->text);

@@ -28,6 +28,20 @@ class Browser:
             service=Service(shutil.which("chromedriver")), options=options
         )
 
+    def start_afresh(self):
+        """Leaves one new tab, and nothing that the pages have stored or logged."""
+        driver, used = self.driver, self.driver.window_handles
+        driver.switch_to.window(used[0])
+        driver.switch_to.new_window("tab")
+        fresh = driver.current_window_handle
+        for handle in used:
+            driver.switch_to.window(handle)
+            driver.close()
+        driver.switch_to.window(fresh)
+        driver.execute_cdp_cmd("Network.clearBrowserCookies", {})
+        driver.execute_cdp_cmd("Storage.clearDataForOrigin", {"origin": "*", "storageTypes": "all"})
+        driver.get_log("browser")
+
     def run(self, script, *arguments):
         return self.driver.execute_script(script, *arguments)
 

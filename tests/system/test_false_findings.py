@@ -33,7 +33,7 @@ def pools(tmp_path_factory):
 @pytest.fixture
 def report_of(pools, tmp_path):
     def run(preset="mouse", **groups):
-        study = draw_study(pools[preset], tmp_path / "study", groups, seed=1)
+        study = draw_study(pools[preset], tmp_path / "study", groups, seed=2)
         return report_by_kind(
             study, tmp_path / "r", "--against", pools[preset].parent / "tutor.json"
         )

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -51,7 +52,7 @@ def contents(folder, wanted):
 
 
 def n_edits(folder):
-    table = "edits" if "edits" in columns(folder) else "changes"
+    [(table,)] = sql(folder, "SELECT name FROM sqlite_schema WHERE name IN ('edits', 'changes')")
     return sql(folder, f"SELECT count(*) FROM {table}")
 
 
@@ -75,28 +76,27 @@ def test_an_upgrade_gives_the_calls_of_rats_their_class(tmp_path):
     assert classes == [("22_khz_short",), ("22_khz_long",), ("50_khz",)]
 
 
-@pytest.mark.long
 def test_a_kill_at_any_write_of_an_upgrade_loses_nothing(make_daemon):
     daemon = make_daemon("")
     original = unpack_store(FIRST_RELEASE, "hub", daemon.folder / "original")
     wanted = columns(original)
     del wanted["edits"], wanted["examples"]  # which become the log, and lose those of ended labels
     before = contents(original, wanted)
-    versions_seen = set()
+    versions_seen, n_changes = set(), n_edits(original)
     for number in itertools.count(1):
-        folder = unpack_store(FIRST_RELEASE, "hub", daemon.folder / str(number))
+        folder = shutil.copytree(original, daemon.folder / str(number))
         daemon.set_faults(kill_at_write=number)
         command = [SQUEAKD, *OPEN_TO_WRITE, folder]
         done = subprocess.run(command, env=daemon.env, capture_output=True)
         if done.returncode != -signal.SIGKILL:
             break
         assert contents(folder, wanted) == before
-        assert n_edits(folder) == n_edits(original)
+        assert n_edits(folder) == n_changes
         versions_seen.add(version(folder))
         assert "no label 9999" in squeakd(*OPEN_TO_WRITE, folder, status=2).stderr
         assert version(folder) == len(MIGRATIONS) and contents(folder, wanted) == before
-        assert n_edits(folder) == n_edits(original)
-    assert versions_seen == set(range(1, len(MIGRATIONS) + 1))
+        assert n_edits(folder) == n_changes
+    assert versions_seen == {1, len(MIGRATIONS)}
 
 
 def test_an_upgrade_that_fails_says_so_and_loses_nothing(tmp_path):
