@@ -10,3 +10,6 @@ void csv_write_text(FILE *out, const char *text);
 
 /* The same, but with "./" in place of the apostrophe, so that it is still the file's path. */
 void csv_write_path(FILE *out, const char *path);
+
+/* Writes what printf's "%.15g" does. */
+void csv_write_number(FILE *out, double value);

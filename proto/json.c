@@ -2,15 +2,12 @@
 
 #include "core/memory.h"
 #include "core/text.h"
+#include "proto/decimal.h"
 #include "proto/timestamp.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum {
-    MAX_FLOAT_BYTES = 24,
-};
 
 cJSON *json_typed(const char *type)
 {
@@ -42,23 +39,6 @@ double rounded(double value, int decimals)
     return round(value * scale) / scale + 0.0; /* adding 0 turns -0 into 0 */
 }
 
-/* Writes scaled / 10^decimals with all its decimals, and returns the end. */
-static char *write_fixed(char *out, long long scaled, int decimals)
-{
-    if (scaled < 0)
-        *out++ = '-';
-    char digits[MAX_FLOAT_BYTES];
-    int n_digits = 0;
-    for (scaled = llabs(scaled); scaled || n_digits <= decimals; scaled /= 10)
-        digits[n_digits++] = (char)('0' + scaled % 10);
-    while (n_digits--) {
-        *out++ = digits[n_digits];
-        if (n_digits && n_digits == decimals)
-            *out++ = '.';
-    }
-    return out;
-}
-
 void json_add_rounded(cJSON *object, const char *key, double value, int decimals)
 {
     double scaled = value * pow(10, decimals);
@@ -66,11 +46,8 @@ void json_add_rounded(cJSON *object, const char *key, double value, int decimals
         cJSON_AddNumberToObject(object, key, rounded(value, decimals));
         return;
     }
-    long long digits = llround(scaled);
-    for (; decimals && digits % 10 == 0; decimals--)
-        digits /= 10;
-    char text[MAX_FLOAT_BYTES];
-    *write_fixed(text, digits, decimals) = '\0';
+    char text[MAX_DECIMAL_BYTES];
+    *decimal_write_trimmed(text, llround(scaled), decimals) = '\0';
     cJSON_AddRawToObject(object, key, text);
 }
 
@@ -131,7 +108,7 @@ void json_add_text(cJSON *object, const char *key, const char *text)
 
 static char *write_float(char *out, float value, int decimals, double scale)
 {
-    return fabsf(value) < 1e9F ? write_fixed(out, llround(value * scale), decimals)
+    return fabsf(value) < 1e9F ? decimal_write(out, llround(value * scale), decimals)
                                : stpcpy(out, "null");
 }
 
@@ -139,7 +116,7 @@ void json_add_floats(cJSON *object, const char *key, const float *values, size_t
                      size_t group, size_t stride, int decimals)
 {
     double scale = pow(10, decimals);
-    char *text = NEW_ARRAY(char, 3 + count * (3 + group * MAX_FLOAT_BYTES));
+    char *text = NEW_ARRAY(char, 3 + count * (3 + group * MAX_DECIMAL_BYTES));
     char *out = stpcpy(text, "[");
     for (size_t i = 0; i < count; i++) {
         out = stpcpy(stpcpy(out, i ? "," : ""), group > 1 ? "[" : "");

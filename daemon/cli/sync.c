@@ -161,24 +161,6 @@ static bool check_alignments(const struct sync_run *run, size_t n_with_pulses, s
                                      "--sync-channel, or sync_channel");
 }
 
-static bool plan(struct sync_run *run, struct error *error)
-{
-    const char *folder = option_text(run->invocation, "from");
-    struct config *config =
-        config_load(&run->invocation->config, folder ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT, error);
-    struct database *database =
-        config ? database_open_to_read(folder ? folder : config->state_dir, error) : NULL;
-    config_destroy(config);
-    if (!database)
-        return false;
-    run->recordings =
-        stored_recordings(database, option_text(run->invocation, "cage"), 0, INT32_MAX);
-    run->alignments = NEW_ARRAY(struct alignment, run->recordings.n);
-    bool is_planned = run->pulses.n ? check_alignments(run, align_recordings(run, database), error)
-                                    : assume_same_clock(run, error);
-    return database_finish(database, is_planned ? error : &(struct error){0}) && is_planned;
-}
-
 /* Takes over the row. It is printed at once, so that its length is known. */
 static void add_row(struct parts *parts, const struct sync_run *run, uint64_t recording,
                     bool is_mark, cJSON *row)
@@ -221,6 +203,50 @@ static void add_recording(struct parts *parts, const struct sync_run *run,
         cJSON_AddItemToArray(row, cJSON_CreateString(run->marks.rows[i].text));
         add_row(parts, run, recording->id, true, row);
     }
+}
+
+/* A cage is one recording for weeks, so a second session would otherwise wipe out the first. */
+static bool check_nothing_is_lost(const struct sync_run *run, struct database *database,
+                                  struct error *error)
+{
+    bool keeps_all = true;
+    for (size_t i = 0; keeps_all && i < run->recordings.n; i++) {
+        const struct stored_recording *recording = &run->recordings.items[i];
+        if (run->alignments[i].outcome != ALIGNED ||
+            !stored_clock_has_more(database, recording->id, run->clock, "[]"))
+            continue;
+        struct parts parts = {.list = cJSON_CreateArray()};
+        add_recording(&parts, run, recording, &run->alignments[i]);
+        char *requests = json_finish(parts.list);
+        keeps_all =
+            !stored_clock_has_more(database, recording->id, run->clock, requests) ||
+            error_set(error,
+                      "recording %.0f has a clock \"%s\" already, with other times or marks. "
+                      "Give this one another name, or replace that one with --force",
+                      (double)recording->id, run->clock);
+        free(requests);
+    }
+    return keeps_all;
+}
+
+static bool plan(struct sync_run *run, struct error *error)
+{
+    const char *folder = option_text(run->invocation, "from");
+    struct config *config =
+        config_load(&run->invocation->config, folder ? CONFIG_IF_GIVEN : CONFIG_FOR_CLIENT, error);
+    struct database *database =
+        config ? database_open_to_read(folder ? folder : config->state_dir, error) : NULL;
+    config_destroy(config);
+    if (!database)
+        return false;
+    run->recordings =
+        stored_recordings(database, option_text(run->invocation, "cage"), 0, INT32_MAX);
+    run->alignments = NEW_ARRAY(struct alignment, run->recordings.n);
+    bool is_planned = run->pulses.n ? check_alignments(run, align_recordings(run, database), error)
+                                    : assume_same_clock(run, error);
+    is_planned = is_planned && (option_text(run->invocation, "force") ||
+                                check_nothing_is_lost(run, database, error));
+    return database_finish(database, is_planned ? error : &(struct error){0}) && is_planned;
 }
 
 /* A change that has grown too large is refused, so no more need be added to it. */
@@ -322,7 +348,7 @@ const struct command sync_command = {
     .summary = "Align another instrument's clock by its pulses, and import its marks",
     .details =
         "Both tables have a column time_s, on that clock. The marks also have a column text.\n"
-        "In each recording that they fit, this replaces the clock of that name and its marks.",
+        "Each recording that they fit gets that clock, and the marks.",
     .options = {{"pulses", "TABLE.csv", "when that instrument noted each pulse"},
                 {"marks", "TABLE.csv",
                  "events to import; without --pulses, in seconds of one file"},
@@ -331,5 +357,6 @@ const struct command sync_command = {
                 {"cage", "NAME", "only this cage"},
                 {"recording", "N", "only the recording of this number"},
                 {"near", "S",
-                 "for few or regular pulses: that clock's time at squeakd's first pulse"}},
+                 "for few or regular pulses: that clock's time at squeakd's first pulse"},
+                {"force", NULL, "replace a clock of that name, and its marks"}},
     .run = sync_clock};

@@ -20,19 +20,31 @@ struct http_server {
     char *link, *address;
     uv_poll_t readiness;
     uv_timer_t due, beat;
+    uv_idle_t pending; /* It is active while the library has work that needs no waiting. */
     int n_open_handles;
-    bool has_resumed;
 };
 
 static void on_due(uv_timer_t *timer);
+static void on_pending(uv_idle_t *idle);
 
+/* Each run sends only a few kilobytes of a response. An idle handle has it run again at once, and
+ * still lets the loop serve all else in between, which a timer of 0 would not. */
 static void run_server(struct http_server *http)
 {
-    http->has_resumed = false;
+    uv_idle_stop(&http->pending);
     MHD_run(http->server);
     MHD_UNSIGNED_LONG_LONG wait_ms;
-    if (!http->has_resumed && MHD_get_timeout(http->server, &wait_ms) == MHD_YES)
-        uv_timer_start(&http->due, on_due, wait_ms ? wait_ms : 1, 0);
+    if (MHD_get_timeout(http->server, &wait_ms) != MHD_YES)
+        return;
+    if (wait_ms)
+        uv_timer_start(&http->due, on_due, wait_ms, 0);
+    else
+        uv_idle_start(&http->pending, on_pending);
+}
+
+static void on_pending(uv_idle_t *idle)
+{
+    run_server(idle->data);
 }
 
 static void on_due(uv_timer_t *timer)
@@ -52,15 +64,11 @@ static void on_beat(uv_timer_t *timer)
     streams_beat(&((struct http_server *)timer->data)->routes.streams);
 }
 
-/* A millisecond ahead, since libuv would run a timer of 0 again without turning to anything else.
- */
 static void on_resumed(struct streams *streams)
 {
     struct http_server *http =
         (struct http_server *)((char *)streams - offsetof(struct http_server, routes.streams));
-    if (!http->has_resumed)
-        uv_timer_start(&http->due, on_due, 1, 0);
-    http->has_resumed = true;
+    uv_idle_start(&http->pending, on_pending);
 }
 
 static struct MHD_Daemon *listen_on(struct http_server *http, struct sockaddr_storage *address)
@@ -114,8 +122,9 @@ bool http_server_start(struct api *api, struct http_server **started, struct err
                  MHD_get_daemon_info(http->server, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd);
     uv_timer_init(api->loop, &http->due);
     uv_timer_init(api->loop, &http->beat);
-    http->readiness.data = http->due.data = http->beat.data = http;
-    http->n_open_handles = 3;
+    uv_idle_init(api->loop, &http->pending);
+    http->readiness.data = http->due.data = http->beat.data = http->pending.data = http;
+    http->n_open_handles = 4;
     uv_poll_start(&http->readiness, UV_READABLE, on_ready);
     uv_timer_start(&http->beat, on_beat, BEAT_MS, BEAT_MS);
     *started = http;
@@ -143,6 +152,7 @@ void http_server_stop(struct http_server *http)
     uv_close((uv_handle_t *)&http->due, on_closed);
     uv_close((uv_handle_t *)&http->beat, on_closed);
     MHD_stop_daemon(http->server);
+    uv_close((uv_handle_t *)&http->pending, on_closed);
 }
 
 const char *http_server_link(const struct http_server *http)

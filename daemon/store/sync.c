@@ -59,6 +59,22 @@ void transaction_change_clocks(struct transaction *transaction, const struct clo
     }
 }
 
+bool stored_clock_has_more(struct database *database, uint64_t recording, const char *clock,
+                           const char *requests)
+{
+    /* A span is known by its start, since its end moves on while a cage is being recorded. */
+    return database_has_row(
+        database,
+        "SELECT 1 FROM clocks WHERE recording = ?1 AND clock = ?2 AND (from_s, clock_s) NOT IN ("
+        "  SELECT own.value ->> 0, own.value ->> 2"
+        "  FROM json_each(?3) AS part, json_each(part.value, '$.spans') AS own) "
+        "UNION ALL "
+        "SELECT 1 FROM marks WHERE recording = ?1 AND clock = ?2 AND (at_s, text) NOT IN ("
+        "  SELECT own.value ->> 0, own.value ->> 1"
+        "  FROM json_each(?3) AS part, json_each(part.value, '$.marks') AS own)",
+        VALUES(WHOLE(recording), TEXT(clock), TEXT(requests)));
+}
+
 bool stored_has_pulses(struct database *database, uint64_t recording)
 {
     return database_has_row(database, "SELECT 1 FROM pulses WHERE recording = ?",

@@ -18,6 +18,7 @@ from chance import chance, fainter
 from checking import queue, sample
 from constants import constants
 from facility import hub
+from features import features
 from harness import (
     BUILD,
     ROOT,
@@ -325,6 +326,7 @@ BENCHMARKS = {
     "soak": soak,
     "kills": kills,
     "replay": replay,
+    "features": features,
     "files": files,
     "exports": exports,
     "groups": groups,

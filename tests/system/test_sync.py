@@ -77,6 +77,22 @@ def test_pulses_in_the_lowest_bit(tmp_path):
     assert len(read_csv(tmp_path / "out/calls.csv")) == 35
 
 
+@pytest.mark.parametrize("shift_s, marks", [(100, ["--marks=marks.csv"]), (0, [])])
+def test_a_stored_clock_and_its_marks_are_replaced_only_by_force(folder, shift_s, marks):
+    def stored():
+        return [sql(folder / "out", f"SELECT * FROM {table}") for table in ("clocks", "marks")]
+
+    command = "sync", "video", "--from=out"
+    squeakd(*command, "--pulses=pulses.csv", "--marks=marks.csv", cwd=folder)
+    before = stored()
+    np.savetxt(folder / "other.csv", np.loadtxt(folder / "pulses.csv") + shift_s, "%.6f")
+    again = *command, "--pulses=other.csv", *marks
+    assert "another name" in squeakd(*again, cwd=folder, status=2).stderr
+    assert stored() == before
+    squeakd(*again, "--force", cwd=folder)
+    assert stored() != before
+
+
 def test_marks_and_calls_cross_between_the_clocks(folder):
     for _ in range(2):
         done = squeakd(
@@ -287,6 +303,7 @@ def test_a_killed_sync_leaves_all_or_nothing(tmp_path, session_times, make_daemo
     write_times(tmp_path / "pulses.csv", pulses_s)
     write_times(tmp_path / "marks.csv", [*(1000 + marks_s), *(2000 + marks_s)], "a long tone")
     command = [SQUEAKD, "sync", "video", "--from=out", "--pulses=pulses.csv", "--marks=marks.csv"]
+    command.append("--force")
     tools, n_unchanged = make_daemon(""), 0
     for number in range(1, 100000, 60):
         tools.set_faults(kill_at_write=number)

@@ -108,6 +108,21 @@ TEST(bad_annotations_name_the_line)
     }
 }
 
+TEST(a_number_is_written_as_printf_writes_it)
+{
+    struct random random = {1};
+    for (int i = 0; i < 20000; i++) {
+        double size = pow(10, random_between(&random, -8, 12)), steps = pow(10, i % 9);
+        double value = round(random_between(&random, -size, size) * steps) / steps;
+        char written[40], wanted[40];
+        FILE *out = fmemopen(written, sizeof written, "w");
+        csv_write_number(out, value);
+        fclose(out);
+        snprintf(wanted, sizeof wanted, "%.15g", value);
+        assert_string_equal(written, wanted);
+    }
+}
+
 TEST(text_stays_text_in_a_spreadsheet)
 {
     char text[64] = "";
@@ -155,6 +170,7 @@ int main(void)
         cmocka_unit_test(times_go_both_ways),
         cmocka_unit_test(annotations_as_tools_and_spreadsheets_save_them_mean_the_same),
         cmocka_unit_test(bad_annotations_name_the_line),
+        cmocka_unit_test(a_number_is_written_as_printf_writes_it),
         cmocka_unit_test(text_stays_text_in_a_spreadsheet),
         cmocka_unit_test(a_written_dictionary_labels_exactly_as_the_learned_one),
     };
