@@ -17,6 +17,10 @@
 #define VECTORISED
 #endif
 
+/* Marks a loop that stands in for one of OpenBLAS. The sanitizers do not check that library either,
+ * and would make such a loop too slow for live sound. */
+#define UNSANITIZED __attribute__((no_sanitize("address", "undefined")))
+
 /* Four values at any address, which every processor handles at once. */
 typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
 

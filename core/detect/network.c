@@ -9,6 +9,7 @@
 enum {
     INPUT_CHANNELS = 4,
     WIDE = 32,
+    N_PARTIAL_SUMS = 4, /* It divides every layer's number of inputs. */
 };
 
 /* clang-format off */
@@ -138,6 +139,49 @@ VECTORISED static void decode_features(const struct step_features *features, flo
     }
 }
 
+/* Adds a row of inputs times the weights. There are several sums for each channel, so that an
+ * addition need not wait for the one before. */
+UNSANITIZED __attribute__((always_inline)) static inline void
+add_row_product(const float *inputs, size_t n_inputs, const float *weights, size_t n_channels,
+                float *outputs)
+{
+    float sums[N_PARTIAL_SUMS][WIDE];
+#pragma GCC unroll 4
+    for (size_t part = 0; part < N_PARTIAL_SUMS; part++)
+#pragma omp simd
+        for (size_t channel = 0; channel < n_channels; channel++)
+            sums[part][channel] = 0;
+    for (size_t first = 0; first < n_inputs; first += N_PARTIAL_SUMS)
+#pragma GCC unroll 4
+        for (size_t part = 0; part < N_PARTIAL_SUMS; part++)
+#pragma omp simd
+            for (size_t channel = 0; channel < n_channels; channel++)
+                sums[part][channel] +=
+                    inputs[first + part] * weights[(first + part) * n_channels + channel];
+#pragma omp simd
+    for (size_t channel = 0; channel < n_channels; channel++)
+        outputs[channel] +=
+            (sums[0][channel] + sums[1][channel]) + (sums[2][channel] + sums[3][channel]);
+}
+
+/* For a single step, OpenBLAS spends longer on locking and packing than on the product. The usual
+ * numbers of channels are given as constants here, so that the sums stay in registers. */
+UNSANITIZED VECTORISED static void add_step_product(const float *inputs, size_t n_inputs,
+                                                    const float *weights, const struct layer *layer,
+                                                    float *outputs)
+{
+    size_t n_channels = layer->n_channels;
+    for (size_t row = 0; row < layer->n_positions; row++, inputs += n_inputs, outputs += n_channels)
+        if (n_channels == 16)
+            add_row_product(inputs, n_inputs, weights, 16, outputs);
+        else if (n_channels == 24)
+            add_row_product(inputs, n_inputs, weights, 24, outputs);
+        else if (n_channels == WIDE)
+            add_row_product(inputs, n_inputs, weights, WIDE, outputs);
+        else
+            add_row_product(inputs, n_inputs, weights, n_channels, outputs);
+}
+
 VECTORISED static void run_layer(const float *weights, struct activations *activations,
                                  size_t index, uint64_t first_step, size_t n_steps)
 {
@@ -150,9 +194,8 @@ VECTORISED static void run_layer(const float *weights, struct activations *activ
     const float *biases = weights + (size_t)n_inputs * layer->n_channels;
     for (size_t row = 0; row < (size_t)n_rows; row++)
         memcpy(outputs + row * layer->n_channels, biases, layer->n_channels * sizeof *biases);
-    if (n_rows == 1)
-        cblas_sgemv(CblasRowMajor, CblasTrans, n_inputs, n_channels, 1, weights, n_channels, inputs,
-                    1, 1, outputs, 1);
+    if (n_steps == 1)
+        add_step_product(inputs, (size_t)n_inputs, weights, layer, outputs);
     else
         cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, n_rows, n_channels, n_inputs, 1,
                     inputs, n_inputs, weights, n_channels, 1, outputs, n_channels);
