@@ -76,6 +76,7 @@ def test_an_upgrade_gives_the_calls_of_rats_their_class(tmp_path):
     assert classes == [("22_khz_short",), ("22_khz_long",), ("50_khz",)]
 
 
+@pytest.mark.long
 def test_a_kill_at_any_write_of_an_upgrade_loses_nothing(make_daemon):
     daemon = make_daemon("")
     original = unpack_store(FIRST_RELEASE, "hub", daemon.folder / "original")
