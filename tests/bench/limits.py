@@ -109,7 +109,7 @@ def cpu_by_thread_s(daemon):
 
 
 def crowd(folder, recordings, make_audio=dense_mouse):
-    """$CAGES cages for $RUN_S seconds, each with a source of its own."""
+    """$CAGES cages for $RUN_S seconds, each with a source of its own that gives $PERIOD_MS."""
     n_cages, seconds = int(os.environ.get("CAGES", 128)), int(os.environ.get("RUN_S", 120))
     audio = make_audio(recordings)
     config = "".join(
@@ -117,6 +117,7 @@ def crowd(folder, recordings, make_audio=dense_mouse):
         f"file = {write_wav(folder / f'{seed}.wav', other_take(audio, seed, 34))}\n"
         for seed in range(n_cages)
     )
+    config += f"[capture]\nperiod_ms = {os.environ.get('PERIOD_MS', 4)}\n"
     os.sync()
     daemon = Daemon(folder, f"{config}[audio]\nquota_mb = 100000").start()
     try:
