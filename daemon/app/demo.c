@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "daemon/app/demo_past.h"
+#include "daemon/app/signals.h"
 #include "daemon/socket/socket.h"
 #include "daemon/system/files.h"
 
@@ -61,11 +62,14 @@ static void choose_demo_socket(struct config *config)
 
 bool demo_run(struct config *config, struct daemon_plan plan, struct error *error)
 {
+    /* Making the past takes seconds, and a signal during them must not leave the folder behind. */
+    signals_catch((struct signal_listener){0});
     if (!folder_make_temporary(config->state_dir, sizeof config->state_dir, error))
         return false;
     choose_demo_socket(config);
     plan.config = config;
-    bool is_well = demo_write_past(config, error) && daemon_run(&plan, error);
+    bool is_well =
+        demo_write_past(config, error) && (signals_have_stopped() || daemon_run(&plan, error));
     folder_remove(config->state_dir);
     return is_well;
 }

@@ -220,10 +220,12 @@ static bool check_nothing_is_lost(const struct sync_run *run, struct database *d
         char *requests = json_finish(parts.list);
         keeps_all =
             !stored_clock_has_more(database, recording->id, run->clock, requests) ||
-            error_set(error,
-                      "recording %.0f has a clock \"%s\" already, with other times or marks. "
-                      "Give this one another name, or replace that one with --force",
-                      (double)recording->id, run->clock);
+            error_set(
+                error,
+                "recording %.0f has a clock \"%s\" already, whose times or marks would be lost. To add marks, "
+                "give a table with both the old and the new ones. For another session, give another name. "
+                "--force replaces the clock and all its marks",
+                (double)recording->id, run->clock);
         free(requests);
     }
     return keeps_all;

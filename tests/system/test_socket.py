@@ -200,6 +200,18 @@ def test_status_and_watch(make_daemon):
             assert watcher.wait() == 0
 
 
+def test_a_demo_that_is_stopped_while_it_starts_keeps_nothing(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("d")
+    env = {**os.environ, "XDG_RUNTIME_DIR": str(folder), "TMPDIR": str(folder)}
+    with subprocess.Popen([SQUEAKD, "demo", "--set", "http.listen=off"], env=env) as demo:
+        try:
+            until(lambda: list(folder.glob("squeakd-*/squeakd.db")))
+        finally:
+            demo.terminate()
+    assert demo.returncode == 0
+    assert not list(folder.glob("squeakd-*"))
+
+
 def test_demo_shows_labelled_calls_and_keeps_nothing(tmp_path_factory):
     folder = tmp_path_factory.mktemp("d")
     env = {**os.environ, "XDG_RUNTIME_DIR": str(folder), "TMPDIR": str(folder)}
