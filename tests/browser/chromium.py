@@ -89,6 +89,17 @@ class Browser:
 
         return until(found)
 
+    def read(self, selector, text=""):
+        """Returns what `wait`'s element shows. A live view may replace it at any moment."""
+
+        def shown():
+            try:
+                return [self.wait(selector, text).text]
+            except StaleElementReferenceException:
+                return None
+
+        return until(shown)[0]
+
     def colours(self, description):
         """How many colours the plot with that description has."""
         return self.run(

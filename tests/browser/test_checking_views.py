@@ -177,7 +177,7 @@ def test_a_study_is_finished_without_a_terminal(browser, client, tmp_path):
     assert exported == [f"{name}.Table.1.selections.txt" for name in "abcd"]
     browser.driver.get(browser.download(button("Report"), tmp_path, "report.html").as_uri())
     browser.wait(".prose", "A user checked 10 s of 40 s (25.0%)")
-    assert "ko" in browser.wait(".findings").text
+    assert "ko" in browser.read(".findings")
 
 
 def test_the_reports_methods_quote_the_sample(browser, client, tmp_path):
@@ -291,5 +291,5 @@ def test_birds_keep_their_own_types_and_a_model_that_only_labels_is_said_to(brow
         until(lambda: browser.texts(".prose") and "Several" not in "".join(browser.texts(".prose")))
     assert len(sql(out, "SELECT DISTINCT dictionary FROM labelled_calls")) == 2
     browser.driver.get((tmp_path / "r/report.html").as_uri())
-    methods = browser.wait(".prose", "a model that was trained on named calls").text
+    methods = browser.read(".prose", "a model that was trained on named calls")
     assert "detected with a model" not in methods

@@ -44,12 +44,12 @@ def test_calls_arrive_and_can_be_named_on_the_map_and_replayed(browser, make_dae
 
     plot = browser.wait('canvas[aria-label="Map of the latest calls"]')
     plot.send_keys(Keys.LEFT)
-    heading = browser.wait("h2", "Call ").text
+    heading = browser.read("h2", "Call ")
     pointer = ActionChains(browser.driver, duration=0)
     for x in range(-200, 200, 20):
         pointer.move_to_element_with_offset(plot, x, x // 4)
     pointer.perform()
-    assert browser.wait("h2", "Call ").text.split()[1] == heading.split()[1]
+    assert browser.read("h2", "Call ").split()[1] == heading.split()[1]
     browser.wait('input[aria-label="Name of this call"]').send_keys(HOSTILE, Keys.ENTER)
     until(lambda: sql(daemon.state, "SELECT name FROM changes") == [(HOSTILE,)])
     browser.wait(".type", HOSTILE)

@@ -134,7 +134,7 @@ def test_a_live_trigger_is_seen_on_the_spectrogram_and_the_card(browser, open_li
     point_at(browser, LIVE, marks(browser)[-1])
     browser.wait(TIP, "kHz")
     browser.go("card?cage=a")
-    assert " hits, " in browser.wait(".trigger", "Trigger high on").text
+    assert " hits, " in browser.read(".trigger", "Trigger high on")
 
 
 def test_live_shows_a_retraction_and_a_playback(browser, open_live, validate):

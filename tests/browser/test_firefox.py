@@ -45,7 +45,7 @@ def test_every_view_is_drawn_and_calls_are_corrected(firefox, tmp_path):
         firefox.press("c")
         firefox.wait(".faint", "2 s of 10 s checked")
         firefox.press(Keys.RIGHT)
-        first = int(firefox.wait("h2", "Call ").text.split()[1])
+        first = int(firefox.read("h2", "Call ").split()[1])
         firefox.press("n", "one", Keys.TAB, "two")
         firefox.wait("h2", f"Call {first + 1} ")
         firefox.driver.refresh()

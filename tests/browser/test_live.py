@@ -154,7 +154,7 @@ def test_a_drag_turns_the_map_and_chooses_nothing_and_replay_comes_back_to_now(b
     slider = browser.wait('input[aria-label="Time of the map"]')
     until(lambda: sql(daemon.state, "SELECT count(*) FROM map_snapshots")[0][0] >= 2)
     slider.send_keys(Keys.HOME)
-    first_time = browser.wait(".when", ":").text
+    first_time = browser.read(".when", ":")
 
     def still_dots():
         """The dots glide to their places, and can be aimed at once they are there."""

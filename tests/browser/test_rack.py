@@ -45,12 +45,12 @@ def test_the_demos_first_screen_has_notices_lights_trials_and_marks(browser, dem
     browser.driver.get(demo)
     browser.wait("h1", "8 of 8 well")
     for cage, title in ("home-3", "silent"), ("home-4", "surge"), ("home-5", "new type"):
-        assert title in browser.wait(".tile.noticed", cage).text
-        assert "was heard to make" in browser.wait(".news li", cage).text
+        assert title in browser.read(".tile.noticed", cage)
+        assert "was heard to make" in browser.read(".news li", cage)
     # The past is random, so now and then another cage has a notice too.
     noticed = browser.texts(".tile.noticed .to-live")
     assert tile_names(browser)[: len(noticed)] == noticed
-    assert "too little past" in browser.wait(".tile", "simulated-1").text
+    assert "too little past" in browser.read(".tile", "simulated-1")
     for part in ".dark", ".trial", ".mark", ".notice", ".unheard":
         browser.wait(f".heat-map {part}")
     assert browser.fills("Calls of all cages by hour") > 20 and fits(browser)
@@ -76,7 +76,7 @@ def test_dated_files_are_cages_that_sort_and_lead_to_their_calls(browser, dated_
 
         heat_map = browser.wait(".heat-map:has(svg)")
         heat_map.send_keys(Keys.DOWN, Keys.DOWN, Keys.LEFT, Keys.LEFT)
-        by_keys = browser.wait(".tip", "d4, from").text
+        by_keys = browser.read(".tip", "d4, from")
         cursor = browser.wait(".cursor").rect
         heat_map.send_keys(Keys.LEFT)
         browser.wait(".tip", "not heard")
@@ -84,7 +84,7 @@ def test_dated_files_are_cages_that_sort_and_lead_to_their_calls(browser, dated_
         centre = cursor["x"] + cursor["width"] / 2, cursor["y"] + cursor["height"] / 2
         pointer.w3c_actions.pointer_action.move_to_location(*map(round, centre))
         pointer.perform()
-        assert browser.wait(".tip", "calls in").text == by_keys
+        assert browser.read(".tip", "calls in") == by_keys
         ActionChains(browser.driver).click().perform()
 
         browser.wait("h2", "Call ")
@@ -174,7 +174,7 @@ def test_a_technician_keeps_the_card_on_a_phone(browser, make_daemon):
     until(lambda: sql(daemon.state, "SELECT cage, reason FROM gaps") == [("b", "paused")])
 
     browser.go("cages")
-    assert "m18" in browser.wait(".tile:has([title=b])").text
+    assert "m18" in browser.read(".tile:has([title=b])")
     press("Start a trial")
     browser.press("drug", Keys.ENTER)
     browser.wait("dialog .alarm", "Tick at least one")
