@@ -9,7 +9,7 @@ proto_library = static_library(
     'clock_requests.c',
     'correction.c',
     'csv.c',
-  'decimal.c',
+    'decimal.c',
     'decision.c',
     'dictionary_file.c',
     'early_types_json.c',

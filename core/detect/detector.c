@@ -138,14 +138,14 @@ static void learn_first_noise_floor(struct detector *self)
 void detector_note_column(struct detector *detector)
 {
     bool has_new_line = lines_update(detector->lines);
-    /* A column that is held back has to be transformed while its audio is there. */
-    if (!detector->has_noise_floor)
-        spectrogram_column(detector->spectrogram, detector->spectrogram->n_columns - 1);
     if (detector->has_noise_floor) {
         if (has_new_line && detector->searches)
             note_new_background(detector);
-    } else if (spectrogram_is_silent(detector->spectrogram, detector->next_column) &&
-               detector->searches) {
+        return;
+    }
+    /* A column that is held back has to be transformed while its audio is there. */
+    spectrogram_column(detector->spectrogram, detector->spectrogram->n_columns - 1);
+    if (spectrogram_is_silent(detector->spectrogram, detector->next_column) && detector->searches) {
         /* Digital silence says nothing of the background, so holding back begins after it. */
         detector->method.restart(detector->method.self, ++detector->next_column);
     } else if (detector->spectrogram->n_columns - detector->next_column > detector->max_columns) {

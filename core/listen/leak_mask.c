@@ -194,8 +194,7 @@ VECTORISED static bool clean_cells(struct leak_mask *mask, float *power, float *
     int32_t n_audible = 0, n_expected = 0;
     /* Whole groups of bins suit the vectors, and the extra ones have no limit. */
     size_t first = mask->expected.first / SPECTROGRAM_BIN_GROUP * SPECTROGRAM_BIN_GROUP;
-    size_t end = (mask->expected.end + SPECTROGRAM_BIN_GROUP - 1) / SPECTROGRAM_BIN_GROUP *
-                 SPECTROGRAM_BIN_GROUP;
+    size_t end = round_up(mask->expected.end, SPECTROGRAM_BIN_GROUP);
 #pragma omp simd reduction(+ : n_audible, n_expected)
     for (size_t bin = first; bin < end; bin++) {
         float limit = limits[bin], heard = power[bin], floor = noise_floor[bin];

@@ -53,8 +53,7 @@ bool report_page_write(struct study *study, const cJSON *data, struct error *err
             "img-src data:; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
             "require-trusted-types-for 'script'\">\n"
             "<style>%s</style></head><body><main></main>\n"
-            "<noscript>This report needs JavaScript."
-            "</noscript>\n"
+            "<noscript>This report needs JavaScript.</noscript>\n"
             "<script type=\"application/json\" id=\"data\">",
             embedded_find(page_files, "style.css")->text);
     char *json = cJSON_PrintUnformatted(data);
