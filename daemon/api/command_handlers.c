@@ -8,6 +8,7 @@
 #include "daemon/store/progress.h"
 #include "daemon/system/child.h"
 #include "daemon/system/files.h"
+#include "daemon/system/temporary_folder.h"
 #include "proto/model_file.h"
 
 #include <errno.h>
@@ -173,20 +174,20 @@ bool handle_download(struct handling *handling)
 {
     const struct download_kind *kind =
         download_kind_at(json_text(handling->request->download, "route"));
-    char folder[TEXT_BYTES];
-    if (!folder_make_temporary(folder, sizeof folder, &handling->refusal.error))
+    struct temporary_folder folder;
+    if (!temporary_folder_make(&folder, &handling->refusal.error))
         return false;
-    char *out = memory_format("%s/%s", folder, kind->out);
+    char *out = memory_format("%s/%s", folder.path, kind->out);
     struct paths arguments = download_arguments(handling, kind, out);
     free(out);
-    char *path = memory_format("%s/%s", folder, kind->file);
-    bool is_written = run_command(handling, &arguments, folder);
+    char *path = memory_format("%s/%s", folder.path, kind->file);
+    bool is_written = run_command(handling, &arguments, folder.path);
     int fd = is_written ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (is_written && fd < 0)
         error_write(&handling->refusal.error, "%s: %s", path, strerror(errno));
     /* The reply stays within the daemon, and the open file outlives its folder. */
     cJSON_AddNumberToObject(handling->reply, "fd", fd);
-    folder_remove(folder);
+    temporary_folder_remove(&folder);
     free(path);
     return fd >= 0;
 }

@@ -2,10 +2,10 @@
 
 #include "core/memory.h"
 #include "daemon/app/demo_past.h"
-#include "daemon/app/signals.h"
 #include "daemon/socket/socket.h"
-#include "daemon/system/files.h"
+#include "daemon/system/temporary_folder.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -62,14 +62,13 @@ static void choose_demo_socket(struct config *config)
 
 bool demo_run(struct config *config, struct daemon_plan plan, struct error *error)
 {
-    /* Making the past takes seconds, and a signal during them must not leave the folder behind. */
-    signals_catch((struct signal_listener){0});
-    if (!folder_make_temporary(config->state_dir, sizeof config->state_dir, error))
+    struct temporary_folder state;
+    if (!temporary_folder_make(&state, error))
         return false;
+    snprintf(config->state_dir, sizeof config->state_dir, "%s", state.path);
     choose_demo_socket(config);
     plan.config = config;
-    bool is_well =
-        demo_write_past(config, error) && (signals_have_stopped() || daemon_run(&plan, error));
-    folder_remove(config->state_dir);
+    bool is_well = demo_write_past(config, error) && daemon_run(&plan, error);
+    temporary_folder_remove(&state);
     return is_well;
 }

@@ -7,7 +7,6 @@
 #include "core/numbers.h"
 #include "core/sim/habits.h"
 #include "core/stats/notices.h"
-#include "daemon/app/signals.h"
 #include "daemon/capture/cage_input.h"
 #include "daemon/capture/recording_writer.h"
 #include "daemon/store/trials.h"
@@ -254,12 +253,11 @@ bool demo_write_past(const struct config *config, struct error *error)
                         .now_s = now_s,
                         .dusk_s = dusk_near_s(config, now_s)};
     bool is_well = true;
-    for (size_t i = 0; is_well && i < COUNT_OF(stories) && !signals_have_stopped(); i++)
+    for (size_t i = 0; is_well && i < COUNT_OF(stories); i++)
         is_well = write_story(&past, &stories[i], error);
     audio_writer_finish(engine->audio_writer);
-    if (is_well && !signals_have_stopped())
-        is_well = label_calls(engine, past.writer.path.own_dictionary, error) &&
-                  watcher_catch_up(engine->store, &(size_t){0}, error);
+    is_well = is_well && label_calls(engine, past.writer.path.own_dictionary, error) &&
+              watcher_catch_up(engine->store, &(size_t){0}, error);
     pool_free(&past.adults);
     pool_free(&past.pups);
     return engine_close(engine, is_well ? error : &(struct error){0}) && is_well;

@@ -7,6 +7,7 @@
 #include "daemon/store/progress.h"
 #include "daemon/system/files.h"
 #include "daemon/system/log.h"
+#include "daemon/system/temporary_folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -71,8 +72,8 @@ static bool serve_each_result(struct config *config, struct daemon_plan plan, st
 bool folder_serve(const char *folder, struct config *config, struct daemon_plan plan,
                   struct error *error)
 {
-    char scratch[TEXT_BYTES / 2];
-    if (!store_is_in(folder, error) || !folder_make_temporary(scratch, sizeof scratch, error))
+    struct temporary_folder scratch;
+    if (!store_is_in(folder, error) || !temporary_folder_make(&scratch, error))
         return false;
     warn_if_unfinished(folder);
     plan.config = config;
@@ -83,11 +84,11 @@ bool folder_serve(const char *folder, struct config *config, struct daemon_plan 
     bool needs_copy = plan.is_read_only && store_is_behind(folder);
     config->n_cages = 0;
     config->mqtt.broker[0] = '\0';
-    snprintf(config->state_dir, sizeof config->state_dir, "%s", needs_copy ? scratch : folder);
-    snprintf(config->socket, sizeof config->socket, "%s/squeakd.sock", scratch);
-    bool is_served = (!needs_copy || copy_current(folder, scratch, config, error)) &&
+    snprintf(config->state_dir, sizeof config->state_dir, "%s", needs_copy ? scratch.path : folder);
+    snprintf(config->socket, sizeof config->socket, "%s/squeakd.sock", scratch.path);
+    bool is_served = (!needs_copy || copy_current(folder, scratch.path, config, error)) &&
                      serve_each_result(config, plan, error);
-    folder_remove(scratch);
+    temporary_folder_remove(&scratch);
     return is_served;
 }
 

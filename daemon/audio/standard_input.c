@@ -1,8 +1,8 @@
 #include "daemon/audio/standard_input.h"
 
-#include "config/config.h"
 #include "core/memory.h"
 #include "daemon/system/files.h"
+#include "daemon/system/temporary_folder.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -31,13 +31,13 @@ static bool copy_stream(FILE *copy, struct error *error)
 
 static bool replace_by_copy(struct error *error)
 {
-    char folder[TEXT_BYTES];
-    if (!folder_make_temporary(folder, sizeof folder, error))
+    struct temporary_folder folder;
+    if (!temporary_folder_make(&folder, error))
         return false;
-    char *path = memory_format("%s/stream", folder);
+    char *path = memory_format("%s/stream", folder.path);
     FILE *copy = fopen(path, "w+e");
     bool is_copied = copy || error_set(error, "%s: %s", path, strerror(errno));
-    folder_remove(folder);
+    temporary_folder_remove(&folder);
     free(path);
     is_copied = is_copied && copy_stream(copy, error);
     if (copy)

@@ -4,6 +4,7 @@
 #include "daemon/store/open.h"
 #include "daemon/store/progress.h"
 #include "daemon/system/files.h"
+#include "daemon/system/temporary_folder.h"
 
 #include <stdlib.h>
 
@@ -48,12 +49,12 @@ bool store_merge_current(struct database *database, struct merged_part *part,
 {
     if (!store_is_behind(part->folder))
         return merge_from(database, part->folder, part, error);
-    char scratch[TEXT_BYTES];
-    if (!folder_make_temporary(scratch, sizeof scratch, error))
+    struct temporary_folder scratch;
+    if (!temporary_folder_make(&scratch, error))
         return false;
-    bool is_merged = store_copy_current(part->folder, scratch, config, error) &&
-                     merge_from(database, scratch, part, error);
-    folder_remove(scratch);
+    bool is_merged = store_copy_current(part->folder, scratch.path, config, error) &&
+                     merge_from(database, scratch.path, part, error);
+    temporary_folder_remove(&scratch);
     return is_merged;
 }
 
@@ -63,12 +64,12 @@ struct database *store_open_current(const char *folder, const struct config *con
 {
     if (!store_is_behind(folder))
         return database_open_to_read(folder, error);
-    char scratch[TEXT_BYTES];
-    if (!folder_make_temporary(scratch, sizeof scratch, error))
+    struct temporary_folder scratch;
+    if (!temporary_folder_make(&scratch, error))
         return NULL;
-    struct database *database = store_copy_current(folder, scratch, config, error)
-                                    ? database_open_to_read(scratch, error)
+    struct database *database = store_copy_current(folder, scratch.path, config, error)
+                                    ? database_open_to_read(scratch.path, error)
                                     : NULL;
-    folder_remove(scratch);
+    temporary_folder_remove(&scratch);
     return database;
 }

@@ -105,12 +105,6 @@ bool folder_make_parent(const char *path, struct error *error)
     return made;
 }
 
-bool folder_make_temporary(char *path, size_t bytes, struct error *error)
-{
-    snprintf(path, bytes, "%s/squeakd-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp");
-    return mkdtemp(path) || error_set(error, "cannot make a temporary folder: %s", strerror(errno));
-}
-
 static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *position)
 {
     (void)status;

@@ -25,8 +25,6 @@ int file_lock(const char *path);
 /* With any missing parents. */
 bool folder_make(const char *path, struct error *error);
 bool folder_make_parent(const char *path, struct error *error);
-/* Writes its path. */
-bool folder_make_temporary(char *path, size_t bytes, struct error *error);
 /* A folder with all that is in it, or a file. */
 void folder_remove(const char *path);
 void folder_remove_entry(const char *folder, const char *name);

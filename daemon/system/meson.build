@@ -13,6 +13,7 @@ sources = files(
   'log.c',
   'output_set.c',
   'progress.c',
+  'temporary_folder.c',
   'worker.c',
   'zip.c',
 )

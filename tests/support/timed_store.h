@@ -3,10 +3,8 @@
 #pragma once
 #include "daemon/events/message_queue.h"
 #include "daemon/store/store.h"
-#include "daemon/system/files.h"
+#include "daemon/system/temporary_folder.h"
 #include "tests/support/check.h"
-
-#include <limits.h>
 
 static const double day_s = 86400;
 static const double test_start_time_s = 1.8e9;
@@ -14,7 +12,7 @@ static const double test_start_time_s = 1.8e9;
 struct timed_store {
     struct clock clock; /* first, so that its functions can find the rest */
     double steady_s, wall_offset_s;
-    char folder[PATH_MAX];
+    struct temporary_folder folder;
     struct store *store;
     struct message_queue published;
 };
@@ -39,13 +37,13 @@ static inline void timed_store_open(struct timed_store *self)
     *self = (struct timed_store){.clock = {.steady_s = read_steady_s, .wall_s = read_wall_s},
                                  .wall_offset_s = test_start_time_s};
     struct error error;
-    assert_true(folder_make_temporary(self->folder, sizeof self->folder, &error));
+    assert_true(temporary_folder_make(&self->folder, &error));
     struct store_options options = {.sink = {.publish = keep_published, .user = &self->published},
                                     .clock = &self->clock,
                                     .threading = CALLERS_THREAD,
                                     .follows_clock = true,
                                     .min_commit_transactions = MAX_COMMIT_TRANSACTIONS};
-    self->store = store_open(self->folder, options, &error);
+    self->store = store_open(self->folder.path, options, &error);
     assert_non_null(self->store);
 }
 
@@ -54,7 +52,7 @@ static inline double timed_store_number(struct timed_store *self, const char *sq
 {
     struct error error;
     assert_true(store_flush(self->store, &error));
-    struct database *database = database_open_to_read(self->folder, &error);
+    struct database *database = database_open_to_read(self->folder.path, &error);
     assert_non_null(database);
     double number = database_number(database, sql, NO_VALUES);
     assert_true(database_finish(database, &error));
@@ -65,5 +63,5 @@ static inline void timed_store_close(struct timed_store *self)
 {
     assert_true(store_close(self->store, &(struct error){0}));
     message_queue_clear(&self->published);
-    folder_remove(self->folder);
+    temporary_folder_remove(&self->folder);
 }

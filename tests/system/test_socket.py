@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import socket
 import stat
 import subprocess
@@ -200,16 +201,18 @@ def test_status_and_watch(make_daemon):
             assert watcher.wait() == 0
 
 
-def test_a_demo_that_is_stopped_while_it_starts_keeps_nothing(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("d")
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_temporary_folder_goes_however_its_command_ends(tmp_path_factory, ending):
+    folder = tmp_path_factory.mktemp("d $0 '")
     env = {**os.environ, "XDG_RUNTIME_DIR": str(folder), "TMPDIR": str(folder)}
-    with subprocess.Popen([SQUEAKD, "demo", "--set", "http.listen=off"], env=env) as demo:
+    command = SQUEAKD, "demo", "--set", "http.listen=off"
+    # A terminal signals the whole group. A shell's background job would inherit an ignored SIGINT.
+    with subprocess.Popen(["env", "--default-signal", *command], env=env, process_group=0) as demo:
         try:
             until(lambda: list(folder.glob("squeakd-*/squeakd.db")))
         finally:
-            demo.terminate()
-    assert demo.returncode == 0
-    assert not list(folder.glob("squeakd-*"))
+            os.killpg(demo.pid, ending)
+    until(lambda: not list(folder.glob("squeakd-*")))
 
 
 def test_demo_shows_labelled_calls_and_keeps_nothing(tmp_path_factory):
