@@ -20,6 +20,7 @@ unit_tests = {
   'development': core,
   'dictionary': core,
   'early_types': proto,
+  'folder_listing': layers['source'],
   'input': support,
   'input_health': layers['core-listen'],
   'library': declare_dependency(

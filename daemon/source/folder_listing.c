@@ -37,7 +37,7 @@ struct node {
     bool is_folder, is_gone, has_settled, has_failed;
     uint64_t listed_in; /* The number of the scan that last listed this folder. */
     uint64_t seen_in;   /* The number of the scan that last saw it in its parent. */
-    double changed_s;   /* On the steady clock. */
+    double changed_s;   /* The scan that first saw this version ended then, on the steady clock. */
     double named_time_s;
 };
 
@@ -50,7 +50,7 @@ struct folder_listing {
     size_t n_ready, n_given, ready_capacity;
 
     uint64_t n_scans;
-    double due_s, full_due_s;
+    double began_s, due_s, full_due_s;
     int64_t newest_ns;
     struct stat filled_root; /* The root, as it was when it last had files. */
     struct folder_summary summary;
@@ -194,18 +194,18 @@ static bool look_at(struct folder_listing *self, struct node *node, struct stat 
     const char *path = node->file.version.path;
     if (stat(path, status) != 0)
         return false;
-    double now_s = clock_steady_s(system_clock);
     struct file_version version = version_of(path, status);
     if (!are_alike(&node->file.version, version)) {
         /* An old file that is merely seen anew, as when a share comes back, is no sign of life. */
         bool is_news = node->file.version.bytes >= 0 || self->summary.n_files ||
                        version.modified_ns > self->newest_ns;
         if (!node->is_folder && is_news && !isnan(self->summary.filled_s))
-            self->summary.filled_s = now_s;
+            self->summary.filled_s = clock_steady_s(system_clock);
         node->file = (struct listed_file){version, self->n_scans};
-        node->changed_s = now_s;
+        node->changed_s = self->began_s;
     }
-    node->has_settled = now_s - node->changed_s >= (node->is_folder ? relist_s : self->settle_s);
+    node->has_settled =
+        self->began_s - node->changed_s >= (node->is_folder ? relist_s : self->settle_s);
     return true;
 }
 
@@ -325,10 +325,19 @@ static bool scan(struct folder_listing *self, bool is_full, _Atomic double *hear
     return check_mount(self, &status, failure);
 }
 
+/* A file has stood still from the end of one scan to the beginning of a later one. So files that
+ * were found together settle together, and are taken by age, however long a scan takes. */
+static void date_changes(struct folder_listing *self, double ended_s)
+{
+    for (size_t i = 0; i < self->n_nodes; i++)
+        if (self->nodes[i]->file.changed_in == self->n_scans)
+            self->nodes[i]->changed_s = ended_s;
+}
+
 bool folder_listing_scan(struct folder_listing *listing, _Atomic double *heard_s,
                          struct source_failure *failure)
 {
-    double began_s = clock_steady_s(system_clock);
+    double began_s = listing->began_s = clock_steady_s(system_clock);
     bool is_full = began_s >= listing->full_due_s;
     listing->n_scans++;
     listing->n_ready = listing->n_given = 0;
@@ -336,6 +345,7 @@ bool folder_listing_scan(struct folder_listing *listing, _Atomic double *heard_s
     double cpu_before_s = thread_cpu_s();
     bool is_scanned = scan(listing, is_full, heard_s, failure);
     double now_s = clock_steady_s(system_clock);
+    date_changes(listing, now_s);
     /* A share that has hung for an hour is not slow for ever, so the wait counts only so far. */
     double cost_s = fmin(now_s - began_s, max_wait_per_cpu * (thread_cpu_s() - cpu_before_s));
     double rest_s = fmin(listing->settle_s / 2, max_usual_rest_s);
