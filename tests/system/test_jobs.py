@@ -32,8 +32,8 @@ def set_keys(client, *metadata):
 
 
 def job_process(client):
-    """Waits for the daemon's child, and returns its id."""
-    listing = ["pgrep", "--parent", str(client.pid)]
+    """Waits for the job, and returns its id. The remover of a folder has a session of its own."""
+    listing = ["pgrep", "--parent", str(client.pid), "--session", str(os.getsid(client.pid))]
     return int(until(lambda: subprocess.run(listing, capture_output=True).stdout))
 
 
