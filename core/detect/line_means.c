@@ -156,9 +156,11 @@ static int16_t as_line(const struct line_means *self, float snr)
 bool line_means_add(struct line_means *means, const float *background, uint64_t column,
                     float min_snr)
 {
-    float *raw = broadband_estimate(means->broadband, background,
-                                    spectrogram_column(means->spectrogram, column)) +
-                 means->spectrogram->low_bin;
+    const struct spectrogram *spectrogram = means->spectrogram;
+    struct column cells = means->stride == 1
+                              ? spectrogram_column_with_own_noise(spectrogram, column)
+                              : spectrogram_column(spectrogram, column);
+    float *raw = broadband_estimate(means->broadband, background, cells) + spectrogram->low_bin;
     raw[-2] = raw[-1] = raw[means->n_bins] = raw[means->n_bins + 1] = 1 / means->sensitivity;
     means->n_added++;
     find_snr(means, raw);

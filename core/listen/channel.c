@@ -51,7 +51,7 @@ struct channel *channel_create(struct listening_context *context,
                                            config->max_duration_ms + config->gap_ms + SPARE_MS +
                                                detector_lag_ms(config) +
                                                (options->microphone ? copies_kept_ms(context) : 0));
-    self->spectrogram->precomputed = options->precomputed;
+    self->spectrogram->original = options->precomputed;
     self->searched = *self->spectrogram;
     self->detected.ids = &context->ids;
     self->detector = detector_create(

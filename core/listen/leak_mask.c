@@ -35,8 +35,8 @@ static const float max_absence = 0.7F;
 
 struct leak_mask {
     struct spectrogram *cleaned;
-    /* In place of its noise, a column has the limits that it had, if its peak is not 0. */
-    struct spectrogram raw;
+    /* It copies a column before that is cleaned, and has the column's limits in place of noise. */
+    struct spectrogram *raw;
     const struct recent_sound *sound;
     /* Each has a value for every bin. Power up to the limit may be a leak. */
     float *limits, *held_columns, *ringing, *taken;
@@ -66,9 +66,9 @@ struct leak_mask *leak_mask_create(struct spectrogram *spectrogram, struct recen
         mask->band_bins[band] = (uint16_t)clamp(
             floor((ENVELOPE_LOW_HZ + ENVELOPE_BAND_HZ * (double)band) / spectrogram->bin_hz) + 1,
             (double)spectrogram->low_bin, (double)spectrogram->high_bin);
-    leak_mask_keep(mask, spectrogram_oldest_column(spectrogram));
+    mask->raw->original = spectrogram;
     mask->floors_column = UINT64_MAX / 2;
-    sound->spectrogram = &mask->raw;
+    sound->spectrogram = mask->raw;
     return mask;
 }
 
@@ -76,7 +76,7 @@ void leak_mask_destroy(struct leak_mask *mask)
 {
     if (!mask)
         return;
-    free(mask->raw.cells);
+    spectrogram_destroy(mask->raw);
     free(mask->limits);
     free(mask->sources);
     free(mask);
@@ -84,14 +84,7 @@ void leak_mask_destroy(struct leak_mask *mask)
 
 void leak_mask_keep(struct leak_mask *mask, uint64_t first_column)
 {
-    mask->raw.first_frame = mask->cleaned->first_frame;
-    mask->raw.n_columns = mask->cleaned->n_columns;
-    for (uint64_t column = first_column; column < mask->raw.n_columns; column++) {
-        struct column raw = spectrogram_column(&mask->raw, column);
-        memcpy(raw.power, spectrogram_column(mask->cleaned, column).power,
-               mask->raw.n_bins * sizeof(float));
-        *raw.peak = 0;
-    }
+    spectrogram_follow(mask->raw, first_column);
 }
 
 /* Returns the power that this bin has held since well before the column, if that is audible. */
@@ -158,7 +151,7 @@ static void expect_leak(struct leak_mask *mask, struct leak *leak, uint64_t colu
 {
     const struct recent_sound *sound = mask->sound;
     const struct peak_log *log = leak->coupling.from->log;
-    uint64_t ahead = size_min(column + EARLY_COLUMNS, mask->raw.n_columns - 1);
+    uint64_t ahead = size_min(column + EARLY_COLUMNS, mask->raw->n_columns - 1);
     int64_t there = coupled_column(sound, &leak->coupling, peak_log_clock(log), ahead);
     struct envelope theirs = {0};
     unsigned words = peak_log_raise_envelope(log, there, there, UINT16_MAX, &theirs);
@@ -233,10 +226,9 @@ int leak_mask_clean(struct leak_mask *mask, uint64_t column, struct leak *const 
         expect_leak(mask, leaks[i], column, i);
     if (!mask->expected.end)
         return -1;
-    size_t n_bins = mask->raw.n_bins;
-    struct column raw = spectrogram_column(&mask->raw, column);
+    size_t n_bins = mask->raw->n_bins;
+    struct column raw = spectrogram_column_with_own_noise(mask->raw, column);
     memset(raw.noise, 0, n_bins * sizeof(float));
-    *raw.peak = 1;
     struct span bins = mask->expected;
     if (!clean_cells(mask, spectrogram_column(mask->cleaned, column).power, raw.noise))
         return -1;
@@ -245,13 +237,13 @@ int leak_mask_clean(struct leak_mask *mask, uint64_t column, struct leak *const 
 
 void leak_mask_forget(struct leak_mask *mask)
 {
-    memset(mask->limits, 0, mask->raw.n_bins * sizeof *mask->limits);
+    memset(mask->limits, 0, mask->raw->n_bins * sizeof *mask->limits);
 }
 
 bool leak_mask_explains(const struct leak_mask *mask, const struct squeak_call *call,
                         struct span span)
 {
-    double columns_per_point = call->contour_step_ms / mask->raw.hop_ms;
+    double columns_per_point = call->contour_step_ms / mask->raw->hop_ms;
     float factor = (float)db_to_power(doubt_db);
     double n_voiced = 0, n_doubtful = 0;
     for (size_t i = 0; i < call->n_contour; i++) {
@@ -259,10 +251,9 @@ bool leak_mask_explains(const struct leak_mask *mask, const struct squeak_call *
         if (!bin)
             continue;
         struct column raw = spectrogram_column(
-            &mask->raw, span.first + (uint64_t)lround((double)i * columns_per_point));
+            mask->raw, span.first + (uint64_t)lround((double)i * columns_per_point));
         n_voiced++;
         n_doubtful +=
-            *raw.peak > 0 &&
             raw.power[bin] <= factor * raw.noise[bin - 1 + vector_peak(raw.noise + bin - 1, 3)];
     }
     return n_doubtful > min_doubtful_share * n_voiced;
@@ -272,14 +263,13 @@ VECTORISED static void keep_taken_cells(const struct leak_mask *mask, uint64_t c
                                         struct column to)
 {
     const float *noise_floor = mask->sound->noise_floor;
-    const float *raw = spectrogram_column(&mask->raw, column).power;
+    const float *raw = spectrogram_column(mask->raw, column).power;
     struct column cleaned = spectrogram_column(mask->cleaned, column);
-    size_t n_bins = mask->raw.n_bins;
+    size_t n_bins = mask->raw->n_bins;
 #pragma omp simd
     for (size_t bin = 0; bin < n_bins; bin++) {
         float floor = noise_floor[bin], heard = raw[bin];
         to.power[bin] = cleaned.power[bin] == heard ? floor : heard;
-        to.noise[bin] = floor;
     }
     *to.peak = *cleaned.peak;
     *to.flat_share = *cleaned.flat_share;
@@ -288,10 +278,11 @@ VECTORISED static void keep_taken_cells(const struct leak_mask *mask, uint64_t c
 struct squeak_call *leak_mask_describe(const struct leak_mask *mask,
                                        const struct detector_config *config, struct span span)
 {
-    struct spectrogram taken = spectrogram_like(&mask->raw, span_length(span));
+    struct spectrogram *taken = spectrogram_like(mask->raw, span_length(span));
     for (uint64_t column = span.first; column < span.end; column++)
-        keep_taken_cells(mask, column, spectrogram_column(&taken, column));
-    struct squeak_call *call = call_describe(config, &taken, spectrogram_segment_of(&taken, span));
-    free(taken.cells);
+        keep_taken_cells(mask, column, spectrogram_column(taken, column));
+    memcpy(taken->shared_noise, mask->sound->noise_floor, taken->n_bins * sizeof(float));
+    struct squeak_call *call = call_describe(config, taken, spectrogram_segment_of(taken, span));
+    spectrogram_destroy(taken);
     return call;
 }

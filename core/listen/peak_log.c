@@ -46,6 +46,7 @@ struct peak_log {
     float last_hz[MAX_PEAKS];
     int last_lengths[MAX_PEAKS];
     size_t n_last;
+    bool was_loud;
 };
 
 struct peak_log *peak_log_create(size_t n_columns)
@@ -219,13 +220,25 @@ static uint32_t pack(struct peak peak)
            (uint32_t)clamp(peak.snr_db + 0.5, 0, 127) << 1 | peak.is_steady;
 }
 
+/* A column between two quiet coarse ones can hold no steady peak, and is left untransformed. */
+static struct span loud_bins_of(const struct peak_log *log, const struct spectrogram *spectrogram,
+                                const float *noise_floor, uint64_t column)
+{
+    if (!is_on_stride(column, spectrogram->coarse_stride) && !log->was_loud &&
+        column + 1 < spectrogram->n_columns &&
+        !find_loud_bins(spectrogram, spectrogram_column(spectrogram, column + 1).power, noise_floor)
+             .end)
+        return (struct span){0};
+    return find_loud_bins(spectrogram, spectrogram_column(spectrogram, column).power, noise_floor);
+}
+
 void peak_log_add(struct peak_log *log, const struct spectrogram *spectrogram,
                   const float *noise_floor, uint64_t column)
 {
     struct peak peaks[MAX_PEAKS];
-    struct column cells = spectrogram_column(spectrogram, column);
-    struct span loud_bins = find_loud_bins(spectrogram, cells.power, noise_floor);
-    bool is_loud = loud_bins.end;
+    struct span loud_bins = loud_bins_of(log, spectrogram, noise_floor, column);
+    bool is_loud = log->was_loud = loud_bins.end;
+    struct column cells = is_loud ? spectrogram_column(spectrogram, column) : (struct column){0};
     size_t n = is_loud ? find_peaks(spectrogram, noise_floor, cells, loud_bins, peaks) : 0;
     mark_steady_peaks(log, peaks, n);
     int64_t end = atomic_load_explicit(&log->end, memory_order_relaxed);

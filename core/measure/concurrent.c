@@ -33,6 +33,7 @@ struct bands {
     const struct spectrogram *whole;
     struct span span;
     struct spectrogram low, high;
+    struct spectrogram *copy; /* It holds the cells that both bands share. */
     struct calls low_calls, high_calls;
 };
 
@@ -178,15 +179,11 @@ static void erase(struct bands *bands, struct squeak_segment frames)
 
 static void copy_cells(struct bands *bands)
 {
-    struct spectrogram *low = &bands->low;
-    size_t n_floats = spectrogram_column_floats(low);
-    *low = spectrogram_like(low, span_length(bands->span) + MARGIN_COLUMNS);
-    memset(low->cells, 0, low->kept_columns * n_floats * sizeof(float));
+    bands->copy = spectrogram_like(&bands->low, span_length(bands->span) + MARGIN_COLUMNS);
     for (uint64_t column = bands->span.first; column < bands->span.end; column++)
-        memcpy(spectrogram_column(low, column).power,
-               spectrogram_column(bands->whole, column).power, n_floats * sizeof(float));
-    bands->high = *low;
-    bands->high.low_bin = size_max(low->high_bin, bands->whole->low_bin);
+        spectrogram_copy_column(bands->whole, bands->copy, column);
+    bands->high = bands->low = *bands->copy;
+    bands->high.low_bin = size_max(bands->low.high_bin, bands->whole->low_bin);
     bands->high.high_bin = bands->whole->high_bin;
 }
 
@@ -222,7 +219,7 @@ static void bands_free(struct bands *bands)
 {
     free_calls(&bands->low_calls);
     free_calls(&bands->high_calls);
-    free(bands->low.cells);
+    spectrogram_destroy(bands->copy);
 }
 
 static bool is_low_call(const struct squeak_call *call)

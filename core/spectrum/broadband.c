@@ -166,7 +166,7 @@ VECTORISED float *broadband_estimate(struct broadband *self, const float *noise_
 void column_set_noise(const struct spectrogram *spectrogram, uint64_t column,
                       const float *background, struct broadband *broadband)
 {
-    struct column cells = spectrogram_column(spectrogram, column);
+    struct column cells = spectrogram_column_with_own_noise(spectrogram, column);
     if (broadband)
         broadband_estimate(broadband, background, cells);
     else

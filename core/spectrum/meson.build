@@ -6,6 +6,7 @@ sources = files(
   'lines.c',
   'masking.c',
   'noise_floor.c',
+  'row_pool.c',
   'sensitivity.c',
   'spectrogram.c',
   'speech.c',

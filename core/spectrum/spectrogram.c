@@ -1,6 +1,7 @@
 #include "core/spectrum/spectrogram.h"
 
 #include "core/memory.h"
+#include "core/spectrum/row_pool.h"
 
 #include <fftw3.h>
 #include <pthread.h>
@@ -89,6 +90,39 @@ size_t spectrogram_hop_frames(const struct detector_config *config, uint32_t rat
     return (size_t)lround(config->hop_ms * rate_hz / 1e3);
 }
 
+static size_t row_floats(const struct spectrogram *self)
+{
+    return self->n_bins + SPECTROGRAM_BIN_GROUP;
+}
+
+static void prepare_rows(struct spectrogram *self, size_t kept_columns)
+{
+    self->kept_columns = kept_columns;
+    self->rows = NEW_ARRAY(struct column_rows, kept_columns);
+    self->shared_noise = NEW_ROWS(row_floats(self));
+    self->pool = row_pool_create(row_floats(self), kept_columns);
+}
+
+static struct column_rows *rows_of(const struct spectrogram *self, uint64_t column)
+{
+    return &self->rows[column % self->kept_columns];
+}
+
+/* Returns the number of a new column, which has no rows yet, and takes the place of the oldest. */
+static uint64_t advance(struct spectrogram *self)
+{
+    *rows_of(self, self->n_columns) = (struct column_rows){0};
+    row_pool_advance(self->pool);
+    return self->n_columns++;
+}
+
+static void forget_columns(struct spectrogram *self)
+{
+    self->n_columns = 0;
+    memset(self->rows, 0, self->kept_columns * sizeof *self->rows);
+    row_pool_clear(self->pool);
+}
+
 struct spectrogram *spectrogram_create(const struct detector_config *config, uint32_t rate_hz,
                                        double kept_ms)
 {
@@ -107,29 +141,34 @@ struct spectrogram *spectrogram_create(const struct detector_config *config, uin
     self->high_bin = size_min(self->high_bin, self->n_bins - 1);
     self->low_bin = size_min(self->low_bin, self->high_bin - 1);
     self->coarse_stride = config->kind == CALL_WHISTLE ? 2 : 1;
-    /* Coarse columns then keep to slots of their own, and the others are left out of the cache. */
-    self->kept_columns = round_up(spectrogram_columns_in(self, kept_ms), self->coarse_stride);
-    self->cells = NEW_ROWS(self->kept_columns * spectrogram_column_floats(self));
-    self->is_pending = NEW_ARRAY(bool, self->kept_columns);
+    prepare_rows(self, spectrogram_columns_in(self, kept_ms));
     self->transform = transform_create(self->window_frames, self->hop_frames);
     return self;
 }
 
-struct spectrogram spectrogram_like(const struct spectrogram *spectrogram, size_t kept_columns)
+struct spectrogram *spectrogram_like(const struct spectrogram *spectrogram, size_t kept_columns)
 {
-    struct spectrogram like = *spectrogram;
-    like.kept_columns = kept_columns;
-    like.is_pending = NULL;
-    like.cells =
-        memory_resize_large(NULL, kept_columns * spectrogram_column_floats(&like) * sizeof(float));
+    struct spectrogram *like = memory_copy(spectrogram, 1, sizeof *like);
+    like->transform = NULL;
+    like->original = NULL;
+    prepare_rows(like, kept_columns);
     return like;
 }
 
-void spectrogram_destroy(struct spectrogram *spectrogram)
+void spectrogram_follow(struct spectrogram *spectrogram, uint64_t first_column)
 {
-    if (!spectrogram)
+    if (first_column != spectrogram->n_columns)
+        forget_columns(spectrogram);
+    spectrogram->first_frame = spectrogram->original->first_frame;
+    for (spectrogram->n_columns = first_column;
+         spectrogram->n_columns < spectrogram->original->n_columns;)
+        advance(spectrogram);
+}
+
+static void transform_destroy(struct transform *transform)
+{
+    if (!transform)
         return;
-    struct transform *transform = spectrogram->transform;
     pthread_mutex_lock(&planner_lock);
     fftwf_destroy_plan(transform->plan);
     pthread_mutex_unlock(&planner_lock);
@@ -141,8 +180,16 @@ void spectrogram_destroy(struct spectrogram *spectrogram)
     free(transform->window);
     free(transform->audio);
     free(transform);
-    free(spectrogram->cells);
-    free(spectrogram->is_pending);
+}
+
+void spectrogram_destroy(struct spectrogram *spectrogram)
+{
+    if (!spectrogram)
+        return;
+    transform_destroy(spectrogram->transform);
+    row_pool_destroy(spectrogram->pool);
+    free(spectrogram->shared_noise);
+    free(spectrogram->rows);
     free(spectrogram);
 }
 
@@ -193,10 +240,12 @@ VECTORISED static void transform_window(const struct spectrogram *self, const fl
 #pragma omp simd
     for (size_t i = 0; i < self->window_frames; i++)
         windowed[i] = audio[i] * window[i];
-    prefetch(column.power, spectrogram_column_floats(self));
+    prefetch(column.power, row_floats(self));
     fftwf_execute(transform->plan);
 
-    /* The last value may fall on the first of the noise, which is set later. */
+    /* The bins that only fill the last group have no power. */
+    memset(column.power + self->n_bins - SPECTROGRAM_BIN_GROUP, 0,
+           2 * sizeof(float[SPECTROGRAM_BIN_GROUP]));
     combine_powers(*transform, self->window_frames / 2, column.power);
 
     const float *hop = audio + (self->window_frames - self->hop_frames) / 2;
@@ -209,41 +258,51 @@ VECTORISED static void transform_window(const struct spectrogram *self, const fl
     *column.flat_share = (float)n_flat / (float)self->hop_frames;
 }
 
-static void copy_sound(const struct spectrogram *self, struct column from, struct column to)
+static void copy_power(const struct spectrogram *self, struct column from, struct column to)
 {
-    prefetch(to.noise, self->n_bins);
-    memcpy(to.power, from.power, self->n_bins * sizeof *to.power);
-    *to.peak = *from.peak;
-    *to.flat_share = *from.flat_share;
+    memcpy(to.power, from.power, row_floats(self) * sizeof *to.power);
+}
+
+void spectrogram_copy_column(const struct spectrogram *from, const struct spectrogram *to,
+                             uint64_t column)
+{
+    copy_power(to, spectrogram_column(from, column), spectrogram_column(to, column));
 }
 
 void spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t column)
 {
     const struct transform *transform = spectrogram->transform;
-    size_t slot = column % spectrogram->kept_columns;
-    struct column cells = spectrogram_slot(spectrogram, slot);
-    if (transform->n_columns - column <= PENDING_COLUMNS)
+    rows_of(spectrogram, column)->power = row_pool_take(spectrogram->pool);
+    struct column cells = spectrogram_column(spectrogram, column);
+    bool is_coarse = is_on_stride(column, spectrogram->coarse_stride);
+    if (spectrogram->original && (is_coarse || !transform))
+        copy_power(spectrogram, spectrogram_column(spectrogram->original, column), cells);
+    else if (transform && transform->n_columns - 1 - column < PENDING_COLUMNS)
         transform_window(spectrogram, transform->windows[column % PENDING_COLUMNS], cells);
+    else if (transform && !is_coarse)
+        copy_power(spectrogram, spectrogram_column(spectrogram, column + 1), cells);
     else
-        copy_sound(spectrogram,
-                   spectrogram_slot(spectrogram, (slot + 1) % spectrogram->kept_columns), cells);
-    spectrogram->is_pending[slot] = false;
+        memset(cells.power, 0, row_floats(spectrogram) * sizeof *cells.power);
+}
+
+struct column spectrogram_column_with_own_noise(const struct spectrogram *spectrogram,
+                                                uint64_t column)
+{
+    struct column_rows *rows = rows_of(spectrogram, column);
+    if (!rows->noise) {
+        rows->noise = row_pool_take(spectrogram->pool);
+        prefetch(rows->noise, spectrogram->n_bins);
+    }
+    return spectrogram_column(spectrogram, column);
 }
 
 static void add_column(struct spectrogram *self, const float *window)
 {
-    uint64_t column = self->n_columns++;
-    size_t slot = column % self->kept_columns;
+    uint64_t column = advance(self);
     self->transform->windows[column % PENDING_COLUMNS] = window;
     self->transform->n_columns = self->n_columns;
-    self->is_pending[slot] = !is_on_stride(column, self->coarse_stride);
-    if (self->is_pending[slot])
-        return;
-    if (self->precomputed)
-        copy_sound(self, spectrogram_column(self->precomputed, column),
-                   spectrogram_slot(self, slot));
-    else
-        transform_window(self, window, spectrogram_slot(self, slot));
+    if (is_on_stride(column, self->coarse_stride))
+        spectrogram_make_pending(self, column);
 }
 
 size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, size_t n_frames)
@@ -270,7 +329,7 @@ size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, s
 void spectrogram_reset(struct spectrogram *spectrogram, uint64_t first_frame)
 {
     spectrogram->first_frame = first_frame;
-    spectrogram->n_columns = 0;
+    forget_columns(spectrogram);
     spectrogram->transform->start = spectrogram->transform->filled = 0;
 }
 

@@ -8,7 +8,11 @@
  * windows of these coarse columns still overlap by half, so they weigh all samples alike. Only they
  * are transformed as the audio comes. Any other is transformed when it is first read. If that is
  * more than PENDING_COLUMNS later, its audio is gone, and it is a copy of the coarse column after
- * it. */
+ * it.
+ *
+ * Memory follows the same need. A column has a row for its power once it has been transformed, and
+ * one for its noise once it has been searched in full. All other columns share one row of noise,
+ * which is that of the latest coarse search. */
 #pragma once
 #include "core/numbers.h"
 #include "core/spectrum/detector_config.h"
@@ -27,6 +31,12 @@ enum {
 #define HANN_NOISE_BANDWIDTH_BINS 1.5
 
 struct transform;
+struct row_pool;
+
+/* Each is NULL until it is needed. The row of power ends in the column's peak and flat share. */
+struct column_rows {
+    float *power, *noise;
+};
 
 struct spectrogram {
     uint32_t rate_hz;
@@ -38,13 +48,13 @@ struct spectrogram {
     uint64_t n_columns;       /* made so far */
     size_t kept_columns;      /* how many of the latest can be read */
     size_t coarse_stride;     /* It is 2 for whistles, and 1 for song. */
-    float *cells;
-    bool
-        *is_pending; /* It says which kept columns are untransformed, and is NULL if none can be. */
-    struct transform *transform;
-    /* If set, coarse columns are copied from this one, which another thread has fed the same audio.
-     */
-    const struct spectrogram *precomputed;
+    struct column_rows *rows; /* Those of a column are at its number modulo kept_columns. */
+    float *shared_noise;
+    struct row_pool *pool;
+    struct transform *transform; /* It is NULL in a spectrogram that is fed no audio. */
+    /* If set, columns are copied from this one. Where there is a transform, only the coarse ones
+     * are, and another thread has fed it the same audio. */
+    const struct spectrogram *original;
 };
 
 struct column {
@@ -71,43 +81,42 @@ size_t spectrogram_feed(struct spectrogram *spectrogram, const float *samples, s
 /* Forgets all audio. The next column is number 0, and begins at this frame of the stream. */
 void spectrogram_reset(struct spectrogram *spectrogram, uint64_t first_frame);
 
-static inline size_t spectrogram_column_floats(const struct spectrogram *spectrogram)
-{
-    return 2 * (spectrogram->n_bins + SPECTROGRAM_BIN_GROUP); /* These are whole cache lines. */
-}
-
 /* Returns whether the column is one of every `stride`, which is a power of two. */
 static inline bool is_on_stride(uint64_t column, size_t stride)
 {
     return !(column & (stride - 1));
 }
 
-/* These two are for spectrogram_column. A slot is the place of a column among those that are kept.
- */
+/* This is for spectrogram_column. */
 void spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t column);
-
-static inline struct column spectrogram_slot(const struct spectrogram *spectrogram, size_t slot)
-{
-    size_t n_bins = spectrogram->n_bins;
-    float *cells = spectrogram->cells + slot * spectrogram_column_floats(spectrogram);
-    return (struct column){.power = cells,
-                           .noise = cells + n_bins,
-                           .peak = cells + 2 * n_bins,
-                           .flat_share = cells + 2 * n_bins + 1};
-}
 
 static inline struct column spectrogram_column(const struct spectrogram *spectrogram,
                                                uint64_t column)
 {
-    size_t slot = column % spectrogram->kept_columns;
-    if (spectrogram->is_pending && spectrogram->is_pending[slot])
+    const struct column_rows *rows = &spectrogram->rows[column % spectrogram->kept_columns];
+    if (!rows->power)
         spectrogram_make_pending(spectrogram, column);
-    return spectrogram_slot(spectrogram, slot);
+    return (struct column){.power = rows->power,
+                           .noise = rows->noise ? rows->noise : spectrogram->shared_noise,
+                           .peak = rows->power + spectrogram->n_bins + 1,
+                           .flat_share = rows->power + spectrogram->n_bins + 2};
 }
 
-/* Returns a spectrogram of the same form, for the caller to fill with so many columns of its own.
- * The caller frees its cells, which begin unset. */
-struct spectrogram spectrogram_like(const struct spectrogram *spectrogram, size_t kept_columns);
+/* Returns the column with a row of noise of its own, which the caller must fill. */
+struct column spectrogram_column_with_own_noise(const struct spectrogram *spectrogram,
+                                                uint64_t column);
+
+/* Returns a spectrogram of the same form that is fed no audio, for the caller to change. Its noise
+ * is 0. So is its power, unless the caller sets an original. */
+struct spectrogram *spectrogram_like(const struct spectrogram *spectrogram, size_t kept_columns);
+
+/* Copies all but the column's noise. */
+void spectrogram_copy_column(const struct spectrogram *from, const struct spectrogram *to,
+                             uint64_t column);
+
+/* Brings a spectrogram from spectrogram_like up to its original, whose columns are new from this
+ * one on. */
+void spectrogram_follow(struct spectrogram *spectrogram, uint64_t first_column);
 
 /* The earliest column that will still be there once the next has been made. */
 static inline uint64_t spectrogram_oldest_column(const struct spectrogram *spectrogram)

@@ -143,6 +143,37 @@ TEST(a_column_that_is_read_late_is_the_same_as_one_read_at_once)
     free(audio.samples);
 }
 
+static size_t count_rows(const struct spectrogram *spectrogram)
+{
+    size_t n_rows = 0;
+    for (size_t i = 0; i < spectrogram->kept_columns; i++)
+        n_rows += (size_t)(!!spectrogram->rows[i].power + !!spectrogram->rows[i].noise);
+    return n_rows;
+}
+
+/* The sanitizer would also report a row that is freed while its column is still kept. */
+TEST(a_column_has_the_rows_that_it_has_needed_for_as_long_as_it_is_kept)
+{
+    struct audio audio = audio_hiss(250000, 1, 0.1, 1);
+    struct spectrogram *spectrogram =
+        spectrogram_create(&preset_detectors[PRESET_MOUSE], 250000, 100);
+    struct span searched = {300, 700};
+    for (size_t done = 0; done < audio.n;) {
+        done += spectrogram_feed(spectrogram, audio.samples + done, audio.n - done);
+        uint64_t latest = spectrogram->n_columns - 1;
+        if (latest >= searched.first && latest < searched.end)
+            spectrogram_column_with_own_noise(spectrogram, latest).noise[0] = (float)latest;
+        uint64_t oldest = spectrogram->n_columns - spectrogram->kept_columns;
+        if (oldest >= searched.first && oldest < searched.end)
+            assert_int_equal(spectrogram_column(spectrogram, oldest).noise[0], oldest);
+        if (latest == searched.end - 1)
+            assert_int_equal(count_rows(spectrogram), 2 * spectrogram->kept_columns);
+    }
+    assert_int_equal(count_rows(spectrogram), spectrogram->kept_columns / 2);
+    spectrogram_destroy(spectrogram);
+    free(audio.samples);
+}
+
 TEST(values_of_any_sign_and_number_are_sorted)
 {
     for (size_t n = 1; n < 3000; n += 1 + n / 4) {
@@ -176,6 +207,7 @@ int main(void)
         cmocka_unit_test(the_speech_filter_gives_the_same_in_pieces_of_any_length),
         cmocka_unit_test(a_column_is_the_power_of_the_windowed_fourier_transform),
         cmocka_unit_test(a_column_that_is_read_late_is_the_same_as_one_read_at_once),
+        cmocka_unit_test(a_column_has_the_rows_that_it_has_needed_for_as_long_as_it_is_kept),
         cmocka_unit_test(values_of_any_sign_and_number_are_sorted),
         cmocka_unit_test(quick_logarithms_and_powers_are_as_close_as_they_say),
     };
