@@ -280,6 +280,7 @@ class Daemon:
         self.socket = self.folder / "s"
         self.config = self.folder / "squeakd.ini"
         self.process = None
+        self.skipped_ms = 0
         self.configure(config)
         self.set_faults()
         for number, options in enumerate(speakers):
@@ -306,6 +307,30 @@ class Daemon:
         os.write(fd, struct.pack("5i", *faults))
         os.close(fd)
 
+    def skip_time(self, ms):
+        self.skipped_ms += ms
+        with open(self.folder / "faults", "r+b") as file:
+            os.pwrite(file.fileno(), struct.pack("i", self.skipped_ms), struct.calcsize("5i"))
+
+    @contextmanager
+    def hurried(self):
+        """Makes the daemon's time pass up to six times as fast, in skips that a busy computer makes
+        less often. It does not suit virtual microphones or speakers, which keep real time."""
+        assert self.skipped_ms, "start the daemon with can_hurry"
+        is_over = threading.Event()
+
+        def keep_skipping():
+            while not is_over.wait(0.02):
+                self.skip_time(100)
+
+        skipper = threading.Thread(target=keep_skipping)
+        skipper.start()
+        try:
+            yield
+        finally:
+            is_over.set()
+            skipper.join()
+
     def fault(self, name):
         """The file that, while it exists, gives a microphone a fault such as vmic0.unplug."""
         return self.folder / name
@@ -324,7 +349,9 @@ class Daemon:
         runs = np.split(loud, np.flatnonzero(np.diff(loud) > gap_s * rate_hz) + 1)
         return [(origin_s + r[0] / rate_hz, frames[r[0] : r[-1] + 1]) for r in runs if len(r)]
 
-    def start(self, prefix=(), **options):
+    def start(self, prefix=(), can_hurry=False, **options):
+        if can_hurry:
+            self.skip_time(1)
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
                 [*prefix, SQUEAKD, "run", "--config", self.config],

@@ -125,10 +125,10 @@ def test_a_log_that_nobody_reads_stops_nothing(make_daemon):
     os.set_blocking(writing, True)
     daemon = make_daemon(CAGE).start(stderr=writing)
     client = daemon.subscribe("call", "health")
-    for number in range(1, 21):  # each cage warns, until the daemon's own queue is full too
-        absent = (f"[cage c{number}-{i}]\npipe = /{'long/' * 40}{i}\n" for i in range(30))
+    for number in range(1, 6):  # each cage warns, until the daemon's own queue is full too
+        absent = (f"[cage c{number}-{i}]\npipe = /{'long/' * 40}{i}\n" for i in range(120))
         daemon.reload(CAGE + "".join(absent))
-        client.wait("health", cage=f"c{number}-29", state="unplugged")
+        client.wait("health", cage=f"c{number}-119", state="unplugged")
     client.wait("call")
     assert client.ask("status")["cages"][0]["state"] == "ok"
 
@@ -152,7 +152,7 @@ def test_a_stop_does_not_wait_for_a_log_that_nobody_reads(make_daemon):
 @pytest.mark.parametrize("is_hurried", [False, True])
 @pytest.mark.long
 def test_a_stop_with_a_stuck_disk_ends_and_says_what_is_lost(make_daemon, is_hurried):
-    daemon = make_daemon(CAGE).start()
+    daemon = make_daemon(CAGE).start(can_hurry=True)
     client = daemon.subscribe("call")
     saved = client.wait("call", lambda call: "seq" in call)
     daemon.set_faults(sync_delay_ms=A_STUCK_DISK_MS)
@@ -162,7 +162,10 @@ def test_a_stop_with_a_stuck_disk_ends_and_says_what_is_lost(make_daemon, is_hur
         daemon.process.wait(2)
     if is_hurried:
         daemon.process.send_signal(signal.SIGINT)
-    assert daemon.process.wait(10 if is_hurried else 40) == 1
+        assert daemon.process.wait(10) == 1
+    else:
+        with daemon.hurried():
+            assert daemon.process.wait(40) == 1
     assert "the disk did not answer" in daemon.log()
     daemon.set_faults()
     daemon.start().subscribe("call", after=0).wait("call", call=saved["call"])
@@ -170,11 +173,13 @@ def test_a_stop_with_a_stuck_disk_ends_and_says_what_is_lost(make_daemon, is_hur
 
 @pytest.mark.long
 def test_the_watchdog_is_not_fed_while_the_brokers_thread_hangs(make_daemon, systemd, broker):
-    daemon = make_daemon(CAGE + broker.start().section(), env=under_watchdog(systemd, 3)).start()
+    daemon = make_daemon(CAGE + broker.start().section(), env=under_watchdog(systemd, 3)).start(
+        can_hurry=True
+    )
     until(lambda: daemon.ask("status")["broker"]["connected"])
     with daemon.frozen("mqtt"):
         systemd.settimeout(3)
-        with pytest.raises(TimeoutError):
+        with daemon.hurried(), pytest.raises(TimeoutError):
             for _ in range(60):  # until the hang is noticed
                 systemd.recv(200)
         assert 'the thread "mqtt" has stopped working' in daemon.log()

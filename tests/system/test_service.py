@@ -24,13 +24,13 @@ def test_the_watchdog_is_not_fed_while_a_thread_hangs(make_daemon, systemd):
         "[cage a]\nsimulate = 1\n[cage b]\nsimulate = 2",
         env={"NOTIFY_SOCKET": systemd.getsockname(), "WATCHDOG_USEC": "600000"},
     )
-    client = daemon.start().subscribe("health")
+    client = daemon.start(can_hurry=True).subscribe("health")
     hear(systemd, b"WATCHDOG=1")
     client.wait("health", state="ok")
 
     with daemon.frozen("signal"):
         systemd.settimeout(1.5)
-        with pytest.raises(TimeoutError):
+        with daemon.hurried(), pytest.raises(TimeoutError):
             for _ in range(100):  # until the hang is noticed
                 systemd.recv(200)
         client.wait("health", state="hung")

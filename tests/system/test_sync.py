@@ -319,8 +319,9 @@ def test_a_killed_sync_leaves_all_or_nothing(tmp_path, session_times, make_daemo
 
 @pytest.fixture
 def ended_daemon(make_daemon, folder):
-    daemon = make_daemon(f"[cage a]\nfile = {folder}/a.wav\nchannel = 2\nsync_channel = 1").start()
-    daemon.subscribe("health").wait("health", cage="a", state="ended")
+    daemon = make_daemon(f"[cage a]\nfile = {folder}/a.wav\nchannel = 2\nsync_channel = 1")
+    with daemon.start(can_hurry=True).hurried():
+        daemon.subscribe("health").wait("health", cage="a", state="ended")
     return daemon
 
 
