@@ -183,12 +183,12 @@ def test_a_restart_goes_on_with_the_renditions_and_the_catch_trials(make_daemon,
     rule = "[trigger t]\ncage = a\nat_ms = 10\nmax_percentile = 99\ncatch_share = 0.5\n"
     config = f"[cage a]\nfile = {sound}\nloop = yes\n{LEAN}{rule}"
     daemons = [make_daemon(config).start(can_hurry=True) for _ in range(2)]
+    daemons[0].subscribe("trigger", after=0).take(5, "trigger")
+    daemons[0].stop()
+    daemons[0].start()
     outcomes = "SELECT outcome FROM decisions WHERE outcome <> 'escape' ORDER BY time LIMIT 36"
-    with daemons[0].hurried(), daemons[1].hurried():
-        daemons[0].subscribe("trigger", after=0).take(5, "trigger")
-        daemons[0].stop()
-        daemons[0].start()
-        for daemon in daemons:
+    for daemon in daemons:
+        with daemon.hurried():
             until(lambda: len(sql(daemon.state, outcomes)) == 36)
     assert sql(daemons[0].state, outcomes) == sql(daemons[1].state, outcomes)
 
@@ -283,19 +283,14 @@ def test_a_live_cage_learns_its_early_types_and_tells_of_a_missing_one(make_daem
     song = write_wav(song, read_wav(song)[birds.RATE_HZ // 2 :], birds.RATE_HZ)
     cage = f"[cage a]\nfile = {song}\nloop = yes\npreset = finch\n"
     rule = "[trigger t]\ncage = a\ntype = stack\nat_ms = 30\n"
-    daemon = make_daemon(f"{cage}{rule}{LEAN}[dictionary]\nmin_calls = 40\ncpu_share = 1").start(
-        can_hurry=True
-    )
+    daemon = make_daemon(f"{cage}{rule}{LEAN}[dictionary]\nmin_calls = 40\ncpu_share = 1").start()
     client = daemon.subscribe("trigger", "health", "dictionary", "call")
     until(lambda: trigger_states(daemon) == ["learning"])
-    with daemon.hurried():
-        assert "stack" in client.wait("health", state="type_missing")["detail"]
+    assert "stack" in client.wait("health", state="type_missing")["detail"]
     label = client.wait("call", lambda call: call["duration_ms"] > 100 and call["label"])["label"]
     daemon.command("dictionary", "name", label, "stack")
     client.wait("health", state="ok")
-    with daemon.hurried():
-        firings = client.take(5, "trigger")
-    for firing in firings:
+    for firing in client.take(5, "trigger"):
         assert firing["name"] == "stack" and firing["pitch_hz"] == pytest.approx(579, rel=0.02)
     daemon.command("dictionary", "name", label, "other")
     client.wait("health", state="type_missing")
