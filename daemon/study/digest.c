@@ -37,10 +37,8 @@ static void add_fault(struct writer *writer, const char *what, const char *when)
 static void add_gap(void *user, const char *reason, double length_s)
 {
     struct writer *writer = user;
-    /* A recorder or a trigger leaves these gaps by design. If a recorder fails, the time listened
-     * falls. */
-    if (strcmp(reason, "between_files") == 0 || strcmp(reason, "skipped") == 0 ||
-        strcmp(reason, "playback") == 0)
+    /* A recorder leaves these gaps by design. If it fails, the time listened falls. */
+    if (strcmp(reason, "between_files") == 0 || strcmp(reason, "skipped") == 0)
         return;
     if (strcmp(reason, "playback") == 0)
         writer->own_playback_s = length_s;

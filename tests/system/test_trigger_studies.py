@@ -241,3 +241,20 @@ def test_the_digest_has_a_line_for_each_trigger_and_playback_is_no_fault(small_p
     )
     text = squeakd("digest", "--config", config, "--day=2026-03-01").stdout
     assert f"a1, idle: 0 hits, 0 catch trials\n{line}" in text
+
+
+def test_playback_is_no_loss_of_coverage_as_a_short_day_is(small_pool, tmp_path):
+    with experiment(small_pool, tmp_path / "s") as own:
+        rule = own.add_rule("noise")
+        for day, length_s in enumerate([110, 110, 20]):
+            own.begin(f"{day}.wav", day)
+            own.decide(rule, own.call(0, 1, 1.03), 1.03, "hit", **DELIVERED)
+            if day == 1:
+                own.gap(1.03, 100)
+            own.end(length_s)
+    played, short = (
+        squeakd("digest", "--from", tmp_path / "s", f"--day=2026-03-0{day}").stdout
+        for day in (2, 3)
+    )
+    assert "0 with gaps or faults" in played
+    assert "a1: heard for under half of its usual" in short
