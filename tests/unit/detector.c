@@ -64,33 +64,46 @@ static void time_announcements(struct audio audio, size_t period_frames, bool se
     squeak_destroy(listener);
 }
 
+struct faint_sweeps {
+    size_t n, period_frames;
+    double duration_step_s, least_amplitude, amplitude_step; /* Amplitudes are over the hiss. */
+};
+
+/* Counts the calls of the full search that the coarse one loses, or announces over 1 ms later. */
+static size_t count_worse_calls(struct faint_sweeps sweeps)
+{
+    double period_s = (double)sweeps.period_frames / 250000;
+    struct audio audio = audio_hiss(250000, (double)sweeps.n * period_s, hiss_rms, 5);
+    for (size_t i = 0; i < sweeps.n; i++) {
+        double duration_s = 0.006 + sweeps.duration_step_s * (double)(i % 8);
+        double rise_hz = (double)((int)(i % 9) - 4) * 12e3;
+        double amplitude = sweeps.least_amplitude + sweeps.amplitude_step * (double)(i % 13);
+        audio_add(&audio,
+                  (struct sweep){((double)i + 0.2) * period_s + 1e-4 * (double)(i % 11), duration_s,
+                                 75e3 - rise_hz / 2, 75e3 + rise_hz / 2, hiss_rms * amplitude});
+    }
+    size_t *full = NEW_ARRAY(size_t, sweeps.n), *coarse = NEW_ARRAY(size_t, sweeps.n);
+    time_announcements(audio, sweeps.period_frames, true, full);
+    time_announcements(audio, sweeps.period_frames, false, coarse);
+    size_t n_found = 0, n_worse = 0;
+    for (size_t i = 0; i < sweeps.n; i++) {
+        n_found += full[i] > 0;
+        n_worse += full[i] && (!coarse[i] || coarse[i] > full[i] + 250);
+    }
+    /* The sweeps lie on both sides of the threshold. */
+    assert_in_range(n_found, sweeps.n / 4, 3 * sweeps.n / 4);
+    free(full);
+    free(coarse);
+    free(audio.samples);
+    return n_worse;
+}
+
 TEST(the_coarse_search_finds_the_faintest_calls_as_soon_as_the_full_one)
 {
-    enum {
-        N_SWEEPS = 200,
-        PERIOD_FRAMES = 20000,
-        MS_FRAMES = 250
-    };
-    double period_s = PERIOD_FRAMES / 250000.0;
-    struct audio audio = audio_hiss(250000, N_SWEEPS * period_s, hiss_rms, 5);
-    for (size_t i = 0; i < N_SWEEPS; i++) {
-        double duration_s = 0.006 + 0.004 * (double)(i % 8);
-        double rise_hz = (double)((int)(i % 9) - 4) * 12e3;
-        audio_add(&audio, (struct sweep){((double)i + 0.2) * period_s + 1e-4 * (double)(i % 11),
-                                         duration_s, 75e3 - rise_hz / 2, 75e3 + rise_hz / 2,
-                                         hiss_rms * (0.35 + 0.03 * (double)(i % 13))});
-    }
-    size_t full[N_SWEEPS] = {0}, coarse[N_SWEEPS] = {0}, n_found = 0;
-    time_announcements(audio, PERIOD_FRAMES, true, full);
-    time_announcements(audio, PERIOD_FRAMES, false, coarse);
-    for (size_t i = 0; i < N_SWEEPS; i++)
-        if (full[i]) {
-            assert_in_range(coarse[i], 1, full[i] + MS_FRAMES);
-            n_found++;
-        }
-    /* The sweeps lie on both sides of the threshold. */
-    assert_in_range(n_found, N_SWEEPS / 4, 3 * N_SWEEPS / 4);
-    free(audio.samples);
+    assert_int_equal(count_worse_calls((struct faint_sweeps){200, 20000, 0.004, 0.35, 0.03}), 0);
+    /* Longer sweeps are found when fainter. A few of them then turn on the last digits of the noise
+     * floor, however eager the coarse search is. One that needs half as much again costs 13. */
+    assert_in_range(count_worse_calls((struct faint_sweeps){600, 25000, 0.008, 0.28, 0.025}), 0, 6);
 }
 
 TEST(any_chunking_gives_the_same_calls)
