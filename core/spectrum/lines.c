@@ -28,6 +28,9 @@ static const double block_ms = 16;
  * noise begins a track now and then, but cannot keep one going. */
 static const float min_new_peak_snr = 1.9F;
 static const float min_peak_snr = 1.5F;
+/* A line may fade for so long that noise would keep it going for ever. It therefore needs, now and
+ * then, a peak that could begin a track or that has this ratio over its quieter side. */
+static const float min_clear_peak_snr = 2.5F;
 static const float max_step_bins = 3;
 static const float max_steady_drift_bins = 0.3F;
 /* A peak continues a track only between these multiples of the track's power. A fainter peak is the
@@ -59,7 +62,7 @@ static const double early_share = 0.75;
 
 struct peak {
     float bin, power, side;
-    bool can_begin, is_taken;
+    bool can_begin, is_clear, is_taken;
 };
 
 struct track {
@@ -67,6 +70,7 @@ struct track {
     bool is_fixed; /* given by lines_add */
     uint64_t first_block;
     size_t n_blocks, n_misses, max_misses, n_covered;
+    size_t n_unclear; /* So many blocks have passed since a clear peak, unless it was covered. */
     float first_bin, bin, power, step_bins;
     float usual_power; /* a slow geometric mean */
     float quiet_side;  /* the least power that has been beside it lately */
@@ -210,8 +214,10 @@ static size_t find_peaks(const struct lines *self, struct peak *peaks)
         float above = side_power(self, bin, 1);
         if (power <= min_peak_snr * smaller(below, above))
             continue;
-        peaks[count] = peak_at(self, bin, smaller(below, above));
-        peaks[count++].can_begin = power > min_new_peak_snr * larger(below, above);
+        struct peak *peak = &peaks[count++];
+        *peak = peak_at(self, bin, smaller(below, above));
+        peak->can_begin = power > min_new_peak_snr * larger(below, above);
+        peak->is_clear = peak->can_begin || power > min_clear_peak_snr * peak->side;
     }
     return count;
 }
@@ -278,6 +284,9 @@ static void follow(struct lines *self, struct track *track, struct peak *peak)
                                            : MAX_MISSES;
         track->is_alive = ++track->n_misses <= max_misses;
     }
+    track->n_unclear = peak && peak->is_clear ? 0 : track->n_unclear + !track->n_covered;
+    track->is_alive &=
+        !track->is_line || track->n_unclear <= size_max(track->max_misses, MAX_LINE_MISSES);
 }
 
 /* Returns NULL if every slot is taken. A new line may take the slot of an unconfirmed track. */

@@ -3,7 +3,7 @@
  *
  * Narrow peaks are tracked from one short block of columns to the next, by nearest neighbour. A
  * track that lasts longer than any call is a line, and from then on the background is raised around
- * it. */
+ * it. That ends once the line has not stood out for a second. */
 #pragma once
 #include "core/spectrum/spectrogram.h"
 

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/spectrum/lines.h"
 #include "tests/support/check.h"
 #include "tests/support/heard.h"
 
@@ -182,6 +183,33 @@ TEST(tones_that_come_and_go_hide_no_call_and_make_none)
     }
 }
 
+/* Noise has peaks that a faint line's track can follow, which must not keep its pitch masked. */
+TEST(a_line_ends_soon_after_its_tone_however_faint_that_was)
+{
+    struct audio audio = audio_hiss(250000, 10, hiss_rms, 1);
+    for (int i = 0; i < 8; i++) {
+        double pitch_hz = 40e3 + 10e3 * i;
+        audio_add(&audio, (struct sweep){0, 2, pitch_hz, pitch_hz, hiss_rms * (0.25 + 0.1 * i)});
+    }
+    struct spectrogram *spectrogram = spectrogram_create(mouse, audio.rate_hz, 600);
+    struct lines *lines = lines_create(spectrogram, mouse, spectrogram->coarse_stride);
+    float *no_noise = NEW_ARRAY(float, spectrogram->n_bins);
+    double masked_until_s = 0;
+    for (size_t done = 0; done < audio.n;) {
+        uint64_t column = spectrogram->n_columns;
+        done += spectrogram_feed(spectrogram, audio.samples + done, audio.n - done);
+        if (spectrogram->n_columns > column)
+            lines_update(lines);
+        if (lines_background(lines, no_noise, column) != no_noise)
+            masked_until_s = (double)done / audio.rate_hz;
+    }
+    assert_between(masked_until_s, 2, 6);
+    free(no_noise);
+    lines_destroy(lines);
+    spectrogram_destroy(spectrogram);
+    free(audio.samples);
+}
+
 TEST(steps_in_gain_and_digital_silence_make_no_call)
 {
     struct train train = {4, 0.7, 1};
@@ -313,6 +341,7 @@ int main(void)
         cmocka_unit_test(calls_20_ms_apart_stay_apart_from_the_first_sample_on),
         cmocka_unit_test(a_call_is_found_at_either_end_of_any_length),
         cmocka_unit_test(tones_that_come_and_go_hide_no_call_and_make_none),
+        cmocka_unit_test(a_line_ends_soon_after_its_tone_however_faint_that_was),
         cmocka_unit_test(steps_in_gain_and_digital_silence_make_no_call),
         cmocka_unit_test(a_pitch_jump_stays_one_call),
         cmocka_unit_test(limits_on_band_duration_and_gap_apply),
