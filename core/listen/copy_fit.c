@@ -5,6 +5,7 @@ enum {
     MIN_POINTS = 3,
     ECHO_COLUMNS = 40,
     EARLY_COLUMNS = 4,
+    MAX_LOGGED_CALLS = 32,
 };
 /* A point is tested if its copy should stand this far above the noise. A point that is much louder
  * than expected is covered by another sound. One that is much fainter is missing or absent. */
@@ -80,8 +81,31 @@ bool copy_fit_is_absent(const struct recent_sound *sound, const struct coupling 
     return point.extra_db < -absent_db && !came_from_here(sound, point.there, column);
 }
 
+/* The calls that a neighbour has heard, its own and others'. */
+struct logged_calls {
+    size_t n;
+    struct logged_call items[MAX_LOGGED_CALLS];
+};
+
+/* Nor does a sound test anything that the neighbour has only overheard. It takes another way to
+ * this microphone, on which a wall may stop it. */
+static bool was_only_overheard(const struct logged_calls *calls, const struct microphone *neighbour,
+                               double time_s)
+{
+    bool was_overheard = false;
+    for (const struct logged_call *call = calls->items; call < calls->items + calls->n; call++) {
+        if (time_s < call->onset_s || time_s >= call->offset_s)
+            continue;
+        if (strcmp(call->origin->cage, neighbour->cage) == 0)
+            return false;
+        was_overheard = true;
+    }
+    return was_overheard;
+}
+
 static void add_point(struct ridge *ridge, const struct recent_sound *sound,
-                      const struct coupling *coupling, int64_t there, uint64_t column)
+                      const struct coupling *coupling, const struct logged_calls *calls,
+                      int64_t there, uint64_t column)
 {
     struct ridge_point point = point_at(sound, coupling, there, column);
     if (!point.bin || point.extra_db > covered_db)
@@ -92,7 +116,9 @@ static void add_point(struct ridge *ridge, const struct recent_sound *sound,
     struct column cells = spectrogram_column(sound->spectrogram, column);
     float error_hz = contour_point_at(sound->spectrogram, cells, point.bin).pitch_hz - hz;
     bool is_found = point.extra_db > -missing_db && fabsf(error_hz) < chance_hz;
-    if (!is_found && came_from_here(sound, point.there, column))
+    if (!is_found &&
+        (came_from_here(sound, point.there, column) ||
+         was_only_overheard(calls, coupling->from, recent_time_s(sound, column) - coupling->lag_s)))
         return;
     size_t i = ridge->n++;
     ridge->there_hz[i] = hz;
@@ -159,10 +185,15 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
     uint64_t end = size_min(span.end, spectrogram->n_columns);
     size_t stride = size_max(2, size_less(end, first) / MAX_POINTS + 1);
     struct log_clock clock = peak_log_clock(coupling->from->log);
+    struct logged_calls calls;
+    calls.n = peak_log_find_calls(
+        coupling->from->log, recent_time_s(sound, first) - coupling->lag_s,
+        recent_time_s(sound, end) - coupling->lag_s, calls.items, MAX_LOGGED_CALLS);
     struct ridge ridge;
     ridge.n = ridge.n_absent = 0;
     for (uint64_t column = first; column < end; column += stride)
-        add_point(&ridge, sound, coupling, coupled_column(sound, coupling, clock, column), column);
+        add_point(&ridge, sound, coupling, &calls, coupled_column(sound, coupling, clock, column),
+                  column);
     if (ridge.n < MIN_POINTS)
         return (struct copy_fit){.level_db = coupling->level_db};
 

@@ -138,6 +138,18 @@ def test_exact_copies_are_proven_in_each_direction(tmp_path):
     assert [len(overheard_on(tmp_path / "out", channel)) for channel in (1, 2)] == [3, 3]
 
 
+def test_copies_are_proven_where_sound_reaches_only_the_next_cage(tmp_path):
+    """A neighbour's copies of the cage beyond it then never arrive, which is no disproof."""
+    random = np.random.default_rng(1)
+    alone, calls = zip(*(pup(10, random, pauses_s=(0.2, 0.9)) for _ in range(4)))
+    row = np.pad(4 * np.array(alone), ((1, 1), (0, 0)))
+    leaks = np.roll(row[:-2] + row[2:], 220, axis=1) * 10 ** (-15 / 20)
+    path = record(tmp_path / "a.wav", *(row[1:-1] + leaks))
+    own = dict(enumerate(calls, 1))
+    counted, lost = score_rack(path, own, tmp_path / "out", "--preset=mouse-pup")
+    assert counted < 0.01 and not lost
+
+
 def test_a_call_that_a_copy_covers_leaves_a_row(tmp_path):
     loud = sweeps(3, [0.6, 1.0, 1.5, 2.0], level=0.3)
     path = record(tmp_path / "a.wav", loud, loud / 6 + sweeps(3, [1.5, 2.5], level=0.01))
