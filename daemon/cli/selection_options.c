@@ -36,8 +36,10 @@ static bool read_lights(const struct invocation *invocation, struct study *study
 {
     const char *given = option_text(invocation, "lights");
     const char *configured = study->parts[0].config->lights;
-    const char *usual = configured[0] ? configured : "07:00-19:00";
-    return lights_parse(given ? given : usual, "--lights", &study->selection.lights, error);
+    /* Many rooms are on a reversed cycle, so no times are assumed. */
+    study->selection.lights = (struct lights){-1, -1};
+    return (!given && !configured[0]) ||
+           lights_parse(given ? given : configured, "--lights", &study->selection.lights, error);
 }
 
 static uint64_t hash_selection(const struct invocation *invocation)

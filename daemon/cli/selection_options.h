@@ -14,7 +14,7 @@
         {"until", "TIME", "up to but not including this"},                                         \
         {"trust-file-times", NULL,                                                                 \
          "files that tell no start ended at their time of modification"},                          \
-        {"lights", "ON-OFF", "in local time, for the phase (as configured, or 07:00-19:00)"},      \
+        {"lights", "ON-OFF", "in local time, for the phase (by default as configured)"},           \
     {                                                                                              \
         "force", NULL, "write into a folder that is not empty, in place of what this wrote there"  \
     }

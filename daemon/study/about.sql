@@ -7,7 +7,7 @@ SELECT (SELECT json_group_array(key) FROM design_keys WHERE NOT is_along) AS by_
     ?1 AS bout_gap_ms, ?2 AS left_out_s,
     lights_on, lights_off, first_s, iif(since > -1e99, since, NULL) AS since, iif(until < 1e99, until, NULL) AS until,
     'phase' IN (SELECT key FROM conditions UNION SELECT key FROM design_keys)
-        AND EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'phase' IS NULL) AS uses_lights,
+        AND lights_on >= 0 AND EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'phase' IS NULL) AS uses_lights,
     (SELECT count(*) FROM (SELECT lower(keys ->> listened.animal_key) AS name FROM wanted WHERE name NOT NULL
         EXCEPT SELECT lower(keys ->> animal_key) FROM chosen)) AS left_out,
     (SELECT count(*) FROM chosen CROSS JOIN labelled_calls AS calls

@@ -49,7 +49,7 @@ SELECT recording, stretch, at_s, end_s, time, shift_s, is_guess,
         'cage', timed.cage, 'file', source, 'channel', CAST(channel AS TEXT), 'trial', trials.name,
         'hour', iif(is_guess, NULL, printf('%02d', minute / 60)),
         'day', iif(is_guess, NULL, date(time, 'unixepoch', 'localtime')),
-        'phase', iif(is_guess, NULL, iif(
+        'phase', iif(is_guess OR lights_on < 0, NULL, iif(
             (minute - lights_on + 1440) % 1440 < (lights_off - lights_on + 1440) % 1440, 'light', 'dark'))
     ), timed.metadata), coalesce(trials.metadata, '{}')) AS keys
 FROM timed, asked LEFT JOIN trials ON trial = (

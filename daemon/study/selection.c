@@ -104,6 +104,18 @@ static bool check_times(struct database *database, struct error *error)
                sqlite3_column_int(row, 0), row_text(row, 1));
 }
 
+static bool check_lights(struct database *database, struct error *error)
+{
+    return !database_has_row(
+               database,
+               "SELECT 1 FROM asked WHERE lights_on < 0 AND 'phase' IN (SELECT key FROM conditions "
+               "  UNION SELECT key FROM design_keys UNION VALUES (block_key), (animal_key)) "
+               "AND NOT EXISTS (SELECT * FROM pieces WHERE keys ->> 'phase' NOT NULL)",
+               NO_VALUES) ||
+           error_set(error, "the phase needs the times of the room's lights. Give them as in "
+                            "--lights 07:00-19:00, or set lights in [daemon]");
+}
+
 static bool check_selection(struct database *database, struct error *error)
 {
     char *unknown = database_text(
@@ -214,9 +226,9 @@ bool study_select(struct study *study, struct error *error)
     if (!conditions_take_out_calls(study, error))
         return false;
     database_script(database, study_sql("selection.sql"));
-    if (!check_marks(database, error) || !check_times(database, error) ||
-        !check_selection(database, error) || !check_left_out_values(database, error) ||
-        !check_bins(database, error))
+    if (!check_marks(database, error) || !check_lights(database, error) ||
+        !check_times(database, error) || !check_selection(database, error) ||
+        !check_left_out_values(database, error) || !check_bins(database, error))
         return false;
     study->left_out_s = database_number(
         database,

@@ -22,7 +22,7 @@ struct selection {
     double since_s, until_s;
     double first_s; /* how much of each trial or file to keep, or 0 for all */
     const char *sheet_path;
-    struct lights lights;
+    struct lights lights; /* Its times are negative if they are not known. */
     bool trusts_file_times;
 
     /* Only a report sets the rest. */

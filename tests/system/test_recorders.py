@@ -178,11 +178,11 @@ def test_nothing_is_chosen_or_grouped_by_a_time_that_is_a_guess(tmp_path):
         message = study("report", *arguments, status=2).stderr
         assert "copied.wav" in message and "--trust-file-times" in message
     study("report", "--by", "day", "--where", "rig=y")
-    study("report", "--by", "phase")
+    study("report", "--by", "phase", "--lights", "07:00-19:00")
     assert days() == {"2012-06-05"}
     study("report", "--by", "day", "--trust-file-times")
     assert days() == {"2012-06-04", "2012-06-05"}
-    study("export", "--format", "csv")
+    study("export", "--format", "csv", "--lights", "07:00-19:00")
     assert {(row["hour"], row["phase"]) for row in read_csv("r/calls.csv")} == {
         ("09", "light"),
         ("", "dark"),

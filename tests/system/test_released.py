@@ -125,7 +125,7 @@ def test_a_store_replays_and_answers_alike(release, said, name, tmp_path_factory
 def test_a_store_exports_alike(release, said, name, tmp_path):
     folder = unpack_store(release, name, tmp_path / "store")
     calls = calls_as_they_stand(said, folder)
-    tables = export_tables(folder, tmp_path, "--trust-file-times")
+    tables = export_tables(folder, tmp_path, "--trust-file-times", "--lights=07:00-19:00")
     counted = [number for number, call in calls.items() if not call["rejected"]]
     assert sorted(call["call"] for call in tables["calls.jsonl"]) == counted
     for call in tables.pop("calls.jsonl"):

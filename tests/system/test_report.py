@@ -139,8 +139,8 @@ def test_drift_is_from_the_first_day_that_has_enough_calls(tmp_path):
 @pytest.mark.parametrize(
     "zone, arguments, group, listened_s, calls",
     [
-        ("UTC", "--by phase", "dark", 4, 2),
-        ("UTC", "--by phase", "light", 8, 5),
+        ("UTC", "--by phase --lights 07:00-19:00", "dark", 4, 2),
+        ("UTC", "--by phase --lights 07:00-19:00", "light", 8, 5),
         ("UTC", "--by phase --lights 19:00-07:00", "dark", 8, 5),
         ("UTC", "--by hour", "18", 2, 4),
         ("UTC-5", "--by day", "2026-01-06", 10, 3),
@@ -177,6 +177,8 @@ def test_fit_grows_with_size_and_a_dictionary_matches_itself(tmp_path, mouse_fil
         ("--where genotype=het", "no time that was listened to fits"),
         ("--where genotype", "must be like cage=a1"),
         ("--since 05/01/2026", "must be like 2026-01-05"),
+        ("--by phase", "needs the times of the room's lights"),
+        ("--where phase=dark", "needs the times of the room's lights"),
         ("--lights 7-19", "must be like 07:00-19:00"),
     ],
 )
