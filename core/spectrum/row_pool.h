@@ -10,7 +10,7 @@ struct row_pool *row_pool_create(size_t row_floats, size_t kept_columns);
 void row_pool_destroy(struct row_pool *pool);
 
 /* The row begins on a cache line, and is not initialised. */
-float *row_pool_take(struct row_pool *pool);
+__attribute__((returns_nonnull)) float *row_pool_take(struct row_pool *pool);
 
 void row_pool_advance(struct row_pool *pool);
 void row_pool_clear(struct row_pool *pool);

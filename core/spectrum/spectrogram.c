@@ -269,7 +269,7 @@ void spectrogram_copy_column(const struct spectrogram *from, const struct spectr
     copy_power(to, spectrogram_column(from, column), spectrogram_column(to, column));
 }
 
-void spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t column)
+float *spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t column)
 {
     const struct transform *transform = spectrogram->transform;
     rows_of(spectrogram, column)->power = row_pool_take(spectrogram->pool);
@@ -283,6 +283,7 @@ void spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t co
         copy_power(spectrogram, spectrogram_column(spectrogram, column + 1), cells);
     else
         memset(cells.power, 0, row_floats(spectrogram) * sizeof *cells.power);
+    return cells.power;
 }
 
 struct column spectrogram_column_with_own_noise(const struct spectrogram *spectrogram,

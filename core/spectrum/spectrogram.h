@@ -87,19 +87,19 @@ static inline bool is_on_stride(uint64_t column, size_t stride)
     return !(column & (stride - 1));
 }
 
-/* This is for spectrogram_column. */
-void spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t column);
+/* This is for spectrogram_column. It fills a pending column's row of power, and returns that. */
+__attribute__((returns_nonnull)) float *
+spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t column);
 
 static inline struct column spectrogram_column(const struct spectrogram *spectrogram,
                                                uint64_t column)
 {
     const struct column_rows *rows = &spectrogram->rows[column % spectrogram->kept_columns];
-    if (!rows->power)
-        spectrogram_make_pending(spectrogram, column);
-    return (struct column){.power = rows->power,
+    float *power = rows->power ? rows->power : spectrogram_make_pending(spectrogram, column);
+    return (struct column){.power = power,
                            .noise = rows->noise ? rows->noise : spectrogram->shared_noise,
-                           .peak = rows->power + spectrogram->n_bins + 1,
-                           .flat_share = rows->power + spectrogram->n_bins + 2};
+                           .peak = power + spectrogram->n_bins + 1,
+                           .flat_share = power + spectrogram->n_bins + 2};
 }
 
 /* Returns the column with a row of noise of its own, which the caller must fill. */
