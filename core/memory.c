@@ -27,9 +27,8 @@ void *memory_uninitialised(size_t count, size_t item_bytes)
 
 void *memory_aligned(size_t bytes)
 {
-    size_t cache_line_bytes = 64;
-    bytes = (bytes / cache_line_bytes + 1) * cache_line_bytes;
-    return memset(or_abort(aligned_alloc(cache_line_bytes, bytes)), 0, bytes);
+    bytes = (bytes / CACHE_LINE_BYTES + 1) * CACHE_LINE_BYTES;
+    return memset(or_abort(aligned_alloc(CACHE_LINE_BYTES, bytes)), 0, bytes);
 }
 
 void *memory_resize_large(void *memory, size_t bytes)

@@ -3,6 +3,10 @@
 #pragma once
 #include <stddef.h>
 
+enum {
+    CACHE_LINE_BYTES = 64,
+};
+
 #define COUNT_OF(array) (sizeof(array) / sizeof(array)[0])
 #define NEW(type) ((type *)memory_zeroed(1, sizeof(type)))
 #define NEW_ARRAY(type, count) ((type *)memory_zeroed((count), sizeof(type)))

@@ -180,8 +180,11 @@ static void erase(struct bands *bands, struct squeak_segment frames)
 static void copy_cells(struct bands *bands)
 {
     bands->copy = spectrogram_like(&bands->low, span_length(bands->span) + MARGIN_COLUMNS);
+    /* Reading a column copies it. Only the span is copied, so that its margin is silent. */
+    bands->copy->original = bands->whole;
     for (uint64_t column = bands->span.first; column < bands->span.end; column++)
-        spectrogram_copy_column(bands->whole, bands->copy, column);
+        spectrogram_column(bands->copy, column);
+    bands->copy->original = NULL;
     bands->high = bands->low = *bands->copy;
     bands->high.low_bin = size_max(bands->low.high_bin, bands->whole->low_bin);
     bands->high.high_bin = bands->whole->high_bin;

@@ -7,7 +7,6 @@
 
 enum {
     BLOCK_ROWS = 16,
-    CACHE_LINE_BYTES = 64,
 };
 
 struct row_block {

@@ -9,7 +9,6 @@
 
 enum {
     MIN_WINDOW_FRAMES = 32,
-    CACHE_LINE_FLOATS = 16,
 };
 
 /* Hiss that is added after clipping leaves a flat top within this share of the peak. */
@@ -227,7 +226,7 @@ VECTORISED static void combine_powers(struct transform transform, size_t half,
 /* The kept columns outgrow the cache, so what is about to be used is loaded beforehand. */
 static void prefetch(const float *values, size_t count)
 {
-    for (size_t i = 0; i < count; i += CACHE_LINE_FLOATS)
+    for (size_t i = 0; i < count; i += CACHE_LINE_BYTES / sizeof *values)
         __builtin_prefetch(values + i);
 }
 
@@ -261,12 +260,6 @@ VECTORISED static void transform_window(const struct spectrogram *self, const fl
 static void copy_power(const struct spectrogram *self, struct column from, struct column to)
 {
     memcpy(to.power, from.power, row_floats(self) * sizeof *to.power);
-}
-
-void spectrogram_copy_column(const struct spectrogram *from, const struct spectrogram *to,
-                             uint64_t column)
-{
-    copy_power(to, spectrogram_column(from, column), spectrogram_column(to, column));
 }
 
 float *spectrogram_make_pending(const struct spectrogram *spectrogram, uint64_t column)

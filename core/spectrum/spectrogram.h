@@ -110,10 +110,6 @@ struct column spectrogram_column_with_own_noise(const struct spectrogram *spectr
  * is 0. So is its power, unless the caller sets an original. */
 struct spectrogram *spectrogram_like(const struct spectrogram *spectrogram, size_t kept_columns);
 
-/* Copies all but the column's noise. */
-void spectrogram_copy_column(const struct spectrogram *from, const struct spectrogram *to,
-                             uint64_t column);
-
 /* Brings a spectrogram from spectrogram_like up to its original, whose columns are new from this
  * one on. */
 void spectrogram_follow(struct spectrogram *spectrogram, uint64_t first_column);
