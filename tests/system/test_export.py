@@ -48,6 +48,9 @@ def test_csv_and_jsonl_have_the_keys_and_no_rejected_call(named, tmp_path, valid
         ("0.9", "60", "'" + HOSTILE_NAME),
     ]
     assert {(row["animal"], row["phase"], row["hour"]) for row in rows} == {("d", "", "12")}
+    lit = export(named, tmp_path / "l", "csv", "--where", "genotype=ko", "--lights", "07:00-19:00")
+    rows = read_csv(lit / "calls.csv")
+    assert {(row["animal"], row["phase"], row["hour"]) for row in rows} == {("d", "light", "12")}
     [stretch] = read_csv(tmp_path / "c/listening.csv")
     assert (stretch["to_s"], stretch["time"]) == ("6", "2026-01-05T12:02:00.000Z")
 
