@@ -48,15 +48,7 @@ static void add_row(struct frame *frame, sqlite3_stmt *row)
 struct frame *native_query(struct database *database, const char *sql, const char *value,
                            struct error *error)
 {
-    /* The database would know a statement again by the address of its text, which Python reuses. */
-    sqlite3 *connection = database_connection(database);
-    sqlite3_stmt *rows = NULL;
-    if (sqlite3_prepare_v2(connection, sql, -1, &rows, NULL) != SQLITE_OK) {
-        error_write(error, "%s: %s", database_path(database), sqlite3_errmsg(connection));
-        return NULL;
-    }
-    if (value)
-        sqlite3_bind_text(rows, 1, value, -1, SQLITE_STATIC);
+    sqlite3_stmt *rows = database_query(database, sql, value ? VALUES(TEXT(value)) : NO_VALUES);
     struct frame *frame = NEW(struct frame);
     frame->n_columns = (size_t)sqlite3_column_count(rows);
     frame->columns = NEW_ARRAY(struct column, frame->n_columns);
@@ -64,7 +56,6 @@ struct frame *native_query(struct database *database, const char *sql, const cha
         frame->columns[i].name = memory_text(sqlite3_column_name(rows, (int)i));
     while (database_row(database, rows))
         add_row(frame, rows);
-    sqlite3_finalize(rows);
     if (!database_check(database, error))
         return frame;
     native_frame_free(frame);

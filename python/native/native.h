@@ -9,7 +9,8 @@
 
 struct frame;
 
-/* `value` is a text for the query's one parameter, or NULL if it has none. */
+/* `sql` must live as long as the database. `value` is a text for the query's one parameter, or NULL
+ * if it has none. */
 struct frame *native_query(struct database *database, const char *sql, const char *value,
                            struct error *error);
 size_t native_frame_rows(const struct frame *frame);

@@ -1,7 +1,9 @@
 """Loads the C half of the package, which native/native.h describes."""
 
 import ctypes
+import functools
 import itertools
+import json
 import os
 import re
 from ctypes import c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint32, c_void_p
@@ -107,10 +109,19 @@ def text_list(texts: Iterable[str]) -> "ctypes.Array[c_char_p]":
     return (c_char_p * (len(encoded) + 1))(*encoded, None)
 
 
-def query(database: int, sql: str, value: str | None = None) -> dict[str, NDArray[Any]]:
-    """Returns each column as floats with NaN for null, or as texts with None."""
-    bound = None if value is None else value.encode()
-    frame = checked(library.native_query, database, sql.encode(), bound)
+@functools.cache
+def lasting_text(sql: str) -> bytes:
+    """A database finds a prepared statement again by the address of its text."""
+    return sql.encode()
+
+
+def query(database: int, sql: str, value: object = None) -> dict[str, NDArray[Any]]:
+    """Returns each column as floats with NaN for null, or as texts with None.
+
+    Whatever varies belongs in `value`, which the query's one parameter gets as JSON.
+    """
+    bound = None if value is None else json.dumps(value).encode()
+    frame = checked(library.native_query, database, lasting_text(sql), bound)
     columns: dict[str, NDArray[Any]] = {}
     try:
         while name := library.native_column_name(frame, index := len(columns)):
@@ -119,7 +130,7 @@ def query(database: int, sql: str, value: str | None = None) -> dict[str, NDArra
             found = (library.native_column_text(frame, index, i) for i in itertools.count())
             texts = list(map(os.fsdecode, itertools.takewhile(lambda t: t is not None, found)))
             if texts:
-                cells = np.array([*texts, None], object)[np.nan_to_num(cells, nan=-1).astype(int)]
+                cells = np.array([*texts, None], object)[np.fmax(cells, -1).astype(int)]
             columns[name.decode()] = cells
     finally:
         library.native_frame_free(frame)

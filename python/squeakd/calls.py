@@ -31,10 +31,10 @@ Wanted: TypeAlias = pd.DataFrame | ArrayLike | None
 TEXT_TYPE = pd.Series([""]).dtype
 
 
-def typed(name: str, cells: NDArray[Any]) -> Any:
+def typed(name: str, cells: NDArray[Any], index: pd.Index) -> Any:
     if name in TEXTS:
         texts = cells if cells.dtype == object else np.full(len(cells), None)
-        return pd.Series(texts, dtype=TEXT_TYPE)
+        return pd.Series(texts, index, TEXT_TYPE)
     if name in FLAGS:
         return cells == 1
     if name == "overlapped":  # The first release did not tell.
@@ -42,7 +42,8 @@ def typed(name: str, cells: NDArray[Any]) -> Any:
     if name not in WHOLE | WHOLE_OR_MISSING | TIMES:
         return cells
     is_missing = np.isnan(cells)
-    whole = np.rint(np.nan_to_num(cells) * (1000 if name in TIMES else 1)).astype(np.int64)
+    scale = 1000 if name in TIMES else 1
+    whole = np.rint(np.where(is_missing, 0, cells) * scale).astype(np.int64)
     if name in TIMES:
         times = np.where(is_missing, np.datetime64("NaT", "ms"), whole.astype("datetime64[ms]"))
         return pd.DatetimeIndex(times.astype("datetime64[ns]"), tz="UTC")
@@ -50,7 +51,10 @@ def typed(name: str, cells: NDArray[Any]) -> Any:
 
 
 def frame_of(columns: dict[str, NDArray[Any]]) -> pd.DataFrame:
-    return pd.DataFrame({name: typed(name, cells) for name, cells in columns.items()}, copy=False)
+    # With one index for all columns, pandas has nothing to align.
+    index = pd.RangeIndex(len(next(iter(columns.values()))))
+    typed_columns = {name: typed(name, cells, index) for name, cells in columns.items()}
+    return pd.DataFrame(typed_columns, index, copy=False)
 
 
 class Contour(NamedTuple):
@@ -90,7 +94,7 @@ class Calls:
                 raise SqueakdError(f"this {type(self).__name__} has been closed")
             yield self._database
 
-    def _table(self, sql: str, value: str | None = None) -> pd.DataFrame:
+    def _table(self, sql: str, value: object = None) -> pd.DataFrame:
         with self._reading() as database:
             return frame_of(query(database, sql, value))
 
@@ -125,7 +129,7 @@ class Calls:
         presets = self._table(
             """SELECT DISTINCT preset FROM json_each(?) CROSS JOIN calls ON call = value
                JOIN recordings USING (recording)""",
-            str(numbers.tolist()),
+            numbers.tolist(),
         )["preset"]
         if len(presets) > 1:
             raise ValueError(f"calls must be of one preset, and not of {' and '.join(presets)}")

@@ -117,9 +117,9 @@ class Detector(Calls):
 
     def _calls_after(self, n_calls: int) -> pd.DataFrame:
         # The plus makes SQLite search by seq, and so pass over the earlier calls.
-        sql = f"{CALLS_SQL} AND seq > {n_calls} ORDER BY +recording, onset_s, call"
+        sql = f"{CALLS_SQL} AND seq > CAST(? AS INTEGER) ORDER BY +recording, onset_s, call"
         with self._reading() as database:
-            columns = query(database, sql)
+            columns = query(database, sql, n_calls)
         return frame_of({name: columns[name] for name in columns if name not in LEFT_OUT})
 
     def _take_new_calls(self, n_found: int) -> pd.DataFrame:

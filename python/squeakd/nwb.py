@@ -19,6 +19,7 @@ from .calls import CALLS_SQL
 from .result import Result
 
 Keys = dict[str, str]
+OF_RECORDING = "recording = CAST(? AS INTEGER)"
 COLUMNS = {
     "label": "the call's type in squeakd's dictionary; 0 if it has none",
     "type_name": "the name of the call's type",
@@ -96,12 +97,12 @@ def add_intervals(nwb: NWBFile, name: str, about: str, rows: pd.DataFrame, more:
 
 
 def add_calls(nwb: NWBFile, result: Result, recording: int) -> None:
-    calls = result._table(f"{CALLS_SQL} AND recording = {recording}")
+    calls = result._table(f"{CALLS_SQL} AND {OF_RECORDING}", recording)
     # NWB keeps "name" for itself.
     calls = calls.rename(columns={"name": "type_name", "onset_s": "from_s", "offset_s": "to_s"})
     calls["label"] = calls["label"].fillna(0).astype(np.int64)
     columns = {name: about for name, about in COLUMNS.items() if calls[name].notna().any()}
-    spans = result._table(f"SELECT * FROM clocks WHERE recording = {recording} ORDER BY from_s")
+    spans = result._table(f"SELECT * FROM clocks WHERE {OF_RECORDING} ORDER BY from_s", recording)
     for span in spans.itertuples():
         for edge, at_s in {"onset": calls["from_s"], "offset": calls["to_s"]}.items():
             name = f"{span.clock}_{edge}_s"
@@ -148,7 +149,7 @@ def write(result: Result, path: PathLike, recording: int | None, given: Keys) ->
         "marks": ("imported events", "at_s AS from_s, at_s AS to_s, text FROM marks", "1"),
     }
     for name, (about, source, condition) in tables.items():
-        rows = result._table(f"SELECT {source} WHERE recording = {own.recording} AND {condition}")
+        rows = result._table(f"SELECT {source} WHERE {OF_RECORDING} AND {condition}", own.recording)
         add_intervals(nwb, name, about, rows, {"text": "what happened"} if "text" in rows else {})
     with NWBHDF5IO(str(path), "w-") as file:
         file.write(nwb)

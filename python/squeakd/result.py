@@ -8,6 +8,7 @@ import re
 import wave
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from itertools import pairwise, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -72,11 +73,11 @@ class Result(Calls):
         folder = os.fsencode(self.folder)
         opened = (library.native_reopen(database, folder) for _ in range(n_threads - 1))
         others = [other for other in opened if other]
-        edges = np.linspace(0, last, len(others) + 2).astype(int)
-        ranges = [f"{CALLS_SQL} AND call > {a} AND call <= {b}" for a, b in zip(edges, edges[1:])]
+        edges = np.linspace(0, last, len(others) + 2).astype(int).tolist()
+        sql = f"{CALLS_SQL} AND call > ?1 ->> 0 AND call <= ?1 ->> 1"
         try:
-            with ThreadPoolExecutor(len(ranges)) as threads:
-                parts = list(threads.map(query, [database, *others], ranges))
+            with ThreadPoolExecutor(1 + len(others)) as threads:
+                parts = list(threads.map(query, [database, *others], repeat(sql), pairwise(edges)))
         finally:
             for other in others:
                 library.native_close(other)
