@@ -1,10 +1,10 @@
 #include "core/memory.h"
 #include "core/text.h"
+#include "daemon/cli/blas.h"
 #include "daemon/cli/command.h"
 #include "daemon/system/child.h"
 #include "daemon/system/log.h"
 
-#include <cblas.h>
 #include <sqlite3.h>
 #include <stdio.h>
 #include <string.h>
@@ -25,13 +25,6 @@ static void print_help(FILE *out)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(out, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
     fputs("\n\"squeakd COMMAND --help\" says more.\n", out);
-}
-
-/* Some distributions give the serial build locks. */
-static bool blas_is_safe_on_threads(void)
-{
-    return openblas_get_parallel() != OPENBLAS_SEQUENTIAL ||
-           strstr(openblas_get_config(), "USE_LOCKING");
 }
 
 static enum exit_status dispatch(int argc, char **argv)
@@ -65,9 +58,8 @@ static enum exit_status dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    blas_finish_loading();
     child_take_role();
-    /* Its workers would spin between calls, at the cost of the cages. */
-    openblas_set_num_threads(1);
     /* Counting its memory takes a lock, by which a nice reader could hold up the store. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     enum exit_status status = dispatch(argc, argv);

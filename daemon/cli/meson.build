@@ -2,6 +2,7 @@ needs = [layers['app'], layers['study']]
 sources = files(
   'analysing.c',
   'analyze.c',
+  'blas.c',
   'check.c',
   'client.c',
   'command.c',

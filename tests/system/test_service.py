@@ -80,6 +80,13 @@ def test_sighup_changes_cages_without_a_gap_in_the_others(make_daemon, tmp_path,
     assert {event["cage"] for event in newcomer.all("health")} == {"kept", "beside", "new", "tuned"}
 
 
+def test_openblas_starts_no_threads_and_every_thread_keeps_all_cores(make_daemon):
+    daemon = make_daemon("[cage a]\nsimulate = 1", env={"OPENBLAS_NUM_THREADS": "8"}).start()
+    threads = daemon.threads()
+    assert [tid for name, tid in threads if name == "squeakd"] == [daemon.process.pid]
+    assert all(os.sched_getaffinity(tid) == os.sched_getaffinity(0) for _, tid in threads)
+
+
 def test_with_too_much_work_the_map_and_learner_yield_and_any_loss_is_a_gap(make_daemon):
     daemon = make_daemon("[cage a]\nsimulate = 1\n[simulator]\nspeed = 1000")
     client = daemon.start().subscribe("gap")
