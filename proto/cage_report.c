@@ -2,6 +2,7 @@
 
 #include "config/settings.h"
 #include "core/memory.h"
+#include "core/numbers.h"
 #include "proto/events.h"
 #include "proto/fields.h"
 #include "proto/timestamp.h"
@@ -51,11 +52,13 @@ static cJSON *describe(const struct cage_report *report)
     json_add_id(json, "rate_hz", status->rate_hz);
     json_add_text(json, "dictionary", report->dictionary[0] ? report->dictionary : NULL);
     json_add_rounded(json, "level_dbfs", status->level_dbfs, 1);
-    json_add_whole(json, "calls", status->n_calls);
+    uint64_t n_counted = size_less(status->n_calls, status->n_taken_back);
+    json_add_whole(json, "calls", n_counted);
+    json_add_whole(json, "taken_back", status->n_taken_back);
     json_add_whole(json, "gaps", status->n_gaps);
     json_add_time(json, "last_call", status->last_call_time_s);
     json_add_rounded(json, "listened_s", status->listened_s, 1);
-    json_add_rounded(json, "calls_per_min", 60 * (double)status->n_calls / status->listened_s, 1);
+    json_add_rounded(json, "calls_per_min", 60 * (double)n_counted / status->listened_s, 1);
     json_add_rounded(json, "coverage", report->coverage, 3);
     json_add_rounded(json, "backlog_ms", 1e3 * status->backlog_s, 0);
     json_add_rounded(json, "latency_ms", 1e3 * status->latency_s, 1);
@@ -96,6 +99,8 @@ static void read_rack(const cJSON *json, struct cage_id cage, struct cage_status
     struct fields fields = {0};
     status->n_pulses = field_whole(&fields, json, "pulses", 0);
     status->n_overheard = field_whole(&fields, json, "overheard", 0);
+    status->n_taken_back = field_whole(&(struct fields){0}, json, "taken_back", 0);
+    status->n_calls += status->n_taken_back;
     const char *dot = strrchr(cage.name, '.');
     const cJSON *item;
     cJSON_ArrayForEach (item, json_field(json, "hears")) {

@@ -39,6 +39,7 @@ struct cage_status {
     /* Since the cage was opened. NaN where there is nothing to tell yet. */
     double level_dbfs, last_call_time_s, listened_s, backlog_s, latency_s;
     uint64_t n_calls, n_gaps, n_overheard, n_pulses;
+    uint64_t n_taken_back; /* These are among n_calls, which as a metric must never fall. */
     struct neighbour_status neighbours[MAX_REPORTED_NEIGHBOURS]; /* the loudest first */
     size_t n_neighbours;
     struct trigger_status triggers[MAX_CAGE_TRIGGERS];

@@ -24,6 +24,7 @@ static void write_cages(FILE *out, const struct cage_reports *cages)
 {
     static const char *const metrics[][2] = {
         {"calls_total", "Calls since the cage was started."},
+        {"calls_taken_back_total", "Those that then turned out to be interference or copies."},
         {"listened_seconds_total", "Time in which a call would have been heard."},
         {"gaps_total", "Gaps that have ended."},
         {"backlog_seconds", "Audio that waits to be analysed."},
@@ -33,9 +34,10 @@ static void write_cages(FILE *out, const struct cage_reports *cages)
         write_header(out, metrics[metric][0], metrics[metric][1]);
         for (size_t i = 0; i < cages->n; i++) {
             const struct cage_status *status = &cages->items[i].status;
-            double values[COUNT_OF(metrics)] = {(double)status->n_calls, status->listened_s,
-                                                (double)status->n_gaps, status->backlog_s,
-                                                status->latency_s};
+            double values[COUNT_OF(metrics)] = {
+                (double)status->n_calls, (double)status->n_taken_back,
+                status->listened_s,      (double)status->n_gaps,
+                status->backlog_s,       status->latency_s};
             if (isfinite(values[metric]))
                 fprintf(out, "squeakd_%s{cage=\"%s\"} %.15g\n", metrics[metric][0],
                         cages->items[i].cage.name, values[metric]);

@@ -157,13 +157,17 @@ static void list_leaking(struct copies *self)
 {
     size_t n = 0;
     bool has_changed = false;
+    struct logged_leak logged[MAX_LEAKS] = {0};
     for (size_t i = 0; i < self->neighbours.n && n < MAX_LEAKS; i++)
         if (self->neighbours.items[i].standing == PROVEN) {
+            const struct coupling *coupling = &self->neighbours.items[i].leak.coupling;
+            logged[n] = (struct logged_leak){coupling->from, coupling->lag_s};
             has_changed |= n >= self->n_leaking || self->leaking[n] != i;
             self->leaking[n++] = i;
         }
     has_changed |= n != self->n_leaking;
     self->n_leaking = n;
+    peak_log_set_leaks(self->microphone->log, logged, n);
     if (n && !self->mask)
         self->mask = leak_mask_create(self->spectrogram, &self->sound);
     if (has_changed) {
@@ -309,17 +313,17 @@ static void judge(struct copies *self, struct squeak_finding finding, struct spa
         call_destroy(finding.call);
         return;
     }
-    const struct neighbour *source = neighbours_find_source(&self->neighbours, finding.call, span);
-    bool is_copy = source && source->standing == PROVEN;
-    size_t index = source ? (size_t)(source - self->neighbours.items) : 0;
-    if (is_copy || (self->n_leaking && self->taken.span.end &&
-                    leak_mask_explains(self->mask, finding.call, span))) {
+    struct suspects suspects = neighbours_find_suspects(&self->neighbours, finding.call, span);
+    size_t source = self->taken.source;
+    enum verdict verdict = neighbours_judge(&self->neighbours, &suspects, &source);
+    if (verdict == COPY || (self->n_leaking && self->taken.span.end &&
+                            leak_mask_explains(self->mask, finding.call, span))) {
         findings_add_retract(self->findings, finding.id);
-        overheard_add(&self->overheard, is_copy ? index : self->taken.source, finding.call,
+        overheard_add(&self->overheard, verdict == COPY ? source : self->taken.source, finding.call,
                       REJECTED_CALL);
     } else {
-        if (source)
-            overheard_add(&self->overheard, index, call_copy(finding.call), SUSPECTED_CALL);
+        if (verdict == OPEN_CASE)
+            overheard_hold(&self->overheard, &suspects, call_copy(finding.call));
         self->overheard.n_calls++;
         findings_add(self->findings, finding);
     }

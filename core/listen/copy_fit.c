@@ -1,11 +1,11 @@
 #include "core/listen/copy_fit.h"
+#include <stdlib.h> //DBG
 
 enum {
     MAX_POINTS = 160,
     MIN_POINTS = 3,
     ECHO_COLUMNS = 40,
     EARLY_COLUMNS = 4,
-    MAX_LOGGED_CALLS = 32,
 };
 /* A point is tested if its copy should stand this far above the noise. A point that is much louder
  * than expected is covered by another sound. One that is much fainter is missing or absent. */
@@ -65,68 +65,56 @@ static struct ridge_point point_at(const struct recent_sound *sound,
     return (struct ridge_point){peaks[0], bin, recent_level_db(sound, column, bin) - expected_db};
 }
 
-/* The neighbour's peak may be its copy of a sound that this microphone has just had louder. That
- * does not come back as the coupling says, and so tests nothing. */
-static bool came_from_here(const struct recent_sound *sound, struct peak there, uint64_t column)
+static bool had_it_louder(const struct peak_log *log, int64_t column, struct peak peak)
 {
-    int64_t here = sound->first_logged + (int64_t)column;
-    return peak_log_level_db(sound->log, here - ECHO_COLUMNS, here + EARLY_COLUMNS, there.hz) >
-           there.level_db;
+    return peak_log_level_db(log, column - ECHO_COLUMNS, column + EARLY_COLUMNS, peak.hz) >
+           peak.level_db;
+}
+
+/* The neighbour's peak may be only its copy of a sound that another microphone has had louder: this
+ * one, or any that it is known to overhear. Such a sound does not arrive as the coupling says, and
+ * a wall may stop it, so it tests nothing. */
+static bool is_second_hand(const struct recent_sound *sound, const struct coupling *coupling,
+                           struct peak there, uint64_t column)
+{
+    if (had_it_louder(sound->log, sound->first_logged + (int64_t)column, there))
+        return true;
+    double there_s = recent_time_s(sound, column) - coupling->lag_s;
+    struct logged_leak leaks[MAX_LEAKS];
+    for (size_t i = peak_log_leaks(coupling->from->log, leaks); i--;) {
+        const struct peak_log *log = leaks[i].from->log;
+        if (had_it_louder(log, log_column_at(peak_log_clock(log), there_s - leaks[i].lag_s), there))
+            return true;
+    }
+    return false;
 }
 
 bool copy_fit_is_absent(const struct recent_sound *sound, const struct coupling *coupling,
                         int64_t there, uint64_t column)
 {
     struct ridge_point point = point_at(sound, coupling, there, column);
-    return point.extra_db < -absent_db && !came_from_here(sound, point.there, column);
-}
-
-/* The calls that a neighbour has heard, its own and others'. */
-struct logged_calls {
-    size_t n;
-    struct logged_call items[MAX_LOGGED_CALLS];
-};
-
-/* Nor does a sound test anything that the neighbour has only overheard. It takes another way to
- * this microphone, on which a wall may stop it. */
-static bool was_only_overheard(const struct logged_calls *calls, const struct microphone *neighbour,
-                               double time_s)
-{
-    bool was_overheard = false;
-    for (const struct logged_call *call = calls->items; call < calls->items + calls->n; call++) {
-        if (time_s < call->onset_s || time_s >= call->offset_s)
-            continue;
-        if (strcmp(call->origin->cage, neighbour->cage) == 0)
-            return false;
-        was_overheard = true;
-    }
-    return was_overheard;
+    return point.extra_db < -absent_db && !is_second_hand(sound, coupling, point.there, column);
 }
 
 static void add_point(struct ridge *ridge, const struct recent_sound *sound,
-                      const struct coupling *coupling, const struct logged_calls *calls,
-                      int64_t there, uint64_t column)
+                      const struct coupling *coupling, int64_t there, uint64_t column)
 {
     struct ridge_point point = point_at(sound, coupling, there, column);
-    if (!point.bin || point.extra_db > covered_db)
+    if (!point.bin || point.extra_db > covered_db ||
+        is_second_hand(sound, coupling, point.there, column))
         return;
     struct peak before[MAX_PEAKS];
     float hz = point.there.hz;
     float slope_hz = peak_log_read(coupling->from->log, there - 1, before) ? hz - before[0].hz : 0;
     struct column cells = spectrogram_column(sound->spectrogram, column);
     float error_hz = contour_point_at(sound->spectrogram, cells, point.bin).pitch_hz - hz;
-    bool is_found = point.extra_db > -missing_db && fabsf(error_hz) < chance_hz;
-    if (!is_found &&
-        (came_from_here(sound, point.there, column) ||
-         was_only_overheard(calls, coupling->from, recent_time_s(sound, column) - coupling->lag_s)))
-        return;
     size_t i = ridge->n++;
     ridge->there_hz[i] = hz;
     ridge->there_db[i] = point.there.level_db;
     ridge->slope_hz[i] = fabsf(slope_hz) < max_step_hz ? slope_hz : 0;
     ridge->error_hz[i] = error_hz;
     ridge->level_db[i] = coupling->level_db + point.extra_db;
-    ridge->is_found[i] = is_found;
+    ridge->is_found[i] = point.extra_db > -missing_db && fabsf(error_hz) < chance_hz;
     ridge->n_absent += point.extra_db < -absent_db;
 }
 
@@ -185,15 +173,10 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
     uint64_t end = size_min(span.end, spectrogram->n_columns);
     size_t stride = size_max(2, size_less(end, first) / MAX_POINTS + 1);
     struct log_clock clock = peak_log_clock(coupling->from->log);
-    struct logged_calls calls;
-    calls.n = peak_log_find_calls(
-        coupling->from->log, recent_time_s(sound, first) - coupling->lag_s,
-        recent_time_s(sound, end) - coupling->lag_s, calls.items, MAX_LOGGED_CALLS);
     struct ridge ridge;
     ridge.n = ridge.n_absent = 0;
     for (uint64_t column = first; column < end; column += stride)
-        add_point(&ridge, sound, coupling, &calls, coupled_column(sound, coupling, clock, column),
-                  column);
+        add_point(&ridge, sound, coupling, coupled_column(sound, coupling, clock, column), column);
     if (ridge.n < MIN_POINTS)
         return (struct copy_fit){.level_db = coupling->level_db};
 
@@ -221,24 +204,26 @@ bool copy_fit_explains_peak(const struct recent_sound *sound, const struct coupl
     return peak.level_db <= there_db + coupling->level_db + own_db;
 }
 
-static bool is_own_peak(const struct recent_sound *sound, const struct coupling *coupling,
-                        uint64_t column, struct peak peak)
+static bool is_own_peak(const struct recent_sound *sound, const struct coupling *couplings,
+                        size_t n_couplings, uint64_t column, struct peak peak)
 {
     size_t bin = recent_bin(sound, peak.hz);
-    bool was_masked = spectrogram_column(sound->cleaned, column).power[bin] <
-                      spectrogram_column(sound->spectrogram, column).power[bin];
-    return peak.is_steady && !was_masked &&
-           !copy_fit_explains_peak(sound, coupling, column, peak, ECHO_COLUMNS);
+    bool is_own = peak.is_steady && spectrogram_column(sound->cleaned, column).power[bin] >=
+                                        spectrogram_column(sound->spectrogram, column).power[bin];
+    for (size_t i = 0; is_own && i < n_couplings; i++)
+        is_own = !copy_fit_explains_peak(sound, &couplings[i], column, peak, ECHO_COLUMNS);
+    return is_own;
 }
 
-size_t copy_fit_count_own_columns(const struct recent_sound *sound, const struct coupling *coupling,
+size_t copy_fit_count_own_columns(const struct recent_sound *sound,
+                                  const struct coupling *couplings, size_t n_couplings,
                                   struct span span)
 {
     size_t n_own = 0;
     for (uint64_t column = span.first; column < span.end; column++) {
         struct peak peaks[MAX_PEAKS];
         size_t n = peak_log_read(sound->log, sound->first_logged + (int64_t)column, peaks);
-        while (n && !is_own_peak(sound, coupling, column, peaks[n - 1]))
+        while (n && !is_own_peak(sound, couplings, n_couplings, column, peaks[n - 1]))
             n--;
         n_own += n > 0;
     }

@@ -23,8 +23,9 @@ bool copy_fit_explains_peak(const struct recent_sound *sound, const struct coupl
                             uint64_t column, struct peak peak, int64_t n_echo_columns);
 
 /* Returns for how many columns this microphone has a peak of its own in the span: one that was not
- * masked, and is far louder than the coupling and its echo explain. */
-size_t copy_fit_count_own_columns(const struct recent_sound *sound, const struct coupling *coupling,
+ * masked, and is far louder than any of the couplings and its echo explain. */
+size_t copy_fit_count_own_columns(const struct recent_sound *sound,
+                                  const struct coupling *couplings, size_t n_couplings,
                                   struct span span);
 
 /* The span may reach beyond the columns that are kept. */

@@ -17,11 +17,13 @@ static const double enough_matched_ms = 20;
 
 /* A sweep is placed less exactly, above all with echo, so its step to the next column widens the
  * tolerance. The step is NaN if it is not known. */
-static void add_point(struct call_points *points, double time_s, struct peak peak, float step_hz)
+static void add_point(struct call_points *points, const struct recent_sound *sound, uint64_t column,
+                      struct peak peak, float step_hz)
 {
     float steady_hz = peak.snr_db < faint_snr_db ? faint_tolerance_hz : tolerance_hz;
     points->items[points->n++] = (struct call_point){
-        time_s, peak.hz, steady_hz + (isnan(step_hz) ? 0 : smaller(fabsf(step_hz), 1000)),
+        column,        recent_time_s(sound, column),
+        peak.hz,       steady_hz + (isnan(step_hz) ? 0 : smaller(fabsf(step_hz), 1000)),
         peak.level_db, peak.snr_db};
 }
 
@@ -40,7 +42,7 @@ void call_points_choose(struct call_points *points, const struct recent_sound *s
             continue;
         float step_hz = call->contour_hz[size_min(i + 1, call->n_contour - 1)] - hz;
         float level_db = recent_level_db(sound, column, bin);
-        add_point(points, recent_time_s(sound, column),
+        add_point(points, sound, column,
                   (struct peak){hz, level_db, level_db - recent_floor_db(sound, bin)},
                   step_hz / (float)columns_per_point);
     }
@@ -51,7 +53,7 @@ void call_points_add_peak(struct call_points *points, const struct recent_sound 
 {
     struct peak next[MAX_PEAKS];
     bool goes_on = peak_log_read(sound->log, sound->first_logged + (int64_t)column + 1, next);
-    add_point(points, recent_time_s(sound, column), peak, goes_on ? next[0].hz - peak.hz : NAN);
+    add_point(points, sound, column, peak, goes_on ? next[0].hz - peak.hz : NAN);
 }
 
 /* Finds the column's nearest peak. Returns 1 for the same pitch, down to 0 at the tolerance. */
@@ -113,7 +115,7 @@ static size_t compare_levels(const struct call_points *points, struct log_clock 
     return n_matched;
 }
 
-double copy_match(const struct call_points *points, struct coupling *coupling)
+bool copy_match(const struct call_points *points, struct coupling *coupling)
 {
     const struct peak_log *log = coupling->from->log;
     struct log_clock clock = peak_log_clock(log);
@@ -122,11 +124,10 @@ double copy_match(const struct call_points *points, struct coupling *coupling)
     float votes;
     vote_on_lag(log, clock, points, size_max(1, n / TRIAL_POINTS), expected, &votes);
     if (votes < 1.2F)
-        return 0;
+        return false;
     int lag = vote_on_lag(log, clock, points, 1, expected, &votes);
     coupling->lag_s = lag * clock.hop_s;
     double n_matched = (double)compare_levels(points, clock, lag, coupling);
-    double share = n_matched / (double)n;
-    bool is_much = share >= min_matched_share || n_matched * points->point_ms >= enough_matched_ms;
-    return n_matched >= 3 && is_much ? share : 0;
+    return n_matched >= 3 && (n_matched >= min_matched_share * (double)n ||
+                              n_matched * points->point_ms >= enough_matched_ms);
 }

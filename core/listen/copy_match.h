@@ -9,6 +9,7 @@ enum {
 /* Points that are spread over a call's contour, to be compared with each neighbour in turn. */
 struct call_points {
     struct call_point {
+        uint64_t column;
         double time_s;
         float hz, tolerance_hz, level_db, snr_db;
     } items[MAX_CALL_POINTS];
@@ -24,7 +25,7 @@ void call_points_add_peak(struct call_points *points, const struct recent_sound 
                           uint64_t column, struct peak peak);
 
 /* Looks for the contour among the peaks of `coupling->from`, where each point votes on the lag (a
- * Hough transform). Of lags that fit equally, it takes the nearest to that of the coupling. If much
- * of the contour is there, it writes the coupling of this sound and returns the share that is;
- * otherwise it returns 0. A match is only a likeness, which two animals can bring about. */
-double copy_match(const struct call_points *points, struct coupling *coupling);
+ * Hough transform). Of lags that fit equally, it takes the nearest to that of the coupling. It
+ * returns whether much of the contour is there, and has then written the coupling of this sound. A
+ * match is only a likeness, which two animals can bring about. */
+bool copy_match(const struct call_points *points, struct coupling *coupling);

@@ -4,10 +4,6 @@
 #pragma once
 #include "core/listen/recent_sound.h"
 
-enum {
-    MAX_LEAKS = 24,
-};
-
 /* A neighbour whose sound is known to reach this microphone. */
 struct leak {
     struct coupling coupling;

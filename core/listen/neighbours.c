@@ -8,6 +8,7 @@ enum {
     MAX_UNPROVEN = 24, /* A sound is matched with so many unproven neighbours, which take turns. */
     MAX_ABSENT_COLUMNS = 50, /* A proof is withdrawn once the sound has been absent this long. */
     MIN_SCANNED_POINTS = 6,
+    NEAR_ECHO_COLUMNS = 4, /* The ridge of a copy trails that of its source by up to so much. */
     REACH_COLUMNS = 40, /* A neighbour's sound is looked for this far to either side of a sound. */
 };
 /* A neighbour is proven once its evidence reaches `proof`, and stays so until that falls under
@@ -17,13 +18,15 @@ static const float further_proof = 2, most_evidence = 25;
 /* The proof is higher by this much for each dB by which a difference in loudness falls short. */
 static const float usual_louder_db = 16, proof_per_db = 0.6F;
 static const double steady_lag_s = 0.0016; /* Two delays this close are the same. */
+/* A short or flat call tells its own delay only this closely. */
+static const double max_lag_error_s = 0.005;
 static const float steady_level_db = 5;
 static const float max_rise_db =
     12; /* No copy is this much louder than a neighbour's usual ones. */
 static const double min_found_share = 0.4; /* With less, a neighbour's sound has not arrived. */
 /* A sound that has something else for this long holds a call of the cage's own. */
 static const double min_own_ms = 4;
-/* A call is a copy only if this share of its contour is matched. */
+/* A call is a copy only if this share of its contour is explained. */
 static const double min_copy_share = 0.8;
 static const float adaptation = 0.3F; /* The weight of the latest sound in the lag and level. */
 
@@ -119,18 +122,12 @@ static bool has_sound_in(const struct neighbours *self, const struct neighbour *
     return false;
 }
 
-struct match {
-    struct neighbour *neighbour; /* It is NULL if no neighbour has the points louder. */
-    struct coupling coupling;
-    double share; /* The share of the points that the neighbour has. */
-};
-
-/* Several neighbours may hear one sound, and only the loudest can be its source. In a large room
- * the unproven ones take turns, so that the cost has a limit. */
-static struct match find_loudest(struct neighbours *self, const struct call_points *points,
-                                 struct span span)
+/* Finds up to `max` neighbours that have much of the contour louder. In a large room the unproven
+ * ones take turns, so that the cost has a limit. */
+static struct suspects find_loudest(struct neighbours *self, const struct call_points *points,
+                                    struct span span, size_t max)
 {
-    struct match best = {.coupling.louder_db = -INFINITY};
+    struct suspects best = {points->n};
     for (size_t step = 0, first = self->next_unproven, n_unproven = 0; step < self->n; step++) {
         size_t index = (first + step) % self->n;
         struct neighbour *neighbour = &self->items[index];
@@ -141,16 +138,21 @@ static struct match find_loudest(struct neighbours *self, const struct call_poin
         if (!is_proven && ++n_unproven == MAX_UNPROVEN)
             self->next_unproven = index + 1;
         struct coupling found = neighbour->leak.coupling;
-        double share = copy_match(points, &found);
-        if (share == 0 || found.louder_db <= best.coupling.louder_db ||
+        if (!copy_match(points, &found) ||
+            (best.n == max && found.louder_db <= best.items[max - 1].coupling.louder_db) ||
             found.louder_db < rack_margin_db(self->rack, self->microphone, found.from))
             continue;
         /* On one clock, a sound that is here both first and at a higher level is no copy. */
         if (rack_is_one_source(self->rack) && found.lag_s < 0 && found.level_db > 0)
             continue;
         struct copy_fit fit = copy_fit(self->sound, &found, with_reach(span));
-        if ((double)fit.n_found >= min_found_share * (double)fit.n_expected)
-            best = (struct match){neighbour, found, share};
+        if ((double)fit.n_found < min_found_share * (double)fit.n_expected)
+            continue;
+        best.n = size_min(best.n + 1, max);
+        size_t place = best.n - 1;
+        for (; place && best.items[place - 1].coupling.louder_db < found.louder_db; place--)
+            best.items[place] = best.items[place - 1];
+        best.items[place] = (struct suspect){index, found};
     }
     return best;
 }
@@ -158,9 +160,9 @@ static struct match find_loudest(struct neighbours *self, const struct call_poin
 /* A match at a new delay is tested on all the sound that is still kept, and is adopted if that
  * gives it more evidence than the old one. A proven neighbour stays proven if only its delay has
  * moved, as after its device has been opened again. Returns whether the match is adopted. */
-static bool adopt_delay(struct neighbours *self, struct match match, struct span span)
+static bool adopt_delay(struct neighbours *self, struct suspect match, struct span span)
 {
-    struct neighbour *neighbour = match.neighbour;
+    struct neighbour *neighbour = &self->items[match.index];
     float evidence =
         copy_fit(self->sound, &match.coupling, (struct span){neighbour->lapsed_at, span.end})
             .evidence;
@@ -183,16 +185,16 @@ static bool adopt_delay(struct neighbours *self, struct match match, struct span
 }
 
 /* Returns whether the match is at the neighbour's steady delay, or at one that replaces it. */
-static bool follow_delay(struct neighbours *self, struct match match, struct span span)
+static bool follow_delay(struct neighbours *self, struct suspect match, struct span span)
 {
-    struct leak *leak = &match.neighbour->leak;
+    struct neighbour *neighbour = &self->items[match.index];
+    struct leak *leak = &neighbour->leak;
     /* Gains and noise can make the neighbour's copy of this cage's call seem the louder of the two.
      */
-    if (match.neighbour->evidence > 0 &&
-        match.coupling.level_db > leak->coupling.level_db + max_rise_db)
+    if (neighbour->evidence > 0 && match.coupling.level_db > leak->coupling.level_db + max_rise_db)
         return false;
     double shift_s = match.coupling.lag_s - leak->coupling.lag_s;
-    if (match.neighbour->standing != STRANGER && fabs(shift_s) <= steady_lag_s)
+    if (neighbour->standing != STRANGER && fabs(shift_s) <= steady_lag_s)
         leak->coupling.lag_s += adaptation * shift_s;
     else if (!adopt_delay(self, match, span))
         return false;
@@ -204,8 +206,8 @@ static bool follow_delay(struct neighbours *self, struct match match, struct spa
 static bool is_known_leak(const struct neighbours *self, uint64_t column, struct peak peak)
 {
     for (const struct neighbour *other = self->items; other < self->items + self->n; other++)
-        if (other->standing == PROVEN &&
-            copy_fit_explains_peak(self->sound, &other->leak.coupling, column, peak, 4))
+        if (other->standing == PROVEN && copy_fit_explains_peak(self->sound, &other->leak.coupling,
+                                                                column, peak, NEAR_ECHO_COLUMNS))
             return true;
     return false;
 }
@@ -225,22 +227,65 @@ void neighbours_scan(struct neighbours *neighbours, struct span span, size_t tes
     }
     if (points.n < MIN_SCANNED_POINTS)
         return;
-    struct match match = find_loudest(neighbours, &points, span);
-    if (match.neighbour && follow_delay(neighbours, match, span) &&
-        span.end >= match.neighbour->tested_until + test_columns)
-        test(neighbours, match.neighbour, span.end);
+    /* Several neighbours may hear one sound, and only the loudest can be its source. */
+    struct suspects found = find_loudest(neighbours, &points, span, 1);
+    struct neighbour *source = &neighbours->items[found.items[0].index];
+    if (found.n && follow_delay(neighbours, found.items[0], span) &&
+        span.end >= source->tested_until + test_columns)
+        test(neighbours, source, span.end);
 }
 
-struct neighbour *neighbours_find_source(struct neighbours *neighbours,
+struct suspects neighbours_find_suspects(struct neighbours *neighbours,
                                          const struct squeak_call *call, struct span span)
 {
+    const struct recent_sound *sound = neighbours->sound;
     struct call_points points;
-    call_points_choose(&points, neighbours->sound, call, span);
-    struct match match = find_loudest(neighbours, &points, span);
-    if (!match.neighbour || !follow_delay(neighbours, match, span) || match.share < min_copy_share)
-        return NULL;
-    size_t n_own =
-        copy_fit_count_own_columns(neighbours->sound, &match.neighbour->leak.coupling, span);
-    bool holds_own_call = (double)n_own * neighbours->sound->spectrogram->hop_ms >= min_own_ms;
-    return holds_own_call || match.neighbour->standing == STRANGER ? NULL : match.neighbour;
+    call_points_choose(&points, sound, call, span);
+    struct suspects suspects = find_loudest(neighbours, &points, span, MAX_SUSPECTS);
+    if (!suspects.n)
+        return suspects;
+    follow_delay(neighbours, suspects.items[0], span);
+    struct coupling couplings[MAX_SUSPECTS];
+    for (size_t i = 0; i < suspects.n; i++) {
+        couplings[i] = suspects.items[i].coupling;
+        for (size_t place = 0; place < points.n; place++) {
+            struct call_point point = points.items[place];
+            suspects.items[i].points |=
+                (uint32_t)copy_fit_explains_peak(sound, &couplings[i], point.column,
+                                                 (struct peak){point.hz, point.level_db},
+                                                 NEAR_ECHO_COLUMNS)
+                << place;
+        }
+    }
+    size_t n_own = copy_fit_count_own_columns(sound, couplings, suspects.n, span);
+    suspects.n = (double)n_own * sound->spectrogram->hop_ms < min_own_ms ? suspects.n : 0;
+    return suspects;
+}
+
+static bool arrives_as_usual(const struct neighbour *neighbour, const struct coupling *coupling)
+{
+    const struct coupling *usual = &neighbour->leak.coupling;
+    return fabs(coupling->lag_s - usual->lag_s) <= max_lag_error_s &&
+           coupling->level_db <= usual->level_db + max_rise_db;
+}
+
+enum verdict neighbours_judge(const struct neighbours *neighbours, const struct suspects *suspects,
+                              size_t *source)
+{
+    uint32_t proven_points = 0, possible_points = 0;
+    for (size_t i = suspects->n; i--;) {
+        const struct suspect *suspect = &suspects->items[i];
+        const struct neighbour *neighbour = &neighbours->items[suspect->index];
+        bool is_proven = neighbour->standing == PROVEN;
+        if (is_proven ? !arrives_as_usual(neighbour, &suspect->coupling)
+                      : neighbour->evidence <= disproof)
+            continue;
+        *source = is_proven || !proven_points ? suspect->index : *source;
+        possible_points |= suspect->points;
+        proven_points |= is_proven ? suspect->points : 0;
+    }
+    double needed = fmax(1, min_copy_share * (double)suspects->n_points);
+    return __builtin_popcount(proven_points) >= needed     ? COPY
+           : __builtin_popcount(possible_points) >= needed ? OPEN_CASE
+                                                           : OWN_CALL;
 }

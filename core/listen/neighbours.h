@@ -53,6 +53,32 @@ bool neighbour_check_absence(struct neighbour *neighbour, uint64_t column);
  * that is suspected already is tested, if that is `test_columns` or more after the last time. */
 void neighbours_scan(struct neighbours *neighbours, struct span span, size_t test_columns);
 
-/* Returns the neighbour that is no stranger, and has nearly all of this call loudest; or NULL. */
-struct neighbour *neighbours_find_source(struct neighbours *neighbours,
+enum {
+    MAX_SUSPECTS = 4,
+};
+
+/* The neighbours that had parts of a call louder, with the loudest first. The call may be one copy,
+ * or several that have run together. */
+struct suspects {
+    size_t n_points, n;
+    struct suspect {
+        size_t index;             /* This is the neighbour's place among the items. */
+        struct coupling coupling; /* It is that of this one sound. */
+        uint32_t points;          /* It has a bit for each point of the contour that it explains. */
+    } items[MAX_SUSPECTS];
+};
+
+/* Finds the suspects of a call. There are none if the call holds sound that none of them had. */
+struct suspects neighbours_find_suspects(struct neighbours *neighbours,
                                          const struct squeak_call *call, struct span span);
+
+enum verdict {
+    OWN_CALL,
+    OPEN_CASE, /* It will be a copy if more of its suspects are proven. */
+    COPY,
+};
+
+/* Judges a call by what is known by now. Unless that makes it an own call, this writes the index of
+ * the neighbour that it is likeliest to have come from. */
+enum verdict neighbours_judge(const struct neighbours *neighbours, const struct suspects *suspects,
+                              size_t *source);

@@ -41,6 +41,11 @@ struct peak_log {
     } * envelopes;
     _Atomic uint64_t n_calls;
     struct call_slot calls[KEPT_CALLS];
+    atomic_size_t n_leaks;
+    struct {
+        const struct microphone *_Atomic from;
+        _Atomic double lag_s;
+    } leaks[MAX_LEAKS];
 
     /* Only the writer uses these: the last column's peaks, and how many columns each has lasted. */
     float last_hz[MAX_PEAKS];
@@ -386,5 +391,22 @@ size_t peak_log_find_calls(const struct peak_log *log, double onset_s, double of
             calls[n++] = (struct logged_call){slot->id, slot->onset_s, slot->offset_s, slot->origin,
                                               slot->down_db};
     }
+    return n;
+}
+
+void peak_log_set_leaks(struct peak_log *log, const struct logged_leak *leaks, size_t n)
+{
+    for (size_t i = 0; i < n; i++) {
+        atomic_store_explicit(&log->leaks[i].from, leaks[i].from, memory_order_release);
+        atomic_store_explicit(&log->leaks[i].lag_s, leaks[i].lag_s, memory_order_relaxed);
+    }
+    atomic_store_explicit(&log->n_leaks, n, memory_order_release);
+}
+
+size_t peak_log_leaks(const struct peak_log *log, struct logged_leak leaks[MAX_LEAKS])
+{
+    size_t n = log->n_leaks;
+    for (size_t i = 0; i < n; i++)
+        leaks[i] = (struct logged_leak){log->leaks[i].from, log->leaks[i].lag_s};
     return n;
 }

@@ -1,7 +1,7 @@
 /* What one microphone has lately heard, for its neighbours to compare with: the spectral peaks and
- * the envelope of each column, and its finished calls. One thread writes, and any may read without
- * a lock. A reader that has fallen a whole log behind reads newer peaks in place of old ones, which
- * match nothing.
+ * the envelope of each column, its finished calls, and whom it overhears. One thread writes, and
+ * any may read without a lock. A reader that has fallen a whole log behind reads newer peaks in
+ * place of old ones, which match nothing.
  */
 #pragma once
 #include "core/measure/call.h"
@@ -10,6 +10,7 @@
 
 enum {
     MAX_PEAKS = 4,
+    MAX_LEAKS = 24,
     VOTED_COLUMNS = 88,
 };
 
@@ -89,6 +90,17 @@ void peak_log_add_call(struct peak_log *log, struct logged_call call);
 /* Writes up to `max` of the recent calls that overlap this time, and returns how many. */
 size_t peak_log_find_calls(const struct peak_log *log, double onset_s, double offset_s,
                            struct logged_call *calls, size_t max);
+
+/* A neighbour whose sound is proven to reach this microphone, and how much later it does. */
+struct logged_leak {
+    const struct microphone *from;
+    double lag_s;
+};
+
+/* Replaces the leaks. A reader may see some of the old ones beside the new. */
+void peak_log_set_leaks(struct peak_log *log, const struct logged_leak *leaks, size_t n);
+/* Writes the leaks, and returns how many there are. */
+size_t peak_log_leaks(const struct peak_log *log, struct logged_leak leaks[MAX_LEAKS]);
 
 /* Returns the power of a bin and the two beside it, from which a peak's level is taken. */
 static inline float ridge_power(const float *row, size_t bin)

@@ -158,6 +158,7 @@ static bool take_finding(void *user, const struct squeak_finding *finding, struc
         status->last_call_time_s =
             cage->listening.has_own_times ? fmax(status->last_call_time_s, time_s) : time_s;
     status->n_calls += finding->kind == SQUEAK_CALL;
+    status->n_taken_back += finding->kind == SQUEAK_INTERFERENCE;
     status->n_overheard += finding->kind == SQUEAK_OVERHEARD;
     status->n_pulses += finding->kind == SQUEAK_PULSE;
     pthread_mutex_unlock(&cage->lock);
@@ -293,7 +294,7 @@ static struct moment take_back(struct cage *cage, struct moment end, double void
     size_t n_calls =
         call_path_take_back_since(&cage->writer.path, cage->writer.recording, end.at_s - void_s);
     pthread_mutex_lock(&cage->lock);
-    cage->status.n_calls -= n_calls;
+    cage->status.n_taken_back += n_calls;
     pthread_mutex_unlock(&cage->lock);
     /* The end was timed wrongly, so the moment is counted from the start of the stretch. */
     const struct listening *stretch = &cage->listening.stretch;

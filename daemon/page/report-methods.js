@@ -191,7 +191,10 @@ export function methods() {
       ? `Types were merged, split or rejected by the user (${about.type_edits} edits). `
       : "") +
     shapeLimits() +
-    (about.rejected ? `Rejected calls (${about.rejected}) were left out. ` : "") +
+    (about.rejected ? `Calls that the user rejected (${about.rejected}) were left out. ` : "") +
+    (about.taken_back
+      ? `Detections that squeakd took back (${about.taken_back}), as interference or as copies from a neighbour, were left out. `
+      : "") +
     leftOut() +
     `Rates are per time listened. A silence of over ${about.bout_gap_ms} ms ended a bout, and transitions were counted within bouts. ` +
     playbacks() +

@@ -10,13 +10,11 @@ SELECT (SELECT json_group_array(key) FROM design_keys WHERE NOT is_along) AS by_
         AND lights_on >= 0 AND EXISTS (SELECT * FROM pieces WHERE given_keys ->> 'phase' IS NULL) AS uses_lights,
     (SELECT count(*) FROM (SELECT lower(keys ->> listened.animal_key) AS name FROM wanted WHERE name NOT NULL
         EXCEPT SELECT lower(keys ->> animal_key) FROM chosen)) AS left_out,
-    (SELECT count(*) FROM chosen CROSS JOIN labelled_calls AS calls
-        ON calls.recording = chosen.recording AND onset_s >= at_s AND onset_s < end_s WHERE rejected) AS rejected,
     EXISTS (SELECT * FROM main.calls WHERE from_cage NOT NULL) AS overheard,
     (SELECT count(DISTINCT mark) FROM pieces_near_marks) AS marks,
     (SELECT count(*) FROM changes WHERE NOT undone AND audio IS NULL AND action IN ('merge', 'split', 'reject')
         AND dictionary IN (SELECT dictionary FROM batches)) AS type_edits,
-    listened.*, counted.*
+    listened.*, counted.*, uncounted.*
 FROM asked, (
     SELECT animal_key, count(DISTINCT animal) AS animals,
         sum(end_s - at_s) AS listened_s, max(is_guess) AS has_guessed_times,
@@ -27,4 +25,7 @@ FROM asked, (
         total(n * cut_short) AS cut_short,
         total(n * (dictionary NOT NULL AND NOT cut_short AND version IS NOT (
             SELECT max(version) FROM versions WHERE dictionary = batches.dictionary))) AS outdated
-    FROM batches) AS counted
+    FROM batches) AS counted, (
+    SELECT total(rejected_for <> 'interference') AS rejected, total(rejected_for = 'interference') AS taken_back
+    FROM chosen CROSS JOIN labelled_calls AS calls
+        ON calls.recording = chosen.recording AND onset_s >= at_s AND onset_s < end_s WHERE calls.rejected) AS uncounted

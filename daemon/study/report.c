@@ -105,7 +105,7 @@ static void tell_of_drowning(struct study *study)
         "SELECT 'Louder sound from neighbours drowned these animals for a share of the time, "
         "so their rates are too low by up to that much: ' || animals FROM ("
         "  SELECT group_concat(drowned, ', ') AS animals FROM ("
-        "    SELECT printf('%s%s (%.0f%%)', animal, iif(\"group\" = 'all', '', ' in ' || \"group\"), "
+        "    SELECT printf('%s%s (%.0f%%)', animal, iif(\"group\" IN ('all', animal), '', ' in ' || \"group\"), "
         "      100 * value) AS drowned FROM profile "
         "    WHERE measure = 'drowned_share' AND value >= ? ORDER BY value DESC, animal)) "
         "WHERE animals NOT NULL",
