@@ -322,7 +322,7 @@ static void judge(struct copies *self, struct squeak_finding finding, struct spa
         overheard_add(&self->overheard, verdict == COPY ? source : self->taken.source, finding.call,
                       REJECTED_CALL);
     } else {
-        if (verdict == OPEN_CASE)
+        if (verdict == UNDECIDED)
             overheard_hold(&self->overheard, &suspects, call_copy(finding.call));
         self->overheard.n_calls++;
         findings_add(self->findings, finding);

@@ -4,6 +4,8 @@
 #include "core/listen/copy_match.h"
 #include "core/memory.h"
 
+#include <assert.h>
+
 enum {
     MAX_UNPROVEN = 24, /* A sound is matched with so many unproven neighbours, which take turns. */
     MAX_ABSENT_COLUMNS = 50, /* A proof is withdrawn once the sound has been absent this long. */
@@ -235,6 +237,20 @@ void neighbours_scan(struct neighbours *neighbours, struct span span, size_t tes
         test(neighbours, source, span.end);
 }
 
+static uint32_t explained_points(const struct recent_sound *sound, const struct coupling *coupling,
+                                 const struct call_points *points)
+{
+    static_assert(MAX_CALL_POINTS <= 32, "each point has a bit");
+    uint32_t explained = 0;
+    for (size_t i = 0; i < points->n; i++) {
+        struct peak peak = {points->items[i].hz, points->items[i].level_db};
+        if (copy_fit_explains_peak(sound, coupling, points->items[i].column, peak,
+                                   NEAR_ECHO_COLUMNS))
+            explained |= 1U << i;
+    }
+    return explained;
+}
+
 struct suspects neighbours_find_suspects(struct neighbours *neighbours,
                                          const struct squeak_call *call, struct span span)
 {
@@ -248,44 +264,39 @@ struct suspects neighbours_find_suspects(struct neighbours *neighbours,
     struct coupling couplings[MAX_SUSPECTS];
     for (size_t i = 0; i < suspects.n; i++) {
         couplings[i] = suspects.items[i].coupling;
-        for (size_t place = 0; place < points.n; place++) {
-            struct call_point point = points.items[place];
-            suspects.items[i].points |=
-                (uint32_t)copy_fit_explains_peak(sound, &couplings[i], point.column,
-                                                 (struct peak){point.hz, point.level_db},
-                                                 NEAR_ECHO_COLUMNS)
-                << place;
-        }
+        suspects.items[i].points = explained_points(sound, &couplings[i], &points);
     }
     size_t n_own = copy_fit_count_own_columns(sound, couplings, suspects.n, span);
     suspects.n = (double)n_own * sound->spectrogram->hop_ms < min_own_ms ? suspects.n : 0;
     return suspects;
 }
 
-static bool arrives_as_usual(const struct neighbour *neighbour, const struct coupling *coupling)
+/* A neighbour that has only a copy itself tells nothing by the level of that. */
+static bool arrives_as_usual(const struct neighbour *neighbour, const struct coupling *coupling,
+                             bool is_second_hand)
 {
     const struct coupling *usual = &neighbour->leak.coupling;
     return fabs(coupling->lag_s - usual->lag_s) <= max_lag_error_s &&
-           coupling->level_db <= usual->level_db + max_rise_db;
+           (is_second_hand || coupling->level_db <= usual->level_db + max_rise_db);
 }
 
 enum verdict neighbours_judge(const struct neighbours *neighbours, const struct suspects *suspects,
                               size_t *source)
 {
     uint32_t proven_points = 0, possible_points = 0;
-    for (size_t i = suspects->n; i--;) {
-        const struct suspect *suspect = &suspects->items[i];
+    for (const struct suspect *suspect = suspects->items; suspect < suspects->items + suspects->n;
+         suspect++) {
         const struct neighbour *neighbour = &neighbours->items[suspect->index];
         bool is_proven = neighbour->standing == PROVEN;
-        if (is_proven ? !arrives_as_usual(neighbour, &suspect->coupling)
-                      : neighbour->evidence <= disproof)
+        bool is_second_hand = !(suspect->points & ~possible_points);
+        if (is_proven && !arrives_as_usual(neighbour, &suspect->coupling, is_second_hand))
             continue;
-        *source = is_proven || !proven_points ? suspect->index : *source;
+        *source = is_proven && !proven_points ? suspect->index : *source;
         possible_points |= suspect->points;
         proven_points |= is_proven ? suspect->points : 0;
     }
     double needed = fmax(1, min_copy_share * (double)suspects->n_points);
     return __builtin_popcount(proven_points) >= needed     ? COPY
-           : __builtin_popcount(possible_points) >= needed ? OPEN_CASE
+           : __builtin_popcount(possible_points) >= needed ? UNDECIDED
                                                            : OWN_CALL;
 }

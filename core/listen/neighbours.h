@@ -74,11 +74,11 @@ struct suspects neighbours_find_suspects(struct neighbours *neighbours,
 
 enum verdict {
     OWN_CALL,
-    OPEN_CASE, /* It will be a copy if more of its suspects are proven. */
+    UNDECIDED, /* It will be a copy if more of its suspects are proven. */
     COPY,
 };
 
-/* Judges a call by what is known by now. Unless that makes it an own call, this writes the index of
- * the neighbour that it is likeliest to have come from. */
+/* Judges a call by what is known by now. For a copy, this writes the index of the loudest
+ * suspect that is proven. */
 enum verdict neighbours_judge(const struct neighbours *neighbours, const struct suspects *suspects,
                               size_t *source);

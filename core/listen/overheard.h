@@ -22,7 +22,7 @@ enum overheard_kind {
 void overheard_add(struct overheard *overheard, size_t source, struct squeak_call *call,
                    enum overheard_kind kind);
 
-/* Takes over the copy of a call that counts for now, and whose case is open. */
+/* Takes over the copy of a call that counts for now, but is undecided. */
 void overheard_hold(struct overheard *overheard, const struct suspects *suspects,
                     struct squeak_call *call);
 

@@ -1,11 +1,14 @@
 """The figures of docs/reference/figures.md for racks."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
-from harness import RATE_HZ, read_flac, read_wav, settings, simulate, squeakd, write_wav
+from harness import RATE_HZ, read_csv, read_flac, read_wav, settings, simulate, squeakd, write_wav
 from numpy.lib.stride_tricks import sliding_window_view
 from racks import (
     QUICK,
+    bouts,
     by_channel,
     compared_and_apart,
     leaks_of,
@@ -15,6 +18,8 @@ from racks import (
     rat,
     score_rack,
 )
+from scipy.ndimage import uniform_filter
+from scipy.signal import istft, resample_poly, stft
 
 
 def mix(sound, down_db, random, n_cages=4):
@@ -65,6 +70,54 @@ def test_real_mice_that_all_call_at_once(
     )
     assert counted < 0.02 and lost_share < max_clear_lost and len(lost) < max_lost * len(calls)
     assert n_without_row < 0.015 * len(calls)
+
+
+def clean_calls(recordings):
+    """The clear calls of `mouse` at one level, with the cells that hold only noise set to 0."""
+    for path in sorted(recordings.glob("mouse/*.flac")):
+        hz, _, cells = stft(read_flac(path), RATE_HZ, nperseg=512, noverlap=384)
+        noise = np.median(abs(cells), 1, keepdims=True)
+        is_call = (uniform_filter(abs(cells) / noise, 3) > 3) & (hz[:, None] > 35e3)
+        audio = istft(cells * is_call, nperseg=512, noverlap=384)[1]
+        for row in read_csv(path.with_suffix(".labels.csv")):
+            call = audio[
+                int(float(row["onset_s"]) * RATE_HZ) : int(float(row["offset_s"]) * RATE_HZ)
+            ]
+            if len(call) > 0.015 * RATE_HZ and call.std() > 8 * np.median(noise[hz > 35e3]):
+                yield call / call.std()
+
+
+def mouse_of(calls, seconds, random):
+    """It makes these calls, each sped up or slowed down a little, at a level of its own."""
+    usual_db = random.uniform(-48, -40)
+
+    def make_call():
+        call = resample_poly(calls[random.integers(len(calls))], 100, random.integers(88, 113))
+        return call * 10 ** (random.normal(usual_db, 4) / 20)
+
+    return bouts(seconds, make_call, (0.08, 0.4), random)
+
+
+@pytest.mark.parametrize("steps", [range(-4, 5), (-1, 1), (-1,)], ids=["all", "next", "one way"])
+def test_short_files_of_a_rack_with_a_silent_cage(tmp_path, recordings, steps):
+    """Neighbours are proven anew in each file, so this is where most copies can slip through."""
+    calls, totals = list(clean_calls(recordings)), Counter()
+    for seed in range(3000, 3006):
+        random = np.random.default_rng([seed, len(steps)])
+        alone, own = map(list, zip(*(mouse_of(calls, 10, random) for _ in range(5))))
+        alone[2], own[2] = 0 * alone[2], own[2][:0]
+        alone = np.array(alone)
+        heard = alone + leaks_of(alone, random.uniform(10, 20), random, steps=steps)
+        heard += random.normal(0, 0.0013, heard.shape)
+        path = write_wav(tmp_path / "a.wav", heard.T * 10 ** (random.uniform(-4, 4, 5) / 20))
+        squeakd("analyze", *QUICK, "--out", tmp_path / str(seed), path)
+        found = by_channel(tmp_path / f"{seed}/calls.csv")
+        for channel, true in enumerate(own, 1):
+            meet = overlaps(true, found.get(channel, true[:0]))
+            totals.update(true=len(true), lost=sum(~meet.any(1)), false=sum(~meet.any(0)))
+        totals.update(in_silent_cage=len(found.get(3, [])))
+    print(dict(totals))
+    assert max(totals["lost"], totals["false"]) < 0.02 * totals["true"]
 
 
 def test_a_simulated_rack_of_16_with_echo(tmp_path):

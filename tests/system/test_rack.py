@@ -150,6 +150,18 @@ def test_copies_are_proven_where_sound_reaches_only_the_next_cage(tmp_path):
     assert counted < 0.01 and not lost
 
 
+def test_a_silent_cage_stays_so_while_its_neighbour_overhears_a_cage_beyond(tmp_path):
+    """That sound does not arrive, which must neither end the proof nor change the leak's level."""
+    random = np.random.default_rng(0)
+    far, near = pup(12, random)[0], pup(12, random, pauses_s=(1.0, 1.5))[0]
+    alone = np.array([0.3 * far / far.max(), 0.05 * near / near.max(), 0 * near])
+    path = record(tmp_path / "a.wav", *(alone + leaks_of(alone, 12, random, steps=[-1])))
+    squeakd("analyze", *QUICK, "--preset=mouse-pup", "--out", tmp_path / "out", path)
+    assert list(by_channel(tmp_path / "out/calls.csv")) == [1, 2]
+    down_db = sql(tmp_path / "out", "SELECT down_db FROM calls WHERE from_channel = 2")
+    assert len(down_db) >= 5 and np.ravel(down_db) == approx(12, abs=3)
+
+
 def test_a_call_that_a_copy_covers_leaves_a_row(tmp_path):
     loud = sweeps(3, [0.6, 1.0, 1.5, 2.0], level=0.3)
     path = record(tmp_path / "a.wav", loud, loud / 6 + sweeps(3, [1.5, 2.5], level=0.01))
@@ -178,6 +190,34 @@ def test_the_first_copies_are_taken_back_once_their_source_is_proven(tmp_path):
     assert list(by_channel(tmp_path / "out/calls.csv")) == [1]
     assert sql(tmp_path / "out", "SELECT * FROM calls WHERE interference")
     assert overlaps(calls, overheard_on(tmp_path / "out", 2)).any(1).all()
+
+
+def joined_copies(path):
+    """The first sound in cage 2 is the copies of two calls, from two cages, run together."""
+    first = sweeps(4, [0.6], 55e3, 55e3) + sweeps(4, [1.6, 1.9, 2.2])
+    second = sweeps(4, [0.635], 70e3, 70e3) + sweeps(4, [3.0, 3.3, 3.6])
+    return record(path, first, np.roll(first + second, 300) / 5, second)
+
+
+def test_copies_that_ran_together_are_taken_back_once_both_sources_are_proven(tmp_path):
+    squeakd("analyze", *QUICK, "--out=out", joined_copies(tmp_path / "a.wav"), cwd=tmp_path)
+    assert list(by_channel(tmp_path / "out/calls.csv")) == [1, 3]
+    assert overheard_on(tmp_path / "out", 2)[:, 0].min() == approx(0.6, abs=0.004)
+    squeakd("report", "--from=out", "--out=r", cwd=tmp_path)
+    [(n_taken,)] = sql(tmp_path / "out", "SELECT count(*) FROM calls WHERE interference")
+    assert (
+        n_taken
+        and f'"rejected":0,"taken_back":{n_taken}}}' in (tmp_path / "r/report.html").read_text()
+    )
+
+
+def test_the_status_leaves_out_calls_that_were_taken_back(make_daemon, tmp_path):
+    path = joined_copies(tmp_path / "a.wav")
+    daemon = make_daemon("".join(f"[cage c{i}]\nfile = {path}\nchannel = {i}\n" for i in (1, 2, 3)))
+    daemon.start()
+    until(lambda: {cage["state"] for cage in daemon.ask("status")["cages"]} == {"ended"})
+    cages = daemon.ask("status")["cages"]
+    assert [cage["calls"] for cage in cages] == [4, 0, 4] and cages[1]["taken_back"] > 0
 
 
 @pytest.mark.parametrize("preset", ["mouse", "finch"])
