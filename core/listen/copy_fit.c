@@ -4,8 +4,11 @@
 enum {
     MAX_POINTS = 160,
     MIN_POINTS = 3,
-    ECHO_COLUMNS = 40,
     EARLY_COLUMNS = 4,
+    /* Echo takes this long to build up. The lag that it gives may be too long by the second. */
+    BUILD_UP_COLUMNS = 24,
+    LATE_COLUMNS = 8,
+    MIN_ARRIVALS = 2,
 };
 /* A point is tested if its copy should stand this far above the noise. A point that is much louder
  * than expected is covered by another sound. One that is much fainter is missing or absent. */
@@ -32,11 +35,18 @@ static const double error_quantile = 0.6;
 static const double detail_ms = 10;
 static const double max_details = 4;
 static const double max_misses = 8;
+/* A point is present if its pitch is this far above the noise while echo builds up. It is also an
+ * arrival if it has risen by the second of these, and is not louder than expected by the third. */
+static const float present_snr_db = 6, arrival_rise_db = 8, max_arrival_db = 10;
+/* Arrivals count only if this share of the ridge is present. Animals that call alike and in one
+ * rhythm have some by chance, so each stretch of them counts for little. */
+static const double min_present_share = 0.8;
+static const double max_arrival_evidence = 2;
 
 /* The points of the neighbour's ridge that test something. An error or a level is the value here
  * less the value there, and a slope is the change since the column before. */
 struct ridge {
-    size_t n, n_absent;
+    size_t n, n_absent, n_present, n_arrivals;
     float there_hz[MAX_POINTS], slope_hz[MAX_POINTS], there_db[MAX_POINTS];
     float error_hz[MAX_POINTS], level_db[MAX_POINTS];
     bool is_found[MAX_POINTS];
@@ -96,6 +106,33 @@ bool copy_fit_is_absent(const struct recent_sound *sound, const struct coupling 
     return point.extra_db < -absent_db && !is_second_hand(sound, coupling, point.there, column);
 }
 
+/* Returns the highest level of a bin in those coarse columns of the span that are kept. */
+static float highest_db(const struct recent_sound *sound, struct span span, size_t bin)
+{
+    const struct spectrogram *spectrogram = sound->spectrogram;
+    size_t stride = spectrogram->coarse_stride;
+    uint64_t first = round_up(size_max(span.first, spectrogram_oldest_column(spectrogram)), stride);
+    float highest = 1e-30F;
+    for (uint64_t column = first; column < size_min(span.end, spectrogram->n_columns);
+         column += stride)
+        highest = larger(highest, ridge_power(spectrogram_column(spectrogram, column).power, bin));
+    return DB_PER_DOUBLING * quick_log2(highest);
+}
+
+static void note_arrival(struct ridge *ridge, const struct recent_sound *sound, uint64_t column,
+                         size_t bin, float expected_db)
+{
+    float after_db =
+        larger(recent_level_db(sound, column, bin),
+               highest_db(sound, (struct span){column, column + BUILD_UP_COLUMNS}, bin));
+    if (after_db <= larger(expected_db - missing_db, recent_floor_db(sound, bin) + present_snr_db))
+        return;
+    struct span before = {size_less(column, BUILD_UP_COLUMNS), size_less(column, LATE_COLUMNS)};
+    ridge->n_present++;
+    ridge->n_arrivals += after_db < expected_db + max_arrival_db &&
+                         after_db > highest_db(sound, before, bin) + arrival_rise_db;
+}
+
 static void add_point(struct ridge *ridge, const struct recent_sound *sound,
                       const struct coupling *coupling, int64_t there, uint64_t column)
 {
@@ -116,6 +153,7 @@ static void add_point(struct ridge *ridge, const struct recent_sound *sound,
     ridge->level_db[i] = coupling->level_db + point.extra_db;
     ridge->is_found[i] = point.extra_db > -missing_db && fabsf(error_hz) < chance_hz;
     ridge->n_absent += point.extra_db < -absent_db;
+    note_arrival(ridge, sound, column, point.bin, point.there.level_db + coupling->level_db);
 }
 
 /* The lag is known to the nearest column. The rest of it shows as an error in proportion to the
@@ -174,21 +212,27 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
     size_t stride = size_max(2, size_less(end, first) / MAX_POINTS + 1);
     struct log_clock clock = peak_log_clock(coupling->from->log);
     struct ridge ridge;
-    ridge.n = ridge.n_absent = 0;
+    ridge.n = ridge.n_absent = ridge.n_present = ridge.n_arrivals = 0;
     for (uint64_t column = first; column < end; column += stride)
         add_point(&ridge, sound, coupling, coupled_column(sound, coupling, clock, column), column);
     if (ridge.n < MIN_POINTS)
         return (struct copy_fit){.level_db = coupling->level_db};
 
-    struct copy_fit fit = {.n_expected = ridge.n};
+    struct copy_fit fit = {.n_expected = ridge.n, .n_present = ridge.n_present};
     float found_db[MAX_POINTS];
+    size_t n_found = 0;
     for (size_t i = 0; i < ridge.n; i++)
         if (ridge.is_found[i])
-            found_db[fit.n_found++] = ridge.level_db[i];
-    fit.level_db = fit.n_found ? vector_quantile(found_db, fit.n_found, 0.5) : coupling->level_db;
+            found_db[n_found++] = ridge.level_db[i];
+    fit.level_db = n_found ? vector_quantile(found_db, n_found, 0.5) : coupling->level_db;
     remove_part_column(&ridge);
     double point_ms = (double)stride * spectrogram->hop_ms;
     fit.evidence = weigh(&ridge, fit.level_db, (double)ridge.n * point_ms);
+    if (ridge.n_arrivals >= MIN_ARRIVALS &&
+        (double)ridge.n_present >= min_present_share * (double)ridge.n)
+        fit.evidence =
+            larger(fit.evidence, (float)fmin((double)ridge.n_arrivals * point_ms / detail_ms,
+                                             max_arrival_evidence));
     if ((double)ridge.n_absent > max_absent_share * (double)ridge.n)
         fit.evidence = smaller(
             fit.evidence, (float)-fmin((double)ridge.n_absent * point_ms / detail_ms, max_misses));

@@ -20,12 +20,12 @@ static const float further_proof = 2, most_evidence = 25;
 /* The proof is higher by this much for each dB by which a difference in loudness falls short. */
 static const float usual_louder_db = 16, proof_per_db = 0.6F;
 static const double steady_lag_s = 0.0016; /* Two delays this close are the same. */
-/* A short or flat call tells its own delay only this closely. */
-static const double max_lag_error_s = 0.005;
+/* A short or flat call, or one that is mostly echo, tells its own delay only this closely. */
+static const double max_lag_error_s = 0.01;
 static const float steady_level_db = 5;
 static const float max_rise_db =
     12; /* No copy is this much louder than a neighbour's usual ones. */
-static const double min_found_share = 0.4; /* With less, a neighbour's sound has not arrived. */
+static const double min_present_share = 0.4; /* With less, a neighbour's sound is not here. */
 /* A sound that has something else for this long holds a call of the cage's own. */
 static const double min_own_ms = 4;
 /* A call is a copy only if this share of its contour is explained. */
@@ -148,7 +148,7 @@ static struct suspects find_loudest(struct neighbours *self, const struct call_p
         if (rack_is_one_source(self->rack) && found.lag_s < 0 && found.level_db > 0)
             continue;
         struct copy_fit fit = copy_fit(self->sound, &found, with_reach(span));
-        if ((double)fit.n_found < min_found_share * (double)fit.n_expected)
+        if ((double)fit.n_present < min_present_share * (double)fit.n_expected)
             continue;
         best.n = size_min(best.n + 1, max);
         size_t place = best.n - 1;
@@ -244,11 +244,26 @@ static uint32_t explained_points(const struct recent_sound *sound, const struct 
     uint32_t explained = 0;
     for (size_t i = 0; i < points->n; i++) {
         struct peak peak = {points->items[i].hz, points->items[i].level_db};
-        if (copy_fit_explains_peak(sound, coupling, points->items[i].column, peak,
-                                   NEAR_ECHO_COLUMNS))
+        if (copy_fit_explains_peak(sound, coupling, points->items[i].column, peak, ECHO_COLUMNS))
             explained |= 1U << i;
     }
     return explained;
+}
+
+/* Echo and other copies can leave a contour that matches no neighbour's. The mask takes such sound
+ * once its source is proven, so each that is only suspected is tried at its usual coupling too. */
+static void add_unmasked_leaks(const struct neighbours *self, const struct call_points *points,
+                               struct span span, struct suspects *suspects)
+{
+    for (size_t i = 0; i < self->n && suspects->n < MAX_SUSPECTS; i++) {
+        const struct neighbour *neighbour = &self->items[i];
+        if (neighbour->standing != SUSPECTED || !has_sound_in(self, neighbour, with_reach(span)))
+            continue;
+        uint32_t explained = explained_points(self->sound, &neighbour->leak.coupling, points);
+        if (explained)
+            suspects->items[suspects->n++] =
+                (struct suspect){i, neighbour->leak.coupling, explained};
+    }
 }
 
 struct suspects neighbours_find_suspects(struct neighbours *neighbours,
@@ -258,14 +273,16 @@ struct suspects neighbours_find_suspects(struct neighbours *neighbours,
     struct call_points points;
     call_points_choose(&points, sound, call, span);
     struct suspects suspects = find_loudest(neighbours, &points, span, MAX_SUSPECTS);
+    if (suspects.n)
+        follow_delay(neighbours, suspects.items[0], span);
+    for (struct suspect *item = suspects.items; item < suspects.items + suspects.n; item++)
+        item->points = explained_points(sound, &item->coupling, &points);
+    add_unmasked_leaks(neighbours, &points, span, &suspects);
     if (!suspects.n)
         return suspects;
-    follow_delay(neighbours, suspects.items[0], span);
     struct coupling couplings[MAX_SUSPECTS];
-    for (size_t i = 0; i < suspects.n; i++) {
+    for (size_t i = 0; i < suspects.n; i++)
         couplings[i] = suspects.items[i].coupling;
-        suspects.items[i].points = explained_points(sound, &couplings[i], &points);
-    }
     size_t n_own = copy_fit_count_own_columns(sound, couplings, suspects.n, span);
     suspects.n = (double)n_own * sound->spectrogram->hop_ms < min_own_ms ? suspects.n : 0;
     return suspects;

@@ -57,8 +57,8 @@ enum {
     MAX_SUSPECTS = 4,
 };
 
-/* The neighbours that had parts of a call louder, with the loudest first. The call may be one copy,
- * or several that have run together. */
+/* The neighbours that had parts of a call louder, with the loudest match first. The call may be one
+ * copy, or several that have run together. */
 struct suspects {
     size_t n_points, n;
     struct suspect {
