@@ -50,6 +50,8 @@ struct ridge {
     float there_hz[MAX_POINTS], slope_hz[MAX_POINTS], there_db[MAX_POINTS];
     float error_hz[MAX_POINTS], level_db[MAX_POINTS];
     bool is_found[MAX_POINTS];
+    /* For each point that is present, this compares the highest levels while echo builds up. */
+    float peak_level_db[MAX_POINTS];
 };
 
 /* The neighbour's loudest peak in one column, and the loudest bin near its pitch here. */
@@ -119,18 +121,25 @@ static float highest_db(const struct recent_sound *sound, struct span span, size
     return DB_PER_DOUBLING * quick_log2(highest);
 }
 
-static void note_arrival(struct ridge *ridge, const struct recent_sound *sound, uint64_t column,
-                         size_t bin, float expected_db)
+static void note_presence(struct ridge *ridge, const struct recent_sound *sound,
+                          const struct coupling *coupling, struct ridge_point point, int64_t there,
+                          uint64_t column)
 {
+    float expected_db = point.there.level_db + coupling->level_db;
     float after_db =
-        larger(recent_level_db(sound, column, bin),
-               highest_db(sound, (struct span){column, column + BUILD_UP_COLUMNS}, bin));
-    if (after_db <= larger(expected_db - missing_db, recent_floor_db(sound, bin) + present_snr_db))
+        larger(expected_db + point.extra_db,
+               highest_db(sound, (struct span){column, column + BUILD_UP_COLUMNS}, point.bin));
+    if (after_db <=
+        larger(expected_db - missing_db, recent_floor_db(sound, point.bin) + present_snr_db))
         return;
+    /* The envelope has the level of one bin, and a peak that of three. */
+    float there_db =
+        peak_log_level_db(coupling->from->log, there, there + BUILD_UP_COLUMNS, point.there.hz) +
+        (float)power_to_db(HANN_NOISE_BANDWIDTH_BINS);
+    ridge->peak_level_db[ridge->n_present++] = after_db - larger(there_db, point.there.level_db);
     struct span before = {size_less(column, BUILD_UP_COLUMNS), size_less(column, LATE_COLUMNS)};
-    ridge->n_present++;
     ridge->n_arrivals += after_db < expected_db + max_arrival_db &&
-                         after_db > highest_db(sound, before, bin) + arrival_rise_db;
+                         after_db > highest_db(sound, before, point.bin) + arrival_rise_db;
 }
 
 static void add_point(struct ridge *ridge, const struct recent_sound *sound,
@@ -153,7 +162,7 @@ static void add_point(struct ridge *ridge, const struct recent_sound *sound,
     ridge->level_db[i] = coupling->level_db + point.extra_db;
     ridge->is_found[i] = point.extra_db > -missing_db && fabsf(error_hz) < chance_hz;
     ridge->n_absent += point.extra_db < -absent_db;
-    note_arrival(ridge, sound, column, point.bin, point.there.level_db + coupling->level_db);
+    note_presence(ridge, sound, coupling, point, there, column);
 }
 
 /* The lag is known to the nearest column. The rest of it shows as an error in proportion to the
@@ -187,13 +196,13 @@ static float spread(float *values, size_t n)
 /* Each detail that is matched to within a tenth of its size is ten times likelier for a copy. The
  * details are the ways in which pitch and level move, so the same steady pitch shows nothing. Echo
  * blurs the level of a true copy, so that never counts against it. */
-static float weigh(struct ridge *ridge, float level_db, double duration_ms)
+static float weigh(struct ridge *ridge, double duration_ms)
 {
     size_t n = ridge->n;
     for (size_t i = 0; i < n; i++)
         ridge->error_hz[i] = ridge->is_found[i] ? ridge->error_hz[i] : 2 * chance_hz;
     float error_hz = larger(deviation(ridge->error_hz, n, 0), finest_hz);
-    float error_db = larger(deviation(ridge->level_db, n, level_db), finest_db);
+    float error_db = larger(spread(ridge->level_db, n), finest_db);
     float moves_hz =
         (float)clamp(spread(ridge->there_hz, n), smaller(error_hz, blur_hz), chance_hz);
     float moves_db = larger(spread(ridge->there_db, n), error_db);
@@ -219,15 +228,11 @@ struct copy_fit copy_fit(const struct recent_sound *sound, const struct coupling
         return (struct copy_fit){.level_db = coupling->level_db};
 
     struct copy_fit fit = {.n_expected = ridge.n, .n_present = ridge.n_present};
-    float found_db[MAX_POINTS];
-    size_t n_found = 0;
-    for (size_t i = 0; i < ridge.n; i++)
-        if (ridge.is_found[i])
-            found_db[n_found++] = ridge.level_db[i];
-    fit.level_db = n_found ? vector_quantile(found_db, n_found, 0.5) : coupling->level_db;
+    fit.level_db = ridge.n_present ? vector_quantile(ridge.peak_level_db, ridge.n_present, 0.5)
+                                   : coupling->level_db;
     remove_part_column(&ridge);
     double point_ms = (double)stride * spectrogram->hop_ms;
-    fit.evidence = weigh(&ridge, fit.level_db, (double)ridge.n * point_ms);
+    fit.evidence = weigh(&ridge, (double)ridge.n * point_ms);
     if (ridge.n_arrivals >= MIN_ARRIVALS &&
         (double)ridge.n_present >= min_present_share * (double)ridge.n)
         fit.evidence =

@@ -20,7 +20,7 @@ struct copy_fit {
     /* The log of how much likelier the fit is for a copy than for two animals that call alike. It
      * is negative for a poor fit, and 0 where the neighbour had nothing to be heard. */
     float evidence;
-    float level_db; /* The level here less the level there, over the points that were found. */
+    float level_db; /* The level here less the level there, over the points that are present. */
 };
 
 /* Returns whether a peak here is no louder than a copy could be, of what the neighbour has had in
