@@ -53,15 +53,16 @@ def pup(seconds, random, pauses_s=(0.1, 0.14)):
     return bouts(seconds, make_call, pauses_s, random)
 
 
-def leaks_of(alone, down_db, random, echo_s=0.03, steps=range(-64, 65)):
-    """What reaches each cage of a row from those so many steps away. Each is 1 ms and 5 dB."""
+def leaks_of(alone, down_db, random, echo_s=0.03, steps=range(-64, 65), direct=2):
+    """What reaches each cage of a row from those so many steps away. Each is 1 ms and 5 dB.
+    `direct` is the amplitude of the direct sound over that of all its echo."""
     times_s = np.arange(int(echo_s * RATE_HZ)) / RATE_HZ
     leaks = np.zeros_like(alone)
     for here in range(len(alone)):
         for there in (i for i in range(len(alone)) if i != here and i - here in steps):
             apart = abs(here - there)
             echo = random.normal(size=len(times_s)) * 10 ** (-3 * times_s / echo_s)
-            path = np.r_[np.zeros(apart * RATE_HZ // 1000), 2, echo / np.linalg.norm(echo)]
+            path = np.r_[np.zeros(apart * RATE_HZ // 1000), direct, echo / np.linalg.norm(echo)]
             path *= 10 ** (-(down_db + 5 * (apart - 1)) / 20) / np.linalg.norm(path)
             leaks[here] += oaconvolve(alone[there], path)[: alone.shape[1]]
     return leaks

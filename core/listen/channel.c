@@ -12,6 +12,10 @@
 #include "core/spectrum/sensitivity.h"
 #include "core/sync/pulses.h"
 
+enum {
+    SEARCH_REACH_COLUMNS = 80, /* The search reads this far back from the column that it is at. */
+};
+
 struct channel {
     struct listening_context *context;
     bool searches; /* It is false for given segments, which are never turned down. */
@@ -237,10 +241,20 @@ static void search_new_columns(struct channel *self)
     }
 }
 
+/* A search that waits for a neighbour's proof may fall so far behind that a column's audio would be
+ * gone. Such a column is transformed at the last moment, so that the wait changes no call. */
+static void save_pending_column(const struct channel *self)
+{
+    uint64_t last_chance = size_less(self->spectrogram->n_columns, PENDING_COLUMNS);
+    if (last_chance && last_chance + SEARCH_REACH_COLUMNS >= self->searched.n_columns)
+        spectrogram_column(self->spectrogram, last_chance);
+}
+
 static void detect(struct channel *self, const float *samples, size_t n_frames)
 {
     for (size_t done = 0; done < n_frames;) {
         done += spectrogram_feed(self->spectrogram, samples + done, n_frames - done);
+        save_pending_column(self);
         search_new_columns(self);
     }
 }

@@ -58,7 +58,7 @@ static void print_neighbours(const cJSON *reply)
         heading = "";
         const cJSON *other;
         cJSON_ArrayForEach (other, hears)
-            printf(" %s %.0f dB down (%.0f calls)%c", text_or(other, "cage", ""),
+            printf(" %s %.0f dB down (%.0f sounds)%c", text_or(other, "cage", ""),
                    json_number(other, "down_db"), json_number(other, "calls"),
                    other->next ? ',' : '\n');
     }

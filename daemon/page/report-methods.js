@@ -179,7 +179,7 @@ export function methods() {
       ),
     ].join("") +
     (about.overheard
-      ? "A call that several cages or channels heard was counted only in the one that had it loudest. "
+      ? "A call that several cages or channels were found to have heard was counted only in the one that had it loudest. "
       : "") +
     (dictionaries.length ? `Types are those of ${dictionaries.join("; ")}. ` : "") +
     (dictionaries.length && about.outdated

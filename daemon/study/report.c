@@ -103,7 +103,7 @@ static void tell_of_drowning(struct study *study)
     study_tell_omissions(
         study, log_warning,
         "SELECT 'Louder sound from neighbours drowned these animals for a share of the time, "
-        "so their rates are too low by up to that much: ' || animals FROM ("
+        "in which it may have hidden their calls or passed for them: ' || animals FROM ("
         "  SELECT group_concat(drowned, ', ') AS animals FROM ("
         "    SELECT printf('%s%s (%.0f%%)', animal, iif(\"group\" IN ('all', animal), '', ' in ' || \"group\"), "
         "      100 * value) AS drowned FROM profile "

@@ -95,7 +95,7 @@ def test_drowning_is_shown_only_where_neighbours_are_heard(browser, study, tmp_p
     change_store(study, f"UPDATE calls SET {overheard} WHERE recording = 3")
     open_report(browser, study, tmp_path / "rack")
     assert browser.fills(title) >= 1
-    assert "too low by up to that much: b (10%)" in browser.texts(".omissions")[0]
+    assert "or passed for them: b (10%)" in browser.texts(".omissions")[0]
     assert browser.errors() == []
 
 

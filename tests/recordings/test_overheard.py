@@ -98,8 +98,19 @@ def mouse_of(calls, seconds, random):
     return bouts(seconds, make_call, (0.08, 0.4), random)
 
 
-@pytest.mark.parametrize("steps", [range(-4, 5), (-1, 1), (-1,)], ids=["all", "next", "one way"])
-def test_short_files_of_a_rack_with_a_silent_cage(tmp_path, recordings, steps):
+@pytest.mark.parametrize(
+    "steps, echo, max_false_share",
+    [
+        (range(-4, 5), {}, 0.02),
+        ((-1, 1), {}, 0.02),
+        ((-1,), {}, 0.02),
+        (range(-4, 5), {"echo_s": 0.08, "direct": 0.5}, 0.1),
+    ],
+    ids=["all", "next", "one way", "mostly echo"],
+)
+def test_short_files_of_a_rack_with_a_silent_cage(
+    tmp_path, recordings, steps, echo, max_false_share
+):
     """Neighbours are proven anew in each file, so this is where most copies can slip through."""
     calls, totals = list(clean_calls(recordings)), Counter()
     for seed in range(3000, 3006):
@@ -107,7 +118,7 @@ def test_short_files_of_a_rack_with_a_silent_cage(tmp_path, recordings, steps):
         alone, own = map(list, zip(*(mouse_of(calls, 10, random) for _ in range(5))))
         alone[2], own[2] = 0 * alone[2], own[2][:0]
         alone = np.array(alone)
-        heard = alone + leaks_of(alone, random.uniform(10, 20), random, steps=steps)
+        heard = alone + leaks_of(alone, random.uniform(10, 20), random, steps=steps, **echo)
         heard += random.normal(0, 0.0013, heard.shape)
         path = write_wav(tmp_path / "a.wav", heard.T * 10 ** (random.uniform(-4, 4, 5) / 20))
         squeakd("analyze", *QUICK, "--out", tmp_path / str(seed), path)
@@ -117,7 +128,8 @@ def test_short_files_of_a_rack_with_a_silent_cage(tmp_path, recordings, steps):
             totals.update(true=len(true), lost=sum(~meet.any(1)), false=sum(~meet.any(0)))
         totals.update(in_silent_cage=len(found.get(3, [])))
     print(dict(totals))
-    assert max(totals["lost"], totals["false"]) < 0.02 * totals["true"]
+    assert totals["lost"] < 0.02 * totals["true"]
+    assert totals["false"] < max_false_share * totals["true"]
 
 
 def test_a_simulated_rack_of_16_with_echo(tmp_path):

@@ -181,6 +181,22 @@ def test_copies_with_echo_are_proven(tmp_path, preset, animal, seconds):
     assert counted < 0.05 and not lost
 
 
+def test_copies_that_come_only_as_echo_are_proven(tmp_path):
+    """Echo blurs the pitch of a fast sweep by more than two animals differ."""
+    random = np.random.default_rng(0)
+    onsets_s = np.arange(0.5, 5.8, 0.23)
+    loud = sum(
+        sweeps(6, [at_s], *random.permutation([50e3, random.uniform(70e3, 90e3)]))
+        for at_s in onsets_s
+    )
+    alone = np.array([loud, 0 * loud])
+    path = record(tmp_path / "a.wav", *(alone + leaks_of(alone, 14, random, echo_s=0.08, direct=0)))
+    (tmp_path / "sheet.csv").write_text("file,channel,animal\na,1,x\na,2,y\n")
+    squeakd("analyze", *QUICK, "--metadata=sheet.csv", "--out=out", path, cwd=tmp_path)
+    found = by_channel(tmp_path / "out/calls.csv")
+    assert list(found) == [1] and found[1][:, 0] == approx(onsets_s, abs=0.003)
+
+
 def test_the_first_copies_are_taken_back_once_their_source_is_proven(tmp_path):
     random = np.random.default_rng(4)
     loud, calls = pup(8, random, pauses_s=(0.9, 1.1))

@@ -221,7 +221,7 @@ def test_a_neighbour_drowns_only_the_calls_that_are_fainter(tmp_path):
     def drowned(*arguments):
         done = squeakd("report", "--from=out", "--out=r", "--force", *arguments, cwd=tmp_path)
         shares = [float(row["drowned_share"]) for row in read_csv(tmp_path / "r/animals.csv")]
-        return shares, done.stderr.partition("too low by up to that much: ")[2].split("\n")[0]
+        return shares, done.stderr.partition("or passed for them: ")[2].split("\n")[0]
 
     # Channel 1 calls ten times. Channel 2 makes one call that is fainter than their copies and
     # three that are louder, and channel 3 is silent.
