@@ -137,7 +137,10 @@ def test_a_study_is_finished_without_a_terminal(browser, client, tmp_path):
     browser.wait("#notice", "do not fit")
     browser.run(PASTE, "Animal\tGroup\r\nm1\twt\r\nm2\twt\r\nm3\t\r\n")
     cell("group", "c").send_keys("ko", Keys.CONTROL, "d")
-    cell("animal", "a").send_keys(Keys.CONTROL, "dz")
+    third_animal = "SELECT metadata ->> 'animal' FROM recordings WHERE recording = 3"
+    for key, saved in ("d", "m1"), ("z", "m3"):
+        cell("animal", "a").send_keys(Keys.CONTROL, key)
+        until(lambda: sql(client.out, third_animal) == [(saved,)])
     client.ask("set_keys", recordings=[{"recording": 3, "metadata": {"animal": "m3b"}}])
     until(lambda: cell("animal", "c").get_attribute("value") == "m3b")
     browser.wait('input[aria-label="New column"]').send_keys("Litter", Keys.ENTER)
