@@ -20,6 +20,25 @@ def assert_none_missed(calls):
     assert np.diff([call["onset_s"] for call in calls]) == pytest.approx(0.2, abs=0.002)
 
 
+def timed(change):
+    """A busy disk can hold up a change to a file, so this returns the times before and after it."""
+    before_s = time.time()
+    change()
+    return before_s, time.time()
+
+
+def brief_fault(file, seconds):
+    """Returns the bounds of the time when the fault began, and those of its length."""
+    began_s = timed(file.touch)
+    time.sleep(seconds)
+    ended_s = timed(file.unlink)
+    return began_s, (ended_s[0] - began_s[1], ended_s[1] - began_s[0])
+
+
+def assert_within(value, bounds, tolerance):
+    assert bounds[0] - tolerance <= value <= bounds[1] + tolerance
+
+
 def test_several_devices_rates_and_channels_at_once(make_daemon, tmp_path, chirp_file):
     fast = chirps(2, rate_hz=500000)
     four = np.stack(
@@ -150,15 +169,13 @@ def test_a_lost_microphone_is_reported_and_resumes(
     client = daemon.subscribe("call", "gap", "health")
     first = client.wait("call", cage="a")
     for _ in range(2):
-        lost_s = time.time()
-        daemon.fault(f"vmic0.{fault}").touch()
+        lost_s = timed(daemon.fault(f"vmic0.{fault}").touch)
         client.wait("health", cage="a", state=state)
         assert state in daemon.command("status", status=1).stdout
         client.take(3, "call", cage="b")
-        daemon.fault(f"vmic0.{fault}").unlink()
-        restored_s = time.time()
+        restored_s, _ = timed(daemon.fault(f"vmic0.{fault}").unlink)
         gap = client.wait("gap", cage="a", reason=state)
-        assert unix_s(gap["from"]) == pytest.approx(lost_s, abs=0.3)
+        assert_within(unix_s(gap["from"]), lost_s, 0.3)
         assert unix_s(gap["to"]) > restored_s - 0.3
         assert client.wait("call", cage="a")["recording"] != first["recording"]
     assert_none_missed([call for call in client.all("call", cage="b") if "seq" in call])
@@ -246,13 +263,9 @@ def test_an_overrun_is_a_gap_of_the_right_length(make_daemon, tmp_path, rate_hz)
     ).start()
     client = daemon.subscribe("call", "gap", "health")
     client.take(4, "call")
-    began_s = time.monotonic()
-    daemon.fault("vmic0.stall").touch()
-    time.sleep(0.4)
-    daemon.fault("vmic0.stall").unlink()
-    stalled_s = time.monotonic() - began_s
+    _, stalled_s = brief_fault(daemon.fault("vmic0.stall"), 0.4)
     gap = client.wait("gap", reason="overrun")
-    assert gap_s(gap) == pytest.approx(stalled_s, abs=0.05)
+    assert_within(gap_s(gap), stalled_s, 0.05)
     daemon.fault("vmic0.overrun").touch()
     assert gap_s(client.wait("gap", reason="overrun")) < 0.1
     later = client.take(6, "call")[2:]
@@ -384,13 +397,10 @@ def test_audio_that_is_lost_on_the_bus_is_a_gap(make_daemon, tmp_path, rate_hz):
     client = daemon.subscribe("call", "gap", "health")
     client.take(4, "call")
     for wanted_s in 0.33, 0.07:
-        began_s = time.time()
-        daemon.fault("vmic0.lose").touch()
-        time.sleep(wanted_s)
-        daemon.fault("vmic0.lose").unlink()
-        lost_s = time.time() - began_s
+        began_s, lost_s = brief_fault(daemon.fault("vmic0.lose"), wanted_s)
         gap = client.wait("gap", lambda gap: "seq" in gap, reason="overrun")
-        assert (unix_s(gap["from"]), gap_s(gap)) == pytest.approx((began_s, lost_s), abs=0.03)
+        assert_within(unix_s(gap["from"]), began_s, 0.03)
+        assert_within(gap_s(gap), lost_s, 0.03)
         assert_on_the_beat(client.take(4, "call")[2:])
     assert client.all("health", state="overrun")
 
