@@ -1,5 +1,4 @@
 #include "core/listen/copy_fit.h"
-#include <stdlib.h> //DBG
 
 enum {
     MAX_POINTS = 160,
