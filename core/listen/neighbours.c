@@ -51,17 +51,26 @@ void neighbours_restart(struct neighbours *neighbours)
         item->tested_until = item->suspected_from = item->lapsed_at = 0;
 }
 
-/* A chance likeness is between two cages' own calls, and so shows little difference in loudness. A
- * microphone that is known to hear one cage is likely to hear others, and needs less proof of them.
- */
+static bool is_heard_by(const struct neighbours *self, const struct neighbour *neighbour)
+{
+    struct logged_leak leaks[MAX_LEAKS];
+    for (size_t i = peak_log_leaks(neighbour->leak.coupling.from->log, leaks); i--;)
+        if (leaks[i].from == self->microphone)
+            return true;
+    return false;
+}
+
+/* A chance likeness is between two cages' own calls, and so shows little difference in loudness.
+ * Less proof is needed where a leak is likely: if this microphone is known to hear another cage, or
+ * if the neighbour is known to hear this one, since sound takes a path in both directions. */
 static float proof_for(const struct neighbours *self, const struct neighbour *neighbour)
 {
-    bool hears_another = false;
+    bool is_likely = is_heard_by(self, neighbour);
     for (size_t i = 0; i < self->n; i++)
-        hears_another |= self->items[i].standing == PROVEN;
+        is_likely |= self->items[i].standing == PROVEN;
     float shortfall_db = positive_part(usual_louder_db - neighbour->leak.coupling.louder_db);
     float first = proof + proof_per_db * shortfall_db;
-    return hears_another && !neighbour->lapsed_at
+    return is_likely && !neighbour->lapsed_at
                ? smaller(first, further_proof + 2 * proof_per_db * shortfall_db)
                : first;
 }

@@ -124,11 +124,15 @@ def test_short_files_of_a_rack_with_a_silent_cage(
         squeakd("analyze", *QUICK, "--out", tmp_path / str(seed), path)
         found = by_channel(tmp_path / f"{seed}/calls.csv")
         for channel, true in enumerate(own, 1):
-            meet = overlaps(true, found.get(channel, true[:0]))
+            counted = found.get(channel, true[:0])
+            meet = overlaps(true, counted)
+            # A call begins early if it is joined to a copy, or to the call before it.
+            totals.update(early=sum((meet & (counted[:, 0] < true[:, :1] - 0.01)).any(1)))
             totals.update(true=len(true), lost=sum(~meet.any(1)), false=sum(~meet.any(0)))
         totals.update(in_silent_cage=len(found.get(3, [])))
     print(dict(totals))
     assert totals["lost"] < 0.02 * totals["true"]
+    assert totals["early"] < 0.1 * totals["true"]
     assert totals["false"] < max_false_share * totals["true"]
 
 

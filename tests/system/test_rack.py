@@ -181,20 +181,36 @@ def test_copies_with_echo_are_proven(tmp_path, preset, animal, seconds):
     assert counted < 0.05 and not lost
 
 
+def fast_sweeps(seconds, onsets_s, random):
+    return sum(
+        sweeps(seconds, [at_s], *random.permutation([50e3, random.uniform(70e3, 90e3)]))
+        for at_s in onsets_s
+    )
+
+
 def test_copies_that_come_only_as_echo_are_proven(tmp_path):
     """Echo blurs the pitch of a fast sweep by more than two animals differ."""
     random = np.random.default_rng(0)
     onsets_s = np.arange(0.5, 5.8, 0.23)
-    loud = sum(
-        sweeps(6, [at_s], *random.permutation([50e3, random.uniform(70e3, 90e3)]))
-        for at_s in onsets_s
-    )
+    loud = fast_sweeps(6, onsets_s, random)
     alone = np.array([loud, 0 * loud])
     path = record(tmp_path / "a.wav", *(alone + leaks_of(alone, 14, random, echo_s=0.08, direct=0)))
     (tmp_path / "sheet.csv").write_text("file,channel,animal\na,1,x\na,2,y\n")
     squeakd("analyze", *QUICK, "--metadata=sheet.csv", "--out=out", path, cwd=tmp_path)
     found = by_channel(tmp_path / "out/calls.csv")
     assert list(found) == [1] and found[1][:, 0] == approx(onsets_s, abs=0.003)
+
+
+def test_a_leak_that_is_proven_one_way_is_soon_proven_the_other_way(tmp_path):
+    """Two calls that arrive only as echo would be too few on their own."""
+    random = np.random.default_rng(0)
+    onsets_s = np.arange(0.5, 4.5, 0.23), [5, 5.3]
+    alone = np.array([fast_sweeps(7, own_s, random) for own_s in onsets_s])
+    heard = alone + leaks_of(alone, 18, random, echo_s=0.08, direct=0)
+    path = record(tmp_path / "a.wav", *heard, 0 * heard[0])
+    squeakd("analyze", *QUICK, "--out", tmp_path / "out", path)
+    found = by_channel(tmp_path / "out/calls.csv")
+    assert [own[:, 0] for own in found.values()] == [approx(own_s, abs=0.003) for own_s in onsets_s]
 
 
 def test_the_first_copies_are_taken_back_once_their_source_is_proven(tmp_path):
