@@ -38,7 +38,7 @@ def squeakd(*arguments, status=0, prefix=(), **options):
         capture_output=True,
         text=True,
         errors="replace",
-        timeout=900,
+        timeout=3600,  # In CI, a command may get no CPU until the other tests are over.
         **options,
     )
     assert done.returncode == status, done.stderr

@@ -248,7 +248,8 @@ def test_clips_are_thinned_but_no_row_or_example_goes(make_daemon):
     daemon.command("dictionary", "freeze")
     daemon.stop()
     daemon.configure(FAST.replace("speed = 2", "speed = 3") + "[audio]\nquota_mb = 6")
-    daemon.start().subscribe("call", after=0).take(220, "call")
+    # A slow disk makes a call come twice, and only the saved one has a seq.
+    daemon.start().subscribe("call", after=0).take(220, "call", where=lambda call: "seq" in call)
     daemon.stop()
     clips = {int(path.stem): path.stat().st_size for path in daemon.state.glob("clips/*/*.wav")}
     calls = [call for (call,) in sql(daemon.state, "SELECT call FROM calls ORDER BY call")]

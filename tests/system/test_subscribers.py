@@ -74,6 +74,8 @@ def test_the_map_of_a_silent_cage_follows_its_dictionary(make_daemon, validate):
     parts = daemon.ask("edit", action="split", label=split)["parts"]
     after = client.wait("map", version=2, where=lambda event: None not in labels_of(event))
     assert after["points"] == before["points"] and split not in labels_of(after)
+    # The reply waits only two seconds for the stored labels, which a busy computer may exceed.
+    until(lambda: not sql(daemon.state, "SELECT * FROM labelled_calls WHERE label = ?", split))
     for old, new in zip(before["calls"], after["calls"]):
         if old["label"] == split:
             assert new["label"] == daemon.ask("get_call", call=new["call"])["call"]["label"]
