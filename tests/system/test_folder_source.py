@@ -248,7 +248,8 @@ def catch_in_the_middle(daemon, after_s):
 
 def assert_whole(daemon, path, expected):
     daemon.set_faults()
-    wait_for(daemon, path)
+    # Under ThreadSanitizer the file takes half a minute, even on an idle computer.
+    until(lambda: has_taken(daemon, path), patience_s=120)
     daemon.stop()
     assert sql(daemon.state, CALLS, "a") == expected
     assert one(daemon, "SELECT total(to_s - from_s) FROM listening") == pytest.approx(38, abs=0.1)
