@@ -49,12 +49,28 @@ def test_a_report_has_the_settings_of_its_result_unless_others_are_given(papers,
     assert own == report(tmp_path / "told", "--from", papers, *PAPER, *MAP)
     assert "12" in [row["size"] for row in own["fit_by_size"]]
     assert 250 < len(own["maps"]) <= 300
-    points = [point for point in own["tsne"] if point["similarity"] == "subspace"]
-    assert share_beside_their_own(points, "label") > 0.9
 
     other = report(tmp_path / "other", "--from", papers, *USUAL, *settings(map__window_slices=600))
     assert len(other["tsne"]) > len(own["tsne"]), "tau no longer leaves calls out"
     assert len(other["maps"]) > 500
+
+
+def test_a_report_keeps_the_types_of_its_result_together(papers, tmp_path):
+    def mean_share(results, *arguments):
+        shares = []
+        for result in results:
+            rows = report(tmp_path / "report", "--force", "--from", result, *arguments)["tsne"]
+            points = [point for point in rows if point["similarity"] == "subspace"]
+            shares.append(share_beside_their_own(points, "label"))
+        return sum(shares) / len(shares)
+
+    # The share of one recording moves by 0.02 with the seed, and with the processor's rounding.
+    results = [papers]
+    for seed in 2, 3:
+        sound = simulate(tmp_path / f"{seed}.wav", 60, seed=seed, vocal_share=0.4)
+        results.append(tmp_path / f"papers-{seed}")
+        squeakd("analyze", "--out", results[-1], sound, *PAPER, *MAP, *QUICK)
+    assert mean_share(results) > max(0.91, mean_share(results, *USUAL))
 
 
 def test_each_of_several_results_has_its_own_settings(papers, tmp_path):
