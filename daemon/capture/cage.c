@@ -303,12 +303,17 @@ static struct moment take_back(struct cage *cage, struct moment end, double void
         end.at_s - void_s);
 }
 
-void cage_lose_source(struct cage *cage, enum health health, const char *detail, double void_s)
+void cage_stop_listening(struct cage *cage, enum health health, double void_s)
 {
     bool has_void = cage->input && void_s > 0;
     struct moment end = end_recording(cage);
     listening_time_stop(&cage->listening, has_void ? take_back(cage, end, void_s) : end,
                         health == HEALTH_STARTING ? "reconfigured" : health_words[health].name);
+}
+
+void cage_lose_source(struct cage *cage, enum health health, const char *detail, double void_s)
+{
+    cage_stop_listening(cage, health, void_s);
     set_status(cage, NULL, health, detail, 0);
 }
 

@@ -39,6 +39,8 @@ bool cage_is_recording(const struct cage *cage);
 void cage_push(struct cage *cage, const struct frames *frames, double backlog_s);
 
 /* Ends any recording and opens a gap, because there is no audio. The gap begins `void_s` back. */
+void cage_stop_listening(struct cage *cage, enum health health, double void_s);
+/* This does the same if it is still to do, and then shows the health in the cage's status. */
 void cage_lose_source(struct cage *cage, enum health health, const char *detail, double void_s);
 
 /* ---- A cage whose source is a folder is fed through these instead. Its time is that of its

@@ -19,6 +19,7 @@ static const double max_folder_round_s = 600;
 struct capture_thread {
     struct source_request request;
     const struct clock *clock;
+    struct store *store;
     char *description;
     struct worker *_Atomic worker;
 
@@ -47,8 +48,25 @@ struct source_request source_request_for(const struct config *config,
                                    .simulator = config->simulator};
 }
 
+/* A client may stop reading at `ended`, so the last calls are saved and sent before that is told.
+ * If the disk does not answer, they go out unsaved meanwhile, and its own health tells why. */
+static void send_last_calls(struct capture_thread *thread)
+{
+    bool was_recording = false;
+    pthread_mutex_lock(&thread->lock);
+    for (size_t i = 0; i < thread->n_cages; i++) {
+        was_recording |= cage_is_recording(thread->cages[i]);
+        cage_stop_listening(thread->cages[i], HEALTH_ENDED, 0);
+    }
+    pthread_mutex_unlock(&thread->lock);
+    if (was_recording)
+        store_flush(thread->store, &(struct error){0});
+}
+
 static void tell_cages_of_loss(struct capture_thread *thread, const struct source_failure *failure)
 {
+    if (failure->health == HEALTH_ENDED)
+        send_last_calls(thread);
     pthread_mutex_lock(&thread->lock);
     for (size_t i = 0; i < thread->n_cages; i++)
         cage_lose_source(thread->cages[i], failure->health, failure->error.message,
@@ -186,6 +204,7 @@ struct capture_thread *capture_thread_create(const struct source_request *reques
     struct capture_thread *thread = NEW(struct capture_thread);
     thread->request = *request;
     thread->clock = engine->clock;
+    thread->store = engine->store;
     if (request->source.kind == SOURCE_FOLDER)
         thread->folder = folder_feed_create(engine, &request->source);
     thread->description = source_describe(&request->source);

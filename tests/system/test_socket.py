@@ -64,6 +64,17 @@ def test_subscriptions_filter_and_begin_with_the_current_state(make_daemon, chir
     assert not client.all("call")
 
 
+@pytest.mark.threads
+def test_the_last_calls_come_before_the_end_of_their_source(make_daemon, chirp_file):
+    daemon = make_daemon("[cage a]\npipe = -\n[daemon]\nsave_wait_ms = 10000")
+    client = daemon.start(stdin=subprocess.PIPE).subscribe("call", "health")
+    daemon.set_faults(sync_delay_ms=500)
+    daemon.process.stdin.write(chirp_file.read_bytes()[44:])
+    daemon.process.stdin.close()
+    client.wait("health", state="ended")
+    assert len([call for call in client.all("call") if "seq" in call]) == 10
+
+
 def test_the_first_call_is_on_the_map_however_short(make_daemon, chirp_file):
     daemon = make_daemon("[cage a]\npipe = -\n[map]\ndimensions = 3").start(stdin=subprocess.PIPE)
     client = daemon.subscribe("map")
